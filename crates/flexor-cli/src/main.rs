@@ -1,0 +1,3 @@
+//! The `flexor` command.
+
+fn main() {}

@@ -1,0 +1,9 @@
+//! Character rigs with no IK/FK switch.
+
+mod character;
+mod description;
+mod edit;
+
+pub use character::{Character, Image, Material, Mesh};
+pub use description::{ComponentDescription, ControlShape, Kind, Mix, RestChange, RigDescription};
+pub use edit::{Ease, Edit, Operation, Pivot, Side, Space};

@@ -1,0 +1,107 @@
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+
+use crate::{Bone, Curve, PoseWrite};
+
+/// The curves that move one bone. A property with no curve is left as the pose has it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Track {
+    /// The bone that moves.
+    pub bone: Bone,
+    /// Its local translation.
+    pub translation: Option<Curve<Vec3>>,
+    /// Its local rotation.
+    pub rotation: Option<Curve<Quat>>,
+    /// Its local scale.
+    pub scale: Option<Curve<Vec3>>,
+}
+
+impl Track {
+    /// A track with no curves yet.
+    pub fn new(bone: Bone) -> Self {
+        Self { bone, translation: None, rotation: None, scale: None }
+    }
+
+    /// The key times of each curve that the track has.
+    pub fn key_times(&self) -> impl Iterator<Item = &[f32]> {
+        let translation = self.translation.as_ref().map(Curve::times);
+        let rotation = self.rotation.as_ref().map(Curve::times);
+        [translation, rotation, self.scale.as_ref().map(Curve::times)].into_iter().flatten()
+    }
+}
+
+/// A named animation that starts at time zero. Clones share their curves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clip {
+    name: String,
+    seconds: f32,
+    frame_rate: Option<f32>,
+    tracks: Arc<[Track]>,
+}
+
+impl Clip {
+    /// A clip that lasts until its last key.
+    pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
+        let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
+        let seconds = last_keys.copied().fold(0.0, f32::max);
+        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into() }
+    }
+
+    /// The same clip under another name.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same clip, holding its last pose until `seconds`. It never gets shorter.
+    #[must_use]
+    pub fn lasting(self, seconds: f32) -> Self {
+        if seconds.is_finite() { Self { seconds: self.seconds.max(seconds), ..self } } else { self }
+    }
+
+    /// The same clip, marked as made at this many frames a second. Sampling ignores the mark.
+    #[must_use]
+    pub fn with_frame_rate(self, frame_rate: f32) -> Self {
+        let usable = frame_rate.is_finite() && frame_rate > 0.0;
+        Self { frame_rate: usable.then_some(frame_rate), ..self }
+    }
+
+    /// The clip's name, which may be empty.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How long it lasts.
+    pub fn seconds(&self) -> f32 {
+        self.seconds
+    }
+
+    /// The frames a second that it was made at, where that is known.
+    pub fn frame_rate(&self) -> Option<f32> {
+        self.frame_rate
+    }
+
+    /// One track for each bone that moves.
+    pub fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    /// Writes the animated properties at `time` seconds into the pose, and leaves the others.
+    /// Times outside the clip give its first or last pose. Bones that the pose lacks are skipped.
+    pub fn sample(&self, time: f32, pose: &mut (impl PoseWrite + ?Sized)) {
+        let bone_count = pose.bone_count();
+        for track in self.tracks.iter().filter(|track| track.bone.index() < bone_count) {
+            if let Some(curve) = &track.translation {
+                pose.set_translation(track.bone, curve.sample(time));
+            }
+            if let Some(curve) = &track.rotation {
+                pose.set_rotation(track.bone, curve.sample(time));
+            }
+            if let Some(curve) = &track.scale {
+                pose.set_scale(track.bone, curve.sample(time));
+            }
+        }
+    }
+}

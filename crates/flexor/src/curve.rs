@@ -1,0 +1,167 @@
+use std::sync::Arc;
+
+use glam::{Quat, Vec3, Vec4};
+
+use crate::Error;
+use crate::skeleton::expect_count;
+
+/// How a [`Curve`] gets from one key to the next. These are glTF's three.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// Holds the earlier key.
+    Step,
+    /// A straight line, or for rotations the short way round at an even speed.
+    #[default]
+    Linear,
+    /// A Hermite spline. Each key has three values: in-tangent, value, out-tangent (per second).
+    Cubic,
+}
+
+/// What a [`Curve`] can hold: [`Vec3`] or [`Quat`].
+pub trait Keyable: Copy + sealed::Value {}
+
+impl Keyable for Vec3 {}
+impl Keyable for Quat {}
+
+mod sealed {
+    use glam::Vec4;
+
+    pub trait Value: Sized {
+        fn pack(self) -> Vec4;
+        /// `None` where the four numbers are no such value.
+        fn unpack(packed: Vec4) -> Option<Self>;
+        fn between(self, next: Self, fraction: f32) -> Self;
+    }
+}
+
+impl sealed::Value for Vec3 {
+    #[inline]
+    fn pack(self) -> Vec4 {
+        self.extend(0.0)
+    }
+
+    #[inline]
+    fn unpack(packed: Vec4) -> Option<Self> {
+        packed.is_finite().then(|| packed.truncate())
+    }
+
+    #[inline]
+    fn between(self, next: Self, fraction: f32) -> Self {
+        self + (next - self) * fraction
+    }
+}
+
+impl sealed::Value for Quat {
+    #[inline]
+    fn pack(self) -> Vec4 {
+        self.into()
+    }
+
+    #[inline]
+    fn unpack(packed: Vec4) -> Option<Self> {
+        unit_rotation(Quat::from_vec4(packed))
+    }
+
+    #[inline]
+    fn between(self, next: Self, fraction: f32) -> Self {
+        if self == next { self } else { self.slerp(next, fraction).normalize() }
+    }
+}
+
+/// The rotation at length 1, with the same bits if it has that length already.
+#[inline]
+pub(crate) fn unit_rotation(rotation: Quat) -> Option<Quat> {
+    if (rotation.length_squared() - 1.0).abs() <= 4.0 * f32::EPSILON {
+        Some(rotation)
+    } else {
+        Vec4::from(rotation).try_normalize().map(Quat::from_vec4)
+    }
+}
+
+/// One animated property: values at times in seconds. It holds its first and last values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve<T> {
+    interpolation: Interpolation,
+    times: Arc<[f32]>,
+    values: Vec<T>,
+}
+
+impl<T: Keyable> Curve<T> {
+    /// Builds a curve. Curves may share one list of times. Rotations are normalised.
+    ///
+    /// # Errors
+    /// There are no keys, the counts differ, times go backward, or a number is not finite.
+    pub fn new(
+        interpolation: Interpolation,
+        times: impl Into<Arc<[f32]>>,
+        mut values: Vec<T>,
+    ) -> Result<Self, Error> {
+        let times = times.into();
+        let invalid =
+            |what: String, problem: &str| Error::Invalid { what, problem: problem.into() };
+        if times.is_empty() {
+            return Err(invalid("a curve".into(), "has no keys"));
+        }
+        let per_key = if interpolation == Interpolation::Cubic { 3 } else { 1 };
+        expect_count("a curve's values", times.len() * per_key, values.len())?;
+        if let Some(key) = times.iter().position(|time| !time.is_finite()) {
+            return Err(invalid(format!("the time of key {key}"), "is not finite"));
+        }
+        if let Some(key) = times.windows(2).position(|pair| pair[1] < pair[0]) {
+            return Err(invalid(format!("key {}", key + 1), "is earlier than the key before it"));
+        }
+        for (index, value) in values.iter_mut().enumerate() {
+            let key = || format!("the value of key {}", index / per_key);
+            if !value.pack().is_finite() {
+                return Err(invalid(key(), "is not finite"));
+            }
+            if index % per_key == per_key / 2 {
+                *value = T::unpack(value.pack())
+                    .ok_or_else(|| invalid(key(), "is a rotation of length 0"))?;
+            }
+        }
+        Ok(Self { interpolation, times, values })
+    }
+
+    /// How it gets from key to key.
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation
+    }
+
+    /// The keys' times, in seconds. There is at least one.
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// One value for each key, or three if the curve is [`Interpolation::Cubic`].
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// The value at a time in seconds. NaN gives the first key.
+    pub fn sample(&self, time: f32) -> T {
+        let next = self.times.partition_point(|&key_time| key_time <= time);
+        let key = next.saturating_sub(1);
+        if next == 0 || next == self.times.len() || self.times[key] == time {
+            return self.value(key);
+        }
+        let span = self.times[next] - self.times[key];
+        let t = (time - self.times[key]) / span;
+        match self.interpolation {
+            Interpolation::Step => self.value(key),
+            Interpolation::Linear => self.value(key).between(self.value(next), t),
+            Interpolation::Cubic => {
+                let [from, leaving, arriving, to] =
+                    [1, 2, 3, 4].map(|offset| self.values[3 * key + offset].pack());
+                let eased = t * t * (3.0 - 2.0 * t);
+                let tangents = (leaving * (1.0 - t) - arriving * t) * (span * t * (1.0 - t));
+                T::unpack(from + (to - from) * eased + tangents).unwrap_or(self.value(key))
+            }
+        }
+    }
+
+    fn value(&self, key: usize) -> T {
+        self.values[if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key }]
+    }
+}

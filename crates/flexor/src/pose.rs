@@ -1,0 +1,119 @@
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+use glam::{Quat, Vec3};
+
+use crate::{Bone, Transform};
+
+/// Local transforms that can be read, however the program stores them.
+///
+/// Flexor only asks for bones below [`bone_count`](Self::bone_count).
+pub trait PoseRead {
+    /// How many bones there are.
+    fn bone_count(&self) -> usize;
+
+    /// The bone's transform in its parent.
+    fn local(&self, bone: Bone) -> Transform;
+}
+
+/// Local transforms that can be changed in place.
+pub trait PoseWrite: PoseRead {
+    /// Replaces the bone's local translation.
+    fn set_translation(&mut self, bone: Bone, translation: Vec3);
+
+    /// Replaces the bone's local rotation.
+    fn set_rotation(&mut self, bone: Bone, rotation: Quat);
+
+    /// Replaces the bone's local scale.
+    fn set_scale(&mut self, bone: Bone, scale: Vec3);
+
+    /// Replaces the bone's whole local transform.
+    #[inline]
+    fn set_local(&mut self, bone: Bone, local: Transform) {
+        self.set_translation(bone, local.translation);
+        self.set_rotation(bone, local.rotation);
+        self.set_scale(bone, local.scale);
+    }
+}
+
+/// A local transform for each bone, owned. [`Skeleton::rest_pose`](crate::Skeleton::rest_pose)
+/// makes one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pose(Vec<Transform>);
+
+impl From<Vec<Transform>> for Pose {
+    fn from(locals: Vec<Transform>) -> Self {
+        Self(locals)
+    }
+}
+
+impl Deref for Pose {
+    type Target = [Transform];
+
+    #[inline]
+    fn deref(&self) -> &[Transform] {
+        &self.0
+    }
+}
+
+impl DerefMut for Pose {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Transform] {
+        &mut self.0
+    }
+}
+
+impl Index<Bone> for Pose {
+    type Output = Transform;
+
+    #[inline]
+    fn index(&self, bone: Bone) -> &Transform {
+        &self.0[bone.index()]
+    }
+}
+
+impl IndexMut<Bone> for Pose {
+    #[inline]
+    fn index_mut(&mut self, bone: Bone) -> &mut Transform {
+        &mut self.0[bone.index()]
+    }
+}
+
+macro_rules! pose_of_transforms {
+    ($($storage:ty),*) => {$(
+        impl PoseRead for $storage {
+            #[inline]
+            fn bone_count(&self) -> usize {
+                self.len()
+            }
+
+            #[inline]
+            fn local(&self, bone: Bone) -> Transform {
+                <[Transform] as Index<usize>>::index(self, bone.index()).to_owned()
+            }
+        }
+
+        impl PoseWrite for $storage {
+            #[inline]
+            fn set_translation(&mut self, bone: Bone, translation: Vec3) {
+                slot(self, bone).translation = translation;
+            }
+
+            #[inline]
+            fn set_rotation(&mut self, bone: Bone, rotation: Quat) {
+                slot(self, bone).rotation = rotation;
+            }
+
+            #[inline]
+            fn set_scale(&mut self, bone: Bone, scale: Vec3) {
+                slot(self, bone).scale = scale;
+            }
+        }
+    )*};
+}
+
+pose_of_transforms!([Transform], Vec<Transform>, Pose);
+
+#[inline]
+fn slot(locals: &mut [Transform], bone: Bone) -> &mut Transform {
+    &mut locals[bone.index()]
+}

@@ -1,0 +1,261 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{Error, Pose, Transform};
+
+/// A bone's index, as the program gave it when it built the [`Skeleton`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bone(u32);
+
+impl Bone {
+    /// The bone with this index.
+    #[inline]
+    pub const fn new(index: usize) -> Self {
+        Self(if index > u32::MAX as usize { u32::MAX } else { index as u32 })
+    }
+
+    /// Where the bone stands in every per-bone array.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl From<usize> for Bone {
+    fn from(index: usize) -> Self {
+        Self::new(index)
+    }
+}
+
+/// A hierarchy of named bones with a rest pose. Clones share their data.
+///
+/// Methods that take a [`Bone`] treat one that is out of range as a nameless root at the origin.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skeleton {
+    tree: Arc<Tree>,
+    names: Arc<Names>,
+    rest: Arc<[Transform]>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Tree {
+    parents: Vec<Option<Bone>>,
+    children: Vec<Vec<Bone>>,
+    /// Depth first, so each bone's descendants follow it directly.
+    order: Vec<Bone>,
+    /// For each bone, the part of `order` that holds it and its descendants.
+    spans: Vec<std::ops::Range<usize>>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Names {
+    given: Vec<String>,
+    unique: Vec<String>,
+    bones: BTreeMap<String, Bone>,
+}
+
+impl Skeleton {
+    /// Builds a skeleton from each bone's parent index and rest transform. Parents may come after
+    /// their children, and there may be several roots. Rest rotations are normalised.
+    ///
+    /// # Errors
+    /// The lists differ in length, a parent is out of range, a bone is its own ancestor, or a rest
+    /// transform is not finite.
+    pub fn new(parents: &[Option<usize>], rest: &[Transform]) -> Result<Self, Error> {
+        Self::named(parents, rest, &vec![""; parents.len()])
+    }
+
+    /// As [`new`](Self::new), with a name for each bone. Names may be empty or repeated.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn named(
+        parents: &[Option<usize>],
+        rest: &[Transform],
+        names: &[impl AsRef<str>],
+    ) -> Result<Self, Error> {
+        expect_count("bone names", parents.len(), names.len())?;
+        let names = Names::new(names.iter().map(|name| name.as_ref().to_owned()).collect());
+        let tree = Tree::new(parents, &names)?;
+        let rest = checked_rest(rest, &names)?;
+        Ok(Self { tree: Arc::new(tree), names: Arc::new(names), rest })
+    }
+
+    /// The same bones with another rest pose.
+    ///
+    /// # Errors
+    /// There is not one finite transform for each bone.
+    pub fn with_rest(&self, rest: &[Transform]) -> Result<Self, Error> {
+        Ok(Self { rest: checked_rest(rest, &self.names)?, ..self.clone() })
+    }
+
+    /// How many bones there are.
+    #[inline]
+    pub fn bone_count(&self) -> usize {
+        self.rest.len()
+    }
+
+    /// Every bone, by index.
+    pub fn bones(&self) -> impl DoubleEndedIterator<Item = Bone> + ExactSizeIterator + use<> {
+        (0..self.bone_count()).map(Bone::new)
+    }
+
+    /// Every bone, depth first: parents before their children.
+    #[inline]
+    pub fn order(&self) -> &[Bone] {
+        &self.tree.order
+    }
+
+    /// The bone's parent, unless it is a root.
+    #[inline]
+    pub fn parent(&self, bone: Bone) -> Option<Bone> {
+        self.tree.parents.get(bone.index()).copied().flatten()
+    }
+
+    /// The bone's children, by index.
+    pub fn children(&self, bone: Bone) -> &[Bone] {
+        self.tree.children.get(bone.index()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The bone's parent, then that one's parent, up to a root.
+    pub fn ancestors(&self, bone: Bone) -> impl Iterator<Item = Bone> + '_ {
+        std::iter::successors(self.parent(bone), |&bone| self.parent(bone))
+    }
+
+    /// The bone and everything below it, parents first.
+    pub fn subtree(&self, bone: Bone) -> &[Bone] {
+        self.tree.spans.get(bone.index()).map_or(&[], |span| &self.tree.order[span.clone()])
+    }
+
+    /// Whether `bone` hangs from `above`, at any depth. A bone is not below itself.
+    pub fn is_below(&self, bone: Bone, above: Bone) -> bool {
+        match (self.tree.spans.get(bone.index()), self.tree.spans.get(above.index())) {
+            (Some(inner), Some(outer)) => outer.start < inner.start && inner.start < outer.end,
+            _ => false,
+        }
+    }
+
+    /// A name that no other bone has: the given one, or `#N` after the index where that is empty,
+    /// belongs to an earlier bone, or itself reads as `#N`.
+    pub fn name(&self, bone: Bone) -> &str {
+        self.names.unique.get(bone.index()).map_or("", String::as_str)
+    }
+
+    /// The name as it was given, which may be empty or shared.
+    pub fn given_name(&self, bone: Bone) -> &str {
+        self.names.given.get(bone.index()).map_or("", String::as_str)
+    }
+
+    /// The bone with this [`name`](Self::name). `#N` finds bone N whatever it is called.
+    pub fn find(&self, name: &str) -> Option<Bone> {
+        match numbered(name) {
+            Some(index) => (index < self.bone_count()).then(|| Bone::new(index)),
+            None => self.names.bones.get(name).copied(),
+        }
+    }
+
+    /// Each bone's local transform at rest, by index.
+    #[inline]
+    pub fn rest(&self) -> &[Transform] {
+        &self.rest
+    }
+
+    /// A new pose, at rest.
+    pub fn rest_pose(&self) -> Pose {
+        Pose::from(self.rest.to_vec())
+    }
+
+    /// Passes on a bone that is in range. `what` says in the error where it was given.
+    pub(crate) fn check(&self, bone: Bone, what: &str) -> Result<Bone, Error> {
+        let (index, count) = (bone.index(), self.bone_count());
+        if index < count {
+            Ok(bone)
+        } else {
+            Err(Error::BoneOutOfRange { what: what.to_owned(), index, count })
+        }
+    }
+}
+
+impl Tree {
+    fn new(parent_indices: &[Option<usize>], names: &Names) -> Result<Self, Error> {
+        let count = parent_indices.len();
+        let mut children = vec![Vec::new(); count];
+        let mut pending = Vec::new();
+        for (index, parent) in parent_indices.iter().enumerate() {
+            match *parent {
+                None => pending.push(Bone::new(index)),
+                Some(parent) if parent < count => children[parent].push(Bone::new(index)),
+                Some(parent) => {
+                    let what = format!("the parent of `{}`", names.unique[index]);
+                    return Err(Error::BoneOutOfRange { what, index: parent, count });
+                }
+            }
+        }
+        pending.reverse();
+        let mut order = Vec::with_capacity(count);
+        let mut spans = vec![0..0; count];
+        while let Some(bone) = pending.pop() {
+            spans[bone.index()] = order.len()..order.len() + 1;
+            order.push(bone);
+            pending.extend(children[bone.index()].iter().rev());
+        }
+        if let Some(unreached) = spans.iter().position(|span| span.is_empty()) {
+            // It may only hang from the cycle; `count` steps up are sure to end on it.
+            let on_cycle = (0..count).fold(unreached, |at, _| parent_indices[at].unwrap_or(at));
+            return Err(Error::Cycle { bone: names.unique[on_cycle].clone() });
+        }
+        for bone in order.iter().rev() {
+            if let Some(parent) = parent_indices[bone.index()] {
+                spans[parent].end = spans[parent].end.max(spans[bone.index()].end);
+            }
+        }
+        let parents = parent_indices.iter().map(|parent| parent.map(Bone::new)).collect();
+        Ok(Self { parents, children, order, spans })
+    }
+}
+
+impl Names {
+    fn new(given: Vec<String>) -> Self {
+        let mut bones = BTreeMap::new();
+        let mut unique = Vec::with_capacity(given.len());
+        for (index, name) in given.iter().enumerate() {
+            if name.is_empty() || numbered(name).is_some() || bones.contains_key(name) {
+                unique.push(format!("#{index}"));
+            } else {
+                bones.insert(name.clone(), Bone::new(index));
+                unique.push(name.clone());
+            }
+        }
+        Self { given, unique, bones }
+    }
+}
+
+fn numbered(name: &str) -> Option<usize> {
+    name.strip_prefix('#').filter(|digits| !digits.starts_with('+'))?.parse().ok()
+}
+
+fn checked_rest(rest: &[Transform], names: &Names) -> Result<Arc<[Transform]>, Error> {
+    expect_count("rest transforms", names.unique.len(), rest.len())?;
+    let check = |(local, name): (&Transform, &String)| {
+        let invalid = |field, problem: &str| Error::InvalidBone {
+            bone: name.clone(),
+            field,
+            problem: problem.to_owned(),
+        };
+        if !local.is_finite() {
+            return Err(invalid("rest transform", "is not finite"));
+        }
+        let rotation = crate::curve::unit_rotation(local.rotation)
+            .ok_or_else(|| invalid("rest rotation", "has length 0"))?;
+        Ok(local.with_rotation(rotation))
+    };
+    rest.iter().zip(&names.unique).map(check).collect()
+}
+
+pub(crate) fn expect_count(what: &str, expected: usize, found: usize) -> Result<(), Error> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(Error::CountMismatch { what: what.to_owned(), expected, found })
+    }
+}

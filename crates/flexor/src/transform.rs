@@ -1,0 +1,59 @@
+use glam::{Affine3A, Quat, Vec3};
+
+/// A bone's place in its parent: scaled, then rotated, then translated.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// The bone's origin, in its parent's space.
+    pub translation: Vec3,
+    /// A unit quaternion.
+    pub rotation: Quat,
+    /// Along the bone's own axes. It may be negative.
+    pub scale: Vec3,
+}
+
+impl Transform {
+    /// The transform that changes nothing.
+    pub const IDENTITY: Self =
+        Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+    /// A transform that only translates.
+    pub fn at(translation: impl Into<Vec3>) -> Self {
+        Self { translation: translation.into(), ..Self::IDENTITY }
+    }
+
+    /// The same transform with another rotation.
+    #[must_use]
+    pub fn with_rotation(self, rotation: Quat) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// The same transform with another scale.
+    #[must_use]
+    pub fn with_scale(self, scale: impl Into<Vec3>) -> Self {
+        Self { scale: scale.into(), ..self }
+    }
+
+    /// Decomposes a matrix. Shear is lost.
+    pub fn from_matrix(matrix: Affine3A) -> Self {
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        let rotation = if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY };
+        Self { translation, rotation, scale }
+    }
+
+    /// The matrix from the bone's space to its parent's.
+    #[inline]
+    pub fn to_matrix(&self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+
+    /// Whether no part is NaN or infinite.
+    pub fn is_finite(&self) -> bool {
+        self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}

@@ -1,0 +1,329 @@
+use std::f32::consts::{FRAC_PI_2, PI};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+use fearless_simd::prelude::*;
+
+/// No [`Lane`] is wider, and every width divides this.
+pub const MAX_WIDTH: usize = 16;
+
+/// One truth value in each lane.
+pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+    /// Bit `i` is lane `i`.
+    fn bits(self) -> u64;
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits() != 0
+    }
+
+    #[inline(always)]
+    fn all(self) -> bool {
+        !(!self).any()
+    }
+}
+
+/// One `f32` for each of several independent problems. Plain `f32` is the one-lane case.
+pub trait Lane:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+{
+    type Mask: Mask;
+    /// Proof that the processor has the instructions.
+    type Token: Copy;
+    const WIDTH: usize;
+
+    fn token(self) -> Self::Token;
+    fn splat(token: Self::Token, value: f32) -> Self;
+    /// Reads the first `WIDTH` values.
+    fn load(token: Self::Token, values: &[f32]) -> Self;
+    /// Writes the first `WIDTH` values.
+    fn store(self, values: &mut [f32]);
+    fn sqrt(self) -> Self;
+    fn abs(self) -> Self;
+    fn lt(self, other: Self) -> Self::Mask;
+    fn le(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+
+    /// `value` in every lane.
+    #[inline(always)]
+    fn constant(self, value: f32) -> Self {
+        Self::splat(self.token(), value)
+    }
+
+    #[inline(always)]
+    fn below(self, bound: f32) -> Self::Mask {
+        self.lt(self.constant(bound))
+    }
+
+    #[inline(always)]
+    fn above(self, bound: f32) -> Self::Mask {
+        self.constant(bound).lt(self)
+    }
+
+    /// Gives `other` where either is NaN, on every processor.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self::select(self.lt(other), self, other)
+    }
+
+    /// Gives `other` where either is NaN, on every processor.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self::select(other.lt(self), self, other)
+    }
+
+    #[inline(always)]
+    fn at_least(self, bound: f32) -> Self {
+        self.max(self.constant(bound))
+    }
+
+    #[inline(always)]
+    fn at_most(self, bound: f32) -> Self {
+        self.min(self.constant(bound))
+    }
+
+    #[inline(always)]
+    fn recip(self) -> Self {
+        self.constant(1.0) / self
+    }
+
+    #[inline(always)]
+    fn one_minus(self) -> Self {
+        self.constant(1.0) - self
+    }
+
+    #[inline(always)]
+    fn lerp(self, to: Self, fraction: Self) -> Self {
+        self + (to - self) * fraction
+    }
+
+    /// 0 up to 0, 1 from 1, and level at both.
+    #[inline(always)]
+    fn smoothstep(self) -> Self {
+        let t = self.at_least(0.0).at_most(1.0);
+        t * t * (t * -2.0 + 3.0)
+    }
+
+    /// The nearest whole number, for magnitudes below 2²².
+    #[inline(always)]
+    fn round(self) -> Self {
+        // Adding 1.5 * 2²³ leaves no room for a fraction.
+        const SHIFT: f32 = 12_582_912.0;
+        (self + SHIFT) - SHIFT
+    }
+
+    /// Sine and cosine of an angle in whole turns, to about 1e-7. Zero gives exactly (0, 1).
+    #[inline(always)]
+    fn sin_cos_turns(self) -> (Self, Self) {
+        let turns = self - self.round();
+        let quarters = (turns * 4.0).round();
+        let x = (turns - quarters * 0.25) * (2.0 * PI);
+        // Taylor series, with |x| at most pi / 4.
+        let xx = x * x;
+        let sin = ((xx * (1.0 / 362_880.0) - 1.0 / 5040.0) * xx + 1.0 / 120.0) * xx - 1.0 / 6.0;
+        let sin = sin * xx * x + x;
+        let cos = ((xx * (1.0 / 40_320.0) - 1.0 / 720.0) * xx + 1.0 / 24.0) * xx - 0.5;
+        let cos = cos * xx + 1.0;
+        // For -2 to 2 quarter turns, the cosine is 1 - |q| and the sine q * (2 - |q|).
+        let quarter_cos = quarters.abs().one_minus();
+        let quarter_sin = quarters * (quarter_cos + 1.0);
+        (sin * quarter_cos + cos * quarter_sin, cos * quarter_cos - sin * quarter_sin)
+    }
+
+    /// Sine and cosine of an angle in radians.
+    #[inline(always)]
+    fn sin_cos(self) -> (Self, Self) {
+        (self * (0.5 / PI)).sin_cos_turns()
+    }
+
+    /// The angle of (`x`, `self`) in radians, to about 3e-7. It is 0 at the origin.
+    #[inline(always)]
+    fn atan2(self, x: Self) -> Self {
+        let (across, along) = (self.abs(), x.abs());
+        let ratio = across.min(along) / across.max(along).at_least(f32::MIN_POSITIVE);
+        // Halving the angle brings its tangent under 0.42, where the Taylor series is short.
+        let t = ratio / ((ratio * ratio + 1.0).sqrt() + 1.0);
+        let tt = t * t;
+        let mut series = tt * (-1.0 / 15.0) + 1.0 / 13.0;
+        for coefficient in [-1.0 / 11.0, 1.0 / 9.0, -1.0 / 7.0, 0.2, -1.0 / 3.0, 1.0] {
+            series = series * tt + coefficient;
+        }
+        let angle = series * t * 2.0;
+        let angle = Self::select(along.lt(across), -angle + FRAC_PI_2, angle);
+        let angle = Self::select(x.below(0.0), -angle + PI, angle);
+        Self::select(self.below(0.0), -angle, angle)
+    }
+}
+
+impl Mask for bool {
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        u64::from(self)
+    }
+}
+
+impl Lane for f32 {
+    type Mask = bool;
+    type Token = ();
+    const WIDTH: usize = 1;
+
+    #[inline(always)]
+    fn token(self) {}
+
+    #[inline(always)]
+    fn splat((): (), value: f32) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn load((): (), values: &[f32]) -> Self {
+        values[0]
+    }
+
+    #[inline(always)]
+    fn store(self, values: &mut [f32]) {
+        values[0] = self;
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        f32::sqrt(self)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        f32::abs(self)
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> bool {
+        self < other
+    }
+
+    #[inline(always)]
+    fn le(self, other: Self) -> bool {
+        self <= other
+    }
+
+    #[inline(always)]
+    fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
+        if mask { if_true } else { if_false }
+    }
+}
+
+/// The widest register of one instruction set.
+#[derive(Clone, Copy)]
+pub(super) struct Wide<S: Simd>(S::f32s);
+
+#[derive(Clone, Copy)]
+pub(super) struct WideMask<S: Simd>(S::mask32s);
+
+macro_rules! forward_operators {
+    ($wrapper:ident: $($operator:ident $method:ident),*) => {$(
+        impl<S: Simd> $operator for $wrapper<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+    )*};
+    ($wrapper:ident with f32: $($operator:ident $method:ident),*) => {$(
+        impl<S: Simd> $operator<f32> for $wrapper<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f32) -> Self {
+                Self(self.0.$method(other))
+            }
+        }
+    )*};
+}
+
+forward_operators!(Wide: Add add, Sub sub, Mul mul, Div div);
+forward_operators!(Wide with f32: Add add, Sub sub, Mul mul);
+forward_operators!(WideMask: BitAnd bitand, BitOr bitor);
+
+impl<S: Simd> Neg for Wide<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+impl<S: Simd> Not for WideMask<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+impl<S: Simd> Mask for WideMask<S> {
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self.0.to_bitmask()
+    }
+}
+
+impl<S: Simd> Lane for Wide<S> {
+    type Mask = WideMask<S>;
+    type Token = S;
+    const WIDTH: usize = S::f32s::LEN;
+
+    #[inline(always)]
+    fn token(self) -> S {
+        self.0.token()
+    }
+
+    #[inline(always)]
+    fn splat(token: S, value: f32) -> Self {
+        Self(S::f32s::splat(token, value))
+    }
+
+    #[inline(always)]
+    fn load(token: S, values: &[f32]) -> Self {
+        Self(S::f32s::from_slice(token, &values[..Self::WIDTH]))
+    }
+
+    #[inline(always)]
+    fn store(self, values: &mut [f32]) {
+        self.0.store_slice(&mut values[..Self::WIDTH]);
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        Self(self.0.sqrt())
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> WideMask<S> {
+        WideMask(self.0.simd_lt(other.0))
+    }
+
+    #[inline(always)]
+    fn le(self, other: Self) -> WideMask<S> {
+        WideMask(self.0.simd_le(other.0))
+    }
+
+    #[inline(always)]
+    fn select(mask: WideMask<S>, if_true: Self, if_false: Self) -> Self {
+        Self(mask.0.select(if_true.0, if_false.0))
+    }
+}

@@ -1,0 +1,17 @@
+//! Arithmetic that is written once and runs at any width.
+//!
+//! Internal: this is public so that Flexor's own crates can share it, and may change in any release.
+//!
+//! A kernel is a function generic over [`Lane`]. It and everything that it calls must be
+//! `#[inline(always)]`, closures included, or the body is compiled without the instruction set that
+//! was picked. No operation here fuses a multiply with an add, so every width gives the same bits.
+
+mod dispatch;
+mod lane;
+mod quaternion;
+mod vector;
+
+pub use dispatch::{InstructionSet, Job};
+pub use lane::{Lane, MAX_WIDTH, Mask};
+pub use quaternion::Q;
+pub use vector::V3;
