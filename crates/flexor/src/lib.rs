@@ -21,5 +21,5 @@ pub use model::ModelPose;
 pub use pose::{Pose, PoseRead, PoseWrite};
 pub use skeleton::{Bone, Skeleton};
 pub use skin::{Influences, Skin};
-pub use transform::Transform;
+pub use transform::{IntoQuat, Transform};
 pub use wide::InstructionSet;

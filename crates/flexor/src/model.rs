@@ -1,6 +1,6 @@
 use std::ops::Index;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 use crate::{Bone, PoseRead, Skeleton};
 
@@ -49,6 +49,41 @@ impl ModelPose {
     #[inline]
     pub fn position(&self, bone: Bone) -> Vec3 {
         self[bone].translation.into()
+    }
+
+    /// The bone's rotation in model space. In a mirrored bone, X counts as the reversed axis.
+    ///
+    /// # Panics
+    /// The bone is out of range.
+    #[inline]
+    pub fn rotation(&self, bone: Bone) -> Quat {
+        rotation_of(self[bone].matrix3)
+    }
+}
+
+impl Skeleton {
+    /// One bone's matrix in model space, from its ancestors alone. Bones that the pose lacks are
+    /// taken at rest.
+    pub fn model_matrix(&self, pose: &(impl PoseRead + ?Sized), bone: Bone) -> Affine3A {
+        let local = |bone: Bone| match self.rest().get(bone.index()) {
+            Some(_) if bone.index() < pose.bone_count() => pose.local(bone).to_matrix(),
+            Some(rest) => rest.to_matrix(),
+            None => Affine3A::IDENTITY,
+        };
+        self.ancestors(bone).fold(local(bone), |below, ancestor| local(ancestor) * below)
+    }
+}
+
+/// The rotation that has the matrix's Y axis, and its Z axis as nearly as shear allows. X is left
+/// out, so it is the axis that a mirror reverses. A flat matrix gives the identity.
+#[inline]
+pub(crate) fn rotation_of(matrix: Mat3A) -> Quat {
+    let y = matrix.y_axis.normalize();
+    let x = y.cross(matrix.z_axis).normalize();
+    if x.is_finite() {
+        Quat::from_mat3a(&Mat3A::from_cols(x, y, x.cross(y))).normalize()
+    } else {
+        Quat::IDENTITY
     }
 }
 

@@ -57,3 +57,23 @@ impl Default for Transform {
         Self::IDENTITY
     }
 }
+
+/// A rotation as a [`Quat`], or as a plain `[x, y, z, w]`.
+pub trait IntoQuat {
+    /// The same four numbers.
+    fn into_quat(self) -> Quat;
+}
+
+impl IntoQuat for Quat {
+    #[inline]
+    fn into_quat(self) -> Quat {
+        self
+    }
+}
+
+impl IntoQuat for [f32; 4] {
+    #[inline]
+    fn into_quat(self) -> Quat {
+        Quat::from_array(self)
+    }
+}

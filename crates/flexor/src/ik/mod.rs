@@ -1,1 +1,7 @@
 //! Inverse kinematics.
+
+mod goal;
+mod outcome;
+
+pub use goal::Goal;
+pub use outcome::{Outcome, Status};
