@@ -5,3 +5,6 @@ mod outcome;
 
 pub use goal::Goal;
 pub use outcome::{Outcome, Status};
+
+#[doc(hidden)]
+pub mod kernel;

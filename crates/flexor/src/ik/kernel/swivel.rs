@@ -1,0 +1,36 @@
+use std::f32::consts::{PI, TAU};
+
+use super::segment::Bend;
+use super::two_bone::{hinge_say, toward_hinge};
+use crate::wide::{Lane, Q, V3};
+
+/// A pole's pull fades to nothing as the sine of its angle from the goal line falls below this.
+const POLE_FADE: f32 = 0.05;
+
+/// The unit direction, at right angles to `line`, in which the joint between two segments points.
+/// A nearly straight joint points the way that its hinge would bend it.
+#[inline(always)]
+pub fn front_of<L: Lane>(
+    [upper, lower]: [V3<L>; 2],
+    hinge: V3<L>,
+    hinge_zone: L,
+    line: V3<L>,
+) -> V3<L> {
+    let along = upper.normalize();
+    let hinge = hinge.reject(along).normalize();
+    let bend = Bend::between(along, lower.normalize(), hinge);
+    let axis = toward_hinge(bend.axis, hinge, along, hinge_say(bend.sin, hinge_zone));
+    line.cross(axis).normalize_or(hinge_zone.constant(1e-6), along.cross(axis))
+}
+
+/// The turn about the unit vector `line` that takes `front` toward the point `pole`, by `weight`.
+/// One of `tolerance` radians or less is exactly the identity.
+#[inline(always)]
+pub fn swivel<L: Lane>(line: V3<L>, front: V3<L>, pole: V3<L>, weight: L, tolerance: L) -> Q<L> {
+    let aside = pole.normalize().reject(line);
+    let fade = (aside.length() * (1.0 / POLE_FADE)).smoothstep();
+    let angle = line.dot(front.cross(aside)).atan2(front.dot(aside));
+    // A pole right behind is common, and rounding must not choose which way round to go.
+    let angle = L::select(angle.below(0.01 - PI), angle + TAU, angle) * weight * fade;
+    Q::select(tolerance.lt(angle.abs()), Q::from_axis_angle(line, angle), Q::identity(line.token()))
+}
