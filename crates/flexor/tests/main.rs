@@ -1,0 +1,5 @@
+//! Every integration test of the crate, in one binary.
+#![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
+
+mod harness;
+mod limits;
