@@ -1,1 +1,5 @@
 //! Reads and writes characters.
+
+mod figures;
+
+pub use figures::{dog, mannequin};
