@@ -3,6 +3,7 @@
 mod character;
 mod description;
 mod edit;
+pub mod manipulate;
 
 pub use character::{Character, Image, Material, Mesh};
 pub use description::{ComponentDescription, ControlShape, Kind, Mix, RestChange, RigDescription};

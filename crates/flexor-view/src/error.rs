@@ -1,0 +1,32 @@
+use crate::Picture;
+
+/// Why a picture could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A side is zero or too long.
+    #[error(
+        "a picture cannot be {width} by {height} pixels: each side must be from 1 to {}",
+        Picture::LONGEST_SIDE
+    )]
+    Size {
+        /// The width asked for.
+        width: usize,
+        /// The height asked for.
+        height: usize,
+    },
+    /// The film has no such frame.
+    #[error("there is no frame {frame}: the motion has {count}, numbered from 0")]
+    Frame {
+        /// The frame asked for.
+        frame: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// The PNG encoder failed.
+    #[error("cannot encode the PNG: {0}")]
+    Png(#[from] image::ImageError),
+    /// The GIF encoder failed.
+    #[error("cannot encode the GIF: {0}")]
+    Gif(#[from] gif::EncodingError),
+}

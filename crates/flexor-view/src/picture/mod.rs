@@ -1,0 +1,101 @@
+//! Drawing a scene in software.
+
+mod animation;
+mod backdrop;
+mod digits;
+mod layer;
+mod overlay;
+mod triangle;
+
+use flexor::Vec3;
+use flexor::glam::Vec2;
+use flexor_rig::manipulate::{Camera, Color};
+use image::ImageEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use tiny_skia::Pixmap;
+
+use crate::{Error, Scene, Theme};
+pub(crate) use animation::encode_gif;
+pub(crate) use triangle::cover;
+
+/// An opaque picture in sRGB.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture(Pixmap);
+
+impl Picture {
+    /// The most pixels that a side may have.
+    pub const LONGEST_SIDE: usize = 8192;
+
+    /// Draws a scene, at the size of the camera's viewport.
+    ///
+    /// # Errors
+    /// A side of the viewport is under one pixel, or over [`LONGEST_SIDE`](Self::LONGEST_SIDE).
+    pub fn of(scene: &Scene, camera: &Camera, theme: &Theme) -> Result<Self, Error> {
+        let mut picture =
+            Self::filled(camera.viewport.to_array().map(|side| side as usize), theme.backdrop)?;
+        backdrop::draw(&mut picture, scene, camera, theme);
+        scene.layers.iter().for_each(|layer| layer::draw(&mut picture, layer, camera));
+        overlay::draw(&mut picture.0, &scene.overlay.project(camera));
+        Ok(picture)
+    }
+
+    /// Its width, in pixels.
+    pub fn width(&self) -> usize {
+        self.0.width() as usize
+    }
+
+    /// Its height, in pixels.
+    pub fn height(&self) -> usize {
+        self.0.height() as usize
+    }
+
+    /// Red, green, blue and 255 for each pixel, in rows from the top.
+    pub fn pixels(&self) -> &[[u8; 4]] {
+        self.0.data().as_chunks().0
+    }
+
+    /// The bytes of a PNG file.
+    ///
+    /// # Errors
+    /// The encoder failed.
+    pub fn png(&self) -> Result<Vec<u8>, Error> {
+        let rgb: Vec<u8> = self.pixels().iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
+        let mut file = Vec::new();
+        PngEncoder::new_with_quality(&mut file, CompressionType::Default, FilterType::Adaptive)
+            .write_image(&rgb, self.0.width(), self.0.height(), image::ExtendedColorType::Rgb8)?;
+        Ok(file)
+    }
+
+    pub(crate) fn filled([width, height]: [usize; 2], color: Vec3) -> Result<Self, Error> {
+        let fits = width.max(height) <= Self::LONGEST_SIDE;
+        let pixmap = fits.then(|| Pixmap::new(width as u32, height as u32)).flatten();
+        let mut picture = Self(pixmap.ok_or(Error::Size { width, height })?);
+        picture.pixels_mut().fill(to_pixel(color));
+        Ok(picture)
+    }
+
+    /// Copies in a picture that fits, with its top left at a pixel.
+    pub(crate) fn paste(&mut self, other: &Self, [left, top]: [usize; 2]) {
+        let width = self.width();
+        let rows = self.pixels_mut().chunks_exact_mut(width).skip(top);
+        for (row, source) in rows.zip(other.pixels().chunks_exact(other.width())) {
+            row[left..][..source.len()].copy_from_slice(source);
+        }
+    }
+
+    /// Writes a number in the top left corner.
+    pub(crate) fn number(&mut self, number: usize, color: Vec3) {
+        let text = number.to_string();
+        let middle = Vec2::new(12.0 + digits::width(&text) / 2.0, 17.0);
+        overlay::write(&mut self.0, &text, middle, Color(to_pixel(color)));
+    }
+
+    fn pixels_mut(&mut self) -> &mut [[u8; 4]] {
+        self.0.data_mut().as_chunks_mut().0
+    }
+}
+
+fn to_pixel(srgb: Vec3) -> [u8; 4] {
+    let level = srgb * 255.0 + 0.5;
+    [level.x as u8, level.y as u8, level.z as u8, 255]
+}

@@ -1,0 +1,219 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flexor::glam::{Mat3, Vec4};
+use flexor::{Affine3A, Bone, ModelPose, Quat, Skeleton, Vec3};
+use flexor_rig::{Character, Material, Mesh};
+
+use super::{Ground, Layer, Surface, Texture, Vertex, bones, bounds};
+
+/// Stands in for plain white, which would hide the shading and the handles.
+const CLAY: Vec4 = Vec4::new(0.62, 0.6, 0.57, 1.0);
+const GHOST_BEFORE: Vec4 = Vec4::new(0.25, 0.55, 1.0, 1.0);
+const GHOST_AFTER: Vec4 = Vec4::new(0.3, 0.9, 0.5, 1.0);
+
+/// A character made ready to draw in any pose.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    character: Character,
+    parts: Vec<Part>,
+    links: Vec<[Bone; 2]>,
+    facing: Quat,
+    size: f32,
+    warnings: Vec<String>,
+}
+
+/// What no pose changes about a mesh.
+#[derive(Clone, Debug)]
+struct Part {
+    triangles: Arc<[[u32; 3]]>,
+    color: Vec4,
+    texture: Option<Arc<Texture>>,
+    alpha_cutoff: Option<f32>,
+}
+
+impl Stage {
+    /// Decodes the character's textures and measures it. It is taken to face +Z, with +Y up.
+    pub fn new(character: &Character) -> Self {
+        let mut warnings = Vec::new();
+        let mut textures = BTreeMap::new();
+        let mut texture = |index: usize| {
+            let decode = || {
+                let image = character.images.get(index).filter(|image| !image.bytes.is_empty())?;
+                let warn =
+                    |error: &_| warnings.push(format!("image {index} is not drawn: {error}"));
+                Texture::decode(&image.bytes).inspect_err(warn).ok().map(Arc::new)
+            };
+            textures.entry(index).or_insert_with(decode).clone()
+        };
+        let plain = Material::default();
+        let parts = character.meshes.iter().map(|mesh| {
+            let material = mesh.material.and_then(|index| character.materials.get(index));
+            let material = material.unwrap_or(&plain);
+            let image = material.image.filter(|_| !mesh.uvs.is_empty());
+            Part::new(mesh, material, image.and_then(&mut texture))
+        });
+        let (parts, links) = (parts.collect(), bones::links(character));
+        let (character, facing) = (character.clone(), Quat::IDENTITY);
+        let mut stage = Self { character, parts, links, facing, size: 1.0, warnings };
+        let extent = bounds(stage.points(&ModelPose::rest(stage.skeleton())));
+        let size = extent.map(|(low, high)| (high - low).max_element());
+        stage.size = size.filter(|size| size.is_normal()).unwrap_or(1.0);
+        stage
+    }
+
+    /// The same stage for a character that faces another way. Views and the floor follow it.
+    #[must_use]
+    pub fn facing(self, forward: Vec3, up: Vec3) -> Self {
+        let up = up.normalize_or(Vec3::Y);
+        let left = up.cross(forward).normalize_or(up.any_orthonormal_vector());
+        Self { facing: Quat::from_mat3(&Mat3::from_cols(left, up, left.cross(up))), ..self }
+    }
+
+    /// From the character's axes (X left, Y up, Z forward) to the scene's.
+    pub fn orientation(&self) -> Quat {
+        self.facing
+    }
+
+    /// The character's skeleton.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.character.skeleton
+    }
+
+    /// The longest side of the box around the figure at rest.
+    pub fn size(&self) -> f32 {
+        self.size
+    }
+
+    /// Whether there is a mesh to see. Without one, the figure is its bones.
+    pub fn has_meshes(&self) -> bool {
+        self.parts.iter().any(|part| !part.triangles.is_empty())
+    }
+
+    /// A message for each texture that could not be decoded.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The figure's vertices in a pose, or its joints if it has no mesh: what a camera should frame.
+    pub fn points(&self, model: &ModelPose) -> Vec<Vec3> {
+        if !self.has_meshes() {
+            return self.joints(model).collect();
+        }
+        let meshes = self.character.meshes.iter();
+        meshes.flat_map(|mesh| self.character.posed_positions(mesh, model)).collect()
+    }
+
+    /// Where the ends of the drawn bones are in a pose.
+    pub fn joints<'a>(&'a self, model: &'a ModelPose) -> impl Iterator<Item = Vec3> + 'a {
+        let matrices =
+            self.links.iter().flatten().filter_map(|end| model.matrices().get(end.index()));
+        matrices.map(|matrix| matrix.translation.into())
+    }
+
+    /// A floor under these [`points`](Self::points) of a motion. A figure that rests on the scene's
+    /// own floor keeps it; any other, such as motion capture, gets one at the lowest point.
+    pub fn ground(&self, points: &[Vec3]) -> Ground {
+        let upright = |points: &[Vec3]| bounds(points.iter().map(|&at| self.facing.inverse() * at));
+        let rest = upright(&self.points(&ModelPose::rest(self.skeleton()))).unwrap_or_default();
+        let (low, high) = upright(points).unwrap_or(rest);
+        let level = if rest.0.y.abs() < 0.05 * self.size { rest.0.y } else { low.y };
+        Ground {
+            center: self.facing * ((low + high) / 2.0).with_y(level),
+            rotation: self.facing,
+            radius: 0.6 * (high - low).with_y(0.0).length() + 1.3 * self.size,
+            spacing: Ground::spacing_for(self.size),
+            figure_size: self.size,
+        }
+    }
+
+    /// The figure in a pose: its meshes, or its bones if it has none.
+    pub fn figure(&self, model: &ModelPose) -> Layer {
+        if !self.has_meshes() {
+            return self.bones(model);
+        }
+        let meshes = self.character.meshes.iter().zip(&self.parts);
+        let surfaces = meshes.map(|(mesh, part)| self.surface(mesh, part, model)).collect();
+        Layer { surfaces, opacity: 1.0 }
+    }
+
+    /// The bones in a pose, to go over the figure. They are thinner where there is a mesh to see.
+    pub fn bones(&self, model: &ModelPose) -> Layer {
+        let girth = self.size * if self.has_meshes() { 0.012 } else { 0.022 };
+        Layer { surfaces: vec![bones::surface(&self.links, model, girth)], opacity: 1.0 }
+    }
+
+    /// A see-through figure, to go under the real one. `when` runs from -1, the earliest ghost, to 1,
+    /// the latest. Earlier ones are blue, later ones green, and both fade with distance from 0.
+    pub fn ghost(&self, model: &ModelPose, when: f32) -> Layer {
+        let tint = if when < 0.0 { GHOST_BEFORE } else { GHOST_AFTER };
+        let mut surfaces = self.figure(model).surfaces;
+        for surface in &mut surfaces {
+            surface.vertices.iter_mut().for_each(|vertex| vertex.color = tint);
+            (surface.texture, surface.alpha_cutoff) = (None, None);
+        }
+        Layer { surfaces, opacity: 0.34 - 0.2 * when.abs().min(1.0) }
+    }
+
+    fn surface(&self, mesh: &Mesh, part: &Part, model: &ModelPose) -> Surface {
+        let (positions, normals) = self.posed(mesh, model);
+        let normals = normals.unwrap_or_else(|| normals_from_faces(&positions, &part.triangles));
+        let vertex = |(index, (position, normal)): (usize, (Vec3, Vec3))| Vertex {
+            position,
+            normal: normal.normalize_or_zero(),
+            uv: mesh.uvs.get(index).copied().unwrap_or_default(),
+            color: mesh.colors.get(index).map_or(part.color, |&own| part.color * Vec4::from(own)),
+        };
+        Surface {
+            vertices: positions.into_iter().zip(normals).enumerate().map(vertex).collect(),
+            triangles: part.triangles.clone(),
+            texture: part.texture.clone(),
+            alpha_cutoff: part.alpha_cutoff,
+        }
+    }
+
+    /// A mesh's positions in a pose, and its normals if it has any.
+    fn posed(&self, mesh: &Mesh, model: &ModelPose) -> (Vec<Vec3>, Option<Vec<Vec3>>) {
+        if mesh.normals.len() != mesh.positions.len() {
+            return (self.character.posed_positions(mesh, model), None);
+        }
+        let mut normals = mesh.normals.clone();
+        let skin = mesh.skin.and_then(|skin| self.character.skins.get(skin));
+        if let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) {
+            let matrices: Vec<Affine3A> = skin.matrices(model).collect();
+            let mut positions = mesh.positions.clone();
+            let bound = (&mesh.positions[..], &mesh.normals[..]);
+            influences.skin_vertices(&matrices, bound, (&mut positions, &mut normals));
+            return (positions, Some(normals));
+        }
+        let matrix = model.matrices().get(mesh.bone.index()).copied().unwrap_or_default().matrix3;
+        let for_normals = matrix.try_inverse().map_or(matrix, |inverse| inverse.transpose());
+        normals.iter_mut().for_each(|normal| *normal = for_normals * *normal);
+        (self.character.posed_positions(mesh, model), Some(normals))
+    }
+}
+
+impl Part {
+    fn new(mesh: &Mesh, material: &Material, texture: Option<Arc<Texture>>) -> Self {
+        let in_range =
+            |triangle: &[u32; 3]| triangle.iter().all(|&at| (at as usize) < mesh.positions.len());
+        let color = Vec4::from(material.color);
+        let blank = color == Vec4::ONE && texture.is_none() && mesh.colors.is_empty();
+        Self {
+            triangles: mesh.triangles.iter().copied().filter(in_range).collect(),
+            color: if blank { CLAY } else { color },
+            texture,
+            alpha_cutoff: material.alpha_cutoff,
+        }
+    }
+}
+
+/// Each vertex's faces, summed by area.
+fn normals_from_faces(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
+    let mut normals = vec![Vec3::ZERO; positions.len()];
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|index| positions[index as usize]);
+        triangle.iter().for_each(|&index| normals[index as usize] += (b - a).cross(c - a));
+    }
+    normals
+}
