@@ -1,0 +1,146 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flexor_rig::Character;
+
+use crate::disk::read_file;
+use crate::error::{Error, Result};
+use crate::folder::Folder;
+use crate::gltf::{self, Document};
+use crate::{Export, Format, ImportSettings, ReadOptions, printable};
+
+/// A character, with all that is needed to write its file again. Clones share their data.
+#[derive(Clone, Debug)]
+pub struct Asset(Arc<Contents>);
+
+/// What a reader makes of a file.
+#[derive(Debug)]
+pub(crate) struct Contents {
+    pub(crate) character: Character,
+    pub(crate) document: Option<Document>,
+    pub(crate) import: ImportSettings,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Vec<String>,
+    /// Why a clip has none of its motion, by its index.
+    pub(crate) undecoded_clips: BTreeMap<usize, Error>,
+    format: Format,
+    path: Option<PathBuf>,
+}
+
+impl Contents {
+    pub(crate) fn new(character: Character) -> Self {
+        Self {
+            character,
+            document: None,
+            import: ImportSettings::default(),
+            warnings: Vec::new(),
+            notes: Vec::new(),
+            undecoded_clips: BTreeMap::new(),
+            format: Format::Glb,
+            path: None,
+        }
+    }
+}
+
+impl Asset {
+    /// Reads a glTF, VRM, FBX or BVH file. The content tells which it is, not the name.
+    ///
+    /// # Errors
+    /// The file or one of its buffers cannot be read, is damaged, or is past a
+    /// [limit](crate::limits). An image that cannot be read is only a [warning](Self::warnings).
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let asset = read_file(path).and_then(|bytes| Self::read(&bytes, Some(path), options));
+        asset.map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a file that is in memory. It never touches the disk, so the model must be whole.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open).
+    pub fn from_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Self> {
+        crate::limits::check_file(bytes.len() as u64)?;
+        Self::read(bytes, None, options)
+    }
+
+    /// Wraps a character that a program made, so that it can be exported.
+    pub fn from_character(character: Character) -> Self {
+        Self(Arc::new(Contents::new(character)))
+    }
+
+    fn read(bytes: &[u8], path: Option<&Path>, options: &ReadOptions) -> Result<Self> {
+        options.import.check()?;
+        let format = Format::of_bytes(bytes)?.ok_or_else(|| {
+            Error::invalid("is not a glTF, VRM, FBX or BVH file, or is cut off at its very start")
+        })?;
+        let folder = Folder::of(path, options);
+        let mut contents = gltf::read(bytes, format, &folder, options)?;
+        for message in contents.warnings.iter_mut().chain(&mut contents.notes) {
+            *message = printable(message).into_owned();
+        }
+        options.report(1.0);
+        Ok(Self(Arc::new(Contents { format, path: path.map(Path::to_owned), ..contents })))
+    }
+
+    /// The figure, in metres with Y up.
+    pub fn character(&self) -> &Character {
+        &self.0.character
+    }
+
+    /// What kind of file it came from. A character that a program made counts as GLB.
+    pub fn format(&self) -> Format {
+        self.0.format
+    }
+
+    /// The unit, up axis and so on that a BVH or FBX file was read with, whether given, declared or
+    /// inferred. Reading it again with these gives the same character. Empty for glTF.
+    pub fn import(&self) -> &ImportSettings {
+        &self.0.import
+    }
+
+    /// What was missing or could not be decoded, one printable line each.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// What had to be inferred, one printable line each.
+    pub fn notes(&self) -> &[String] {
+        &self.0.notes
+    }
+
+    /// Checks that the clip with this index can be played. One that could not be decoded keeps its
+    /// place, name and length in the character, and is exported intact, but moves nothing.
+    ///
+    /// # Errors
+    /// The clip could not be decoded.
+    pub fn check_clip(&self, index: usize) -> Result<()> {
+        self.0.undecoded_clips.get(&index).map_or(Ok(()), |error| Err(self.blame(error.clone())))
+    }
+
+    /// Starts a glTF file that has all that the source had.
+    ///
+    /// # Errors
+    /// A character that a program made is inconsistent, as with an index out of range.
+    pub fn export(&self) -> Result<Export> {
+        Export::new(self).map_err(|error| self.blame(error))
+    }
+
+    /// Internal, and no part of the stable API: the JSON of a glTF or VRM source.
+    #[doc(hidden)]
+    pub fn gltf_json(&self) -> Option<&serde_json::Value> {
+        self.document().map(|document| &document.json)
+    }
+
+    pub(crate) fn document(&self) -> Option<&Document> {
+        self.0.document.as_ref()
+    }
+
+    /// Names this asset's file in an error.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match &self.0.path {
+            Some(path) => error.in_file(path),
+            None => error,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::json::{self, Json};
+use super::{container, uri};
+use crate::disk::{read_file, read_start};
+use crate::error::{Error, ErrorKind, Result};
+use crate::folder::Folder;
+use crate::format::refuse_pointer;
+use crate::text::excerpt;
+use crate::{Format, decode_text, limits, picture};
+
+/// The extensions that keep a buffer view's data, compressed, in another buffer.
+pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+
+/// A glTF file as it is, with the files that it names.
+#[derive(Debug)]
+pub(crate) struct Document {
+    pub(crate) json: Value,
+    /// `None` for a buffer that only stands in for compressed data.
+    pub(super) buffers: Vec<Option<Vec<u8>>>,
+    /// The images that have a URI and could be read, by index.
+    pub(super) images: BTreeMap<usize, Arc<[u8]>>,
+    pub(super) other_chunks: Vec<u8>,
+}
+
+impl Document {
+    pub(super) fn load(
+        bytes: &[u8],
+        format: Format,
+        folder: &Folder,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let chunks = match format {
+            Format::Glb => container::split(bytes)?,
+            _ => container::Chunks { json: bytes, ..Default::default() },
+        };
+        let json = json::parse(&decode_text(chunks.json)?)?;
+        let root = Json::root(&json);
+        check_version(&root)?;
+        limits::check(root.get("nodes").len(), limits::NODES, "nodes")?;
+        let buffers = load_buffers(&root, chunks.binary, folder)?;
+        let images = load_images(&root, folder, warnings)?;
+        Ok(Self { json, buffers, images, other_chunks: chunks.others })
+    }
+
+    pub(super) fn list(&self, name: &str) -> Json<'_> {
+        Json::root(&self.json).get(name)
+    }
+
+    pub(super) fn buffer_bytes(&self) -> usize {
+        self.buffers.iter().flatten().map(Vec::len).sum()
+    }
+
+    /// The bytes of a buffer view, or of the compressed data that its extension names.
+    pub(super) fn view(&self, view: &Json<'_>) -> Result<&[u8]> {
+        let index = view.get("buffer").index(&self.list("buffers"))?;
+        let (offset, length) =
+            (view.get("byteOffset").count_or(0)?, view.get("byteLength").count()?);
+        let Some(buffer) = &self.buffers[index] else {
+            return Err(match compression(view) {
+                Some((name, _)) => undecoded(name),
+                None => view.fault(format!("is in buffers[{index}], which has no data")),
+            });
+        };
+        buffer.get(offset..offset.saturating_add(length)).ok_or_else(|| {
+            let has = buffer.len();
+            view.fault(format!("{length} bytes from byte {offset} do not fit its buffer of {has}"))
+        })
+    }
+}
+
+/// The name and settings of the extension that compresses a buffer view.
+pub(super) fn compression<'a>(view: &Json<'a>) -> Option<(&'static str, Json<'a>)> {
+    MESHOPT.into_iter().find_map(|name| Some((name, view.extension(name).present()?)))
+}
+
+pub(super) fn undecoded(extension: &str) -> Error {
+    let cause = format!("is compressed with {extension}, which Flexor does not decode");
+    Error::new(ErrorKind::Unsupported, cause)
+}
+
+fn check_version(root: &Json<'_>) -> Result<()> {
+    let version = root.get("asset").get("version");
+    match version.value.to_string().trim_matches('"') {
+        "null" => Err(Error::invalid("is JSON, but not glTF: it has no `asset.version`")),
+        version if version.split('.').next() == Some("2") => Ok(()),
+        version => {
+            let cause = format!("is glTF {}, and Flexor reads glTF 2", excerpt(version));
+            Err(Error::new(ErrorKind::Unsupported, cause))
+        }
+    }
+}
+
+fn load_buffers(
+    root: &Json<'_>,
+    mut embedded: Option<&[u8]>,
+    folder: &Folder,
+) -> Result<Vec<Option<Vec<u8>>>> {
+    let mut total = 0_usize;
+    let mut load = |buffer: Json<'_>| {
+        let (uri, length) = (buffer.get("uri").text(), buffer.get("byteLength").count()?);
+        let stands_in = MESHOPT.iter().any(|name| buffer.extension(name).value["fallback"] == true);
+        let embedded = embedded.take_if(|_| uri.is_empty() && !stands_in);
+        if uri.is_empty() && embedded.is_none() {
+            return Ok(None);
+        }
+        total = total.saturating_add(length);
+        let data = limits::check_file(total as u64)
+            .and_then(|()| load_buffer(uri, embedded, length, folder));
+        match data {
+            Err(_) if stands_in => Ok(None),
+            data => data.map(Some).map_err(|error| error.at(place_of(&buffer))),
+        }
+    };
+    root.get("buffers").objects()?.map(&mut load).collect()
+}
+
+fn load_buffer(
+    uri: &str,
+    embedded: Option<&[u8]>,
+    length: usize,
+    folder: &Folder,
+) -> Result<Vec<u8>> {
+    let mut data = match embedded {
+        Some(embedded) => embedded.to_vec(),
+        None if uri::is_data(uri) => uri::decode_data(uri)?,
+        None => read_start(&uri::find_file(uri, folder)?, length.max(32) as u64)?,
+    };
+    refuse_pointer(&data)?;
+    if data.len() < length {
+        return Err(Error::invalid(format!("is cut off: it has {} bytes of {length}", data.len())));
+    }
+    data.truncate(length);
+    Ok(data)
+}
+
+fn load_images(
+    root: &Json<'_>,
+    folder: &Folder,
+    warnings: &mut Vec<String>,
+) -> Result<BTreeMap<usize, Arc<[u8]>>> {
+    let mut files: BTreeMap<PathBuf, Arc<[u8]>> = BTreeMap::new();
+    let mut load = |uri: &str| -> Result<Arc<[u8]>> {
+        if uri::is_data(uri) {
+            return Ok(uri::decode_data(uri)?.into());
+        }
+        let path = uri::find_file(uri, folder)?;
+        if let Some(known) = files.get(&path) {
+            return Ok(known.clone());
+        }
+        // Only pictures are taken, or a model could have any file of its folder copied.
+        let start = read_start(&path, 32)?;
+        refuse_pointer(&start)?;
+        picture::media_type(&start)
+            .ok_or_else(|| Error::invalid("is not a picture that glTF allows"))?;
+        let bytes = read_file(&path)?.into();
+        Ok(files.entry(path).or_insert(bytes).clone())
+    };
+    let mut images = BTreeMap::new();
+    for (index, image) in root.get("images").objects()?.enumerate() {
+        match image.get("uri").value.as_str().map(&mut load) {
+            Some(Ok(bytes)) => drop(images.insert(index, bytes)),
+            Some(Err(error)) => warnings.push(error.at(place_of(&image)).to_string()),
+            None => {}
+        }
+    }
+    Ok(images)
+}
+
+/// A buffer's or image's place, with the file that it names.
+fn place_of(resource: &Json<'_>) -> String {
+    match resource.get("uri").text() {
+        uri if uri.is_empty() || uri::is_data(uri) => resource.place.clone(),
+        uri => format!("{} `{}`", resource.place, excerpt(uri)),
+    }
+}

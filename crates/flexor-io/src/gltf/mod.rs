@@ -1,0 +1,14 @@
+//! glTF and VRM. A file is kept as its own JSON and buffers, and written by adding to them, so that
+//! what Flexor does not understand survives.
+
+mod accessor;
+mod container;
+mod document;
+mod json;
+mod read;
+mod uri;
+mod write;
+
+pub(crate) use document::Document;
+pub(crate) use read::read;
+pub use write::Export;

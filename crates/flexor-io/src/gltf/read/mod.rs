@@ -1,0 +1,91 @@
+//! From a glTF document to a [`Character`].
+
+mod clips;
+mod materials;
+mod meshes;
+mod nodes;
+
+use flexor_rig::Character;
+
+use super::Document;
+use super::accessor::Accessor;
+use super::document::compression;
+use super::json::Json;
+use crate::asset::Contents;
+use crate::error::{ErrorKind, Result};
+use crate::folder::Folder;
+use crate::limits::Allowance;
+use crate::{Format, ReadOptions};
+
+pub(super) use clips::{interpolation, target};
+
+/// What all parts of the reading share.
+#[derive(Debug)]
+struct Reader<'a> {
+    document: &'a Document,
+    numbers: Allowance,
+    keys: Allowance,
+    warnings: Vec<String>,
+}
+
+pub(crate) fn read(
+    bytes: &[u8],
+    format: Format,
+    folder: &Folder,
+    options: &ReadOptions,
+) -> Result<Contents> {
+    let mut warnings = Vec::new();
+    if !options.import.is_empty() {
+        warnings
+            .push("glTF is always in metres with Y up, so the import settings are ignored".into());
+    }
+    let document = Document::load(bytes, format, folder, &mut warnings)?;
+    check_layout(&document)?;
+    options.report(0.2);
+    let numbers = Allowance::numbers(document.buffer_bytes());
+    let mut reader = Reader { document: &document, numbers, keys: Allowance::keys(), warnings };
+    let mut character = Character::new(reader.skeleton()?);
+    character.humanoid = reader.humanoid();
+    character.skins = reader.skins(&character.skeleton)?;
+    character.images = reader.images()?;
+    character.materials = reader.materials()?;
+    character.meshes = reader.meshes(&character)?;
+    let mut contents = Contents::new(character);
+    reader.clips(&mut contents, |fraction| options.report(0.3 + 0.7 * fraction))?;
+    contents.warnings = reader.warnings;
+    contents.document = Some(document);
+    Ok(contents)
+}
+
+/// Checks that every view and accessor lies within its data, even those that posing does not need,
+/// since all of them are written back.
+fn check_layout(document: &Document) -> Result<()> {
+    let unless_compressed = |result: Result<()>| match result {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(()),
+        other => other,
+    };
+    for view in document.list("bufferViews").objects()? {
+        unless_compressed(document.view(&view).map(drop))?;
+        if let Some((_, compressed)) = compression(&view) {
+            document.view(&compressed)?;
+        }
+    }
+    let check = |accessor| unless_compressed(Accessor::new(document, accessor).map(drop));
+    document.list("accessors").objects()?.try_for_each(check)
+}
+
+impl Reader<'_> {
+    /// Turns the failure to decode a compressed part into a warning that names it.
+    fn unless_compressed<T>(&mut self, part: &Json<'_>, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                let warning = format!("{}; it is written back as it is", error.at(part.label()));
+                if self.warnings.last() != Some(&warning) {
+                    self.warnings.push(warning);
+                }
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The channels of a base clip that move no bone, carried into the clip that was made on it.
+
+use serde_json::Value;
+
+use flexor::Interpolation;
+
+use super::builder::Builder;
+use super::clip::{Animation, rising};
+use crate::error::Result;
+use crate::gltf::Document;
+use crate::gltf::accessor::{Accessor, Component};
+use crate::gltf::json::Json;
+use crate::gltf::read::{interpolation, target};
+use crate::limits::Allowance;
+
+/// How the base clip lies in the new one, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Timing {
+    pub(super) period: f32,
+    pub(super) plays: u32,
+    pub(super) end: f32,
+}
+
+pub(super) fn other_channels(
+    builder: &mut Builder,
+    animation: &mut Animation,
+    document: &Document,
+    base: usize,
+    timing: Timing,
+) -> Result<()> {
+    let base = document.list("animations").item(base);
+    let allowance = Allowance::numbers(builder.binary.len());
+    let unchanged = timing.plays <= 1 && timing.period <= timing.end * (1.0 + 1e-5);
+    for channel in base.get("channels").objects()? {
+        if target(document, &channel)?.is_none() {
+            let sampler = channel.get("sampler").follow(&base.get("samplers"))?;
+            let sampler = match unchanged {
+                true => sampler.value.clone(),
+                false => retimed(builder, document, &sampler, timing, &allowance)?,
+            };
+            animation.add(channel.value.clone(), sampler);
+        }
+    }
+    Ok(())
+}
+
+/// A copy of a sampler, repeated and then cut at the end.
+fn retimed(
+    builder: &mut Builder,
+    document: &Document,
+    sampler: &Json<'_>,
+    timing: Timing,
+    allowance: &Allowance,
+) -> Result<Value> {
+    let times = Accessor::at(document, &sampler.get("input"))?.floats(allowance)?;
+    let output = Accessor::at(document, &sampler.get("output"))?;
+    let source =
+        Keys { interpolation: interpolation(sampler)?, times, numbers: output.floats(allowance)? };
+    let parts = if source.interpolation == Interpolation::Cubic { 3 } else { 1 };
+    if output.count == 0 || !output.count.is_multiple_of(parts * source.times.len()) {
+        return Err(sampler.fault("its values do not divide among its keys"));
+    }
+    let needed = (timing.end / timing.period).ceil() as u32;
+    let plays = timing.plays.min(needed).max(1);
+    allowance.spend(source.numbers.len().saturating_mul(plays as usize))?;
+    let mut keys = source.repeated(timing.period, plays);
+    keys.cut(timing.end);
+    let mut copy = sampler.value.clone();
+    copy["input"] = builder.times(&keys.times).into();
+    let numbers = keys.numbers.iter().map(|number| number.to_le_bytes());
+    copy["output"] = builder.accessor((Component::F32, output.width), None, numbers).into();
+    Ok(copy)
+}
+
+/// A curve whose keys each have the same count of numbers, 1 or more.
+struct Keys {
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    numbers: Vec<f32>,
+}
+
+impl Keys {
+    fn stride(&self) -> usize {
+        self.numbers.len() / self.times.len()
+    }
+
+    /// Each play holds its first and last values out to its own ends, as a lone play does.
+    fn repeated(mut self, period: f32, plays: u32) -> Self {
+        let stride = self.stride();
+        if self.interpolation == Interpolation::Cubic {
+            let end = self.numbers.len();
+            self.numbers[..stride / 3].fill(0.0);
+            self.numbers[end - stride / 3..].fill(0.0);
+        }
+        let still = |key: &[f32]| -> Vec<f32> {
+            let moving =
+                |n: usize| self.interpolation == Interpolation::Cubic && 3 * n / stride != 1;
+            key.iter()
+                .enumerate()
+                .map(|(n, &number)| if moving(n) { 0.0 } else { number })
+                .collect()
+        };
+        if plays > 1 && self.times[0] > 0.0 {
+            self.numbers.splice(..0, still(&self.numbers[..stride]));
+            self.times.insert(0, 0.0);
+        }
+        if plays > 1 && self.times.last() < Some(&period) {
+            self.numbers.extend(still(&self.numbers[self.numbers.len() - stride..]));
+            self.times.push(period);
+        }
+        let play = |play: u32| self.times.iter().map(move |time| time + play as f32 * period);
+        let times = rising(&(0..plays).flat_map(play).collect::<Vec<_>>());
+        Self { times, numbers: self.numbers.repeat(plays as usize), ..self }
+    }
+
+    /// Drops what is after `end`, and keeps the shape up to there.
+    fn cut(&mut self, end: f32) {
+        let (stride, next) = (self.stride(), self.times.partition_point(|&time| time < end));
+        if next == self.times.len() {
+            return;
+        }
+        let after = std::mem::replace(&mut self.times[next], end);
+        self.times.truncate(next + 1);
+        self.numbers.truncate((next + 1) * stride);
+        if next == 0 || after == end {
+            if self.interpolation == Interpolation::Cubic && next == 0 {
+                // A spline needs two keys.
+                self.times.push(end.next_up().max(f32::MIN_POSITIVE));
+                self.numbers = self.numbers.repeat(2);
+            }
+            return;
+        }
+        let span = after - self.times[next - 1];
+        let t = (end - self.times[next - 1]) / span;
+        let (from, to) = self.numbers[(next - 1) * stride..].split_at_mut(stride);
+        match self.interpolation {
+            Interpolation::Step => to.copy_from_slice(from),
+            Interpolation::Cubic => cut_spline(from, to, span, t),
+            _ => to.iter_mut().zip(from).for_each(|(to, from)| *to = *from + (*to - *from) * t),
+        }
+    }
+}
+
+/// Moves the key `to` back along a Hermite segment, to the fraction `t`. Each key is its
+/// in-tangents, its values and its out-tangents.
+fn cut_spline(from: &[f32], to: &mut [f32], span: f32, t: f32) {
+    let width = from.len() / 3;
+    for n in 0..width {
+        let (start, leaving, arriving) =
+            (from[width + n], from[2 * width + n] * span, to[n] * span);
+        let rise = to[width + n] - start;
+        let square = 3.0 * rise - 2.0 * leaving - arriving;
+        let cube = leaving + arriving - 2.0 * rise;
+        to[width + n] = start + t * (leaving + t * (square + t * cube));
+        to[n] = (leaving + t * (2.0 * square + 3.0 * t * cube)) / span;
+    }
+}

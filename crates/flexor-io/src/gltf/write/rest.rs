@@ -1,0 +1,52 @@
+//! The rest pose: node transforms and inverse binds.
+
+use flexor::glam::Mat4;
+use flexor::{Affine3A, Skeleton, Skin, Transform};
+use flexor_rig::Character;
+use serde_json::Value;
+
+use super::builder::{Builder, remove};
+
+/// Writes whatever `changed` has otherwise than `skeleton` and `skins`.
+pub(super) fn write_changes(
+    builder: &mut Builder,
+    skeleton: &Skeleton,
+    skins: &[Skin],
+    changed: &Character,
+) {
+    for (index, (old, new)) in skeleton.rest().iter().zip(changed.skeleton.rest()).enumerate() {
+        if old != new {
+            set_transform(&mut builder.json["nodes"][index], new);
+        }
+    }
+    for (index, (old, new)) in skins.iter().zip(&changed.skins).enumerate() {
+        if old != new {
+            let joints = builder.json["skins"][index]["joints"].as_array().map_or(0, Vec::len);
+            let accessor = inverse_binds(builder, new, joints);
+            builder.json["skins"][index]["inverseBindMatrices"] = accessor.into();
+        }
+    }
+}
+
+/// Gives a node translation, rotation and scale, in place of a matrix or of those that it had.
+pub(super) fn set_transform(node: &mut Value, transform: &Transform) {
+    remove(node, "matrix");
+    let mut set = |key: &str, numbers: &[f32], default: &[f32]| match numbers == default {
+        true => remove(node, key),
+        false => node[key] = numbers.into(),
+    };
+    set("translation", &transform.translation.to_array(), &[0.0; 3]);
+    set(
+        "rotation",
+        &transform.rotation.to_array().map(|n| n.clamp(-1.0, 1.0)),
+        &[0.0, 0.0, 0.0, 1.0],
+    );
+    set("scale", &transform.scale.to_array(), &[1.0; 3]);
+}
+
+/// Adds an accessor of `count` matrices: the skin's, then identities for joints that were added.
+pub(super) fn inverse_binds(builder: &mut Builder, skin: &Skin, count: usize) -> usize {
+    let matrices =
+        skin.inverse_binds().iter().copied().chain(std::iter::repeat(Affine3A::IDENTITY));
+    builder.floats(None, matrices.take(count).map(|matrix| Mat4::from(matrix).to_cols_array()))
+}
