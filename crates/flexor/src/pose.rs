@@ -33,6 +33,16 @@ pub trait PoseWrite: PoseRead {
         self.set_rotation(bone, local.rotation);
         self.set_scale(bone, local.scale);
     }
+
+    /// Copies the bones that both poses have.
+    fn copy_pose(&mut self, other: &(impl PoseRead + ?Sized))
+    where
+        Self: Sized,
+    {
+        for bone in (0..self.bone_count().min(other.bone_count())).map(Bone::new) {
+            self.set_local(bone, other.local(bone));
+        }
+    }
 }
 
 /// A local transform for each bone, owned. [`Skeleton::rest_pose`](crate::Skeleton::rest_pose)

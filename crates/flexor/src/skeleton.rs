@@ -174,6 +174,34 @@ impl Skeleton {
             Err(Error::BoneOutOfRange { what: what.to_owned(), index, count })
         }
     }
+
+    /// Passes on one of a bone's settings that is within its range.
+    pub(crate) fn check_range(
+        &self,
+        bone: Bone,
+        field: &'static str,
+        value: f32,
+        range: std::ops::RangeInclusive<f32>,
+    ) -> Result<f32, Error> {
+        if range.contains(&value) {
+            return Ok(value);
+        }
+        let (least, most) = range.into_inner();
+        Err(self.invalid(bone, field, &format!("is {value}, but must be from {least} to {most}")))
+    }
+
+    /// Whether both have the same hierarchy, whatever their names and rest poses.
+    pub(crate) fn has_bones_of(&self, other: &Self) -> bool {
+        self.tree.parents == other.tree.parents
+    }
+
+    pub(crate) fn invalid(&self, bone: Bone, field: &'static str, problem: &str) -> Error {
+        Error::InvalidBone { bone: self.name(bone).to_owned(), field, problem: problem.to_owned() }
+    }
+
+    pub(crate) fn not_a_chain(&self, bone: Bone, above: Bone) -> Error {
+        Error::NotAChain { bone: self.name(bone).to_owned(), above: self.name(above).to_owned() }
+    }
 }
 
 impl Tree {

@@ -24,11 +24,7 @@ impl Skin {
         for (&joint, inverse_bind) in joints.iter().zip(&inverse_binds) {
             skeleton.check(joint, "a joint of the skin")?;
             if !inverse_bind.is_finite() {
-                return Err(Error::InvalidBone {
-                    bone: skeleton.name(joint).to_owned(),
-                    field: "inverse bind matrix",
-                    problem: "is not finite".to_owned(),
-                });
+                return Err(skeleton.invalid(joint, "inverse bind matrix", "is not finite"));
             }
         }
         Ok(Self { joints, inverse_binds })

@@ -1,0 +1,78 @@
+//! Blending poses, in whole or through a mask, and additive layers.
+//!
+//! Every function here works on the bones that both poses have, holds weights to between 0 and 1
+//! (NaN counts as 0), and leaves alone a bone whose result would not be finite.
+
+pub(crate) mod kernel;
+mod mask;
+
+pub use mask::BoneMask;
+
+use kernel::Local;
+
+use crate::{Bone, PoseRead, PoseWrite, Transform};
+
+/// Moves `pose` toward `other`: straight for translations and scales, and the short way round for
+/// rotations (a normalised straight blend). Weights of 0 and 1 give either pose's own bits.
+///
+/// To blend more poses, blend each in turn by its weight over the total so far.
+pub fn blend(pose: &mut (impl PoseWrite + ?Sized), other: &(impl PoseRead + ?Sized), weight: f32) {
+    combine(pose, other, weight, None, Local::blend);
+}
+
+/// As [`blend`], with each bone's weight multiplied by the mask's.
+pub fn blend_masked(
+    pose: &mut (impl PoseWrite + ?Sized),
+    other: &(impl PoseRead + ?Sized),
+    weight: f32,
+    mask: &BoneMask,
+) {
+    combine(pose, other, weight, Some(mask), Local::blend);
+}
+
+/// Turns `pose` into its difference from `reference`, for [`add_layer`]. Adding the difference to
+/// `reference` gives `pose` back.
+pub fn make_additive(pose: &mut (impl PoseWrite + ?Sized), reference: &(impl PoseRead + ?Sized)) {
+    combine(pose, reference, 1.0, None, |local, reference, _| local.difference(reference));
+}
+
+/// Applies a difference that [`make_additive`] made. Translations add, scales multiply, and
+/// rotations turn about each bone's own axes.
+pub fn add_layer(
+    pose: &mut (impl PoseWrite + ?Sized),
+    difference: &(impl PoseRead + ?Sized),
+    weight: f32,
+) {
+    combine(pose, difference, weight, None, Local::with_layer);
+}
+
+/// As [`add_layer`], with each bone's weight multiplied by the mask's.
+pub fn add_layer_masked(
+    pose: &mut (impl PoseWrite + ?Sized),
+    difference: &(impl PoseRead + ?Sized),
+    weight: f32,
+    mask: &BoneMask,
+) {
+    combine(pose, difference, weight, Some(mask), Local::with_layer);
+}
+
+#[inline]
+fn combine(
+    pose: &mut (impl PoseWrite + ?Sized),
+    other: &(impl PoseRead + ?Sized),
+    weight: f32,
+    mask: Option<&BoneMask>,
+    kernel: impl Fn(Local<f32>, Local<f32>, f32) -> Local<f32>,
+) {
+    let weight = weight.clamp(0.0, 1.0);
+    for bone in (0..pose.bone_count().min(other.bone_count())).map(Bone::new) {
+        let weight = mask.map_or(weight, |mask| weight * mask.weight(bone));
+        if weight > 0.0 {
+            let local = kernel(pose.local(bone).into(), other.local(bone).into(), weight);
+            let local = Transform::from(local);
+            if local.is_finite() && local.rotation.length_squared() > 0.0 {
+                pose.set_local(bone, local);
+            }
+        }
+    }
+}

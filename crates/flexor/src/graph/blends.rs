@@ -1,0 +1,116 @@
+//! Nodes that combine two poses.
+
+use std::sync::Arc;
+
+use super::operation::{Frame, Operation};
+use super::{GraphBuilder, Input, Node};
+use crate::ik::Outcome;
+use crate::{BoneMask, Pose, add_layer, add_layer_masked, blend, blend_masked, make_additive};
+
+impl GraphBuilder {
+    /// [`blend`]: `from` at weight 0, and `to` at 1.
+    pub fn blend(
+        &mut self,
+        name: &str,
+        from: Node,
+        to: Node,
+        weight: impl Into<Input<f32>>,
+    ) -> Node {
+        let weights = self.weights(name, weight.into(), None);
+        self.add(name, &[from, to], Blend(weights))
+    }
+
+    /// [`blend_masked`]: `layer` over `base`, on the mask's bones.
+    pub fn mask(
+        &mut self,
+        name: &str,
+        base: Node,
+        layer: Node,
+        weight: impl Into<Input<f32>>,
+        mask: BoneMask,
+    ) -> Node {
+        let weights = self.weights(name, weight.into(), Some(mask));
+        self.add(name, &[base, layer], Blend(weights))
+    }
+
+    /// [`make_additive`]: how `pose` differs from `reference`, for [`additive`](Self::additive).
+    pub fn difference(&mut self, name: &str, pose: Node, reference: Node) -> Node {
+        self.add(name, &[pose, reference], Difference)
+    }
+
+    /// [`add_layer`]: a [`difference`](Self::difference) on top of `base`.
+    pub fn additive(
+        &mut self,
+        name: &str,
+        base: Node,
+        difference: Node,
+        weight: impl Into<Input<f32>>,
+    ) -> Node {
+        let weights = self.weights(name, weight.into(), None);
+        self.add(name, &[base, difference], Additive(weights))
+    }
+
+    /// [`add_layer_masked`]: as [`additive`](Self::additive), on the mask's bones.
+    pub fn additive_masked(
+        &mut self,
+        name: &str,
+        base: Node,
+        difference: Node,
+        weight: impl Into<Input<f32>>,
+        mask: BoneMask,
+    ) -> Node {
+        let weights = self.weights(name, weight.into(), Some(mask));
+        self.add(name, &[base, difference], Additive(weights))
+    }
+
+    fn weights(&mut self, name: &str, weight: Input<f32>, mask: Option<BoneMask>) -> Weights {
+        if let Some(mask) = &mask {
+            self.check_skeleton(name, "the mask", mask.skeleton());
+        }
+        Weights { overall: self.checked(name, "the weight", weight), mask: mask.map(Arc::new) }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Weights {
+    overall: Input<f32>,
+    mask: Option<Arc<BoneMask>>,
+}
+
+#[derive(Clone, Debug)]
+struct Blend(Weights);
+
+impl Operation for Blend {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let weight = frame.values.get(self.0.overall);
+        match &self.0.mask {
+            Some(mask) => blend_masked(pose, frame.second, weight, mask),
+            None => blend(pose, frame.second, weight),
+        }
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Additive(Weights);
+
+impl Operation for Additive {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let weight = frame.values.get(self.0.overall);
+        match &self.0.mask {
+            Some(mask) => add_layer_masked(pose, frame.second, weight, mask),
+            None => add_layer(pose, frame.second, weight),
+        }
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Difference;
+
+impl Operation for Difference {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        make_additive(pose, frame.second);
+        None
+    }
+}

@@ -1,0 +1,103 @@
+//! Nodes that remember earlier frames.
+
+use std::sync::Arc;
+
+use super::operation::{Frame, Operation};
+use super::{GraphBuilder, Input, Node};
+use crate::ik::{Grounding, GroundingFrame, GroundingState, Outcome};
+use crate::{Pose, TurnLimit, TurnLimitState};
+
+/// The parts of a [`GroundingFrame`], as constants or parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GroundingInputs {
+    elevation: Input<f32>,
+    weight: Input<f32>,
+}
+
+impl Default for GroundingInputs {
+    fn default() -> Self {
+        Self { elevation: 0.0.into(), weight: 1.0.into() }
+    }
+}
+
+impl GroundingInputs {
+    /// As [`GroundingFrame::with_elevation`].
+    #[must_use]
+    pub fn with_elevation(self, elevation: impl Into<Input<f32>>) -> Self {
+        Self { elevation: elevation.into(), ..self }
+    }
+
+    /// As [`GroundingFrame::with_weight`].
+    #[must_use]
+    pub fn with_weight(self, weight: impl Into<Input<f32>>) -> Self {
+        Self { weight: weight.into(), ..self }
+    }
+}
+
+impl GraphBuilder {
+    /// [`Grounding::solve`] on the input's pose, with the query that
+    /// [`Instance::update_with_ground`](super::Instance::update_with_ground) is given.
+    pub fn grounding(
+        &mut self,
+        name: &str,
+        input: Node,
+        solver: Grounding,
+        inputs: GroundingInputs,
+    ) -> Node {
+        self.check_skeleton(name, "the solver", solver.skeleton());
+        self.checked::<f32>(name, "the elevation", inputs.elevation);
+        self.checked::<f32>(name, "the weight", inputs.weight);
+        let state = GroundingState::default();
+        self.add(name, &[input], Ground { solver: Arc::new(solver), inputs, state })
+    }
+
+    /// [`TurnLimit::apply`] on the input's pose.
+    pub fn turn_limit(
+        &mut self,
+        name: &str,
+        input: Node,
+        limit: TurnLimit,
+        weight: impl Into<Input<f32>>,
+    ) -> Node {
+        self.check_skeleton(name, "the turn limit", limit.skeleton());
+        let (weight, state) = (self.checked(name, "the weight", weight), limit.state());
+        self.add(name, &[input], Limit { limit: Arc::new(limit), weight, state })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Ground {
+    solver: Arc<Grounding>,
+    inputs: GroundingInputs,
+    state: GroundingState,
+}
+
+impl Operation for Ground {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let now = GroundingFrame::after(frame.seconds)
+            .with_elevation(frame.values.get(self.inputs.elevation))
+            .with_weight(frame.values.get(self.inputs.weight));
+        Some(self.solver.solve(pose, &mut self.state, now, &mut frame.ground))
+    }
+
+    fn reset(&mut self) {
+        self.state = GroundingState::default();
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Limit {
+    limit: Arc<TurnLimit>,
+    weight: Input<f32>,
+    state: TurnLimitState,
+}
+
+impl Operation for Limit {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        Some(self.limit.apply(pose, &mut self.state, frame.seconds, frame.values.get(self.weight)))
+    }
+
+    fn reset(&mut self) {
+        self.state.reset();
+    }
+}

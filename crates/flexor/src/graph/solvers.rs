@@ -1,0 +1,123 @@
+//! Nodes that bring bones to a goal.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use super::operation::{Frame, Operation};
+use super::{GoalInputs, GraphBuilder, Input, Node};
+use crate::ik::{Aim, Fold, FoldShape, Goal, Outcome, TwoBone};
+use crate::{Pose, Skeleton};
+
+/// A [`FoldShape`] whose parts are constants or parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShapeInputs {
+    pitch: Input<f32>,
+    bow: Input<f32>,
+    twist: Input<f32>,
+}
+
+impl Default for ShapeInputs {
+    fn default() -> Self {
+        Self { pitch: 0.0.into(), bow: 0.0.into(), twist: 0.0.into() }
+    }
+}
+
+impl ShapeInputs {
+    /// As [`FoldShape::with_pitch`].
+    #[must_use]
+    pub fn with_pitch(self, pitch: impl Into<Input<f32>>) -> Self {
+        Self { pitch: pitch.into(), ..self }
+    }
+
+    /// As [`FoldShape::with_bow`].
+    #[must_use]
+    pub fn with_bow(self, bow: impl Into<Input<f32>>) -> Self {
+        Self { bow: bow.into(), ..self }
+    }
+
+    /// As [`FoldShape::with_twist`].
+    #[must_use]
+    pub fn with_twist(self, twist: impl Into<Input<f32>>) -> Self {
+        Self { twist: twist.into(), ..self }
+    }
+}
+
+/// A solver that needs nothing but one goal.
+trait Solver: Clone + Debug + Send + Sync + 'static {
+    fn built_for(&self) -> &Skeleton;
+    fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome;
+}
+
+macro_rules! solver_nodes {
+    ($($method:ident: $solver:ident),*) => {$(
+        impl Solver for $solver {
+            fn built_for(&self) -> &Skeleton {
+                self.skeleton()
+            }
+
+            fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome {
+                self.solve(pose, goal)
+            }
+        }
+
+        impl GraphBuilder {
+            #[doc = concat!("[`", stringify!($solver), "::solve`] on the input's pose.")]
+            pub fn $method(&mut self, name: &str, input: Node, solver: $solver, goal: GoalInputs) -> Node {
+                let solve = self.checked_solve(name, solver, goal);
+                self.add(name, &[input], solve)
+            }
+        }
+    )*};
+}
+
+solver_nodes!(two_bone: TwoBone, fold: Fold, aim: Aim);
+
+impl GraphBuilder {
+    /// [`Fold::solve_shaped`] on the input's pose.
+    pub fn fold_shaped(
+        &mut self,
+        name: &str,
+        input: Node,
+        solver: Fold,
+        goal: GoalInputs,
+        shape: ShapeInputs,
+    ) -> Node {
+        self.checked::<f32>(name, "the pitch", shape.pitch);
+        self.checked::<f32>(name, "the bow", shape.bow);
+        self.checked::<f32>(name, "the leg's twist", shape.twist);
+        let solve = self.checked_solve(name, solver, goal);
+        self.add(name, &[input], ShapedFold(solve, shape))
+    }
+
+    fn checked_solve<S: Solver>(&mut self, name: &str, solver: S, goal: GoalInputs) -> Solve<S> {
+        self.check_skeleton(name, "the solver", solver.built_for());
+        goal.check(self, name);
+        Solve(Arc::new((solver, goal)))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Solve<S>(Arc<(S, GoalInputs)>);
+
+impl<S: Solver> Operation for Solve<S> {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let (solver, goal) = &*self.0;
+        let goal = goal.resolve(pose, frame);
+        Some(solver.reach(pose, goal))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct ShapedFold(Solve<Fold>, ShapeInputs);
+
+impl Operation for ShapedFold {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let ((solver, goal), values) = (&*self.0.0, frame.values);
+        let shape = FoldShape::default()
+            .with_pitch(values.get(self.1.pitch))
+            .with_bow(values.get(self.1.bow))
+            .with_twist(values.get(self.1.twist));
+        let goal = goal.resolve(pose, frame);
+        Some(solver.solve_shaped(pose, goal, shape))
+    }
+}

@@ -1,0 +1,118 @@
+//! Nodes that start a pose.
+
+use super::operation::{Frame, Operation};
+use super::{GraphBuilder, Input, Node, Parameter};
+use crate::ik::Outcome;
+use crate::{Clip, Pose};
+
+/// How a clip's node gets its time: its own clock, plus an offset.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Playback {
+    looping: bool,
+    speed: Input<f32>,
+    offset: Input<f32>,
+}
+
+impl Playback {
+    /// Plays round and round.
+    pub fn looping() -> Self {
+        Self { looping: true, speed: 1.0.into(), offset: 0.0.into() }
+    }
+
+    /// Plays once, and holds the last pose.
+    pub fn once() -> Self {
+        Self { looping: false, ..Self::looping() }
+    }
+
+    /// Shows the pose at a time in seconds that the program keeps.
+    pub fn at(seconds: impl Into<Input<f32>>) -> Self {
+        Self::once().with_speed(0.0).with_offset(seconds)
+    }
+
+    /// How fast the clock runs: 1 by default, and negative for backward.
+    #[must_use]
+    pub fn with_speed(self, speed: impl Into<Input<f32>>) -> Self {
+        Self { speed: speed.into(), ..self }
+    }
+
+    /// Seconds to add to the clock, to put characters out of step.
+    #[must_use]
+    pub fn with_offset(self, seconds: impl Into<Input<f32>>) -> Self {
+        Self { offset: seconds.into(), ..self }
+    }
+}
+
+impl GraphBuilder {
+    /// The rest pose.
+    pub fn rest(&mut self, name: &str) -> Node {
+        self.add(name, &[], Rest)
+    }
+
+    /// A pose that the program supplies.
+    pub fn input(&mut self, name: &str, pose: Parameter<Pose>) -> Node {
+        self.check_parameter(name, "the pose", pose);
+        self.add(name, &[], Supplied(pose))
+    }
+
+    /// [`Clip::sample`] over the rest pose. The clock advances before each sample.
+    pub fn clip(&mut self, name: &str, clip: Clip, playback: Playback) -> Node {
+        self.checked::<f32>(name, "the speed", playback.speed);
+        self.checked::<f32>(name, "the offset", playback.offset);
+        for track in clip.tracks() {
+            self.check_bone(name, "a bone of the clip", track.bone);
+        }
+        self.add(name, &[], Player { clip, playback, clock: 0.0 })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Rest;
+
+impl Operation for Rest {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        pose.copy_from_slice(frame.skeleton.rest());
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Supplied(Parameter<Pose>);
+
+impl Operation for Supplied {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        pose.copy_from_slice(frame.values.stored::<Pose>(self.0));
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Player {
+    clip: Clip,
+    playback: Playback,
+    /// In double precision, so that hours of small steps do not drift.
+    clock: f64,
+}
+
+impl Operation for Player {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let Playback { looping, speed, offset } = self.playback;
+        let (length, offset) =
+            (f64::from(self.clip.seconds()), f64::from(frame.values.get(offset)));
+        let step = f64::from(frame.seconds) * f64::from(frame.values.get(speed));
+        self.clock += step;
+        let mut time = self.clock + offset;
+        if looping && length > 0.0 {
+            time = time.rem_euclid(length);
+        } else if (step > 0.0 && time > length) || (step < 0.0 && time < 0.0) {
+            // The clock waits at either end, so that a change of direction acts at once.
+            self.clock = time.clamp(0.0, length) - offset;
+        }
+        pose.copy_from_slice(frame.skeleton.rest());
+        self.clip.sample(time as f32, pose);
+        None
+    }
+
+    fn clock(&mut self) -> Option<&mut f64> {
+        Some(&mut self.clock)
+    }
+}

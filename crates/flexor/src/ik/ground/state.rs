@@ -1,0 +1,51 @@
+use super::MOST_LEGS;
+use super::kernel::Smoothed;
+use crate::ik::Outcome;
+
+/// One character's smoothing, and what its last grounding did. The default has no history, so its
+/// first frame goes straight to the ground; assign that again after a teleport.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct GroundingState {
+    /// The last frame's, if there was one.
+    pub(super) elevation: Option<f32>,
+    /// The height that the hind and the fore legs stand at.
+    pub(super) supports: [Smoothed<f32>; 2],
+    pub(super) feet: [FootState; MOST_LEGS],
+    pub(super) pelvis_offset: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct FootState {
+    pub(super) height: Smoothed<f32>,
+    pub(super) slope: [Smoothed<f32>; 3],
+    pub(super) has_ground: bool,
+    pub(super) outcome: Option<Outcome>,
+}
+
+impl GroundingState {
+    /// How far the pelvis was raised, in model space. A camera can follow it.
+    pub fn pelvis_offset(&self) -> f32 {
+        self.pelvis_offset
+    }
+
+    /// Whether there was ground within reach under this leg.
+    pub fn has_ground(&self, leg: usize) -> bool {
+        self.feet.get(leg).is_some_and(|foot| foot.has_ground)
+    }
+
+    /// What this leg's solver reported.
+    pub fn outcome(&self, leg: usize) -> Option<Outcome> {
+        self.feet.get(leg)?.outcome
+    }
+
+    /// Keeps the smoothed heights where they were in the world. Returns false if there is no
+    /// history, or the model has moved so far that it must have been teleported.
+    pub(super) fn move_to(&mut self, elevation: f32, furthest: f32) -> bool {
+        let rise = self.elevation.replace(elevation).map(|last| elevation - last);
+        let Some(rise) = rise.filter(|rise| rise.abs() <= furthest) else { return false };
+        for height in self.feet.iter_mut().map(|foot| &mut foot.height).chain(&mut self.supports) {
+            height.value -= rise;
+        }
+        true
+    }
+}

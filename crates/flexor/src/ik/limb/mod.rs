@@ -1,0 +1,127 @@
+//! What [`TwoBone`] and [`Fold`] share: joints with rigid segments between them.
+
+mod anatomy;
+mod fold;
+mod solve;
+pub(crate) mod steps;
+mod two_bone;
+
+pub use fold::{Fold, FoldShape};
+use glam::Vec3;
+pub use two_bone::TwoBone;
+
+use super::mount::{Mount, Space, path_through};
+use crate::{Bone, Error, ModelPose, Skeleton};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Limb {
+    pub(crate) mount: Mount,
+    /// Every bone from the first joint to the end.
+    pub(crate) path: Box<[Bone]>,
+    pub(crate) joints: Box<[Bone]>,
+    /// One for each joint between two segments.
+    hinges: Box<[Hinge]>,
+    softness: f32,
+    stretch: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Hinge {
+    /// The way that the joint points as it bends, in the space of the joint above. Unlike an axis,
+    /// a direction survives a mirror.
+    front: Vec3,
+    rest_bend: f32,
+    zone: f32,
+}
+
+impl Limb {
+    /// There must be at least three joints.
+    fn new(skeleton: &Skeleton, joints: &[Bone]) -> Result<Self, Error> {
+        let mut limb = Self {
+            path: path_through(skeleton, joints, "a joint of the limb")?.into(),
+            mount: Mount::new(skeleton, joints[0]),
+            joints: joints.into(),
+            hinges: vec![Hinge::default(); joints.len() - 2].into(),
+            softness: 0.0,
+            stretch: 0.0,
+        };
+        let fronts = anatomy::fronts(&limb.rest_directions()?);
+        for (&joint, front) in joints[1..].iter().zip(fronts) {
+            limb.set_front(joint, "bend direction", |_| front)?;
+        }
+        Ok(limb)
+    }
+
+    /// Each segment's direction in model space.
+    fn rest_directions(&self) -> Result<Vec<Vec3>, Error> {
+        let skeleton = &self.mount.skeleton;
+        let model = ModelPose::rest(skeleton);
+        // Summing offsets, and not subtracting positions, is as exact far from the origin as near it.
+        let offset = |bone: Bone| {
+            let parent = skeleton.parent(bone).unwrap_or(bone);
+            model[parent].transform_vector3(skeleton.rest()[bone.index()].translation)
+        };
+        let direction = |pair: &[Bone]| {
+            let above = skeleton.ancestors(pair[1]).take_while(|&bone| bone != pair[0]);
+            let vector: Vec3 = std::iter::once(pair[1]).chain(above).map(offset).sum();
+            let problem = "is that of the joint above it, so the segment has no length";
+            vector
+                .try_normalize()
+                .ok_or_else(|| skeleton.invalid(pair[1], "rest position", problem))
+        };
+        self.joints.windows(2).map(direction).collect()
+    }
+
+    /// `front` is given the direction of the segment above the joint. Both are in model space.
+    fn set_front(
+        &mut self,
+        joint: Bone,
+        field: &'static str,
+        front: impl FnOnce(Vec3) -> Vec3,
+    ) -> Result<(), Error> {
+        let skeleton = &self.mount.skeleton;
+        skeleton.check(joint, "a joint of the limb")?;
+        let index = self.joints[1..=self.hinges.len()].iter().position(|&bone| bone == joint);
+        let problem = "is given, but it is not a joint between two of the limb's segments";
+        let index = index.ok_or_else(|| skeleton.invalid(joint, field, problem))?;
+        let directions = self.rest_directions()?;
+        let (before, after) = (directions[index], directions[index + 1]);
+        let front = front(before);
+        if !front.is_finite() || front.reject_from(before).length() < 1e-3 {
+            return Err(skeleton.invalid(joint, field, "is zero, not finite or along the bone"));
+        }
+        let above = self.joints[index];
+        let space = Space::new(skeleton.model_matrix(skeleton.rest(), above));
+        let space = space.ok_or_else(|| skeleton.invalid(above, "rest scale", "is 0"))?;
+        self.hinges[index] = Hinge {
+            front: space.vector(front.reject_from(before)).normalize(),
+            rest_bend: anatomy::rest_bend(before, after, front),
+            zone: anatomy::hinge_zone(before, after, front),
+        };
+        Ok(())
+    }
+
+    fn with_bend_direction(mut self, joint: Bone, direction: Vec3) -> Result<Self, Error> {
+        self.set_front(joint, "bend direction", |_| direction.normalize_or_zero())?;
+        Ok(self)
+    }
+
+    fn with_hinge(mut self, joint: Bone, axis: Vec3) -> Result<Self, Error> {
+        self.set_front(joint, "hinge axis", |along| along.cross(axis.normalize_or_zero()))?;
+        Ok(self)
+    }
+
+    fn with_softness(self, softness: f32) -> Result<Self, Error> {
+        self.mount.skeleton.check_range(self.end(), "softness", softness, 0.0..=1.0)?;
+        Ok(Self { softness, ..self })
+    }
+
+    fn with_stretch(self, stretch: f32) -> Result<Self, Error> {
+        self.mount.skeleton.check_range(self.end(), "stretch", stretch, 0.0..=1.0)?;
+        Ok(Self { stretch, ..self })
+    }
+
+    pub(crate) fn end(&self) -> Bone {
+        self.joints[self.joints.len() - 1]
+    }
+}
