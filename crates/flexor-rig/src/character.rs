@@ -2,6 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flexor::glam::Vec2;
+use flexor::ragdoll::RagdollDescription;
+use flexor::spring::SpringDescription;
 use flexor::{Affine3A, Bone, Clip, Influences, ModelPose, Skeleton, Skin, Vec3};
 
 /// A figure as a file describes it, in scene space: metres, Y up, right-handed.
@@ -22,6 +24,10 @@ pub struct Character {
     pub images: Vec<Image>,
     /// The file's own humanoid map, if it has one, by VRM 1.0 names such as `leftUpperArm`.
     pub humanoid: BTreeMap<String, Bone>,
+    /// The file's spring bones, which may be none.
+    pub springs: SpringDescription,
+    /// The file's own physics bodies, if it has any.
+    pub ragdoll: Option<RagdollDescription>,
 }
 
 impl Character {
@@ -35,6 +41,8 @@ impl Character {
             materials: Vec::new(),
             images: Vec::new(),
             humanoid: BTreeMap::new(),
+            springs: SpringDescription::default(),
+            ragdoll: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Skeletons, poses, clips, skinning and run-time solvers for games.
 
 mod blend;
+mod checks;
 mod clip;
 mod curve;
 mod error;
@@ -8,8 +9,10 @@ pub mod graph;
 pub mod ik;
 mod model;
 mod pose;
+pub mod ragdoll;
 mod skeleton;
 mod skin;
+pub mod spring;
 mod transform;
 mod turn_limit;
 mod view;

@@ -3,3 +3,5 @@
 
 mod harness;
 mod limits;
+mod ragdolls;
+mod springs;

@@ -1,0 +1,193 @@
+use glam::{Quat, Vec3};
+
+use super::{Joint, Shape};
+use crate::checks::BoneChecks;
+use crate::{Bone, Error, Skeleton};
+
+/// Bodies and joints as plain data, for [`Profile::new`](super::Profile::new). Points and
+/// directions are in model space with the skeleton at rest.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RagdollDescription {
+    /// At most one for each bone. Lists of [`BodyState`](super::BodyState) follow this order.
+    pub bodies: Vec<Body>,
+    /// At most one for each child.
+    pub joints: Vec<Joint>,
+    /// The way the character faces. The default is +Z.
+    pub forward: Vec3,
+    /// From its feet toward the sky. The default is +Y.
+    pub up: Vec3,
+    /// How it stands.
+    pub posture: Posture,
+}
+
+impl Default for RagdollDescription {
+    fn default() -> Self {
+        let (bodies, joints) = (Vec::new(), Vec::new());
+        Self { bodies, joints, forward: Vec3::Z, up: Vec3::Y, posture: Posture::Upright }
+    }
+}
+
+impl RagdollDescription {
+    /// The same with one more body.
+    #[must_use]
+    pub fn with_body(mut self, body: Body) -> Self {
+        self.bodies.push(body);
+        self
+    }
+
+    /// The same with one more joint.
+    #[must_use]
+    pub fn with_joint(mut self, joint: Joint) -> Self {
+        self.joints.push(joint);
+        self
+    }
+
+    /// The same at another total [`mass`](Self::mass), shared as before, with drives to match.
+    #[must_use]
+    pub fn with_mass(mut self, kilograms: f32) -> Self {
+        let factor = kilograms / self.mass();
+        for body in &mut self.bodies {
+            body.mass *= factor;
+            body.inertia = body.inertia.map(|(moments, axes)| (moments * factor, axes));
+        }
+        for joint in &mut self.joints {
+            joint.drive = joint.drive.map(|drive| drive.scaled(factor));
+        }
+        self
+    }
+
+    /// The mass of all the dynamic bodies, in kilograms.
+    pub fn mass(&self) -> f32 {
+        self.dynamic_bodies().map(|body| body.mass).sum()
+    }
+
+    /// The scale at which it has the size of something alive: 1 if it is 0.1 to 8 units across, and
+    /// otherwise what makes it 1.75. Files are often in centimetres, or in no unit at all, and a
+    /// giant falls slowly.
+    pub fn life_scale(&self) -> f32 {
+        let bounds = self.dynamic_bodies().flat_map(|body| &body.shapes).map(Shape::bounds);
+        let whole = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let across = whole.map_or(0.0, |[least, greatest]| (greatest - least).max_element());
+        if (0.1..=8.0).contains(&across) || !across.is_normal() { 1.0 } else { 1.75 / across }
+    }
+
+    fn dynamic_bodies(&self) -> impl Iterator<Item = &Body> {
+        self.bodies.iter().filter(|body| body.motion == Motion::Dynamic)
+    }
+}
+
+/// How a character stands, which says where its belly is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Posture {
+    /// On two legs.
+    #[default]
+    Upright,
+    /// On four.
+    AllFours,
+}
+
+/// A rigid body that moves a bone, and with it the bones below that have no body.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Body {
+    /// The bone.
+    pub bone: Bone,
+    /// What moves it.
+    pub motion: Motion,
+    /// In kilograms.
+    pub mass: f32,
+    /// What it is made of.
+    pub shapes: Vec<Shape>,
+    /// The default comes from the shapes.
+    pub center_of_mass: Option<Vec3>,
+    /// The principal moments and their axes. The default comes from the shapes.
+    pub inertia: Option<(Vec3, Quat)>,
+    /// The coefficient of friction. The default is 0.6.
+    pub friction: f32,
+    /// How much it bounces. The default is 0.
+    pub restitution: f32,
+    /// Multiplies gravity. The default is 1.
+    pub gravity_factor: f32,
+    /// The bones of other bodies that it passes through.
+    pub ignores: Vec<Bone>,
+    /// Bones that hang elsewhere but go with it, such as a foot left on the root by an IK rig.
+    pub followers: Vec<Bone>,
+}
+
+impl Body {
+    /// A dynamic body with no shape yet.
+    pub fn new(bone: impl Into<Bone>, mass: f32) -> Self {
+        Self {
+            bone: bone.into(),
+            motion: Motion::Dynamic,
+            mass,
+            shapes: Vec::new(),
+            center_of_mass: None,
+            inertia: None,
+            friction: 0.6,
+            restitution: 0.0,
+            gravity_factor: 1.0,
+            ignores: Vec::new(),
+            followers: Vec::new(),
+        }
+    }
+
+    /// The same body with one more shape.
+    #[must_use]
+    pub fn with_shape(mut self, shape: Shape) -> Self {
+        self.shapes.push(shape);
+        self
+    }
+
+    /// The same body, moved in another way.
+    #[must_use]
+    pub fn with_motion(self, motion: Motion) -> Self {
+        Self { motion, ..self }
+    }
+
+    /// Its centre of mass as given, or else that of its shapes.
+    pub fn center(&self) -> Option<Vec3> {
+        let volume = |shape: &Shape| shape.volume().max(1e-18);
+        let total: f32 = self.shapes.iter().map(volume).sum();
+        let parts = self.shapes.iter().map(|shape| shape.center() * (volume(shape) / total));
+        self.center_of_mass.or_else(|| parts.reduce(|sum, part| sum + part))
+    }
+
+    pub(super) fn check(&self, skeleton: &Skeleton) -> Result<(), Error> {
+        let checks = BoneChecks::new(skeleton, self.bone, "a ragdoll body")?;
+        checks.not_negative("mass", self.mass)?;
+        if self.mass == 0.0 && self.motion == Motion::Dynamic {
+            return Err(checks.invalid("mass", "is 0, but the body is dynamic"));
+        }
+        checks.not_negative("friction", self.friction)?;
+        checks.not_negative("restitution", self.restitution)?;
+        checks.finite("gravity factor", self.gravity_factor.is_finite())?;
+        checks.finite("centre of mass", self.center_of_mass.is_none_or(Vec3::is_finite))?;
+        if let Some((moments, axes)) = self.inertia {
+            moments.to_array().into_iter().try_for_each(|m| checks.not_negative("inertia", m))?;
+            if !axes.is_normalized() {
+                return Err(checks.invalid("inertia's rotation", "is not a unit quaternion"));
+            }
+        }
+        for &bone in self.ignores.iter().chain(&self.followers) {
+            let what = format!("a bone listed by the body of `{}`", skeleton.name(self.bone));
+            skeleton.check(bone, &what)?;
+        }
+        self.shapes.iter().try_for_each(|shape| shape.check(&checks))
+    }
+}
+
+/// What moves a [`Body`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Motion {
+    /// Physics.
+    #[default]
+    Dynamic,
+    /// The pose, always.
+    Kinematic,
+    /// Nothing.
+    Static,
+}

@@ -1,0 +1,40 @@
+//! Ragdolls: conversions between poses and rigid bodies, for any physics engine.
+//!
+//! A [`RagdollDescription`] is plain data, and a [`Profile`] is that data checked against a
+//! skeleton. Like [`Limits`](crate::ik::Limits), a description is written in model space with the
+//! skeleton at rest, so it does not depend on a bone's axes. A body's own frame has its origin at
+//! its bone, and has the model's axes when the skeleton is at rest.
+//!
+//! ```
+//! use flexor::ragdoll::{Body, BodyState, Joint, Profile, RagdollDescription, Shape};
+//! use flexor::{Bone, ModelPose, Quat, Skeleton, Transform, ik::Limits};
+//!
+//! let rest = [Transform::at([0.0, 1.0, 0.0]), Transform::at([0.0, -0.5, 0.0])];
+//! let leg = Skeleton::new(&[None, Some(0)], &rest)?;
+//! let description = RagdollDescription::default()
+//!     .with_body(Body::new(0, 8.0).with_shape(Shape::capsule([0.0, 1.0, 0.0], [0.0, 0.5, 0.0], 0.07)))
+//!     .with_body(Body::new(1, 4.0).with_shape(Shape::capsule([0.0, 0.5, 0.0], [0.0; 3], 0.05)))
+//!     .with_joint(Joint::new(0, 1, Limits::hinge([1.0, 0.0, 0.0], 0.0, 2.5)));
+//! let profile = Profile::new(&leg, description)?;
+//!
+//! let (mut pose, mut bodies) = (leg.rest_pose(), [BodyState::default(); 2]);
+//! assert!(profile.bodies_from_pose(&pose, Transform::IDENTITY, &mut bodies));
+//! bodies[0].position.y = 3.0; // as a physics engine might, tearing the knee apart
+//! assert!(profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose));
+//! assert_eq!(ModelPose::new(&leg, &pose).position(Bone::new(1)).y, 2.5);
+//! # Ok::<(), flexor::Error>(())
+//! ```
+
+mod convert;
+mod description;
+mod get_up;
+mod joint;
+mod profile;
+mod shape;
+
+pub use convert::{BodyState, JointFrames};
+pub use description::{Body, Motion, Posture, RagdollDescription};
+pub use get_up::GetUp;
+pub use joint::{Drive, DriveMode, Joint};
+pub use profile::Profile;
+pub use shape::Shape;

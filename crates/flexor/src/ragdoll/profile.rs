@@ -1,0 +1,207 @@
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat3A, Quat, Vec3};
+
+use super::{Body, Joint, RagdollDescription};
+use crate::checks::BoneChecks;
+use crate::ik::BoundLimits;
+use crate::model::rotation_of;
+use crate::{Bone, Error, ModelPose, Skeleton};
+
+/// A ragdoll's bodies and joints, built for one skeleton. Clones share their data.
+#[derive(Clone, Debug)]
+pub struct Profile(pub(super) Arc<Fitted>);
+
+#[derive(Debug)]
+pub(super) struct Fitted {
+    pub(super) skeleton: Skeleton,
+    pub(super) description: RagdollDescription,
+    pub(super) rest: ModelPose,
+    /// By bone.
+    pub(super) inverse_rest: Vec<Affine3A>,
+    /// By body: the joint that it hangs by.
+    pub(super) joint_of: Vec<Option<usize>>,
+    /// By joint.
+    pub(super) links: Vec<Link>,
+    /// Bodies, each after all that place it.
+    pub(super) order: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    /// The parent body, then the child.
+    pub(super) bodies: [usize; 2],
+    pub(super) pivot: Vec3,
+    /// The bone that the limits ride on.
+    pub(super) rider: Bone,
+    /// Whether the skeleton itself keeps the child on the pivot.
+    pub(super) held_by_skeleton: bool,
+    /// The joint's frame on each side, in model space at rest.
+    pub(super) socket: Quat,
+    pub(super) plug: Quat,
+    pub(super) limits: BoundLimits,
+}
+
+impl Profile {
+    /// Checks a description against a skeleton.
+    ///
+    /// # Errors
+    /// A joint names a bone with no body; joints form a cycle; a bone has two bodies or two joints;
+    /// or a mass, size or limit is negative or not finite. The error names the bone.
+    pub fn new(skeleton: &Skeleton, description: RagdollDescription) -> Result<Self, Error> {
+        let (forward, up) = (description.forward, description.up);
+        if forward.cross(up).try_normalize().is_none() {
+            let what = "the ragdoll's forward and up".to_owned();
+            return Err(Error::Invalid { what, problem: "are not two directions".to_owned() });
+        }
+        let rest = ModelPose::rest(skeleton);
+        let inverse_rest: Vec<Affine3A> = rest.matrices().iter().map(Affine3A::inverse).collect();
+        let mut body_of = vec![None; skeleton.bone_count()];
+        for (index, body) in description.bodies.iter().enumerate() {
+            body.check(skeleton)?;
+            let checks = BoneChecks::new(skeleton, body.bone, "a ragdoll body")?;
+            if body_of[body.bone.index()].replace(index).is_some() {
+                return Err(checks.invalid("ragdoll body", "is given twice"));
+            }
+            if !inverse_rest[body.bone.index()].is_finite() {
+                return Err(checks.invalid("ragdoll body", "is under a scale of 0"));
+            }
+        }
+        let (mut joint_of, mut links) = (vec![None; description.bodies.len()], Vec::new());
+        for (index, joint) in description.joints.iter().enumerate() {
+            let link = Link::new(skeleton, &rest, &body_of, joint)?;
+            if joint_of[link.bodies[1]].replace(index).is_some() {
+                let checks = BoneChecks::new(skeleton, joint.child, "a ragdoll joint")?;
+                return Err(checks.invalid("ragdoll body", "hangs by two joints"));
+            }
+            links.push(link);
+        }
+        let held_by = |body: usize| joint_of[body].map(|joint: usize| links[joint].bodies[0]);
+        let order = placing_order(skeleton, &description.bodies, &body_of, held_by)?;
+        let skeleton = skeleton.clone();
+        Ok(Self(Arc::new(Fitted {
+            skeleton,
+            description,
+            rest,
+            inverse_rest,
+            joint_of,
+            links,
+            order,
+        })))
+    }
+
+    /// What it was built from.
+    pub fn description(&self) -> &RagdollDescription {
+        &self.0.description
+    }
+
+    /// The skeleton that it was built for.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.0.skeleton
+    }
+
+    /// Its bodies, in the order of every list of [`BodyState`](super::BodyState).
+    pub fn bodies(&self) -> &[Body] {
+        &self.0.description.bodies
+    }
+
+    /// Its joints.
+    pub fn joints(&self) -> &[Joint] {
+        &self.0.description.joints
+    }
+
+    /// For each joint, the indices of its parent and child bodies.
+    pub fn joint_bodies(&self) -> impl ExactSizeIterator<Item = [usize; 2]> + '_ {
+        self.0.links.iter().map(|link| link.bodies)
+    }
+
+    /// For each body, the origin of its frame: its bone's position at rest.
+    pub fn origins(&self) -> impl ExactSizeIterator<Item = Vec3> + '_ {
+        self.bodies().iter().map(|body| self.0.rest.position(body.bone))
+    }
+
+    /// The index of the body that moves a bone: its own, or the nearest above it.
+    pub fn body_moving(&self, bone: Bone) -> Option<usize> {
+        let moves = |body: &Body, bone| body.bone == bone || body.followers.contains(&bone);
+        let mut upward = std::iter::once(bone).chain(self.skeleton().ancestors(bone));
+        upward.find_map(|bone| self.bodies().iter().position(|body| moves(body, bone)))
+    }
+
+    /// Whether a body is `above`, or hangs from it by any number of joints.
+    pub fn hangs_from(&self, body: usize, above: usize) -> bool {
+        let holder = |&body: &usize| Some(self.0.links[(*self.0.joint_of.get(body)?)?].bodies[0]);
+        std::iter::successors(Some(body), holder).any(|body| body == above)
+    }
+}
+
+impl Link {
+    fn new(
+        skeleton: &Skeleton,
+        rest: &ModelPose,
+        body_of: &[Option<usize>],
+        joint: &Joint,
+    ) -> Result<Self, Error> {
+        let body = |bone: Bone| {
+            let checks = BoneChecks::new(skeleton, bone, "a ragdoll joint")?;
+            body_of[bone.index()].ok_or_else(|| checks.invalid("ragdoll joint", "has no body here"))
+        };
+        let bodies = [body(joint.parent)?, body(joint.child)?];
+        joint.check(&BoneChecks::new(skeleton, joint.child, "a ragdoll joint")?)?;
+        let limits = BoundLimits::new(&joint.limits, skeleton, rest, joint.child, None)?;
+        let above = skeleton.parent(joint.child);
+        let axes = above.map_or(Mat3A::IDENTITY, |above| rest[above].matrix3);
+        // As in `BoundLimits`, a mirrored frame is negated.
+        let axes = rotation_of(axes * axes.determinant().signum());
+        let below = skeleton.is_below(joint.child, joint.parent);
+        let origin = rest.position(joint.child);
+        let pivot = joint.pivot.unwrap_or(origin);
+        let on_origin =
+            pivot.distance(origin) <= 1e-4 * origin.distance(rest.position(joint.parent));
+        Ok(Self {
+            bodies,
+            pivot,
+            rider: above.filter(|_| below).unwrap_or(joint.parent),
+            held_by_skeleton: below && on_origin,
+            socket: axes * limits.socket,
+            plug: axes * skeleton.rest()[joint.child.index()].rotation * limits.plug,
+            limits,
+        })
+    }
+}
+
+/// Sorts bodies so that each follows the one that holds it and the one above it in the skeleton.
+fn placing_order(
+    skeleton: &Skeleton,
+    bodies: &[Body],
+    body_of: &[Option<usize>],
+    held_by: impl Fn(usize) -> Option<usize>,
+) -> Result<Vec<usize>, Error> {
+    let needs = |body: usize| {
+        let above = skeleton.ancestors(bodies[body].bone).find_map(|bone| body_of[bone.index()]);
+        held_by(body).into_iter().chain(above)
+    };
+    let (mut waiting, mut needed_by) = (vec![0; bodies.len()], vec![Vec::new(); bodies.len()]);
+    for (body, waiting) in waiting.iter_mut().enumerate() {
+        for needed in needs(body) {
+            *waiting += 1;
+            needed_by[needed].push(body);
+        }
+    }
+    let mut order: Vec<usize> = (0..bodies.len()).filter(|&body| waiting[body] == 0).collect();
+    let mut done = 0;
+    while let Some(&placed) = order.get(done) {
+        done += 1;
+        for &body in &needed_by[placed] {
+            waiting[body] -= 1;
+            if waiting[body] == 0 {
+                order.push(body);
+            }
+        }
+    }
+    let Some(stuck) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
+    // It may only hang from the cycle; this many steps up are sure to end on it.
+    let up = |body: usize| needs(body).find(|&needed| waiting[needed] > 0).unwrap_or(body);
+    let on_cycle = bodies.iter().fold(stuck, |body, _| up(body));
+    let checks = BoneChecks::new(skeleton, bodies[on_cycle].bone, "a ragdoll body")?;
+    Err(checks.invalid("ragdoll body", "hangs from itself, which is a cycle"))
+}

@@ -1,0 +1,163 @@
+use glam::{Quat, Vec3};
+
+use super::columns::flatten;
+use super::pass::{Admit, Pass, Work};
+use super::state::Progress;
+use super::{SpringState, Springs};
+use crate::curve::unit_rotation;
+use crate::{PoseRead, PoseWrite, Transform};
+
+/// A frame that ends this near a step, as a fraction of one, ends on it.
+const ON_THE_STEP: f32 = 1e-3;
+
+/// What happens in one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// The time since the last frame.
+    pub seconds: f32,
+    /// Where the character is in the world at the end of the frame.
+    pub placement: Transform,
+    /// Wind or any other force in world space, in the units of
+    /// [`JointSettings::gravity`](super::JointSettings::gravity).
+    pub force: Vec3,
+}
+
+impl Step {
+    /// A frame of this length, at the origin and with no wind.
+    pub fn new(seconds: f32) -> Self {
+        Self { seconds, placement: Transform::IDENTITY, force: Vec3::ZERO }
+    }
+
+    /// The same frame with a [`placement`](Self::placement).
+    #[must_use]
+    pub fn with_placement(self, placement: Transform) -> Self {
+        Self { placement, ..self }
+    }
+
+    /// The same frame with a [`force`](Self::force).
+    #[must_use]
+    pub fn with_force(self, force: impl Into<Vec3>) -> Self {
+        Self { force: force.into(), ..self }
+    }
+}
+
+/// What [`Springs::step`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stepped {
+    /// How many fixed steps it took.
+    pub steps: u32,
+    /// The time was negative, a number was not finite, or the pose had too few bones. The chains
+    /// keep their shape, and carry on calmly from the next good frame.
+    pub rejected: bool,
+}
+
+impl Springs {
+    /// Moves the state on to this pose, in fixed steps that follow the pose from the last one.
+    ///
+    /// The chains swing about the rotations that the pose gives their bones. A rotation that
+    /// [`apply`](Self::apply) left there is recognised, so one pose can be kept from frame to frame.
+    /// A state that belongs to other chains starts afresh; only that allocates.
+    pub fn step(
+        &self,
+        state: &mut SpringState,
+        pose: &(impl PoseRead + ?Sized),
+        step: Step,
+    ) -> Stepped {
+        if state.fingerprint != self.layout.fingerprint {
+            *state = SpringState::new(self);
+        }
+        let usable = step.seconds.is_finite()
+            && step.seconds >= 0.0
+            && step.force.is_finite()
+            && self.read(state, pose, step.placement).is_some()
+            && self.instructions.run(Admit { springs: self, state });
+        if !usable {
+            state.teleport();
+            return Stepped { steps: 0, rejected: true };
+        }
+        let steps = self.advance(state, step);
+        if steps.is_none() {
+            // Finite numbers overflowed. Show the pose as it came.
+            state.reset();
+            self.run(state, Work::Seat, 1.0, step);
+            state.teleport();
+        }
+        std::mem::swap(&mut state.before, &mut state.now);
+        Stepped { steps: steps.unwrap_or(0), rejected: steps.is_none() }
+    }
+
+    /// Writes the local rotations of the bones that swing, as of the last [`step`](Self::step).
+    /// It does nothing before the first.
+    pub fn apply(&self, state: &SpringState, pose: &mut (impl PoseWrite + ?Sized)) {
+        if state.fingerprint != self.layout.fingerprint || state.progress == Progress::New {
+            return;
+        }
+        let bone_count = pose.bone_count();
+        for slot in &self.layout.slots {
+            if slot.joint.is_some() && slot.bone.index() < bone_count {
+                let shown = state.rows[slot.cell.row].shown.get(slot.cell.lane);
+                pose.set_rotation(slot.bone, Quat::from_array(shown));
+            }
+        }
+    }
+
+    fn read(
+        &self,
+        state: &mut SpringState,
+        pose: &(impl PoseRead + ?Sized),
+        placement: Transform,
+    ) -> Option<()> {
+        if pose.bone_count() < self.skeleton.bone_count() {
+            return None;
+        }
+        for (carrier, now) in self.layout.carriers.iter().zip(&mut state.now.carriers) {
+            let local = carrier.bone.map_or(placement, |bone| pose.local(bone));
+            *now =
+                local.with_rotation(unit_rotation(local.rotation).filter(|_| local.is_finite())?);
+        }
+        for slot in &self.layout.slots {
+            state.now.rows[slot.cell.row].set(slot.cell.lane, flatten(pose.local(slot.bone)));
+        }
+        Some(())
+    }
+
+    /// Runs the frame from `state.before` to `state.now`. Gives the number of steps, if all of
+    /// them stayed finite.
+    fn advance(&self, state: &mut SpringState, step: Step) -> Option<u32> {
+        let most = self.description.max_steps as f32;
+        // The frame's length, in steps.
+        let span = (step.seconds * self.description.reference_rate).min(f32::MAX);
+        let cut = state.progress != Progress::Running;
+        if cut {
+            state.before.carriers.copy_from_slice(&state.now.carriers);
+            state.before.rows.copy_from_slice(&state.now.rows);
+            state.progress = Progress::Running;
+        }
+        // The part of the frame that lies this many steps before its end.
+        let fraction =
+            |left: f32| if span > 0.0 { (1.0 - left / span).clamp(0.0, 1.0) } else { 1.0 };
+        let mut finite = true;
+        let mut left = state.phase + span;
+        if cut || left + ON_THE_STEP >= most + 1.0 {
+            left = span.min(most);
+            finite &= self.run(state, Work::Seat, fraction(left), step);
+        }
+        let steps = (left + ON_THE_STEP) as u32;
+        for _ in 0..steps {
+            left = if left < 1.0 + ON_THE_STEP { 0.0 } else { left - 1.0 };
+            finite &= self.run(state, Work::Step, fraction(left), step);
+        }
+        state.phase = left;
+        if left > 0.0 || (steps == 0 && !cut) {
+            finite &= self.run(state, Work::Show { phase: left }, 1.0, step);
+        }
+        finite.then_some(steps)
+    }
+
+    fn run(&self, state: &mut SpringState, work: Work, fraction: f32, step: Step) -> bool {
+        let force = step.force / self.description.reference_rate;
+        self.instructions.run(Pass { springs: self, state, work, fraction, force })
+    }
+}
