@@ -1,0 +1,214 @@
+//! Turns what was found into components.
+
+use std::collections::BTreeSet;
+
+use flexor::{Bone, ModelPose, Skeleton, Vec3};
+
+use super::body::{Body, Limb, Role};
+use super::hand::{FINGERS, curl_directions, find_hand, handless};
+use super::label::Part;
+use super::tree::Tree;
+use super::trunk::{Chain, Trunk};
+use crate::{Character, ComponentDescription, Kind, RigDescription};
+
+/// Collects components, and sees that no bone is a joint of two.
+pub(super) struct Writer<'a> {
+    character: &'a Character,
+    /// The pose in which the figure was recognised, which need not be the rest pose.
+    tree: &'a Tree,
+    posed: &'a ModelPose,
+    rest: &'a ModelPose,
+    pub description: RigDescription,
+    pub claimed: BTreeSet<Bone>,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(
+        character: &'a Character,
+        tree: &'a Tree,
+        posed: &'a ModelPose,
+        rest: &'a ModelPose,
+    ) -> Self {
+        Self {
+            character,
+            tree,
+            posed,
+            rest,
+            description: RigDescription::default(),
+            claimed: BTreeSet::new(),
+        }
+    }
+
+    fn skeleton(&self) -> &'a Skeleton {
+        &self.character.skeleton
+    }
+
+    pub(super) fn names(&self, bones: &[Bone]) -> Vec<String> {
+        bones.iter().map(|&bone| self.skeleton().name(bone).to_owned()).collect()
+    }
+
+    fn optional_names(&self, bones: &[Bone]) -> Option<Vec<String>> {
+        (!bones.is_empty()).then(|| self.names(bones))
+    }
+
+    fn add(&mut self, name: &str, kind: Kind, bones: &[Bone]) -> Option<&mut ComponentDescription> {
+        if bones.is_empty() || bones.iter().any(|bone| self.claimed.contains(bone)) {
+            return None;
+        }
+        self.claimed.extend(bones);
+        let component = ComponentDescription::new(kind, self.names(bones));
+        Some(self.description.components.entry(name.to_owned()).or_insert(component))
+    }
+
+    /// Takes a direction that a bone carries from the recognised pose to the rest pose.
+    fn at_rest(&self, bone: Bone, direction: Vec3) -> Option<[f32; 3]> {
+        let local = self.posed[bone].matrix3.inverse() * direction;
+        (self.rest[bone].matrix3 * local).try_normalize().map(rounded)
+    }
+
+    fn add_chain(&mut self, name: &str, chain: &Chain, bends_toward: Option<Vec3>) {
+        let Some(&last) = chain.bones.last() else { return };
+        let tip = chain
+            .tip
+            .filter(|&tip| self.tree.distance(tip, last) > 0.0)
+            .map(|tip| self.rest.position(tip));
+        let bends_toward = bends_toward.and_then(|way| self.at_rest(chain.bones[0], way));
+        let linked = chain.bones.windows(2).all(|ends| self.skeleton().is_below(ends[1], ends[0]));
+        if linked && let Some(component) = self.add(name, Kind::Chain, &chain.bones) {
+            component.tip = tip.filter(|tip| tip.is_finite()).map(Vec3::into);
+            component.bends_toward = bends_toward;
+        }
+    }
+
+    pub(super) fn add_trunk(&mut self, trunk: &Trunk) {
+        self.add("hips", Kind::Bone, trunk.hips.as_slice());
+        self.add("head", Kind::Aim, trunk.head.as_slice());
+        for (name, chain) in [("spine", &trunk.spine), ("neck", &trunk.neck), ("tail", &trunk.tail)]
+        {
+            self.add_chain(name, chain, None);
+        }
+    }
+
+    pub(super) fn add_limb(&mut self, body: &Body, limb: &Limb) {
+        let skeleton = self.skeleton();
+        let (twist_bones, followers) = (self.twist_bones(body, limb), self.followers(limb));
+        let girdle = limb.girdle.filter(|&girdle| skeleton.is_below(limb.upper(), girdle));
+        let toes = limb.toes.filter(|&toes| skeleton.is_below(toes, limb.end()));
+        let name_of = |bone: Bone| skeleton.name(bone).to_owned();
+        let details = ComponentDescription {
+            twist_bones: self.optional_names(&twist_bones),
+            followers: self.optional_names(&followers),
+            blade: girdle.filter(|_| limb.role == Role::Fore).map(name_of),
+            ball: toes.map(name_of),
+            bends_toward: self.learnt_bend(limb),
+            ..ComponentDescription::default()
+        };
+        let kind = if limb.joints.len() > 3 { Kind::Fold } else { Kind::Limb };
+        let linked = limb.joints[..limb.joints.len() - 1]
+            .windows(2)
+            .all(|ends| skeleton.is_below(ends[1], ends[0]));
+        let Some(component) = linked.then(|| self.add(&limb.name(), kind, &limb.joints)).flatten()
+        else {
+            return;
+        };
+        *component =
+            ComponentDescription { kind: component.kind, bones: component.bones.take(), ..details };
+        self.claimed.extend(twist_bones);
+        match limb.role {
+            Role::Arm => {
+                self.add(&limb.side.name("clavicle"), Kind::Bone, girdle.as_slice());
+                self.add_fingers(body, limb, &followers);
+            }
+            Role::Leg | Role::Hind => {
+                self.add(&limb.side.name("toes"), Kind::Bone, toes.as_slice());
+            }
+            Role::Fore => {
+                self.add(&limb.side.name("fore_toes"), Kind::Bone, toes.as_slice());
+            }
+        }
+        self.claimed.extend(followers);
+    }
+
+    fn add_fingers(&mut self, body: &Body, arm: &Limb, followers: &[Bone]) {
+        let hand = find_hand(self.character, self.tree, body, arm);
+        let middle = body.between(self.tree, Role::Arm).filter(|_| body.of(Role::Arm).count() == 2);
+        let on_left = middle.map_or(arm.side == super::label::Side::Left, |middle| {
+            (self.tree[arm.upper()].at - middle).dot(body.up.cross(body.forward)) > 0.0
+        });
+        let curls = curl_directions(self.tree, &hand, arm, body.forward, on_left);
+        for ((name, finger), curl) in FINGERS.into_iter().zip(hand).zip(curls) {
+            let mut finger = finger.unwrap_or_default();
+            finger.bones.retain(|bone| !followers.contains(bone));
+            self.add_chain(&arm.side.name(name), &finger, curl);
+        }
+    }
+
+    /// Bones that lie along one of the limb's segments, in it or beside it.
+    fn twist_bones(&self, body: &Body, limb: &Limb) -> Vec<Bone> {
+        let tree = self.tree;
+        let twists = |&bone: &Bone| {
+            let node = tree[bone];
+            let part = if body.named { node.label.part } else { Part::Unknown };
+            let (tolerance, least) = if part == Part::Twist { (0.15, -0.02) } else { (0.04, 0.1) };
+            let along_segment = limb.joints.windows(2).any(|ends| {
+                let (offset, segment) =
+                    (node.at - tree[ends[0]].at, tree[ends[1]].at - tree[ends[0]].at);
+                let fraction = offset.dot(segment) / segment.length_squared();
+                tree.links.is_below(bone, ends[0])
+                    && !tree.within(bone, ends[1])
+                    && (least..=1.0 - least).contains(&fraction)
+                    && offset.distance(segment * fraction) < tolerance * segment.length()
+            });
+            let fleshed = if tree.weighed {
+                node.mass > 0.0 && !node.mesh
+            } else {
+                !node.tip && !node.label.control
+            };
+            along_segment && part != Part::Extra && (fleshed || (part == Part::Twist && !node.tip))
+        };
+        let below = tree.links.subtree(limb.upper()).iter().copied();
+        below.filter(|bone| !limb.joints.contains(bone)).filter(twists).collect()
+    }
+
+    /// What belongs to the hand or foot but does not hang from it.
+    fn followers(&self, limb: &Limb) -> Vec<Bone> {
+        let (tree, end) = (self.tree, limb.end());
+        if limb.role == Role::Arm && handless(tree, limb) {
+            let siblings = tree.links.children(limb.joints[1]).iter().copied();
+            return siblings
+                .filter(|&other| {
+                    other != end
+                        && tree[other].height >= 2
+                        && tree.distance(other, end) < 0.6 * tree.offset(end)
+                })
+                .collect();
+        }
+        let moved = |bone: &Bone| tree.links.parent(*bone) != self.skeleton().parent(*bone);
+        tree.links.subtree(end)[1..]
+            .iter()
+            .copied()
+            .filter(moved)
+            .filter(|&bone| !tree[bone].tip)
+            .collect()
+    }
+
+    /// Where the rest pose is no figure, anatomy cannot say how a limb bends, but the clips can.
+    fn learnt_bend(&self, limb: &Limb) -> Option<[f32; 3]> {
+        const SAMPLES: usize = 16;
+        let [upper, middle, end] = *limb.joints.as_array().filter(|_| self.posed != self.rest)?;
+        let clip = self.character.clips.first()?;
+        let mut pose = self.skeleton().rest_pose();
+        let bends = (0..SAMPLES).map(|sample| {
+            clip.sample(clip.seconds() * sample as f32 / SAMPLES as f32, &mut pose);
+            let model = ModelPose::new(self.skeleton(), &pose);
+            let [top, joint, end] = [upper, middle, end].map(|bone| model.position(bone));
+            model[upper].matrix3.inverse() * (end - joint).reject_from(joint - top)
+        });
+        (self.rest[upper].matrix3 * bends.sum::<Vec3>()).try_normalize().map(rounded)
+    }
+}
+
+/// A direction to six places, so that a rig file shows no rounding noise.
+pub(super) fn rounded(direction: Vec3) -> [f32; 3] {
+    ((direction * 1e6).round() / 1e6 + Vec3::ZERO).into()
+}
