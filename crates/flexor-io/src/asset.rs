@@ -8,7 +8,7 @@ use crate::disk::read_file;
 use crate::error::{Error, Result};
 use crate::folder::Folder;
 use crate::gltf::{self, Document};
-use crate::{Export, Format, ImportSettings, ReadOptions, printable};
+use crate::{Export, Format, ImportSettings, ReadOptions, bvh, fbx, printable};
 
 /// A character, with all that is needed to write its file again. Clones share their data.
 #[derive(Clone, Debug)]
@@ -75,7 +75,14 @@ impl Asset {
             Error::invalid("is not a glTF, VRM, FBX or BVH file, or is cut off at its very start")
         })?;
         let folder = Folder::of(path, options);
-        let mut contents = gltf::read(bytes, format, &folder, options)?;
+        let mut contents = match format {
+            Format::Glb | Format::Gltf => gltf::read(bytes, format, &folder, options)?,
+            Format::Fbx => fbx::read(bytes, &folder, options)?,
+            Format::Bvh => {
+                let name = path.and_then(Path::file_stem).unwrap_or("motion".as_ref());
+                bvh::read(bytes, &name.to_string_lossy(), options)?
+            }
+        };
         for message in contents.warnings.iter_mut().chain(&mut contents.notes) {
             *message = printable(message).into_owned();
         }

@@ -19,6 +19,10 @@ impl Folder {
         Self { path: model.and_then(folder), outside_files: options.outside_files }
     }
 
+    pub(crate) fn unconfined(&self) -> Self {
+        Self { path: self.path.clone(), outside_files: true }
+    }
+
     /// The plain file that a model means by `name`, if it may be read.
     pub(crate) fn find(&self, name: &str) -> Result<PathBuf> {
         let name = name.replace('\\', "/");

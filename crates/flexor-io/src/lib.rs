@@ -13,8 +13,10 @@
 //! ```
 
 mod asset;
+mod bvh;
 mod disk;
 mod error;
+mod fbx;
 mod figures;
 mod folder;
 mod format;

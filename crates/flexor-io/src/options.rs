@@ -103,6 +103,11 @@ pub fn parse_unit(text: &str) -> Result<f64> {
     })?)
 }
 
+pub(crate) fn unit_name(unit: f64) -> String {
+    let named = UNITS.iter().find(|named| named.2 == unit);
+    named.map_or_else(|| format!("{unit:.6} m"), |named| named.1.to_owned())
+}
+
 fn check_unit(unit: f64) -> Result<f64> {
     if (1e-9..=1e9).contains(&unit) {
         Ok(unit)

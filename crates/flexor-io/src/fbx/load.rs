@@ -1,0 +1,144 @@
+//! Having ufbx parse a file and bring it to metres, Y up and plain parent-times-child transforms.
+
+use std::borrow::Cow;
+
+use flexor::Quat;
+use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, Exporter, LoadOpts, SpaceConversion};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::{ImportSettings, ReadOptions, UpAxis, decode_text, limits};
+
+/// The share of a file's reading that parsing takes.
+pub(super) const PARSED: f32 = 0.4;
+
+pub(super) struct Loaded {
+    pub(super) scene: ufbx::SceneRoot,
+    pub(super) import: ImportSettings,
+    /// What is still to be applied to the root, where the file's up axis was overridden.
+    pub(super) root_turn: Quat,
+}
+
+pub(super) fn load(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
+    let bytes = &*plain_bytes(bytes)?;
+    let outline = LoadOpts { ignore_all_content: true, ..guarded(bytes) };
+    let outline = ufbx::load_memory(bytes, outline).map_err(|error| refusal(&error))?;
+    let declared_unit =
+        Some(outline.settings.unit_meters).filter(|unit| (1e-9..=1e9).contains(unit));
+    let declared_unit =
+        declared_unit.ok_or_else(|| Error::invalid("its UnitScaleFactor is no usable length"))?;
+    let declared_up = up_axis(outline.settings.axes.up);
+    let unit = options.import.unit.unwrap_or(declared_unit);
+    let up = options.import.up.unwrap_or(declared_up);
+    let from_blender =
+        matches!(outline.metadata.exporter, Exporter::BlenderBinary | Exporter::BlenderAscii);
+    let declared_axes = outline.settings.axes;
+    drop(outline);
+    let progress = |progress: &ufbx::Progress| {
+        options.report(PARSED * progress.bytes_read as f32 / bytes.len() as f32);
+        ufbx::ProgressResult::Continue
+    };
+    let conversion = LoadOpts {
+        target_axes: if up == declared_up {
+            CoordinateAxes::right_handed_y_up()
+        } else {
+            declared_axes
+        },
+        target_unit_meters: declared_unit / unit,
+        // Blender writes metres as centimetres under a scale of 100, which this cancels.
+        space_conversion: match from_blender {
+            true => SpaceConversion::AdjustTransforms,
+            false => SpaceConversion::ModifyGeometry,
+        },
+        handedness_conversion_axis: ufbx::MirrorAxis::X,
+        geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
+        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+        generate_missing_normals: true,
+        clean_skin_weights: true,
+        use_blender_pbr_material: true,
+        progress_cb: ufbx::ProgressCb::Ref(&progress),
+        progress_interval_hint: 1 << 20,
+        ..guarded(bytes)
+    };
+    let scene = ufbx::load_memory(bytes, conversion).map_err(|error| refusal(&error))?;
+    let root_turn = if up == declared_up { Quat::IDENTITY } else { up.to_y_up() };
+    let import = ImportSettings { unit: Some(unit), up: Some(up), root_positions: None };
+    Ok(Loaded { scene, import, root_turn })
+}
+
+/// Options under which ufbx opens no file, and uses memory in proportion to this one.
+fn guarded<'a>(bytes: &[u8]) -> LoadOpts<'a> {
+    let memory_limit = bytes.len().saturating_mul(200).saturating_add(1 << 28);
+    let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
+    LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        file_format: ufbx::FileFormat::Fbx,
+        load_external_files: false,
+        node_depth_limit: limits::DEPTH as u32,
+        index_error_handling: ufbx::IndexErrorHandling::NoIndex,
+        ..Default::default()
+    }
+}
+
+/// A binary file as it is, and a text file as whole, clean UTF-8.
+fn plain_bytes(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if bytes.starts_with(b"Kaydara") {
+        return Ok(bytes.into());
+    }
+    let text = decode_text(bytes)?;
+    let code = text.lines().filter(|line| !line.trim_start().starts_with(';'));
+    let unquoted = code.flat_map(|line| line.split('"').step_by(2)).flat_map(str::bytes);
+    let open: i64 = unquoted.map(|byte| i64::from(byte == b'{') - i64::from(byte == b'}')).sum();
+    if open > 0 || !text.contains("Connections:") {
+        return Err(Error::invalid(format!("is cut off at line {}", text.lines().count())));
+    }
+    Ok(match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    })
+}
+
+fn up_axis(axis: CoordinateAxis) -> UpAxis {
+    match axis {
+        CoordinateAxis::PositiveX => UpAxis::X,
+        CoordinateAxis::NegativeX => UpAxis::NegativeX,
+        CoordinateAxis::PositiveY | CoordinateAxis::Unknown => UpAxis::Y,
+        CoordinateAxis::NegativeY => UpAxis::NegativeY,
+        CoordinateAxis::PositiveZ => UpAxis::Z,
+        CoordinateAxis::NegativeZ => UpAxis::NegativeZ,
+    }
+}
+
+fn refusal(error: &ufbx::Error) -> Error {
+    let too_large = |cause: String| Error::new(ErrorKind::TooLarge, cause);
+    match error.type_ {
+        ErrorType::TruncatedFile | ErrorType::Io => {
+            Error::invalid("is cut off, or a count in it is larger than its data")
+        }
+        ErrorType::NodeDepthLimit => too_large(format!(
+            "its nodes form a cycle, or are more than the limit of {} levels deep",
+            limits::DEPTH
+        )),
+        ErrorType::MemoryLimit => {
+            too_large("would need far more memory than a file of its size can".into())
+        }
+        _ => Error::invalid(
+            format!("is a damaged FBX file: {} {}", error.description, error.info()).trim_end(),
+        ),
+    }
+}
+
+/// What ufbx had to repair, and what the character leaves out.
+pub(super) fn warnings(scene: &ufbx::Scene) -> Vec<String> {
+    let mut warnings: Vec<String> =
+        scene.metadata.warnings.iter().map(|w| w.description.to_string()).collect();
+    warnings.sort();
+    warnings.dedup();
+    let left_out = [
+        (scene.blend_channels.len(), "blend shapes"),
+        (scene.nurbs_surfaces.len(), "NURBS surfaces"),
+    ];
+    let left_out = left_out.into_iter().filter(|(count, _)| *count > 0);
+    warnings.extend(left_out.map(|(count, what)| format!("its {count} {what} are not read")));
+    warnings
+}

@@ -1,0 +1,127 @@
+//! Takes, evaluated on every frame, since glTF has no Euler curves, layers, pivots or cycles.
+
+use std::sync::Arc;
+
+use flexor::{Clip, Curve, Interpolation, Keyable, Skeleton, Track, Transform};
+
+use super::load::PARSED;
+use super::{bone, transform};
+use crate::ReadOptions;
+use crate::error::{Error, Result};
+use crate::limits::{self, Allowance};
+
+/// The most samples for each frame, where a capture has keys between the scene's frames.
+const MOST_SUBFRAMES: f64 = 16.0;
+
+pub(super) fn read(
+    scene: &ufbx::Scene,
+    skeleton: &Skeleton,
+    options: &ReadOptions,
+) -> Result<Vec<Clip>> {
+    let (keys, count) = (Allowance::keys(), scene.anim_stacks.len() as f32);
+    let read = |(index, take): (usize, &ufbx::AnimStack)| {
+        let report =
+            |part: f32| options.report(PARSED + (1.0 - PARSED) * (index as f32 + part) / count);
+        let clip = clip(scene, take, skeleton, &keys, report);
+        clip.map_err(|error| error.at(format!("take `{}`", take.element.name)))
+    };
+    (&scene.anim_stacks).into_iter().enumerate().map(read).collect()
+}
+
+fn clip(
+    scene: &ufbx::Scene,
+    take: &ufbx::AnimStack,
+    skeleton: &Skeleton,
+    keys: &Allowance,
+    report: impl Fn(f32),
+) -> Result<Clip> {
+    let rate = Some(scene.settings.frames_per_second)
+        .filter(|rate| (1.0..=1e4).contains(rate))
+        .unwrap_or(30.0);
+    let (begin, seconds) = span(take);
+    let step = 1.0 / (rate * subframes(take, rate));
+    let samples = ((seconds / step - 1e-3).ceil() as usize).saturating_add(1);
+    let nodes = moving_nodes(scene, take, skeleton);
+    limits::check(samples, limits::FRAMES, "frames")?;
+    keys.spend(samples.saturating_mul(nodes.len().max(1)))?;
+    let time = |sample: usize| if sample + 1 == samples { seconds } else { sample as f64 * step };
+    let times: Arc<[f32]> = (0..samples).map(|sample| time(sample) as f32).collect();
+    let mut tracks = Vec::new();
+    for (done, node) in nodes.iter().enumerate() {
+        report(done as f32 / nodes.len() as f32);
+        let local =
+            |sample| transform(&ufbx::evaluate_transform(&take.anim, node, begin + time(sample)));
+        let locals: Vec<Transform> = (0..samples).map(local).collect();
+        let stored = transform(&node.local_transform);
+        let blame = |error| Error::from(error).at(format!("node `{}`", skeleton.name(bone(node))));
+        let mut track = Track::new(bone(node));
+        track.translation =
+            curve(&times, &locals, &stored, |local| local.translation).map_err(blame)?;
+        track.rotation = curve(&times, &locals, &stored, |local| local.rotation).map_err(blame)?;
+        track.scale = curve(&times, &locals, &stored, |local| local.scale).map_err(blame)?;
+        if track.key_times().next().is_some() {
+            tracks.push(track);
+        }
+    }
+    Ok(Clip::new(&*take.element.name, tracks).lasting(seconds as f32).with_frame_rate(rate as f32))
+}
+
+/// The keys of each of a take's curves.
+fn curves(take: &ufbx::AnimStack) -> impl Iterator<Item = &[ufbx::Keyframe]> {
+    let values = take.layers.iter().flat_map(|layer| layer.anim_values.iter());
+    values.flat_map(|value| value.curves.iter().flatten()).map(|curve| &*curve.keyframes)
+}
+
+/// When a take begins and how long it lasts. One that does not say lasts as long as its keys.
+fn span(take: &ufbx::AnimStack) -> (f64, f64) {
+    if take.time_end > take.time_begin {
+        return (take.time_begin, take.time_end - take.time_begin);
+    }
+    let times = || curves(take).flatten().map(|key| key.time);
+    let begin = times().reduce(f64::min).unwrap_or(0.0);
+    (begin, times().reduce(f64::max).map_or(0.0, |end| end - begin))
+}
+
+fn subframes(take: &ufbx::AnimStack, rate: f64) -> f64 {
+    let densest = curves(take).max_by_key(|keys| keys.len()).filter(|keys| keys.len() > 8);
+    let keys_per_frame = densest.map_or(1.0, |keys| {
+        (keys.len() - 1) as f64 / ((keys[keys.len() - 1].time - keys[0].time) * rate)
+    });
+    if keys_per_frame > 1.0 { keys_per_frame.round().min(MOST_SUBFRAMES) } else { 1.0 }
+}
+
+/// The nodes that have curves, and those whose transforms make up for such a node's scale.
+fn moving_nodes<'a>(
+    scene: &'a ufbx::Scene,
+    take: &ufbx::AnimStack,
+    skeleton: &Skeleton,
+) -> Vec<&'a ufbx::Node> {
+    let mut moves = vec![false; scene.nodes.len()];
+    let properties = take.layers.iter().flat_map(|layer| layer.anim_props.iter());
+    for property in properties.filter(|property| property.element.type_ == ufbx::ElementType::Node)
+    {
+        moves[property.element.typed_id as usize] = true;
+    }
+    for &child in skeleton.order() {
+        let passes_on = |parent: usize| moves[parent] && scene.nodes[parent].scale_helper.is_some();
+        moves[child.index()] |=
+            skeleton.parent(child).is_some_and(|parent| passes_on(parent.index()));
+    }
+    (&scene.nodes).into_iter().filter(|node| moves[bone(node).index()] && !node.is_root).collect()
+}
+
+/// A property that never changes gets one key, or none if it is as the node stores it.
+fn curve<T: Keyable + PartialEq>(
+    times: &Arc<[f32]>,
+    locals: &[Transform],
+    stored: &Transform,
+    part: fn(&Transform) -> T,
+) -> Result<Option<Curve<T>>, flexor::Error> {
+    let values: Vec<T> = locals.iter().map(part).collect();
+    if values.iter().any(|value| *value != values[0]) {
+        return Curve::new(Interpolation::Linear, times.clone(), values).map(Some);
+    }
+    (values[0] != part(stored))
+        .then(|| Curve::new(Interpolation::Linear, [0.0], vec![values[0]]))
+        .transpose()
+}
