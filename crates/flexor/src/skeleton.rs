@@ -165,6 +165,18 @@ impl Skeleton {
         Pose::from(self.rest.to_vec())
     }
 
+    /// Checks that the bones are in range, and that each is below the one before.
+    pub(crate) fn check_chain(&self, bones: &[Bone], what: &str) -> Result<(), Error> {
+        bones.iter().try_for_each(|&bone| self.check(bone, what).map(drop))?;
+        match bones.windows(2).find(|pair| !self.is_below(pair[1], pair[0])) {
+            Some(&[above, bone]) => Err(Error::NotAChain {
+                bone: self.name(bone).to_owned(),
+                above: self.name(above).to_owned(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
     /// Passes on a bone that is in range. `what` says in the error where it was given.
     pub(crate) fn check(&self, bone: Bone, what: &str) -> Result<Bone, Error> {
         let (index, count) = (bone.index(), self.bone_count());

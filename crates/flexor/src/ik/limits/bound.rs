@@ -36,10 +36,8 @@ impl BoundLimits {
         let direction = limits.along.unwrap_or_else(|| pointing(skeleton, rest, bone, toward));
         let rest_rotation = skeleton.rest()[bone.index()].rotation;
         // The axes that the local rotation turns: the bone's own, before its scale.
-        let parent = skeleton.parent(bone).map_or(Mat3::IDENTITY, |up| rest[up].matrix3.into());
-        let axes = parent * Mat3::from_quat(rest_rotation);
-        // Negating a mirrored frame makes it a rotation, so angles keep their sense.
-        let into_bone = axes.inverse() * axes.determinant().signum();
+        let into_bone =
+            Mat3::from_quat(rest_rotation.conjugate()) * into_parent(skeleton, rest, bone);
         let local = |direction: Vec3| {
             let flat = || invalid("rest transform", "is under a scale of 0".to_owned());
             (into_bone * direction.normalize()).try_normalize().ok_or_else(flat)
@@ -111,6 +109,13 @@ impl BoundLimits {
     pub(crate) fn local(&self, turn: Quat) -> Quat {
         (self.socket * turn * self.plug.conjugate()).normalize()
     }
+}
+
+/// Takes a model-space axis into the bone's parent at rest. A mirrored parent is negated, which
+/// makes it a rotation, so angles keep their sense.
+pub(crate) fn into_parent(skeleton: &Skeleton, rest: &ModelPose, bone: Bone) -> Mat3 {
+    let parent = skeleton.parent(bone).map_or(Mat3::IDENTITY, |up| rest[up].matrix3.into());
+    parent.inverse() * parent.determinant().signum()
 }
 
 fn frame(x: Vec3, z: Vec3) -> Quat {

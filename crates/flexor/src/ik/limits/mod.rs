@@ -6,6 +6,7 @@ mod range;
 use glam::Vec3;
 
 pub use bound::BoundLimits;
+pub(crate) use bound::into_parent;
 pub(crate) use range::{AngleRange, Swing, TurnRange};
 
 use crate::{Bone, Error, Skeleton};
@@ -121,7 +122,7 @@ impl Limits {
     }
 
     /// The first field that cannot be used, and why.
-    fn fault(&self) -> Option<(&'static str, String)> {
+    pub(crate) fn fault(&self) -> Option<(&'static str, String)> {
         use std::f32::consts::{PI, TAU};
         const ROUNDING: f32 = 1e-5;
         if let Some(angle) = self.cone.filter(|angle| !(0.0..=PI + ROUNDING).contains(angle)) {

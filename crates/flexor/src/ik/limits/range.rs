@@ -40,6 +40,24 @@ impl AngleRange {
         if offset.x < 0.0 { -offset } else { offset }
     }
 
+    /// How far the angle may fall and rise, as steps (see [`step_between`]).
+    #[inline]
+    fn room(&self, half: Vec2) -> [f32; 2] {
+        if self.is_full() {
+            return UNBOUNDED;
+        }
+        let offset = self.offset(half);
+        [
+            -step_between(Vec2::new(offset.x, -offset.y), self.spread),
+            step_between(offset, self.spread),
+        ]
+    }
+
+    /// The half angle at `place`, which runs from -1 at one end to 1 at the other.
+    fn at(&self, place: f32) -> Vec2 {
+        self.middle.rotate(Vec2::from_angle(self.spread.to_angle() * place))
+    }
+
     #[inline]
     fn clamp(&self, half: Vec2) -> Vec2 {
         let offset = self.offset(half);
@@ -78,6 +96,11 @@ impl TurnRange {
         matches!(self.swing, Swing::Free) && self.twist.is_full()
     }
 
+    #[inline]
+    pub(crate) fn is_hinge(&self) -> bool {
+        matches!(self.swing, Swing::Hinge(_))
+    }
+
     /// Clamps the swing and the twist of a unit quaternion, each by itself.
     #[inline]
     pub(crate) fn clamp(&self, turn: Quat) -> Quat {
@@ -99,6 +122,65 @@ impl TurnRange {
         swing * about_x(self.twist.clamp(twist))
     }
 
+    /// Calls `each` with every axis in the socket about which `turn` may change, and with the least
+    /// and greatest step about it. A bone at its cone's centre has no outward axis of its own, and
+    /// takes it from `wish`, the turn that it would like.
+    #[inline]
+    pub(crate) fn freedoms(
+        &self,
+        turn: Quat,
+        wish: impl FnOnce() -> Vec3A,
+        mut each: impl FnMut(Vec3A, [f32; 2]),
+    ) {
+        let twist = match self.swing {
+            Swing::Free if self.twist.is_full() => {
+                return Vec3A::AXES.into_iter().for_each(|axis| each(axis, UNBOUNDED));
+            }
+            Swing::Hinge(range) => {
+                let (bend, twist) = self.split_hinge(turn);
+                each(Vec3A::Z, range.room(bend));
+                twist
+            }
+            Swing::Cone(edge) if edge.y == 0.0 => unit(turn.w, turn.x),
+            Swing::Cone(_) | Swing::Free => {
+                let (swing, twist) = split_ball(turn);
+                let sine = Vec2::new(swing.y, swing.z).length();
+                let out = if sine > 1e-3 {
+                    Vec2::new(swing.y, swing.z) / sine
+                } else {
+                    let wish = wish();
+                    unit(wish.y, wish.z)
+                };
+                let (outward, sideways) = match self.swing {
+                    Swing::Cone(edge) => {
+                        let room = |sine| step_between(Vec2::new(swing.w, sine), edge);
+                        ([-room(-sine), room(sine)], [-1.5 * edge.y, 1.5 * edge.y])
+                    }
+                    _ => (UNBOUNDED, UNBOUNDED),
+                };
+                each(Vec3A::new(0.0, out.x, out.y), outward);
+                // Going round the cone without twisting is a turn about X less the bone's direction.
+                each(Vec3A::new(sine, -out.y * swing.w, out.x * swing.w), sideways);
+                twist
+            }
+        };
+        if !self.twist.is_fixed() {
+            each(turn * Vec3A::X, self.twist.room(twist));
+        }
+    }
+
+    /// An allowed turn, picked by three numbers from -1 to 1. A swing's bearing starts at `side`.
+    pub(crate) fn sample(&self, [swing, bearing, twist]: [f32; 3], side: Vec3A) -> Quat {
+        let widest = match self.swing {
+            Swing::Hinge(range) => return about_z(range.at(swing)) * about_x(self.twist.at(twist)),
+            Swing::Cone(edge) => edge.to_angle(),
+            Swing::Free => PI / 4.0,
+        };
+        let half = Vec2::from_angle(widest * swing.abs().sqrt());
+        let axis = unit(side.y, side.z).rotate(Vec2::from_angle(bearing * PI)) * half.y;
+        Quat::from_xyzw(0.0, axis.x, axis.y, half.x) * about_x(self.twist.at(twist))
+    }
+
     /// The half angles of a hinge's bend and twist.
     #[inline]
     fn split_hinge(&self, turn: Quat) -> (Vec2, Vec2) {
@@ -113,6 +195,16 @@ impl TurnRange {
         let twist = about_z(bend).conjugate() * turn;
         (bend, unit(twist.w, twist.x))
     }
+}
+
+const UNBOUNDED: [f32; 2] = [-1e9, 1e9];
+
+/// The step up from one half angle to another, or 0. A step is twice the tangent of half a turn's
+/// angle: nearly the angle when small, and a quaternion without trigonometry.
+#[inline]
+fn step_between(from: Vec2, to: Vec2) -> f32 {
+    let cos = from.dot(to);
+    if cos > 0.1 { 2.0 * from.perp_dot(to).max(0.0) / cos } else { 20.0 }
 }
 
 /// The swing, whose `w` is not negative, and the twist's half angle.

@@ -1,0 +1,86 @@
+use std::f32::consts::PI;
+
+use glam::{Quat, Vec2, Vec3A};
+
+use super::{Chain, goal_of, repeat, turn_toward};
+use crate::ik::iterative::{Erased, Figure};
+use crate::ik::{Goal, Outcome};
+use crate::{Error, PoseWrite};
+
+/// Cyclic coordinate descent: each joint in turn, from the end upward, swings the end toward the
+/// goal. The tip curls first, which suits tails and tentacles. It is slow to straighten.
+#[derive(Clone, Debug)]
+pub struct Ccd {
+    chain: Chain,
+    max_step: f32,
+    /// The cosine and sine of half of that.
+    half_step: Vec2,
+}
+
+impl Ccd {
+    /// A solver whose joints turn by at most half a radian in a pass.
+    pub fn new(chain: Chain) -> Self {
+        Self::capped(chain, 0.5)
+    }
+
+    /// Caps how far one joint turns in one pass, in radians. A small cap spreads the bend along the
+    /// chain and takes more passes; π is no cap.
+    ///
+    /// # Errors
+    /// The cap is not above 0.
+    pub fn with_max_step(self, max_step: f32) -> Result<Self, Error> {
+        if max_step > 0.0 {
+            return Ok(Self::capped(self.chain, max_step.min(PI)));
+        }
+        let problem = format!("is {max_step}, but must be above 0");
+        Err(Error::Invalid { what: "the cap on each step".to_owned(), problem })
+    }
+
+    fn capped(chain: Chain, max_step: f32) -> Self {
+        Self { chain, max_step, half_step: Vec2::from_angle(max_step / 2.0) }
+    }
+
+    /// The chain that it solves.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// Turns the chain's bones to bring its end to the goal.
+    pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
+        self.solve_erased(&mut Erased(pose), goal)
+    }
+
+    fn solve_erased(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
+        self.chain.solve(pose, goal, &mut |figure, max_passes| {
+            repeat(figure, max_passes, |figure, pass| {
+                if pass > 0 || !figure.start_bends(self.max_step) {
+                    self.sweep(figure);
+                }
+            })
+        })
+    }
+
+    fn sweep(&self, figure: &mut Figure) {
+        // The end is carried up from socket to socket, so only the goal needs the links' places.
+        let (goal, last) = (goal_of(figure), figure.links.len() - 1);
+        let mut end = figure.links[last].now.offset;
+        for joint in (0..last).rev() {
+            let link = &figure.links[joint];
+            let (turn, mount, offset) = (link.now.turn, link.mount, link.now.offset);
+            let to_goal = figure.socket(joint).conjugate() * (goal - link.position);
+            let step = self.cap(turn_toward(figure, joint, turn * end, to_goal));
+            figure.set_turn(joint, step * turn);
+            end = offset + (mount * figure.links[joint].now.turn) * end;
+        }
+        figure.place();
+    }
+
+    #[inline]
+    fn cap(&self, step: Quat) -> Quat {
+        let (axis, Vec2 { x: cos, y: sin }) = (Vec3A::from(step.xyz()), self.half_step);
+        if axis.length_squared() * (cos * cos) <= (step.w * sin).powi(2) {
+            return step;
+        }
+        Quat::from_vec4((axis * sin).extend(axis.length() * cos))
+    }
+}
