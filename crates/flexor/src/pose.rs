@@ -72,6 +72,22 @@ impl DerefMut for Pose {
     }
 }
 
+impl Index<usize> for Pose {
+    type Output = Transform;
+
+    #[inline]
+    fn index(&self, index: usize) -> &Transform {
+        &self.0[index]
+    }
+}
+
+impl IndexMut<usize> for Pose {
+    #[inline]
+    fn index_mut(&mut self, index: usize) -> &mut Transform {
+        &mut self.0[index]
+    }
+}
+
 impl Index<Bone> for Pose {
     type Output = Transform;
 

@@ -1,7 +1,15 @@
 //! Every integration test of the crate, in one binary.
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
+mod aim;
+mod clips;
+mod figures;
+mod fold;
+mod grounding;
 mod harness;
 mod limits;
+mod poses;
 mod ragdolls;
 mod springs;
+mod two_bone;
+mod wide;

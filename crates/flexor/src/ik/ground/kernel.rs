@@ -7,14 +7,16 @@ use crate::wide::{Lane, V3};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Smoothed<L> {
     pub(crate) value: L,
-    pub(crate) speed: L,
+    speed: L,
+    /// What it followed on the last frame.
+    target: L,
 }
 
 /// One frame's exact step of a [`Smoothed`], so that the motion is the same at any frame rate.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Easing {
     rate: f32,
-    seconds: f32,
+    pub(crate) seconds: f32,
     decay: f32,
 }
 
@@ -30,6 +32,19 @@ impl Easing {
 }
 
 impl<L: Lane> Smoothed<L> {
+    /// Measures it from an origin that is this much higher.
+    #[inline(always)]
+    pub(crate) fn rebase(&mut self, rise: L) {
+        (self.value, self.target) = (self.value - rise, self.target - rise);
+    }
+
+    /// Passes on the target's own movement at once, as far as `least` and `most` allow. Only the
+    /// rest is then left for [`follow`](Self::follow) to smooth.
+    #[inline(always)]
+    pub(crate) fn keep_up(&mut self, target: L, least: L, most: L) {
+        self.value = self.value + (target - self.target).max(least).min(most);
+    }
+
     /// Within `settled` of the target and as good as still, it takes the target exactly.
     #[inline(always)]
     pub(crate) fn follow(&mut self, target: L, easing: Easing, settled: L) -> L {
@@ -39,6 +54,7 @@ impl<L: Lane> Smoothed<L> {
         let speed = speed * easing.decay;
         let moving = settled.lt(gap.abs()) | (settled * easing.rate).lt(speed.abs());
         self.value = L::select(moving, target + gap, target);
+        self.target = target;
         self.speed = L::select(moving, speed, speed.constant(0.0));
         self.value
     }

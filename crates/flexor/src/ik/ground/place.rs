@@ -3,7 +3,7 @@
 
 use glam::{Quat, Vec3};
 
-use super::kernel::{Easing, slope_clearance, slope_of, soft_reach};
+use super::kernel::{Easing, Smoothed, slope_clearance, slope_of, soft_reach};
 use super::leg::Stance;
 use super::state::FootState;
 use super::{Grounding, GroundingFrame, GroundingState, Hit, MOST_LEGS, Probe};
@@ -15,11 +15,22 @@ use crate::wide::{Lane, Q};
 /// An offset below this fraction of a leg's length, or a slope below this, is rounding.
 const NEGLIGIBLE: f32 = 1e-6;
 
+/// No foot crosses the ground faster than this many leg lengths a second.
+const FASTEST_FOOT: f32 = 12.0;
+
 /// The ground under one foot.
 #[derive(Clone, Copy, Default)]
 struct Ground {
     height: f32,
     slope: Vec3,
+}
+
+impl Ground {
+    /// The most that travel along its slope can change its height in a frame. So much is no jump,
+    /// and smoothing it would leave a foot in the air on the way down a ramp.
+    fn glide(&self, stance: &Stance, easing: Easing) -> f32 {
+        self.slope.length() * FASTEST_FOOT * stance.length * easing.seconds
+    }
 }
 
 /// What is to be done with one foot.
@@ -53,15 +64,11 @@ impl Grounding {
             let foot = self.follow(leg, &stances[leg], grounds[leg], &mut state.feet[leg], easing);
             feet[leg] = Placement { rise: foot.rise * weight, slope: foot.slope * weight, ..foot };
         }
-        // Each pair of legs stands on its lower ground. Smoothing that as the feet are smoothed
-        // keeps it at or below both of them, so no leg has to reach further than it was animated to.
         let mut supports = [0.0; 2];
         for pair in 0..self.legs.len() / 2 {
-            let heights =
-                [2 * pair, 2 * pair + 1].map(|leg| grounds[leg].unwrap_or_default().height);
-            let lower = heights[0].min(heights[1]);
+            let under = [2 * pair, 2 * pair + 1].map(|leg| grounds[leg].unwrap_or_default());
             supports[pair] =
-                state.supports[pair].follow(lower, easing, NEGLIGIBLE * length) * weight;
+                support(under, &stances[2 * pair], &mut state.supports[pair], easing) * weight;
         }
         let hips = self.move_body(pose, &space, &stances, supports, &mut state.pelvis_offset);
 
@@ -114,7 +121,7 @@ impl Grounding {
     ) -> Placement {
         let (settings, rest) = (&self.settings, &self.rest[leg]);
         state.has_ground = ground.is_some();
-        let Ground { height, slope } = ground.unwrap_or_default();
+        let ground @ Ground { height, slope } = ground.unwrap_or_default();
         let above_floor = |point: Vec3| point.dot(settings.up) - settings.floor;
         let lift_of = |now, rest| above_floor(now) - above_floor(rest) * self.growth(leg, stance);
         let toe_lift = stance.toe.zip(rest.toe).map(|(now, rest)| lift_of(now, rest));
@@ -123,6 +130,8 @@ impl Grounding {
 
         let slope = [0, 1, 2].map(|axis| state.slope[axis].follow(slope[axis], easing, NEGLIGIBLE));
         let slope = Vec3::from(slope) * planted;
+        let glide = ground.glide(stance, easing);
+        state.height.keep_up(height, -glide, glide);
         let mut rise = state.height.follow(height, easing, NEGLIGIBLE * stance.length);
         // Smoothing may use up a swinging foot's lift, but never leaves it in the ground.
         if state.has_ground && rise < height - lift {
@@ -195,4 +204,12 @@ impl Grounding {
             Quat::from(Q::shortest_arc(settings.up.into(), normal.into(), Vec3::ZERO.into()));
         Some(Goal::at(hip + reach).with_rotation(tilt * stance.rotation))
     }
+}
+
+/// The height that a pair of legs stands at: its lower ground. It rises no sooner than the feet and
+/// falls no later, so that no leg has to reach further than it was animated to.
+fn support([a, b]: [Ground; 2], stance: &Stance, state: &mut Smoothed<f32>, easing: Easing) -> f32 {
+    let lower = a.height.min(b.height);
+    state.keep_up(lower, -a.glide(stance, easing).max(b.glide(stance, easing)), 0.0);
+    state.follow(lower, easing, NEGLIGIBLE * stance.length)
 }

@@ -44,7 +44,7 @@ impl GroundingState {
         let rise = self.elevation.replace(elevation).map(|last| elevation - last);
         let Some(rise) = rise.filter(|rise| rise.abs() <= furthest) else { return false };
         for height in self.feet.iter_mut().map(|foot| &mut foot.height).chain(&mut self.supports) {
-            height.value -= rise;
+            height.rebase(rise);
         }
         true
     }

@@ -1,0 +1,107 @@
+//! Curves, clips and skins.
+
+use std::f32::consts::FRAC_PI_2;
+
+use flexor::{Bone, Clip, Curve, Influences, Interpolation, ModelPose, Quat, Skin, Track, Vec3};
+
+use crate::harness::*;
+
+#[test]
+fn step_and_linear_curves_hold_their_ends() {
+    let curve = |interpolation| {
+        Curve::new(
+            interpolation,
+            [1.0, 2.0, 2.0, 4.0],
+            [0.0, 1.0, 5.0, 7.0].map(Vec3::splat).to_vec(),
+        )
+        .unwrap()
+    };
+    for (time, step, linear) in [
+        (-9.0, 0.0, 0.0),
+        (1.5, 0.0, 0.5),
+        (2.0, 5.0, 5.0),
+        (3.0, 5.0, 6.0),
+        (9.0, 7.0, 7.0),
+        (f32::NAN, 0.0, 0.0),
+    ] {
+        assert_eq!(curve(Interpolation::Step).sample(time).x, step);
+        assert_eq!(curve(Interpolation::Linear).sample(time).x, linear);
+    }
+}
+
+#[test]
+fn a_cubic_curve_reproduces_a_cubic() {
+    let (value, slope) = (|t: f32| t * t * t - 2.0 * t, |t: f32| 3.0 * t * t - 2.0);
+    let times = [0.0, 0.5, 2.0];
+    let values = times.iter().flat_map(|&t| [slope(t), value(t), slope(t)].map(Vec3::splat));
+    let curve = Curve::new(Interpolation::Cubic, times, values.collect()).unwrap();
+    for time in (0..=20).map(|step| step as f32 / 10.0) {
+        assert_near(curve.sample(time), Vec3::splat(value(time)), 1e-5);
+    }
+}
+
+#[test]
+fn rotation_keys_that_change_sign_go_the_short_way_at_an_even_speed() {
+    let keys = vec![Quat::IDENTITY, Quat::from_rotation_z(2.4) * -3.0];
+    let curve = Curve::new(Interpolation::Linear, [0.0, 1.0], keys).unwrap();
+    for time in [0.1, 0.25, 0.5, 0.9] {
+        assert_near(
+            curve.sample(time) * Vec3::X,
+            Quat::from_rotation_z(2.4 * time) * Vec3::X,
+            1e-5,
+        );
+    }
+}
+
+#[test]
+fn a_bad_curve_is_refused_by_key() {
+    let build = |times: &[f32], values: &[Vec3]| {
+        Curve::new(Interpolation::Linear, times, values.to_vec()).unwrap_err().to_string()
+    };
+    assert_eq!(build(&[], &[]), "a curve has no keys");
+    assert_eq!(build(&[0.0], &[]), "a curve's values: expected 1, found 0");
+    assert_eq!(build(&[1.0, 0.0], &[Vec3::X; 2]), "key 1 is earlier than the key before it");
+    assert_eq!(build(&[0.0, 1.0], &[Vec3::X, Vec3::NAN]), "the value of key 1 is not finite");
+}
+
+#[test]
+fn a_clip_writes_only_what_it_animates() {
+    let track = |bone| {
+        let mut track = Track::new(Bone::new(bone));
+        track.scale =
+            Curve::new(Interpolation::Linear, [0.0, 2.0], vec![Vec3::ONE, Vec3::splat(3.0)]).ok();
+        track
+    };
+    let (clip, mut pose) = (Clip::new("grow", vec![track(1), track(40)]), leg().rest_pose());
+    clip.sample(1.0, &mut pose);
+    let mut expected = leg().rest_pose();
+    expected[1].scale = Vec3::splat(2.0);
+    assert_eq!(pose, expected);
+    assert_eq!([clip.clone().lasting(1.0).seconds(), clip.lasting(5.0).seconds()], [2.0, 5.0]);
+}
+
+#[test]
+fn vertices_follow_their_joints_by_weight() {
+    let (figure, joints) = (straight_leg(), vec![Bone::new(0), Bone::new(1)]);
+    let binds = joints.iter().map(|&joint| ModelPose::rest(&figure)[joint].inverse()).collect();
+    let (skin, mut pose) = (Skin::new(&figure, joints, binds).unwrap(), figure.rest_pose());
+    pose[1].rotation = Quat::from_rotation_x(FRAC_PI_2);
+    let matrices: Vec<_> = skin.matrices(&ModelPose::new(&figure, &pose)).collect();
+
+    let influences =
+        Influences::new(2, vec![0, 1, 0, 1, 0, 1], vec![0.0, 1.0, 3.0, 3.0, 0.0, 0.0]).unwrap();
+    let (mut positions, mut normals, mut alone) = ([Vec3::NAN; 3], [Vec3::NAN; 3], [Vec3::NAN; 3]);
+    influences.skin_vertices(
+        &matrices,
+        (&[Vec3::ZERO; 3], &[Vec3::Z; 3]),
+        (&mut positions, &mut normals),
+    );
+    influences.skin_positions(&matrices, &[Vec3::ZERO; 3], &mut alone);
+    assert_near(positions[0], [0.0, 0.5, -0.5], 1e-6);
+    assert_near(positions[1], [0.0, 0.25, -0.25], 1e-6);
+    assert_near(normals[0], -Vec3::Y, 1e-6);
+    assert_eq!((positions[2], alone), (Vec3::ZERO, positions));
+
+    let negative = Influences::new(1, vec![0, 0], vec![1.0, -1.0]).unwrap_err();
+    assert_eq!(negative.to_string(), "a skin weight of vertex 1 is negative or not finite");
+}

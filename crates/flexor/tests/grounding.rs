@@ -1,0 +1,247 @@
+use flexor::ik::{
+    Goal, Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe, Status,
+};
+use flexor::{Bone, ModelPose, Pose, Quat, Skeleton, Vec3};
+
+use crate::figures::*;
+use crate::harness::*;
+
+const ANKLES: [usize; 2] = [3, 7];
+
+fn frame() -> GroundingFrame {
+    GroundingFrame::after(1.0 / 60.0)
+}
+
+/// Level ground whose height depends on where the ray is.
+fn steps(height: impl Fn(Vec3) -> f32) -> impl Fn(Probe) -> Option<Hit> {
+    move |probe| Some(Hit::new(probe.origin.with_y(height(probe.origin)), Vec3::Y))
+}
+
+/// One frame on ground that gives its height and normal at a point, in every variant.
+fn grounded(
+    figure: &Skeleton,
+    build: impl Fn(&Skeleton) -> Grounding,
+    ground: impl Fn(Vec3) -> (f32, Vec3),
+    check: impl Fn(&Variant, &Pose),
+) -> Vec<Vec3> {
+    seven_ways(figure, 3e-4, |variant, pose| {
+        let mut settings = GroundingSettings::default();
+        settings.up = variant.direction(Vec3::Y);
+        settings.floor = variant.point(Vec3::ZERO).dot(settings.up);
+        let grounding = build(&variant.skeleton).with_settings(settings).unwrap();
+        let outcome = grounding.solve(pose, &mut GroundingState::default(), frame(), |probe| {
+            let from_origin = probe.origin - variant.point(Vec3::ZERO);
+            let along = |axis| from_origin.dot(variant.direction(axis)) / variant.length(1.0);
+            let point = Vec3::from(Vec3::AXES.map(along));
+            let (height, normal) = ground(point);
+            Some(Hit::new(variant.point(point.with_y(height)), variant.direction(normal)))
+        });
+        assert!(outcome.reached(), "{}: {outcome:?}", variant.name);
+        check(variant, pose);
+        false
+    })
+}
+
+#[test]
+fn the_animations_own_floor_changes_no_bit() {
+    for (figure, build) in
+        [(biped(), biped_grounding as fn(&_) -> _), (quadruped(), quadruped_grounding)]
+    {
+        let (grounding, mut state, mut pose) =
+            (build(&figure), GroundingState::default(), figure.rest_pose());
+        assert!(grounding.solve(&mut pose, &mut state, frame(), steps(|_| 0.0)).reached());
+        assert_eq!(
+            grounding.solve(&mut pose, &mut state, frame(), |_| None).status,
+            Status::Skipped
+        );
+        assert_eq!(bits(&pose), bits(figure.rest()));
+    }
+}
+
+#[test]
+fn each_foot_finds_its_step_and_the_pelvis_follows_the_lower() {
+    for (left, right) in [(0.2, -0.15), (0.02, 0.0), (0.1, 0.3)] {
+        let ground = |point: Vec3| (if point.x > 0.0 { left } else { right }, Vec3::Y);
+        let joints = grounded(&biped(), biped_grounding, ground, |_, _| ());
+        assert_near(joints[0], [0.0, 1.0 + f32::min(left, right), 0.0], 1e-6);
+        assert_near(joints[3], [0.1, 0.1 + left, 0.0], 1e-5);
+        assert_near(joints[4], [0.1, 0.02 + left, 0.15], 1e-5);
+        assert_near(joints[7], [-0.1, 0.1 + right, 0.0], 1e-5);
+    }
+}
+
+#[test]
+fn feet_lie_flat_on_a_slope_up_to_their_limit() {
+    let normal = Vec3::new(0.3, 1.0, -0.4).normalize();
+    let slope = |point: Vec3| (-0.3 * point.x + 0.4 * point.z, normal);
+    let joints = grounded(&biped(), biped_grounding, slope, |variant, pose| {
+        for ankle in ANKLES {
+            assert_near(variant.turn_from_rest(pose, Bone::new(ankle)) * Vec3::Y, normal, 1e-4);
+        }
+    });
+    for ankle in ANKLES {
+        assert!((joints[ankle].dot(normal) - 0.1).abs() < 1e-5, "{}", joints[ankle]);
+        assert!((joints[ankle + 1].dot(normal) - 0.02).abs() < 1e-5);
+    }
+    grounded(
+        &biped(),
+        biped_grounding,
+        |_| (0.0, Vec3::new(0.0, 0.1, -1.0)),
+        |variant, pose| {
+            let expected = Vec3::new(0.0, 1.0, -1.0).normalize();
+            assert_near(variant.turn_from_rest(pose, Bone::new(3)) * Vec3::Y, expected, 1e-4);
+        },
+    );
+}
+
+#[test]
+fn a_swinging_foot_keeps_its_lift_and_does_not_tilt() {
+    let (figure, ankle) = (biped(), Bone::new(3));
+    let mut pose = figure.rest_pose();
+    biped_leg(&figure, 1).solve(&mut pose, Goal::at([0.1, 0.3, 0.2]).with_rotation(Quat::IDENTITY));
+    let hits = [Some(Hit::new([0.1, 0.15, 0.2], [0.0, 1.0, -0.5])), None];
+    let mut state = GroundingState::default();
+    biped_grounding(&figure).solve_with_hits(&mut pose, &mut state, frame(), &hits);
+    let model = ModelPose::new(&figure, &pose);
+    assert_near(model.position(ankle), [0.1, 0.45, 0.2], 1e-5);
+    assert!(model.rotation(ankle).abs_diff_eq(Quat::IDENTITY, 1e-6));
+    assert!(state.has_ground(0) && !state.has_ground(1));
+}
+
+#[test]
+fn a_toe_over_the_next_stair_lifts_the_foot() {
+    let with_toes = |skeleton: &Skeleton| {
+        let leg = |hip| Leg::from(biped_leg(skeleton, hip)).with_toe(Bone::new(hip + 3)).unwrap();
+        Grounding::biped(skeleton, Bone::new(0), [leg(1), leg(5)]).unwrap()
+    };
+    let stair = |point: Vec3| (if point.z > 0.1 { 0.18 } else { 0.0 }, Vec3::Y);
+    assert_near(grounded(&biped(), with_toes, stair, |_, _| ())[4], [0.1, 0.2, 0.15], 1e-5);
+    let probes: Vec<Probe> = with_toes(&biped()).probes(biped().rest()).collect();
+    assert_eq!(probes.iter().map(|probe| probe.index).collect::<Vec<_>>(), [0, 1, 2, 3]);
+    assert_near(probes[3].origin.with_y(0.0), [-0.1, 0.0, 0.15], 1e-6);
+}
+
+#[test]
+fn a_quadruped_pitches_to_the_slope_with_every_paw_on_it() {
+    for rise in [0.3, -0.3] {
+        let normal = Vec3::new(-0.1, 1.0, -rise).normalize();
+        let slope = |point: Vec3| (0.1 * point.x + rise * point.z, normal);
+        let joints = grounded(&quadruped(), quadruped_grounding, slope, |variant, pose| {
+            let back = variant.turn_from_rest(pose, Bone::new(0)) * Vec3::Z;
+            assert_near(back, Vec3::new(0.0, rise, 1.0).normalize(), 1e-4);
+        });
+        for paw in [4, 8, 12, 16] {
+            assert!((joints[paw].dot(normal) - 0.03).abs() < 1e-5, "{}", joints[paw]);
+        }
+    }
+}
+
+/// The pelvis's height in the world on each frame, when the whole figure is put up or down a step.
+fn pelvis_over_a_step(step: f32, frames_per_second: usize) -> Vec<f32> {
+    let (figure, mut state) = (biped(), GroundingState::default());
+    let grounding = biped_grounding(&figure);
+    let heights = (0..=frames_per_second).map(|index| {
+        let (mut pose, elevation) =
+            (figure.rest_pose(), if index > 0 { 50.0 + step } else { 50.0 });
+        let frame = GroundingFrame::after(1.0 / frames_per_second as f32).with_elevation(elevation);
+        assert!(grounding.solve(&mut pose, &mut state, frame, steps(|_| 0.0)).reached());
+        let model = ModelPose::new(&figure, &pose);
+        assert!(model.position(Bone::new(3)).y > 0.1 - 1e-5, "a foot is in the ground");
+        model.position(Bone::new(0)).y + (elevation - 50.0)
+    });
+    heights.collect()
+}
+
+#[test]
+fn the_pelvis_does_not_jump_on_a_stair_at_any_frame_rate() {
+    for step in [0.2, -0.2] {
+        let (slow, fast) = (pelvis_over_a_step(step, 60), pelvis_over_a_step(step, 240));
+        assert!(slow.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.02), "{slow:?}");
+        assert!(
+            (slow[15] - (1.0 + 0.9 * step)).abs() < 1e-3 && (slow[60] - 1.0 - step).abs() < 1e-4
+        );
+        assert!(slow.iter().zip(fast.iter().step_by(4)).all(|(a, b)| (a - b).abs() < 1e-5));
+    }
+}
+
+#[test]
+fn smoothing_leaves_no_foot_above_or_below_a_ramp() {
+    for rise in [0.4, -0.4] {
+        let (figure, mut state) = (biped(), GroundingState::default());
+        let (grounding, normal) =
+            (biped_grounding(&figure), Vec3::new(0.0, 1.0, -rise).normalize());
+        for index in 0..60 {
+            let (mut pose, frame) =
+                (figure.rest_pose(), frame().with_elevation(rise * 0.03 * index as f32));
+            assert!(
+                grounding
+                    .solve_with_hits(
+                        &mut pose,
+                        &mut state,
+                        frame,
+                        &[Some(Hit::new(Vec3::ZERO, normal)); 2]
+                    )
+                    .reached()
+            );
+            let ankle = ModelPose::new(&figure, &pose).position(Bone::new(3));
+            assert!((ankle.dot(normal) - 0.1).abs() < 1e-4, "{ankle} on frame {index}");
+        }
+    }
+}
+
+#[test]
+fn softness_spares_a_straight_knee_as_far_as_the_foot_may_sink() {
+    let figure = biped();
+    let knee_and_ankle = |max_sink| {
+        let mut settings = GroundingSettings::default();
+        settings.max_sink = max_sink;
+        let (grounding, mut pose) =
+            (biped_grounding(&figure).with_settings(settings).unwrap(), figure.rest_pose());
+        let ground = steps(|point| if point.x > 0.0 { 0.01 } else { 0.0 });
+        grounding.solve(&mut pose, &mut GroundingState::default(), frame(), ground);
+        let model = ModelPose::new(&figure, &pose);
+        (model.position(Bone::new(2)).z - 0.04, model.position(Bone::new(3)).y - 0.1)
+    };
+    let (exact, soft) = (knee_and_ankle(0.0), knee_and_ankle(0.02));
+    assert!((exact.1 - 0.01).abs() < 1e-6 && soft.1 > 0.0, "{exact:?} {soft:?}");
+    assert!(soft.0 > 0.0 && soft.0 < 0.6 * exact.0, "{exact:?} {soft:?}");
+}
+
+#[test]
+fn weight_bad_hits_and_bad_frames() {
+    let (figure, low) = (biped(), Some(Hit::new([0.0, -0.2, 0.0], Vec3::Y)));
+    let solve = |frame, hits: &[Option<Hit>]| {
+        let (mut pose, mut state) = (figure.rest_pose(), GroundingState::default());
+        let outcome = biped_grounding(&figure).solve_with_hits(&mut pose, &mut state, frame, hits);
+        (outcome.status, state.pelvis_offset(), pose == figure.rest_pose())
+    };
+    assert_eq!(solve(frame().with_weight(0.5), &[low, low]), (Status::Reached, -0.1, false));
+    assert_eq!(solve(GroundingFrame::after(f32::NAN), &[low]), (Status::Reached, -0.2, false));
+    assert_eq!(solve(frame().with_weight(0.0), &[low, low]), (Status::Skipped, 0.0, true));
+    assert_eq!(solve(frame().with_elevation(f32::NAN), &[low]), (Status::InvalidGoal, 0.0, true));
+    for hit in [
+        Hit::new(Vec3::NAN, Vec3::Y),
+        Hit::new(Vec3::ZERO, Vec3::NAN),
+        Hit::new([0.0, -9.0, 0.0], Vec3::Y),
+    ] {
+        assert_eq!(solve(frame(), &[Some(hit)]), (Status::Skipped, 0.0, true));
+    }
+}
+
+#[test]
+fn build_errors_name_the_bone() {
+    let figure = biped();
+    let build = |pelvis, hips: [usize; 2]| {
+        Grounding::biped(&figure, Bone::new(pelvis), hips.map(|hip| biped_leg(&figure, hip)))
+    };
+    let mut settings = GroundingSettings::default();
+    settings.smoothing = -1.0;
+    for (result, expected) in [
+        (build(9, [1, 5]), "bone `hip.L` is not below `spine`"),
+        (build(0, [1, 1]), "bone `hip.L`: leg moves the same bones"),
+        (build(0, [1, 5]).unwrap().with_settings(settings), "grounding's smoothing is -1"),
+    ] {
+        let message = result.unwrap_err().to_string();
+        assert!(message.starts_with(expected), "{message}");
+    }
+}
