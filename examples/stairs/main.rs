@@ -1,0 +1,109 @@
+//! The mannequin walks up stairs and watches a moving ball, all through one graph. Its clip knows
+//! only a flat floor.
+//!
+//! `cargo run -p flexor-io --example stairs -- stairs.glb`
+
+mod level;
+mod walk;
+
+use std::error::Error;
+
+use flexor::graph::{GoalInputs, Graph, GraphBuilder, GroundingInputs, Playback};
+use flexor::ik::{Aim, AimAxes, Grounding, Hit, Leg, TwoBone};
+use flexor::{Bone, Clip, Curve, Interpolation, Pose, Skeleton, Track, TurnLimit, Vec3};
+use flexor_io::Asset;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const FRAME_RATE: f32 = 30.0;
+const FRAMES: usize = 150;
+
+fn main() -> Result<()> {
+    let path = std::env::args_os().nth(1).unwrap_or("stairs.glb".into());
+    let character = level::around(flexor_io::mannequin())?;
+    let skeleton = &character.skeleton;
+    let (root, ball) = (bone(skeleton, "Root")?, bone(skeleton, "Ball")?);
+
+    let graph = build_graph(skeleton)?;
+    let (elevation, target) = (graph.parameter("elevation")?, graph.parameter("target")?);
+    let mut walker = graph.instance();
+
+    let mut poses = Vec::new();
+    for frame in 0..FRAMES {
+        let seconds = (frame + 1) as f32 / FRAME_RATE;
+        // As a game's capsule does, the character's origin jumps up each stair all at once.
+        let origin = level::ground_under(Vec3::Z * walk::SPEED * seconds);
+        let ball_position = level::ball_at(seconds);
+
+        // The graph works in model space, so the target and the rays are taken there and back.
+        walker.set(elevation, origin.y);
+        walker.set(target, ball_position - origin);
+        let pose = walker.update_with_ground(1.0 / FRAME_RATE, |probe| {
+            Some(Hit::new(level::ground_under(probe.origin + origin) - origin, Vec3::Y))
+        });
+
+        let mut pose = pose.clone();
+        pose[root].translation = origin;
+        pose[ball].translation = ball_position;
+        poses.push(pose);
+    }
+
+    let asset = Asset::from_character(character);
+    let mut export = asset.export()?;
+    export.add_clip(&record("stairs", &poses)?)?;
+    export.save(&path)?;
+    println!("wrote {} ({FRAMES} frames)", path.display());
+    Ok(())
+}
+
+/// walk -> grounding -> aim -> turn limit
+fn build_graph(skeleton: &Skeleton) -> Result<Graph> {
+    let leg = |side: &str| -> Result<Leg> {
+        let toe = bone(skeleton, &format!("Toes_end.{side}"))?;
+        Ok(Leg::from(leg_solver(skeleton, side)?).with_toe(toe)?)
+    };
+    let feet = Grounding::biped(skeleton, bone(skeleton, "Hips")?, [leg("L")?, leg("R")?])?;
+
+    let [chest, neck, head] = bones(skeleton, ["Chest", "Neck", "Head"])?;
+    let eyes = AimAxes::at_rest(Vec3::Z, Vec3::Y).with_offset([0.0, 0.08, 0.08]);
+    let gaze = Aim::chain(skeleton, &[(chest, 0.2), (neck, 0.3), (head, 0.5)], eyes)?;
+    let gaze = gaze.with_cone(75_f32.to_radians())?;
+    let calm = TurnLimit::new(skeleton, &[chest, neck, head], 3.0)?;
+
+    let mut builder = GraphBuilder::new(skeleton);
+    let (elevation, target) = (builder.float("elevation", 0.0), builder.vector("target", Vec3::Z));
+    let pose = builder.clip("walk", walk::clip(skeleton)?, Playback::looping());
+    let inputs = GroundingInputs::default().with_elevation(elevation);
+    let pose = builder.grounding("feet", pose, feet, inputs);
+    let pose = builder.aim("gaze", pose, gaze, GoalInputs::at(target).with_pole([0.0, 100.0, 0.0]));
+    let pose = builder.turn_limit("calm", pose, calm, 1.0);
+    Ok(builder.build(pose)?)
+}
+
+fn bone(skeleton: &Skeleton, name: &str) -> Result<Bone> {
+    Ok(skeleton.find(name).ok_or_else(|| format!("there is no bone `{name}`"))?)
+}
+
+fn bones(skeleton: &Skeleton, [a, b, c]: [impl AsRef<str>; 3]) -> Result<[Bone; 3]> {
+    Ok([bone(skeleton, a.as_ref())?, bone(skeleton, b.as_ref())?, bone(skeleton, c.as_ref())?])
+}
+
+fn leg_solver(skeleton: &Skeleton, side: &str) -> Result<TwoBone> {
+    let names = ["Thigh", "Shin", "Foot"].map(|stem| format!("{stem}.{side}"));
+    Ok(TwoBone::new(skeleton, bones(skeleton, names)?)?)
+}
+
+/// A clip with one key for each pose.
+fn record(name: &str, poses: &[Pose]) -> Result<Clip> {
+    let times: Vec<f32> = (0..poses.len()).map(|frame| frame as f32 / FRAME_RATE).collect();
+    let track = |bone: Bone| -> Result<Track> {
+        let (translations, rotations) =
+            poses.iter().map(|pose| (pose[bone].translation, pose[bone].rotation)).unzip();
+        let mut track = Track::new(bone);
+        track.translation = Some(Curve::new(Interpolation::Linear, &times[..], translations)?);
+        track.rotation = Some(Curve::new(Interpolation::Linear, &times[..], rotations)?);
+        Ok(track)
+    };
+    let tracks = (0..poses[0].len()).map(Bone::new).map(track).collect::<Result<_>>()?;
+    Ok(Clip::new(name, tracks).with_frame_rate(FRAME_RATE))
+}
