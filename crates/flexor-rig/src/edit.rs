@@ -88,7 +88,8 @@ pub enum Operation {
         to: Option<String>,
         /// The part that is held.
         pivot: Pivot,
-        /// Over how many frames the hold eases in and out. The default is a tenth of a second.
+        /// Over how many frames the hold eases in and out. The default is a tenth of a second in
+        /// the scene, and none on a bone.
         fade: Option<u32>,
     },
     /// Removes the pin that holds this frame. Its keys stay.
@@ -118,6 +119,39 @@ impl Operation {
     /// Holds the whole end still in the scene.
     pub fn pin_until(until: u32) -> Self {
         Self::Pin { until, to: None, pivot: Pivot::End, fade: None }
+    }
+
+    /// What an edit script calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::MoveTo(_) => "move_to",
+            Self::MoveBy(_) => "move_by",
+            Self::RotateBy { .. } => "rotate_by",
+            Self::RotateTo(_) => "rotate_to",
+            Self::ScaleBy(_) => "scale_by",
+            Self::Set(_) => "set",
+            Self::Space(_) => "space",
+            Self::Pin { .. } => "pin_until",
+            Self::Unpin => "unpin",
+            Self::Key => "key",
+            Self::Reset => "reset",
+            Self::DeleteKey => "delete_key",
+            Self::MoveKey(_) => "move_key",
+            Self::CopyFrom(_) => "copy_from",
+            Self::MirrorFrom(_) => "mirror_from",
+            Self::Flip => "flip",
+        }
+    }
+
+    pub(crate) fn is_on_handle(&self) -> bool {
+        matches!(
+            self,
+            Self::MoveTo(_)
+                | Self::MoveBy(_)
+                | Self::RotateBy { .. }
+                | Self::RotateTo(_)
+                | Self::ScaleBy(_)
+        )
     }
 }
 

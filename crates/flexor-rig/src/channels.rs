@@ -1,0 +1,161 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flexor::Pose;
+
+use crate::evaluate::order;
+use crate::rig::{Component, ComponentId, Rig};
+use crate::shot::BasePose;
+use crate::shot::track::{Approach, Pin, Track, put};
+use crate::values::{Hold, Values};
+use crate::{Edit, EditError, Operation, Posed, Shot, Space, Warning};
+
+/// Every channel of a rig at one instant: plain floats, with each component's space and pin.
+///
+/// [`Shot::channels`] samples them from keys. A host that has its own curves sets them itself, and
+/// evaluates and edits them with no shot at all.
+#[derive(Clone, Debug)]
+pub struct Channels {
+    rig: Rig,
+    /// A component that is not here has its defaults.
+    values: BTreeMap<ComponentId, Values>,
+}
+
+impl Channels {
+    /// The channels that leave the base pose as it is.
+    pub fn new(rig: &Rig) -> Self {
+        Self::from_values(rig, BTreeMap::new())
+    }
+
+    pub(crate) fn from_values(rig: &Rig, values: BTreeMap<ComponentId, Values>) -> Self {
+        Self { rig: rig.clone(), values }
+    }
+
+    /// One of a component's [`channels`](Component::channels), such as `path` or `goal.x`.
+    pub fn get(&self, component: &str, channel: &str) -> Option<f32> {
+        let component = self.rig.component(component)?;
+        Some(self.of(component)[component.channel(channel).ok()?.slot])
+    }
+
+    /// Sets one channel and no other. To keep FK and IK in step, [`apply`](Self::apply) an edit.
+    ///
+    /// # Errors
+    /// There is no such channel, or the value is out of its range.
+    pub fn set(&mut self, component: &str, channel: &str, value: f32) -> Result<(), EditError> {
+        self.change(component, |_, component, values| {
+            component.set_channel(values, channel, value).map(drop)
+        })
+    }
+
+    /// What a component's end follows.
+    pub fn space(&self, component: &str) -> Option<Space> {
+        Some(self.rig.space(self.of(self.rig.component(component)?).space))
+    }
+
+    /// Reads the component's offsets in another space from now on, so the pose may move.
+    ///
+    /// # Errors
+    /// There is no such component or bone.
+    pub fn set_space(&mut self, component: &str, space: &Space) -> Result<(), EditError> {
+        self.change(component, |rig, _, values| rig.follow(space).map(|space| values.space = space))
+    }
+
+    /// What a component's pin holds, if it has one.
+    pub fn hold(&self, component: &str) -> Option<Hold> {
+        self.of(self.rig.component(component)?).hold
+    }
+
+    /// Pins a component, or with `None` lets it go.
+    ///
+    /// # Errors
+    /// There is no such component or bone, or the hold's numbers are out of range.
+    pub fn set_hold(&mut self, component: &str, hold: Option<Hold>) -> Result<(), EditError> {
+        self.change(component, |rig, _, values| {
+            let fits = |hold: Hold| {
+                hold.is_usable()
+                    && hold.to.is_none_or(|to| to.index() < rig.skeleton().bone_count())
+            };
+            if !hold.is_none_or(fits) {
+                return Err(EditError::invalid(
+                    "hold",
+                    "needs a finite place, a weight from 0 to 1 and a bone in range",
+                ));
+            }
+            values.hold = hold.filter(|hold| hold.weight > 0.0);
+            Ok(())
+        })
+    }
+
+    /// The pose that these channels make of a base pose.
+    ///
+    /// # Errors
+    /// The pose is not one of this rig's, or components follow each other in a cycle.
+    pub fn evaluate(&self, base: &Pose) -> Result<Posed, EditError> {
+        let values = self.checked(base)?;
+        Ok(Posed::new(
+            &self.rig,
+            Shot::new(self.rig.clone()).evaluate_alone(base.clone(), values, None),
+        ))
+    }
+
+    /// Applies an edit to the channels themselves. Its frame and ease mean nothing here, and a pin
+    /// holds until it is removed.
+    ///
+    /// # Errors
+    /// As [`evaluate`](Self::evaluate) and [`Shot::apply`]. The channels are then as they were.
+    pub fn apply(&mut self, base: &Pose, edit: &Edit) -> Result<Vec<Warning>, EditError> {
+        self.checked(base)?;
+        let mut shot = Shot::new(self.rig.clone());
+        shot.base = BasePose::Fixed(base.clone());
+        for (&id, values) in &self.values {
+            let mut track = Track::default();
+            put(&mut track.keys, 0, values.unpinned(), None);
+            if self.rig.get(id).is_layered() {
+                track.fk_keys.clone_from(&track.keys);
+            }
+            track.pins.extend(values.hold.map(|hold| Pin { from: 0, until: 0, fade: 0, hold }));
+            shot.tracks.insert(id, Arc::new(track));
+        }
+        let mut edit = Edit { frame: 0, ..edit.clone() };
+        if let Operation::Pin { until, .. } = &mut edit.operation {
+            *until = 0;
+        }
+        let warnings = shot.apply(&edit)?;
+        self.values = shot.values(0.0, Approach::Leaving, None);
+        Ok(warnings)
+    }
+
+    fn of<'a>(&'a self, component: &'a Component) -> &'a Values {
+        self.values.get(&component.id).unwrap_or(&component.defaults)
+    }
+
+    fn change(
+        &mut self,
+        component: &str,
+        change: impl FnOnce(&Rig, &Component, &mut Values) -> Result<(), EditError>,
+    ) -> Result<(), EditError> {
+        let component = self.rig.find_component(component)?;
+        change(
+            &self.rig,
+            component,
+            self.values.entry(component.id).or_insert_with(|| component.defaults.clone()),
+        )
+    }
+
+    /// Every component's values, if they and the pose can be evaluated.
+    fn checked(&self, base: &Pose) -> Result<BTreeMap<ComponentId, Values>, EditError> {
+        let (given, wanted) = (base.len(), self.rig.skeleton().bone_count());
+        if given != wanted {
+            return Err(EditError::invalid(
+                "base",
+                format!("has {given} bones, but the rig has {wanted}"),
+            ));
+        }
+        let mut values = self.values.clone();
+        for component in self.rig.components() {
+            values.entry(component.id).or_insert_with(|| component.defaults.clone());
+        }
+        order::order(&self.rig, &values, values.keys().copied())?;
+        Ok(values)
+    }
+}

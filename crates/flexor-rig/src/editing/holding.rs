@@ -1,0 +1,191 @@
+//! Spaces and pins.
+
+use flexor::glam::{DQuat, DVec3};
+
+use super::keying::Sides;
+use super::stage::Stage;
+use crate::rig::Component;
+use crate::rotation::angle_of;
+use crate::shot::track::{Approach, Pin, index_at};
+use crate::values::{Follow, Hold, Setting, Values};
+use crate::{Ease, EditError, Pivot, Shot};
+
+/// How long a pin in the scene takes to ease in and out, unless it is told.
+const FADE_SECONDS: f32 = 0.1;
+
+/// What a new pin is to be.
+pub(super) struct NewPin<'a> {
+    pub(super) until: u32,
+    pub(super) to: Option<&'a str>,
+    pub(super) pivot: Pivot,
+    pub(super) fade: Option<u32>,
+}
+
+impl Shot {
+    /// From this key up to the next switch, every key keeps its pose and follows `space`.
+    pub(super) fn switch_space(
+        &mut self,
+        component: &Component,
+        frame: u32,
+        space: Follow,
+        ease: Option<Ease>,
+    ) -> Result<(), EditError> {
+        let stage = self.stage(component, frame, Approach::Leaving)?;
+        self.write_key(&stage, frame, &stage.settled(&stage.values), Sides::Ik, ease)?;
+        let keys = &self.tracks[&component.id].keys;
+        let first = index_at(keys, frame).unwrap_or_default();
+        let run = keys[first..].iter().take_while(|key| key.values.space == stage.values.space);
+        let before: Vec<_> = run
+            .map(|key| Ok((key.frame, self.stage(component, key.frame, Approach::Leaving)?)))
+            .collect::<Result<_, EditError>>()?;
+        for key in &mut self.track_mut(component).keys[first..first + before.len()] {
+            key.values.space = space;
+        }
+        self.refuse_cycles(0..=u32::MAX)?;
+
+        let mut last_offsets = None;
+        for (index, (frame, old)) in (first..).zip(&before) {
+            let mut new = self.stage(component, *frame, Approach::Leaving)?;
+            new.values.offsets =
+                last_offsets.filter(|_| space != stage.values.space).unwrap_or(new.values.offsets);
+            let values = old.respaced(&old.settled(&old.values), &new);
+            last_offsets = Some(values.offsets);
+            let key = &mut self.track_mut(component).keys[index];
+            if component.is_layered() {
+                key.values.offsets = values.offsets
+            } else {
+                key.values = values
+            }
+            // An end follows its space only as far as it goes by its goal.
+            for setting in [Setting::Path, Setting::Look] {
+                if space != Follow::Parent && component.has(setting) {
+                    key.values.settings[setting] = 1.0;
+                }
+            }
+        }
+        self.mend_arrivals(component, 0..=u32::MAX)?;
+        before.iter().try_for_each(|(frame, _)| self.mend_after(component, *frame))
+    }
+
+    pub(super) fn pin(
+        &mut self,
+        component: &Component,
+        from: u32,
+        new: &NewPin<'_>,
+        ease: Option<Ease>,
+    ) -> Result<(), EditError> {
+        let until = new.until;
+        if until < from {
+            return Err(EditError::invalid(
+                "pin_until",
+                format!("is {until}, which is before the edit's frame, {from}"),
+            ));
+        }
+        if new.pivot != Pivot::End && !component.has_foot() {
+            return Err(EditError::invalid(
+                "pivot",
+                format!("must be `end`, since {:?} has no foot", component.name()),
+            ));
+        }
+        let to = new
+            .to
+            .map(|name| self.rig.figure().find_bone(crate::edit::bone_target(name).unwrap_or(name)))
+            .transpose()?;
+        let [start, finish] =
+            [from, until].map(|frame| self.stage(component, frame, Approach::Leaving));
+        let (start, finish) = (start?, finish?);
+        let held = start.held(&start.values, new.pivot);
+        self.put_key(&finish, until, &finish.settled(&finish.values), Sides::Ik, None);
+        self.put_key(&start, from, &start.settled(&start.values), Sides::Ik, ease);
+
+        // Two things that take turns to hold each other would make a cycle where their fades overlap.
+        let usual_fade = if to.is_some() { 0 } else { (FADE_SECONDS * self.fps()).round() as u32 };
+        let hold =
+            Hold { to, pivot: new.pivot, ..Hold::new(flexor::Vec3::ZERO, flexor::Quat::IDENTITY) };
+        let pins = &mut self.track_mut(component).pins;
+        pins.retain(|pin| pin.from < from || (pin.from >= until && pin.from > from));
+        let index = pins.partition_point(|pin| pin.from < from);
+        pins[..index].iter_mut().for_each(|pin| pin.until = pin.until.min(from));
+        pins.insert(index, Pin { from, until, fade: new.fade.unwrap_or(usual_fade), hold });
+        self.refuse_cycles(from..=until)?;
+        self.hold_at(component, index, from, held)?;
+        self.mend_across(component, from, until)
+    }
+
+    /// Makes a pin hold what is at this place in the scene at `frame`, one of the frames that it holds.
+    pub(super) fn hold_at(
+        &mut self,
+        component: &Component,
+        pin: usize,
+        frame: u32,
+        (position, rotation): (DVec3, DQuat),
+    ) -> Result<(), EditError> {
+        let to_held = self.stage(component, frame, Approach::Leaving)?.context.held_on.inverse();
+        let hold = &mut self.track_mut(component).pins[pin].hold;
+        hold.position = to_held.matrix.transform_point3(position).as_vec3();
+        hold.rotation = (to_held.rotation * rotation).as_quat();
+        if hold.is_usable() {
+            Ok(())
+        } else {
+            Err(EditError::invalid("to", format!("is scaled to nothing at frame {frame}")))
+        }
+    }
+
+    pub(super) fn mend_across(
+        &mut self,
+        component: &Component,
+        from: u32,
+        until: u32,
+    ) -> Result<(), EditError> {
+        let track = &self.tracks[&component.id];
+        self.mend_frames(component, *track.reach_of(from).start()..=*track.reach_of(until).end())
+    }
+
+    pub(super) fn unpin(&mut self, component: &Component, frame: u32) -> Result<(), EditError> {
+        let missing = || {
+            EditError::invalid(
+                "unpin",
+                format!("finds no pin on {:?} at frame {frame}", component.name()),
+            )
+        };
+        let index = self
+            .tracks
+            .get(&component.id)
+            .and_then(|track| track.pin_at(frame))
+            .ok_or_else(missing)?;
+        let pin = self.track_mut(component).pins.remove(index);
+        self.mend_across(component, pin.from, pin.until)
+    }
+
+    /// If `edited` moves what a pin holds at this frame, the pin ends on the frame before.
+    pub(super) fn release_if_moved(
+        &mut self,
+        stage: &Stage<'_>,
+        frame: u32,
+        edited: &Values,
+    ) -> Result<(), EditError> {
+        let component = stage.component;
+        while let Some((index, pin)) = self
+            .tracks
+            .get(&component.id)
+            .and_then(|track| track.pin_at(frame).map(|index| (index, track.pins[index])))
+        {
+            let [was, is] =
+                [&stage.values, edited].map(|values| stage.held(values, pin.hold.pivot));
+            let turns = pin.hold.pivot == Pivot::End
+                && component.end_handle().allows().rotates
+                && angle_of(was.1.inverse() * is.1) > 1e-4;
+            if was.0.distance(is.0) <= 3e-5 * component.size && !turns {
+                break;
+            }
+            if pin.from == frame {
+                self.track_mut(component).pins.remove(index);
+            } else {
+                let last = self.stage(component, frame - 1, Approach::Leaving)?;
+                self.put_key(&last, frame - 1, &last.settled(&last.values), Sides::Ik, None);
+                self.track_mut(component).pins[index].until = frame - 1;
+            }
+        }
+        Ok(())
+    }
+}

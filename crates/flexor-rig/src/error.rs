@@ -1,0 +1,158 @@
+use std::fmt;
+
+/// Why a description makes no rig.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct RigError {
+    /// The component at fault, if it is one component's.
+    pub component: Option<String>,
+    /// The field at fault, as the rig file names it.
+    pub field: &'static str,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+impl fmt::Display for RigError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(component) = &self.component {
+            write!(formatter, "component {component:?}, ")?;
+        }
+        write!(formatter, "`{}`: {}", self.field, self.problem)
+    }
+}
+
+/// Why an edit, or any other change to a shot, was refused. The shot is as it was.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// Nothing has that name.
+    #[error("there is no {what} {name:?}{}", suggestion(.nearest.as_deref()))]
+    Unknown {
+        /// What was looked for: a component, handle, bone or setting.
+        what: &'static str,
+        /// The name that was given.
+        name: String,
+        /// The most similar name that there is.
+        nearest: Option<String>,
+    },
+    /// The handle or component does not take the operation.
+    #[error("{on:?} does not take `{operation}`; {hint}")]
+    NotAllowed {
+        /// The handle or component.
+        on: String,
+        /// The operation, as an edit script names it.
+        operation: &'static str,
+        /// What would work.
+        hint: String,
+    },
+    /// A value cannot be used.
+    #[error("`{field}` {problem}")]
+    Invalid {
+        /// The operation or setting that it was given for.
+        field: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// Components would follow each other in a ring.
+    #[error("{}a cycle: {}", at_frame(*.frame), ring(.components))]
+    Cycle {
+        /// A frame at which they would, in a shot.
+        frame: Option<u32>,
+        /// Each follows the next, and the last follows the first.
+        components: Vec<String>,
+    },
+}
+
+impl EditError {
+    pub(crate) fn invalid(field: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Invalid { field: field.into(), problem: problem.into() }
+    }
+
+    pub(crate) fn unknown(
+        what: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        Self::Unknown { what, name: name.to_owned(), nearest: nearest_name(name, known) }
+    }
+}
+
+/// Internal: the known name most like `name`, ignoring case. It may change in any release.
+#[doc(hidden)]
+pub fn nearest_name(
+    name: &str,
+    known: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Option<String> {
+    let short = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
+    let name = short(name);
+    let distance = |known: &str| strsim::osa_distance(&name, &short(known));
+    known
+        .into_iter()
+        .min_by_key(|known| distance(known.as_ref()))
+        .map(|known| known.as_ref().into())
+}
+
+fn suggestion(nearest: Option<&str>) -> String {
+    nearest.map(|nearest| format!("; did you mean {nearest:?}?")).unwrap_or_default()
+}
+
+fn at_frame(frame: Option<u32>) -> String {
+    frame.map(|frame| format!("frame {frame} would have ")).unwrap_or_default()
+}
+
+fn ring(components: &[String]) -> String {
+    let names: Vec<_> =
+        components.iter().chain(components.first()).map(|name| format!("{name:?}")).collect();
+    names.join(" follows ")
+}
+
+/// Something that was done, but not quite as asked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The handle or component.
+    pub on: String,
+    /// The frame; the first, if there are several.
+    pub frame: u32,
+    /// What happened.
+    pub kind: WarningKind,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// The handle got as near as it could: this far from the target, in scene units.
+    OutOfReach(f32),
+    /// The handle turned as near as it could: this many degrees from the target.
+    OutOfTurn(f32),
+    /// A turn of more than 180 degrees that is not about the bone plays the short way.
+    ShortWay,
+    /// The edit was to be mirrored, but there is no other side.
+    NoOtherSide,
+    /// A scale would need shear, which a clip cannot hold. Joints are exact; the skin is near.
+    Shear,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} at frame {}: ", self.on.escape_debug(), self.frame)?;
+        match self.kind {
+            WarningKind::OutOfReach(distance) => {
+                write!(formatter, "the target is out of reach by {distance:.4}")
+            }
+            WarningKind::OutOfTurn(degrees) => {
+                write!(formatter, "the layers leave it {degrees:.2} degrees from the target")
+            }
+            WarningKind::ShortWay => formatter.write_str(
+                "a turn of more than 180 degrees plays the short way unless it is about the bone; \
+                 split it over more keys",
+            ),
+            WarningKind::NoOtherSide => formatter.write_str("there is no other side to mirror to"),
+            WarningKind::Shear => formatter.write_str(
+                "this scale needs shear, which a clip cannot hold; the joints are exact and the \
+                 thickness is the nearest fit",
+            ),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! All that one component needs of the rest of the figure. With this it is evaluated and edited alone.
+
+use flexor::glam::{DMat3, DQuat, DVec3};
+use flexor::{Bone, Vec3};
+
+use super::{Instant, LimbBase};
+use crate::rig::{Body, Component, Rig};
+use crate::rotation::{from_euler, to_euler};
+use crate::scene::Placed;
+use crate::values::{Follow, Hold, Offsets, Values};
+
+/// How far ahead of a head its target starts, in sizes of the head component.
+const GAZE_DISTANCE: f64 = 3.0;
+/// An offset that would move by less than this many of the component's sizes keeps its bits.
+const SAME_PLACE: f64 = 5e-7;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Context {
+    pub(crate) anchor: Anchor,
+    pub(crate) parent_rotation: DQuat,
+    /// The bone that a pin holds on to, or the scene.
+    pub(crate) held_on: Placed,
+    pub(crate) base: Base,
+}
+
+/// The component in the base pose, carried by its parent as that now stands.
+#[derive(Clone, Debug)]
+pub(crate) enum Base {
+    Single { position: DVec3, frame: DQuat },
+    Limb(Box<LimbBase>),
+}
+
+/// How a space turns [`Offsets`] into places in the scene.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Anchor {
+    /// Takes what the parent carries to where the space carries it.
+    drift: Placed,
+    axes: DMat3,
+    size: f64,
+}
+
+/// An end's place and frame, and its pole, in the scene.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Places {
+    pub(crate) goal: DVec3,
+    pub(crate) frame: DQuat,
+    pub(crate) pole: DVec3,
+}
+
+impl Anchor {
+    pub(crate) fn point(&self, zero: DVec3, offset: Vec3) -> DVec3 {
+        self.drift.matrix.transform_point3(zero) + self.axes * offset.as_dvec3()
+    }
+
+    /// The offset that gives `point`: `old`, if that does.
+    pub(crate) fn offset(&self, zero: DVec3, point: DVec3, old: Vec3) -> Vec3 {
+        let miss = point - self.point(zero, old);
+        if miss.length() <= SAME_PLACE * self.size {
+            return old;
+        }
+        (old.as_dvec3() + self.axes.inverse() * miss).as_vec3()
+    }
+
+    pub(crate) fn frame(&self, zero: DQuat) -> DQuat {
+        self.drift.rotation * zero
+    }
+
+    pub(crate) fn orient(&self, zero: DQuat, frame: DQuat, old: Vec3, spin: Option<f64>) -> Vec3 {
+        to_euler(self.frame(zero).inverse() * frame, old, spin)
+    }
+}
+
+impl Context {
+    /// `None` where something above the component is scaled to nothing.
+    pub(super) fn new(
+        rig: &Rig,
+        component: &Component,
+        values: &Values,
+        instant: &mut Instant,
+    ) -> Option<Self> {
+        let top = component.tops[0];
+        let (parent, by_parent, parent_axes) = if component.is_root() {
+            (Placed::IDENTITY, Placed::IDENTITY, DMat3::IDENTITY)
+        } else {
+            let carry = instant.carry_of(top);
+            let base = instant.base.parent_of(top).matrix.matrix3;
+            let rest =
+                rig.skeleton().parent(top).map_or(Placed::IDENTITY, |bone| rig.figure().rest(bone));
+            (
+                instant.posed.parent_of(top),
+                carry,
+                carry.matrix.matrix3 * base * rest.matrix.matrix3.inverse(),
+            )
+        };
+        let (drift, axes) = match values.space {
+            Follow::Parent => (Placed::IDENTITY, parent_axes),
+            Follow::World => (instant.world * by_parent.inverse(), instant.world.matrix.matrix3),
+            Follow::Hips(bone) | Follow::Bone(bone) => {
+                let since_rest = instant.posed.get(bone).matrix.matrix3
+                    * rig.figure().rest(bone).matrix.matrix3.inverse();
+                (instant.carry_of(bone) * by_parent.inverse(), since_rest)
+            }
+        };
+        let axes = axes * rig.figure().axes;
+        if !(drift.matrix.is_finite() && axes.inverse().is_finite()) {
+            return None;
+        }
+        let base = match &component.body {
+            Body::Root { pivot, frame } => Base::Single { position: *pivot, frame: *frame },
+            Body::Bone(single) | Body::Aim(single) => {
+                let placed = instant.posed.get(single.bone);
+                Base::Single { position: placed.position(), frame: placed.rotation * single.frame }
+            }
+            Body::Limb(limb) => Base::Limb(Box::new(LimbBase::new(limb, parent, instant)?)),
+        };
+        let held_on = values
+            .hold
+            .and_then(|hold| hold.to)
+            .map_or(Placed::IDENTITY, |to| instant.posed.get(to));
+        let anchor = Anchor { drift, axes, size: component.size };
+        Some(Self { anchor, parent_rotation: parent.rotation, held_on, base })
+    }
+
+    /// Whether the component leaves the pose as it finds it, so that there is nothing to solve.
+    pub(super) fn is_idle(
+        component: &Component,
+        values: &Values,
+        instant: &mut Instant,
+        rig: &Rig,
+    ) -> bool {
+        let still =
+            |carry: Placed, bone: Bone| carry.is_still(rig.figure().position(bone), component.size);
+        let top = component.tops[0];
+        if !values.is_base() {
+            return false;
+        }
+        if values.space == Follow::Parent && (component.tops.len() == 1 || component.is_root()) {
+            return true;
+        }
+        let by_space = match values.space {
+            Follow::Parent => instant.carry_of(top),
+            Follow::World => instant.world,
+            Follow::Hips(bone) | Follow::Bone(bone) => instant.carry_of(bone),
+        };
+        component.tops.iter().all(|&top| still(by_space * instant.carry_of(top).inverse(), top))
+    }
+
+    /// Where the offsets are measured from, before the space moves it.
+    pub(crate) fn zero(&self, component: &Component, values: &Values) -> Places {
+        match (&self.base, &component.body) {
+            (Base::Limb(base), Body::Limb(limb)) => base.zero(limb, values),
+            (&Base::Single { position, frame }, Body::Aim(_)) => {
+                let goal = position + frame * DVec3::Y * (GAZE_DISTANCE * component.size);
+                Places { goal, frame, pole: position }
+            }
+            (&Base::Single { position, frame }, _) => {
+                Places { goal: position, frame, pole: position }
+            }
+            (Base::Limb(_), _) => {
+                Places { goal: DVec3::ZERO, frame: DQuat::IDENTITY, pole: DVec3::ZERO }
+            }
+        }
+    }
+
+    /// What the offsets say, in the scene.
+    pub(crate) fn places(&self, component: &Component, values: &Values) -> Places {
+        let zero = self.zero(component, values);
+        Places {
+            goal: self.anchor.point(zero.goal, values.offsets.goal),
+            frame: self.anchor.frame(zero.frame) * from_euler(values.offsets.orient),
+            pole: self.anchor.point(zero.pole, values.offsets.pole),
+        }
+    }
+
+    /// The offsets that say `places` in this context's space, for the channels that the component has.
+    pub(crate) fn offsets_for(
+        &self,
+        component: &Component,
+        values: &Values,
+        places: Places,
+    ) -> Offsets {
+        let (zero, old) = (self.zero(component, values), values.offsets);
+        let is_jointed = component.limb().is_some_and(|limb| !limb.is_chain());
+        let mut offsets =
+            Offsets { goal: self.anchor.offset(zero.goal, places.goal, old.goal), ..old };
+        if is_jointed || matches!(component.body, Body::Bone(_) | Body::Root { .. }) {
+            offsets.orient = self.anchor.orient(zero.frame, places.frame, old.orient, None);
+        }
+        if is_jointed {
+            offsets.pole = self.anchor.offset(zero.pole, places.pole, old.pole);
+        }
+        offsets
+    }
+
+    /// A pin's place and frame in the scene.
+    pub(crate) fn held(&self, hold: &Hold) -> (DVec3, DQuat) {
+        let position = self.held_on.matrix.transform_point3(hold.position.as_dvec3());
+        (position, self.held_on.rotation * hold.rotation.as_dquat().normalize())
+    }
+}

@@ -1,0 +1,229 @@
+use flexor::glam::{DQuat, DVec3};
+use flexor::{Bone, Quat, Skeleton};
+
+use super::{ComponentId, Limb};
+use crate::values::{Channel, Follow, Setting, Slot, Values};
+use crate::{ControlShape, EditError, Kind, Mix};
+
+/// A part of a rig that is keyed as one: an arm, a spine, the hips.
+#[derive(Clone, Debug)]
+pub struct Component {
+    pub(crate) id: ComponentId,
+    pub(super) name: String,
+    pub(super) kind: Kind,
+    pub(super) bones: Vec<Bone>,
+    pub(crate) body: Body,
+    /// Every bone that it moves is one of these or hangs from one.
+    pub(crate) tops: Vec<Bone>,
+    /// Of two components on the same bone, the lower rank goes first.
+    pub(crate) rank: u8,
+    pub(crate) size: f64,
+    pub(super) handles: Vec<Handle>,
+    pub(super) channels: Vec<Channel>,
+    pub(crate) defaults: Values,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// Carries its bones about a fixed place in the scene, so that it turns a clip's travel too.
+    Root {
+        pivot: DVec3,
+        frame: DQuat,
+    },
+    Bone(Single),
+    /// Its gaze is the frame's Y.
+    Aim(Single),
+    /// A limb, a folding leg or a chain.
+    Limb(Box<Limb>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Single {
+    pub(crate) bone: Bone,
+    /// The handle's own frame, from the bone's rotation.
+    pub(crate) frame: DQuat,
+}
+
+/// Something to drag.
+#[derive(Clone, Debug)]
+pub struct Handle {
+    pub(super) name: String,
+    pub(super) path: String,
+    /// Other names that it answers to.
+    pub(super) aliases: Vec<String>,
+    pub(crate) part: Part,
+    pub(super) allows: Allowed,
+    pub(super) shape: Option<ControlShape>,
+    pub(crate) bone: Option<Bone>,
+    /// In the scene, at rest.
+    pub(crate) rest_rotation: Quat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Joint(usize),
+    /// A chain's tip, or what a head looks at.
+    Tip,
+    Pole,
+}
+
+/// The operations that a handle takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Allowed {
+    /// `move_to` and `move_by`.
+    pub moves: bool,
+    /// `rotate_by` and `rotate_to`.
+    pub rotates: bool,
+    /// `scale_by`.
+    pub scales: bool,
+}
+
+impl Allowed {
+    /// Nothing but moving.
+    pub const MOVE: Self = Self { moves: true, rotates: false, scales: false };
+    /// Nothing but rotating.
+    pub const ROTATE: Self = Self { moves: false, rotates: true, scales: false };
+    /// Rotating and scaling.
+    pub const ROTATE_SCALE: Self = Self { scales: true, ..Self::ROTATE };
+    /// Moving, rotating and scaling.
+    pub const ALL: Self = Self { moves: true, ..Self::ROTATE_SCALE };
+}
+
+impl Handle {
+    /// Its name within the component, such as `wrist`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What an edit calls it, such as `arm.L.wrist` or `hips`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The operations that it takes.
+    pub fn allows(&self) -> Allowed {
+        self.allows
+    }
+
+    /// The bone that it sits on. A pole, tip, target or root has none.
+    pub fn bone(&self) -> Option<Bone> {
+        self.bone
+    }
+
+    /// The mesh that the description gives it in place of the default shape.
+    pub fn shape(&self) -> Option<&ControlShape> {
+        self.shape.as_ref()
+    }
+
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        std::iter::once(&self.name).chain(&self.aliases).any(|own| own.eq_ignore_ascii_case(name))
+    }
+}
+
+impl Component {
+    /// Such as `arm.L`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it is.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its joints, from the body outward.
+    pub fn bones(&self) -> &[Bone] {
+        &self.bones
+    }
+
+    /// How it combines FK and IK.
+    pub fn mix(&self) -> Mix {
+        self.limb().map_or(Mix::Synced, |limb| limb.mix)
+    }
+
+    /// In scene units at rest: the length of a limb or chain, or a size that suits a single bone.
+    pub fn size(&self) -> f32 {
+        self.size as f32
+    }
+
+    /// Whether it is a leg, with a sole that rolls and can be pinned by heel, ball or toe.
+    pub fn has_foot(&self) -> bool {
+        self.limb().is_some_and(|limb| limb.foot.is_some())
+    }
+
+    /// What can be dragged.
+    pub fn handles(&self) -> &[Handle] {
+        &self.handles
+    }
+
+    /// The handle that spaces and pins hold: a wrist, a foot, a tip, a head's target, or the bone.
+    pub fn end_handle(&self) -> &Handle {
+        let moves = |handle: &Handle| handle.allows.moves && handle.part != Part::Pole;
+        &self.handles[self.handles.iter().position(moves).unwrap_or(0)]
+    }
+
+    /// Every float that it reads, settings first.
+    pub fn channels(&self) -> &[Channel] {
+        &self.channels
+    }
+
+    pub(crate) fn limb(&self) -> Option<&Limb> {
+        match &self.body {
+            Body::Limb(limb) => Some(limb),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_root(&self) -> bool {
+        matches!(self.body, Body::Root { .. })
+    }
+
+    pub(crate) fn is_layered(&self) -> bool {
+        self.mix() != Mix::Synced
+    }
+
+    /// Whether it has something to do with no keys of its own, once the body moves.
+    pub(crate) fn acts_unkeyed(&self) -> bool {
+        self.limb().is_some() && (self.defaults.space != Follow::Parent || self.tops.len() > 1)
+    }
+
+    pub(crate) fn moves(&self, skeleton: &Skeleton, bone: Bone) -> bool {
+        self.tops.iter().any(|&top| top == bone || skeleton.is_below(bone, top))
+    }
+
+    pub(crate) fn has(&self, setting: Setting) -> bool {
+        self.channels.iter().any(|channel| channel.slot == Slot::Setting(setting))
+    }
+
+    pub(crate) fn channel(&self, name: &str) -> Result<&Channel, EditError> {
+        let found = self.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            let name = format!("{}.{name}", self.name);
+            let known =
+                self.channels.iter().map(|channel| format!("{}.{}", self.name, channel.name));
+            EditError::unknown("setting", &name, known)
+        })
+    }
+
+    /// Sets a channel by name, within its range, and says which it was.
+    pub(crate) fn set_channel(
+        &self,
+        values: &mut Values,
+        name: &str,
+        value: f32,
+    ) -> Result<Slot, EditError> {
+        let channel = self.channel(name)?;
+        values[channel.slot] = channel.check(value)?;
+        Ok(channel.slot)
+    }
+
+    /// The name of its other side, if its own has a side.
+    pub(crate) fn other_name(&self) -> Option<String> {
+        match self.name.rsplit_once('.')? {
+            (stem, "L" | "l") => Some(format!("{stem}.R")),
+            (stem, "R" | "r") => Some(format!("{stem}.L")),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! From the names in an edit to the parts of a rig.
+
+use flexor::Bone;
+
+use super::{Component, Figure, Handle, Rig};
+use crate::edit::bone_target;
+use crate::values::Follow;
+use crate::{EditError, Space};
+
+/// What an edit is on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target<'a> {
+    pub(crate) component: &'a Component,
+    /// The handle, if one was named after the component.
+    pub(crate) handle: Option<&'a Handle>,
+}
+
+impl<'a> Target<'a> {
+    /// The handle that was named, or the one that has the component's own name.
+    pub(crate) fn handle_or_own(self) -> Option<&'a Handle> {
+        let own =
+            || self.component.handles.iter().find(|handle| handle.name == self.component.name);
+        self.handle.or_else(own)
+    }
+}
+
+impl Figure {
+    fn bone_named(&self, name: &str) -> Option<Bone> {
+        let skeleton = &self.skeleton;
+        skeleton.find(name).or_else(|| {
+            let mut alike = skeleton.bones().filter(|&bone| same_name(skeleton.name(bone), name));
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
+    pub(crate) fn find_bone(&self, name: &str) -> Result<Bone, EditError> {
+        let names = self.skeleton.bones().map(|bone| self.skeleton.name(bone));
+        self.bone_named(name).ok_or_else(|| EditError::unknown("bone", name, names))
+    }
+}
+
+impl Rig {
+    pub(super) fn named(&self, name: &str) -> Option<&Component> {
+        let is_named = |component: &&Component| same_name(&component.name, name);
+        match bone_target(name) {
+            Some(bone) => Some(self.component_of_bone(self.figure().bone_named(bone)?)),
+            None => self.components().iter().find(is_named),
+        }
+    }
+
+    pub(crate) fn find_component(&self, name: &str) -> Result<&Component, EditError> {
+        if let Some(bone) = bone_target(name) {
+            return Ok(self.component_of_bone(self.figure().find_bone(bone)?));
+        }
+        let names = self.components().iter().map(Component::name);
+        self.named(name).ok_or_else(|| EditError::unknown("component", name, names))
+    }
+
+    pub(crate) fn find_target(&self, on: &str) -> Result<Target<'_>, EditError> {
+        if bone_target(on).is_some() || self.named(on).is_some() {
+            return Ok(Target { component: self.find_component(on)?, handle: None });
+        }
+        let split =
+            on.rsplit_once('.').and_then(|(name, handle)| Some((self.named(name)?, handle)));
+        if let Some((component, name)) = split {
+            let handle = component.handles.iter().find(|handle| handle.answers_to(name));
+            let unknown =
+                || EditError::unknown("handle", on, component.handles.iter().map(Handle::path));
+            return Ok(Target { component, handle: Some(handle.ok_or_else(unknown)?) });
+        }
+        let mut names: Vec<String> = self.components().iter().map(|own| own.name.clone()).collect();
+        names.extend(
+            self.components().iter().flat_map(Component::handles).map(|own| own.path.clone()),
+        );
+        if let Some(bone) = self.figure().bone_named(on) {
+            names = vec![format!("bone:{}", self.skeleton().name(bone))];
+        }
+        Err(EditError::unknown("component or handle", on, names))
+    }
+
+    pub(crate) fn follow(&self, space: &Space) -> Result<Follow, EditError> {
+        Ok(match space {
+            Space::World => Follow::World,
+            Space::Parent => Follow::Parent,
+            Space::Hips => Follow::Hips(self.find_component("hips")?.bones[0]),
+            Space::Bone(name) => Follow::Bone(self.figure().find_bone(name)?),
+        })
+    }
+
+    pub(crate) fn space(&self, follow: Follow) -> Space {
+        match follow {
+            Follow::World => Space::World,
+            Follow::Parent => Space::Parent,
+            Follow::Hips(_) => Space::Hips,
+            Follow::Bone(bone) => Space::Bone(self.skeleton().name(bone).to_owned()),
+        }
+    }
+}
+
+pub(super) fn same_name(one: &str, other: &str) -> bool {
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}

@@ -1,0 +1,168 @@
+//! One component's keys and pins.
+
+use std::ops::RangeInclusive;
+
+use super::between::Span;
+use crate::Ease;
+use crate::values::{Follow, Hold, Offsets, Values};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Track {
+    /// By frame. In a layered limb these are the IK side, with the settings and the space.
+    pub(crate) keys: Vec<Key>,
+    /// The FK side of a layered limb.
+    pub(crate) fk_keys: Vec<Key>,
+    /// By frame. One may start on the frame that the last ends on, and then it rules that frame.
+    pub(crate) pins: Vec<Pin>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Key {
+    pub(crate) frame: u32,
+    pub(crate) ease: Ease,
+    pub(crate) values: Values,
+    /// At a switch of space: the same place, in the space of the key before.
+    pub(crate) arriving: Option<(Follow, Offsets)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pin {
+    pub(crate) from: u32,
+    pub(crate) until: u32,
+    /// Frames over which it eases in before `from` and out after `until`.
+    pub(crate) fade: u32,
+    pub(crate) hold: Hold,
+}
+
+/// At a key that switches space, which of its two spaces is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Approach {
+    Arriving,
+    Leaving,
+}
+
+pub(crate) fn index_at(keys: &[Key], frame: u32) -> Result<usize, usize> {
+    keys.binary_search_by_key(&frame, |key| key.frame)
+}
+
+/// Adds a key or gives it new values. It keeps its ease unless another is given.
+pub(crate) fn put(keys: &mut Vec<Key>, frame: u32, values: Values, ease: Option<Ease>) {
+    match index_at(keys, frame) {
+        Ok(index) => {
+            let key = &mut keys[index];
+            let arriving = key.arriving.filter(|_| key.values.offsets == values.offsets);
+            *key = Key { frame, ease: ease.unwrap_or(key.ease), values, arriving };
+        }
+        Err(index) => keys
+            .insert(index, Key { frame, ease: ease.unwrap_or_default(), values, arriving: None }),
+    }
+}
+
+impl Track {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.keys.is_empty() && self.fk_keys.is_empty()
+    }
+
+    /// The frames with a key on either side, in order.
+    pub(crate) fn frames(&self) -> Vec<u32> {
+        let mut frames: Vec<u32> =
+            self.keys.iter().chain(&self.fk_keys).map(|key| key.frame).collect();
+        frames.sort_unstable();
+        frames.dedup();
+        frames
+    }
+
+    pub(crate) fn extent(&self) -> Option<(u32, u32)> {
+        let ends = [&self.keys, &self.fk_keys]
+            .into_iter()
+            .filter_map(|keys| Some((keys.first()?.frame, keys.last()?.frame)));
+        ends.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    }
+
+    /// The frames that a change of the key at `frame` can reach: two keys each way, for splines.
+    pub(crate) fn reach_of(&self, frame: u32) -> RangeInclusive<u32> {
+        let reach = |keys: &Vec<Key>| {
+            let (before, after) = (
+                keys.partition_point(|key| key.frame < frame),
+                keys.partition_point(|key| key.frame <= frame),
+            );
+            let first = before.checked_sub(2).map_or(0, |index| keys[index].frame);
+            (first, keys.get(after + 1).map_or(u32::MAX, |key| key.frame))
+        };
+        let (first, last) = reach(&self.keys);
+        let (fk_first, fk_last) =
+            if self.fk_keys.is_empty() { (first, last) } else { reach(&self.fk_keys) };
+        first.min(fk_first)..=last.max(fk_last)
+    }
+
+    /// The pin that holds a frame at full weight.
+    pub(crate) fn pin_at(&self, frame: u32) -> Option<usize> {
+        let index = self.pins.partition_point(|pin| pin.from <= frame).checked_sub(1)?;
+        (frame <= self.pins[index].until).then_some(index)
+    }
+
+    /// `seam` is the first and last frame of a shot that loops.
+    pub(crate) fn sample(
+        &self,
+        defaults: &Values,
+        frame: f64,
+        approach: Approach,
+        seam: Option<(u32, u32)>,
+    ) -> Values {
+        let mut values =
+            sample(&self.keys, frame, approach, seam).unwrap_or_else(|| defaults.clone());
+        if let Some(fk) = sample(&self.fk_keys, frame, approach, seam) {
+            values.take_fk_from(&fk);
+        }
+        Values { hold: self.hold(frame), ..values }
+    }
+
+    /// A fade stays within the half of the way to the next key, so that every key is as it was set.
+    fn hold(&self, frame: f64) -> Option<Hold> {
+        let next = self.pins.partition_point(|pin| f64::from(pin.from) <= frame);
+        let faded = |pin: &Pin, past: f64, room: f64| {
+            let t = 1.0 - past / f64::from(pin.fade).min(room / 2.0);
+            (t > 0.0).then_some(Hold { weight: (t * t * (3.0 - 2.0 * t)) as f32, ..pin.hold })
+        };
+        let held = next.checked_sub(1).and_then(|index| {
+            let pin = &self.pins[index];
+            let after = self.keys.get(self.keys.partition_point(|key| key.frame <= pin.until));
+            let room = after.map_or(f64::INFINITY, |key| f64::from(key.frame - pin.until));
+            let past = frame - f64::from(pin.until);
+            if past <= 0.0 { Some(pin.hold) } else { faded(pin, past, room) }
+        });
+        held.or_else(|| {
+            let pin = self.pins.get(next)?;
+            let before =
+                &self.keys[self.keys.partition_point(|key| key.frame < pin.from).checked_sub(1)?];
+            faded(pin, f64::from(pin.from) - frame, f64::from(pin.from - before.frame))
+        })
+    }
+}
+
+fn sample(
+    keys: &[Key],
+    frame: f64,
+    approach: Approach,
+    seam: Option<(u32, u32)>,
+) -> Option<Values> {
+    let next = keys.partition_point(|key| f64::from(key.frame) <= frame);
+    let Some(index) = next.checked_sub(1) else {
+        return keys.first().map(|key| key.values.clone());
+    };
+    let key = &keys[index];
+    if f64::from(key.frame) == frame && approach == Approach::Arriving && index > 0 {
+        let before = &keys[index - 1].values;
+        let offsets = key.arriving.map_or(key.values.offsets, |(_, offsets)| offsets);
+        return Some(Values { space: before.space, offsets, ..key.values.clone() });
+    }
+    if f64::from(key.frame) == frame || next == keys.len() || key.ease == Ease::Step {
+        return Some(key.values.clone());
+    }
+    let last = keys.len() - 1;
+    let wraps = seam == Some((keys[0].frame, keys[last].frame));
+    let before = index.checked_sub(1).or(wraps.then_some(last - 1));
+    let after = (next < last).then_some(next).or(wraps.then_some(0));
+    let pair = |index: usize| [&keys[index], &keys[index + 1]];
+    Some(Span { before: before.map(pair), keys: pair(index), after: after.map(pair) }.at(frame))
+}

@@ -1,0 +1,291 @@
+//! What one component reads at one instant.
+
+use std::ops::{Index, IndexMut, RangeInclusive};
+
+use flexor::{Bone, Quat, Vec3};
+
+use crate::{EditError, Pivot};
+
+/// A component's channels. Everything is zero, and scales are one, at the base pose.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Values {
+    /// The FK description.
+    pub(crate) joints: Vec<JointValues>,
+    /// The shoulder blade's Euler degrees, in the first joint's frame.
+    pub(crate) blade: Vec3,
+    /// How far past its end a straight FK limb is reaching, as a fraction of its length. With it, FK
+    /// can describe a goal that is out of reach, so that stretch and roll apply once on either path.
+    pub(crate) overreach: f32,
+    /// The IK description.
+    pub(crate) offsets: Offsets,
+    pub(crate) settings: Settings,
+    pub(crate) space: Follow,
+    pub(crate) hold: Option<Hold>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct JointValues {
+    /// Euler degrees in the joint's own frame.
+    pub(crate) rotate: Vec3,
+    /// Length, then thickness along Y and Z.
+    pub(crate) scale: Vec3,
+}
+
+impl JointValues {
+    pub(crate) const BASE: Self = Self { rotate: Vec3::ZERO, scale: Vec3::ONE };
+}
+
+/// The channels whose meaning depends on the space.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Offsets {
+    /// Toward the character's left, up and forward, as the space has turned those since rest.
+    pub(crate) goal: Vec3,
+    /// Euler degrees in the end's own frame.
+    pub(crate) orient: Vec3,
+    /// Along the same axes as `goal`.
+    pub(crate) pole: Vec3,
+}
+
+/// A [`Space`](crate::Space) with its bone looked up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Follow {
+    World,
+    Parent,
+    Hips(Bone),
+    Bone(Bone),
+}
+
+impl Follow {
+    pub(crate) fn bone(self) -> Option<Bone> {
+        match self {
+            Self::Hips(bone) | Self::Bone(bone) => Some(bone),
+            Self::World | Self::Parent => None,
+        }
+    }
+}
+
+/// What a pin holds at one instant: the one thing that is absolute, not an offset from the base.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hold {
+    /// Where the pivot is held: in the space of `to`, or else in the scene.
+    pub position: Vec3,
+    /// The end handle's orientation there. Only [`Pivot::End`] holds it.
+    pub rotation: Quat,
+    /// The bone that it is held on.
+    pub to: Option<Bone>,
+    /// The part that is held.
+    pub pivot: Pivot,
+    /// From 0, no hold, to 1.
+    pub weight: f32,
+}
+
+impl Hold {
+    /// Holds the whole end here in the scene, at full weight.
+    pub fn new(position: Vec3, rotation: Quat) -> Self {
+        Self { position, rotation, to: None, pivot: Pivot::End, weight: 1.0 }
+    }
+
+    pub(crate) fn is_usable(&self) -> bool {
+        self.position.is_finite()
+            && (1e-6..1e6).contains(&self.rotation.length_squared())
+            && (0.0..=1.0).contains(&self.weight)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Path,
+    PoleHold,
+    Softness,
+    Stretch,
+    Roll,
+    Bank,
+    Pitch,
+    Bow,
+    Twist,
+    Curl,
+    Look,
+}
+
+impl Setting {
+    /// Those that shape the pose after the solve, and so are part of it.
+    pub(crate) const SHAPING: [Self; 7] =
+        [Self::Roll, Self::Bank, Self::Pitch, Self::Bow, Self::Twist, Self::Curl, Self::Look];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::PoleHold => "pole_hold",
+            Self::Softness => "softness",
+            Self::Stretch => "stretch",
+            Self::Roll => "roll",
+            Self::Bank => "bank",
+            Self::Pitch => "pitch",
+            Self::Bow => "bow",
+            Self::Twist => "twist",
+            Self::Curl => "curl",
+            Self::Look => "look",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Settings(pub(crate) [f32; Setting::Look as usize + 1]);
+
+impl Index<Setting> for Settings {
+    type Output = f32;
+
+    fn index(&self, setting: Setting) -> &f32 {
+        &self.0[setting as usize]
+    }
+}
+
+impl IndexMut<Setting> for Settings {
+    fn index_mut(&mut self, setting: Setting) -> &mut f32 {
+        &mut self.0[setting as usize]
+    }
+}
+
+/// Where a channel is in [`Values`]. The last number is an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Rotate(usize, usize),
+    Scale(usize, usize),
+    Blade(usize),
+    Overreach,
+    Goal(usize),
+    Orient(usize),
+    Pole(usize),
+    Setting(Setting),
+}
+
+impl Slot {
+    pub(crate) fn is_fk(self) -> bool {
+        matches!(self, Self::Rotate(..) | Self::Scale(..) | Self::Blade(_) | Self::Overreach)
+    }
+}
+
+/// One float that a component reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channel {
+    pub(crate) name: String,
+    pub(crate) slot: Slot,
+    pub(crate) default: f32,
+}
+
+/// No offset or angle is larger, so that squares of them stay finite in `f32`.
+pub(crate) const LARGEST_VALUE: f32 = 1e9;
+
+impl Channel {
+    /// Such as `path`, `goal.x` or `elbow.rotate.z`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its value before any edit.
+    pub fn default_value(&self) -> f32 {
+        self.default
+    }
+
+    /// Whether it is a setting, such as `path` or `roll`, and not part of a handle's place.
+    pub fn is_setting(&self) -> bool {
+        matches!(self.slot, Slot::Setting(_))
+    }
+
+    /// The values that it takes.
+    pub fn range(&self) -> RangeInclusive<f32> {
+        use Setting::{Look, Path, Pitch, PoleHold, Softness, Stretch};
+        match self.slot {
+            Slot::Setting(Path | PoleHold | Softness | Stretch | Look) => 0.0..=1.0,
+            Slot::Setting(Pitch) => -1.0..=1.0,
+            Slot::Setting(_) => -360.0..=360.0,
+            Slot::Scale(..) => 1e-3..=1e3,
+            Slot::Overreach => 0.0..=LARGEST_VALUE,
+            _ => -LARGEST_VALUE..=LARGEST_VALUE,
+        }
+    }
+
+    pub(crate) fn check(&self, value: f32) -> Result<f32, EditError> {
+        let range = self.range();
+        if range.contains(&value) {
+            return Ok(value);
+        }
+        let problem = format!("is {value}, but runs from {} to {}", range.start(), range.end());
+        Err(EditError::invalid(&self.name, problem))
+    }
+}
+
+macro_rules! slot_of {
+    ($values:ident, $slot:ident, $($borrow:tt)+) => {
+        match $slot {
+            Slot::Rotate(joint, axis) => $($borrow)+ $values.joints[joint].rotate[axis],
+            Slot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
+            Slot::Blade(axis) => $($borrow)+ $values.blade[axis],
+            Slot::Overreach => $($borrow)+ $values.overreach,
+            Slot::Goal(axis) => $($borrow)+ $values.offsets.goal[axis],
+            Slot::Orient(axis) => $($borrow)+ $values.offsets.orient[axis],
+            Slot::Pole(axis) => $($borrow)+ $values.offsets.pole[axis],
+            Slot::Setting(setting) => $($borrow)+ $values.settings[setting],
+        }
+    };
+}
+
+impl Index<Slot> for Values {
+    type Output = f32;
+
+    fn index(&self, slot: Slot) -> &f32 {
+        slot_of!(self, slot, &)
+    }
+}
+
+impl IndexMut<Slot> for Values {
+    fn index_mut(&mut self, slot: Slot) -> &mut f32 {
+        slot_of!(self, slot, &mut)
+    }
+}
+
+impl Values {
+    pub(crate) fn new(joint_count: usize, space: Follow) -> Self {
+        Self {
+            joints: vec![JointValues::BASE; joint_count],
+            blade: Vec3::ZERO,
+            overreach: 0.0,
+            offsets: Offsets::default(),
+            settings: Settings::default(),
+            space,
+            hold: None,
+        }
+    }
+
+    /// The base pose, with the space and the settings that say how it moves.
+    pub(crate) fn reset(&self) -> Self {
+        let mut reset =
+            Self { settings: self.settings, ..Self::new(self.joints.len(), self.space) };
+        Setting::SHAPING.into_iter().for_each(|setting| reset.settings[setting] = 0.0);
+        reset
+    }
+
+    /// Whether these ask for nothing but the base pose, in their space.
+    pub(crate) fn is_base(&self) -> bool {
+        self.hold.is_none()
+            && self.joints.iter().all(|joint| *joint == JointValues::BASE)
+            && (self.blade, self.overreach, self.offsets) == (Vec3::ZERO, 0.0, Offsets::default())
+            && Setting::SHAPING.iter().all(|&setting| self.settings[setting] == 0.0)
+    }
+
+    pub(crate) fn with(&self, setting: Setting, value: f32) -> Self {
+        let mut changed = self.clone();
+        changed.settings[setting] = value;
+        changed
+    }
+
+    pub(crate) fn unpinned(&self) -> Self {
+        Self { hold: None, ..self.clone() }
+    }
+
+    pub(crate) fn take_fk_from(&mut self, other: &Self) {
+        self.joints.clone_from(&other.joints);
+        (self.blade, self.overreach) = (other.blade, other.overreach);
+    }
+}
