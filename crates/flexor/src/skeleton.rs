@@ -169,10 +169,7 @@ impl Skeleton {
     pub(crate) fn check_chain(&self, bones: &[Bone], what: &str) -> Result<(), Error> {
         bones.iter().try_for_each(|&bone| self.check(bone, what).map(drop))?;
         match bones.windows(2).find(|pair| !self.is_below(pair[1], pair[0])) {
-            Some(&[above, bone]) => Err(Error::NotAChain {
-                bone: self.name(bone).to_owned(),
-                above: self.name(above).to_owned(),
-            }),
+            Some(&[above, bone]) => Err(self.not_a_chain(bone, above)),
             _ => Ok(()),
         }
     }

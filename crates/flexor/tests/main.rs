@@ -7,6 +7,7 @@ mod figures;
 mod fold;
 mod grounding;
 mod harness;
+mod iterative;
 mod limits;
 mod poses;
 mod ragdolls;

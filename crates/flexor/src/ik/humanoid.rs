@@ -157,11 +157,9 @@ impl Anatomy<'_> {
     fn segments(&self, bones: &[Bone]) -> Result<[Vec3; 2], Error> {
         let segment = |index: usize| {
             let along = self.rest.position(bones[index + 1]) - self.rest.position(bones[index]);
-            along.try_normalize().ok_or_else(|| Error::InvalidBone {
-                bone: self.of.skeleton.name(bones[index]).to_owned(),
-                field: "length",
-                problem: "is 0".to_owned(),
-            })
+            along
+                .try_normalize()
+                .ok_or_else(|| self.of.skeleton.invalid(bones[index], "length", "is 0"))
         };
         Ok([segment(0)?, segment(1)?])
     }

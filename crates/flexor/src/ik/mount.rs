@@ -73,12 +73,7 @@ pub(crate) fn path_through(
     joints: &[Bone],
     what: &str,
 ) -> Result<Vec<Bone>, Error> {
-    for &joint in joints {
-        skeleton.check(joint, what)?;
-    }
-    if let Some(pair) = joints.windows(2).find(|pair| !skeleton.is_below(pair[1], pair[0])) {
-        return Err(skeleton.not_a_chain(pair[1], pair[0]));
-    }
+    skeleton.check_chain(joints, what)?;
     let (Some(&top), Some(&end)) = (joints.first(), joints.last()) else {
         return Err(Error::Invalid { what: what.to_owned(), problem: "is missing".to_owned() });
     };

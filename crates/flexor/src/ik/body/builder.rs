@@ -201,9 +201,8 @@ impl BodyBuilder {
     fn check_effector(&self, index: usize) -> Result<(), Error> {
         let Effector { bone, strength, position_weight } = self.effectors[index];
         self.skeleton.check(bone, &format!("effector {index}"))?;
-        let name = |bone| self.skeleton.name(bone).to_owned();
         let (field, problem) = if bone != self.top && !self.skeleton.is_below(bone, self.top) {
-            return Err(Error::NotAChain { bone: name(bone), above: name(self.top) });
+            return Err(self.skeleton.not_a_chain(bone, self.top));
         } else if self.effectors[..index].iter().any(|earlier| earlier.bone == bone) {
             ("effector", "is given twice".to_owned())
         } else if !(strength > 0.0 && strength.is_finite()) {
@@ -213,7 +212,7 @@ impl BodyBuilder {
         } else {
             return Ok(());
         };
-        Err(Error::InvalidBone { bone: name(bone), field, problem })
+        Err(self.skeleton.invalid(bone, field, &problem))
     }
 
     /// The top, the effectors, and the bones between them that turn or stretch, parents first.

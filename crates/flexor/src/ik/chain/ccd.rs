@@ -2,7 +2,8 @@ use std::f32::consts::PI;
 
 use glam::{Quat, Vec2, Vec3A};
 
-use super::{Chain, goal_of, repeat, turn_toward};
+use super::Chain;
+use super::passes::{arc, end_of, goal_of, repeat, turn_toward};
 use crate::ik::iterative::{Erased, Figure};
 use crate::ik::{Goal, Outcome};
 use crate::{Error, PoseWrite};
@@ -52,7 +53,7 @@ impl Ccd {
 
     fn solve_erased(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
         self.chain.solve(pose, goal, &mut |figure, max_passes| {
-            repeat(figure, max_passes, |figure, pass| {
+            repeat(figure, max_passes, self.max_step, |figure, pass| {
                 if pass > 0 || !figure.start_bends(self.max_step) {
                     self.sweep(figure);
                 }
@@ -60,21 +61,31 @@ impl Ccd {
         })
     }
 
+    /// Turning a joint moves none above it, so the links need to be placed only once, at the end.
     fn sweep(&self, figure: &mut Figure) {
-        // The end is carried up from socket to socket, so only the goal needs the links' places.
-        let (goal, last) = (goal_of(figure), figure.links.len() - 1);
-        let mut end = figure.links[last].now.offset;
-        for joint in (0..last).rev() {
-            let link = &figure.links[joint];
-            let (turn, mount, offset) = (link.now.turn, link.mount, link.now.offset);
-            let to_goal = figure.socket(joint).conjugate() * (goal - link.position);
-            let step = self.cap(turn_toward(figure, joint, turn * end, to_goal));
-            figure.set_turn(joint, step * turn);
-            end = offset + (mount * figure.links[joint].now.turn) * end;
+        let (goal, mut end) = (goal_of(figure), end_of(figure));
+        for index in (0..figure.links.len() - 1).rev() {
+            let (joint, link) = (&figure.tree.joints[index], &figure.links[index]);
+            let (position, rotation, turn) = (link.position, link.rotation, link.now.turn);
+            let (from, to) = (end - position, goal - position);
+            if joint.limits.range.is_free() {
+                let step = self.cap(arc(from, to, || figure.socket(index) * joint.bend));
+                let (axis, scale) = (Vec3A::from(step.xyz()), 2.0 / step.length_squared());
+                let across = axis.cross(from);
+                end += (across * step.w + axis.cross(across)) * scale;
+                let own = Quat::from_vec4((rotation.conjugate() * axis).extend(step.w));
+                figure.links[index].now.turn = (turn * own).normalize();
+            } else {
+                let (socket, from) = (figure.socket(index), rotation.conjugate() * from);
+                let step = turn_toward(figure, index, turn * from, socket.conjugate() * to);
+                figure.set_turn(index, self.cap(step) * turn);
+                end = position + (socket * figure.links[index].now.turn) * from;
+            }
         }
         figure.place();
     }
 
+    /// Holds a step, which is not normalised, to the cap.
     #[inline]
     fn cap(&self, step: Quat) -> Quat {
         let (axis, Vec2 { x: cos, y: sin }) = (Vec3A::from(step.xyz()), self.half_step);

@@ -1,8 +1,9 @@
 use glam::{Quat, Vec3A};
 
-use super::{Chain, arc, goal_of, repeat, turn_toward};
+use super::Chain;
+use super::passes::{arc, goal_of, repeat, turn_toward};
 use crate::PoseWrite;
-use crate::ik::iterative::{Erased, Figure, Progress};
+use crate::ik::iterative::{Erased, Figure, Link, Progress};
 use crate::ik::{Goal, Outcome};
 
 /// Forward and backward reaching (Aristidou and Lasenby, 2011): the joints are dragged to the goal
@@ -35,7 +36,7 @@ impl Fabrik {
         self.chain.solve(pose, goal, &mut |figure, max_passes| {
             figure.start_bends(f32::INFINITY);
             if self.limited {
-                repeat(figure, max_passes, |figure, _| {
+                repeat(figure, max_passes, f32::INFINITY, |figure, _| {
                     drag_within_limits(figure);
                     follow_positions(figure);
                 })
@@ -64,6 +65,9 @@ fn drag_freely(figure: &mut Figure, max_passes: u32) -> Progress {
     };
     let mut passes = 0;
     while passes < max_passes && links[last].position.distance(goal) > 0.9 * figure.tolerance {
+        if passes >= 2 {
+            hasten(links, goal);
+        }
         links[last].position = goal;
         for joint in (1..last).rev() {
             let below = links[joint + 1].position;
@@ -76,6 +80,19 @@ fn drag_freely(figure: &mut Figure, max_passes: u32) -> Progress {
         passes += 1;
     }
     Progress { passes, stalled: false }
+}
+
+/// Dragging changes the bow of a nearly straight chain very slowly. Such a chain falls short of its
+/// length by the square of its bow, so the bow that fits the goal can be set directly.
+fn hasten(links: &mut [Link], goal: Vec3A) {
+    let Link { position: end, depth: length, .. } = links[links.len() - 1];
+    let (slack, wanted) = (length - end.length(), length - goal.length());
+    if slack > 0.0 && slack.max(wanted) < 0.2 * length {
+        let (line, growth) = (end.normalize(), (wanted / slack).sqrt().clamp(0.5, 2.0) - 1.0);
+        for link in links {
+            link.position += link.position.reject_from_normalized(line) * growth;
+        }
+    }
 }
 
 /// Hangs the chain from the goal, each link as near to where it was as the joint below it allows.

@@ -3,15 +3,16 @@
 mod ccd;
 mod damped;
 mod fabrik;
+mod passes;
 mod pole;
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::Vec3;
 
 pub use ccd::Ccd;
 pub use damped::DampedChain;
 pub use fabrik::Fabrik;
 
-use super::iterative::{Aim, Figure, JointSpec, Link, Passes, Progress, Slot, Stop, Target, Tree};
+use super::iterative::{Aim, Figure, JointSpec, Link, Passes, Stop, Target, Tree};
 use super::{Goal, Limits, Outcome, Status};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
@@ -142,8 +143,7 @@ impl Chain {
         let skeleton = &self.tree.skeleton;
         skeleton.check(bone, &format!("the bone given {field}"))?;
         change(self.specs.iter_mut().find(|spec| spec.bone == bone).ok_or_else(|| {
-            let problem = "cannot be set, as it is not in the chain".to_owned();
-            Error::InvalidBone { bone: skeleton.name(bone).to_owned(), field, problem }
+            skeleton.invalid(bone, field, "cannot be set, as it is not in the chain")
         })?);
         let tree = Tree::new(skeleton, &self.specs, &[self.specs.len() - 1])?;
         Ok(Self { tree: Tree { lenient: self.tree.lenient, ..tree }, ..self })
@@ -189,71 +189,5 @@ impl Chain {
             figure.set_turn(end, figure.links[end].now.turn.slerp(full, goal.rotation_weight));
         }
         Ok(Outcome { rotation_normalized, ..figure.finish(pose, progress, goal.weight) })
-    }
-}
-
-/// The point that the chain's end is to reach.
-fn goal_of(figure: &Figure) -> Vec3A {
-    match figure.targets[0].aim {
-        Aim::Point(point) => point,
-        Aim::Rotation(_) => end_of(figure),
-    }
-}
-
-fn end_of(figure: &Figure) -> Vec3A {
-    figure.links[figure.links.len() - 1].position
-}
-
-/// Repeats a pass that may make things worse, and leaves the figure at the best that it saw.
-fn repeat(
-    figure: &mut Figure,
-    max_passes: u32,
-    mut pass: impl FnMut(&mut Figure, u32),
-) -> Progress {
-    const IDLE_PASSES: u32 = 8;
-    let goal = goal_of(figure);
-    let (mut best, mut idle) = (end_of(figure).distance(goal), 0);
-    let (mut miss, mut passes) = (best, 0);
-    figure.keep(Slot::Best);
-    while miss > figure.tolerance && passes < max_passes && idle < IDLE_PASSES {
-        pass(figure, passes);
-        (miss, passes) = (end_of(figure).distance(goal), passes + 1);
-        idle = if best - miss > 1e-7 * figure.length { 0 } else { idle + 1 };
-        if miss < best {
-            best = miss;
-            figure.keep(Slot::Best);
-        }
-    }
-    if miss > best {
-        figure.restore(Slot::Best);
-    }
-    Progress { passes, stalled: idle == IDLE_PASSES }
-}
-
-/// The shortest turn from one vector to another, not normalised. It is the identity if either has
-/// no length, and about `axis`, made square to them, if they are opposite.
-#[inline]
-fn arc(from: Vec3A, to: Vec3A, axis: impl FnOnce() -> Vec3A) -> Quat {
-    let lengths = (from.length_squared() * to.length_squared()).sqrt();
-    let cos = lengths + from.dot(to);
-    if cos > 1e-6 * lengths && lengths > 1e-18 {
-        return Quat::from_vec4(from.cross(to).extend(cos));
-    }
-    let Some(along) = from.try_normalize().filter(|_| lengths > 1e-18) else {
-        return Quat::IDENTITY;
-    };
-    let square = axis().reject_from_normalized(along);
-    let axis = if square.length() > 1e-3 { square } else { along.any_orthonormal_vector() };
-    Quat::from_vec4(axis.extend(0.0))
-}
-
-/// The turn in a joint's socket that best carries `from` to `to`, not normalised.
-#[inline]
-fn turn_toward(figure: &Figure, joint: usize, from: Vec3A, to: Vec3A) -> Quat {
-    let joint = &figure.tree.joints[joint];
-    if joint.limits.range.is_hinge() {
-        arc(from.with_z(0.0), to.with_z(0.0), || joint.bend)
-    } else {
-        arc(from, to, || joint.bend)
     }
 }

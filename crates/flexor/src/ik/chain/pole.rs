@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3, Vec3A};
 
-use super::end_of;
+use super::passes::end_of;
 use crate::ik::iterative::{Aim, Figure, Target};
 use crate::ik::{Goal, kernel};
 

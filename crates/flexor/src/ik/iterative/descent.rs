@@ -69,7 +69,7 @@ impl<'a> Descent<'a> {
         (self.passes_left, self.may_stretch) = (max_passes, false);
         let stretches = figure.links.iter().any(|link| link.longest > 0.0);
         let has_sequel = stretches || weakest(figure.targets).is_some();
-        let reserve = if has_sequel { max_passes / 3 } else { 0 };
+        let reserve = if has_sequel { max_passes / 5 } else { 0 };
         let mut stalled = self.solve_rigid(figure, reserve);
         if stretches && !figure.reached() {
             self.may_stretch = true;
@@ -164,7 +164,7 @@ impl<'a> Descent<'a> {
             let gain = miss - figure.miss();
             if gain > 0.0 {
                 let least =
-                    if patience == Patience::Short { 0.03 * miss } else { 1e-4 * miss.min(0.02) };
+                    if patience == Patience::Short { 0.05 * miss } else { 1e-4 * miss.min(0.02) };
                 slow_passes = if gain < least { slow_passes + 1 } else { 0 };
                 caution *= if gain > 0.1 * miss { 0.5 } else { 0.75 };
                 (miss, failures) = (figure.miss(), 0);

@@ -152,6 +152,26 @@ impl Figure<'_> {
         self.place();
     }
 
+    /// Repeats `share` of what each joint has turned since the last call, unless some joint has
+    /// turned by more than `max_turn` radians.
+    pub(crate) fn coast(&mut self, share: f32, max_turn: f32) {
+        let change = |link: &Link| {
+            let before = link.kept[Slot::Undo as usize].turn;
+            link.now.turn - before * before.dot(link.now.turn).signum()
+        };
+        let coasts =
+            share > 0.0 && self.links.iter().all(|link| 2.0 * change(link).length() < max_turn);
+        for joint in 0..self.links.len() {
+            let link = &mut self.links[joint];
+            let (turn, change) = (link.now.turn, change(link));
+            link.kept[Slot::Undo as usize].turn = turn;
+            if coasts && change.length_squared() > 0.0 {
+                self.set_turn(joint, turn + change * share);
+            }
+        }
+        self.place();
+    }
+
     /// What is left to do for an aim: a move, or an axis of rotation scaled to count as one.
     #[inline]
     pub(crate) fn error(&self, joint: usize, aim: Aim) -> Vec3A {

@@ -60,13 +60,10 @@ impl Figure<'_> {
         let slack = (length - tip.position.distance(root.position)).max(0.0);
         // Two equal bones bent by a small angle a fall short of their length by a² / 8 of it.
         let angle = |slack: f32| (8.0 * slack / length).sqrt();
-        let lacking = 0.5 * angle(slack + (span - wanted).max(0.0)) - angle(slack);
+        let lacking = angle(slack + (span - wanted).max(0.0)).min(2.0) - 2.0 * angle(slack);
         let folds = lacking > 2e-3;
         if folds {
-            let each = (lacking / limb.folds.len() as f32).min(max_step);
-            for &joint in &limb.folds {
-                self.bend(joint, self.tree.joints[joint].bend, each);
-            }
+            self.fold(limb, lacking, max_step);
         }
         // Nor does any small turn help with a goal that is exactly behind the limb.
         let behind = to_end.dot(to_goal) < -0.9999 * span * wanted;
@@ -78,7 +75,34 @@ impl Figure<'_> {
         folds || behind
     }
 
+    /// Shortens a limb as a single joint bent by `angle` would, keeping its end on the same line.
+    fn fold(&mut self, limb: &Limb, angle: f32, max_step: f32) {
+        let count = limb.folds.len() as f32;
+        let each = (angle * (3.0 / (count * (count + 2.0))).sqrt()).min(max_step);
+        let before = self.end_in_socket(limb);
+        for &joint in &limb.folds {
+            self.bend(joint, self.tree.joints[joint].bend, each);
+        }
+        let root = &self.links[limb.root];
+        if root.carries == self.links[limb.end].carries && self.is_useful(limb.root) {
+            let after = self.end_in_socket(limb);
+            if let Some(axis) = after.cross(before).try_normalize() {
+                self.bend(limb.root, axis, after.angle_between(before).min(max_step));
+            }
+        }
+    }
+
+    /// From a limb's root to its end, in the root's socket.
+    fn end_in_socket(&self, limb: &Limb) -> Vec3A {
+        let below = self.tree.path_up(limb.end).take_while(|&joint| joint != limb.root);
+        let end = below
+            .map(|joint| &self.links[joint])
+            .fold(Vec3A::ZERO, |end, link| link.now.offset + (link.mount * link.now.turn) * end);
+        self.links[limb.root].now.turn * end
+    }
+
     fn bend(&mut self, joint: usize, axis: Vec3A, angle: f32) {
+        let angle = angle * self.tree.joints[joint].suppleness;
         self.set_turn(
             joint,
             Quat::from_axis_angle(axis.into(), angle) * self.links[joint].now.turn,

@@ -8,7 +8,7 @@ use glam::{Mat3A, Quat, Vec3A};
 use super::figure::{Figure, RADIAN, bits};
 
 /// How readily a free top moves, in lengths, for each radian that it would turn.
-const TOP_GIVE: f32 = 0.5;
+const TOP_GIVE: f32 = 0.25;
 
 /// One way in which one joint can move: a column of `J`.
 #[derive(Clone, Copy, Debug, Default)]

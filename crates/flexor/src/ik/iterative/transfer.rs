@@ -92,7 +92,9 @@ impl<'a> Figure<'a> {
             return Err(Status::InvalidPose);
         }
         let moved = if tree.free_top { 4.0 * f32::EPSILON * origin.length() } else { 0.0 };
-        let (tolerance, rounding) = (tolerance * length, 3e-6 * length + moved);
+        let (allowed, rounding) = (tolerance * length, 3e-6 * length + moved);
+        // Aim inside what is allowed, so that the written pose is within it too.
+        let tolerance = (allowed - 2.0 * rounding).max(allowed / 2.0);
         let targets = &mut [];
         let mut figure = Self {
             tree,

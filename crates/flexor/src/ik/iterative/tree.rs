@@ -36,7 +36,7 @@ impl JointSpec {
         } else {
             return Ok(());
         };
-        Err(Error::InvalidBone { bone: skeleton.name(self.bone).to_owned(), field, problem })
+        Err(skeleton.invalid(self.bone, field, &problem))
     }
 }
 
@@ -51,6 +51,8 @@ pub(crate) struct Joint {
     pub(crate) rest_turn: Quat,
     /// How readily it turns: the root of an inverse inertia. At 0 it keeps the input's rotation.
     pub(crate) give: f32,
+    /// One less its stiffness.
+    pub(crate) suppleness: f32,
     /// The axis in the socket about which it bends when straight.
     pub(crate) bend: Vec3A,
     /// The program chose that axis, or a hinge did.
@@ -96,9 +98,8 @@ impl Tree {
         }
         let length = reach[0];
         if !(length > 0.0 && length.is_finite()) {
-            let bone = skeleton.name(specs[0].bone).to_owned();
-            let problem = "is 0: every joint to be solved rests on this one".to_owned();
-            return Err(Error::InvalidBone { bone, field: "length", problem });
+            let problem = "is 0: every joint to be solved rests on this one";
+            return Err(skeleton.invalid(specs[0].bone, "length", problem));
         }
 
         let mut joints = Vec::with_capacity(specs.len());
@@ -123,6 +124,7 @@ impl Tree {
                 limits,
                 rest_turn: limits.turn(skeleton.rest()[spec.bone.index()].rotation),
                 give: (1.0 - spec.stiffness) / inertia.sqrt(),
+                suppleness: 1.0 - spec.stiffness,
                 bend: axis.normalize_or(Vec3::Z).into(),
                 bend_is_chosen: spec.bend.is_some() || spec.limits.hinge_axis().is_some(),
                 longest: if stretch > 0.0 { span * (1.0 + stretch) } else { 0.0 },

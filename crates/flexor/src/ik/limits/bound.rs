@@ -25,11 +25,7 @@ impl BoundLimits {
         bone: Bone,
         toward: Option<Bone>,
     ) -> Result<Self, Error> {
-        let invalid = |field, problem| Error::InvalidBone {
-            bone: skeleton.name(bone).to_owned(),
-            field,
-            problem,
-        };
+        let invalid = |field, problem: String| skeleton.invalid(bone, field, &problem);
         if let Some((field, problem)) = limits.fault() {
             return Err(invalid(field, problem));
         }

@@ -160,7 +160,11 @@ impl TurnRange {
                 };
                 each(Vec3A::new(0.0, out.x, out.y), outward);
                 // Going round the cone without twisting is a turn about X less the bone's direction.
-                each(Vec3A::new(sine, -out.y * swing.w, out.x * swing.w), sideways);
+                // While twist has room, the axis square to the bone is used, which rolls it least.
+                let [down, up] = self.twist.room(twist);
+                let square = (up.min(-down) * 4.0).min(1.0) * sine;
+                let round = Vec3A::new(sine, -out.y * swing.w, out.x * swing.w);
+                each(round + (turn * Vec3A::X) * square, sideways);
                 twist
             }
         };

@@ -17,7 +17,7 @@ impl System<'_> {
     pub(super) fn find_steps(&mut self, method: Method, damping: f32, caution: f32) {
         match method {
             Method::Damped => damped::find(self, damping),
-            Method::SelectivelyDamped => selective::find(self, caution),
+            Method::SelectivelyDamped => selective::find(self, damping, caution),
             Method::Xpbd => xpbd::find(self, damping),
         }
     }

@@ -13,9 +13,11 @@ const SINGULAR: f32 = 1e-6;
 
 const JACOBI_SWEEPS: usize = 12;
 
-pub(super) fn find(system: &mut System, caution: f32) {
+pub(super) fn find(system: &mut System, damping: f32, caution: f32) {
     let [freedoms, _, rows] = system.used;
     let (size, cap) = (3 * rows, WIDEST_STEP / caution.max(1.0));
+    // Caps alone cannot settle on a goal that is out of reach, so failed steps bring in damping.
+    let damping = if caution > 1.0 { damping } else { 0.0 };
     let normal = &mut system.blocks[..at(rows, 0)];
     let (freedoms, rows) = (&mut system.freedoms[..freedoms], &mut system.rows[..rows]);
     let (values, rest) = system.numbers.split_at_mut(size * size);
@@ -39,7 +41,8 @@ pub(super) fn find(system: &mut System, caution: f32) {
             for (row, vector) in rows.iter_mut().zip(vectors[index * size..].chunks_exact(3)) {
                 row.multiplier = Vec3A::from_slice(vector);
             }
-            let direction = Direction { squared: values[index * (size + 1)], rows, leverage };
+            let squared = values[index * (size + 1)] + damping;
+            let direction = Direction { squared, rows, leverage };
             direction.steps(freedoms, system.entries, cap, part);
             total.iter_mut().zip(&*part).for_each(|(total, part)| *total += part);
         }
@@ -59,7 +62,7 @@ pub(super) fn find(system: &mut System, caution: f32) {
 
 /// One singular direction, whose left vector is in the rows' multipliers.
 struct Direction<'a> {
-    /// The singular value, squared.
+    /// The singular value, squared and damped.
     squared: f32,
     rows: &'a [Row],
     /// For each freedom, how far a step of 1 moves all the targets.

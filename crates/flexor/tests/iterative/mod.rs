@@ -1,0 +1,7 @@
+//! The chain and whole-body solvers.
+
+mod bodies;
+mod chains;
+mod contract;
+mod figures;
+mod rates;
