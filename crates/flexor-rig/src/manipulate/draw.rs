@@ -120,20 +120,6 @@ impl DrawList {
         self.primitives.push(Primitive::Label { at, offset, text: text.into(), color });
     }
 
-    /// Adds a motion trail: a line with a bead at each point, so that spacing shows speed. The
-    /// points whose indices are in `keys` get larger beads.
-    pub fn trail(&mut self, points: &[Vec3], keys: &[usize], color: Color) {
-        const MOST_BEADS: usize = 120;
-        self.line(points.iter().copied(), 2.0, color.faded(0.75));
-        for &point in points.iter().step_by(points.len().div_ceil(MOST_BEADS).max(1)) {
-            self.dot(point, 1.9, color);
-        }
-        for &point in keys.iter().filter_map(|&key| points.get(key)) {
-            self.dot(point, 4.5, color);
-            self.dot(point, 2.5, Color::rgb(255, 255, 255));
-        }
-    }
-
     /// Adds another list, on top.
     pub fn append(&mut self, other: Self) {
         self.primitives.extend(other.primitives);
@@ -176,8 +162,19 @@ impl DrawList {
     }
 }
 
+/// How many pixels a pointer is from a line in the scene. It is infinite if none of the line is seen.
+pub(super) fn pixels_from_line(camera: &Camera, points: &[Vec3], pointer: Vec2) -> f32 {
+    let from_segment = |ends: &[Vec2]| {
+        let along = ends[1] - ends[0];
+        let share = (pointer - ends[0]).dot(along) / along.length_squared().max(1e-12);
+        pointer.distance(ends[0] + along * share.clamp(0.0, 1.0))
+    };
+    let runs = visible_runs(camera, points);
+    runs.iter().flat_map(|run| run.windows(2)).map(from_segment).fold(f32::INFINITY, f32::min)
+}
+
 /// The parts of a line that are ahead of the eye, in pixels.
-pub(super) fn visible_runs(camera: &Camera, points: &[Vec3]) -> Vec<Vec<Vec2>> {
+fn visible_runs(camera: &Camera, points: &[Vec3]) -> Vec<Vec<Vec2>> {
     let mut runs = Vec::new();
     let mut run = Vec::with_capacity(points.len());
     let mut last: Option<Vec3> = None;
