@@ -165,6 +165,19 @@ fn the_pelvis_does_not_jump_on_a_stair_at_any_frame_rate() {
 }
 
 #[test]
+fn a_foot_that_lands_before_it_has_caught_up_stays_on_its_stair() {
+    let (figure, mut state) = (biped(), GroundingState::default());
+    for index in 0..30 {
+        let (mut pose, lift) = (figure.rest_pose(), if index < 5 { 0.2 } else { 0.0 });
+        biped_leg(&figure, 1).solve(&mut pose, Goal::at([0.1, 0.1 + lift, 0.0]));
+        let stair = steps(|point| if index > 0 && point.x > 0.0 { 0.15 } else { 0.0 });
+        biped_grounding(&figure).solve(&mut pose, &mut state, frame(), stair);
+        let ankle = ModelPose::new(&figure, &pose).position(Bone::new(3));
+        assert!(index < 5 || (ankle.y - 0.25).abs() < 1e-5, "{ankle} on frame {index}");
+    }
+}
+
+#[test]
 fn smoothing_leaves_no_foot_above_or_below_a_ramp() {
     for rise in [0.4, -0.4] {
         let (figure, mut state) = (biped(), GroundingState::default());

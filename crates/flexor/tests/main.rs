@@ -5,6 +5,7 @@ mod aim;
 mod clips;
 mod figures;
 mod fold;
+mod graph;
 mod grounding;
 mod harness;
 mod iterative;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::operation::{Frame, Operation};
 use super::{GoalInputs, GraphBuilder, Input, Node};
-use crate::ik::{Aim, Fold, FoldShape, Goal, Outcome, TwoBone};
+use crate::ik::{
+    Aim, Body, BodyScratch, Ccd, DampedChain, Fabrik, Fold, FoldShape, Goal, Outcome, TwoBone,
+};
 use crate::{Pose, Skeleton};
 
 /// A [`FoldShape`] whose parts are constants or parameters.
@@ -49,10 +51,10 @@ trait Solver: Clone + Debug + Send + Sync + 'static {
 }
 
 macro_rules! solver_nodes {
-    ($($method:ident: $solver:ident),*) => {$(
+    ($($method:ident: $solver:ident $(.$part:ident())?),*) => {$(
         impl Solver for $solver {
             fn built_for(&self) -> &Skeleton {
-                self.skeleton()
+                self$(.$part())?.skeleton()
             }
 
             fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome {
@@ -71,6 +73,7 @@ macro_rules! solver_nodes {
 }
 
 solver_nodes!(two_bone: TwoBone, fold: Fold, aim: Aim);
+solver_nodes!(ccd: Ccd.chain(), fabrik: Fabrik.chain(), damped_chain: DampedChain.chain());
 
 impl GraphBuilder {
     /// [`Fold::solve_shaped`] on the input's pose.
@@ -87,6 +90,22 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the leg's twist", shape.twist);
         let solve = self.checked_solve(name, solver, goal);
         self.add(name, &[input], ShapedFold(solve, shape))
+    }
+
+    /// [`Body::solve`] on the input's pose, with one goal for each effector, in order.
+    pub fn body(&mut self, name: &str, input: Node, solver: Body, goals: &[GoalInputs]) -> Node {
+        self.check_skeleton(name, "the solver", solver.skeleton());
+        let (given, needed) = (goals.len(), solver.effectors().len());
+        if given != needed {
+            self.fail_at(name, "the body", &format!("has {given} goals, but needs {needed}"));
+        }
+        goals.iter().for_each(|goal| goal.check(self, name));
+        let (scratch, resolved) = (solver.scratch(), vec![Goal::at([0.0; 3]); given]);
+        self.add(
+            name,
+            &[input],
+            WholeBody { solver: Arc::new((solver, goals.into())), resolved, scratch },
+        )
     }
 
     fn checked_solve<S: Solver>(&mut self, name: &str, solver: S, goal: GoalInputs) -> Solve<S> {
@@ -119,5 +138,22 @@ impl Operation for ShapedFold {
             .with_twist(values.get(self.1.twist));
         let goal = goal.resolve(pose, frame);
         Some(solver.solve_shaped(pose, goal, shape))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct WholeBody {
+    solver: Arc<(Body, Box<[GoalInputs]>)>,
+    resolved: Vec<Goal>,
+    scratch: BodyScratch,
+}
+
+impl Operation for WholeBody {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let (solver, goals) = &*self.solver;
+        for (resolved, goal) in self.resolved.iter_mut().zip(goals) {
+            *resolved = goal.resolve(pose, frame);
+        }
+        Some(solver.solve(pose, &self.resolved, &mut self.scratch))
     }
 }

@@ -45,6 +45,15 @@ impl<L: Lane> Smoothed<L> {
         self.value = self.value + (target - self.target).max(least).min(most);
     }
 
+    /// Forces it part of the way up to its target, and slows it so that it will not overshoot.
+    #[inline(always)]
+    pub(crate) fn raise_to(&mut self, least: L, easing: Easing) -> L {
+        let slowed = self.speed.min((self.target - least) * easing.rate);
+        self.speed = L::select(self.value.lt(least), slowed, self.speed);
+        self.value = self.value.max(least);
+        self.value
+    }
+
     /// Within `settled` of the target and as good as still, it takes the target exactly.
     #[inline(always)]
     pub(crate) fn follow(&mut self, target: L, easing: Easing, settled: L) -> L {

@@ -134,9 +134,8 @@ impl Grounding {
         state.height.keep_up(height, -glide, glide);
         let mut rise = state.height.follow(height, easing, NEGLIGIBLE * stance.length);
         // Smoothing may use up a swinging foot's lift, but never leaves it in the ground.
-        if state.has_ground && rise < height - lift {
-            rise = height - lift;
-            state.height.value = rise;
+        if state.has_ground {
+            rise = state.height.raise_to(height - lift, easing);
         }
         let ankle_height = (above_floor(stance.ankle) - lift).max(0.0);
         let clearance = rise + lift - height;
