@@ -74,6 +74,23 @@ fn unlimited_chains() {
 }
 
 #[test]
+fn fabrik_reaches_on_uneven_chains_folded_any_way() {
+    let mut random = Random::new(7);
+    for count in 0..5 * GOALS {
+        let links = 2 + count % 4;
+        let next = |&[_, y, _]: &[f32; 3]| Some([0.0, y + random.between(0.1, 1.0), 0.0]);
+        let points: Vec<_> = std::iter::successors(Some([0.0; 3]), next).take(links + 1).collect();
+        let (skeleton, end) = (crate::harness::chain(&points), Bone::new(links));
+        let source = valid_pose(&skeleton, &each(links, |_| Limits::FREE), 1.0, &mut random);
+        let (goal, mut pose) = (position(&skeleton, &source, end), skeleton.rest_pose());
+        let chain = flexor::ik::Chain::new(&skeleton, skeleton.bones()).unwrap();
+        let outcome = flexor::ik::Fabrik::new(chain).solve(&mut pose, Goal::at(goal));
+        let off = position(&skeleton, &pose, end).distance(goal) / points[links][1];
+        assert!(off <= 1e-3, "{points:?} to {goal}: {outcome:?}");
+    }
+}
+
+#[test]
 fn limited_chains() {
     let cone = Limits::cone(0.7).with_twist(-0.5, 0.5);
     let hinge = |axis| Limits::hinge(axis, 0.0, 2.0);
@@ -141,7 +158,7 @@ fn a_person_with_human_limits() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "slow: it runs the slower methods 6,000 times"]
 fn a_person_by_the_other_methods() {
     for spread in [0.1, 0.5, 1.0] {
         assert!(body_rate(Method::Damped, Restarts::Never, Task::Free, spread) >= 900);

@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3A};
 
 use super::Chain;
-use super::passes::{arc, goal_of, repeat, turn_toward};
+use super::passes::{Momentum, PLAIN_PASSES, arc, goal_of, repeat, turn_toward};
 use crate::PoseWrite;
 use crate::ik::iterative::{Erased, Figure, Link, Progress};
 use crate::ik::{Goal, Outcome};
@@ -63,9 +63,17 @@ fn drag_freely(figure: &mut Figure, max_passes: u32) -> Progress {
     let pulled = |point: Vec3A, anchor: Vec3A, length: f32| {
         anchor + (point - anchor) * (length / point.distance(anchor).max(1e-18))
     };
-    let mut passes = 0;
-    while passes < max_passes && links[last].position.distance(goal) > 0.9 * figure.tolerance {
-        if passes >= 2 {
+    let (mut passes, mut momentum) = (0, Momentum::default());
+    let (mut miss, mut before) = (links[last].position.distance(goal), None);
+    while passes < max_passes && miss > 0.9 * figure.tolerance {
+        if let Some(share) = momentum.share(passes, miss) {
+            let before = before.get_or_insert([Vec3A::ZERO; Chain::MAX_BONES]);
+            for (link, before) in links.iter_mut().zip(before) {
+                let change = link.position - std::mem::replace(before, link.position);
+                link.position += change * share;
+            }
+        }
+        if (2..PLAIN_PASSES).contains(&passes) {
             hasten(links, goal);
         }
         links[last].position = goal;
@@ -77,7 +85,7 @@ fn drag_freely(figure: &mut Figure, max_passes: u32) -> Progress {
             let above = links[joint - 1].position;
             links[joint].position = pulled(links[joint].position, above, lengths[joint]);
         }
-        passes += 1;
+        (passes, miss) = (passes + 1, links[last].position.distance(goal));
     }
     Progress { passes, stalled: false }
 }

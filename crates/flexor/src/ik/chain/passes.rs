@@ -5,7 +5,7 @@ use glam::{Quat, Vec3A};
 use crate::ik::iterative::{Aim, Figure, Progress, Slot};
 
 /// How many passes run before momentum is used.
-const PLAIN_PASSES: u32 = 10;
+pub(super) const PLAIN_PASSES: u32 = 10;
 
 /// How many passes in a row may bring no gain.
 const IDLE_PASSES: u32 = 16;
@@ -22,10 +22,27 @@ pub(super) fn end_of(figure: &Figure) -> Vec3A {
     figure.links[figure.links.len() - 1].position
 }
 
+/// A chain that is still short after some passes is creeping, as a nearly straight or fully folded
+/// one does. It then keeps its momentum from pass to pass (Nesterov's method) while that helps.
+#[derive(Default)]
+pub(super) struct Momentum {
+    streak: f32,
+    last_miss: f32,
+}
+
+impl Momentum {
+    /// How much of the last pass's change to repeat before this one. The first answer is 0.
+    pub(super) fn share(&mut self, pass: u32, miss: f32) -> Option<f32> {
+        if pass < PLAIN_PASSES {
+            return None;
+        }
+        self.streak = if miss < self.last_miss { self.streak + 1.0 } else { 0.0 };
+        self.last_miss = miss;
+        Some(self.streak / (self.streak + 3.0))
+    }
+}
+
 /// Repeats a pass that may make things worse, and leaves the figure at the best that it saw.
-///
-/// A chain that is still short after some passes is creeping, as a nearly straight one does. Its
-/// joints then keep their momentum from pass to pass (Nesterov's method) for as long as that helps.
 pub(super) fn repeat(
     figure: &mut Figure,
     max_passes: u32,
@@ -33,17 +50,15 @@ pub(super) fn repeat(
     mut pass: impl FnMut(&mut Figure, u32),
 ) -> Progress {
     let goal = goal_of(figure);
-    let (mut best, mut idle, mut streak) = (end_of(figure).distance(goal), 0, 0.0);
+    let (mut best, mut idle, mut momentum) = (end_of(figure).distance(goal), 0, Momentum::default());
     let (mut miss, mut passes) = (best, 0);
     figure.keep(Slot::Best);
     while miss > figure.tolerance && passes < max_passes && idle < IDLE_PASSES {
-        if passes >= PLAIN_PASSES {
-            figure.coast(streak / (streak + 3.0), max_step / 4.0);
-            streak += 1.0;
+        if let Some(share) = momentum.share(passes, miss) {
+            figure.coast(share, max_step / 4.0);
         }
         pass(figure, passes);
-        let before = std::mem::replace(&mut miss, end_of(figure).distance(goal));
-        (passes, streak) = (passes + 1, if miss > before { 0.0 } else { streak });
+        (passes, miss) = (passes + 1, end_of(figure).distance(goal));
         idle = if best - miss > 1e-7 * figure.length { 0 } else { idle + 1 };
         if miss < best {
             best = miss;
