@@ -68,35 +68,43 @@ fn the_feet_stay_when_the_hand_cannot_reach() {
 }
 
 #[test]
-fn a_dragged_hand_moves_the_body_smoothly() {
+fn a_hand_dragged_within_reach_moves_the_body_smoothly() {
     let variant = &crate::harness::variants(&person())[0];
     let body = reaching_in(variant).restarts(flexor::ik::Restarts::Never).build().unwrap();
     let start = Vec3::new(0.72, 1.43, 0.0);
-    let near = [[0.2, 0.2, 0.5], [0.3, 1.3, 1.0], [0.3, 1.9, 0.2], [0.1, 1.2, 0.4], [1.2, 1.1, 0.0]];
-    let far = [[0.3, 1.3, 2.0], [0.2, 2.5, 0.2], [2.0, 1.0, 0.0]];
-    // Within reach each solve may start from rest. Beyond it, each starts from the last.
-    for (end, afresh) in near.map(|end| (end, true)).into_iter().chain(far.map(|end| (end, false))) {
-        let mut pose = person().rest_pose();
+    let near =
+        [[0.2, 0.2, 0.5], [0.3, 1.3, 1.0], [0.3, 1.9, 0.2], [0.1, 1.2, 0.4], [1.2, 1.1, 0.0]];
+    for end in near {
+        let mut before = variant.positions(&person().rest_pose());
         for step in 1..=200 {
-            let (before, hand) = (variant.positions(&pose), start.lerp(end.into(), step as f32 / 200.0));
-            if afresh {
-                pose = person().rest_pose();
-            }
-            pull(variant, &mut pose, &body, hand.into());
+            let (mut pose, hand) =
+                (person().rest_pose(), start.lerp(end.into(), step as f32 / 200.0));
+            assert_eq!(pull(variant, &mut pose, &body, hand.into()), Status::Reached);
             let now = variant.positions(&pose);
             let moved = now.iter().zip(&before).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
-            if moved > 0.05 { println!("a joint jumped {moved} with the hand at {hand} {end:?}"); }
+            assert!(moved < 0.05, "a joint jumped {moved} with the hand at {hand}");
+            before = now;
         }
     }
 }
 
 #[test]
 fn a_quadruped_keeps_three_feet_down_and_folds_its_legs_as_they_rest() {
-    let mut bones = vec![("", None, [0.0, 1.0, -0.5]), ("", Some(0), [0.0, 1.05, 0.0]), ("", Some(1), [0.0, 1.0, 0.5])];
+    let mut bones = vec![
+        ("", None, [0.0, 1.0, -0.5]),
+        ("", Some(0), [0.0, 1.05, 0.0]),
+        ("", Some(1), [0.0, 1.0, 0.5]),
+    ];
     for (trunk, x) in [(0, 0.15), (0, -0.15), (2, 0.15), (2, -0.15)] {
         let (first, z) = (bones.len(), bones[trunk].2[2]);
-        for (joint, [y, ahead]) in [[0.95, 0.0], [0.6, 0.15], [0.28, -0.1], [0.0, 0.0]].into_iter().enumerate() {
-            bones.push(("", Some(if joint == 0 { trunk } else { first + joint - 1 }), [x, y, z + ahead]));
+        for (joint, [y, ahead]) in
+            [[0.95, 0.0], [0.6, 0.15], [0.28, -0.1], [0.0, 0.0]].into_iter().enumerate()
+        {
+            bones.push((
+                "",
+                Some(if joint == 0 { trunk } else { first + joint - 1 }),
+                [x, y, z + ahead],
+            ));
         }
     }
     let feet = [6, 10, 14, 18].map(Bone::new);

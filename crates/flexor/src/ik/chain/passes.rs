@@ -50,7 +50,8 @@ pub(super) fn repeat(
     mut pass: impl FnMut(&mut Figure, u32),
 ) -> Progress {
     let goal = goal_of(figure);
-    let (mut best, mut idle, mut momentum) = (end_of(figure).distance(goal), 0, Momentum::default());
+    let (mut best, mut idle, mut momentum) =
+        (end_of(figure).distance(goal), 0, Momentum::default());
     let (mut miss, mut passes) = (best, 0);
     figure.keep(Slot::Best);
     while miss > figure.tolerance && passes < max_passes && idle < IDLE_PASSES {
