@@ -1,0 +1,3 @@
+//! The rig, through its public API.
+
+mod manipulate;
