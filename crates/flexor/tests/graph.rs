@@ -77,7 +77,7 @@ type Kept = (Pose, BodyScratch, GroundingState, TurnLimitState);
 impl Parts {
     fn new() -> Self {
         let skeleton = biped();
-        let chain = Chain::new(&skeleton, &[9, 10, 11].map(Bone::new)).unwrap();
+        let chain = Chain::new(&skeleton, [9, 10, 11].map(Bone::new)).unwrap();
         let body = Body::builder(&skeleton, Bone::new(0)).effector(Bone::new(3)).effector(HEAD);
         Self {
             clip: bow(),

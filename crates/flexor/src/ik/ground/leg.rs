@@ -74,7 +74,7 @@ impl Leg {
         let mut matrix = limb.mount.space(pose)?.outward;
         let mut stance = Stance::default();
         for &bone in &limb.path {
-            matrix = matrix * pose.local(bone).to_matrix();
+            matrix *= pose.local(bone).to_matrix();
             let position = Vec3::from(matrix.translation);
             if bone == limb.joints[0] {
                 (stance.hip, stance.ankle) = (position, position);
