@@ -1,3 +1,57 @@
 //! The `flexor` command.
 
-fn main() {}
+mod commands;
+mod options;
+mod outputs;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Whatever makes a command end with status 1.
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const EXAMPLES: &str = "\
+Examples:
+  flexor demo
+  flexor inspect hero.glb
+  flexor bake hero.glb --clip Walk --edits wave.toml -o hero-wave.glb
+
+Exit status: 0 done, 1 bad input, 2 bad usage.";
+
+/// Pose and animate characters with limbs that have no IK/FK switch.
+#[derive(Debug, Parser)]
+#[command(name = "flexor", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Pose the built-in mannequin and dog; write GLBs and pictures
+    Demo(commands::demo::Args),
+    /// List bones, clips and components, and where each handle is
+    Inspect(commands::inspect::Args),
+    /// Write the rig that was found, to be corrected by hand
+    Rig(commands::rig::Args),
+    /// Evaluate, and write the character with the result as a new clip
+    Bake(commands::bake::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Demo(args) => commands::demo::run(&args),
+        Command::Inspect(args) => commands::inspect::run(&args),
+        Command::Rig(args) => commands::rig::run(&args),
+        Command::Bake(args) => commands::bake::run(&args),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(&*error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -34,6 +34,11 @@ impl ReadOptions {
         Self { progress: Some(Arc::new(progress)), ..self }
     }
 
+    /// The import settings that were given.
+    pub fn import(&self) -> &ImportSettings {
+        &self.import
+    }
+
     pub(crate) fn report(&self, fraction: f32) {
         if let Some(progress) = &self.progress {
             progress(fraction.clamp(0.0, 1.0));

@@ -1,0 +1,24 @@
+mod report;
+mod text;
+
+use self::report::Report;
+use crate::options::{ShotArgs, not_negative};
+use crate::{Result, terminal};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The frame at which to give positions and settings
+    #[arg(long, value_name = "N", default_value = "0")]
+    #[arg(value_parser = not_negative, allow_negative_numbers = true)]
+    frame: f32,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    shot: ShotArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let report = Report::new(&args.shot.open()?, args.frame);
+    if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
+}

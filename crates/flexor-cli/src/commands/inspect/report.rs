@@ -1,0 +1,167 @@
+//! What `inspect` says, in the shape of its JSON.
+
+use flexor::{Bone, Quat, Vec3};
+use flexor_document::{Document, ImportSettings};
+use flexor_rig::{Channels, Component, Kind, Mix, Posed, Shot, Space};
+use serde::{Serialize, Serializer};
+
+/// Goes up when a key changes its meaning or goes away.
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Report {
+    version: u32,
+    pub(super) character: String,
+    pub(super) frame: f32,
+    pub(super) fps: f32,
+    pub(super) last_frame: u32,
+    pub(super) base: Option<BaseReport>,
+    pub(super) forward: Vec3,
+    pub(super) up: Vec3,
+    import: ImportSettings,
+    pub(super) notes: Vec<String>,
+    pub(super) bones: Vec<BoneReport>,
+    pub(super) clips: Vec<ClipReport>,
+    pub(super) components: Named<ComponentReport>,
+    pub(super) handles: Named<HandleReport>,
+}
+
+/// A JSON object that keeps its order.
+#[derive(Debug)]
+pub(super) struct Named<T>(pub(super) Vec<(String, T)>);
+
+impl<T: Serialize> Serialize for Named<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct BaseReport {
+    pub(super) name: String,
+    pub(super) index: Option<usize>,
+    pub(super) repeat: u32,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct BoneReport {
+    pub(super) name: String,
+    parent: Option<String>,
+    pub(super) position: Vec3,
+    rotation: Quat,
+    /// Its place in a depth-first listing, and how deep it lies.
+    #[serde(skip)]
+    pub(super) outline: (usize, usize),
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct ClipReport {
+    pub(super) name: String,
+    pub(super) seconds: f32,
+    pub(super) fps: Option<f32>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct ComponentReport {
+    pub(super) kind: Kind,
+    pub(super) bones: Vec<String>,
+    pub(super) mix: Mix,
+    pub(super) twist_bones: Vec<String>,
+    pub(super) handles: Vec<String>,
+    pub(super) settings: Named<f32>,
+    pub(super) space: String,
+    pub(super) keys: Vec<u32>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct HandleReport {
+    pub(super) position: Vec3,
+    pub(super) rotation: Quat,
+    pub(super) operations: Vec<&'static str>,
+}
+
+impl Report {
+    pub(super) fn new(document: &Document, frame: f32) -> Self {
+        let (shot, rig) = (document.shot(), document.rig());
+        let (posed, channels) = (shot.evaluate(frame), shot.channels(frame));
+        let clips = document.character().clips.iter().map(|clip| ClipReport {
+            name: clip.name().to_owned(),
+            seconds: clip.seconds(),
+            fps: clip.frame_rate(),
+        });
+        let component = |component: &Component| {
+            (component.name().to_owned(), ComponentReport::new(shot, component, &channels))
+        };
+        Self {
+            version: VERSION,
+            character: document.character_path().display().to_string(),
+            frame,
+            fps: shot.fps(),
+            last_frame: document.last_frame(),
+            base: shot.base().map(|clip| BaseReport {
+                name: clip.name().to_owned(),
+                index: document.base().clip,
+                repeat: document.base().repeat,
+            }),
+            forward: rig.forward(),
+            up: rig.up(),
+            import: document.asset().import().clone(),
+            notes: [document.asset().notes(), document.rig_notes()].concat(),
+            bones: bones(document, &posed),
+            clips: clips.collect(),
+            components: Named(rig.components().iter().map(component).collect()),
+            handles: handles(&posed),
+        }
+    }
+}
+
+fn bones(document: &Document, posed: &Posed) -> Vec<BoneReport> {
+    let skeleton = document.rig().skeleton();
+    let mut outline = vec![(0, 0); skeleton.bone_count()];
+    for (place, &bone) in skeleton.order().iter().enumerate() {
+        let depth = skeleton.parent(bone).map_or(0, |parent| outline[parent.index()].1 + 1);
+        outline[bone.index()] = (place, depth);
+    }
+    let report = |bone: Bone| BoneReport {
+        name: skeleton.name(bone).to_owned(),
+        parent: skeleton.parent(bone).map(|parent| skeleton.name(parent).to_owned()),
+        position: posed.model().position(bone),
+        rotation: posed.model().rotation(bone),
+        outline: outline[bone.index()],
+    };
+    skeleton.bones().map(report).collect()
+}
+
+fn handles(posed: &Posed) -> Named<HandleReport> {
+    let reports = posed.handles().iter().map(|handle| {
+        let allows = handle.allows;
+        let all = [("move", allows.moves), ("rotate", allows.rotates), ("scale", allows.scales)];
+        let operations = all.into_iter().filter_map(|(name, allowed)| allowed.then_some(name));
+        let (position, rotation) = (handle.position, handle.rotation);
+        (handle.name.clone(), HandleReport { position, rotation, operations: operations.collect() })
+    });
+    Named(reports.collect())
+}
+
+impl ComponentReport {
+    fn new(shot: &Shot, component: &Component, channels: &Channels) -> Self {
+        let (rig, name) = (shot.rig(), component.name());
+        let settings = component.channels().iter().filter(|channel| channel.is_setting());
+        let settings = settings.filter_map(|setting| {
+            Some((setting.name().to_owned(), channels.get(name, setting.name())?))
+        });
+        let described = rig.description().components.get(component.name());
+        Self {
+            kind: component.kind(),
+            bones: component.bones().iter().map(|&bone| rig.skeleton().name(bone).into()).collect(),
+            mix: component.mix(),
+            twist_bones: described
+                .and_then(|fields| fields.twist_bones.clone())
+                .unwrap_or_default(),
+            handles: component.handles().iter().map(|handle| handle.path().to_owned()).collect(),
+            settings: Named(settings.collect()),
+            space: channels.space(name).unwrap_or(Space::Parent).to_string(),
+            keys: shot.key_marks(name).iter().map(|key| key.frame).collect(),
+        }
+    }
+}

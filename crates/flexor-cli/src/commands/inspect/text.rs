@@ -1,0 +1,142 @@
+//! The report as tables for a person.
+
+use flexor::Vec3;
+use flexor_io::printable;
+use flexor_rig::Mix;
+
+use super::report::{BoneReport, ComponentReport, Report};
+use crate::terminal::count;
+
+/// Deeper bones are indented no further, so that a long chain prints in linear space.
+const DEEPEST_INDENT: usize = 24;
+/// One long name does not widen its whole column past this.
+const WIDEST_COLUMN: usize = 72;
+const MOST_KEYS_LISTED: usize = 12;
+
+pub(super) fn of(report: &Report) -> String {
+    let Report { frame, clips, components, handles, .. } = report;
+    let clip_rows = clips.iter().enumerate().map(|(index, clip)| {
+        let name = if clip.name.is_empty() { "(unnamed)" } else { &clip.name };
+        let rate = clip.fps.map(|fps| format!("{fps} fps")).unwrap_or_default();
+        vec![index.to_string(), name.to_owned(), format!("{:.2} s", clip.seconds), rate]
+    });
+    let handle_rows = handles.0.iter().map(|(name, handle)| {
+        let letters = handle.operations.iter().filter_map(|name| name.chars().next()).collect();
+        vec![
+            name.clone(),
+            letters,
+            numbers(handle.position.to_array()),
+            numbers(handle.rotation.to_array()),
+        ]
+    });
+    let handle_title =
+        format!("Handles at frame {frame} (m move, r rotate, s scale; position; rotation)");
+    [
+        summary(report),
+        section(&format!("Bones at frame {frame}"), bone_rows(&report.bones)),
+        section("Clips", clip_rows),
+        section(
+            "Components",
+            components.0.iter().flat_map(|(name, own)| component_rows(name, own)),
+        ),
+        section(&handle_title, handle_rows),
+        section("Notes", report.notes.iter().map(|note| vec![note.clone()])),
+    ]
+    .concat()
+}
+
+fn summary(report: &Report) -> String {
+    let base = match &report.base {
+        None => "the rest pose".to_owned(),
+        Some(base) if base.repeat == 1 => format!("clip {:?}", base.name),
+        Some(base) => format!("clip {:?} played {} times", base.name, base.repeat),
+    };
+    format!(
+        "{}: {}, {}, {}\nfaces {}, up {}; frames 0 to {} at {} fps, on {base}\n",
+        printable(&report.character),
+        count(report.bones.len(), "bone"),
+        count(report.clips.len(), "clip"),
+        count(report.components.0.len(), "component"),
+        direction(report.forward),
+        direction(report.up),
+        report.last_frame,
+        report.fps,
+    )
+}
+
+fn bone_rows(bones: &[BoneReport]) -> impl Iterator<Item = Vec<String>> {
+    let mut listed: Vec<_> = bones.iter().enumerate().collect();
+    listed.sort_by_key(|(_, bone)| bone.outline);
+    listed.into_iter().map(|(index, bone)| {
+        let name = " ".repeat(bone.outline.1.min(DEEPEST_INDENT)) + &bone.name;
+        vec![format!("#{index}"), name, numbers(bone.position.to_array())]
+    })
+}
+
+fn component_rows(name: &str, component: &ComponentReport) -> Vec<Vec<String>> {
+    let mut state = Vec::new();
+    if component.mix != Mix::Synced {
+        state.push(format!("mix {}", keyword(component.mix)));
+    }
+    if !component.settings.0.is_empty() || component.space != "parent" {
+        state.push(format!("space {}", component.space));
+    }
+    let rounded = |value: f32| (value * 1000.0).round() / 1000.0 + 0.0;
+    state.extend(
+        component.settings.0.iter().map(|(name, value)| format!("{name} {}", rounded(*value))),
+    );
+    let keys = match component.keys.as_slice() {
+        [] => String::new(),
+        all @ [first, .., last] if all.len() > MOST_KEYS_LISTED => {
+            format!("{} keys from {first} to {last}", all.len())
+        }
+        few => format!("keys at {}", few.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
+    };
+    let mut bones = component.bones.join(", ");
+    if !component.twist_bones.is_empty() {
+        bones += &format!(" (twist: {})", component.twist_bones.join(", "));
+    }
+    let mut rows = vec![vec![name.to_owned(), keyword(component.kind), bones]];
+    let details = [state.join(", "), keys].into_iter().filter(|detail| !detail.is_empty());
+    rows.extend(details.map(|detail| vec![String::new(), String::new(), detail]));
+    rows
+}
+
+/// An enum's name as files spell it.
+fn keyword(value: impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+fn direction(vector: Vec3) -> String {
+    let axes = [("X", Vec3::X), ("Y", Vec3::Y), ("Z", Vec3::Z)];
+    match axes.into_iter().find(|(_, axis)| vector.dot(*axis).abs() > 0.9999) {
+        Some((name, axis)) => format!("{}{name}", if vector.dot(axis) > 0.0 { '+' } else { '-' }),
+        None => numbers(vector.to_array()),
+    }
+}
+
+/// A list that can be pasted into an edit script.
+fn numbers<const N: usize>(values: [f32; N]) -> String {
+    let shown = values.map(|value| format!("{:7.4}", if value.abs() < 5e-5 { 0.0 } else { value }));
+    format!("[{}]", shown.join(", "))
+}
+
+/// A title over aligned columns, or nothing if there are no rows.
+fn section(title: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let escaped = |row: Vec<String>| row.iter().map(|cell| printable(cell).into_owned()).collect();
+    let rows: Vec<Vec<String>> = rows.map(escaped).collect();
+    let Some(first) = rows.first() else { return String::new() };
+    let width = |column| {
+        let lengths =
+            rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count());
+        lengths.max().unwrap_or(0).min(WIDEST_COLUMN)
+    };
+    let widths: Vec<usize> = (0..first.len()).map(width).collect();
+    let mut text = format!("\n{title}\n");
+    for row in &rows {
+        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}"));
+        text += cells.collect::<String>().trim_end();
+        text.push('\n');
+    }
+    text
+}

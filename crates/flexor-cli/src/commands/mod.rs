@@ -1,0 +1,6 @@
+//! One module for each command, with its `Args` and its `run`.
+
+pub(crate) mod bake;
+pub(crate) mod demo;
+pub(crate) mod inspect;
+pub(crate) mod rig;

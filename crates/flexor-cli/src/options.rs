@@ -1,0 +1,133 @@
+//! The options that say what to evaluate, which every command shares.
+
+use std::path::{Path, PathBuf};
+
+use flexor_document::{Document, ImportSettings, ReadOptions, RigFile, Script};
+use flexor_io::{RootPositions, UpAxis};
+
+use crate::{Result, terminal};
+
+/// A character and its rig.
+#[derive(Debug, clap::Args)]
+pub(crate) struct InputArgs {
+    /// A .glb, .gltf, .vrm, .fbx or .bvh file, a saved shot, demo:mannequin or demo:dog
+    pub(crate) input: PathBuf,
+    /// Lay a rig file over what was found
+    #[arg(long, value_name = "F.toml")]
+    rig: Option<PathBuf>,
+    /// The unit of an FBX or BVH file: m, dm, cm, mm, in, ft, or metres as a number
+    #[arg(long, value_parser = flexor_io::parse_unit, help_heading = "Import")]
+    unit: Option<f64>,
+    /// The up axis of an FBX or BVH file: x, y, z, -x, -y or -z
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Import")]
+    up: Option<UpAxis>,
+    /// What a BVH file's position channels do to a joint's offset: replace or add
+    #[arg(long, value_name = "HOW", help_heading = "Import")]
+    root_positions: Option<RootPositions>,
+    /// Read buffers and images that lie outside the character's folder
+    #[arg(long, help_heading = "Import")]
+    allow_outside_files: bool,
+}
+
+/// A character, its motion, and how that is sampled. [`open`](Self::open) gives a document that is
+/// ready to evaluate or bake.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ShotArgs {
+    /// Apply an edit script; several are applied in order
+    #[arg(long, value_name = "F.toml")]
+    edits: Vec<PathBuf>,
+    /// Work on top of this clip, by name or index [default: the rest pose, or a BVH's clip]
+    #[arg(long, value_name = "NAME")]
+    clip: Option<String>,
+    /// Play the base clip this many times; otherwise it holds its last pose
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+    /// How densely to sample; it never retimes [default: the rate that numbers the frames]
+    #[arg(long, value_name = "N", value_parser = positive, allow_negative_numbers = true)]
+    fps: Option<f32>,
+    /// The length [default: to the last key or the clip's end, whichever is later]
+    #[arg(long, value_name = "S", value_parser = not_negative, allow_negative_numbers = true)]
+    seconds: Option<f32>,
+    #[command(flatten)]
+    pub(crate) character: InputArgs,
+}
+
+impl InputArgs {
+    /// Opens the input, lays the rig file over it, and prints any warnings.
+    pub(crate) fn open(&self) -> Result<Document> {
+        let rig_file = self.rig.as_ref().map(RigFile::read).transpose()?;
+        let mut document = {
+            let bar = terminal::progress(format_args!("reading {}", self.input.display()));
+            let options =
+                self.read_options().with_progress(move |done| terminal::advance(&bar, done));
+            Document::open(&self.input, &options)?
+        };
+        terminal::warn(document.warnings());
+        if let Some(rig_file) = rig_file {
+            terminal::warn(document.apply_rig_file(&rig_file)?);
+        }
+        Ok(document)
+    }
+
+    pub(crate) fn read_options(&self) -> ReadOptions {
+        let mut import = ImportSettings::default();
+        (import.unit, import.up, import.root_positions) = (self.unit, self.up, self.root_positions);
+        ReadOptions::default().with_import(import).with_outside_files(self.allow_outside_files)
+    }
+}
+
+impl ShotArgs {
+    /// Opens the input and applies every option to it, printing any warnings. An option that is not
+    /// given leaves a shot's own setting.
+    pub(crate) fn open(&self) -> Result<Document> {
+        // A slip in a script is reported before a large character is read.
+        let scripts =
+            self.edits.iter().map(Script::read).collect::<std::result::Result<Vec<_>, _>>()?;
+        let mut document = self.character.open()?;
+        self.choose_base(&mut document)?;
+        for script in &scripts {
+            terminal::warn(terminal::during("applying edits", || document.apply_script(script))?);
+        }
+        let mut settings = document.bake_settings().clone();
+        settings.fps = self.fps.or(settings.fps);
+        settings.seconds = self.seconds.or(settings.seconds);
+        document.set_bake_settings(settings)?;
+        Ok(document)
+    }
+
+    fn choose_base(&self, document: &mut Document) -> Result {
+        let mut base = document.base().clone();
+        if let Some(clip) = &self.clip {
+            base.clip = Some(document.find_clip(clip)?);
+        }
+        base.repeat = self.repeat.unwrap_or(base.repeat);
+        if base != *document.base() {
+            document.set_base(base)?;
+        }
+        Ok(())
+    }
+
+    /// The edit scripts and the rig file, which no output may replace.
+    pub(crate) fn typed_files(&self) -> impl Iterator<Item = &Path> {
+        self.edits.iter().chain(&self.character.rig).map(PathBuf::as_path)
+    }
+}
+
+/// Parses a finite number.
+pub(crate) fn finite(text: &str) -> std::result::Result<f32, String> {
+    match text.trim().parse::<f32>() {
+        Ok(number) if number.is_finite() => Ok(number),
+        Err(_) if text.contains(',') => Err("write a decimal with a point, not a comma".into()),
+        _ => Err("it must be a finite number".into()),
+    }
+}
+
+/// Parses a number that is 0 or more.
+pub(crate) fn not_negative(text: &str) -> std::result::Result<f32, String> {
+    Some(finite(text)?).filter(|&number| number >= 0.0).ok_or("it must be 0 or more".into())
+}
+
+/// Parses a number that is more than 0.
+pub(crate) fn positive(text: &str) -> std::result::Result<f32, String> {
+    Some(finite(text)?).filter(|&number| number > 0.0).ok_or("it must be more than 0".into())
+}

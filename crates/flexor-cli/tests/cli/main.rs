@@ -1,0 +1,11 @@
+//! The `flexor` command, run as a user runs it.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
+
+mod bad_input;
+mod commands;
+mod demo;
+mod docs;
+mod harness;
+mod limbs;
+mod props;
+mod shots;

@@ -1,0 +1,77 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use flexor_io::printable;
+
+/// Why something could not be opened, edited, baked or saved. The document is as it was.
+///
+/// It prints as `file:line: cause`, followed by the line itself where there is one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    cause: String,
+    file: Option<PathBuf>,
+    line: Option<usize>,
+    excerpt: Option<String>,
+}
+
+impl Error {
+    pub(crate) fn new(cause: impl fmt::Display) -> Self {
+        Self { cause: cause.to_string(), file: None, line: None, excerpt: None }
+    }
+
+    /// Names the file, unless one is named already.
+    pub(crate) fn in_file(mut self, file: &Path) -> Self {
+        self.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    /// Gives the line, unless a nearer one is known already.
+    pub(crate) fn at_line(mut self, line: usize) -> Self {
+        self.line.get_or_insert(line);
+        self
+    }
+
+    pub(crate) fn quoting(self, excerpt: Option<String>) -> Self {
+        Self { excerpt, ..self }
+    }
+
+    /// What is wrong, without the place.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The file to correct. One that cannot be read or written is named in the cause instead.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The line of that file, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let file = self.file.as_deref().map(Path::to_string_lossy);
+        match (file.as_deref().map(printable), self.line) {
+            (Some(file), Some(line)) => write!(formatter, "{file}:{line}: ")?,
+            (Some(file), None) => write!(formatter, "{file}: ")?,
+            (None, Some(line)) => write!(formatter, "line {line}: ")?,
+            (None, None) => {}
+        }
+        formatter.write_str(&printable(&self.cause))?;
+        match (self.line, &self.excerpt) {
+            (Some(line), Some(excerpt)) => write!(formatter, "\n  line {line} | {excerpt}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<flexor_io::Error> for Error {
+    fn from(error: flexor_io::Error) -> Self {
+        Self::new(error)
+    }
+}

@@ -1,0 +1,91 @@
+use flexor::Vec3;
+use flexor_document::{Document, Error, RigFile};
+use flexor_rig::{Edit, Kind, Mix, Operation};
+
+use crate::{assert_says, mannequin, mutations, position};
+
+fn corrected(mut document: Document, text: &str) -> Result<(Document, Vec<String>), Error> {
+    let warnings = document.apply_rig_file(&RigFile::parse("rig.toml", text)?)?;
+    Ok((document, warnings))
+}
+
+const CORRECTIONS: &str = r#"[components.ARM.l]
+Mix = "FK-on-IK"
+
+[components.ponytail]
+kind = "chain"
+bones = ["ponytail1", "Ponytail2"]
+
+[components."little.R"]
+bones = []
+
+[rest."Forearm.R"]
+position = [-0.375, 1.19, -0.04]
+"#;
+
+#[test]
+fn a_rig_file_replaces_only_the_fields_that_it_gives() {
+    let mut expected = mannequin().rig().description().components["arm.L"].clone();
+    expected.mix = Some(Mix::FkOnIk);
+    let (document, _) = corrected(mannequin(), CORRECTIONS).unwrap();
+    assert_eq!(document.rig().description().components["arm.L"], expected);
+    assert_eq!(document.rig().component("ponytail").unwrap().kind(), Kind::Chain);
+    assert!(document.rig().component("little.R").is_none());
+    assert!(
+        position(&document, "Forearm.R", 0.0).abs_diff_eq(Vec3::new(-0.375, 1.19, -0.04), 1e-6)
+    );
+
+    let (again, _) = corrected(mannequin(), &document.rig_text().unwrap()).unwrap();
+    assert_eq!(again.rig().description(), document.rig().description());
+}
+
+#[test]
+fn what_was_found_about_replaced_joints_is_forgotten() {
+    let swap = "components.'arm.L'.bones = ['UpperArm.R', 'Forearm.R', 'Hand.R']\n\
+                components.'arm.R'.bones = ['UpperArm.L', 'Forearm.L', 'Hand.L']";
+    let (document, _) = corrected(mannequin(), swap).unwrap();
+    assert_eq!(document.rig().description().components["arm.L"].twist_bones, Some(Vec::new()));
+}
+
+#[test]
+fn keys_outlive_a_correction_unless_their_component_goes() {
+    let mut document = mannequin();
+    let target = Vec3::new(0.3, 1.3, 0.3);
+    document.apply(&Edit::new(5, "arm.L.wrist", Operation::MoveTo(target))).unwrap();
+    document.apply(&Edit::new(5, "little.R", Operation::set("curl", 30.0))).unwrap();
+    let (mut document, warnings) = corrected(document, "components.'little.R'.bones = []").unwrap();
+    assert!(position(&document, "Hand.L", 5.0).abs_diff_eq(target, 1e-5));
+    assert!(warnings.len() == 1 && warnings[0].contains("little.R"), "{warnings:?}");
+    document.undo();
+    assert_eq!(document.shot().key_marks("little.R").len(), 1);
+}
+
+#[test]
+fn a_slip_is_reported_with_its_line_and_cause() {
+    for (from, to, line, words) in [
+        ("ARM.l", "'arn.L'", 1, &["arn.L", "\"arm.L\""][..]),
+        ("Mix", "mixx", 2, &["\"mix\""]),
+        ("FK-on-IK", "fk-in-ik", 2, &["\"fk-on-ik\""]),
+        ("\"chain\"", "\"limb\"", 6, &["ponytail", "bones"]),
+        ("Ponytail2", "Ponytial2", 6, &["Ponytail2"]),
+        ("-0.375,", "-0,375,", 12, &["decimal comma"]),
+        ("Forearm.R", "Forarm.R", 11, &["Forearm.R"]),
+    ] {
+        assert_says(
+            &corrected(mannequin(), &CORRECTIONS.replace(from, to)).unwrap_err(),
+            line,
+            words,
+        );
+    }
+}
+
+#[test]
+fn a_mutated_rig_file_is_refused_or_gives_a_finite_pose() {
+    let clean = mannequin();
+    for text in mutations(CORRECTIONS, 300) {
+        match corrected(clean.clone(), &text) {
+            Ok((document, _)) => assert!(position(&document, "Hand.R", 0.0).is_finite(), "{text}"),
+            Err(error) => assert!(error.file().is_some(), "{error}"),
+        }
+    }
+}
