@@ -1,0 +1,34 @@
+//! What the mutation tests and the fuzzers do with each input.
+
+use flexor::ModelPose;
+use flexor_io::{Asset, ReadOptions};
+
+/// Reads, poses and writes a file, and returns whether it was accepted. It panics if a file that was
+/// accepted is written so that it cannot be read, or if a message could act on a terminal.
+pub(crate) fn exercise(bytes: &[u8]) -> bool {
+    let options = ReadOptions::default();
+    let asset = match Asset::from_bytes(bytes, &options) {
+        Ok(asset) => asset,
+        Err(error) => {
+            assert!(!error.to_string().contains(char::is_control));
+            return false;
+        }
+    };
+    let character = asset.character();
+    let mut pose = character.skeleton.rest_pose();
+    character.clips.iter().for_each(|clip| clip.sample(0.4, &mut pose));
+    assert!(pose.iter().all(|local| local.is_finite()));
+    let model = ModelPose::new(&character.skeleton, &pose);
+    for mesh in &character.meshes {
+        assert_eq!(character.posed_positions(mesh, &model).len(), mesh.positions.len());
+    }
+    let mut export = asset.export().expect("what was read can be written");
+    let mut clips = character.clips.len();
+    if let Some(clip) = character.clips.first() {
+        clips += usize::from(export.add_clip_over(&clip.clone().lasting(1.5), 0, 2).is_ok());
+    }
+    let glb = export.to_glb().expect("a small file fits a GLB");
+    let written = Asset::from_bytes(&glb, &options).expect("what was written can be read");
+    assert_eq!(written.character().clips.len(), clips);
+    true
+}

@@ -1,0 +1,15 @@
+//! Tests of reading and writing files.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
+
+mod bvh;
+mod damaged;
+mod exercise;
+mod fbx;
+mod gltf_reading;
+mod gltf_writing;
+mod mutation;
+mod real_files;
+mod safety;
+mod samples;
+mod support;
+mod text;

@@ -1,0 +1,119 @@
+use std::fs;
+
+use flexor_io::{Asset, ErrorKind, ReadOptions, write_atomically};
+use image::ImageFormat;
+use serde_json::json;
+
+use crate::samples::gltf::{Sample, picture};
+use crate::support::{assert_refused, open, read};
+
+#[test]
+fn files_outside_the_folder_need_the_flag() {
+    let (top, arm, png) = (tempfile::tempdir().unwrap(), Sample::arm(), picture(ImageFormat::Png));
+    let (folder, private) = (top.path().join("model"), top.path().join("model-private"));
+    [&folder, &private].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    fs::write(private.join("a.bin"), &arm.binary).unwrap();
+    fs::write(private.join("a.png"), &png).unwrap();
+    let absolute = private.to_str().unwrap();
+    let mut ways = vec!["../model-private", "%2E%2E/model-private", "..\\model-private", absolute];
+    #[cfg(unix)]
+    ways.extend(std::os::unix::fs::symlink(&private, folder.join("link")).map(|()| "link"));
+    let (model, trusting) = (folder.join("arm.gltf"), ReadOptions::default().with_outside_files(true));
+    let has_picture = |asset: Asset| asset.export().unwrap().to_glb().unwrap().windows(png.len()).any(|bytes| bytes == png);
+    for way in ways {
+        fs::write(&model, arm.text_with_uri(&format!("{way}/a.bin"))).unwrap();
+        let error = Asset::open(&model, &ReadOptions::default()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutsideFolder, "{way}");
+        assert!(Asset::open(&model, &trusting).is_ok(), "{way}");
+        fs::write(&model, arm.clone().with("/images", json!([{ "uri": format!("{way}/a.png") }])).text()).unwrap();
+        assert!(open(&model).warnings()[0].contains("--allow-outside-files"), "{way}");
+        assert!(!has_picture(open(&model)) && has_picture(Asset::open(&model, &trusting).unwrap()), "{way}");
+    }
+}
+
+#[test]
+fn a_neighbour_that_is_no_picture_is_not_copied() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("diary.png"), "dear diary").unwrap();
+    let arm = Sample::arm().with("/images", json!([{ "uri": "diary.png" }]));
+    fs::write(folder.path().join("arm.gltf"), arm.text()).unwrap();
+    let asset = open(folder.path().join("arm.gltf"));
+    assert!(asset.warnings()[0].contains("is not a picture"));
+    assert!(!String::from_utf8_lossy(&asset.export().unwrap().to_glb().unwrap()).contains("dear"));
+}
+
+#[test]
+fn an_address_is_never_fetched() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = format!("http://{}/a", listener.local_addr().unwrap());
+    assert_refused(Sample::arm().text_with_uri(&address), &[&address, "never fetches"]);
+    let asset = read(Sample::arm().with("/images", json!([{ "uri": address }])).text());
+    assert!(asset.warnings()[0].contains("never fetches"));
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[test]
+fn names_cannot_act_on_a_terminal() {
+    let name = "a\u{1b}[2J\n\u{202E}b";
+    let arm = Sample::arm().with("/nodes/0/name", name).with("/images", json!([{ "uri": name }]));
+    let escaped = r"a\u{1b}[2J\n\u{202e}b";
+    assert!(read(arm.glb()).warnings()[0].contains(escaped));
+    assert_refused(arm.with("/nodes/1/children", json!([0])).glb(), &[escaped]);
+}
+
+#[test]
+fn a_write_replaces_the_whole_file_or_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.glb");
+    write_atomically(&path, b"first").unwrap();
+    // A second name for the old file shows that it is never written into.
+    fs::hard_link(&path, folder.path().join("old")).unwrap();
+    write_atomically(&path, b"second").unwrap();
+    assert_eq!(fs::read(folder.path().join("old")).unwrap(), b"first");
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    assert!(write_atomically(&path, b"third").unwrap_err().to_string().contains("read-only"));
+    assert!(write_atomically(path.join("none/out.glb"), b"").unwrap_err().to_string().contains("folder"));
+    assert!(write_atomically(folder.path(), b"").is_err());
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (b"second".into(), 2));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_keeps_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    fs::write(&file, "old").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    write_atomically(&link, b"new").unwrap();
+    assert!(link.is_symlink() && fs::read(&file).unwrap() == b"new");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+/// Runs itself again under a file size limit, which stops a write part of the way as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_or_a_kill_loses_nothing_even_of_the_input() {
+    const TARGET: &str = "FLEXOR_TEST_OVERWRITE";
+    if let Some(path) = std::env::var_os(TARGET) {
+        let error = open(&path).export().unwrap().save(&path).unwrap_err();
+        return assert!(error.to_string().contains("hero.glb: cannot be written"));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hero.glb");
+    let mut arm = Sample::arm();
+    arm.view(&[7; 50_000]);
+    fs::write(&path, arm.glb()).unwrap();
+    for (signal, survives) in [("trap '' XFSZ", true), ("ulimit -c 0", false)] {
+        let script = format!("{signal}; ulimit -f 8; exec \"$0\" a_full_disk_or_a_kill");
+        let mut command = std::process::Command::new("sh");
+        command.arg("-c").arg(script).arg(std::env::current_exe().unwrap()).env(TARGET, &path);
+        assert_eq!(command.output().unwrap().status.success(), survives);
+        assert_eq!(fs::read(&path).unwrap(), arm.glb());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count() == 1, survives);
+    }
+}

@@ -1,0 +1,5 @@
+//! Small files, written out without the code under test.
+
+pub(crate) mod bvh;
+pub(crate) mod fbx;
+pub(crate) mod gltf;
