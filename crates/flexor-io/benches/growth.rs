@@ -11,7 +11,9 @@ use flexor_io::{Asset, ReadOptions};
 /// A capture at 120 Hz of a root with chains of ten joints.
 fn capture(joints: usize, frames: usize) -> Result<Vec<u8>, std::fmt::Error> {
     let turns = "Zrotation Xrotation Yrotation";
-    let mut text = format!("HIERARCHY\nROOT root\n{{\nOFFSET 0 0 0\nCHANNELS 6 Xposition Yposition Zposition {turns}\n");
+    let mut text = format!(
+        "HIERARCHY\nROOT root\n{{\nOFFSET 0 0 0\nCHANNELS 6 Xposition Yposition Zposition {turns}\n"
+    );
     for joint in 1..joints {
         writeln!(text, "JOINT j{joint}\n{{\nOFFSET 1 -9 2\nCHANNELS 3 {turns}")?;
         if joint % 10 == 0 || joint + 1 == joints {
@@ -20,7 +22,8 @@ fn capture(joints: usize, frames: usize) -> Result<Vec<u8>, std::fmt::Error> {
     }
     writeln!(text, "}}\nMOTION\nFrames: {frames}\nFrame Time: 0.0083333")?;
     let number = |n: usize| format!("{:.4} ", 30.0 * (n as f32).sin());
-    let lines: Vec<String> = (0..120).map(|frame| (0..3 + 3 * joints).map(|n| number(frame + n)).collect()).collect();
+    let lines: Vec<String> =
+        (0..120).map(|frame| (0..3 + 3 * joints).map(|n| number(frame + n)).collect()).collect();
     lines.iter().cycle().take(frames).try_for_each(|line| writeln!(text, "{line}"))?;
     Ok(text.into_bytes())
 }
@@ -31,7 +34,8 @@ fn convert(file: &[u8]) -> Result<(Vec<u8>, Duration, u64), flexor_io::Error> {
     for _ in 0..3 {
         let (start, mut written) = (Instant::now(), Ok(Vec::new()));
         let used = allocation_counter::measure(|| {
-            written = Asset::from_bytes(file, &ReadOptions::default()).and_then(|asset| asset.export()?.to_glb());
+            written = Asset::from_bytes(file, &ReadOptions::default())
+                .and_then(|asset| asset.export()?.to_glb());
         });
         (glb, least, memory) = (written, least.min(start.elapsed()), used.bytes_max);
     }
@@ -39,15 +43,24 @@ fn convert(file: &[u8]) -> Result<(Vec<u8>, Duration, u64), flexor_io::Error> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("| case | input | time | ratio | memory | ratio |\n| --- | --- | --- | --- | --- | --- |");
-    let cases = [("1,000 bones, 10 s", (1000, 1200), (100, 1200)), ("31 bones, 1 hour", (31, 432_000), (31, 43_200))];
+    println!(
+        "| case | input | time | ratio | memory | ratio |\n| --- | --- | --- | --- | --- | --- |"
+    );
+    let cases = [
+        ("1,000 bones, 10 s", (1000, 1200), (100, 1200)),
+        ("31 bones, 1 hour", (31, 432_000), (31, 43_200)),
+    ];
     for (name, whole, tenth) in cases {
         let mut files = [capture(whole.0, whole.1)?, capture(tenth.0, tenth.1)?];
         for format in ["BVH", "GLB"] {
             let (whole, tenth) = (convert(&files[0])?, convert(&files[1])?);
             let (input, memory) = (files[0].len() / 1_000_000, whole.2 / 1_000_000);
-            let (slower, larger) = (whole.1.div_duration_f64(tenth.1), whole.2 as f64 / tenth.2 as f64);
-            println!("| {name} | {format}, {input} MB | {:.2} s | {slower:.1} | {memory} MB | {larger:.1} |", whole.1.as_secs_f64());
+            let (slower, larger) =
+                (whole.1.div_duration_f64(tenth.1), whole.2 as f64 / tenth.2 as f64);
+            println!(
+                "| {name} | {format}, {input} MB | {:.2} s | {slower:.1} | {memory} MB | {larger:.1} |",
+                whole.1.as_secs_f64()
+            );
             files = [whole.0, tenth.0];
         }
     }

@@ -30,7 +30,8 @@ fn channels_apply_in_their_order() {
 
 #[test]
 fn positions_below_the_root_replace_the_offset_unless_they_start_near_zero() {
-    let joint = |numbers| position(&one_joint("Xposition Yposition Zposition", numbers), "Arm", 0.0);
+    let joint =
+        |numbers| position(&one_joint("Xposition Yposition Zposition", numbers), "Arm", 0.0);
     assert_near(joint("1.1 2 3"), [1.1, 2.0, 3.0], 1e-5);
     assert_near(joint("0.1 0 0"), [1.1, 2.0, 3.0], 1e-5);
 }
@@ -46,7 +47,8 @@ fn every_exporters_way_gives_the_same_motion_and_a_standing_rest() {
             assert_eq!(import.unit.map(|unit| unit as f32), Some(unit), "{glide:?}");
             assert_eq!(import.up, Some(if z_up { UpAxis::Z } else { UpAxis::Y }), "{glide:?}");
             assert_eq!(import.root_positions == Some(RootPositions::Add), root_adds, "{glide:?}");
-            let (rest, moved) = (ModelPose::rest(&character.skeleton), posed(character, &character.clips[0], 0.7));
+            let (rest, moved) =
+                (ModelPose::rest(&character.skeleton), posed(character, &character.clips[0], 0.7));
             for (model, time) in [(rest, 0.0), (moved, 0.7)] {
                 for (index, expected) in glide.expected(time).into_iter().enumerate() {
                     let miss = model.position(Bone::new(index)).distance(expected);
@@ -71,19 +73,25 @@ fn what_is_inferred_is_reported_and_can_be_overridden() {
     let text = Glide::default().text();
     let notes = read(&text).notes().join("\n");
     assert!(notes.contains("centimetres") && notes.contains("Y is taken to be up"), "{notes}");
-    let import = serde_json::from_str(r#"{ "unit": 1, "up": "Z", "root_positions": "Add" }"#).unwrap();
-    let asset = Asset::from_bytes(text.as_bytes(), &ReadOptions::default().with_import(import)).unwrap();
+    let import =
+        serde_json::from_str(r#"{ "unit": 1, "up": "Z", "root_positions": "Add" }"#).unwrap();
+    let asset =
+        Asset::from_bytes(text.as_bytes(), &ReadOptions::default().with_import(import)).unwrap();
     assert_near(position(&asset, "Hips", 1.0), [0.0, 100.0, -95.0], 1e-3);
     assert!(asset.notes().iter().all(|note| !note.contains("overrides")));
     let stored = serde_json::to_string(asset.import()).unwrap();
     assert_eq!(stored, r#"{"unit":1.0,"up":"z","root_positions":"add"}"#);
-    assert_eq!(["CM", "meters", "inch", "0.5"].map(|unit| parse_unit(unit).unwrap()), [0.01, 1.0, 0.0254, 0.5]);
+    assert_eq!(
+        ["CM", "meters", "inch", "0.5"].map(|unit| parse_unit(unit).unwrap()),
+        [0.01, 1.0, 0.0254, 0.5]
+    );
     assert!(["0", "-1", "nan", "yard"].iter().all(|unit| parse_unit(unit).is_err()));
 }
 
 #[test]
 fn rounded_frame_times_give_the_rate_that_was_meant() {
-    for (time, rate) in [(".0083333", 120.0), ("0.0333", 30.0), ("0.0333667", 29.97), ("0.4", 2.5)] {
+    for (time, rate) in [(".0083333", 120.0), ("0.0333", 30.0), ("0.0333667", 29.97), ("0.4", 2.5)]
+    {
         let asset = read(Glide::default().text().replace("Time: 0.1", &format!("Time: {time}")));
         let clip = &asset.character().clips[0];
         assert!((clip.frame_rate().unwrap() - rate).abs() < 1e-3, "{time}");
@@ -99,13 +107,22 @@ fn text_as_people_save_it_gives_the_same_character() {
         text.replace('\n', "\n\n\t").replace(" 0", "\t 0"),
         text.replace('\n', "\r"),
         text.replace('.', ","),
-        text.replace("\n{", " {").replace("Frames:", "FRAMES :").replace("OFFSET", "offset").replace("rotation", "ROTATION"),
+        text.replace("\n{", " {")
+            .replace("Frames:", "FRAMES :")
+            .replace("OFFSET", "offset")
+            .replace("rotation", "ROTATION"),
         text.replace("HIERARCHY", "# exported\nHierarchy").replace(" 95 ", "\n95 "),
     ];
     forms.extend(retyped.map(String::into_bytes));
     forms.push(text.chars().map(|character| character as u8).collect());
     let clean = read(&text);
-    assert!(["Nück", "Head Top", "rig:RightFinger"].iter().all(|n| clean.character().skeleton.find(n).is_some()));
+    assert!(
+        ["Nück", "Head Top", "rig:RightFinger"].iter().all(|n| clean
+            .character()
+            .skeleton
+            .find(n)
+            .is_some())
+    );
     for form in forms {
         let asset = read(form);
         assert_eq!(asset.character().skeleton, clean.character().skeleton);
@@ -129,13 +146,19 @@ fn damage_is_refused_by_line_and_cause() {
     assert_refused(&text[..200], &["cut off"]);
     assert_refused(text.replacen(" 95 ", " NaN ", 1), &[&first_frame, "NaN", "finite"]);
     assert_refused(text.replacen(" 95 ", " ", 1), &[&first_frame, "68 numbers for 69 channels"]);
-    assert_refused(text.replacen(" 95 ", " 95 1 ", 1), &[&first_frame, "70 numbers for 69 channels"]);
+    assert_refused(
+        text.replacen(" 95 ", " 95 1 ", 1),
+        &[&first_frame, "70 numbers for 69 channels"],
+    );
     assert_refused(text.replacen(" 95 ", ",95,", 1), &[&first_frame, "comma"]);
     assert_refused(text.replace("Xposition", "Wposition"), &["line 5", "Wposition"]);
     assert_refused(text.replace("Time: 0.1", "Time: 0"), &["frame time"]);
     assert_refused(text.replace("Frames: 11", "Frames: 4000000"), &["cut off"]);
     assert_refused(text.replace("Frames: 11", "Frames: 99999999999"), &["limit"]);
-    assert_refused(format!("HIERARCHY ROOT a {{{}", "JOINT a {".repeat(5000)), &["levels", "limit"]);
+    assert_refused(
+        format!("HIERARCHY ROOT a {{{}", "JOINT a {".repeat(5000)),
+        &["levels", "limit"],
+    );
     assert!(read(text.replace("Frames: 11", "Frames: 9")).warnings()[0].contains("has 11"));
 }
 
@@ -144,7 +167,10 @@ fn progress_rises_to_one() {
     let reports = Arc::new(Mutex::new(Vec::new()));
     let sink = reports.clone();
     let options = ReadOptions::default().with_progress(move |done| sink.lock().unwrap().push(done));
-    Asset::from_bytes(Glide { frames: 5000, ..Glide::default() }.text().as_bytes(), &options).unwrap();
+    Asset::from_bytes(Glide { frames: 5000, ..Glide::default() }.text().as_bytes(), &options)
+        .unwrap();
     let reports = reports.lock().unwrap();
-    assert!(reports.len() > 10 && reports.is_sorted() && reports[0] < 0.6 && reports.ends_with(&[1.0]));
+    assert!(
+        reports.len() > 10 && reports.is_sorted() && reports[0] < 0.6 && reports.ends_with(&[1.0])
+    );
 }

@@ -46,7 +46,7 @@ fn a_buffer_file_that_is_missing_short_or_a_pointer_is_named() {
 
 #[test]
 fn cycles_and_indices_out_of_range_are_refused() {
-    assert_change_refused("/nodes/1/children", json!([0]), &["cycle", "Upper"]);
+    assert_change_refused("/nodes/1/children", json!([0]), &["cycle", "Löwer"]);
     assert_change_refused("/nodes/1/children", json!([1]), &["nodes[1].children[0]", "cycle"]);
     let indices = [
         ("/nodes/0/children/0", "nodes[0].children[0]"),
@@ -72,7 +72,11 @@ fn cycles_and_indices_out_of_range_are_refused() {
 #[test]
 fn counts_larger_than_their_data_are_refused() {
     for count in [4, 1 << 40, u64::MAX] {
-        assert_change_refused("/accessors/0/count", count, &["accessors[0]", "larger than its buffer"]);
+        assert_change_refused(
+            "/accessors/0/count",
+            count,
+            &["accessors[0]", "larger than its buffer"],
+        );
     }
     assert_change_refused("/bufferViews/0/byteOffset", u64::MAX, &["bufferViews[0]", "do not fit"]);
     assert_change_refused("/accessors/3/count", 1, &["skins[0]", "inverse binds"]);
@@ -87,7 +91,9 @@ fn numbers_that_are_not_finite_are_refused() {
     }
     assert_refused(marked.replace("12345", "1,5"), &["nodes[1].translation", "decimal comma"]);
     assert_change_refused("/nodes/0/rotation", json!([0, 0, 0, 0]), &["Upper", "length 0"]);
-    for (view, place) in [(0, "POSITION"), (2, "weight"), (3, "inverse bind"), (4, "time"), (5, "samplers[0]")] {
+    for (view, place) in
+        [(0, "POSITION"), (2, "weight"), (3, "inverse bind"), (4, "time"), (5, "samplers[0]")]
+    {
         let mut arm = Sample::arm();
         let offset = arm.json["bufferViews"][view]["byteOffset"].as_u64().unwrap() as usize;
         arm.binary[offset..][..4].copy_from_slice(&f32::NAN.to_le_bytes());
@@ -97,23 +103,31 @@ fn numbers_that_are_not_finite_are_refused() {
 
 #[test]
 fn limits_are_checked_before_anything_large_is_allocated() {
-    let zeros = Sample::arm().with("/accessors/0/bufferView", ()).with("/accessors/0/count", 1 << 30).glb();
+    let zeros =
+        Sample::arm().with("/accessors/0/bufferView", ()).with("/accessors/0/count", 1 << 30).glb();
     let folder = tempfile::tempdir().unwrap();
     let huge = folder.path().join("huge.glb");
     std::fs::File::create(&huge).unwrap().set_len(limits::FILE_BYTES + 1).unwrap();
     let used = allocation_counter::measure(|| {
         assert_eq!(try_read(&zeros).unwrap_err().kind(), ErrorKind::TooLarge);
-        assert_eq!(Asset::open(&huge, &ReadOptions::default()).unwrap_err().kind(), ErrorKind::TooLarge);
+        assert_eq!(
+            Asset::open(&huge, &ReadOptions::default()).unwrap_err().kind(),
+            ErrorKind::TooLarge
+        );
     });
     assert!(used.bytes_max < 1 << 20, "{used:?}");
     assert!(limits::check_output(432_001, 200).is_ok());
-    assert!(limits::check_output(limits::FRAMES + 1, 1).is_err() && limits::check_output(usize::MAX, 9).is_err());
+    assert!(
+        limits::check_output(limits::FRAMES + 1, 1).is_err()
+            && limits::check_output(usize::MAX, 9).is_err()
+    );
 }
 
 #[test]
 fn the_deepest_allowed_hierarchy_is_read_and_one_more_is_not() {
     let chain = |depth: usize| {
-        let nodes: Vec<Value> = (1..depth).map(|next| json!({ "children": [next] })).chain([json!({})]).collect();
+        let nodes: Vec<Value> =
+            (1..depth).map(|next| json!({ "children": [next] })).chain([json!({})]).collect();
         json!({ "asset": { "version": "2.0" }, "nodes": nodes }).to_string()
     };
     assert!(try_read(chain(limits::DEPTH)).is_ok());

@@ -7,7 +7,10 @@ use crate::support::{assert_near, assert_refused, open, posed, position, read, w
 
 /// The sample with pre-rotation turned on, as it must be to count.
 fn rotated_arm() -> String {
-    arm().replace("P: \"PreRotation\"", "P: \"RotationActive\", \"bool\", \"\", \"\",1\nP: \"PreRotation\"")
+    arm().replace(
+        "P: \"PreRotation\"",
+        "P: \"RotationActive\", \"bool\", \"\", \"\",1\nP: \"PreRotation\"",
+    )
 }
 
 fn through_glb(asset: &Asset) -> Asset {
@@ -30,7 +33,9 @@ fn a_take_starts_at_zero_in_metres_with_its_pre_rotation() {
 #[test]
 fn a_pivot_stays_where_it_is() {
     let offset = vector("Lcl Translation", "0,100,0");
-    let asset = read(rotated_arm().replace(&offset, &format!("{offset}\n{}", vector("RotationPivot", "50,0,0"))));
+    let asset = read(
+        rotated_arm().replace(&offset, &format!("{offset}\n{}", vector("RotationPivot", "50,0,0"))),
+    );
     for time in [0.0, 0.5, 1.0] {
         assert_near(position(&asset, "Löwer", time), [0.5, 1.0, 0.0], 1e-5);
     }
@@ -42,14 +47,19 @@ fn skins_keep_five_weights_and_unweighted_vertices() {
     for asset in [through_glb(&source), source] {
         let character = asset.character();
         let mesh = &character.meshes[0];
-        let vertex = |at: [f32; 3]| mesh.positions.iter().position(|p| p.distance(at.into()) < 1e-5).unwrap();
+        let vertex = |at: [f32; 3]| {
+            mesh.positions.iter().position(|p| p.distance(at.into()) < 1e-5).unwrap()
+        };
         let influences = mesh.influences.as_ref().unwrap();
         let weights = influences.vertices().nth(vertex([0.0, 1.0, 0.0])).unwrap().1;
         assert!(weights[..5].iter().all(|weight| (weight - 0.2).abs() < 1e-6), "{weights:?}");
         let moved = character.posed_positions(mesh, &posed(character, &character.clips[0], 1.0));
         assert_near(moved[vertex([0.1, 1.5, 0.0])], [0.5, 0.9, 0.0], 1e-5);
         assert_near(moved[vertex([0.0, 1.5, 0.0])], [0.0, 1.5, 0.0], 1e-5);
-        assert_eq!((mesh.triangles.len(), mesh.uvs[vertex([0.1, 1.5, 0.0])].to_array()), (2, [1.0, 0.25]));
+        assert_eq!(
+            (mesh.triangles.len(), mesh.uvs[vertex([0.1, 1.5, 0.0])].to_array()),
+            (2, [1.0, 0.25])
+        );
         assert_eq!(character.materials[mesh.material.unwrap()].color, [0.25, 0.5, 1.0, 1.0]);
     }
 }
@@ -79,9 +89,13 @@ fn a_texture_is_a_warning_until_it_is_beside_the_model_or_allowed() {
         let image = &written.character().images[written.character().materials[0].image?];
         Some(image::load_from_memory(&image.bytes).unwrap().to_rgb8().get_pixel(0, 0).0)
     };
-    assert!(open(&model).warnings().iter().any(|warning| warning.contains("weave.tga`: is missing")));
+    assert!(
+        open(&model).warnings().iter().any(|warning| warning.contains("weave.tga`: is missing"))
+    );
     place("maps/weave.tga", &picture(ImageFormat::Tga));
-    assert!(open(&model).warnings().iter().any(|warning| warning.contains("--allow-outside-files")));
+    assert!(
+        open(&model).warnings().iter().any(|warning| warning.contains("--allow-outside-files"))
+    );
     assert_eq!(color(&open(&model)), None);
     let allowed = Asset::open(&model, &ReadOptions::default().with_outside_files(true)).unwrap();
     assert_eq!(color(&allowed), Some([255, 0, 0]));
@@ -100,8 +114,10 @@ fn text_as_windows_saves_it_gives_the_same_character() {
 fn damage_is_refused() {
     let text = arm();
     assert_refused(&text[..text.len() - 40], &["cut off"]);
-    assert_refused(text.replace("50,0,0", "nan,0,0"), &["Löwer", "not finite"]);
-    assert_refused(text.replace("0,1,2,-4", "0,1,77,-4"), &["Sleeve", "out of range"]);
+    assert_refused(text.replace("50,0,0", "1e300,0,0"), &["Löwer", "not finite"]);
+    let line = text.lines().position(|line| line.contains("50,0,0")).unwrap() + 1;
+    assert_refused(text.replace("50,0,0", "nan,0,0"), &[&format!("line {line}"), "not finite"]);
+    assert_refused(text.replace("0,1,2,-4", "0,1,77,-4"), &["index is out of range"]);
     assert_refused(text.replace("\"OO\",10,0", "\"OO\",10,11"), &["cycle"]);
     assert_refused(text.replace("\"\",92372316000", "\"\",92372316000000000"), &["Drop", "limit"]);
     assert_refused(b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0\x10", &["cut off"]);
@@ -109,20 +125,33 @@ fn damage_is_refused() {
 
 #[test]
 fn every_way_of_inheriting_scale_agrees_with_ufbx() {
-    let (upper, lower) = (vector("Lcl Translation", "0,100,0"), vector("Lcl Translation", "50,0,0"));
+    let (upper, lower) =
+        (vector("Lcl Translation", "0,100,0"), vector("Lcl Translation", "50,0,0"));
     for mode in 0..3 {
         for (scale, animated) in [("2,2,2", false), ("1,2,3", false), ("2,2,2", true)] {
             let inherit = format!("P: \"InheritType\", \"enum\", \"\", \"\",{mode}");
             let mut text = rotated_arm()
                 .replace(&upper, &format!("{upper}\n{}", vector("Lcl Scaling", scale)))
-                .replace(&lower, &format!("{lower}\n{inherit}\n{}", vector("Lcl Rotation", "10,20,30")))
-                .replace("Spare12\", \"LimbNode\" {\nProperties70: {", &format!("Hand\", \"LimbNode\" {{\nProperties70: {{\n{lower}\n{inherit}"))
+                .replace(
+                    &lower,
+                    &format!("{lower}\n{inherit}\n{}", vector("Lcl Rotation", "10,20,30")),
+                )
+                .replace(
+                    "Spare12\", \"LimbNode\" {\nProperties70: {",
+                    &format!("Hand\", \"LimbNode\" {{\nProperties70: {{\n{lower}\n{inherit}"),
+                )
                 .replace("\"OO\",12,0", "\"OO\",12,11");
             if animated {
-                text = text.replace("10, \"Lcl Rotation\"", "10, \"Lcl Scaling\"").replace("a: 0,-90", "a: 1,3").replace("d|Z", "d|X");
+                text = text
+                    .replace("10, \"Lcl Rotation\"", "10, \"Lcl Scaling\"")
+                    .replace("a: 0,-90", "a: 1,3")
+                    .replace("d|Z", "d|X");
                 text = text.replace("R\", \"\" {", "S\", \"\" {\nProperties70: {\nP: \"d|Y\", \"Number\", \"\", \"A\",2\nP: \"d|Z\", \"Number\", \"\", \"A\",2\n}");
             }
-            crate::real_files::assert_agrees_with_ufbx(text.as_bytes(), &format!("mode {mode}, scale {scale}, {animated}"));
+            crate::real_files::assert_agrees_with_ufbx(
+                text.as_bytes(),
+                &format!("mode {mode}, scale {scale}, {animated}"),
+            );
         }
     }
 }

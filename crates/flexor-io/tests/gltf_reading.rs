@@ -19,7 +19,10 @@ fn assert_vertices(asset: &Asset, mesh: usize, expected: [[f32; 3]; 3]) {
 #[test]
 fn every_container_and_encoding_gives_the_same_character() {
     let arm = Sample::arm();
-    let retyped = arm.clone().with("/accessors/0/count", 3.0).with("/animations/0/samplers/0/interpolation", "linear");
+    let retyped = arm
+        .clone()
+        .with("/accessors/0/count", 3.0)
+        .with("/animations/0/samplers/0/interpolation", "linear");
     let mut forms = windows_forms(&arm.text());
     forms.extend([arm.glb(), retyped.text().replace("  ", "\t").into_bytes()]);
     for form in forms {
@@ -48,12 +51,16 @@ fn content_tells_the_format_and_file_names_may_be_escaped() {
 #[test]
 fn sparse_accessors_patch_their_base_or_zeros() {
     let mut arm = Sample::arm();
-    let (indices, values) = (arm.view(&[1]), arm.view([3_f32, 1.0, 0.0].map(f32::to_le_bytes).as_flattened()));
+    let (indices, values) =
+        (arm.view(&[1]), arm.view([3_f32, 1.0, 0.0].map(f32::to_le_bytes).as_flattened()));
     let sparse = json!({ "count": 1, "indices": { "bufferView": indices, "componentType": 5121 }, "values": { "bufferView": values } });
     let arm = arm.with("/accessors/0/sparse", sparse);
     assert_vertices(&read(arm.glb()), 0, [LIFTED[0], [0.0, 4.0, 0.0], LIFTED[2]]);
     let zeros = read(arm.with("/accessors/0/bufferView", ()).glb());
-    assert_eq!(zeros.character().meshes[0].positions, [Vec3::ZERO, Vec3::new(3.0, 1.0, 0.0), Vec3::ZERO]);
+    assert_eq!(
+        zeros.character().meshes[0].positions,
+        [Vec3::ZERO, Vec3::new(3.0, 1.0, 0.0), Vec3::ZERO]
+    );
 }
 
 #[test]
@@ -77,7 +84,9 @@ fn a_second_set_of_weights_and_a_second_skin_count() {
     let weights = arm.accessor("VEC4", 5121, 3, &[255, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
     arm.push("nodes", json!({ "mesh": 0, "skin": 1 }));
     let skins = json!([{ "joints": [2, 2, 0] }, { "joints": [0, 0, 2] }]);
-    let arm = arm.with(&format!("{ATTRIBUTES}/JOINTS_1"), joints).with(&format!("{ATTRIBUTES}/WEIGHTS_1"), weights);
+    let arm = arm
+        .with(&format!("{ATTRIBUTES}/JOINTS_1"), joints)
+        .with(&format!("{ATTRIBUTES}/WEIGHTS_1"), weights);
     let asset = read(arm.with("/skins", skins).with("/scenes/0/nodes", json!([0, 2, 3])).glb());
     assert_eq!(asset.character().skins[0].inverse_binds(), [Affine3A::IDENTITY; 3]);
     // With no inverse binds, `Upper` takes (x, y, z) to (-y, 1 + x, z), and `Skin` leaves it.
@@ -87,7 +96,8 @@ fn a_second_set_of_weights_and_a_second_skin_count() {
 
 #[test]
 fn a_mesh_with_no_skin_follows_its_node_with_its_default_morphs() {
-    let arm = Sample::arm().with("/nodes/2/skin", ()).with("/nodes/2/translation", json!([0, 0, 5]));
+    let arm =
+        Sample::arm().with("/nodes/2/skin", ()).with("/nodes/2/translation", json!([0, 0, 5]));
     let asset = read(arm.with("/meshes/0/weights", json!([1])).glb());
     assert_vertices(&asset, 0, [[0.0, 2.0, 5.0], [2.0, 2.0, 5.0], [4.0, 2.0, 6.0]]);
 }
@@ -103,7 +113,11 @@ fn keys_that_change_sign_go_the_short_way() {
 #[test]
 fn a_pointer_at_a_nodes_rotation_moves_it() {
     let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": "/nodes/0/rotation" } } });
-    assert_vertices(&read(Sample::arm().with("/animations/0/channels/0/target", target).glb()), 0, LIFTED);
+    assert_vertices(
+        &read(Sample::arm().with("/animations/0/channels/0/target", target).glb()),
+        0,
+        LIFTED,
+    );
 }
 
 #[test]
@@ -116,7 +130,13 @@ fn both_humanoid_maps_use_the_current_names() {
     } } } });
     for (extensions, warnings) in [(old, 0), (current, 1)] {
         let asset = read(Sample::arm().with("/extensions", extensions).glb());
-        let expected = [("leftThumbMetacarpal".into(), Bone::new(0)), ("leftThumbProximal".into(), Bone::new(1))];
-        assert_eq!((&asset.character().humanoid, asset.warnings().len()), (&expected.into(), warnings));
+        let expected = [
+            ("leftThumbMetacarpal".into(), Bone::new(0)),
+            ("leftThumbProximal".into(), Bone::new(1)),
+        ];
+        assert_eq!(
+            (&asset.character().humanoid, asset.warnings().len()),
+            (&expected.into(), warnings)
+        );
     }
 }

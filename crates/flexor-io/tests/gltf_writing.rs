@@ -1,4 +1,7 @@
-use flexor::{Affine3A, Bone, Clip, Curve, Influences, Interpolation, Quat, Skeleton, Skin, Track, Transform, Vec3};
+use flexor::{
+    Affine3A, Bone, Clip, Curve, Influences, Interpolation, Quat, Skeleton, Skin, Track, Transform,
+    Vec3,
+};
 use flexor_io::Asset;
 use flexor_rig::{Character, Mesh};
 use image::ImageFormat;
@@ -16,8 +19,13 @@ fn with_turning(asset: &Asset) -> Vec<u8> {
 /// Asserts that `written` has every value of `source` in its place.
 pub(crate) fn assert_contains(written: &Value, source: &Value, place: &str) {
     match source {
-        Value::Object(map) => map.iter().for_each(|(key, value)| assert_contains(&written[key], value, &format!("{place}/{key}"))),
-        Value::Array(list) => list.iter().enumerate().for_each(|(n, value)| assert_contains(&written[n], value, &format!("{place}/{n}"))),
+        Value::Object(map) => map.iter().for_each(|(key, value)| {
+            assert_contains(&written[key], value, &format!("{place}/{key}"))
+        }),
+        Value::Array(list) => list
+            .iter()
+            .enumerate()
+            .for_each(|(n, value)| assert_contains(&written[n], value, &format!("{place}/{n}"))),
         _ => assert_eq!(written, source, "{place}"),
     }
 }
@@ -27,7 +35,9 @@ fn keys(glb: &[u8], sampler: usize) -> [Vec<f32>; 2] {
     let (json, binary) = split_glb(glb);
     let sampler = &json["animations"].as_array().unwrap().last().unwrap()["samplers"][sampler];
     ["input", "output"].map(|key| {
-        let view = json["accessors"][sampler[key].as_u64().unwrap() as usize]["bufferView"].as_u64().unwrap();
+        let view = json["accessors"][sampler[key].as_u64().unwrap() as usize]["bufferView"]
+            .as_u64()
+            .unwrap();
         let bytes = view_bytes(&json["bufferViews"][view as usize], binary);
         bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
     })
@@ -36,9 +46,13 @@ fn keys(glb: &[u8], sampler: usize) -> [Vec<f32>; 2] {
 #[test]
 fn all_of_the_source_survives() {
     let odd = json!({ "ACME_odd": { "big": u64::MAX, "fine": 0.123_456_789_012_345_68, "text": "\"\n\u{1b}" } });
-    let places = ["", "/asset", "/nodes/0", "/animations/0", "/animations/0/samplers/0", "/buffers/0"];
-    let add = |arm: Sample, place: &&str| arm.with(&format!("{place}/extensions"), odd.clone()).with(&format!("{place}/extras"), 7);
-    let mut arm = places.iter().fold(Sample::arm(), add).with("/extensionsRequired", json!(["ACME_odd"]));
+    let places =
+        ["", "/asset", "/nodes/0", "/animations/0", "/animations/0/samplers/0", "/buffers/0"];
+    let add = |arm: Sample, place: &&str| {
+        arm.with(&format!("{place}/extensions"), odd.clone()).with(&format!("{place}/extras"), 7)
+    };
+    let mut arm =
+        places.iter().fold(Sample::arm(), add).with("/extensionsRequired", json!(["ACME_odd"]));
     let (mut glb, chunk) = (arm.glb(), b"\x04\0\0\0ACMEdata");
     glb.extend(chunk);
     let length = glb.len() as u32;
@@ -55,11 +69,16 @@ fn all_of_the_source_survives() {
 #[test]
 fn outside_buffers_and_images_are_taken_in_and_a_missing_image_keeps_its_name() {
     let (folder, png) = (tempfile::tempdir().unwrap(), picture(ImageFormat::Png));
-    let mut arm = Sample::arm().with("/images", json!([{ "uri": "red.png" }, { "uri": "lost.png" }, { "uri": data_uri(&png) }]));
+    let mut arm = Sample::arm().with(
+        "/images",
+        json!([{ "uri": "red.png" }, { "uri": "lost.png" }, { "uri": data_uri(&png) }]),
+    );
     arm.push("buffers", json!({ "uri": data_uri(&[0; 5]), "byteLength": 5 }));
     arm.push("buffers", json!({ "uri": "arm.bin", "byteLength": arm.binary.len() }));
     let text = arm.clone().with("/bufferViews/5/buffer", 2).text_with_uri(&data_uri(&arm.binary));
-    for (name, bytes) in [("arm.gltf", text.as_bytes()), ("arm.bin", &arm.binary), ("red.png", &png)] {
+    for (name, bytes) in
+        [("arm.gltf", text.as_bytes()), ("arm.bin", &arm.binary), ("red.png", &png)]
+    {
         std::fs::write(folder.path().join(name), bytes).unwrap();
     }
     let source = open(folder.path().join("arm.gltf"));
@@ -91,14 +110,18 @@ fn written_rotations_keep_their_sign_and_a_clip_its_length() {
     let turns = [0.0, 2.0, 4.0, 6.0].map(Quat::from_rotation_z);
     let mut track = Track::new(Bone::new(0));
     let flipped = vec![turns[0], -turns[1], turns[2], -turns[3]];
-    track.rotation = Some(Curve::new(Interpolation::Linear, [0.0, 1.0, 1.0, 2.0], flipped).unwrap());
+    track.rotation =
+        Some(Curve::new(Interpolation::Linear, [0.0, 1.0, 1.0, 2.0], flipped).unwrap());
     let mut export = read(Sample::arm().glb()).export().unwrap();
     export.add_clip(&Clip::new("spin", vec![track]).lasting(5.0)).unwrap();
     let [times, values] = keys(&export.to_glb().unwrap(), 0);
     assert_eq!(times, [0.0, 1.0, 1_f32.next_up(), 2.0, 5.0]);
     assert_eq!(values, [0, 1, 2, 3, 3].map(|key| turns[key].to_array()).as_flattened());
     export.add_clip(&Clip::new("still", Vec::new()).lasting(2.0)).unwrap();
-    assert_eq!(keys(&export.to_glb().unwrap(), 0), [vec![0.0, 2.0], vec![0.0, 1.0, 0.0, 0.0, 1.0, 0.0]]);
+    assert_eq!(
+        keys(&export.to_glb().unwrap(), 0),
+        [vec![0.0, 2.0], vec![0.0, 1.0, 0.0, 0.0, 1.0, 0.0]]
+    );
 }
 
 #[test]
@@ -106,9 +129,18 @@ fn morph_weights_are_carried_repeated_and_cut() {
     let carried = |arm: &Sample, frames, plays| {
         let asset = read(arm.glb());
         let mut export = asset.export().unwrap();
-        export.add_clip_over(&turning(asset.character(), [Bone::new(0)].into_iter(), frames), 0, plays).unwrap();
+        export
+            .add_clip_over(
+                &turning(asset.character(), [Bone::new(0)].into_iter(), frames),
+                0,
+                plays,
+            )
+            .unwrap();
         let written = export.to_glb().unwrap();
-        assert_eq!(split_glb(&written).0["animations"][1]["channels"][1]["target"], json!({ "node": 2, "path": "weights" }));
+        assert_eq!(
+            split_glb(&written).0["animations"][1]["channels"][1]["target"],
+            json!({ "node": 2, "path": "weights" })
+        );
         keys(&written, 1)
     };
     let mut arm = Sample::arm();
@@ -117,7 +149,10 @@ fn morph_weights_are_carried_repeated_and_cut() {
     assert_eq!(carried(&arm, 61, 2), [[0.0, 1.0, 1_f32.next_up(), 2.0], [0.0, 1.0, 0.0, 1.0]]);
     // 3t² - 2t³ is at 0.5 halfway, with a slope of 1.5.
     let eased = arm.floats("SCALAR", &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
-    let arm = arm.with("/animations/0/samplers/1", json!({ "input": 4, "output": eased, "interpolation": "CUBICSPLINE" }));
+    let arm = arm.with(
+        "/animations/0/samplers/1",
+        json!({ "input": 4, "output": eased, "interpolation": "CUBICSPLINE" }),
+    );
     assert_eq!(carried(&arm, 16, 1)[1], [0.0, 0.0, 0.0, 1.5, 0.5, 0.0]);
 }
 
@@ -129,11 +164,15 @@ fn a_changed_rest_pose_and_its_binds_are_written() {
     rest[1] = Transform::at([2.0, 0.0, 0.0]).with_rotation(Quat::from_rotation_x(1.0));
     changed.skeleton = changed.skeleton.with_rest(&rest).unwrap();
     let binds = vec![Affine3A::from_translation(Vec3::X); 2];
-    changed.skins[0] = Skin::new(&changed.skeleton, changed.skins[0].joints().to_vec(), binds).unwrap();
+    changed.skins[0] =
+        Skin::new(&changed.skeleton, changed.skins[0].joints().to_vec(), binds).unwrap();
     let mut export = asset.export().unwrap();
     export.set_rest(&changed).unwrap();
     let written = read(export.to_glb().unwrap());
-    assert_eq!((&written.character().skeleton, &written.character().skins), (&changed.skeleton, &changed.skins));
+    assert_eq!(
+        (&written.character().skeleton, &written.character().skins),
+        (&changed.skeleton, &changed.skins)
+    );
     assert!(export.set_rest(&flexor_io::dog()).is_err());
 }
 
@@ -143,7 +182,9 @@ fn a_draco_mesh_is_named_and_kept() {
     let draco = json!({ "KHR_draco_mesh_compression": { "bufferView": arm.view(b"DRACO..."), "attributes": {} } });
     let arm = arm.with("/meshes/0/primitives/0/extensions", draco);
     let asset = read(arm.glb());
-    assert!(asset.warnings()[0].contains("`Sleeve`: is compressed with KHR_draco_mesh_compression"));
+    assert!(
+        asset.warnings()[0].contains("`Sleeve`: is compressed with KHR_draco_mesh_compression")
+    );
     assert_near(position(&asset, "Löwer", 1.0), [0.0, 2.0, 0.0], 1e-6);
     let written = with_turning(&asset);
     assert_contains(&split_glb(&written).0["meshes"], &arm.json["meshes"], "");
@@ -156,11 +197,14 @@ pub(crate) fn awkward_character() -> Character {
     let rest = [Transform::at(Vec3::X), Transform::at(Vec3::Y)];
     let mut character = Character::new(Skeleton::new(&[None, None], &rest).unwrap());
     let joints = [0, 1, 0].map(Bone::new).to_vec();
-    character.skins.push(Skin::new(&character.skeleton, joints, vec![Affine3A::IDENTITY; 3]).unwrap());
+    character
+        .skins
+        .push(Skin::new(&character.skeleton, joints, vec![Affine3A::IDENTITY; 3]).unwrap());
     let plain = Mesh::new(Bone::new(0), Vec3::AXES.to_vec(), vec![[0, 1, 2]]);
     let mut skinned = plain.clone();
     skinned.skin = Some(0);
-    skinned.influences = Some(Influences::new(2, vec![0, 1, 2, 2, 1, 1], vec![1., 3., 1., 1., 0., 0.]).unwrap());
+    skinned.influences =
+        Some(Influences::new(2, vec![0, 1, 2, 2, 1, 1], vec![1., 3., 1., 1., 0., 0.]).unwrap());
     character.meshes = vec![plain, skinned];
     character.clips.push(turning(&character, character.skeleton.bones(), 9));
     character
@@ -170,7 +214,8 @@ pub(crate) fn awkward_character() -> Character {
 fn generated_characters_deform_the_same_when_read_back() {
     for character in [flexor_io::mannequin(), flexor_io::dog(), awkward_character()] {
         let clip = turning(&character, character.skeleton.bones(), 9);
-        let written = read(Asset::from_character(character.clone()).export().unwrap().to_glb().unwrap());
+        let written =
+            read(Asset::from_character(character.clone()).export().unwrap().to_glb().unwrap());
         let vertices = |character: &Character| -> Vec<Vec3> {
             let model = posed(character, &clip, 0.2);
             let mut meshes: Vec<&Mesh> = character.meshes.iter().collect();
@@ -178,7 +223,10 @@ fn generated_characters_deform_the_same_when_read_back() {
             meshes.into_iter().flat_map(|mesh| character.posed_positions(mesh, &model)).collect()
         };
         let (before, after) = (vertices(&character), vertices(written.character()));
-        assert_eq!((before.len(), &character.materials), (after.len(), &written.character().materials));
+        assert_eq!(
+            (before.len(), &character.materials),
+            (after.len(), &written.character().materials)
+        );
         before.into_iter().zip(after).for_each(|(before, after)| assert_near(after, before, 1e-5));
     }
 }

@@ -35,14 +35,17 @@ fn damage_bytes(mut bytes: Vec<u8>, random: &mut Random) -> Vec<u8> {
         match random.below(3) {
             0 => bytes[at] ^= 1 << random.below(8),
             1 => bytes[at] = random.below(256) as u8,
-            _ => bytes[at & !3..][..4].copy_from_slice(&random.pick(&[f32::NAN, f32::MAX, -1.0, 0.0, 1e-40]).to_le_bytes()),
+            _ => bytes[at & !3..][..4].copy_from_slice(
+                &random.pick(&[f32::NAN, f32::MAX, -1.0, 0.0, 1e-40]).to_le_bytes(),
+            ),
         }
     }
     bytes
 }
 
 fn damage_words(text: &str, random: &mut Random) -> Vec<u8> {
-    const WORDS: [&str; 12] = ["", "0", "-1", "7", "1e38", "-3e38", "1e-40", "nan", "{", "}", "é", "4294967296"];
+    const WORDS: [&str; 12] =
+        ["", "0", "-1", "7", "1e38", "-3e38", "1e-40", "nan", "{", "}", "é", "4294967296"];
     let mut words: Vec<&str> = text.split_inclusive([' ', '\n', ',']).collect();
     let (at, other) = (random.below(words.len()), *random.pick(&words));
     let replacement = format!("{}{}", random.pick(&WORDS), words[at].chars().last().unwrap());
@@ -53,11 +56,35 @@ fn damage_words(text: &str, random: &mut Random) -> Vec<u8> {
 fn damage_json(value: &mut Value, random: &mut Random) {
     let deeper = random.below(8) > 0;
     let child = match value {
-        Value::Array(list) if deeper => Some(random.below(list.len())).and_then(|n| list.get_mut(n)),
-        Value::Object(map) if deeper => Some(random.below(map.len())).and_then(|n| map.values_mut().nth(n)),
+        Value::Array(list) if deeper => {
+            Some(random.below(list.len())).and_then(|n| list.get_mut(n))
+        }
+        Value::Object(map) if deeper => {
+            Some(random.below(map.len())).and_then(|n| map.values_mut().nth(n))
+        }
         _ => None,
     };
-    let values = json!([null, true, 0, 1, 2, 3, 5, -1, 0.5, 3e38, 5121, u64::MAX, "", "VEC3", "CUBICSPLINE", [], [0], {}, [{}]]);
+    let values = json!([
+        null,
+        true,
+        0,
+        1,
+        2,
+        3,
+        5,
+        -1,
+        0.5,
+        3e38,
+        5121,
+        u64::MAX,
+        "",
+        "VEC3",
+        "CUBICSPLINE",
+        [],
+        [0],
+        {},
+        [{}]
+    ]);
     match child {
         Some(child) => damage_json(child, random),
         None => *value = random.pick(values.as_array().unwrap()).clone(),
@@ -81,7 +108,9 @@ fn gltf_values() {
 
 #[test]
 fn gltf_buffers() {
-    run(|random| Sample { binary: damage_bytes(Sample::arm().binary, random), ..Sample::arm() }.text().into());
+    run(|random| {
+        Sample { binary: damage_bytes(Sample::arm().binary, random), ..Sample::arm() }.text().into()
+    });
 }
 
 #[test]

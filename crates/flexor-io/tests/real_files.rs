@@ -12,9 +12,13 @@ use crate::samples::{bvh::Glide, fbx};
 use crate::support::{node, open, posed, read, repository, split_glb, turning};
 
 fn characters(extensions: &[&str]) -> Vec<PathBuf> {
-    let list = |folder: &Path| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    let files = list(&repository().join("../../shared/characters")).flat_map(|folder| list(&folder));
-    let mut files: Vec<_> = files.filter(|path| extensions.iter().any(|e| path.extension() == Some(e.as_ref()))).collect();
+    let list =
+        |folder: &Path| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    let files =
+        list(&repository().join("../../shared/characters")).flat_map(|folder| list(&folder));
+    let mut files: Vec<_> = files
+        .filter(|path| extensions.iter().any(|e| path.extension() == Some(e.as_ref())))
+        .collect();
     assert!(!files.is_empty(), "the characters are missing");
     files.sort();
     files
@@ -53,7 +57,11 @@ fn assert_plays_alike(file: &str, character: &Character, clip: usize, (rate, uni
         let model = posed(character, clip, frame as f32 / own_rate);
         for bone in character.skeleton.bones() {
             let miss = model.position(bone).distance(positions[bone.index()] * unit) / size;
-            assert!(miss < 1e-4, "{file}: {} on frame {frame}: {miss}", character.skeleton.name(bone));
+            assert!(
+                miss < 1e-4,
+                "{file}: {} on frame {frame}: {miss}",
+                character.skeleton.name(bone)
+            );
         }
     }
 }
@@ -68,9 +76,16 @@ fn every_character_comes_back_as_it_was_read() {
         let written = read(&glb);
         let (before, after) = (source.character(), written.character());
         assert_eq!(before.skeleton.rest(), &after.skeleton.rest()[..before.skeleton.bone_count()]);
-        assert_eq!((before.clips.len(), before.meshes.len()), (after.clips.len(), after.meshes.len()));
+        assert_eq!(
+            (before.clips.len(), before.meshes.len()),
+            (after.clips.len(), after.meshes.len())
+        );
         if let Some(json) = source.gltf_json() {
-            assert!(before.meshes == after.meshes && before.clips == after.clips && before.images == after.images);
+            assert!(
+                before.meshes == after.meshes
+                    && before.clips == after.clips
+                    && before.images == after.images
+            );
             let (mut kept, written) = (json.as_object().unwrap().clone(), split_glb(&glb).0);
             kept.retain(|key, _| !["buffers", "bufferViews", "images"].contains(&key.as_str()));
             assert_contains(&written, &kept.into(), "");
@@ -82,11 +97,13 @@ fn every_character_comes_back_as_it_was_read() {
 #[ignore = "needs the shared characters and npm's gltf-validator"]
 fn the_validator_finds_no_error_that_the_input_lacked() {
     let folder = tempfile::tempdir().unwrap();
-    let made = [flexor_io::mannequin(), flexor_io::dog(), awkward_character()].map(Asset::from_character);
+    let made =
+        [flexor_io::mannequin(), flexor_io::dog(), awkward_character()].map(Asset::from_character);
     let made = made.into_iter().chain([read(fbx::arm()), read(Glide::default().text())]);
     let real = every_character().into_iter().map(|path| (open(&path), path));
     let (mut files, mut pairs) = (Vec::new(), Vec::new());
-    for (index, (asset, path)) in real.chain(made.map(|asset| (asset, PathBuf::new()))).enumerate() {
+    for (index, (asset, path)) in real.chain(made.map(|asset| (asset, PathBuf::new()))).enumerate()
+    {
         let input = asset.gltf_json().map(|_| files.len());
         files.extend(input.map(|_| path.to_str().unwrap().to_owned()));
         for extension in ["glb", "gltf"] {
@@ -96,7 +113,12 @@ fn the_validator_finds_no_error_that_the_input_lacked() {
     }
     let reports = node("validate.mjs", &files.iter().map(String::as_str).collect::<Vec<_>>());
     let errors = |file: usize| -> Vec<(&Value, &Value)> {
-        reports[file]["errors"].as_array().unwrap().iter().map(|e| (&e["code"], &e["pointer"])).collect()
+        reports[file]["errors"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|e| (&e["code"], &e["pointer"]))
+            .collect()
     };
     for (path, input, output) in pairs {
         let had = input.map(errors).unwrap_or_default();
@@ -111,12 +133,21 @@ fn three_js_plays_what_we_write_as_we_do() {
     let folder = tempfile::tempdir().unwrap();
     for path in every_character() {
         let source = open(&path);
-        let file = save_turning(&source, folder.path(), &format!("{}.glb", path.file_stem().unwrap().display()));
+        let file = save_turning(
+            &source,
+            folder.path(),
+            &format!("{}.glb", path.file_stem().unwrap().display()),
+        );
         let mut character = source.character().clone();
         character.clips.push(turning(&character, character.skeleton.bones(), 9));
         assert_plays_alike(&file, &character, character.clips.len() - 1, (30.0, 1.0));
         if character.clips.len() > 1 {
-            assert_plays_alike(&file, &character, 0, (character.clips[0].frame_rate().unwrap_or(30.0), 1.0));
+            assert_plays_alike(
+                &file,
+                &character,
+                0,
+                (character.clips[0].frame_rate().unwrap_or(30.0), 1.0),
+            );
         }
     }
 }
@@ -133,7 +164,8 @@ fn bvh_joints_agree_with_three_js() {
         let offset = text[start..].lines().next().unwrap();
         let copy = tempfile::Builder::new().suffix(".bvh").tempfile().unwrap();
         std::fs::write(&copy, text.replacen(offset, "OFFSET 0 0 0", 1)).unwrap();
-        let frame_time = text.split("Frame Time:").nth(1).unwrap().split_whitespace().next().unwrap();
+        let frame_time =
+            text.split("Frame Time:").nth(1).unwrap().split_whitespace().next().unwrap();
         let scale = (1.0 / frame_time.parse::<f32>().unwrap(), asset.import().unit.unwrap() as f32);
         assert_plays_alike(copy.path().to_str().unwrap(), asset.character(), 0, scale);
     }
@@ -142,12 +174,17 @@ fn bvh_joints_agree_with_three_js() {
 /// The scene with nothing rearranged: only its root is turned and scaled.
 fn plain_scene(bytes: &[u8]) -> ufbx::SceneRoot {
     let target_axes = ufbx::CoordinateAxes::right_handed_y_up();
-    ufbx::load_memory(bytes, ufbx::LoadOpts { target_axes, target_unit_meters: 1.0, ..Default::default() }).unwrap()
+    ufbx::load_memory(
+        bytes,
+        ufbx::LoadOpts { target_axes, target_unit_meters: 1.0, ..Default::default() },
+    )
+    .unwrap()
 }
 
 /// Asserts that joints and skinned vertices, through a written file, are where ufbx evaluates them.
 pub(crate) fn assert_agrees_with_ufbx(bytes: &[u8], name: &str) {
-    let (scene, written) = (plain_scene(bytes), read(read(bytes).export().unwrap().to_glb().unwrap()));
+    let (scene, written) =
+        (plain_scene(bytes), read(read(bytes).export().unwrap().to_glb().unwrap()));
     let (character, rate) = (written.character(), scene.settings.frames_per_second);
     let (size, mut worst) = (size(character), 0.0_f32);
     let point = |v: ufbx::Vec3| Vec3::new(v.x as f32, v.y as f32, v.z as f32);
@@ -155,21 +192,44 @@ pub(crate) fn assert_agrees_with_ufbx(bytes: &[u8], name: &str) {
     for (take, clip) in scene.anim_stacks.iter().zip(&character.clips) {
         let last = ((take.time_end - take.time_begin) * rate + 1e-3) as usize;
         for frame in 0..=last {
-            let options = ufbx::EvaluateOpts { evaluate_skinning: frame == last, ..Default::default() };
-            let exact = ufbx::evaluate_scene(&scene, &take.anim, take.time_begin + frame as f64 / rate, options).unwrap();
+            let options =
+                ufbx::EvaluateOpts { evaluate_skinning: frame == last, ..Default::default() };
+            let exact = ufbx::evaluate_scene(
+                &scene,
+                &take.anim,
+                take.time_begin + frame as f64 / rate,
+                options,
+            )
+            .unwrap();
             let model = posed(character, clip, (frame as f64 / rate) as f32);
             for node in exact.nodes.iter().filter(|node| !node.is_root) {
                 let bone: Bone = character.skeleton.find(&node.element.name).unwrap();
-                let expected = point(ufbx::transform_position(&node.node_to_world, ufbx::Vec3::default()));
+                let expected =
+                    point(ufbx::transform_position(&node.node_to_world, ufbx::Vec3::default()));
                 worst = worst.max(model.position(bone).distance(expected) / size);
                 assert!(worst < 1e-4, "{name}: {} on frame {frame}: {worst}", node.element.name);
                 let Some(mesh) = node.mesh.as_ref().filter(|_| frame == last) else { continue };
-                let ours: Vec<Vec3> = character.meshes.iter().flat_map(|mesh| character.posed_positions(mesh, &model)).collect();
+                let ours: Vec<Vec3> = character
+                    .meshes
+                    .iter()
+                    .flat_map(|mesh| character.posed_positions(mesh, &model))
+                    .collect();
                 for corner in (0..mesh.num_indices).step_by(mesh.num_indices.div_ceil(100)) {
                     let vertex = mesh.skinned_position[corner];
-                    let vertex = point(if mesh.skinned_is_local { ufbx::transform_position(&node.geometry_to_world, vertex) } else { vertex });
-                    let miss = ours.iter().map(|ours| ours.distance(vertex) / size).fold(f32::MAX, f32::min);
-                    assert!(miss < 1e-4, "{name}: corner {corner} of {}: {miss}", node.element.name);
+                    let vertex = point(if mesh.skinned_is_local {
+                        ufbx::transform_position(&node.geometry_to_world, vertex)
+                    } else {
+                        vertex
+                    });
+                    let miss = ours
+                        .iter()
+                        .map(|ours| ours.distance(vertex) / size)
+                        .fold(f32::MAX, f32::min);
+                    assert!(
+                        miss < 1e-4,
+                        "{name}: corner {corner} of {}: {miss}",
+                        node.element.name
+                    );
                 }
             }
         }
@@ -181,6 +241,9 @@ pub(crate) fn assert_agrees_with_ufbx(bytes: &[u8], name: &str) {
 #[ignore = "needs the shared characters"]
 fn fbx_joints_and_vertices_agree_with_ufbx() {
     for path in characters(&["fbx"]) {
-        assert_agrees_with_ufbx(&std::fs::read(&path).unwrap(), &path.file_name().unwrap().to_string_lossy());
+        assert_agrees_with_ufbx(
+            &std::fs::read(&path).unwrap(),
+            &path.file_name().unwrap().to_string_lossy(),
+        );
     }
 }

@@ -18,16 +18,26 @@ fn files_outside_the_folder_need_the_flag() {
     let mut ways = vec!["../model-private", "%2E%2E/model-private", "..\\model-private", absolute];
     #[cfg(unix)]
     ways.extend(std::os::unix::fs::symlink(&private, folder.join("link")).map(|()| "link"));
-    let (model, trusting) = (folder.join("arm.gltf"), ReadOptions::default().with_outside_files(true));
-    let has_picture = |asset: Asset| asset.export().unwrap().to_glb().unwrap().windows(png.len()).any(|bytes| bytes == png);
+    let (model, trusting) =
+        (folder.join("arm.gltf"), ReadOptions::default().with_outside_files(true));
+    let has_picture = |asset: Asset| {
+        asset.export().unwrap().to_glb().unwrap().windows(png.len()).any(|bytes| bytes == png)
+    };
     for way in ways {
         fs::write(&model, arm.text_with_uri(&format!("{way}/a.bin"))).unwrap();
         let error = Asset::open(&model, &ReadOptions::default()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutsideFolder, "{way}");
         assert!(Asset::open(&model, &trusting).is_ok(), "{way}");
-        fs::write(&model, arm.clone().with("/images", json!([{ "uri": format!("{way}/a.png") }])).text()).unwrap();
+        fs::write(
+            &model,
+            arm.clone().with("/images", json!([{ "uri": format!("{way}/a.png") }])).text(),
+        )
+        .unwrap();
         assert!(open(&model).warnings()[0].contains("--allow-outside-files"), "{way}");
-        assert!(!has_picture(open(&model)) && has_picture(Asset::open(&model, &trusting).unwrap()), "{way}");
+        assert!(
+            !has_picture(open(&model)) && has_picture(Asset::open(&model, &trusting).unwrap()),
+            "{way}"
+        );
     }
 }
 
@@ -56,7 +66,7 @@ fn an_address_is_never_fetched() {
 #[test]
 fn names_cannot_act_on_a_terminal() {
     let name = "a\u{1b}[2J\n\u{202E}b";
-    let arm = Sample::arm().with("/nodes/0/name", name).with("/images", json!([{ "uri": name }]));
+    let arm = Sample::arm().with("/nodes/1/name", name).with("/images", json!([{ "uri": name }]));
     let escaped = r"a\u{1b}[2J\n\u{202e}b";
     assert!(read(arm.glb()).warnings()[0].contains(escaped));
     assert_refused(arm.with("/nodes/1/children", json!([0])).glb(), &[escaped]);
@@ -75,9 +85,17 @@ fn a_write_replaces_the_whole_file_or_nothing() {
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();
     assert!(write_atomically(&path, b"third").unwrap_err().to_string().contains("read-only"));
-    assert!(write_atomically(path.join("none/out.glb"), b"").unwrap_err().to_string().contains("folder"));
+    assert!(
+        write_atomically(path.join("none/out.glb"), b"")
+            .unwrap_err()
+            .to_string()
+            .contains("folder")
+    );
     assert!(write_atomically(folder.path(), b"").is_err());
-    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (b"second".into(), 2));
+    assert_eq!(
+        (fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()),
+        (b"second".into(), 2)
+    );
 }
 
 #[cfg(unix)]

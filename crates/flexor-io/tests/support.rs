@@ -53,7 +53,11 @@ pub(crate) fn position(asset: &Asset, bone: &str, time: f32) -> Vec3 {
 }
 
 /// A clip at 30 frames a second that turns each of these bones a little further on every frame.
-pub(crate) fn turning(character: &Character, bones: impl Iterator<Item = Bone>, frames: u16) -> Clip {
+pub(crate) fn turning(
+    character: &Character,
+    bones: impl Iterator<Item = Bone>,
+    frames: u16,
+) -> Clip {
     let times: Vec<f32> = (0..frames).map(|frame| f32::from(frame) / 30.0).collect();
     let track = |bone: Bone| {
         let rest = character.skeleton.rest()[bone.index()].rotation;
@@ -92,7 +96,8 @@ pub(crate) fn node(script: &str, arguments: &[&str]) -> Vec<Value> {
 /// The text as Windows programs save it, in each of their ways.
 pub(crate) fn windows_forms(text: &str) -> Vec<Vec<u8>> {
     let text = text.replace('\n', "\r\n");
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let marked = format!("\u{FEFF}{text}");
     vec![
         utf16(&marked, u16::to_le_bytes),

@@ -147,7 +147,7 @@ impl Capture {
         let wanted = self.frames * self.width;
         // A number and its space take two bytes or more, which bounds this by the file's size.
         self.numbers.reserve(wanted.min(words.rest.len() / 2 + 1));
-        let (mut uneven, mut straddles, mut last_line) = (None, false, words.line);
+        let (mut uneven, mut wrapped, mut last_line) = (None, true, words.line);
         for (line, text) in (words.line..).zip(words.rest.lines()) {
             let before = self.numbers.len();
             let comment = |word: &&str| word.starts_with(['#', ';', '\u{1a}']);
@@ -158,8 +158,8 @@ impl Capture {
             let count = self.numbers.len() - before;
             if count != 0 && count != self.width {
                 uneven.get_or_insert((line, count));
-                straddles |= self.width > 0 && before % self.width + count > self.width;
             }
+            wrapped &= count < self.width;
             if line % 4096 == 0 {
                 options
                     .report(PARSED * (self.numbers.len() as f32 / wanted.max(1) as f32).min(1.0));
@@ -167,7 +167,7 @@ impl Capture {
         }
         let found = self.numbers.len();
         if let Some((line, count)) = uneven
-            && (found > wanted || (found < wanted && line < last_line && straddles))
+            && (found > wanted || (found < wanted && line < last_line && !wrapped))
         {
             let cause = format!("a frame has {count} numbers for {} channels", self.width);
             return Err(Error::invalid(cause).at(format!("line {line}")));

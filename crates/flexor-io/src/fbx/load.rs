@@ -21,7 +21,7 @@ pub(super) struct Loaded {
 pub(super) fn load(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
     let bytes = &*plain_bytes(bytes)?;
     let outline = LoadOpts { ignore_all_content: true, ..guarded(bytes) };
-    let outline = ufbx::load_memory(bytes, outline).map_err(|error| refusal(&error))?;
+    let outline = ufbx::load_memory(bytes, outline).map_err(|error| refusal(&error, bytes))?;
     let declared_unit =
         Some(outline.settings.unit_meters).filter(|unit| (1e-9..=1e9).contains(unit));
     let declared_unit =
@@ -59,7 +59,7 @@ pub(super) fn load(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
         progress_interval_hint: 1 << 20,
         ..guarded(bytes)
     };
-    let scene = ufbx::load_memory(bytes, conversion).map_err(|error| refusal(&error))?;
+    let scene = ufbx::load_memory(bytes, conversion).map_err(|error| refusal(&error, bytes))?;
     let root_turn = if up == declared_up { Quat::IDENTITY } else { up.to_y_up() };
     let import = ImportSettings { unit: Some(unit), up: Some(up), root_positions: None };
     Ok(Loaded { scene, import, root_turn })
@@ -109,7 +109,19 @@ fn up_axis(axis: CoordinateAxis) -> UpAxis {
     }
 }
 
-fn refusal(error: &ufbx::Error) -> Error {
+/// The line of a text file that has NaN or infinity in a list of numbers. ufbx refuses some
+/// spellings of these, and does not say why.
+fn line_not_finite(bytes: &[u8]) -> Option<usize> {
+    let not_finite =
+        |word: &str| word.trim().parse::<f64>().is_ok_and(|number| !number.is_finite());
+    let mut lines = str::from_utf8(bytes).ok()?.lines();
+    lines.position(|line| line.split([',', ':']).any(not_finite)).map(|index| index + 1)
+}
+
+fn refusal(error: &ufbx::Error, bytes: &[u8]) -> Error {
+    if let Some(line) = line_not_finite(bytes) {
+        return Error::invalid("has a number that is not finite").at(format!("line {line}"));
+    }
     let too_large = |cause: String| Error::new(ErrorKind::TooLarge, cause);
     match error.type_ {
         ErrorType::TruncatedFile | ErrorType::Io => {
@@ -119,6 +131,11 @@ fn refusal(error: &ufbx::Error) -> Error {
             "its nodes form a cycle, or are more than the limit of {} levels deep",
             limits::DEPTH
         )),
+        _ if error.description.starts_with("Cyclic") => Error::invalid("its nodes form a cycle"),
+        // This is all that ufbx says of a fault in a record's structure.
+        _ if error.description == "Failed to load" => Error::invalid(
+            "is a damaged FBX file: it is cut off, a record is malformed, or a count or index is out of range",
+        ),
         ErrorType::MemoryLimit => {
             too_large("would need far more memory than a file of its size can".into())
         }

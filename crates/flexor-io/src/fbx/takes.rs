@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flexor::{Clip, Curve, Interpolation, Keyable, Skeleton, Track, Transform};
+use flexor::{Clip, Curve, Interpolation, Keyable, Skeleton, Track, Transform, Vec3};
 
 use super::load::PARSED;
 use super::{bone, transform};
@@ -12,6 +12,9 @@ use crate::limits::{self, Allowance};
 
 /// The most samples for each frame, where a capture has keys between the scene's frames.
 const MOST_SUBFRAMES: f64 = 16.0;
+
+/// ufbx's `IGNORE_SCALE_HELPER | IGNORE_COMPONENTWISE_SCALE`, which its Rust type will not give as bits.
+const WITHOUT_HELPERS: u32 = 0x1 | 0x2;
 
 pub(super) fn read(
     scene: &ufbx::Scene,
@@ -49,8 +52,7 @@ fn clip(
     let mut tracks = Vec::new();
     for (done, node) in nodes.iter().enumerate() {
         report(done as f32 / nodes.len() as f32);
-        let local =
-            |sample| transform(&ufbx::evaluate_transform(&take.anim, node, begin + time(sample)));
+        let local = |sample| local_at(take, node, begin + time(sample));
         let locals: Vec<Transform> = (0..samples).map(local).collect();
         let stored = transform(&node.local_transform);
         let blame = |error| Error::from(error).at(format!("node `{}`", skeleton.name(bone(node))));
@@ -64,6 +66,25 @@ fn clip(
         }
     }
     Ok(Clip::new(&*take.element.name, tracks).lasting(seconds as f32).with_frame_rate(rate as f32))
+}
+
+/// A node's transform in its parent. Where scale is not inherited plainly it sits on helper nodes,
+/// and is multiplied in here: ufbx's own product is zero if a node leaves its scale unstated.
+fn local_at(take: &ufbx::AnimStack, node: &ufbx::Node, time: f64) -> Transform {
+    let own = |node: &ufbx::Node| {
+        transform(&ufbx::evaluate_transform_flags(&take.anim, node, time, WITHOUT_HELPERS))
+    };
+    let mut local = own(node);
+    let sources =
+        std::iter::successors(node.parent.as_deref(), |node| node.inherit_scale_node.as_deref());
+    let scales =
+        sources.map_while(|source| source.scale_helper.as_deref()).map(|helper| own(helper).scale);
+    if node.is_scale_helper {
+        local.scale = scales.product();
+    } else {
+        local.translation *= scales.product::<Vec3>();
+    }
+    local
 }
 
 /// The keys of each of a take's curves.
@@ -103,7 +124,10 @@ fn moving_nodes<'a>(
         moves[property.element.typed_id as usize] = true;
     }
     for &child in skeleton.order() {
-        let passes_on = |parent: usize| moves[parent] && scene.nodes[parent].scale_helper.is_some();
+        let passes_on = |parent: usize| {
+            let helper = scene.nodes[parent].scale_helper.as_ref();
+            helper.is_some_and(|helper| moves[parent] || moves[bone(helper).index()])
+        };
         moves[child.index()] |=
             skeleton.parent(child).is_some_and(|parent| passes_on(parent.index()));
     }

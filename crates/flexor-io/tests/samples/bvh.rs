@@ -46,7 +46,15 @@ pub(crate) struct Glide {
 
 impl Default for Glide {
     fn default() -> Self {
-        Self { unit: 0.01, z_up: false, named: true, root_adds: false, bones_along_x: false, hips_height: 0.95, frames: 11 }
+        Self {
+            unit: 0.01,
+            z_up: false,
+            named: true,
+            root_adds: false,
+            bones_along_x: false,
+            hips_height: 0.95,
+            frames: 11,
+        }
     }
 }
 
@@ -66,10 +74,14 @@ impl Glide {
 
     /// A joint's axes in the scene: along its last child, if bones lie along X.
     fn axes(&self, joint: usize) -> Quat {
-        let child = JOINTS[1..].iter().rfind(|child| child.1 == joint).filter(|_| self.bones_along_x);
+        let child =
+            JOINTS[1..].iter().rfind(|child| child.1 == joint).filter(|_| self.bones_along_x);
         let along = child.and_then(|child| self.in_file(child.2.into()).try_normalize());
         let upward = self.in_file(Vec3::Y).normalize();
-        Quat::from_rotation_arc(Vec3::X, along.unwrap_or(if self.bones_along_x { upward } else { Vec3::X }))
+        Quat::from_rotation_arc(
+            Vec3::X,
+            along.unwrap_or(if self.bones_along_x { upward } else { Vec3::X }),
+        )
     }
 
     pub(crate) fn text(&self) -> String {
@@ -91,7 +103,13 @@ impl Glide {
             let angles: Vec3 = (above * self.axes(index)).to_euler(EulerRot::ZYX).into();
             write!(turns, " {}", spaced(angles.map(f32::to_degrees))).unwrap();
         }
-        writeln!(text, "{}MOTION\nFrames: {}\nFrame Time: 0.1", "}\n".repeat(open.len()), self.frames).unwrap();
+        writeln!(
+            text,
+            "{}MOTION\nFrames: {}\nFrame Time: 0.1",
+            "}\n".repeat(open.len()),
+            self.frames
+        )
+        .unwrap();
         for frame in 0..self.frames {
             let hips = self.in_file(self.expected(frame as f32 / 10.0)[0] - root_offset);
             writeln!(text, "{}{turns}", spaced(hips)).unwrap();

@@ -3,9 +3,15 @@
 /// five weights, and its last has none.
 pub(crate) fn arm() -> String {
     let bone = |id: u32, name: &str, properties: &str| {
-        format!("Model: {id}, \"Model::{name}\", \"LimbNode\" {{\nProperties70: {{\n{properties}\n}}\n}}\n")
+        format!(
+            "Model: {id}, \"Model::{name}\", \"LimbNode\" {{\nProperties70: {{\n{properties}\n}}\n}}\n"
+        )
     };
-    let mut objects = bone(10, "Upper", &[vector("Lcl Translation", "0,100,0"), vector("PreRotation", "0,0,90")].join("\n"));
+    let mut objects = bone(
+        10,
+        "Upper",
+        &[vector("Lcl Translation", "0,100,0"), vector("PreRotation", "0,0,90")].join("\n"),
+    );
     objects += &bone(11, "Löwer", &vector("Lcl Translation", "50,0,0"));
     let mut links = "C: \"OO\",10,0\nC: \"OO\",11,10\n".to_owned();
     for id in 12..15 {
@@ -13,8 +19,15 @@ pub(crate) fn arm() -> String {
         links += &format!("C: \"OO\",{id},0\n");
     }
     for joint in 10..15 {
-        let (vertices, weights) = if joint == 10 { ("*3 {\na: 0,1,2", "*3 {\na: 2,1,1") } else { ("*1 {\na: 0", "*1 {\na: 2") };
-        let (id, bind) = (joint + 30, if joint == 10 { "0,-1,0,0,1,0,0,0,0,0,1,0,-100,0,0,1" } else { IDENTITY });
+        let (vertices, weights) = if joint == 10 {
+            ("*3 {\na: 0,1,2", "*3 {\na: 2,1,1")
+        } else {
+            ("*1 {\na: 0", "*1 {\na: 2")
+        };
+        let (id, bind) = (
+            joint + 30,
+            if joint == 10 { "0,-1,0,0,1,0,0,0,0,0,1,0,-100,0,0,1" } else { IDENTITY },
+        );
         objects += &format!(
             "Deformer: {id}, \"SubDeformer::\", \"Cluster\" {{\nIndexes: {vertices}\n}}\nWeights: {weights}\n}}\n\
              Transform: *16 {{\na: {bind}\n}}\nTransformLink: *16 {{\na: {IDENTITY}\n}}\n}}\n"

@@ -63,20 +63,33 @@ impl Sample {
     }
 
     pub(crate) fn view(&mut self, bytes: &[u8]) -> usize {
-        let view = json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
+        let view =
+            json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
         self.binary.extend(bytes);
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
         self.json["buffers"][0]["byteLength"] = self.binary.len().into();
         self.push("bufferViews", view)
     }
 
-    pub(crate) fn accessor(&mut self, kind: &str, component: u32, count: usize, bytes: &[u8]) -> usize {
+    pub(crate) fn accessor(
+        &mut self,
+        kind: &str,
+        component: u32,
+        count: usize,
+        bytes: &[u8],
+    ) -> usize {
         let view = self.view(bytes);
-        self.push("accessors", json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }))
+        self.push(
+            "accessors",
+            json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }),
+        )
     }
 
     pub(crate) fn floats(&mut self, kind: &str, numbers: &[f32]) -> usize {
-        let width = [("VEC3", 3), ("VEC4", 4), ("MAT4", 16)].iter().find(|k| k.0 == kind).map_or(1, |k| k.1);
+        let width = [("VEC3", 3), ("VEC4", 4), ("MAT4", 16)]
+            .iter()
+            .find(|k| k.0 == kind)
+            .map_or(1, |k| k.1);
         let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
         self.accessor(kind, 5126, numbers.len() / width, &bytes)
     }
@@ -104,7 +117,13 @@ impl Sample {
         let mut json = self.json.to_string().into_bytes();
         json.resize(json.len().next_multiple_of(4), b' ');
         let word = |number: usize| (number as u32).to_le_bytes();
-        let header = [*b"glTF", word(2), word(28 + json.len() + self.binary.len()), word(json.len()), *b"JSON"];
+        let header = [
+            *b"glTF",
+            word(2),
+            word(28 + json.len() + self.binary.len()),
+            word(json.len()),
+            *b"JSON",
+        ];
         [header.as_flattened(), &json, &word(self.binary.len()), b"BIN\0", &self.binary].concat()
     }
 }
