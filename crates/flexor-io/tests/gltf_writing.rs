@@ -191,6 +191,42 @@ fn a_draco_mesh_is_named_and_kept() {
     assert!(split_glb(&written).1.starts_with(&arm.binary));
 }
 
+#[test]
+fn meshopt_data_is_named_and_kept() {
+    const NAME: &str = "EXT_meshopt_compression";
+    let mut arm = Sample::arm().with("/accessors/4/max", json!([1]));
+    let stand_in = json!({ "byteLength": 999, "extensions": { NAME: { "fallback": true } } });
+    arm.push("buffers", stand_in.clone());
+    arm.push("buffers", json!({ "byteLength": 6, "uri": data_uri(b"packed") }));
+    for view in arm.json["bufferViews"].as_array_mut().unwrap() {
+        view["buffer"] = 1.into();
+        view["extensions"] = json!({ NAME: { "buffer": 2, "byteOffset": 1, "byteLength": 4 } });
+    }
+    let asset = read(arm.glb());
+    for part in ["skins[0]", "`Sleeve`", "`Lift`"] {
+        assert!(
+            asset.warnings().iter().any(|line| line.contains(part) && line.contains(NAME)),
+            "{part}"
+        );
+    }
+    assert!(asset.check_clip(0).unwrap_err().to_string().contains(NAME));
+    assert_eq!(asset.character().clips[0].seconds(), 1.0);
+    let written = with_turning(&asset);
+    let (json, binary) = split_glb(&written);
+    assert_eq!((&json["buffers"][1], &json["bufferViews"][5]["buffer"]), (&stand_in, &json!(1)));
+    assert_eq!(view_bytes(&json["bufferViews"][5]["extensions"][NAME], binary), b"acke");
+    assert_near(
+        position(&read(&written), "Löwer", 0.1),
+        [0.05_f32.cos(), 1.0 + 0.05_f32.sin(), 0.0],
+        1e-5,
+    );
+    let mut rebound = asset.character().clone();
+    rebound.skins[0] =
+        Skin::new(&rebound.skeleton, vec![Bone::new(0), Bone::new(1)], vec![Affine3A::IDENTITY; 2])
+            .unwrap();
+    assert!(asset.export().unwrap().set_rest(&rebound).unwrap_err().to_string().contains(NAME));
+}
+
 /// A character that breaks each rule of glTF's skins: two roots, a joint listed twice, a vertex with
 /// no weight and one with a joint twice, and a skinned and a plain mesh on one bone.
 pub(crate) fn awkward_character() -> Character {

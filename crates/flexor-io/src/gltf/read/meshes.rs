@@ -148,10 +148,12 @@ impl Reader<'_> {
         if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= count) {
             return Err(index.fault(format!("vertex {corner} is out of range: there are {count}")));
         }
-        let runs = corners.windows(3).enumerate();
+        let runs = corners.windows(3);
         Ok(match mode {
-            STRIP => runs.map(|(n, run)| [run[0], run[1 + n % 2], run[2 - n % 2]]).collect(),
-            FAN => runs.map(|(_, run)| [run[1], run[2], corners[0]]).collect(),
+            STRIP => {
+                runs.enumerate().map(|(n, run)| [run[0], run[1 + n % 2], run[2 - n % 2]]).collect()
+            }
+            FAN => runs.map(|run| [run[1], run[2], corners[0]]).collect(),
             _ => corners.as_chunks().0.to_vec(),
         })
     }

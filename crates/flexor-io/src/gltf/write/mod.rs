@@ -48,7 +48,8 @@ impl Export {
     /// those that differ are written.
     ///
     /// # Errors
-    /// The character has other bones or skins than the source.
+    /// The character has other bones or skins than the source, or changes inverse binds that are
+    /// compressed.
     pub fn set_rest(&mut self, character: &Character) -> Result<()> {
         let same_joints = |(a, b): (&Skin, &Skin)| a.joints() == b.joints();
         if character.skeleton.bone_count() != self.skeleton.bone_count()
@@ -57,6 +58,10 @@ impl Export {
         {
             let error = Error::invalid("the new rest pose is of another skeleton or other skins");
             return Err(self.source.blame(error));
+        }
+        if let Some(document) = self.source.document() {
+            let checked = rest::check_binds_were_read(document, &self.skins, &character.skins);
+            checked.map_err(|error| self.source.blame(error))?;
         }
         rest::write_changes(&mut self.builder, &self.skeleton, &self.skins, character);
         (self.skeleton, self.skins) = (character.skeleton.clone(), character.skins.clone());

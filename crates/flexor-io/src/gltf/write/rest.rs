@@ -6,6 +6,19 @@ use flexor_rig::Character;
 use serde_json::Value;
 
 use super::builder::{Builder, remove};
+use crate::error::Result;
+use crate::gltf::Document;
+use crate::gltf::accessor::Accessor;
+
+/// Compressed inverse binds were only guessed at, so new ones made from them would spoil the mesh.
+pub(super) fn check_binds_were_read(document: &Document, old: &[Skin], new: &[Skin]) -> Result<()> {
+    for (skin, (old, new)) in document.list("skins").items()?.zip(old.iter().zip(new)) {
+        if let Some(binds) = skin.get("inverseBindMatrices").present().filter(|_| old != new) {
+            Accessor::at(document, &binds).map_err(|error| error.at(&binds.place))?;
+        }
+    }
+    Ok(())
+}
 
 /// Writes whatever `changed` has otherwise than `skeleton` and `skins`.
 pub(super) fn write_changes(
