@@ -65,6 +65,14 @@ fn skins_keep_five_weights_and_unweighted_vertices() {
 }
 
 #[test]
+fn black_does_not_show_from_under_a_missing_texture() {
+    let color = |text: &str| read(text).character().materials[0].color;
+    let black = arm().replace("0.25,0.5,1", "0,0,0");
+    assert_eq!(color(&black), [1.0; 4]);
+    assert_eq!(color(&black.replace("\"OP\",24,23", "\"OP\",24,99")), [0.0, 0.0, 0.0, 1.0]);
+}
+
+#[test]
 fn the_header_can_be_overridden() {
     let declared = read(rotated_arm()).import().clone();
     assert_eq!((declared.unit, declared.up), (Some(0.01), Some(UpAxis::Y)));

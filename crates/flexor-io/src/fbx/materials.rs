@@ -31,7 +31,11 @@ pub(super) fn read(
         });
         // In FBX a texture stands in for the colour, where glTF multiplies the two.
         if material.image.is_none() {
-            material.color = base_color(&source.pbr);
+            // Exporters often leave black under a texture, which must not show if that is missing.
+            let color = base_color(&source.pbr);
+            if base_texture(source).is_none() || color[..3] != [0.0; 3] {
+                material.color = color;
+            }
         } else if source.pbr.opacity.texture.is_some()
             || source.fbx.transparency_color.texture.is_some()
         {
