@@ -3,9 +3,10 @@
 //! Names come from strangers' files, so control characters are escaped here, whoever prints them.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
+use flexor_document::escape_controls;
 use flexor_io::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -14,6 +15,7 @@ use crate::Result;
 /// Writes a result. A reader that has had enough, such as `head`, is no failure.
 pub(crate) fn print(text: &str) -> Result {
     let mut stdout = io::stdout().lock();
+    let text = if stdout.is_terminal() { &escape_controls(text) } else { text };
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("standard output cannot be written: {error}").into())
@@ -24,15 +26,7 @@ pub(crate) fn print(text: &str) -> Result {
 
 /// Writes a result as JSON, in which the controls that JSON allows are escaped too.
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result {
-    let mut text = String::new();
-    for letter in serde_json::to_string_pretty(value)?.chars() {
-        if letter > '~' && printable(letter.encode_utf8(&mut [0; 4])).starts_with('\\') {
-            text += &format!("\\u{:04x}", u32::from(letter));
-        } else {
-            text.push(letter);
-        }
-    }
-    print(&(text + "\n"))
+    print(&(escape_controls(&serde_json::to_string_pretty(value)?) + "\n"))
 }
 
 /// Says one line on stderr.

@@ -102,6 +102,9 @@ impl State {
             self.shot.set_looping(false);
         }
         let mut warnings = Vec::new();
+        if script.entries.is_empty() {
+            warnings.push(format!("{}: the script has no edits", script.source.place(1)));
+        }
         for entry in &script.entries {
             let placed = |error| Error::new(&error).at_line(line_at_fault(entry, &error));
             let place = script.source.place(entry.operation_line);

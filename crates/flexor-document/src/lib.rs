@@ -41,3 +41,5 @@ pub use error::Error;
 pub use flexor_io::{ImportSettings, ReadOptions};
 pub use rig_file::RigFile;
 pub use script::Script;
+#[doc(hidden)]
+pub use text::escape_controls;

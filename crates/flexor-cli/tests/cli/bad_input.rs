@@ -29,7 +29,7 @@ fn bad_input_is_named_and_leaves_the_outputs_alone() {
         (&["hero.glb", "--edits", "missing.toml"], &["missing.toml"]),
         (&["hero.glb", "--edits", "hero.glb"], &["hero.glb", "text"]),
         (&["hero.glb", "--edits", "handle.toml"], &["handle.toml:8", "arm.L.wirst", "arm.L.wrist"]),
-        (&["hero.glb", "--edits", "shoulder.toml"], &["shoulder.toml:9", "move_to", "rotate"]),
+        (&["hero.glb", "--edits", "shoulder.toml"], &["shoulder.toml:9", "move_to", "arm.L.wrist"]),
         (&["hero.glb", "--rig", "rig.toml"], &["rig.toml:3", "Forarm.L", "Forearm.L"]),
         (&["hero.glb", "--clip", "Wlak"], &["hero.glb", "Wlak", "Walk"]),
         (&["hero.glb", "--clip", "1"], &["hero.glb", "number 0"]),

@@ -67,36 +67,41 @@ impl Route {
     }
 
     /// The point that is a share `t` along the line, or for a later frame along the arc.
-    fn expected(&self, frame: usize, t: f32) -> Vec3 {
+    fn expected(&self, frame: usize, t: f32, centre: Vec3) -> Vec3 {
         let turn = Quat::from_axis_angle(self.axis, (t * TURN_DEGREES).to_radians());
-        if frame < 10 {
-            self.from.lerp(self.to, t)
-        } else {
-            self.start + turn * (self.to - self.start)
-        }
+        if frame < 10 { self.from.lerp(self.to, t) } else { centre + turn * (self.to - centre) }
     }
 
     /// The share at which [`expected`](Self::expected) is nearest to `end`.
-    fn share(&self, frame: usize, end: Vec3) -> f32 {
+    fn share(&self, frame: usize, end: Vec3, centre: Vec3) -> f32 {
         if frame < 10 {
             return (end - self.from).dot(self.to - self.from)
                 / self.to.distance_squared(self.from);
         }
-        let [a, b] = [self.to, end].map(|at| (at - self.start).reject_from_normalized(self.axis));
+        let [a, b] = [self.to, end].map(|at| (at - centre).reject_from_normalized(self.axis));
         a.cross(b).dot(self.axis).atan2(a.dot(b)).to_degrees() / TURN_DEGREES
     }
 
     fn check(&self, played: &Played, ease: &str, input: &str) {
         let tolerance = 1e-4 * self.lengths.iter().sum::<f32>();
+        // A foreleg's first joint rides on its shoulder blade, which follows a reach.
+        let has_blade = self.component.starts_with("fore");
+        let centre = if has_blade { played.at(&self.bones[0], 10) } else { self.start };
         for frame in 0..=20 {
             let what = format!("{input}, {} at frame {frame}, {ease}", self.component);
             let joints: Vec<Vec3> = self.bones.iter().map(|bone| played.at(bone, frame)).collect();
             let end = joints[joints.len() - 1];
             let even = (if frame < 10 { frame } else { frame - 10 }) as f32 / 10.0;
-            let t = if ease == "linear" || frame % 5 == 0 { even } else { self.share(frame, end) };
+            let t = if ease == "linear" || frame % 5 == 0 {
+                even
+            } else {
+                self.share(frame, end, centre)
+            };
             assert!((t - even).abs() < 0.2, "{what}: it is {t} of the way");
-            assert_near(end, self.expected(frame, t), tolerance, &what);
-            assert_near(joints[0], self.start, tolerance, &what);
+            assert_near(end, self.expected(frame, t, centre), tolerance, &what);
+            if frame >= 10 || !has_blade {
+                assert_near(joints[0], centre, tolerance, &what);
+            }
             for (pair, length) in joints.windows(2).zip(&self.lengths) {
                 assert!(
                     (pair[0].distance(pair[1]) - length).abs() <= tolerance,
