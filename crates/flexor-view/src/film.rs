@@ -141,6 +141,11 @@ impl<'a> Film<'a> {
         self.poses.len()
     }
 
+    /// How many frames play in a second.
+    pub fn fps(&self) -> f32 {
+        self.fps
+    }
+
     /// One frame.
     ///
     /// # Errors

@@ -30,6 +30,7 @@ struct Part {
     color: Vec4,
     texture: Option<Arc<Texture>>,
     alpha_cutoff: Option<f32>,
+    has_normals: bool,
 }
 
 impl Stage {
@@ -156,7 +157,7 @@ impl Stage {
     }
 
     fn surface(&self, mesh: &Mesh, part: &Part, model: &ModelPose) -> Surface {
-        let (positions, normals) = self.posed(mesh, model);
+        let (positions, normals) = self.posed(mesh, part, model);
         let normals = normals.unwrap_or_else(|| normals_from_faces(&positions, &part.triangles));
         let vertex = |(index, (position, normal)): (usize, (Vec3, Vec3))| Vertex {
             position,
@@ -172,9 +173,9 @@ impl Stage {
         }
     }
 
-    /// A mesh's positions in a pose, and its normals if it has any.
-    fn posed(&self, mesh: &Mesh, model: &ModelPose) -> (Vec<Vec3>, Option<Vec<Vec3>>) {
-        if mesh.normals.len() != mesh.positions.len() {
+    /// A mesh's positions in a pose, and its normals if it has usable ones.
+    fn posed(&self, mesh: &Mesh, part: &Part, model: &ModelPose) -> (Vec<Vec3>, Option<Vec<Vec3>>) {
+        if !part.has_normals {
             return (self.character.posed_positions(mesh, model), None);
         }
         let mut normals = mesh.normals.clone();
@@ -199,13 +200,27 @@ impl Part {
             |triangle: &[u32; 3]| triangle.iter().all(|&at| (at as usize) < mesh.positions.len());
         let color = Vec4::from(material.color);
         let blank = color == Vec4::ONE && texture.is_none() && mesh.colors.is_empty();
+        let triangles: Arc<[_]> = mesh.triangles.iter().copied().filter(in_range).collect();
         Self {
-            triangles: mesh.triangles.iter().copied().filter(in_range).collect(),
+            has_normals: normals_fit(mesh, &triangles),
+            triangles,
             color: if blank { CLAY } else { color },
             texture,
             alpha_cutoff: material.alpha_cutoff,
         }
     }
+}
+
+/// Whether a mesh has normals that stand roughly square to its faces. Some exporters turn the
+/// positions to Y up and forget the normals.
+fn normals_fit(mesh: &Mesh, triangles: &[[u32; 3]]) -> bool {
+    let from_faces = normals_from_faces(&mesh.positions, triangles);
+    let cosines = from_faces
+        .iter()
+        .zip(&mesh.normals)
+        .filter_map(|(faces, own)| Some(faces.try_normalize()?.dot(own.normalize_or_zero()).abs()));
+    mesh.normals.len() == mesh.positions.len()
+        && cosines.map(|cosine| cosine - 0.7).sum::<f32>() >= 0.0
 }
 
 /// Each vertex's faces, summed by area.
