@@ -99,10 +99,12 @@ fn facets<'a>(surface: &'a Surface, camera: &'a Camera) -> impl Iterator<Item = 
         };
         let vertices = triangle.map(|index| &surface.vertices[index as usize]);
         let [p, q, r] = vertices.map(|vertex| vertex.position);
-        // The normals say which side is out, since a mirrored parent reverses the winding.
-        let face = (q - p).cross(r - p);
-        let outward = face.dot(vertices.iter().map(|vertex| vertex.normal).sum()).signum();
-        let side = -outward * face.dot(camera.sight(p)).signum();
+        // The normals say which side is out, since a mirrored parent reverses the winding. Along a
+        // silhouette they lean a little away without the back being seen.
+        let normal = vertices.iter().map(|vertex| vertex.normal).sum::<Vec3>().normalize_or_zero();
+        let (face, sight) = ((q - p).cross(r - p).normalize_or_zero(), camera.sight(p));
+        let from_behind = face.dot(normal) * face.dot(sight) > 0.0 && normal.dot(sight) > 0.1;
+        let side = if from_behind { -1.0 } else { 1.0 };
         let corners = [a.xy(), b.xy(), c.xy()];
         Some(Facet { surface, vertices, corners, nearness, correction, side })
     })
