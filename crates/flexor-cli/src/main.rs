@@ -38,6 +38,8 @@ enum Command {
     Rig(commands::rig::Args),
     /// Evaluate, and write the character with the result as a new clip
     Bake(commands::bake::Args),
+    /// Draw a PNG or a GIF, with no GPU and no display
+    Render(commands::render::Args),
 }
 
 fn main() -> ExitCode {
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => commands::inspect::run(&args),
         Command::Rig(args) => commands::rig::run(&args),
         Command::Bake(args) => commands::bake::run(&args),
+        Command::Render(args) => commands::render::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,4 +1,5 @@
 //! Pictures, checked against geometry and by decoding the files again.
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod files;
 mod framing;

@@ -3,4 +3,5 @@
 pub(crate) mod bake;
 pub(crate) mod demo;
 pub(crate) mod inspect;
+pub(crate) mod render;
 pub(crate) mod rig;

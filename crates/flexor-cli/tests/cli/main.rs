@@ -8,4 +8,5 @@ mod docs;
 mod harness;
 mod limbs;
 mod props;
+mod render;
 mod shots;

@@ -117,7 +117,7 @@ impl Manipulator {
     #[must_use]
     pub fn around(self, radius: f32) -> Self {
         let pixel = self.camera.pixel_size(self.center);
-        let pixels = (1.6 * radius / pixel).max(SIZES[0]).min(SIZES[1]);
+        let pixels = (1.6 * radius / pixel).clamp(SIZES[0], SIZES[1]);
         Self {
             size: pixels.min(0.35 * self.camera.viewport.min_element()).max(1.0) * pixel,
             ..self

@@ -130,6 +130,6 @@ impl Marker {
     }
 
     fn ball_pixels(&self, center: Vec3, camera: &Camera) -> f32 {
-        (self.radius() / camera.pixel_size(center)).max(BALL_SIZES[0]).min(BALL_SIZES[1])
+        (self.radius() / camera.pixel_size(center)).clamp(BALL_SIZES[0], BALL_SIZES[1])
     }
 }

@@ -1,4 +1,5 @@
 //! Manipulators, judged by what they draw: arrows and rings are read back from the draw list.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests")]
 
 mod camera;
 mod geometry;

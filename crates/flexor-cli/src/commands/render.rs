@@ -1,0 +1,228 @@
+use std::path::PathBuf;
+
+use flexor::ModelPose;
+use flexor_document::{Baked, Document};
+use flexor_rig::Kind;
+use flexor_rig::manipulate::{Controls, DrawList, Projection, Trail};
+use flexor_view::{Film, Look, Picture, Stage, Theme, View};
+
+use crate::options::{ShotArgs, finite};
+use crate::{Result, outputs, terminal};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The file to write: a .png for one frame or a contact sheet, or a .gif for the whole motion
+    #[arg(short, long, value_name = "OUT.png|.gif", value_parser = picture_path)]
+    output: PathBuf,
+    #[command(flatten)]
+    shot: ShotArgs,
+    #[command(flatten, next_help_heading = "Picture")]
+    picture: PictureArgs,
+}
+
+#[derive(Debug, clap::Args)]
+struct PictureArgs {
+    /// The frame that a PNG shows [default: 0]
+    #[arg(long, value_name = "N", conflicts_with = "sheet")]
+    frame: Option<u32>,
+    /// Make the PNG a contact sheet of N frames, from the first to the last [default N: 8]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "8")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=400))]
+    sheet: Option<u16>,
+    /// The size of each frame, in pixels [default: 800x600; 400x400 on a sheet; 480x400 in a GIF]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[usize; 2]>,
+    /// three-quarter, front, back, left, right, top, or degrees as AROUND,ABOVE
+    #[arg(long, default_value = "three-quarter", value_parser = view, allow_hyphen_values = true)]
+    view: View,
+    /// Draw with no perspective
+    #[arg(long)]
+    orthographic: bool,
+    /// Travel with the character, instead of holding its whole route in view
+    #[arg(long)]
+    follow: bool,
+    /// Show the route of each hand and foot that moves
+    #[arg(long)]
+    trails: bool,
+    /// Show the route of this handle, or of this component's end; it may be repeated
+    #[arg(long, value_name = "HANDLE")]
+    trail: Vec<String>,
+    /// Show this many earlier poses behind the character
+    #[arg(long, value_name = "N", default_value = "0")]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=32))]
+    ghosts: u8,
+    /// Show the rig's handles
+    #[arg(long)]
+    handles: bool,
+    /// Show the bones through the skin
+    #[arg(long)]
+    bones: bool,
+    /// Use a light backdrop
+    #[arg(long)]
+    light: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let (output, picture) = (&args.output, &args.picture);
+    let is_gif = has_extension(output, "gif");
+    if is_gif && (picture.frame.is_some() || picture.sheet.is_some()) {
+        let message = "--frame and --sheet are for a PNG; a GIF shows the whole motion\n";
+        clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
+    }
+    let document = args.shot.open()?;
+    outputs::check(output, args.shot.typed_files().chain(document.path()))?;
+    let trails = picture.trails(&document)?;
+    let baked = terminal::during("baking", || document.bake())?;
+    terminal::warn(&baked.warnings);
+    let stage = stage(&document);
+    terminal::warn(stage.warnings());
+
+    // A PNG's frames are numbered as keys are, however densely the clip was sampled.
+    let (fps, frames) = match is_gif {
+        true => (baked.fps, baked.frames),
+        false => (document.shot().fps(), document.last_frame() as usize + 1),
+    };
+    flexor_io::limits::check_output(frames, stage.skeleton().bone_count())?;
+    let film = Film::new(&stage, poses(&stage, &baked, fps, frames), fps, picture.look(is_gif));
+    let film = annotate(film, &document, &trails, picture.handles);
+    let bytes =
+        terminal::during(format_args!("drawing {}", output.display()), || match picture.sheet {
+            _ if is_gif => film.gif(),
+            Some(count) => film.sheet(count.into(), |frame| frame)?.png(),
+            None => film.still(picture.frame.unwrap_or(0) as usize)?.png(),
+        });
+    flexor_io::write_atomically(
+        output,
+        &bytes.map_err(|error| format!("{}: {error}", output.display()))?,
+    )?;
+    let all = terminal::count(frames, "frame");
+    let what = match picture.sheet {
+        _ if is_gif => format!("{:.2} s", baked.clip.seconds()),
+        Some(count) => format!("{} of {all}", frames.min(count.into())),
+        None => format!("frame {} of {all}", picture.frame.unwrap_or(0)),
+    };
+    terminal::note(format_args!("wrote {}: {what}", output.display()));
+    Ok(())
+}
+
+/// A document's character, facing as its rig does.
+pub(crate) fn stage(document: &Document) -> Stage {
+    Stage::new(document.character()).facing(document.rig().forward(), document.rig().up())
+}
+
+/// Puts trails, and perhaps the handles, over a film of the document, and keeps them in view.
+pub(crate) fn annotate<'a>(
+    film: Film<'a>,
+    document: &'a Document,
+    trails: &[Trail],
+    with_handles: bool,
+) -> Film<'a> {
+    let shot = document.shot();
+    let (step, count) = (shot.fps() / film.fps(), film.frame_count());
+    let posed = move |frame: usize| shot.evaluate(frame as f32 * step);
+    let controls = with_handles.then(|| Controls::new(document.rig()));
+    let (mut routes, mut in_view) = (DrawList::default(), Vec::new());
+    for trail in trails {
+        trail.draw(&mut routes);
+        let points = trail.points().iter().enumerate();
+        in_view.extend(points.map(|(frame, &point)| ((frame as f32 / step) as usize, point)));
+    }
+    if let Some(controls) = &controls {
+        for frame in (0..count).step_by(count.div_ceil(32).max(1)) {
+            let corners = controls.bounds(&posed(frame), None);
+            in_view.extend(corners.into_iter().map(|corner| (frame, corner)));
+        }
+    }
+    film.including(in_view).with_overlay(move |frame, camera| {
+        let mut list = routes.clone();
+        if let Some(controls) = &controls {
+            list.append(controls.draw(&posed(frame), camera));
+        }
+        list
+    })
+}
+
+fn poses(stage: &Stage, baked: &Baked, fps: f32, frames: usize) -> Vec<ModelPose> {
+    let mut pose = stage.skeleton().rest_pose();
+    let at = |frame: usize| {
+        baked.clip.sample(frame as f32 / fps, &mut pose);
+        ModelPose::new(stage.skeleton(), &pose)
+    };
+    (0..frames).map(at).collect()
+}
+
+impl PictureArgs {
+    fn look(&self, is_gif: bool) -> Look {
+        let usual_size = match self.sheet {
+            _ if is_gif => [480, 400],
+            Some(_) => [400, 400],
+            None => Look::default().size,
+        };
+        Look {
+            size: self.size.unwrap_or(usual_size),
+            view: self.view,
+            projection: if self.orthographic {
+                Projection::Orthographic
+            } else {
+                Projection::Perspective
+            },
+            theme: if self.light { Theme::LIGHT } else { Theme::DARK },
+            bones: self.bones,
+            ghosts: self.ghosts.into(),
+            follow: self.follow,
+        }
+    }
+
+    fn trails(&self, document: &Document) -> Result<Vec<Trail>> {
+        let (rig, shot) = (document.rig(), document.shot());
+        flexor_io::limits::check_output(document.last_frame() as usize, 1)?;
+        let trail = |name: &str| Trail::new(shot, name, 0..=document.last_frame());
+        let named =
+            self.trail.iter().map(|name| trail(name).map_err(|error| format!("--trail: {error}")));
+        let mut trails = named.collect::<std::result::Result<Vec<_>, _>>()?;
+        let limbs =
+            rig.components().iter().filter(|limb| matches!(limb.kind(), Kind::Limb | Kind::Fold));
+        for limb in limbs.filter(|_| self.trails) {
+            let moves = |trail: &Trail| {
+                let points = trail.points();
+                points.iter().any(|point| point.distance(points[0]) > 0.02 * limb.size())
+            };
+            trails.extend(Some(trail(limb.name())?).filter(moves));
+        }
+        Ok(trails)
+    }
+}
+
+fn has_extension(path: &std::path::Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+fn picture_path(text: &str) -> std::result::Result<PathBuf, &'static str> {
+    let is_picture = |path: &PathBuf| has_extension(path, "png") || has_extension(path, "gif");
+    Some(text.into()).filter(is_picture).ok_or("the name must end in .png or .gif")
+}
+
+fn size(text: &str) -> std::result::Result<[usize; 2], String> {
+    let longest = Picture::LONGEST_SIDE;
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=longest).contains(side));
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    let sides = side(width).zip(side(height)).map(<[usize; 2]>::from);
+    sides.ok_or_else(|| format!("write it as 800x600, with each side from 1 to {longest}"))
+}
+
+fn view(text: &str) -> std::result::Result<View, String> {
+    let (around, above) = match text.to_ascii_lowercase().as_str() {
+        "three-quarter" => return Ok(View::THREE_QUARTER),
+        "front" => (0.0, 0.0),
+        "left" | "side" => (90.0, 0.0),
+        "back" => (180.0, 0.0),
+        "right" => (-90.0, 0.0),
+        "top" => (0.0, 90.0),
+        _ => {
+            let hint = "use three-quarter, front, back, left, right, top, or degrees such as 60,20";
+            let (around, above) = text.split_once(',').ok_or(hint)?;
+            (finite(around)?, finite(above)?)
+        }
+    };
+    Ok(View { around, above })
+}

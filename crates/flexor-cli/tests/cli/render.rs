@@ -1,0 +1,52 @@
+//! `flexor render`.
+
+use crate::harness::Folder;
+
+/// Draws the walking hero at 60 by 80, and gives the file.
+fn draw(folder: &Folder, output: &str, options: &[&str]) -> Vec<u8> {
+    let command = ["render", "hero.glb", "--clip", "Walk", "--size", "60x80", "-o", output];
+    folder.ok(&[&command, options].concat());
+    folder.read(output)
+}
+
+fn png_size(file: &[u8]) -> [u32; 2] {
+    assert!(file.starts_with(b"\x89PNG"));
+    [16, 20].map(|at| u32::from_be_bytes(file[at..at + 4].try_into().unwrap()))
+}
+
+#[test]
+fn it_writes_a_still_a_sheet_or_a_gif() {
+    let folder = Folder::with_hero();
+    assert_eq!(png_size(&draw(&folder, "still.png", &[])), [60, 80]);
+    assert_eq!(png_size(&draw(&folder, "sheet.PNG", &["--sheet", "3"])), [3 * 60 + 2 * 2, 80]);
+    assert!(draw(&folder, "walk.gif", &["--fps", "4"]).starts_with(b"GIF89a\x3c\0\x50\0"));
+}
+
+#[test]
+fn each_option_changes_the_picture_and_nothing_else_does() {
+    let folder = Folder::with_hero();
+    let at_12 = |options: &[&str]| draw(&folder, "a.png", &[&["--frame", "12"], options].concat());
+    let mut seen = vec![at_12(&[]), draw(&folder, "a.png", &[])];
+    assert!(seen[0] == at_12(&[]) && seen[0] != seen[1]);
+    let flags = ["--trails", "--trail=hips", "--handles", "--bones", "--ghosts=2", "--light"];
+    for option in flags.into_iter().chain(["--orthographic", "--view=back", "--view=-40,30"]) {
+        let picture = at_12(&[option]);
+        assert!(!seen.contains(&picture), "{option} changes nothing");
+        seen.push(picture);
+    }
+}
+
+#[test]
+fn mistakes_are_named_and_leave_the_output_alone() {
+    let folder = Folder::new();
+    folder.write("a.png", "kept");
+    let render = |options: &[&'static str]| [&["render", "demo:dog", "-o"], options].concat();
+    folder.refuses(&render(&["a.png", "--frame", "7"]), &["a.png", "no frame 7"]);
+    folder.refuses(&render(&["a.png", "--trail", "hind.L.fot"]), &["--trail", "hind.L.foot"]);
+    let misuses: [&[&str]; 4] =
+        [&["a.jpg"], &["a.gif", "--sheet"], &["a.png", "--size=0x9"], &["a.png", "--view=under"]];
+    for options in misuses {
+        folder.run(2, &render(options));
+    }
+    assert_eq!(folder.text("a.png"), "kept");
+}
