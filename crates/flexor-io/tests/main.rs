@@ -1,6 +1,7 @@
 //! Tests of reading and writing files.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
+mod finding;
 mod bvh;
 mod damaged;
 mod exercise;

@@ -6,8 +6,12 @@ use flexor::{Bone, Vec3};
 pub(super) struct Blob {
     pub ends: [Vec3; 2],
     pub radii: [f32; 2],
-    /// The bones that carry its two ends. Between them, the weight passes from one to the other.
+    /// The bones that carry it.
     pub bones: [Bone; 2],
+    /// The second bone's share of the weight, at each end.
+    pub shares: [f32; 2],
+    /// It goes on from the blob before it, and the two are not melted, which would leave a bulge.
+    pub continues: bool,
     /// Takes offsets in the scene to a space in which the blob is round.
     pub to_round: Mat3,
 }
@@ -18,12 +22,42 @@ impl Blob {
             ends: [from.0, to.0],
             radii: [from.1, to.1],
             bones: [bone; 2],
+            shares: [0.0, 1.0],
+            continues: false,
             to_round: Mat3::IDENTITY,
         }
     }
 
     pub(super) fn ball(bone: Bone, centre: Vec3, radius: f32) -> Self {
         Self::cone(bone, (centre, radius), (centre, radius))
+    }
+
+    /// A smooth tube through spheres, each carried by a bone. It follows a Catmull-Rom spline.
+    pub(super) fn tube(rings: &[(Bone, Vec3, f32)]) -> Vec<Self> {
+        const PIECES: usize = 4;
+        let known = |at: usize| rings[at].1.extend(rings[at].2);
+        let mut blobs = Vec::new();
+        for at in 0..rings.len() - 1 {
+            let (from, to) = (known(at), known(at + 1));
+            let leaving = if at > 0 { (to - known(at - 1)) / 2.0 } else { to - from };
+            let arriving =
+                if at + 2 < rings.len() { (known(at + 2) - from) / 2.0 } else { to - from };
+            let sphere = |t: f32| {
+                let bow = (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t));
+                let sphere = from.lerp(to, t * t * (3.0 - 2.0 * t)) + bow;
+                (sphere.truncate(), sphere.w)
+            };
+            for piece in 0..PIECES {
+                let shares = [piece, piece + 1].map(|end| end as f32 / PIECES as f32);
+                let cone = Self::cone(rings[at].0, sphere(shares[0]), sphere(shares[1]));
+                blobs.push(Self {
+                    shares,
+                    continues: !blobs.is_empty(),
+                    ..cone.ending_on(rings[at + 1].0)
+                });
+            }
+        }
+        blobs
     }
 
     /// Scales its thickness along a unit axis. Its ends stay where they are.
@@ -61,4 +95,9 @@ impl Blob {
         let [from, to] = self.ends;
         ((from - first).min(to - second), (from + first).max(to + second))
     }
+}
+
+/// Each blob together with those that continue it.
+pub(super) fn runs(blobs: &[Blob]) -> impl Iterator<Item = &[Blob]> {
+    blobs.chunk_by(|_, next| next.continues)
 }

@@ -49,18 +49,15 @@ pub(super) fn build() -> Character {
 impl Dog {
     fn trunk(&mut self, [hips, loin, ribs, chest, neck, nape, head]: [Bone; 7]) {
         let rings = [
-            (hips, middle(0.485, -0.25), 0.082),
-            (loin, middle(0.495, -0.12), 0.079),
-            (ribs, middle(0.465, 0.01), 0.113),
+            (hips, middle(0.485, -0.25), 0.085),
+            (loin, middle(0.49, -0.12), 0.087),
+            (ribs, middle(0.462, 0.01), 0.118),
             (chest, middle(0.45, 0.14), 0.134),
             (neck, middle(0.52, 0.235), 0.098),
-            (nape, middle(0.615, 0.29), 0.074),
+            (nape, middle(0.615, 0.29), 0.081),
             (head, middle(0.685, 0.335), 0.064),
         ];
-        for (&(bone, from, start), &(next, to, end)) in rings.iter().zip(&rings[1..]) {
-            let blob = Blob::cone(bone, (from, start), (to, end));
-            self.body.push(blob.ending_on(next).scaled(Vec3::X, 0.8));
-        }
+        self.body.extend(Blob::tube(&rings).into_iter().map(|blob| blob.scaled(Vec3::X, 0.86)));
         self.body.push(Blob::ball(chest, middle(0.44, 0.235), 0.066));
     }
 
@@ -70,15 +67,15 @@ impl Dog {
         let [jaw, chin] =
             figure.chain(head, [("Jaw", middle(0.668, 0.385)), ("Jaw_end", middle(0.66, 0.485))]);
         self.body.extend([
-            Blob::ball(head, middle(0.712, 0.368), 0.063),
+            Blob::ball(head, middle(0.714, 0.368), 0.067),
             Blob::cone(head, (middle(0.698, 0.415), 0.037), (middle(0.69, 0.495), 0.024)),
             figure.segment((jaw, 0.03), (chin, 0.012)).scaled(Vec3::X, 1.2),
         ]);
         let nose = Blob::ball(head, middle(0.699, 0.514), 0.014).scaled(Vec3::X, 1.25);
         figure.add(self.dark, nose);
         for side in Side::BOTH {
-            self.body.push(Blob::ball(head, side.point(0.03, 0.685, 0.36), 0.04));
-            figure.add(self.dark, Blob::ball(head, side.point(0.031, 0.73, 0.4135), 0.0095));
+            self.body.push(Blob::ball(head, side.point(0.036, 0.686, 0.358), 0.041));
+            figure.add(self.dark, Blob::ball(head, side.point(0.032, 0.733, 0.4165), 0.0108));
             let bones = [
                 ("Ear1", side.point(0.038, 0.758, 0.345)),
                 ("Ear2", side.point(0.05, 0.797, 0.346)),
@@ -106,7 +103,10 @@ impl Dog {
                 ("Tail_end", middle(0.725, -0.49)),
             ],
         );
-        self.taper(bones, [0.021, 0.024, 0.031, 0.03, 0.01]);
+        let radii = [0.023, 0.028, 0.036, 0.034, 0.01];
+        let rings =
+            [0, 1, 2, 3, 4].map(|at| (bones[at.min(3)], self.figure.at(bones[at]), radii[at]));
+        self.body.extend(Blob::tube(&rings));
     }
 
     fn foreleg(&mut self, side: Side, chest: Bone) {
@@ -120,7 +120,7 @@ impl Dog {
         ];
         let [blade, upper, lower, pastern, paw, _] =
             self.figure.chain(chest, bones.map(|(stem, at)| (side.name(stem), at)));
-        self.taper([blade, upper, lower, pastern, paw], [0.035, 0.046, 0.033, 0.02, 0.019]);
+        self.taper([blade, upper, lower, pastern, paw], [0.034, 0.04, 0.033, 0.02, 0.02]);
         self.paw(paw);
     }
 
@@ -150,7 +150,7 @@ impl Dog {
         self.body.push(Blob::cone(paw, pad, toes).scaled(Vec3::X, 1.3));
     }
 
-    /// Cones from each bone to the next.
+    /// A cone from each bone to the next. They are melted, so the weights blend at each joint.
     fn taper<const N: usize>(&mut self, bones: [Bone; N], radii: [f32; N]) {
         let joint = |at: usize| (bones[at], radii[at]);
         self.body.extend((1..N).map(|at| self.figure.segment(joint(at - 1), joint(at))));

@@ -1,7 +1,7 @@
 use flexor::{Affine3A, Bone, Error, Influences, Skeleton, Skin, Transform, Vec3};
 use flexor_rig::{Character, Material, Mesh};
 
-use super::blob::Blob;
+use super::blob::{Blob, runs};
 use super::surface::Surface;
 
 const WEIGHTS_PER_VERTEX: usize = 4;
@@ -172,12 +172,17 @@ impl Layer {
 
 /// The bones of the blobs that are within `blend` of being the nearest, strongest first.
 fn bone_shares(point: Vec3, blobs: &[Blob], blend: f32) -> Vec<(Bone, f32)> {
-    let measures: Vec<_> = blobs.iter().map(|blob| blob.measure(point)).collect();
-    let nearest = measures.iter().fold(f32::MAX, |nearest, measure| nearest.min(measure.0));
+    let measured = |run: &[Blob]| {
+        let measures = run.iter().map(|blob| (*blob, blob.measure(point)));
+        measures.min_by(|a, b| a.1.0.total_cmp(&b.1.0))
+    };
+    let measures: Vec<_> = runs(blobs).filter_map(measured).collect();
+    let nearest = measures.iter().fold(f32::MAX, |nearest, (_, measure)| nearest.min(measure.0));
     let mut shares: Vec<(Bone, f32)> = Vec::new();
-    for (blob, (distance, along)) in blobs.iter().zip(measures) {
+    for (blob, (distance, along)) in measures {
         let strength = (1.0 - (distance - nearest) / blend).max(0.0).powi(2);
-        for (bone, weight) in blob.bones.into_iter().zip([1.0 - along, along]) {
+        let second = blob.shares[0] + (blob.shares[1] - blob.shares[0]) * along;
+        for (bone, weight) in blob.bones.into_iter().zip([1.0 - second, second]) {
             match shares.iter_mut().find(|share| share.0 == bone) {
                 Some(share) => share.1 += strength * weight,
                 None if strength * weight > 0.0 => shares.push((bone, strength * weight)),

@@ -53,7 +53,7 @@ impl Mannequin {
     fn torso(&mut self, trunk: [Bone; 6], clavicles: [Bone; 2]) {
         let [hips, spine, ribs, chest, neck, head] = trunk;
         let mut cage = vec![
-            Blob::cone(ribs, (middle(1.215, 0.003), 0.09), (middle(1.325, 0.003), 0.11))
+            Blob::cone(ribs, (middle(1.2, 0.003), 0.089), (middle(1.325, 0.003), 0.11))
                 .scaled(Vec3::X, 1.3)
                 .ending_on(chest),
         ];
@@ -63,7 +63,7 @@ impl Mannequin {
         ];
         for (side, clavicle) in Side::BOTH.into_iter().zip(clavicles) {
             let shoulder = (side.point(0.13, 1.405, -0.018), 0.048);
-            let nape = (side.point(0.02, 1.42, -0.025), 0.055);
+            let nape = (side.point(0.012, 1.43, -0.027), 0.056);
             cage.push(Blob::cone(chest, nape, shoulder).ending_on(clavicle));
             let breast = side.point(0.058, 1.335, 0.05);
             cage.push(Blob::ball(chest, breast, 0.07).scaled(Vec3::Z, 0.8));
@@ -72,9 +72,9 @@ impl Mannequin {
                 Blob::cone(ribs, flank, (side.point(0.095, 1.35, -0.025), 0.06)).ending_on(chest),
             );
             let crest = (side.point(0.072, 0.985, -0.003), 0.06);
-            pelvis.push(Blob::cone(hips, crest, (side.point(0.055, 0.935, -0.04), 0.068)));
+            pelvis.push(Blob::cone(hips, crest, (side.point(0.042, 0.945, -0.03), 0.068)));
         }
-        self.figure.fuse(self.shell, &cage, 0.05, 0.014);
+        self.figure.fuse(self.shell, &cage, 0.05, 0.016);
         self.figure.fuse(self.shell, &pelvis, 0.04, 0.014);
 
         let waist = (middle(1.1, 0.002), 0.074);
@@ -83,25 +83,25 @@ impl Mannequin {
             Blob::cone(spine, waist, (middle(1.2, 0.003), 0.08)).ending_on(ribs),
         ];
         self.figure.fuse(self.joint, &belly.map(|blob| blob.scaled(Vec3::X, 1.3)), 0.005, 0.016);
-        self.figure.add(self.joint, self.figure.segment((neck, 0.043), (head, 0.038)));
+        self.figure.add(self.joint, self.figure.segment((neck, 0.046), (head, 0.041)));
     }
 
     fn head(&mut self, head: Bone) {
         let figure = &mut self.figure;
         figure.bone("Head_end", head, middle(1.75, 0.0));
         let skull = [
-            Blob::ball(head, middle(1.652, 0.003), 0.088).scaled(Vec3::X, 0.84),
-            Blob::cone(head, (middle(1.625, 0.022), 0.068), (middle(1.548, 0.058), 0.027))
+            Blob::ball(head, middle(1.648, 0.003), 0.092).scaled(Vec3::X, 0.86),
+            Blob::cone(head, (middle(1.615, 0.018), 0.075), (middle(1.556, 0.048), 0.038))
                 .scaled(Vec3::X, 0.92),
-            Blob::cone(head, (middle(1.632, 0.084), 0.004), (middle(1.6, 0.094), 0.008)),
+            Blob::cone(head, (middle(1.62, 0.088), 0.003), (middle(1.598, 0.095), 0.008)),
         ];
         figure.fuse(self.shell, &skull, 0.02, 0.008);
-        let mut cap = vec![Blob::ball(head, middle(1.66, -0.012), 0.09).scaled(Vec3::X, 0.88)];
+        let mut cap = vec![Blob::ball(head, middle(1.653, -0.013), 0.097).scaled(Vec3::X, 0.9)];
         for side in Side::BOTH {
-            let eye = Blob::ball(head, side.point(0.03, 1.636, 0.08), 0.008);
+            let eye = Blob::ball(head, side.point(0.032, 1.628, 0.0855), 0.009);
             figure.add(self.joint, eye.scaled(Vec3::Y, 1.35).scaled(Vec3::Z, 0.7));
-            let parting = (side.point(0.012, 1.708, 0.045), 0.034);
-            cap.push(Blob::cone(head, parting, (side.point(0.056, 1.655, 0.012), 0.024)));
+            let parting = (side.point(0.014, 1.703, 0.05), 0.034);
+            cap.push(Blob::cone(head, parting, (side.point(0.062, 1.645, 0.016), 0.024)));
         }
         figure.fuse(self.hair, &cap, 0.015, 0.009);
 
@@ -115,12 +115,12 @@ impl Mannequin {
                 ("Ponytail_end", middle(1.45, -0.17)),
             ],
         );
-        let radii = [0.016, 0.031, 0.034, 0.024, 0.006];
-        let locks: Vec<_> = (0..4)
-            .map(|at| figure.segment((tail[at], radii[at]), (tail[at + 1], radii[at + 1])))
-            .collect();
+        let radii = [0.016, 0.03, 0.036, 0.027, 0.007];
+        let locks = Blob::tube(
+            &[0, 1, 2, 3, 4].map(|at| (tail[at.min(3)], figure.at(tail[at]), radii[at])),
+        );
         figure.fuse(self.hair, &locks, 0.012, 0.008);
-        let band = Blob::ball(head, middle(1.7, -0.099), 0.025).scaled(Vec3::Z, 0.5);
+        let band = Blob::ball(head, middle(1.7, -0.104), 0.025).scaled(Vec3::Z, 0.5);
         figure.add(self.joint, band);
     }
 
@@ -244,23 +244,11 @@ impl Mannequin {
         profile: [(f32, f32); 3],
         (axis, factor): (Vec3, f32),
     ) {
-        const PIECES: usize = 6;
-        // A Bézier curve through the profile swells without a crease.
-        let ring = |piece: usize| {
-            let t = piece as f32 / PIECES as f32;
-            let curve = |[a, b, c]: [f32; 3]| {
-                let control = b + (b - a.midpoint(c)) * 0.6;
-                a * (1.0 - t).powi(2) + control * 2.0 * t * (1.0 - t) + c * t * t
-            };
-            (from.lerp(to, curve(profile.map(|p| p.0))), curve(profile.map(|p| p.1)))
-        };
-        let blobs: Vec<_> = (0..PIECES)
-            .map(|piece| {
-                let [start, end] = [piece, piece + 1].map(|at| bones[usize::from(at > PIECES - 2)]);
-                Blob::cone(start, ring(piece), ring(piece + 1)).ending_on(end).scaled(axis, factor)
-            })
-            .collect();
-        self.figure.fuse(self.shell, &blobs, 0.001, profile[1].1 * 0.3);
+        let carriers = [bones[0], bones[0], bones[1]];
+        let rings = [0, 1, 2].map(|at| (carriers[at], from.lerp(to, profile[at].0), profile[at].1));
+        let blobs: Vec<_> =
+            Blob::tube(&rings).into_iter().map(|blob| blob.scaled(axis, factor)).collect();
+        self.figure.fuse(self.shell, &blobs, 0.001, profile[1].1 * 0.36);
     }
 
     fn ball_joint(&mut self, bone: Bone, radius: f32) {

@@ -2,7 +2,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use flexor::Vec3;
 
-use super::blob::Blob;
+use super::blob::{Blob, runs};
 
 /// Smooth triangles, anticlockwise from outside.
 #[derive(Debug, Default)]
@@ -76,10 +76,14 @@ impl Surface {
     /// Slides a point down the field onto the surface, by Newton's method.
     fn add_vertex_near(&mut self, mut point: Vec3, blobs: &[Blob], blend: f32) {
         const STEP: f32 = 0.001;
-        let near: Vec<&Blob> =
-            blobs.iter().filter(|blob| blob.measure(point).0 < 2.0 * blend + 0.02).collect();
+        let mut near = Vec::new();
+        for run in runs(blobs) {
+            let reach = distance_to(run, point).min(blend) + 0.02;
+            let close = run.iter().filter(|blob| blob.measure(point).0 < reach).enumerate();
+            near.extend(close.map(|(index, blob)| Blob { continues: index > 0, ..*blob }));
+        }
         let field =
-            |at: Vec3| near.iter().fold(FAR, |sum, blob| melt(sum, blob.measure(at).0, blend));
+            |at: Vec3| runs(&near).fold(FAR, |sum, run| melt(sum, distance_to(run, at), blend));
         let mut slope = Vec3::Y;
         for _ in 0..3 {
             let distance = field(point);
@@ -106,6 +110,10 @@ impl Surface {
 /// The distance, in metres, of a point that is near no blob.
 const FAR: f32 = 1.0;
 
+fn distance_to(run: &[Blob], point: Vec3) -> f32 {
+    run.iter().fold(FAR, |least, blob| least.min(blob.measure(point).0))
+}
+
 /// The lesser of two distances, rounded where they are within `blend` of each other.
 #[inline]
 fn melt(a: f32, b: f32, blend: f32) -> f32 {
@@ -123,22 +131,36 @@ struct Grid {
 
 impl Grid {
     fn new(blobs: &[Blob], blend: f32, cell: f32) -> Self {
-        let boxes: Vec<_> = blobs.iter().map(|blob| blob.bounds(blend + 2.0 * cell)).collect();
-        let low = boxes.iter().fold(Vec3::MAX, |low, bounds| low.min(bounds.0));
-        let high = boxes.iter().fold(Vec3::MIN, |high, bounds| high.max(bounds.1));
+        let bounds = |blobs: &[Blob]| {
+            let boxes = blobs.iter().map(|blob| blob.bounds(blend + 2.0 * cell));
+            boxes.fold((Vec3::MAX, Vec3::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)))
+        };
+        let (low, high) = bounds(blobs);
         // Snapped, so that both sides of a figure are sampled alike.
         let origin = (low / cell).floor() * cell;
         let step_of =
             |point: Vec3| ((point - origin) / cell).ceil().to_array().map(|step| step as usize);
         let size = step_of(high).map(|step| step + 1);
         let mut distances = vec![FAR; size.iter().product()];
-        for (blob, (low, high)) in blobs.iter().zip(boxes) {
+        let rows_in = |(low, high): (Vec3, Vec3)| {
             let (from, to) = (step_of(low), step_of(high));
-            for (y, z) in (from[2]..to[2]).flat_map(|z| (from[1]..to[1]).map(move |y| (y, z))) {
-                for x in from[0]..to[0] {
-                    let point = origin + Vec3::new(x as f32, y as f32, z as f32) * cell;
-                    let distance = &mut distances[x + size[0] * (y + size[1] * z)];
-                    *distance = melt(*distance, blob.measure(point).0, blend);
+            let rows = (from[2]..to[2]).flat_map(move |z| (from[1]..to[1]).map(move |y| (y, z)));
+            rows.map(move |(y, z)| (from[0]..to[0], y, z, size[0] * (y + size[1] * z)))
+        };
+        let mut to_run = distances.clone();
+        for run in runs(blobs) {
+            for blob in run {
+                for (columns, y, z, row) in rows_in(bounds(&[*blob])) {
+                    for x in columns {
+                        let point = origin + Vec3::new(x as f32, y as f32, z as f32) * cell;
+                        to_run[row + x] = to_run[row + x].min(blob.measure(point).0);
+                    }
+                }
+            }
+            for (columns, _, _, row) in rows_in(bounds(run)) {
+                for at in columns.map(|x| row + x) {
+                    distances[at] =
+                        melt(distances[at], std::mem::replace(&mut to_run[at], FAR), blend);
                 }
             }
         }

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
 use super::body::{Body, Limb, Role};
-use super::hand::{FINGERS, curl_directions, find_hand, handless};
-use super::label::Part;
+use super::hand::{FINGERS, curl_directions, find_hand};
+use super::label::{Part, Side};
+use super::root::tops_of;
 use super::tree::Tree;
 use super::trunk::{Chain, Trunk};
 use crate::{Character, ComponentDescription, Kind, RigDescription};
@@ -104,20 +105,15 @@ impl<'a> Writer<'a> {
             ..ComponentDescription::default()
         };
         let kind = if limb.joints.len() > 3 { Kind::Fold } else { Kind::Limb };
-        let linked = limb.joints[..limb.joints.len() - 1]
-            .windows(2)
-            .all(|ends| skeleton.is_below(ends[1], ends[0]));
-        let Some(component) = linked.then(|| self.add(&limb.name(), kind, &limb.joints)).flatten()
-        else {
-            return;
-        };
+        let component = self.is_poseable(limb).then(|| self.add(&limb.name(), kind, &limb.joints));
+        let Some(component) = component.flatten() else { return };
         *component =
             ComponentDescription { kind: component.kind, bones: component.bones.take(), ..details };
         self.claimed.extend(twist_bones);
         match limb.role {
             Role::Arm => {
                 self.add(&limb.side.name("clavicle"), Kind::Bone, girdle.as_slice());
-                self.add_fingers(body, limb, &followers);
+                self.add_fingers(body, limb);
             }
             Role::Leg | Role::Hind => {
                 self.add(&limb.side.name("toes"), Kind::Bone, toes.as_slice());
@@ -129,17 +125,26 @@ impl<'a> Writer<'a> {
         self.claimed.extend(followers);
     }
 
-    fn add_fingers(&mut self, body: &Body, arm: &Limb, followers: &[Bone]) {
+    /// Whether the file links its joints, and at rest keeps them apart.
+    fn is_poseable(&self, limb: &Limb) -> bool {
+        let segments = || limb.joints.windows(2);
+        let length =
+            |ends: &[Bone]| self.rest.position(ends[0]).distance(self.rest.position(ends[1]));
+        let least = 1e-3 * segments().map(length).sum::<f32>();
+        let linked =
+            |ends: &[Bone]| self.skeleton().is_below(ends[1], ends[0]) || ends[1] == limb.end();
+        segments().all(|ends| linked(ends) && length(ends) > least)
+    }
+
+    fn add_fingers(&mut self, body: &Body, arm: &Limb) {
         let hand = find_hand(self.character, self.tree, body, arm);
         let middle = body.between(self.tree, Role::Arm).filter(|_| body.of(Role::Arm).count() == 2);
-        let on_left = middle.map_or(arm.side == super::label::Side::Left, |middle| {
+        let on_left = middle.map_or(arm.side == Side::Left, |middle| {
             (self.tree[arm.upper()].at - middle).dot(body.up.cross(body.forward)) > 0.0
         });
         let curls = curl_directions(self.tree, &hand, arm, body.forward, on_left);
         for ((name, finger), curl) in FINGERS.into_iter().zip(hand).zip(curls) {
-            let mut finger = finger.unwrap_or_default();
-            finger.bones.retain(|bone| !followers.contains(bone));
-            self.add_chain(&arm.side.name(name), &finger, curl);
+            self.add_chain(&arm.side.name(name), &finger.unwrap_or_default(), curl);
         }
     }
 
@@ -170,26 +175,18 @@ impl<'a> Writer<'a> {
         below.filter(|bone| !limb.joints.contains(bone)).filter(twists).collect()
     }
 
-    /// What belongs to the hand or foot but does not hang from it.
+    /// Bones at the limb's end that move skin, but hang from above the body.
     fn followers(&self, limb: &Limb) -> Vec<Bone> {
         let (tree, end) = (self.tree, limb.end());
-        if limb.role == Role::Arm && handless(tree, limb) {
-            let siblings = tree.links.children(limb.joints[1]).iter().copied();
-            return siblings
-                .filter(|&other| {
-                    other != end
-                        && tree[other].height >= 2
-                        && tree.distance(other, end) < 0.6 * tree.offset(end)
-                })
-                .collect();
-        }
-        let moved = |bone: &Bone| tree.links.parent(*bone) != self.skeleton().parent(*bone);
-        tree.links.subtree(end)[1..]
-            .iter()
-            .copied()
-            .filter(moved)
-            .filter(|&bone| !tree[bone].tip)
-            .collect()
+        let trunk = tree.links.parent(limb.top).unwrap_or(limb.top);
+        let follows = |&bone: &Bone| {
+            tree[bone].joint
+                && tree[bone].mass > 0.0
+                && tree.distance(bone, end) < 0.03 * tree.offset(end)
+                && !tree.within(bone, trunk)
+                && !tree.within(trunk, bone)
+        };
+        tops_of(tree, tree.links.bones().filter(follows))
     }
 
     /// Where the rest pose is no figure, anatomy cannot say how a limb bends, but the clips can.

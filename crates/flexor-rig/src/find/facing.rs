@@ -70,16 +70,16 @@ fn square_up(body: &mut Body, tree: &Tree) -> Option<Vec3> {
     // In a stride the legs lean, but the line from the feet to the shoulders hardly does.
     if let (Role::Leg, Some(feet), Some(shoulders)) = (legs, feet, body.between(tree, arms)) {
         let line = (shoulders - feet).normalize_or(up);
-        up = if line.y > up.y || (line.dot(up) > 0.85 && snapped(up, 0.1) != snapped(up, 25.0)) {
-            line
-        } else {
-            up
-        };
+        let on_axis = up.abs().max_element() == 1.0;
+        if line.y > up.y || (!on_axis && line.dot(up) > 0.85) {
+            up = line;
+        }
     }
+    let unsnapped = up;
     up = snapped(up, if up.y > 0.75 { 42.0 } else { 25.0 });
     // A symmetric pose shows its plane exactly; any other only roughly.
     if symmetric && up.dot(left).abs() > 0.03 {
-        up = body.up.reject_from(left).try_normalize()?;
+        up = unsnapped.reject_from(left).try_normalize()?;
     }
     body.up = up;
     let left = snapped(left.reject_from(up).try_normalize()?, if symmetric { 2.0 } else { 25.0 });

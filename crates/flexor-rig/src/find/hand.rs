@@ -2,7 +2,7 @@
 
 use flexor::{Bone, Vec3};
 
-use super::body::{Body, Limb};
+use super::body::{Body, Limb, Role};
 use super::label::Part;
 use super::named::mapped;
 use super::tree::{Tree, best, mean};
@@ -23,7 +23,7 @@ pub(super) fn find_hand(character: &Character, tree: &Tree, body: &Body, arm: &L
         return hand;
     }
     let wrist = tree[arm.end()].at;
-    let palm = if handless(tree, arm) { arm.joints[1] } else { arm.end() };
+    let palm = if loose_fingers(tree, arm).is_empty() { arm.end() } else { arm.joints[1] };
     let mut digits: Vec<_> =
         branches(tree, palm).iter().filter_map(|path| digit(tree, body, arm, path)).collect();
     let mut hand = Hand::default();
@@ -66,15 +66,30 @@ pub(super) fn find_hand(character: &Character, tree: &Tree, body: &Body, arm: &L
     hand
 }
 
-/// Whether the fingers hang straight from the forearm, so that one of them stands for the hand.
-pub(super) fn handless(tree: &Tree, arm: &Limb) -> bool {
-    let like_end = |&&other: &&Bone| {
-        tree[other].height >= 2
-            && tree.distance(other, arm.end()) < 0.6 * tree.offset(arm.end())
-            && !matches!(tree[other].label.part, Part::Twist | Part::Extra)
+/// The fingers' first bones, if they hang straight from the forearm and there is no hand.
+pub(super) fn loose_fingers(tree: &Tree, arm: &Limb) -> Vec<Bone> {
+    let end = arm.end();
+    let like_end = |other: &Bone| {
+        tree[*other].height >= 2
+            && tree.distance(*other, end) < 0.6 * tree.offset(end)
+            && !matches!(tree[*other].label.part, Part::Twist | Part::Extra | Part::End)
     };
-    let siblings = tree.links.children(arm.joints[1]).iter().filter(like_end);
-    tree[arm.end()].label.part != Part::End && !tree.fans_out(arm.end()) && siblings.count() >= 3
+    let fingers: Vec<_> =
+        tree.links.children(arm.joints[1]).iter().copied().filter(like_end).collect();
+    let handless = arm.role == Role::Arm
+        && fingers.len() >= 3
+        && fingers.contains(&end)
+        && !tree.fans_out(end);
+    if handless { fingers } else { Vec::new() }
+}
+
+/// Lets the middle one of [`loose_fingers`] stand for the hand.
+pub(super) fn centre_wrist(tree: &Tree, arm: &mut Limb) {
+    let fingers = loose_fingers(tree, arm);
+    let centre = mean(fingers.iter().map(|&finger| tree[finger].at)).unwrap_or_default();
+    if let Some(middle) = best(fingers, |&finger| -tree[finger].at.distance(centre)) {
+        arm.joints[2] = middle;
+    }
 }
 
 fn mapped_hand(character: &Character, tree: &Tree, arm: &Limb) -> Hand {
@@ -131,14 +146,10 @@ fn digit(tree: &Tree, body: &Body, arm: &Limb, run: &[Bone]) -> Option<Chain> {
     }
     // A finger has three bones. A fourth is the palm's if it is long, and else marks the tip.
     if let [palm, knuckle, next, _, ..] = chain.bones[..] {
-        let in_palm = tree.distance(palm, knuckle)
-            > tree.distance(arm.end(), palm).max(tree.distance(knuckle, next));
-        if in_palm
-            && (chain.tip.is_some()
-                || chain.bones.len() > 4
-                || tree.distance(palm, knuckle) > 1.4 * tree.distance(knuckle, next))
-            && part(palm) != Part::Finger(Some(0))
-        {
+        let has_tip = chain.tip.is_some() || chain.bones.len() > 4;
+        let least = tree.distance(knuckle, next) * if has_tip { 1.0 } else { 1.4 };
+        let in_palm = tree.distance(palm, knuckle) > tree.distance(arm.end(), palm).max(least);
+        if in_palm && part(palm) != Part::Finger(Some(0)) {
             chain.bones.remove(0);
         }
     }

@@ -2,7 +2,7 @@
 
 use flexor::{Bone, Vec3};
 
-use super::body::{Body, Role};
+use super::body::{Body, Limb, Role};
 use super::label::Part;
 use super::tree::{Tree, best, mean};
 
@@ -80,16 +80,27 @@ impl Search<'_> {
     }
 
     fn by_shape(&self, has_legs: bool) -> Option<Bone> {
-        let path = self.neck_path().filter(|_| has_legs)?;
+        let mut path = self.neck_path().filter(|_| has_legs)?;
+        if self.ends_in_marker(&path) {
+            path.pop();
+        }
         let tree = self.tree;
         // Ears, eyes and hair come in pairs around the head, though they may hang from the snout.
         let paired = (0..path.len()).filter_map(|at| {
             let features = self.features(&path, at);
-            let lateral: Vec<_> =
-                features.iter().filter(|&&bone| self.aside(bone).abs() > 0.02).collect();
+            let lateral: Vec<_> = features
+                .iter()
+                .chain(path.get(at + 1))
+                .filter(|&&bone| self.aside(bone).abs() > 0.02)
+                .collect();
             let on_left = lateral.iter().filter(|&&&bone| self.aside(bone) > 0.0).count();
-            let centre = mean(lateral.iter().map(|&&bone| tree[bone].at))?;
-            (0 < on_left && on_left < lateral.len()).then_some((at, centre, features.len()))
+            let centre =
+                mean(lateral.iter().map(|&&bone| tree[bone].at)).unwrap_or(tree[path[at]].at);
+            (features.len() > 3 || (0 < on_left && on_left < lateral.len())).then_some((
+                at,
+                centre,
+                features.len(),
+            ))
         });
         if let Some((fork, centre, _)) = best(paired, |&(at, _, count)| (count + at) as f32) {
             return best(path[..=fork].iter().copied(), |&bone| -tree[bone].at.distance(centre));
@@ -103,7 +114,7 @@ impl Search<'_> {
             return path.into_iter().rfind(|&bone| own_mass(bone) > 0.4 * heaviest);
         }
         let fork = (0..path.len()).rfind(|&at| !self.features(&path, at).is_empty());
-        Some(path[fork.unwrap_or(path.len() - 1 - usize::from(self.ends_in_marker(&path)))])
+        Some(path[fork.unwrap_or(path.len() - 1)])
     }
 
     /// The middle branch that goes farthest beyond the shoulders.
@@ -136,19 +147,29 @@ impl Search<'_> {
     /// The branches that leave the path at an index, unless they are too small to be anything.
     fn features(&self, path: &[Bone], at: usize) -> Vec<Bone> {
         let tree = self.tree;
-        let off_path =
-            |&&child: &&Bone| !path.get(at + 1).is_some_and(|&next| tree.within(next, child));
-        let sizeable =
-            |&&child: &&Bone| tree.extent(child) > 0.05 * self.size && !tree.is_rider(child);
-        tree.links.children(path[at]).iter().filter(off_path).filter(sizeable).copied().collect()
+        let mut pending = tree.links.children(path[at]).to_vec();
+        let mut features = Vec::new();
+        while let Some(bone) = pending.pop() {
+            let onward = path.get(at + 1).is_some_and(|&next| tree.within(next, bone));
+            if tree.distance(bone, path[at]) < 0.01 * self.size && !path.contains(&bone) {
+                pending.extend(tree.links.children(bone));
+            } else if !onward && tree.extent(bone) > 0.05 * self.size && !tree.is_rider(bone) {
+                features.push(bone);
+            }
+        }
+        features
     }
 
-    /// With no skin to tell, a rig whose feet end in markers is taken to mark its head's end too.
+    /// A rig that marks the ends of its feet is taken to mark the end of its head too.
     fn ends_in_marker(&self, path: &[Bone]) -> bool {
-        let marked = |limb: &super::body::Limb| limb.toes.is_some_and(|toes| toes != limb.tip);
-        let last = self.tree[path[path.len() - 1]];
-        path.len() > 1
-            && (last.tip
-                || (path.len() > 2 && last.height == 1 && self.body.limbs.iter().any(marked)))
+        let tree = self.tree;
+        let [.., before, last] = *path else { return false };
+        let marked = |limb: &Limb| {
+            limb.toes.is_some_and(|toes| toes != limb.tip) && (tree[limb.tip].tip || !tree.weighed)
+        };
+        let has_neck = path.len() > 2 || tree.offset(last) > 1.3 * tree.offset(before);
+        let spare =
+            tree[last].height == 1 && has_neck && tree[before].mass >= 0.3 * tree[last].mass;
+        tree[last].tip || (spare && self.body.limbs.iter().any(marked))
     }
 }

@@ -18,10 +18,10 @@ pub(super) struct Fit {
 }
 
 /// Tries every three nodes. A limb has two straight segments of like length, with little before or
-/// after them; an arm ends where the fingers spread.
+/// after them. It starts well apart from the `opposite` one, and an arm ends where fingers spread.
 pub(super) fn two_segments(
     tree: &Tree,
-    path: &[Bone],
+    (path, opposite): (&[Bone], Option<&[Bone]>),
     labels: &[Label],
     family: Family,
 ) -> Option<Fit> {
@@ -40,18 +40,21 @@ pub(super) fn two_segments(
     let fleshed =
         running(&|at| (along[at] - along[at - 1]) * if idle(at - 1, at) { 0.3 } else { 1.0 });
     let total = *fleshed.last()?;
-    let (usual_ratio, girdle_weight) = if family == Family::Arm { (0.93, 1.5) } else { (1.0, 3.0) };
+    let (usual_ratio, girdle_weight, least_width) =
+        if family == Family::Arm { (0.93, 1.5, 0.28) } else { (1.0, 3.0, 0.08) };
 
     let cost = |[first, second, third]: [usize; 3]| {
         let upper = tree.distance(path[first], path[second]);
         let lower = tree.distance(path[second], path[third]);
         let length = upper + lower;
         let crookedness = (along[third] - along[first]) / length - 1.0;
+        let width = opposite.map_or(1.0, |other| tree.distance(path[first], other[first]) / length);
         let at_fan = fans[third] - fans[third - 1];
         let past_fan = fans[third - 1] - fans[first];
         2.0 * (lower / upper / usual_ratio).ln().powi(2)
             + 0.28 * (third - first - 2) as f32
             + 15.0 * crookedness
+            + 3.0 * (least_width - width).max(0.0)
             + girdle_weight * (fleshed[first] / length).powi(2)
             + 1.5 * ((total - fleshed[third]) / length).powi(2)
             + 0.4 * (f32::from(idle(first, second)) + f32::from(idle(second, third)))

@@ -111,7 +111,7 @@ const PARTS: &[(Part, Option<Family>, &str)] = &[
     (Part::Root, None, "root reference master"),
 ];
 const LEFT: &str = "left l lf lft";
-const RIGHT: &str = "right r rt rgt";
+const RIGHT: &str = "right r rf rt rgt";
 const UPPER: &str = "upper up upr";
 const LOWER: &str = "lower low lo lwr fore";
 const MIDDLE: &str = "middle mid";
@@ -130,13 +130,23 @@ pub(super) fn labels(skeleton: &Skeleton) -> Vec<Label> {
     drop_shared_words(&mut names);
     let mut labels: Vec<_> = names.iter().map(|name| read(name, &vocabulary)).collect();
 
+    pair_twins(&names, &mut labels);
+    // Some exporters end every name with a number of its own.
+    for name in &mut names {
+        name.pop_if(|word| word.chars().all(char::is_numeric));
+    }
+    pair_twins(&names, &mut labels);
+    if twins_agree(skeleton, &labels) { labels } else { vec![Label::default(); labels.len()] }
+}
+
+fn pair_twins(names: &[Vec<String>], labels: &mut [Label]) {
     let mut by_stem = BTreeMap::<Vec<&str>, Vec<usize>>::new();
-    for (bone, name) in names.iter().enumerate().filter(|(bone, _)| labels[*bone].side.is_some()) {
+    let single =
+        |(bone, _): &(usize, _)| labels[*bone].side.is_some() && labels[*bone].twin.is_none();
+    for (bone, name) in names.iter().enumerate().filter(single) {
         let sideless = |word: &&str| !listed(LEFT, word) && !listed(RIGHT, word);
-        by_stem
-            .entry(name.iter().map(String::as_str).filter(sideless).collect())
-            .or_default()
-            .push(bone);
+        let stem = name.iter().map(String::as_str).filter(sideless).collect();
+        by_stem.entry(stem).or_default().push(bone);
     }
     for bones in by_stem.values() {
         if let [a, b] = bones[..]
@@ -146,7 +156,19 @@ pub(super) fn labels(skeleton: &Skeleton) -> Vec<Label> {
             labels[b].twin = Some(Bone::new(a));
         }
     }
-    labels
+}
+
+/// Twins hang from one bone or from twins. If few do, the names are on the wrong bones.
+fn twins_agree(skeleton: &Skeleton, labels: &[Label]) -> bool {
+    let twins: Vec<_> =
+        skeleton.bones().filter_map(|bone| Some((bone, labels[bone.index()].twin?))).collect();
+    let agreeing = twins.iter().filter(|&&(bone, twin)| {
+        // An exporter may have put a few nodes between the bones.
+        let above = skeleton.ancestors(bone).take(4).find_map(|above| labels[above.index()].twin);
+        skeleton.parent(bone) == skeleton.parent(twin)
+            || skeleton.ancestors(twin).take(4).any(|other| Some(other) == above)
+    });
+    agreeing.count() * 2 >= twins.len()
 }
 
 /// A word in nearly every name is the character's or the rig's, and says nothing of a bone.

@@ -23,7 +23,13 @@ pub(super) fn attach_feet(tree: &mut Tree) {
     let stumps: Vec<_> = tree.links.bones().filter_map(|leaf| stump(tree, leaf)).collect();
     let mut matches = Vec::new();
     for (top, foot) in loose_nodes(tree) {
-        let others = stumps.iter().filter(|stump| !tree.within(stump.bone, top));
+        // Where both a foot and its toes would do, it is the foot.
+        let ankle = tree.links.parent(foot).filter(|_| foot != top);
+        let toes = |stump: &Stump| {
+            stump.marker.is_none_or(|marker| marker == stump.bone)
+                && ankle.is_some_and(|ankle| misfit(tree, stump, ankle).is_some())
+        };
+        let others = stumps.iter().filter(|stump| !tree.within(stump.bone, top) && !toes(stump));
         matches.extend(
             others.filter_map(|stump| Some((misfit(tree, stump, foot)?, stump, top, foot))),
         );
@@ -99,7 +105,8 @@ fn loose_nodes(tree: &Tree) -> Vec<(Bone, Bone)> {
 fn misfit(tree: &Tree, stump: &Stump, foot: Bone) -> Option<f32> {
     let above = tree.links.parent(stump.bone)?;
     let hips = tree.links.parent(above)?;
-    if tree.within(foot, hips) {
+    let sides = tree[foot].label.side.zip(tree[stump.bone].label.side);
+    if tree.within(foot, hips) || sides.is_some_and(|(own, other)| own != other) {
         return None;
     }
     let upper = tree[stump.bone].at - tree[above].at;
@@ -115,5 +122,5 @@ fn misfit(tree: &Tree, stump: &Stump, foot: Bone) -> Option<f32> {
     }
     let ratio = lower.length() / upper.length();
     let bend = upper.angle_between(lower).to_degrees();
-    ((0.4..2.2).contains(&ratio) && bend < 75.0).then(|| 0.5 + ratio.ln().abs() * 0.5 + bend / 60.0)
+    ((0.4..2.2).contains(&ratio) && bend < 75.0).then(|| ratio.max(0.7) + bend / 120.0)
 }

@@ -17,7 +17,7 @@ mod tree;
 mod trunk;
 mod words;
 
-use flexor::ModelPose;
+use flexor::{ModelPose, Vec3};
 
 use self::body::Body;
 use self::describe::{Writer, rounded};
@@ -53,6 +53,7 @@ pub fn find_rig(character: &Character) -> FoundRig {
     let Sighting { model, tree, mut body, mapped } = clearest_sighting(character, &unposed, &rest);
     let misnamed = facing::orient(&mut body, &tree, (character, &model), mapped);
     named::add_named_limbs(&mut body, &tree);
+    body.limbs.iter_mut().for_each(|limb| hand::centre_wrist(&tree, limb));
     let trunk = trunk::find_trunk(character, &tree, &body);
 
     let mut writer = Writer::new(character, &tree, &model, &rest);
@@ -92,7 +93,8 @@ fn clearest_sighting(character: &Character, unposed: &Tree, rest: &ModelPose) ->
     let frames =
         character.clips.iter().take(2).flat_map(|clip| [0.0, 0.3, 0.6].map(|at| (clip, at)));
     for (clip, fraction) in frames {
-        if clearest.mapped || (clearest.body.limbs.len() >= 4 && clearest.body.score > 2.5) {
+        let Body { limbs, up, score, .. } = &clearest.body;
+        if clearest.mapped || (limbs.len() >= 4 && *up == Vec3::Y && *score > 2.5) {
             break;
         }
         let mut pose = character.skeleton.rest_pose();

@@ -5,7 +5,7 @@ use flexor::Bone;
 use super::body::{Body, Limb, Role};
 use super::joints::two_segments;
 use super::label::{Family, Part, Side};
-use super::tree::{Tree, best};
+use super::tree::{Tree, best, mean};
 use crate::Character;
 
 /// The bone that the file's humanoid map gives for a part of one side, or of the middle.
@@ -44,7 +44,7 @@ pub(super) fn mapped_body(character: &Character, tree: &Tree) -> Option<Body> {
         }
     }
     let top = body.between(tree, Role::Leg)?;
-    let feet = super::tree::mean(body.of(Role::Leg).map(|leg| tree[leg.end()].at))?;
+    let feet = mean(body.of(Role::Leg).map(|leg| tree[leg.end()].at))?;
     body.up = (top - feet).normalize_or(body.up);
     Some(body)
 }
@@ -77,7 +77,7 @@ fn named_limb(tree: &Tree, top: Bone, place: (Role, Side), family: Family) -> Op
     }
     let path = tree.distinct(&tree.main_path(top));
     let labels: Vec<_> = path.iter().map(|&bone| tree[bone].label).collect();
-    let fit = two_segments(tree, &path, &labels, family)?;
+    let fit = two_segments(tree, (&path, None), &labels, family)?;
     let spelt_out = fit.joints.iter().all(|&at| belongs(path[at])) && fit.cost < 0.0;
     spelt_out.then(|| (Limb::on_path(tree, place, top, (&path, &labels), &fit.joints), fit.cost))
 }

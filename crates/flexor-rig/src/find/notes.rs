@@ -3,6 +3,7 @@
 use flexor::Skeleton;
 
 use super::body::{Body, Role};
+use super::hand::loose_fingers;
 use super::label::{Part, Side};
 use super::tree::Tree;
 use super::trunk::Trunk;
@@ -66,6 +67,13 @@ pub(super) fn notes(
                 recipe(&name, kind, bones)
             ));
         }
+    }
+    for arm in body.of(Role::Arm).filter(|arm| !loose_fingers(tree, arm).is_empty()) {
+        notes.push(format!(
+            "`{}` has no hand bone, so {:?} stands for its wrist and turns only one finger.",
+            arm.name(),
+            skeleton.name(arm.end())
+        ));
     }
     if let Some(hips) = trunk.hips {
         let apart = body.limbs.iter().filter(|limb| !skeleton.is_below(limb.upper(), hips));

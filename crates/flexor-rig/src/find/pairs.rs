@@ -25,6 +25,8 @@ pub(super) struct Pair {
     pub labels: Vec<Label>,
     pub as_arm: Fit,
     pub as_leg: Fit,
+    /// The index of the upper joint, by the better of the two readings.
+    pub upper: usize,
     pub length: f32,
     /// How much speaks against these being limbs of any kind.
     pub doubt: f32,
@@ -56,16 +58,18 @@ impl Pair {
         let stops = tree.stops(&first);
         let paths = [0, 1].map(|side| stops.iter().map(|&at| nodes[at][side]).collect::<Vec<_>>());
         let labels: Vec<_> = stops.iter().map(|&at| agreed_label(tree, nodes[at])).collect();
-        let as_arm = two_segments(tree, &paths[0], &labels, Family::Arm)?;
-        let as_leg = two_segments(tree, &paths[0], &labels, Family::Leg)?;
+        let fit = |family| two_segments(tree, (&paths[0], Some(&paths[1])), &labels, family);
+        let (as_arm, as_leg) = (fit(Family::Arm)?, fit(Family::Leg)?);
+        let upper = if as_arm.cost < as_leg.cost { as_arm.joints[0] } else { as_leg.joints[0] };
         let length = tree.length(&paths[0]);
-        let mut pair = Self { tops: nodes[0], paths, labels, as_arm, as_leg, length, doubt: 0.0 };
+        let mut pair =
+            Self { tops: nodes[0], paths, labels, as_arm, as_leg, upper, length, doubt: 0.0 };
         pair.doubt = pair.weigh_doubt(tree);
         (length > 0.1 * tree.scale && pair.doubt.is_finite()).then_some(pair)
     }
 
     fn weigh_doubt(&self, tree: &Tree) -> f32 {
-        let [upper, lower, end] = self.as_leg.joints;
+        let (upper, lower, end) = (self.upper, self.upper + 1, self.upper + 2);
         let both =
             |test: fn(&Label) -> bool| test(&self.labels[upper]) && test(&self.labels[lower]);
         let [one, other] = [0, 1].map(|side| self.paths[side][upper]);
@@ -119,22 +123,25 @@ fn sibling_tops(tree: &Tree) -> Vec<[Bone; 2]> {
         siblings.retain(|&bone| tree[bone].height >= 3 && tree[bone].reach > 0.05 * tree.scale);
         siblings.sort_by(|&a, &b| tree[b].reach.total_cmp(&tree[a].reach));
         siblings.truncate(MOST_SIBLINGS);
-        for &bone in &siblings {
-            let unlike = |other: Bone| {
-                (tree[bone].reach - tree[other].reach).abs()
-                    + (tree[bone].step - tree[other].step).abs()
-            };
-            let mut others: Vec<_> = siblings
-                .iter()
-                .filter(|&&other| other != bone)
-                .map(|&other| (unlike(other), other))
-                .collect();
+        let outlines: Vec<_> = siblings.iter().map(|&bone| (bone, outline(tree, bone))).collect();
+        for &(bone, own) in &outlines {
+            let unlike =
+                |other: [f32; 4]| own.iter().zip(other).map(|(a, b)| (a - b).abs()).sum::<f32>();
+            let others = outlines.iter().filter(|other| other.0 != bone);
+            let mut others: Vec<_> = others.map(|other| (unlike(other.1), other.0)).collect();
             others.sort_by(|a, b| a.0.total_cmp(&b.0));
             let partners = others.into_iter().take(MOST_PARTNERS);
             tops.extend(partners.map(|(_, other)| [bone.min(other), bone.max(other)]));
         }
     }
     tops
+}
+
+/// The lengths of a branch's first bones. Its whole length would differ with a sword in one hand.
+fn outline(tree: &Tree, top: Bone) -> [f32; 4] {
+    let mut path = std::iter::successors(Some(top), |&bone| tree.main_child(bone));
+    let mut next = || path.next().map_or(0.0, |bone| tree.offset(bone));
+    [next(), next(), next(), 0.1 * tree[top].reach]
 }
 
 /// Walks down both sides in step: along their longest branch, and along any other long one.

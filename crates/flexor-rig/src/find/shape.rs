@@ -55,16 +55,19 @@ pub(super) fn likeliest_body(tree: &Tree) -> Option<Body> {
 impl<'a> Judge<'a> {
     /// Between the pair's upper joints.
     fn top(&self, pair: &Pair) -> Vec3 {
-        pair.middle(self.tree, pair.as_leg.joints[0])
+        pair.middle(self.tree, pair.upper)
     }
 
     fn sideways(&self, pair: &Pair) -> Vec3 {
-        pair.across(self.tree, pair.as_leg.joints[0]).normalize_or_zero()
+        pair.across(self.tree, pair.upper).normalize_or_zero()
     }
 
     /// From the feet to the hips, unless the limbs spread too far to stand on.
     fn rise(&self, pair: &Pair) -> Option<Vec3> {
-        let rise = self.top(pair) - pair.end(self.tree);
+        let foot = pair.end(self.tree).midpoint(
+            pair.middle(self.tree, pair.labels.len().saturating_sub(2).max(pair.upper + 2)),
+        );
+        let rise = self.top(pair) - foot;
         (rise.length() > 0.2 * pair.length).then(|| snapped(rise.normalize(), 25.0))
     }
 
@@ -73,17 +76,16 @@ impl<'a> Judge<'a> {
         let rivals = self.pairs.iter().filter(|other| other.doubt < 1.0);
         let below = rivals.map(|other| (pair.end(self.tree) - other.end(self.tree)).dot(up));
         let hovering = below.fold(0.0, f32::max) / pair.length;
-        let drop = (self.top(pair) - pair.end(self.tree)).dot(up) / pair.length;
-        1.5 * (pair.length / self.tree.scale).min(1.0) + 0.5 * f32::from(up == Vec3::Y)
+
+        1.5 * (pair.length / self.tree.scale).min(1.0).sqrt() + 0.5 * f32::from(up == Vec3::Y)
             - 3.0 * (hovering - 0.1).clamp(0.0, 1.0)
-            - 3.0 * (0.6 - drop).max(0.0)
             - pair.doubt
     }
 
     /// How far two pairs are from sharing a plane of symmetry, or nothing if they overlap.
     fn misalignment(&self, one: &Pair, other: &Pair) -> Option<f32> {
         let overlap = |a: &Pair, b: &Pair| {
-            let uppers = a.paths.each_ref().map(|path| path[a.as_leg.joints[0]]);
+            let uppers = a.paths.each_ref().map(|path| path[a.upper]);
             b.paths.iter().any(|path| {
                 uppers.iter().any(|&upper| self.tree.within(path[path.len() - 1], upper))
             })
@@ -102,7 +104,9 @@ impl<'a> Judge<'a> {
         let has_feet =
             (legs.end(self.tree) - ankle).normalize_or(ankle - knee).angle_between(ankle - knee)
                 > 0.5;
-        let score = self.standing(legs, up) - legs.as_leg.cost + named + 0.4 * f32::from(has_feet);
+        let drop = (self.top(legs) - legs.end(self.tree)).dot(up) / legs.length;
+        let score = self.standing(legs, up) - legs.as_leg.cost + named + 0.5 * f32::from(has_feet)
+            - 3.0 * (0.5 - drop).max(0.0);
         let arms = self.pairs.iter().filter_map(|arms| Some((arms, self.as_arms(arms, legs, up)?)));
         let arms = best(arms, |arms| arms.1).filter(|arms| arms.1 > 0.0);
         let figure = Figure::Biped { legs, arms: arms.map(|arms| arms.0) };
@@ -131,6 +135,7 @@ impl<'a> Judge<'a> {
             1.8 + arms.named_as(Family::Arm)
                 - misfit
                 - 0.6 * (span / 0.65).ln().powi(2)
+                - 0.5 * (trunk.length() / legs.length - 1.3).max(0.0)
                 - 0.5 * f32::from(beyond_arms),
         )
     }
@@ -144,7 +149,15 @@ impl<'a> Judge<'a> {
         let height = height[0].max(height[1]);
         let step = (other.end(self.tree) - one.end(self.tree)).dot(up).abs();
         let lying = trunk.length() > 0.45 * height && trunk.normalize().dot(up).abs() < 0.7;
-        (first.dot(second) > 0.3 && lying && step < 0.35 * height).then_some(up)
+        let ground = other.end(self.tree) - one.end(self.tree);
+        let level = step < (0.35 * height).max(0.45 * ground.length());
+        let up = if up.abs().max_element() == 1.0 {
+            up
+        } else {
+            snapped(up.reject_from(ground).try_normalize()?, 15.0)
+        };
+        let alike = first.dot(second) > 0.7 && (0.45..2.2).contains(&(one.length / other.length));
+        (alike && lying && level).then_some(up)
     }
 
     fn quadruped(&self, both: [&'a Pair; 2]) -> Option<Guess<'a>> {
@@ -157,10 +170,10 @@ impl<'a> Judge<'a> {
             // As much as names can add to a biped's limb.
             self.standing(pair, up) - shape.max(0.0) + 3.0 * f32::from(named)
         };
-        let width = both[0].across(self.tree, both[0].as_leg.joints[0]).length();
+        let width = both[0].across(self.tree, both[0].upper).length();
         let slender = (self.top(both[0]).distance(self.top(both[1])) / width).min(2.0);
-        let score =
-            leg(both[0]) + leg(both[1]) + 0.4 * slender - self.misalignment(both[0], both[1])?;
+        let score = 0.5 + leg(both[0]) + leg(both[1]) + 0.4 * slender
+            - self.misalignment(both[0], both[1])?;
         Some(Guess { figure: Figure::Quadruped(both), up, score })
     }
 
@@ -190,7 +203,9 @@ impl<'a> Judge<'a> {
         let toes = (pair.end(tree) - pair.middle(tree, last - 1)).normalize_or_zero().dot(outward);
 
         // A head is carried high and has ears, eyes or a jaw. A tail does not branch.
-        let in_leg = |bone: Bone| pair.tops.iter().any(|&top| tree.within(bone, top));
+        let in_leg = |bone: Bone| {
+            pair.tops.iter().any(|&top| tree.within(bone, top) || tree.within(top, bone))
+        };
         let beyond =
             |bone: &Bone| (tree[*bone].at - self.top(pair)).dot(outward) > 0.1 * trunk.length();
         let ahead: Vec<_> = tree
@@ -205,13 +220,15 @@ impl<'a> Judge<'a> {
         let branches = any(&|bone| {
             tree.links.children(bone).iter().filter(|&&child| !tree.is_rider(child)).count() > 1
         });
-        let high = any(&|bone| (tree[bone].at - self.top(pair)).dot(up) > 0.2 * trunk.length());
+        let heights =
+            ahead.iter().map(|&bone| (tree[bone].at - self.top(pair)).dot(up) / trunk.length());
+        let high = heights.fold(0.0, f32::max).min(0.6);
         3.0 * by_name
             + f32::from(hangs_from_other)
             + 0.7 * toes
             + 0.4 * named
             + branches
-            + 0.4 * high
+            + 1.2 * high
             + 0.15 * outward.z
     }
 
@@ -223,7 +240,8 @@ impl<'a> Judge<'a> {
             let path = (&pair.paths[index][..], &pair.labels[..]);
             body.limbs.push(Limb::on_path(self.tree, (role, side), pair.tops[index], path, joints));
         }
-        let named = pair.labels.iter().filter(|label| label.family.is_some());
+        let named =
+            pair.labels.iter().filter(|label| label.family.is_some() && label.side.is_some());
         body.named |= named.count() >= 2;
     }
 }

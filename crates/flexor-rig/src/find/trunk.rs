@@ -93,7 +93,19 @@ fn find_hips(tree: &Tree, body: &Body, line: &[Bone], legs: &[Bone]) -> Option<B
         (is_named(parent) && tree[fork].label.part == Part::Spine)
             || away(*parent) < away(fork) - 0.02 * leg_length
     };
-    Some(tree.links.parent(fork).filter(|_| !is_named(&fork)).filter(is_hips).unwrap_or(fork))
+    let hips = tree.links.parent(fork).filter(|_| !is_named(&fork)).filter(is_hips).unwrap_or(fork);
+    // Of two bones in one place the upper is the hips, if it is a bone at all and no mere root.
+    let doubles = |above: &Bone| {
+        let is_bone =
+            if tree.weighed { tree[*above].joint } else { tree.links.parent(*above).is_some() };
+        tree.distance(*above, hips) < 0.01 * leg_length
+            && if is_named(&hips) {
+                is_named(above)
+            } else {
+                is_bone && tree[*above].label.part != Part::Root
+            }
+    };
+    Some(tree.links.parent(hips).filter(doubles).unwrap_or(hips))
 }
 
 /// The index in `column` of the neck's first bone, which is about level with the shoulders.
@@ -137,7 +149,12 @@ fn find_tail(tree: &Tree, body: &Body, trunk: &Trunk, hips: Bone) -> Option<Chai
         let parent = tree.links.parent(*bone);
         !parent.is_some_and(is_free) || (is_named(*bone) && !parent.is_some_and(is_named))
     };
-    let near = |bone: &Bone| tree[*bone].at.distance(crotch) < 0.6 * tree.scale;
+    let leg_length =
+        body.of(body.roles()[0]).next().map_or(tree.scale, |leg| tree.length(&leg.joints));
+    let reach = leg_length * if body.is_quadruped() { 1.0 } else { 0.45 };
+    let near = |bone: &Bone| {
+        tree[*bone].at.distance(crotch) < if is_named(*bone) { tree.scale } else { reach }
+    };
     let tops: Vec<_> = tops.filter(starts).filter(near).collect();
     if let Some(top) = best(tops.iter().filter(|&&top| is_named(top)), |&&top| tree[top].reach) {
         return Some(Chain::to_leaf(tree, &tree.main_path(*top)));
@@ -155,7 +172,7 @@ fn find_tail(tree: &Tree, body: &Body, trunk: &Trunk, hips: Bone) -> Option<Chai
         let [start, end]: [Vec3; 2] =
             [path[0], path[path.len() - 1]].map(|bone| tree[bone].at - crotch);
         let extra = body.named && tree[path[0]].label.part == Part::Extra;
-        let behind = -end.dot(body.forward) / tree.scale;
+        let behind = -end.dot(body.forward) / leg_length;
         !extra
             && start.dot(left).abs() < 0.04 * tree.scale
             && behind > if body.is_quadruped() { 0.05 } else { 0.25 }

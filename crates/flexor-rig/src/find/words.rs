@@ -37,6 +37,18 @@ const JAPANESE: &[(&str, &str)] = &[
     ("先", "end"),
 ];
 
+/// Short for a quadruped's legs. `lf` may also mean only left, so `rf` means only right.
+const CORNERS: &[(&str, [&str; 2])] = &[
+    ("fl", ["front", "left"]),
+    ("fr", ["front", "right"]),
+    ("bl", ["back", "left"]),
+    ("br", ["back", "right"]),
+    ("hl", ["back", "left"]),
+    ("hr", ["back", "right"]),
+    ("lb", ["back", "left"]),
+    ("rb", ["back", "right"]),
+];
+
 /// The words of a name in lower case, without its namespace. Words that were run together, as in
 /// `lowerarm` or `lhand`, come apart if all of them are in `vocabulary`.
 pub(super) fn words(name: &str, vocabulary: &BTreeSet<&str>) -> Vec<String> {
@@ -48,6 +60,10 @@ pub(super) fn words(name: &str, vocabulary: &BTreeSet<&str>) -> Vec<String> {
     }
     let mut words = Vec::new();
     for token in tokens(&name) {
+        if let Some((_, spelt_out)) = CORNERS.iter().find(|corner| corner.0 == token) {
+            words.extend(spelt_out.map(str::to_owned));
+            continue;
+        }
         match compound(&token, vocabulary, 4) {
             Some(parts) => words.extend(parts.into_iter().map(str::to_owned)),
             None => words.push(token),
