@@ -1,11 +1,11 @@
 //! Tests of reading and writing files.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
-mod finding;
 mod bvh;
 mod damaged;
 mod exercise;
 mod fbx;
+mod finding;
 mod gltf_reading;
 mod gltf_writing;
 mod mutation;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use flexor::{Clip, Curve, Interpolation, ModelPose, Quat, Track, Vec3};
+use flexor_io::{Asset, ReadOptions};
 use flexor_rig::{Character, RestChange};
 
 use super::disguise::{Change, Names, disguised};
@@ -115,6 +116,22 @@ fn a_moved_joint_bends_at_its_new_place() {
     changed.clips[0].sample(1.0, &mut pose);
     let expected = pivot + Quat::from_rotation_y(-1.0) * (rest.position(hand) - pivot);
     assert!(ModelPose::new(&changed.skeleton, &pose).position(hand).distance(expected) < 1e-6);
+}
+
+#[test]
+fn a_written_file_keeps_rigid_parts_in_place() {
+    let original = super::sketch::sketch(include_str!("skeletons/rigid_parts.txt")).0;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("changed.glb");
+    let mut export = Asset::from_character(original.clone()).export().unwrap();
+    export.set_rest(&original.with_rest_changes(&changes(&original, 0.05)).unwrap()).unwrap();
+    export.save(&path).unwrap();
+    let written = vertices(Asset::open(&path, &ReadOptions::default()).unwrap().character(), None);
+    let expected = vertices(&original, None);
+    assert_eq!(written.len(), expected.len());
+    assert!(
+        expected.iter().all(|vertex| written.iter().any(|other| other.distance(*vertex) < 1e-5))
+    );
 }
 
 #[test]

@@ -67,6 +67,11 @@ fn square_up(body: &mut Body, tree: &Tree) -> Option<Vec3> {
     let [legs, arms] = body.roles();
     let feet = mean(body.of(legs).map(|leg| tree[leg.end()].at));
     let mut up = body.up;
+    if let (None, Some(arm), Some(shoulders)) = (feet, body.limbs.first(), body.between(tree, arms))
+    {
+        let hips = tree.links.ancestors(arm.top).find(|&bone| tree[bone].label.part == Part::Hips);
+        up = hips.map_or(up, |hips| (shoulders - tree[hips].at).normalize_or(up));
+    }
     // In a stride the legs lean, but the line from the feet to the shoulders hardly does.
     if let (Role::Leg, Some(feet), Some(shoulders)) = (legs, feet, body.between(tree, arms)) {
         let line = (shoulders - feet).normalize_or(up);

@@ -129,7 +129,9 @@ impl Search<'_> {
             let extra = self.body.named && tree[bone].label.part == Part::Extra;
             let idle =
                 !tree.carries(tree.links.parent(bone).filter(|_| tree[bone].tip).unwrap_or(bone));
-            self.progress(bone).sqrt() + f32::from(self.on_chest(bone))
+            self.progress(bone).sqrt()
+                + 0.01 * f32::from(tree[bone].joint)
+                + f32::from(self.on_chest(bone))
                 - 2.0 * self.aside(bone).abs()
                 - 1.5 * behind.max(0.0)
                 - 0.3 * f32::from(extra)

@@ -54,6 +54,7 @@ pub(super) fn two_segments(
         2.0 * (lower / upper / usual_ratio).ln().powi(2)
             + 0.28 * (third - first - 2) as f32
             + 15.0 * crookedness
+            + 0.6 * f32::from(tree[path[third]].tip)
             + 3.0 * (least_width - width).max(0.0)
             + girdle_weight * (fleshed[first] / length).powi(2)
             + 1.5 * ((total - fleshed[third]) / length).powi(2)

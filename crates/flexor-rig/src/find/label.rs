@@ -190,6 +190,10 @@ fn listed(list: &str, word: &str) -> bool {
 }
 
 fn read(name: &[String], vocabulary: &BTreeSet<&str>) -> Label {
+    // That converter's pivot nodes repeat the name of the bone below them.
+    if name.iter().any(|word| word == "assimp") {
+        return Label::default();
+    }
     let known: Vec<_> = name.iter().filter(|word| vocabulary.contains(word.as_str())).collect();
     let has = |list: &str| known.iter().any(|word| listed(list, word));
     let side = match (has(LEFT), has(RIGHT)) {

@@ -98,8 +98,8 @@ impl<'a> Judge<'a> {
     }
 
     fn biped(&self, legs: &'a Pair) -> Option<Guess<'a>> {
-        let up = self.rise(legs)?;
         let named = legs.named_as(Family::Leg);
+        let up = self.rise(legs).filter(|_| named > -1.0)?;
         let [_, knee, ankle] = legs.as_leg.joints.map(|at| legs.middle(self.tree, at));
         let has_feet =
             (legs.end(self.tree) - ankle).normalize_or(ankle - knee).angle_between(ankle - knee)

@@ -47,10 +47,12 @@ pub(super) fn find_trunk(character: &Character, tree: &Tree, body: &Body) -> Tru
     let mut trunk = Trunk { hips, head, ..Trunk::default() };
     let Some(hips) = hips else { return trunk };
 
-    let column: Vec<_> = line
+    let mut column: Vec<_> = line
         .into_iter()
         .filter(|&bone| tree.links.is_below(bone, hips) && Some(bone) != head)
         .collect();
+    let skinned = column.iter().any(|&bone| tree[bone].joint);
+    column.retain(|&bone| tree[bone].joint || !skinned);
     let named_neck = column.iter().position(|&bone| {
         Some(bone) == given("neck") || (body.named && tree[bone].label.part == Part::Neck)
     });

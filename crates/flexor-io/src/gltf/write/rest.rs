@@ -1,11 +1,13 @@
 //! The rest pose: node transforms and inverse binds.
 
-use flexor::glam::Mat4;
-use flexor::{Affine3A, Skeleton, Skin, Transform};
-use flexor_rig::Character;
-use serde_json::Value;
+use std::collections::BTreeSet;
 
-use super::builder::{Builder, remove};
+use flexor::glam::Mat4;
+use flexor::{Affine3A, ModelPose, Skeleton, Skin, Transform};
+use flexor_rig::Character;
+use serde_json::{Value, json};
+
+use super::builder::{Builder, push, remove};
 use crate::error::Result;
 use crate::gltf::Document;
 use crate::gltf::accessor::Accessor;
@@ -32,11 +34,46 @@ pub(super) fn write_changes(
             set_transform(&mut builder.json["nodes"][index], new);
         }
     }
+    keep_rigid_meshes_in_place(builder, skeleton, changed);
     for (index, (old, new)) in skins.iter().zip(&changed.skins).enumerate() {
         if old != new {
             let joints = builder.json["skins"][index]["joints"].as_array().map_or(0, Vec::len);
             let accessor = inverse_binds(builder, new, joints);
             builder.json["skins"][index]["inverseBindMatrices"] = accessor.into();
+        }
+    }
+}
+
+/// Hands the mesh of a node that moved to a new child, which stays where the node was.
+fn keep_rigid_meshes_in_place(builder: &mut Builder, skeleton: &Skeleton, changed: &Character) {
+    let (before, after) = (ModelPose::rest(skeleton), ModelPose::rest(&changed.skeleton));
+    let rigid = changed.meshes.iter().filter(|mesh| mesh.skin.is_none());
+    for bone in rigid.map(|mesh| mesh.bone).collect::<BTreeSet<_>>() {
+        let carry =
+            (after[bone].as_daffine3().inverse() * before[bone].as_daffine3()).as_affine3a();
+        if !carry.is_finite() || carry.abs_diff_eq(Affine3A::IDENTITY, 1e-6) {
+            continue;
+        }
+        let node = &mut builder.json["nodes"][bone.index()];
+        let mut holder = json!({});
+        for key in ["mesh", "weights"] {
+            if let Some(value) = node.get(key) {
+                holder[key] = value.clone();
+            }
+            remove(node, key);
+        }
+        set_transform(&mut holder, &Transform::from_matrix(carry));
+        let holder = builder.push("nodes", holder);
+        push(&mut builder.json["nodes"][bone.index()]["children"], holder.into());
+        let animations = builder.json.get_mut("animations").and_then(Value::as_array_mut);
+        let channels = animations
+            .into_iter()
+            .flatten()
+            .filter_map(|clip| clip.get_mut("channels")?.as_array_mut());
+        for target in channels.flatten().filter_map(|channel| channel.get_mut("target")) {
+            if target["path"] == "weights" && target["node"] == bone.index() {
+                target["node"] = holder.into();
+            }
         }
     }
 }
