@@ -37,8 +37,9 @@ pub(super) fn two_segments(
     let idle = |from: usize, to: usize| {
         tree.weighed && tree[path[from]].mass_below <= tree[path[to]].mass_below
     };
-    let fleshed =
-        running(&|at| (along[at] - along[at - 1]) * if idle(at - 1, at) { 0.3 } else { 1.0 });
+    let fleshed = running(&|at| {
+        (along[at] - along[at - 1]) * if idle(at - 1, at) || tree[path[at]].tip { 0.3 } else { 1.0 }
+    });
     let total = *fleshed.last()?;
     let (usual_ratio, girdle_weight, least_width) =
         if family == Family::Arm { (0.93, 1.5, 0.28) } else { (1.0, 3.0, 0.08) };
@@ -49,6 +50,9 @@ pub(super) fn two_segments(
         let length = upper + lower;
         let crookedness = (along[third] - along[first]) / length - 1.0;
         let width = opposite.map_or(1.0, |other| tree.distance(path[first], other[first]) / length);
+        // However long a foot is, it turns away from the shin.
+        let [knee, ankle, toe] = [second, third, path.len() - 1].map(|at| tree[path[at]].at);
+        let is_foot = family == Family::Leg && (toe - ankle).angle_between(ankle - knee) > 1.0;
         let at_fan = fans[third] - fans[third - 1];
         let past_fan = fans[third - 1] - fans[first];
         2.0 * (lower / upper / usual_ratio).ln().powi(2)
@@ -57,7 +61,7 @@ pub(super) fn two_segments(
             + 0.6 * f32::from(tree[path[third]].tip)
             + 3.0 * (least_width - width).max(0.0)
             + girdle_weight * (fleshed[first] / length).powi(2)
-            + 1.5 * ((total - fleshed[third]) / length).powi(2)
+            + if is_foot { 0.7 } else { 1.5 } * ((total - fleshed[third]) / length).powi(2)
             + 0.4 * (f32::from(idle(first, second)) + f32::from(idle(second, third)))
             + if family == Family::Arm { 0.4 * past_fan - 0.35 * at_fan } else { 0.0 }
             - name_support(labels, [first, second, third])

@@ -98,9 +98,8 @@ pub(super) fn pairs(tree: &Tree) -> Vec<Pair> {
     let mut tops = sibling_tops(tree);
     tops.extend(tree.links.bones().filter_map(|bone| {
         let twin = tree[bone].label.twin.filter(|&twin| bone < twin)?;
-        let parent = tree.links.parent(bone);
-        let continues =
-            parent.is_some_and(|parent| tree[parent].label.twin == tree.links.parent(twin));
+        let above = tree.links.ancestors(bone).take(4).find_map(|above| tree[above].label.twin);
+        let continues = above.is_some_and(|above| tree.links.is_below(twin, above));
         let apart = !tree.within(bone, twin) && !tree.within(twin, bone);
         (!continues && apart && tree[bone].height >= 3).then_some([bone, twin])
     }));
