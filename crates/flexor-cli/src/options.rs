@@ -48,6 +48,17 @@ pub(crate) struct ShotArgs {
     /// The length [default: to the last key or the clip's end, whichever is later]
     #[arg(long, value_name = "S", value_parser = not_negative, allow_negative_numbers = true)]
     seconds: Option<f32>,
+    /// Simulate the file's spring bones into the clip
+    #[arg(long, help_heading = "Physics")]
+    springs: bool,
+    /// A force on the springs, in the scene and in the units of their stiffness
+    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
+    #[arg(help_heading = "Physics")]
+    wind: Option<[f32; 3]>,
+    /// Hand the body to physics at this time, on a floor under the rest pose's lowest point
+    #[arg(long, value_name = "SECONDS", value_parser = not_negative, allow_negative_numbers = true)]
+    #[arg(help_heading = "Physics")]
+    ragdoll_from: Option<f32>,
     #[command(flatten)]
     pub(crate) character: InputArgs,
 }
@@ -91,6 +102,12 @@ impl ShotArgs {
         let mut settings = document.bake_settings().clone();
         settings.fps = self.fps.or(settings.fps);
         settings.seconds = self.seconds.or(settings.seconds);
+        settings.springs |= self.springs;
+        settings.wind = self.wind.or(settings.wind);
+        settings.ragdoll_from = self.ragdoll_from.or(settings.ragdoll_from);
+        if self.wind.is_some() && !settings.springs {
+            terminal::warn(["`--wind` moves only springs, so it does nothing without `--springs`"]);
+        }
         document.set_bake_settings(settings)?;
         Ok(document)
     }
@@ -120,6 +137,11 @@ pub(crate) fn finite(text: &str) -> std::result::Result<f32, String> {
         Err(_) if text.contains(',') => Err("write a decimal with a point, not a comma".into()),
         _ => Err("it must be a finite number".into()),
     }
+}
+
+fn vector(text: &str) -> std::result::Result<[f32; 3], String> {
+    let parts = text.split(',').map(finite).collect::<std::result::Result<Vec<f32>, _>>()?;
+    parts.try_into().map_err(|_| "it must be three numbers, as in 1.5,0,-2".into())
 }
 
 /// Parses a number that is 0 or more.

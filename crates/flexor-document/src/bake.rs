@@ -23,16 +23,49 @@ pub struct BakeSettings {
     /// The length. The default runs to the last key or the base clip's end, whichever is later.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f32>,
+    /// Whether the character's spring bones are simulated into the clip.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub springs: bool,
+    /// A force on them, in the scene and in the units of their stiffness.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wind: Option<[f32; 3]>,
+    /// The time at which the body is handed to physics, in seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ragdoll_from: Option<f32>,
+    /// Whether an export gets the ragdoll as OMI physics, if the file has none of its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub write_ragdoll: bool,
 }
 
 impl Default for BakeSettings {
     fn default() -> Self {
-        Self { name: "flexor".to_owned(), fps: None, seconds: None }
+        Self {
+            name: "flexor".to_owned(),
+            fps: None,
+            seconds: None,
+            springs: false,
+            wind: None,
+            ragdoll_from: None,
+            write_ragdoll: false,
+        }
     }
 }
 
 impl BakeSettings {
+    /// Whether a bake differs from the shot's own poses, by springs or a ragdoll.
+    pub fn simulates(&self) -> bool {
+        self.springs || self.ragdoll_from.is_some()
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if let Some(from) = self.ragdoll_from.filter(|from| !from.is_finite() || *from < 0.0) {
+            return Err(Error::new(format!("`ragdoll_from` must be 0 or more, not {from}")));
+        }
+        if let Some(wind) = self.wind.filter(|wind| !wind.iter().all(|part| part.abs() <= 1e6)) {
+            return Err(Error::new(format!(
+                "`wind` must be at most 1e6 on each axis, not {wind:?}"
+            )));
+        }
         if let Some(fps) = self.fps.filter(|fps| !fps.is_finite() || *fps <= 0.0) {
             return Err(Error::new(format!("`fps` must be more than 0, not {fps}")));
         }
@@ -93,7 +126,8 @@ impl Document {
     /// Evaluates every frame. The same shot always gives the same bits on one instruction set.
     ///
     /// # Errors
-    /// The clip would be past the limits on frames or keys.
+    /// The clip would be past the limits on frames or keys, or the settings ask for
+    /// [springs](Self::springs) or a [ragdoll](Self::ragdoll) that the character cannot have.
     pub fn bake(&self) -> Result<Baked, Error> {
         self.bake_with_progress(|_| {})
     }
@@ -119,13 +153,15 @@ impl Document {
             .bake_with_progress(&options, progress)
             .map_err(|error| self.blame(error))?;
         let warnings = keyed.warnings.iter().map(ToString::to_string).collect();
-        Ok(Baked {
+        let mut baked = Baked {
             clip: keyed.clip,
             frames: keyed.frames,
             fps,
             instruction_set: keyed.instruction_set,
             warnings,
-        })
+        };
+        self.simulate(&mut baked)?;
+        Ok(baked)
     }
 
     /// Writes the character with the baked clip as its last animation: as text if the name ends in
@@ -162,6 +198,9 @@ impl Document {
         let mut export = self.asset.export()?;
         if let Some(reposed) = &self.state().reposed {
             export.set_rest(reposed)?;
+        }
+        if self.bake_settings().write_ragdoll && !self.has_own_ragdoll() {
+            export.set_ragdoll(self.ragdoll()?.description())?;
         }
         match self.base().clip {
             Some(base) => export.add_clip_over(&baked.clip, base, self.base().repeat)?,

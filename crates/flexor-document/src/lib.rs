@@ -32,6 +32,7 @@ mod rig_file;
 mod rigging;
 mod script;
 mod shot_file;
+mod simulate;
 mod text;
 
 pub use bake::{BakeSettings, Baked};
@@ -43,3 +44,4 @@ pub use rig_file::RigFile;
 pub use script::Script;
 #[doc(hidden)]
 pub use text::escape_controls;
+pub use simulate::LiveSprings;

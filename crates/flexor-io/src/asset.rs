@@ -24,6 +24,9 @@ pub(crate) struct Contents {
     pub(crate) notes: Vec<String>,
     /// Why a clip has none of its motion, by its index.
     pub(crate) undecoded_clips: BTreeMap<usize, Error>,
+    /// Why the character has none of the file's springs, or of its physics.
+    pub(crate) spring_fault: Option<Error>,
+    pub(crate) ragdoll_fault: Option<Error>,
     format: Format,
     path: Option<PathBuf>,
 }
@@ -37,6 +40,8 @@ impl Contents {
             warnings: Vec::new(),
             notes: Vec::new(),
             undecoded_clips: BTreeMap::new(),
+            spring_fault: None,
+            ragdoll_fault: None,
             format: Format::Glb,
             path: None,
         }
@@ -123,6 +128,22 @@ impl Asset {
     /// The clip could not be decoded.
     pub fn check_clip(&self, index: usize) -> Result<()> {
         self.0.undecoded_clips.get(&index).map_or(Ok(()), |error| Err(self.blame(error.clone())))
+    }
+
+    /// Checks that the character has whatever spring bones the file has.
+    ///
+    /// # Errors
+    /// They are broken, and were left out with a warning.
+    pub fn check_springs(&self) -> Result<()> {
+        self.0.spring_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
+    }
+
+    /// Checks that the character has whatever physics bodies the file has.
+    ///
+    /// # Errors
+    /// They are broken, and were left out with a warning.
+    pub fn check_ragdoll(&self) -> Result<()> {
+        self.0.ragdoll_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
     }
 
     /// Starts a glTF file that has all that the source had.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use flexor::glam::{DAffine3, DQuat, Vec4};
+use flexor::spring::{ColliderShape, SpringDescription};
 use flexor::{
     Affine3A, Bone, Clip, Curve, Error, Interpolation, Keyable, ModelPose, Quat, Skeleton, Skin,
     Track, Transform, Vec3,
@@ -82,6 +83,7 @@ impl Character {
         for clip in &mut character.clips {
             *clip = change.clip(clip)?;
         }
+        change.springs(&mut character.springs);
         Ok(character)
     }
 }
@@ -162,6 +164,33 @@ impl<'a> Change<'a> {
 
     fn carry(&self, bone: Bone) -> DAffine3 {
         self.carries.get(bone.index()).copied().unwrap_or(DAffine3::IDENTITY)
+    }
+
+    /// Keeps colliders, tips and hinges where they were in the scene.
+    fn springs(&self, springs: &mut SpringDescription) {
+        for collider in &mut springs.colliders {
+            let carry = self.carry(collider.bone).as_affine3a();
+            match &mut collider.shape {
+                ColliderShape::Sphere { center, .. } => *center = carry.transform_point3(*center),
+                ColliderShape::Capsule { from, to, .. } => {
+                    [*from, *to] = [*from, *to].map(|end| carry.transform_point3(end));
+                }
+                ColliderShape::Plane { point, normal } => {
+                    (*point, *normal) =
+                        (carry.transform_point3(*point), carry.transform_vector3(*normal));
+                }
+                _ => {}
+            }
+        }
+        for chain in &mut springs.chains {
+            let mut carry = Affine3A::IDENTITY;
+            for joint in &mut chain.joints {
+                carry = self.carry(joint.bone).as_affine3a();
+                joint.settings.hinge =
+                    joint.settings.hinge.map(|axis| carry.transform_vector3(axis));
+            }
+            chain.tip = chain.tip.map(|tip| carry.transform_point3(tip));
+        }
     }
 
     fn clip(&self, clip: &Clip) -> Result<Clip, Error> {

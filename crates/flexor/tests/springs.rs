@@ -1,5 +1,6 @@
 use std::f32::consts::TAU;
 
+use flexor::graph::{GraphBuilder, SpringInputs};
 use flexor::spring::{
     Chain, Collider, JointSettings, SpringDescription, SpringState, Springs, Step,
 };
@@ -486,4 +487,24 @@ fn faults_name_their_bone() {
     ] {
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn the_graph_node_gives_the_bits_of_the_direct_calls() {
+    let mut builder = GraphBuilder::new(&hair());
+    let (position, weight) = (builder.vector("position", Vec3::ZERO), builder.float("weight", 1.0));
+    let inputs =
+        SpringInputs::default().with_placement(position, Quat::IDENTITY).with_force(Vec3::Z);
+    let rest = builder.rest("rest");
+    let sway = builder.springs("sway", rest, plain(), inputs.with_weight(weight));
+    let (mut instance, mut player) =
+        (builder.build(sway).unwrap().instance(), Player::new(plain()));
+    for time in frames(50) {
+        let placement = Transform::at([time * time, 0.0, 0.0]);
+        instance.set(position, placement.translation);
+        player.play(Step::new(0.02).with_placement(placement).with_force(Vec3::Z));
+        assert!(bits(instance.update(0.02)) == bits(&player.pose), "at {time}");
+    }
+    instance.set(weight, 0.0);
+    assert_eq!(*instance.update(0.02), hair().rest_pose());
 }

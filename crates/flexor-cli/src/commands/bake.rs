@@ -16,6 +16,9 @@ pub(crate) struct Args {
     /// Also save the shot (rig and keys), which bakes to the same result
     #[arg(long, value_name = "F")]
     save: Option<PathBuf>,
+    /// Also write the ragdoll into the output, as OMI physics
+    #[arg(long, help_heading = "Physics")]
+    write_ragdoll: bool,
     #[command(flatten)]
     shot: ShotArgs,
 }
@@ -28,11 +31,10 @@ pub(crate) fn run(args: &Args) -> Result {
         let kept = [args.output.as_path(), document.character_path()];
         outputs::check(save, args.shot.typed_files().chain(kept))?;
     }
-    if let Some(name) = &args.name {
-        let mut settings = document.bake_settings().clone();
-        settings.name.clone_from(name);
-        document.set_bake_settings(settings)?;
-    }
+    let mut settings = document.bake_settings().clone();
+    settings.name = args.name.clone().unwrap_or(settings.name);
+    settings.write_ragdoll |= args.write_ragdoll;
+    document.set_bake_settings(settings)?;
     bake(&document, &args.output, args.save.as_deref()).map(drop)
 }
 

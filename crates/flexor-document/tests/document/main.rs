@@ -45,3 +45,4 @@ fn mutations(text: &str, count: usize) -> impl Iterator<Item = String> {
         String::from_utf8_lossy(&bytes).into_owned()
     })
 }
+mod physics_files;

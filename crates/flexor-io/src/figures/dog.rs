@@ -43,7 +43,7 @@ pub(super) fn build() -> Character {
     }
     dog.figure.fuse(coat, &dog.body, 0.03, 0.0115);
     dog.figure.tint(coat, markings);
-    dog.figure.finish("Dog")
+    super::springs::with_ears_and_tail(dog.figure.finish("Dog"))
 }
 
 impl Dog {

@@ -46,7 +46,7 @@ pub(super) fn build() -> Character {
         mannequin.leg(side, hips);
     }
     mannequin.torso(trunk, clavicles);
-    mannequin.figure.finish("Mannequin")
+    super::springs::with_ponytail(mannequin.figure.finish("Mannequin"))
 }
 
 impl Mannequin {

@@ -4,6 +4,7 @@ mod blob;
 mod dog;
 mod figure;
 mod mannequin;
+mod springs;
 mod surface;
 
 use std::sync::LazyLock;

@@ -4,6 +4,7 @@
 mod accessor;
 mod container;
 mod document;
+mod extensions;
 mod json;
 mod read;
 mod uri;

@@ -34,6 +34,7 @@ mod plan;
 mod smoothed;
 mod solvers;
 mod sources;
+mod springs;
 
 pub use builder::{GraphBuilder, Node};
 pub use goal::GoalInputs;
@@ -43,3 +44,4 @@ pub use plan::Graph;
 pub use smoothed::GroundingInputs;
 pub use solvers::ShapeInputs;
 pub use sources::Playback;
+pub use springs::SpringInputs;

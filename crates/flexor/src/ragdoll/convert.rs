@@ -145,12 +145,19 @@ impl Profile {
     }
 
     /// Brings every joint within its limits. Clips often exceed them, and a physics engine that
-    /// starts there snaps back.
+    /// starts there snaps back. A body's bone that is stretched unevenly gets its rest scale, since
+    /// the bones below it would change length as they turn.
     pub fn clamp(&self, pose: &mut (impl PoseWrite + ?Sized)) {
         if !self.accepts(pose, Transform::IDENTITY, usize::MAX) {
             return;
         }
         for &body in &self.0.order {
+            let bone = self.bodies()[body].bone;
+            let rest_scale = self.skeleton().rest()[bone.index()].scale;
+            let stretch = pose.local(bone).scale / rest_scale;
+            if stretch.max_element() > 1.001 * stretch.min_element() {
+                pose.set_scale(bone, rest_scale);
+            }
             let Some(link) = self.0.joint_of[body].map(|joint| &self.0.links[joint]) else {
                 continue;
             };

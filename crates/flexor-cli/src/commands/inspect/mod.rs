@@ -1,3 +1,4 @@
+mod physics;
 mod report;
 mod text;
 

@@ -5,6 +5,8 @@ use flexor_document::{Document, ImportSettings};
 use flexor_rig::{Channels, Component, Kind, Mix, Posed, Shot, Space};
 use serde::{Serialize, Serializer};
 
+use super::physics::{RagdollReport, SpringReport};
+
 /// Goes up when a key changes its meaning or goes away.
 const VERSION: u32 = 1;
 
@@ -24,6 +26,8 @@ pub(super) struct Report {
     pub(super) clips: Vec<ClipReport>,
     pub(super) components: Named<ComponentReport>,
     pub(super) handles: Named<HandleReport>,
+    pub(super) springs: Vec<SpringReport>,
+    pub(super) ragdoll: Option<RagdollReport>,
 }
 
 /// A JSON object that keeps its order.
@@ -94,6 +98,8 @@ impl Report {
         };
         Self {
             version: VERSION,
+            springs: SpringReport::all(document),
+            ragdoll: RagdollReport::new(document),
             character: document.character_path().display().to_string(),
             frame,
             fps: shot.fps(),

@@ -40,6 +40,8 @@ pub(super) fn of(report: &Report) -> String {
             components.0.iter().flat_map(|(name, own)| component_rows(name, own)),
         ),
         section(&handle_title, handle_rows),
+        section("Springs", report.springs.iter().map(|chain| chain.row())),
+        report.ragdoll.iter().map(|ragdoll| section(&ragdoll.title(), ragdoll.rows())).collect(),
         section("Notes", report.notes.iter().map(|note| vec![note.clone()])),
     ]
     .concat()

@@ -4,6 +4,8 @@ mod clips;
 mod materials;
 mod meshes;
 mod nodes;
+mod physics;
+mod springs;
 
 use flexor_rig::Character;
 
@@ -53,6 +55,7 @@ pub(crate) fn read(
     character.meshes = reader.meshes(&character)?;
     let mut contents = Contents::new(character);
     reader.clips(&mut contents, |fraction| options.report(0.3 + 0.7 * fraction))?;
+    reader.simulations(&mut contents);
     contents.warnings = reader.warnings;
     contents.document = Some(document);
     Ok(contents)
@@ -97,6 +100,21 @@ fn check_references(document: &Document) -> Result<()> {
 }
 
 impl Reader<'_> {
+    /// Reads springs and physics. Posing needs neither, so a fault in them is only a warning.
+    fn simulations(&mut self, contents: &mut Contents) {
+        let character = &mut contents.character;
+        let springs = springs::read(&Json::root(&self.document.json), &character.skeleton);
+        contents.spring_fault = springs.map(|springs| character.springs = springs).err();
+        let ragdoll = self.ragdoll(&character.skeleton);
+        contents.ragdoll_fault = ragdoll.map(|ragdoll| character.ragdoll = ragdoll).err();
+        for (what, fault) in
+            [("spring bones", &contents.spring_fault), ("physics bodies", &contents.ragdoll_fault)]
+        {
+            self.warnings
+                .extend(fault.iter().map(|fault| format!("its {what} cannot be used: {fault}")));
+        }
+    }
+
     /// Turns the failure to decode a compressed part into a warning that names it.
     fn unless_compressed<T>(&mut self, part: &Json<'_>, result: Result<T>) -> Result<Option<T>> {
         match result {

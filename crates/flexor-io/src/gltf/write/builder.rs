@@ -1,3 +1,4 @@
+use flexor::Transform;
 use serde_json::{Value, json};
 
 use crate::gltf::accessor::{Component, TYPES};
@@ -21,6 +22,23 @@ impl Builder {
     /// Adds to one of the document's lists, and returns the index.
     pub(super) fn push(&mut self, list: &str, item: Value) -> usize {
         push(&mut self.json[list], item)
+    }
+
+    /// Adds a node below another, and returns its index. The name may be empty.
+    pub(super) fn add_child(&mut self, parent: usize, name: &str, local: Transform) -> usize {
+        let mut node = if name.is_empty() { json!({}) } else { json!({ "name": name }) };
+        super::rest::set_transform(&mut node, &local);
+        let child = self.push("nodes", node);
+        push(&mut self.json["nodes"][parent]["children"], child.into());
+        child
+    }
+
+    /// Lists an extension as used, once.
+    pub(super) fn declare_extension(&mut self, name: &str) {
+        let used = &mut self.json["extensionsUsed"];
+        if !used.as_array().is_some_and(|names| names.iter().any(|known| known == name)) {
+            push(used, name.into());
+        }
     }
 
     /// Pads the data so that any type can follow, and returns where that will begin.

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flexor::ragdoll::Profile;
+use flexor::spring::Springs;
 use flexor::{Bone, Skeleton, Skin};
 use flexor_rig::{Character, Material, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push};
-use super::{clip, mesh, rest};
+use super::{clip, mesh, physics, rest, springs};
 use crate::error::{Error, Result};
 use crate::picture::core_media_type;
 
@@ -38,6 +40,15 @@ pub(super) fn build(character: &Character) -> Result<Builder> {
     }
     for clip in &character.clips {
         clip::animation(&mut builder, skeleton, clip)?.finish(&mut builder);
+    }
+    if !character.springs.is_empty() {
+        springs::write(
+            &mut builder,
+            Springs::new(skeleton, character.springs.clone())?.description(),
+        );
+    }
+    if let Some(ragdoll) = &character.ragdoll {
+        physics::write(&mut builder, &Profile::new(skeleton, ragdoll.clone())?);
     }
     Ok(builder)
 }
@@ -76,9 +87,7 @@ impl Scene<'_> {
 
     /// Adds a node that stays exactly where its parent is.
     fn child_of(&mut self, parent: usize) -> usize {
-        let child = self.builder.push("nodes", json!({}));
-        push(&mut self.builder.json["nodes"][parent]["children"], child.into());
-        child
+        self.builder.add_child(parent, "", flexor::Transform::IDENTITY)
     }
 
     /// A still node above all the bones, which is added when first needed.

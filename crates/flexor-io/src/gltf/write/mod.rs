@@ -5,11 +5,14 @@ mod carry;
 mod character;
 mod clip;
 mod mesh;
+mod physics;
 mod repack;
 mod rest;
+mod springs;
 
 use std::path::Path;
 
+use flexor::ragdoll::{Profile, RagdollDescription};
 use flexor::{Clip, Skeleton, Skin};
 use flexor_rig::Character;
 use serde_json::Value;
@@ -98,6 +101,21 @@ impl Export {
             Ok(())
         };
         add().map_err(|error| self.source.blame(error))
+    }
+
+    /// Writes a ragdoll as `OMI_physics_body`, `OMI_physics_shape` and `OMI_physics_joint`, in place
+    /// of any bodies and joints that the file had. Its shapes and joints go on new nodes, after all
+    /// the others. Call it after [`set_rest`](Self::set_rest).
+    ///
+    /// # Errors
+    /// The description does not fit the character, as [`Profile::new`] says.
+    pub fn set_ragdoll(&mut self, ragdoll: &RagdollDescription) -> Result<()> {
+        let profile = Profile::new(&self.skeleton, ragdoll.clone());
+        physics::write(
+            &mut self.builder,
+            &profile.map_err(|error| self.source.blame(error.into()))?,
+        );
+        Ok(())
     }
 
     /// Internal, and no part of the stable API: the JSON, for adding extensions.

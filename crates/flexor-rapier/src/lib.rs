@@ -1,0 +1,35 @@
+//! Puts a [`flexor::ragdoll::Profile`] into a rapier world that the caller owns and steps.
+//!
+//! ```
+//! use flexor::ragdoll::{Body, Profile, RagdollDescription, Shape};
+//! use flexor::{Skeleton, Transform};
+//! use flexor_rapier::{Ragdoll, Settings, rapier3d::prelude::PhysicsWorld};
+//!
+//! let skeleton = Skeleton::new(&[None], &[Transform::IDENTITY])?;
+//! let ball = Body::new(0, 1.0).with_shape(Shape::sphere([0.0; 3], 0.1));
+//! let profile = Profile::new(&skeleton, RagdollDescription::default().with_body(ball))?;
+//!
+//! let (mut world, mut pose) = (PhysicsWorld::new(), skeleton.rest_pose());
+//! flexor_rapier::tune(&mut world.integration_parameters);
+//! let placement = Transform::IDENTITY;
+//! let mut ragdoll = Ragdoll::insert(&mut world, &profile, &pose, placement, &Settings::default())?;
+//! for _ in 0..60 {
+//!     world.step();
+//!     ragdoll.update(&mut world);
+//! }
+//! assert!(profile.pose_from_bodies(ragdoll.bodies(), placement, &mut pose));
+//! assert!(pose.iter().all(|bone| bone.translation.y < -4.0));
+//! # Ok::<(), flexor::Error>(())
+//! ```
+
+mod body;
+mod contacts;
+mod joint;
+mod ragdoll;
+mod settings;
+mod world;
+
+pub use ragdoll::{Mode, Ragdoll};
+pub use rapier3d;
+pub use settings::Settings;
+pub use world::{Sets, tune};

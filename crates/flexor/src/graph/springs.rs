@@ -1,0 +1,115 @@
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+
+use super::operation::{Frame, Operation};
+use super::{GraphBuilder, Input, Node};
+use crate::ik::Outcome;
+use crate::spring::{SpringState, Springs, Step};
+use crate::{Pose, Transform, blend};
+
+/// The parts of a spring [`Step`], as constants or parameters, and a weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpringInputs {
+    position: Input<Vec3>,
+    rotation: Input<Quat>,
+    scale: Input<f32>,
+    force: Input<Vec3>,
+    weight: Input<f32>,
+}
+
+impl Default for SpringInputs {
+    fn default() -> Self {
+        Self {
+            position: Vec3::ZERO.into(),
+            rotation: Quat::IDENTITY.into(),
+            scale: 1.0.into(),
+            force: Vec3::ZERO.into(),
+            weight: 1.0.into(),
+        }
+    }
+}
+
+impl SpringInputs {
+    /// Where the character is in the world.
+    #[must_use]
+    pub fn with_placement(
+        self,
+        position: impl Into<Input<Vec3>>,
+        rotation: impl Into<Input<Quat>>,
+    ) -> Self {
+        Self { position: position.into(), rotation: rotation.into(), ..self }
+    }
+
+    /// The scale of its placement.
+    #[must_use]
+    pub fn with_scale(self, scale: impl Into<Input<f32>>) -> Self {
+        Self { scale: scale.into(), ..self }
+    }
+
+    /// As [`Step::with_force`].
+    #[must_use]
+    pub fn with_force(self, force: impl Into<Input<Vec3>>) -> Self {
+        Self { force: force.into(), ..self }
+    }
+
+    /// How much of the swing shows, from 0 to 1. The springs keep moving at 0.
+    #[must_use]
+    pub fn with_weight(self, weight: impl Into<Input<f32>>) -> Self {
+        Self { weight: weight.into(), ..self }
+    }
+}
+
+impl GraphBuilder {
+    /// [`Springs::step`] and [`Springs::apply`] on the input's pose.
+    pub fn springs(
+        &mut self,
+        name: &str,
+        input: Node,
+        springs: Springs,
+        inputs: SpringInputs,
+    ) -> Node {
+        self.check_skeleton(name, "the springs", springs.skeleton());
+        self.checked::<Vec3>(name, "the position", inputs.position);
+        self.checked::<Quat>(name, "the rotation", inputs.rotation);
+        self.checked::<f32>(name, "the scale", inputs.scale);
+        self.checked::<Vec3>(name, "the force", inputs.force);
+        self.checked::<f32>(name, "the weight", inputs.weight);
+        let (state, swung) = (SpringState::new(&springs), self.skeleton.rest_pose());
+        self.add(name, &[input], Sway { springs: Arc::new(springs), inputs, state, swung })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Sway {
+    springs: Arc<Springs>,
+    inputs: SpringInputs,
+    state: SpringState,
+    /// Room for the whole swing, when only a part of it shows.
+    swung: Pose,
+}
+
+impl Operation for Sway {
+    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+        let (values, inputs) = (frame.values, &self.inputs);
+        let placement = Transform::at(values.get(inputs.position))
+            .with_rotation(values.get(inputs.rotation))
+            .with_scale(Vec3::splat(values.get(inputs.scale)));
+        let step =
+            Step::new(frame.seconds).with_placement(placement).with_force(values.get(inputs.force));
+        self.springs.step(&mut self.state, pose, step);
+        let weight = values.get(inputs.weight);
+        if weight >= 1.0 {
+            self.springs.apply(&self.state, pose);
+        } else {
+            self.swung.copy_from_slice(pose);
+            self.springs.apply(&self.state, &mut self.swung);
+            blend(pose, &self.swung, weight);
+        }
+        None
+    }
+
+    fn reset(&mut self) {
+        self.state.reset();
+    }
+}
