@@ -13,7 +13,9 @@ fn a_dragged_tip_lands_and_every_joint_shares_the_bend() {
         assert_near(puppet.at(10.0, "Neck"), [0.15, 1.55, 0.05], 5e-5);
         assert_near(puppet.at(5.0, "Neck"), [0.075, 1.575, 0.025], 5e-5);
         let turns = ["Hips", "Spine", "Waist", "Chest"].map(|bone| puppet.turn_of(10.0, bone));
-        assert!(turns.windows(2).all(|pair| (3.0..30.0).contains(&degrees_between(pair[0], pair[1]))));
+        assert!(
+            turns.windows(2).all(|pair| (3.0..30.0).contains(&degrees_between(pair[0], pair[1])))
+        );
     });
 }
 
@@ -21,7 +23,11 @@ fn a_dragged_tip_lands_and_every_joint_shares_the_bend() {
 fn curl_bends_each_joint_once_however_the_finger_is_edited() {
     person().seven_ways(&[0.0], |puppet| {
         puppet.set(0, "index.L", "curl", 45.0);
-        assert_near(puppet.at(0.0, "Index3.L"), [0.9 + 0.04 * 0.5f32.sqrt(), 1.47 - 0.04 * 0.5f32.sqrt(), 0.0], 2e-5);
+        assert_near(
+            puppet.at(0.0, "Index3.L"),
+            [0.9 + 0.04 * 0.5f32.sqrt(), 1.47 - 0.04 * 0.5f32.sqrt(), 0.0],
+            2e-5,
+        );
         puppet.move_to(0, "index.L.tip", [0.93, 1.44, 0.01]);
         puppet.turn(0, "index.L.2", Vec3::Z, 10.0);
         assert_eq!(puppet.shot.channels(0.0).get("index.L", "curl"), Some(45.0));
@@ -42,7 +48,12 @@ fn a_head_looks_at_its_target_and_stays_level() {
         assert_near(puppet.at(6.0, "Nose"), puppet.at(0.0, "Nose"), 5e-5);
         let before = puppet.turn_of(10.0, "Head");
         puppet.turn(10, "head", Vec3::Z, 20.0);
-        assert!(degrees_between(puppet.turn_of(10.0, "Head"), Quat::from_rotation_z(20f32.to_radians()) * before) < 0.02);
+        assert!(
+            degrees_between(
+                puppet.turn_of(10.0, "Head"),
+                Quat::from_rotation_z(20f32.to_radians()) * before
+            ) < 0.02
+        );
     });
 }
 
@@ -62,28 +73,52 @@ fn any_bone_can_be_posed_on_top_of_its_limb() {
 #[test]
 fn a_pulled_hand_brings_the_body_and_leaves_the_feet() {
     let targets = [[0.4, 1.1, 0.85], [1.1, 1.3, 0.2], [0.3, 0.45, 0.5], [-0.2, 1.9, 0.5]];
-    for (target, mix) in targets.into_iter().zip([Mix::Synced, Mix::Synced, Mix::Synced, Mix::IkOnFk]) {
+    for (target, mix) in
+        targets.into_iter().zip([Mix::Synced, Mix::Synced, Mix::Synced, Mix::IkOnFk])
+    {
         for mut puppet in person().with_mix(mix).every_way() {
             eprintln!("{target:?} as {}", puppet.variant.name);
-            assert_eq!(puppet.shot.apply(&puppet.edit(0, "arm.L.wrist", Operation::MoveTo(target.into())).pulling()).unwrap(), []);
+            assert_eq!(
+                puppet
+                    .shot
+                    .apply(
+                        &puppet.edit(0, "arm.L.wrist", Operation::MoveTo(target.into())).pulling()
+                    )
+                    .unwrap(),
+                []
+            );
             assert_near(puppet.at(0.0, "Hand.L"), target, 1e-4);
             assert_near(puppet.at(0.0, "ToeTip.L"), [0.1, 0.0, 0.25], 5e-5);
             assert_near(puppet.at(0.0, "ToeTip.R"), [-0.1, 0.0, 0.25], 5e-5);
             assert!(degrees_between(puppet.turn_of(0.0, "Hand.L"), Quat::IDENTITY) < 0.02);
-            assert_eq!(puppet.shot.keyed_components().collect::<Vec<_>>(), ["hips", "spine", "clavicle.L", "arm.L"]);
+            assert_eq!(
+                puppet.shot.keyed_components().collect::<Vec<_>>(),
+                ["hips", "spine", "clavicle.L", "arm.L"]
+            );
         }
     }
 }
 
 #[test]
 fn a_pull_past_all_reach_still_leaves_the_feet() {
-    let cases = [(person(), "arm.L.wrist", vec!["Foot.L", "Foot.R"]), (dog(), "fore.L.foot", vec!["Paw.L", "Paw.R", "ForePaw.R"])];
+    let cases = [
+        (person(), "arm.L.wrist", vec!["Foot.L", "Foot.R"]),
+        (dog(), "fore.L.foot", vec!["Paw.L", "Paw.R", "ForePaw.R"]),
+    ];
     for (plan, handle, feet) in cases {
         let mut puppet = plan.plain();
-        let (start, planted): (_, Vec<_>) = (puppet.handle(0.0, handle), feet.iter().map(|foot| puppet.at(0.0, foot)).collect());
-        let warnings = puppet.shot.apply(&puppet.edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0))).pulling()).unwrap();
+        let (start, planted): (_, Vec<_>) =
+            (puppet.handle(0.0, handle), feet.iter().map(|foot| puppet.at(0.0, foot)).collect());
+        let warnings = puppet
+            .shot
+            .apply(&puppet.edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0))).pulling())
+            .unwrap();
         assert_eq!(warnings.len(), 1);
         assert!(puppet.handle(0.0, handle).z > start.z + 0.9);
-        assert_same(&feet.iter().map(|foot| puppet.at(0.0, foot)).collect::<Vec<_>>(), &planted, 5e-5);
+        assert_same(
+            &feet.iter().map(|foot| puppet.at(0.0, foot)).collect::<Vec<_>>(),
+            &planted,
+            5e-5,
+        );
     }
 }

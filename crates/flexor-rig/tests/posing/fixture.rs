@@ -2,7 +2,8 @@
 
 use flexor::{Bone, Clip, Curve, Interpolation, Quat, Skeleton, Track, Vec3};
 use flexor_rig::{
-    Character, ComponentDescription, Ease, Edit, Kind, Mix, Operation, Rig, RigDescription, Shot, Space, Warning,
+    Character, ComponentDescription, Ease, Edit, Kind, Mix, Operation, Rig, RigDescription, Shot,
+    Space, Warning,
 };
 
 use crate::harness::{Random, Variant, figure, variants};
@@ -13,12 +14,19 @@ type Row = (String, &'static str, [f32; 3]);
 fn skeleton(rows: &[(&'static str, &'static str, [f32; 3])]) -> Skeleton {
     let mut bones: Vec<(Row, &str)> = Vec::new();
     for &(name, parent, [x, y, z]) in rows {
-        for (side, x) in [("L", x), ("R", -x)].into_iter().take(if name.contains("{}") { 2 } else { 1 }) {
+        for (side, x) in
+            [("L", x), ("R", -x)].into_iter().take(if name.contains("{}") { 2 } else { 1 })
+        {
             bones.push(((name.replace("{}", side), parent, [x, y, z]), side));
         }
     }
     let index = |name: String| bones.iter().position(|(row, _)| row.0 == name);
-    figure(&bones.iter().map(|(row, side)| (row.0.as_str(), index(row.1.replace("{}", side)), row.2)).collect::<Vec<_>>())
+    figure(
+        &bones
+            .iter()
+            .map(|(row, side)| (row.0.as_str(), index(row.1.replace("{}", side)), row.2))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// A figure in the plain space: Y up, facing +Z.
@@ -32,16 +40,27 @@ impl Plan {
         Self { skeleton, description: RigDescription::default() }
     }
 
-    pub(crate) fn add(&mut self, name: &str, kind: Kind, bones: &[&str], more: impl Fn(&mut ComponentDescription, &str)) {
+    pub(crate) fn add(
+        &mut self,
+        name: &str,
+        kind: Kind,
+        bones: &[&str],
+        more: impl Fn(&mut ComponentDescription, &str),
+    ) {
         for side in ["L", "R"].into_iter().take(if name.contains("{}") { 2 } else { 1 }) {
-            let mut component = ComponentDescription::new(kind, bones.iter().map(|bone| bone.replace("{}", side)));
+            let mut component =
+                ComponentDescription::new(kind, bones.iter().map(|bone| bone.replace("{}", side)));
             more(&mut component, side);
             self.description.components.insert(name.replace("{}", side), component);
         }
     }
 
     pub(crate) fn with_mix(mut self, mix: Mix) -> Self {
-        let limbs = self.description.components.values_mut().filter(|one| matches!(one.kind, Some(Kind::Limb | Kind::Fold)));
+        let limbs = self
+            .description
+            .components
+            .values_mut()
+            .filter(|one| matches!(one.kind, Some(Kind::Limb | Kind::Fold)));
         limbs.for_each(|limb| limb.mix = Some(mix));
         self
     }
@@ -53,12 +72,17 @@ impl Plan {
     pub(crate) fn every_way(&self) -> Vec<Puppet> {
         let puppet = |variant: Variant| {
             let mut description = self.description.clone();
-            (description.forward, description.up) = (Some(variant.direction(Vec3::Z).into()), Some(variant.direction(Vec3::Y).into()));
+            (description.forward, description.up) =
+                (Some(variant.direction(Vec3::Z).into()), Some(variant.direction(Vec3::Y).into()));
             for component in description.components.values_mut() {
-                for point in [&mut component.tip, &mut component.heel, &mut component.toe].into_iter().flatten() {
+                for point in [&mut component.tip, &mut component.heel, &mut component.toe]
+                    .into_iter()
+                    .flatten()
+                {
                     *point = variant.point(*point).into();
                 }
-                component.bends_toward = component.bends_toward.map(|toward| variant.direction(toward).into());
+                component.bends_toward =
+                    component.bends_toward.map(|toward| variant.direction(toward).into());
             }
             let rig = Rig::new(&Character::new(variant.skeleton.clone()), &description).unwrap();
             Puppet { shot: Shot::new(rig), variant }
@@ -114,19 +138,23 @@ pub(crate) fn person_with_knee(knee: [f32; 3]) -> Plan {
     let x = |side: &str, x: f32| if side == "L" { x } else { -x };
     plan.add("root", Kind::Bone, &["Root"], |_, _| {});
     plan.add("hips", Kind::Bone, &["Hips"], |_, _| {});
-    plan.add("spine", Kind::Chain, &["Spine", "Waist", "Chest"], |spine, _| spine.tip = Some([0.0, 1.6, 0.0]));
+    plan.add("spine", Kind::Chain, &["Spine", "Waist", "Chest"], |spine, _| {
+        spine.tip = Some([0.0, 1.6, 0.0])
+    });
     plan.add("neck", Kind::Chain, &["Neck"], |neck, _| neck.tip = Some([0.0, 1.7, 0.0]));
     plan.add("head", Kind::Aim, &["Head"], |_, _| {});
     plan.add("clavicle.{}", Kind::Bone, &["Clavicle.{}"], |_, _| {});
     plan.add("toes.{}", Kind::Bone, &["Toes.{}"], |_, _| {});
     plan.add("index.{}", Kind::Chain, &["Index1.{}", "Index2.{}", "Index3.{}"], |finger, side| {
-        (finger.tip, finger.bends_toward) = (Some([x(side, 1.0), 1.5, 0.0]), Some([0.0, -1.0, 0.0]));
+        (finger.tip, finger.bends_toward) =
+            (Some([x(side, 1.0), 1.5, 0.0]), Some([0.0, -1.0, 0.0]));
     });
     plan.add("arm.{}", Kind::Limb, &["UpperArm.{}", "Forearm.{}", "Hand.{}"], |arm, side| {
         arm.twist_bones = Some(vec![format!("ForearmTwist.{side}")]);
     });
     plan.add("leg.{}", Kind::Limb, &["Thigh.{}", "Shin.{}", "Foot.{}"], |leg, side| {
-        (leg.twist_bones, leg.ball) = (Some(vec![format!("ShinTwist.{side}")]), Some(format!("Toes.{side}")));
+        (leg.twist_bones, leg.ball) =
+            (Some(vec![format!("ShinTwist.{side}")]), Some(format!("Toes.{side}")));
         (leg.heel, leg.toe) = (Some([x(side, 0.1), 0.0, -0.05]), Some([x(side, 0.1), 0.0, 0.25]));
     });
     plan
@@ -134,7 +162,9 @@ pub(crate) fn person_with_knee(knee: [f32; 3]) -> Plan {
 
 /// Hind legs are the cases' Dog: 0.4, 0.4 and 0.3, bent by these degrees at knee and hock.
 pub(crate) fn dog_bent(knee: f32, hock: f32) -> Plan {
-    let down = |degrees: f32, length: f32| Quat::from_rotation_x(degrees.to_radians()) * Vec3::NEG_Y * length;
+    let down = |degrees: f32, length: f32| {
+        Quat::from_rotation_x(degrees.to_radians()) * Vec3::NEG_Y * length
+    };
     let hip = Vec3::new(0.15, 1.0, -0.5);
     let stifle = hip + down(-20.0, 0.4);
     let heel = stifle + down(knee - 20.0, 0.4);
@@ -157,16 +187,26 @@ pub(crate) fn dog_bent(knee: f32, hock: f32) -> Plan {
     ]));
     plan.add("root", Kind::Bone, &["Root"], |_, _| {});
     plan.add("hips", Kind::Bone, &["Hips"], |_, _| {});
-    plan.add("spine", Kind::Chain, &["Spine", "Chest"], |spine, _| spine.tip = Some([0.0, 1.1, 0.5]));
+    plan.add("spine", Kind::Chain, &["Spine", "Chest"], |spine, _| {
+        spine.tip = Some([0.0, 1.1, 0.5])
+    });
     let sole = |leg: &mut ComponentDescription, side: &str, paw: Vec3| {
         let paw = paw * Vec3::new(if side == "L" { 1.0 } else { -1.0 }, 1.0, 1.0) - Vec3::Y * 0.03;
-        (leg.heel, leg.toe) = (Some((paw - Vec3::Z * 0.03).into()), Some((paw + Vec3::Z * 0.1).into()));
+        (leg.heel, leg.toe) =
+            (Some((paw - Vec3::Z * 0.03).into()), Some((paw + Vec3::Z * 0.1).into()));
     };
-    plan.add("hind.{}", Kind::Fold, &["Thigh.{}", "Shin.{}", "Hock.{}", "Paw.{}"], |leg, side| sole(leg, side, paw));
-    plan.add("fore.{}", Kind::Fold, &["UpperArm.{}", "Forearm.{}", "Pastern.{}", "ForePaw.{}"], |leg, side| {
-        sole(leg, side, Vec3::new(0.15, 0.05, 0.45));
-        leg.blade = Some(format!("Blade.{side}"));
+    plan.add("hind.{}", Kind::Fold, &["Thigh.{}", "Shin.{}", "Hock.{}", "Paw.{}"], |leg, side| {
+        sole(leg, side, paw)
     });
+    plan.add(
+        "fore.{}",
+        Kind::Fold,
+        &["UpperArm.{}", "Forearm.{}", "Pastern.{}", "ForePaw.{}"],
+        |leg, side| {
+            sole(leg, side, Vec3::new(0.15, 0.05, 0.45));
+            leg.blade = Some(format!("Blade.{side}"));
+        },
+    );
     plan
 }
 
@@ -186,7 +226,9 @@ impl Puppet {
         let operation = match operation {
             Operation::MoveTo(to) => Operation::MoveTo(variant.point(to)),
             Operation::MoveBy(by) => Operation::MoveBy(variant.direction(by) * variant.length(1.0)),
-            Operation::RotateBy { axis, degrees } => Operation::RotateBy { axis: variant.direction(axis), degrees },
+            Operation::RotateBy { axis, degrees } => {
+                Operation::RotateBy { axis: variant.direction(axis), degrees }
+            }
             other => other,
         };
         Edit::new(frame, on, operation)
@@ -250,8 +292,10 @@ impl Puppet {
     }
 
     pub(crate) fn handle(&self, frame: f32, name: &str) -> Vec3 {
-        let from_origin = self.shot.evaluate(frame).handle(name).unwrap().position - self.variant.point(Vec3::ZERO);
-        Vec3::from_array(Vec3::AXES.map(|axis| from_origin.dot(self.variant.direction(axis)))) / self.variant.length(1.0)
+        let from_origin = self.shot.evaluate(frame).handle(name).unwrap().position
+            - self.variant.point(Vec3::ZERO);
+        Vec3::from_array(Vec3::AXES.map(|axis| from_origin.dot(self.variant.direction(axis))))
+            / self.variant.length(1.0)
     }
 
     /// Degrees between the segments that meet at the second of three bones.
@@ -267,7 +311,8 @@ impl Puppet {
             let rest = skeleton.rest()[bone.index()].rotation;
             let turns = (0..4).map(|_| rest * random.rotation(0.5)).collect();
             let mut track = Track::new(bone);
-            track.rotation = Some(Curve::new(Interpolation::Linear, [0.0, 0.3, 0.7, 1.0], turns).unwrap());
+            track.rotation =
+                Some(Curve::new(Interpolation::Linear, [0.0, 0.3, 0.7, 1.0], turns).unwrap());
             track
         };
         let clip = Clip::new("noise", skeleton.bones().map(track).collect());
@@ -297,8 +342,13 @@ pub(crate) fn degrees_between(one: Quat, other: Quat) -> f32 {
 
 /// The farthest that any joint goes in one of `steps` even steps.
 pub(crate) fn largest_step(puppet: &Puppet, from: f32, to: f32, steps: usize) -> f32 {
-    let poses: Vec<_> = (0..=steps).map(|step| puppet.joints(from + (to - from) * step as f32 / steps as f32)).collect();
-    poses.windows(2).flat_map(|pair| pair[0].iter().zip(&pair[1]).map(|(one, other)| one.distance(*other))).fold(0.0, f32::max)
+    let poses: Vec<_> = (0..=steps)
+        .map(|step| puppet.joints(from + (to - from) * step as f32 / steps as f32))
+        .collect();
+    poses
+        .windows(2)
+        .flat_map(|pair| pair[0].iter().zip(&pair[1]).map(|(one, other)| one.distance(*other)))
+        .fold(0.0, f32::max)
 }
 
 pub(crate) fn smoothstep(t: f32) -> f32 {

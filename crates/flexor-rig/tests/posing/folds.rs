@@ -11,7 +11,9 @@ const HOCK: [&str; 3] = ["Shin.L", "Hock.L", "Paw.L"];
 #[test]
 fn knee_and_hock_share_the_fold() {
     dog().seven_ways(&[1.0, 2.0, 3.0], |puppet| {
-        for (frame, (distance, bend)) in (0..).zip([(1.1, 0.0), (1.0, 51.32), (0.8, 91.02), (0.6, 121.19)]) {
+        for (frame, (distance, bend)) in
+            (0..).zip([(1.1, 0.0), (1.0, 51.32), (0.8, 91.02), (0.6, 121.19)])
+        {
             puppet.move_to(frame, "hind.L.foot", HIP - Vec3::Y * distance);
             // One rounding of a distance at full reach is already a twentieth of a degree.
             let tolerance = if bend == 0.0 { 0.6 } else { 0.02 };
@@ -27,7 +29,10 @@ fn knee_and_hock_share_the_fold() {
 #[test]
 fn a_horse_keeps_its_ratio_even_after_straightening() {
     let mut puppet = dog_bent(70.0, 35.0).plain();
-    let ratio = |puppet: &Puppet| (puppet.bend(0.0, KNEE) / 2.0).to_radians().tan() / (puppet.bend(0.0, HOCK) / 2.0).to_radians().tan();
+    let ratio = |puppet: &Puppet| {
+        (puppet.bend(0.0, KNEE) / 2.0).to_radians().tan()
+            / (puppet.bend(0.0, HOCK) / 2.0).to_radians().tan()
+    };
     let at_rest = ratio(&puppet);
     for distance in [1.05, 0.7, 1.5, 0.8] {
         puppet.apply(0, "hind.L.foot", Operation::MoveTo(HIP - Vec3::Y * distance));
@@ -87,7 +92,8 @@ fn the_pole_turns_the_whole_leg() {
         puppet.move_to(0, "hind.L.foot", HIP - Vec3::Y * 0.8);
         let before = ["Shin.L", "Hock.L"].map(|bone| puppet.at(0.0, bone));
         puppet.move_to(0, "hind.L.pole", HIP + Vec3::X);
-        let turned = before.map(|joint| HIP + Quat::from_rotation_y(90f32.to_radians()) * (joint - HIP));
+        let turned =
+            before.map(|joint| HIP + Quat::from_rotation_y(90f32.to_radians()) * (joint - HIP));
         assert_same(&["Shin.L", "Hock.L"].map(|bone| puppet.at(0.0, bone)), &turned, 5e-5);
     });
 }
@@ -101,17 +107,26 @@ fn the_blade_follows_the_reach_and_stays_for_fk() {
         assert!(shoulder.z > rest.z + 0.02);
         puppet.turn(0, "fore.L.shoulder", Vec3::X, 30.0);
         assert_near(puppet.at(0.0, "UpperArm.L"), shoulder, 5e-5);
-        assert_near(puppet.at(0.0, "ForePaw.L"), shoulder + Quat::from_rotation_x(30f32.to_radians()) * (paw - shoulder), 5e-5);
+        assert_near(
+            puppet.at(0.0, "ForePaw.L"),
+            shoulder + Quat::from_rotation_x(30f32.to_radians()) * (paw - shoulder),
+            5e-5,
+        );
     });
 }
 
 #[test]
 fn any_number_of_segments_folds() {
-    let points: Vec<[f32; 3]> = (0..8).map(|index| [0.0, 2.0 - 0.25 * index as f32, 0.1 * (index % 2) as f32]).collect();
+    let points: Vec<[f32; 3]> =
+        (0..8).map(|index| [0.0, 2.0 - 0.25 * index as f32, 0.1 * (index % 2) as f32]).collect();
     let mut plan = Plan { skeleton: chain(&points), description: Default::default() };
     plan.add("hind", Kind::Fold, &["#0", "#1", "#2", "#3", "#4", "#5", "#6", "#7"], |_, _| {});
     plan.seven_ways(&[0.0], |puppet| {
         puppet.move_to(0, "hind.foot", [0.3, 1.0, 0.2]);
-        assert_close(puppet.bend(0.0, ["#0", "#1", "#2"]), puppet.bend(0.0, ["#5", "#6", "#7"]), 0.05);
+        assert_close(
+            puppet.bend(0.0, ["#0", "#1", "#2"]),
+            puppet.bend(0.0, ["#5", "#6", "#7"]),
+            0.05,
+        );
     });
 }

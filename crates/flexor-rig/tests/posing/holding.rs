@@ -29,7 +29,10 @@ fn a_space_switches_without_a_jump_whichever_is_keyed_first() {
             if body_first {
                 assert_near(puppet.at(17.0, "Hand.L"), puppet.at(10.0, "Hand.L"), 5e-5);
             }
-            let from_hips = |frame| puppet.turn_of(frame, "Hips").inverse() * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Hips"));
+            let from_hips = |frame| {
+                puppet.turn_of(frame, "Hips").inverse()
+                    * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Hips"))
+            };
             assert_near(from_hips(30.0), from_hips(20.0), 5e-5);
         });
     }
@@ -47,7 +50,10 @@ fn a_prop_is_picked_up_carried_and_put_down() {
         puppet.space(30, "bone:Sword", "world");
         puppet.exactly(40, "arm.L", Operation::Reset);
         assert_near(puppet.at(7.0, "SwordTip"), [0.5, 1.1, 1.0], 5e-5);
-        let grip = |frame| puppet.turn_of(frame, "Hand.L").inverse() * (puppet.at(frame, "SwordTip") - puppet.at(frame, "Hand.L"));
+        let grip = |frame| {
+            puppet.turn_of(frame, "Hand.L").inverse()
+                * (puppet.at(frame, "SwordTip") - puppet.at(frame, "Hand.L"))
+        };
         for frame in [14.0, 20.0, 29.5, 30.0] {
             assert_near(grip(frame), grip(10.0), 1e-4);
         }
@@ -66,8 +72,15 @@ fn hand_and_prop_may_take_turns_but_not_follow_each_other_at_once() {
 
     let (keys, follow_hand) = (puppet.shot.keys(), Operation::Space(Space::Bone("Hand.L".into())));
     let error = puppet.shot.apply(&puppet.edit(10, "bone:Sword", follow_hand.clone())).unwrap_err();
-    assert!(matches!(&error, EditError::Cycle { frame: Some(10), components } if components.len() == 2), "{error}");
-    assert!(error.to_string().contains("arm.L") && error.to_string().contains("bone:Sword") && puppet.shot.keys() == keys);
+    assert!(
+        matches!(&error, EditError::Cycle { frame: Some(10), components } if components.len() == 2),
+        "{error}"
+    );
+    assert!(
+        error.to_string().contains("arm.L")
+            && error.to_string().contains("bone:Sword")
+            && puppet.shot.keys() == keys
+    );
 
     puppet.space(10, "arm.L", "parent");
     puppet.exactly(10, "bone:Sword", follow_hand);
@@ -75,7 +88,8 @@ fn hand_and_prop_may_take_turns_but_not_follow_each_other_at_once() {
     assert_near(puppet.at(15.0, "Sword"), [0.4, 1.3, 0.3], 1e-5);
     assert!(largest_step(&puppet, 0.0, 20.0, 400) < 0.003);
     for own in ["bone:Hand.L", "bone:Index1.L"] {
-        let error = puppet.shot.apply(&puppet.edit(25, "arm.L", Operation::Space(own.parse().unwrap())));
+        let error =
+            puppet.shot.apply(&puppet.edit(25, "arm.L", Operation::Space(own.parse().unwrap())));
         assert!(matches!(error, Err(EditError::Cycle { .. })));
     }
 }
@@ -92,7 +106,9 @@ fn a_pin_holds_on_every_frame_whatever_moves_above_it() {
         for step in 10..=50 {
             assert_near(puppet.at(step as f32 / 2.0, "Thumb.L"), [0.5, 1.3, 0.25], 5e-5);
         }
-        assert!(largest_step(puppet, 4.0, 6.0, 20).max(largest_step(puppet, 24.0, 30.0, 60)) < 0.006);
+        assert!(
+            largest_step(puppet, 4.0, 6.0, 20).max(largest_step(puppet, 24.0, 30.0, 60)) < 0.006
+        );
     });
 }
 
@@ -101,8 +117,15 @@ fn a_pin_on_a_bone_follows_it_through_a_clip() {
     let mut puppet = person().plain();
     puppet.move_to(0, "arm.L.wrist", [0.2, 1.25, 0.2]);
     puppet.play_noise(2);
-    puppet.exactly(0, "arm.L", Operation::Pin { until: 30, to: Some("Chest".into()), pivot: Pivot::End, fade: None });
-    let on_chest = |frame| puppet.turn_of(frame, "Chest").inverse() * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Chest"));
+    puppet.exactly(
+        0,
+        "arm.L",
+        Operation::Pin { until: 30, to: Some("Chest".into()), pivot: Pivot::End, fade: None },
+    );
+    let on_chest = |frame| {
+        puppet.turn_of(frame, "Chest").inverse()
+            * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Chest"))
+    };
     (1..=30).for_each(|frame| assert_near(on_chest(frame as f32), on_chest(0.0), 1e-5));
 }
 
@@ -113,7 +136,8 @@ fn a_pinned_foot_rolls_and_a_move_ends_the_pin() {
     sway(&mut puppet);
     puppet.set(8, "leg.L", "roll", 30.0);
     assert!(puppet.at(8.0, "Foot.L").z > 0.1);
-    (0..=20).for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
+    (0..=20)
+        .for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
     puppet.move_to(14, "leg.L.ankle", [0.2, 0.4, 0.1]);
     assert_eq!(puppet.shot.pin_marks("leg.L")[0].frames, 0..=13);
     assert_near(puppet.at(13.0, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5);
@@ -125,7 +149,15 @@ fn a_pin_on_the_toe_lets_the_foot_turn_about_it() {
     let mut puppet = person().plain();
     puppet.key(0, "leg.L", Ease::Linear);
     puppet.turn(10, "leg.L.ankle", Vec3::Y, 40.0);
-    puppet.exactly(0, "leg.L", Operation::Pin { until: 10, to: None, pivot: Pivot::Toe, fade: None });
-    (0..=12).for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
-    assert!(degrees_between(puppet.turn_of(5.0, "Foot.L"), Quat::from_rotation_y(20f32.to_radians())) < 0.01);
+    puppet.exactly(
+        0,
+        "leg.L",
+        Operation::Pin { until: 10, to: None, pivot: Pivot::Toe, fade: None },
+    );
+    (0..=12)
+        .for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
+    assert!(
+        degrees_between(puppet.turn_of(5.0, "Foot.L"), Quat::from_rotation_y(20f32.to_radians()))
+            < 0.01
+    );
 }

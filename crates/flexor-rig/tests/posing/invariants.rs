@@ -12,10 +12,20 @@ fn pick<T: Copy>(random: &mut Random, items: &[T]) -> T {
     items[(random.between(0.0, items.len() as f32) as usize).min(items.len() - 1)]
 }
 
-fn random_edit(random: &mut Random, shot: &Shot, components: &[&str], changes_lengths: bool) -> Edit {
+fn random_edit(
+    random: &mut Random,
+    shot: &Shot,
+    components: &[&str],
+    changes_lengths: bool,
+) -> Edit {
     let component = shot.rig().component(pick(random, components)).unwrap();
-    let (frame, handle) = (pick(random, &FRAMES), pick(random, &component.handles().iter().collect::<Vec<_>>()));
-    let settings: Vec<_> = component.channels().iter().filter(|one| one.is_setting() && (changes_lengths || one.name() != "stretch")).collect();
+    let (frame, handle) =
+        (pick(random, &FRAMES), pick(random, &component.handles().iter().collect::<Vec<_>>()));
+    let settings: Vec<_> = component
+        .channels()
+        .iter()
+        .filter(|one| one.is_setting() && (changes_lengths || one.name() != "stretch"))
+        .collect();
     let edit = if !settings.is_empty() && random.between(0.0, 1.0) < 0.3 {
         let setting = pick(random, &settings);
         let value = match setting.name() {
@@ -25,10 +35,19 @@ fn random_edit(random: &mut Random, shot: &Shot, components: &[&str], changes_le
             _ => random.between(-30.0, 40.0),
         };
         Edit::new(frame, component.name(), Operation::set(setting.name(), value))
-    } else if handle.allows().moves && (!handle.allows().rotates || random.between(0.0, 1.0) < 0.7) {
-        Edit::new(frame, handle.path(), Operation::MoveBy(random.direction() * random.between(0.0, 0.25) * component.size()))
+    } else if handle.allows().moves && (!handle.allows().rotates || random.between(0.0, 1.0) < 0.7)
+    {
+        Edit::new(
+            frame,
+            handle.path(),
+            Operation::MoveBy(random.direction() * random.between(0.0, 0.25) * component.size()),
+        )
     } else {
-        Edit::new(frame, handle.path(), Operation::RotateBy { axis: random.direction(), degrees: random.between(0.0, 35.0) })
+        Edit::new(
+            frame,
+            handle.path(),
+            Operation::RotateBy { axis: random.direction(), degrees: random.between(0.0, 35.0) },
+        )
     };
     edit.with_ease(pick(random, &[Ease::Smooth, Ease::Spline, Ease::Linear]))
 }
@@ -57,12 +76,29 @@ fn settings_that_say_how_to_move_move_nothing() {
     for seed in 0..60 {
         let (mut puppet, limbs) = edited(seed, Mix::Synced, true);
         for (limb, frame) in limbs.iter().flat_map(|limb| FRAMES.map(|frame| (limb, frame))) {
-            let changes = [("path", 0.0), ("path", 1.0), ("pole_hold", 1.0), ("softness", 0.2), ("stretch", 1.0), ("stretch", 0.0), ("path", 0.3)];
-            for (setting, value) in changes.into_iter().filter(|(setting, _)| limb.contains('.') && !limb.starts_with("index") || *setting == "path") {
+            let changes = [
+                ("path", 0.0),
+                ("path", 1.0),
+                ("pole_hold", 1.0),
+                ("softness", 0.2),
+                ("stretch", 1.0),
+                ("stretch", 0.0),
+                ("path", 0.3),
+            ];
+            for (setting, value) in changes.into_iter().filter(|(setting, _)| {
+                limb.contains('.') && !limb.starts_with("index") || *setting == "path"
+            }) {
                 let before = puppet.joints(frame as f32);
                 puppet.set(frame, limb, setting, value);
-                let moved = before.iter().zip(puppet.joints(frame as f32)).map(|(was, is)| was.distance(is)).fold(0.0, f32::max);
-                assert!(moved < 5e-5, "{limb} {setting} = {value} at {frame} moved a joint by {moved}");
+                let moved = before
+                    .iter()
+                    .zip(puppet.joints(frame as f32))
+                    .map(|(was, is)| was.distance(is))
+                    .fold(0.0, f32::max);
+                assert!(
+                    moved < 5e-5,
+                    "{limb} {setting} = {value} at {frame} moved a joint by {moved}"
+                );
             }
         }
     }
@@ -84,9 +120,13 @@ fn an_edit_that_asks_for_no_change_changes_no_bit() {
     for (seed, mix) in (0..24).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
         let (mut puppet, limbs) = edited(seed, mix, true);
         puppet.key(7, "pose", Ease::Smooth);
-        let (keys, pose, rig) = (puppet.shot.keys(), bits(&puppet.shot.pose(7.0)), puppet.shot.rig().clone());
-        for handle in limbs.iter().chain(&["hips"]).flat_map(|limb| rig.component(limb).unwrap().handles()) {
-            let (posed, allows) = (puppet.shot.evaluate(7.0).handle(handle.path()).unwrap(), handle.allows());
+        let (keys, pose, rig) =
+            (puppet.shot.keys(), bits(&puppet.shot.pose(7.0)), puppet.shot.rig().clone());
+        for handle in
+            limbs.iter().chain(&["hips"]).flat_map(|limb| rig.component(limb).unwrap().handles())
+        {
+            let (posed, allows) =
+                (puppet.shot.evaluate(7.0).handle(handle.path()).unwrap(), handle.allows());
             let nothings = [
                 (allows.moves, Operation::MoveBy(Vec3::ZERO)),
                 (allows.moves, Operation::MoveTo(posed.position)),
@@ -96,7 +136,11 @@ fn an_edit_that_asks_for_no_change_changes_no_bit() {
             ];
             for (_, operation) in nothings.into_iter().filter(|(allowed, _)| *allowed) {
                 puppet.exactly(7, handle.path(), operation.clone());
-                assert!(puppet.shot.keys() == keys && bits(&puppet.shot.pose(7.0)) == pose, "{operation:?} on {}", handle.path());
+                assert!(
+                    puppet.shot.keys() == keys && bits(&puppet.shot.pose(7.0)) == pose,
+                    "{operation:?} on {}",
+                    handle.path()
+                );
             }
         }
     }
@@ -105,7 +149,9 @@ fn an_edit_that_asks_for_no_change_changes_no_bit() {
 #[test]
 fn a_thousand_edits_there_and_back_do_not_drift() {
     let setups: [&dyn Fn(&mut Puppet); 5] = [
-        &|puppet| drop(puppet.apply(0, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.1, -0.1, 0.2)))),
+        &|puppet| {
+            drop(puppet.apply(0, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.1, -0.1, 0.2))))
+        },
         &|puppet| {
             puppet.set(0, "leg.L", "stretch", 1.0);
             puppet.move_to(0, "leg.L.ankle", [0.1, -0.3, 0.2]);
@@ -137,7 +183,11 @@ fn bone_lengths_hold_and_only_the_hips_are_translated() {
         let (puppet, _) = edited(seed, mix, false);
         let baked = puppet.shot.bake(&BakeOptions::default()).unwrap();
         for track in baked.clip.tracks().iter().filter(|track| track.bone != puppet.bone("Hips")) {
-            assert!(track.translation.is_none() && track.scale.is_none(), "{}", puppet.variant.skeleton.name(track.bone));
+            assert!(
+                track.translation.is_none() && track.scale.is_none(),
+                "{}",
+                puppet.variant.skeleton.name(track.bone)
+            );
         }
     }
 }
@@ -150,10 +200,18 @@ fn turning_a_joint_turns_what_is_below_it_rigidly() {
         for limb in limbs.iter().map(|limb| rig.component(limb).unwrap()) {
             let joint = random.between(0.0, limb.bones().len() as f32) as usize;
             let (before, axis) = (puppet.joints(10.0), random.direction());
-            puppet.apply(10, limb.handles()[joint].path(), Operation::RotateBy { axis, degrees: 20.0 });
+            puppet.apply(
+                10,
+                limb.handles()[joint].path(),
+                Operation::RotateBy { axis, degrees: 20.0 },
+            );
             let (after, pivot) = (puppet.joints(10.0), before[limb.bones()[joint].index()]);
             for (index, bone) in limb.bones().iter().map(|bone| bone.index()).enumerate() {
-                let turn = if index > joint { Quat::from_axis_angle(axis, 20f32.to_radians()) } else { Quat::IDENTITY };
+                let turn = if index > joint {
+                    Quat::from_axis_angle(axis, 20f32.to_radians())
+                } else {
+                    Quat::IDENTITY
+                };
                 let off = after[bone].distance(pivot + turn * (before[bone] - pivot));
                 assert!(off < 5e-5, "{} joint {joint}: joint {index} is off by {off}", limb.name());
             }
@@ -183,7 +241,10 @@ fn every_lane_width_and_every_way_in_gives_the_same_pose() {
             assert!(pose == shot.channels(*frame).evaluate(base).unwrap().pose());
         }
         let handle = shot.rig().component(limbs[1]).unwrap().end_handle().path();
-        assert_eq!(shot.trail(handle, &frames).unwrap()[20], shot.evaluate(frames[20]).handle(handle).unwrap().position);
+        assert_eq!(
+            shot.trail(handle, &frames).unwrap()[20],
+            shot.evaluate(frames[20]).handle(handle).unwrap().position
+        );
     }
 }
 
@@ -195,8 +256,11 @@ fn stored_keys_give_the_same_bits() {
         puppet.exactly(7, limbs[1], Operation::pin_until(20));
         let mut reopened = Shot::new(puppet.shot.rig().clone());
         reopened.set_base(puppet.shot.base().cloned());
-        reopened.set_keys(&toml::from_str(&toml::to_string(&puppet.shot.keys()).unwrap()).unwrap()).unwrap();
-        let [one, other] = [&reopened, &puppet.shot].map(|shot| shot.bake(&BakeOptions::default()).unwrap().clip);
+        reopened
+            .set_keys(&toml::from_str(&toml::to_string(&puppet.shot.keys()).unwrap()).unwrap())
+            .unwrap();
+        let [one, other] =
+            [&reopened, &puppet.shot].map(|shot| shot.bake(&BakeOptions::default()).unwrap().clip);
         assert!(one == other);
     }
 }
@@ -206,7 +270,9 @@ fn outside_its_keys_a_corrected_clip_is_its_source() {
     for mut puppet in person().every_way() {
         let clip = puppet.play_noise(3);
         puppet.set(8, "leg.L", "softness", 0.1);
-        for (frame, component) in [8, 22].into_iter().flat_map(|frame| ["hips", "leg.L", "arm.L"].map(|one| (frame, one))) {
+        for (frame, component) in
+            [8, 22].into_iter().flat_map(|frame| ["hips", "leg.L", "arm.L"].map(|one| (frame, one)))
+        {
             puppet.exactly(frame, component, Operation::Reset);
         }
         puppet.move_by(15, "hips", [0.0, -0.05, 0.0]);
@@ -215,7 +281,11 @@ fn outside_its_keys_a_corrected_clip_is_its_source() {
         for frame in (0..=8).chain(22..=30) {
             let mut source = puppet.variant.skeleton.rest_pose();
             clip.sample((f64::from(frame) / 30.0) as f32, &mut source);
-            assert!(bits(&puppet.shot.pose(frame as f32)) == bits(&source), "{} at {frame}", puppet.variant.name);
+            assert!(
+                bits(&puppet.shot.pose(frame as f32)) == bits(&source),
+                "{} at {frame}",
+                puppet.variant.name
+            );
         }
     }
 }
@@ -240,10 +310,18 @@ fn a_host_edits_channels_as_a_shot_does() {
         let (mut channels, mut random) = (Channels::new(puppet.shot.rig()), Random::new(4));
         let base = puppet.variant.skeleton.rest_pose();
         for _ in 0..30 {
-            let mut edit = random_edit(&mut random, &puppet.shot, &["hips", "arm.L", "leg.R", "head"], true);
+            let mut edit =
+                random_edit(&mut random, &puppet.shot, &["hips", "arm.L", "leg.R", "head"], true);
             edit.frame = 0;
-            assert_eq!(channels.apply(&base, &edit).unwrap().len(), puppet.shot.apply(&edit).unwrap().len());
+            assert_eq!(
+                channels.apply(&base, &edit).unwrap().len(),
+                puppet.shot.apply(&edit).unwrap().len()
+            );
         }
-        assert_same(&puppet.variant.positions(channels.evaluate(&base).unwrap().pose()), &puppet.joints(0.0), 1e-4);
+        assert_same(
+            &puppet.variant.positions(channels.evaluate(&base).unwrap().pose()),
+            &puppet.joints(0.0),
+            1e-4,
+        );
     }
 }

@@ -19,7 +19,12 @@ fn the_visible_handle_lands_where_it_is_dragged() {
             puppet.move_to(0, "arm.L.pole", [0.8, 1.2, -0.4]);
             puppet.turn(0, "arm.L.wrist", Vec3::Y, 40.0);
             assert_near(puppet.at(0.0, "Hand.L"), [0.4, 1.3, 0.3], 5e-5);
-            assert!(degrees_between(puppet.turn_of(0.0, "Hand.L"), Quat::from_rotation_y(40f32.to_radians()) * hand) < 0.02);
+            assert!(
+                degrees_between(
+                    puppet.turn_of(0.0, "Hand.L"),
+                    Quat::from_rotation_y(40f32.to_radians()) * hand
+                ) < 0.02
+            );
         });
     }
 }
@@ -38,7 +43,12 @@ fn seeded_drags_land_under_any_fk() {
         puppet.turn(0, &format!("{leg}.hip"), random.direction(), random.between(0.0, 100.0));
         puppet.turn(0, &format!("{leg}.knee"), random.direction(), random.between(0.0, 25.0));
         for _ in 0..3 {
-            puppet.move_to(0, end, hip + (Vec3::NEG_Y + random.direction() * 0.8).normalize() * random.between(0.55, 0.9));
+            puppet.move_to(
+                0,
+                end,
+                hip + (Vec3::NEG_Y + random.direction() * 0.8).normalize()
+                    * random.between(0.55, 0.9),
+            );
         }
     }
 }
@@ -51,7 +61,8 @@ fn each_side_has_its_own_keys_and_timing() {
         puppet.move_to(20, "arm.L.wrist", [0.55, 1.35, 0.2]);
         let goal = puppet.shot.channels(10.0).get("arm.L", "goal.x");
         puppet.turn(10, "arm.L.shoulder", Vec3::Z, -20.0);
-        let marks: Vec<_> = puppet.shot.key_marks("arm.L").iter().map(|key| (key.frame, key.fk, key.ik)).collect();
+        let marks: Vec<_> =
+            puppet.shot.key_marks("arm.L").iter().map(|key| (key.frame, key.fk, key.ik)).collect();
         assert_eq!(marks, [(0, true, true), (10, true, false), (20, false, true)]);
         assert_eq!(puppet.shot.channels(10.0).get("arm.L", "goal.x"), goal);
     }
@@ -89,14 +100,19 @@ fn keys_survive_a_change_of_mix() {
     puppet.move_to(0, "arm.L.wrist", [0.5, 1.3, 0.2]);
     puppet.turn(10, "arm.L.shoulder", Vec3::Z, 35.0);
     puppet.move_by(0, "head.target", [0.2, 0.0, 0.0]);
-    let before = [0.0, 10.0].map(|frame| ["Forearm.L", "Hand.L", "Thumb.L"].map(|bone| puppet.at(frame, bone)));
+    let before = [0.0, 10.0]
+        .map(|frame| ["Forearm.L", "Hand.L", "Thumb.L"].map(|bone| puppet.at(frame, bone)));
     for mix in [Mix::FkOnIk, Mix::IkOnFk, Mix::Synced] {
         let mut plan = person().with_mix(mix);
         plan.description.components.remove("head");
-        let (shot, left_behind) = puppet.shot.with_rig(&Rig::new(&Character::new(plan.skeleton), &plan.description).unwrap()).unwrap();
+        let (shot, left_behind) = puppet
+            .shot
+            .with_rig(&Rig::new(&Character::new(plan.skeleton), &plan.description).unwrap())
+            .unwrap();
         assert_eq!(left_behind.len(), usize::from(mix == Mix::FkOnIk));
         puppet.shot = shot;
-        let after = [0.0, 10.0].map(|frame| ["Forearm.L", "Hand.L", "Thumb.L"].map(|bone| puppet.at(frame, bone)));
+        let after = [0.0, 10.0]
+            .map(|frame| ["Forearm.L", "Hand.L", "Thumb.L"].map(|bone| puppet.at(frame, bone)));
         assert_same(after.as_flattened(), before.as_flattened(), 5e-5);
     }
 }

@@ -41,14 +41,19 @@ fn a_wrong_way_knee_comes_round_without_a_jump() {
 fn path_chooses_between_an_arc_and_a_line() {
     person().seven_ways(&[5.0, 15.0], |puppet| {
         puppet.move_to(0, "arm.L.wrist", [0.6, 1.4, 0.2]);
-        let (shoulder, start, axis) = (Vec3::new(0.2, 1.5, 0.0), Vec3::new(0.6, 1.4, 0.2), Vec3::new(0.3, 0.5, 1.0).normalize());
+        let (shoulder, start, axis) = (
+            Vec3::new(0.2, 1.5, 0.0),
+            Vec3::new(0.6, 1.4, 0.2),
+            Vec3::new(0.3, 0.5, 1.0).normalize(),
+        );
         puppet.turn(10, "arm.L.shoulder", axis, -80.0);
         puppet.set(10, "arm.L", "path", 1.0);
         let (middle, finish) = (puppet.at(10.0, "Hand.L"), Vec3::new(0.3, 1.6, 0.4));
         puppet.move_to(20, "arm.L.wrist", finish);
         for step in 0..=10 {
             let eased = smoothstep(step as f32 / 10.0);
-            let on_arc = shoulder + Quat::from_axis_angle(axis, (-80.0 * eased).to_radians()) * (start - shoulder);
+            let on_arc = shoulder
+                + Quat::from_axis_angle(axis, (-80.0 * eased).to_radians()) * (start - shoulder);
             assert_near(puppet.at(step as f32, "Hand.L"), on_arc, 5e-5);
             assert_near(puppet.at(10.0 + step as f32, "Hand.L"), middle.lerp(finish, eased), 5e-5);
         }
@@ -61,18 +66,27 @@ fn the_pole_rolls_the_limb_about_its_line() {
         puppet.move_to(0, "leg.L.pole", [2.0, 0.3, 0.0]);
         assert_near(puppet.at(0.0, "Shin.L"), [0.4, 0.6, 0.0], 5e-5);
         assert_near(puppet.at(0.0, "Foot.L"), [0.1, 0.2, 0.0], 5e-5);
-        assert!(degrees_between(puppet.turn_of(0.0, "Thigh.L"), puppet.turn_of(0.0, "Shin.L")) < 0.01);
+        assert!(
+            degrees_between(puppet.turn_of(0.0, "Thigh.L"), puppet.turn_of(0.0, "Shin.L")) < 0.01
+        );
         puppet.set(0, "leg.L", "pole_hold", 1.0);
         puppet.move_to(0, "leg.L.ankle", [0.1, 0.4, 0.2]);
         let [hip, knee, ankle] = LEG.map(|bone| puppet.at(0.0, bone));
         assert_near(puppet.handle(0.0, "leg.L.pole"), [2.0, 0.3, 0.0], 5e-5);
-        assert!((knee - hip).cross(ankle - hip).normalize().dot(Vec3::new(2.0, 0.3, 0.0) - hip).abs() < 2e-4);
+        assert!(
+            (knee - hip).cross(ankle - hip).normalize().dot(Vec3::new(2.0, 0.3, 0.0) - hip).abs()
+                < 2e-4
+        );
     });
 }
 
 #[test]
 fn goals_on_behind_and_opposite_the_hip_give_the_nearest_reach() {
-    for (goal, reached) in [([0.1, 1.0, 0.0], [0.1, 1.0, 0.0]), ([0.1, 1.6, 0.0], [0.1, 1.6, 0.0]), ([0.1, 1.0, -3.0], [0.1, 1.0, -1.0])] {
+    for (goal, reached) in [
+        ([0.1, 1.0, 0.0], [0.1, 1.0, 0.0]),
+        ([0.1, 1.6, 0.0], [0.1, 1.6, 0.0]),
+        ([0.1, 1.0, -3.0], [0.1, 1.0, -1.0]),
+    ] {
         for mut puppet in person().every_way() {
             puppet.apply(0, "leg.L.ankle", Operation::MoveTo(goal.into()));
             assert_near(puppet.at(0.0, "Foot.L"), reached, 5e-5);
@@ -85,7 +99,10 @@ fn goals_on_behind_and_opposite_the_hip_give_the_nearest_reach() {
 fn a_goal_out_of_reach_warns_and_is_kept() {
     let mut puppet = person().plain();
     let warnings = puppet.apply(0, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.1, -0.3, 0.0)));
-    assert!(matches!(warnings[0].kind, WarningKind::OutOfReach(by) if (by - 0.3).abs() < 1e-5), "{warnings:?}");
+    assert!(
+        matches!(warnings[0].kind, WarningKind::OutOfReach(by) if (by - 0.3).abs() < 1e-5),
+        "{warnings:?}"
+    );
     assert!(puppet.bend(0.0, LEG) < 0.01);
     puppet.move_by(0, "hips", [0.0, -0.5, 0.0]);
     assert_near(puppet.at(0.0, "Foot.L"), [0.1, -0.3, 0.0], 1e-5);
@@ -100,7 +117,11 @@ fn stretch_makes_up_its_share_once_and_goes_back() {
             for path in [0.0, 1.0, 0.4] {
                 puppet.set(0, "arm.L", "path", path);
                 assert_near(puppet.at(0.0, "Hand.L"), [reached, 1.5, 0.0], 5e-5);
-                assert_near(puppet.at(0.0, "ForearmTwist.L"), [0.2 + (reached - 0.2) * 0.75, 1.5, 0.0], 5e-5);
+                assert_near(
+                    puppet.at(0.0, "ForearmTwist.L"),
+                    [0.2 + (reached - 0.2) * 0.75, 1.5, 0.0],
+                    5e-5,
+                );
                 assert_near(puppet.at(0.0, "Index1.L"), [reached + 0.1, 1.5, 0.0], 5e-5);
             }
             puppet.move_to(0, "arm.L.wrist", [0.56, 1.5, 0.0]);
@@ -114,7 +135,9 @@ fn softness_eases_the_last_of_the_reach() {
     let mut puppet = person().plain();
     puppet.set(0, "leg.L", "softness", 0.1);
     // The goal stays, and the hips take it to 0.95, 1 and 1.1 of the length.
-    for (rise, reach) in [(0.15, 0.95 - 0.05 * 0.05 / 0.4), (0.2, 1.0 - 0.1 * 0.1 / 0.4), (0.3, 1.0)] {
+    for (rise, reach) in
+        [(0.15, 0.95 - 0.05 * 0.05 / 0.4), (0.2, 1.0 - 0.1 * 0.1 / 0.4), (0.3, 1.0)]
+    {
         puppet.move_to(0, "hips", [0.0, 1.05 + rise, 0.0]);
         assert_close(puppet.at(0.0, "Thigh.L").distance(puppet.at(0.0, "Foot.L")), reach, 1e-5);
     }
@@ -134,7 +157,10 @@ fn feet_stay_under_the_hips_and_go_with_the_root() {
         puppet.turn(0, "root", Vec3::Y, 90.0);
         puppet.exactly(0, "root", Operation::ScaleBy(Vec3::splat(2.0)));
         puppet.move_by(0, "root", [1.0, 0.0, 2.0]);
-        let carried: Vec<_> = before.iter().map(|joint| Vec3::new(joint.z, joint.y, -joint.x) * 2.0 + Vec3::new(1.0, 0.0, 2.0)).collect();
+        let carried: Vec<_> = before
+            .iter()
+            .map(|joint| Vec3::new(joint.z, joint.y, -joint.x) * 2.0 + Vec3::new(1.0, 0.0, 2.0))
+            .collect();
         assert_same(&puppet.joints(10.0), &carried, 1e-4);
     });
 }
@@ -153,14 +179,20 @@ fn moving_the_body_keeps_a_leg_s_two_descriptions_together() {
 #[test]
 fn twist_bones_follow_past_half_a_turn() {
     let shin = Vec3::new(0.0, -0.8, -0.6);
-    for (handle, bone, axis) in [("arm.L.wrist", "ForearmTwist.L", Vec3::X), ("leg.L.ankle", "ShinTwist.L", shin)] {
+    for (handle, bone, axis) in
+        [("arm.L.wrist", "ForearmTwist.L", Vec3::X), ("leg.L.ankle", "ShinTwist.L", shin)]
+    {
         for degrees in [91.0, 181.0, 350.0, -540.0] {
             person().seven_ways(&[], |puppet| {
                 puppet.key(0, handle.rsplit_once('.').unwrap().0, Ease::Linear);
                 puppet.turn(10, handle, axis, degrees);
                 for step in 0..=10 {
-                    let half = Quat::from_axis_angle(axis, (degrees * step as f32 / 20.0).to_radians());
-                    assert!(degrees_between(puppet.turn_of(step as f32, bone), half) < 0.05, "{degrees} at {step}");
+                    let half =
+                        Quat::from_axis_angle(axis, (degrees * step as f32 / 20.0).to_radians());
+                    assert!(
+                        degrees_between(puppet.turn_of(step as f32, bone), half) < 0.05,
+                        "{degrees} at {step}"
+                    );
                 }
             });
         }
@@ -171,9 +203,15 @@ fn twist_bones_follow_past_half_a_turn() {
 fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
     let mut puppet = person().plain();
     puppet.key(0, "arm.L", Ease::Linear);
-    let warnings = puppet.apply(10, "arm.L.shoulder", Operation::RotateBy { axis: Vec3::Z, degrees: 270.0 });
+    let warnings =
+        puppet.apply(10, "arm.L.shoulder", Operation::RotateBy { axis: Vec3::Z, degrees: 270.0 });
     assert_eq!(warnings[0].kind, WarningKind::ShortWay);
-    assert!(degrees_between(puppet.turn_of(5.0, "UpperArm.L"), Quat::from_rotation_z(-45f32.to_radians())) < 0.01);
+    assert!(
+        degrees_between(
+            puppet.turn_of(5.0, "UpperArm.L"),
+            Quat::from_rotation_z(-45f32.to_radians())
+        ) < 0.01
+    );
     for way in [1.0, -1.0] {
         puppet.exactly(10, "arm.L", Operation::Reset);
         puppet.turn(10, "arm.L.shoulder", Vec3::Z, 180.0 * way);
@@ -184,7 +222,10 @@ fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
 #[test]
 fn roll_rocks_on_heel_ball_and_toe_and_bank_on_an_edge() {
     person().seven_ways(&[0.0], |puppet| {
-        let about = |pivot: [f32; 3], degrees: f32, point: Vec3| Vec3::from(pivot) + Quat::from_rotation_x(degrees.to_radians()) * (point - Vec3::from(pivot));
+        let about = |pivot: [f32; 3], degrees: f32, point: Vec3| {
+            Vec3::from(pivot)
+                + Quat::from_rotation_x(degrees.to_radians()) * (point - Vec3::from(pivot))
+        };
         let (ankle, tip) = (Vec3::new(0.1, 0.2, 0.0), Vec3::new(0.1, 0.0, 0.25));
         puppet.set(0, "leg.L", "roll", -20.0);
         assert_near(puppet.at(0.0, "ToeTip.L"), about([0.1, 0.0, -0.05], -20.0, tip), 5e-5);
@@ -192,12 +233,25 @@ fn roll_rocks_on_heel_ball_and_toe_and_bank_on_an_edge() {
         assert_near(puppet.at(0.0, "Foot.L"), about([0.1, 0.0, 0.15], 30.0, ankle), 5e-5);
         assert_near(puppet.at(0.0, "ToeTip.L"), tip, 5e-5);
         puppet.set(0, "leg.L", "roll", 70.0);
-        assert_near(puppet.at(0.0, "Toes.L"), about(tip.into(), 25.0, Vec3::new(0.1, 0.0, 0.15)), 5e-5);
-        assert_near(puppet.shot.evaluate(0.0).pivot("leg.L", Pivot::Toe).unwrap(), puppet.variant.point(tip), puppet.variant.length(5e-5));
+        assert_near(
+            puppet.at(0.0, "Toes.L"),
+            about(tip.into(), 25.0, Vec3::new(0.1, 0.0, 0.15)),
+            5e-5,
+        );
+        assert_near(
+            puppet.shot.evaluate(0.0).pivot("leg.L", Pivot::Toe).unwrap(),
+            puppet.variant.point(tip),
+            puppet.variant.length(5e-5),
+        );
         puppet.set(0, "leg.L", "roll", 0.0);
         for (leg, foot, outward) in [("leg.L", "Foot.L", 1.0), ("leg.R", "Foot.R", -1.0)] {
             puppet.set(0, leg, "bank", 15.0);
-            assert!(degrees_between(puppet.turn_of(0.0, foot), Quat::from_rotation_z(-15f32.to_radians() * outward)) < 0.01);
+            assert!(
+                degrees_between(
+                    puppet.turn_of(0.0, foot),
+                    Quat::from_rotation_z(-15f32.to_radians() * outward)
+                ) < 0.01
+            );
         }
     });
 }
@@ -208,12 +262,21 @@ fn scale_lengthens_by_moving_joints_and_warns_of_shear() {
     puppet.turn(0, "arm.L.elbow", Vec3::Y, -45.0);
     puppet.exactly(0, "arm.L.shoulder", Operation::ScaleBy(Vec3::splat(1.5)));
     let length = |puppet: &Puppet, one, other| puppet.at(0.0, one).distance(puppet.at(0.0, other));
-    let lengths = |puppet: &Puppet| Vec3::new(length(puppet, ARM[0], ARM[1]), length(puppet, ARM[1], ARM[2]), length(puppet, ARM[2], "Index1.L"));
+    let lengths = |puppet: &Puppet| {
+        Vec3::new(
+            length(puppet, ARM[0], ARM[1]),
+            length(puppet, ARM[1], ARM[2]),
+            length(puppet, ARM[2], "Index1.L"),
+        )
+    };
     assert_near(lengths(&puppet), [0.45, 0.3, 0.1], 1e-5);
     assert_eq!(puppet.shot.bake(&BakeOptions::default()).unwrap().warnings, []);
     puppet.exactly(0, "arm.L.shoulder", Operation::ScaleBy(Vec3::new(1.0, 2.0, 2.0)));
     assert_near(lengths(&puppet).with_z(0.0), [0.45, 0.3, 0.0], 1e-5);
-    assert_eq!(puppet.shot.bake(&BakeOptions::default()).unwrap().warnings[0].kind, WarningKind::Shear);
+    assert_eq!(
+        puppet.shot.bake(&BakeOptions::default()).unwrap().warnings[0].kind,
+        WarningKind::Shear
+    );
 }
 
 #[test]
@@ -230,7 +293,9 @@ fn a_foot_that_hangs_from_the_root_goes_with_its_leg() {
     for (end, followers) in [("Foot", None), ("Shin_end", Some(vec!["Foot".to_owned()]))] {
         let mut plan = Plan { skeleton: skeleton.clone(), description: Default::default() };
         plan.add("hips", Kind::Bone, &["Hips"], |_, _| {});
-        plan.add("leg", Kind::Limb, &["Thigh", "Shin", end], |leg, _| leg.followers.clone_from(&followers));
+        plan.add("leg", Kind::Limb, &["Thigh", "Shin", end], |leg, _| {
+            leg.followers.clone_from(&followers)
+        });
         plan.seven_ways(&[0.0, 1.0], |puppet| {
             puppet.move_by(0, "hips", [0.0, -0.2, 0.0]);
             assert_near(puppet.at(0.0, "Shin"), [0.0, 0.5, 0.4], 5e-5);

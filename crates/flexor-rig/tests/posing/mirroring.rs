@@ -10,7 +10,11 @@ fn mirror_image(puppet: &Puppet, frame: f32) -> Vec<Vec3> {
     let image = |bone: flexor::Bone| match skeleton.name(bone) {
         name if name.starts_with("Sword") => joints[bone.index()],
         name => {
-            let other = if name.ends_with(".L") { name.replace(".L", ".R") } else { name.replace(".R", ".L") };
+            let other = if name.ends_with(".L") {
+                name.replace(".L", ".R")
+            } else {
+                name.replace(".R", ".L")
+            };
             joints[puppet.bone(&other).index()] * Vec3::new(-1.0, 1.0, 1.0)
         }
     };
@@ -41,11 +45,18 @@ fn mirrored_edits_keep_the_figure_symmetrical() {
     for mix in [Mix::Synced, Mix::IkOnFk] {
         person().with_mix(mix).seven_ways(&[0.0], |puppet| {
             for (on, operation) in left_side_edits() {
-                assert_eq!(puppet.shot.apply(&puppet.edit(0, on, operation).mirrored()).unwrap(), []);
+                assert_eq!(
+                    puppet.shot.apply(&puppet.edit(0, on, operation).mirrored()).unwrap(),
+                    []
+                );
             }
             for on in ["arm.L.wrist", "clavicle.L"] {
-                let turned = puppet.variant.turn(Quat::from_rotation_y(0.4)) * puppet.shot.evaluate(0.0).handle(on).unwrap().rotation;
-                puppet.shot.apply(&puppet.edit(0, on, Operation::RotateTo(turned)).mirrored()).unwrap();
+                let turned = puppet.variant.turn(Quat::from_rotation_y(0.4))
+                    * puppet.shot.evaluate(0.0).handle(on).unwrap().rotation;
+                puppet
+                    .shot
+                    .apply(&puppet.edit(0, on, Operation::RotateTo(turned)).mirrored())
+                    .unwrap();
             }
             assert_same(&puppet.joints(0.0), &mirror_image(puppet, 0.0), 1e-4);
         });
@@ -56,10 +67,16 @@ fn mirrored_edits_keep_the_figure_symmetrical() {
 fn a_fold_s_settings_mirror_too() {
     dog().seven_ways(&[0.0], |puppet| {
         for leg in ["hind.L", "fore.L"] {
-            for (name, value) in [("pitch", 0.4), ("bow", 20.0), ("twist", -15.0), ("softness", 0.1), ("roll", 20.0)] {
-                puppet.shot.apply(&puppet.edit(0, leg, Operation::set(name, value)).mirrored()).unwrap();
+            for (name, value) in
+                [("pitch", 0.4), ("bow", 20.0), ("twist", -15.0), ("softness", 0.1), ("roll", 20.0)]
+            {
+                puppet
+                    .shot
+                    .apply(&puppet.edit(0, leg, Operation::set(name, value)).mirrored())
+                    .unwrap();
             }
-            let edit = puppet.edit(0, &format!("{leg}.foot"), Operation::MoveBy(Vec3::new(0.1, 0.2, 0.1)));
+            let edit =
+                puppet.edit(0, &format!("{leg}.foot"), Operation::MoveBy(Vec3::new(0.1, 0.2, 0.1)));
             assert_eq!(puppet.shot.apply(&edit.mirrored()).unwrap(), []);
         }
         assert_same(&puppet.joints(0.0), &mirror_image(puppet, 0.0), 1e-4);
@@ -71,7 +88,9 @@ fn a_whole_pose_mirrors_flips_copies_and_resets() {
     for mix in [Mix::Synced, Mix::FkOnIk] {
         person().with_mix(mix).seven_ways(&[0.0, 10.0], |puppet| {
             let rest = puppet.joints(0.0);
-            left_side_edits().into_iter().for_each(|(on, operation)| puppet.exactly(0, on, operation));
+            left_side_edits()
+                .into_iter()
+                .for_each(|(on, operation)| puppet.exactly(0, on, operation));
             puppet.exactly(0, "pose", Operation::Key);
             puppet.exactly(10, "pose", Operation::MirrorFrom(Side::Left));
             assert_same(&puppet.joints(10.0), &mirror_image(puppet, 10.0), 1e-4);

@@ -1,4 +1,5 @@
 //! Edits and evaluation, through the public API.
+#![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
 mod body;
 mod fixture;

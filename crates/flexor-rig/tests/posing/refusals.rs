@@ -42,7 +42,11 @@ fn a_bad_edit_says_what_is_wrong_and_changes_nothing() {
 fn names_ignore_case_and_a_long_quaternion_scales_nothing() {
     let mut puppet = person().plain();
     let rotation = puppet.shot.evaluate(0.0).handle("arm.L.wrist").unwrap().rotation;
-    puppet.exactly(0, "ARM.l.Wrist", Operation::RotateTo(Quat::from_rotation_y(1.0) * rotation * 5.0));
+    puppet.exactly(
+        0,
+        "ARM.l.Wrist",
+        Operation::RotateTo(Quat::from_rotation_y(1.0) * rotation * 5.0),
+    );
     puppet.set(0, "Arm.L", "PATH", 1.0);
     assert!(degrees_between(puppet.turn_of(0.0, "Hand.L"), Quat::from_rotation_y(1.0)) < 0.01);
     assert_close(puppet.at(0.0, "Hand.L").distance(puppet.at(0.0, "Index1.L")), 0.1, 1e-6);
@@ -55,12 +59,18 @@ fn huge_moves_and_bones_scaled_to_nothing_leave_a_finite_pose() {
         puppet.apply(0, on, Operation::MoveTo(Vec3::splat(1e8)));
     }
     let mut track = Track::new(puppet.bone("Hips"));
-    track.scale = Some(Curve::new(Interpolation::Linear, [0.0, 1.0], vec![Vec3::ONE, Vec3::ZERO]).unwrap());
+    track.scale =
+        Some(Curve::new(Interpolation::Linear, [0.0, 1.0], vec![Vec3::ONE, Vec3::ZERO]).unwrap());
     puppet.shot.set_base(Some(Clip::new("vanish", vec![track])));
     for frame in [0.0, 15.0, 29.999, 30.0, f32::NAN, f32::INFINITY] {
         let posed = puppet.shot.evaluate(frame);
         assert!(posed.pose().iter().all(flexor::Transform::is_finite));
-        assert!(posed.handles().iter().all(|handle| handle.position.is_finite() && handle.rotation.is_finite()));
+        assert!(
+            posed
+                .handles()
+                .iter()
+                .all(|handle| handle.position.is_finite() && handle.rotation.is_finite())
+        );
     }
     let error = puppet.shot.apply(&Edit::new(30, "arm.L", Operation::Key)).unwrap_err();
     assert!(error.to_string().contains("scaled to nothing"));
@@ -71,14 +81,19 @@ fn a_bad_description_names_the_component_and_the_bone() {
     let cases: [(Kind, &[&str], &str); 5] = [
         (Kind::Limb, &["UpperArm.L", "Forarm.L", "Hand.L"], "\"Forearm.L\"?"),
         (Kind::Limb, &["UpperArm.L", "Forearm.L"], "takes 3"),
-        (Kind::Limb, &["UpperArm.L", "Forearm.L", "Thumb.R"], "\"Thumb.R\" is not below \"Forearm.L\""),
+        (
+            Kind::Limb,
+            &["UpperArm.L", "Forearm.L", "Thumb.R"],
+            "\"Thumb.R\" is not below \"Forearm.L\"",
+        ),
         (Kind::Limb, &["Hand.L", "Forearm.L", "UpperArm.L"], "not a chain"),
         (Kind::Chain, &["Spine", "Neck"], "a joint of"),
     ];
     for (kind, bones, expected) in cases {
         let mut plan = person();
         plan.add("arm.L", kind, bones, |_, _| {});
-        let message = Rig::new(&Character::new(plan.skeleton), &plan.description).unwrap_err().to_string();
+        let message =
+            Rig::new(&Character::new(plan.skeleton), &plan.description).unwrap_err().to_string();
         assert!(message.contains("arm.L") && message.contains(expected), "{message}");
     }
 }

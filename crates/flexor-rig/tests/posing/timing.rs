@@ -19,20 +19,27 @@ fn velocity(puppet: &Puppet, bone: &str, from: f32) -> Vec3 {
 
 #[test]
 fn each_ease_has_its_timing_and_keys_hold_outside() {
-    for (ease, fraction) in [(Ease::Smooth, smoothstep(0.3)), (Ease::Linear, 0.3), (Ease::Step, 0.0)] {
+    for (ease, fraction) in
+        [(Ease::Smooth, smoothstep(0.3)), (Ease::Linear, 0.3), (Ease::Step, 0.0)]
+    {
         let puppet = hips_keyed(ease, &[(10, [0.1, 0.0, 0.0]), (20, [0.3, 0.0, 0.0])]);
         let found = [0.0, 13.0, 20.0, 50.0].map(|frame| puppet.at(frame, "Hips").x);
-        found.into_iter().zip([0.1, 0.1 + 0.2 * fraction, 0.3, 0.3]).for_each(|(found, expected)| assert_close(found, expected, 1e-6));
+        found
+            .into_iter()
+            .zip([0.1, 0.1 + 0.2 * fraction, 0.3, 0.3])
+            .for_each(|(found, expected)| assert_close(found, expected, 1e-6));
     }
 }
 
 #[test]
 fn a_spline_flows_through_a_corner_and_never_overshoots() {
-    let corner = hips_keyed(Ease::Spline, &[(0, [0.0; 3]), (10, [0.2, 0.0, 0.0]), (30, [0.2, 0.0, 0.2])]);
+    let corner =
+        hips_keyed(Ease::Spline, &[(0, [0.0; 3]), (10, [0.2, 0.0, 0.0]), (30, [0.2, 0.0, 0.2])]);
     assert!(velocity(&corner, "Hips", 10.0).length() > 0.005);
     assert_near(velocity(&corner, "Hips", 9.99), velocity(&corner, "Hips", 10.0), 2e-4);
 
-    let steps = [(0, 0.0), (10, 0.29), (20, 0.3), (30, 0.3), (40, 0.1)].map(|(frame, x)| (frame, [x, 0.0, 0.0]));
+    let steps = [(0, 0.0), (10, 0.29), (20, 0.3), (30, 0.3), (40, 0.1)]
+        .map(|(frame, x)| (frame, [x, 0.0, 0.0]));
     let puppet = hips_keyed(Ease::Spline, &steps);
     let xs: Vec<f32> = (0..=80).map(|step| puppet.at(step as f32 / 2.0, "Hips").x).collect();
     assert!(xs[..=60].is_sorted() && xs[60..].iter().rev().is_sorted(), "{xs:?}");
@@ -52,7 +59,10 @@ fn a_spline_flows_through_rotations() {
 #[test]
 fn a_loop_ends_as_it_starts_one_stride_on() {
     let stride = Vec3::Z * 0.4;
-    let mut puppet = hips_keyed(Ease::Spline, &[(0, [0.0; 3]), (12, [0.03, -0.05, 0.2]), (24, [0.0, -0.02, 0.4])]);
+    let mut puppet = hips_keyed(
+        Ease::Spline,
+        &[(0, [0.0; 3]), (12, [0.03, -0.05, 0.2]), (24, [0.0, -0.02, 0.4])],
+    );
     puppet.exactly(0, "leg.L", Operation::pin_until(6));
     puppet.move_by(12, "leg.L.ankle", [0.0, 0.15, 0.2]);
     puppet.move_to(18, "leg.L.ankle", [0.12, 0.2, 0.37]);
@@ -65,7 +75,8 @@ fn a_loop_ends_as_it_starts_one_stride_on() {
     puppet.shot.set_looping(true);
     let assert_seamless = |puppet: &Puppet| {
         let body = 1..puppet.bone("Sword").index();
-        let carried: Vec<Vec3> = puppet.joints(0.0)[body.clone()].iter().map(|joint| *joint + stride).collect();
+        let carried: Vec<Vec3> =
+            puppet.joints(0.0)[body.clone()].iter().map(|joint| *joint + stride).collect();
         assert_same(&puppet.joints(24.0)[body], &carried, 2e-5);
     };
     assert_seamless(&puppet);
@@ -81,7 +92,8 @@ fn a_loop_ends_as_it_starts_one_stride_on() {
 
 #[test]
 fn keys_move_and_go() {
-    let mut puppet = hips_keyed(Ease::Linear, &[(0, [0.0; 3]), (10, [0.2, 0.0, 0.0]), (20, [0.0; 3])]);
+    let mut puppet =
+        hips_keyed(Ease::Linear, &[(0, [0.0; 3]), (10, [0.2, 0.0, 0.0]), (20, [0.0; 3])]);
     puppet.exactly(10, "hips", Operation::MoveKey(4));
     assert_close(puppet.at(2.0, "Hips").x, 0.1, 1e-6);
     assert!(puppet.shot.apply(&puppet.edit(4, "hips", Operation::MoveKey(20))).is_err());
@@ -97,7 +109,11 @@ fn a_typed_channel_leads_and_the_other_description_follows() {
     puppet.set(0, "leg.L", "goal.y", 0.2);
     assert_near(puppet.at(0.0, "Shin.L"), [0.1, 0.7, 0.4], 1e-5);
     puppet.set(0, "leg.L", "knee.rotate.z", 0.0);
-    assert_close(puppet.bend(0.0, ["Thigh.L", "Shin.L", "Foot.L"]), 2.0 * 0.6f32.asin().to_degrees(), 0.01);
+    assert_close(
+        puppet.bend(0.0, ["Thigh.L", "Shin.L", "Foot.L"]),
+        2.0 * 0.6f32.asin().to_degrees(),
+        0.01,
+    );
     assert_eq!(puppet.shot.channels(0.0).get("leg.L", "path"), Some(1.0));
 }
 
@@ -106,13 +122,19 @@ fn a_bake_includes_its_last_key_and_never_retimes() {
     let mut puppet = hips_keyed(Ease::Linear, &[(0, [0.0; 3]), (25, [0.25, 0.0, 0.0])]);
     puppet.shot.set_fps(25.0).unwrap();
     let mut options = BakeOptions::default();
-    for (fps, seconds, frames) in [(None, None, 26), (Some(60.0), None, 61), (Some(2.5), None, 4), (None, Some(0.0), 1)] {
+    for (fps, seconds, frames) in
+        [(None, None, 26), (Some(60.0), None, 61), (Some(2.5), None, 4), (None, Some(0.0), 1)]
+    {
         (options.fps, options.seconds) = (fps, seconds);
         let baked = puppet.shot.bake(&options).unwrap();
         let mut pose = puppet.variant.skeleton.rest_pose();
         baked.clip.sample(0.4, &mut pose);
         assert_eq!(baked.frames, frames);
-        assert_close(pose[puppet.bone("Hips")].translation.x, if frames > 1 { 0.1 } else { 0.0 }, 1e-6);
+        assert_close(
+            pose[puppet.bone("Hips")].translation.x,
+            if frames > 1 { 0.1 } else { 0.0 },
+            1e-6,
+        );
     }
     options.seconds = Some(1e9);
     assert!(puppet.shot.bake(&options).is_err());
