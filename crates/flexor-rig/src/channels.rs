@@ -122,6 +122,7 @@ impl Channels {
         }
         let warnings = shot.apply(&edit)?;
         self.values = shot.values(0.0, Approach::Leaving, None);
+        self.values.retain(|id, _| shot.tracks.contains_key(id));
         Ok(warnings)
     }
 

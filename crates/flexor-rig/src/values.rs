@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
+use flexor::glam::Vec2;
 use flexor::{Bone, Quat, Vec3};
 
 use crate::{EditError, Pivot};
@@ -14,8 +15,11 @@ pub(crate) struct Values {
     /// The shoulder blade's Euler degrees, in the first joint's frame.
     pub(crate) blade: Vec3,
     /// How far past its end a straight FK limb is reaching, as a fraction of its length. With it, FK
-    /// can describe a goal that is out of reach, so that stretch and roll apply once on either path.
+    /// can describe a goal that is out of reach, so that stretch applies once on either path.
     pub(crate) overreach: f32,
+    /// The `roll` and `bank` that the FK leg is already bent for. Rolling is a solve, and near a
+    /// straight leg no solve undoes it, so FK keeps the rolled leg and says so here.
+    pub(crate) rolled: Vec2,
     /// The IK description.
     pub(crate) offsets: Offsets,
     pub(crate) settings: Settings,
@@ -154,6 +158,7 @@ pub(crate) enum Slot {
     Scale(usize, usize),
     Blade(usize),
     Overreach,
+    Rolled(usize),
     Goal(usize),
     Orient(usize),
     Pole(usize),
@@ -162,7 +167,7 @@ pub(crate) enum Slot {
 
 impl Slot {
     pub(crate) fn is_fk(self) -> bool {
-        matches!(self, Self::Rotate(..) | Self::Scale(..) | Self::Blade(_) | Self::Overreach)
+        !matches!(self, Self::Goal(_) | Self::Orient(_) | Self::Pole(_) | Self::Setting(_))
     }
 }
 
@@ -223,6 +228,7 @@ macro_rules! slot_of {
             Slot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
             Slot::Blade(axis) => $($borrow)+ $values.blade[axis],
             Slot::Overreach => $($borrow)+ $values.overreach,
+            Slot::Rolled(axis) => $($borrow)+ $values.rolled[axis],
             Slot::Goal(axis) => $($borrow)+ $values.offsets.goal[axis],
             Slot::Orient(axis) => $($borrow)+ $values.offsets.orient[axis],
             Slot::Pole(axis) => $($borrow)+ $values.offsets.pole[axis],
@@ -251,6 +257,7 @@ impl Values {
             joints: vec![JointValues::BASE; joint_count],
             blade: Vec3::ZERO,
             overreach: 0.0,
+            rolled: Vec2::ZERO,
             offsets: Offsets::default(),
             settings: Settings::default(),
             space,
@@ -270,7 +277,8 @@ impl Values {
     pub(crate) fn is_base(&self) -> bool {
         self.hold.is_none()
             && self.joints.iter().all(|joint| *joint == JointValues::BASE)
-            && (self.blade, self.overreach, self.offsets) == (Vec3::ZERO, 0.0, Offsets::default())
+            && (self.blade, self.overreach, self.rolled) == (Vec3::ZERO, 0.0, Vec2::ZERO)
+            && self.offsets == Offsets::default()
             && Setting::SHAPING.iter().all(|&setting| self.settings[setting] == 0.0)
     }
 
@@ -280,12 +288,16 @@ impl Values {
         changed
     }
 
+    pub(crate) fn roll_and_bank(&self) -> Vec2 {
+        Vec2::new(self.settings[Setting::Roll], self.settings[Setting::Bank])
+    }
+
     pub(crate) fn unpinned(&self) -> Self {
         Self { hold: None, ..self.clone() }
     }
 
     pub(crate) fn take_fk_from(&mut self, other: &Self) {
         self.joints.clone_from(&other.joints);
-        (self.blade, self.overreach) = (other.blade, other.overreach);
+        (self.blade, self.overreach, self.rolled) = (other.blade, other.overreach, other.rolled);
     }
 }

@@ -13,7 +13,7 @@ use crate::{Ease, EditError, Shot};
 
 /// Against 1 for a planted foot, so that the feet win when both cannot be met.
 const DRAG_STRENGTH: f32 = 0.3;
-const HIPS_STIFFNESS: f32 = 0.5;
+const TRUNK_STIFFNESS: f32 = 0.5;
 /// How far a joint of an animal's leg folds, in degrees.
 const DEEPEST_BEND: f64 = 150.0;
 
@@ -215,14 +215,18 @@ impl<'a> Puppet<'a> {
         let parents: Vec<_> = self.joints.iter().map(|joint| joint.parent).collect();
         let skeleton =
             Skeleton::new(&parents, &self.locals(|joint| joint.rest, self.joints[0].rest.0))?;
-        let hips = Bone::new(0);
-        let mut body = Body::builder(&skeleton, hips)
+
+        let mut body = Body::builder(&skeleton, Bone::new(0))
             .free_top()
-            .stiffness(hips, HIPS_STIFFNESS)
             .all_limits(self.limits(rig, &skeleton)?)
             .lenient_limits()
             .restarts(Restarts::Never)
             .tolerance(2e-5);
+        let in_trunk =
+            |joint: &PuppetJoint<'_>| joint.component.limb().is_none_or(|limb| limb.is_chain());
+        for (index, _) in self.joints.iter().enumerate().filter(|(_, joint)| in_trunk(joint)) {
+            body = body.stiffness(Bone::new(index), TRUNK_STIFFNESS);
+        }
         let mut goals = Vec::new();
         for component in planted {
             let (bone, end) = self.end_of(component);

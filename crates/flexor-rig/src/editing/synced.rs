@@ -7,7 +7,7 @@ use flexor::{Quat, Vec3};
 use super::limb::LimbStage;
 use super::stage::Spin;
 use crate::evaluate::LimbPose;
-use crate::evaluate::kernel::{TOLERANCE, length_of, reach};
+use crate::evaluate::kernel::{TOLERANCE, length_of};
 use crate::rotation::{angle_of, to_euler};
 use crate::values::{Setting, Values};
 
@@ -142,73 +142,22 @@ impl LimbStage<'_> {
     /// Every channel, written from a pose as it is seen.
     fn described(&self, values: &Values, pose: &LimbPose, spin: Spin) -> Values {
         let seen = self.unshaped(pose, values);
-        let (target, frame) = self.unrolled(values, self.asked_end(values, &seen), seen.end_frame);
-        let is_rolled = self.limb.roll(values).turn != Quat::IDENTITY;
-        let mut arc = seen.segments.clone();
-        if is_rolled {
-            reach(self.limb, &mut arc, (target - seen.root).into());
-        }
+        let asked = self.asked_end(values, &seen);
+        let (target, frame) = self.unrolled(values, asked, seen.end_frame);
+        let mut written = self.with_fk(&values.unpinned(), &seen.segments, seen.blade, frame, spin);
+        written.rolled = values.roll_and_bank();
+        let past_reach = asked.distance(seen.root) / length_of(&seen.segments) - 1.0;
+        let stretches = past_reach > TOLERANCE && values.settings[Setting::Stretch] > 0.0;
+        written.overreach = if stretches { past_reach } else { 0.0 };
 
-        let mut ik = values.unpinned();
-        ik.offsets.goal = self.goal_for(values, &seen, target);
+        written.offsets.goal = self.goal_for(values, &seen, target);
         if !self.limb.is_chain() {
             let (zero, frame) =
                 (self.zero(values).frame, self.base.frame_in_scene(frame.as_dquat()));
-            ik.offsets.orient =
+            written.offsets.orient =
                 self.context.anchor.orient(zero, frame, values.offsets.orient, spin.of_end);
         }
-        let past_reach = target.distance(seen.root) / length_of(&arc) - 1.0;
-        let needs_overreach =
-            past_reach > TOLERANCE && (is_rolled || values.settings[Setting::Stretch] > 0.0);
-        ik.overreach = if needs_overreach { past_reach } else { 0.0 };
-        let write = |arc: &[Segment<f32>]| self.with_fk(&ik, arc, seen.blade, frame, spin);
-        let written =
-            if is_rolled { self.rolling_into(&seen, arc, target, write) } else { write(&arc) };
         self.with_pole(written, pose)
-    }
-
-    /// Rolling is a solve, and near a straight leg solving back does not quite undo it. This corrects
-    /// the unrolled `arc` until rolling it gives what is `seen`.
-    fn rolling_into(
-        &self,
-        seen: &LimbPose,
-        mut arc: Vec<Segment<f32>>,
-        target: Vec3,
-        write: impl Fn(&[Segment<f32>]) -> Values,
-    ) -> Values {
-        let rolled = |arc: &[Segment<f32>]| {
-            let values = write(arc);
-            let pose = self.unshaped(&self.solve(&values.with(Setting::PoleHold, 0.0)), &values);
-            (values, pose)
-        };
-        let (mut values, mut got) = rolled(&arc);
-        for _ in 0..12 {
-            let miss = difference(&got, seen);
-            if miss <= AGREEMENT / 4.0 {
-                return values;
-            }
-            let [own, got_own, seen_own] = [&arc, &got.segments, &seen.segments]
-                .map(|segments| own_turns(segments, Quat::IDENTITY));
-            let corrected = |joint: usize| own[joint] * got_own[joint].inverse() * seen_own[joint];
-            let mut next =
-                self.segments_turned(&values, |joint| (0..=joint).map(corrected).product());
-            reach(self.limb, &mut next, (target - seen.root).into());
-            let (next_values, next_got) = rolled(&next);
-            if difference(&next_got, seen) >= miss {
-                break;
-            }
-            (arc, values, got) = (next, next_values, next_got);
-        }
-        // A straight leg has no plane to keep. The knee's place matters more than the thigh's roll.
-        for _ in 0..4 {
-            let swivel = got.swivel_to(self.limb, seen.root + seen.plane(self.limb).1);
-            turn_all(
-                &mut arc,
-                Quat::from_axis_angle((target - seen.root).normalize_or(Vec3::X), swivel).into(),
-            );
-            (values, got) = rolled(&arc);
-        }
-        values
     }
 
     fn with_fk(

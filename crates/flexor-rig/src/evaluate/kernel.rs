@@ -88,12 +88,13 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
         if is_last {
             aim = pinned(block, aim);
         }
-        if limb.blade.is_some() {
-            posing.follow_with_blade(block, aim.point);
-        }
+
         if is_last && limb.foot.is_some() {
             aim.point = aim.point + aim.frame * block.vector(row::ROLL_SHIFT);
             aim.frame = aim.frame * block.rotation(row::ROLL_TURN);
+        }
+        if limb.blade.is_some() {
+            posing.follow_with_blade(block, aim.point);
         }
         stretch = stretch * posing.reach_for(aim, setting(block, Setting::Stretch));
     }
@@ -193,7 +194,7 @@ pub(crate) fn resting_pole<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> V3<
 
 /// Brings the end as near to `target`, from the first joint, as it goes without stretching.
 #[inline(always)]
-pub(crate) fn reach<L: Lane>(limb: &Limb, segments: &mut [Segment<L>], target: V3<L>) {
+fn reach<L: Lane>(limb: &Limb, segments: &mut [Segment<L>], target: V3<L>) {
     let tolerance = L::splat(target.token(), TOLERANCE);
     if limb.shape == Shape::TwoBone {
         let (vectors, zone) =
@@ -281,7 +282,8 @@ impl<'a, L: Lane> Posing<'a, L> {
             return Aim { point: self.root + goal, frame, pole, pole_hold: length.constant(1.0) };
         }
         let path = setting(block, Setting::Path);
-        let arc = end_of(self.segments) * (block.number(row::OVERREACH) + 1.0);
+        let arc = end_of(self.segments) * (block.number(row::OVERREACH) + 1.0)
+            - self.end_frame * block.vector(row::FK_SHIFT);
         Aim {
             point: self.root + toward(arc, goal, path),
             frame: blend(self.end_frame, frame, path),

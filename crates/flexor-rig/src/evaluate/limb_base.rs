@@ -177,6 +177,7 @@ impl LimbBase {
         column.set(row::SPACE_FRAME, self.frame_from_scene(anchor.frame(zero.frame)));
         column.set(row::ORIENT, values.offsets.orient);
         column.set(row::OVERREACH, [values.overreach]);
+        column.set(row::FK_SHIFT, limb.roll_by(values.rolled, values).shift);
         column.set(row::SETTINGS, values.settings.0);
         let roll = limb.roll(values);
         column.set(row::ROLL_SHIFT, roll.shift);

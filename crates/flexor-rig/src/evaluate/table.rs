@@ -21,6 +21,8 @@ pub(crate) mod row {
         SPACE_FRAME: 4,
         ORIENT: 3,
         OVERREACH: 1,
+        /// The `ROLL_SHIFT` that the FK leg has already made.
+        FK_SHIFT: 3,
         /// One row for each setting.
         SETTINGS: crate::values::Setting::Look as usize + 1,
         ROLL_SHIFT: 3,

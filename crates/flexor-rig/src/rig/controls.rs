@@ -5,8 +5,8 @@ use flexor::glam::DQuat;
 
 use super::anatomy::Role;
 use super::{Allowed, Body, Component, ComponentId, Figure, Handle, Limb, Part, Shape};
-use crate::Kind;
 use crate::values::{Channel, Follow, Setting, Slot, Values};
+use crate::{Kind, Mix};
 
 pub(super) fn component(
     figure: &Figure,
@@ -106,7 +106,13 @@ impl Component {
         if limb.blade.is_some() {
             self.add_triple("blade.rotate", Slot::Blade);
         }
-        self.add_channel("overreach".to_owned(), Slot::Overreach);
+        if limb.mix == Mix::Synced {
+            self.add_channel("fk.overreach".to_owned(), Slot::Overreach);
+        }
+        if limb.mix == Mix::Synced && stands {
+            self.add_channel("fk.roll".to_owned(), Slot::Rolled(0));
+            self.add_channel("fk.bank".to_owned(), Slot::Rolled(1));
+        }
         self.add_triple("goal", Slot::Goal);
         self.add_triple("orient", Slot::Orient);
         self.add_triple("pole", Slot::Pole);

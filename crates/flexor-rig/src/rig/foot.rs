@@ -1,8 +1,8 @@
-use flexor::glam::{DMat3, DVec3};
+use flexor::glam::{DMat3, DVec3, Vec2};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
 use super::{Figure, Limb};
-use crate::values::{Setting, Values};
+use crate::values::Values;
 use crate::{Character, Pivot};
 
 /// The heel lifts about the ball up to this many degrees; after that the foot goes onto its toe.
@@ -39,7 +39,10 @@ impl Roll {
 
 impl Limb {
     pub(crate) fn roll(&self, values: &Values) -> Roll {
-        let (degrees, bank) = (values.settings[Setting::Roll], values.settings[Setting::Bank]);
+        self.roll_by(values.roll_and_bank(), values)
+    }
+
+    pub(crate) fn roll_by(&self, Vec2 { x: degrees, y: bank }: Vec2, values: &Values) -> Roll {
         let Some(foot) = self.foot.filter(|_| (degrees, bank) != (0.0, 0.0)) else {
             return Roll::NONE;
         };

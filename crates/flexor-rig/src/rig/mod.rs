@@ -47,7 +47,7 @@ pub(crate) struct Figure {
     rest: Vec<Placed>,
     /// Its columns are the character's left, up and forward.
     pub(crate) axes: DMat3,
-    /// The diagonal of the box round its bones.
+    /// The diagonal of the box round its body's bones, along those axes.
     pub(crate) size: f64,
     holds_mesh: Vec<bool>,
 }
@@ -66,16 +66,26 @@ impl Figure {
         let skeleton = character.skeleton.clone();
         let mut scene = Scene::new(&skeleton, skeleton.rest_pose());
         let rest: Vec<Placed> = skeleton.bones().map(|bone| scene.get(bone)).collect();
-        let corner = |pick: fn(DVec3, DVec3) -> DVec3| {
-            rest.iter().map(Placed::position).reduce(pick).unwrap_or_default()
-        };
-        let size = corner(DVec3::min).distance(corner(DVec3::max));
         let mut holds_mesh = vec![false; rest.len()];
         for mesh in character.meshes.iter().filter(|mesh| mesh.skin.is_none()) {
             holds_mesh.get_mut(mesh.bone.index()).into_iter().for_each(|holds| *holds = true);
         }
         let axes = DMat3::from_cols(left, up, left.cross(up));
-        Ok(Self { skeleton, rest, axes, size: if size > 0.0 { size } else { 1.0 }, holds_mesh })
+        let mut figure = Self { skeleton, rest, axes, size: 1.0, holds_mesh };
+        let hips = description.components.iter().find(|(name, _)| names::same_name(name, "hips"));
+        let hips = hips.and_then(|(_, hips)| figure.find_bone(hips.bones.as_ref()?.first()?).ok());
+        let body = hips.map_or(&[][..], |hips| figure.skeleton.subtree(hips));
+        let sizes = [body, figure.skeleton.order()].map(|bones| figure.diagonal_round(bones));
+        figure.size = sizes.into_iter().find(|size| *size > 0.0).unwrap_or(1.0);
+        Ok(figure)
+    }
+
+    fn diagonal_round(&self, bones: &[Bone]) -> f64 {
+        let points = || bones.iter().map(|&bone| self.axes.transpose() * self.position(bone));
+        points()
+            .reduce(DVec3::min)
+            .zip(points().reduce(DVec3::max))
+            .map_or(0.0, |(low, high)| low.distance(high))
     }
 
     pub(crate) fn rest(&self, bone: Bone) -> Placed {

@@ -62,6 +62,8 @@ impl Span<'_> {
         }
         values.blade = self.rotation(|values: &Values, _: &Offsets| values.blade, t);
         values.overreach = self.number(|values| values.overreach, t);
+        values.rolled =
+            self.vector(|values: &Values, _: &Offsets| values.rolled.extend(0.0), t).truncate();
         values.offsets = Offsets {
             goal: self.vector(|_: &Values, offsets: &Offsets| offsets.goal, t),
             orient: self.rotation(|_: &Values, offsets: &Offsets| offsets.orient, t),
