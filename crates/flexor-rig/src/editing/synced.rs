@@ -213,9 +213,11 @@ impl LimbStage<'_> {
         let ((old_line, old_front), (line, front)) =
             (before.plane(self.limb), after.plane(self.limb));
         let from_joint = before.pole - before.position(1);
-        after.position(1)
-            + line * from_joint.dot(old_line)
-            + front * from_joint.dot(old_front).max(POLE_CLEARANCE)
+        let (joint, clearance) =
+            (after.position(1) - after.root, from_joint.dot(old_front).max(POLE_CLEARANCE));
+        after.root
+            + line * (joint.dot(line) + from_joint.dot(old_line))
+            + front * (joint.dot(front) + clearance)
     }
 
     fn segments_turned(&self, values: &Values, turn: impl Fn(usize) -> Quat) -> Vec<Segment<f32>> {

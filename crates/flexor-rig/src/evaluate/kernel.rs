@@ -186,10 +186,12 @@ pub(crate) fn plane_of<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> (V3<L>,
     (line, kernel::front_of([first.vector, segments[1].vector], first.hinge, zone, line))
 }
 
-/// Where the pole is when its offset is zero, from the first joint.
+/// Where the pole is when its offset is zero, from the first joint. It lies exactly in the plane, which
+/// the second joint of a kinked limb does not.
 #[inline(always)]
 pub(crate) fn resting_pole<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> V3<L> {
-    segments[0].vector + plane_of(limb, segments).1 * segments[0].rest_bend.constant(POLE_DISTANCE)
+    let ((line, front), joint) = (plane_of(limb, segments), segments[0].vector);
+    line * joint.dot(line) + front * (joint.dot(front) + POLE_DISTANCE)
 }
 
 /// Brings the end as near to `target`, from the first joint, as it goes without stretching.

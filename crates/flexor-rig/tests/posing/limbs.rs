@@ -1,5 +1,5 @@
 use flexor::{Quat, Vec3};
-use flexor_rig::{BakeOptions, Ease, Kind, Operation, Pivot, WarningKind};
+use flexor_rig::{BakeOptions, Ease, Kind, Mix, Operation, Pivot, WarningKind};
 
 use super::fixture::*;
 use crate::harness::{assert_near, figure};
@@ -305,5 +305,16 @@ fn a_foot_that_hangs_from_the_root_goes_with_its_leg() {
             assert_near(puppet.at(1.0, "Shin_end"), [0.2, 0.3, 0.0], 5e-5);
             assert_near(puppet.at(1.0, "Toe"), [0.4, 0.1, 0.0], 5e-5);
         });
+    }
+}
+
+#[test]
+fn a_kinked_limb_is_not_swivelled_by_its_own_pole() {
+    for mix in [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk] {
+        let mut puppet = person_with_knee([0.13, 0.6, 0.0]).with_mix(mix).plain();
+        let rest = puppet.at(0.0, "Shin.L");
+        puppet.set(0, "leg.L", "pole_hold", 1.0);
+        puppet.turn(0, "leg.L.ankle", Vec3::Y, 10.0);
+        assert_near(puppet.at(0.0, "Shin.L"), rest, 1e-6);
     }
 }
