@@ -1,0 +1,209 @@
+//! Opening, saving and exporting, without ever losing work.
+
+mod browser;
+mod dialogs;
+mod job;
+mod recovery;
+
+use std::path::{Path, PathBuf};
+
+use eframe::egui::{self, ViewportCommand};
+use flexor_document::{Document, ReadOptions, RigFile};
+
+use crate::app::Startup;
+use crate::session::{Opened, Session};
+use browser::Browser;
+pub(crate) use browser::Purpose;
+use job::{Job, Outcome};
+use recovery::{Orphan, Recovery};
+
+/// What would put the open shot away.
+#[derive(Clone, Debug)]
+pub(crate) enum Leaving {
+    Open(PathBuf),
+    Quit,
+}
+
+#[derive(Debug)]
+enum Dialog {
+    Browser(Browser),
+    Unsaved(Leaving),
+    Failure { title: &'static str, cause: String },
+}
+
+#[derive(Debug)]
+pub(crate) struct Files {
+    options: ReadOptions,
+    dialog: Option<Dialog>,
+    job: Option<Job>,
+    recovery: Option<Recovery>,
+    /// Work that earlier runs left unsaved, with the newest last.
+    orphans: Vec<Orphan>,
+    /// Where a file was last chosen.
+    folder: Option<PathBuf>,
+    may_close: bool,
+}
+
+impl Files {
+    pub(crate) fn new(startup: Startup) -> Self {
+        let Startup { input, import, options, recovery_folder } = startup;
+        Self {
+            job: input.map(|input| opening(input, options.clone().with_import(import))),
+            options,
+            dialog: None,
+            orphans: recovery_folder.as_deref().map(Orphan::all_in).unwrap_or_default(),
+            recovery: recovery_folder.as_deref().map(Recovery::new),
+            folder: None,
+            may_close: false,
+        }
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+
+    pub(crate) fn has_dialog(&self) -> bool {
+        self.is_busy() || self.dialog.is_some() || !self.orphans.is_empty()
+    }
+
+    /// Takes in dropped files and finished jobs, and gives a document once one has opened.
+    pub(crate) fn update(
+        &mut self,
+        context: &egui::Context,
+        session: &mut Session,
+    ) -> Option<Opened> {
+        let dropped =
+            context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned()));
+        if let Some(path) = dropped.filter(|_| !self.is_busy()) {
+            self.leave(Leaving::Open(path), session);
+        }
+        if let Some(recovery) = &mut self.recovery {
+            recovery.update(context, session);
+        }
+        let job = self.job.take_if(|job| job.is_finished())?;
+        let title = job.failure_title;
+        match job.finish() {
+            Ok(Outcome::Opened(opened)) => return Some(*opened),
+            Ok(Outcome::Recovered(opened, orphan)) => {
+                self.recovery = Some(orphan.adopt());
+                self.orphans.clear();
+                return Some(*opened);
+            }
+            Ok(Outcome::Done { summary, warnings }) => {
+                session.messages.note(summary);
+                session.messages.warn_of(warnings);
+            }
+            Err(cause) => self.fail(title, cause, session),
+        }
+        None
+    }
+
+    pub(crate) fn guard_closing(&mut self, context: &egui::Context, session: &Session) {
+        let is_asked = context.input(|input| input.viewport().close_requested());
+        if is_asked && !self.may_close && session.is_unsaved() {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            context.send_viewport_cmd(ViewportCommand::Focus);
+            self.dialog = Some(Dialog::Unsaved(Leaving::Quit));
+        }
+    }
+
+    /// The program is ending. Unsaved work is kept unless the user gave it up.
+    pub(crate) fn finish(&mut self, session: &Session) {
+        let Some(recovery) = &mut self.recovery else { return };
+        if self.may_close || !session.is_unsaved() {
+            recovery.clear();
+        } else if let Err(cause) = recovery.write(session) {
+            eprintln!("flexor-editor: unsaved work cannot be kept: {cause}");
+        }
+    }
+
+    /// Asks first if there is unsaved work.
+    pub(crate) fn leave(&mut self, leaving: Leaving, session: &Session) {
+        self.dialog = None;
+        if session.is_unsaved() {
+            self.dialog = Some(Dialog::Unsaved(leaving))
+        } else {
+            self.go(leaving)
+        }
+    }
+
+    fn go(&mut self, leaving: Leaving) {
+        match leaving {
+            Leaving::Open(path) => self.job = Some(opening(path, self.options.clone())),
+            Leaving::Quit => self.may_close = true,
+        }
+    }
+
+    /// Saves, asking where if need be, and only if that works goes on to `then`.
+    pub(crate) fn save(&mut self, session: &mut Session, then: Option<Leaving>) {
+        match session.path().map(Path::to_owned) {
+            Some(path) => self.use_file(Purpose::Save(then), path, session),
+            None => self.browse(Purpose::Save(then), session),
+        }
+    }
+
+    pub(crate) fn browse(&mut self, purpose: Purpose, session: &mut Session) {
+        session.pause();
+        let folder = self.folder.as_deref().or(session.source().parent());
+        self.dialog = Some(Dialog::Browser(Browser::new(purpose, folder, &session.name())));
+    }
+
+    fn use_file(&mut self, purpose: Purpose, path: PathBuf, session: &mut Session) {
+        self.folder = path.parent().map(Path::to_owned);
+        match purpose {
+            Purpose::Open => self.leave(Leaving::Open(path), session),
+            Purpose::Save(then) => match session.save(&path) {
+                Ok(()) => then.into_iter().for_each(|leaving| self.go(leaving)),
+                Err(error) => self.fail("The shot was not saved", error.to_string(), session),
+            },
+            Purpose::Export => self.job = Some(exporting(session.document().clone(), path)),
+            Purpose::LoadRig => {
+                let loaded =
+                    session.change(|document| document.apply_rig_file(&RigFile::read(&path)?));
+                if let Some(warnings) = loaded {
+                    session.messages.note(format!("Loaded {}", path.display()));
+                    session.messages.warn_of(warnings);
+                }
+            }
+            Purpose::SaveRig => match session.document().save_rig(&path) {
+                Ok(()) => session.messages.note(format!("Saved {}", path.display())),
+                Err(error) => self.fail("The rig was not saved", error.to_string(), session),
+            },
+        }
+    }
+
+    fn recover(&mut self, orphan: Orphan) {
+        let options = self.options.clone();
+        self.job = Some(Job::start(
+            "Recovering".to_owned(),
+            "The work cannot be recovered yet",
+            move |_| {
+                let opened = Opened::new(Document::open(orphan.copy(), &options)?)
+                    .recovered(orphan.shot_path());
+                Ok(Outcome::Recovered(Box::new(opened), orphan))
+            },
+        ));
+    }
+
+    fn fail(&mut self, title: &'static str, cause: String, session: &mut Session) {
+        session.messages.error(format!("{title}: {cause}"));
+        self.dialog = Some(Dialog::Failure { title, cause });
+    }
+}
+
+fn opening(path: PathBuf, options: ReadOptions) -> Job {
+    let title = format!("Opening {}", path.file_name().unwrap_or_default().display());
+    Job::start(title, "The file was not opened", move |progress| {
+        let options = options.with_progress(move |fraction| progress.set(fraction));
+        Ok(Outcome::Opened(Box::new(Opened::new(Document::open(path, &options)?))))
+    })
+}
+
+fn exporting(document: Document, path: PathBuf) -> Job {
+    Job::start("Exporting".to_owned(), "Nothing was exported", move |progress| {
+        let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
+        document.export(&baked, &path)?;
+        let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
+        Ok(Outcome::Done { summary, warnings: baked.warnings })
+    })
+}

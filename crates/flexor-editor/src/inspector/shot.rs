@@ -1,0 +1,85 @@
+//! The settings of the whole shot: its base clip, its timing and its export.
+
+use eframe::egui::{Button, Ui};
+use flexor_document::{BakeSettings, Base};
+
+use crate::command::Command;
+use crate::session::Session;
+use crate::style;
+use crate::widgets::{self, Number};
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
+    base(ui, session);
+    timing(ui, session);
+    widgets::section(ui, "Export");
+    clip_name(ui, session);
+    let export =
+        widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
+    commands.extend(export.clicked().then_some(Command::Export));
+}
+
+fn base(ui: &mut Ui, session: &mut Session) {
+    widgets::section(ui, "Base clip");
+    widgets::row(ui, "Keys ride on", |ui| {
+        crate::timeline::base_choice(ui, session, "Clip under the keys")
+    });
+    if session.document().shot().base().is_none() {
+        return;
+    }
+    let mut base: Base = session.document().base().clone();
+    let repeat =
+        Number::new("Repeat", base.repeat as f32).steps(0.03, 0).range(1.0..=10_000.0).suffix(" ×");
+    if let Some(count) = widgets::row(ui, "Plays", |ui| repeat.settled(ui)) {
+        base.repeat = count.round() as u32;
+        session.change(|document| document.set_base(base));
+    }
+}
+
+fn timing(ui: &mut Ui, session: &mut Session) {
+    widgets::section(ui, "Timing");
+    let fps = session.document().shot().fps();
+    let rate = Number::new("Frame rate", fps)
+        .steps(0.1, if fps.fract() == 0.0 { 0 } else { 2 })
+        .range(1.0..=1000.0);
+    if let Some(fps) = widgets::row(ui, "Frames a second", |ui| rate.settled(ui)) {
+        session.change(|document| document.set_fps(fps));
+    }
+    widgets::row(ui, "Last frame", |ui| {
+        let last = session.document().last_frame() as f32;
+        if let Some(last) = Number::new("Ends at frame", last)
+            .range(0.0..=flexor_rig::Shot::MAX_FRAME as f32)
+            .settled(ui)
+        {
+            set(session, |settings| settings.seconds = Some(last.round() / fps));
+        }
+        let mut is_automatic = session.document().bake_settings().seconds.is_none();
+        if ui.checkbox(&mut is_automatic, "at the last key").changed() {
+            set(session, |settings| settings.seconds = (!is_automatic).then_some(last / fps));
+        }
+    });
+    let mut loops = session.document().shot().is_looping();
+    let toggle = widgets::row(ui, "", |ui| ui.checkbox(&mut loops, "Loop"));
+    if toggle.on_hover_text("Makes each component's last key match its first").changed() {
+        session.alter(|document| document.set_looping(loops));
+    }
+}
+
+/// The name is set once it has been typed, so that it is one undo step.
+fn clip_name(ui: &mut Ui, session: &mut Session) {
+    let (id, own) = (ui.scope_id().with("clip name"), &session.document().bake_settings().name);
+    let mut name = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or(own.clone());
+    let field = widgets::row(ui, "Clip name", |ui| {
+        widgets::text_field(ui, "Name of the new clip", &mut name)
+    });
+    if field.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, name));
+    } else if name != *own && !widgets::escaped(ui) {
+        set(session, |settings| settings.name = name);
+    }
+}
+
+fn set(session: &mut Session, change: impl FnOnce(&mut BakeSettings)) {
+    let mut settings = session.document().bake_settings().clone();
+    change(&mut settings);
+    session.change(|document| document.set_bake_settings(settings));
+}

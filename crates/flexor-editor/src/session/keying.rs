@@ -1,0 +1,111 @@
+//! How edits reach the document: at once with auto-key, and otherwise when they are keyed.
+
+use std::collections::BTreeMap;
+
+use flexor_rig::{Edit, EditError, Operation, Shot, Warning};
+
+use super::Session;
+
+/// Channels that differ by less than this share of their value are taken to be the same.
+const SAME: f32 = 1e-4;
+
+impl Session {
+    /// An edit at the frame that is shown.
+    pub(crate) fn edit(&self, on: &str, operation: Operation) -> Edit {
+        Edit::new(self.frame, on, operation)
+    }
+
+    /// The same edit, on both sides if mirroring is on and there are two.
+    pub(crate) fn mirrored(&self, edit: Edit) -> Edit {
+        let has_side = |name: &str| name.ends_with(".L") || name.ends_with(".R");
+        let is_paired = self.component().is_some_and(|component| has_side(component.name()));
+        if self.controls.mirror && is_paired { edit.mirrored() } else { edit }
+    }
+
+    /// Changes keys as one undo step, and says whether that worked.
+    pub(crate) fn apply(&mut self, edits: &[Edit]) -> bool {
+        let unkeyed = self.unkeyed_edits();
+        let touches = |kept: &Edit| {
+            edits.iter().any(|edit| edit.on == kept.on || edit.on == Edit::WHOLE_POSE)
+        };
+        let kept: Vec<Edit> = unkeyed.into_iter().filter(|kept| !touches(kept)).collect();
+        let Some(warnings) = self.change(|document| document.apply_all(edits)) else {
+            return false;
+        };
+        self.messages.clear_bar();
+        self.messages.warn_of(warnings);
+        if !kept.is_empty() {
+            self.unkeyed.extend(edited(self.opened.document.shot(), &kept).map(|(shot, _)| shot));
+        }
+        true
+    }
+
+    /// Changes the pose, which is keyed only if auto-key is on.
+    pub(crate) fn pose(&mut self, edit: Edit) {
+        match edited(self.settled(), &[edit]) {
+            Ok((shot, warnings)) => self.keep_pose(shot, &warnings),
+            Err(error) => self.messages.error(error),
+        }
+    }
+
+    /// Takes an edited clone of [`settled`](Self::settled).
+    pub(crate) fn keep_pose(&mut self, shot: Shot, warnings: &[Warning]) {
+        self.messages.clear_bar();
+        self.messages.warn_of(warnings);
+        if self.auto_key {
+            self.change(|document| document.commit(shot));
+        } else {
+            self.unkeyed.push(shot);
+            self.preview = None;
+            self.touch();
+        }
+    }
+
+    /// Shows what edits would do, until the drag that asks for them ends.
+    pub(crate) fn preview(&mut self, edits: Vec<Edit>) {
+        if self.preview.as_ref().is_some_and(|(shown, _)| *shown == edits) {
+            return;
+        }
+        if let Ok((shot, _)) = edited(self.settled(), &edits) {
+            self.preview = Some((edits, shot));
+            self.touch();
+        }
+    }
+
+    /// Keys one component, or the whole pose, as it is seen.
+    pub(crate) fn key(&mut self, on: &str) {
+        let mut edits = self.unkeyed_edits();
+        edits.retain(|edit| on == Edit::WHOLE_POSE || edit.on == on);
+        edits.push(self.edit(on, Operation::Key));
+        if self.apply(&edits) {
+            self.messages.note(format!("Keyed {on} at frame {}.", self.frame));
+        }
+    }
+
+    /// One edit for each component that is seen in another pose than its keys give, which keys it so.
+    pub(crate) fn unkeyed_edits(&self) -> Vec<Edit> {
+        let Some(seen) = self.unkeyed.last() else { return Vec::new() };
+        let [new, old] =
+            [seen, self.document().shot()].map(|shot| shot.channels(self.frame as f32));
+        let edit = |name: &str| {
+            let channels = seen.rig().component(name)?.channels().iter();
+            let changed = channels.filter_map(|channel| {
+                let (new, old) = (new.get(name, channel.name())?, old.get(name, channel.name())?);
+                ((new - old).abs() > SAME * old.abs().max(0.1))
+                    .then(|| (channel.name().to_owned(), new))
+            });
+            let changed: BTreeMap<String, f32> = changed.collect();
+            (!changed.is_empty()).then(|| self.edit(name, Operation::Set(changed)))
+        };
+        let is_posed = |name: &&str| seen.key_marks(name).iter().any(|key| key.frame == self.frame);
+        seen.keyed_components().filter(is_posed).filter_map(edit).collect()
+    }
+}
+
+fn edited(shot: &Shot, edits: &[Edit]) -> Result<(Shot, Vec<Warning>), EditError> {
+    let (mut shot, mut warnings) = (shot.clone(), Vec::new());
+    for edit in edits {
+        warnings.extend(shot.apply(edit)?);
+    }
+    Ok((shot, warnings))
+}

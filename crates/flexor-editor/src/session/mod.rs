@@ -1,0 +1,251 @@
+//! What is being edited, and everything about it that more than one panel needs.
+
+mod keying;
+mod playback;
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use eframe::egui;
+use flexor::Bone;
+use flexor_document::{Document, Error};
+use flexor_io::printable;
+use flexor_rig::manipulate::Controls;
+use flexor_rig::{Component, Edit, Posed, RigDescription, Shot};
+use flexor_view::Stage;
+
+use crate::messages::Messages;
+
+/// A document with what it takes to draw it, which is slow enough to be made in the background.
+#[derive(Debug)]
+pub(crate) struct Opened {
+    document: Document,
+    stage: Stage,
+    path: Option<PathBuf>,
+    is_recovered: bool,
+}
+
+impl Opened {
+    pub(crate) fn new(document: Document) -> Self {
+        let (stage, path) = (stage_of(&document), document.path().map(Path::to_owned));
+        Self { document, stage, path, is_recovered: false }
+    }
+
+    /// Marks it as unsaved changes to the shot at `path`.
+    pub(crate) fn recovered(self, path: Option<PathBuf>) -> Self {
+        Self { path, is_recovered: true, ..self }
+    }
+}
+
+/// What the viewport does while the rig is being corrected.
+#[derive(Debug, Default)]
+pub(crate) struct Rigging {
+    /// The joint whose rest place is shown.
+    pub(crate) joint: Option<Bone>,
+    /// The joints that have been clicked so far, while a component's bones are being picked.
+    pub(crate) picked: Option<Vec<Bone>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub(crate) controls: Controls,
+    pub(crate) messages: Messages,
+    pub(crate) auto_key: bool,
+    pub(crate) rigging: Option<Rigging>,
+    /// The channels whose curves were asked for.
+    pub(crate) curves: BTreeSet<String>,
+    pub(crate) copied_frame: Option<u32>,
+    opened: Opened,
+    frame: u32,
+    /// The frame with its fraction, while playing.
+    playing: Option<f32>,
+    /// The shot after each change that is not keyed yet.
+    unkeyed: Vec<Shot>,
+    /// What a drag in a panel would do.
+    preview: Option<(Vec<Edit>, Shot)>,
+    version: u64,
+    painted_version: u64,
+}
+
+impl Session {
+    pub(crate) fn new(opened: Opened) -> Self {
+        Self {
+            controls: Controls::new(opened.document.rig()),
+            messages: Messages::default(),
+            auto_key: true,
+            rigging: None,
+            curves: BTreeSet::new(),
+            copied_frame: None,
+            opened,
+            frame: 0,
+            playing: None,
+            unkeyed: Vec::new(),
+            preview: None,
+            version: 0,
+            painted_version: 0,
+        }
+    }
+
+    /// Changes to another document. Tools and toggles stay.
+    pub(crate) fn replace(&mut self, opened: Opened) {
+        let old = std::mem::replace(self, Self::new(opened));
+        (self.controls, self.messages, self.auto_key) = (old.controls, old.messages, old.auto_key);
+        self.version = old.version + 1;
+        self.controls.select(None);
+        self.controls.set_rig(self.opened.document.rig());
+        let document = &self.opened.document;
+        document
+            .asset()
+            .notes()
+            .iter()
+            .chain(document.rig_notes())
+            .for_each(|note| self.messages.note(note));
+        let (components, clips) =
+            (document.rig().components().len(), document.character().clips.len());
+        self.messages
+            .note(format!("Opened {}. Components: {components}. Clips: {clips}.", self.name()));
+        self.messages
+            .warn_of(self.opened.document.warnings().iter().chain(self.opened.stage.warnings()));
+    }
+
+    pub(crate) fn document(&self) -> &Document {
+        &self.opened.document
+    }
+
+    pub(crate) fn stage(&self) -> &Stage {
+        &self.opened.stage
+    }
+
+    /// The shot's file, once it has one.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.opened.path.as_deref()
+    }
+
+    /// The shot's file, or else the character's.
+    pub(crate) fn source(&self) -> &Path {
+        self.path().unwrap_or(self.document().character_path())
+    }
+
+    pub(crate) fn name(&self) -> String {
+        let name = self.source().file_name().unwrap_or_default().to_string_lossy();
+        printable(name.trim_start_matches("demo:")).to_string()
+    }
+
+    pub(crate) fn is_unsaved(&self) -> bool {
+        self.opened.is_recovered || self.document().is_dirty()
+    }
+
+    pub(crate) fn save(&mut self, path: &Path) -> Result<(), Error> {
+        self.opened.document.save(path)?;
+        (self.opened.path, self.opened.is_recovered) = (Some(path.to_owned()), false);
+        self.messages.note(format!("Saved {}", path.display()));
+        Ok(())
+    }
+
+    /// The shot as it is seen: with any drag and any unkeyed change.
+    pub(crate) fn shown(&self) -> &Shot {
+        let dragged = self.controls.dragged().map(|dragged| &dragged.shot);
+        dragged.or(self.preview.as_ref().map(|(_, shot)| shot)).unwrap_or(self.settled())
+    }
+
+    /// The shot that a drag starts from.
+    pub(crate) fn settled(&self) -> &Shot {
+        self.unkeyed.last().unwrap_or(self.document().shot())
+    }
+
+    pub(crate) fn posed(&self) -> Posed {
+        self.shown().evaluate(self.time())
+    }
+
+    /// A number that changes whenever [`shown`](Self::shown) does: a key for what is derived from it.
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub(crate) fn touch(&mut self) {
+        self.version += 1;
+    }
+
+    /// The component of the selected handle.
+    pub(crate) fn component(&self) -> Option<&Component> {
+        let (rig, path) = (self.document().rig(), self.controls.selected()?);
+        rig.component(path).or_else(|| rig.component(path.rsplit_once('.')?.0))
+    }
+
+    pub(crate) fn component_name(&self) -> Option<String> {
+        self.component().map(|component| component.name().to_owned())
+    }
+
+    /// Every change to the document comes through here. A failure is reported, and gives nothing.
+    pub(crate) fn change<T, E: Display>(
+        &mut self,
+        change: impl FnOnce(&mut Document) -> Result<T, E>,
+    ) -> Option<T> {
+        let before = self.document().rig().clone();
+        self.preview = None;
+        self.touch();
+        let result = change(&mut self.opened.document)
+            .inspect_err(|error| self.messages.error(error))
+            .ok()?;
+        self.unkeyed.clear();
+        let document = &self.opened.document;
+        if before.description() != document.rig().description() {
+            self.controls.set_rig(document.rig());
+            if before.skeleton() != document.rig().skeleton() {
+                self.opened.stage = stage_of(document);
+            }
+        }
+        Some(result)
+    }
+
+    /// As [`change`](Self::change), for what cannot fail.
+    pub(crate) fn alter(&mut self, change: impl FnOnce(&mut Document)) {
+        self.change(|document| {
+            change(document);
+            Ok::<(), Error>(())
+        });
+    }
+
+    /// Corrects the rig as one undo step, and says whether that worked.
+    pub(crate) fn correct_rig(&mut self, correct: impl FnOnce(&mut RigDescription)) -> bool {
+        let mut description = self.document().rig().description().clone();
+        correct(&mut description);
+        let Some(warnings) = self.change(|document| document.set_rig(&description)) else {
+            return false;
+        };
+        self.messages.note("The rig is changed.");
+        self.messages.warn_of(warnings);
+        true
+    }
+
+    pub(crate) fn move_rest_joint(&mut self, joint: Bone, position: flexor::Vec3) {
+        let name = self.document().rig().skeleton().name(joint).to_owned();
+        self.correct_rig(|rig| rig.rest.entry(name).or_default().position = Some(position.into()));
+    }
+
+    pub(crate) fn can_undo(&self) -> bool {
+        !self.unkeyed.is_empty() || self.document().can_undo()
+    }
+
+    pub(crate) fn undo(&mut self) {
+        if self.unkeyed.pop().is_none() {
+            self.alter(|document| _ = document.undo());
+        }
+        self.touch();
+    }
+
+    pub(crate) fn end_frame(&mut self, context: &egui::Context) {
+        if context.dragged_id().is_none() && self.preview.take().is_some() {
+            self.touch();
+        }
+        // Panels that were laid out before a change have yet to show it.
+        if std::mem::replace(&mut self.painted_version, self.version) != self.version {
+            context.request_repaint();
+        }
+    }
+}
+
+fn stage_of(document: &Document) -> Stage {
+    Stage::new(document.character()).facing(document.rig().forward(), document.rig().up())
+}

@@ -1,0 +1,72 @@
+//! Which frame is shown.
+
+use eframe::egui;
+use flexor_rig::Shot;
+
+use super::Session;
+
+impl Session {
+    pub(crate) fn frame(&self) -> u32 {
+        self.frame
+    }
+
+    /// The frame, with its fraction while playing.
+    pub(crate) fn time(&self) -> f32 {
+        self.playing.unwrap_or(self.frame as f32)
+    }
+
+    pub(crate) fn is_playing(&self) -> bool {
+        self.playing.is_some()
+    }
+
+    /// Stops playing and shows a frame.
+    pub(crate) fn go_to(&mut self, frame: u32) {
+        if frame != self.frame {
+            self.drop_unkeyed();
+        }
+        (self.frame, self.playing) = (frame.min(Shot::MAX_FRAME), None);
+    }
+
+    pub(crate) fn pause(&mut self) {
+        self.playing = None;
+    }
+
+    pub(crate) fn play(&mut self) {
+        let last = self.document().last_frame();
+        if last == 0 {
+            return self.messages.note(
+                "There is nothing to play yet: key a pose on a later frame, or choose a clip.",
+            );
+        }
+        self.drop_unkeyed();
+        self.playing = Some(if self.frame < last { self.frame as f32 } else { 0.0 });
+    }
+
+    /// Plays on in real time, round and round.
+    pub(crate) fn advance(&mut self, context: &egui::Context) {
+        let Some(time) = self.playing else { return };
+        let frames = context.input(|input| input.stable_dt) * self.shown().fps();
+        let time = (time + frames) % self.document().last_frame().max(1) as f32;
+        (self.frame, self.playing) = (time.round() as u32, Some(time));
+        context.request_repaint();
+    }
+
+    /// The frames on which the selected component has keys, or any component if that has none.
+    pub(crate) fn key_frames(&self) -> Vec<u32> {
+        let shot = self.document().shot();
+        let mut keys = self.component().map(|own| shot.key_marks(own.name())).unwrap_or_default();
+        if keys.is_empty() {
+            keys = shot.keyed_components().flat_map(|name| shot.key_marks(name)).collect();
+        }
+        keys.iter().map(|key| key.frame).collect()
+    }
+
+    fn drop_unkeyed(&mut self) {
+        if !self.unkeyed.is_empty() {
+            self.unkeyed.clear();
+            self.touch();
+            self.messages
+                .warn_of([format!("The unkeyed changes at frame {} were dropped.", self.frame)]);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Drives the real editor with pointer and keyboard events.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests")]
+
+mod channel_box;
+mod driver;
+mod files;
+mod posing;
+mod rigging;
+mod timeline;
+mod window;
