@@ -4,7 +4,7 @@
 // node's matrix in the scene, by columns.
 import { readFileSync } from 'node:fs';
 import { VRMSpringBoneJoint, VRMSpringBoneLoaderPlugin } from '@pixiv/three-vrm';
-import { Vector3 } from 'three';
+import { Group, Vector3 } from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
 // three-vrm 3.5.5 measures a bone to its child's matrix of the frame before. This is the true length.
@@ -23,9 +23,18 @@ const gltf = await loader.parseAsync(JSON.stringify(json), '');
 const nodes = await gltf.parser.getDependencies('node');
 
 const motion = JSON.parse(readFileSync(0, 'utf8'));
+// three-vrm takes a spring joint's own translation to be fixed, so a new parent carries such a node.
+const joints = new Set([...gltf.userData.vrmSpringBoneManager.joints].map(({ bone }) => bone));
+const carriers = motion.nodes.map((index) => {
+  if (!joints.has(nodes[index])) return undefined;
+  const carrier = new Group();
+  nodes[index].parent.add(carrier);
+  return carrier.add(nodes[index]);
+});
 const frames = motion.frames.map((locals) => {
   locals.forEach((local, moved) => {
     const node = nodes[motion.nodes[moved]];
+    if (carriers[moved]) return void carriers[moved].position.fromArray(local).sub(node.position);
     node.position.fromArray(local);
     node.quaternion.fromArray(local, 3);
     node.updateMatrix();

@@ -34,7 +34,11 @@ fn a_loop_s_springs_run_through_its_seam() {
     let played = Played::by_flexor(&folder.path("a.glb"), 30.0);
     let end = |frame| played.at("Tail_end", frame);
     assert_near(end(16), end(0), 1e-4, "the seam");
-    assert!(end(0).x.abs() > 0.005, "it starts in mid-swing, not at {}", end(0));
+    assert!(
+        end(0).distance(Vec3::new(0.0, 0.725, -0.49)) > 0.005,
+        "it starts in mid-swing, not at {}",
+        end(0)
+    );
     let sharpest = (1..16)
         .map(|frame| (end(frame - 1) + end(frame + 1) - 2.0 * end(frame)).length())
         .fold(0.0, f32::max);

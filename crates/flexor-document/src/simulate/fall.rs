@@ -14,7 +14,7 @@ const EASE_SECONDS: f32 = 0.2;
 /// A figure that stands quite still would sink straight down and stay propped on its folded legs.
 /// So below this speed, in metres a second, gravity leans to its side for the first moments.
 const STANDING_SPEED: f32 = 0.2;
-const LEAN_SECONDS: f32 = 0.7;
+const LEAN_SECONDS: f32 = 0.5;
 const GRAVITY: f32 = 9.81;
 
 /// Half of the floor's size, in metres.
@@ -96,7 +96,7 @@ impl Fall {
             let description = profile.description();
             let side = bodies.first().map_or(Quat::IDENTITY, |hips| hips.rotation)
                 * description.up.cross(description.forward);
-            side.with_y(0.0) * if description.posture == Posture::AllFours { 0.45 } else { 0.08 }
+            side.with_y(0.0) * if description.posture == Posture::AllFours { 0.3 } else { 0.08 }
         } else {
             Vec3::ZERO
         };
