@@ -42,6 +42,6 @@ pub use error::Error;
 pub use flexor_io::{ImportSettings, ReadOptions};
 pub use rig_file::RigFile;
 pub use script::Script;
+pub use simulate::LiveSprings;
 #[doc(hidden)]
 pub use text::escape_controls;
-pub use simulate::LiveSprings;

@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use flexor_document::{Document, ReadOptions, Script};
-use flexor_view::{Film, Look, Stage, View};
+use flexor_rig::manipulate::Trail;
+use flexor_view::{Film, Look, View};
 
+use super::render;
 use crate::{Result, terminal};
 
 #[derive(Debug, clap::Args)]
@@ -19,6 +21,8 @@ struct Performance {
     script: &'static str,
     size: [usize; 2],
     view: View,
+    /// The limb whose route is drawn.
+    trail: Option<&'static str>,
 }
 
 const DOG_VIEW: View = View { around: 62.0, above: 10.0 };
@@ -30,6 +34,7 @@ const PERFORMANCES: [Performance; 3] = [
         script: include_str!("../../../../examples/mannequin.toml"),
         size: [400, 440],
         view: View { around: 20.0, above: 10.0 },
+        trail: Some("arm.L"),
     },
     Performance {
         name: "dog-trot",
@@ -37,6 +42,7 @@ const PERFORMANCES: [Performance; 3] = [
         script: include_str!("../../../../examples/dog-trot.toml"),
         size: [440, 340],
         view: DOG_VIEW,
+        trail: None,
     },
     Performance {
         name: "dog-stretch",
@@ -44,6 +50,7 @@ const PERFORMANCES: [Performance; 3] = [
         script: include_str!("../../../../examples/dog-stretch.toml"),
         size: [440, 340],
         view: DOG_VIEW,
+        trail: None,
     },
 ];
 
@@ -66,12 +73,16 @@ impl Performance {
         terminal::warn(document.apply_script(&script)?);
         let mut settings = document.bake_settings().clone();
         self.name.clone_into(&mut settings.name);
+        settings.springs = true;
         document.set_bake_settings(settings)?;
         let baked = super::bake::bake(&document, &file("glb"), None)?;
 
-        let stage = Stage::new(document.character());
+        let stage = render::stage(&document);
         let look = Look { size: self.size, view: self.view, ..Look::default() };
+        let trail =
+            self.trail.map(|limb| Trail::new(document.shot(), limb, 0..=document.last_frame()));
         let film = Film::of_clip(&stage, &baked.clip, look);
+        let film = render::annotate(film, &document, trail.transpose()?.as_slice(), false);
         let sheet = || film.sheet(SHEET_FRAMES, |frame| frame)?.png();
         for (path, draw) in [(file("png"), &sheet as &dyn Fn() -> _), (file("gif"), &|| film.gif())]
         {

@@ -1,0 +1,85 @@
+//! A bake's limbs at every lane width, against one lane: `cargo bench -p flexor-rig`.
+
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use flexor::{InstructionSet, Vec3};
+use flexor_rig::benchmark::LoadedLimb;
+use flexor_rig::{BakeOptions, Character, Edit, Kind, Operation, Rig, Shot, find_rig};
+
+/// The limb kernel gets this many frames at a time in a bake.
+const BLOCK: usize = 32;
+const FRAMES: u32 = 1024;
+const ROUNDS: usize = 40;
+
+type Run<'a> = Box<dyn FnMut() + 'a>;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!(
+        "ns for each frame, the least of {ROUNDS} interleaved rounds, and the speed against one lane"
+    );
+    let (person, dog) = (keyed(&flexor_io::mannequin())?, keyed(&flexor_io::dog())?);
+    let frames: Vec<f64> = (0..FRAMES).map(f64::from).collect();
+    for (shot, limb) in [(&person, "arm.L"), (&person, "leg.L"), (&dog, "hind.L")] {
+        compare(&format!("solve {limb}"), |instructions| {
+            let load = |block| {
+                LoadedLimb::new(shot, limb, block, instructions).ok_or("the limb has no keys")
+            };
+            let mut blocks: Vec<LoadedLimb> =
+                frames.chunks(BLOCK).map(load).collect::<Result<_, _>>()?;
+            Ok(Box::new(move || black_box(&mut blocks).iter_mut().for_each(LoadedLimb::solve)))
+        })?;
+    }
+    for (name, shot) in [("mannequin", &person), ("dog", &dog)] {
+        compare(&format!("bake {name}"), |instructions| {
+            let mut options = BakeOptions::default();
+            options.instruction_set = instructions;
+            Ok(Box::new(move || drop(black_box(shot.bake(&options)))))
+        })?;
+    }
+    Ok(())
+}
+
+/// The hips and all four limbs move on every frame, each limb along straight lines.
+fn keyed(character: &Character) -> Result<Shot, Box<dyn Error>> {
+    let rig = Rig::new(character, &find_rig(character).description)?;
+    let mut shot = Shot::new(rig.clone());
+    let limbs = rig.components().iter().filter(|one| matches!(one.kind(), Kind::Limb | Kind::Fold));
+    for component in rig.component("hips").into_iter().chain(limbs) {
+        let handle = component.end_handle().path();
+        let rest = shot.evaluate(0.0).handle(handle).ok_or("there is no end handle")?.position;
+        if component.kind() != Kind::Bone {
+            shot.apply(&Edit::new(0, component.name(), Operation::set("path", 1.0)))?;
+        }
+        for frame in (0..FRAMES).step_by(31) {
+            let (sin, cos) = (frame as f32).sin_cos();
+            let offset = Vec3::new(0.1 * sin, 0.25 + 0.1 * cos, 0.2 * cos) * component.size();
+            let offset = if component.kind() == Kind::Bone { -0.3 * offset } else { offset };
+            shot.apply(&Edit::new(frame, handle, Operation::MoveTo(rest + offset)))?;
+        }
+    }
+    Ok(shot)
+}
+
+fn compare<'a>(
+    name: &str,
+    prepare: impl Fn(InstructionSet) -> Result<Run<'a>, Box<dyn Error>>,
+) -> Result<(), Box<dyn Error>> {
+    let mut runs: Vec<Run<'a>> =
+        InstructionSet::available().map(prepare).collect::<Result<_, _>>()?;
+    let mut least = vec![f64::INFINITY; runs.len()];
+    for _ in 0..ROUNDS {
+        for (run, least) in runs.iter_mut().zip(&mut least) {
+            let start = Instant::now();
+            run();
+            *least = least.min(start.elapsed().as_secs_f64() * 1e9 / f64::from(FRAMES));
+        }
+    }
+    print!("{name:16}");
+    for (instructions, time) in InstructionSet::available().zip(&least) {
+        print!("  {instructions} {time:6.0} ({:.1}x)", least[0] / time);
+    }
+    println!();
+    Ok(())
+}
