@@ -80,6 +80,11 @@ impl Editor {
         self.session.posed()
     }
 
+    /// Where the figure's bones are drawn, live springs and all.
+    pub fn figure(&self) -> flexor::ModelPose {
+        self.viewport.figure(&self.session)
+    }
+
     /// The path of the selected handle.
     pub fn selected(&self) -> Option<&str> {
         self.session.controls.selected()

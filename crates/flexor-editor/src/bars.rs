@@ -83,7 +83,8 @@ pub(crate) fn tools(ui: &mut Ui, editor: &mut Editor, commands: &mut Vec<Command
     use Command::*;
     let mut group = |ui: &mut Ui, editor: &Editor, group: &[Command]| {
         for &command in group {
-            let button = widgets::toggle(ui, editor.is_on(command), command.name());
+            let button = Button::new(command.name()).selected(editor.is_on(command));
+            let button = ui.add_enabled(editor.can_run(command), button);
             commands.extend(explained(button, command).clicked().then_some(command));
         }
         ui.add_space(12.0);
@@ -100,7 +101,7 @@ pub(crate) fn tools(ui: &mut Ui, editor: &mut Editor, commands: &mut Vec<Command
         });
         ui.add_space(12.0);
         group(ui, editor, &[AutoKey, Mirror, Pull]);
-        group(ui, editor, &[Bones, Trails, Ghosts]);
+        group(ui, editor, &[Bones, Trails, Ghosts, Springs]);
     });
 }
 

@@ -54,6 +54,7 @@ pub(crate) enum Command {
     Bones,
     Trails,
     Ghosts,
+    Springs,
     Shortcuts,
 }
 
@@ -90,7 +91,7 @@ pub(crate) const MENUS: [Menu; 6] = {
             &[
                 &[FrameSelected, FrameAll],
                 &[FromFront, FromSide, FromAbove, FromCorner, Orthographic],
-                &[Handles, Bones, Trails, Ghosts],
+                &[Handles, Bones, Trails, Ghosts, Springs],
             ],
         ),
         ("Help", &[&[Shortcuts]]),
@@ -156,6 +157,7 @@ impl Command {
             Self::Bones => ("Bones", plain(Key::B)),
             Self::Trails => ("Trails", plain(Key::T)),
             Self::Ghosts => ("Ghosts", plain(Key::G)),
+            Self::Springs => ("Springs", plain(Key::J)),
             Self::Shortcuts => ("Shortcuts", plain(Key::F1)),
         }
     }
@@ -177,6 +179,9 @@ impl Command {
                 "Acts on the selected component, or on the whole pose if there is none."
             }
             Self::Trails => "Show the route of the selected handle.",
+            Self::Springs => {
+                "Swing hair, tails and cloth live. The Shot tab bakes them into an export."
+            }
             Self::Ghosts => "Show earlier poses in blue and later ones in green.",
             _ => return None,
         })
@@ -228,6 +233,7 @@ impl Editor {
             Command::Bones => shows.bones,
             Command::Trails => shows.trails,
             Command::Ghosts => shows.ghosts,
+            Command::Springs => shows.springs && self.can_run(command),
             _ => false,
         }
     }
@@ -236,6 +242,7 @@ impl Editor {
         match command {
             Command::Undo => self.session.can_undo(),
             Command::Redo => self.session.document().can_redo(),
+            Command::Springs => self.session.has_springs(),
             Command::PastePose => self.session.copied_frame.is_some(),
             _ => true,
         }
@@ -310,6 +317,7 @@ impl Editor {
             Command::Bones => viewport.shows.bones ^= true,
             Command::Trails => viewport.shows.trails ^= true,
             Command::Ghosts => viewport.shows.ghosts ^= true,
+            Command::Springs => viewport.shows.springs ^= true,
             Command::Shortcuts => self.shows_shortcuts ^= true,
         }
     }

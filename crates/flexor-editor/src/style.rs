@@ -29,6 +29,7 @@ pub(crate) fn install(context: &egui::Context) {
         style.spacing.button_padding = vec2(9.0, 3.0);
         style.spacing.interact_size.y = 23.0;
         style.spacing.window_margin = Margin::same(14);
+        style.spacing.scroll = egui::style::ScrollStyle::thin();
         style.interaction.selectable_labels = false;
 
         let visuals = &mut style.visuals;

@@ -202,7 +202,7 @@ impl Browser {
         chosen
     }
 
-    /// Says whether Enter was pressed in it.
+    /// Says whether Enter was pressed, other than on a button.
     fn name_field(&mut self, ui: &mut Ui) -> bool {
         let field = widgets::text_field(ui, "File name or path", &mut self.name);
         if self.wants_focus && !ui.is_sizing_pass() {
@@ -214,7 +214,8 @@ impl Browser {
             state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
             state.store(ui.ctx(), field.id);
         }
-        field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+        let is_elsewhere = ui.memory(|memory| memory.focused().is_some_and(|id| id != field.id));
+        !is_elsewhere && ui.input(|input| input.key_pressed(Key::Enter))
     }
 
     fn typed_path(&self) -> PathBuf {

@@ -87,9 +87,12 @@ fn title(ui: &mut Ui, session: &mut Session, component: &Component) {
 
 fn position(ui: &mut Ui, session: &mut Session) {
     let handle = session.controls.selected().and_then(|path| session.posed().handle(path));
-    let Some(handle) = handle.filter(|handle| handle.allows.moves) else { return };
+    let Some(handle) = handle else { return };
     ui.add_space(2.0);
     let moved = widgets::row(ui, "In the scene", |ui| {
+        if !handle.allows.moves {
+            ui.disable();
+        }
         widgets::point(ui, "position", handle.position, handle.size)
     });
     if let Some((position, entry)) = moved {
@@ -176,7 +179,7 @@ fn meaning(row: &str) -> Option<&'static str> {
         "twist" => "turns the upper leg",
         "curl" => "bends every joint",
         "look" => "1 faces the target",
-        "overreach" => "past a straight limb",
+        "fk overreach" => "past a straight limb",
         _ => return None,
     })
 }

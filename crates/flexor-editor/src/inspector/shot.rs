@@ -11,6 +11,7 @@ use crate::widgets::{self, Number};
 pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     base(ui, session);
     timing(ui, session);
+    simulation(ui, session);
     widgets::section(ui, "Export");
     clip_name(ui, session);
     let export =
@@ -38,10 +39,11 @@ fn base(ui: &mut Ui, session: &mut Session) {
 fn timing(ui: &mut Ui, session: &mut Session) {
     widgets::section(ui, "Timing");
     let fps = session.document().shot().fps();
-    let rate = Number::new("Frame rate", fps)
+    let rate = Number::new("Frames a second", fps)
+        .suffix(" fps")
         .steps(0.1, if fps.fract() == 0.0 { 0 } else { 2 })
         .range(1.0..=1000.0);
-    if let Some(fps) = widgets::row(ui, "Frames a second", |ui| rate.settled(ui)) {
+    if let Some(fps) = widgets::row(ui, "Frame rate", |ui| rate.settled(ui)) {
         session.change(|document| document.set_fps(fps));
     }
     widgets::row(ui, "Last frame", |ui| {
@@ -62,6 +64,36 @@ fn timing(ui: &mut Ui, session: &mut Session) {
     if toggle.on_hover_text("Makes each component's last key match its first").changed() {
         session.alter(|document| document.set_looping(loops));
     }
+}
+
+fn simulation(ui: &mut Ui, session: &mut Session) {
+    widgets::section(ui, "Simulated on export");
+    let BakeSettings { mut springs, wind, ragdoll_from, .. } = *session.document().bake_settings();
+    if session.has_springs() {
+        if widgets::row(ui, "Springs", |ui| ui.checkbox(&mut springs, "bake them")).changed() {
+            set(session, |settings| settings.springs = springs);
+        }
+        let blown = widgets::row(ui, "Wind", |ui| {
+            widgets::point(ui, "wind", wind.unwrap_or_default().into(), 3.0)
+        });
+        if let Some((wind, _)) = blown.filter(|(_, entry)| entry.is_final) {
+            set(session, |settings| {
+                settings.wind = Some(wind.to_array()).filter(|wind| *wind != [0.0; 3])
+            });
+        }
+    }
+    widgets::row(ui, "Ragdoll", |ui| {
+        let (mut falls, fps, now) =
+            (ragdoll_from.is_some(), session.shown().fps(), session.frame() as f32);
+        if ui.checkbox(&mut falls, "falls from frame").changed() {
+            set(session, |settings| settings.ragdoll_from = falls.then_some(now / fps));
+        }
+        let from = ragdoll_from
+            .map(|seconds| Number::new("Ragdoll from frame", seconds * fps).range(0.0..=f32::MAX));
+        if let Some(frame) = from.and_then(|from| from.settled(ui)) {
+            set(session, |settings| settings.ragdoll_from = Some(frame.round() / fps));
+        }
+    });
 }
 
 /// The name is set once it has been typed, so that it is one undo step.

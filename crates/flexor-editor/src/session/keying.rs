@@ -78,7 +78,8 @@ impl Session {
         edits.retain(|edit| on == Edit::WHOLE_POSE || edit.on == on);
         edits.push(self.edit(on, Operation::Key));
         if self.apply(&edits) {
-            self.messages.note(format!("Keyed {on} at frame {}.", self.frame));
+            let what = if on == Edit::WHOLE_POSE { "the whole pose" } else { on };
+            self.messages.note(format!("Keyed {what} at frame {}.", self.frame));
         }
     }
 

@@ -132,6 +132,10 @@ impl Session {
         printable(name.trim_start_matches("demo:")).to_string()
     }
 
+    pub(crate) fn has_springs(&self) -> bool {
+        !self.document().character().springs.chains.is_empty()
+    }
+
     pub(crate) fn is_unsaved(&self) -> bool {
         self.opened.is_recovered || self.document().is_dirty()
     }

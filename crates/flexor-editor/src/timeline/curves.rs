@@ -4,7 +4,7 @@ use eframe::egui::{
     Align2, Button, Color32, CursorIcon, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Stroke,
     Ui, pos2, remap, vec2,
 };
-use flexor_rig::{Channel, Channels, Component, Edit, Operation};
+use flexor_rig::{Channel, Channels, Component, Edit, Handle, Operation};
 
 use super::NAMES;
 use super::ruler::Ruler;
@@ -31,7 +31,8 @@ pub(crate) enum Unit {
 
 impl Unit {
     pub(crate) fn of(channel: &Channel) -> Self {
-        match channel.name().rsplit('.').nth(1).unwrap_or(channel.name()) {
+        let mut words = channel.name().rsplit('.');
+        match words.find(|word| !matches!(*word, "x" | "y" | "z")).unwrap_or_default() {
             "rotate" | "orient" | "roll" | "bank" | "bow" | "twist" | "curl" => Self::Degrees,
             "goal" | "pole" | "move" | "target" => Self::Length,
             _ => Self::Ratio,
@@ -114,7 +115,8 @@ impl Curves {
         (self.sampled, self.samples) = (key, component.channels().iter().map(values).collect());
     }
 
-    /// Lists the channels that change or were asked for. It gives the latter, or else the former.
+    /// Lists the channels that change or were asked for. It gives the latter, or else those of
+    /// the former that belong to the selected handle.
     fn choose(&self, ui: &mut Ui, session: &mut Session, component: &Component) -> Vec<usize> {
         let channels = component.channels();
         let is_asked = |index: &usize| session.curves.contains(channels[*index].name());
@@ -122,10 +124,19 @@ impl Curves {
             let (low, high) = bounds(&self.samples[*index]);
             high - low > 0.01 * Unit::of(&channels[*index]).least_span(component)
         };
-        let listed: Vec<usize> =
+        let mut listed: Vec<usize> =
             (0..channels.len()).filter(|index| is_asked(index) || changes(index)).collect();
         let asked: Vec<usize> = listed.iter().copied().filter(is_asked).collect();
-        let shown = if asked.is_empty() { listed.clone() } else { asked.clone() };
+        let handle =
+            component.handles().iter().find(|own| Some(own.path()) == session.controls.selected());
+        let is_own =
+            |index: &usize| handle.is_some_and(|handle| belongs_to(&channels[*index], handle));
+        listed.sort_by_key(|index| !is_own(index));
+        let own = listed.iter().copied().filter(is_own).collect();
+        let shown = [asked.clone(), own]
+            .into_iter()
+            .find(|some| !some.is_empty())
+            .unwrap_or(listed.clone());
         ScrollArea::vertical()
             .max_width(NAMES - 6.0)
             .auto_shrink(false)
@@ -229,6 +240,12 @@ impl Curves {
             }
         }
     }
+}
+
+fn belongs_to(channel: &Channel, handle: &Handle) -> bool {
+    let group = channel.name().split('.').next().unwrap_or_default();
+    let is_end = handle.allows().moves && handle.name() != "pole";
+    if is_end { matches!(group, "goal" | "orient" | "target") } else { group == handle.name() }
 }
 
 fn frame_of(step: usize, frames: Rangef) -> f32 {

@@ -23,6 +23,8 @@ pub(super) struct Sheet {
     pub(super) selection: Selection,
     /// The component and frame that were current when keys were last selected.
     selected_with: (Option<String>, u32),
+    /// Where the selected component's row was, which is kept in sight when that changes.
+    selected_row: Option<usize>,
     retiming: Option<Retiming>,
     /// The rectangle that is being dragged around keys.
     boxed: Option<Rect>,
@@ -57,6 +59,8 @@ fn rows_of(session: &Session) -> Vec<Row> {
     let shot = session.document().shot();
     let mut names: Vec<&str> = shot.keyed_components().collect();
     let summary = Row::of(Edit::WHOLE_POSE, names.iter().copied(), shot);
+    // What moves comes before what is only held.
+    names.sort_by_cached_key(|name| shot.key_marks(name).len() < 2);
     if let Some(selected) = session.component().filter(|selected| !names.contains(&selected.name()))
     {
         names.insert(0, selected.name());
@@ -67,7 +71,8 @@ fn rows_of(session: &Session) -> Vec<Row> {
 impl Sheet {
     pub(super) fn show(&mut self, ui: &mut Ui, ruler: &Ruler, session: &mut Session) {
         let (rows, selected) = (rows_of(session), session.component_name());
-        let is_newly_selected = self.selected_with.0 != selected;
+        let place = rows.iter().position(|row| Some(&row.name) == selected.as_ref());
+        let has_moved = std::mem::replace(&mut self.selected_row, place) != place;
         // Otherwise Delete would take keys that the user has long since turned away from.
         if self.selected_with != (selected.clone(), session.frame()) {
             self.selection.clear();
@@ -82,7 +87,7 @@ impl Sheet {
             for row in &rows[1..] {
                 let (rect, _) =
                     ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
-                if is_newly_selected && Some(&row.name) == selected.as_ref() {
+                if has_moved && Some(&row.name) == selected.as_ref() {
                     ui.scroll_to_rect(rect, None);
                 }
                 self.row(ui, rect, row, ruler, session);

@@ -5,6 +5,7 @@ mod joints;
 mod overlay;
 mod pointer;
 mod scenery;
+mod sway;
 
 use eframe::egui::{Color32, Pos2, Rect, Sense, Ui, pos2};
 use eframe::egui_wgpu::RenderState;
@@ -18,6 +19,7 @@ use crate::widgets;
 use gpu::Gpu;
 use pointer::Gesture;
 use scenery::Scenery;
+use sway::Sway;
 
 /// What is drawn besides the figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,7 @@ pub(crate) struct Shows {
     pub(crate) bones: bool,
     pub(crate) trails: bool,
     pub(crate) ghosts: bool,
+    pub(crate) springs: bool,
 }
 
 #[derive(Debug)]
@@ -37,18 +40,26 @@ pub(crate) struct Viewport {
     is_framed: bool,
     gesture: Gesture,
     scenery: Scenery,
+    sway: Option<Sway>,
     gpu: Option<Gpu>,
 }
 
 impl Viewport {
     pub(crate) fn new(adapter: Option<&RenderState>) -> Self {
         Self {
-            shows: Shows { handles: true, bones: false, trails: true, ghosts: false },
+            shows: Shows {
+                handles: true,
+                bones: false,
+                trails: true,
+                ghosts: false,
+                springs: false,
+            },
             camera: Camera::default(),
             rect: Rect::ZERO,
             is_framed: false,
             gesture: Gesture::Idle,
             scenery: Scenery::default(),
+            sway: None,
             gpu: adapter.map(Gpu::new),
         }
     }
@@ -56,6 +67,7 @@ impl Viewport {
     /// For another character.
     pub(crate) fn start_afresh(&mut self) {
         (self.is_framed, self.gesture, self.scenery) = (false, Gesture::Idle, Scenery::default());
+        self.sway = None;
     }
 
     pub(crate) fn show(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -69,9 +81,12 @@ impl Viewport {
         }
         self.follow_pointer(ui, &response, session);
 
+        let (old, sways) = (self.sway.take(), self.shows.springs && session.rigging.is_none());
+        self.sway = sways.then(|| Sway::advanced(old, ui.ctx(), session)).flatten();
+
         let painter = ui.painter_at(rect);
         if let Some(gpu) = &mut self.gpu {
-            let (scene, is_new) = self.scenery.scene(session, self.shows);
+            let (scene, is_new) = self.scenery.scene(session, self.shows, self.sway.as_ref());
             if is_new {
                 gpu.upload(scene);
             }
@@ -110,8 +125,13 @@ impl Viewport {
         list
     }
 
+    /// The pose of the figure, with its springs.
+    pub(crate) fn figure(&self, session: &Session) -> ModelPose {
+        model_of(session, self.sway.as_ref())
+    }
+
     pub(crate) fn frame_character(&mut self, session: &Session) {
-        self.camera.frame(session.stage().points(&model_of(session)), 0.1);
+        self.camera.frame(session.stage().points(&self.figure(session)), 0.1);
     }
 
     pub(crate) fn frame_selection(&mut self, session: &Session) {
@@ -155,10 +175,11 @@ impl Viewport {
 }
 
 /// The pose that is seen, which is the rest pose while the rig is being corrected.
-fn model_of(session: &Session) -> ModelPose {
+fn model_of(session: &Session, sway: Option<&Sway>) -> ModelPose {
     let skeleton = session.stage().skeleton();
-    match session.rigging {
-        Some(_) => ModelPose::rest(skeleton),
+    match sway {
+        _ if session.rigging.is_some() => ModelPose::rest(skeleton),
+        Some(sway) => ModelPose::new(skeleton, &sway.pose),
         None => ModelPose::new(skeleton, &session.shown().pose(session.time())),
     }
 }

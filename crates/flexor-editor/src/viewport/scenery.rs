@@ -4,7 +4,7 @@ use flexor::{ModelPose, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Projection, Trail};
 use flexor_view::{Ground, Layer, Scene};
 
-use super::{Shows, model_of};
+use super::{Shows, Sway, model_of};
 use crate::session::Session;
 
 const GHOSTS_EACH_WAY: i32 = 2;
@@ -19,24 +19,30 @@ type Cached<Key, Value> = Option<(Key, Value)>;
 
 #[derive(Debug, Default)]
 pub(super) struct Scenery {
-    scene: Cached<(u64, f32, Shows, bool), Scene>,
+    scene: Cached<(u64, f32, Shows, bool, u64), Scene>,
     ground: Cached<(Option<flexor_document::Base>, u32), Ground>,
     trail: Cached<(u64, String, u32), Trail>,
 }
 
 impl Scenery {
     /// The scene, and whether it differs from the last that was given.
-    pub(super) fn scene(&mut self, session: &Session, shows: Shows) -> (&Scene, bool) {
-        let key = (session.version(), session.time(), shows, session.rigging.is_some());
+    pub(super) fn scene(
+        &mut self,
+        session: &Session,
+        shows: Shows,
+        sway: Option<&Sway>,
+    ) -> (&Scene, bool) {
+        let swings = sway.map_or(0, |sway| sway.steps);
+        let key = (session.version(), session.time(), shows, session.rigging.is_some(), swings);
         let kept = self.scene.take().filter(|(old, _)| *old == key);
         let is_new = kept.is_none();
-        let scene = kept.unwrap_or_else(|| (key, self.make_scene(session, shows)));
+        let scene = kept.unwrap_or_else(|| (key, self.make_scene(session, shows, sway)));
         (&self.scene.insert(scene).1, is_new)
     }
 
-    fn make_scene(&mut self, session: &Session, shows: Shows) -> Scene {
+    fn make_scene(&mut self, session: &Session, shows: Shows, sway: Option<&Sway>) -> Scene {
         let (stage, model, is_rigging) =
-            (session.stage(), model_of(session), session.rigging.is_some());
+            (session.stage(), model_of(session, sway), session.rigging.is_some());
         let mut scene = Scene::new(self.ground(session), stage.figure(&model));
         if shows.ghosts && !is_rigging {
             scene.layers.splice(..0, ghosts(session));

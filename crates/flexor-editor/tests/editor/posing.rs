@@ -147,6 +147,22 @@ fn the_camera_orbits_pans_zooms_and_frames() {
 }
 
 #[test]
+fn live_springs_swing_the_ponytail_and_change_no_key() {
+    let mut user = User::new();
+    let tip = user.editor().document().rig().skeleton().find("Ponytail_end").unwrap();
+    let lag = |user: &User| {
+        user.editor().figure().position(tip) - user.editor().posed().model().position(tip)
+    };
+    user.click("Springs");
+    user.select("root");
+    user.type_into("move.x", "0.2");
+    assert!(lag(&user).length() > 0.01);
+    user.click("Springs");
+    assert_near(lag(&user), Vec3::ZERO);
+    assert_eq!(user.keyed(), ["root"]);
+}
+
+#[test]
 fn the_shortcuts_are_listed() {
     let mut user = User::new();
     user.press(Key::F1);

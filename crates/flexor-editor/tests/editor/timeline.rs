@@ -63,7 +63,8 @@ fn a_curve_is_dragged_at_its_key() {
     let mut user = User::new();
     user.wave();
     user.click("Curves");
-    user.click("Curve of elbow.rotate.z");
+    assert!(user.sees("goal.x at 20"));
+    user.click("Curves of elbow rotate");
     assert!(!user.sees("goal.x at 20"));
     let bend = user.channel("arm.L", "elbow.rotate.z");
     user.drag(user.widget("elbow.rotate.z at 20"), vec2(0.0, 30.0));
