@@ -1,6 +1,6 @@
 //! Every value of the selected component, to be dragged or typed.
 
-use eframe::egui::{Align, Label, Layout, RichText, Sense, Ui};
+use eframe::egui::{Align, Button, Label, Layout, RichText, Ui};
 use flexor_rig::{Channel, Channels, Component, Ease, Operation};
 
 use super::holding::{self, NewPin};
@@ -119,7 +119,7 @@ fn row(
     let (name, mut is_clicked) = (row_name(channels[0]), false);
     let label = |ui: &mut Ui| {
         let text = RichText::new(&name).color(if is_curved { style::ACCENT } else { style::TEXT });
-        let label = ui.add(Label::new(text).truncate().sense(Sense::click()));
+        let label = ui.add(Button::new(text).truncate().frame(false));
         is_clicked = widgets::named(label, &format!("Curves of {name}"))
             .on_hover_text("Click to choose its curves")
             .clicked();

@@ -82,7 +82,7 @@ impl Ruler {
             self.frames =
                 Rangef::new(0.0, ((last as f32 / second + 0.2).ceil() * second).max(2.0 * second));
         }
-        self.paint(ui, session.document().last_frame());
+        self.paint(ui, session);
     }
 
     fn zoom_and_pan(&mut self, ui: &Ui) {
@@ -105,7 +105,8 @@ impl Ruler {
         }
     }
 
-    fn paint(&self, ui: &Ui, last_frame: u32) {
+    fn paint(&self, ui: &Ui, session: &Session) {
+        let (last_frame, playhead) = (session.document().last_frame(), self.x_of(session.time()));
         let (painter, top) = (ui.painter_at(self.tracks), self.tracks.top());
         let played = Rect::from_x_y_ranges(
             self.x_of(0.0)..=self.x_of(last_frame as f32),
@@ -126,6 +127,9 @@ impl Ruler {
                 top + HEIGHT..=self.tracks.bottom(),
                 Stroke::new(1.0, Color32::from_white_alpha(10)),
             );
+            if (x - playhead).abs() < SPACING / 2.0 {
+                continue;
+            }
             painter.text(
                 pos2(x, top + HEIGHT / 2.0),
                 Align2::CENTER_CENTER,

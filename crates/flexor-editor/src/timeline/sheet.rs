@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use eframe::egui::{
-    Align2, Color32, CursorIcon, FontId, Painter, PointerButton, Pos2, Rect, Response, ScrollArea,
-    Sense, Stroke, Ui, pos2, vec2,
+    Align, Align2, Color32, CursorIcon, FontId, Painter, PointerButton, Pos2, Rect, Response,
+    ScrollArea, Sense, Stroke, Ui, pos2, vec2,
 };
 use flexor_rig::{Ease, Edit, Shot};
 
@@ -87,8 +87,10 @@ impl Sheet {
             for row in &rows[1..] {
                 let (rect, _) =
                     ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
-                if has_moved && Some(&row.name) == selected.as_ref() {
-                    ui.scroll_to_rect(rect, None);
+                let is_hidden =
+                    rect.top() < summary.bottom() || rect.bottom() > ruler.tracks().bottom();
+                if has_moved && is_hidden && Some(&row.name) == selected.as_ref() {
+                    ui.scroll_to_rect(rect, Some(Align::Center));
                 }
                 self.row(ui, rect, row, ruler, session);
             }

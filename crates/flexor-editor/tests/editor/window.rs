@@ -3,8 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use eframe::egui::{Key, Modifiers};
+use eframe::egui::Key;
+use flexor_document::Document;
 use flexor_editor::Startup;
+use flexor_rig::{Edit, Operation};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 
 use crate::driver::{User, WRIST, window};
 
@@ -39,7 +42,7 @@ fn with_no_adapter_it_says_so_and_exits() {
 fn the_real_window_keys_and_saves() {
     let folder = tempfile::tempdir().unwrap();
     let shot = folder.path().join("keyed.shot");
-    flexor_document::Document::open("demo:dog", &Default::default()).unwrap().save(&shot).unwrap();
+    Document::open("demo:dog", &Default::default()).unwrap().save(&shot).unwrap();
     // The title says what the editor has done, so each step waits on it.
     let script = r#"
         timeout 120 "$0" "$1" &
@@ -55,7 +58,7 @@ fn the_real_window_keys_and_saves() {
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    let saved = flexor_document::Document::open(&shot, &Default::default()).unwrap();
+    let saved = Document::open(&shot, &Default::default()).unwrap();
     assert_eq!(saved.shot().key_marks("hind.L").len(), 1);
 }
 
@@ -87,26 +90,59 @@ fn the_viewport_shows_the_pose_and_its_ghosts() {
     assert!(empty + 10 < ghost && ghost < filled, "{ghost} is no ghost");
 }
 
+/// The mannequin steps forward and waves.
+fn greeting() -> Document {
+    let turn = |frame, on: &str, axis: [f32; 3], degrees| {
+        Edit::new(frame, on, Operation::RotateBy { axis: axis.into(), degrees })
+    };
+    let shift = |frame, on: &str, by: [f32; 3]| Edit::new(frame, on, Operation::MoveBy(by.into()));
+    let keys = ["hips", "arm.L", "arm.R", "leg.L", "leg.R", "head"]
+        .map(|name| Edit::new(0, name, Operation::Key));
+    let poses = [
+        shift(20, "hips", [0.0, -0.05, 0.08]),
+        shift(8, "leg.R.ankle", [0.0, 0.08, 0.14]),
+        shift(16, "leg.R.ankle", [0.0, -0.08, 0.18]),
+        shift(12, "leg.L.ankle", [0.02, 0.0, -0.14]),
+        Edit::new(22, "leg.L", Operation::set("roll", 22.0)),
+        turn(18, "arm.R.shoulder", [0.0, 0.0, 1.0], 22.0),
+        turn(18, "arm.R.elbow", [-1.0, 0.0, 0.0], 28.0),
+        turn(28, "head.head", [0.0, 1.0, 0.0], 22.0),
+        turn(24, "arm.L.elbow", [-0.74, -0.67, 0.0], 80.0),
+        turn(24, "arm.L.shoulder", [0.67, -0.74, 0.0], -80.0),
+        turn(24, "arm.L.shoulder", [0.0, 0.0, 1.0], 30.0),
+        turn(34, "arm.L.elbow", [0.0, 0.0, 1.0], 32.0),
+        turn(44, "arm.L.elbow", [0.0, 0.0, 1.0], -40.0),
+    ];
+    let mut document = Document::open("demo:mannequin", &Default::default()).unwrap();
+    document.apply_all(keys.iter().chain(&poses)).unwrap();
+    document
+}
+
 /// Writes `editor.png` into Cargo's folder for tests, or to the file that `FLEXOR_PICTURE` names.
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn picture() {
-    let mut user = User::start(window().wgpu(), Startup::default());
-    user.press_with(Modifiers::SHIFT, Key::S);
-    user.drag_handle(WRIST, [-40.0, 110.0]);
-    user.drag_handle("arm.R.wrist", [50.0, 110.0]);
-    user.scrub(18);
-    user.select("hips");
-    user.drag_handle("hips", [-12.0, 26.0]);
-    user.drag_handle("leg.L.ankle", [30.0, 0.0]);
-    user.drag_handle(WRIST, [60.0, -130.0]);
-    user.scrub(36);
-    user.drag_handle(WRIST, [-30.0, -130.0]);
-    user.scrub(30);
+    let folder = tempfile::tempdir().unwrap();
+    let shot = folder.path().join("greeting.shot");
+    greeting().save(&shot).unwrap();
+    let mut user =
+        User::start(window().wgpu(), Startup { input: Some(shot), ..Startup::default() });
+    user.choose("Axes", "World axes");
+    user.select("arm.L");
+    user.click_at(user.editor().place_of_frame(24));
+    user.press(Key::A);
     user.harness.remove_cursor();
     user.wait();
     let usual = Path::new(env!("CARGO_TARGET_TMPDIR")).join("editor.png");
     let path = std::env::var_os("FLEXOR_PICTURE").map_or(usual, Into::into);
-    user.harness.render().unwrap().save(&path).unwrap();
+    let picture = image::DynamicImage::from(user.harness.render().unwrap()).into_rgb8();
+    let file = std::fs::File::create(&path).unwrap();
+    picture
+        .write_with_encoder(PngEncoder::new_with_quality(
+            file,
+            CompressionType::Best,
+            FilterType::Adaptive,
+        ))
+        .unwrap();
     assert!(path.metadata().unwrap().len() < 300_000);
 }
