@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -29,6 +29,8 @@ pub(crate) struct Contents {
     pub(crate) ragdoll_fault: Option<Error>,
     format: Format,
     path: Option<PathBuf>,
+    /// The files that it is made from and that an export cannot replace, with their links resolved.
+    parts: BTreeSet<PathBuf>,
 }
 
 impl Contents {
@@ -44,6 +46,7 @@ impl Contents {
             ragdoll_fault: None,
             format: Format::Glb,
             path: None,
+            parts: BTreeSet::new(),
         }
     }
 }
@@ -92,7 +95,11 @@ impl Asset {
             *message = printable(message).into_owned();
         }
         options.report(1.0);
-        Ok(Self(Arc::new(Contents { format, path: path.map(Path::to_owned), ..contents })))
+        let mut parts = folder.into_found();
+        if contents.document.is_none() {
+            parts.extend(path.and_then(|path| path.canonicalize().ok()));
+        }
+        Ok(Self(Arc::new(Contents { format, path: path.map(Path::to_owned), parts, ..contents })))
     }
 
     /// The figure, in metres with Y up.
@@ -162,6 +169,11 @@ impl Asset {
 
     pub(crate) fn document(&self) -> Option<&Document> {
         self.0.document.as_ref()
+    }
+
+    /// Whether a file is one of its buffers or images, or the FBX or BVH file that it came from.
+    pub(crate) fn is_made_from(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| self.0.parts.contains(&path))
     }
 
     /// Names this asset's file in an error.

@@ -27,7 +27,7 @@ pub enum ErrorKind {
     Unsupported,
     /// The data is past one of the [`limits`](crate::limits).
     TooLarge,
-    /// The model needs a file outside its folder, which
+    /// The model needs a file that is outside its folder or may be no part of it, which
     /// [`ReadOptions::with_outside_files`](crate::ReadOptions::with_outside_files) allows.
     OutsideFolder,
 }

@@ -1,5 +1,7 @@
 //! The files that a model names, kept to its own folder.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use crate::ReadOptions;
@@ -11,16 +13,28 @@ pub(crate) struct Folder {
     /// With its links resolved. A model that came from memory has none.
     path: Option<PathBuf>,
     outside_files: bool,
+    found: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Folder {
     pub(crate) fn of(model: Option<&Path>, options: &ReadOptions) -> Self {
         let folder = |model| std::path::absolute(model).ok()?.parent()?.canonicalize().ok();
-        Self { path: model.and_then(folder), outside_files: options.outside_files }
+        let (path, outside_files) = (model.and_then(folder), options.outside_files);
+        Self { path, outside_files, found: RefCell::default() }
     }
 
     pub(crate) fn unconfined(&self) -> Self {
-        Self { path: self.path.clone(), outside_files: true }
+        Self { path: self.path.clone(), outside_files: true, found: RefCell::default() }
+    }
+
+    /// Every file that [`find`](Self::find) gave, with its links resolved.
+    pub(crate) fn into_found(self) -> BTreeSet<PathBuf> {
+        self.found.into_inner()
+    }
+
+    /// Whether the user lets this model have any file read.
+    pub(crate) fn is_trusted(&self) -> bool {
+        self.outside_files
     }
 
     /// The plain file that a model means by `name`, if it may be read.
@@ -37,13 +51,19 @@ impl Folder {
         let named = folder.join(&name);
         let found = named.canonicalize().or_else(|error| in_any_case(folder, &name).ok_or(error));
         let resolved = found.as_ref().map_or_else(|_| without_dots(&named), PathBuf::clone);
-        if !self.outside_files && !resolved.starts_with(folder) {
-            let cause = "is outside the model's folder; if you trust the model, pass \
-                         --allow-outside-files";
-            return Err(Error::new(ErrorKind::OutsideFolder, cause));
+        match resolved.strip_prefix(folder) {
+            _ if self.outside_files => {}
+            Err(_) => return Err(needs_trust("is outside the model's folder")),
+            Ok(inside) if inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) => {
+                return Err(needs_trust("is a hidden file, or in a hidden folder"));
+            }
+            Ok(_) => {}
         }
         match found {
-            Ok(path) if path.is_file() => Ok(path),
+            Ok(path) if path.is_file() => {
+                self.found.borrow_mut().insert(path.clone());
+                Ok(path)
+            }
             Ok(_) => Err(Error::invalid("is not a plain file")),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                 Err(Error::new(ErrorKind::System, "is missing"))
@@ -51,6 +71,12 @@ impl Folder {
             Err(error) => Err(Error::system("read", &error)),
         }
     }
+}
+
+/// The refusal of a file that may be no part of the model.
+pub(crate) fn needs_trust(cause: &str) -> Error {
+    let cause = format!("{cause}; if you trust the model, pass --allow-outside-files");
+    Error::new(ErrorKind::OutsideFolder, cause)
 }
 
 /// Whether the name begins like `https:`. One letter is a Windows drive.

@@ -21,7 +21,8 @@ impl ReadOptions {
         Self { import, ..self }
     }
 
-    /// Allows buffers and images from outside the model's folder. Leave it off for a stranger's
+    /// Allows buffers and images from outside the model's folder, and those within it that are
+    /// hidden or do not look like a part of the model. Leave it off for a stranger's
     /// file, which could otherwise have any of the user's files copied into an export.
     #[must_use]
     pub fn with_outside_files(self, outside_files: bool) -> Self {

@@ -27,7 +27,10 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
 /// The data is binary, or is UTF-16 that is cut off or damaged.
 pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let text = match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => eight_bit(rest),
+        // A tool that keeps the mark as text and adds its own leaves two.
+        [0xEF, 0xBB, 0xBF, 0xEF, 0xBB, 0xBF, rest @ ..] | [0xEF, 0xBB, 0xBF, rest @ ..] => {
+            eight_bit(rest)
+        }
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         // All of our formats begin with an ASCII character, whose other byte in UTF-16 is zero.

@@ -131,6 +131,14 @@ fn text_as_people_save_it_gives_the_same_character() {
 }
 
 #[test]
+fn a_long_prop_does_not_change_the_unit() {
+    let spear = "JOINT Spear { OFFSET 0 0 250 }\nJOINT LeftFinger";
+    let asset = read(Glide::default().text().replace("JOINT LeftFinger", spear));
+    assert_eq!(asset.import().unit, Some(0.01));
+    assert!(asset.notes()[0].contains("about 1.8 m"), "{:?}", asset.notes());
+}
+
+#[test]
 fn several_roots_are_kept() {
     let text = Glide::default().text().replace("MOTION", "ROOT Ball\n{\nOFFSET 100 0 0\n}\nMOTION");
     let written = read(read(text).export().unwrap().to_glb().unwrap());

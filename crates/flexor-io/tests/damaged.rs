@@ -51,6 +51,8 @@ fn cycles_and_indices_out_of_range_are_refused() {
     let indices = [
         ("/nodes/0/children/0", "nodes[0].children[0]"),
         ("/nodes/2/mesh", "nodes[2].mesh"),
+        ("/nodes/2/camera", "nodes[2].camera"),
+        ("/skins/0/skeleton", "skins[0].skeleton"),
         ("/nodes/2/skin", "nodes[2].skin"),
         ("/skins/0/joints/1", "skins[0].joints[1]"),
         ("/scenes/0/nodes/0", "scenes[0].nodes[0]"),
@@ -66,6 +68,10 @@ fn cycles_and_indices_out_of_range_are_refused() {
     for (pointer, place) in indices {
         assert_change_refused(pointer, 99, &[place, "99 is out of range"]);
     }
+    assert_change_refused("/textures", json!([{ "source": 0 }]), &["textures[0].source"]);
+    let material = json!([{ "normalTexture": { "index": 0 } }]);
+    assert_change_refused("/materials", material, &["materials[0].normalTexture.index"]);
+    assert!(try_read(Sample::arm().with("/skins/0/skeleton", -1).glb()).is_ok());
     assert_change_refused("/skins/0/joints", json!([0]), &["joint 1 of vertex 1 is out of range"]);
 }
 

@@ -53,6 +53,69 @@ fn a_neighbour_that_is_no_picture_is_not_copied() {
 }
 
 #[test]
+fn a_neighbour_that_poses_as_a_buffer_is_not_copied() {
+    const SECRET: &str = "PASSWORD=swordfish";
+    let folder = tempfile::tempdir().unwrap();
+    let (model, at) = (folder.path().join("arm.gltf"), |name: &str| folder.path().join(name));
+    let copies = |asset: Asset| {
+        String::from_utf8_lossy(&asset.export().unwrap().to_glb().unwrap()).contains(SECRET)
+    };
+    let write_model = |uri: &str, is_used: bool| {
+        let mut arm = Sample::arm();
+        arm.push("buffers", json!({ "uri": uri, "byteLength": SECRET.len() }));
+        if is_used {
+            arm.push("bufferViews", json!({ "buffer": 1, "byteLength": SECRET.len() }));
+        }
+        fs::write(&model, arm.text()).unwrap();
+    };
+    fs::create_dir(at(".git")).unwrap();
+    let mut names = vec![".env", ".git/keys.bin", "notes.txt", "id_rsa"];
+    names.iter().for_each(|name| fs::write(at(name), SECRET).unwrap());
+    fs::write(at("mail.db"), format!("{SECRET}\0\0\0 and more")).unwrap();
+    names.push("mail.db");
+    #[cfg(unix)]
+    names.extend(std::os::unix::fs::symlink(at("id_rsa"), at("link.bin")).map(|()| "link.bin"));
+    for name in names {
+        write_model(name, true);
+        let error = Asset::open(&model, &ReadOptions::default()).unwrap_err();
+        assert!(error.kind() == ErrorKind::OutsideFolder && error.to_string().contains(name));
+        assert!(copies(
+            Asset::open(&model, &ReadOptions::default().with_outside_files(true)).unwrap()
+        ));
+    }
+    fs::write(at("unused.bin"), SECRET).unwrap();
+    write_model("unused.bin", false);
+    assert!(open(&model).warnings()[0].contains("unused.bin") && !copies(open(&model)));
+}
+
+#[test]
+fn a_buffer_of_any_name_is_read_if_it_fits_and_is_never_written_over() {
+    let (folder, arm) = (tempfile::tempdir().unwrap(), Sample::arm());
+    let (model, buffer) = (folder.path().join("arm.gltf"), folder.path().join("arm.data"));
+    fs::write(&buffer, &arm.binary).unwrap();
+    fs::write(&model, arm.text_with_uri("arm.data")).unwrap();
+    let export = open(&model).export().unwrap();
+    assert!(export.save(&buffer).unwrap_err().to_string().contains("would be lost"));
+    assert_eq!(fs::read(&buffer).unwrap(), arm.binary);
+    assert!(export.save(folder.path().join("arm.PNG")).unwrap_err().to_string().contains(".glb"));
+    export.save(&model).unwrap();
+}
+
+#[test]
+fn a_capture_whose_count_was_never_written_is_read_and_is_never_written_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("take.txt");
+    let text = "\u{FEFF}\u{FEFF}HIERARCHY\nROOT a\n{ OFFSET 0 0 0 CHANNELS 1 Xrotation }\n\
+                MOTION\nFrames: 0\nFrame Time: 0.5\n0\n10\n20\n";
+    fs::write(&path, text).unwrap();
+    let asset = open(&path);
+    assert_eq!(asset.character().clips[0].seconds(), 1.0);
+    assert!(asset.export().unwrap().save(&path).is_err());
+    assert_eq!(fs::read_to_string(&path).unwrap(), text);
+    assert_refused(text.replace("10", "-nan(ind)"), &["line 8", "not a finite number"]);
+}
+
+#[test]
 fn an_address_is_never_fetched() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();

@@ -26,6 +26,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let mut document = args.shot.open()?;
     document.asset().notes().iter().for_each(terminal::note);
+    if document.path().is_some() {
+        // A shot may be a stranger's, and the output is a copy of whatever character it names.
+        let character = document.character_path().display();
+        terminal::note(format_args!("the shot's character is {character}"));
+    }
     outputs::check(&args.output, args.shot.typed_files().chain(document.path()))?;
     if let Some(save) = &args.save {
         let kept = [args.output.as_path(), document.character_path()];

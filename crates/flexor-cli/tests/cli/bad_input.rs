@@ -2,6 +2,14 @@ use crate::commands::REACH;
 use crate::harness::Folder;
 
 #[test]
+fn a_bake_says_which_character_a_shot_names() {
+    let folder = Folder::with_hero();
+    folder.ok(&["bake", "hero.glb", "-o", "out.glb", "--save", "out.shot"]);
+    let (_, messages) = folder.run(0, &["bake", "out.shot", "-o", "out.glb"]);
+    assert!(messages.contains("hero.glb"), "{messages}");
+}
+
+#[test]
 fn bad_input_is_named_and_leaves_the_outputs_alone() {
     let folder = Folder::with_hero();
     folder.write("empty.glb", "");

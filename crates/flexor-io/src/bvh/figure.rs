@@ -7,6 +7,10 @@ use super::parse::Capture;
 /// A person's longest path along the bones, from a foot to a hand, in heights.
 const PATH_IN_HEIGHTS: f32 = 1.25;
 
+/// A person's way along the bones from the hips to the toes, in heights, and the least that is likely.
+const LEG_IN_HEIGHTS: f32 = 0.62;
+const SHORTEST_LEG: f32 = 0.4;
+
 #[derive(Debug)]
 pub(super) struct Figure {
     /// How tall a person with these bones is, in the file's units.
@@ -50,8 +54,13 @@ impl Figure {
         };
         // Leaving out a root on the floor, whose way to the hips may be all of the travel.
         let above_hips = if hips == 0 { longest } else { longest.min(2.0 * below[hips].0) };
-        let feet = (0..joints.len()).filter(is_foot).collect();
-        Self { height: above_hips / PATH_IN_HEIGHTS, hips, from_hips, feet }
+        let feet: Vec<usize> = (0..joints.len()).filter(is_foot).collect();
+        // A prop, or a helper joint that lies far away, makes the longest path no measure of the body.
+        let height = above_hips / PATH_IN_HEIGHTS;
+        let leg = feet.iter().filter_map(|&foot| from_hips[foot]).fold(0.0, f32::max);
+        let height =
+            if leg > 0.0 && leg < SHORTEST_LEG * height { leg / LEG_IN_HEIGHTS } else { height };
+        Self { height, hips, from_hips, feet }
     }
 
     /// The positions of the hips and all that hangs from them.

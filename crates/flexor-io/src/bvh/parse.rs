@@ -122,17 +122,25 @@ impl Capture {
     fn motion_header(&mut self, words: &mut Words<'_>) -> Result<()> {
         words.expect("Frames")?;
         words.skip(":");
-        self.frames = words.count()?;
-        let curves = self.joints.iter().map(|joint| joint.channels.len().div_ceil(3)).sum();
-        limits::check(self.frames, limits::FRAMES, "frames")
-            .and_then(|()| limits::check(self.frames.saturating_mul(curves), limits::KEYS, "keys"))
-            .map_err(|error| error.at(format!("line {}", words.line)))?;
+        self.set_frames(words.count()?, words)?;
         if !words.skip("FrameTime") {
             words.expect("Frame")?;
             words.expect("Time")?;
         }
         words.skip(":");
         self.frame_time = words.number()?;
+        self.check_frame_time(words)
+    }
+
+    fn set_frames(&mut self, frames: usize, words: &Words<'_>) -> Result<()> {
+        self.frames = frames;
+        let curves = self.joints.iter().map(|joint| joint.channels.len().div_ceil(3)).sum();
+        limits::check(frames, limits::FRAMES, "frames")
+            .and_then(|()| limits::check(frames.saturating_mul(curves), limits::KEYS, "keys"))
+            .map_err(|error| error.at(format!("line {}", words.line)))
+    }
+
+    fn check_frame_time(&self, words: &Words<'_>) -> Result<()> {
         if self.frames > 1 && !(1e-6..=1e6).contains(&self.frame_time) {
             let time = self.frame_time;
             return Err(
@@ -178,9 +186,13 @@ impl Capture {
             return Err(Error::invalid(cause).at(format!("line {last_line}")));
         }
         if found > wanted {
-            self.warnings.push(format!(
-                "it declares {declared} frames but has {whole}; the rest are ignored"
-            ));
+            // A recorder that was stopped never went back to write the count.
+            let outcome = if declared == 0 { "all are read" } else { "the rest are ignored" };
+            self.warnings.push(format!("it declares {declared} frames but has {whole}; {outcome}"));
+            if declared == 0 {
+                self.set_frames(whole, words)?;
+                self.check_frame_time(words)?;
+            }
         }
         Ok(())
     }

@@ -94,6 +94,8 @@ pub(super) fn number(word: &str) -> Result<f32> {
     let cause = match word.parse::<f32>().ok().or_else(with_comma) {
         Some(number) if number.is_finite() => return Ok(number),
         Some(_) => "is not a finite number",
+        // As Microsoft's C library prints them: `-nan(ind)`, `1.#QNAN`, `1.#INF`.
+        None if word.contains("nan(") || word.contains(".#") => "is not a finite number",
         None if word.contains(',') => {
             "has commas that are not one decimal comma; part numbers by spaces"
         }

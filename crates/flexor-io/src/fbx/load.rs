@@ -147,8 +147,13 @@ fn refusal(error: &ufbx::Error, bytes: &[u8]) -> Error {
 
 /// What ufbx had to repair, and what the character leaves out.
 pub(super) fn warnings(scene: &ufbx::Scene) -> Vec<String> {
-    let mut warnings: Vec<String> =
-        scene.metadata.warnings.iter().map(|w| w.description.to_string()).collect();
+    let reworded = |warning: &ufbx::Warning| match warning.type_ {
+        ufbx::WarningType::BadUnicode => {
+            "some of its text is not UTF-8, and those characters are replaced".to_owned()
+        }
+        _ => warning.description.to_string(),
+    };
+    let mut warnings: Vec<String> = scene.metadata.warnings.iter().map(reworded).collect();
     warnings.sort();
     warnings.dedup();
     let left_out = [

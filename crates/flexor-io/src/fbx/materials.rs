@@ -82,7 +82,7 @@ fn load(texture: &ufbx::Texture, folder: &Folder) -> Result<Vec<u8>> {
         &texture.absolute_filename,
     ];
     if let Some(path) = places.iter().find_map(|place| folder.find(place).ok()) {
-        return picture::portable(read_file(&path)?, name);
+        return picture::portable(read_file(&path)?, &path.to_string_lossy());
     }
     // Naming the flag helps only where the flag would find the file.
     let elsewhere = places.iter().find(|place| folder.unconfined().find(place).is_ok());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::json::{self, Json};
-use super::{container, uri};
+use super::{buffers, container, uri};
 use crate::disk::{read_file, read_start};
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::Folder;
@@ -42,7 +42,7 @@ impl Document {
         let root = Json::root(&json);
         check_version(&root)?;
         limits::check(root.get("nodes").len(), limits::NODES, "nodes")?;
-        let buffers = load_buffers(&root, chunks.binary, folder)?;
+        let buffers = buffers::load(&root, chunks.binary, folder, warnings)?;
         let images = load_images(&root, folder, warnings)?;
         Ok(Self { json, buffers, images, other_chunks: chunks.others })
     }
@@ -95,49 +95,6 @@ fn check_version(root: &Json<'_>) -> Result<()> {
     }
 }
 
-fn load_buffers(
-    root: &Json<'_>,
-    mut embedded: Option<&[u8]>,
-    folder: &Folder,
-) -> Result<Vec<Option<Vec<u8>>>> {
-    let mut total = 0_usize;
-    let mut load = |buffer: Json<'_>| {
-        let (uri, length) = (buffer.get("uri").text(), buffer.get("byteLength").count()?);
-        let stands_in = MESHOPT.iter().any(|name| buffer.extension(name).value["fallback"] == true);
-        let embedded = embedded.take_if(|_| uri.is_empty() && !stands_in);
-        if uri.is_empty() && embedded.is_none() {
-            return Ok(None);
-        }
-        total = total.saturating_add(length);
-        let data = limits::check_file(total as u64)
-            .and_then(|()| load_buffer(uri, embedded, length, folder));
-        match data {
-            Err(_) if stands_in => Ok(None),
-            data => data.map(Some).map_err(|error| error.at(place_of(&buffer))),
-        }
-    };
-    root.get("buffers").objects()?.map(&mut load).collect()
-}
-
-fn load_buffer(
-    uri: &str,
-    embedded: Option<&[u8]>,
-    length: usize,
-    folder: &Folder,
-) -> Result<Vec<u8>> {
-    let mut data = match embedded {
-        Some(embedded) => embedded.to_vec(),
-        None if uri::is_data(uri) => uri::decode_data(uri)?,
-        None => read_start(&uri::find_file(uri, folder)?, length.max(32) as u64)?,
-    };
-    refuse_pointer(&data)?;
-    if data.len() < length {
-        return Err(Error::invalid(format!("is cut off: it has {} bytes of {length}", data.len())));
-    }
-    data.truncate(length);
-    Ok(data)
-}
-
 fn load_images(
     root: &Json<'_>,
     folder: &Folder,
@@ -172,7 +129,7 @@ fn load_images(
 }
 
 /// A buffer's or image's place, with the file that it names.
-fn place_of(resource: &Json<'_>) -> String {
+pub(super) fn place_of(resource: &Json<'_>) -> String {
     match resource.get("uri").text() {
         uri if uri.is_empty() || uri::is_data(uri) => resource.place.clone(),
         uri => format!("{} `{}`", resource.place, excerpt(uri)),

@@ -2,6 +2,7 @@
 //! what Flexor does not understand survives.
 
 mod accessor;
+mod buffers;
 mod container;
 mod document;
 mod extensions;

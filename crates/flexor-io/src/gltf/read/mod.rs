@@ -5,6 +5,7 @@ mod materials;
 mod meshes;
 mod nodes;
 mod physics;
+mod references;
 mod springs;
 
 use flexor_rig::Character;
@@ -43,7 +44,7 @@ pub(crate) fn read(
     }
     let document = Document::load(bytes, format, folder, &mut warnings)?;
     check_layout(&document)?;
-    check_references(&document)?;
+    references::check(&Json::root(&document.json))?;
     options.report(0.2);
     let numbers = Allowance::numbers(document.buffer_bytes());
     let mut reader = Reader { document: &document, numbers, keys: Allowance::keys(), warnings };
@@ -76,27 +77,6 @@ fn check_layout(document: &Document) -> Result<()> {
     }
     let check = |accessor| unless_compressed(Accessor::new(document, accessor).map(drop));
     document.list("accessors").objects()?.try_for_each(check)
-}
-
-/// Checks the indices of accessors that posing does not follow.
-fn check_references(document: &Document) -> Result<()> {
-    let accessors = document.list("accessors");
-    let check_all = |attributes: Json<'_>| {
-        let mut names = attributes.value.as_object().into_iter().flat_map(|map| map.keys());
-        names.try_for_each(|name| attributes.get(name).optional_index(&accessors).map(drop))
-    };
-    for mesh in document.list("meshes").objects()? {
-        for primitive in mesh.get("primitives").objects()? {
-            check_all(primitive.get("attributes"))?;
-            primitive.get("targets").items()?.try_for_each(check_all)?;
-        }
-    }
-    for animation in document.list("animations").objects()? {
-        for sampler in animation.get("samplers").objects()? {
-            sampler.get("output").index(&accessors)?;
-        }
-    }
-    Ok(())
 }
 
 impl Reader<'_> {

@@ -143,18 +143,25 @@ impl Export {
     }
 
     /// Writes the file as [`write_atomically`](crate::write_atomically) does: as text if its name
-    /// ends in `.gltf`, and otherwise as GLB. It may be the source itself.
+    /// ends in `.gltf`, and otherwise as GLB. It may be a glTF or VRM source itself.
     ///
     /// # Errors
-    /// The file is too large or cannot be written, or its name ends in `.fbx` or `.bvh`.
+    /// The file is too large or cannot be written, is named as another format such as `.fbx`, or
+    /// is another file that the source is made from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        let refuse =
+            |cause: &str| Err(Error::new(crate::ErrorKind::Unsupported, cause).in_file(path));
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-            "gltf" => write_parts(path, &[self.to_gltf().as_bytes()]),
             "fbx" | "bvh" => {
-                let cause = "FBX and BVH are only read; name the output .glb, .gltf or .vrm";
-                Err(Error::new(crate::ErrorKind::Unsupported, cause).in_file(path))
+                refuse("FBX and BVH are only read; name the output .glb, .gltf or .vrm")
             }
+            _ if self.source.is_made_from(path) => {
+                refuse("is a file that the character is made from, which would be lost")
+            }
+            "obj" | "dae" | "stl" | "blend" | "usd" | "usda" | "usdc" | "usdz" | "png" | "jpg"
+            | "gif" | "mp4" => refuse("a model is written as glTF; name it .glb, .gltf or .vrm"),
+            "gltf" => write_parts(path, &[self.to_gltf().as_bytes()]),
             _ => {
                 let [before, after] = self.glb_wrapping().map_err(|error| error.in_file(path))?;
                 write_parts(path, &[&before, &self.builder.binary, &after])
