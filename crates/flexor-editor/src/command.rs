@@ -45,6 +45,7 @@ pub(crate) enum Command {
     NextKey,
     FrameSelected,
     FrameAll,
+    Follow,
     FromFront,
     FromSide,
     FromAbove,
@@ -89,7 +90,7 @@ pub(crate) const MENUS: [Menu; 6] = {
         (
             "View",
             &[
-                &[FrameSelected, FrameAll],
+                &[FrameSelected, FrameAll, Follow],
                 &[FromFront, FromSide, FromAbove, FromCorner, Orthographic],
                 &[Handles, Bones, Trails, Ghosts, Springs],
             ],
@@ -148,6 +149,7 @@ impl Command {
             Self::NextKey => ("Next key", plain(Key::Period)),
             Self::FrameSelected => ("Frame selection", plain(Key::F)),
             Self::FrameAll => ("Frame character", plain(Key::A)),
+            Self::Follow => ("Follow the character", None),
             Self::FromFront => ("From the front", plain(Key::Num1)),
             Self::FromSide => ("From the side", plain(Key::Num2)),
             Self::FromAbove => ("From above", plain(Key::Num3)),
@@ -229,6 +231,7 @@ impl Editor {
             Command::Mirror => controls.mirror,
             Command::Pull => controls.pull,
             Command::Orthographic => self.viewport.is_orthographic(),
+            Command::Follow => self.viewport.is_following(),
             Command::Handles => shows.handles,
             Command::Bones => shows.bones,
             Command::Trails => shows.trails,
@@ -308,6 +311,7 @@ impl Editor {
             }
             Command::FrameSelected => viewport.frame_selection(session),
             Command::FrameAll => viewport.frame_character(session),
+            Command::Follow => viewport.set_following(!viewport.is_following()),
             Command::FromFront => viewport.look_from(View { around: 0.0, above: 0.0 }, session),
             Command::FromSide => viewport.look_from(View { around: 90.0, above: 0.0 }, session),
             Command::FromAbove => viewport.look_from(View { around: 0.0, above: 89.0 }, session),

@@ -1,5 +1,6 @@
 //! The view of the character: its camera, and what is drawn.
 
+mod follow;
 mod gpu;
 mod joints;
 mod overlay;
@@ -16,6 +17,7 @@ use flexor_view::View;
 
 use crate::session::Session;
 use crate::widgets;
+use follow::Follow;
 use gpu::Gpu;
 use pointer::Gesture;
 use scenery::Scenery;
@@ -34,6 +36,8 @@ pub(crate) struct Shows {
 #[derive(Debug)]
 pub(crate) struct Viewport {
     pub(crate) shows: Shows,
+    /// There is none while the camera is to stay where it is.
+    follow: Option<Follow>,
     /// Its pixels are egui's points, from the corner of `rect`.
     camera: Camera,
     rect: Rect,
@@ -54,6 +58,7 @@ impl Viewport {
                 ghosts: false,
                 springs: false,
             },
+            follow: Some(Follow::default()),
             camera: Camera::default(),
             rect: Rect::ZERO,
             is_framed: false,
@@ -78,6 +83,9 @@ impl Viewport {
         if !std::mem::replace(&mut self.is_framed, true) {
             View::THREE_QUARTER.aim(&mut self.camera, session.stage());
             self.frame_character(session);
+        }
+        if let Some(follow) = &mut self.follow {
+            follow.update(&mut self.camera, session);
         }
         self.follow_pointer(ui, &response, session);
 
@@ -132,6 +140,7 @@ impl Viewport {
 
     pub(crate) fn frame_character(&mut self, session: &Session) {
         self.camera.frame(session.stage().points(&self.figure(session)), 0.1);
+        self.set_following(self.is_following());
     }
 
     pub(crate) fn frame_selection(&mut self, session: &Session) {
@@ -146,6 +155,15 @@ impl Viewport {
 
     pub(crate) fn look_from(&mut self, view: View, session: &Session) {
         view.aim(&mut self.camera, session.stage());
+    }
+
+    pub(crate) fn is_following(&self) -> bool {
+        self.follow.is_some()
+    }
+
+    /// It follows from where the character now is.
+    pub(crate) fn set_following(&mut self, follows: bool) {
+        self.follow = follows.then(Follow::default);
     }
 
     pub(crate) fn is_orthographic(&self) -> bool {

@@ -59,6 +59,21 @@ fn a_stepped_key_holds_and_the_shot_plays_round() {
 }
 
 #[test]
+fn the_camera_follows_travel_unless_told_not_to() {
+    let mut user = User::new();
+    let start = user.place("hips");
+    user.select("root");
+    user.press(Key::S);
+    user.scrub(20);
+    user.type_into("move.x", "3");
+    user.press(Key::ArrowLeft);
+    assert!(user.place("hips").distance(start) < 200.0);
+    user.choose("View", "Follow the character");
+    user.press(Key::Home);
+    assert!(user.place("hips").distance(start) > 300.0);
+}
+
+#[test]
 fn a_curve_is_dragged_at_its_key() {
     let mut user = User::new();
     user.wave();
