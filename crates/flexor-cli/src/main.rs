@@ -18,7 +18,7 @@ Examples:
   flexor inspect hero.glb
   flexor bake hero.glb --clip Walk --edits wave.toml -o hero-wave.glb
 
-Exit status: 0 done, 1 bad input, 2 bad usage.";
+Exit status: 0 done, 1 bad input or faults found, 2 bad usage.";
 
 /// Pose and animate characters with limbs that have no IK/FK switch.
 #[derive(Debug, Parser)]
@@ -38,6 +38,8 @@ enum Command {
     Rig(commands::rig::Args),
     /// Evaluate, and write the character with the result as a new clip
     Bake(commands::bake::Args),
+    /// Name the faults of a rig or clip, by bone and frame
+    Check(commands::check::Args),
     /// Draw a PNG or a GIF, with no GPU and no display
     Render(commands::render::Args),
 }
@@ -48,6 +50,10 @@ fn main() -> ExitCode {
         Command::Inspect(args) => commands::inspect::run(&args),
         Command::Rig(args) => commands::rig::run(&args),
         Command::Bake(args) => commands::bake::run(&args),
+        Command::Check(args) => match commands::check::run(&args) {
+            Ok(faults) if faults > 0 => return ExitCode::FAILURE,
+            result => result.map(drop),
+        },
         Command::Render(args) => commands::render::run(&args),
     };
     match result {

@@ -39,7 +39,16 @@ pub(crate) struct ShotArgs {
     /// Work on top of this clip, by name or index [default: the rest pose, or a BVH's clip]
     #[arg(long, value_name = "NAME")]
     clip: Option<String>,
-    /// Play the base clip this many times; otherwise it holds its last pose
+    /// Take the clip from another character, fitted to this one; --clip picks among that file's
+    #[arg(long, value_name = "FILE")]
+    clip_from: Option<PathBuf>,
+    /// Lay a rig file over what was found for the --clip-from character
+    #[arg(long, value_name = "F.toml", requires = "clip_from")]
+    clip_rig: Option<PathBuf>,
+    /// Find ground contacts, and hold each foot still through them
+    #[arg(long)]
+    lock_feet: bool,
+    /// Play the base clip this many times, travelling on; otherwise it holds its last pose
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     repeat: Option<u32>,
     /// How densely to sample; it never retimes [default: the rate that numbers the frames]
@@ -109,12 +118,20 @@ impl ShotArgs {
             terminal::warn(["`--wind` moves only springs, so it does nothing without `--springs`"]);
         }
         document.set_bake_settings(settings)?;
+        if self.lock_feet {
+            terminal::during("locking feet", || document.lock_feet())?
+                .iter()
+                .for_each(terminal::note);
+        }
         Ok(document)
     }
 
     fn choose_base(&self, document: &mut Document) -> Result {
         let mut base = document.base().clone();
-        if let Some(clip) = &self.clip {
+        if let Some(path) = &self.clip_from {
+            self.fit_clip(document, path)?;
+            base.clip = document.base().clip;
+        } else if let Some(clip) = &self.clip {
             base.clip = Some(document.find_clip(clip)?);
         }
         base.repeat = self.repeat.unwrap_or(base.repeat);
@@ -124,9 +141,40 @@ impl ShotArgs {
         Ok(())
     }
 
-    /// The edit scripts and the rig file, which no output may replace.
+    fn fit_clip(&self, document: &mut Document, path: &Path) -> Result {
+        let options = self.character.read_options().with_import(ImportSettings::default());
+        let mut source = terminal::during(format_args!("reading {}", path.display()), || {
+            Document::open(path, &options)
+        })?;
+        terminal::warn(source.warnings());
+        if let Some(rig_file) = &self.clip_rig {
+            terminal::warn(source.apply_rig_file(&RigFile::read(rig_file)?)?);
+        }
+        if source.clip_source().is_some() {
+            source.use_own_clips()?;
+        }
+        let clip = match (&self.clip, source.base().clip) {
+            (Some(name), _) => source.find_clip(name)?,
+            (None, Some(own)) => own,
+            (None, None) => {
+                if let [first, _, ..] = source.base_clips() {
+                    let (name, count) = (first.name(), source.base_clips().len());
+                    terminal::note(format_args!(
+                        "taking {name:?}, the first of {count} clips (--clip picks another)"
+                    ));
+                }
+                0
+            }
+        };
+        terminal::during("fitting the clip", || document.fit_clip_from(&source, clip))?
+            .iter()
+            .for_each(terminal::note);
+        Ok(())
+    }
+
+    /// The edit scripts and the rig files, which no output may replace.
     pub(crate) fn typed_files(&self) -> impl Iterator<Item = &Path> {
-        self.edits.iter().chain(&self.character.rig).map(PathBuf::as_path)
+        self.edits.iter().chain(&self.character.rig).chain(&self.clip_rig).map(PathBuf::as_path)
     }
 }
 

@@ -202,7 +202,7 @@ impl Document {
         if self.bake_settings().write_ragdoll && !self.has_own_ragdoll() {
             export.set_ragdoll(self.ragdoll()?.description())?;
         }
-        match self.base().clip {
+        match self.base().clip.filter(|_| self.clip_source().is_none()) {
             Some(base) => export.add_clip_over(&baked.clip, base, self.base().repeat)?,
             None => export.add_clip(&baked.clip)?,
         }

@@ -1,8 +1,8 @@
 use flexor::Clip;
 use flexor_io::Asset;
+use flexor_rig::repeat_clip;
 
 use crate::document::State;
-use crate::repeat::repeated;
 use crate::text::{did_you_mean, same_name};
 use crate::{Document, Error};
 
@@ -13,9 +13,10 @@ const DEFAULT_FPS: f32 = 30.0;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Base {
-    /// An index into the character's clips.
+    /// An index into [`Document::base_clips`].
     pub clip: Option<usize>,
-    /// How many times the clip plays, at least once. After that it holds its last pose.
+    /// How many times the clip plays, at least once, each from where the last ended. After that it
+    /// holds its last pose.
     pub repeat: u32,
 }
 
@@ -48,45 +49,53 @@ impl Document {
             state.base = base;
             state
                 .load_base(&document.asset)
-                .map_err(|error| error.in_file(document.character_path()))
+                .map(drop)
+                .map_err(|error| error.in_file(document.clips_path()))
         })
     }
 
-    /// The index of the character's clip that has this name, or else this number. Of several with
+    /// The index of the [base clip](Self::base_clips) that has this name, or else this number. Of several with
     /// one name it is the last, which is the one most recently baked.
     ///
     /// # Errors
     /// There is no such clip. The message gives the nearest name.
     pub fn find_clip(&self, name_or_index: &str) -> Result<usize, Error> {
-        let index = find_clip(&self.character().clips, name_or_index);
-        index.map_err(|error| error.in_file(self.character_path()))
+        let index = find_clip(self.base_clips(), name_or_index);
+        index.map_err(|error| error.in_file(self.clips_path()))
     }
 }
 
 impl State {
-    /// Gives the shot the clip that `self.base` describes.
-    pub(crate) fn load_base(&mut self, asset: &Asset) -> Result<(), Error> {
-        let clip = self.base_clip(asset)?;
+    /// Gives the shot the clip that `self.base` describes, and says what of it did not fit.
+    pub(crate) fn load_base(&mut self, asset: &Asset) -> Result<Vec<String>, Error> {
+        let (clip, notes) = self.base_clip(asset)?;
         if !self.fps_is_chosen && !self.has_keys() {
             self.shot.set_fps(natural_fps(clip.as_ref())).map_err(Error::new)?;
         }
         self.shot.set_base(clip);
-        Ok(())
+        Ok(notes)
     }
 
-    fn base_clip(&self, asset: &Asset) -> Result<Option<Clip>, Error> {
-        let clips = &self.character(asset).clips;
+    fn base_clip(&self, asset: &Asset) -> Result<(Option<Clip>, Vec<String>), Error> {
+        let (clips, rig) = (self.base_clips(asset), self.shot.rig());
         match (self.base.clip, self.base.repeat) {
             (_, 0) => Err(Error::new("a clip must play at least once")),
-            (None, 1) => Ok(None),
+            (None, 1) => Ok((None, Vec::new())),
             (None, _) => Err(Error::new("there is no base clip to repeat; choose one with --clip")),
             (Some(index), count) => {
                 let clip =
                     clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
-                asset.check_clip(index)?;
-                repeated(clip, count).map(Some)
+                let (clip, notes) = match &self.source {
+                    Some(source) => source.fit(index, self.character(asset), rig)?,
+                    None => asset.check_clip(index).map(|()| (clip.clone(), Vec::new()))?,
+                };
+                Ok((Some(repeat_clip(rig, &clip, count).map_err(Error::new)?), notes))
             }
         }
+    }
+
+    pub(crate) fn base_clips<'a>(&'a self, asset: &'a Asset) -> &'a [Clip] {
+        &self.source.as_ref().map_or(self.character(asset), |source| source.character()).clips
     }
 
     pub(crate) fn has_keys(&self) -> bool {

@@ -5,6 +5,7 @@ use flexor_io::Asset;
 use flexor_rig::{Character, FoundRig, Rig, Shot};
 
 use crate::history::History;
+use crate::motion::ClipSource;
 use crate::open::Origin;
 use crate::{BakeSettings, Base, Error};
 
@@ -29,6 +30,8 @@ pub(crate) struct State {
     pub(crate) reposed: Option<Arc<Character>>,
     pub(crate) shot: Shot,
     pub(crate) base: Base,
+    /// The other character whose clips `base` chooses among.
+    pub(crate) source: Option<Arc<ClipSource>>,
     /// Whether the frame rate was asked for, and so no longer follows the base clip's.
     pub(crate) fps_is_chosen: bool,
     pub(crate) bake: BakeSettings,

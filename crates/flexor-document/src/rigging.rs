@@ -83,7 +83,7 @@ impl State {
         let reposed = repose(asset, description)?;
         let rig = Rig::new(reposed.as_deref().unwrap_or(asset.character()), description)?;
         let (base, bake) = (Base::default(), BakeSettings::default());
-        Ok(Self { reposed, shot: Shot::new(rig), base, fps_is_chosen: false, bake })
+        Ok(Self { reposed, shot: Shot::new(rig), base, source: None, fps_is_chosen: false, bake })
     }
 
     pub(crate) fn set_rig(
@@ -98,7 +98,8 @@ impl State {
         let rig = Rig::new(self.character(asset), description)?;
         let (shot, dropped) = self.shot.with_rig(&rig).map_err(Error::new)?;
         self.shot = shot;
-        if rest_changes {
+        // A fitted clip, and the travel of a repeated one, depend on the rig.
+        if rest_changes || self.source.is_some() || self.base.repeat > 1 {
             self.load_base(asset)?;
         }
         let warning =

@@ -1,12 +1,15 @@
 //! The file that holds all that a bake depends on, apart from the character itself.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use flexor::Clip;
 use flexor_io::{Format, ImportSettings, ReadOptions};
 use flexor_rig::{Keys, RigDescription};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{find_clip, natural_fps};
+use crate::motion::ClipSource;
 use crate::open::Origin;
 use crate::text::{Node, Source, to_toml};
 use crate::{BakeSettings, Base, Document, Error, paths};
@@ -33,6 +36,8 @@ struct ShotFile {
     bake: BakeSettings,
     /// Whole, so that a later release that finds another rig still bakes the same.
     rig: RigDescription,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    clip_from: Option<StoredSource>,
     #[serde(default)]
     keys: Keys,
     end: End,
@@ -46,6 +51,15 @@ struct StoredBase {
     index: u32,
     #[serde(default = "once")]
     repeat: u32,
+}
+
+/// The character that the base clip is fitted from.
+#[derive(Debug, Serialize, Deserialize)]
+struct StoredSource {
+    character: String,
+    #[serde(default, skip_serializing_if = "ImportSettings::is_empty")]
+    import: ImportSettings,
+    rig: RigDescription,
 }
 
 fn once() -> u32 {
@@ -81,29 +95,42 @@ impl Document {
     pub(crate) fn shot_text(&self, path: &Path) -> Result<String, Error> {
         let state = self.state();
         let stored_base = |index: usize| StoredBase {
-            clip: self.character().clips[index].name().to_owned(),
+            clip: self.base_clips()[index].name().to_owned(),
             index: index as u32,
             repeat: state.base.repeat,
+        };
+        let stored_source = |source: &ClipSource| -> Result<_, Error> {
+            Ok(StoredSource {
+                character: written(&source.origin, path)?,
+                import: source.asset.import().clone(),
+                rig: source.rig.description().clone(),
+            })
         };
         let file = ShotFile {
             format: FORMAT.to_owned(),
             version: VERSION,
-            character: match &self.origin {
-                Origin::Demo((name, _)) => (*name).to_owned(),
-                Origin::File { absolute, .. } => {
-                    paths::relative(absolute, path).map_err(|error| error.in_file(path))?
-                }
-            },
+            character: written(&self.origin, path)?,
             fps: state.shot.fps(),
             looping: state.shot.is_looping(),
             import: self.asset.import().clone(),
             base: state.base.clip.map(stored_base),
             bake: state.bake.clone(),
             rig: self.rig().description().clone(),
+            clip_from: state.source.as_deref().map(stored_source).transpose()?,
             keys: state.shot.keys(),
             end: End {},
         };
         to_toml(&file)
+    }
+}
+
+/// What a shot at `path` calls a character.
+fn written(origin: &Origin, path: &Path) -> Result<String, Error> {
+    match origin {
+        Origin::Demo((name, _)) => Ok((*name).to_owned()),
+        Origin::File { absolute, .. } => {
+            paths::relative(absolute, path).map_err(|error| error.in_file(path))
+        }
     }
 }
 
@@ -134,14 +161,19 @@ fn read(root: &Node, path: &Path, options: &ReadOptions) -> Result<Document, Err
     }
     let file: ShotFile = root.clone().read()?;
     let at = |keys: &'static [&'static str]| move |error: Error| root.place(error, keys);
-    let mut document = open_character(&file, path, options).map_err(at(&["character"]))?;
+    let mut document =
+        open_character(&file.character, &file.import, path, options).map_err(at(&["character"]))?;
+    let source = file.clip_from.as_ref().map(|stored| stored.open(path, options));
+    let source = source.transpose().map_err(at(&["clip_from"]))?;
     document.step(|state, document| {
         state.set_rig(&document.asset, &file.rig).map_err(|fault| {
             let keys = fault.keys.iter().map(String::as_str);
             root.place(fault.error, &["rig"].into_iter().chain(keys).collect::<Vec<_>>())
         })?;
+        state.source = source;
         if let Some(stored) = &file.base {
-            state.base = stored.resolve(document).map_err(at(&["base", "clip"]))?;
+            state.base =
+                stored.resolve(state.base_clips(&document.asset)).map_err(at(&["base", "clip"]))?;
             state.load_base(&document.asset).map_err(at(&["base"]))?;
         }
         state.shot.set_fps(file.fps).map_err(Error::new).map_err(at(&["fps"]))?;
@@ -156,21 +188,36 @@ fn read(root: &Node, path: &Path, options: &ReadOptions) -> Result<Document, Err
 }
 
 /// Leave to read outside the character's folder comes only from `options`, never from the file.
-fn open_character(file: &ShotFile, path: &Path, options: &ReadOptions) -> Result<Document, Error> {
-    let origin = match Origin::demo(&file.character)? {
+fn open_character(
+    character: &str,
+    stored: &ImportSettings,
+    path: &Path,
+    options: &ReadOptions,
+) -> Result<Document, Error> {
+    let origin = match Origin::demo(character)? {
         Some(demo) => demo,
-        None => Origin::file(&paths::resolve(&file.character, path)?),
+        None => Origin::file(&paths::resolve(character, path)?),
     };
     let mut import = options.import().clone();
-    import.unit = import.unit.or(file.import.unit);
-    import.up = import.up.or(file.import.up);
-    import.root_positions = import.root_positions.or(file.import.root_positions);
+    import.unit = import.unit.or(stored.unit);
+    import.up = import.up.or(stored.up);
+    import.root_positions = import.root_positions.or(stored.root_positions);
     Document::of_asset(origin.load(&options.clone().with_import(import))?, origin)
 }
 
+impl StoredSource {
+    /// Import settings in `options` are for the shot's own character.
+    fn open(&self, path: &Path, options: &ReadOptions) -> Result<Arc<ClipSource>, Error> {
+        let options = options.clone().with_import(ImportSettings::default());
+        let mut source = open_character(&self.character, &self.import, path, &options)?;
+        source.set_rig(&self.rig)?;
+        Ok(ClipSource::of(&source))
+    }
+}
+
 impl StoredBase {
-    fn resolve(&self, document: &Document) -> Result<Base, Error> {
-        let (clips, index) = (&document.character().clips, self.index as usize);
+    fn resolve(&self, clips: &[Clip]) -> Result<Base, Error> {
+        let index = self.index as usize;
         let in_place = clips.get(index).is_some_and(|clip| clip.name() == self.clip);
         let index = if in_place { index } else { find_clip(clips, &self.clip)? };
         Ok(Base { repeat: self.repeat, ..Base::clip(index) })

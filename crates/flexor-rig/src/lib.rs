@@ -35,6 +35,7 @@ mod error;
 mod evaluate;
 mod find;
 pub mod manipulate;
+mod motion;
 mod posed;
 mod ragdoll;
 mod rest;
@@ -54,6 +55,10 @@ pub use error::{EditError, RigError, Warning, WarningKind};
 #[doc(hidden)]
 pub use evaluate::benchmark;
 pub use find::{FoundRig, find_rig};
+pub use motion::{
+    Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip, lock_feet,
+    repeat_clip,
+};
 pub use posed::{Posed, PosedHandle};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};

@@ -33,7 +33,9 @@ pub(crate) fn run(args: &Args) -> Result {
     }
     outputs::check(&args.output, args.shot.typed_files().chain(document.path()))?;
     if let Some(save) = &args.save {
-        let kept = [args.output.as_path(), document.character_path()];
+        let kept = [args.output.as_path(), document.character_path()]
+            .into_iter()
+            .chain(document.clip_source());
         outputs::check(save, args.shot.typed_files().chain(kept))?;
     }
     let mut settings = document.bake_settings().clone();

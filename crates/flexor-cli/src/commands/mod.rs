@@ -1,6 +1,7 @@
 //! One module for each command, with its `Args` and its `run`.
 
 pub(crate) mod bake;
+pub(crate) mod check;
 pub(crate) mod demo;
 pub(crate) mod inspect;
 pub(crate) mod render;

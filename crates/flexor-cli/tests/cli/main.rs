@@ -7,6 +7,7 @@ mod demo;
 mod docs;
 mod harness;
 mod limbs;
+mod motion;
 mod physics;
 mod props;
 mod render;

@@ -1,0 +1,74 @@
+use flexor_rig::Fault;
+use serde::Serialize;
+
+use crate::options::ShotArgs;
+use crate::{Result, terminal};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    shot: ShotArgs,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    frames: u32,
+    faults: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    kind: &'static str,
+    bone: &'a str,
+    component: Option<&'a str>,
+    frame: Option<u32>,
+    last_frame: Option<u32>,
+    amount: f32,
+    message: &'a str,
+}
+
+impl<'a> From<&'a Fault> for Entry<'a> {
+    fn from(fault: &'a Fault) -> Self {
+        Self {
+            kind: fault.kind.name(),
+            bone: &fault.bone,
+            component: fault.component.as_deref(),
+            frame: fault.frame,
+            last_frame: fault.last_frame,
+            amount: fault.amount,
+            message: &fault.message,
+        }
+    }
+}
+
+/// Prints the faults, and returns how many there are.
+pub(crate) fn run(args: &Args) -> Result<usize> {
+    let document = args.shot.open()?;
+    let frames = document.last_frame() + 1;
+    flexor_io::limits::check_output(frames as usize, document.rig().skeleton().bone_count())?;
+    if document.base().clip.is_none() && !document.base_clips().is_empty() {
+        terminal::note("no clip is checked unless --clip names it");
+    }
+    if document.rig().components().iter().all(|component| !component.has_foot()) {
+        terminal::note("the rig has no legs, so no foot is checked");
+    }
+    let faults = terminal::during("checking", || document.check());
+    if args.json {
+        terminal::print_json(&Report { frames, faults: faults.iter().map(Entry::from).collect() })?;
+    } else {
+        let lines: String = faults.iter().map(|fault| format!("{fault}\n")).collect();
+        let found = if faults.is_empty() {
+            "no faults".to_owned()
+        } else {
+            terminal::count(faults.len(), "fault")
+        };
+        terminal::print(&format!(
+            "{lines}{found} in the rig and {}\n",
+            terminal::count(frames as usize, "frame")
+        ))?;
+    }
+    Ok(faults.len())
+}
