@@ -16,6 +16,8 @@ pub(crate) enum Command {
     Save,
     SaveAs,
     Export,
+    TakeClip,
+    LockFeet,
     LoadRig,
     SaveRig,
     Quit,
@@ -70,7 +72,7 @@ pub(crate) const MENUS: [Menu; 6] = {
             &[
                 &[Open, OpenMannequin, OpenDog],
                 &[Save, SaveAs, Export],
-                &[LoadRig, SaveRig],
+                &[TakeClip, LoadRig, SaveRig],
                 &[Quit],
             ],
         ),
@@ -81,6 +83,7 @@ pub(crate) const MENUS: [Menu; 6] = {
                 &[Key, KeyPose, DeleteKeys],
                 &[Reset, CopyPose, PastePose],
                 &[Flip, LeftToRight, RightToLeft],
+                &[LockFeet],
             ],
         ),
         (
@@ -120,6 +123,8 @@ impl Command {
             Self::Save => ("Save shot", control(Key::S)),
             Self::SaveAs => ("Save shot as…", both(Key::S)),
             Self::Export => ("Export GLB…", control(Key::E)),
+            Self::TakeClip => ("Take a clip from another file…", None),
+            Self::LockFeet => ("Lock feet", None),
             Self::LoadRig => ("Load rig file…", None),
             Self::SaveRig => ("Save rig file…", None),
             Self::Quit => ("Quit", control(Key::Q)),
@@ -180,6 +185,8 @@ impl Command {
             Self::Reset | Self::PastePose | Self::Flip | Self::LeftToRight | Self::RightToLeft => {
                 "Acts on the selected component, or on the whole pose if there is none."
             }
+            Self::TakeClip => "Fit another character's clips to this one.",
+            Self::LockFeet => "Pin each foot wherever it is on the ground.",
             Self::Trails => "Show the route of the selected handle.",
             Self::Springs => {
                 "Swing hair, tails and cloth live. The Shot tab bakes them into an export."
@@ -264,6 +271,8 @@ impl Editor {
             Command::Save => files.save(session, None),
             Command::SaveAs => files.browse(Purpose::Save(None), session),
             Command::Export => files.browse(Purpose::Export, session),
+            Command::TakeClip => files.browse(Purpose::TakeClip, session),
+            Command::LockFeet => files.lock_feet(session),
             Command::LoadRig => files.browse(Purpose::LoadRig, session),
             Command::SaveRig => files.browse(Purpose::SaveRig, session),
             Command::Quit => files.leave(Leaving::Quit, session),

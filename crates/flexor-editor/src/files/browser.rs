@@ -18,6 +18,7 @@ pub(crate) enum Purpose {
     /// With what to do once it is saved.
     Save(Option<Leaving>),
     Export,
+    TakeClip,
     LoadRig,
     SaveRig,
 }
@@ -34,6 +35,9 @@ impl Purpose {
             Self::Save(_) => ("Save the shot", "Save", &["shot", "toml"]),
             Self::Export => {
                 ("Export the character with this animation", "Export", &["glb", "gltf", "vrm"])
+            }
+            Self::TakeClip => {
+                ("Take a clip from another file", "Take", &["glb", "gltf", "vrm", "fbx", "bvh"])
             }
             Self::LoadRig => ("Load a rig file", "Load", &["toml"]),
             Self::SaveRig => ("Save the rig", "Save", &["toml"]),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread::JoinHandle;
 
-use flexor_document::Error;
+use flexor_document::{Document, Error};
 
 use super::recovery::Orphan;
 use crate::session::Opened;
@@ -13,7 +13,12 @@ use crate::session::Opened;
 pub(super) enum Outcome {
     Opened(Box<Opened>),
     Recovered(Box<Opened>, Orphan),
-    Done { summary: String, warnings: Vec<String> },
+    /// The open document with one more step, and what to say about it.
+    Changed(Box<Document>, Vec<String>),
+    Done {
+        summary: String,
+        warnings: Vec<String>,
+    },
 }
 
 /// The fraction of a job that is done.

@@ -89,6 +89,10 @@ impl Files {
                 self.orphans.clear();
                 return Some(*opened);
             }
+            Ok(Outcome::Changed(changed, notes)) => {
+                session.alter(|document| *document = *changed);
+                notes.into_iter().for_each(|note| session.messages.note(note));
+            }
             Ok(Outcome::Done { summary, warnings }) => {
                 session.messages.note(summary);
                 session.messages.warn_of(warnings);
@@ -157,6 +161,9 @@ impl Files {
                 Err(error) => self.fail("The shot was not saved", error.to_string(), session),
             },
             Purpose::Export => self.job = Some(exporting(session.document().clone(), path)),
+            Purpose::TakeClip => {
+                self.job = Some(fitting(session.document().clone(), path, self.options.clone()))
+            }
             Purpose::LoadRig => {
                 let loaded =
                     session.change(|document| document.apply_rig_file(&RigFile::read(&path)?));
@@ -170,6 +177,18 @@ impl Files {
                 Err(error) => self.fail("The rig was not saved", error.to_string(), session),
             },
         }
+    }
+
+    pub(crate) fn lock_feet(&mut self, session: &Session) {
+        let mut document = session.document().clone();
+        self.job = Some(Job::start(
+            "Locking the feet".to_owned(),
+            "The feet were not locked",
+            move |_| {
+                let notes = document.lock_feet()?;
+                Ok(Outcome::Changed(Box::new(document), notes))
+            },
+        ));
     }
 
     fn recover(&mut self, orphan: Orphan) {
@@ -196,6 +215,18 @@ fn opening(path: PathBuf, options: ReadOptions) -> Job {
     Job::start(title, "The file was not opened", move |progress| {
         let options = options.with_progress(move |fraction| progress.set(fraction));
         Ok(Outcome::Opened(Box::new(Opened::new(Document::open(path, &options)?))))
+    })
+}
+
+/// The file's first clip is fitted, and its others can then be chosen as the base.
+fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> Job {
+    Job::start("Fitting the clip".to_owned(), "The clip was not taken", move |progress| {
+        let source =
+            Document::open(&path, &options.with_progress(move |fraction| progress.set(fraction)))?;
+        let mut notes = document.fit_clip_from(&source, 0)?;
+        let more = if notes.is_empty() { "" } else { " Messages lists what has no counterpart." };
+        notes.push(format!("Base now lists the clips of {}.{more}", path.display()));
+        Ok(Outcome::Changed(Box::new(document), notes))
     })
 }
 

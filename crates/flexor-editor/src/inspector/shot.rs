@@ -5,11 +5,15 @@ use flexor_document::{BakeSettings, Base};
 
 use crate::command::Command;
 use crate::session::Session;
-use crate::style;
 use crate::widgets::{self, Number};
+use crate::{bars, style};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     base(ui, session);
+    for command in [Command::TakeClip, Command::LockFeet] {
+        let button = widgets::row(ui, "", |ui| ui.button(command.name()));
+        commands.extend(bars::explained(button, command).clicked().then_some(command));
+    }
     timing(ui, session);
     simulation(ui, session);
     widgets::section(ui, "Export");
@@ -17,6 +21,35 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     let export =
         widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
     commands.extend(export.clicked().then_some(Command::Export));
+    faults(ui, session);
+}
+
+/// A click on one goes to its frame and component.
+fn faults(ui: &mut Ui, session: &mut Session) {
+    const MOST_LISTED: usize = 100;
+    widgets::section(ui, "Faults");
+    let found = session.faults.found();
+    if found.is_empty() {
+        widgets::hint(ui, if session.faults.is_checking() { "Checking…" } else { "None found." });
+    }
+    let mut clicked = None;
+    for fault in found.iter().take(MOST_LISTED) {
+        let frame = fault.frame.map_or("rig".to_owned(), |frame| format!("frame {frame}"));
+        let button =
+            Button::new(format!("{}: {}", fault.kind.name().replace('-', " "), fault.bone));
+        let button =
+            button.shortcut_text(frame).truncate().min_size([ui.available_width(), 0.0].into());
+        if ui.add(button).on_hover_text(&fault.message).clicked() {
+            clicked = Some((fault.frame, fault.component.clone()));
+        }
+    }
+    if found.len() > MOST_LISTED {
+        widgets::hint(ui, &format!("{} more are marked on the ruler.", found.len() - MOST_LISTED));
+    }
+    if let Some((frame, component)) = clicked {
+        session.go_to(frame.unwrap_or(session.frame()));
+        session.controls.select(component.as_deref());
+    }
 }
 
 fn base(ui: &mut Ui, session: &mut Session) {
@@ -24,6 +57,13 @@ fn base(ui: &mut Ui, session: &mut Session) {
     widgets::row(ui, "Keys ride on", |ui| {
         crate::timeline::base_choice(ui, session, "Clip under the keys")
     });
+    if let Some(source) = session.document().clip_source() {
+        let name = source.file_name().unwrap_or_default().display().to_string();
+        widgets::row(ui, "Fitted from", |ui| widgets::hint(ui, &name));
+        if widgets::row(ui, "", |ui| ui.button("Use its own clips again")).clicked() {
+            session.change(|document| document.use_own_clips());
+        }
+    }
     if session.document().shot().base().is_none() {
         return;
     }

@@ -1,5 +1,6 @@
 //! What is being edited, and everything about it that more than one panel needs.
 
+mod faults;
 mod keying;
 mod playback;
 
@@ -51,6 +52,7 @@ pub(crate) struct Rigging {
 pub(crate) struct Session {
     pub(crate) controls: Controls,
     pub(crate) messages: Messages,
+    pub(crate) faults: faults::Faults,
     pub(crate) auto_key: bool,
     pub(crate) rigging: Option<Rigging>,
     /// The channels whose curves were asked for.
@@ -73,6 +75,7 @@ impl Session {
         Self {
             controls: Controls::new(opened.document.rig()),
             messages: Messages::default(),
+            faults: faults::Faults::default(),
             auto_key: true,
             rigging: None,
             curves: BTreeSet::new(),
@@ -240,6 +243,7 @@ impl Session {
     }
 
     pub(crate) fn end_frame(&mut self, context: &egui::Context) {
+        self.faults.update(context, &self.opened.document);
         if context.dragged_id().is_none() && self.preview.take().is_some() {
             self.touch();
         }

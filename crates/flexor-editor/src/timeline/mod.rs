@@ -1,6 +1,7 @@
 //! The timeline: transport, a ruler to scrub on, and under it the keys or their curves.
 
 mod curves;
+mod faults;
 mod ruler;
 mod selection;
 mod sheet;
@@ -48,6 +49,7 @@ impl Timeline {
         } else {
             self.sheet.show(ui, &self.ruler, session);
         }
+        faults::show(ui, &self.ruler, session);
         self.ruler.paint_playhead(ui, session);
         ui.expand_to_include_rect(whole);
     }

@@ -81,7 +81,7 @@ fn paint_icon(painter: &Painter, center: Pos2, icon: &str) {
 
 /// A list of what the keys can ride on.
 pub(crate) fn base_choice(ui: &mut Ui, session: &mut Session, name: &str) {
-    let clips = &session.document().character().clips;
+    let clips = session.document().base_clips();
     let title = |clip: Option<usize>| match clip.and_then(|index| Some((index, clips.get(index)?)))
     {
         Some((index, clip)) if clip.name().is_empty() => format!("Clip {index}"),

@@ -20,7 +20,8 @@ type Cached<Key, Value> = Option<(Key, Value)>;
 #[derive(Debug, Default)]
 pub(super) struct Scenery {
     scene: Cached<(u64, f32, Shows, bool, u64), Scene>,
-    ground: Cached<(Option<flexor_document::Base>, u32), Ground>,
+    /// By the base clip's name and length, and the figure's size.
+    ground: Cached<(Option<(String, f32)>, f32), Ground>,
     trail: Cached<(u64, String, u32), Trail>,
 }
 
@@ -60,7 +61,7 @@ impl Scenery {
     fn ground(&mut self, session: &Session) -> Ground {
         let (document, stage) = (session.document(), session.stage());
         let clip = document.shot().base().filter(|_| session.rigging.is_none());
-        let key = (clip.map(|_| document.base().clone()), stage.size().to_bits());
+        let key = (clip.map(|clip| (clip.name().to_owned(), clip.seconds())), stage.size());
         if let Some((_, ground)) = self.ground.as_ref().filter(|(old, _)| *old == key) {
             return *ground;
         }

@@ -4,6 +4,7 @@
 mod channel_box;
 mod driver;
 mod files;
+mod motion;
 mod posing;
 mod rigging;
 mod timeline;

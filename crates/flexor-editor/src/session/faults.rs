@@ -1,0 +1,46 @@
+//! What `flexor check` would say of the document, kept up to date in the background.
+
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use eframe::egui;
+use flexor_document::Document;
+use flexor_rig::Fault;
+
+/// How often to look for the answer.
+const POLL: Duration = Duration::from_millis(150);
+
+#[derive(Debug, Default)]
+pub(crate) struct Faults {
+    found: Vec<Fault>,
+    /// The revision that was last sent to be checked.
+    revision: Option<u64>,
+    check: Option<JoinHandle<Vec<Fault>>>,
+}
+
+impl Faults {
+    /// What the last check found. It stays while the next one runs, so that marks do not flicker.
+    pub(crate) fn found(&self) -> &[Fault] {
+        &self.found
+    }
+
+    pub(crate) fn is_checking(&self) -> bool {
+        self.check.is_some()
+    }
+
+    pub(super) fn update(&mut self, context: &egui::Context, document: &Document) {
+        if let Some(check) = self.check.take_if(|check| check.is_finished()) {
+            self.found = check.join().unwrap_or_default();
+            context.request_repaint();
+        }
+        if self.check.is_none()
+            && self.revision.replace(document.revision()) != Some(document.revision())
+        {
+            let document = document.clone();
+            self.check = Some(std::thread::spawn(move || document.check()));
+        }
+        if self.is_checking() {
+            context.request_repaint_after(POLL);
+        }
+    }
+}
