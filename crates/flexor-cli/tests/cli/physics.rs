@@ -92,6 +92,18 @@ fn a_written_ragdoll_falls_and_its_ponytail_lies_on_the_floor() {
 }
 
 #[test]
+fn a_jump_in_the_clip_does_not_throw_the_ragdoll() {
+    let folder = Folder::new();
+    let jump = "[[edit]]\nframe = 0\non = 'root'\nkey = true\n
+                [[edit]]\nframe = 1\non = 'root'\nmove_by = [3, 0, 0]";
+    folder.write("jump.toml", jump);
+    let fall = ["--edits", "jump.toml", "--ragdoll-from", "0", "--seconds", "1", "-o", "a.glb"];
+    folder.ok(&[&["bake", "demo:mannequin"], &fall[..]].concat());
+    let hips = Played::by_flexor(&folder.path("a.glb"), 30.0).at("Hips", 30);
+    assert!(hips.length() < 1.5, "{hips}");
+}
+
+#[test]
 #[ignore = "needs node"]
 fn springs_and_a_ragdoll_are_valid_gltf() {
     let folder = Folder::new();

@@ -17,6 +17,11 @@ const STANDING_SPEED: f32 = 0.2;
 const LEAN_SECONDS: f32 = 0.5;
 const GRAVITY: f32 = 9.81;
 
+/// A jump in the clip, as from an inserted T-pose, is no motion to carry on. It shows as a body that is
+/// faster than this, in metres a second, and much faster than any is this long before or after.
+const CUT_SPEED: f32 = 20.0;
+const CUT_SECONDS: f32 = 0.1;
+
 /// Half of the floor's size, in metres.
 const FLOOR: Vec3 = Vec3::new(100.0, 10.0, 100.0);
 
@@ -44,6 +49,23 @@ pub(super) fn simulate(
         warnings.push(format!("the character is not the size of life in metres, so it falls as if scaled by {scale:.3}"));
     }
     Ok(warnings)
+}
+
+/// The bodies one step after `time`, with their velocities over that step.
+fn bodies_in_motion(
+    profile: &Profile,
+    frames: &Frames,
+    placement: Transform,
+    time: f32,
+) -> Vec<BodyState> {
+    let still = vec![BodyState::default(); profile.bodies().len()];
+    let mut bodies = still.clone();
+    let place = |time| profile.move_bodies(&frames.at(time), placement, STEP, &mut bodies);
+    if [time, time + STEP].into_iter().all(place) { bodies } else { still }
+}
+
+fn fastest(bodies: &[BodyState]) -> f32 {
+    bodies.iter().map(|body| body.linear_velocity.length()).fold(0.0, f32::max)
 }
 
 struct Fall {
@@ -83,13 +105,14 @@ impl Fall {
 
         // At the very start there is no past, so the motion that follows stands in for it.
         let earlier = (from - STEP).max(0.0);
-        let mut bodies = vec![BodyState::default(); profile.bodies().len()];
-        if [earlier, earlier + STEP]
-            .into_iter()
-            .all(|time| profile.move_bodies(&frames.at(time), placement, STEP, &mut bodies))
-        {
-            ragdoll.set_velocities(&mut world, &bodies);
+        let moving = |time| bodies_in_motion(profile, frames, placement, time);
+        let mut bodies = moving(earlier);
+        let around =
+            fastest(&moving(earlier - CUT_SECONDS)).max(fastest(&moving(earlier + CUT_SECONDS)));
+        if fastest(&bodies) > CUT_SPEED.max(3.0 * around) {
+            bodies = moving(earlier + CUT_SECONDS);
         }
+        ragdoll.set_velocities(&mut world, &bodies);
         let standing = bodies.iter().all(|body| body.linear_velocity.length() < STANDING_SPEED);
         let lean = if standing && profile.bodies().iter().all(|body| body.motion == Motion::Dynamic)
         {
