@@ -56,19 +56,23 @@ impl Contacts {
         let feet: Vec<Foot<'_>> = (0..take.legs.len()).map(|leg| Foot::new(take, leg)).collect();
         let length = take.legs.iter().map(|leg| leg.length).fold(0.0, f64::max);
         let passing: Vec<DVec3> = feet.iter().flat_map(Foot::velocities_when_low).collect();
-        let ground = ground_velocity(take, &passing, length);
         let travel = travel(take);
+        let (ground, share) = ground_velocity(take, &passing, length);
+        let walks_in_place = travel.length() < 0.15 * ground.length() && share > 0.33;
+        // Under a body that travels, ground that seems to move is a slide, if nearly every step agrees.
+        let slips = share > 0.66 && ground.length() < 1.5 * travel.length();
+        let ground = if walks_in_place || slips { ground } else { DVec3::ZERO };
         let slow = (SLOW * length).max(SHARE * (travel - ground).length());
         Self {
             of_leg: feet.iter().map(|foot| foot.contacts(ground, slow)).collect(),
-            treadmill: (travel.length() < 0.15 * ground.length()).then(|| ground.length()),
+            treadmill: walks_in_place.then(|| ground.length()),
         }
     }
 }
 
-/// The velocity that most of the low feet share, if it is not rest. Feet that swing low go the other
+/// The velocity that most of the low feet share, and their fraction. Feet that swing low go the other
 /// way, but agree less among themselves and are fewer.
-fn ground_velocity(take: &Take, passing: &[DVec3], length: f64) -> DVec3 {
+fn ground_velocity(take: &Take, passing: &[DVec3], length: f64) -> (DVec3, f64) {
     const TRIES: usize = 64;
     let like = |guess: DVec3| {
         let within = (0.4 * guess.length()).max(TREADING * length);
@@ -78,8 +82,8 @@ fn ground_velocity(take: &Take, passing: &[DVec3], length: f64) -> DVec3 {
     let guesses = passing.iter().step_by(passing.len() / TRIES + 1).map(|one| take.level(*one));
     let most = guesses.chain([DVec3::ZERO]).map(like).max_by_key(Vec::len).unwrap_or_default();
     let ground = median(&most);
-    let moves = ground.length() > TREADING * length && 3 * most.len() >= passing.len();
-    if moves { ground } else { DVec3::ZERO }
+    let moves = ground.length() > TREADING * length;
+    (if moves { ground } else { DVec3::ZERO }, most.len() as f64 / passing.len().max(1) as f64)
 }
 
 /// The body's mean velocity over the floor.
