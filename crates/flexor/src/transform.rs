@@ -23,8 +23,8 @@ impl Transform {
 
     /// The same transform with another rotation.
     #[must_use]
-    pub fn with_rotation(self, rotation: Quat) -> Self {
-        Self { rotation, ..self }
+    pub fn with_rotation(self, rotation: impl IntoQuat) -> Self {
+        Self { rotation: rotation.into_quat(), ..self }
     }
 
     /// The same transform with another scale.

@@ -372,3 +372,31 @@ fn faults_are_reported_by_name() {
     assert!(!instance.set(foreign_float, 0.5) && !instance.set(weight, f32::NAN));
     assert_eq!((instance.get(weight), instance.outcome(foreign_node)), (Some(1.0), None));
 }
+
+#[test]
+fn an_instance_tells_each_effectors_miss_and_where_the_pelvis_went() {
+    let figure = biped();
+    let (rest, ankles) = (ModelPose::rest(&figure), [3, 7].map(Bone::new));
+    let body = Body::builder(&figure, Bone::new(0)).stiffness(Bone::new(0), 1.0);
+    let body = body.effector(ankles[0]).effector(ankles[1]).build().unwrap();
+    let mut builder = GraphBuilder::new(&figure);
+    let (goal, input) = (builder.vector("goal", Vec3::ZERO), builder.rest("rest"));
+    let feet = builder.grounding("feet", input, biped_grounding(&figure), Default::default());
+    let goals = [GoalInputs::at(rest.position(ankles[0])), GoalInputs::at(goal)];
+    let reach = builder.body("reach", feet, body, &goals);
+    let mut instance = builder.build(reach).unwrap().instance();
+
+    assert!(instance.set(goal, [-0.1, -1.0, 0.0]));
+    let sunken = |probe: Probe| Some(Hit::new(probe.origin.with_y(-0.1), Vec3::Y));
+    let model = ModelPose::new(&figure, instance.update_with_ground(FRAME, sunken));
+    let expected = [rest.position(ankles[0]), Vec3::new(-0.1, -1.0, 0.0)];
+    let misses = instance.misses(reach).unwrap();
+    for foot in 0..2 {
+        assert!(
+            (misses[foot] - model.position(ankles[foot]).distance(expected[foot])).abs() < 1e-5
+        );
+    }
+    assert!(misses[0] < 0.05 && misses[1] > 0.9, "{misses:?}");
+    assert!((instance.grounding_state(feet).unwrap().pelvis_offset() + 0.1).abs() < 1e-6);
+    assert!(instance.misses(feet).is_none() && instance.grounding_state(reach).is_none());
+}

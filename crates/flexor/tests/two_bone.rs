@@ -185,7 +185,9 @@ fn softness_and_stretch_follow_their_formulas() {
         (0.1, 0.0, 1.3, 1.0, Status::OutOfReach),
         (0.0, 1.0, 1.5, 1.5, Status::Reached),
         (0.0, 0.5, 1.5, 1.25, Status::OutOfReach),
-        (0.1, 1.0, 1.5, 1.4, Status::Softened),
+        (0.1, 1.0, 1.5, 1.5, Status::Reached),
+        (0.1, 1.0, 1.0, 1.0, Status::Reached),
+        (0.1, 0.5, 1.0, 0.9875, Status::Softened),
     ] {
         let joints = seven_ways(&leg(), 1e-4, |variant, pose| {
             let leg = solver(&variant.skeleton).with_softness(softness).unwrap();
@@ -338,4 +340,16 @@ fn build_errors_name_the_bone() {
     assert!(message(solver(&figure).with_hinge(Vec3::ZERO)).starts_with("bone `knee`: hinge axis"));
     let squashed = chain(&[[0.0; 3], [0.0; 3], [0.0, 1.0, 0.0]]);
     assert!(message(TwoBone::new(&squashed, JOINTS)).starts_with("bone `#1`: rest position"));
+}
+
+#[test]
+fn a_straight_leg_bends_toward_its_toes_however_the_figure_stands() {
+    for (up, ahead) in [(Vec3::Y, Vec3::NEG_Z), (Vec3::Y, Vec3::X), (Vec3::Z, Vec3::NEG_Y)] {
+        let joints = [up * 1.1, up * 0.6, up * 0.1, up * 0.02 + ahead * 0.15];
+        let skeleton = chain(&joints.map(|joint| joint.to_array()));
+        let mut pose = skeleton.rest_pose();
+        TwoBone::new(&skeleton, JOINTS).unwrap().solve(&mut pose, Goal::at(up * 0.5));
+        let knee = ModelPose::new(&skeleton, &pose).position(JOINTS[1]);
+        assert_near(knee, up * 0.8 + ahead * 0.4, 1e-5);
+    }
 }

@@ -1,8 +1,8 @@
 use super::operation::{Frame, Operation};
 use super::parameter::Values;
-use super::{Graph, Node, Parameter, Value};
+use super::{Graph, IntoValue, Node, Parameter, Value};
 use crate::curve::unit_rotation;
-use crate::ik::{Hit, Outcome, Probe};
+use crate::ik::{GroundingState, Hit, Outcome, Probe};
 use crate::{Pose, PoseRead, Transform};
 
 /// One character's parameters, state and pose. A clone goes on to give the same bits, so it can be
@@ -35,7 +35,8 @@ impl Instance {
 
     /// Sets a float, vector or rotation until it is set again. Returns false, and keeps the last
     /// value, if this one is not finite or the parameter belongs to another graph.
-    pub fn set<T: Value>(&mut self, parameter: Parameter<T>, value: T) -> bool {
+    pub fn set<T: Value>(&mut self, parameter: Parameter<T>, value: impl IntoValue<T>) -> bool {
+        let value = value.into_value();
         let accepted = parameter.graph == self.graph.0.built.id && value.is_usable();
         if accepted {
             *self.values.stored_mut(parameter) = value;
@@ -107,9 +108,17 @@ impl Instance {
 
     /// What a solver's node reported in the last update. Other nodes report nothing.
     pub fn outcome(&self, node: Node) -> Option<Outcome> {
-        let plan = &self.graph.0;
-        let place = plan.steps.binary_search_by_key(&node.index, |step| step.node).ok()?;
-        self.operations[place].1.filter(|_| node.graph == plan.built.id)
+        self.operations[self.place_of(node)?].1
+    }
+
+    /// For a body's node, each effector's [miss](crate::ik::BodyScratch::misses) in the last update.
+    pub fn misses(&self, node: Node) -> Option<&[f32]> {
+        self.operations[self.place_of(node)?].0.misses()
+    }
+
+    /// For a grounding node, its state: how far the pelvis moved, and what each foot found.
+    pub fn grounding_state(&self, node: Node) -> Option<&GroundingState> {
+        self.operations[self.place_of(node)?].0.grounding()
     }
 
     /// Forgets all smoothing and momentum, as after a teleport or a cut. Clips keep their times,
@@ -121,10 +130,15 @@ impl Instance {
     /// Takes a clip's node to this time on its own clock. Returns false, and changes nothing, if
     /// the node plays no clip here or the time is not finite.
     pub fn seek(&mut self, node: Node, seconds: f32) -> bool {
-        let plan = &self.graph.0;
-        let place = plan.steps.binary_search_by_key(&node.index, |step| step.node).ok();
-        let place = place.filter(|_| node.graph == plan.built.id && seconds.is_finite());
+        let place = self.place_of(node).filter(|_| seconds.is_finite());
         let clock = place.and_then(|place| self.operations[place].0.clock());
         clock.map(|clock| *clock = seconds.into()).is_some()
+    }
+
+    /// Which step a node is, if it belongs to this graph and runs.
+    fn place_of(&self, node: Node) -> Option<usize> {
+        let plan = &self.graph.0;
+        let place = plan.steps.binary_search_by_key(&node.index, |step| step.node).ok();
+        place.filter(|_| node.graph == plan.built.id)
     }
 }

@@ -39,7 +39,7 @@ mod springs;
 pub use builder::{GraphBuilder, Node};
 pub use goal::GoalInputs;
 pub use instance::Instance;
-pub use parameter::{Input, Parameter, ParameterType, Value};
+pub use parameter::{Input, IntoValue, Parameter, ParameterType, Value};
 pub use plan::Graph;
 pub use smoothed::GroundingInputs;
 pub use solvers::ShapeInputs;

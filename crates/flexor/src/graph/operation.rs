@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::parameter::Values;
-use crate::ik::{Hit, Outcome, Probe};
+use crate::ik::{GroundingState, Hit, Outcome, Probe};
 use crate::{Pose, Skeleton};
 
 /// One node of one instance. It holds its own state, and shares its settings through an `Arc`.
@@ -19,6 +19,16 @@ pub(super) trait Operation: CloneBoxed + Debug + Send + Sync {
 
     /// The time in seconds that it has played to, if it plays a clip.
     fn clock(&mut self) -> Option<&mut f64> {
+        None
+    }
+
+    /// Each effector's last miss, if it solves a body.
+    fn misses(&self) -> Option<&[f32]> {
+        None
+    }
+
+    /// Its state, if it grounds feet.
+    fn grounding(&self) -> Option<&GroundingState> {
         None
     }
 }

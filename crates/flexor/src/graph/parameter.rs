@@ -80,6 +80,30 @@ impl Value for f32 {}
 impl Value for Vec3 {}
 impl Value for Quat {}
 
+/// A [`Value`], or a plain array for a vector or an (x, y, z, w) rotation.
+pub trait IntoValue<T: Value> {
+    /// The value.
+    fn into_value(self) -> T;
+}
+
+impl<T: Value> IntoValue<T> for T {
+    fn into_value(self) -> T {
+        self
+    }
+}
+
+impl IntoValue<Vec3> for [f32; 3] {
+    fn into_value(self) -> Vec3 {
+        self.into()
+    }
+}
+
+impl IntoValue<Quat> for [f32; 4] {
+    fn into_value(self) -> Quat {
+        Quat::from_array(self)
+    }
+}
+
 pub(super) use sealed::Values;
 
 mod sealed {

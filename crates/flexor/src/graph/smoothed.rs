@@ -83,6 +83,10 @@ impl Operation for Ground {
     fn reset(&mut self) {
         self.state = GroundingState::default();
     }
+
+    fn grounding(&self) -> Option<&GroundingState> {
+        Some(&self.state)
+    }
 }
 
 #[derive(Clone, Debug)]

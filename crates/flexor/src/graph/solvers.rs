@@ -156,4 +156,8 @@ impl Operation for WholeBody {
         }
         Some(solver.solve(pose, &self.resolved, &mut self.scratch))
     }
+
+    fn misses(&self) -> Option<&[f32]> {
+        Some(self.scratch.misses())
+    }
 }

@@ -89,6 +89,58 @@ fn a_hand_dragged_within_reach_moves_the_body_smoothly() {
 }
 
 #[test]
+fn a_hand_dragged_out_of_reach_does_not_shake_the_body() {
+    let variant = &crate::harness::variants(&person())[0];
+    let body = reaching_in(variant).restarts(flexor::ik::Restarts::Never).build().unwrap();
+    for way in [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [-0.3, 1.0, 0.1], [-0.3, 0.0, -1.0], [1.0; 3]] {
+        let mut before = variant.positions(&person().rest_pose());
+        for step in 1..=220 {
+            let hand =
+                Vec3::new(0.72, 1.43, 0.0) + Vec3::from(way).normalize() * 0.01 * step as f32;
+            let mut pose = person().rest_pose();
+            pull(variant, &mut pose, &body, hand.into());
+            let now = variant.positions(&pose);
+            let moved = now.iter().zip(&before).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
+            // The free arm swings fast as the trunk gives the last of its reach.
+            let most = if now[WRISTS[0].index()].distance(hand) > 0.1 { 0.02 } else { 0.1 };
+            assert!(moved < most, "a joint jumped {moved} with the hand at {hand}");
+            before = now;
+        }
+    }
+}
+
+#[test]
+fn a_pole_rolls_its_own_limb_and_moves_no_effector() {
+    let (hip, foot, pole) =
+        (Vec3::new(0.09, 0.92, 0.0), Vec3::new(0.09, 0.3, 0.0), Vec3::new(0.5, 0.6, 1.0));
+    for limited in [true, false] {
+        let joints = seven_ways(&person(), 3e-3, |variant, pose| {
+            let (forward, up) = (variant.direction(Vec3::Z), variant.direction(Vec3::Y));
+            let limits = human_limits(&variant.skeleton, forward, up).build().unwrap();
+            let body = Body::builder(&variant.skeleton, HIPS)
+                .joints((0..22).map(Bone::new))
+                .all_limits(limits.into_iter().filter(|_| limited))
+                .stiffness(HIPS, 1.0);
+            let body = body.effector(ANKLES[0]).effector(ANKLES[1]).build().unwrap();
+            let mut goals = goals_from(&variant.skeleton, &variant.skeleton.rest_pose(), ANKLES);
+            goals[0] = Goal::at(variant.point(foot)).with_pole(variant.point(pole));
+            if !limited {
+                // With no hinge, nothing else says how the shin and foot are twisted.
+                goals[0] = goals[0].with_rotation(variant.rotation(ANKLES[0], Quat::IDENTITY));
+            }
+            assert!(body.solve(pose, &goals, &mut body.scratch()).reached(), "{}", variant.name);
+            true
+        });
+        let aside = pole.with_y(0.0) - hip.with_y(0.0);
+        let knee =
+            hip.midpoint(foot) + aside.normalize() * (0.42f32.powi(2) - 0.31f32.powi(2)).sqrt();
+        assert_near(joints[KNEES[0].index()], knee, 3e-3);
+        assert_near(joints[ANKLES[0].index()], foot, 6e-4);
+        assert_near(joints[KNEES[1].index()], [-0.09, 0.5, 0.0], 3e-3);
+    }
+}
+
+#[test]
 fn a_quadruped_keeps_three_feet_down_and_folds_its_legs_as_they_rest() {
     let mut bones = vec![
         ("", None, [0.0, 1.0, -0.5]),

@@ -170,6 +170,7 @@ impl BodyBuilder {
         let tree = Tree::new(&self.skeleton, &specs, &ends)?;
         Ok(Body {
             entries: ends.iter().map(|&end| 2 * (4 * tree.path_up(end).count() + 3)).sum(),
+            rolls: ends.iter().map(|&end| tree.roll_joint(&ends, end)).collect(),
             tree: Tree { free_top: self.free_top, lenient: self.lenient, ..tree },
             effectors: self.effectors.clone(),
             ends,

@@ -36,6 +36,8 @@ pub struct Body {
     effectors: Vec<Effector>,
     /// Each effector's joint in the tree.
     ends: Vec<usize>,
+    /// For each effector, the joint that turns its limb toward a pole.
+    rolls: Vec<Option<usize>>,
     /// The most entries that its linear system can have.
     entries: usize,
     method: Method,
@@ -128,7 +130,10 @@ impl Body {
     ///
     /// The largest of the goals' weights blends the whole result with the input pose. A goal with a
     /// smaller weight, or a rotation weight below 1, takes its effector that part of the way from
-    /// where the others would leave it; at 0 the effector is free. Poles and twists are not used.
+    /// where the others would leave it; at 0 the effector is free.
+    ///
+    /// A pole and a twist then roll the effector's own limb about the line to its end, as far as
+    /// limits allow. They do nothing for an effector that has another below it.
     ///
     /// It allocates only if `scratch` has never served a body as large.
     pub fn solve(
@@ -185,10 +190,27 @@ impl Body {
         figure.targets = targets;
         let mut progress = figure.run(pose, self.stop.max_passes - passes, &mut method);
         progress.passes += passes;
+        if self.roll_limbs(&mut figure, goals, weight) && figure.sheared {
+            let left = self.stop.max_passes - progress.passes;
+            progress.passes += figure.run(pose, left, &mut method).passes;
+        }
         for (target, &(effector, _)) in figure.targets.iter().zip(shares) {
             misses[effector] += figure.model_miss(pose, target);
         }
         Ok(Outcome { rotation_normalized, ..figure.finish(pose, progress, weight) })
+    }
+
+    /// Applies the poles and twists, and returns whether any limb turned.
+    fn roll_limbs(&self, figure: &mut Figure, goals: &[Goal], largest_weight: f32) -> bool {
+        let mut turned = false;
+        for ((goal, &roll), &end) in goals.iter().zip(&self.rolls).zip(&self.ends) {
+            let (Some(top), Ok((goal, _))) = (roll, goal.checked()) else { continue };
+            let share = goal.weight / largest_weight;
+            let goal =
+                goal.with_twist(goal.twist * share).with_pole_weight(goal.pole_weight * share);
+            turned |= figure.swivel([top, end], &goal);
+        }
+        turned
     }
 
     /// The largest weight, and whether any rotation has to be normalised.

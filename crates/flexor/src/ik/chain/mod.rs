@@ -4,7 +4,6 @@ mod ccd;
 mod damped;
 mod fabrik;
 mod passes;
-mod pole;
 
 use glam::Vec3;
 
@@ -180,7 +179,7 @@ impl Chain {
         figure.targets = &mut targets[..1 + usize::from(turns_fully)];
 
         let mut progress = figure.run(pose, self.stop.max_passes, method);
-        if pole::swivel(&mut figure, &goal) && figure.sheared {
+        if figure.swivel([0, end], &goal) && figure.sheared {
             progress.passes +=
                 figure.run(pose, self.stop.max_passes - progress.passes, method).passes;
         }

@@ -25,7 +25,8 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Restarts {
-    /// Stay near the input, even if that misses.
+    /// Stay near the input, even if that misses. A body whose effectors differ in strength also
+    /// takes more and smaller steps, so that it stays steady as a goal is dragged out of reach.
     Never,
     /// Only when the input is the rest pose, so that there is no motion to keep to.
     #[default]
@@ -36,6 +37,9 @@ pub enum Restarts {
 
 /// Damping for each squared miss, before caution.
 const DAMPING: f32 = 0.3;
+
+/// Damping for each weighted miss, which outweighs the curvature that a first-order step leaves out.
+const STEADY_DAMPING: f32 = 2.5;
 
 /// The least damping that `f32` can tell from none.
 const LEAST_DAMPING: f32 = 2e-6;
@@ -151,13 +155,20 @@ impl<'a> Descent<'a> {
     ) -> bool {
         let (mut caution, mut miss) = (1.0f32, figure.miss());
         let (mut pass, mut slow_passes, mut failures) = (0, 0, 0);
+        let steady = self.restarts == Restarts::Never && strengths_differ(figure.targets);
         while self.passes_left > reserve && !figure.reached() {
             if pass < bending && figure.start_bends(f32::INFINITY) {
                 miss = figure.miss();
             }
             (pass, self.passes_left) = (pass + 1, self.passes_left - 1);
             self.system.linearize(figure, self.may_stretch);
-            let damping = caution * (DAMPING * miss * miss.min(1.0)).max(LEAST_DAMPING);
+            let damping = if steady {
+                caution = caution.max(1.0);
+                steady_damping(figure)
+            } else {
+                DAMPING * miss * miss.min(1.0)
+            };
+            let damping = caution * damping.max(LEAST_DAMPING);
             self.system.find_steps(self.method, damping.max(LEAST_DAMPING), caution);
             figure.keep(Slot::Undo);
             self.system.apply(figure);
@@ -179,6 +190,20 @@ impl<'a> Descent<'a> {
         }
         false
     }
+}
+
+/// Damping with which steps do not overshoot. One that does throws the joints that hardly change the
+/// miss, differently for each goal, and nothing brings them back.
+fn steady_damping(figure: &Figure) -> f32 {
+    let pull = |target: &Target| {
+        figure.error(target.joint, target.aim).length() * target.weight * target.weight
+    };
+    STEADY_DAMPING * figure.targets.iter().map(pull).sum::<f32>() / figure.length
+}
+
+fn strengths_differ(targets: &[Target]) -> bool {
+    let mut in_play = targets.iter().filter(|target| target.weight > 0.0);
+    in_play.next().is_some_and(|first| in_play.any(|other| other.strength != first.strength))
 }
 
 /// Orders targets by strength, and a position before a rotation of the same strength.

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3A};
 
 use super::figure::{Aim, Figure};
-use super::tree::Joint;
+use super::tree::{Joint, Tree};
 
 /// The joints above an effector that serve it alone.
 #[derive(Clone, Debug)]
@@ -29,6 +29,19 @@ impl Limb {
         let (&lowest, &highest) = (folds.first()?, folds.last()?);
         let tip = path.take_while(|&joint| joint != lowest).last()?;
         Some(Self { end, root: joints[highest].parent, tip, folds })
+    }
+}
+
+impl Tree {
+    /// The joint that rolls an effector's limb, if there is one that moves no other effector.
+    pub(crate) fn roll_joint(&self, ends: &[usize], end: usize) -> Option<usize> {
+        let limb = self.limbs.iter().find(|limb| limb.end == end)?;
+        let serves_others = |joint| {
+            ends.iter().any(|&other| other != end && self.path_up(other).any(|up| up == joint))
+        };
+        // A lone fold cannot roll the limb: nothing bends below it.
+        let highest_fold = limb.folds[1..].last().copied();
+        std::iter::once(limb.root).chain(highest_fold).find(|&joint| !serves_others(joint))
     }
 }
 

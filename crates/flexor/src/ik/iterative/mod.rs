@@ -7,6 +7,7 @@ mod descent;
 mod figure;
 mod limb;
 mod linear;
+mod pole;
 mod run;
 mod steps;
 mod transfer;

@@ -45,7 +45,8 @@ impl Limb {
             softness: 0.0,
             stretch: 0.0,
         };
-        let fronts = anatomy::fronts(&limb.rest_directions()?);
+        let toes = anatomy::toes(skeleton, joints[0], limb.end());
+        let fronts = anatomy::fronts(&limb.rest_directions()?, toes);
         for (&joint, front) in joints[1..].iter().zip(fronts) {
             limb.set_front(joint, "bend direction", |_| front)?;
         }

@@ -4,7 +4,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 use super::Limb;
 use super::steps::Ask;
-use crate::ik::kernel::{Segment, end_of, soften, stretch_factor};
+use crate::ik::kernel::{Segment, end_of, soften, stretch_factor, unsoften};
 use crate::ik::mount::{Space, weighted};
 use crate::ik::{Goal, Outcome, Status};
 use crate::model::rotation_of;
@@ -62,12 +62,14 @@ impl Limb {
         let origin = pose.local(self.joints[0]).translation;
         let (wanted, length) = (space.point(goal.position) - origin, limb.length);
         let distance = wanted.length();
-        let softened = soften(distance, length, self.softness * length);
+        let end = Vec3::from(end_of(&limb.segments[..count]));
+        let softened = self.softened(distance, end.length(), length);
         let target = if softened < distance { wanted * (softened / distance) } else { wanted };
 
-        let end = Vec3::from(end_of(&limb.segments[..count]));
-        let on_goal = space.vector(goal.position - limb.model_end).length() <= SETTLED * length;
-        let settled = (on_goal && target == wanted) || end.distance(target) <= SETTLED * length;
+        let off_goal =
+            space.vector(goal.position - limb.model_end).length().min(end.distance(wanted));
+        let arrived = off_goal <= SETTLED * length && (target == wanted || self.stretch == 1.0);
+        let settled = arrived || end.distance(target) <= SETTLED * length;
         let ask = Ask {
             target: if settled { end } else { target }.into(),
             pole: goal.pole.map(|pole| ((space.point(pole) - origin).into(), goal.pole_weight)),
@@ -87,19 +89,30 @@ impl Limb {
         if let Some(rotation) = goal.rotation {
             self.orient_end(pose, &space, rotation, goal.rotation_weight);
         }
-        let growth =
-            if settled { 1.0 } else { stretch_factor(softened, limb.length, self.stretch) };
+        let spanned = softened.min(limb.length);
+        let growth = if arrived { 1.0 } else { stretch_factor(distance, spanned, self.stretch) };
         self.finish(pose, &inputs, growth, goal.weight);
 
-        let end = Vec3::from(end_of(&limb.segments[..count])) * growth;
-        let status = if (settled && target == wanted) || end.distance(wanted) <= REACHED * length {
+        let unstretched = Vec3::from(end_of(&limb.segments[..count]));
+        let end = unstretched * growth;
+        let status = if arrived || end.distance(wanted) <= REACHED * length {
             Status::Reached
-        } else if end.distance(target) <= REACHED * length {
+        } else if unstretched.distance(target) <= REACHED * length {
             Status::Softened
         } else {
             Status::OutOfReach
         };
         Some(Outcome::new(status, space.outward.transform_vector3(end - wanted).length()))
+    }
+
+    /// The distance to bend the limb for, when the goal is at `distance` and the input's end at
+    /// `span`. With stretch, the input's own bend counts as softened already, or else each solve of
+    /// a result would bend and lengthen it again.
+    #[inline]
+    fn softened(&self, distance: f32, span: f32, length: f32) -> f32 {
+        let softness = self.softness * length;
+        let credit = (unsoften(span, length, softness) - span) * self.stretch;
+        soften(distance + credit, length, softness).min(distance)
     }
 
     #[inline]

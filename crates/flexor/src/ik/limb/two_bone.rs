@@ -15,9 +15,9 @@ pub struct TwoBone(pub(crate) Limb);
 impl TwoBone {
     /// Takes the hip, knee and ankle, or the shoulder, elbow and wrist. Other bones may lie between.
     ///
-    /// The hinge comes from the bend at rest. A limb that rests straight, to within 2 degrees, is
-    /// taken to belong to a figure that stands along Y and faces +Z: its knee bends forward if it is
-    /// upright, and otherwise its elbow bends back. For any other, give
+    /// The hinge comes from the bend at rest. A limb that rests straight, to within 2 degrees,
+    /// bends toward its toes. With none, it is taken to belong to a figure that stands along Y and
+    /// faces +Z: it bends forward if it is upright, and otherwise back. For any other, give
     /// [`with_bend_direction`](Self::with_bend_direction).
     ///
     /// # Errors
@@ -53,7 +53,7 @@ impl TwoBone {
         self.0.with_softness(softness).map(Self)
     }
 
-    /// Once the limb is straight, lengthens it by this fraction of the goal's further travel. It
+    /// Lengthens the limb to make up this fraction of what reach or softness leaves it short. It
     /// moves the lower joints, and never scales a bone. The default is 0.
     ///
     /// # Errors
