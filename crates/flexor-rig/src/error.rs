@@ -130,6 +130,9 @@ pub enum WarningKind {
     ShortWay,
     /// The edit was to be mirrored, but there is no other side.
     NoOtherSide,
+    /// One of the limb's joints has `bone:NAME` keys too. They act after the limb, so its bones are not
+    /// where its handles are.
+    Overlaid,
     /// A scale would need shear, which a clip cannot hold. Joints are exact; the skin is near.
     Shear,
 }
@@ -149,6 +152,10 @@ impl fmt::Display for Warning {
                  split it over more keys",
             ),
             WarningKind::NoOtherSide => formatter.write_str("there is no other side to mirror to"),
+            WarningKind::Overlaid => formatter.write_str(
+                "one of its joints also has bone:NAME keys, which move the bones away from this \
+                 handle; use the component's own handles for its joints",
+            ),
             WarningKind::Shear => formatter.write_str(
                 "this scale needs shear, which a clip cannot hold; the joints are exact and the \
                  thickness is the nearest fit",

@@ -74,12 +74,14 @@ impl Follow {
 pub struct Hold {
     /// Where the pivot is held: in the space of `to`, or else in the scene.
     pub position: Vec3,
-    /// The end handle's orientation there. Only [`Pivot::End`] holds it.
+    /// The end handle's orientation there.
     pub rotation: Quat,
     /// The bone that it is held on.
     pub to: Option<Bone>,
     /// The part that is held.
     pub pivot: Pivot,
+    /// Whether a held [`Pivot::End`] still turns as its channels say, as the other pivots always do.
+    pub turns: bool,
     /// From 0, no hold, to 1.
     pub weight: f32,
 }
@@ -87,7 +89,11 @@ pub struct Hold {
 impl Hold {
     /// Holds the whole end here in the scene, at full weight.
     pub fn new(position: Vec3, rotation: Quat) -> Self {
-        Self { position, rotation, to: None, pivot: Pivot::End, weight: 1.0 }
+        Self { position, rotation, to: None, pivot: Pivot::End, turns: false, weight: 1.0 }
+    }
+
+    pub(crate) fn turn_weight(&self) -> f32 {
+        if self.pivot == Pivot::End && !self.turns { self.weight } else { 0.0 }
     }
 
     pub(crate) fn is_usable(&self) -> bool {

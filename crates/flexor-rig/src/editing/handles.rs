@@ -1,5 +1,6 @@
 //! Moving, turning and scaling handles.
 
+use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
 use super::Step;
@@ -137,7 +138,11 @@ impl Shot {
             if is_ik { Sides::Ik } else { Sides::Fk },
             edit.ease,
         )?;
-        Ok(warning)
+        let is_keyed_alone =
+            |&bone: &Bone| self.tracks.contains_key(&self.rig.component_of_bone(bone).id);
+        let is_overlaid =
+            component.limb().is_some() && component.bones().iter().any(is_keyed_alone);
+        Ok(warning.or(is_overlaid.then_some(WarningKind::Overlaid)))
     }
 }
 

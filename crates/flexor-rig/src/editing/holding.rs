@@ -157,7 +157,8 @@ impl Shot {
         self.mend_across(component, pin.from, pin.until)
     }
 
-    /// If `edited` moves what a pin holds at this frame, the pin ends on the frame before.
+    /// Makes the pins at this frame agree with an edit. One whose pivot is moved ends on the frame before,
+    /// or if it starts here, holds the new place. One whose end is only turned lets it turn from now on.
     pub(super) fn release_if_moved(
         &mut self,
         stage: &Stage<'_>,
@@ -165,25 +166,30 @@ impl Shot {
         edited: &Values,
     ) -> Result<(), EditError> {
         let component = stage.component;
-        while let Some((index, pin)) = self
-            .tracks
-            .get(&component.id)
-            .and_then(|track| track.pin_at(frame).map(|index| (index, track.pins[index])))
-        {
+        let pins = self.tracks.get(&component.id).map_or(&[][..], |track| &track.pins);
+        let holding = pins
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, pin)| (pin.from..=pin.until).contains(&frame));
+        for (index, pin) in holding.collect::<Vec<_>>() {
             let [was, is] =
                 [&stage.values, edited].map(|values| stage.held(values, pin.hold.pivot));
-            let turns = pin.hold.pivot == Pivot::End
-                && component.end_handle().allows().rotates
-                && angle_of(was.1.inverse() * is.1) > 1e-4;
-            if was.0.distance(is.0) <= 3e-5 * component.size && !turns {
-                break;
-            }
-            if pin.from == frame {
-                self.track_mut(component).pins.remove(index);
-            } else {
+            let [end_was, end_is] =
+                [&stage.values, edited].map(|values| stage.held(values, Pivot::End).0);
+            let near = 3e-5 * component.size;
+            let moves = was.0.distance(is.0) > near && end_was.distance(end_is) > near;
+            let turns =
+                component.end_handle().allows().rotates && angle_of(was.1.inverse() * is.1) > 1e-4;
+            if (moves || turns) && pin.from == frame {
+                self.hold_at(component, index, frame, is)?;
+                self.mend_across(component, pin.from, pin.until)?;
+            } else if moves {
                 let last = self.stage(component, frame - 1, Approach::Leaving)?;
                 self.put_key(&last, frame - 1, &last.settled(&last.values), Sides::Ik, None);
                 self.track_mut(component).pins[index].until = frame - 1;
+            } else if turns {
+                self.track_mut(component).pins[index].hold.turns = true;
             }
         }
         Ok(())

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::stage::Stage;
 use crate::evaluate::order;
 use crate::rig::{Component, ComponentId};
-use crate::shot::track::{Approach, Key, Track, index_at, put};
-use crate::values::{Follow, Setting, Values};
+use crate::shot::track::{Approach, Key, Track, comes_from, index_at, put};
+use crate::values::{Follow, Offsets, Setting, Values};
 use crate::{Ease, EditError, Shot};
 
 /// Which sides of a layered limb an edit keys, apart from any that it changes.
@@ -132,7 +132,9 @@ impl Shot {
         for track in self.tracks.values() {
             let switches =
                 track.keys.windows(2).filter(|pair| pair[0].values.space != pair[1].values.space);
-            changes.extend(switches.map(|pair| pair[1].frame));
+            changes.extend(
+                switches.map(|pair| &pair[1]).chain(track.keys.first()).map(|key| key.frame),
+            );
             let held = track.pins.iter().filter(|pin| pin.hold.to.is_some());
             changes.extend(held.flat_map(|pin| [pin.from, pin.until]));
         }
@@ -173,8 +175,9 @@ impl Shot {
     ) -> Result<(), EditError> {
         let Some(track) = self.tracks.get(&component.id) else { return Ok(()) };
         let comes_from = |index: usize| {
-            let before = index.checked_sub(1).map(|before| track.keys[before].values.space);
-            before.filter(|space| *space != track.keys[index].values.space)
+            let key = &track.keys[index];
+            comes_from(&track.keys[..index], key.frame, component.defaults.space)
+                .filter(|space| *space != key.values.space)
         };
         let is_stale = |(index, key): &(usize, &Key)| {
             frames.contains(&key.frame)
@@ -195,7 +198,8 @@ impl Shot {
                     self.stage(component, frame, Approach::Arriving)?,
                 );
                 // Turns are counted from the key before, so that the way here has none to spare.
-                before.values.offsets = self.tracks[&component.id].keys[index - 1].values.offsets;
+                before.values.offsets =
+                    self.tracks[&component.id].keys[index.saturating_sub(1)].values.offsets;
                 arriving = Some((space, leaving.respaced(&leaving.values, &before).offsets));
             }
             self.track_mut(component).keys[index].arriving = arriving;
@@ -270,46 +274,68 @@ impl Shot {
             }
             for id in due {
                 // A component that is scaled to nothing has no pose to describe.
-                if self.settle_key(rig.get(id), frame) == Ok(true) {
-                    last = last.max(*self.tracks[&id].reach_of(frame).end());
+                if let Ok(Some(changed_until)) = self.settle_key(rig.get(id), frame) {
+                    last = last.max(*self.tracks[&id].reach_of(changed_until).end());
                 }
             }
             next = frame + 1;
         }
     }
 
-    /// At a switch of space the way in rules: a sword lies where it lay until the hand takes it.
-    /// Returns whether that changed the way out.
+    /// At a switch of space the way in rules: a sword lies where it lay until the hand takes it. If that
+    /// changes the way out, this returns the last frame whose key changed with it.
     pub(super) fn settle_key(
         &mut self,
         component: &Component,
         frame: u32,
-    ) -> Result<bool, EditError> {
+    ) -> Result<Option<u32>, EditError> {
         let track = &self.tracks[&component.id];
-        let Ok(index) = index_at(&track.keys, frame) else { return Ok(false) };
+        let Ok(index) = index_at(&track.keys, frame) else { return Ok(None) };
         let (old, leaving) =
             (track.keys[index].clone(), self.stage(component, frame, Approach::Leaving)?);
         let mut key = old.clone();
-        let values = match (old.arriving, index.checked_sub(1)) {
-            (Some((space, _)), Some(before)) => {
-                let (arriving, path) =
-                    (self.stage(component, frame, Approach::Arriving)?, Setting::Path);
-                let settled = arriving
-                    .settled(&arriving.values.with(path, track.keys[before].values.settings[path]));
+        let values = match old.arriving {
+            Some((space, _)) => {
+                let arriving = self.stage(component, frame, Approach::Arriving)?;
+                let path = track.keys[index.saturating_sub(1)].values.settings[Setting::Path];
+                let settled = arriving.settled(&arriving.values.with(Setting::Path, path));
                 key.arriving = Some((space, settled.offsets));
                 Values { settings: old.values.settings, ..arriving.respaced(&settled, &leaving) }
             }
-            _ => leaving.settled(&leaving.values),
+            None => leaving.settled(&leaving.values),
         };
         if component.is_layered() {
-            key.values.offsets = values.offsets
+            key.values.offsets = values.offsets;
         } else {
-            key.values = values
+            key.values = values;
         }
-        let changes_way_out = old.arriving.is_some() && key.values.offsets != old.values.offsets;
-        if key != old {
-            self.track_mut(component).keys[index] = key;
+        if key == old {
+            return Ok(None);
         }
-        Ok(changes_way_out)
+        let keys = &mut self.track_mut(component).keys[index..];
+        keys[0] = key;
+        let changes_way_out =
+            old.arriving.is_some() && keys[0].values.offsets != old.values.offsets;
+        Ok(changes_way_out.then(|| keep_holding(keys, old.values.offsets, component.size())))
     }
+}
+
+/// The keys that only held the first one's `old` place get its new one, so that they still only hold it.
+/// Returns the last one's frame.
+fn keep_holding(keys: &mut [Key], old: Offsets, size: f32) -> u32 {
+    let (new, mut last) = (keys[0].values.offsets, keys[0].frame);
+    for key in &mut keys[1..] {
+        let offsets = key.arriving.as_mut().map_or(&mut key.values.offsets, |(_, offsets)| offsets);
+        if !(offsets.goal.abs_diff_eq(old.goal, 1e-4 * size)
+            && offsets.orient.abs_diff_eq(old.orient, 0.01))
+        {
+            break;
+        }
+        *offsets = Offsets { pole: offsets.pole + (new.pole - old.pole), ..new };
+        last = key.frame;
+        if key.arriving.is_some() {
+            break;
+        }
+    }
+    last
 }

@@ -68,18 +68,15 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
     let mut stretch = L::splat(block.token, 1.0);
     let mut aim =
         Aim { point: posing.root, frame: posing.end_frame, pole: posing.root, pole_hold: stretch };
-    // With FK on top there is a first solve, to the goal; the last then has only pin and roll to do.
+    // With FK on top there is a first solve, to the goal; the last then has only a pin to meet.
     for is_last in [false, true].into_iter().skip(usize::from(!fk_on_top)) {
         if is_last {
             posing.turn_joints(block);
         }
         if is_last && fk_on_top {
-            aim = Aim {
-                point: posing.end(),
-                frame: posing.end_frame,
-                pole_hold: stretch * 0.0,
-                ..aim
-            };
+            let frame = posing.end_frame * block.rotation(row::ROLL_TURN).inverse();
+            let point = posing.end() - frame * block.vector(row::ROLL_SHIFT);
+            aim = Aim { point, frame, pole_hold: stretch * 0.0, ..aim };
         } else {
             aim = posing.aim(block);
             block.set_vector(row::OUT_TARGET, aim.point);
@@ -89,7 +86,7 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
             aim = pinned(block, aim);
         }
 
-        if is_last && limb.foot.is_some() {
+        if limb.foot.is_some() {
             aim.point = aim.point + aim.frame * block.vector(row::ROLL_SHIFT);
             aim.frame = aim.frame * block.rotation(row::ROLL_TURN);
         }

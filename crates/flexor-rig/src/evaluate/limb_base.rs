@@ -6,10 +6,10 @@ use super::context::Places;
 use super::kernel::{length_of, resting_pole, unsoftened};
 use super::table::{Column, Table, row};
 use super::{Context, Instant, LimbPose};
+use crate::Mix;
 use crate::rig::Limb;
 use crate::scene::Placed;
 use crate::values::{Setting, Values};
-use crate::{Mix, Pivot};
 
 /// A limb's base pose in *limb space*: its parent's space made right-handed, with the first joint at
 /// the origin and the limb's length as the unit. Whatever the file's units, handedness or distance from
@@ -191,10 +191,7 @@ impl LimbBase {
             column.set(row::PIN_FRAME, self.frame_from_scene(frame));
             column.set(row::PIN_PIVOT, limb.pivot(hold.pivot, values));
             column.set(row::PIN_WEIGHT, [hold.weight]);
-            column.set(
-                row::PIN_TURN_WEIGHT,
-                [if hold.pivot == Pivot::End { hold.weight } else { 0.0 }],
-            );
+            column.set(row::PIN_TURN_WEIGHT, [hold.turn_weight()]);
         }
         for index in 0..self.joints.len() {
             column.set(row::of_joint(index, row::FRAME), self.frame(index));

@@ -24,7 +24,10 @@ impl SinglePose {
             (places.goal, places.frame, f64::from(values.settings[Setting::Look]));
         if let Some(hold) = &values.hold {
             let ((position, held_frame), weight) = (context.held(hold), f64::from(hold.weight));
-            (target, frame) = (target.lerp(position, weight), slerp(frame, held_frame, weight));
+            (target, frame) = (
+                target.lerp(position, weight),
+                slerp(frame, held_frame, f64::from(hold.turn_weight())),
+            );
             look += (1.0 - look) * weight;
         }
         if !matches!(component.body, Body::Aim(_)) {

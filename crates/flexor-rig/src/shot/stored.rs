@@ -7,7 +7,7 @@ use flexor::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Shot;
-use super::track::{Key, Pin, Track, index_at};
+use super::track::{Key, Pin, Track, comes_from, index_at};
 use crate::rig::{Component, Rig};
 use crate::values::{Hold, Slot, Values};
 use crate::{Ease, EditError, Mix, Pivot, Space};
@@ -64,6 +64,8 @@ struct StoredPin {
     to: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pivot: Pivot,
+    #[serde(default, skip_serializing_if = "is_default")]
+    turns: bool,
     position: [f32; 3],
     rotation: [f32; 4],
 }
@@ -129,6 +131,7 @@ fn store_track(rig: &Rig, component: &Component, track: &Track) -> StoredTrack {
         fade: pin.fade,
         to: pin.hold.to.map(|bone| rig.skeleton().name(bone).to_owned()),
         pivot: pin.hold.pivot,
+        turns: pin.hold.turns,
         position: pin.hold.position.to_array(),
         rotation: pin.hold.rotation.to_array(),
     };
@@ -162,6 +165,7 @@ fn load_track(rig: &Rig, component: &Component, stored: &StoredTrack) -> Result<
         let hold = Hold {
             to,
             pivot: pin.pivot,
+            turns: pin.turns,
             ..Hold::new(Vec3::from(pin.position), Quat::from_array(pin.rotation))
         };
         if !hold.is_usable() {
@@ -196,8 +200,8 @@ fn load_keys(
         if let Some(space) = &key.space {
             values.space = rig.follow(space)?;
         }
-        let switched_from =
-            keys.last().map(|last| last.values.space).filter(|&space| space != values.space);
+        let switched_from = comes_from(&keys, key.frame, component.defaults.space)
+            .filter(|&space| space != values.space);
         let arriving = switched_from.zip(Some(read(&key.arriving)?.offsets));
         keys.push(Key { frame: key.frame, ease: key.ease, values, arriving });
     }

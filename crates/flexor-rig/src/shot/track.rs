@@ -21,7 +21,7 @@ pub(crate) struct Key {
     pub(crate) frame: u32,
     pub(crate) ease: Ease,
     pub(crate) values: Values,
-    /// At a switch of space: the same place, in the space of the key before.
+    /// At a switch of space: the same place, in the space that it [`comes_from`].
     pub(crate) arriving: Option<(Follow, Offsets)>,
 }
 
@@ -43,6 +43,11 @@ pub(crate) enum Approach {
 
 pub(crate) fn index_at(keys: &[Key], frame: u32) -> Result<usize, usize> {
     keys.binary_search_by_key(&frame, |key| key.frame)
+}
+
+/// The space before a key: that of the key before it, or before the first key the component's default.
+pub(crate) fn comes_from(earlier: &[Key], frame: u32, default: Follow) -> Option<Follow> {
+    earlier.last().map(|key| key.values.space).or((frame > 0).then_some(default))
 }
 
 /// Adds a key or gives it new values. It keeps its ease unless another is given.
@@ -109,9 +114,9 @@ impl Track {
         approach: Approach,
         seam: Option<(u32, u32)>,
     ) -> Values {
-        let mut values =
-            sample(&self.keys, frame, approach, seam).unwrap_or_else(|| defaults.clone());
-        if let Some(fk) = sample(&self.fk_keys, frame, approach, seam) {
+        let mut values = sample(&self.keys, defaults.space, frame, approach, seam)
+            .unwrap_or_else(|| defaults.clone());
+        if let Some(fk) = sample(&self.fk_keys, defaults.space, frame, approach, seam) {
             values.take_fk_from(&fk);
         }
         Values { hold: self.hold(frame), ..values }
@@ -142,19 +147,19 @@ impl Track {
 
 fn sample(
     keys: &[Key],
+    default_space: Follow,
     frame: f64,
     approach: Approach,
     seam: Option<(u32, u32)>,
 ) -> Option<Values> {
     let next = keys.partition_point(|key| f64::from(key.frame) <= frame);
-    let Some(index) = next.checked_sub(1) else {
-        return keys.first().map(|key| key.values.clone());
-    };
-    let key = &keys[index];
-    if f64::from(key.frame) == frame && approach == Approach::Arriving && index > 0 {
-        let before = &keys[index - 1].values;
+    let index = next.saturating_sub(1);
+    let key = keys.get(index)?;
+    if next == 0 || (f64::from(key.frame) == frame && approach == Approach::Arriving) {
+        let space =
+            comes_from(&keys[..index], key.frame, default_space).unwrap_or(key.values.space);
         let offsets = key.arriving.map_or(key.values.offsets, |(_, offsets)| offsets);
-        return Some(Values { space: before.space, offsets, ..key.values.clone() });
+        return Some(Values { space, offsets, ..key.values.clone() });
     }
     if f64::from(key.frame) == frame || next == keys.len() || key.ease == Ease::Step {
         return Some(key.values.clone());

@@ -1,5 +1,5 @@
 use flexor::{Quat, Vec3};
-use flexor_rig::{Ease, Mix, Operation};
+use flexor_rig::{Ease, Mix, Operation, WarningKind};
 
 use super::fixture::*;
 use crate::harness::assert_near;
@@ -68,6 +68,10 @@ fn any_bone_can_be_posed_on_top_of_its_limb() {
         assert_near(puppet.at(0.0, bone), to, 1e-6);
     }
     assert!(puppet.shot.keyed_components().any(|name| name == "hips"));
+    assert_eq!(
+        puppet.apply(0, "arm.L.wrist", Operation::MoveBy(Vec3::Y * 0.01))[0].kind,
+        WarningKind::Overlaid
+    );
 }
 
 #[test]

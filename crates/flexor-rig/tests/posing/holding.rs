@@ -26,9 +26,7 @@ fn a_space_switches_without_a_jump_whichever_is_keyed_first() {
             for frame in [10.0, 20.0] {
                 assert_same(&puppet.joints(frame - 1e-3), &puppet.joints(frame), 1e-4);
             }
-            if body_first {
-                assert_near(puppet.at(17.0, "Hand.L"), puppet.at(10.0, "Hand.L"), 5e-5);
-            }
+            assert_near(puppet.at(17.0, "Hand.L"), puppet.at(10.0, "Hand.L"), 5e-5);
             let from_hips = |frame| {
                 puppet.turn_of(frame, "Hips").inverse()
                     * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Hips"))
@@ -160,4 +158,34 @@ fn a_pin_on_the_toe_lets_the_foot_turn_about_it() {
         degrees_between(puppet.turn_of(5.0, "Foot.L"), Quat::from_rotation_y(20f32.to_radians()))
             < 0.01
     );
+}
+
+#[test]
+fn a_first_key_s_space_acts_only_from_that_key() {
+    let mut puppet = person().plain();
+    sway(&mut puppet);
+    puppet.space(10, "leg.L", "parent");
+    puppet.space(10, "bone:Sword", "bone:Hand.L");
+    for frame in [0.0, 5.0, 10.0] {
+        assert_near(puppet.at(frame, "Foot.L"), [0.1, 0.2, 0.0], 1e-5);
+        assert_near(puppet.at(frame, "SwordTip"), [0.5, 1.1, 1.0], 1e-5);
+    }
+    assert!(puppet.at(30.0, "Foot.L").y < 0.11 && puppet.at(30.0, "Sword").y < 1.01);
+}
+
+#[test]
+fn a_pinned_hand_can_be_turned_and_placed_again_at_the_pin_s_start() {
+    let mut puppet = person().plain();
+    puppet.move_to(0, "arm.L.wrist", [0.5, 1.3, 0.2]);
+    puppet.exactly(0, "arm.L", Operation::pin_until(30));
+    sway(&mut puppet);
+    puppet.move_to(0, "arm.L.wrist", [0.45, 1.25, 0.2]);
+    puppet.turn(15, "arm.L.wrist", Vec3::X, 20.0);
+    (0..=30)
+        .for_each(|frame| assert_near(puppet.at(frame as f32, "Hand.L"), [0.45, 1.25, 0.2], 1e-5));
+    assert!(
+        degrees_between(puppet.turn_of(15.0, "Hand.L"), Quat::from_rotation_x(20f32.to_radians()))
+            < 0.01
+    );
+    assert!(degrees_between(puppet.turn_of(14.0, "Hand.L"), puppet.turn_of(15.0, "Hand.L")) < 2.0);
 }

@@ -116,3 +116,13 @@ fn keys_survive_a_change_of_mix() {
         assert_same(after.as_flattened(), before.as_flattened(), 5e-5);
     }
 }
+
+#[test]
+fn a_rolled_leg_is_straight_before_it_leaves_its_goal() {
+    for mix in [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk] {
+        let mut puppet = person().with_mix(mix).plain();
+        puppet.set(0, "leg.L", "roll", 25.0);
+        puppet.apply(0, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.1, -0.2, 0.0)));
+        assert_near(puppet.at(0.0, "Foot.L"), [0.1, 0.0, 0.0], 1e-5);
+    }
+}
