@@ -72,10 +72,11 @@ impl Document {
     }
 
     /// Sets whether the last key of each component matches its first.
-    pub fn set_looping(&mut self, looping: bool) {
-        let mut state = self.state().clone();
-        state.shot.set_looping(looping);
-        self.history.push(state);
+    ///
+    /// # Errors
+    /// The first keys' spaces make a cycle at the last keys.
+    pub fn set_looping(&mut self, looping: bool) -> Result<Vec<Warning>, Error> {
+        self.step(|state, _| state.shot.set_looping(looping).map_err(Error::new))
     }
 }
 
@@ -99,7 +100,7 @@ impl State {
         }
         // The loop is closed last, or each edit in turn would be taken for the last key.
         if script.looping.is_some() {
-            self.shot.set_looping(false);
+            self.shot.set_looping(false).map_err(Error::new)?;
         }
         let mut warnings = Vec::new();
         if script.entries.is_empty() {
@@ -112,7 +113,10 @@ impl State {
             warnings.extend(raised.iter().map(|warning| format!("{place}: {warning}")));
         }
         if script.looping == Some(true) {
-            self.shot.set_looping(true);
+            let raised = self.shot.set_looping(true).map_err(Error::new)?;
+            warnings.extend(
+                raised.iter().map(|warning| format!("{}: {warning}", script.source.place(1))),
+            );
         }
         Ok(warnings)
     }

@@ -178,7 +178,7 @@ fn read(root: &Node, path: &Path, options: &ReadOptions) -> Result<Document, Err
         }
         state.shot.set_fps(file.fps).map_err(Error::new).map_err(at(&["fps"]))?;
         state.fps_is_chosen = file.fps != natural_fps(state.shot.base());
-        state.shot.set_looping(file.looping);
+        state.shot.set_looping(file.looping).map_err(Error::new).map_err(at(&["loop"]))?;
         state.shot.set_keys(&file.keys).map_err(Error::new).map_err(at(&["keys"]))?;
         file.bake.check().map_err(at(&["bake"]))?;
         state.bake = file.bake;

@@ -133,6 +133,8 @@ pub enum WarningKind {
     /// One of the limb's joints has `bone:NAME` keys too. They act after the limb, so its bones are not
     /// where its handles are.
     Overlaid,
+    /// A loop made a component's last key match its first, though the shot goes on after that key.
+    LastKeyReplaced,
     /// A scale would need shear, which a clip cannot hold. Joints are exact; the skin is near.
     Shear,
 }
@@ -155,6 +157,10 @@ impl fmt::Display for Warning {
             WarningKind::Overlaid => formatter.write_str(
                 "one of its joints also has bone:NAME keys, which move the bones away from this \
                  handle; use the component's own handles for its joints",
+            ),
+            WarningKind::LastKeyReplaced => formatter.write_str(
+                "the loop made this last key match the first; to keep its pose, add a key at the \
+                 loop's end",
             ),
             WarningKind::Shear => formatter.write_str(
                 "this scale needs shear, which a clip cannot hold; the joints are exact and the \

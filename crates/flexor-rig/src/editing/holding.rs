@@ -51,11 +51,7 @@ impl Shot {
             let values = old.respaced(&old.settled(&old.values), &new);
             last_offsets = Some(values.offsets);
             let key = &mut self.track_mut(component).keys[index];
-            if component.is_layered() {
-                key.values.offsets = values.offsets
-            } else {
-                key.values = values
-            }
+            key.restate(values, component.is_layered());
             // An end follows its space only as far as it goes by its goal.
             for setting in [Setting::Path, Setting::Look] {
                 if space != Follow::Parent && component.has(setting) {

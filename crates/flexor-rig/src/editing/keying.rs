@@ -80,6 +80,15 @@ impl Shot {
             (fk, ik)
         };
         let ((fk, ik), (old_fk, old_ik)) = (split(&values), split(&stage.values));
+        if sides == Sides::Ik && fk != old_fk {
+            // The FK side was not asked for, so its change must not reach back past the IK side's last key.
+            let before = track.keys.iter().rfind(|key| key.frame < frame).map(|key| key.frame);
+            if let Some(before) = before {
+                let held =
+                    track.sample(&component.defaults, f64::from(before), Approach::Leaving, None);
+                put(&mut track.fk_keys, before, split(&held).0, None);
+            }
+        }
         if sides != Sides::Ik || fk != old_fk {
             put(&mut track.fk_keys, frame, fk, ease);
         }
@@ -304,11 +313,7 @@ impl Shot {
             }
             None => leaving.settled(&leaving.values),
         };
-        if component.is_layered() {
-            key.values.offsets = values.offsets;
-        } else {
-            key.values = values;
-        }
+        key.restate(values, component.is_layered());
         if key == old {
             return Ok(None);
         }

@@ -40,11 +40,9 @@ impl LimbStage<'_> {
     /// What to ask of the end to get an unshaped pose again: a goal out of reach is kept as given.
     pub(super) fn asked_end(&self, values: &Values, pose: &LimbPose) -> Vec3 {
         let is_past_reach = pose.wanted.distance(pose.root) > length_of(&pose.segments) + TOLERANCE;
-        if is_past_reach && values.settings[Setting::Curl] == 0.0 {
-            pose.wanted
-        } else {
-            pose.end()
-        }
+        let moves_after_solve = self.limb.is_chain()
+            && (values.settings[Setting::Curl] != 0.0 || values.hold.is_some());
+        if is_past_reach && !moves_after_solve { pose.wanted } else { pose.end() }
     }
 
     /// How far softness needs the goal to be past `target`, for the end to come to it.
@@ -62,7 +60,7 @@ impl LimbStage<'_> {
 
     /// What a pin must hold, in the scene, for the limb to stay as it is.
     pub(super) fn held(&self, values: &Values, pivot: Pivot) -> (DVec3, DQuat) {
-        let pose = self.unshaped(&self.solve(values), values);
+        let pose = self.solve(values);
         let end = if pose.stretch > 1.0 { pose.wanted } else { pose.end() };
         let (end, frame) = self.unrolled(values, end, pose.end_frame);
         let point = end + frame * self.limb.pivot(pivot, values);

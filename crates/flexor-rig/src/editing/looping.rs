@@ -1,12 +1,14 @@
 //! Making a shot's last pose its first.
 
+use std::sync::Arc;
+
 use flexor::Vec3;
 use flexor::glam::DVec3;
 
 use crate::rig::{Body, Component};
-use crate::shot::track::{Approach, Key};
+use crate::shot::track::{Approach, Key, Track};
 use crate::values::{Follow, Values};
-use crate::{EditError, Shot};
+use crate::{EditError, Shot, Warning, WarningKind};
 
 /// Which end of a loop the other is made to match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,15 +22,36 @@ impl Shot {
     /// distance that `root` and `hips` have travelled; so make the keys first. Splines then run across
     /// the seam, a pin on the last frame holds where the end was on the first, and an edit at either
     /// end of the shot changes both.
-    pub fn set_looping(&mut self, looping: bool) {
-        self.looping = looping;
+    ///
+    /// It warns of each component that loses a pose because its keys end before the shot's do.
+    ///
+    /// # Errors
+    /// The first keys' spaces make a cycle at the last keys. The shot is then as it was.
+    pub fn set_looping(&mut self, looping: bool) -> Result<Vec<Warning>, EditError> {
+        let mut closed = Self { looping, ..self.clone() };
         if looping {
-            let mut closed = self.clone();
-            // It fails only for a figure that is scaled to nothing, which has no pose to match.
-            if closed.close_loop(Lead::First).is_ok() {
-                *self = closed;
-            }
+            closed.close_loop(Lead::First)?;
         }
+        let lost_pose = |(&id, track): (&usize, &Arc<Track>)| {
+            let frame = track
+                .extent()
+                .map(|(_, last)| last)
+                .filter(|last| Some(*last) < self.last_key())?;
+            let component = self.rig.get(id);
+            let [was, is] =
+                [&*self, &closed].map(|shot| shot.stage(component, frame, Approach::Leaving).ok());
+            let [was, is] =
+                [was?, is?].map(|stage| stage.place(&stage.values, component.end_handle().part).0);
+            let on = component.name().to_owned();
+            (was.distance(is) > 0.05 * component.size).then_some(Warning {
+                on,
+                frame,
+                kind: WarningKind::LastKeyReplaced,
+            })
+        };
+        let warnings = self.tracks.iter().filter_map(lost_pose).collect();
+        *self = closed;
+        Ok(warnings)
     }
 
     /// After an edit at `frame`, in a shot whose keys ran from `first` to `last` before it.

@@ -10,7 +10,7 @@ use crate::rig::{Body, Component, Part, Rig};
 use crate::scene::Placed;
 use crate::shot::track::Approach;
 use crate::values::{Follow, Setting, Slot, Values};
-use crate::{Ease, EditError, Operation, Shot, Space};
+use crate::{Ease, EditError, Operation, Shot, Side, Space};
 
 #[derive(Clone, Copy, Debug)]
 struct Plane {
@@ -41,6 +41,9 @@ impl Plane {
     }
 }
 
+/// A component, and the one that is to be its mirror image.
+type Pair<'a> = (&'a Component, &'a Component);
+
 /// A component, its other side (or itself, in the middle of the body) and the plane between them.
 #[derive(Clone, Copy)]
 pub(super) struct Reflection<'a> {
@@ -62,6 +65,43 @@ impl Rig {
             component.handles().iter().map(|handle| handle.part).collect::<Vec<_>>()
         };
         (parts(other) == parts(component)).then_some(other)
+    }
+
+    /// Those of the components that are on one side, each with its other side.
+    pub(super) fn mirrored_pairs<'a>(
+        &'a self,
+        components: &[&'a Component],
+        side: Side,
+    ) -> Vec<Pair<'a>> {
+        let leftward =
+            |one: &Component| self.figure().position(one.bones()[0]).dot(self.figure().left());
+        let is_on_side = |(from, to): &Pair<'_>| {
+            let by_name = from
+                .other_name()
+                .filter(|_| bone_target(from.name()).is_none())
+                .map(|other| other.ends_with('R'));
+            by_name.unwrap_or(leftward(from) > leftward(to)) == (side == Side::Left)
+        };
+        components
+            .iter()
+            .filter_map(|&from| Some((from, self.other_side(from)?)))
+            .filter(is_on_side)
+            .collect()
+    }
+
+    /// Each component after its other side, or after itself if it is in the middle of the body.
+    pub(super) fn flipped_pairs<'a>(&'a self, components: &[&'a Component]) -> Vec<Pair<'a>> {
+        let is_middle = |one: &Component| {
+            !one.is_root() && one.other_name().is_none() && one.id < self.components().len()
+        };
+        let pair =
+            |&to: &&'a Component| Some((self.other_side(to).or(is_middle(to).then_some(to))?, to));
+        let mut pairs: Vec<_> = components.iter().filter_map(pair).collect();
+        // A bone that is keyed on one side only must still reach the other.
+        let unkeyed =
+            pairs.iter().filter(|(from, _)| !components.iter().any(|one| one.id == from.id));
+        pairs.extend(unkeyed.map(|&(from, to)| (to, from)).collect::<Vec<_>>());
+        pairs
     }
 
     fn other_bone(&self, bone: Bone) -> Option<Bone> {
@@ -239,7 +279,7 @@ impl Shot {
     /// Gives the second of each pair the mirror image of the first, as all of them stand now.
     pub(super) fn reflect(
         &mut self,
-        pairs: &[(&Component, &Component)],
+        pairs: &[Pair<'_>],
         frame: u32,
         whole: bool,
         ease: Option<Ease>,

@@ -18,7 +18,7 @@ use keying::Sides;
 
 use crate::rig::{Component, Rig, Target};
 use crate::shot::track::Approach;
-use crate::{Edit, EditError, Operation, Shot, Side, Warning, WarningKind};
+use crate::{Edit, EditError, Operation, Shot, Warning, WarningKind};
 
 /// An edit's operation, on one thing: there are two of these when it is mirrored.
 struct Step<'a> {
@@ -145,10 +145,10 @@ impl Shot {
     }
 
     /// The operations that suit one component, a pair or the whole pose alike.
-    fn apply_to_all(
+    fn apply_to_all<'a>(
         &mut self,
-        rig: &Rig,
-        components: &[&Component],
+        rig: &'a Rig,
+        components: &[&'a Component],
         edit: &Edit,
         whole: bool,
     ) -> Result<(), EditError> {
@@ -169,39 +169,9 @@ impl Shot {
             Operation::MoveKey(to) => self.move_keys(components, frame, to),
             Operation::CopyFrom(from) => self.copy_keys(components, from, frame, ease),
             Operation::MirrorFrom(side) => {
-                let is_on_side = |from: &Component| {
-                    let leftward = |one: &Component| {
-                        rig.figure().position(one.bones()[0]).dot(rig.figure().left())
-                    };
-                    let by_place =
-                        rig.other_side(from).is_some_and(|other| leftward(from) > leftward(other));
-                    let is_left = from.other_name().map_or(by_place, |other| other.ends_with('R'));
-                    is_left == (side == Side::Left)
-                };
-                let pairs = components
-                    .iter()
-                    .filter(|from| is_on_side(from))
-                    .filter_map(|&from| Some((from, rig.other_side(from)?)));
-                self.reflect(&pairs.collect::<Vec<_>>(), frame, false, ease)
+                self.reflect(&rig.mirrored_pairs(components, side), frame, false, ease)
             }
-            Operation::Flip => {
-                let is_middle = |one: &Component| {
-                    !one.is_root() && one.other_name().is_none() && one.id < rig.components().len()
-                };
-                let pair = |&to: &&'_ Component| {
-                    Some((
-                        rig.other_side(to).or(is_middle(to).then(|| rig.get(to.id)))?,
-                        rig.get(to.id),
-                    ))
-                };
-                let mut pairs: Vec<_> = components.iter().filter_map(pair).collect();
-                // A bone that is keyed on one side only must still reach the other.
-                let unkeyed = pairs
-                    .iter()
-                    .filter(|(from, _)| !components.iter().any(|one| one.id == from.id));
-                pairs.extend(unkeyed.map(|&(from, to)| (to, from)).collect::<Vec<_>>());
-                self.reflect(&pairs, frame, whole, ease)
-            }
+            Operation::Flip => self.reflect(&rig.flipped_pairs(components), frame, whole, ease),
             _ => Err(EditError::NotAllowed {
                 on: edit.on.clone(),
                 operation: edit.operation.name(),

@@ -77,6 +77,7 @@ impl Shot {
         for component in
             parts.iter().filter(|one| !planted.iter().any(|planted| planted.id == one.id))
         {
+            self.fence(component, frame, &reaches)?;
             let stage = self.stage(component, frame, Approach::Leaving)?;
             let mut values = stage.settled(&stage.values);
             for (joint, solved) in puppet
@@ -99,6 +100,30 @@ impl Shot {
             self.write_key(&stage, frame, &values, Sides::Ik, ease)?;
         }
         self.replant(hips, &planted, &puppet, frame)
+    }
+
+    /// A component holds its outermost keys. So on a side where it has none, it is keyed as it stands
+    /// where the dragged limb next is, and the pull goes no further in time than the drag does.
+    fn fence(
+        &mut self,
+        component: &Component,
+        frame: u32,
+        reaches: &[(&Component, DVec3)],
+    ) -> Result<(), EditError> {
+        for (dragged, _) in reaches {
+            let neighbours = |one: &Component| {
+                self.tracks.get(&one.id).map_or([None; 2], |track| track.neighbours(frame))
+            };
+            let open_sides = neighbours(dragged)
+                .into_iter()
+                .zip(neighbours(component))
+                .filter(|(_, own)| own.is_none());
+            for keyed in open_sides.filter_map(|(keyed, _)| keyed) {
+                let stage = self.stage(component, keyed, Approach::Leaving)?;
+                self.write_key(&stage, keyed, &stage.settled(&stage.values), Sides::Both, None)?;
+            }
+        }
+        Ok(())
     }
 
     fn puppet<'a>(&self, parts: &[&'a Component], frame: u32) -> Result<Puppet<'a>, EditError> {

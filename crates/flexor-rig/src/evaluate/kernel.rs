@@ -65,27 +65,31 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
         posing.turn_blade(block, turn);
     }
     let fk_on_top = limb.mix == Mix::FkOnIk;
+    if !fk_on_top {
+        posing.turn_joints(block);
+    }
+    let mut aim = posing.aim(block);
+    block.set_vector(row::OUT_TARGET, aim.point);
+    block.set_vector(row::OUT_POLE, aim.pole);
+
+    // FK on top and curl move the end after the solve. A pin holds what is seen, so it then needs
+    // a second solve. This is a loop so that the solve is inlined once.
+    let solves = if fk_on_top || limb.is_chain() { 2 } else { 1 };
     let mut stretch = L::splat(block.token, 1.0);
-    let mut aim =
-        Aim { point: posing.root, frame: posing.end_frame, pole: posing.root, pole_hold: stretch };
-    // With FK on top there is a first solve, to the goal; the last then has only a pin to meet.
-    for is_last in [false, true].into_iter().skip(usize::from(!fk_on_top)) {
-        if is_last {
-            posing.turn_joints(block);
-        }
-        if is_last && fk_on_top {
+    for solve in 1..=solves {
+        if solve == 2 {
+            if fk_on_top {
+                posing.turn_joints(block)
+            } else {
+                posing.curl(block)
+            }
             let frame = posing.end_frame * block.rotation(row::ROLL_TURN).inverse();
             let point = posing.end() - frame * block.vector(row::ROLL_SHIFT);
             aim = Aim { point, frame, pole_hold: stretch * 0.0, ..aim };
-        } else {
-            aim = posing.aim(block);
-            block.set_vector(row::OUT_TARGET, aim.point);
-            block.set_vector(row::OUT_POLE, aim.pole);
         }
-        if is_last {
+        if solve == solves {
             aim = pinned(block, aim);
         }
-
         if limb.foot.is_some() {
             aim.point = aim.point + aim.frame * block.vector(row::ROLL_SHIFT);
             aim.frame = aim.frame * block.rotation(row::ROLL_TURN);
@@ -93,9 +97,14 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
         if limb.blade.is_some() {
             posing.follow_with_blade(block, aim.point);
         }
+        if solve == 1 || fk_on_top {
+            block.set_vector(row::OUT_WANTED, aim.point);
+        }
         stretch = stretch * posing.reach_for(aim, setting(block, Setting::Stretch));
     }
-    posing.shape(block);
+    if limb.shape == Shape::Fold {
+        posing.shape_fold(block);
+    }
 
     for (index, segment) in posing.segments.iter().enumerate() {
         block.set_rotation(row::of_joint(index, row::OUT_TURN), segment.turn);
@@ -103,7 +112,6 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
     block.set_rotation(row::OUT_END, posing.end_frame);
     block.set_rotation(row::OUT_BLADE, posing.blade);
     block.set_number(row::OUT_STRETCH, stretch);
-    block.set_vector(row::OUT_WANTED, aim.point);
 }
 
 #[inline(always)]
@@ -345,23 +353,22 @@ impl<'a, L: Lane> Posing<'a, L> {
         factor
     }
 
-    /// The settings that apply after the solve. `LimbPose::unshaped` undoes them.
+    /// This and `curl` apply after the solve, and `LimbPose::unshaped` undoes them.
     #[inline(always)]
-    fn shape(&mut self, block: &Block<'_, L>) {
-        match self.limb.shape {
-            Shape::TwoBone => {}
-            Shape::Fold => {
-                let outward = self.limb.outward * RADIANS;
-                kernel::pitch(self.segments, setting(block, Setting::Pitch));
-                kernel::bow(self.segments, setting(block, Setting::Bow) * -outward);
-                kernel::twist(self.segments, setting(block, Setting::Twist) * outward);
-            }
-            Shape::Chain(_) => curl(
-                self.segments,
-                setting(block, Setting::Curl),
-                #[inline(always)]
-                |index| block.rotation(row::of_joint(index, row::FRAME)),
-            ),
-        }
+    fn shape_fold(&mut self, block: &Block<'_, L>) {
+        let outward = self.limb.outward * RADIANS;
+        kernel::pitch(self.segments, setting(block, Setting::Pitch));
+        kernel::bow(self.segments, setting(block, Setting::Bow) * -outward);
+        kernel::twist(self.segments, setting(block, Setting::Twist) * outward);
+    }
+
+    #[inline(always)]
+    fn curl(&mut self, block: &Block<'_, L>) {
+        curl(
+            self.segments,
+            setting(block, Setting::Curl),
+            #[inline(always)]
+            |index| block.rotation(row::of_joint(index, row::FRAME)),
+        );
     }
 }

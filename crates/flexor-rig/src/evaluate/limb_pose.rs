@@ -26,7 +26,7 @@ pub(crate) struct LimbPose {
     pub(crate) end_frame: Quat,
     /// Where the channels asked the end to be, before any pin and roll.
     pub(crate) target: Vec3,
-    /// The same after them. It may be out of reach.
+    /// The same after them, except that a chain's pin comes later. It may be out of reach.
     pub(crate) wanted: Vec3,
     /// Where the channels put the pole.
     pub(crate) pole: Vec3,

@@ -33,8 +33,7 @@ pub(crate) struct Roll {
 }
 
 impl Roll {
-    pub(crate) const NONE: Self =
-        Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
+    const NONE: Self = Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
 }
 
 impl Limb {

@@ -34,6 +34,17 @@ pub(crate) struct Pin {
     pub(crate) hold: Hold,
 }
 
+impl Key {
+    /// Takes values that give the pose that it had. The IK side of a layered limb holds no FK.
+    pub(crate) fn restate(&mut self, values: Values, is_layered: bool) {
+        if is_layered {
+            self.values.offsets = values.offsets;
+        } else {
+            self.values = values;
+        }
+    }
+}
+
 /// At a key that switches space, which of its two spaces is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Approach {
@@ -98,6 +109,12 @@ impl Track {
         let (fk_first, fk_last) =
             if self.fk_keys.is_empty() { (first, last) } else { reach(&self.fk_keys) };
         first.min(fk_first)..=last.max(fk_last)
+    }
+
+    /// The keyed frames just before and just after a frame.
+    pub(crate) fn neighbours(&self, frame: u32) -> [Option<u32>; 2] {
+        let frames = self.frames().into_iter();
+        [frames.clone().rfind(|&keyed| keyed < frame), frames.clone().find(|&keyed| keyed > frame)]
     }
 
     /// The pin that holds a frame at full weight.

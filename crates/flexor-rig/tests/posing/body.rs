@@ -126,3 +126,29 @@ fn a_pull_past_all_reach_still_leaves_the_feet() {
         );
     }
 }
+
+#[test]
+fn a_pull_stays_between_the_dragged_limb_s_keys() {
+    let mut puppet = person().plain();
+    puppet.play_noise(1);
+    let source = [0.0, 4.0, 14.0, 25.0].map(|frame| (frame, puppet.joints(frame)));
+    [4, 14].into_iter().for_each(|frame| puppet.exactly(frame, "arm.L", Operation::Reset));
+    puppet
+        .shot
+        .apply(
+            &puppet.edit(9, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, -0.3, 0.5))).pulling(),
+        )
+        .unwrap();
+    source.iter().for_each(|(frame, joints)| assert_same(&puppet.joints(*frame), joints, 0.0));
+}
+
+#[test]
+fn a_curled_chain_keeps_its_pin() {
+    let mut puppet = person().plain();
+    puppet.set(0, "spine", "curl", 20.0);
+    let tip = puppet.at(0.0, "Neck");
+    puppet.exactly(0, "spine", Operation::pin_until(20));
+    puppet.key(0, "hips", Ease::Smooth);
+    puppet.move_by(20, "hips", [0.02, 0.02, 0.0]);
+    (0..=25).for_each(|frame| assert_near(puppet.at(frame as f32, "Neck"), tip, 2e-5));
+}

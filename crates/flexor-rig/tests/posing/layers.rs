@@ -126,3 +126,15 @@ fn a_rolled_leg_is_straight_before_it_leaves_its_goal() {
         assert_near(puppet.at(0.0, "Foot.L"), [0.1, 0.0, 0.0], 1e-5);
     }
 }
+
+#[test]
+fn ending_a_stretch_changes_no_key() {
+    for mix in MIXES {
+        let mut puppet = person().with_mix(mix).plain();
+        puppet.set(0, "leg.L", "stretch", 1.0);
+        puppet.move_by(10, "leg.L.ankle", [0.0, -0.4, 0.0]);
+        let before = [0.0, 10.0, 20.0].map(|frame| (frame, puppet.joints(frame)));
+        puppet.set(20, "leg.L", "stretch", 0.0);
+        before.iter().for_each(|(frame, joints)| assert_same(&puppet.joints(*frame), joints, 1e-3));
+    }
+}

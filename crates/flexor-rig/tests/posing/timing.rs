@@ -72,7 +72,13 @@ fn a_loop_ends_as_it_starts_one_stride_on() {
     puppet.key(0, "arm.L", Ease::Smooth);
     puppet.turn(12, "arm.L.shoulder", Vec3::Y, 30.0);
     puppet.turn(24, "arm.L.shoulder", Vec3::Y, -10.0);
-    puppet.shot.set_looping(true);
+    puppet.key(4, "arm.R", Ease::Smooth);
+    puppet.turn(16, "arm.R.shoulder", Vec3::Z, 30.0);
+    let warnings = puppet.shot.set_looping(true).unwrap();
+    assert_eq!(
+        warnings.iter().map(|warning| (&*warning.on, warning.frame)).collect::<Vec<_>>(),
+        [("arm.R", 16)]
+    );
     let assert_seamless = |puppet: &Puppet| {
         let body = 1..puppet.bone("Sword").index();
         let carried: Vec<Vec3> =
