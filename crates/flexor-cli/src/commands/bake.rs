@@ -42,7 +42,9 @@ pub(crate) fn run(args: &Args) -> Result {
     settings.name = args.name.clone().unwrap_or(settings.name);
     settings.write_ragdoll |= args.write_ragdoll;
     document.set_bake_settings(settings)?;
-    bake(&document, &args.output, args.save.as_deref()).map(drop)
+    bake(&document, &args.output, args.save.as_deref())?;
+    terminal::warn(document.export_warnings());
+    Ok(())
 }
 
 /// Bakes and writes the clip, and the shot if there is a place to `save` it.

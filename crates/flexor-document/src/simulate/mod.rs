@@ -17,6 +17,11 @@ const OVERRIDDEN: &str = "the output still has its spring bones, and a viewer th
                           override the baked motion";
 
 impl Document {
+    /// What someone who exports the bake should know, beyond the bake's own warnings.
+    pub fn export_warnings(&self) -> Vec<String> {
+        self.bake_settings().springs.then(|| OVERRIDDEN.to_owned()).into_iter().collect()
+    }
+
     /// The character's spring bones.
     ///
     /// # Errors
@@ -82,7 +87,6 @@ impl Document {
                 looping,
             };
             springs::simulate(&springs, &mut frames, weather).map_err(|error| self.blame(error))?;
-            baked.warnings.push(OVERRIDDEN.to_owned());
         }
         baked.clip = frames
             .into_clip(&self.character().skeleton, &baked.clip)

@@ -235,6 +235,9 @@ fn exporting(document: Document, path: PathBuf) -> Job {
         let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
         document.export(&baked, &path)?;
         let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
-        Ok(Outcome::Done { summary, warnings: baked.warnings })
+        Ok(Outcome::Done {
+            summary,
+            warnings: [baked.warnings, document.export_warnings()].concat(),
+        })
     })
 }

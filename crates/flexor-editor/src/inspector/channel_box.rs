@@ -180,6 +180,7 @@ fn meaning(row: &str) -> Option<&'static str> {
         "curl" => "bends every joint",
         "look" => "1 faces the target",
         "fk overreach" => "past a straight limb",
+        "fk roll" | "fk bank" => "the leg is bent for",
         _ => return None,
     })
 }

@@ -53,14 +53,14 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
         .collect();
 
     let mut locking = Locking { shot: shot.clone(), take: &take, locked: Locked::default() };
-    locking.shot.set_looping(false);
+    locking.shot.set_looping(false)?;
     locking.lower_hips(&held)?;
     for (leg, held) in held.iter().enumerate() {
         locking.key_free_ends(leg, held)?;
         held.iter().try_for_each(|held| locking.pin(leg, held))?;
     }
     if locking.locked.contacts > 0 {
-        locking.shot.set_looping(shot.is_looping());
+        locking.shot.set_looping(shot.is_looping())?;
         *shot = locking.shot;
     }
     Ok(locking.locked)
