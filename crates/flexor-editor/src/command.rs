@@ -251,7 +251,7 @@ impl Editor {
     pub(crate) fn can_run(&self, command: Command) -> bool {
         match command {
             Command::Undo => self.session.can_undo(),
-            Command::Redo => self.session.document().can_redo(),
+            Command::Redo => self.session.can_redo(),
             Command::Springs => self.session.has_springs(),
             Command::PastePose => self.session.copied_frame.is_some(),
             _ => true,
@@ -277,7 +277,7 @@ impl Editor {
             Command::SaveRig => files.browse(Purpose::SaveRig, session),
             Command::Quit => files.leave(Leaving::Quit, session),
             Command::Undo => session.undo(),
-            Command::Redo => session.alter(|document| _ = document.redo()),
+            Command::Redo => session.redo(),
             Command::Move => session.controls.tool = Tool::Move,
             Command::Rotate => session.controls.tool = Tool::Rotate,
             Command::Scale => session.controls.tool = Tool::Scale,
@@ -295,6 +295,7 @@ impl Editor {
             Command::CopyPose => {
                 session.copied_frame = Some(frame);
                 session.messages.note(format!("Copied frame {frame}. V pastes it on another."));
+                session.warn_of_unkeyed("copied");
             }
             Command::PastePose => {
                 let source = session.copied_frame.unwrap_or(frame);

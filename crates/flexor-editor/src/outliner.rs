@@ -23,7 +23,8 @@ impl Outliner {
             ui.spacing_mut().indent = 12.0;
             ui.visuals_mut().indent_has_left_vline = false;
             if self.search.is_empty() {
-                grouped(ui, session)
+                grouped(ui, session);
+                meshes(ui, session);
             } else {
                 found(ui, session, &self.search)
             }
@@ -64,6 +65,28 @@ fn grouped(ui: &mut Ui, session: &mut Session) {
             bones.iter().for_each(|name| row(ui, session, name));
         });
     }
+}
+
+/// A file often holds every prop at once, and they cover the limbs.
+fn meshes(ui: &mut Ui, session: &mut Session) {
+    let (nodes, rig) = (session.mesh_nodes(), session.document().rig().clone());
+    if nodes.is_empty() {
+        return;
+    }
+    ui.collapsing("Meshes", |ui| {
+        ui.style_mut().wrap_mode = Some(eframe::egui::TextWrapMode::Truncate);
+        for node in nodes {
+            let mut is_shown = !session.hidden.contains(&node);
+            if ui.checkbox(&mut is_shown, rig.skeleton().name(node)).changed() {
+                _ = if is_shown {
+                    session.hidden.remove(&node)
+                } else {
+                    session.hidden.insert(node)
+                };
+                session.touch();
+            }
+        }
+    });
 }
 
 fn found(ui: &mut Ui, session: &mut Session, search: &str) {

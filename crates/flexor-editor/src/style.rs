@@ -17,6 +17,10 @@ pub(crate) const ERROR: Color32 = Color32::from_rgb(255, 118, 118);
 
 pub(crate) fn install(context: &egui::Context) {
     context.set_theme(Theme::Dark);
+    // A typed value must be taken before the press that follows changes the frame or the selection.
+    context.options_mut(|options| {
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses
+    });
     context.style_mut_of(Theme::Dark, |style| {
         let sizes = [
             (TextStyle::Small, 11.5),

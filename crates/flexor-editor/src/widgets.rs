@@ -11,6 +11,8 @@ use flexor::{Bone, Skeleton};
 use crate::style;
 
 const LABEL_WIDTH: f32 = 98.0;
+/// A longer drop-down list has a search field, in which Enter takes the first match.
+const MOST_UNSEARCHED: usize = 12;
 
 /// What was done to a [`Number`].
 #[derive(Clone, Copy, Debug)]
@@ -187,56 +189,44 @@ pub(crate) fn choice<T>(
     current: &str,
     options: impl IntoIterator<Item = (T, impl AsRef<str>)>,
 ) -> Option<T> {
+    let options: Vec<_> = options.into_iter().collect();
+    let (id, is_long) = (ui.scope_id().with((name, "search")), options.len() > MOST_UNSEARCHED);
     let list = ComboBox::from_id_salt(name)
         .selected_text(current)
         .width(ui.available_width())
-        .height(380.0);
+        .height(380.0)
+        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    let mut search: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
     let shown = list.truncate().show_ui(ui, |ui| {
-        let mut chosen = None;
+        if is_long {
+            text_field(ui, "Search", &mut search).request_focus();
+        }
+        let (wanted, mut chosen) = (search.to_lowercase(), None);
+        let mut takes_next = !wanted.is_empty() && ui.input(|input| input.key_pressed(Key::Enter));
         for (value, text) in options {
-            if ui.selectable_label(text.as_ref() == current, text.as_ref()).clicked() {
-                chosen = Some(value);
+            let text = text.as_ref();
+            if text.to_lowercase().contains(&wanted)
+                && (ui.selectable_label(text == current, text).clicked() || takes_next)
+            {
+                (chosen, takes_next) = (Some(value), false);
+                ui.close();
             }
         }
+        ui.data_mut(|data| data.insert_temp(id, search));
         chosen
     });
     named(shown.response, name);
     shown.inner.flatten()
 }
 
-/// A drop-down list of a skeleton's bones, which can be searched.
+/// A drop-down list of a skeleton's bones.
 pub(crate) fn bone_choice(
     ui: &mut Ui,
     name: &str,
     current: &str,
     skeleton: &Skeleton,
 ) -> Option<Bone> {
-    let id = ui.scope_id().with((name, "search"));
-    let list = ComboBox::from_id_salt(name)
-        .selected_text(current)
-        .width(ui.available_width())
-        .height(340.0);
-    let shown =
-        list.truncate().close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, |ui| {
-            let mut search: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-            text_field(ui, "Search bones", &mut search).request_focus();
-            let mut chosen = None;
-            for bone in bones_matching(skeleton, &search) {
-                if ui
-                    .selectable_label(skeleton.name(bone) == current, skeleton.name(bone))
-                    .clicked()
-                {
-                    chosen = Some(bone);
-                    ui.close();
-                }
-            }
-            ui.data_mut(|data| {
-                data.insert_temp(id, if chosen.is_some() { String::new() } else { search })
-            });
-            chosen
-        });
-    named(shown.response, name);
-    shown.inner.flatten()
+    choice(ui, name, current, skeleton.order().iter().map(|&bone| (bone, skeleton.name(bone))))
 }
 
 pub(crate) fn bones_matching(skeleton: &Skeleton, search: &str) -> Vec<Bone> {

@@ -43,9 +43,18 @@ impl Files {
         session: &mut Session,
         leaving: Leaving,
     ) {
-        let text = format!("The changes to {} will be lost unless they are saved.", session.name());
+        let mut text =
+            format!("The changes to {} will be lost unless they are saved.", session.name());
+        if let Some(names) = session.unkeyed_names() {
+            text += &format!(" Saving also keys {names} at frame {}.", session.frame());
+        }
         match ask(context, "Save your changes?", &text, &["Save", "Cancel", "Discard"], "Cancel") {
-            Some("Save") => self.save(session, Some(leaving)),
+            Some("Save") => {
+                let unkeyed = session.unkeyed_edits();
+                if unkeyed.is_empty() || session.apply(&unkeyed) {
+                    self.save(session, Some(leaving));
+                }
+            }
             Some("Discard") => self.go(leaving),
             Some(_) => {}
             None => self.dialog = Some(Dialog::Unsaved(leaving)),

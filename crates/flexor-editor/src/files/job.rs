@@ -15,7 +15,7 @@ pub(super) enum Outcome {
     Recovered(Box<Opened>, Orphan),
     /// The open document with one more step, and what to say about it.
     Changed(Box<Document>, Vec<String>),
-    Done {
+    Exported {
         summary: String,
         warnings: Vec<String>,
     },

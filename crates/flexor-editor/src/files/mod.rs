@@ -93,9 +93,10 @@ impl Files {
                 session.alter(|document| *document = *changed);
                 notes.into_iter().for_each(|note| session.messages.note(note));
             }
-            Ok(Outcome::Done { summary, warnings }) => {
+            Ok(Outcome::Exported { summary, warnings }) => {
                 session.messages.note(summary);
                 session.messages.warn_of(warnings);
+                session.warn_of_unkeyed("exported");
             }
             Err(cause) => self.fail(title, cause, session),
         }
@@ -104,7 +105,7 @@ impl Files {
 
     pub(crate) fn guard_closing(&mut self, context: &egui::Context, session: &Session) {
         let is_asked = context.input(|input| input.viewport().close_requested());
-        if is_asked && !self.may_close && session.is_unsaved() {
+        if is_asked && !self.may_close && session.has_work_to_lose() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             context.send_viewport_cmd(ViewportCommand::Focus);
             self.dialog = Some(Dialog::Unsaved(Leaving::Quit));
@@ -124,7 +125,7 @@ impl Files {
     /// Asks first if there is unsaved work.
     pub(crate) fn leave(&mut self, leaving: Leaving, session: &Session) {
         self.dialog = None;
-        if session.is_unsaved() {
+        if session.has_work_to_lose() {
             self.dialog = Some(Dialog::Unsaved(leaving))
         } else {
             self.go(leaving)
@@ -235,7 +236,7 @@ fn exporting(document: Document, path: PathBuf) -> Job {
         let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
         document.export(&baked, &path)?;
         let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
-        Ok(Outcome::Done {
+        Ok(Outcome::Exported {
             summary,
             warnings: [baked.warnings, document.export_warnings()].concat(),
         })

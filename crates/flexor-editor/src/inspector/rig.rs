@@ -1,7 +1,5 @@
 //! Corrections to the rig that was found.
 
-use std::collections::BTreeSet;
-
 use eframe::egui::{Button, RichText, Ui};
 use flexor::{Bone, ModelPose};
 use flexor_rig::{Component, ComponentDescription, ControlShape, Kind, Mix, Shot};
@@ -143,6 +141,10 @@ impl RigPanel {
                 old.as_ref().filter(|old| old.kind() == self.kind).zip(rig.components.get(name))
             {
                 new.mix = described.mix;
+                // As many joints have the same handles.
+                if old.bones().len() == picked.len() {
+                    new.shapes = described.shapes.clone();
+                }
                 if old.bones() == picked {
                     new = described.clone();
                 }
@@ -176,8 +178,8 @@ fn shape(ui: &mut Ui, session: &mut Session, component: &Component) {
         return;
     };
     let (character, rig) = (session.document().character(), session.document().rig());
-    let nodes: BTreeSet<Bone> = character.meshes.iter().map(|mesh| mesh.bone).collect();
-    let meshes = nodes.into_iter().map(|node| (Some(node), character.skeleton.name(node)));
+    let meshes =
+        session.mesh_nodes().into_iter().map(|node| (Some(node), character.skeleton.name(node)));
     let current = if handle.shape().is_some() { "A mesh" } else { "Standard" };
     let options = [(None, "Standard")].into_iter().chain(meshes);
     let Some(chosen) = widgets::row(ui, "Shape", |ui| {

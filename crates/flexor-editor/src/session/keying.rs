@@ -17,8 +17,15 @@ impl Session {
 
     /// The same edit, on both sides if mirroring is on and there are two.
     pub(crate) fn mirrored(&self, edit: Edit) -> Edit {
-        let has_side = |name: &str| name.ends_with(".L") || name.ends_with(".R");
-        let is_paired = self.component().is_some_and(|component| has_side(component.name()));
+        let is_paired = self.component().is_some_and(|component| {
+            let name = component.name();
+            let other = match name.rsplit_once('.') {
+                Some((stem, "L" | "l")) => format!("{stem}.R"),
+                Some((stem, "R" | "r")) => format!("{stem}.L"),
+                _ => return false,
+            };
+            self.document().rig().component(&other).is_some()
+        });
         if self.controls.mirror && is_paired { edit.mirrored() } else { edit }
     }
 
@@ -29,15 +36,34 @@ impl Session {
             edits.iter().any(|edit| edit.on == kept.on || edit.on == Edit::WHOLE_POSE)
         };
         let kept: Vec<Edit> = unkeyed.into_iter().filter(|kept| !touches(kept)).collect();
-        let Some(warnings) = self.change(|document| document.apply_all(edits)) else {
+        let Some(warnings) = self.change_without_unkeyed(|document| document.apply_all(edits))
+        else {
             return false;
         };
         self.messages.clear_bar();
         self.messages.warn_of(warnings);
-        if !kept.is_empty() {
-            self.unkeyed.extend(edited(self.opened.document.shot(), &kept).map(|(shot, _)| shot));
-        }
+        self.show_unkeyed(&kept);
         true
+    }
+
+    /// Lays edits over the document's keys again, but for those of components that it has lost.
+    pub(super) fn show_unkeyed(&mut self, edits: &[Edit]) {
+        let mut shot = self.document().shot().clone();
+        if edits.iter().filter(|edit| shot.apply(edit).is_ok()).count() > 0 {
+            self.unkeyed.push(shot);
+        }
+    }
+
+    /// The components that are seen in a pose that is not keyed, as a list in words.
+    pub(crate) fn unkeyed_names(&self) -> Option<String> {
+        let names: Vec<String> = self.unkeyed_edits().into_iter().map(|edit| edit.on).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    /// Says what was left out, after the keys were `done`: saved, exported or copied.
+    pub(crate) fn warn_of_unkeyed(&mut self, done: &str) {
+        let warning = |names| format!("The keys were {done}, but not the unkeyed pose of {names}.");
+        self.messages.warn_of(self.unkeyed_names().map(warning));
     }
 
     /// Changes the pose, which is keyed only if auto-key is on.
@@ -52,8 +78,9 @@ impl Session {
     pub(crate) fn keep_pose(&mut self, shot: Shot, warnings: &[Warning]) {
         self.messages.clear_bar();
         self.messages.warn_of(warnings);
+        self.set_aside.forget_undone();
         if self.auto_key {
-            self.change(|document| document.commit(shot));
+            self.change_without_unkeyed(|document| document.commit(shot));
         } else {
             self.unkeyed.push(shot);
             self.preview = None;

@@ -3,6 +3,7 @@
 mod faults;
 mod keying;
 mod playback;
+mod undo;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -57,6 +58,8 @@ pub(crate) struct Session {
     pub(crate) rigging: Option<Rigging>,
     /// The channels whose curves were asked for.
     pub(crate) curves: BTreeSet<String>,
+    /// The nodes whose meshes are left out of the viewport.
+    pub(crate) hidden: BTreeSet<Bone>,
     pub(crate) copied_frame: Option<u32>,
     opened: Opened,
     frame: u32,
@@ -64,6 +67,7 @@ pub(crate) struct Session {
     playing: Option<f32>,
     /// The shot after each change that is not keyed yet.
     unkeyed: Vec<Shot>,
+    set_aside: undo::SetAside,
     /// What a drag in a panel would do.
     preview: Option<(Vec<Edit>, Shot)>,
     version: u64,
@@ -79,11 +83,13 @@ impl Session {
             auto_key: true,
             rigging: None,
             curves: BTreeSet::new(),
+            hidden: BTreeSet::new(),
             copied_frame: None,
             opened,
             frame: 0,
             playing: None,
             unkeyed: Vec::new(),
+            set_aside: undo::SetAside::default(),
             preview: None,
             version: 0,
             painted_version: 0,
@@ -135,6 +141,11 @@ impl Session {
         printable(name.trim_start_matches("demo:")).to_string()
     }
 
+    /// The nodes that have meshes.
+    pub(crate) fn mesh_nodes(&self) -> BTreeSet<Bone> {
+        self.document().character().meshes.iter().map(|mesh| mesh.bone).collect()
+    }
+
     pub(crate) fn has_springs(&self) -> bool {
         !self.document().character().springs.chains.is_empty()
     }
@@ -143,10 +154,16 @@ impl Session {
         self.opened.is_recovered || self.document().is_dirty()
     }
 
+    /// Whether putting the document away would lose keys or an unkeyed pose.
+    pub(crate) fn has_work_to_lose(&self) -> bool {
+        self.is_unsaved() || self.unkeyed_names().is_some()
+    }
+
     pub(crate) fn save(&mut self, path: &Path) -> Result<(), Error> {
         self.opened.document.save(path)?;
         (self.opened.path, self.opened.is_recovered) = (Some(path.to_owned()), false);
         self.messages.note(format!("Saved {}", path.display()));
+        self.warn_of_unkeyed("saved");
         Ok(())
     }
 
@@ -184,8 +201,19 @@ impl Session {
         self.component().map(|component| component.name().to_owned())
     }
 
-    /// Every change to the document comes through here. A failure is reported, and gives nothing.
+    /// Changes the document under any unkeyed pose. A failure is reported, and gives nothing.
     pub(crate) fn change<T, E: Display>(
+        &mut self,
+        change: impl FnOnce(&mut Document) -> Result<T, E>,
+    ) -> Option<T> {
+        let unkeyed = self.unkeyed_edits();
+        let result = self.change_without_unkeyed(change)?;
+        self.show_unkeyed(&unkeyed);
+        Some(result)
+    }
+
+    /// Every change to the document comes through here.
+    fn change_without_unkeyed<T, E: Display>(
         &mut self,
         change: impl FnOnce(&mut Document) -> Result<T, E>,
     ) -> Option<T> {
@@ -229,17 +257,6 @@ impl Session {
     pub(crate) fn move_rest_joint(&mut self, joint: Bone, position: flexor::Vec3) {
         let name = self.document().rig().skeleton().name(joint).to_owned();
         self.correct_rig(|rig| rig.rest.entry(name).or_default().position = Some(position.into()));
-    }
-
-    pub(crate) fn can_undo(&self) -> bool {
-        !self.unkeyed.is_empty() || self.document().can_undo()
-    }
-
-    pub(crate) fn undo(&mut self) {
-        if self.unkeyed.pop().is_none() {
-            self.alter(|document| _ = document.undo());
-        }
-        self.touch();
     }
 
     pub(crate) fn end_frame(&mut self, context: &egui::Context) {

@@ -60,13 +60,4 @@ impl Session {
         }
         keys.iter().map(|key| key.frame).collect()
     }
-
-    fn drop_unkeyed(&mut self) {
-        if !self.unkeyed.is_empty() {
-            self.unkeyed.clear();
-            self.touch();
-            self.messages
-                .warn_of([format!("The unkeyed changes at frame {} were dropped.", self.frame)]);
-        }
-    }
 }

@@ -20,11 +20,13 @@ pub(super) struct Ruler {
     frames: Rangef,
     /// Until it is zoomed or panned, it fits the shot.
     is_fitted: bool,
+    /// The frame that was last shown.
+    playhead: u32,
 }
 
 impl Default for Ruler {
     fn default() -> Self {
-        Self { tracks: Rect::ZERO, frames: Rangef::new(0.0, 60.0), is_fitted: true }
+        Self { tracks: Rect::ZERO, frames: Rangef::new(0.0, 60.0), is_fitted: true, playhead: 0 }
     }
 }
 
@@ -66,6 +68,10 @@ impl Ruler {
             ui.ctx().request_repaint();
         }
         self.zoom_and_pan(ui);
+        let has_moved = std::mem::replace(&mut self.playhead, session.frame()) != session.frame();
+        if has_moved && !self.is_fitted && response.interact_pointer_pos().is_none() {
+            self.turn_page_to(session.frame() as f32);
+        }
         if !self.is_fitted {
             let corner =
                 Rect::from_min_size(strip.left_top() - vec2(50.0, 0.0), vec2(44.0, HEIGHT - 2.0));
@@ -83,6 +89,15 @@ impl Ruler {
                 Rangef::new(0.0, ((last as f32 / second + 0.2).ceil() * second).max(2.0 * second));
         }
         self.paint(ui, session);
+    }
+
+    fn turn_page_to(&mut self, frame: f32) {
+        if !self.frames.contains(frame) {
+            let span = self.frames.span();
+            let lead = if frame > self.frames.max { 0.1 } else { 0.9 };
+            let first = (frame - lead * span).max(0.0);
+            self.frames = Rangef::new(first, first + span);
+        }
     }
 
     fn zoom_and_pan(&mut self, ui: &Ui) {
@@ -127,7 +142,7 @@ impl Ruler {
                 top + HEIGHT..=self.tracks.bottom(),
                 Stroke::new(1.0, Color32::from_white_alpha(10)),
             );
-            if (x - playhead).abs() < SPACING / 2.0 {
+            if (x - playhead).abs() < 0.7 * SPACING {
                 continue;
             }
             painter.text(

@@ -90,17 +90,18 @@ pub(super) fn name_hovered(hovered: Option<Pick>, posed: &Posed, list: &mut Draw
 
 /// Says what the viewport is waiting for, when that is not plain.
 pub(super) fn caption(painter: &Painter, rect: Rect, session: &Session) {
-    let unkeyed: Vec<String> = session.unkeyed_edits().into_iter().map(|edit| edit.on).collect();
     let (text, color) = match &session.rigging {
         Some(rigging) if rigging.picked.is_some() => {
             ("Click the joints in order, from the body outward".to_owned(), style::ACCENT)
         }
         Some(_) => ("Rest pose: click a joint to move it under the skin".to_owned(), style::ACCENT),
-        None if !unkeyed.is_empty() => (
-            format!("Not keyed: {}.  S keys the selection, Shift+S everything", unkeyed.join(", ")),
-            style::WARNING,
-        ),
-        None => return,
+        None => {
+            let Some(names) = session.unkeyed_names() else { return };
+            (
+                format!("Not keyed: {names}.  S keys the selection, Shift+S everything"),
+                style::WARNING,
+            )
+        }
     };
     tag(painter, rect.center_top() + vec2(0.0, 14.0), Align2::CENTER_TOP, text, color);
 }

@@ -58,8 +58,12 @@ impl Viewport {
             let zoom = ui.input(|input| {
                 input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_TO_ZOOM).exp()
             });
-            if zoom != 1.0 {
+            if let Some(pointer) = response.hover_pos().filter(|_| zoom != 1.0) {
+                // What is under the pointer stays there.
+                let aside = self.pixel_of(pointer) - self.camera.viewport / 2.0;
+                self.camera.pan(-aside);
                 self.camera.zoom(zoom);
+                self.camera.pan(aside);
             }
         }
     }

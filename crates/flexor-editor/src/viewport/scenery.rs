@@ -44,7 +44,8 @@ impl Scenery {
     fn make_scene(&mut self, session: &Session, shows: Shows, sway: Option<&Sway>) -> Scene {
         let (stage, model, is_rigging) =
             (session.stage(), model_of(session, sway), session.rigging.is_some());
-        let mut scene = Scene::new(self.ground(session), stage.figure(&model));
+        let mut scene =
+            Scene::new(self.ground(session), without_hidden(stage.figure(&model), session));
         if shows.ghosts && !is_rigging {
             scene.layers.splice(..0, ghosts(session));
         }
@@ -106,6 +107,15 @@ impl Scenery {
     }
 }
 
+/// A figure has one surface for each of the character's meshes, in their order.
+fn without_hidden(mut figure: Layer, session: &Session) -> Layer {
+    let mut meshes = session.document().character().meshes.iter();
+    figure
+        .surfaces
+        .retain(|_| meshes.next().is_none_or(|mesh| !session.hidden.contains(&mesh.bone)));
+    figure
+}
+
 /// The farthest first.
 fn ghosts(session: &Session) -> Vec<Layer> {
     let (stage, shot) = (session.stage(), session.shown());
@@ -114,7 +124,7 @@ fn ghosts(session: &Session) -> Vec<Layer> {
         let frame = session.time() + step as f32 * SECONDS_BETWEEN_GHOSTS * shot.fps();
         let model =
             span.contains(&frame).then(|| ModelPose::new(stage.skeleton(), &shot.pose(frame)))?;
-        Some(stage.ghost(&model, step as f32 / GHOSTS_EACH_WAY as f32))
+        Some(without_hidden(stage.ghost(&model, step as f32 / GHOSTS_EACH_WAY as f32), session))
     };
     (1..=GHOSTS_EACH_WAY).rev().flat_map(|step| [-step, step]).filter_map(ghost).collect()
 }

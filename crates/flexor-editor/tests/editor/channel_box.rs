@@ -97,3 +97,22 @@ fn a_hand_follows_any_bone_and_a_pin_comes_off() {
     user.click("Unpin");
     assert!(user.editor().document().shot().pin_marks("arm.L").is_empty());
 }
+
+#[test]
+fn a_value_typed_without_enter_stays_with_its_frame_and_component() {
+    let mut user = User::new();
+    let type_only = |user: &mut User, field: &str| {
+        user.click(field);
+        user.harness.event(eframe::egui::Event::Text("0.5".to_owned()));
+        user.wait();
+    };
+    user.select("arm.L");
+    type_only(&mut user, "softness");
+    user.scrub(20);
+    assert_eq!((user.keys("arm.L"), user.channel("arm.L", "softness")), (vec![0], 0.5));
+
+    type_only(&mut user, "stretch");
+    user.click_at(user.place("arm.R.wrist"));
+    assert_eq!(user.editor().selected(), Some("arm.R.wrist"));
+    assert_eq!((user.keyed(), user.channel("arm.L", "stretch")), (vec!["arm.L"], 0.5));
+}

@@ -107,3 +107,21 @@ fn motion_capture_opens_with_its_clip() {
     user.press(Key::End);
     assert_eq!((user.editor().frame(), user.editor().document().shot().fps()), (2, 25.0));
 }
+
+#[test]
+fn an_unkeyed_pose_is_work_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let shot = folder.path().join("pose.shot");
+    let mut user = User::new();
+    user.click("Auto-key");
+    user.drag_handle(WRIST, [-50.0, -30.0]);
+    let posed = user.position(WRIST);
+    user.file_command(Key::S, &shot);
+    assert!(user.sees("not the unkeyed pose of arm.L"));
+
+    user.choose("File", "Open the dog");
+    assert!(user.sees("Saving also keys arm.L at frame 0"));
+    user.click("Save");
+    user.file_command(Key::O, &shot);
+    assert_near(user.position(WRIST), posed);
+}

@@ -168,3 +168,39 @@ fn the_shortcuts_are_listed() {
     user.press(Key::F1);
     assert!(user.sees("Frame selection") && user.sees("Shift+S"));
 }
+
+#[test]
+fn an_unkeyed_pose_is_undone_redone_and_brought_back() {
+    let mut user = User::new();
+    user.click("Auto-key");
+    let rest = user.position(WRIST);
+    user.drag_handle(WRIST, [-50.0, -30.0]);
+    let posed = user.position(WRIST);
+    user.undo();
+    assert_near(user.position(WRIST), rest);
+    user.press_with(Modifiers::COMMAND, Key::Y);
+    assert_near(user.position(WRIST), posed);
+
+    user.scrub(10);
+    assert_near(user.position(WRIST), rest);
+    user.undo();
+    assert_eq!(user.editor().frame(), 0);
+    assert_near(user.position(WRIST), posed);
+
+    user.click("Shot");
+    user.type_into("Frames a second", "24");
+    assert_eq!(user.editor().document().shot().fps(), 24.0);
+    assert_near(user.position(WRIST), posed);
+    assert!(user.keyed().is_empty());
+}
+
+#[test]
+fn zooming_keeps_what_is_under_the_pointer() {
+    let mut user = User::new();
+    let [wrist, elbow] = [WRIST, "arm.L.elbow"].map(|handle| user.place(handle));
+    user.harness.hover_at(wrist);
+    user.harness.event(Event::Zoom(3.0));
+    user.wait();
+    assert!(user.place(WRIST).distance(wrist) < 1.0);
+    assert!(user.place("arm.L.elbow").distance(wrist) > 2.0 * elbow.distance(wrist));
+}

@@ -67,4 +67,15 @@ fn a_handle_takes_a_mesh_and_a_limb_another_mix() {
     let arm = user.editor().document().rig().component("arm.L").unwrap();
     assert!(!arm.end_handle().shape().unwrap().triangles.is_empty());
     assert_eq!(arm.mix(), Mix::FkOnIk);
+
+    user.click("Pick bones");
+    for bone in ["UpperArm.L", "Forearm.L", "ForearmTwist.L"] {
+        user.click("Add a bone");
+        user.enter(bone);
+    }
+    user.click("Apply");
+    let rig = user.editor().document().rig();
+    let arm = rig.component("arm.L").unwrap();
+    assert_eq!(rig.skeleton().name(arm.bones()[2]), "ForearmTwist.L");
+    assert!(arm.end_handle().shape().is_some());
 }

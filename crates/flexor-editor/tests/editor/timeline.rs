@@ -108,3 +108,17 @@ fn an_exported_clip_becomes_the_base_and_repeats() {
     user.type_into("Repeat", "3");
     assert_eq!(user.editor().document().last_frame(), 60);
 }
+
+#[test]
+fn a_zoomed_timeline_keeps_the_playhead_in_sight() {
+    let mut user = User::new();
+    user.wave();
+    user.press(Key::Home);
+    let [left, right] = [0, 60].map(|frame| user.editor().place_of_frame(frame));
+    user.harness.hover_at(left);
+    user.harness.event(eframe::egui::Event::Zoom(8.0));
+    user.wait();
+    assert!(user.editor().place_of_frame(20).x > right.x);
+    user.press(Key::End);
+    assert!((left.x..right.x).contains(&user.editor().place_of_frame(20).x));
+}

@@ -1,5 +1,6 @@
 //! The program itself, and what it draws.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -64,7 +65,7 @@ fn the_real_window_keys_and_saves() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn the_viewport_shows_the_pose_and_its_ghosts() {
+fn the_viewport_shows_the_pose_and_its_ghosts_and_hides_meshes() {
     let mut user = User::start(window().wgpu(), Startup::default());
     let rest = user.place("arm.L.elbow").lerp(user.place(WRIST), 0.5);
     user.wave();
@@ -88,6 +89,14 @@ fn the_viewport_shows_the_pose_and_its_ghosts() {
     user.press(Key::G);
     let [ghost, _] = brightness(&mut user);
     assert!(empty + 10 < ghost && ghost < filled, "{ghost} is no ghost");
+
+    user.scrub(20);
+    user.click("Meshes");
+    let character = user.editor().document().character().clone();
+    let nodes = character.meshes.iter().map(|mesh| character.skeleton.name(mesh.bone));
+    user.harness.run_steps(10);
+    nodes.collect::<BTreeSet<_>>().into_iter().for_each(|node| user.click(node));
+    assert!(brightness(&mut user)[1] < filled - 100, "hidden meshes are drawn");
 }
 
 /// The mannequin steps forward and waves.
