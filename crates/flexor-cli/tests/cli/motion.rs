@@ -14,28 +14,43 @@ const STANCES: [(&str, usize, usize); 4] =
 /// A folder with `walk.glb`: the mannequin, through two strides of 0.6 m in two seconds. The ground
 /// slips forward under it by `slip` metres a second.
 fn with_walk(slip: f32) -> Folder {
-    let at_rest = flexor_document::Document::open("demo:mannequin", &ReadOptions::default());
+    let legs = [("leg.L.ankle", 0), ("leg.R.ankle", 15)];
+    with_gait("demo:mannequin", &legs, 0.6, |_, frame| Vec3::Z * slip * frame as f32 / 30.0)
+}
+
+/// The same for any figure, whose legs land at these frames. `astray` moves a handle at a frame.
+fn with_gait(
+    figure: &str,
+    legs: &[(&str, i32)],
+    pace: f32,
+    astray: impl Fn(&str, i32) -> Vec3,
+) -> Folder {
+    let at_rest = flexor_document::Document::open(figure, &ReadOptions::default());
     let at_rest = at_rest.unwrap().shot().evaluate(0.0);
     let mut script = String::from("fps = 30\n");
     let mut key = |frame: i32, on: &str, y: f32, z: f32| {
-        let to = at_rest.handle(on).unwrap().position
-            + Vec3::new(0.0, y, z + slip * frame as f32 / 30.0);
+        let to = at_rest.handle(on).unwrap().position + Vec3::new(0.0, y, z) + astray(on, frame);
         script +=
             &format!("[[edit]]\nframe = {frame}\non = '{on}'\nmove_to = {to}\nease = 'linear'\n");
     };
     key(0, "hips", -0.05, 0.0);
-    key(60, "hips", -0.05, 1.2);
-    for (leg, lands) in [("leg.L.ankle", 0), ("leg.R.ankle", 15)] {
+    key(60, "hips", -0.05, 2.0 * pace);
+    for &(leg, lands) in legs {
         for frame in 0..=60_i32 {
             let (stride, phase) = ((frame - lands).div_euclid(30), (frame - lands).rem_euclid(30));
             let swing = (phase - 18).max(0) as f32 / 12.0;
             let gone = stride as f32 + swing * swing * (3.0 - 2.0 * swing);
-            key(frame, leg, 0.28 * swing * (1.0 - swing), 0.02 * lands as f32 + 0.18 + 0.6 * gone);
+            key(
+                frame,
+                leg,
+                0.28 * swing * (1.0 - swing),
+                pace * (lands as f32 / 30.0 + 0.3 + gone),
+            );
         }
     }
     let folder = Folder::new();
     folder.write("walk.toml", script);
-    run(&folder, "bake demo:mannequin --edits walk.toml --name Walk -o walk.glb");
+    run(&folder, &format!("bake {figure} --edits walk.toml --name Walk -o walk.glb"));
     folder
 }
 
@@ -167,6 +182,89 @@ fn a_drift_of_three_centimetres_is_named_and_then_locked_without_a_pop() {
     assert!(faults(&folder, 0, &["locked.glb", "--clip", "flexor"]).is_empty());
     run(&folder, "bake locked.shot -o again.glb");
     assert!(folder.read("again.glb") == folder.read("locked.glb"));
+}
+
+/// A walk in which one left foot is dragged by `drag` from frame 30 to 48, and then recovers.
+fn with_drag(drag: Vec3) -> Folder {
+    with_gait("demo:mannequin", &[("leg.L.ankle", 0), ("leg.R.ankle", 15)], 0.6, |on, frame| {
+        let share = ((frame - 30) as f32 / 18.0).min((60 - frame) as f32 / 12.0).max(0.0);
+        if on == "leg.L.ankle" { drag * share } else { Vec3::ZERO }
+    })
+}
+
+#[test]
+fn a_long_drag_is_named_and_locked_by_lowering_the_hips() {
+    let folder = with_drag(Vec3::Z * 0.22);
+    let found = faults(&folder, 1, &["walk.glb", "--clip", "Walk"]);
+    let is_it = |fault: &Value| fault["kind"] == "foot-slide" && fault["bone"] == "Foot.L";
+    assert!(found.iter().any(|fault| is_it(fault) && fault["frame"] == 30), "{found:?}");
+    run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb");
+    let (before, after) = (played(&folder, "walk.glb"), played(&folder, "locked.glb"));
+    assert!(slide(&before) > 0.21 && slide(&after) < 1e-3, "{}", slide(&after));
+    assert!(after.at("Hips", 30).y < before.at("Hips", 30).y - 1e-3);
+}
+
+#[test]
+fn four_legs_are_locked() {
+    let legs = [("hind.L.foot", 0), ("fore.R.foot", 0), ("hind.R.foot", 15), ("fore.L.foot", 15)];
+    let folder = with_gait("demo:dog", &legs, 0.3, |_, frame| Vec3::Z * frame as f32 / 600.0);
+    assert_eq!(faults(&folder, 1, &["walk.glb", "--clip", "Walk"])[0]["kind"], "foot-slide");
+    run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb");
+    let after = played(&folder, "locked.glb");
+    for (paw, lands) in [("HindPaw.L", 30), ("HindPaw.R", 15)] {
+        assert_near(after.at(paw, lands + 18), after.at(paw, lands), 1e-3, paw);
+    }
+    assert!(faults(&folder, 0, &["locked.glb", "--clip", "flexor"]).is_empty());
+}
+
+#[test]
+fn a_brief_slide_in_a_long_stand_is_named_where_it_happens() {
+    let folder = Folder::new();
+    let script = "edit = [
+        { frame = 0, on = 'hips', move_by = [0, -0.05, 0] },
+        { frame = 20, on = 'leg.L', key = true, ease = 'linear' },
+        { frame = 26, on = 'leg.L.ankle', move_by = [0.04, 0, 0] },
+    ]";
+    folder.write("slip.toml", script);
+    run(&folder, "bake demo:mannequin --edits slip.toml --seconds 3 -o slip.glb");
+    let found = faults(&folder, 1, &["slip.glb", "--clip", "flexor"]);
+    assert_eq!(found.len(), 1, "{found:?}");
+    assert!(found[0]["frame"] == 20 && found[0]["last_frame"] == 26, "{found:?}");
+}
+
+#[test]
+fn four_quarter_turns_come_round() {
+    let folder = Folder::new();
+    let script = "edit = [
+        { frame = 0, on = 'root', key = true },
+        { frame = 30, on = 'root', move_by = [0.5, 0, 1] },
+        { frame = 30, on = 'root', rotate_by = { axis = [0, 1, 0], degrees = 90 } },
+    ]";
+    folder.write("turn.toml", script);
+    run(&folder, "bake demo:mannequin --edits turn.toml -o turn.glb");
+    run(&folder, "bake turn.glb --clip flexor --repeat 4 -o round.glb");
+    let round = played(&folder, "round.glb");
+    let start = round.at("Foot.L", 0);
+    let halfway = Vec3::new(1.5 - start.x, start.y, 0.5 - start.z);
+    assert_near(round.at("Foot.L", 60), halfway, 1e-4, "after two turns");
+    assert_near(round.at("Foot.L", 120), start, 1e-4, "after four");
+}
+
+#[test]
+#[ignore = "needs the shared characters"]
+fn ordinary_walks_runs_and_idles_are_clean() {
+    let folder = Folder::new();
+    for (character, clip) in [
+        ("bvh/cmu_walk.bvh", "0"),
+        ("bvh/mass_run.bvh", "0"),
+        ("gltf/Knight.glb", "Walking_B"),
+        ("gltf/Fox.glb", "Run"),
+        ("gltf/fox-animations.glb", "Run"),
+        ("gltf/cesium_man.gltf", "0"),
+        ("gltf/mannequiny.glb", "fight_idle_root.001"),
+    ] {
+        assert!(faults(&folder, 0, &[&shared(character), "--clip", clip]).is_empty(), "{clip}");
+    }
 }
 
 #[test]

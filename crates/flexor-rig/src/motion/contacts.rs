@@ -1,5 +1,7 @@
 //! When each foot is on the ground, and on which part of its sole. Lengths are in leg lengths.
 
+use std::ops::Range;
+
 use flexor::glam::DVec3;
 
 use super::sole::{BALL, Footfall, TOE, rest_floor};
@@ -12,8 +14,13 @@ const AIRBORNE: f64 = 0.2;
 /// A point that is down moves slower than this each second, or than `SHARE` of the body's speed.
 const SLOW: f64 = 0.35;
 const SHARE: f64 = 0.2;
+/// A sole that rises or falls slower than this each second is level. It is then down at up to
+/// `DRAGGED` of the body's speed, since a foot that swings overtakes the body.
+const LEVEL: f64 = 0.02;
+const DRAGGED: f64 = 0.7;
 /// Feet that pass under a still body faster than this each second are walking in place.
 const TREADING: f64 = 0.12;
+const LEVEL_SECONDS: f64 = 0.2;
 const SHORTEST_SECONDS: f64 = 0.06;
 /// Another pivot must save this much movement to be worth the change.
 const CHANGE_OF_PIVOT: f64 = 0.002;
@@ -47,6 +54,8 @@ impl Contact {
 pub(super) struct Contacts {
     /// By leg, in order of time.
     pub(super) of_leg: Vec<Vec<Contact>>,
+    /// By leg, the steps from frame to frame through which its sole stays low and level, at any speed.
+    pub(super) level: Vec<Vec<Range<usize>>>,
     /// The ground's speed, in scene units a second, if it is the ground that moves and not the body.
     pub(super) treadmill: Option<f64>,
 }
@@ -62,9 +71,11 @@ impl Contacts {
         // Under a body that travels, ground that seems to move is a slide, if nearly every step agrees.
         let slips = share > 0.66 && ground.length() < 1.5 * travel.length();
         let ground = if walks_in_place || slips { ground } else { DVec3::ZERO };
-        let slow = (SLOW * length).max(SHARE * (travel - ground).length());
+        let pace = (travel - ground).length();
+        let slow = (SLOW * length).max(SHARE * pace);
         Self {
-            of_leg: feet.iter().map(|foot| foot.contacts(ground, slow)).collect(),
+            of_leg: feet.iter().map(|foot| foot.contacts(ground, slow, DRAGGED * pace)).collect(),
+            level: feet.iter().map(Foot::level_runs).collect(),
             treadmill: walks_in_place.then(|| ground.length()),
         }
     }
@@ -150,7 +161,20 @@ impl<'a> Foot<'a> {
         })
     }
 
-    fn contacts(&self, ground: DVec3, slow: f64) -> Vec<Contact> {
+    fn level_runs(&self) -> Vec<Range<usize>> {
+        let is_level = |frame: usize| {
+            let keeps_height = |point: usize| {
+                let [from, to] = [frame, frame + 1].map(|at| self.footfalls[at].points[point]);
+                (to - from).dot(self.take.up).abs() * self.take.fps < LEVEL * self.length
+            };
+            (0..3).any(|point| self.velocity(frame, point).is_some()) && (0..3).all(keeps_height)
+        };
+        let mut level = runs(self.low.len(), is_level);
+        level.retain(|run| run.len() >= self.take.frames_in(LEVEL_SECONDS));
+        level
+    }
+
+    fn contacts(&self, ground: DVec3, slow: f64, dragged: f64) -> Vec<Contact> {
         let speeds_at = |frame| {
             [0, BALL, TOE].map(|point| {
                 self.velocity(frame, point).map_or(f64::INFINITY, |one| one.distance(ground))
@@ -158,9 +182,11 @@ impl<'a> Foot<'a> {
         };
         let speeds: Vec<[f64; 3]> = (0..self.low.len()).map(speeds_at).collect();
         let is_under = |frame: usize, limit: f64| speeds[frame].iter().any(|&speed| speed < limit);
+        let mut limits = vec![slow; speeds.len()];
+        self.level_runs().into_iter().for_each(|run| limits[run].fill(slow.max(dragged)));
         // A moment of noise in a capture does not end a contact.
-        let mut stays: Vec<std::ops::Range<usize>> = Vec::new();
-        for run in runs(speeds.len(), |frame| is_under(frame, slow)) {
+        let mut stays: Vec<Range<usize>> = Vec::new();
+        for run in runs(speeds.len(), |frame| is_under(frame, limits[frame])) {
             match stays.last_mut() {
                 Some(stay)
                     if run.start - stay.end <= self.take.frames_in(SHORTEST_SECONDS)
@@ -173,7 +199,7 @@ impl<'a> Foot<'a> {
         }
         stays.retain(|stay| stay.len() >= self.take.frames_in(SHORTEST_SECONDS));
         let change = CHANGE_OF_PIVOT * self.length * self.take.fps;
-        let contact = |stay: std::ops::Range<usize>| Contact {
+        let contact = |stay: Range<usize>| Contact {
             first: stay.start,
             pivots: stillest(&speeds[stay], change),
         };

@@ -1,50 +1,96 @@
 //! Feet that slide or sink. Lengths are in leg lengths.
 
+use std::ops::{Range, RangeInclusive};
+
 use flexor::glam::DVec3;
 
 use super::{Fault, FaultKind};
-use crate::motion::contacts::{Contacts, median};
-use crate::motion::sole::{BALL, rest_floor, rest_scene, stands_square};
-use crate::motion::take::{Take, runs};
+use crate::motion::contacts::{Contact, Contacts, median};
+use crate::motion::sole::{BALL, Footfall, Leg, rest_floor, rest_scene, stands_square};
+use crate::motion::take::{Take, quantile, runs};
 use crate::{Character, Rig};
 
-/// A foot slides if it creeps steadily this far for at least this long, or skids this far in any way.
+/// A foot slides if it creeps this far for at least this long, or skids this far in any way.
 const CREEP: f64 = 0.025;
 const CREEP_SECONDS: f64 = 0.2;
 const SKID: f64 = 0.12;
+/// A level foot that turns by this many degrees is changing its stance.
+const SWIVEL: f64 = 5.0;
+/// The most that a capture's noise can add to `CREEP`.
+const NOISE: f64 = 0.025;
 /// A foot is under the floor if its whole sole is this deep, or its ball this deep.
 const SUNK: f64 = 0.025;
 const DIPPED: f64 = 0.15;
+/// A foot that passes at more than a leg length a second may graze the floor for this long.
+const GRAZE_SECONDS: f64 = 0.125;
+
+/// What a fault is seen against: the whole figure, however short its legs.
+fn size_of(leg: &Leg, rig: &Rig, take: &Take) -> f64 {
+    let head = rig.component("head").map(|head| rest_scene(rig).get(head.bones()[0]).position());
+    let height = head.map_or(0.0, |head| head.dot(take.up) - rest_floor(&take.legs, take.up));
+    leg.length.max(0.5 * height)
+}
+
+/// The frames of a slide, and its length.
+type Slide = (RangeInclusive<usize>, f64);
 
 pub(super) fn slides(rig: &Rig, take: &Take) -> Vec<Fault> {
     let contacts = Contacts::find(take);
     if contacts.treadmill.is_some() {
         return Vec::new();
     }
-    // A slide is seen against the whole figure, however short its legs.
-    let head = rig.component("head").map(|head| rest_scene(rig).get(head.bones()[0]).position());
-    let stature =
-        head.map_or(0.0, |head| 0.5 * (head.dot(take.up) - rest_floor(&take.legs, take.up)));
     let mut faults = Vec::new();
-    for ((leg, footfalls), contacts) in take.legs.iter().zip(&take.footfalls).zip(&contacts.of_leg)
-    {
-        let size = leg.length.max(stature);
-        for contact in contacts {
-            let drift = contact.drift(footfalls);
-            let slid = drift.iter().map(|gone| take.level(*gone).length()).fold(0.0, f64::max);
-            // The median step leaves out landing, leaving and a shift of weight.
-            let steps: Vec<DVec3> = drift.windows(2).map(|pair| pair[1] - pair[0]).collect();
-            let steady = take.level(median(&steps)).length() * steps.len() as f64;
-            let creeps =
-                steady.min(slid) > CREEP * size && steps.len() >= take.frames_in(CREEP_SECONDS);
-            if creeps || slid > SKID * size {
-                let message = format!("slides {} while it is on the ground", distance(slid));
-                let fault = Fault::new(FaultKind::FootSlide, rig, leg.foot(), slid, message);
-                faults.push(fault.during(contact.first..=contact.last()));
+    for (index, leg) in take.legs.iter().enumerate() {
+        let (footfalls, size) = (&take.footfalls[index], size_of(leg, rig, take));
+        let glide = |run: &Range<usize>| glide(run, footfalls, size);
+        let mut slides: Vec<Slide> = contacts.level[index].iter().filter_map(glide).collect();
+        for contact in &contacts.of_leg[index] {
+            let is_apart = |(frames, _): &Slide| {
+                *frames.end() <= contact.first || *frames.start() >= contact.last()
+            };
+            if slides.iter().all(is_apart) {
+                slides.extend(creep(take, contact, footfalls, size));
             }
         }
+        faults.extend(slides.into_iter().map(|(frames, slid)| {
+            let message = format!("slides {} while it is on the ground", distance(slid));
+            Fault::new(FaultKind::FootSlide, rig, leg.foot(), slid, message).during(frames)
+        }));
     }
     faults
+}
+
+/// A sole that neither rolls nor turns has no excuse, so any move counts, however quick or brief.
+fn glide(run: &Range<usize>, footfalls: &[Footfall], size: f64) -> Option<Slide> {
+    let turned = |at: &Footfall| at.rotation.angle_between(footfalls[run.start].rotation);
+    if footfalls[run.start..=run.end].iter().any(|at| turned(at).to_degrees() > SWIVEL) {
+        return None;
+    }
+    let between = |from: usize, to: usize| footfalls[from].ankle.distance(footfalls[to].ankle);
+    let slid = run.clone().map(|frame| between(run.start, frame + 1)).fold(0.0, f64::max);
+    // A sway that comes back is allowed twice as much.
+    if between(run.start, run.end).max(0.5 * slid) <= CREEP * size {
+        return None;
+    }
+    let first = run.clone().find(|&frame| between(run.start, frame + 1) > 0.02 * slid)?;
+    let last = run.clone().rfind(|&frame| between(frame, run.end) > 0.02 * slid)?;
+    Some((first..=last + 1, slid))
+}
+
+/// The slide of whichever point is down, in a foot that may be rolling.
+fn creep(take: &Take, contact: &Contact, footfalls: &[Footfall], size: f64) -> Option<Slide> {
+    let drift = contact.drift(footfalls);
+    let slid = drift.iter().map(|gone| take.level(*gone).length()).fold(0.0, f64::max);
+    // The median step leaves out landing, leaving and a shift of weight.
+    let steps: Vec<DVec3> = drift.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let count = steps.len() as f64;
+    let steady = (take.level(median(&steps)) * count).length();
+    // The floor holds a point's height, so what that wanders by is the error of the clip itself.
+    let noise = quantile(steps.iter().map(|step| step.dot(take.up).abs()), 0.5)? * count;
+    let creeps = steady.min(take.level(*drift.last()?).length())
+        > CREEP * size + noise.min(NOISE * size)
+        && steps.len() >= take.frames_in(CREEP_SECONDS);
+    (creeps || slid > SKID * size).then(|| (contact.first..=contact.last(), slid))
 }
 
 /// The floor is under the soles at rest if a skin shows where they are, and otherwise at height 0.
@@ -61,9 +107,10 @@ pub(super) fn under_floor(character: &Character, rig: &Rig, take: &Take) -> Vec<
         let has_moved = |frame: usize| {
             is_known || footfalls[frame].hip.distance(leg.rest.hip) > 1e-4 * leg.length
         };
+        let size = size_of(leg, rig, take);
         let is_under = |frame: usize| {
             let depths =
-                leg.heights(&footfalls[frame], take.up).map(|height| (floor - height) / leg.length);
+                leg.heights(&footfalls[frame], take.up).map(|height| (floor - height) / size);
             if is_known {
                 depths.iter().all(|&depth| depth > SUNK) || depths[BALL] > DIPPED
             } else {
@@ -72,6 +119,14 @@ pub(super) fn under_floor(character: &Character, rig: &Rig, take: &Take) -> Vec<
         };
         for run in runs(footfalls.len(), |frame| is_under(frame) && has_moved(frame)) {
             let deepest = run.clone().map(depth).fold(0.0, f64::max);
+            let (before, after) = (run.start.saturating_sub(1), run.end.min(footfalls.len() - 1));
+            let passed = take.level(footfalls[after].ankle - footfalls[before].ankle).length();
+            let grazes = run.len() <= take.frames_in(GRAZE_SECONDS)
+                && passed * take.fps > leg.length * (after - before) as f64
+                && deepest < DIPPED * size;
+            if is_known && grazes {
+                continue;
+            }
             let message = format!("goes {} under the floor", distance(deepest));
             let fault = Fault::new(FaultKind::UnderFloor, rig, leg.foot(), deepest, message);
             faults.push(fault.during(run.start..=run.end - 1));

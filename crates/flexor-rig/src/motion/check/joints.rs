@@ -14,6 +14,8 @@ use crate::{Component, Kind, Rig, Shot};
 const POP: f64 = 15.0;
 const SUDDEN: f64 = 3.5;
 const CALM_SECONDS: f64 = 0.1;
+/// A limb bent less than this is locked straight.
+const STRAIGHT: f64 = 2.0;
 const BACKWARD: f64 = 15.0;
 const FLIP: f64 = 100.0;
 /// A fraction of the bone's usual length.
@@ -136,6 +138,11 @@ impl Joints {
         let bends: Vec<DVec3> = upper.samples.iter().zip(&lower.samples).map(bend).collect();
         let steps: Vec<DVec3> = bends.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let size = |frame: usize| steps.get(frame).map_or(0.0, |step| step.length());
+        let brisk = quantile((0..steps.len()).map(size), 0.75).unwrap_or(0.0);
+        let reach = |frame: usize| upper.samples[frame].span + lower.samples[frame].span;
+        let end_step = |frame: usize| {
+            if frame < steps.len() { reach(frame).distance(reach(frame + 1)) } else { 0.0 }
+        };
         let is_pop = |frame: usize| {
             let returns = steps
                 .get(frame + 1)
@@ -143,11 +150,16 @@ impl Joints {
             // A jump that stays may be the start of a quick move, so it needs calm for longer.
             let (after, calm) =
                 if returns { (frame + 2, 1) } else { (frame + 1, take.frames_in(CALM_SECONDS)) };
-            let around = (frame.saturating_sub(calm)..frame)
-                .chain(after..after + calm)
-                .map(size)
-                .fold(0.0, f64::max);
-            size(frame) > POP && size(frame) > SUDDEN * around && !take.cuts_after(frame)
+            let is_sudden = |step: &dyn Fn(usize) -> f64| {
+                let around = (frame.saturating_sub(calm)..frame).chain(after..after + calm);
+                step(frame) > SUDDEN * around.map(step).fold(0.0, f64::max)
+            };
+            // A straight limb must bend fast for its end to move at all, so there the end decides.
+            let unlocks = !returns && bends[frame].length() < STRAIGHT;
+            size(frame) > POP.max(brisk)
+                && is_sudden(&size)
+                && (!unlocks || is_sudden(&end_step))
+                && !take.cuts_after(frame)
         };
         let fault = |frame: usize| {
             let message = format!("jumps {:.0} degrees in one frame", size(frame));

@@ -24,7 +24,9 @@ pub fn check_rig(character: &Character, rig: &Rig) -> Vec<Fault> {
 fn uneven_scales(rig: &Rig) -> Vec<Fault> {
     let skeleton = rig.skeleton();
     let mut carries_joint = vec![false; skeleton.bone_count()];
-    for &joint in rig.components().iter().flat_map(Component::bones) {
+    // Every file has a root, even a prop with nothing to shear.
+    let jointed = rig.components().iter().filter(|one| one.name() != "root");
+    for &joint in jointed.flat_map(Component::bones) {
         skeleton
             .ancestors(joint)
             .chain([joint])
