@@ -268,6 +268,27 @@ fn ordinary_walks_runs_and_idles_are_clean() {
 }
 
 #[test]
+fn a_longer_tail_is_kept_out_of_the_floor() {
+    let folder = Folder::new();
+    let mut long = flexor_io::dog();
+    let rig = flexor_rig::Rig::new(&long, &flexor_rig::find_rig(&long).description).unwrap();
+    let tail = rig.component("tail").unwrap().bones();
+    let (mut rest, model) = (long.skeleton.rest_pose(), ModelPose::rest(&long.skeleton));
+    tail[1..].iter().for_each(|&bone| rest[bone].translation *= 3.0);
+    let last = tail[tail.len() - 1];
+    let span = (model.position(last) - model.position(tail[0])).normalize();
+    let (axis, angle) = Quat::from_rotation_arc(span, Vec3::NEG_Y).to_axis_angle();
+    long.skeleton = long.skeleton.with_rest(&rest).unwrap();
+    save(&folder, "long.glb", long);
+    let turn = format!("{{ axis = {axis}, degrees = {} }}", angle.to_degrees());
+    folder.write("hang.toml", format!("[[edit]]\nframe = 0\non = 'tail.1'\nrotate_by = {turn}"));
+    run(&folder, "bake demo:dog --edits hang.toml --seconds 0.2 -o hang.glb");
+    run(&folder, "bake long.glb --clip-from hang.glb --clip flexor -o fitted.glb");
+    let height = played(&folder, "fitted.glb").at(rig.skeleton().name(last), 3).y;
+    assert!(height > 0.0 && height < 0.35, "{height}");
+}
+
+#[test]
 fn a_walk_in_place_is_clean_and_is_left_alone() {
     let folder = with_walk(-0.6);
     assert!(faults(&folder, 0, &["walk.glb", "--clip", "Walk"]).is_empty());

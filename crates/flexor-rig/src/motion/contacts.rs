@@ -17,7 +17,7 @@ const SHARE: f64 = 0.2;
 /// A sole that rises or falls slower than this each second is level. It is then down at up to
 /// `DRAGGED` of the body's speed, since a foot that swings overtakes the body.
 const LEVEL: f64 = 0.02;
-const DRAGGED: f64 = 0.7;
+const DRAGGED: f64 = 0.9;
 /// Feet that pass under a still body faster than this each second are walking in place.
 const TREADING: f64 = 0.12;
 const LEVEL_SECONDS: f64 = 0.2;

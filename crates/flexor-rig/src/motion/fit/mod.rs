@@ -2,6 +2,7 @@
 
 mod figure;
 mod planting;
+mod tail;
 mod turns;
 mod twin;
 
@@ -55,7 +56,10 @@ pub fn fit_clip(
         let from = Figure::performing(source, build, &poses);
         let to = Figure::standing(target, build);
         let turns = Turns::new(&from, &to);
-        (planting::poses(&from, &to, &turns, poses, fps)?, turns.scale, turns.used())
+        let mut poses = planting::poses(&from, &to, &turns, poses, fps)?;
+        let floor = to.legs.iter().map(|(_, floor)| *floor).fold(f64::INFINITY, f64::min);
+        tail::raise(target.1, floor, &mut poses);
+        (poses, turns.scale, turns.used())
     };
     let lacking = |rig: &Rig, other: &Rig| -> Vec<String> {
         let names = rig.components().iter().map(|component| component.name());
