@@ -9,7 +9,7 @@ use flexor_rig::benchmark::LoadedLimb;
 use flexor_rig::{BakeOptions, Character, Edit, Kind, Operation, Rig, Shot, find_rig};
 
 /// The limb kernel gets this many frames at a time in a bake.
-const BLOCK: usize = 32;
+const BLOCK: u32 = 32;
 const FRAMES: u32 = 1024;
 const ROUNDS: usize = 40;
 
@@ -20,15 +20,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         "ns for each frame, the least of {ROUNDS} interleaved rounds, and the speed against one lane"
     );
     let (person, dog) = (keyed(&flexor_io::mannequin())?, keyed(&flexor_io::dog())?);
-    let frames: Vec<f64> = (0..FRAMES).map(f64::from).collect();
+    let frames: Vec<f64> = (0..BLOCK).map(|frame| f64::from(frame * FRAMES / BLOCK)).collect();
     for (shot, limb) in [(&person, "arm.L"), (&person, "leg.L"), (&dog, "hind.L")] {
         compare(&format!("solve {limb}"), |instructions| {
-            let load = |block| {
-                LoadedLimb::new(shot, limb, block, instructions).ok_or("the limb has no keys")
-            };
-            let mut blocks: Vec<LoadedLimb> =
-                frames.chunks(BLOCK).map(load).collect::<Result<_, _>>()?;
-            Ok(Box::new(move || black_box(&mut blocks).iter_mut().for_each(LoadedLimb::solve)))
+            // A bake solves a block that it has just filled, so one block that stays in cache is timed.
+            let mut block =
+                LoadedLimb::new(shot, limb, &frames, instructions).ok_or("the limb has no keys")?;
+            Ok(Box::new(move || (0..FRAMES / BLOCK).for_each(|_| black_box(&mut block).solve())))
         })?;
     }
     for (name, shot) in [("mannequin", &person), ("dog", &dog)] {
