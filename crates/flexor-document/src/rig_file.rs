@@ -133,7 +133,7 @@ fn still_true(
             .or_else(|| skeleton.bones().find(|&b| same_name(skeleton.name(b), name)))
     };
     if bone(old.first()) != bone(new.first()) {
-        (found.blade, found.bends_toward) = (None, None);
+        (found.blade, found.bends_toward, found.carried_by) = (None, None, None);
     }
     if bone(old.last()) != bone(new.last()) {
         (found.tip, found.heel, found.toe) = (None, None, None);

@@ -45,6 +45,10 @@ pub struct ComponentDescription {
     /// Bones that hang elsewhere but go with the end, such as a foot left on the root by an IK rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub followers: Option<Vec<String>>,
+    /// The bone that it goes with, where the file hangs it from another, as when a limb hangs from the
+    /// root. `""` is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carried_by: Option<String>,
     /// A foreleg's shoulder blade, above its first joint, which follows the reach. `""` is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blade: Option<String>,

@@ -1,6 +1,7 @@
 //! Scripts, rig files, shots and the document, through the public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
+mod corrections;
 mod editing;
 mod rigs;
 mod scripts;

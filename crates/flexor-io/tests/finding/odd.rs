@@ -196,3 +196,23 @@ fn damaged_skeletons_give_finite_rigs() {
         assert_eq!(error.map(|error| error.to_string()), None, "round {round}");
     }
 }
+
+#[test]
+fn limbs_that_hang_from_the_root_go_with_the_trunk() {
+    let (character, _) =
+        super::sketch::sketch(include_str!("skeletons/rigify_deform_bones_only.txt"));
+    let rig =
+        flexor_rig::Rig::new(&character, &flexor_rig::find_rig(&character).description).unwrap();
+    let mut shot = flexor_rig::Shot::new(rig);
+    let (rest, drop) = (shot.evaluate(0.0), flexor::Vec3::new(0.02, -0.1, 0.0));
+    shot.apply(&flexor_rig::Edit::new(0, "hips", flexor_rig::Operation::MoveBy(drop))).unwrap();
+    let posed = shot.evaluate(0.0);
+    assert!(posed.pose() == &shot.pose(0.0));
+    let shares =
+        [("thigh.L", 1.0), ("hand.R", 1.0), ("shoulder.L", 1.0), ("breast.R", 1.0), ("toe.L", 0.0)];
+    for (name, share) in shares {
+        let bone = character.skeleton.find(&format!("DEF-{name}")).unwrap();
+        let moved = posed.model().position(bone) - rest.model().position(bone);
+        assert!(moved.abs_diff_eq(drop * share, 1e-5), "{name} moved by {moved}");
+    }
+}

@@ -259,6 +259,7 @@ impl Shot {
             .skeleton
             .ancestors(from.tops[0])
             .find(|&above| figure.skeleton.is_below(to.tops[0], above));
+        let shared = from.carrier.or(shared);
         let plane = match (is_in_world, shared, self.rig.hips().map(|hips| hips.bones()[0])) {
             (false, Some(shared), _) => {
                 rest.carried(instant.posed.get(shared) * figure.rest(shared).inverse())

@@ -136,7 +136,7 @@ impl Shot {
                     joint.component.bones().get(index_of(joint.part)) == Some(&bone)
                 })
             };
-            let top = component.bones()[0];
+            let top = component.carrier.unwrap_or(component.bones()[0]);
             let mut parent =
                 std::iter::once(top).chain(figure.skeleton.ancestors(top)).find_map(joint_on);
             for (handle, now) in component.handles().iter().zip(stage.places(&stage.values)) {

@@ -104,6 +104,15 @@ impl<'a> Turn<'a> {
     /// `None` if the component has nothing to do.
     fn new(rig: &Rig, component: &Component, instant: &'a mut Instant, keep: Keep) -> Option<Self> {
         let values = instant.values.get(&component.id)?.clone();
+        if let Some(carrier) = component.carrier {
+            let carried = instant.carry_of(carrier) * instant.base.get(component.tops[0]);
+            instant.posed.place(
+                component.tops[0],
+                carried.position(),
+                carried.rotation,
+                1e-9 * component.size,
+            );
+        }
         let is_idle = Context::is_idle(component, &values, instant, rig);
         let keeps = keep == Keep::Contexts || keep == Keep::ContextOf(component.id);
         if is_idle && !keeps {

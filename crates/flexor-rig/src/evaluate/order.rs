@@ -22,7 +22,8 @@ pub(crate) fn hangs_from(rig: &Rig, component: &Component, other: &Component) ->
             .iter()
             .any(|&above| rig.skeleton().is_below(top, above) || (top == above && goes_first))
     };
-    other.id != component.id && component.tops.iter().copied().any(is_under)
+    component.carrier.is_some_and(|carrier| other.moves(rig.skeleton(), carrier))
+        || other.id != component.id && component.tops.iter().copied().any(is_under)
 }
 
 fn waits_for(rig: &Rig, component: &Component, values: &Values, other: &Component) -> bool {

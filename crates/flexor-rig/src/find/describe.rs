@@ -125,6 +125,52 @@ impl<'a> Writer<'a> {
         self.claimed.extend(followers);
     }
 
+    /// Exporters that keep only deforming bones leave limbs, and odd bones beside them, hanging from the
+    /// root. Each goes with the nearest bone of the trunk.
+    pub(super) fn carry_loose_parts(&mut self, body: &Body, trunk: &Trunk) {
+        let (skeleton, tree) = (self.skeleton(), self.tree);
+        let Some(hips) = trunk.hips else { return };
+        let is_loose = |bone: Bone| {
+            bone != hips && !skeleton.is_below(bone, hips) && !skeleton.is_below(hips, bone)
+        };
+        let top_of = |bone: Bone| {
+            std::iter::once(bone)
+                .chain(skeleton.ancestors(bone))
+                .take_while(|&above| is_loose(above))
+                .last()
+        };
+        let mut tops: BTreeSet<Bone> =
+            body.limbs.iter().filter_map(|limb| top_of(limb.upper())).collect();
+        let parents: BTreeSet<Bone> = tops.iter().filter_map(|&top| skeleton.parent(top)).collect();
+        let beside = parents.into_iter().flat_map(|parent| skeleton.children(parent)).copied();
+        let is_free =
+            |bone: Bone| !skeleton.subtree(bone).iter().any(|below| self.claimed.contains(below));
+        tops.extend(beside.filter(|&bone| {
+            is_loose(bone) && is_free(bone) && tree[bone].joint && tree[bone].mass > 0.0
+        }));
+
+        let spine = trunk.spine.bones.iter().copied().filter(|&bone| skeleton.is_below(bone, hips));
+        for top in tops {
+            let distance = |bone: &Bone| tree.distance(*bone, top);
+            let nearest = spine
+                .clone()
+                .chain([hips])
+                .min_by(|one, other| distance(one).total_cmp(&distance(other)));
+            let is_leg = |limb: &Limb| {
+                matches!(limb.role, Role::Leg | Role::Hind) && top_of(limb.upper()) == Some(top)
+            };
+            let carrier = nearest.filter(|_| !body.limbs.iter().any(is_leg)).unwrap_or(hips);
+            let name = skeleton.name(top).to_owned();
+            self.add(&format!("loose {name}"), Kind::Bone, &[top]);
+            let starts_there = |one: &&mut ComponentDescription| {
+                one.bones.as_ref().and_then(|bones| bones.first()) == Some(&name)
+            };
+            if let Some(component) = self.description.components.values_mut().find(starts_there) {
+                component.carried_by = Some(skeleton.name(carrier).to_owned());
+            }
+        }
+    }
+
     /// Whether the file links its joints, and at rest keeps them apart.
     fn is_poseable(&self, limb: &Limb) -> bool {
         let segments = || limb.joints.windows(2);

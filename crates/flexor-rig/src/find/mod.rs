@@ -61,6 +61,7 @@ pub fn find_rig(character: &Character) -> FoundRig {
         writer.add_limb(&body, limb);
     }
     writer.add_trunk(&trunk);
+    writer.carry_loose_parts(&body, &trunk);
     let parts: Vec<_> = writer.claimed.iter().copied().collect();
     let root = writer.names(&root::find_root(character, &unposed.posed(&rest), &rest, &parts));
     let mut description = writer.description;

@@ -80,7 +80,7 @@ pub(super) fn notes(
         let apart: Vec<_> = apart.map(|limb| format!("`{}`", limb.name())).collect();
         if !apart.is_empty() {
             notes.push(format!(
-                "The file does not hang {} from the hips ({:?}), so only `root` moves the whole body.",
+                "The file does not hang {} from the hips ({:?}), so `carried_by` makes them follow the trunk.",
                 apart.join(", "),
                 skeleton.name(hips)
             ));

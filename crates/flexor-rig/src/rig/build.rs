@@ -39,7 +39,8 @@ pub(super) fn components(
         }
     }
     readings.sort_by_cached_key(|reading| {
-        (!reading.is_root(), figure.skeleton.ancestors(reading.bones[0]).count())
+        let is_carried = reading.fields.carried_by.as_ref().is_some_and(|name| !name.is_empty());
+        (!reading.is_root(), is_carried, figure.skeleton.ancestors(reading.bones[0]).count())
     });
     let hips =
         readings.iter().find(|reading| same_name(reading.name, "hips")).map(|hips| hips.bones[0]);
@@ -49,6 +50,7 @@ pub(super) fn components(
         let mut component =
             controls::component(figure, id, reading.name, reading.kind, &reading.bones, body, size);
         reading.add_shapes(&mut component)?;
+        component.carrier = reading.find_one("carried_by", reading.fields.carried_by.as_ref())?;
         Ok(component)
     };
     Ok((readings.iter().enumerate().map(build).collect::<Result<_, _>>()?, centre))

@@ -15,6 +15,8 @@ pub struct Component {
     pub(crate) body: Body,
     /// Every bone that it moves is one of these or hangs from one.
     pub(crate) tops: Vec<Bone>,
+    /// The bone that it goes with in place of its parent.
+    pub(crate) carrier: Option<Bone>,
     /// Of two components on the same bone, the lower rank goes first.
     pub(crate) rank: u8,
     pub(crate) size: f64,
@@ -185,7 +187,9 @@ impl Component {
 
     /// Whether it has something to do with no keys of its own, once the body moves.
     pub(crate) fn acts_unkeyed(&self) -> bool {
-        self.limb().is_some() && (self.defaults.space != Follow::Parent || self.tops.len() > 1)
+        self.carrier.is_some()
+            || self.limb().is_some()
+                && (self.defaults.space != Follow::Parent || self.tops.len() > 1)
     }
 
     pub(crate) fn moves(&self, skeleton: &Skeleton, bone: Bone) -> bool {

@@ -24,6 +24,7 @@ pub(super) fn component(
         bones: bones.to_vec(),
         body: body.clone(),
         tops: bones.to_vec(),
+        carrier: None,
         rank: 1,
         size,
         handles: Vec::new(),

@@ -8,6 +8,7 @@ mod foot;
 mod limb;
 mod names;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use flexor::glam::{DMat3, DVec3};
@@ -19,6 +20,7 @@ pub(crate) use foot::Foot;
 pub(crate) use limb::{Limb, Shape};
 pub(crate) use names::Target;
 
+use crate::evaluate::order;
 use crate::scene::{Placed, Scene};
 use crate::{Character, RigDescription, RigError};
 
@@ -125,7 +127,17 @@ impl Rig {
         let (components, centre) = build::components(&figure, character, description)?;
         let loose = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
         let description = description.clone();
-        Ok(Self(Arc::new(Shared { figure, description, components, loose, centre })))
+        let rig = Self(Arc::new(Shared { figure, description, components, loose, centre }));
+        let defaults: BTreeMap<_, _> =
+            rig.components().iter().map(|one| (one.id, one.defaults.clone())).collect();
+        match order::order(&rig, &defaults, defaults.keys().copied()) {
+            Ok(_) => Ok(rig),
+            Err(cycle) => Err(RigError {
+                component: None,
+                field: "components",
+                problem: format!("make {cycle}"),
+            }),
+        }
     }
 
     /// The bones.
