@@ -87,13 +87,22 @@ impl Document {
     pub(crate) fn of_asset(asset: Asset, origin: Origin) -> Result<Self, Error> {
         let mut found = find_rig(asset.character());
         let mut warnings = asset.warnings().to_vec();
-        let state = State::new(&asset, &found.description).or_else(|fault| {
-            // The character still opens, so that a rig file can put it right.
-            warnings
-                .push(format!("the rig that was found cannot be used: {}", fault.error.cause()));
-            found.description = RigDescription::default();
-            State::new(&asset, &found.description)
-        });
+        // What cannot be built is left out. The character still opens, and a rig file can put it right.
+        let state = loop {
+            match State::new(&asset, &found.description) {
+                Err(fault) if found.description != RigDescription::default() => {
+                    warnings.push(format!(
+                        "left out of the rig that was found: {}",
+                        fault.error.cause()
+                    ));
+                    let named = fault.keys.get(1);
+                    if named.and_then(|name| found.description.components.remove(name)).is_none() {
+                        found.description = RigDescription::default();
+                    }
+                }
+                state => break state,
+            }
+        };
         let history = History::new(state.map_err(|fault| fault.error.in_file(origin.path()))?);
         Ok(Self { asset, origin, found: Arc::new(found), history, path: None, warnings })
     }
