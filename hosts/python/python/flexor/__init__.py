@@ -1,0 +1,70 @@
+"""Character rigs with no IK/FK switch, and run-time solvers.
+
+>>> import flexor
+>>> document = flexor.Document.open("demo:mannequin")
+>>> document.apply(flexor.Edit("arm.L.wrist", frame=24, move_to=(0.35, 1.3, 0.3)))
+[]
+>>> document.bake().frames
+25
+
+Positions and axes are in the scene, which is right-handed. Angles are degrees, quaternions are
+(x, y, z, w), and a matrix is four rows with its translation in the last column. `.L` and `.R` are
+the character's own left and right.
+
+Bad values and unknown names raise `ValueError`, wrong types `TypeError`, and files that cannot be
+read or written `OSError`. What raised is then as it was.
+
+The solvers are in `flexor.ik`. Only that module, and methods that return arrays, need NumPy.
+"""
+
+from ._channels import Channels, Hold
+from ._component import Channel, Component, Handle
+from ._controls import Camera, Controls, Pick
+from ._document import Document, Fault, Key
+from ._draw import Dot, Fill, Label, Line, Primitive
+from ._edit import Edit, EditWarning
+from ._limb import Limb
+from ._motion import Baked, BakeSettings, Clip
+from ._native import __version__
+from ._posed import Posed, PosedHandle
+from ._rig import Rig, Shape
+from ._skeleton import Mesh, Pose, Skeleton
+from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike
+
+__all__ = [
+    "BakeSettings",
+    "Baked",
+    "Camera",
+    "Channel",
+    "Channels",
+    "Clip",
+    "Component",
+    "Controls",
+    "Document",
+    "Dot",
+    "Edit",
+    "EditWarning",
+    "Fault",
+    "Fill",
+    "Handle",
+    "Hold",
+    "Key",
+    "Label",
+    "Limb",
+    "Line",
+    "Matrix",
+    "MatrixLike",
+    "Mesh",
+    "Pick",
+    "Pose",
+    "Posed",
+    "PosedHandle",
+    "Primitive",
+    "Quaternion",
+    "Rig",
+    "Shape",
+    "Skeleton",
+    "Vector",
+    "VectorLike",
+    "__version__",
+]

@@ -1,0 +1,217 @@
+"""A character with its rig and keys."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from . import _native
+from ._channels import Channels
+from ._edit import Edit, EditWarning
+from ._motion import Baked, BakeSettings, Clip
+from ._posed import Posed
+from ._rig import Rig
+from ._skeleton import Mesh, Skeleton
+from ._types import Ease, to_json, wrap
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key:
+    """A key, as a timeline shows it."""
+
+    frame: int
+    """Its frame."""
+    ease: Ease
+    """Its timing."""
+    fk: bool
+    """Whether it holds the FK channels. Only in a layered limb can this or `ik` be false."""
+    ik: bool
+    """Whether it holds the IK channels and the settings."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """Something that a viewer would see as wrong."""
+
+    kind: str
+    """As `flexor check` names it, such as `foot-slide`."""
+    bone: str
+    """The name of the bone at fault."""
+    component: str | None
+    """The component that the bone belongs to."""
+    frame: int | None
+    """The frame at which it starts. A fault of the rig has none."""
+    last_frame: int | None
+    """The frame at which it ends."""
+    amount: float
+    """How bad it is: a distance, degrees or a fraction, by its kind."""
+    message: str
+    """All of that in words."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Document:
+    """A character with its rig, its keys and the settings of its bake, in metres with Y up.
+
+    Each change is one undo step, or raises and changes nothing.
+    """
+
+    _rig: Rig | None = None
+
+    def __init__(self, skeleton: Skeleton, *, meshes: Iterable[Mesh] = ()) -> None:
+        """A character of your own, with the rig that is found for it.
+
+        It can be baked and exported. A shot names its character's file, so to `save` one, open
+        the export.
+        """
+        self._native = _native.Document(skeleton._native, list(meshes))
+
+    @staticmethod
+    def open(
+        path: str | os.PathLike[str],
+        *,
+        unit: str | float | None = None,
+        up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None,
+        root_positions: str | None = None,
+        allow_outside_files: bool = False,
+    ) -> Document:
+        """Opens a glTF, VRM, FBX or BVH file, a saved shot, `demo:mannequin` or `demo:dog`.
+
+        The keywords are the command line's options of the same names.
+        """
+        unit = None if unit is None else str(unit)
+        native = _native.Document.open(path, unit, up, root_positions, allow_outside_files)
+        return wrap(Document, native)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was amiss while opening, though not enough to stop it."""
+        return self._native.warnings()
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """Every node of the file, joint or not."""
+        return self.rig.skeleton
+
+    @property
+    def rig(self) -> Rig:
+        """The rig. To change it, give `set_rig` a corrected one."""
+        native, notes = self._native.rig()
+        if self._rig is None or not self._rig._native.is_same(native):
+            self._rig = wrap(Rig, native, _notes=notes)
+        return self._rig
+
+    def set_rig(self, rig: Rig) -> list[str]:
+        """Takes another rig's description. Keys are kept; the result names any that were lost."""
+        return self._native.set_rig(rig._native)
+
+    @property
+    def clips(self) -> list[Clip]:
+        """The character's own animations."""
+        return [wrap(Clip, clip) for clip in self._native.clips()]
+
+    def set_base(
+        self, clip: str | int | None, *, repeat: int = 1, source: Document | None = None
+    ) -> list[str]:
+        """Puts the keys on a clip, by name or index, or with `None` on the rest pose.
+
+        With `source` it is that character's clip, fitted to this one, and the result says what had
+        no counterpart.
+        """
+        if repeat < 1:
+            raise ValueError(f"`repeat` must be 1 or more, not {repeat}")
+        return self._native.set_base(clip, repeat, None if source is None else source._native)
+
+    @property
+    def fps(self) -> float:
+        """The rate that numbers the frames. When it is set, keys keep their numbers."""
+        return self._native.fps()
+
+    @fps.setter
+    def fps(self, fps: float) -> None:
+        self._native.set_fps(fps)
+
+    @property
+    def last_frame(self) -> int:
+        """The frame at which a bake ends."""
+        return self._native.last_frame()
+
+    @property
+    def looping(self) -> bool:
+        """Whether the last key of each component matches its first."""
+        return self._native.looping()
+
+    def set_looping(self, looping: bool) -> list[EditWarning]:
+        """Closes the loop and keeps it closed, or stops doing so."""
+        return [EditWarning(**warning) for warning in self._native.set_looping(looping)]
+
+    def apply(self, *edits: Edit) -> list[EditWarning]:
+        """Applies edits in order, all or none. Each keys its component at its frame."""
+        raised = self._native.apply([edit._json() for edit in edits])
+        return [EditWarning(**warning) for warning in raised]
+
+    def apply_script(self, path: str | os.PathLike[str]) -> list[str]:
+        """Applies an edit script. Each warning starts with its file and line."""
+        return self._native.apply_script(path)
+
+    def lock_feet(self) -> list[str]:
+        """Pins each foot while it is on the ground, and says what was done."""
+        return self._native.lock_feet()
+
+    def undo(self) -> bool:
+        """Takes back the last change, and says whether there was one."""
+        return self._native.undo()
+
+    def redo(self) -> bool:
+        """Makes the last undone change again, and says whether there was one."""
+        return self._native.redo()
+
+    def keys(self, component: str) -> list[Key]:
+        """A component's keys, by frame."""
+        return [Key(**key) for key in self._native.keys(component)]
+
+    def evaluate(self, frame: float) -> Posed:
+        """The pose at a frame, which may have a fraction, before any springs or ragdoll."""
+        return wrap(Posed, self._native.evaluate(frame))
+
+    def channels(self, frame: float) -> Channels:
+        """A copy of the keys, sampled at a frame."""
+        return wrap(Channels, self._native.channels(frame), _rig=self.rig)
+
+    def poses(self, frames: ArrayLike) -> NDArray[numpy.float32]:
+        """The pose at each of many frames, across cores, as an array of shape (..., bones, 10)."""
+        from ._arrays import sampled
+
+        return sampled(self._native.poses, "frames", frames)
+
+    def check(self) -> list[Fault]:
+        """The rig's faults, then the shot's in order of time."""
+        return [Fault(**fault) for fault in self._native.check()]
+
+    @property
+    def bake_settings(self) -> BakeSettings:
+        """How the shot is baked. They are saved with it."""
+        settings = json.loads(self._native.bake_settings())
+        wind = settings.pop("wind", None)
+        return BakeSettings(**settings, wind=wind and tuple(wind))
+
+    @bake_settings.setter
+    def bake_settings(self, settings: BakeSettings) -> None:
+        self._native.set_bake_settings(to_json(vars(settings)))
+
+    def bake(self, settings: BakeSettings | None = None) -> Baked:
+        """Evaluates every frame into a clip, with `bake_settings` or else with these."""
+        return wrap(Baked, self._native.bake(None if settings is None else to_json(vars(settings))))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the shot: rig, keys and settings, with the path of the character."""
+        self._native.save(path)

@@ -1,0 +1,100 @@
+"""Clips, and the bakes that make them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._skeleton import Pose
+from ._types import VectorLike, wrap
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import ArrayLike, NDArray
+
+
+class Clip:
+    """A named animation of one skeleton, which starts at time zero."""
+
+    _native: _native.Clip
+
+    def __init__(self) -> None:
+        raise TypeError("a Clip comes from `Document.clips` or from a bake")
+
+    @property
+    def name(self) -> str:
+        """Its name, which may be empty."""
+        return self._native.name()
+
+    @property
+    def seconds(self) -> float:
+        """How long it lasts."""
+        return self._native.seconds()
+
+    def pose(self, seconds: float) -> Pose:
+        """The pose at a time. A time outside the clip gives its first or last pose."""
+        return wrap(Pose, self._native.pose(seconds))
+
+    def poses(self, seconds: ArrayLike) -> NDArray[numpy.float32]:
+        """The pose at each of many times, as an array of shape (..., bones, 10)."""
+        from ._arrays import sampled
+
+        return sampled(self._native.poses, "seconds", seconds)
+
+    def __repr__(self) -> str:
+        return f"<flexor.Clip {self.name!r} of {self.seconds:.3g} s>"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BakeSettings:
+    """How a shot becomes a clip."""
+
+    name: str = "flexor"
+    """The new clip's name."""
+    fps: float | None = None
+    """How densely to sample, which never retimes. The default is the document's rate."""
+    seconds: float | None = None
+    """The length. The default runs to the last key or the base clip's end, whichever is later."""
+    springs: bool = False
+    """Whether the character's spring bones are simulated into the clip."""
+    wind: VectorLike | None = None
+    """A force on them, in the scene."""
+    ragdoll_from: float | None = None
+    """The time in seconds at which the body is handed to physics."""
+    write_ragdoll: bool = False
+    """Whether an export gets the ragdoll as OMI physics, if the file has none of its own."""
+
+
+class Baked:
+    """A document as it was at its bake. Later edits do not change it."""
+
+    _native: _native.Baked
+
+    def __init__(self) -> None:
+        raise TypeError("a Baked comes from `Document.bake`")
+
+    @property
+    def clip(self) -> Clip:
+        """The motion, with linear keys on every frame."""
+        return wrap(Clip, self._native.clip())
+
+    @property
+    def frames(self) -> int:
+        """How many frames were sampled."""
+        return self._native.frames()
+
+    @property
+    def fps(self) -> float:
+        """How many of them there are to a second."""
+        return self._native.fps()
+
+    @property
+    def warnings(self) -> list[str]:
+        """Where the clip is not quite the shot."""
+        return self._native.warnings()
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes the character with the clip as its last animation: `.glb`, `.gltf` or `.vrm`."""
+        self._native.export(path)

@@ -1,0 +1,42 @@
+"""The plain values that pass in and out."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypeVar
+
+Vector: TypeAlias = tuple[float, float, float]
+Quaternion: TypeAlias = tuple[float, float, float, float]
+"""x, y, z, w."""
+Row: TypeAlias = tuple[float, float, float, float]
+Matrix: TypeAlias = tuple[Row, Row, Row, Row]
+"""Four rows, with the translation in the last column, as in NumPy and Blender."""
+VectorLike: TypeAlias = Iterable[float]
+"""Numbers in a tuple, a list, an array or a host's own vector."""
+MatrixLike: TypeAlias = Iterable[Iterable[float]]
+"""Four rows of four numbers, laid out as a `Matrix`."""
+
+Ease: TypeAlias = Literal["smooth", "spline", "linear", "step"]
+Mix: TypeAlias = Literal["synced", "fk-on-ik", "ik-on-fk"]
+Pivot: TypeAlias = Literal["end", "heel", "ball", "toe"]
+
+IDENTITY: Matrix = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))
+
+_Wrapper = TypeVar("_Wrapper")
+
+
+def wrap(kind: type[_Wrapper], native: object, **others: object) -> _Wrapper:
+    """An instance of a public class round a native value, made without its constructor."""
+    wrapper = object.__new__(kind)
+    vars(wrapper).update(others, _native=native)
+    return wrapper
+
+
+def to_json(value: object) -> str:
+    """Settings as the native module reads them. Arrays and hosts' vectors become lists."""
+
+    def plain(other: Any) -> object:
+        if hasattr(other, "tolist"):
+            return other.tolist()
+        return dict(other) if isinstance(other, Mapping) else list(other)
+
+    return json.dumps(value, default=plain, allow_nan=False)
