@@ -39,6 +39,7 @@
 //! | let hair and cloth sway | [`spring::Springs`] |
 //! | hide a goal or a pole that jumps | [`TurnLimit`] |
 //! | run clips, blends and solvers together for each character | [`graph`] |
+//! | pose thousands of characters at once | [`crowd`] |
 //!
 //! # What every solver does
 //!
@@ -56,7 +57,7 @@
 mod blend;
 mod checks;
 mod clip;
-mod curve;
+pub mod crowd;
 mod error;
 pub mod graph;
 pub mod ik;
@@ -69,12 +70,12 @@ pub mod spring;
 mod transform;
 mod turn_limit;
 mod view;
+mod walk;
 #[doc(hidden)]
 pub mod wide;
 
 pub use blend::{BoneMask, add_layer, add_layer_masked, blend, blend_masked, make_additive};
-pub use clip::{Clip, Track};
-pub use curve::{Curve, Interpolation, Keyable};
+pub use clip::{Clip, Curve, Interpolation, Keyable, Track};
 pub use error::Error;
 pub use glam;
 pub use glam::{Affine3A, Quat, Vec3};

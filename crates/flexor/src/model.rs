@@ -37,6 +37,11 @@ impl ModelPose {
         }
     }
 
+    pub(crate) fn resized(&mut self, bone_count: usize) -> &mut [Affine3A] {
+        self.0.resize(bone_count, Affine3A::IDENTITY);
+        &mut self.0
+    }
+
     /// All the matrices, by bone index.
     pub fn matrices(&self) -> &[Affine3A] {
         &self.0

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::walk::{Step, walk};
 use crate::{Error, Pose, Transform};
 
 /// A bone's index, as the program gave it when it built the [`Skeleton`].
@@ -45,6 +46,7 @@ struct Tree {
     order: Vec<Bone>,
     /// For each bone, the part of `order` that holds it and its descendants.
     spans: Vec<std::ops::Range<usize>>,
+    walk: Vec<Step>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -199,6 +201,11 @@ impl Skeleton {
         Err(self.invalid(bone, field, &format!("is {value}, but must be from {least} to {most}")))
     }
 
+    #[inline]
+    pub(crate) fn walk(&self) -> &[Step] {
+        &self.tree.walk
+    }
+
     /// Whether both have the same hierarchy, whatever their names and rest poses.
     pub(crate) fn has_bones_of(&self, other: &Self) -> bool {
         self.tree.parents == other.tree.parents
@@ -246,8 +253,10 @@ impl Tree {
                 spans[parent].end = spans[parent].end.max(spans[bone.index()].end);
             }
         }
+        let roots = order.iter().copied().filter(|bone| parent_indices[bone.index()].is_none());
+        let walk = walk(roots, &children, |bone| spans[bone.index()].len());
         let parents = parent_indices.iter().map(|parent| parent.map(Bone::new)).collect();
-        Ok(Self { parents, children, order, spans })
+        Ok(Self { parents, children, order, spans, walk })
     }
 }
 
@@ -282,7 +291,7 @@ fn checked_rest(rest: &[Transform], names: &Names) -> Result<Arc<[Transform]>, E
         if !local.is_finite() {
             return Err(invalid("rest transform", "is not finite"));
         }
-        let rotation = crate::curve::unit_rotation(local.rotation)
+        let rotation = crate::clip::unit_rotation(local.rotation)
             .ok_or_else(|| invalid("rest rotation", "has length 0"))?;
         Ok(local.with_rotation(rotation))
     };

@@ -1,6 +1,6 @@
 use glam::Quat;
 
-use crate::curve::unit_rotation;
+use crate::clip::unit_rotation;
 use crate::ik::{Outcome, Status};
 use crate::wide::Q;
 use crate::{Bone, Error, PoseWrite, Skeleton};

@@ -38,7 +38,7 @@ impl Job for SolveLimb<'_> {
 }
 
 /// What the limb is while it is being posed.
-struct Posing<'a, L> {
+struct Posing<'a, L: Lane> {
     limb: &'a Limb,
     segments: &'a mut [Segment<L>],
     /// The first joint, which only a shoulder blade moves from the origin.
@@ -49,7 +49,7 @@ struct Posing<'a, L> {
 
 /// Where the end is to go, and how.
 #[derive(Clone, Copy)]
-struct Aim<L> {
+struct Aim<L: Lane> {
     point: V3<L>,
     frame: Q<L>,
     pole: V3<L>,

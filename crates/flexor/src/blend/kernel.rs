@@ -1,24 +1,47 @@
-use crate::Transform;
-use crate::wide::{Lane, Q, V3};
+use super::BoneMask;
+use crate::Bone;
+use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q, V3};
 
-/// A [`Transform`] in each lane.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Local<L> {
-    pub(crate) translation: V3<L>,
-    pub(crate) rotation: Q<L>,
-    pub(crate) scale: V3<L>,
+pub(crate) enum Combination {
+    Blend,
+    Difference,
+    Layer,
+}
+
+/// Combines the first `bone_count` bones. A bone whose result cannot be used is left alone.
+#[inline(always)]
+pub(crate) fn combine<L: Lane>(
+    how: Combination,
+    pose: &mut impl LocalsMut<L>,
+    other: &impl Locals<L>,
+    bone_count: usize,
+    weight: L,
+    mask: Option<&BoneMask>,
+) {
+    let weight = weight.at_least(0.0).at_most(1.0);
+    for bone in (0..bone_count).map(Bone::new) {
+        let weight = weight * mask.map_or(1.0, |mask| mask.weight(bone));
+        let changes = weight.above(0.0);
+        if changes.any() {
+            let (own, other) = (pose.local(bone), other.local(bone));
+            let local = match how {
+                Combination::Blend => own.blend(other, weight),
+                Combination::Difference => own.difference(other),
+                Combination::Layer => own.with_layer(other, weight),
+            };
+            pose.set_local(bone, changes & local.is_usable(), local);
+        }
+    }
 }
 
 impl<L: Lane> Local<L> {
     #[inline(always)]
     pub(crate) fn blend(self, other: Self, weight: L) -> Self {
-        let partly = weight.below(1.0);
-        let translation = self.translation.lerp(other.translation, weight);
-        let rotation = blend_rotations(self.rotation, other.rotation, weight);
         Self {
-            translation: V3::select(partly, translation, other.translation),
-            rotation: Q::select(partly, rotation, other.rotation),
-            scale: V3::select(partly, self.scale.lerp(other.scale, weight), other.scale),
+            translation: blend_vectors(self.translation, other.translation, weight),
+            rotation: blend_rotations(self.rotation, other.rotation, weight),
+            scale: blend_vectors(self.scale, other.scale, weight),
         }
     }
 
@@ -37,12 +60,10 @@ impl<L: Lane> Local<L> {
     pub(crate) fn with_layer(self, difference: Self, weight: L) -> Self {
         let one = weight.constant(1.0);
         let turn = blend_rotations(Q::identity(weight.token()), difference.rotation, weight);
-        let own = self.scale.to_array();
-        let factor = V3::new(one, one, one).lerp(difference.scale, weight).to_array();
         Self {
             translation: self.translation + difference.translation * weight,
             rotation: self.rotation * turn,
-            scale: V3::new(own[0] * factor[0], own[1] * factor[1], own[2] * factor[2]),
+            scale: self.scale.times(V3::new(one, one, one).lerp(difference.scale, weight)),
         }
     }
 }
@@ -52,22 +73,15 @@ fn ratio<L: Lane>(own: L, base: L) -> L {
     L::select(base.abs().above(0.0), own / base, own.constant(1.0))
 }
 
+/// At a weight of 1 this and [`blend_rotations`] give the very bits of `to`.
 #[inline(always)]
-fn blend_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
+pub(crate) fn blend_vectors<L: Lane>(from: V3<L>, to: V3<L>, weight: L) -> V3<L> {
+    V3::select(weight.below(1.0), from.lerp(to, weight), to)
+}
+
+#[inline(always)]
+pub(crate) fn blend_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
     let (keep, take) = (weight.one_minus(), L::select(from.dot(to).below(0.0), -weight, weight));
-    Q::new(from.vector() * keep + to.vector() * take, from.w() * keep + to.w() * take).normalize()
-}
-
-impl From<Transform> for Local<f32> {
-    #[inline(always)]
-    fn from(Transform { translation, rotation, scale }: Transform) -> Self {
-        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
-    }
-}
-
-impl From<Local<f32>> for Transform {
-    #[inline(always)]
-    fn from(Local { translation, rotation, scale }: Local<f32>) -> Self {
-        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
-    }
+    let sum = from.scaled(keep) + to.scaled(take);
+    Q::select(weight.below(1.0), sum.normalize(), to)
 }

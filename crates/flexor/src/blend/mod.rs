@@ -8,16 +8,17 @@ mod mask;
 
 pub use mask::BoneMask;
 
-use kernel::Local;
+use kernel::Combination;
 
-use crate::{Bone, PoseRead, PoseWrite, Transform};
+use crate::wide::Alone;
+use crate::{PoseRead, PoseWrite};
 
 /// Moves `pose` toward `other`: straight for translations and scales, and the short way round for
 /// rotations (a normalised straight blend). Weights of 0 and 1 give either pose's own bits.
 ///
 /// To blend more poses, blend each in turn by its weight over the total so far.
 pub fn blend(pose: &mut (impl PoseWrite + ?Sized), other: &(impl PoseRead + ?Sized), weight: f32) {
-    combine(pose, other, weight, None, Local::blend);
+    combine(pose, other, weight, None, Combination::Blend);
 }
 
 /// As [`blend`], with each bone's weight multiplied by the mask's.
@@ -27,13 +28,13 @@ pub fn blend_masked(
     weight: f32,
     mask: &BoneMask,
 ) {
-    combine(pose, other, weight, Some(mask), Local::blend);
+    combine(pose, other, weight, Some(mask), Combination::Blend);
 }
 
 /// Turns `pose` into its difference from `reference`, for [`add_layer`]. Adding the difference to
 /// `reference` gives `pose` back.
 pub fn make_additive(pose: &mut (impl PoseWrite + ?Sized), reference: &(impl PoseRead + ?Sized)) {
-    combine(pose, reference, 1.0, None, |local, reference, _| local.difference(reference));
+    combine(pose, reference, 1.0, None, Combination::Difference);
 }
 
 /// Applies a difference that [`make_additive`] made. Translations add, scales multiply, and
@@ -43,7 +44,7 @@ pub fn add_layer(
     difference: &(impl PoseRead + ?Sized),
     weight: f32,
 ) {
-    combine(pose, difference, weight, None, Local::with_layer);
+    combine(pose, difference, weight, None, Combination::Layer);
 }
 
 /// As [`add_layer`], with each bone's weight multiplied by the mask's.
@@ -53,7 +54,7 @@ pub fn add_layer_masked(
     weight: f32,
     mask: &BoneMask,
 ) {
-    combine(pose, difference, weight, Some(mask), Local::with_layer);
+    combine(pose, difference, weight, Some(mask), Combination::Layer);
 }
 
 #[inline]
@@ -62,17 +63,8 @@ fn combine(
     other: &(impl PoseRead + ?Sized),
     weight: f32,
     mask: Option<&BoneMask>,
-    kernel: impl Fn(Local<f32>, Local<f32>, f32) -> Local<f32>,
+    how: Combination,
 ) {
-    let weight = weight.clamp(0.0, 1.0);
-    for bone in (0..pose.bone_count().min(other.bone_count())).map(Bone::new) {
-        let weight = mask.map_or(weight, |mask| weight * mask.weight(bone));
-        if weight > 0.0 {
-            let local = kernel(pose.local(bone).into(), other.local(bone).into(), weight);
-            let local = Transform::from(local);
-            if local.is_finite() && local.rotation.length_squared() > 0.0 {
-                pose.set_local(bone, local);
-            }
-        }
-    }
+    let bone_count = pose.bone_count().min(other.bone_count());
+    kernel::combine(how, &mut Alone(pose), &Alone(other), bone_count, weight, mask);
 }

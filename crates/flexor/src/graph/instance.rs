@@ -1,7 +1,7 @@
 use super::operation::{Frame, Operation};
 use super::parameter::Values;
 use super::{Graph, IntoValue, Node, Parameter, Value};
-use crate::curve::unit_rotation;
+use crate::clip::unit_rotation;
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
 use crate::{Pose, PoseRead, Transform};
 

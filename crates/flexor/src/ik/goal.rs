@@ -2,7 +2,7 @@ use glam::{Quat, Vec3};
 
 use super::Status;
 use crate::IntoQuat;
-use crate::curve::unit_rotation;
+use crate::clip::unit_rotation;
 
 /// What one solve is asked for. Every point and rotation is in model space.
 ///

@@ -2,7 +2,7 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::profile::Link;
 use super::{Motion, Profile};
-use crate::curve::unit_rotation;
+use crate::clip::unit_rotation;
 use crate::model::rotation_of;
 use crate::{Bone, PoseRead, PoseWrite, Transform};
 

@@ -11,7 +11,7 @@ const TINY: f32 = 1e-30;
 
 /// An affine matrix in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Frame<L> {
+pub(super) struct Frame<L: Lane> {
     pub(super) axes: [V3<L>; 3],
     pub(super) origin: V3<L>,
 }
@@ -74,7 +74,7 @@ impl<L: Lane> Frame<L> {
 
 /// A local transform in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Local<L> {
+pub(super) struct Local<L: Lane> {
     pub(super) translation: V3<L>,
     pub(super) rotation: Q<L>,
     pub(super) scale: V3<L>,
@@ -99,7 +99,7 @@ impl<L: Lane> Local<L> {
 }
 
 /// One bone on its way through a step. Points are in the world's axes.
-pub(super) struct Swing<L> {
+pub(super) struct Swing<L: Lane> {
     head: V3<L>,
     /// From the head to the tail as the pose has it, in the parent's space.
     reach: V3<L>,

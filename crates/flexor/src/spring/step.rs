@@ -4,7 +4,7 @@ use super::columns::flatten;
 use super::pass::{Admit, Pass, Work};
 use super::state::Progress;
 use super::{SpringState, Springs};
-use crate::curve::unit_rotation;
+use crate::clip::unit_rotation;
 use crate::{PoseRead, PoseWrite, Transform};
 
 /// A frame that ends this near a step, as a fraction of one, ends on it.

@@ -3,7 +3,7 @@ use std::fmt;
 use fearless_simd::{Level, Simd};
 
 use super::Lane;
-use super::lane::Wide;
+use super::register::Wide;
 
 /// Work that can run at any width. Mark `run` `#[inline(always)]`.
 pub trait Job {

@@ -1,7 +1,9 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use fearless_simd::prelude::*;
+use glam::{Vec3A, Vec4};
+
+use super::pack::Pack;
 
 /// No [`Lane`] is wider, and every width divides this.
 pub const MAX_WIDTH: usize = 16;
@@ -35,6 +37,8 @@ pub trait Lane:
     + Mul<f32, Output = Self>
 {
     type Mask: Mask;
+    type Triple: Pack<Self, 3>;
+    type Quad: Pack<Self, 4>;
     /// Proof that the processor has the instructions.
     type Token: Copy;
     const WIDTH: usize;
@@ -49,6 +53,13 @@ pub trait Lane:
     fn abs(self) -> Self;
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
+    fn is(self, value: f32) -> Self::Mask;
+    /// The inverse of [`Mask::bits`]. Bits past the last lane are ignored.
+    fn mask(token: Self::Token, bits: u64) -> Self::Mask;
+    /// Four numbers that lie together for each lane, as four registers.
+    fn from_quads(token: Self::Token, quad: impl Fn(usize) -> Vec4) -> [Self; 4];
+    /// The inverse of [`from_quads`](Self::from_quads), in the first `WIDTH` places.
+    fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH];
     fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
 
     /// `value` in every lane.
@@ -171,6 +182,8 @@ impl Mask for bool {
 
 impl Lane for f32 {
     type Mask = bool;
+    type Triple = Vec3A;
+    type Quad = Vec4;
     type Token = ();
     const WIDTH: usize = 1;
 
@@ -213,117 +226,27 @@ impl Lane for f32 {
     }
 
     #[inline(always)]
+    fn is(self, value: f32) -> bool {
+        self == value
+    }
+
+    #[inline(always)]
+    fn mask((): (), bits: u64) -> bool {
+        bits & 1 == 1
+    }
+
+    #[inline(always)]
+    fn from_quads((): (), quad: impl Fn(usize) -> Vec4) -> [Self; 4] {
+        quad(0).to_array()
+    }
+
+    #[inline(always)]
+    fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH] {
+        [Vec4::from_array(rows); MAX_WIDTH]
+    }
+
+    #[inline(always)]
     fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
         if mask { if_true } else { if_false }
-    }
-}
-
-/// The widest register of one instruction set.
-#[derive(Clone, Copy)]
-pub(super) struct Wide<S: Simd>(S::f32s);
-
-#[derive(Clone, Copy)]
-pub(super) struct WideMask<S: Simd>(S::mask32s);
-
-macro_rules! forward_operators {
-    ($wrapper:ident: $($operator:ident $method:ident),*) => {$(
-        impl<S: Simd> $operator for $wrapper<S> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
-            }
-        }
-    )*};
-    ($wrapper:ident with f32: $($operator:ident $method:ident),*) => {$(
-        impl<S: Simd> $operator<f32> for $wrapper<S> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: f32) -> Self {
-                Self(self.0.$method(other))
-            }
-        }
-    )*};
-}
-
-forward_operators!(Wide: Add add, Sub sub, Mul mul, Div div);
-forward_operators!(Wide with f32: Add add, Sub sub, Mul mul);
-forward_operators!(WideMask: BitAnd bitand, BitOr bitor);
-
-impl<S: Simd> Neg for Wide<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn neg(self) -> Self {
-        Self(-self.0)
-    }
-}
-
-impl<S: Simd> Not for WideMask<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn not(self) -> Self {
-        Self(!self.0)
-    }
-}
-
-impl<S: Simd> Mask for WideMask<S> {
-    #[inline(always)]
-    fn bits(self) -> u64 {
-        self.0.to_bitmask()
-    }
-}
-
-impl<S: Simd> Lane for Wide<S> {
-    type Mask = WideMask<S>;
-    type Token = S;
-    const WIDTH: usize = S::f32s::LEN;
-
-    #[inline(always)]
-    fn token(self) -> S {
-        self.0.token()
-    }
-
-    #[inline(always)]
-    fn splat(token: S, value: f32) -> Self {
-        Self(S::f32s::splat(token, value))
-    }
-
-    #[inline(always)]
-    fn load(token: S, values: &[f32]) -> Self {
-        Self(S::f32s::from_slice(token, &values[..Self::WIDTH]))
-    }
-
-    #[inline(always)]
-    fn store(self, values: &mut [f32]) {
-        self.0.store_slice(&mut values[..Self::WIDTH]);
-    }
-
-    #[inline(always)]
-    fn sqrt(self) -> Self {
-        Self(self.0.sqrt())
-    }
-
-    #[inline(always)]
-    fn abs(self) -> Self {
-        Self(self.0.abs())
-    }
-
-    #[inline(always)]
-    fn lt(self, other: Self) -> WideMask<S> {
-        WideMask(self.0.simd_lt(other.0))
-    }
-
-    #[inline(always)]
-    fn le(self, other: Self) -> WideMask<S> {
-        WideMask(self.0.simd_le(other.0))
-    }
-
-    #[inline(always)]
-    fn select(mask: WideMask<S>, if_true: Self, if_false: Self) -> Self {
-        Self(mask.0.select(if_true.0, if_false.0))
     }
 }

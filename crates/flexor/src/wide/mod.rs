@@ -8,10 +8,18 @@
 
 mod dispatch;
 mod lane;
+mod local;
+mod matrix;
+mod pack;
 mod quaternion;
+mod register;
+mod rows;
 mod vector;
 
 pub use dispatch::{InstructionSet, Job};
 pub use lane::{Lane, MAX_WIDTH, Mask};
+pub use local::{Alone, Local, Locals, LocalsMut};
+pub use matrix::Matrix;
 pub use quaternion::Q;
+pub use rows::{BoneRows, Part, Poses, Row, lanes_of};
 pub use vector::V3;

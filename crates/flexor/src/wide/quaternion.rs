@@ -1,20 +1,38 @@
-use std::ops::Mul;
+use std::ops::{Add, Mul, Neg, Sub};
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 
-use super::{Lane, V3};
+use super::pack::Pack;
+use super::{Lane, Mask, V3};
 
 /// A rotation in each lane.
-#[derive(Clone, Copy, Debug)]
-pub struct Q<L> {
-    vector: V3<L>,
-    w: L,
+///
+/// A *loose* one is of any length near 1. Loose rotations multiply as others do, so a kernel that
+/// chains several normalises only once.
+#[derive(Clone, Copy)]
+pub struct Q<L: Lane>(L::Quad);
+
+impl<L: Lane + std::fmt::Debug> std::fmt::Debug for Q<L> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_array().fmt(formatter)
+    }
 }
 
 impl<L: Lane> Q<L> {
     #[inline(always)]
     pub fn new(vector: V3<L>, w: L) -> Self {
-        Self { vector, w }
+        let [x, y, z] = vector.to_array();
+        Self::from_array([x, y, z, w])
+    }
+
+    #[inline(always)]
+    pub fn from_array(xyzw: [L; 4]) -> Self {
+        Self(Pack::from_axes(xyzw))
+    }
+
+    #[inline(always)]
+    pub fn to_array(self) -> [L; 4] {
+        self.0.axes()
     }
 
     #[inline(always)]
@@ -40,6 +58,14 @@ impl<L: Lane> Q<L> {
         Self::from_axis_angle(scaled_axis.normalize(), scaled_axis.length())
     }
 
+    /// The loose turn about a unit axis by the angle of (`x`, `y`), found with no trigonometry.
+    #[inline(always)]
+    pub fn loose_about(axis: V3<L>, y: L, x: L) -> Self {
+        // The half angle has the tangent y / (r + x), which is also (r - x) / y.
+        let (sum, behind) = ((x * x + y * y).sqrt() + x.abs(), x.below(0.0));
+        Self::new(axis * L::select(behind, sum, y), L::select(behind, y, sum))
+    }
+
     /// The shortest turn from one unit vector to another, accurate at every angle. Between opposite
     /// vectors it is half a turn about `fallback_axis`, which must not lie along them.
     #[inline(always)]
@@ -54,21 +80,33 @@ impl<L: Lane> Q<L> {
         Self::new(axis.reject(from).normalize() * sin, cos).normalize()
     }
 
+    /// The same turn, loose, and much quicker up to 140 degrees.
+    #[inline(always)]
+    pub fn loose_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
+        let w = from.dot(to) + 1.0;
+        let (arc, cancels) = (Self::new(from.cross(to), w), w.below(0.234));
+        if cancels.any() {
+            return Self::select(cancels, Self::shortest_arc(from, to, fallback_axis), arc);
+        }
+        arc
+    }
+
     #[inline(always)]
     pub fn vector(self) -> V3<L> {
-        self.vector
+        let [x, y, z, _] = self.to_array();
+        V3::new(x, y, z)
     }
 
     #[inline(always)]
     pub fn w(self) -> L {
-        self.w
+        self.to_array()[3]
     }
 
-    /// The axis times the angle in radians, the short way round.
+    /// The axis times the angle in radians, the short way round. It may be loose.
     #[inline(always)]
     pub fn to_scaled_axis(self) -> V3<L> {
-        let vector = V3::select(self.w.below(0.0), -self.vector, self.vector);
-        vector.normalize() * (vector.length().atan2(self.w.abs()) * 2.0)
+        let vector = V3::select(self.w().below(0.0), -self.vector(), self.vector());
+        vector.normalize() * (vector.length().atan2(self.w().abs()) * 2.0)
     }
 
     /// That fraction of the turn, the short way round.
@@ -78,44 +116,97 @@ impl<L: Lane> Q<L> {
         Self::select(fraction.below(1.0), part, self)
     }
 
+    /// Whether it turns by more than a small angle in radians. It may be loose.
+    #[inline(always)]
+    pub fn exceeds(self, angle: L) -> L::Mask {
+        let bound = self.w() * (angle * 0.5);
+        (bound * bound).lt(self.vector().length_squared())
+    }
+
     #[inline(always)]
     pub fn dot(self, other: Self) -> L {
-        self.vector.dot(other.vector) + self.w * other.w
+        let [x, y, z, w] = (self.0 * other.0).axes();
+        (x + z) + (y + w)
+    }
+
+    #[inline(always)]
+    pub fn scaled(self, factor: L) -> Self {
+        Self(self.0 * Pack::from_axes([factor; 4]))
     }
 
     #[inline(always)]
     pub fn normalize(self) -> Self {
-        let scale = self.dot(self).sqrt().at_least(1e-18).recip();
-        Self::new(self.vector * scale, self.w * scale)
+        self.scaled(self.dot(self).sqrt().at_least(1e-18).recip())
     }
 
     #[inline(always)]
     pub fn inverse(self) -> Self {
-        Self::new(-self.vector, self.w)
+        self.signed([-1.0, -1.0, -1.0, 1.0])
     }
 
     /// `turn`, which is given in this rotation's own axes, as seen from outside them.
     #[inline(always)]
     pub fn carry(self, turn: Self) -> Self {
-        Self::new(self * turn.vector, turn.w)
+        Self::new(self * turn.vector(), turn.w())
+    }
+
+    /// A vector turned by a loose rotation, and lengthened by its squared length.
+    #[inline(always)]
+    pub fn loose_turn(self, vector: V3<L>) -> V3<L> {
+        let half = self.vector().cross(vector);
+        let twice = half + half;
+        vector * self.dot(self) + twice * self.w() + self.vector().cross(twice)
     }
 
     #[inline(always)]
     pub fn select(mask: L::Mask, if_true: Self, if_false: Self) -> Self {
-        let vector = V3::select(mask, if_true.vector, if_false.vector);
-        Self::new(vector, L::select(mask, if_true.w, if_false.w))
+        Self(Pack::choose(mask, if_true.0, if_false.0))
+    }
+
+    #[inline(always)]
+    fn signed(self, signs: [f32; 4]) -> Self {
+        Self(self.0 * Self::splat(self.w().token(), Quat::from_array(signs)).0)
+    }
+}
+
+impl<L: Lane> Add for Q<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl<L: Lane> Sub for Q<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+impl<L: Lane> Neg for Q<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(-self.0)
     }
 }
 
 impl<L: Lane> Mul for Q<L> {
     type Output = Self;
 
+    /// Summed in pairs, so that a rotation times its inverse has no vector at all.
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        Self::new(
-            other.vector * self.w + self.vector * other.w + self.vector.cross(other.vector),
-            self.w * other.w - self.vector.dot(other.vector),
-        )
+        let [x, y, z, w] = self.to_array();
+        let by_x = Self(other.0.shuffled([3, 2, 1, 0])).signed([1.0, -1.0, 1.0, -1.0]);
+        let by_y = Self(other.0.shuffled([2, 3, 0, 1])).signed([1.0, 1.0, -1.0, -1.0]);
+        let by_z = Self(other.0.shuffled([1, 0, 3, 2])).signed([-1.0, 1.0, 1.0, -1.0]);
+        (other.scaled(w) + by_x.scaled(x)) + (by_y.scaled(y) + by_z.scaled(z))
     }
 }
 
@@ -124,22 +215,22 @@ impl<L: Lane> Mul<V3<L>> for Q<L> {
 
     #[inline(always)]
     fn mul(self, vector: V3<L>) -> V3<L> {
-        let half = self.vector.cross(vector);
+        let half = self.vector().cross(vector);
         let twice = half + half;
-        vector + twice * self.w + self.vector.cross(twice)
+        vector + twice * self.w() + self.vector().cross(twice)
     }
 }
 
 impl From<Quat> for Q<f32> {
     #[inline(always)]
     fn from(rotation: Quat) -> Self {
-        Self::splat((), rotation)
+        Self(Vec4::from(rotation))
     }
 }
 
 impl From<Q<f32>> for Quat {
     #[inline(always)]
     fn from(rotation: Q<f32>) -> Self {
-        Self::from_vec4(Vec3::from(rotation.vector).extend(rotation.w))
+        Self::from_vec4(rotation.0)
     }
 }

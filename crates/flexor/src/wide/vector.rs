@@ -1,21 +1,26 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::Lane;
+use super::pack::Pack;
+
+const YZX: [usize; 3] = [1, 2, 0];
 
 /// A three-dimensional vector in each lane.
-#[derive(Clone, Copy, Debug)]
-pub struct V3<L> {
-    x: L,
-    y: L,
-    z: L,
+#[derive(Clone, Copy)]
+pub struct V3<L: Lane>(L::Triple);
+
+impl<L: Lane + std::fmt::Debug> std::fmt::Debug for V3<L> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_array().fmt(formatter)
+    }
 }
 
 impl<L: Lane> V3<L> {
     #[inline(always)]
     pub fn new(x: L, y: L, z: L) -> Self {
-        Self { x, y, z }
+        Self(Pack::from_axes([x, y, z]))
     }
 
     #[inline(always)]
@@ -25,26 +30,35 @@ impl<L: Lane> V3<L> {
 
     #[inline(always)]
     pub fn to_array(self) -> [L; 3] {
-        [self.x, self.y, self.z]
+        self.0.axes()
     }
 
     #[inline(always)]
     pub fn token(self) -> L::Token {
-        self.x.token()
+        self.to_array()[0].token()
     }
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> L {
-        self.x * other.x + self.y * other.y + self.z * other.z
+        let [x, y, z] = self.times(other).to_array();
+        x + y + z
     }
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        Self::new(
-            self.y * other.z - self.z * other.y,
-            self.z * other.x - self.x * other.z,
-            self.x * other.y - self.y * other.x,
-        )
+        Self((self.0 * other.0.shuffled(YZX) - self.0.shuffled(YZX) * other.0).shuffled(YZX))
+    }
+
+    /// Axis by axis.
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Self(self.0 * other.0)
+    }
+
+    /// Whether every axis is exactly 1.
+    #[inline(always)]
+    pub fn is_one(self) -> L::Mask {
+        self.0.is_one()
     }
 
     #[inline(always)]
@@ -83,11 +97,7 @@ impl<L: Lane> V3<L> {
 
     #[inline(always)]
     pub fn select(mask: L::Mask, if_true: Self, if_false: Self) -> Self {
-        Self::new(
-            L::select(mask, if_true.x, if_false.x),
-            L::select(mask, if_true.y, if_false.y),
-            L::select(mask, if_true.z, if_false.z),
-        )
+        Self(Pack::choose(mask, if_true.0, if_false.0))
     }
 }
 
@@ -96,7 +106,7 @@ impl<L: Lane> Add for V3<L> {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
+        Self(self.0 + other.0)
     }
 }
 
@@ -105,7 +115,7 @@ impl<L: Lane> Sub for V3<L> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
+        Self(self.0 - other.0)
     }
 }
 
@@ -114,7 +124,7 @@ impl<L: Lane> Mul<L> for V3<L> {
 
     #[inline(always)]
     fn mul(self, factor: L) -> Self {
-        Self::new(self.x * factor, self.y * factor, self.z * factor)
+        self.times(Self::new(factor, factor, factor))
     }
 }
 
@@ -123,7 +133,7 @@ impl<L: Lane> Neg for V3<L> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self::new(-self.x, -self.y, -self.z)
+        Self(-self.0)
     }
 }
 
@@ -138,5 +148,12 @@ impl From<V3<f32>> for Vec3 {
     #[inline(always)]
     fn from(vector: V3<f32>) -> Self {
         Self::from_array(vector.to_array())
+    }
+}
+
+impl From<Vec3A> for V3<f32> {
+    #[inline(always)]
+    fn from(vector: Vec3A) -> Self {
+        Self(vector)
     }
 }

@@ -6,7 +6,7 @@ use crate::wide::{Lane, Q, V3};
 
 /// The line that should meet the target. `forward` and `up` are unit and at right angles.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Sight<L> {
+pub(crate) struct Sight<L: Lane> {
     pub(crate) eye: V3<L>,
     pub(crate) forward: V3<L>,
     pub(crate) up: V3<L>,
@@ -14,7 +14,7 @@ pub(crate) struct Sight<L> {
 
 /// How far the sight may turn from where it lies at rest.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cone<L> {
+pub(crate) struct Cone<L: Lane> {
     pub(crate) forward: V3<L>,
     pub(crate) up: V3<L>,
     /// The way round to a target that is right behind.

@@ -132,7 +132,7 @@ fn turn_about_own_line<L: Lane>(segments: &mut [Segment<L>], angle: L) {
 
 /// The segments that have a joint at their far end.
 #[inline(always)]
-fn joints<L>(segments: &mut [Segment<L>]) -> &mut [Segment<L>] {
+fn joints<L: Lane>(segments: &mut [Segment<L>]) -> &mut [Segment<L>] {
     let count = segments.len().saturating_sub(1);
     &mut segments[..count]
 }

@@ -4,7 +4,7 @@ use crate::wide::{Lane, Q, V3};
 
 /// One rigid part of a limb, from a joint to the next.
 #[derive(Clone, Copy, Debug)]
-pub struct Segment<L> {
+pub struct Segment<L: Lane> {
     /// From its joint to the next.
     pub vector: V3<L>,
     /// The hinge of the joint at its far end. The last segment's is carried along but not used.
@@ -55,7 +55,7 @@ pub fn end_of<L: Lane>(segments: &[Segment<L>]) -> V3<L> {
 
 /// A joint's bend, as its axis and the sine and cosine of half its angle.
 #[derive(Clone, Copy)]
-pub(super) struct Bend<L> {
+pub(super) struct Bend<L: Lane> {
     pub(super) axis: V3<L>,
     pub(super) sin: L,
     pub(super) cos: L,

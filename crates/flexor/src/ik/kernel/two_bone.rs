@@ -9,7 +9,7 @@ const HINGE_FADE: f32 = 0.087_156;
 
 /// What [`two_bone`] does to a limb.
 #[derive(Clone, Copy, Debug)]
-pub struct TwoBoneTurns<L> {
+pub struct TwoBoneTurns<L: Lane> {
     /// Turns the lower segment about the middle joint. It comes first.
     pub bend: Q<L>,
     /// Then turns the whole limb about its first joint.

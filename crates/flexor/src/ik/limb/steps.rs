@@ -9,7 +9,7 @@ const LEAST_ROLL: f32 = 2e-5;
 
 /// A goal, once softened.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ask<L> {
+pub(crate) struct Ask<L: Lane> {
     pub(crate) target: V3<L>,
     /// With its weight.
     pub(crate) pole: Option<(V3<L>, L)>,

@@ -84,7 +84,7 @@ impl BoundLimits {
     /// Brings a local rotation within the limits. One that they allow comes back bit for bit; one
     /// that is no rotation comes back as some allowed one.
     pub fn clamp(&self, rotation: Quat) -> Quat {
-        match crate::curve::unit_rotation(rotation) {
+        match crate::clip::unit_rotation(rotation) {
             Some(unit) if self.allows(unit) => unit,
             Some(unit) => {
                 let clamped = self.local(self.range.clamp(self.turn(unit)));

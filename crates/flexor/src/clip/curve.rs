@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec4};
 
+use super::between::Between;
 use crate::Error;
 use crate::skeleton::expect_count;
 
@@ -27,11 +28,13 @@ impl Keyable for Quat {}
 mod sealed {
     use glam::Vec4;
 
+    use super::Between;
+
     pub trait Value: Sized {
         fn pack(self) -> Vec4;
         /// `None` where the four numbers are no such value.
         fn unpack(packed: Vec4) -> Option<Self>;
-        fn between(self, next: Self, fraction: f32) -> Self;
+        fn between(self, next: Self, between: &Between<f32>) -> Self;
     }
 }
 
@@ -46,9 +49,9 @@ impl sealed::Value for Vec3 {
         packed.is_finite().then(|| packed.truncate())
     }
 
-    #[inline]
-    fn between(self, next: Self, fraction: f32) -> Self {
-        self + (next - self) * fraction
+    #[inline(always)]
+    fn between(self, next: Self, between: &Between<f32>) -> Self {
+        between.vector(self.into(), next.into()).into()
     }
 }
 
@@ -63,9 +66,9 @@ impl sealed::Value for Quat {
         unit_rotation(Quat::from_vec4(packed))
     }
 
-    #[inline]
-    fn between(self, next: Self, fraction: f32) -> Self {
-        if self == next { self } else { self.slerp(next, fraction).normalize() }
+    #[inline(always)]
+    fn between(self, next: Self, between: &Between<f32>) -> Self {
+        between.rotation(self.into(), next.into()).into()
     }
 }
 
@@ -82,9 +85,9 @@ pub(crate) fn unit_rotation(rotation: Quat) -> Option<Quat> {
 /// One animated property: values at times in seconds. It holds its first and last values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve<T> {
-    interpolation: Interpolation,
-    times: Arc<[f32]>,
-    values: Vec<T>,
+    pub(super) interpolation: Interpolation,
+    pub(super) times: Arc<[f32]>,
+    pub(super) values: Arc<[T]>,
 }
 
 impl<T: Keyable> Curve<T> {
@@ -121,7 +124,7 @@ impl<T: Keyable> Curve<T> {
                     .ok_or_else(|| invalid(key(), "is a rotation of length 0"))?;
             }
         }
-        Ok(Self { interpolation, times, values })
+        Ok(Self { interpolation, times, values: values.into() })
     }
 
     /// How it gets from key to key.
@@ -141,27 +144,73 @@ impl<T: Keyable> Curve<T> {
 
     /// The value at a time in seconds. NaN gives the first key.
     pub fn sample(&self, time: f32) -> T {
-        let next = self.times.partition_point(|&key_time| key_time <= time);
-        let key = next.saturating_sub(1);
-        if next == 0 || next == self.times.len() || self.times[key] == time {
-            return self.value(key);
-        }
-        let span = self.times[next] - self.times[key];
-        let t = (time - self.times[key]) / span;
+        let place = Place::find(&self.times, time, self.interpolation);
         match self.interpolation {
-            Interpolation::Step => self.value(key),
-            Interpolation::Linear => self.value(key).between(self.value(next), t),
-            Interpolation::Cubic => {
-                let [from, leaving, arriving, to] =
-                    [1, 2, 3, 4].map(|offset| self.values[3 * key + offset].pack());
-                let eased = t * t * (3.0 - 2.0 * t);
-                let tangents = (leaving * (1.0 - t) - arriving * t) * (span * t * (1.0 - t));
-                T::unpack(from + (to - from) * eased + tangents).unwrap_or(self.value(key))
-            }
+            Interpolation::Cubic => place.cubic(&self.values),
+            _ if place.next == place.key => self.values[place.key],
+            _ => place.linear(&self.values, &Between::new(place.fraction)),
         }
     }
 
-    fn value(&self, key: usize) -> T {
-        self.values[if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key }]
+    pub(super) fn is_constant(&self) -> bool {
+        self.interpolation != Interpolation::Cubic
+            && self.values.iter().all(|value| value.pack() == self.values[0].pack())
     }
+}
+
+/// Where a time is among a curve's keys. On a key, or while one is held, `next` is that key too.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) key: usize,
+    pub(crate) next: usize,
+    pub(crate) fraction: f32,
+    /// Seconds from `key` to `next`.
+    span: f32,
+}
+
+impl Place {
+    #[inline]
+    pub(crate) fn find(times: &[f32], time: f32, interpolation: Interpolation) -> Self {
+        let next = keys_until(times, time);
+        let key = next.saturating_sub(1);
+        let held = Self { key, next: key, fraction: 0.0, span: 0.0 };
+        if next == 0 || next == times.len() || interpolation == Interpolation::Step {
+            return held;
+        }
+        let span = times[next] - times[key];
+        let fraction = (time - times[key]) / span;
+        if fraction > 0.0 { Self { key, next, fraction, span } } else { held }
+    }
+
+    #[inline(always)]
+    pub(super) fn linear<T: Keyable>(self, values: &[T], between: &Between<f32>) -> T {
+        values[self.key].between(values[self.next], between)
+    }
+
+    pub(super) fn cubic<T: Keyable>(self, values: &[T]) -> T {
+        let Self { key, fraction: t, span, .. } = self;
+        if self.next == key {
+            return values[3 * key + 1];
+        }
+        let [from, leaving, arriving, to] =
+            [1, 2, 3, 4].map(|offset| values[3 * key + offset].pack());
+        let eased = t * t * (3.0 - 2.0 * t);
+        let tangents = (leaving * (1.0 - t) - arriving * t) * (span * t * (1.0 - t));
+        T::unpack(from + (to - from) * eased + tangents).unwrap_or(values[3 * key + 1])
+    }
+}
+
+/// How many keys are at or before a time. Most clips have evenly spaced keys, so it guesses first.
+#[inline]
+fn keys_until(times: &[f32], time: f32) -> usize {
+    if let [first, .., last] = *times {
+        let guess = ((time - first) / (last - first) * (times.len() - 1) as f32) as u32 as usize;
+        if let Some(&[before, after, ..]) = times.get(guess..)
+            && before <= time
+            && time < after
+        {
+            return guess + 1;
+        }
+    }
+    times.partition_point(|&key_time| key_time <= time)
 }

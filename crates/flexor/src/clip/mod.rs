@@ -1,8 +1,16 @@
+mod between;
+mod curve;
+mod timeline;
+
 use std::sync::Arc;
 
+pub(crate) use between::Between;
+pub use curve::{Curve, Interpolation, Keyable};
+pub(crate) use curve::{Place, unit_rotation};
 use glam::{Quat, Vec3};
+pub(crate) use timeline::{Timeline, within};
 
-use crate::{Bone, Curve, PoseWrite};
+use crate::{Bone, PoseWrite};
 
 /// The curves that move one bone. A property with no curve is left as the pose has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +47,7 @@ pub struct Clip {
     seconds: f32,
     frame_rate: Option<f32>,
     tracks: Arc<[Track]>,
+    timelines: Arc<[Timeline]>,
 }
 
 impl Clip {
@@ -46,7 +55,8 @@ impl Clip {
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
         let seconds = last_keys.copied().fold(0.0, f32::max);
-        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into() }
+        let timelines = Timeline::group(&tracks).into();
+        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into(), timelines }
     }
 
     /// The same clip under another name.
@@ -91,17 +101,13 @@ impl Clip {
     /// Writes the animated properties at `time` seconds into the pose, and leaves the others.
     /// Times outside the clip give its first or last pose. Bones that the pose lacks are skipped.
     pub fn sample(&self, time: f32, pose: &mut (impl PoseWrite + ?Sized)) {
-        let bone_count = pose.bone_count();
-        for track in self.tracks.iter().filter(|track| track.bone.index() < bone_count) {
-            if let Some(curve) = &track.translation {
-                pose.set_translation(track.bone, curve.sample(time));
-            }
-            if let Some(curve) = &track.rotation {
-                pose.set_rotation(track.bone, curve.sample(time));
-            }
-            if let Some(curve) = &track.scale {
-                pose.set_scale(track.bone, curve.sample(time));
-            }
+        for timeline in self.timelines() {
+            timeline.sample(time, pose);
         }
+    }
+
+    #[inline]
+    pub(crate) fn timelines(&self) -> &[Timeline] {
+        &self.timelines
     }
 }

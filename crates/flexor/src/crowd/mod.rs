@@ -1,0 +1,146 @@
+//! Many characters on one skeleton, posed together with characters as SIMD lanes.
+//!
+//! A [`Crowd`] keeps their poses in [`Batch`]es. Each call on a batch is a one-character call with an
+//! iterator in place of each value:
+//!
+//! ```
+//! use flexor::crowd::Crowd;
+//! use flexor::ik::{Goal, TwoBone};
+//! use flexor::{Bone, ModelPose, Skeleton, Transform, Vec3};
+//!
+//! let offsets = [[0.0, 0.9, 0.0], [0.0, -0.4, 0.05], [0.0, -0.4, -0.05]];
+//! let skeleton = Skeleton::new(&[None, Some(0), Some(1)], &offsets.map(Transform::at))?;
+//! let leg = TwoBone::new(&skeleton, [0, 1, 2].map(Bone::new))?;
+//!
+//! // Whatever your program keeps for each character.
+//! struct Walker { foot: Vec3, model: ModelPose }
+//! let walker = |index| Walker {
+//!     foot: Vec3::new(0.0, 0.3, index as f32 * 1e-4),
+//!     model: ModelPose::rest(&skeleton),
+//! };
+//! let mut walkers: Vec<Walker> = (0..1000).map(walker).collect();
+//! let mut crowd = Crowd::new(&skeleton, walkers.len());
+//!
+//! crowd.update(&mut walkers, |batch, walkers| {
+//!     batch.rest();
+//!     leg.solve_batch(batch, walkers.iter().map(|walker| Goal::at(walker.foot)));
+//!     batch.update_models(walkers.iter_mut().map(|walker| &mut walker.model));
+//! });
+//! assert!(walkers[999].model.position(Bone::new(2)).abs_diff_eq(walkers[999].foot, 1e-6));
+//! # Ok::<(), flexor::Error>(())
+//! ```
+//!
+//! A character's result has the same bits for any instruction set, number of threads or place in the
+//! crowd. No call on a batch allocates or panics. A character that an iterator has no item for is
+//! left alone, and items beyond the last character are not taken.
+
+mod batch;
+mod blend;
+mod member;
+mod model;
+mod outcomes;
+mod sample;
+
+pub use batch::Batch;
+pub use member::{Member, MemberMut};
+pub use outcomes::Outcomes;
+
+use crate::{InstructionSet, Skeleton};
+
+/// The local poses of many characters that share a skeleton.
+#[derive(Clone, Debug)]
+pub struct Crowd {
+    skeleton: Skeleton,
+    instructions: InstructionSet,
+    /// All but the last are full.
+    batches: Vec<Batch>,
+}
+
+impl Crowd {
+    /// This many characters in the rest pose.
+    pub fn new(skeleton: &Skeleton, count: usize) -> Self {
+        let instructions = InstructionSet::best();
+        let mut crowd = Self { skeleton: skeleton.clone(), instructions, batches: Vec::new() };
+        crowd.resize(count);
+        crowd
+    }
+
+    /// The same crowd, run with other instructions than the widest that the processor has.
+    #[must_use]
+    pub fn with_instructions(mut self, instructions: InstructionSet) -> Self {
+        self.batches.iter_mut().for_each(|batch| batch.instructions = instructions);
+        Self { instructions, ..self }
+    }
+
+    /// The skeleton that it was made for.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
+    /// How many characters there are.
+    pub fn len(&self) -> usize {
+        self.batches.last().map_or(0, |last| last.characters().end)
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    /// Drops characters from the end, or adds them there in the rest pose.
+    pub fn resize(&mut self, count: usize) {
+        let batch_count = count.div_ceil(Batch::CAPACITY);
+        self.batches.truncate(batch_count);
+        let first_to_change = self.batches.len().saturating_sub(1);
+        for index in first_to_change..batch_count {
+            if index == self.batches.len() {
+                self.batches.push(Batch::empty(&self.skeleton, index, self.instructions));
+            }
+            self.batches[index].resize((count - index * Batch::CAPACITY).min(Batch::CAPACITY));
+        }
+    }
+
+    /// One character's pose, if there is such a character.
+    pub fn pose(&self, character: usize) -> Option<Member<'_>> {
+        self.batches.get(character / Batch::CAPACITY)?.pose(character % Batch::CAPACITY)
+    }
+
+    /// The same, for any one-character call to change.
+    pub fn pose_mut(&mut self, character: usize) -> Option<MemberMut<'_>> {
+        self.batches.get_mut(character / Batch::CAPACITY)?.pose_mut(character % Batch::CAPACITY)
+    }
+
+    /// Every batch, in the order of its characters.
+    pub fn batches(&self) -> &[Batch] {
+        &self.batches
+    }
+
+    /// The same, to hand to a job system of your own.
+    pub fn batches_mut(&mut self) -> &mut [Batch] {
+        &mut self.batches
+    }
+
+    /// Calls `frame` on each batch, with its characters' part of your own list. Doing all of a
+    /// frame's work in one call keeps each batch in the cache. Where the list is shorter than the
+    /// crowd, the batches beyond it are left out.
+    pub fn update<T>(&mut self, characters: &mut [T], mut frame: impl FnMut(&mut Batch, &mut [T])) {
+        let count = characters.len().min(self.len());
+        let parts = characters[..count].chunks_mut(Batch::CAPACITY);
+        self.batches.iter_mut().zip(parts).for_each(|(batch, part)| frame(batch, part));
+    }
+
+    /// As [`update`](Self::update), on the threads of the current [`rayon`] pool. It needs the
+    /// `rayon` feature.
+    #[cfg(feature = "rayon")]
+    pub fn update_in_parallel<T: Send>(
+        &mut self,
+        characters: &mut [T],
+        frame: impl Fn(&mut Batch, &mut [T]) + Sync,
+    ) {
+        use rayon::prelude::*;
+
+        let count = characters.len().min(self.len());
+        let parts = characters[..count].par_chunks_mut(Batch::CAPACITY);
+        self.batches.par_iter_mut().zip(parts).for_each(|(batch, part)| frame(batch, part));
+    }
+}

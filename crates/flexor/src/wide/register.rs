@@ -1,0 +1,177 @@
+//! [`Lane`] for the widest register of each instruction set.
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+use fearless_simd::prelude::*;
+use glam::Vec4;
+
+use super::pack::Axes;
+use super::{Lane, MAX_WIDTH, Mask};
+
+#[derive(Clone, Copy)]
+pub(super) struct Wide<S: Simd>(S::f32s);
+
+#[derive(Clone, Copy)]
+pub(super) struct WideMask<S: Simd>(S::mask32s);
+
+macro_rules! forward_operators {
+    ($wrapper:ident: $($operator:ident $method:ident),*) => {$(
+        impl<S: Simd> $operator for $wrapper<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+    )*};
+    ($wrapper:ident with f32: $($operator:ident $method:ident),*) => {$(
+        impl<S: Simd> $operator<f32> for $wrapper<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f32) -> Self {
+                Self(self.0.$method(other))
+            }
+        }
+    )*};
+}
+
+forward_operators!(Wide: Add add, Sub sub, Mul mul, Div div);
+forward_operators!(Wide with f32: Add add, Sub sub, Mul mul);
+forward_operators!(WideMask: BitAnd bitand, BitOr bitor);
+
+impl<S: Simd> Neg for Wide<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+impl<S: Simd> Not for WideMask<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+impl<S: Simd> Mask for WideMask<S> {
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self.0.to_bitmask()
+    }
+}
+
+impl<S: Simd> Lane for Wide<S> {
+    type Mask = WideMask<S>;
+    type Triple = Axes<Self, 3>;
+    type Quad = Axes<Self, 4>;
+    type Token = S;
+    const WIDTH: usize = S::f32s::LEN;
+
+    #[inline(always)]
+    fn token(self) -> S {
+        self.0.token()
+    }
+
+    #[inline(always)]
+    fn splat(token: S, value: f32) -> Self {
+        Self(S::f32s::splat(token, value))
+    }
+
+    #[inline(always)]
+    fn load(token: S, values: &[f32]) -> Self {
+        Self(S::f32s::from_slice(token, &values[..Self::WIDTH]))
+    }
+
+    #[inline(always)]
+    fn store(self, values: &mut [f32]) {
+        self.0.store_slice(&mut values[..Self::WIDTH]);
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        Self(self.0.sqrt())
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> WideMask<S> {
+        WideMask(self.0.simd_lt(other.0))
+    }
+
+    #[inline(always)]
+    fn le(self, other: Self) -> WideMask<S> {
+        WideMask(self.0.simd_le(other.0))
+    }
+
+    #[inline(always)]
+    fn is(self, value: f32) -> WideMask<S> {
+        WideMask(self.0.simd_eq(value))
+    }
+
+    #[inline(always)]
+    fn mask(token: S, bits: u64) -> WideMask<S> {
+        WideMask(S::mask32s::from_bitmask(token, bits))
+    }
+
+    #[inline(always)]
+    fn from_quads(token: S, quad: impl Fn(usize) -> Vec4) -> [Self; 4] {
+        let mut rows = [[0.0; MAX_WIDTH]; 4];
+        for lane in 0..Self::WIDTH {
+            rows[lane % 4][lane / 4 * 4..][..4].copy_from_slice(&quad(lane).to_array());
+        }
+        let [a, b, c, d] = &rows;
+        transposed([
+            Self::load(token, a),
+            Self::load(token, b),
+            Self::load(token, c),
+            Self::load(token, d),
+        ])
+    }
+
+    #[inline(always)]
+    fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH] {
+        let (rows, mut quads) = (transposed(rows), [Vec4::ZERO; MAX_WIDTH]);
+        for (lane, quad) in quads[..Self::WIDTH].iter_mut().enumerate() {
+            *quad = Vec4::from_slice(&rows[lane % 4].0.as_slice()[lane / 4 * 4..]);
+        }
+        quads
+    }
+
+    #[inline(always)]
+    fn select(mask: WideMask<S>, if_true: Self, if_false: Self) -> Self {
+        Self(mask.0.select(if_true.0, if_false.0))
+    }
+}
+
+/// Transposes each block of four lanes on its own, which every instruction set does quickly.
+#[inline(always)]
+fn transposed<S: Simd>([a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
+    let (ac_low, ac_high) = (zip::<S, 0>(a, c), zip::<S, 2>(a, c));
+    let (bd_low, bd_high) = (zip::<S, 0>(b, d), zip::<S, 2>(b, d));
+    [
+        zip::<S, 0>(ac_low, bd_low),
+        zip::<S, 2>(ac_low, bd_low),
+        zip::<S, 0>(ac_high, bd_high),
+        zip::<S, 2>(ac_high, bd_high),
+    ]
+}
+
+/// In each block of four lanes, two lanes of `a` and of `b` in turn, starting with lane `FROM`.
+#[inline(always)]
+fn zip<S: Simd, const FROM: usize>(a: Wide<S>, b: Wide<S>) -> Wide<S> {
+    Wide(S::f32s::from_fn(
+        a.token(),
+        #[inline(always)]
+        |lane| [a, b][lane % 2].0.as_slice()[lane / 4 * 4 + FROM + lane % 4 / 2],
+    ))
+}
