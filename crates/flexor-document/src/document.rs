@@ -59,6 +59,22 @@ impl Document {
         Ok(result)
     }
 
+    /// Makes whatever `changes` does to the rig, keys and settings one undo step.
+    ///
+    /// # Errors
+    /// Those of `changes`, and then none of them is made.
+    pub fn as_one_step<T>(
+        &mut self,
+        changes: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.step(|state, document| {
+            let mut changed = document.clone();
+            let result = changes(&mut changed)?;
+            state.clone_from(changed.state());
+            Ok(result)
+        })
+    }
+
     /// The file as it was read: its format, its import settings and what was inferred.
     pub fn asset(&self) -> &Asset {
         &self.asset

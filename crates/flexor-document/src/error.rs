@@ -12,11 +12,12 @@ pub struct Error {
     file: Option<PathBuf>,
     line: Option<usize>,
     excerpt: Option<String>,
+    io_kind: Option<std::io::ErrorKind>,
 }
 
 impl Error {
     pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), file: None, line: None, excerpt: None }
+        Self { cause: cause.to_string(), file: None, line: None, excerpt: None, io_kind: None }
     }
 
     /// Names the file, unless one is named already.
@@ -43,6 +44,11 @@ impl Error {
     /// The file to correct. One that cannot be read or written is named in the cause instead.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
+    }
+
+    /// Why the operating system refused to read or write, if it did.
+    pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        self.io_kind
     }
 
     /// The line of that file, counted from 1.
@@ -72,6 +78,6 @@ impl std::error::Error for Error {}
 
 impl From<flexor_io::Error> for Error {
     fn from(error: flexor_io::Error) -> Self {
-        Self::new(error)
+        Self { io_kind: error.io_kind(), ..Self::new(error) }
     }
 }

@@ -17,6 +17,8 @@ const DEMOS: [Demo; 2] = [("demo:mannequin", flexor_io::mannequin), ("demo:dog",
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     Demo(Demo),
+    /// A program made it.
+    Memory,
     File {
         /// As the user knows it, for messages.
         given: PathBuf,
@@ -48,6 +50,7 @@ impl Origin {
     pub(crate) fn path(&self) -> &Path {
         match self {
             Self::Demo((name, _)) => Path::new(name),
+            Self::Memory => Path::new("the character"),
             Self::File { given, .. } => given,
         }
     }
@@ -56,6 +59,7 @@ impl Origin {
     pub(crate) fn load(&self, options: &ReadOptions) -> Result<Asset, Error> {
         match self {
             Self::Demo((_, build)) => Ok(Asset::from_character(build())),
+            Self::Memory => Err(Error::new("the character has no file")),
             Self::File { given, .. } => Ok(Asset::open(given, options)?),
         }
     }
@@ -81,6 +85,15 @@ impl Document {
             document.set_base(Base::clip(0))?;
         }
         Ok(document.without_history())
+    }
+
+    /// A character that a program made, with the rig that is found for it. It bakes and exports, but
+    /// a shot of it cannot be [saved](Self::save), having no file to name.
+    ///
+    /// # Errors
+    /// No rig at all can be built on it.
+    pub fn from_character(character: Character) -> Result<Self, Error> {
+        Self::of_asset(Asset::from_character(character), Origin::Memory)
     }
 
     /// The character with the rig that is found for it, and no keys.

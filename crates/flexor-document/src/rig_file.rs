@@ -2,9 +2,10 @@ use std::path::Path;
 
 use flexor::Skeleton;
 use flexor_io::printable;
-use flexor_rig::{ComponentDescription, RigDescription};
+use flexor_rig::{Character, ComponentDescription, Rig, RigDescription};
 
 use crate::Error;
+use crate::rigging::RigFault;
 use crate::text::{Node, Source, Value, did_you_mean, same_name, to_toml};
 
 /// The newest version of the format that can be read. A file that names none is version 1.
@@ -47,6 +48,30 @@ impl RigFile {
     /// are checked when it is laid over a rig.
     pub fn parse(name: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
         Self::from_source(Source::new(name.as_ref(), text))
+    }
+
+    /// The text of a rig file that gives the whole of a description.
+    ///
+    /// # Errors
+    /// The description holds a value that TOML cannot.
+    pub fn text_of(description: &RigDescription) -> Result<String, Error> {
+        Ok(format!("version = {VERSION}\n{}", to_toml(description)?))
+    }
+
+    /// Builds a rig with no document, from this file laid over `under`, which may be empty.
+    ///
+    /// # Errors
+    /// The result is no rig. The message gives the line.
+    pub fn build(&self, character: &Character, under: &RigDescription) -> Result<Rig, Error> {
+        let description = self.lay_over(under, &character.skeleton)?;
+        let reposed = (!description.rest.is_empty())
+            .then(|| character.with_rest_changes(&description.rest))
+            .transpose()
+            .map_err(|error| self.locate(Error::new(error), &["rest"]))?;
+        Rig::new(reposed.as_ref().unwrap_or(character), &description).map_err(|error| {
+            let RigFault { error, keys } = error.into();
+            self.locate(error, &keys.iter().map(String::as_str).collect::<Vec<_>>())
+        })
     }
 
     fn from_source(source: Source) -> Result<Self, Error> {
@@ -137,7 +162,7 @@ fn still_true(
     }
     if bone(old.last()) != bone(new.last()) {
         (found.tip, found.heel, found.toe) = (None, None, None);
-        (found.ball, found.followers) = (None, None);
+        (found.ball, found.followers, found.sole) = (None, None, None);
     }
     if let Some(twist_bones) = &mut found.twist_bones {
         let joints: Vec<_> = new.iter().filter_map(|name| bone(Some(name))).collect();

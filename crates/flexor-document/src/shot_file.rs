@@ -128,6 +128,11 @@ impl Document {
 fn written(origin: &Origin, path: &Path) -> Result<String, Error> {
     match origin {
         Origin::Demo((name, _)) => Ok((*name).to_owned()),
+        Origin::Memory => {
+            let cause = "a shot names its character's file, and this character has none; \
+                         export it, and make the shot on the export";
+            Err(Error::new(cause).in_file(path))
+        }
         Origin::File { absolute, .. } => {
             paths::relative(absolute, path).map_err(|error| error.in_file(path))
         }

@@ -10,6 +10,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
+    io_kind: Option<std::io::ErrorKind>,
     file: Option<PathBuf>,
     place: String,
     cause: String,
@@ -34,7 +35,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Display) -> Self {
-        Self { kind, file: None, place: String::new(), cause: cause.to_string() }
+        Self { kind, io_kind: None, file: None, place: String::new(), cause: cause.to_string() }
     }
 
     pub(crate) fn invalid(cause: impl Display) -> Self {
@@ -42,7 +43,8 @@ impl Error {
     }
 
     pub(crate) fn system(action: &str, error: &std::io::Error) -> Self {
-        Self::new(ErrorKind::System, format!("cannot be {action}: {error}"))
+        let cause = format!("cannot be {action}: {error}");
+        Self { io_kind: Some(error.kind()), ..Self::new(ErrorKind::System, cause) }
     }
 
     /// Names a place that holds any place named so far.
@@ -62,6 +64,11 @@ impl Error {
     /// What kind of fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Why the operating system refused, if it did.
+    pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        self.io_kind
     }
 
     /// The file that has the fault, if the data came from one.

@@ -37,6 +37,31 @@ impl Channels {
         Some(self.of(component)[component.channel(channel).ok()?.slot])
     }
 
+    /// All of a component's [`channels`](Component::channels), in their order.
+    pub fn values(&self, component: &str) -> Option<impl Iterator<Item = f32>> {
+        let component = self.rig.component(component)?;
+        let values = self.of(component);
+        Some(component.channels().iter().map(|channel| values[channel.slot]))
+    }
+
+    /// Sets all of a component's [`channels`](Component::channels), in their order.
+    ///
+    /// # Errors
+    /// There is not one value for each channel, or one is out of its range. None is then set.
+    pub fn set_values(&mut self, component: &str, given: &[f32]) -> Result<(), EditError> {
+        self.change(component, |_, component, values| {
+            let (name, channels) = (component.name(), component.channels());
+            if given.len() != channels.len() {
+                let problem = format!("has {} channels, not {}", channels.len(), given.len());
+                return Err(EditError::invalid(name, problem));
+            }
+            let pairs = || channels.iter().zip(given);
+            pairs().try_for_each(|(channel, &value)| channel.check(value).map(drop))?;
+            pairs().for_each(|(channel, &value)| values[channel.slot] = value);
+            Ok(())
+        })
+    }
+
     /// Sets one channel and no other. To keep FK and IK in step, [`apply`](Self::apply) an edit.
     ///
     /// # Errors
@@ -91,11 +116,23 @@ impl Channels {
     /// # Errors
     /// The pose is not one of this rig's, or components follow each other in a cycle.
     pub fn evaluate(&self, base: &Pose) -> Result<Posed, EditError> {
-        let values = self.checked(base)?;
-        Ok(Posed::new(
-            &self.rig,
-            Shot::new(self.rig.clone()).evaluate_alone(base.clone(), values, None),
-        ))
+        self.evaluate_over(base, None)
+    }
+
+    /// As [`evaluate`](Self::evaluate), where the host has itself moved some bones: `moved` is the
+    /// base with them where they now stand. That counts as a component's doing would, so a limb in
+    /// `world` space stays planted under a moved parent. With a rig of one component, this evaluates
+    /// it alone from its parent and its space.
+    ///
+    /// # Errors
+    /// As [`evaluate`](Self::evaluate).
+    pub fn evaluate_moved(&self, base: &Pose, moved: &Pose) -> Result<Posed, EditError> {
+        self.evaluate_over(base, Some(moved))
+    }
+
+    fn evaluate_over(&self, base: &Pose, moved: Option<&Pose>) -> Result<Posed, EditError> {
+        let (shot, values) = (self.keyless_shot(base, moved)?, self.checked()?);
+        Ok(Posed::new(&self.rig, shot.evaluate_alone(base.clone(), values, None)))
     }
 
     /// Applies an edit to the channels themselves. Its frame and ease mean nothing here, and a pin
@@ -104,9 +141,24 @@ impl Channels {
     /// # Errors
     /// As [`evaluate`](Self::evaluate) and [`Shot::apply`]. The channels are then as they were.
     pub fn apply(&mut self, base: &Pose, edit: &Edit) -> Result<Vec<Warning>, EditError> {
-        self.checked(base)?;
-        let mut shot = Shot::new(self.rig.clone());
-        shot.base = BasePose::Fixed(base.clone());
+        self.apply_in(self.keyless_shot(base, None)?, edit)
+    }
+
+    /// As [`apply`](Self::apply), for the pose that [`evaluate_moved`](Self::evaluate_moved) gives.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    pub fn apply_moved(
+        &mut self,
+        base: &Pose,
+        moved: &Pose,
+        edit: &Edit,
+    ) -> Result<Vec<Warning>, EditError> {
+        self.apply_in(self.keyless_shot(base, Some(moved))?, edit)
+    }
+
+    fn apply_in(&mut self, mut shot: Shot, edit: &Edit) -> Result<Vec<Warning>, EditError> {
+        self.checked()?;
         for (&id, values) in &self.values {
             let mut track = Track::default();
             put(&mut track.keys, 0, values.unpinned(), None);
@@ -143,15 +195,21 @@ impl Channels {
         )
     }
 
-    /// Every component's values, if they and the pose can be evaluated.
-    fn checked(&self, base: &Pose) -> Result<BTreeMap<ComponentId, Values>, EditError> {
-        let (given, wanted) = (base.len(), self.rig.skeleton().bone_count());
-        if given != wanted {
-            return Err(EditError::invalid(
-                "base",
-                format!("has {given} bones, but the rig has {wanted}"),
-            ));
+    fn keyless_shot(&self, base: &Pose, moved: Option<&Pose>) -> Result<Shot, EditError> {
+        let wanted = self.rig.skeleton().bone_count();
+        for (field, given) in [("base", base.len()), ("moved", moved.map_or(wanted, |m| m.len()))] {
+            if given != wanted {
+                let problem = format!("has {given} bones, but the rig has {wanted}");
+                return Err(EditError::invalid(field, problem));
+            }
         }
+        let mut shot = Shot::new(self.rig.clone());
+        shot.base = BasePose::Fixed { pose: base.clone(), moved: moved.cloned() };
+        Ok(shot)
+    }
+
+    /// Every component's values, if they can be evaluated.
+    fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
         let mut values = self.values.clone();
         for component in self.rig.components() {
             values.entry(component.id).or_insert_with(|| component.defaults.clone());

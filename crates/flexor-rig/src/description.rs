@@ -68,6 +68,10 @@ pub struct ComponentDescription {
     /// The front of a foot's sole. The default comes from the skin or the bones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toe: Option<[f32; 3]>,
+    /// Two opposite corners of a foot's sole, whose sides it banks on. The default comes from the skin
+    /// or the bones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sole: Option<[[f32; 3]; 2]>,
     /// Meshes to show in place of the default shapes, by handle.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub shapes: BTreeMap<String, ControlShape>,

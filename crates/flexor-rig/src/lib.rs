@@ -54,7 +54,7 @@ pub use error::nearest_name;
 pub use error::{EditError, RigError, Warning, WarningKind};
 #[doc(hidden)]
 pub use evaluate::benchmark;
-pub use find::{FoundRig, find_rig};
+pub use find::{FoundRig, find_rig, find_rig_with_up};
 pub use motion::{
     Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip, lock_feet,
     repeat_clip,
@@ -63,4 +63,4 @@ pub use posed::{Posed, PosedHandle};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
 pub use shot::{BakeOptions, Baked, KeyMark, Keys, PinMark, Shot};
-pub use values::{Channel, Hold};
+pub use values::{Channel, Hold, Unit};

@@ -185,6 +185,18 @@ pub struct Channel {
     pub(crate) default: f32,
 }
 
+/// What a [`Channel`] measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// An angle.
+    Degrees,
+    /// A distance in the scene's unit.
+    Length,
+    /// A plain number.
+    Factor,
+}
+
 /// No offset or angle is larger, so that squares of them stay finite in `f32`.
 pub(crate) const LARGEST_VALUE: f32 = 1e9;
 
@@ -202,6 +214,27 @@ impl Channel {
     /// Whether it is a setting, such as `path` or `roll`, and not part of a handle's place.
     pub fn is_setting(&self) -> bool {
         matches!(self.slot, Slot::Setting(_))
+    }
+
+    /// Whether it belongs to the FK description, which a layered limb keys apart from the rest.
+    pub fn is_fk(&self) -> bool {
+        self.slot.is_fk()
+    }
+
+    /// Whether it is part of the pose. The other channels say how a limb travels between poses.
+    pub fn is_pose(&self) -> bool {
+        !matches!(self.slot, Slot::Setting(setting) if !Setting::SHAPING.contains(&setting))
+    }
+
+    /// What it measures.
+    pub fn unit(&self) -> Unit {
+        use Setting::{Bank, Bow, Curl, Roll, Twist};
+        match self.slot {
+            Slot::Goal(_) | Slot::Pole(_) => Unit::Length,
+            Slot::Rotate(..) | Slot::Blade(_) | Slot::Rolled(_) | Slot::Orient(_) => Unit::Degrees,
+            Slot::Setting(Roll | Bank | Bow | Twist | Curl) => Unit::Degrees,
+            Slot::Scale(..) | Slot::Overreach | Slot::Setting(_) => Unit::Factor,
+        }
     }
 
     /// The values that it takes.

@@ -56,7 +56,7 @@ pub(super) struct Reflection<'a> {
 
 impl Rig {
     /// The other side: by name, or for `bone:NAME` by where it is at rest. It has the same handles.
-    pub(super) fn other_side(&self, component: &Component) -> Option<&Component> {
+    pub fn other_side(&self, component: &Component) -> Option<&Component> {
         let other = match bone_target(component.name()) {
             Some(_) => self.component_of_bone(self.other_bone(component.bones()[0])?),
             None => self.component(&component.other_name()?)?,

@@ -15,9 +15,12 @@ mod root;
 mod shape;
 mod tree;
 mod trunk;
+mod upright;
 mod words;
 
 use flexor::{ModelPose, Vec3};
+
+pub use self::upright::find_rig_with_up;
 
 use self::body::Body;
 use self::describe::{Writer, rounded};

@@ -47,6 +47,8 @@ pub struct Camera {
     pub projection: Projection,
     /// The view's width and height, in pixels.
     pub viewport: Vec2,
+    /// From the middle of the viewport to the pixel at which the target appears.
+    pub shift: Vec2,
     /// The scene direction that orbiting keeps upright.
     pub up: Vec3,
 }
@@ -60,6 +62,7 @@ impl Default for Camera {
             field_of_view: 30.0,
             projection: Projection::Perspective,
             viewport: Vec2::new(800.0, 600.0),
+            shift: Vec2::ZERO,
             up: Vec3::Y,
         }
     }
@@ -116,13 +119,13 @@ impl Camera {
     /// The pixel at which a point appears, unless it is behind the eye or not finite.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let seen = self.rotation.inverse() * (point - self.target);
-        let pixel = self.viewport / 2.0 + Vec2::new(seen.x, -seen.y) / self.pixel_size(point);
+        let pixel = self.target_pixel() + Vec2::new(seen.x, -seen.y) / self.pixel_size(point);
         (self.is_ahead(point) && pixel.is_finite()).then_some(pixel)
     }
 
     /// The line of sight through a pixel.
     pub fn ray(&self, pixel: Vec2) -> Ray {
-        let aside = self.in_view_plane(pixel - self.viewport / 2.0, self.target);
+        let aside = self.in_view_plane(pixel - self.target_pixel(), self.target);
         match self.projection {
             Projection::Perspective => {
                 let direction = self.forward() * self.distance + aside;
@@ -161,7 +164,9 @@ impl Camera {
                 (zoom / self.distance, Vec4::Z * z, w_axis)
             }
         };
-        Mat4::from_cols(Vec4::X * zoom.x, Vec4::Y * zoom.y, z_axis, w_axis) * view
+        let shift = Vec2::new(2.0, -2.0) * self.shift / self.viewport.max(Vec2::ONE);
+        let lens = Mat4::from_cols(Vec4::X * zoom.x, Vec4::Y * zoom.y, z_axis, w_axis);
+        Mat4::from_translation(shift.extend(0.0)) * lens * view
     }
 
     /// Looks at the target from this direction, upright.
@@ -227,6 +232,10 @@ impl Camera {
         if distance > 1e-5 * middle.length() {
             self.distance = distance;
         }
+    }
+
+    pub(super) fn target_pixel(&self) -> Vec2 {
+        self.viewport / 2.0 + self.shift
     }
 
     pub(super) fn is_ahead(&self, point: Vec3) -> bool {

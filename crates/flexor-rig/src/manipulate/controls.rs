@@ -61,12 +61,24 @@ pub struct Controls {
 
 #[derive(Clone, Debug)]
 struct Held {
-    start: Shot,
+    /// None where the host applies the edit itself.
+    start: Option<Shot>,
     /// Each step replaces its operation.
     edit: Edit,
     drag: Drag,
     pressed_at: Vec2,
+    has_moved: bool,
     latest: Option<Dragged>,
+}
+
+impl Held {
+    fn step(&self, pointer: Vec2) -> Option<(Drag, Edit)> {
+        (self.has_moved || pointer.distance(self.pressed_at) >= CLICK).then(|| {
+            let mut drag = self.drag;
+            let operation = drag.follow(pointer);
+            (drag, Edit { operation, ..self.edit.clone() })
+        })
+    }
 }
 
 impl Controls {
@@ -154,13 +166,22 @@ impl Controls {
         camera: &Camera,
         pointer: Vec2,
     ) -> Option<Pick> {
+        let pick = self.grab(&shot.evaluate(frame as f32), camera, pointer);
+        if let Some(held) = &mut self.held {
+            (held.start, held.edit.frame) = (Some(shot.clone()), frame);
+        }
+        pick
+    }
+
+    /// As [`press`](Self::press), for a host that has [`Channels`](crate::Channels) and no shot. It
+    /// goes on with [`follow`](Self::follow), and ends with [`cancel`](Self::cancel).
+    pub fn grab(&mut self, posed: &Posed, camera: &Camera, pointer: Vec2) -> Option<Pick> {
         self.held = None;
-        let posed = shot.evaluate(frame as f32);
-        let pick = self.pick(&posed, camera, pointer)?;
+        let pick = self.pick(posed, camera, pointer)?;
         if let Pick::Handle(path) = &pick {
             self.select(Some(path));
         }
-        let manipulator = self.manipulator(&posed, camera);
+        let manipulator = self.manipulator(posed, camera);
         let drag = manipulator.and_then(|manipulator| match pick {
             Pick::Part(part) => Some(manipulator.grab(part, pointer)),
             Pick::Handle(_) => {
@@ -168,10 +189,10 @@ impl Controls {
             }
         });
         self.held = drag.zip(self.selected.clone()).map(|(drag, path)| {
-            let mut edit = Edit::new(frame, path, drag.operation());
+            let mut edit = Edit::new(0, path, drag.operation());
             edit.mirror = self.mirror && self.has_other_side(&edit.on);
             edit.pull = self.pull && drag.manipulator.tool() == Tool::Move;
-            Held { start: shot.clone(), edit, drag, pressed_at: pointer, latest: None }
+            Held { start: None, edit, drag, pressed_at: pointer, has_moved: false, latest: None }
         });
         Some(pick)
     }
@@ -182,13 +203,21 @@ impl Controls {
     /// The shot refuses the edit. The drag stays as it was at its last step.
     pub fn drag(&mut self, pointer: Vec2) -> Result<Option<&Dragged>, EditError> {
         let Some(held) = &mut self.held else { return Ok(None) };
-        if held.latest.is_some() || pointer.distance(held.pressed_at) >= CLICK {
-            let (mut drag, mut shot) = (held.drag, held.start.clone());
-            let edit = Edit { operation: drag.follow(pointer), ..held.edit.clone() };
+        if let Some(((drag, edit), mut shot)) = held.step(pointer).zip(held.start.clone()) {
             let warnings = shot.apply(&edit)?;
-            (held.drag, held.latest) = (drag, Some(Dragged { edit, shot, warnings }));
+            (held.drag, held.has_moved) = (drag, true);
+            held.latest = Some(Dragged { edit, shot, warnings });
         }
         Ok(held.latest.as_ref())
+    }
+
+    /// Moves the pointer after a [`grab`](Self::grab), and gives the whole drag as one edit, to apply
+    /// to the channels as they were then. There is none while the press is still a click.
+    pub fn follow(&mut self, pointer: Vec2) -> Option<Edit> {
+        let held = self.held.as_mut()?;
+        let (drag, edit) = held.step(pointer)?;
+        (held.drag, held.has_moved) = (drag, true);
+        Some(edit)
     }
 
     /// Whether a press has hold of something.
@@ -214,7 +243,14 @@ impl Controls {
     /// The handles, far ones first, then the manipulator or the drag.
     pub fn draw(&self, posed: &Posed, camera: &Camera) -> DrawList {
         let mut list = DrawList::default();
-        self.draw_tethers(posed, &mut list);
+        self.draw_handles(posed, camera, &mut list);
+        self.draw_manipulator(posed, camera, &mut list);
+        list
+    }
+
+    /// Adds only the handles to a list.
+    pub fn draw_handles(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
+        self.draw_tethers(posed, list);
         let mut shown: Vec<_> = self.shown(posed, camera).collect();
         shown.sort_by(|a, b| camera.depth(b.1.position).total_cmp(&camera.depth(a.1.position)));
         for (marker, handle) in shown {
@@ -223,19 +259,22 @@ impl Controls {
                 Some(Pick::Handle(hovered)) if *hovered == handle.name => Emphasis::Hovered,
                 _ => Emphasis::Plain,
             };
-            marker.draw(&handle, camera, emphasis, &mut list);
+            marker.draw(&handle, camera, emphasis, list);
         }
+    }
+
+    /// Adds only the manipulator or the drag to a list.
+    pub fn draw_manipulator(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
         let held = self.held.as_ref();
-        match (held.filter(|held| held.latest.is_some()), self.manipulator(posed, camera)) {
-            (Some(held), _) => held.drag.draw(&mut list),
+        match (held.filter(|held| held.has_moved), self.manipulator(posed, camera)) {
+            (Some(held), _) => held.drag.draw(list),
             (None, Some(manipulator)) => {
                 let hovered =
                     if let Some(Pick::Part(part)) = self.hovered { Some(part) } else { None };
-                manipulator.draw(held.map(|held| held.drag.part()).or(hovered), &mut list);
+                manipulator.draw(held.map(|held| held.drag.part()).or(hovered), list);
             }
             (None, None) => {}
         }
-        list
     }
 
     /// The corners of the boxes that fit a handle's shape, or every handle's, for a camera to frame.

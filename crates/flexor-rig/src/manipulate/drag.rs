@@ -77,7 +77,7 @@ impl Manipulator {
         let center = camera.project(self.center).unwrap_or_default();
         let seen = camera.rotation.inverse() * direction;
         let sideways = Vec2::new(seen.x, -seen.y) / self.pixels(1.0);
-        (center, sideways - (center - camera.viewport / 2.0) * self.deepening(direction))
+        (center, sideways - (center - camera.target_pixel()) * self.deepening(direction))
     }
 
     fn deepening(&self, direction: Vec3) -> f32 {

@@ -27,6 +27,7 @@ mod drag;
 mod draw;
 mod manipulator;
 mod marker;
+mod matrices;
 mod paint;
 mod shape;
 mod trail;

@@ -361,10 +361,12 @@ impl<'a> Reading<'a> {
         // Turning about the line to the end takes the second joint toward minus its hinge.
         limb.outward = -(limb.rest_frame(figure, 0) * DVec3::Z).dot(outward).signum() as f32;
         if role.stands() || (role == Role::Other && self.kind == Kind::Fold) {
+            let corner = |index: usize| self.point("sole", fields.sole.map(|sole| sole[index]));
             let hints = FootHints {
                 ball_bone: self.ball(&limb)?,
                 heel: self.point("heel", fields.heel)?,
                 toe: self.point("toe", fields.toe)?,
+                sole: corner(0)?.zip(corner(1)?).map(Into::into),
                 outward,
                 leg_length: length,
             };

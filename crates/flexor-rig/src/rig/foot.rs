@@ -21,6 +21,8 @@ pub(crate) struct Foot {
     /// A positive turn about it lifts the inner edge.
     lengthwise: Vec3,
     pub(crate) ball_bone: Option<Bone>,
+    /// Two opposite corners, in the scene at rest.
+    pub(super) corners: [Vec3; 2],
 }
 
 /// What `roll` and `bank` do to the end, in its own frame before them.
@@ -83,6 +85,7 @@ pub(super) struct FootHints {
     pub(super) ball_bone: Option<Bone>,
     pub(super) heel: Option<DVec3>,
     pub(super) toe: Option<DVec3>,
+    pub(super) sole: Option<[DVec3; 2]>,
     /// Away from the body's middle.
     pub(super) outward: DVec3,
     pub(super) leg_length: f64,
@@ -118,7 +121,9 @@ impl Foot {
             points.into_iter().map(|point| axes.transpose() * point).collect::<Vec<_>>()
         };
         let skin = skin_on(character, &in_foot).into_iter().map(|point| point - ankle).collect();
-        let (low, high) = sole_of_skin(&in_axes(skin)).unwrap_or_else(|| {
+        let given = hints.sole.map(|corners| corners.map(|at| axes.transpose() * (at - ankle)));
+        let given = given.map(|[one, other]| (one.min(other), one.max(other)));
+        let (low, high) = given.or_else(|| sole_of_skin(&in_axes(skin))).unwrap_or_else(|| {
             sole_of_bones(&in_axes(bones), ankle.dot(figure.up()), hints.leg_length)
         });
 
@@ -139,6 +144,7 @@ impl Foot {
             across: (to_own * across).as_vec3(),
             lengthwise: (to_own * if outer_is_high { -ahead } else { ahead }).as_vec3(),
             ball_bone: hints.ball_bone,
+            corners: [low, high].map(|corner| (ankle + on_sole(corner.x, corner.z)).as_vec3()),
         }
     }
 }

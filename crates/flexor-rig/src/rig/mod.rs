@@ -150,6 +150,17 @@ impl Rig {
         &self.0.description
     }
 
+    /// The description with the soles that were measured. It builds the same rig on the skeleton
+    /// alone, with no meshes.
+    pub fn measured_description(&self) -> RigDescription {
+        let mut description = self.description().clone();
+        for (name, fields) in &mut description.components {
+            let foot = self.named(name).and_then(|component| component.limb()?.foot);
+            fields.sole = fields.sole.or(foot.map(|foot| foot.corners.map(Into::into)));
+        }
+        description
+    }
+
     /// The described components, from the root outward. Any bone is a component too, as `bone:NAME`.
     pub fn components(&self) -> &[Component] {
         &self.0.components
@@ -158,6 +169,16 @@ impl Rig {
     /// The component with this name, in any letter case, or `bone:NAME`.
     pub fn component(&self, name: &str) -> Option<&Component> {
         self.named(name)
+    }
+
+    /// The component and handle that an edit would call `name`. A component's name gives the handle
+    /// of the same name, or else its [end](Component::end_handle).
+    ///
+    /// # Errors
+    /// Nothing has that name. The message gives the nearest.
+    pub fn find_handle(&self, name: &str) -> Result<(&Component, &Handle), crate::EditError> {
+        let target = self.find_target(name)?;
+        Ok((target.component, target.handle_or_own().unwrap_or(target.component.end_handle())))
     }
 
     /// The character's own left in the scene, at rest.

@@ -48,7 +48,11 @@ impl Rig {
         }
     }
 
-    pub(crate) fn find_component(&self, name: &str) -> Result<&Component, EditError> {
+    /// As [`component`](Self::component).
+    ///
+    /// # Errors
+    /// Nothing has that name. The message gives the nearest.
+    pub fn find_component(&self, name: &str) -> Result<&Component, EditError> {
         if let Some(bone) = bone_target(name) {
             return Ok(self.component_of_bone(self.figure().find_bone(bone)?));
         }

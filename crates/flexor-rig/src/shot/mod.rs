@@ -42,7 +42,11 @@ pub struct Shot {
 pub(crate) enum BasePose {
     Rest,
     Clip(Clip),
-    Fixed(Pose),
+    /// `moved` is the base as a host has moved it, before any component acts.
+    Fixed {
+        pose: Pose,
+        moved: Option<Pose>,
+    },
 }
 
 /// A key, as a timeline shows it.
@@ -274,7 +278,7 @@ impl Shot {
     pub(crate) fn base_pose(&self, frame: f64) -> Pose {
         match &self.base {
             BasePose::Rest => self.rig.skeleton().rest_pose(),
-            BasePose::Fixed(pose) => pose.clone(),
+            BasePose::Fixed { pose, .. } => pose.clone(),
             BasePose::Clip(clip) => {
                 let mut pose = self.rig.skeleton().rest_pose();
                 clip.sample((frame / f64::from(self.fps())) as f32, &mut pose);
@@ -319,7 +323,7 @@ impl Shot {
                 Some(last) if order::is_same(&last.values, &values) => last.order.clone(),
                 _ => self.order(&values, only),
             };
-            instants.push(Instant::new(&self.rig, base, values, order));
+            instants.push(self.instant(base, values, order));
         }
         instants
     }
@@ -331,9 +335,22 @@ impl Shot {
         only: Option<ComponentId>,
     ) -> Instant {
         let order = self.order(&values, only);
-        let mut instant = Instant::new(&self.rig, base, values, order);
+        let mut instant = self.instant(base, values, order);
         let keep = only.map_or(Keep::Contexts, Keep::ContextOf);
         evaluate(&self.rig, std::slice::from_mut(&mut instant), InstructionSet::ONE_LANE, keep);
+        instant
+    }
+
+    fn instant(
+        &self,
+        base: Pose,
+        values: BTreeMap<ComponentId, Values>,
+        order: Vec<ComponentId>,
+    ) -> Instant {
+        let mut instant = Instant::new(&self.rig, base, values, order);
+        if let BasePose::Fixed { moved: Some(moved), .. } = &self.base {
+            instant.posed = crate::scene::Scene::new(self.rig.skeleton(), moved.clone());
+        }
         instant
     }
 

@@ -149,7 +149,8 @@ class Controls:
 
         Draw them in order with no depth test. With `projected`, their points are pixels.
         """
-        drawn = self._current().draw(posed._native, camera._native, handles, manipulator, projected)
+        layers = handles, manipulator
+        drawn = self._current().draw(posed._native, camera._native, layers, projected)
         return [_PRIMITIVES[kind](**fields) for kind, fields in drawn]
 
     def _current(self) -> _native.Controls:

@@ -47,6 +47,8 @@ class Limb:
         A name with `arm`, `leg`, `hind` or `fore` in it chooses the handles' names, whether there
         is a foot, and the way a straight limb bends; `.L` or `.R` chooses the colour. `shapes` go
         by `Handle.name`. The other keywords are the fields of a rig file.
+
+        `bank`, `bow` and `twist` are positive outward, which is away from the scene's origin.
         """
         matrices = [*rest, rest_parent, rest_space]
         count = len(matrices) - 2
@@ -65,6 +67,18 @@ class Limb:
             "shapes": {handle: vars(shape) for handle, shape in (shapes or {}).items()},
         }
         self._rig = Rig(skeleton, {"up": up, "forward": forward, "components": {name: fields}})
+
+    @staticmethod
+    def from_rig(rig: Rig) -> Limb:
+        """A limb with bones between its joints, twist bones, a blade or a ball.
+
+        The rig has just that component, and its skeleton has roots named `parent` and `space`.
+        """
+        skeleton = rig.skeleton
+        roots = {n for n, up in zip(skeleton.names, skeleton.parents, strict=True) if up is None}
+        if len(rig.components) != 1 or not roots >= {"parent", "space"}:
+            raise ValueError("a limb needs a rig of one component, with roots `parent` and `space`")
+        return wrap(Limb, None, _rig=rig)
 
     @property
     def rig(self) -> Rig:
@@ -117,11 +131,11 @@ class Limb:
         """
         old, name = self._rig.skeleton, self.component.name
         matrices = [*old.model_matrices(), new_rest_space]
-        both = Skeleton.from_matrices([*old.names, "new"], [*old.parents, None], matrices)
+        both = Skeleton.from_matrices([*old.names, ""], [*old.parents, None], matrices)
         channels, moved = _staged(Rig(both, self._rig.description), values, parent, space)
         if new_space is not None:
-            moved = wrap(Pose, moved._native.with_matrix(len(old), new_space))
-        edit = Edit(name, space="parent" if new_space is None else "bone:new")
+            moved = wrap(Pose, moved._native.with_matrix(len(old), new_space, "new_space"))
+        edit = Edit(name, space="parent" if new_space is None else f"bone:#{len(old)}")
         channels._native.apply(edit._json(), None, moved._native)
         return channels.get(name)
 
@@ -136,5 +150,5 @@ def _staged(
     moved = rig.skeleton.rest._native
     for bone, matrix in (("parent", parent), ("space", space)):
         if matrix is not None:
-            moved = moved.with_matrix(rig.skeleton.index(bone), matrix)
+            moved = moved.with_matrix(rig.skeleton.index(bone), matrix, bone)
     return channels, wrap(Pose, moved)

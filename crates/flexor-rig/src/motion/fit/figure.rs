@@ -253,7 +253,8 @@ fn reposed(character: &Character, rig: &Rig, pose: &Pose) -> Option<Rig> {
         let Some(component) = rig.component(name) else { continue };
         let [first, last] = [component.bones()[0], end_of(component)]
             .map(|bone| (after.get(bone) * before.get(bone).inverse()).matrix.as_affine3a());
-        for point in [&mut fields.tip, &mut fields.heel, &mut fields.toe].into_iter().flatten() {
+        let points = [&mut fields.tip, &mut fields.heel, &mut fields.toe].into_iter().flatten();
+        for point in points.chain(fields.sole.iter_mut().flatten()) {
             *point = last.transform_point3((*point).into()).into();
         }
         fields.bends_toward =

@@ -1,0 +1,105 @@
+//! Many poses in one NumPy array, worked on without the GIL.
+
+use flexor::glam::Mat4;
+use flexor::ik::{Outcome, Status};
+use flexor::{InterleavedPose, Layout, ModelPose, Pose, Transform};
+use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::prelude::*;
+
+use crate::convert::invalid;
+use crate::skeleton::Skeleton;
+
+/// The floats of one bone: translation, rotation and scale.
+pub(crate) const RECORD: usize = 10;
+const LAYOUT: Layout = Layout::new(RECORD, 0, 3).with_scale(7);
+/// How many sampled poses are held at a time on their way into an array.
+const BLOCK: usize = 1024;
+
+pub(crate) type Flat<'py, T = f32> = Bound<'py, PyArray1<T>>;
+pub(crate) type PoseArray<'py> = Bound<'py, PyArray3<f32>>;
+/// Each solve's status, miss and passes.
+pub(crate) type Outcomes<'py> = (Flat<'py, u8>, Flat<'py>, Flat<'py, u32>);
+
+pub(crate) fn records(pose: &[Transform]) -> impl Iterator<Item = f32> {
+    pose.iter().flat_map(|local| {
+        let (translation, scale) = (local.translation.to_array(), local.scale.to_array());
+        translation.into_iter().chain(local.rotation.to_array()).chain(scale)
+    })
+}
+
+/// Each pose of a flat array, to be read.
+pub(crate) fn poses(floats: &[f32], bones: usize) -> impl Iterator<Item = InterleavedPose<&[f32]>> {
+    let poses = floats.chunks_exact((bones * RECORD).max(1));
+    poses.filter_map(|pose| InterleavedPose::new(pose, LAYOUT).ok())
+}
+
+/// Each pose of a flat array, to be changed in place.
+pub(crate) fn poses_mut(
+    floats: &mut [f32],
+    bones: usize,
+) -> impl Iterator<Item = InterleavedPose<&mut [f32]>> {
+    let poses = floats.chunks_exact_mut((bones * RECORD).max(1));
+    poses.filter_map(|pose| InterleavedPose::new(pose, LAYOUT).ok())
+}
+
+/// A pose for each of these times or frames. NumPy allocates, so too many is a `MemoryError`.
+pub(crate) fn sampled<'py>(
+    times: &PyReadonlyArray1<'py, f32>,
+    skeleton: &flexor::Skeleton,
+    sample: impl Fn(&[f32]) -> Vec<Pose> + Sync,
+) -> PyResult<PoseArray<'py>> {
+    let (py, times, bones) = (times.py(), times.as_slice()?, skeleton.bone_count());
+    let zeros = py.import("numpy")?.call_method1("zeros", ((times.len(), bones, RECORD), "f4"))?;
+    let array: PoseArray<'py> = zeros.cast_into()?;
+    let mut writable = array.readwrite();
+    let mut slots = writable.as_slice_mut()?.iter_mut();
+    py.detach(|| {
+        for pose in times.chunks(BLOCK).flat_map(&sample) {
+            records(&pose).zip(&mut slots).for_each(|(value, slot)| *slot = value);
+        }
+    });
+    Ok(array)
+}
+
+/// The numbers are those of `flexor.ik.Status`.
+pub(crate) fn outcome_arrays<'py>(py: Python<'py>, outcomes: &[Outcome]) -> Outcomes<'py> {
+    let status = |outcome: &Outcome| match outcome.status {
+        Status::Reached => 0,
+        Status::OutOfReach => 1,
+        Status::Softened => 2,
+        Status::Limited => 3,
+        Status::OutOfPasses => 4,
+        Status::Skipped => 5,
+        Status::InvalidGoal => 6,
+        _ => 7,
+    };
+    (
+        PyArray1::from_iter(py, outcomes.iter().map(status)),
+        PyArray1::from_iter(py, outcomes.iter().map(|outcome| outcome.miss)),
+        PyArray1::from_iter(py, outcomes.iter().map(|outcome| outcome.passes)),
+    )
+}
+
+/// Fills `matrices` with sixteen floats for each bone, row by row.
+#[pyfunction]
+pub(crate) fn model_matrices(
+    py: Python<'_>,
+    skeleton: &Skeleton,
+    poses: PyReadonlyArray1<'_, f32>,
+    mut matrices: PyReadwriteArray1<'_, f32>,
+) -> PyResult<()> {
+    let (skeleton, floats, matrices) = (&skeleton.0, poses.as_slice()?, matrices.as_slice_mut()?);
+    if floats.len() / RECORD != matrices.len() / 16 {
+        return Err(invalid("there is not one matrix for each bone"));
+    }
+    py.detach(|| {
+        let (mut model, mut slots) = (ModelPose::default(), matrices.chunks_exact_mut(16));
+        for pose in self::poses(floats, skeleton.bone_count()) {
+            model.update(skeleton, &pose);
+            for (&matrix, slot) in model.matrices().iter().zip(&mut slots) {
+                Mat4::from(matrix).transpose().write_cols_to_slice(slot);
+            }
+        }
+    });
+    Ok(())
+}

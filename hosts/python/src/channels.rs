@@ -1,0 +1,171 @@
+use flexor_rig::{Channel, Component, Hold, Space, Warning, WarningKind};
+use pyo3::prelude::*;
+
+use crate::convert::{
+    Any, Record, Row, Triple, floats, from_json, from_word, invalid, unit_rotation, vector, word,
+};
+use crate::posed::Posed;
+use crate::rig::Rig;
+use crate::skeleton::{Pose, find_bone};
+
+/// No method lets go of the GIL, so threads may share one.
+#[pyclass(module = "flexor._native")]
+pub(crate) struct Channels {
+    pub(crate) rig: flexor_rig::Rig,
+    pub(crate) channels: flexor_rig::Channels,
+}
+
+#[pymethods]
+impl Channels {
+    #[new]
+    fn new(rig: &Rig) -> Self {
+        Self { rig: rig.0.clone(), channels: flexor_rig::Channels::new(&rig.0) }
+    }
+
+    fn copy(&self) -> Self {
+        Self { rig: self.rig.clone(), channels: self.channels.clone() }
+    }
+
+    fn get(&self, component: &str) -> PyResult<Vec<(&str, f32)>> {
+        let names = self.component(component)?.channels().iter().map(Channel::name);
+        Ok(names.zip(self.channels.values(component).into_iter().flatten()).collect())
+    }
+
+    fn set(&mut self, component: &str, values: Vec<(String, f32)>, clamp: bool) -> PyResult<()> {
+        let (known, mut changed) = (self.component(component)?.channels(), self.channels.clone());
+        for (name, value) in values {
+            let channel = known.iter().find(|channel| channel.name().eq_ignore_ascii_case(&name));
+            let value = channel.filter(|_| clamp).map_or(value, |channel| clamped(channel, value));
+            changed.set(component, &name, value).map_err(invalid)?;
+        }
+        self.channels = changed;
+        Ok(())
+    }
+
+    fn get_all(&self) -> Vec<f32> {
+        let components = self.rig.components().iter();
+        components
+            .filter_map(|component| self.channels.values(component.name()))
+            .flatten()
+            .collect()
+    }
+
+    fn set_all(&mut self, values: Vec<f32>, clamp: bool) -> PyResult<()> {
+        let count: usize = self.rig.components().iter().map(|one| one.channels().len()).sum();
+        if values.len() != count {
+            return Err(invalid(format!("the rig has {count} channels, not {}", values.len())));
+        }
+        let (mut values, mut changed) = (values.into_iter(), self.channels.clone());
+        for component in self.rig.components() {
+            let pairs = component.channels().iter().zip(&mut values);
+            let fit = |(channel, value)| if clamp { clamped(channel, value) } else { value };
+            let (name, own): (_, Vec<f32>) = (component.name(), pairs.map(fit).collect());
+            changed.set_values(name, &own).map_err(|error| invalid(format!("{name}: {error}")))?;
+        }
+        self.channels = changed;
+        Ok(())
+    }
+
+    fn space(&self, component: &str) -> PyResult<Option<String>> {
+        Ok(self.channels.space(self.component(component)?.name()).map(String::from))
+    }
+
+    fn set_space(&mut self, component: &str, space: &str) -> PyResult<()> {
+        let space: Space = space.parse().map_err(invalid)?;
+        self.channels.set_space(component, &space).map_err(invalid)
+    }
+
+    fn hold<'py>(&self, py: Python<'py>, component: &str) -> PyResult<Option<Record<'py>>> {
+        let Some(hold) = self.channels.hold(self.component(component)?.name()) else {
+            return Ok(None);
+        };
+        Ok(Some(record!(py, {
+            position: Triple::from(hold.position),
+            rotation: Row::from(hold.rotation),
+            to: hold.to.map(|bone| self.rig.skeleton().name(bone)),
+            pivot: word(hold.pivot)?,
+            turns: hold.turns,
+            weight: hold.weight,
+        })))
+    }
+
+    fn set_hold(&mut self, component: &str, hold: Option<&Any<'_>>) -> PyResult<()> {
+        let hold = hold.map(|given| self.read_hold(given)).transpose()?;
+        self.channels.set_hold(component, hold).map_err(invalid)
+    }
+
+    fn evaluate(&self, base: Option<&Pose>, moved: Option<&Pose>) -> PyResult<Posed> {
+        let base = self.base(base);
+        let posed = match moved {
+            Some(moved) => self.channels.evaluate_moved(&base, &moved.0),
+            None => self.channels.evaluate(&base),
+        };
+        Ok(Posed { rig: self.rig.clone(), posed: posed.map_err(invalid)? })
+    }
+
+    fn apply<'py>(
+        &mut self,
+        py: Python<'py>,
+        edit: &str,
+        base: Option<&Pose>,
+        moved: Option<&Pose>,
+    ) -> PyResult<Vec<Record<'py>>> {
+        let (base, edit) = (self.base(base), from_json(edit)?);
+        let warnings = match moved {
+            Some(moved) => self.channels.apply_moved(&base, &moved.0, &edit),
+            None => self.channels.apply(&base, &edit),
+        };
+        warning_records(py, &warnings.map_err(invalid)?)
+    }
+}
+
+impl Channels {
+    fn component(&self, name: &str) -> PyResult<&Component> {
+        self.rig.find_component(name).map_err(invalid)
+    }
+
+    fn base(&self, base: Option<&Pose>) -> flexor::Pose {
+        base.map_or_else(|| self.rig.skeleton().rest_pose(), |base| base.0.clone())
+    }
+
+    fn read_hold(&self, given: &Any<'_>) -> PyResult<Hold> {
+        let rotation = unit_rotation(floats(&given.getattr("rotation")?, "rotation")?, "rotation")?;
+        let mut hold = Hold::new(vector(&given.getattr("position")?, "position")?, rotation);
+        let to = Some(given.getattr("to")?).filter(|to| !to.is_none());
+        hold.to = to.map(|to| find_bone(self.rig.skeleton(), &to)).transpose()?;
+        hold.pivot = from_word(&given.getattr("pivot")?.extract::<String>()?)?;
+        hold.turns = given.getattr("turns")?.is_truthy()?;
+        hold.weight = given.getattr("weight")?.extract()?;
+        Ok(hold)
+    }
+}
+
+fn clamped(channel: &Channel, value: f32) -> f32 {
+    value.clamp(*channel.range().start(), *channel.range().end())
+}
+
+pub(crate) fn warning_records<'py>(
+    py: Python<'py>,
+    warnings: &[Warning],
+) -> PyResult<Vec<Record<'py>>> {
+    let one = |warning: &Warning| {
+        let (kind, amount) = match warning.kind {
+            WarningKind::OutOfReach(distance) => ("out-of-reach", Some(distance)),
+            WarningKind::OutOfTurn(degrees) => ("out-of-turn", Some(degrees)),
+            WarningKind::ShortWay => ("short-way", None),
+            WarningKind::NoOtherSide => ("no-other-side", None),
+            WarningKind::Overlaid => ("overlaid", None),
+            WarningKind::LastKeyReplaced => ("last-key-replaced", None),
+            WarningKind::Shear => ("shear", None),
+            _ => ("other", None),
+        };
+        Ok(record!(py, {
+            kind: kind,
+            on: &warning.on,
+            frame: warning.frame,
+            amount: amount,
+            message: warning.to_string(),
+        }))
+    };
+    warnings.iter().map(one).collect()
+}

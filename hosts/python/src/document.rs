@@ -1,0 +1,221 @@
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use flexor_document::{Base, Error, ImportSettings, ReadOptions, Script};
+use flexor_rig::{Edit, Fault, KeyMark};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+use crate::batch::{PoseArray, sampled};
+use crate::channels::{Channels, warning_records};
+use crate::character::character;
+use crate::convert::{Any, Record, failed, finite, from_json, invalid, to_json, word};
+use crate::motion::{Baked, Clip};
+use crate::posed::Posed;
+use crate::rig::Rig;
+use crate::skeleton::Skeleton;
+
+type Inner = flexor_document::Document;
+
+/// Nothing waits for the GIL, or runs Python, while it holds the lock.
+#[pyclass(frozen, module = "flexor._native")]
+pub(crate) struct Document(Mutex<Inner>);
+
+#[pymethods]
+impl Document {
+    #[new]
+    fn new(py: Python<'_>, skeleton: &Skeleton, meshes: Vec<Any<'_>>) -> PyResult<Self> {
+        let character = character(&skeleton.0, &meshes)?;
+        Ok(Self(py.detach(|| Inner::from_character(character)).map_err(failed)?.into()))
+    }
+
+    #[staticmethod]
+    fn open(
+        py: Python<'_>,
+        path: PathBuf,
+        unit: Option<&str>,
+        up: Option<&str>,
+        root_positions: Option<&str>,
+        outside_files: bool,
+    ) -> PyResult<Self> {
+        let mut import = ImportSettings::default();
+        import.unit = unit.map(flexor_io::parse_unit).transpose().map_err(invalid)?;
+        import.up = up.map(str::parse).transpose().map_err(invalid)?;
+        import.root_positions = root_positions.map(str::parse).transpose().map_err(invalid)?;
+        let options = ReadOptions::default().with_import(import).with_outside_files(outside_files);
+        Ok(Self(py.detach(|| Inner::open(path, &options)).map_err(failed)?.into()))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.lock().warnings().to_vec()
+    }
+
+    fn rig(&self) -> (Rig, Vec<String>) {
+        let document = self.lock();
+        (Rig(document.rig().clone()), document.rig_notes().to_vec())
+    }
+
+    fn set_rig(&self, py: Python<'_>, rig: &Rig) -> PyResult<Vec<String>> {
+        self.change(py, |document| document.set_rig(rig.0.description()))
+    }
+
+    fn clips(&self) -> Vec<Clip> {
+        let document = self.lock();
+        let (skeleton, clips) = (&document.character().skeleton, &document.character().clips);
+        clips.iter().map(|clip| Clip { skeleton: skeleton.clone(), clip: clip.clone() }).collect()
+    }
+
+    fn set_base(
+        &self,
+        py: Python<'_>,
+        clip: Option<&Any<'_>>,
+        repeat: u32,
+        source: Option<&Self>,
+    ) -> PyResult<Vec<String>> {
+        let source = source.map(|source| source.lock().clone());
+        let clip = clip.map(|clip| {
+            source.as_ref().map_or_else(
+                || find_own_clip(self.lock().clone(), clip),
+                |source| find_own_clip(source.clone(), clip),
+            )
+        });
+        let mut base = Base::default();
+        (base.clip, base.repeat) = (clip.transpose()?, repeat);
+        let choose = |document: &mut Inner| {
+            let notes = match source.zip(base.clip) {
+                Some((source, clip)) => document.fit_clip_from(&source, clip)?,
+                None => document.use_own_clips().map(|()| Vec::new())?,
+            };
+            if *document.base() != base {
+                document.set_base(base)?;
+            }
+            Ok(notes)
+        };
+        self.change(py, |document| document.as_one_step(choose))
+    }
+
+    fn fps(&self) -> f32 {
+        self.lock().shot().fps()
+    }
+
+    fn set_fps(&self, fps: f32) -> PyResult<()> {
+        self.lock().set_fps(fps).map_err(failed)
+    }
+
+    fn last_frame(&self) -> u32 {
+        self.lock().last_frame()
+    }
+
+    fn looping(&self) -> bool {
+        self.lock().shot().is_looping()
+    }
+
+    fn set_looping<'py>(&self, py: Python<'py>, looping: bool) -> PyResult<Vec<Record<'py>>> {
+        warning_records(py, &self.change(py, |document| document.set_looping(looping))?)
+    }
+
+    fn apply<'py>(&self, py: Python<'py>, edits: Vec<String>) -> PyResult<Vec<Record<'py>>> {
+        let edits: Vec<Edit> = edits.iter().map(|edit| from_json(edit)).collect::<PyResult<_>>()?;
+        warning_records(py, &self.change(py, |document| document.apply_all(&edits))?)
+    }
+
+    fn apply_script(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<String>> {
+        self.change(py, |document| document.apply_script(&Script::read(path)?))
+    }
+
+    fn lock_feet(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.change(py, Inner::lock_feet)
+    }
+
+    fn undo(&self) -> bool {
+        self.lock().undo()
+    }
+
+    fn redo(&self) -> bool {
+        self.lock().redo()
+    }
+
+    fn keys<'py>(&self, py: Python<'py>, component: &str) -> PyResult<Vec<Record<'py>>> {
+        let shot = self.lock().shot().clone();
+        shot.rig().find_component(component).map_err(invalid)?;
+        let one = |key: KeyMark| {
+            Ok(record!(py, { frame: key.frame, ease: word(key.ease)?, fk: key.fk, ik: key.ik }))
+        };
+        shot.key_marks(component).into_iter().map(one).collect()
+    }
+
+    fn evaluate(&self, frame: f32) -> PyResult<Posed> {
+        let (frame, document) = (finite(frame, "frame")?, self.lock());
+        Ok(Posed { rig: document.rig().clone(), posed: document.shot().evaluate(frame) })
+    }
+
+    fn channels(&self, frame: f32) -> PyResult<Channels> {
+        let (frame, document) = (finite(frame, "frame")?, self.lock());
+        Ok(Channels { rig: document.rig().clone(), channels: document.shot().channels(frame) })
+    }
+
+    fn poses<'py>(&self, frames: PyReadonlyArray1<'py, f32>) -> PyResult<PoseArray<'py>> {
+        let shot = self.lock().shot().clone();
+        sampled(&frames, shot.rig().skeleton(), |frames| shot.poses(frames))
+    }
+
+    fn check<'py>(&self, py: Python<'py>) -> PyResult<Vec<Record<'py>>> {
+        let document = self.lock().clone();
+        let one = |fault: &Fault| {
+            Ok(record!(py, {
+                kind: fault.kind.name(),
+                bone: &fault.bone,
+                component: &fault.component,
+                frame: fault.frame,
+                last_frame: fault.last_frame,
+                amount: fault.amount,
+                message: fault.to_string(),
+            }))
+        };
+        py.detach(|| document.check()).iter().map(one).collect()
+    }
+
+    fn bake_settings(&self) -> PyResult<String> {
+        to_json(self.lock().bake_settings())
+    }
+
+    fn set_bake_settings(&self, settings: &str) -> PyResult<()> {
+        self.lock().set_bake_settings(from_json(settings)?).map_err(failed)
+    }
+
+    fn bake(&self, py: Python<'_>, settings: Option<&str>) -> PyResult<Baked> {
+        let mut document = self.lock().clone();
+        if let Some(settings) = settings {
+            document.set_bake_settings(from_json(settings)?).map_err(failed)?;
+        }
+        let baked = py.detach(|| document.bake()).map_err(failed)?;
+        Ok(Baked { document, baked })
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.change(py, |document| document.save(path))
+    }
+}
+
+impl Document {
+    /// A document is whole between steps, even after a panic within one.
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T: Send>(
+        &self,
+        py: Python<'_>,
+        change: impl FnOnce(&mut Inner) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        py.detach(|| change(&mut self.lock())).map_err(failed)
+    }
+}
+
+/// One of a character's own clips, by name or by index.
+fn find_own_clip(mut document: Inner, clip: &Any<'_>) -> PyResult<usize> {
+    let Ok(name) = clip.extract::<String>() else {
+        return crate::convert::index(clip, "clip", document.character().clips.len());
+    };
+    document.use_own_clips().and_then(|()| document.find_clip(&name)).map_err(failed)
+}

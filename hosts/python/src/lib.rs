@@ -1,0 +1,51 @@
+//! The private module under the `flexor` Python package, which holds the documented API.
+//!
+//! Edits, descriptions and bake settings come in as JSON. Records go out as dicts, whose keys are
+//! the fields of the package's dataclasses.
+
+/// A dict of these fields.
+macro_rules! record {
+    ($py:expr, { $($key:ident: $value:expr),* $(,)? }) => {{
+        let dict = pyo3::types::PyDict::new($py);
+        $(dict.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
+        dict
+    }};
+}
+
+mod batch;
+mod camera;
+mod channels;
+mod character;
+mod controls;
+mod convert;
+mod document;
+mod grounding;
+mod limits;
+mod motion;
+mod posed;
+mod rig;
+mod skeleton;
+mod solvers;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<camera::Camera>()?;
+    module.add_class::<channels::Channels>()?;
+    module.add_class::<controls::Controls>()?;
+    module.add_class::<document::Document>()?;
+    module.add_class::<grounding::Grounding>()?;
+    module.add_class::<grounding::GroundingState>()?;
+    module.add_class::<motion::Baked>()?;
+    module.add_class::<motion::Clip>()?;
+    module.add_class::<posed::Posed>()?;
+    module.add_class::<rig::Rig>()?;
+    module.add_class::<skeleton::Pose>()?;
+    module.add_class::<skeleton::Skeleton>()?;
+    module.add_class::<solvers::Solver>()?;
+    module.add_function(wrap_pyfunction!(batch::model_matrices, module)?)?;
+    module.add_function(wrap_pyfunction!(limits::humanoid_limits, module)?)?;
+    module.add_function(wrap_pyfunction!(rig::shape_from_mesh, module)?)
+}

@@ -1,0 +1,71 @@
+use std::path::PathBuf;
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+use crate::batch::{PoseArray, sampled};
+use crate::convert::{failed, finite};
+use crate::skeleton::Pose;
+
+#[pyclass(frozen, module = "flexor._native")]
+pub(crate) struct Clip {
+    pub(crate) skeleton: flexor::Skeleton,
+    pub(crate) clip: flexor::Clip,
+}
+
+#[pymethods]
+impl Clip {
+    fn name(&self) -> &str {
+        self.clip.name()
+    }
+
+    fn seconds(&self) -> f32 {
+        self.clip.seconds()
+    }
+
+    fn pose(&self, seconds: f32) -> PyResult<Pose> {
+        Ok(Pose(self.sample(finite(seconds, "seconds")?)))
+    }
+
+    fn poses<'py>(&self, seconds: PyReadonlyArray1<'py, f32>) -> PyResult<PoseArray<'py>> {
+        let sample = |times: &[f32]| times.iter().map(|&time| self.sample(time)).collect();
+        sampled(&seconds, &self.skeleton, sample)
+    }
+}
+
+impl Clip {
+    fn sample(&self, seconds: f32) -> flexor::Pose {
+        let mut pose = self.skeleton.rest_pose();
+        self.clip.sample(seconds, &mut pose);
+        pose
+    }
+}
+
+#[pyclass(frozen, module = "flexor._native")]
+pub(crate) struct Baked {
+    pub(crate) document: flexor_document::Document,
+    pub(crate) baked: flexor_document::Baked,
+}
+
+#[pymethods]
+impl Baked {
+    fn clip(&self) -> Clip {
+        Clip { skeleton: self.document.rig().skeleton().clone(), clip: self.baked.clip.clone() }
+    }
+
+    fn frames(&self) -> usize {
+        self.baked.frames
+    }
+
+    fn fps(&self) -> f32 {
+        self.baked.fps
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.baked.warnings.clone()
+    }
+
+    fn export(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.document.export(&self.baked, path)).map_err(failed)
+    }
+}
