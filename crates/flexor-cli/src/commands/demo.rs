@@ -31,7 +31,7 @@ const PERFORMANCES: [Performance; 3] = [
     Performance {
         name: "mannequin",
         character: "demo:mannequin",
-        script: include_str!("../../../../examples/mannequin.toml"),
+        script: include_str!("../../demo/mannequin.toml"),
         size: [400, 440],
         view: View { around: 20.0, above: 10.0 },
         trail: Some("arm.L"),
@@ -39,7 +39,7 @@ const PERFORMANCES: [Performance; 3] = [
     Performance {
         name: "dog-trot",
         character: "demo:dog",
-        script: include_str!("../../../../examples/dog-trot.toml"),
+        script: include_str!("../../demo/dog-trot.toml"),
         size: [440, 340],
         view: DOG_VIEW,
         trail: None,
@@ -47,7 +47,7 @@ const PERFORMANCES: [Performance; 3] = [
     Performance {
         name: "dog-stretch",
         character: "demo:dog",
-        script: include_str!("../../../../examples/dog-stretch.toml"),
+        script: include_str!("../../demo/dog-stretch.toml"),
         size: [440, 340],
         view: DOG_VIEW,
         trail: None,
