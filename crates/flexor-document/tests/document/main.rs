@@ -3,6 +3,7 @@
 
 mod corrections;
 mod editing;
+mod hosts;
 mod rigs;
 mod scripts;
 

@@ -5,6 +5,7 @@ mod body;
 mod fixture;
 mod folds;
 mod holding;
+mod hosts;
 mod invariants;
 mod layers;
 mod limbs;

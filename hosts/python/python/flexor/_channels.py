@@ -71,7 +71,7 @@ class Channels:
         return self._native.space(component)
 
     def set_space(self, component: str, space: str) -> None:
-        """Reads its offsets in another space, so the pose may move. A `space` edit moves nothing."""
+        """Reads its offsets in another space, so the pose may move, unlike in a `space` edit."""
         self._native.set_space(component, space)
 
     def hold(self, component: str) -> Hold | None:

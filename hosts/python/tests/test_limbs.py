@@ -1,0 +1,62 @@
+import numpy
+import pytest
+from geometry import assert_close, carry, matrix
+
+from flexor import Edit, Limb, Rig
+
+JOINTS = [(10, 90, 0), (10, 65, 12), (10, 35, -10), (10, 5, 0)]
+PELVIS = matrix((0, 90, 0), (1, 2, 3), 40)
+CROUCH = matrix((4, -15, 0), (0, 1, 0), 20) @ PELVIS
+
+
+@pytest.fixture
+def leg():
+    rest = [matrix(at, (1, 0, 1), 30 * index) for index, at in enumerate(JOINTS)]
+    return Limb("hind.L", rest, rest_parent=PELVIS)
+
+
+def joints(posed):
+    return numpy.array(posed.model_matrices())[:4, :3, 3]
+
+
+@pytest.mark.parametrize("scale", [1, 2, (-1, 1, 1)])
+def test_in_its_parents_space_it_is_carried(leg, scale):
+    move = matrix((5, 6, 7), (1, 1, 0), 70, scale)
+    values, _ = leg.apply({}, Edit("hind.L.foot", move_by=(3, 20, 10)))
+    carried = joints(leg.evaluate(values, parent=move @ PELVIS))
+    assert_close(carried, carry(move, joints(leg.evaluate(values))), 1e-3)
+
+
+def test_the_foot_follows_its_space_and_the_hip_its_parent(leg):
+    step = matrix((0, 5, 10), (0, 1, 0), 15)
+    found = joints(leg.evaluate({}, parent=CROUCH, space=step))
+    hip = carry(CROUCH @ numpy.linalg.inv(PELVIS), JOINTS[0])
+    assert_close(found[[0, 3]], [hip, carry(step, JOINTS[3])], 1e-3)
+    lengths = [numpy.linalg.norm(numpy.diff(points, axis=0), axis=1) for points in (found, JOINTS)]
+    assert_close(*lengths, 1e-3)
+
+
+def test_an_edit_lands_on_either_path(leg):
+    scene = {"parent": CROUCH, "space": matrix((0, 5, 10))}
+    values, warnings = leg.apply({}, Edit("hind.L.foot", move_to=(15, 25, 20)), **scene)
+    assert warnings == []
+    for path in (0, 1):
+        assert_close(joints(leg.evaluate({**values, "path": path}, **scene))[3], (15, 25, 20), 1e-3)
+
+
+@pytest.mark.parametrize("new_space", [None, matrix((30, 0, 5), (0, 0, 1), 80)])
+def test_a_change_of_space_moves_nothing(leg, new_space):
+    values = {"goal.y": 10, "orient.x": 20}
+    before = leg.evaluate(values, parent=CROUCH, space=matrix())
+    values = leg.respace(values, parent=CROUCH, space=matrix(), new_space=new_space)
+    after = leg.evaluate(values, parent=CROUCH, space=new_space)
+    assert_close(after.model_matrices()[:4], before.model_matrices()[:4], 1e-3)
+
+
+def test_a_limb_is_rebuilt_from_its_rig(leg, rig):
+    again = Limb.from_rig(Rig(leg.rig.skeleton, leg.rig.to_text()))
+    assert again.evaluate({"goal.y": 9}).pose == leg.evaluate({"goal.y": 9}).pose
+    with pytest.raises(ValueError, match="one component"):
+        Limb.from_rig(rig)
+    with pytest.raises(ValueError, match="respace"):
+        leg.apply({}, Edit("hind.L", space="world"))

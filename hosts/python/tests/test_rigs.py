@@ -1,0 +1,158 @@
+import copy
+import math
+from dataclasses import replace
+
+import numpy
+import pytest
+from geometry import assert_close, carry, joint, matrix, model
+
+from flexor import Channels, Edit, Mesh, Pose, Rig, Shape, Skeleton
+
+Z_UP_CENTIMETRES = matrix(axis=(1, 0, 0), degrees=90, scale=100)
+TARGET = (0.35, 1.3, 0.3)
+
+
+def test_matrices_come_back_as_they_went_in():
+    matrices = [matrix((1, 2, 3), (1, 1, 0), 50, 2), matrix((0, 1, 0), (0, 0, 1), 20, (-1, 1, 1))]
+    skeleton = Skeleton.from_matrices(["child", "top"], numpy.array([1, -1]), matrices)
+    assert (skeleton.names, skeleton.parents) == (("child", "top"), (1, None))
+    assert_close(skeleton.model_matrices(), matrices)
+    assert_close(model(skeleton, skeleton.rest, "child"), matrices[0])
+    assert_close(skeleton.inverse_rest_matrices(), numpy.linalg.inv(matrices))
+    local = skeleton.pose_from_matrices(skeleton.rest.local_matrices(), space="local")
+    assert_close(skeleton.model_matrices(local), matrices)
+    rest = skeleton.rest
+    assert Pose.from_array(numpy.asarray(rest)) == rest
+    assert Pose(rest.translations, rest.rotations, rest.scales) == rest
+
+
+@pytest.mark.parametrize(
+    ("build", "words"),
+    [
+        (lambda: Pose([(0, 0, 0), (0, math.nan, 0)]), r"translations\[1\]"),
+        (lambda: Pose([(0, 0, 0)], [(0, 0, 0, 0)]), "length 0"),
+        (lambda: Pose([(0, 0, 0)], scales=[]), "0 scales"),
+        (lambda: Skeleton("ab", [1, 0], Pose([(0, 0, 0)] * 2)), "ancestor|cycle"),
+        (lambda: Skeleton("a", [-2], Pose([(0, 0, 0)])), r"parents\[0\]"),
+        (lambda: Skeleton.from_matrices("a", [None], [matrix((1, 2, 3)).T]), "last column"),
+        (lambda: Skeleton.from_matrices("a", [None], []), "0 bones"),
+        (lambda: Skeleton.from_matrices("ab", [None, 0], [matrix(scale=0), matrix()]), "nothing"),
+    ],
+)
+def test_bad_arrays_are_named(build, words):
+    with pytest.raises(ValueError, match=words):
+        build()
+
+
+def test_a_rig_is_the_same_in_centimetres_with_z_up(rig, skeleton):
+    matrices = Z_UP_CENTIMETRES @ numpy.array(skeleton.model_matrices())
+    turned = Rig.find(
+        Skeleton.from_matrices(skeleton.names, skeleton.parents, matrices), up=(0, 0, 1)
+    )
+    assert_close([turned.up, turned.forward], [(0, 0, 1), (0, -1, 0)])
+    joints = []
+    for one, scene in [(rig, matrix()), (Rig(turned.skeleton, turned.to_text()), Z_UP_CENTIMETRES)]:
+        channels = Channels(one)
+        channels.apply(Edit("hips", move_by=carry(scene, (0, -0.2, 0))))
+        channels.apply(Edit("arm.L.wrist", move_to=carry(scene, (0.3, 1.1, 0.3)), mirror=True))
+        joints.append(numpy.array(channels.evaluate().model_matrices())[:, :3, 3])
+    assert_close(joints[1], carry(Z_UP_CENTIMETRES, joints[0]), 5e-3)
+
+
+def test_a_sole_is_measured_once_and_kept_in_the_text(skeleton):
+    x = joint(skeleton, skeleton.rest, "Foot.L")[0]
+    sole = [(x + across, 0, ahead) for across in (-0.05, 0.05) for ahead in (-0.15, 0.35)]
+    points = numpy.array([*sole, *numpy.add(sole, (0, 0.1, 0))])
+    bones = numpy.full((8, 1), skeleton.index("Foot.L"))
+    boot = Mesh(points=points, triangles=[], bones=bones, weights=numpy.ones((8, 1)))
+    posed = Channels(Rig(skeleton, Rig.find(skeleton, meshes=[boot]).to_text())).evaluate()
+    assert_close(posed.pivot("leg.L", "heel"), (x, 0, -0.15))
+    assert_close(posed.pivot("leg.L", "toe"), (x, 0, 0.35))
+    with pytest.raises(ValueError, match=r"bones\[0\]\[0\]"):
+        Rig.find(skeleton, meshes=[replace(boot, bones=bones + 999)])
+
+
+def test_descriptions_are_checked(rig, skeleton):
+    assert Rig(skeleton, rig.description).to_text() == rig.to_text()
+    with pytest.raises(ValueError, match="version"):
+        Rig(skeleton, rig.to_text().replace("version = 1", "version = 99"))
+    with pytest.raises(ValueError, match='did you mean "Hips"'):
+        Rig(skeleton, {"components": {"hips": {"kind": "bone", "bones": ["Hipz"]}}})
+    with pytest.raises(ValueError, match="unknown field `bone`"):
+        rig.corrected({"components": {"hips": {"bone": "Hips"}}})
+    with pytest.raises(ValueError, match="rig:2"):
+        rig.corrected("[components.hips]\nmix = 'fk-on-ik'")
+    fewer = rig.corrected("version = 1\n[components.head]\nbones = []")
+    assert len(fewer.components) == len(rig.components) - 1
+    assert Rig(skeleton, {"version": 1}).components == ()
+
+
+def test_a_component_describes_itself(dog):
+    leg = dog.component("HIND.l")
+    assert (leg.name, leg.kind, leg.other_side) == ("hind.L", "fold", "hind.R")
+    assert (leg.has_foot, leg.default_space, leg.end_handle.path) == (True, "world", "hind.L.foot")
+    assert [handle.name for handle in leg.handles] == ["hip", "knee", "hock", "foot", "pole"]
+    assert dog.skeleton.names[leg.bones[2]] == "Hock.L"
+    facts = {c.name: (c.default, c.unit, c.role, c.is_pose) for c in leg.channels}
+    assert facts["path"] == (1, "factor", "setting", False)
+    assert facts["bow"] == (0, "degrees", "setting", True)
+    assert facts["goal.y"] == (0, "length", "ik", True)
+    assert facts["knee.length"] == (1, "factor", "fk", True)
+    assert dog.component("bone:Jaw").kind == "bone"
+
+
+def test_floats_alone_carry_a_pose(rig):
+    edited, typed = Channels(rig), Channels(rig)
+    edited.apply(Edit("arm.L.wrist", move_to=TARGET))
+    typed.set_all(numpy.array(edited.get_all()))
+    for path in (0, 1):
+        typed.set("arm.L", {"path": path})
+        assert_close(joint(rig.skeleton, typed.evaluate().pose, "Hand.L"), TARGET)
+
+
+def test_channels_are_set_all_or_none_or_clamped(rig):
+    channels = Channels(rig)
+    before = copy.copy(channels)
+    with pytest.raises(ValueError, match="path"):
+        channels.set("arm.L", {"goal.x": 0.1, "path": 1.5})
+    with pytest.raises(ValueError, match="NaN"):
+        channels.set_all([math.nan] * len(channels.get_all()), clamp=True)
+    with pytest.raises(ValueError, match="channels, not 1"):
+        channels.set_all([0])
+    assert channels.get_all() == before.get_all()
+    channels.set("arm.L", {"path": 1.5}, clamp=True)
+    assert (channels.get("arm.L")["path"], before.get("arm.L")["path"]) == (1, 0)
+
+
+def test_a_hold_and_a_space_are_carried_over(rig):
+    edited, typed = Channels(rig), Channels(rig)
+    wrists = [edited.evaluate().position(hand) for hand in ("Hand.L", "Hand.R")]
+    edited.apply(Edit("arm.L", pin_until=0))
+    edited.apply(Edit("arm.R", space="world"))
+    edited.apply(Edit("hips", move_by=(0, -0.1, 0)))
+    typed.set_all(edited.get_all())
+    typed.set_hold("arm.L", edited.hold("arm.L"))
+    typed.set_space("arm.R", edited.space("arm.R"))
+    assert_close([typed.evaluate().position(hand) for hand in ("Hand.L", "Hand.R")], wrists)
+    typed.apply(Edit("arm.L", unpin=True))
+    assert typed.hold("arm.L") is None
+
+
+def test_channels_are_offsets_from_a_base(rig):
+    moved = Channels(rig)
+    moved.apply(Edit("arm.L.wrist", move_to=TARGET))
+    base, channels = moved.evaluate().pose, Channels(rig)
+    assert channels.evaluate(base).pose == base
+    channels.apply(Edit("arm.L.wrist", move_by=(0, 0.05, 0)), base)
+    assert_close(channels.evaluate(base).position("Hand.L"), numpy.add(TARGET, (0, 0.05, 0)))
+    with pytest.raises(ValueError, match="has 1 bones"):
+        channels.evaluate(Pose([(0, 0, 0)]))
+
+
+def test_a_shape_stays_where_its_mesh_was(rig):
+    wrist = Channels(rig).evaluate().handle("arm.L.wrist")
+    points = numpy.eye(3)
+    shaped = rig.with_shape("arm.L.wrist", Shape.from_mesh(points, [(0, 1, 2)], wrist))
+    stored = Rig(rig.skeleton, shaped.to_text()).shape("arm.L.wrist")
+    assert_close(carry(numpy.array(wrist.matrix), stored.points), points)
+    assert shaped.with_shape("arm.L.wrist", None).to_text() == rig.to_text()
