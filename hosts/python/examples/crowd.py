@@ -1,8 +1,7 @@
 """Stands a crowd of mannequins on a slope, then has each reach for a point of its own."""
 
-import numpy
-
 import flexor
+import numpy
 from flexor import ik
 
 COUNT = 1000

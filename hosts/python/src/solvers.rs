@@ -6,6 +6,7 @@ use flexor::ik::{
 };
 use flexor::{Bone, Vec3};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 
 use crate::batch::{Outcomes, outcome_arrays, poses_mut};
@@ -44,7 +45,14 @@ struct Keywords<'a, 'py>(&'a Record<'py>);
 
 impl<'py> Keywords<'_, 'py> {
     fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
-        self.0.as_any().get_item(name)?.extract().map_err(Into::into)
+        let given = self.0.as_any().get_item(name)?;
+        given.extract().map_err(Into::into).map_err(|error: PyErr| {
+            if error.is_instance_of::<PyOverflowError>(given.py()) {
+                invalid(format!("`{name}` is out of range: {given}"))
+            } else {
+                PyTypeError::new_err(format!("`{name}`: {}", error.value(given.py())))
+            }
+        })
     }
 
     fn vector(&self, name: &str) -> PyResult<Vec3> {

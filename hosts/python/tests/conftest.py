@@ -1,6 +1,5 @@
-import pytest
-
 import flexor
+import pytest
 
 
 @pytest.fixture

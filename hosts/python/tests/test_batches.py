@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
-from geometry import assert_close, model
-
 from flexor import ik
+from geometry import assert_close, model
 
 GOALS = numpy.random.default_rng(0).uniform((0.2, 1.1, 0.1), (0.4, 1.4, 0.3), (6, 3))
 

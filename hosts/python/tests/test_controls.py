@@ -1,8 +1,7 @@
 import numpy
 import pytest
-from geometry import assert_close, matrix
-
 from flexor import Camera, Channels, Controls, Dot, Fill, Label, Line, Pick
+from geometry import assert_close, matrix
 
 SIZE = (800, 400)
 VIEW = numpy.linalg.inv(matrix((1, 1, 3), (0, 1, 0), 15))

@@ -3,12 +3,11 @@ import math
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
+import flexor
 import numpy
 import pytest
-from geometry import assert_close, joint
-
-import flexor
 from flexor import BakeSettings, Document, Edit
+from geometry import assert_close, joint
 
 TARGET = (0.35, 1.3, 0.3)
 
@@ -101,7 +100,7 @@ def test_a_target_out_of_reach_warns(mannequin):
 )
 def test_a_bad_edit_says_why(mannequin, keywords, error, words):
     with pytest.raises(error, match=words):
-        mannequin.apply(Edit("arm.L.wrist", **keywords))
+        mannequin.apply(Edit("arm.L", **keywords))
 
 
 def test_an_edit_copies_numpy_values():

@@ -1,8 +1,7 @@
 import numpy
 import pytest
-from geometry import assert_close, carry, matrix
-
 from flexor import Edit, Limb, Rig
+from geometry import assert_close, carry, matrix
 
 JOINTS = [(10, 90, 0), (10, 65, 12), (10, 35, -10), (10, 5, 0)]
 PELVIS = matrix((0, 90, 0), (1, 2, 3), 40)

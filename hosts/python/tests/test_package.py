@@ -5,10 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import flexor
 import flexor.ik
+import pytest
 
 HOST = Path(__file__).parents[1]
 

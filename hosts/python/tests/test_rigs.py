@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy
 import pytest
-from geometry import assert_close, carry, joint, matrix, model
-
 from flexor import Channels, Edit, Mesh, Pose, Rig, Shape, Skeleton
+from geometry import assert_close, carry, joint, matrix, model
 
 Z_UP_CENTIMETRES = matrix(axis=(1, 0, 0), degrees=90, scale=100)
 TARGET = (0.35, 1.3, 0.3)
@@ -60,14 +59,16 @@ def test_a_rig_is_the_same_in_centimetres_with_z_up(rig, skeleton):
 
 
 def test_a_sole_is_measured_once_and_kept_in_the_text(skeleton):
-    x = joint(skeleton, skeleton.rest, "Foot.L")[0]
-    sole = [(x + across, 0, ahead) for across in (-0.05, 0.05) for ahead in (-0.15, 0.35)]
+    ankle, ball = (joint(skeleton, skeleton.rest, b) * (1, 0, 1) for b in ("Foot.L", "Toes.L"))
+    ahead = (ball - ankle) / numpy.linalg.norm(ball - ankle)
+    heel, toe, aside = ankle - 0.15 * ahead, ankle + 0.35 * ahead, numpy.cross(ahead, (0, 0.05, 0))
+    sole = [heel - aside, heel + aside, toe - aside, toe + aside]
     points = numpy.array([*sole, *numpy.add(sole, (0, 0.1, 0))])
     bones = numpy.full((8, 1), skeleton.index("Foot.L"))
     boot = Mesh(points=points, triangles=[], bones=bones, weights=numpy.ones((8, 1)))
     posed = Channels(Rig(skeleton, Rig.find(skeleton, meshes=[boot]).to_text())).evaluate()
-    assert_close(posed.pivot("leg.L", "heel"), (x, 0, -0.15))
-    assert_close(posed.pivot("leg.L", "toe"), (x, 0, 0.35))
+    assert_close(posed.pivot("leg.L", "heel"), heel)
+    assert_close(posed.pivot("leg.L", "toe"), toe)
     with pytest.raises(ValueError, match=r"bones\[0\]\[0\]"):
         Rig.find(skeleton, meshes=[replace(boot, bones=bones + 999)])
 

@@ -1,8 +1,7 @@
 import numpy
 import pytest
-from geometry import assert_close, degrees_between, joint, matrix, model
-
 from flexor import Pose, Skeleton, ik
+from geometry import assert_close, degrees_between, joint, matrix, model
 
 LINKS = Skeleton("abcde", [None, 0, 1, 2, 3], Pose([(0, 0, 0)] + [(0, 1, 0)] * 4))
 
@@ -90,7 +89,9 @@ def test_feet_rise_with_their_ground(skeleton):
 
     def lifts(pose):
         rest = skeleton.rest
-        return [(joint(skeleton, pose, f) - joint(skeleton, rest, f))[1] for f in ("Foot.L", "Foot.R")]
+        return [
+            (joint(skeleton, pose, f) - joint(skeleton, rest, f))[1] for f in ("Foot.L", "Foot.R")
+        ]
 
     solved = grounding.solve(skeleton.rest, points, (0, 1, 0), state=state)
     assert list(solved.status) == [ik.Status.REACHED, ik.Status.SKIPPED]
@@ -110,7 +111,7 @@ def test_feet_rise_with_their_ground(skeleton):
         (lambda: ik.TwoBone(LINKS, "abz"), 'no bone "z"'),
         (lambda: ik.TwoBone(LINKS, [0, 1, 9]), "9"),
         (lambda: ik.TwoBone(LINKS, "ab"), "needs 3"),
-        (lambda: ik.TwoBone(LINKS, "cba"), '"b"'),
+        (lambda: ik.TwoBone(LINKS, "cba"), "`b` is not below `c`"),
         (lambda: ik.TwoBone(LINKS, "abc", softness=-1), "softness"),
         (lambda: ik.Chain(LINKS, "abc", method="magic"), "damped, fabrik, ccd"),
         (lambda: ik.Chain(LINKS, "abc", max_passes=-1), "max_passes"),

@@ -97,7 +97,8 @@ fn the_same_rig_is_found_with_z_up() {
         for (name, fields) in &upright.components {
             assert_eq!(found.components[name].bones, fields.bones);
         }
-        let tip = |rig: &flexor_rig::RigDescription| Vec3::from(rig.components["neck"].tip.unwrap());
+        let tip =
+            |rig: &flexor_rig::RigDescription| Vec3::from(rig.components["neck"].tip.unwrap());
         assert!(tip(&found).distance(turn * tip(&upright)) < 1e-5);
     }
 }

@@ -127,14 +127,22 @@ def _checked(name: str, value: Any) -> object:
     if name in _VECTORS:
         return _numbers(name, value, _VECTORS[name])
     if name == "scale_by":
-        return _numbers(name, value if hasattr(value, "__len__") else [value] * 3, 3)
+        return _numbers(name, value if _is_several(value) else [value] * 3, 3)
     if name == "rotate_by":
-        if isinstance(value, Mapping) or len(value) != 2:
+        if not isinstance(value, tuple | list) or len(value) != 2:
             raise TypeError("`rotate_by` needs (axis, degrees)")
         return _numbers("axis", value[0], 3), _numbers("degrees", [value[1]], 1)[0]
     if name == "set":
         return {key: _numbers(key, [number], 1)[0] for key, number in dict(value).items()}
     return value
+
+
+def _is_several(value: Any) -> bool:
+    try:
+        iter(value)
+    except TypeError:
+        return False
+    return True
 
 
 def _numbers(name: str, given: VectorLike, count: int) -> tuple[float, ...]:

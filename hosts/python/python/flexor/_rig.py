@@ -119,4 +119,7 @@ class Rig:
 def _text_or_json(description: Mapping[str, Any] | str) -> tuple[str, bool]:
     if isinstance(description, str):
         return description, False
-    return to_json(dict(description)), True
+    fields = dict(description)
+    if (version := fields.pop("version", 1)) != 1:
+        raise ValueError(f"the rig is of version {version!r}, but only version 1 can be read")
+    return to_json(fields), True

@@ -70,7 +70,7 @@ class Grounding:
         `floor` is the height of the animation's floor, `max_tilt` is degrees, `smoothing` seconds,
         and `body_tilt` a quadruped's share of the slope. The rest are fractions of a leg's length.
         """
-        check_degrees("max_tilt", max_tilt, 90)
+        check_degrees("max_tilt", max_tilt, 85)
         solvers = [leg._native for leg in legs]
         tips = [None] * len(solvers) if toes is None else list(toes)
         if len(tips) != len(solvers):
