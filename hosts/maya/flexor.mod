@@ -1,0 +1,2 @@
++ flexor 0.1.0 .
+PYTHONPATH +:= site-packages

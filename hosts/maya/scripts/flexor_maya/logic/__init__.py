@@ -1,0 +1,1 @@
+"""All that needs no Maya. Values are in Maya's internal units: centimetres and radians."""

@@ -1,0 +1,151 @@
+"""From a skeleton and a selection to the limbs to build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import flexor
+
+from . import matrices
+from .attributes import MOST_JOINTS
+from .joint import Joint
+from .matrices import Matrix, Vector
+from .setup import Setup
+
+# The fields of a rig file that need nothing outside the limb.
+OWN_FIELDS = ("kind", "bones", "mix", "twist_bones", "blade", "ball", "bends_toward", "heel", "toe")
+
+
+@dataclass(frozen=True)
+class Plan:
+    setup: Setup
+    joints: list[int]
+    """Where the setup's joints are in the skeleton."""
+    world: int | None
+    """The joint that carries the whole character. `None` is what the skeleton hangs from."""
+
+
+class Planner:
+    """A whole skeleton, parents first, with each joint's world matrix and the rig found for it."""
+
+    def __init__(
+        self, joints: Sequence[Joint], worlds: Sequence[Matrix], up: Vector, rig_file: str = ""
+    ) -> None:
+        self.joints, self.worlds = joints, worlds
+        self.warnings: list[str] = []
+        self.skeleton = flexor.Skeleton.from_matrices(
+            [joint.name for joint in joints],
+            [joint.parent for joint in joints],
+            [matrices.to_flexor(matrices.rigid(world)) for world in worlds],
+        )
+        found = flexor.Rig.find(self.skeleton, up=up)
+        self.rig = found.corrected(rig_file) if rig_file else found
+        if self.rig.description.get("rest"):
+            raise ValueError("the rig file changes the rest pose; move Maya's joints instead")
+        self.fields: dict[str, dict[str, Any]] = self.rig.description["components"]
+        self.limbs = [one for one in self.rig.components if one.kind in ("limb", "fold")]
+
+    def plans(self, selected: Sequence[int], name: str = "", mix: str = "") -> list[Plan]:
+        """With one joint, every limb found from there down. With more, a limb of just those."""
+        if len(selected) == 1:
+            limbs = self._found_under(selected[0])
+        else:
+            limbs = [self._through(sorted(selected))]
+        if name and len(limbs) > 1:
+            raise ValueError(f"-name is for one limb, but {len(limbs)} were found")
+        mixed = {"mix": mix} if mix else {}
+        return [self._plan(name or found, fields | mixed) for found, fields in limbs]
+
+    def _found_under(self, top: int) -> list[tuple[str, dict[str, Any]]]:
+        limbs = []
+        for limb in (limb for limb in self.limbs if top in self._line_to(limb.bones[0])):
+            if fault := self._fault(limb.bones):
+                self.warnings.append(f"{limb.name} is left out: {fault}")
+            else:
+                limbs.append((limb.name, self.fields[limb.name]))
+        if not limbs:
+            nothing = f"no limb was found under {self.joints[top].name}"
+            advice = "select the joints of one, or give a rig file"
+            raise ValueError("; ".join([nothing, *self.warnings, advice]))
+        return limbs
+
+    def _through(self, bones: list[int]) -> tuple[str, dict[str, Any]]:
+        if fault := self._fault(bones):
+            raise ValueError(fault)
+        names = [self.skeleton.names[bone] for bone in bones]
+        plain = {"kind": "limb" if len(bones) == 3 else "fold", "bones": names}
+        for limb in self.limbs:
+            if list(limb.bones) == bones:
+                return limb.name, self.fields[limb.name]
+            if set(limb.bones) & set(bones):
+                return limb.name, plain
+        return names[0], plain
+
+    def _fault(self, bones: Sequence[int]) -> str | None:
+        if not 3 <= len(bones) <= MOST_JOINTS:
+            return f"a limb takes 3 to {MOST_JOINTS} joints, not {len(bones)}"
+        for above, bone in pairwise(bones):
+            if above not in self._line_to(bone):
+                return f"{self.joints[bone].name} is not below {self.joints[above].name}"
+        return None
+
+    def _line_to(self, bone: int) -> list[int]:
+        """From the top joint down to this one."""
+        line = [bone]
+        while (parent := self.joints[line[-1]].parent) is not None:
+            line.append(parent)
+        return line[::-1]
+
+    def _plan(self, name: str, found: dict[str, Any]) -> Plan:
+        for key in ("followers", "carried_by"):
+            if found.get(key):
+                self.warnings.append(f"{name} goes without its `{key}`: {found[key]}")
+        fields = {key: found[key] for key in OWN_FIELDS if found.get(key)}
+        index = self.skeleton.index
+        top, end = index(fields.get("blade", fields["bones"][0])), index(fields["bones"][-1])
+        if "ball" in fields and end not in self._line_to(index(fields["ball"])):
+            del fields["ball"]
+        tips = [end, *map(index, fields.get("twist_bones", []))]
+        tips += [index(fields["ball"])] if "ball" in fields else []
+        driven = {bone for tip in tips for bone in self._line_to(tip) if bone >= top}
+
+        described = {"up": self.rig.up, "forward": self.rig.forward, "components": {name: fields}}
+        has_foot = flexor.Rig(self.skeleton, described).components[0].has_foot
+        foot = {bone for bone in range(len(self.joints)) if has_foot and end in self._line_to(bone)}
+        order = sorted(driven) + sorted(foot - driven)
+
+        # Numbered, so that no two have the same name, and none is Flexor's `parent` or `space`.
+        own = {bone: f"{self.joints[bone].name}[{at}]" for at, bone in enumerate(order)}
+        for key in fields.keys() & {"bones", "twist_bones"}:
+            fields[key] = [own[index(bone)] for bone in fields[key]]
+        for key in fields.keys() & {"blade", "ball"}:
+            fields[key] = own[index(fields[key])]
+        places: dict[int | None, int] = {bone: at for at, bone in enumerate(order)}
+        joints = tuple(
+            replace(self.joints[bone], name=own[bone], parent=places.get(self.joints[bone].parent))
+            for bone in order
+        )
+        setup = Setup(
+            name=name,
+            fields=fields,
+            up=self.rig.up,
+            forward=self.rig.forward,
+            middle=self._middle(),
+            joints=joints,
+            driven=len(driven),
+        )
+        return Plan(setup, order, self._world(driven))
+
+    def _bone_of(self, component: str) -> int | None:
+        bones = self.fields.get(component, {}).get("bones")
+        return self.skeleton.index(bones[0]) if bones else None
+
+    def _middle(self) -> Vector:
+        hips = matrices.position(self.worlds[self._bone_of("hips") or 0])
+        height = matrices.dot(hips, self.rig.up)
+        return tuple(at - height * up for at, up in zip(hips, self.rig.up, strict=True))
+
+    def _world(self, driven: set[int]) -> int | None:
+        root, hips = self._bone_of("root"), self._bone_of("hips")
+        return None if hips in (None, root) or root in driven else root

@@ -1,0 +1,6 @@
+def initialize():
+    pass
+
+
+def uninitialize():
+    pass
