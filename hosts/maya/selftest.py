@@ -108,7 +108,7 @@ class SelfTest(unittest.TestCase):
         cmds.flexorEdit(setValue=("path", 1))
         for frame, target in ((1, place("wrist")), (11, TARGET)):
             cmds.currentTime(frame)
-            cmds.flexorEdit(moveTo=target)
+            cmds.flexorEdit(moveTo=tuple(target))
             # What the S key runs.
             cmds.setKeyframe(breakdown=False, hierarchy="none", controlPoints=False, shape=False)
         middle = [(a + b) / 2 for a, b in zip(self.rest["wrist"][12:15], TARGET, strict=True)]
@@ -133,7 +133,7 @@ class SelfTest(unittest.TestCase):
         cmds.flexorEdit(handle="shoulder", rotateBy=(0, 0, 1, -math.pi / 2))
         x, y, z = self.rest["wrist"][12:15]
         self.near(place("wrist"), (20 + (y - 145), 145 - (x - 20), z))
-        cmds.flexorEdit(handle="wrist", moveTo=[number / 100 for number in TARGET])
+        cmds.flexorEdit(handle="wrist", moveTo=tuple(number / 100 for number in TARGET))
         self.near(place("wrist"), TARGET)
 
     def test_a_scene_reopens_with_its_pose_and_control_mesh(self) -> None:

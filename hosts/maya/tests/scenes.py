@@ -51,7 +51,12 @@ def joint(name, parent, at, random=None, compensates=True):
     return path
 
 
-ARM = {"chest": (0, 140, 0), "shoulder": (20, 140, 0), "elbow": (50, 140, -4), "wrist": (75, 140, 0)}
+ARM = {
+    "chest": (0, 140, 0),
+    "shoulder": (20, 140, 0),
+    "elbow": (50, 140, -4),
+    "wrist": (75, 140, 0),
+}
 
 
 def arm_joints(parent=None, **how):

@@ -11,7 +11,12 @@ from maya import cmds
 from numpy.testing import assert_allclose
 
 SHARED = Path(__file__).parents[4] / "shared" / "characters"
-FILES = ["fbx/Male_Adult_17.fbx", "gltf/human-male.glb", "gltf/horse-animations.glb", "gltf/Fox.glb"]
+FILES = [
+    "fbx/Male_Adult_17.fbx",
+    "gltf/human-male.glb",
+    "gltf/horse-animations.glb",
+    "gltf/Fox.glb",
+]
 SOURCES = ["demo:mannequin", "demo:dog"] + [
     pytest.param(
         SHARED / name,
@@ -130,4 +135,6 @@ def test_the_attributes_are_just_the_channels_that_limbs_have():
         for own, given in zip(
             (attribute.minimum, attribute.maximum), (channel.minimum, channel.maximum), strict=True
         ):
-            assert abs(given) == 1e9 if own is None else np.isclose(attribute.to_channel(own), given)
+            assert (
+                abs(given) == 1e9 if own is None else np.isclose(attribute.to_channel(own), given)
+            )

@@ -47,6 +47,21 @@ def test_a_rig_file_corrects_what_was_found(tmp_path):
     assert not cmds.getAttr("Toes_R.rotateX", settable=True)
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('[components."leg.L"]\nball = "Nose"', "Nose"),
+        ("version = 99", "99"),
+        ("[rest.Shin_L]\nposition = [0, 1, 0]", "rest"),
+    ],
+)
+def test_a_bad_rig_file_is_named(tmp_path, text, words):
+    file = tmp_path / "hero.toml"
+    file.write_text(text)
+    with pytest.raises(RuntimeError, match=rf"hero\.toml.*{words}"):
+        cmds.flexorBuild(mannequin(), rigFile=str(file))
+
+
 def test_a_build_that_fails_at_its_last_limb_leaves_nothing(maya):
     top = mannequin()
     cmds.setAttr("Hand_R.rotateY", lock=True)
@@ -126,6 +141,26 @@ def test_an_edit_writes_both_descriptions_so_that_path_moves_nothing():
     assert_allclose(place("wrist"), scenes.ARM["wrist"], atol=1e-3)
 
 
+def test_keying_a_planted_leg_brings_its_fk_into_step_with_where_the_hips_are():
+    top = mannequin()
+    (leg,) = cmds.flexorBuild("Thigh_L")
+    hips = "|".join(cmds.ls("Thigh_L", long=True)[0].split("|")[:-1])
+    planted = place("Foot_L")
+    assert hips != top
+    scenes.carry(hips, world(hips) @ scenes.moved(by=(3, -15, 0)))
+    cmds.flexorEdit(keyPose=True)
+    cmds.setAttr(f"{leg}.path", 0)
+    assert_allclose(place("Foot_L"), planted, atol=1e-2)
+
+
+def test_a_foot_that_hangs_elsewhere_leaves_its_leg_out_with_a_warning(maya, tmp_path):
+    top, file = mannequin(), tmp_path / "rig.toml"
+    scenes.joint("LooseFoot", top, place("Foot_L"))
+    file.write_text('[components."leg.L"]\nbones = ["Thigh_L", "Shin_L", "LooseFoot"]\n')
+    assert len(cmds.flexorBuild(top, rigFile=str(file))) == 3
+    assert maya.messages == ["Warning: leg.L is left out: LooseFoot is not below Shin_L"]
+
+
 def test_a_target_out_of_reach_warns_in_working_units(maya):
     scenes.arm()
     cmds.currentUnit(linear="m", angle="deg")
@@ -161,7 +196,9 @@ def test_auto_key_keys_the_whole_pose_of_a_keyed_limb_in_the_same_undo_step():
     cmds.flexorEdit(keyPose=True)
     cmds.currentTime(9)
     cmds.flexorEdit(moveTo=TARGET)
-    assert {name for name in node.keys if 9 in node.keys[name]} == set(cmds.listAttr(shape, keyable=True))
+    assert {name for name in node.keys if 9 in node.keys[name]} == set(
+        cmds.listAttr(shape, keyable=True)
+    )
     cmds.undo()
     assert not any(9 in curve for curve in node.keys.values())
 

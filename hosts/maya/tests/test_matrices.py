@@ -17,7 +17,12 @@ def test_a_quarter_turn_about_z_takes_x_to_y():
 
 def test_mayas_last_row_is_flexors_last_column():
     matrix = flat([[1, 2, 3], [4, 5, 6], [7, 8, 10]], (11, 12, 13))
-    assert matrices.to_flexor(matrix) == [(1, 4, 7, 11), (2, 5, 8, 12), (3, 6, 10, 13), (0, 0, 0, 1)]
+    assert matrices.to_flexor(matrix) == [
+        (1, 4, 7, 11),
+        (2, 5, 8, 12),
+        (3, 6, 10, 13),
+        (0, 0, 0, 1),
+    ]
     assert matrices.from_flexor(matrices.to_flexor(matrix)) == matrix
 
 

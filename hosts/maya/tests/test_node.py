@@ -76,11 +76,13 @@ def test_a_scaled_parent_joint_reaches_the_limb_as_it_would_plain_joints(compens
 
 
 @pytest.mark.parametrize("compensates", [True, False])
-def test_thickness_scales_a_joint_and_moves_none(compensates):
+def test_thickness_scales_a_joint_and_neither_moves_nor_turns_any(compensates):
     shape = scenes.arm(compensates=compensates)
     cmds.flexorEdit(moveTo=TARGET)
     before = [place(joint) for joint in JOINTS]
+    angles = [cmds.getAttr(f"{joint}.rotate") for joint in JOINTS]
     cmds.flexorEdit(handle="shoulder", scaleBy=(1, 2, 2))
+    assert_allclose([cmds.getAttr(f"{joint}.rotate") for joint in JOINTS], angles, atol=1e-2)
     assert_allclose([place(joint) for joint in JOINTS], before, atol=1e-3)
     assert cmds.getAttr("shoulder.scale")[0][1] == pytest.approx(2, abs=1e-4)
     assert_outputs_are_the_joints(shape)

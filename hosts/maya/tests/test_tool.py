@@ -24,7 +24,9 @@ class Viewport:
         self.maya, self.shape = maya, scenes.arm()
         cmds.flexorEdit(moveTo=(55, 125, 15))
         maya.camera = _graph.find(cmds.createNode("transform", name="persp"))
-        scenes.carry("persp", scenes.moved(by=(0, 0, 180)) @ scenes.moved((-20, 25, 0), (40, 130, 0)))
+        scenes.carry(
+            "persp", scenes.moved(by=(0, 0, 180)) @ scenes.moved((-20, 25, 0), (40, 130, 0))
+        )
         maya.projection, maya.port = tuple(np.ravel(PROJECTIONS[projection]).tolist()), PORT
         cmds.flexorTool()
         self.tool = maya.contexts[cmds.currentCtx()]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 from maya import cmds
@@ -30,12 +29,11 @@ class Build(Command):
         if not chosen:
             raise ValueError("select the top joint of a skeleton, or the joints of one limb")
         paths = _skeleton_of(chosen)
-        rig_file = text_of(flags, "rigFile")
         planner = Planner(
             [_read_joint(path, paths) for path in paths],
             [_world(path) for path in paths],
             (0, 0, 1) if cmds.upAxis(query=True, axis=True) == "z" else (0, 1, 0),
-            Path(rig_file).read_text(encoding="utf-8-sig") if rig_file else "",
+            text_of(flags, "rigFile"),
         )
         selected = [paths.index(path) for path in chosen]
         plans = planner.plans(selected, text_of(flags, "name"), text_of(flags, "mixing"))
@@ -92,7 +90,7 @@ class Build(Command):
         return shape
 
     def _create(self, name: str) -> Node:
-        """A shape under a transform that stays at the origin, since the shape draws in the world."""
+        """The shape draws in the world, so its transform stays at the origin."""
         created = self.modifier.createNode("transform")
         created_shape = self.modifier.createNode(NODE_TYPE, created)
         self.modifier.renameNode(created, name)

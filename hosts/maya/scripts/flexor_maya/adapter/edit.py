@@ -81,8 +81,9 @@ class Edit(Command):
         """Switches to the space that a node is, and adds it if it is new."""
         if not plugs.paths([path], "transform"):
             raise ValueError(f"{path} is no transform")
-        for joint in shape.plug("outTranslate", 0).destinations():
-            if f"{path}|".startswith(f"{Node(joint.node()).path}|"):
+        driven = shape.plug("outTranslate", 0).destinations()
+        for at in range(len(driven)):
+            if f"{path}|".startswith(f"{Node(driven[at].node()).path}|"):
                 raise ValueError(f"{path} moves with the limb, so the limb cannot follow it")
         leader, inputs = Node(path), instant.inputs
         for index in inputs.spaces:

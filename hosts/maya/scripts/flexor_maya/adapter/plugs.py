@@ -74,7 +74,7 @@ class Node:
 
     def matrices(self, name: str) -> dict[int, Matrix]:
         indices = self.plug(name).getExistingArrayAttributeIndices()
-        return {index: self.matrix(name, index) for index in indices}
+        return {indices[at]: self.matrix(name, indices[at]) for at in range(len(indices))}
 
     def is_settable(self, name: str) -> bool:
         """Whether it is unlocked, and driven by nothing but keys."""

@@ -23,7 +23,8 @@ pointer = Pointer()
 
 def shown(path: om.MDagPath) -> Shown | None:
     """`None` for a limb that has no pose, of which `compute` tells."""
-    shape, selected = Node(path.node()), om.MGlobal.getActiveSelectionList()
+    shape = Node(path.node())
+    selected: om.MSelectionList = om.MGlobal.getActiveSelectionList()
     is_selected = selected.hasItem(path) or selected.hasItem(om.MDagPath(path).pop())
     try:
         instant = Instant(plugs.read_inputs(shape))
@@ -63,8 +64,9 @@ class Tool(omui.MPxContext):
         view = _active_view()
         if event.mouseButton() == omui.MEvent.kMiddleMouse:
             pointer.next_mode()
-        elif grab := pointer.press(_limbs(), view.camera, view.pixel(event.position)):
-            if grab.start.node not in plugs.selection():
+        else:
+            grab = pointer.press(_limbs(), view.camera, view.pixel(event.position))
+            if grab and grab.start.node not in plugs.selection():
                 cmds.select(grab.start.node, replace=True)
         _redraw()
 
@@ -76,7 +78,7 @@ class Tool(omui.MPxContext):
                 om.MGlobal.displayWarning(str(error))
                 self._end_drag()
             # Maya does not redraw by itself while a button is down.
-            omui.M3dView.active3dView().refresh(False, True)
+            _viewport().refresh(False, True)
 
     def doRelease(self, event: omui.MEvent, *drawing: Any) -> None:
         if grab := self._end_drag():
@@ -140,14 +142,20 @@ def put_away() -> None:
 
 def _limbs() -> list[Shown]:
     names = cmds.ls(type=NODE_TYPE, long=True) or []
-    paths = [om.MSelectionList().add(name).getDagPath(0) for name in names]
+    paths: list[om.MDagPath] = [om.MSelectionList().add(name).getDagPath(0) for name in names]
     limbs = [shown(path) for path in paths if path.isVisible() and not path.isTemplated()]
     return [limb for limb in limbs if limb]
 
 
+def _viewport() -> omui.M3dView:
+    view: omui.M3dView = omui.M3dView.active3dView()
+    return view
+
+
 def _active_view() -> View:
-    view = omui.M3dView.active3dView()
-    world, projection = view.getCamera().inclusiveMatrix(), view.projectionMatrix()
+    view = _viewport()
+    camera: om.MDagPath = view.getCamera()
+    world, projection = camera.inclusiveMatrix(), view.projectionMatrix()
     return View(numbers_of(world), numbers_of(projection), (view.portWidth(), view.portHeight()))
 
 

@@ -70,7 +70,9 @@ class View:
         """The points that are seen these many pixels to the right of a point, and below it."""
         size = self.camera.pixel_size(point)
         axes = list(zip(point, self._right, self._up, strict=True))
-        return [tuple(at + size * (x * right - y * up) for at, right, up in axes) for x, y in offsets]
+        return [
+            tuple(at + size * (x * right - y * up) for at, right, up in axes) for x, y in offsets
+        ]
 
 
 def _style(batch: Batch) -> tuple[str, Vector, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import flexor
@@ -40,9 +41,7 @@ class Planner:
             [matrices.to_flexor(matrices.rigid(world)) for world in worlds],
         )
         found = flexor.Rig.find(self.skeleton, up=up)
-        self.rig = found.corrected(rig_file) if rig_file else found
-        if self.rig.description.get("rest"):
-            raise ValueError("the rig file changes the rest pose; move Maya's joints instead")
+        self.rig = _corrected(found, rig_file) if rig_file else found
         self.fields: dict[str, dict[str, Any]] = self.rig.description["components"]
         self.limbs = [one for one in self.rig.components if one.kind in ("limb", "fold")]
 
@@ -149,3 +148,13 @@ class Planner:
     def _world(self, driven: set[int]) -> int | None:
         root, hips = self._bone_of("root"), self._bone_of("hips")
         return None if hips in (None, root) or root in driven else root
+
+
+def _corrected(found: flexor.Rig, path: str) -> flexor.Rig:
+    try:
+        rig = found.corrected(Path(path).read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if rig.description.get("rest"):
+        raise ValueError(f"{path} changes the rest pose; move Maya's joints instead")
+    return rig

@@ -1,11 +1,12 @@
 """What a limb's node stores as text: its `setup` and its `controlMeshes`."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from .joint import Joint
-from .matrices import Vector
+from .matrices import ROTATE_ORDERS, Vector, is_invertible
 
 VERSION = 1
 
@@ -35,11 +36,28 @@ class Setup:
         try:
             joints = tuple(Joint(**_with_tuples(joint)) for joint in stored["joints"])
             setup = Setup(**{**_with_tuples(stored), "joints": joints})
+            is_sound = setup._is_sound()
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"`setup` is damaged: {error}") from None
-        if not 0 < setup.driven <= len(joints):
-            raise ValueError("`setup` is damaged: it has too few joints")
+        if not is_sound:
+            raise ValueError("`setup` is damaged: a value is out of range")
         return setup
+
+    def _is_sound(self) -> bool:
+        vectors = [self.up, self.forward, self.middle]
+        for index, joint in enumerate(self.joints):
+            scales = [joint.scale, joint.inverse_scale]
+            vectors += [joint.rotate, joint.rotate_axis, joint.joint_orient, *scales]
+            if (
+                joint.parent not in (range(index) or [None])
+                or joint.rotate_order not in range(len(ROTATE_ORDERS))
+                or not all(number for scale in scales for number in scale)
+                or len(joint.offset) != 16
+                or not is_invertible(joint.offset)
+            ):
+                return False
+        is_finite = all(len(one) == 3 and all(map(math.isfinite, one)) for one in vectors)
+        return is_finite and isinstance(self.fields, dict) and 0 < self.driven <= len(self.joints)
 
 
 def meshes_to_text(meshes: dict[str, Any]) -> str:
@@ -71,4 +89,6 @@ def _stored(attribute: str, text: str) -> dict[str, Any]:
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+    }

@@ -3,6 +3,8 @@ import pickle
 import runpy
 from pathlib import Path
 
+import numpy as np
+
 from . import _graph
 from ._graph import IDENTITY, find, maya, plug
 
@@ -33,9 +35,7 @@ def file(path=None, *, new=False, rename=None, save=False, open=False, force=Fal
     if rename:
         maya.file = Path(rename)
     if save:
-        nodes = [
-            (node.kind, node.path, _saved(node), node.keys, node.flags) for node in maya.nodes
-        ]
+        nodes = [(node.kind, node.path, _saved(node), node.keys, node.flags) for node in maya.nodes]
         ends = [[(n.path, *rest) for n, *rest in pair] for pair in maya.sources.items()]
         maya.file.write_bytes(pickle.dumps((nodes, ends)))
     if new or open:
@@ -55,7 +55,9 @@ def _saved(node):
     return {
         key: value
         for key, value in node.values.items()
-        if node.attributes[key[0]].storable and value != IDENTITY and not node.source(*key)
+        if node.attributes[key[0]].storable
+        and not np.array_equal(value, IDENTITY)
+        and not node.source(*key)
     }
 
 
