@@ -1,0 +1,173 @@
+"""Giving an armature a rig, changing it, and taking it away."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import flexor
+import numpy as np
+from bpy.types import Action, Context, Object
+from mathutils import Matrix
+
+from . import base, curves
+from .bones import Hierarchy, bones_of, rest_digest, rig_frame
+from .built import Built, known_names, skeleton_of
+from .errors import Refusal
+from .rigged import Rigged, is_rigged, settings_of
+from .skin import geometry_of, skins_of
+from .stored import Stored
+
+
+def rig(context: Context, obj: Object) -> list[str]:
+    """Finds the rig, or finds it again and keeps the keys. Returns notes for the animator."""
+    if obj.library or obj.mode == "EDIT":
+        raise Refusal(f'"{obj.name}" is linked or in Edit Mode, so it cannot be rigged')
+    if not bones_of(obj):
+        raise Refusal(f'"{obj.name}" has no bones')
+    settings = settings_of(obj)
+    old = Stored.from_text(settings.stored) if is_rigged(obj) else None
+    stored, notes = _find(obj, old)
+    built = Built(obj, stored)
+    for part in built.parts.values():
+        part.read(obj)
+
+    for part in built.parts.values():
+        part.create(obj)
+    settings.stored, settings.notes = stored.to_text(), "\n".join(notes)
+    if not old:
+        settings.enabled = True
+        if Rigged(obj).keyed_bones & built.moved_bones:
+            notes += use_as_base(obj)
+    notes += disconnect(context, obj)
+    # A handler that writes bones during a render must not race the viewport.
+    context.scene.render.use_lock_interface = True
+    obj.update_tag()
+    return notes
+
+
+def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
+    settings, names = settings_of(obj), bones_of(obj).keys()
+    # Pins are places in the rig's space, so that stays unless the bones have moved in it.
+    keeps_space = old is not None and old.rest_digest == rest_digest(obj)
+    to_rig = Matrix(old.to_rig) if old and keeps_space else rig_frame(obj)
+    hierarchy = Hierarchy(obj, to_rig)
+    meshes = skins_of(obj, hierarchy.to_rig)
+    found = flexor.Rig.find(skeleton_of(names, hierarchy), meshes=meshes)
+    notes = found.notes
+    if text := settings.rig_file:
+        try:
+            found = found.corrected(text.as_string())
+        except ValueError as error:
+            raise Refusal(f'In the rig file "{text.name}": {error}') from error
+        if found.description.get("rest"):
+            raise Refusal(f'In the rig file "{text.name}": move joints in Edit Mode, not by [rest]')
+    if all(component.name == "root" for component in found.components):
+        raise Refusal(f'No biped or quadruped was found in "{obj.name}". Describe it in a rig file')
+
+    if old:
+        renamed = dict(zip(known_names(obj, old), names, strict=True))
+        bones = [renamed.get(name, name) for name in old.bones]
+        stance = {renamed[name]: held for name, held in old.stance.items() if name in renamed}
+    else:
+        bones, stance = [], base.stance_of(obj, curves.playing(obj))
+    stored = Stored(
+        description=found.to_text(),
+        bones=bones + [name for name in names if name not in bones],
+        order=names,
+        to_rig=np.array(to_rig).tolist(),
+        rest_digest=rest_digest(obj),
+        stance=stance,
+        shapes=old.shapes if old else {},
+    )
+    return stored, notes
+
+
+def use_as_base(obj: Object) -> list[str]:
+    """Makes the object's action the base pose, and gives the object a copy of it to key.
+
+    The copy keeps the curves that move no bone, such as the object's own.
+    """
+    rigged, animation = Rigged(obj), obj.animation_data
+    if animation.use_tweak_mode:
+        return ["Leave the NLA's tweak mode to use an action as the base pose"]
+    paths, moved = rigged.built.paths, rigged.built.moved_bones
+    if not any(bone in moved for bone, _, _ in base.on_bones(curves.assigned(obj), paths)):
+        return ["Mute the NLA strips or drivers on the rig's bones, or the rig will rest"]
+    action, slot = animation.action, curves.slot_name(obj)
+    rigged.settings.base_slot, rigged.settings.base_action = slot, action
+    rest = copy_action(obj, f"{action.name} Flexor")
+    curves.remove_paths(obj, paths)
+    return [f'"{action.name}" is now the base pose, and keys go to "{rest.name}"']
+
+
+def copy_action(obj: Object, name: str) -> Action:
+    """Gives the object a copy of its action, or an empty one, and keeps the old one in the file."""
+    old, slot = obj.animation_data.action if obj.animation_data else None, curves.slot_name(obj)
+    new = old.copy() if old else bpy.data.actions.new(name)
+    new.name = name
+    if old and not old.library:
+        old.use_fake_user = True
+    curves.assign(obj, new, slot)
+    return new
+
+
+def disconnect(context: Context, obj: Object) -> list[str]:
+    """Lets the rig's bones move as well as turn. The rest pose and the skin stay."""
+    rigged = Rigged(obj)
+    names, mode = rigged.connected_bones(), obj.mode
+    if not names or obj.data.library or obj.data.override_library:
+        return []
+    was_current = not rigged.built.is_outdated
+    context.view_layer.objects.active = obj
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature: Any = obj.data
+    for name in names:
+        armature.edit_bones[name].use_connect = False
+    bpy.ops.object.mode_set(mode=mode)
+    if was_current:
+        # A visit to Edit Mode rounds the rest pose afresh.
+        _store(obj, replace(rigged.built.stored, rest_digest=rest_digest(obj)))
+    return [f"Disconnected {len(names)} bones, so that they can move and stretch"]
+
+
+def set_shape(context: Context, rigged: Rigged, handle: str, source: Object | None) -> None:
+    """Gives a handle the shape of an object where that now stands, or else its default."""
+    shapes = {path: own for path, own in rigged.built.stored.shapes.items() if path != handle}
+    if source:
+        evaluated = source.evaluated_get(context.evaluated_depsgraph_get())
+        to_rig = rigged.to_world.inverted() @ evaluated.matrix_world
+        points, triangles = geometry_of(evaluated.to_mesh(), to_rig)
+        evaluated.to_mesh_clear()
+        posed = rigged.posed(context.scene.frame_current_final)
+        shape = flexor.Shape.from_mesh(points, triangles, posed.handle(handle))
+        if not shape.triangles:
+            raise Refusal(f'"{source.name}" has no faces, and a control is picked by its faces')
+        shapes[handle] = {"points": shape.points, "triangles": shape.triangles}
+    _store(rigged.obj, replace(rigged.built.stored, shapes=shapes))
+
+
+def _store(obj: Object, stored: Stored) -> None:
+    settings_of(obj).stored = stored.to_text()
+    obj.update_tag()
+
+
+def remove(obj: Object) -> None:
+    """Takes the rig and its properties away. Its action stays in the file."""
+    settings = settings_of(obj)
+    # Even a rig that cannot be read can be removed.
+    with suppress(Refusal):
+        rigged = Rigged(obj)
+        fields = [field for part in rigged.parts.values() for field in part.fields.values()]
+        if settings.enabled and not rigged.keyed_bones & rigged.built.moved_bones:
+            rigged.release_bones(rigged.owned_bones)
+            paths = {field.path for field in fields}
+            is_keyed = any(curve.data_path in paths for curve in curves.assigned(obj))
+            if is_keyed:
+                obj.animation_data.action.use_fake_user = True
+            if is_keyed or settings.base_action:
+                curves.assign(obj, settings.base_action, settings.base_slot)
+        for field in fields:
+            obj.pop(field.prop, None)
+    obj.property_unset("flexor")
+    obj.update_tag()
