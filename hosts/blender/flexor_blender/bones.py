@@ -1,6 +1,5 @@
 """Between Blender's pose bones and transforms that are relative to a parent."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -21,8 +20,6 @@ AT_REST: dict[str, tuple[float, ...]] = {
 }
 Fields = dict[str, list[float]]
 
-Z_UP_TO_Y_UP = Matrix(((1, 0, 0), (0, 0, 1), (0, -1, 0)))
-
 
 def bones_of(obj: Object) -> Any:
     """The armature's bones. Parents come before their children."""
@@ -30,12 +27,22 @@ def bones_of(obj: Object) -> Any:
     return armature.bones
 
 
-def rest_digest(obj: Object) -> str:
-    """Changes when a bone is added, moved or given another parent, but not when it is renamed."""
+def rest_of(obj: Object) -> Any:
+    """A row for each bone: its rest matrix column by column, then its parent's index."""
     bones = bones_of(obj)
     matrices = np.empty(16 * len(bones), np.float32)
     bones.foreach_get("matrix_local", matrices)
-    return hashlib.sha256(matrices.tobytes() + repr(parents_of(obj)).encode()).hexdigest()
+    return np.column_stack([matrices.reshape(-1, 16), parents_of(obj)])
+
+
+def has_rest(obj: Object, rows: list[list[float]]) -> bool:
+    """Whether the bones are these, apart from the rounding that each visit to Edit Mode adds."""
+    now, then = rest_of(obj), np.array(rows)
+    if now.shape != then.shape:
+        return False
+    tolerance = np.full(17, 1e-3)
+    tolerance[12:15] = 1e-4 * np.abs(then[:, 12:15]).max()
+    return bool((np.abs(now - then) <= tolerance).all())
 
 
 def parents_of(obj: Object) -> list[int]:
@@ -55,10 +62,10 @@ def check_scale(obj: Object) -> None:
 
 
 def rig_frame(obj: Object) -> Matrix:
-    """From the armature's space to one with the world's size and heading, and Y up."""
+    """From the armature's space to one with the world's axes and unit."""
     check_scale(obj)
     _, rotation, scale = obj.matrix_world.decompose()
-    return Z_UP_TO_Y_UP @ rotation.to_matrix() * scale.x
+    return rotation.to_matrix() * scale.x
 
 
 def rotation_field(bone: PoseBone) -> str:

@@ -10,13 +10,13 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from .base import transform_paths
-from .bones import Hierarchy, bones_of, rest_digest
+from .bones import Hierarchy, bones_of, has_rest, rest_of
 from .channels import Part
 from .errors import Refusal
 from .stored import Stored
 
 KEPT = 64
-_recent: OrderedDict[tuple[str, ...], "Built"] = OrderedDict()
+_recent: OrderedDict[tuple[object, ...], "Built"] = OrderedDict()
 
 
 def skeleton_of(names: list[str], hierarchy: Hierarchy) -> flexor.Skeleton:
@@ -27,7 +27,7 @@ def skeleton_of(names: list[str], hierarchy: Hierarchy) -> flexor.Skeleton:
 def known_names(obj: Object, stored: Stored) -> list[str]:
     """The name by which the stored rig knows each bone, whatever the bone is called now."""
     names = bones_of(obj).keys()
-    if rest_digest(obj) == stored.rest_digest:
+    if has_rest(obj, stored.rest):
         return stored.order
     if len(names) != len(stored.order):
         return names
@@ -38,7 +38,7 @@ def known_names(obj: Object, stored: Stored) -> list[str]:
 class Built:
     def __init__(self, obj: Object, stored: Stored) -> None:
         self.stored = stored
-        self.is_outdated = rest_digest(obj) != stored.rest_digest
+        self.is_outdated = not has_rest(obj, stored.rest)
         self.names = known_names(obj, stored)
         self.hierarchy = Hierarchy(obj, Matrix(stored.to_rig))
         try:
@@ -77,7 +77,7 @@ class Built:
 
 
 def built_for(obj: Object, text: str) -> Built:
-    key = (text, rest_digest(obj), *bones_of(obj).keys())
+    key = (text, rest_of(obj).tobytes(), *bones_of(obj).keys())
     built = _recent.pop(key, None) or Built(obj, Stored.from_text(text))
     _recent[key] = built
     if len(_recent) > KEPT:

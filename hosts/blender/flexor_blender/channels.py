@@ -145,9 +145,9 @@ class Part:
         self.fields[name] = Field(name, _prop_name(self.name, name), numbers, role, tuple(own))
 
     def create(self, obj: Object) -> None:
-        """Adds the missing properties, but for a pin's, which come with the first pin."""
+        """Adds the missing properties, even a pin's: a library override cannot add any."""
         for field in self.fields.values():
-            if field.role != "pin" and not field.is_on(obj):
+            if not field.is_on(obj):
                 field.write(obj, field.default)
 
     def read(self, obj: Object) -> Values:

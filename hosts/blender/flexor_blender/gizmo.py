@@ -14,6 +14,9 @@ from .painting import paint
 class FLEXOR_GT_controls(Gizmo):
     bl_idname = "FLEXOR_GT_controls"
 
+    def setup(self) -> None:
+        self._hovered: flexor.Pick | None = None
+
     def draw(self, context: Context) -> None:
         size = context.region.width, context.region.height
         for view in reversed(viewport.views(context)):
@@ -27,8 +30,10 @@ class FLEXOR_GT_controls(Gizmo):
         for view in viewport.views(context):
             pick = view.controls.hover(view.posed, view.camera, None if found else pointer)
             found = found or pick
-        # Blender redraws when the part's number changes.
-        return hash(found) % 2**30 if found else -1
+        if found != self._hovered:
+            self._hovered = found
+            context.region.tag_redraw()
+        return 0 if found else -1
 
 
 class FLEXOR_GGT_controls(GizmoGroup):

@@ -54,7 +54,12 @@ class Keys:
         return next((field for field in always if field.role in roles), always[0])
 
     def put(
-        self, part: Part, frame: float, values: Values, ease: str, roles: frozenset[str] | None = None
+        self,
+        part: Part,
+        frame: float,
+        values: Values,
+        ease: str,
+        roles: frozenset[str] | None = None,
     ) -> None:
         """Keys a component. Where it already has a key, that keeps its ease."""
         roles = _goal_roles(part) if roles is None else roles

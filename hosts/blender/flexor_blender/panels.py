@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import bpy
 from bpy.types import Context, Panel, UILayout
 
 from .bones import check_scale
@@ -137,10 +138,7 @@ class FLEXOR_PT_handle(LivePanel):
         column = layout.column(align=True)
         for name, field in part.fields.items():
             if field.role == "setting":
-                row = column.row(align=True)
-                row.prop(rigged.settings, name, slider=True)
-                if field.is_on(rigged.obj):
-                    row.prop_decorator(rigged.obj, field.path)
+                column.prop(tools_of(bpy.context), name, slider=True)
         self._draw_space(rigged, part)
         self._draw_pins(rigged, part)
         if part.component.other_side:
@@ -178,7 +176,7 @@ class FLEXOR_PT_channels(LivePanel):
     def draw_rig(self, rigged: Rigged) -> None:
         self.layout.use_property_split = True
         for name, field in rigged.selected.fields.items() if rigged.selected else ():
-            if field.is_on(rigged.obj) and (field.role in ("fk", "ik") or name == "pin.weight"):
+            if field.is_on(rigged.obj) and (field.channels or name == "pin.weight"):
                 self.layout.prop(rigged.obj, field.path, text=name)
 
 

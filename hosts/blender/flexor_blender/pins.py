@@ -57,6 +57,7 @@ def write_pins(keys: Keys, part: Part, pins: list[Pin]) -> None:
     keys.clear(field for field in part.fields.values() if field.role == "pin")
     if not pins:
         part.write(keys.obj, {"pin.weight": weight.default})
+        return
     pins = sorted(pins, key=lambda pin: pin.first)
     gaps = [math.inf, *(late.first - early.last for early, late in pairwise(pins)), math.inf]
     for pin, (before, after) in zip(pins, pairwise(gaps), strict=True):

@@ -147,7 +147,7 @@ class FLEXOR_OT_pin(Command):
         self.layout.prop_search(self, "bone", context.object.data, "bones")
 
     def run(self, context: Context) -> None:
-        to = _known_bone(context, self.bone) if self.bone else None
+        to = f"bone:{_known_bone(context, self.bone)}" if self.bone else None
         Editor(context, context.object).pin(target(context, self.on), self.until, self.pivot, to)
 
 

@@ -11,9 +11,9 @@ from bpy.types import Action, Context, PropertyGroup, Text
 
 from .built import built_for
 from .channels import HINTS
-from .editing import Editor, tools_of
+from .editing import Editor
 from .errors import Refusal
-from .rigged import Rigged, is_live
+from .rigged import Rigged, is_live, settings_of
 
 PLAIN: dict[str, Any] = {"options": set()}
 # What a shot may change in a character that it links.
@@ -23,19 +23,23 @@ PER_SHOT: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"
 def _slider(name: str, low: float, high: float, limit: float | None = None) -> Any:
     """A setting of the selected component. Changing it is an edit, so FK and IK stay in step."""
 
-    def get(self: Any) -> float:
+    def get(_tools: Any) -> float:
+        obj = bpy.context.object
         with suppress(Refusal):
-            part = built_for(self.id_data, self.stored).part_of_handle.get(self.handle)
-            if part and name in part.fields:
-                return part.fields[name].read(self.id_data)[0]
+            if is_live(obj):
+                settings = settings_of(obj)
+                part = built_for(obj, settings.stored).part_of_handle.get(settings.handle)
+                if part and name in part.fields:
+                    return part.fields[name].read(obj)[0]
         return 0.0
 
-    def put(self: Any, value: float) -> None:
+    def put(tools: Any, value: float) -> None:
+        # A setter cannot report. The panel shows what would stop any edit.
         with suppress(Refusal, ValueError):
-            editor = Editor(bpy.context, self.id_data)
-            if part := editor.rigged.selected:
-                mirror = tools_of(bpy.context).mirror and bool(part.component.other_side)
-                editor.apply(flexor.Edit(part.name, set={name: value}, mirror=mirror))
+            if is_live(bpy.context.object):
+                editor = Editor(bpy.context, bpy.context.object)
+                if part := editor.rigged.selected:
+                    editor.apply(flexor.Edit(part.name, set={name: value}, mirror=tools.mirror))
 
     return FloatProperty(
         name=name.replace("_", " ").title(),
@@ -59,7 +63,7 @@ def _base_changed(self: Any, _context: Context) -> None:
             names = self.played.split("\n")
             was_played = {at for at, name in enumerate(rigged.built.names) if name in names}
             rigged.release_bones(was_played - rigged.owned_bones - rigged.keyed_bones)
-            self.played = "\n".join(rigged.built.names[bone] for bone in sorted(rigged.owned_bones))
+            self.played = "\n".join(rigged.built.names[bone] for bone in sorted(rigged.base_bones))
     self.id_data.update_tag()
 
 
@@ -91,18 +95,6 @@ class FlexorRig(PropertyGroup):
         type=Text, name="Rig File", description="Corrections to lay over what is found", **PER_SHOT
     )
 
-    path: _slider("path", 0, 1)
-    pole_hold: _slider("pole_hold", 0, 1)
-    softness: _slider("softness", 0, 1)
-    stretch: _slider("stretch", 0, 1)
-    look: _slider("look", 0, 1)
-    pitch: _slider("pitch", -1, 1)
-    roll: _slider("roll", -45, 90, 360)
-    bank: _slider("bank", -45, 45, 360)
-    bow: _slider("bow", -90, 90, 360)
-    twist: _slider("twist", -90, 90, 360)
-    curl: _slider("curl", -30, 90, 360)
-
 
 class FlexorTools(PropertyGroup):
     tool: EnumProperty(
@@ -120,7 +112,7 @@ class FlexorTools(PropertyGroup):
             ("local", "Local", "The handle's own axes, X along the bone"),
             ("rest", "Rest", "The handle's axes with the character at rest"),
             ("parent", "Parent", "The rest axes, as the joints above carry them"),
-            ("world", "Character", "The axes of the space that the character was rigged in"),
+            ("world", "World", "The world's axes, which turn with the armature object"),
         ],
         **PLAIN,
     )
@@ -136,6 +128,18 @@ class FlexorTools(PropertyGroup):
         ],
         **PLAIN,
     )
+
+    path: _slider("path", 0, 1)
+    pole_hold: _slider("pole_hold", 0, 1)
+    softness: _slider("softness", 0, 1)
+    stretch: _slider("stretch", 0, 1)
+    look: _slider("look", 0, 1)
+    pitch: _slider("pitch", -1, 1)
+    roll: _slider("roll", -45, 90, 360)
+    bank: _slider("bank", -45, 45, 360)
+    bow: _slider("bow", -90, 90, 360)
+    twist: _slider("twist", -90, 90, 360)
+    curl: _slider("curl", -30, 90, 360)
 
 
 CLASSES = (FlexorRig, FlexorTools)

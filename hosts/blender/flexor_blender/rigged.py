@@ -41,9 +41,9 @@ class Rigged:
         self.pose_bones = [by_name[bone.name] for bone in self.bones]
         # Blender's own curves and drivers on bones.
         self.keyed_bones = self._bones_in(curves.playing(obj))
+        self.base_bones = self._bones_in(self.base_curves())
         # The bones that the add-on writes. The rest are the animator's to pose and key.
-        played = self._bones_in(self.base_curves()) - self.keyed_bones
-        self.owned_bones = played | self.built.moved_bones
+        self.owned_bones = self.base_bones - self.keyed_bones | self.built.moved_bones
 
     @property
     def selected(self) -> Part | None:

@@ -1,6 +1,5 @@
 """Giving an armature a rig, changing it, and taking it away."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from bpy.types import Action, Context, Object
 from mathutils import Matrix
 
 from . import base, curves
-from .bones import Hierarchy, bones_of, rest_digest, rig_frame
+from .bones import Hierarchy, bones_of, rest_of, rig_frame
 from .built import Built, known_names, skeleton_of
 from .errors import Refusal
 from .rigged import Rigged, is_rigged, settings_of
@@ -48,12 +47,10 @@ def rig(context: Context, obj: Object) -> list[str]:
 
 def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
     settings, names = settings_of(obj), bones_of(obj).keys()
-    # Pins are places in the rig's space, so that stays unless the bones have moved in it.
-    keeps_space = old is not None and old.rest_digest == rest_digest(obj)
-    to_rig = Matrix(old.to_rig) if old and keeps_space else rig_frame(obj)
+    to_rig = Matrix(old.to_rig) if old and _fits_space(obj, old) else rig_frame(obj)
     hierarchy = Hierarchy(obj, to_rig)
     meshes = skins_of(obj, hierarchy.to_rig)
-    found = flexor.Rig.find(skeleton_of(names, hierarchy), meshes=meshes)
+    found = flexor.Rig.find(skeleton_of(names, hierarchy), up=(0, 0, 1), meshes=meshes)
     notes = found.notes
     if text := settings.rig_file:
         try:
@@ -76,11 +73,20 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
         bones=bones + [name for name in names if name not in bones],
         order=names,
         to_rig=np.array(to_rig).tolist(),
-        rest_digest=rest_digest(obj),
+        rest=[[float(f"{part:.6g}") for part in row] for row in rest_of(obj)],
         stance=stance,
         shapes=old.shapes if old else {},
     )
     return stored, notes
+
+
+def _fits_space(obj: Object, old: Stored) -> bool:
+    """Pins and shapes are in the rig's space, so it is kept unless most bones have moved in it, as
+    they do when the object's transform is applied."""
+    then = dict(zip(old.order, np.array(old.rest)[:, 12:15], strict=True))
+    now = zip(known_names(obj, old), rest_of(obj)[:, 12:15], strict=True)
+    moves = [np.linalg.norm(head - then[name]) for name, head in now if name in then]
+    return bool(moves) and np.median(moves) < 0.05 * np.abs(list(then.values())).max()
 
 
 def use_as_base(obj: Object) -> list[str]:
@@ -103,11 +109,9 @@ def use_as_base(obj: Object) -> list[str]:
 
 def copy_action(obj: Object, name: str) -> Action:
     """Gives the object a copy of its action, or an empty one, and keeps the old one in the file."""
-    old, slot = obj.animation_data.action if obj.animation_data else None, curves.slot_name(obj)
+    old, slot = _keep_action(obj), curves.slot_name(obj)
     new = old.copy() if old else bpy.data.actions.new(name)
     new.name = name
-    if old and not old.library:
-        old.use_fake_user = True
     curves.assign(obj, new, slot)
     return new
 
@@ -118,16 +122,12 @@ def disconnect(context: Context, obj: Object) -> list[str]:
     names, mode = rigged.connected_bones(), obj.mode
     if not names or obj.data.library or obj.data.override_library:
         return []
-    was_current = not rigged.built.is_outdated
     context.view_layer.objects.active = obj
     bpy.ops.object.mode_set(mode="EDIT")
     armature: Any = obj.data
     for name in names:
         armature.edit_bones[name].use_connect = False
     bpy.ops.object.mode_set(mode=mode)
-    if was_current:
-        # A visit to Edit Mode rounds the rest pose afresh.
-        _store(obj, replace(rigged.built.stored, rest_digest=rest_digest(obj)))
     return [f"Disconnected {len(names)} bones, so that they can move and stretch"]
 
 
@@ -144,30 +144,33 @@ def set_shape(context: Context, rigged: Rigged, handle: str, source: Object | No
         if not shape.triangles:
             raise Refusal(f'"{source.name}" has no faces, and a control is picked by its faces')
         shapes[handle] = {"points": shape.points, "triangles": shape.triangles}
-    _store(rigged.obj, replace(rigged.built.stored, shapes=shapes))
-
-
-def _store(obj: Object, stored: Stored) -> None:
-    settings_of(obj).stored = stored.to_text()
-    obj.update_tag()
+    rigged.settings.stored = replace(rigged.built.stored, shapes=shapes).to_text()
+    rigged.obj.update_tag()
 
 
 def remove(obj: Object) -> None:
-    """Takes the rig and its properties away. Its action stays in the file."""
+    """Takes the rig and its properties away. Its keys stay in the file."""
     settings = settings_of(obj)
-    # Even a rig that cannot be read can be removed.
-    with suppress(Refusal):
+    try:
         rigged = Rigged(obj)
-        fields = [field for part in rigged.parts.values() for field in part.fields.values()]
-        if settings.enabled and not rigged.keyed_bones & rigged.built.moved_bones:
-            rigged.release_bones(rigged.owned_bones)
-            paths = {field.path for field in fields}
-            is_keyed = any(curve.data_path in paths for curve in curves.assigned(obj))
-            if is_keyed:
-                obj.animation_data.action.use_fake_user = True
-            if is_keyed or settings.base_action:
-                curves.assign(obj, settings.base_action, settings.base_slot)
-        for field in fields:
-            obj.pop(field.prop, None)
+        rigged.release_bones(rigged.owned_bones - rigged.keyed_bones)
+        for part in rigged.parts.values():
+            for field in part.fields.values():
+                obj.pop(field.prop, None)
+    except Refusal:
+        # There is no telling which bones a rig that cannot be read has posed.
+        for bone in obj.pose.bones:
+            bone.matrix_basis = Matrix.Identity(4)
+    if settings.enabled and settings.base_action:
+        _keep_action(obj)
+        curves.assign(obj, settings.base_action, settings.base_slot)
     obj.property_unset("flexor")
-    obj.update_tag()
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _keep_action(obj: Object) -> Action | None:
+    """Blender drops an action that nothing uses when the file is saved."""
+    action = obj.animation_data.action if obj.animation_data else None
+    if action and not action.library:
+        action.use_fake_user = True
+    return action

@@ -20,10 +20,10 @@ class Stored:
     bones: list[str]
     # Those names in the armature's own order, by which a renamed bone is known.
     order: list[str]
-    # Rows of the rotation and scale from the armature's space to the rig's, where Y is up.
+    # Rows of the rotation and scale from the armature's space to the rig's, where Z is up.
     to_rig: list[list[float]]
-    # Tells whether the rest pose has been edited since.
-    rest_digest: str
+    # The bones as they were, which tells whether they have been edited since.
+    rest: list[list[float]]
     # What the bones' own unkeyed properties held, by bone and property, where that was not rest.
     stance: dict[str, dict[str, list[float]]]
     # The points and triangles of control shapes, by handle. They outlive finding the rig again.

@@ -35,6 +35,7 @@ def in_centimetres_with_y_up(obj):
     change = Matrix.Rotation(-math.pi / 2, 4, "X") @ Matrix.Scale(100, 4)
     worlds = {child: child.matrix_world.copy() for child in obj.children}
     obj.data.transform(change)
+    obj.data.update_tag()
     obj.matrix_world = change.inverted()
     for child, world in worlds.items():
         child.matrix_world = world
@@ -137,6 +138,7 @@ def test_editing_the_bones_asks_to_find_the_rig_again(figure):
     bpy.ops.object.mode_set(mode="EDIT")
     prop = figure.data.edit_bones.new("Cup")
     prop.head, prop.tail = (0.3, -0.3, 1), (0.3, -0.3, 1.1)
+    prop.parent = figure.data.edit_bones["Root"]
     bpy.ops.object.mode_set(mode="POSE")
     assert problems() == ["The rest pose has changed since the rig was found"]
     bpy.ops.flexor.rig()
@@ -147,6 +149,16 @@ def test_editing_the_bones_asks_to_find_the_rig_again(figure):
     figure.pose.bones["Cup"].location.y = 0.05
     after = joints(figure)
     assert (after["Hand.L"] - before["Hand.L"] - Vector((0, 0, 0.05))).length < NEAR
+
+
+def test_applying_the_transform_after_rigging_keeps_the_keys(armature):
+    in_centimetres_with_y_up(armature)
+    before = pose(rig(armature))
+    activate(armature)
+    bpy.ops.object.transform_apply()
+    assert "rest pose has changed" in problems()[0]
+    rig(armature)
+    assert farthest(joints(armature, 1), before) < NEAR
 
 
 @pytest.mark.parametrize("scale", [(1, 2, 1), (-1, 1, 1), (0, 0, 0)])
@@ -174,7 +186,7 @@ def test_what_is_no_figure_needs_a_rig_file():
 
 def test_constraints_and_bad_properties_are_named(figure):
     figure.pose.bones["Hand.L"].constraints.new("LIMIT_ROTATION")
-    figure["arm.L.goal"] = "text"
+    figure["arm.L.goal"] = [0, math.nan, 0]
     figure.update_tag()
     joints(figure)
     constraint, bad = problems()

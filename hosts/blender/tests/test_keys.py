@@ -31,7 +31,7 @@ def test_path_one_is_a_straight_line_between_each_pair_of_keys(figure, ease):
     figure.flexor.handle = "arm.L.wrist"
     for frame in (0, 12):
         go(frame)
-        figure.flexor.path = 1
+        bpy.context.scene.flexor.path = 1
     for frame in range(60):
         ends = (start, middle) if frame < 24 else (middle, end)
         assert off_line(joint(figure, "Hand.L", frame / 2), *ends) < NEAR

@@ -192,7 +192,8 @@ def test_a_linked_character_is_posed_through_an_override(figure, tmp_path):
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     for frame, place in PLACES.items():
         edit(obj, frame, "arm.L.wrist", move_to=place)
-    bpy.ops.flexor.pin(on="arm.L", until=9)
+    obj.flexor.handle = "arm.L.wrist"
+    bpy.ops.flexor.pin(until=9)
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
     edit(obj, 0, "arm.R.wrist", move_to=(-0.2, -0.3, 1.1))
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))

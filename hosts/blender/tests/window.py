@@ -45,11 +45,12 @@ def in_view():
 
 
 def hero():
-    return next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    return bpy.data.objects["Hero"]
 
 
-def joint(name):
-    return hero().matrix_world @ hero().pose.bones[name].head
+def joint(name, obj=None):
+    obj = obj or hero()
+    return obj.matrix_world @ obj.pose.bones[name].head
 
 
 def pixel_of(point):
@@ -82,7 +83,7 @@ def tap(kind, pixel, **keys):
 def hold_and_move(start, end):
     yield from send("MOUSEMOVE", "NOTHING", start)
     yield from send("LEFTMOUSE", "PRESS", start)
-    for share in (0.3, 0.6, 1):
+    for share in (0.5, 1):
         yield from send("MOUSEMOVE", "NOTHING", start.lerp(end, share))
 
 
@@ -109,16 +110,32 @@ def set_up():
         bpy.data.objects.remove(obj)
     with in_view():
         bpy.ops.import_scene.gltf(filepath=str(CHARACTER))
-    obj = bpy.context.view_layer.objects.active = hero()
+    obj = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    bpy.context.view_layer.objects.active, obj.name = obj, "Hero"
     obj.animation_data_clear()
-    obj.name, obj.show_in_front, obj.data.display_type = "Mannequin", False, "WIRE"
+    obj.show_in_front, obj.data.display_type = False, "WIRE"
+    for child in obj.children:
+        child.select_set(False)
     obj.location, obj.scale = (0.5, 0, 0), [2] * 3
     space = view()[0].spaces.active
     space.show_region_ui = True
-    eye = space.region_3d
-    eye.view_location, eye.view_distance = (0.9, 0, 1.65), 7.2
-    eye.view_rotation = Euler((1.4, 0, 0.45)).to_quaternion()
+    space.overlay.show_cursor = False
+    look_at_hero()
+    set_fine_drawing(False)
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+
+
+def look_at_hero():
+    eye = view()[0].spaces.active.region_3d
+    eye.view_location, eye.view_distance = (0.9, 0, 1.5), 4.7
+    eye.view_rotation = Euler((1.35, 0, 0.55)).to_quaternion()
+
+
+def set_fine_drawing(state):
+    """A software renderer spends most of its time on these."""
+    overlay, system = view()[0].spaces.active.overlay, bpy.context.preferences.system
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_ortho_grid = state
+    system.viewport_aa, system.use_overlay_smooth_wire = "FXAA" if state else "OFF", state
 
 
 def steps():
@@ -147,20 +164,20 @@ def steps():
     bpy.context.scene.flexor.orientation = "world"
     hero().flexor.handle = "hips"
     yield
-    before, start = joint("Hips"), grip(addon, "y")
-    yield from hold_and_move(start, start + Vector((15, -30)))
+    before, start = joint("Hips"), grip(addon, "z")
+    yield from hold_and_move(start, start + Vector((15, -45)))
     moved = joint("Hips") - before
     assert moved.z < -0.1 and moved.xy.length < 1e-5, moved
     assert (joint("Foot.L") - foot).length < 1e-4
     yield from tap("ESC", start)
     yield from send("LEFTMOUSE", "RELEASE", start)
     assert (joint("Hips") - before).length < 1e-6
-    yield from drag(start, start + Vector((0, -25)))
+    yield from drag(start, start + Vector((0, -35)))
 
-    print("R shows rings, and a ring turns the joint")
-    hero().flexor.handle = "arm.R.shoulder"
+    print("R on a bone shows its handle's rings, and a ring turns the joint")
+    hero().data.bones["UpperArm.R"].select = True
     yield from tap("R", (300, 300))
-    assert bpy.context.scene.flexor.tool == "rotate"
+    assert (bpy.context.scene.flexor.tool, hero().flexor.handle) == ("rotate", "arm.R.shoulder")
     pivot, elbow, start = joint("UpperArm.R"), joint("Forearm.R"), grip(addon, "view")
     spoke = start - pixel_of(pivot)
     spoke.rotate(Matrix.Rotation(-0.9, 2))
@@ -182,19 +199,60 @@ def steps():
         assert (pixel_of(joint("Hand.L")) - start - Vector((-6, 8))).length < 1.5, kind
 
     print("I keys the component, and the manipulator is drawn")
+    look_at_hero()
+    set_fine_drawing(True)
     bpy.context.scene.frame_set(20)
     hero().flexor.handle = "leg.L.ankle"
     yield from tap("I", (300, 300))
     assert hero().animation_data.action.fcurves.find('["leg.L.goal"]').range()[0] == 20
     bpy.context.scene.frame_set(40)
-    hero().flexor.roll = 30
+    bpy.context.scene.flexor.roll = 30
     with in_view():
         bpy.ops.flexor.pin(until=80, pivot="toe")
     yield from send("MOUSEMOVE", "NOTHING", (100, 100))
     pixels = yield from screenshot("blender.png")
-    x, y = (round(part) for part in grip(addon, "y"))
+    x, y = (round(part) for part in grip(addon, "z"))
     red, green, blue = pixels[y - 3 : y + 4, x - 3 : x + 4].reshape(-1, 3).T
-    assert (green - np.maximum(red, blue)).max() > 0.2
+    assert (blue - np.maximum(red, green)).max() > 0.2
+    set_fine_drawing(False)
+
+    print("A render on its own thread gives the same frames as one that blocks")
+    threaded = yield from rendered("threaded", "INVOKE_DEFAULT")
+    blocking = yield from rendered("blocking", "EXEC_DEFAULT")
+    assert threaded == blocking and threaded[0] != threaded[1]
+
+    print("Two armatures share Pose Mode")
+    twin = hero().copy()
+    twin.data, twin.location.x = hero().data.copy(), -1
+    twin.animation_data_clear()
+    bpy.context.scene.collection.objects.link(twin)
+    with in_view():
+        bpy.ops.object.mode_set(mode="OBJECT")
+        twin.select_set(True)
+        bpy.ops.object.mode_set(mode="POSE")
+    yield
+    hand, start = joint("Hand.L"), pixel_of(joint("Hand.R", twin))
+    yield from drag(start, start + Vector((30, 0)))
+    assert (pixel_of(joint("Hand.R", twin)) - start - Vector((30, 0))).length < 1.5
+    assert bpy.context.view_layer.objects.active == twin and joint("Hand.L") == hand
+
+
+def rendered(name, how):
+    """The outline of the figure at frames 20 and 40."""
+    scene, finished = bpy.context.scene, []
+    scene.render.engine, scene.render.film_transparent = "CYCLES", True
+    scene.cycles.samples, scene.cycles.use_denoising = 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 200
+    scene.frame_start, scene.frame_end, scene.frame_step = 20, 40, 20
+    scene.render.filepath = f"{FOLDER / name}/"
+    bpy.context.preferences.view.render_display_type = "NONE"
+    bpy.app.handlers.render_complete.append(lambda *_: finished.append(True))
+    with in_view():
+        bpy.ops.render.render(how, animation=True)
+    while not finished or bpy.app.is_job_running("RENDER"):
+        yield
+    images = [bpy.data.images.load(str(path)) for path in sorted((FOLDER / name).iterdir())]
+    return [image.pixels[:][3::4] for image in images]
 
 
 def run(remaining):
@@ -202,7 +260,7 @@ def run(remaining):
         next(remaining)
         return 0.05
     except StopIteration:
-        print("The window passed")
+        (FOLDER / "passed").touch()
         status = 0
     except Exception:
         traceback.print_exc()
