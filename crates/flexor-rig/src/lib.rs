@@ -43,6 +43,7 @@ mod rig;
 mod rotation;
 mod scene;
 mod shot;
+mod trigonometry;
 mod values;
 
 pub use channels::Channels;

@@ -53,7 +53,7 @@ impl PosedHandle {
 impl Posed {
     /// The instant must have been evaluated with its contexts kept.
     pub(crate) fn new(rig: &Rig, instant: Instant) -> Self {
-        let model = ModelPose::new(rig.skeleton(), instant.posed.pose());
+        let model = ModelPose::new(rig.skeleton(), instant.scenes.posed.pose());
         let mut posed = Self { rig: rig.clone(), instant, model, handles: Vec::new() };
         posed.handles =
             posed.instant.values.keys().flat_map(|&id| posed.handles_of(rig.get(id))).collect();
@@ -62,7 +62,7 @@ impl Posed {
 
     /// Every bone's local transform.
     pub fn pose(&self) -> &Pose {
-        self.instant.posed.pose()
+        self.instant.scenes.posed.pose()
     }
 
     /// Every bone's matrix in the scene.
@@ -116,7 +116,7 @@ impl Posed {
         let parent_at_rest = parent.map_or(DQuat::IDENTITY, |parent| figure.rest(parent).rotation);
         let parent_now = stage.map(|(context, _)| context.parent_rotation);
         let parent_now =
-            parent_now.unwrap_or_else(|| self.instant.posed.clone().parent_of(top).rotation);
+            parent_now.unwrap_or_else(|| self.instant.scenes.posed.clone().parent_of(top).rotation);
         let carried = (parent_now * parent_at_rest.inverse()).as_quat();
         let mut turned_above = carried;
         let posed = |(handle, (position, frame)): (&Handle, (DVec3, DQuat))| {
@@ -138,7 +138,7 @@ impl Posed {
 
     /// For a component that did not run: a bone that nothing names, or one scaled to nothing.
     fn places_from_bones(&self, component: &Component) -> Vec<(DVec3, DQuat)> {
-        let mut scene = self.instant.posed.clone();
+        let mut scene = self.instant.scenes.posed.clone();
         let place = |handle: &Handle| {
             let bone = handle.bone().unwrap_or(component.bones()[0]);
             let (placed, rest) = (scene.get(bone), self.rig.figure().rest(bone));

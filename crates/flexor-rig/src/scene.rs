@@ -5,7 +5,7 @@ use std::ops::Mul;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 use flexor::{Bone, Pose, Skeleton, Transform, Vec3};
 
-use crate::rotation::{SAME_ROTATION, angle_of};
+use crate::rotation::{is_a_turn, unit};
 
 /// A matrix with the rotation that goes with it. The rotation is always proper: a mirroring matrix
 /// counts as that rotation with all three axes negated, which makes rotations multiply as matrices do.
@@ -19,17 +19,25 @@ impl Placed {
     pub(crate) const IDENTITY: Self =
         Self { matrix: DAffine3::IDENTITY, rotation: DQuat::IDENTITY };
 
-    fn from_local(local: &Transform) -> Self {
-        let rotation = local.rotation.as_dquat().normalize();
-        let (scale, translation) = (local.scale.as_dvec3(), local.translation.as_dvec3());
-        let matrix = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
-        Self { matrix, rotation: rotation * half_turn_of(local.scale) }
+    #[inline(always)]
+    pub(crate) fn from_local(local: &Transform) -> Self {
+        let (rotation, translation) =
+            (unit(local.rotation.as_dquat()), local.translation.as_dvec3());
+        let mut placed =
+            Self { matrix: DAffine3::from_rotation_translation(rotation, translation), rotation };
+        if local.scale != Vec3::ONE {
+            placed.matrix.matrix3 =
+                placed.matrix.matrix3.mul_diagonal_scale(local.scale.as_dvec3());
+            placed.rotation *= half_turn_of(local.scale);
+        }
+        placed
     }
 
     pub(crate) fn position(&self) -> DVec3 {
         self.matrix.translation
     }
 
+    #[inline]
     pub(crate) fn inverse(&self) -> Self {
         Self { matrix: self.matrix.inverse(), rotation: self.rotation.inverse() }
     }
@@ -44,6 +52,7 @@ impl Placed {
 impl Mul for Placed {
     type Output = Self;
 
+    #[inline(always)]
     fn mul(self, inner: Self) -> Self {
         Self { matrix: self.matrix * inner.matrix, rotation: self.rotation * inner.rotation }
     }
@@ -64,15 +73,26 @@ fn half_turn_of(scale: Vec3) -> DQuat {
 pub(crate) struct Scene {
     skeleton: Skeleton,
     pose: Pose,
-    /// A bone is only here if its parent is.
-    placed: Vec<Option<Placed>>,
+    /// Whether each bone's entry in `placed` is up to date. If so, its parent's is too.
+    known: Vec<bool>,
+    placed: Vec<Placed>,
     unplaced: Vec<Bone>,
 }
 
 impl Scene {
     pub(crate) fn new(skeleton: &Skeleton, pose: Pose) -> Self {
-        let placed = vec![None; pose.len()];
-        Self { skeleton: skeleton.clone(), pose, placed, unplaced: Vec::new() }
+        let (known, placed) = (vec![false; pose.len()], vec![Placed::IDENTITY; pose.len()]);
+        Self { skeleton: skeleton.clone(), pose, known, placed, unplaced: Vec::new() }
+    }
+
+    /// The pose, to be changed in any way.
+    pub(crate) fn pose_mut(&mut self) -> &mut [Transform] {
+        self.known.fill(false);
+        &mut self.pose
+    }
+
+    pub(crate) fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
     }
 
     pub(crate) fn pose(&self) -> &Pose {
@@ -83,39 +103,72 @@ impl Scene {
         self.pose
     }
 
+    #[inline]
     pub(crate) fn get(&mut self, bone: Bone) -> Placed {
-        let mut placed = Placed::IDENTITY;
-        for above in std::iter::once(bone).chain(self.skeleton.ancestors(bone)) {
-            if let Some(known) = self.placed[above.index()] {
-                placed = known;
-                break;
-            }
-            self.unplaced.push(above);
-        }
-        while let Some(bone) = self.unplaced.pop() {
-            placed = placed * Placed::from_local(&self.pose[bone]);
-            self.placed[bone.index()] = Some(placed);
-        }
-        placed
+        *self.look_up(Some(bone))
     }
 
+    #[inline]
     pub(crate) fn parent_of(&mut self, bone: Bone) -> Placed {
-        self.skeleton.parent(bone).map_or(Placed::IDENTITY, |parent| self.get(parent))
+        *self.look_up(self.skeleton.parent(bone))
+    }
+
+    #[inline]
+    fn look_up(&mut self, bone: Option<Bone>) -> &Placed {
+        let Some(bone) = bone else { return &Placed::IDENTITY };
+        if !self.known[bone.index()] {
+            self.work_out(bone);
+        }
+        &self.placed[bone.index()]
+    }
+
+    /// Places a bone, and those above it that are not yet placed.
+    fn work_out(&mut self, mut bone: Bone) {
+        while let Some(parent) = self.skeleton.parent(bone).filter(|up| !self.known[up.index()]) {
+            self.unplaced.push(std::mem::replace(&mut bone, parent));
+        }
+        let mut next = Some(bone);
+        while let Some(bone) = next {
+            let local = Placed::from_local(&self.pose[bone]);
+            let parent = self.skeleton.parent(bone);
+            self.placed[bone.index()] = parent.map_or(local, |up| self.placed[up.index()] * local);
+            self.known[bone.index()] = true;
+            next = self.unplaced.pop();
+        }
     }
 
     /// Puts a bone at a place in the scene. Its translation keeps its bits unless it would move by more
     /// than `slack`, and so does its rotation unless it turns. Nothing that is not finite is written.
     pub(crate) fn place(&mut self, bone: Bone, position: DVec3, rotation: DQuat, slack: f64) {
-        let (parent, mut local) = (self.parent_of(bone), self.pose[bone]);
-        if parent.matrix.transform_point3(local.translation.as_dvec3()).distance(position) > slack {
-            local.translation = parent.matrix.inverse().transform_point3(position).as_vec3();
+        let local = self.pose[bone];
+        let parent = self.look_up(self.skeleton.parent(bone));
+        let at = parent.matrix.transform_point3(local.translation.as_dvec3());
+        let moved = (at.distance_squared(position) > slack * slack)
+            .then(|| parent.matrix.inverse().transform_point3(position).as_vec3());
+        let rotation = parent.rotation.inverse() * rotation;
+        if let Some(translation) = moved.filter(|_| rotation.is_finite()) {
+            if !translation.is_finite() {
+                return;
+            }
+            self.local_mut(bone).translation = translation;
         }
-        let old = local.rotation.as_dquat();
-        let new = parent.rotation.inverse() * rotation * half_turn_of(local.scale).inverse();
-        if angle_of(old.inverse() * new) > SAME_ROTATION {
-            local.rotation = if new.dot(old) < 0.0 { -new } else { new }.normalize().as_quat();
+        self.turn(bone, rotation);
+    }
+
+    /// Gives a bone this rotation in its parent, and says whether that was a turn.
+    #[inline]
+    pub(crate) fn turn(&mut self, bone: Bone, mut rotation: DQuat) -> bool {
+        let local = &self.pose[bone];
+        if local.scale != Vec3::ONE {
+            rotation *= half_turn_of(local.scale).inverse();
         }
-        self.set_local(bone, local);
+        let change = local.rotation.as_dquat().inverse() * rotation;
+        let new = unit(if change.w < 0.0 { -rotation } else { rotation }).as_quat();
+        let turns = is_a_turn(change) && new.is_finite();
+        if turns {
+            self.local_mut(bone).rotation = new;
+        }
+        turns
     }
 
     /// Scales a bone as nearly as its own axes allow by `stretch`, which is in the scene's axes.
@@ -126,24 +179,34 @@ impl Scene {
         if factors.abs_diff_eq(DVec3::ONE, 1e-6) {
             return DMat3::IDENTITY;
         }
-        let local = self.pose[bone];
-        self.set_local(bone, local.with_scale(local.scale * factors.as_vec3()));
+        let scale = self.pose[bone].scale * factors.as_vec3();
+        if scale.is_finite() {
+            self.local_mut(bone).scale = scale;
+        }
         axes * DMat3::from_diagonal(factors) * axes.transpose()
     }
 
-    fn set_local(&mut self, bone: Bone, local: Transform) {
-        if local == self.pose[bone] || !local.is_finite() {
-            return;
+    #[inline]
+    fn local_mut(&mut self, bone: Bone) -> &mut Transform {
+        if self.known[bone.index()] {
+            self.skeleton.subtree(bone).iter().for_each(|below| self.known[below.index()] = false);
         }
-        self.pose[bone] = local;
-        if self.placed[bone.index()].is_some() {
-            self.skeleton.subtree(bone).iter().for_each(|below| self.placed[below.index()] = None);
-        }
+        &mut self.pose[bone]
     }
+}
+
+/// Whether a matrix of no absurd size is finite. One sum is quicker to test than twelve numbers.
+#[inline]
+pub(crate) fn is_finite(matrix: &DAffine3) -> bool {
+    let axes = matrix.matrix3;
+    (axes.x_axis + axes.y_axis + axes.z_axis + matrix.translation).element_sum().is_finite()
 }
 
 /// A scale along the axes of `frame`, as a matrix in the axes outside it.
 pub(crate) fn stretch_along(frame: DQuat, scale: Vec3) -> DMat3 {
+    if scale == Vec3::ONE {
+        return DMat3::IDENTITY;
+    }
     let axes = DMat3::from_quat(frame);
     axes * DMat3::from_diagonal(scale.as_dvec3()) * axes.transpose()
 }

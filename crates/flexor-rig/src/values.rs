@@ -304,6 +304,14 @@ impl Values {
         }
     }
 
+    /// As `clone_from`, but keeping its list of joints.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let mut joints = std::mem::take(&mut self.joints);
+        joints.clone_from(&other.joints);
+        *self = Self { joints, ..*other };
+    }
+
     /// The base pose, with the space and the settings that say how it moves.
     pub(crate) fn reset(&self) -> Self {
         let mut reset =

@@ -116,7 +116,7 @@ impl Shot {
         frame: u32,
         (position, rotation): (DVec3, DQuat),
     ) -> Result<(), EditError> {
-        let to_held = self.stage(component, frame, Approach::Leaving)?.context.held_on.inverse();
+        let to_held = self.stage(component, frame, Approach::Leaving)?.context.held_on().inverse();
         let hold = &mut self.track_mut(component).pins[pin].hold;
         hold.position = to_held.matrix.transform_point3(position).as_vec3();
         hold.rotation = (to_held.rotation * rotation).as_quat();

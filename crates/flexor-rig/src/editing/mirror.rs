@@ -262,17 +262,18 @@ impl Shot {
         let shared = from.carrier.or(shared);
         let plane = match (is_in_world, shared, self.rig.hips().map(|hips| hips.bones()[0])) {
             (false, Some(shared), _) => {
-                rest.carried(instant.posed.get(shared) * figure.rest(shared).inverse())
+                rest.carried(instant.scenes.posed.get(shared) * figure.rest(shared).inverse())
             }
             (_, _, Some(hips)) => {
-                let heading = rest.carried(instant.base.get(hips) * figure.rest(hips).inverse());
+                let heading =
+                    rest.carried(instant.scenes.base.get(hips) * figure.rest(hips).inverse());
                 let normal =
                     heading.normal.reject_from_normalized(figure.up()).normalize_or(rest.normal);
-                let point = instant.base.get(hips).position()
+                let point = instant.scenes.base.get(hips).position()
                     + normal * (rest.point - figure.position(hips)).dot(rest.normal);
-                Plane { point, normal }.carried(instant.world)
+                Plane { point, normal }.carried(instant.scenes.world())
             }
-            _ => rest.carried(instant.world),
+            _ => rest.carried(instant.scenes.world()),
         };
         Reflection { from, to, plane, rest_plane_frame: rest.frame(DQuat::IDENTITY) }
     }

@@ -170,7 +170,7 @@ impl LimbStage<'_> {
     ) -> Values {
         let mut values = values.clone();
         let in_own_frame = |turn: Quat, joint: usize| {
-            let frame = self.base.joints[joint].rotation;
+            let frame = self.base.stance.joints[joint].rotation;
             (frame.inverse() * turn.as_dquat() * frame).normalize()
         };
         if self.limb.blade.is_some() {
@@ -221,7 +221,8 @@ impl LimbStage<'_> {
     }
 
     fn segments_turned(&self, values: &Values, turn: impl Fn(usize) -> Quat) -> Vec<Segment<f32>> {
-        let mut segments = self.base.segments(self.limb, |joint| values.joints[joint].scale.x);
+        let mut segments: Vec<_> =
+            self.base.stance.segments(|joint| values.joints[joint].scale.x).collect();
         segments
             .iter_mut()
             .enumerate()

@@ -6,6 +6,7 @@ use super::table::Table;
 use super::{Keep, Turn, load, solve};
 use crate::Shot;
 use crate::rig::Limb;
+use crate::shot::Player;
 
 /// One limb of a shot with its channels sampled at many frames, ready to solve.
 #[derive(Debug)]
@@ -24,14 +25,12 @@ impl LoadedLimb {
         instructions: InstructionSet,
     ) -> Option<Self> {
         let component = shot.rig().component(component)?;
-        let mut instants =
-            shot.instants(frames.iter().map(|&frame| (frame, shot.base_pose(frame))), None);
-        let turns = instants
-            .iter_mut()
-            .map(|instant| Turn::new(shot.rig(), component, instant, Keep::PoseOnly));
+        let mut player = Player::new(shot, None);
+        frames.iter().for_each(|&frame| player.cue(frame, None));
+        let turns = Turn::all(shot.rig(), component, player.take_block(), Keep::PoseOnly);
         let limb = component.limb()?.clone();
-        let table = load(&limb, &turns.collect::<Option<Vec<_>>>()?, instructions.width());
-        Some(Self { limb, table, instructions })
+        let table = load(&limb, &turns, instructions.width());
+        (turns.len() == frames.len()).then_some(Self { limb, table, instructions })
     }
 
     /// Runs the kernel that a bake runs.

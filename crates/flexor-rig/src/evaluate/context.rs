@@ -1,12 +1,15 @@
 //! All that one component needs of the rest of the figure. With this it is evaluated and edited alone.
 
+use std::sync::Arc;
+
 use flexor::glam::{DMat3, DQuat, DVec3};
 use flexor::{Bone, Vec3};
 
-use super::{Instant, LimbBase};
-use crate::rig::{Body, Component, Rig};
+use super::stance::{InParent, Stance};
+use super::{LimbBase, Scenes};
+use crate::rig::{Body, Component, Figure, Rig};
 use crate::rotation::{from_euler, to_euler};
-use crate::scene::Placed;
+use crate::scene::{Placed, is_finite};
 use crate::values::{Follow, Hold, Offsets, Values};
 
 /// How far ahead of a head its target starts, in sizes of the head component.
@@ -18,16 +21,17 @@ const SAME_PLACE: f64 = 5e-7;
 pub(crate) struct Context {
     pub(crate) anchor: Anchor,
     pub(crate) parent_rotation: DQuat,
-    /// The bone that a pin holds on to, or the scene.
-    pub(crate) held_on: Placed,
+    /// The bone that a pin holds on to, if it is not the scene.
+    held_on: Option<Box<Placed>>,
     pub(crate) base: Base,
 }
 
 /// The component in the base pose, carried by its parent as that now stands.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation for every limb")]
 pub(crate) enum Base {
     Single { position: DVec3, frame: DQuat },
-    Limb(Box<LimbBase>),
+    Limb(LimbBase),
 }
 
 /// How a space turns [`Offsets`] into places in the scene.
@@ -48,6 +52,45 @@ pub(crate) struct Places {
 }
 
 impl Anchor {
+    #[inline]
+    fn new(
+        figure: &Figure,
+        component: &Component,
+        space: Follow,
+        scenes: &mut Scenes,
+    ) -> Option<Self> {
+        let top = component.tops[0];
+        let to_base = |scenes: &mut Scenes| match component.is_root() {
+            true => Placed::IDENTITY,
+            false => scenes.carry_back(top),
+        };
+        let (drift, axes) = match space {
+            Follow::Parent if component.is_root() => (Placed::IDENTITY, DMat3::IDENTITY),
+            Follow::Parent => {
+                let carried =
+                    scenes.carry_of(top).matrix.matrix3 * scenes.base.parent_of(top).matrix.matrix3;
+                let rest = figure.skeleton.parent(top).map(|bone| figure.rest(bone).matrix.matrix3);
+                (Placed::IDENTITY, rest.map_or(carried, |rest| carried * rest.inverse()))
+            }
+            Follow::World => match scenes.world {
+                None => (to_base(scenes), DMat3::IDENTITY),
+                Some(world) => (world * to_base(scenes), world.matrix.matrix3),
+            },
+            Follow::Hips(bone) | Follow::Bone(bone) => {
+                let since_rest = scenes.posed.get(bone).matrix.matrix3
+                    * figure.rest(bone).matrix.matrix3.inverse();
+                (scenes.carry_of(bone) * to_base(scenes), since_rest)
+            }
+        };
+        let axes = axes * figure.axes;
+        (is_finite(&drift.matrix) && axes.determinant().is_normal()).then_some(Self {
+            drift,
+            axes,
+            size: component.size,
+        })
+    }
+
+    #[inline]
     pub(crate) fn point(&self, zero: DVec3, offset: Vec3) -> DVec3 {
         self.drift.matrix.transform_point3(zero) + self.axes * offset.as_dvec3()
     }
@@ -71,53 +114,37 @@ impl Anchor {
 }
 
 impl Context {
-    /// `None` where something above the component is scaled to nothing.
+    /// `None` where something above the component is scaled to nothing. `last_stance` is a limb's in
+    /// the instant before, and is left as its stance in this one.
+    #[inline]
     pub(super) fn new(
         rig: &Rig,
         component: &Component,
         values: &Values,
-        instant: &mut Instant,
+        scenes: &mut Scenes,
+        last_stance: &mut Option<Arc<Stance>>,
     ) -> Option<Self> {
-        let top = component.tops[0];
-        let (parent, by_parent, parent_axes) = if component.is_root() {
-            (Placed::IDENTITY, Placed::IDENTITY, DMat3::IDENTITY)
-        } else {
-            let carry = instant.carry_of(top);
-            let base = instant.base.parent_of(top).matrix.matrix3;
-            let rest =
-                rig.skeleton().parent(top).map_or(Placed::IDENTITY, |bone| rig.figure().rest(bone));
-            (
-                instant.posed.parent_of(top),
-                carry,
-                carry.matrix.matrix3 * base * rest.matrix.matrix3.inverse(),
-            )
-        };
-        let (drift, axes) = match values.space {
-            Follow::Parent => (Placed::IDENTITY, parent_axes),
-            Follow::World => (instant.world * by_parent.inverse(), instant.world.matrix.matrix3),
-            Follow::Hips(bone) | Follow::Bone(bone) => {
-                let since_rest = instant.posed.get(bone).matrix.matrix3
-                    * rig.figure().rest(bone).matrix.matrix3.inverse();
-                (instant.carry_of(bone) * by_parent.inverse(), since_rest)
-            }
-        };
-        let axes = axes * rig.figure().axes;
-        if !(drift.matrix.is_finite() && axes.inverse().is_finite()) {
-            return None;
-        }
+        let (top, figure) = (component.tops[0], rig.figure());
+        let parent =
+            if component.is_root() { Placed::IDENTITY } else { scenes.posed.parent_of(top) };
+        let anchor = Anchor::new(figure, component, values.space, scenes)?;
         let base = match &component.body {
             Body::Root { pivot, frame } => Base::Single { position: *pivot, frame: *frame },
             Body::Bone(single) | Body::Aim(single) => {
-                let placed = instant.posed.get(single.bone);
+                let placed = scenes.posed.get(single.bone);
                 Base::Single { position: placed.position(), frame: placed.rotation * single.frame }
             }
-            Body::Limb(limb) => Base::Limb(Box::new(LimbBase::new(limb, parent, instant)?)),
+            Body::Limb(limb) => {
+                let handedness = parent.matrix.matrix3.determinant().signum();
+                last_stance.take_if(|last| !last.fits(scenes.posed.pose(), handedness));
+                let stance = last_stance.get_or_insert_with(|| {
+                    let bones = InParent::new(&figure.skeleton, scenes, top);
+                    Arc::new(Stance::new(limb, handedness, bones))
+                });
+                Base::Limb(LimbBase::new(stance.clone(), &parent)?)
+            }
         };
-        let held_on = values
-            .hold
-            .and_then(|hold| hold.to)
-            .map_or(Placed::IDENTITY, |to| instant.posed.get(to));
-        let anchor = Anchor { drift, axes, size: component.size };
+        let held_on = values.hold.and_then(|hold| Some(Box::new(scenes.posed.get(hold.to?))));
         Some(Self { anchor, parent_rotation: parent.rotation, held_on, base })
     }
 
@@ -125,7 +152,7 @@ impl Context {
     pub(super) fn is_idle(
         component: &Component,
         values: &Values,
-        instant: &mut Instant,
+        scenes: &mut Scenes,
         rig: &Rig,
     ) -> bool {
         let still =
@@ -138,26 +165,23 @@ impl Context {
             return true;
         }
         let by_space = match values.space {
-            Follow::Parent => instant.carry_of(top),
-            Follow::World => instant.world,
-            Follow::Hips(bone) | Follow::Bone(bone) => instant.carry_of(bone),
+            Follow::Parent => scenes.carry_of(top),
+            Follow::World => scenes.world(),
+            Follow::Hips(bone) | Follow::Bone(bone) => scenes.carry_of(bone),
         };
-        component.tops.iter().all(|&top| still(by_space * instant.carry_of(top).inverse(), top))
+        component.tops.iter().all(|&top| still(by_space * scenes.carry_back(top), top))
     }
 
     /// Where the offsets are measured from, before the space moves it.
     pub(crate) fn zero(&self, component: &Component, values: &Values) -> Places {
         match (&self.base, &component.body) {
-            (Base::Limb(base), Body::Limb(limb)) => base.zero(limb, values),
+            (Base::Limb(base), _) => base.zero(values),
             (&Base::Single { position, frame }, Body::Aim(_)) => {
                 let goal = position + frame * DVec3::Y * (GAZE_DISTANCE * component.size);
                 Places { goal, frame, pole: position }
             }
             (&Base::Single { position, frame }, _) => {
                 Places { goal: position, frame, pole: position }
-            }
-            (Base::Limb(_), _) => {
-                Places { goal: DVec3::ZERO, frame: DQuat::IDENTITY, pole: DVec3::ZERO }
             }
         }
     }
@@ -192,9 +216,15 @@ impl Context {
         offsets
     }
 
+    /// The bone that a pin holds on to, or the scene.
+    pub(crate) fn held_on(&self) -> Placed {
+        self.held_on.as_deref().copied().unwrap_or(Placed::IDENTITY)
+    }
+
     /// A pin's place and frame in the scene.
     pub(crate) fn held(&self, hold: &Hold) -> (DVec3, DQuat) {
-        let position = self.held_on.matrix.transform_point3(hold.position.as_dvec3());
-        (position, self.held_on.rotation * hold.rotation.as_dquat().normalize())
+        let on = self.held_on();
+        let position = on.matrix.transform_point3(hold.position.as_dvec3());
+        (position, on.rotation * hold.rotation.as_dquat().normalize())
     }
 }

@@ -6,18 +6,23 @@ mod context;
 pub(crate) mod kernel;
 mod limb_base;
 mod limb_pose;
+mod limb_write;
 pub(crate) mod order;
 mod single;
+mod stance;
 mod table;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use flexor::{Bone, InstructionSet, Pose};
 
 pub(crate) use context::{Base, Context, Places};
 pub(crate) use limb_base::LimbBase;
 pub(crate) use limb_pose::LimbPose;
+use limb_write::Solved;
 pub(crate) use single::SinglePose;
+use stance::Stance;
 use table::Table;
 
 use crate::rig::{Component, ComponentId, Limb, Rig};
@@ -27,15 +32,21 @@ use crate::values::Values;
 /// One frame, or one character of a crowd, on its way from base pose to pose.
 #[derive(Clone, Debug)]
 pub(crate) struct Instant {
-    pub(crate) base: Scene,
-    pub(crate) posed: Scene,
-    /// What `root` has done to the scene.
-    pub(crate) world: Placed,
+    pub(crate) scenes: Scenes,
     pub(crate) values: BTreeMap<ComponentId, Values>,
     pub(crate) order: Vec<ComponentId>,
     /// What each component found when its turn came, where [`Keep`] asked.
     pub(crate) contexts: BTreeMap<ComponentId, Context>,
     pub(crate) sheared: Vec<ComponentId>,
+}
+
+/// The figure before any component has acted, and as far as they have.
+#[derive(Clone, Debug)]
+pub(crate) struct Scenes {
+    pub(crate) base: Scene,
+    pub(crate) posed: Scene,
+    /// What `root` has done to the scene, if anything.
+    world: Option<Placed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,21 +64,48 @@ impl Instant {
         order: Vec<ComponentId>,
     ) -> Self {
         let base = Scene::new(rig.skeleton(), base);
-        let (contexts, sheared) = (BTreeMap::new(), Vec::new());
-        Self {
-            posed: base.clone(),
-            base,
-            world: Placed::IDENTITY,
-            values,
-            order,
-            contexts,
-            sheared,
-        }
+        let scenes = Scenes { posed: base.clone(), base, world: None };
+        Self { scenes, values, order, contexts: BTreeMap::new(), sheared: Vec::new() }
+    }
+
+    /// Goes back to the base pose, or to the base as a host has `moved` it.
+    pub(crate) fn start_from(&mut self, moved: Option<&Pose>) {
+        self.scenes.posed.pose_mut().copy_from_slice(moved.unwrap_or(self.scenes.base.pose()));
+        self.scenes.world = None;
+        self.contexts.clear();
+        self.sheared.clear();
+    }
+
+    pub(crate) fn pose(&self) -> &Pose {
+        self.scenes.posed.pose()
+    }
+}
+
+impl Scenes {
+    pub(crate) fn world(&self) -> Placed {
+        self.world.unwrap_or(Placed::IDENTITY)
     }
 
     /// What has been done so far to the space round a bone.
     fn carry_of(&mut self, bone: Bone) -> Placed {
-        self.posed.get(bone) * self.base.get(bone).inverse()
+        let [base, posed] = self.spaces_round(bone);
+        posed * base.inverse()
+    }
+
+    /// The inverse of [`carry_of`](Self::carry_of).
+    fn carry_back(&mut self, bone: Bone) -> Placed {
+        let [base, posed] = self.spaces_round(bone);
+        base * posed.inverse()
+    }
+
+    /// A bone in the base pose and as it is now. If it has not itself been moved, its parent will do.
+    #[inline(always)]
+    fn spaces_round(&mut self, bone: Bone) -> [Placed; 2] {
+        if self.base.pose()[bone] == self.posed.pose()[bone] {
+            [self.base.parent_of(bone), self.posed.parent_of(bone)]
+        } else {
+            [self.base.get(bone), self.posed.get(bone)]
+        }
     }
 }
 
@@ -81,10 +119,7 @@ pub(crate) fn evaluate(
     for group in instants.chunk_by_mut(|one, next| one.order == next.order) {
         for id in group[0].order.clone() {
             let component = rig.get(id);
-            let mut turns: Vec<Turn<'_>> = group
-                .iter_mut()
-                .filter_map(|instant| Turn::new(rig, component, instant, keep))
-                .collect();
+            let mut turns = Turn::all(rig, component, group, keep);
             match component.limb() {
                 Some(limb) => pose_limb(component, limb, &mut turns, instructions),
                 None => turns.iter_mut().for_each(|turn| turn.pose_single(component)),
@@ -95,40 +130,51 @@ pub(crate) fn evaluate(
 
 /// One component's turn in one instant.
 struct Turn<'a> {
-    instant: &'a mut Instant,
+    scenes: &'a mut Scenes,
+    sheared: &'a mut Vec<ComponentId>,
+    values: &'a Values,
     context: Context,
-    values: Values,
 }
 
 impl<'a> Turn<'a> {
-    /// `None` if the component has nothing to do.
-    fn new(rig: &Rig, component: &Component, instant: &'a mut Instant, keep: Keep) -> Option<Self> {
-        let values = instant.values.get(&component.id)?.clone();
-        if let Some(carrier) = component.carrier {
-            let carried = instant.carry_of(carrier) * instant.base.get(component.tops[0]);
-            instant.posed.place(
-                component.tops[0],
-                carried.position(),
-                carried.rotation,
-                1e-9 * component.size,
-            );
-        }
-        let is_idle = Context::is_idle(component, &values, instant, rig);
+    /// One for each instant in which the component has something to do.
+    fn all(rig: &Rig, component: &Component, instants: &'a mut [Instant], keep: Keep) -> Vec<Self> {
         let keeps = keep == Keep::Contexts || keep == Keep::ContextOf(component.id);
-        if is_idle && !keeps {
-            return None;
+        let mut turns = Vec::with_capacity(instants.len());
+        let mut stance: Option<Arc<Stance>> = None;
+        for Instant { scenes, values, contexts, sheared, .. } in instants {
+            let Some(values) = values.get(&component.id) else { continue };
+            if let Some(carrier) = component.carrier {
+                let top = component.tops[0];
+                let carried = scenes.carry_of(carrier) * scenes.base.get(top);
+                scenes.posed.place(
+                    top,
+                    carried.position(),
+                    carried.rotation,
+                    1e-9 * component.size,
+                );
+            }
+            let is_idle = Context::is_idle(component, values, scenes, rig);
+            if is_idle && !keeps {
+                continue;
+            }
+            let Some(context) = Context::new(rig, component, values, scenes, &mut stance) else {
+                continue;
+            };
+            if keeps {
+                contexts.insert(component.id, context.clone());
+            }
+            if !is_idle {
+                turns.push(Self { scenes, sheared, values, context });
+            }
         }
-        let context = Context::new(rig, component, &values, instant)?;
-        if keeps {
-            instant.contexts.insert(component.id, context.clone());
-        }
-        (!is_idle).then_some(Self { instant, context, values })
+        turns
     }
 
     fn pose_single(&mut self, component: &Component) {
-        let pose = SinglePose::new(component, &self.context, &self.values);
-        if pose.write(component, &self.context, &self.values, self.instant) {
-            self.instant.sheared.push(component.id);
+        let pose = SinglePose::new(component, &self.context, self.values);
+        if pose.write(component, &self.context, self.values, self.scenes) {
+            self.sheared.push(component.id);
         }
     }
 }
@@ -137,7 +183,7 @@ fn load(limb: &Limb, turns: &[Turn<'_>], width: usize) -> Table {
     let mut table = Table::new(limb.segment_count(), turns.len(), width);
     for (index, turn) in turns.iter().enumerate() {
         if let Base::Limb(base) = &turn.context.base {
-            base.load(limb, &turn.context, &turn.values, table.column(index));
+            base.load(limb, &turn.context, turn.values, table.column(index));
         }
     }
     table.pad(turns.len());
@@ -158,9 +204,9 @@ fn pose_limb(
     solve(limb, &mut table, instructions);
     for (index, turn) in turns.iter_mut().enumerate() {
         if let Base::Limb(base) = &turn.context.base {
-            let pose = LimbPose::read(limb, base, &turn.values, &table.column(index));
-            if pose.write(limb, base, &turn.values, &mut turn.instant.posed) {
-                turn.instant.sheared.push(component.id);
+            let solved = Solved { limb, base, values: turn.values, column: table.column(index) };
+            if solved.write(&mut turn.scenes.posed) {
+                turn.sheared.push(component.id);
             }
         }
     }

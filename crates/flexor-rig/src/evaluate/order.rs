@@ -67,14 +67,3 @@ pub(crate) fn order(
     }
     Ok(done)
 }
-
-/// Whether two instants have the same components waiting for the same things.
-pub(crate) fn is_same(
-    one: &BTreeMap<ComponentId, Values>,
-    other: &BTreeMap<ComponentId, Values>,
-) -> bool {
-    let follows = |(id, values): (&ComponentId, &Values)| {
-        (*id, values.space, values.hold.and_then(|hold| hold.to))
-    };
-    one.iter().map(follows).eq(other.iter().map(follows))
-}

@@ -1,8 +1,9 @@
 //! The root, a free bone and a head.
 
-use flexor::glam::{DAffine3, DQuat, DVec3};
+use flexor::Vec3;
+use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{Context, Instant};
+use super::{Context, Scenes};
 use crate::rig::{Body, Component};
 use crate::rotation::{from_euler, slerp};
 use crate::scene::{Placed, is_sheared, stretch_along};
@@ -48,23 +49,24 @@ impl SinglePose {
         component: &Component,
         context: &Context,
         values: &Values,
-        instant: &mut Instant,
+        scenes: &mut Scenes,
     ) -> bool {
         let zero = context.zero(component, values);
         let (origin, turn) = (zero.pole, self.frame * zero.frame.inverse());
         let stretch = stretch_along(self.frame, values.joints[0].scale);
-        let matrix = DAffine3::from_mat3_translation(stretch, self.position)
-            * DAffine3::from_quat(turn)
-            * DAffine3::from_translation(-origin);
+        let axes = stretch * DMat3::from_quat(turn);
+        let matrix = DAffine3::from_mat3_translation(axes, self.position - axes * origin);
         let carry = Placed { matrix, rotation: turn };
         if component.is_root() {
-            instant.world = carry;
+            scenes.world = Some(carry);
         }
         let mut sheared = false;
         for &bone in component.bones() {
-            let placed = carry * instant.posed.get(bone);
-            instant.posed.place(bone, placed.position(), placed.rotation, 1e-9 * component.size);
-            sheared |= is_sheared(instant.posed.stretch(bone, stretch), stretch);
+            let placed = carry * scenes.posed.get(bone);
+            scenes.posed.place(bone, placed.position(), placed.rotation, 1e-9 * component.size);
+            if values.joints[0].scale != Vec3::ONE {
+                sheared |= is_sheared(scenes.posed.stretch(bone, stretch), stretch);
+            }
         }
         sheared
     }

@@ -17,7 +17,7 @@ use flexor::{Bone, Skeleton, Vec3};
 pub use component::{Allowed, Component, Handle};
 pub(crate) use component::{Body, Part, Single};
 pub(crate) use foot::Foot;
-pub(crate) use limb::{Limb, Shape};
+pub(crate) use limb::{Joint, Limb, Rider, Shape};
 pub(crate) use names::Target;
 
 use crate::evaluate::order;

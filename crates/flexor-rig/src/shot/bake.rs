@@ -1,15 +1,15 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use flexor::{
-    Bone, Clip, Curve, InstructionSet, Interpolation, Keyable, Pose, Quat, Track, Transform, Vec3,
-};
+use flexor::{Clip, InstructionSet};
+use rayon::prelude::*;
 
-use super::{BLOCK, Shot, checked_fps};
+use super::recorder::Recorder;
+use super::{BLOCK, Player, Shot, checked_fps};
+use crate::rig::ComponentId;
 use crate::{EditError, Warning, WarningKind};
 
-/// How many frames are evaluated before they are packed into curves, which bounds the memory for poses.
-const WAVE: usize = 32 * BLOCK;
+/// How many frames are evaluated between two reports of progress.
+const WAVE: usize = 64 * BLOCK;
 
 /// How to sample a shot into a clip.
 #[derive(Clone, Debug)]
@@ -97,21 +97,17 @@ impl Shot {
     ) -> Result<Baked, EditError> {
         let count = self.frames_to_bake(options)?;
         let fps = options.fps.unwrap_or(self.fps());
-        let mut recorder = Recorder::new(self, count);
-        let mut first_sheared = BTreeMap::new();
+        let mut whole = Run::new(self);
         for start in (0..count).step_by(WAVE) {
             let in_shot = |index: usize| index as f64 * f64::from(self.fps()) / f64::from(fps);
             let frames: Vec<f64> = (start..count.min(start + WAVE)).map(in_shot).collect();
-            for (frame, (pose, sheared)) in
-                frames.iter().zip(self.pose_frames(&frames, options.instruction_set))
-            {
-                recorder.record(&pose);
-                for id in sheared {
-                    first_sheared.entry(id).or_insert(*frame as u32);
-                }
-            }
+            let share = frames.len().div_ceil(rayon::current_num_threads()).next_multiple_of(BLOCK);
+            let run = |frames| Run::of(self, frames, options.instruction_set);
+            let runs: Vec<Run<'_>> = frames.par_chunks(share).map(run).collect();
+            runs.into_iter().for_each(|run| whole.append(run));
             progress((start + frames.len()) as f32 / count as f32);
         }
+        let Run { recorder, first_sheared } = whole;
         let times = (0..count).map(|index| (index as f64 / f64::from(fps)) as f32).collect();
         let tracks = recorder
             .into_tracks(&times)
@@ -130,93 +126,36 @@ impl Shot {
     }
 }
 
-/// Gathers poses into curves, starting each when its property first leaves rest.
-struct Recorder<'a> {
-    rest: &'a [Transform],
-    bones: Vec<Properties>,
-    recorded: usize,
-    total: usize,
+/// Frames that follow each other, baked.
+struct Run<'a> {
+    recorder: Recorder<'a>,
+    /// The first frame on which each component's scale came out sheared.
+    first_sheared: BTreeMap<ComponentId, u32>,
 }
 
-#[derive(Clone, Default)]
-struct Properties {
-    translation: Option<Vec<Vec3>>,
-    rotation: Option<Vec<Quat>>,
-    scale: Option<Vec<Vec3>>,
-}
-
-impl<'a> Recorder<'a> {
-    fn new(shot: &'a Shot, total: usize) -> Self {
-        let rest = shot.rig.skeleton().rest();
-        let mut bones = vec![Properties::default(); rest.len()];
-        for track in shot.base().map_or(&[][..], Clip::tracks) {
-            if let Some(bone) = bones.get_mut(track.bone.index()) {
-                bone.translation = track.translation.as_ref().map(|_| Vec::with_capacity(total));
-                bone.rotation = track.rotation.as_ref().map(|_| Vec::with_capacity(total));
-                bone.scale = track.scale.as_ref().map(|_| Vec::with_capacity(total));
-            }
-        }
-        // A clip with no curves has no length, and is not valid glTF.
-        let carrier = shot
-            .rig
-            .hips()
-            .or(shot.rig.components().first())
-            .map_or(0, |component| component.bones()[0].index());
-        if let Some(bone) = bones.get_mut(carrier) {
-            bone.rotation.get_or_insert_default();
-        }
-        Self { rest, bones, recorded: 0, total }
+impl<'a> Run<'a> {
+    fn new(shot: &'a Shot) -> Self {
+        Self { recorder: Recorder::new(shot), first_sheared: BTreeMap::new() }
     }
 
-    fn record(&mut self, pose: &Pose) {
-        let progress = (self.recorded, self.total);
-        for ((bone, local), rest) in self.bones.iter_mut().zip(pose.iter()).zip(self.rest) {
-            record(&mut bone.translation, local.translation, rest.translation, progress);
-            record(&mut bone.rotation, local.rotation, rest.rotation, progress);
-            record(&mut bone.scale, local.scale, rest.scale, progress);
-        }
-        self.recorded += 1;
-    }
-
-    fn into_tracks(self, times: &Arc<[f32]>) -> Result<Vec<Track>, flexor::Error> {
-        let mut tracks = Vec::new();
-        for (index, mut bone) in self.bones.into_iter().enumerate() {
-            if let Some(rotations) = &mut bone.rotation {
-                for key in 1..rotations.len() {
-                    if rotations[key].dot(rotations[key - 1]) < 0.0 {
-                        rotations[key] = -rotations[key];
-                    }
+    fn of(shot: &'a Shot, frames: &[f64], instructions: InstructionSet) -> Self {
+        let (mut run, mut player) = (Self::new(shot), Player::new(shot, None));
+        for frames in frames.chunks(BLOCK) {
+            let block = player.play(frames.iter().copied(), instructions);
+            run.recorder.record(&block.iter().map(|one| &**one.pose()).collect::<Vec<_>>());
+            for (instant, &frame) in block.iter().zip(frames) {
+                for &id in &instant.sheared {
+                    run.first_sheared.entry(id).or_insert(frame as u32);
                 }
             }
-            let mut track = Track::new(Bone::new(index));
-            track.translation = curve(times, bone.translation)?;
-            track.rotation = curve(times, bone.rotation)?;
-            track.scale = curve(times, bone.scale)?;
-            if track.key_times().next().is_some() {
-                tracks.push(track);
-            }
         }
-        Ok(tracks)
+        run
     }
-}
 
-fn record<T: Copy + PartialEq>(
-    values: &mut Option<Vec<T>>,
-    value: T,
-    rest: T,
-    (recorded, total): (usize, usize),
-) {
-    if values.is_none() && value != rest {
-        values.insert(Vec::with_capacity(total)).resize(recorded, rest);
+    fn append(&mut self, next: Self) {
+        self.recorder.append(next.recorder);
+        for (id, frame) in next.first_sheared {
+            self.first_sheared.entry(id).or_insert(frame);
+        }
     }
-    if let Some(values) = values {
-        values.push(value);
-    }
-}
-
-fn curve<T: Keyable>(
-    times: &Arc<[f32]>,
-    values: Option<Vec<T>>,
-) -> Result<Option<Curve<T>>, flexor::Error> {
-    values.map(|values| Curve::new(Interpolation::Linear, times.clone(), values)).transpose()
 }

@@ -1,4 +1,4 @@
-//! Values between two keys.
+//! Values between two keys. What the frames of a span share is worked out once, in a [`Between`].
 
 use std::f64::consts::TAU;
 
@@ -8,8 +8,7 @@ use flexor::glam::{DQuat, DVec3};
 use super::track::Key;
 use crate::Ease;
 use crate::rotation::{
-    from_euler, nearest_triple, scaled_axis, slerp, total_twist, turns_between, twist_about,
-    with_twist_near,
+    Triple, from_axis_angle, from_scaled_axis, nearest_triple, scaled_axis, slerp, with_twist_of,
 };
 use crate::values::{Offsets, Setting, Values};
 
@@ -20,17 +19,126 @@ pub(super) struct Span<'a> {
     pub(super) after: Option<[&'a Key; 2]>,
 }
 
-/// Picks three channels from a key's values, and from its offsets in the span's space.
-trait Pick: Fn(&Values, &Offsets) -> Vec3 + Copy {}
-impl<F: Fn(&Values, &Offsets) -> Vec3 + Copy> Pick for F {}
-
-fn ends([from, to]: [&Key; 2], pick: impl Pick) -> (Vec3, Vec3) {
-    let arriving = to.arriving.as_ref().map_or(&to.values.offsets, |(_, offsets)| offsets);
-    (pick(&from.values, &from.values.offsets), pick(&to.values, arriving))
+/// Up to three channels that move as one.
+#[derive(Clone, Copy)]
+enum Group {
+    Rotate(usize),
+    Scale(usize),
+    Blade,
+    Overreach,
+    Rolled,
+    Goal,
+    Orient,
+    Pole,
+    Setting(usize),
 }
 
-fn frames([from, to]: [&Key; 2]) -> f64 {
-    f64::from(to.frame - from.frame)
+impl Group {
+    fn all(values: &Values) -> impl Iterator<Item = Self> {
+        let joints = (0..values.joints.len()).flat_map(|at| [Self::Rotate(at), Self::Scale(at)]);
+        // `path` says how to travel a span, so it holds.
+        let settings = (0..values.settings.0.len()).filter(|&at| at != Setting::Path as usize);
+        let others =
+            [Self::Blade, Self::Overreach, Self::Rolled, Self::Goal, Self::Orient, Self::Pole];
+        joints.chain(others).chain(settings.map(Self::Setting))
+    }
+
+    /// Its values as a pair of keys is left and reached, in the space of the first.
+    #[inline]
+    fn ends(self, [from, to]: [&Key; 2]) -> (Vec3, Vec3) {
+        let arriving = to.arriving.as_ref().map_or(&to.values.offsets, |(_, offsets)| offsets);
+        (self.get(&from.values, &from.values.offsets), self.get(&to.values, arriving))
+    }
+
+    #[inline]
+    fn get(self, values: &Values, offsets: &Offsets) -> Vec3 {
+        match self {
+            Self::Rotate(joint) => values.joints[joint].rotate,
+            Self::Scale(joint) => values.joints[joint].scale,
+            Self::Blade => values.blade,
+            Self::Overreach => Vec3::X * values.overreach,
+            Self::Rolled => values.rolled.extend(0.0),
+            Self::Goal => offsets.goal,
+            Self::Orient => offsets.orient,
+            Self::Pole => offsets.pole,
+            Self::Setting(index) => Vec3::X * values.settings.0[index],
+        }
+    }
+
+    #[inline]
+    fn set(self, values: &mut Values, to: Vec3) {
+        match self {
+            Self::Rotate(joint) => values.joints[joint].rotate = to,
+            Self::Scale(joint) => values.joints[joint].scale = to.max(Vec3::splat(1e-3)),
+            Self::Blade => values.blade = to,
+            Self::Overreach => values.overreach = to.x,
+            Self::Rolled => values.rolled = to.truncate(),
+            Self::Goal => values.offsets.goal = to,
+            Self::Orient => values.offsets.orient = to,
+            Self::Pole => values.offsets.pole = to,
+            Self::Setting(index) => values.settings.0[index] = to.x,
+        }
+    }
+}
+
+/// The channels that change over one span, ready to be sampled.
+#[derive(Default)]
+pub(super) struct Between {
+    slides: Vec<(Group, DVec3, Hermite)>,
+    turns: Vec<(Group, Turn)>,
+}
+
+impl Between {
+    pub(super) fn prepare(&mut self, span: &Span<'_>) {
+        self.slides.clear();
+        self.turns.clear();
+        Group::all(&span.keys[0].values).for_each(|group| match (group, group.ends(span.keys)) {
+            (_, (from, to)) if from == to => {}
+            (Group::Rotate(_) | Group::Blade | Group::Orient, _) => {
+                self.turns.push((group, Turn::new(span, group)));
+            }
+            (_, (from, _)) => {
+                let change_over = |pair: [&Key; 2]| {
+                    let (from, to) = group.ends(pair);
+                    to.as_dvec3() - from.as_dvec3()
+                };
+                let curve = span.curve(change_over(span.keys), change_over);
+                self.slides.push((group, from.as_dvec3(), curve));
+            }
+        });
+    }
+
+    /// Takes the first key's values to `t`, which runs from 0 at that key to 1 at the next.
+    pub(super) fn advance(&self, values: &mut Values, t: f64) {
+        for (group, from, curve) in &self.slides {
+            group.set(values, (from + curve.at(t)).as_vec3());
+        }
+        for (group, turn) in &self.turns {
+            group.set(values, turn.at(t));
+        }
+    }
+}
+
+impl Span<'_> {
+    /// `change_over` gives the whole change between a pair of keys.
+    fn curve(&self, change: DVec3, change_over: impl Fn([&Key; 2]) -> DVec3) -> Hermite {
+        if self.keys[0].ease == Ease::Linear {
+            return Hermite { change, leaving: change, arriving: change };
+        }
+        let frames = |[from, to]: [&Key; 2]| f64::from(to.frame - from.frame);
+        let through = |key: &Key, neighbours: Option<[&Key; 2]>| match neighbours {
+            Some(pair) if key.ease == Ease::Spline && pair[0].ease != Ease::Step => {
+                flowing(change, change_over(pair) * (frames(self.keys) / frames(pair)))
+            }
+            _ => DVec3::ZERO,
+        };
+        let [first, second] = self.keys;
+        Hermite {
+            change,
+            leaving: through(first, self.before),
+            arriving: through(second, self.after),
+        }
+    }
 }
 
 /// The velocity through a key between two others. For one number it is their harmonic mean, or zero
@@ -44,116 +152,91 @@ fn flowing(before: DVec3, after: DVec3) -> DVec3 {
     }
 }
 
-/// From zero to `change`, with these changes per span at the two ends.
-fn hermite(change: DVec3, (leaving, arriving): (DVec3, DVec3), t: f64) -> DVec3 {
-    change * (t * t * (3.0 - 2.0 * t)) + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
+/// A curve from zero to `change`, with these changes per span at its two ends.
+#[derive(Clone, Copy)]
+struct Hermite {
+    change: DVec3,
+    leaving: DVec3,
+    arriving: DVec3,
 }
 
-impl Span<'_> {
-    pub(super) fn at(&self, frame: f64) -> Values {
-        let t = (frame - f64::from(self.keys[0].frame)) / frames(self.keys);
-        let mut values = self.keys[0].values.clone();
-        for (index, joint) in values.joints.iter_mut().enumerate() {
-            joint.rotate =
-                self.rotation(|values: &Values, _: &Offsets| values.joints[index].rotate, t);
-            joint.scale = self
-                .vector(|values: &Values, _: &Offsets| values.joints[index].scale, t)
-                .max(Vec3::splat(1e-3));
-        }
-        values.blade = self.rotation(|values: &Values, _: &Offsets| values.blade, t);
-        values.overreach = self.number(|values| values.overreach, t);
-        values.rolled =
-            self.vector(|values: &Values, _: &Offsets| values.rolled.extend(0.0), t).truncate();
-        values.offsets = Offsets {
-            goal: self.vector(|_: &Values, offsets: &Offsets| offsets.goal, t),
-            orient: self.rotation(|_: &Values, offsets: &Offsets| offsets.orient, t),
-            pole: self.vector(|_: &Values, offsets: &Offsets| offsets.pole, t),
-        };
-        // `path` says how to travel this span, so it holds.
-        for (index, setting) in values.settings.0.iter_mut().enumerate() {
-            if index != Setting::Path as usize {
-                *setting = self.number(|values| values.settings.0[index], t);
-            }
-        }
-        values
+impl Hermite {
+    #[inline]
+    fn at(&self, t: f64) -> DVec3 {
+        self.change * eased(t) + (self.leaving * (1.0 - t) - self.arriving * t) * (t * (1.0 - t))
     }
+}
 
-    /// The change per span as it leaves the first key and arrives at the second. `change_over` gives
-    /// the whole change between a pair of keys.
-    fn tangents(&self, change: DVec3, change_over: impl Fn([&Key; 2]) -> DVec3) -> (DVec3, DVec3) {
-        if self.keys[0].ease == Ease::Linear {
-            return (change, change);
-        }
-        let through = |key: &Key, neighbours: Option<[&Key; 2]>| match neighbours {
-            Some(pair) if key.ease == Ease::Spline && pair[0].ease != Ease::Step => {
-                flowing(change, change_over(pair) * (frames(self.keys) / frames(pair)))
-            }
-            _ => DVec3::ZERO,
+fn eased(t: f64) -> f64 {
+    t * t * (3.0 - 2.0 * t)
+}
+
+/// A triple's way over a span: on the sphere, the short way, with whole turns about the bone added.
+struct Turn {
+    from: Triple,
+    to: Vec3,
+    path: Path,
+    /// Radians about X, if there are whole turns.
+    spin: Option<Hermite>,
+}
+
+/// From the identity.
+enum Path {
+    /// About one axis, at an even speed or from rest to rest.
+    Direct { axis: DVec3, angle: f64, even: bool },
+    /// The other three points of a Bézier curve whose blends are slerps.
+    Curved([DQuat; 3]),
+}
+
+impl Turn {
+    fn new(span: &Span<'_>, group: Group) -> Self {
+        let ways = |pair: [&Key; 2]| {
+            let (from, to) = group.ends(pair);
+            let (from, to) = (Triple::new(from), Triple::new(to));
+            let short_way = scaled_axis(from.rotation.inverse() * to.rotation);
+            (from, to.degrees, short_way, DVec3::X * TAU * from.turns_to(&to))
         };
-        (through(self.keys[0], self.before), through(self.keys[1], self.after))
-    }
-
-    fn number(&self, pick: impl Fn(&Values) -> f32 + Copy, t: f64) -> f32 {
-        self.vector(|values: &Values, _: &Offsets| Vec3::X * pick(values), t).x
-    }
-
-    fn vector(&self, pick: impl Pick, t: f64) -> Vec3 {
-        let (from, to) = ends(self.keys, pick);
-        if from == to {
-            return from;
-        }
-        let change_over = |pair: [&Key; 2]| {
-            let (from, to) = ends(pair, pick);
-            to.as_dvec3() - from.as_dvec3()
+        let (from, to, short_way, spin) = ways(span.keys);
+        let curve = span.curve(short_way + spin, |pair| {
+            let (_, _, short_way, spin) = ways(pair);
+            short_way + spin
+        });
+        let (even, spins) = (span.keys[0].ease == Ease::Linear, spin.x != 0.0);
+        let spin = match even {
+            true => Hermite { change: spin, leaving: spin, arriving: spin },
+            false => Hermite { change: spin, ..curve },
         };
-        let change = change_over(self.keys);
-        (from.as_dvec3() + hermite(change, self.tangents(change, change_over), t)).as_vec3()
-    }
-
-    /// On the sphere, the short way, with whole turns about the bone added to that.
-    fn rotation(&self, pick: impl Pick, t: f64) -> Vec3 {
-        let (from, to) = ends(self.keys, pick);
-        if from == to {
-            return from;
-        }
-        let change_over = |pair: [&Key; 2]| {
-            let (from, to) = ends(pair, pick);
-            scaled_axis(from_euler(from).inverse() * from_euler(to))
-                + DVec3::X * TAU * turns_between(from, to)
-        };
-        let (start, finish, turns) = (from_euler(from), from_euler(to), turns_between(from, to));
-        let (short_way, spin) = (scaled_axis(start.inverse() * finish), DVec3::X * TAU * turns);
-        let (mut leaving, mut arriving) = self.tangents(short_way + spin, change_over);
-        let (moved, spun) = if self.keys[0].ease == Ease::Linear {
-            (DQuat::from_scaled_axis(short_way * t), spin.x * t)
+        let [leaving, arriving] =
+            [curve.leaving, curve.arriving].map(|way| if spins { way.with_x(0.0) } else { way });
+        let path = if even || (leaving, arriving) == (DVec3::ZERO, DVec3::ZERO) {
+            let (axis, angle) = short_way.normalize_and_length();
+            Path::Direct { axis, angle, even }
         } else {
-            let spun = if turns == 0.0 { 0.0 } else { hermite(spin, (leaving, arriving), t).x };
-            if turns != 0.0 {
-                (leaving.x, arriving.x) = (0.0, 0.0);
-            }
-            (curve_on_sphere(short_way, (leaving, arriving), t), spun)
+            let finish = from_scaled_axis(short_way);
+            let last_pull = finish * from_scaled_axis(arriving / -3.0);
+            Path::Curved([from_scaled_axis(leaving / 3.0), last_pull, finish])
         };
-        let triple =
-            nearest_triple(start * moved * DQuat::from_rotation_x(spun), from.lerp(to, t as f32));
-        with_twist_near(
-            triple,
-            Some(total_twist(from) + twist_about(moved, DVec3::X) + spun.to_degrees()),
-        )
+        Self { from, to, path, spin: spins.then_some(spin) }
     }
-}
 
-/// [`hermite`] for rotations from the identity: a Bézier curve whose blends are slerps.
-fn curve_on_sphere(change: DVec3, (leaving, arriving): (DVec3, DVec3), t: f64) -> DQuat {
-    if (leaving, arriving) == (DVec3::ZERO, DVec3::ZERO) {
-        return DQuat::from_scaled_axis(hermite(change, (leaving, arriving), t));
+    #[inline]
+    fn at(&self, t: f64) -> Vec3 {
+        let moved = match self.path {
+            Path::Direct { axis, angle, even } => {
+                from_axis_angle(axis, angle * if even { t } else { eased(t) })
+            }
+            Path::Curved([first, second, finish]) => {
+                let (a, b) = (slerp(DQuat::IDENTITY, first, t), slerp(first, second, t));
+                slerp(slerp(a, b, t), slerp(b, slerp(second, finish, t), t), t)
+            }
+        };
+        let (mut rotation, mut twist) = (self.from.rotation * moved, self.from.twist);
+        if let Some(spin) = &self.spin {
+            let spun = spin.at(t).x;
+            rotation *= from_axis_angle(DVec3::X, spun);
+            twist += spun.to_degrees();
+        }
+        let triple = nearest_triple(rotation, self.from.degrees.lerp(self.to, t as f32));
+        with_twist_of(triple, twist, moved)
     }
-    let finish = DQuat::from_scaled_axis(change);
-    let pulls =
-        [DQuat::from_scaled_axis(leaving / 3.0), finish * DQuat::from_scaled_axis(arriving / -3.0)];
-    let [a, b, c] = [
-        slerp(DQuat::IDENTITY, pulls[0], t),
-        slerp(pulls[0], pulls[1], t),
-        slerp(pulls[1], finish, t),
-    ];
-    slerp(slerp(a, b, t), slerp(b, c, t), t)
 }

@@ -2,6 +2,8 @@
 
 mod bake;
 mod between;
+mod player;
+mod recorder;
 mod stored;
 pub(crate) mod track;
 
@@ -12,8 +14,9 @@ use flexor::{Clip, InstructionSet, Pose, Vec3};
 use rayon::prelude::*;
 
 pub use bake::{BakeOptions, Baked};
+pub(crate) use player::Player;
 pub use stored::Keys;
-use track::{Approach, Track};
+use track::{Approach, Reader, Track};
 
 use crate::evaluate::{Instant, Keep, evaluate, order};
 use crate::posed::handle_places;
@@ -22,7 +25,7 @@ use crate::values::Values;
 use crate::{Channels, Ease, EditError, Pivot, Posed};
 
 /// How many frames one thread takes at a time. Every lane width divides it.
-const BLOCK: usize = 32;
+const BLOCK: usize = 16;
 
 /// A rig with keys, over the rest pose or a clip.
 ///
@@ -189,37 +192,35 @@ impl Shot {
 
     /// Only the pose at a frame: the cheap way for one character in a game.
     pub fn pose(&self, frame: f32) -> Pose {
-        let frame = f64::from(frame);
-        let mut instants = self.instants([(frame, self.base_pose(frame))].into_iter(), None);
-        evaluate(&self.rig, &mut instants, InstructionSet::ONE_LANE, Keep::PoseOnly);
-        instants.pop().map(|instant| instant.posed.into_pose()).unwrap_or_default()
+        Player::new(self, None).play([frame.into()], InstructionSet::ONE_LANE)[0].pose().clone()
     }
 
     /// The pose at each of many frames, as lanes and across cores: a crowd that plays one shot, each
     /// character at its own frame. Each is the same as [`pose`](Self::pose) gives.
     pub fn poses(&self, frames: &[f32]) -> Vec<Pose> {
-        let frames: Vec<f64> = frames.iter().copied().map(f64::from).collect();
-        self.pose_frames(&frames, InstructionSet::best())
-            .into_iter()
-            .map(|(pose, _)| pose)
-            .collect()
+        let block = |player: &mut Player<'_>, frames: &[f32]| -> Vec<Pose> {
+            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
+            block.iter().map(|instant| instant.pose().clone()).collect()
+        };
+        let blocks = frames.par_chunks(BLOCK).map_init(|| Player::new(self, None), block);
+        blocks.flatten_iter().collect()
     }
 
     /// Lays the keys over poses that a game has made, in place of the shot's own base: one frame for
     /// each pose. A pose with another number of bones, or with no frame, is left alone.
     pub fn pose_over(&self, frames: &[f32], poses: &mut [Pose]) {
-        poses.par_chunks_mut(BLOCK).zip(frames.par_chunks(BLOCK)).for_each(|(poses, frames)| {
-            let fits =
-                |(pose, _): &(&mut Pose, &f32)| pose.len() == self.rig.skeleton().bone_count();
-            let mut fitting: Vec<_> = poses.iter_mut().zip(frames).filter(fits).collect();
-            let bases =
-                fitting.iter_mut().map(|(pose, frame)| (f64::from(**frame), std::mem::take(*pose)));
-            let mut instants = self.instants(bases, None);
-            evaluate(&self.rig, &mut instants, InstructionSet::best(), Keep::PoseOnly);
-            for ((pose, _), instant) in fitting.into_iter().zip(instants) {
-                *pose = instant.posed.into_pose();
+        let fits = |pose: &Pose| pose.len() == self.rig.skeleton().bone_count();
+        let block = |player: &mut Player<'_>, (poses, frames): (&mut [Pose], &[f32])| {
+            for (pose, &frame) in poses.iter().zip(frames).filter(|(pose, _)| fits(pose)) {
+                player.cue(frame.into(), Some(pose));
             }
-        });
+            let fitting = poses.iter_mut().filter(|pose| fits(pose));
+            for (pose, instant) in fitting.zip(player.evaluate(InstructionSet::best())) {
+                pose.copy_from_slice(instant.pose());
+            }
+        };
+        let blocks = poses.par_chunks_mut(BLOCK).zip(frames.par_chunks(BLOCK));
+        blocks.for_each_init(|| Player::new(self, None), block);
     }
 
     /// Where one handle is at each of many frames. Only what it depends on is evaluated.
@@ -233,41 +234,19 @@ impl Shot {
             target.handle_or_own().unwrap_or(target.component.end_handle()).part,
         );
         let index = component.handles().iter().position(|handle| handle.part == part).unwrap_or(0);
+        let mut player = Player::new(self, Some(component.id));
         let block = |frames: &[f32]| {
-            let bases =
-                frames.iter().map(|&frame| (f64::from(frame), self.base_pose(f64::from(frame))));
-            let mut instants = self.instants(bases, Some(component.id));
-            evaluate(
-                &self.rig,
-                &mut instants,
-                InstructionSet::best(),
-                Keep::ContextOf(component.id),
-            );
-            let position = |mut instant: Instant| match instant.contexts.get(&component.id) {
+            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
+            let position = |instant: &mut Instant| match instant.contexts.get(&component.id) {
                 Some(context) => handle_places(component, context, &instant.values[&component.id])
                     [index]
                     .0
                     .as_vec3(),
-                None => instant.posed.get(component.bones()[0]).position().as_vec3(),
+                None => instant.scenes.posed.get(component.bones()[0]).position().as_vec3(),
             };
-            instants.into_iter().map(position).collect::<Vec<_>>()
+            block.iter_mut().map(position).collect::<Vec<_>>()
         };
         Ok(frames.chunks(BLOCK).flat_map(block).collect())
-    }
-
-    /// Each frame's pose, with the components whose scale came out sheared.
-    fn pose_frames(
-        &self,
-        frames: &[f64],
-        instructions: InstructionSet,
-    ) -> Vec<(Pose, Vec<ComponentId>)> {
-        let block = |frames: &[f64]| {
-            let mut instants =
-                self.instants(frames.iter().map(|&frame| (frame, self.base_pose(frame))), None);
-            evaluate(&self.rig, &mut instants, instructions, Keep::PoseOnly);
-            instants.into_iter().map(|instant| (instant.posed.into_pose(), instant.sheared))
-        };
-        frames.par_chunks(BLOCK).flat_map_iter(block).collect()
     }
 
     pub(crate) fn extent(&self) -> Option<(u32, u32)> {
@@ -275,57 +254,53 @@ impl Shot {
         extents.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
     }
 
-    pub(crate) fn base_pose(&self, frame: f64) -> Pose {
+    /// The first and last frame of a shot that loops.
+    fn seam(&self) -> Option<(u32, u32)> {
+        if self.looping { self.extent() } else { None }
+    }
+
+    fn seconds_at(&self, frame: f64) -> f32 {
+        (frame / f64::from(self.fps())) as f32
+    }
+
+    /// The base pose before any clip is sampled into it.
+    fn still_base(&self) -> Pose {
         match &self.base {
-            BasePose::Rest => self.rig.skeleton().rest_pose(),
             BasePose::Fixed { pose, .. } => pose.clone(),
-            BasePose::Clip(clip) => {
-                let mut pose = self.rig.skeleton().rest_pose();
-                clip.sample((frame / f64::from(self.fps())) as f32, &mut pose);
-                pose
-            }
+            BasePose::Rest | BasePose::Clip(_) => self.rig.skeleton().rest_pose(),
         }
     }
 
-    /// The channels of every component that can act, and of `also`.
+    pub(crate) fn base_pose(&self, frame: f64) -> Pose {
+        let mut pose = self.still_base();
+        if let Some(clip) = self.base() {
+            clip.sample(self.seconds_at(frame), &mut pose);
+        }
+        pose
+    }
+
+    /// The default channels of every component that can act, and of `also`.
+    fn acting(&self, also: Option<ComponentId>) -> BTreeMap<ComponentId, Values> {
+        let components = self.rig.components().iter();
+        let unkeyed = components.filter(|one| one.acts_unkeyed() && !self.tracks.is_empty());
+        let ids = self.tracks.keys().copied().chain(unkeyed.map(|one| one.id)).chain(also);
+        ids.map(|id| (id, self.rig.get(id).defaults.clone())).collect()
+    }
+
+    /// The same components' channels at a frame.
     pub(crate) fn values(
         &self,
         frame: f64,
         approach: Approach,
         also: Option<ComponentId>,
     ) -> BTreeMap<ComponentId, Values> {
-        let seam = if self.looping { self.extent() } else { None };
-        let sample = |(&id, track): (&ComponentId, &Arc<Track>)| {
-            (id, track.sample(&self.rig.get(id).defaults, frame, approach, seam))
-        };
-        let mut values: BTreeMap<_, _> = self.tracks.iter().map(sample).collect();
-        let unkeyed = self
-            .rig
-            .components()
-            .iter()
-            .filter(|component| component.acts_unkeyed() && !self.tracks.is_empty());
-        for id in unkeyed.map(|component| component.id).chain(also) {
-            values.entry(id).or_insert_with(|| self.rig.get(id).defaults.clone());
+        let (mut acting, seam) = (self.acting(also), self.seam());
+        for (id, values) in &mut acting {
+            if let Some(track) = self.tracks.get(id) {
+                Reader::new(track, &self.rig.get(*id).defaults, seam).read(frame, approach, values);
+            }
         }
-        values
-    }
-
-    /// Instants ready to evaluate: whole, or as far as `only` needs.
-    pub(crate) fn instants(
-        &self,
-        bases: impl Iterator<Item = (f64, Pose)>,
-        only: Option<ComponentId>,
-    ) -> Vec<Instant> {
-        let mut instants: Vec<Instant> = Vec::with_capacity(bases.size_hint().0);
-        for (frame, base) in bases {
-            let values = self.values(frame, Approach::Leaving, only);
-            let order = match instants.last() {
-                Some(last) if order::is_same(&last.values, &values) => last.order.clone(),
-                _ => self.order(&values, only),
-            };
-            instants.push(self.instant(base, values, order));
-        }
-        instants
+        acting
     }
 
     pub(crate) fn evaluate_alone(
@@ -348,10 +323,12 @@ impl Shot {
         order: Vec<ComponentId>,
     ) -> Instant {
         let mut instant = Instant::new(&self.rig, base, values, order);
-        if let BasePose::Fixed { moved: Some(moved), .. } = &self.base {
-            instant.posed = crate::scene::Scene::new(self.rig.skeleton(), moved.clone());
-        }
+        instant.start_from(self.moved());
         instant
+    }
+
+    fn moved(&self) -> Option<&Pose> {
+        if let BasePose::Fixed { moved, .. } = &self.base { moved.as_ref() } else { None }
     }
 
     /// Every change to a shot refuses cycles, so the fallback is never needed.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::between::Span;
+use super::between::{Between, Span};
 use crate::Ease;
 use crate::values::{Follow, Hold, Offsets, Values};
 
@@ -131,12 +131,9 @@ impl Track {
         approach: Approach,
         seam: Option<(u32, u32)>,
     ) -> Values {
-        let mut values = sample(&self.keys, defaults.space, frame, approach, seam)
-            .unwrap_or_else(|| defaults.clone());
-        if let Some(fk) = sample(&self.fk_keys, defaults.space, frame, approach, seam) {
-            values.take_fk_from(&fk);
-        }
-        Values { hold: self.hold(frame), ..values }
+        let mut values = defaults.clone();
+        Reader::new(self, defaults, seam).read(frame, approach, &mut values);
+        values
     }
 
     /// A fade stays within the half of the way to the next key, so that every key is as it was set.
@@ -162,29 +159,75 @@ impl Track {
     }
 }
 
-fn sample(
-    keys: &[Key],
-    default_space: Follow,
-    frame: f64,
-    approach: Approach,
+/// Samples a track at frame after frame. It remembers the span that it was last in, which changes no
+/// result.
+pub(super) struct Reader<'a> {
+    track: &'a Track,
+    defaults: &'a Values,
+    keys: Playhead<'a>,
+    /// With room for what it samples.
+    fk: Option<(Playhead<'a>, Values)>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(track: &'a Track, defaults: &'a Values, seam: Option<(u32, u32)>) -> Self {
+        let on = |keys| Playhead { keys, seam, span: None, between: Between::default() };
+        let fk = (!track.fk_keys.is_empty()).then(|| (on(&track.fk_keys), defaults.clone()));
+        Self { track, defaults, keys: on(&track.keys), fk }
+    }
+
+    pub(super) fn read(&mut self, frame: f64, approach: Approach, values: &mut Values) {
+        self.keys.read(self.defaults, frame, approach, values);
+        if let Some((keys, fk)) = &mut self.fk {
+            keys.read(self.defaults, frame, approach, fk);
+            values.take_fk_from(fk);
+        }
+        values.hold = self.track.hold(frame);
+    }
+}
+
+/// A place in one list of keys.
+struct Playhead<'a> {
+    keys: &'a [Key],
     seam: Option<(u32, u32)>,
-) -> Option<Values> {
-    let next = keys.partition_point(|key| f64::from(key.frame) <= frame);
-    let index = next.saturating_sub(1);
-    let key = keys.get(index)?;
-    if next == 0 || (f64::from(key.frame) == frame && approach == Approach::Arriving) {
-        let space =
-            comes_from(&keys[..index], key.frame, default_space).unwrap_or(key.values.space);
-        let offsets = key.arriving.map_or(key.values.offsets, |(_, offsets)| offsets);
-        return Some(Values { space, offsets, ..key.values.clone() });
+    /// The key whose span `between` is prepared for.
+    span: Option<usize>,
+    between: Between,
+}
+
+impl Playhead<'_> {
+    fn read(&mut self, defaults: &Values, frame: f64, approach: Approach, values: &mut Values) {
+        let keys = self.keys;
+        let holds_frame =
+            |&at: &usize| (keys[at].frame.into()..keys[at + 1].frame.into()).contains(&frame);
+        let next = match self.span.filter(holds_frame) {
+            Some(index) => index + 1,
+            None => keys.partition_point(|key| f64::from(key.frame) <= frame),
+        };
+        let index = next.saturating_sub(1);
+        let Some(key) = keys.get(index) else { return values.copy_from(defaults) };
+        values.copy_from(&key.values);
+        let past = frame - f64::from(key.frame);
+        if next == 0 || (past == 0.0 && approach == Approach::Arriving) {
+            values.space =
+                comes_from(&keys[..index], key.frame, defaults.space).unwrap_or(values.space);
+            values.offsets = key.arriving.map_or(values.offsets, |(_, offsets)| offsets);
+        } else if past > 0.0 && next < keys.len() && key.ease != Ease::Step {
+            if self.span != Some(index) {
+                self.prepare(index);
+            }
+            self.between.advance(values, past / f64::from(keys[next].frame - key.frame));
+        }
     }
-    if f64::from(key.frame) == frame || next == keys.len() || key.ease == Ease::Step {
-        return Some(key.values.clone());
+
+    fn prepare(&mut self, index: usize) {
+        let (keys, last) = (self.keys, self.keys.len() - 1);
+        let wraps = self.seam == Some((keys[0].frame, keys[last].frame));
+        let before = index.checked_sub(1).or(wraps.then_some(last - 1));
+        let after = (index + 1 < last).then_some(index + 1).or(wraps.then_some(0));
+        let pair = |index: usize| [&keys[index], &keys[index + 1]];
+        let span = Span { before: before.map(pair), keys: pair(index), after: after.map(pair) };
+        self.between.prepare(&span);
+        self.span = Some(index);
     }
-    let last = keys.len() - 1;
-    let wraps = seam == Some((keys[0].frame, keys[last].frame));
-    let before = index.checked_sub(1).or(wraps.then_some(last - 1));
-    let after = (next < last).then_some(next).or(wraps.then_some(0));
-    let pair = |index: usize| [&keys[index], &keys[index + 1]];
-    Some(Span { before: before.map(pair), keys: pair(index), after: after.map(pair) }.at(frame))
 }
