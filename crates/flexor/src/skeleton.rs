@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::walk::{Step, walk};
+use crate::walk::{Walk, walk};
 use crate::{Error, Pose, Transform};
 
 /// A bone's index, as the program gave it when it built the [`Skeleton`].
@@ -46,7 +46,7 @@ struct Tree {
     order: Vec<Bone>,
     /// For each bone, the part of `order` that holds it and its descendants.
     spans: Vec<std::ops::Range<usize>>,
-    walk: Vec<Step>,
+    walk: Walk,
 }
 
 #[derive(Debug, PartialEq)]
@@ -202,7 +202,7 @@ impl Skeleton {
     }
 
     #[inline]
-    pub(crate) fn walk(&self) -> &[Step] {
+    pub(crate) fn walk(&self) -> &Walk {
         &self.tree.walk
     }
 

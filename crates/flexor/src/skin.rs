@@ -1,7 +1,8 @@
-use glam::{Affine3A, Mat3A, Vec3, Vec3A};
+use glam::{Affine3A, Vec3};
 
 use crate::skeleton::expect_count;
-use crate::{Bone, Error, ModelPose, Skeleton};
+use crate::wide::{Job, Lane, Row};
+use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 
 /// The bones that deform a mesh, and where each stood when the mesh was bound.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +55,8 @@ pub struct Influences {
     per_vertex: usize,
     joints: Vec<u16>,
     weights: Vec<f32>,
+    /// The vertices that have no weight, in order.
+    unweighted: Vec<usize>,
 }
 
 impl Influences {
@@ -68,6 +71,7 @@ impl Influences {
             let problem = format!("do not divide into vertices of {per_vertex} each");
             return Err(Error::Invalid { what: format!("{} skin weights", joints.len()), problem });
         }
+        let mut unweighted = Vec::new();
         for (vertex, weights) in weights.chunks_exact_mut(per_vertex).enumerate() {
             let total: f32 = weights.iter().sum();
             if !total.is_finite() || weights.iter().any(|weight| *weight < 0.0) {
@@ -76,9 +80,11 @@ impl Influences {
             }
             if total > 0.0 {
                 weights.iter_mut().for_each(|weight| *weight /= total);
+            } else {
+                unweighted.push(vertex);
             }
         }
-        Ok(Self { per_vertex, joints, weights })
+        Ok(Self { per_vertex, joints, weights, unweighted })
     }
 
     /// How many joints each vertex lists.
@@ -93,9 +99,11 @@ impl Influences {
 
     /// Moves bound positions by the skinning matrices, into `posed`.
     pub fn skin_positions(&self, matrices: &[Affine3A], bound: &[Vec3], posed: &mut [Vec3]) {
-        for ((matrix, bound), posed) in self.blended(matrices).zip(bound).zip(posed) {
-            *posed = matrix.transform_point3(*bound);
-        }
+        let count = bound.len().min(posed.len());
+        let (bound, posed) = (&bound[..count], &mut posed[..count]);
+        self.skin(matrices, count, |vertex, matrix| {
+            posed[vertex] = matrix.transform_point3(bound[vertex])
+        });
     }
 
     /// Moves bound positions and normals together. Normals are not brought back to length 1.
@@ -105,25 +113,77 @@ impl Influences {
         (positions, normals): (&[Vec3], &[Vec3]),
         (posed_positions, posed_normals): (&mut [Vec3], &mut [Vec3]),
     ) {
-        let bound = positions.iter().zip(normals);
-        let posed = posed_positions.iter_mut().zip(posed_normals);
-        for ((matrix, bound), posed) in self.blended(matrices).zip(bound).zip(posed) {
-            *posed.0 = matrix.transform_point3(*bound.0);
-            *posed.1 = matrix.transform_vector3(*bound.1);
-        }
+        let count =
+            positions.len().min(normals.len()).min(posed_positions.len()).min(posed_normals.len());
+        let (positions, posed_positions) = (&positions[..count], &mut posed_positions[..count]);
+        let (normals, posed_normals) = (&normals[..count], &mut posed_normals[..count]);
+        self.skin(
+            matrices,
+            count,
+            #[inline(always)]
+            move |vertex, matrix| {
+                posed_positions[vertex] = matrix.transform_point3(positions[vertex]);
+                posed_normals[vertex] = matrix.transform_vector3(normals[vertex]);
+            },
+        );
     }
 
-    fn blended<'a>(&'a self, matrices: &'a [Affine3A]) -> impl Iterator<Item = Affine3A> + 'a {
-        self.vertices().map(|(joints, weights)| {
-            let mut sum = Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::ZERO };
-            let mut total = 0.0;
-            for (&joint, &weight) in joints.iter().zip(weights) {
-                let matrix = matrices.get(usize::from(joint)).unwrap_or(&Affine3A::IDENTITY);
-                sum.matrix3 += matrix.matrix3 * weight;
-                sum.translation += matrix.translation * weight;
-                total += weight;
-            }
-            if total > 0.0 { sum } else { Affine3A::IDENTITY }
-        })
+    /// Calls `apply` with the matrix of each of the first `count` vertices.
+    fn skin(&self, matrices: &[Affine3A], count: usize, apply: impl FnMut(usize, Affine3A)) {
+        InstructionSet::best().run(Skinning { influences: self, matrices, count, apply });
     }
+}
+
+struct Skinning<'a, F> {
+    influences: &'a Influences,
+    matrices: &'a [Affine3A],
+    count: usize,
+    apply: F,
+}
+
+impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lane>(self, token: L::Token) {
+        let Self { influences, matrices, count, mut apply } = self;
+        if influences.per_vertex == 4 {
+            let vertices = influences
+                .joints
+                .as_chunks::<4>()
+                .0
+                .iter()
+                .zip(influences.weights.as_chunks::<4>().0);
+            for (vertex, (joints, weights)) in (0..count).zip(vertices) {
+                apply(vertex, blended::<L>(token, matrices, joints, weights));
+            }
+        } else {
+            for (vertex, (joints, weights)) in (0..count).zip(influences.vertices()) {
+                apply(vertex, blended::<L>(token, matrices, joints, weights));
+            }
+        }
+        for &vertex in influences.unweighted.iter().take_while(|&&vertex| vertex < count) {
+            apply(vertex, Affine3A::IDENTITY);
+        }
+    }
+}
+
+/// The lanes are a matrix's own sixteen numbers. A joint that has no matrix stays still.
+#[inline(always)]
+fn blended<L: Lane>(
+    token: L::Token,
+    matrices: &[Affine3A],
+    joints: &[u16],
+    weights: &[f32],
+) -> Affine3A {
+    let mut sum = Row::default();
+    for (place, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
+        let matrix = matrices.get(usize::from(joint)).unwrap_or(&Affine3A::IDENTITY);
+        let numbers: &[f32; 16] = bytemuck::cast_ref(matrix);
+        for (sum, numbers) in sum.0.chunks_exact_mut(L::WIDTH).zip(numbers.chunks_exact(L::WIDTH)) {
+            let term = L::load(token, numbers) * weight;
+            if place == 0 { term } else { L::load(token, sum) + term }.store(sum);
+        }
+    }
+    bytemuck::cast(sum.0)
 }

@@ -2,8 +2,11 @@
 
 use crate::Bone;
 
-/// Enough for any skeleton of under 2 to the power of this many bones.
-pub(crate) const SLOTS: usize = 32;
+#[derive(Debug, PartialEq)]
+pub(crate) struct Walk {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) slot_count: usize,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Step {
@@ -20,7 +23,7 @@ pub(crate) fn walk(
     roots: impl Iterator<Item = Bone>,
     children: &[Vec<Bone>],
     size: impl Fn(Bone) -> usize,
-) -> Vec<Step> {
+) -> Walk {
     let mut waiting: Vec<Step> = roots.map(|bone| Step { bone, parent: None, slot: 0 }).collect();
     let mut steps = Vec::with_capacity(children.len());
     while let Some(step) = waiting.pop() {
@@ -31,5 +34,5 @@ pub(crate) fn walk(
         waiting.extend(largest.map(|bone| Step { bone, parent, slot: step.slot }));
         waiting.extend(others.map(|bone| Step { bone, parent, slot: step.slot + 1 }));
     }
-    steps
+    Walk { slot_count: steps.iter().map(|step| step.slot + 1).max().unwrap_or(0), steps }
 }

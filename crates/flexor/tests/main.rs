@@ -3,6 +3,7 @@
 
 mod aim;
 mod clips;
+mod crowds;
 mod figures;
 mod fold;
 mod graph;

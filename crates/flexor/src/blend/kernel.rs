@@ -1,6 +1,4 @@
-use super::BoneMask;
-use crate::Bone;
-use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q, V3};
+use crate::wide::{Lane, Local, Q, V3};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Combination {
@@ -9,29 +7,21 @@ pub(crate) enum Combination {
     Layer,
 }
 
-/// Combines the first `bone_count` bones. A bone whose result cannot be used is left alone.
-#[inline(always)]
-pub(crate) fn combine<L: Lane>(
-    how: Combination,
-    pose: &mut impl LocalsMut<L>,
-    other: &impl Locals<L>,
-    bone_count: usize,
-    weight: L,
-    mask: Option<&BoneMask>,
-) {
-    let weight = weight.at_least(0.0).at_most(1.0);
-    for bone in (0..bone_count).map(Bone::new) {
-        let weight = weight * mask.map_or(1.0, |mask| mask.weight(bone));
-        let changes = weight.above(0.0);
-        if changes.any() {
-            let (own, other) = (pose.local(bone), other.local(bone));
-            let local = match how {
-                Combination::Blend => own.blend(other, weight),
-                Combination::Difference => own.difference(other),
-                Combination::Layer => own.with_layer(other, weight),
-            };
-            pose.set_local(bone, changes & local.is_usable(), local);
-        }
+impl Combination {
+    /// One bone's result for a weight from 0 to 1, and the lanes in which it is to replace `own`.
+    #[inline(always)]
+    pub(crate) fn apply<L: Lane>(
+        self,
+        own: Local<L>,
+        other: Local<L>,
+        weight: L,
+    ) -> (Local<L>, L::Mask) {
+        let local = match self {
+            Self::Blend => own.blend(other, weight),
+            Self::Difference => own.difference(other),
+            Self::Layer => own.with_layer(other, weight),
+        };
+        (local, weight.above(0.0) & local.is_usable())
     }
 }
 

@@ -10,8 +10,7 @@ pub use mask::BoneMask;
 
 use kernel::Combination;
 
-use crate::wide::Alone;
-use crate::{PoseRead, PoseWrite};
+use crate::{Bone, PoseRead, PoseWrite};
 
 /// Moves `pose` toward `other`: straight for translations and scales, and the short way round for
 /// rotations (a normalised straight blend). Weights of 0 and 1 give either pose's own bits.
@@ -57,7 +56,7 @@ pub fn add_layer_masked(
     combine(pose, difference, weight, Some(mask), Combination::Layer);
 }
 
-#[inline]
+#[inline(always)]
 fn combine(
     pose: &mut (impl PoseWrite + ?Sized),
     other: &(impl PoseRead + ?Sized),
@@ -65,6 +64,14 @@ fn combine(
     mask: Option<&BoneMask>,
     how: Combination,
 ) {
-    let bone_count = pose.bone_count().min(other.bone_count());
-    kernel::combine(how, &mut Alone(pose), &Alone(other), bone_count, weight, mask);
+    let weight = weight.clamp(0.0, 1.0);
+    for bone in (0..pose.bone_count().min(other.bone_count())).map(Bone::new) {
+        let weight = mask.map_or(weight, |mask| weight * mask.weight(bone));
+        if weight > 0.0
+            && let (local, true) =
+                how.apply(pose.local(bone).into(), other.local(bone).into(), weight)
+        {
+            pose.set_local(bone, local.into());
+        }
+    }
 }

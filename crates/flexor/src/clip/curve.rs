@@ -144,7 +144,8 @@ impl<T: Keyable> Curve<T> {
 
     /// The value at a time in seconds. NaN gives the first key.
     pub fn sample(&self, time: f32) -> T {
-        let place = Place::find(&self.times, time, self.interpolation);
+        let next = self.times.partition_point(|&key_time| key_time <= time);
+        let place = Place::new(&self.times, next, time, self.interpolation);
         match self.interpolation {
             Interpolation::Cubic => place.cubic(&self.values),
             _ if place.next == place.key => self.values[place.key],
@@ -169,9 +170,9 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// `next` is how many keys are at or before the time.
     #[inline]
-    pub(crate) fn find(times: &[f32], time: f32, interpolation: Interpolation) -> Self {
-        let next = keys_until(times, time);
+    pub(super) fn new(times: &[f32], next: usize, time: f32, interpolation: Interpolation) -> Self {
         let key = next.saturating_sub(1);
         let held = Self { key, next: key, fraction: 0.0, span: 0.0 };
         if next == 0 || next == times.len() || interpolation == Interpolation::Step {
@@ -198,19 +199,4 @@ impl Place {
         let tangents = (leaving * (1.0 - t) - arriving * t) * (span * t * (1.0 - t));
         T::unpack(from + (to - from) * eased + tangents).unwrap_or(values[3 * key + 1])
     }
-}
-
-/// How many keys are at or before a time. Most clips have evenly spaced keys, so it guesses first.
-#[inline]
-fn keys_until(times: &[f32], time: f32) -> usize {
-    if let [first, .., last] = *times {
-        let guess = ((time - first) / (last - first) * (times.len() - 1) as f32) as u32 as usize;
-        if let Some(&[before, after, ..]) = times.get(guess..)
-            && before <= time
-            && time < after
-        {
-            return guess + 1;
-        }
-    }
-    times.partition_point(|&key_time| key_time <= time)
 }

@@ -1,12 +1,13 @@
 mod between;
 mod curve;
+mod index;
 mod timeline;
 
 use std::sync::Arc;
 
 pub(crate) use between::Between;
+pub(crate) use curve::unit_rotation;
 pub use curve::{Curve, Interpolation, Keyable};
-pub(crate) use curve::{Place, unit_rotation};
 use glam::{Quat, Vec3};
 pub(crate) use timeline::{Timeline, within};
 

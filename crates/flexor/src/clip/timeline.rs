@@ -7,6 +7,7 @@ use glam::{Quat, Vec3};
 
 use super::between::Between;
 use super::curve::{Keyable, Place};
+use super::index::KeyIndex;
 use super::{Curve, Interpolation, Track};
 use crate::{Bone, PoseWrite};
 
@@ -18,6 +19,7 @@ pub(crate) type Keys<T> = (Bone, Arc<[T]>);
 pub(crate) struct Timeline {
     pub(crate) interpolation: Interpolation,
     pub(crate) times: Arc<[f32]>,
+    index: KeyIndex,
     pub(crate) translations: Vec<Keys<Vec3>>,
     pub(crate) rotations: Vec<Keys<Quat>>,
     pub(crate) scales: Vec<Keys<Vec3>>,
@@ -34,8 +36,13 @@ impl Timeline {
     }
 
     #[inline]
+    pub(crate) fn place(&self, time: f32) -> Place {
+        Place::new(&self.times, self.index.keys_until(&self.times, time), time, self.interpolation)
+    }
+
+    #[inline]
     pub(crate) fn sample(&self, time: f32, pose: &mut (impl PoseWrite + ?Sized)) {
-        let place = Place::find(&self.times, time, self.interpolation);
+        let place = self.place(time);
         if self.interpolation == Interpolation::Cubic {
             self.write(pose, |keys| place.cubic(keys), |keys| place.cubic(keys));
         } else if place.next == place.key {
@@ -111,8 +118,15 @@ impl Groups {
         let known = alike.iter().copied().find(|&index| is_same(&self.timelines[index]));
         let index = known.unwrap_or_else(|| {
             let (translations, rotations, scales) = Default::default();
-            let times = times.clone();
-            self.timelines.push(Timeline { interpolation, times, translations, rotations, scales });
+            let (index, times) = (KeyIndex::new(times), times.clone());
+            self.timelines.push(Timeline {
+                interpolation,
+                times,
+                index,
+                translations,
+                rotations,
+                scales,
+            });
             alike.push(self.timelines.len() - 1);
             self.timelines.len() - 1
         });

@@ -1,13 +1,28 @@
 use super::Batch;
-use crate::BoneMask;
-use crate::blend::kernel::{Combination, combine};
-use crate::wide::{BoneRows, Job, Lane, Part, Row};
+use crate::blend::kernel::Combination;
+use crate::wide::{BoneRows, Job, Lane, Local, Mask, Part, Q, Row, V3};
+use crate::{Bone, BoneMask};
 
 impl Batch {
     /// [`blend`](crate::blend) for each character, toward the pose at its place in `other`.
     #[inline]
     pub fn blend(&mut self, other: &Self, weights: impl IntoIterator<Item = f32>) {
         self.combine(Combination::Blend, other, weights, None);
+    }
+
+    /// [`copy_poses`](Self::copy_poses) of `from` and then [`blend`](Self::blend) toward `to`, in one
+    /// pass over the memory.
+    #[inline]
+    pub fn set_to_blend(&mut self, from: &Self, to: &Self, weights: impl IntoIterator<Item = f32>) {
+        if from.len() < self.len()
+            || from.bones.len() != self.bones.len()
+            || to.bones.len() != self.bones.len()
+        {
+            self.copy_poses(from);
+            return self.blend(to, weights);
+        }
+        let weights = self.weights(to, weights);
+        self.run_combination(Combination::Blend, Some(from), to, &weights, None);
     }
 
     /// [`blend_masked`](crate::blend_masked) for each character.
@@ -52,34 +67,49 @@ impl Batch {
         given: impl IntoIterator<Item = f32>,
         mask: Option<&BoneMask>,
     ) {
-        let (count, mut weights) = (self.len().min(other.len()), Row::default());
-        weights.0[..count].iter_mut().zip(given).for_each(|(weight, given)| *weight = given);
-        let job = Combine {
+        let weights = self.weights(other, given);
+        self.run_combination(how, None, other, &weights, mask);
+    }
+
+    /// A character that `other` lacks has none.
+    #[inline]
+    fn weights(&self, other: &Self, given: impl IntoIterator<Item = f32>) -> Row {
+        let mut weights = Row::default();
+        let used = &mut weights.0[..self.len().min(other.len())];
+        used.iter_mut().zip(given).for_each(|(weight, given)| *weight = given.clamp(0.0, 1.0));
+        weights
+    }
+
+    fn run_combination(
+        &mut self,
+        how: Combination,
+        from: Option<&Self>,
+        other: &Self,
+        weights: &Row,
+        mask: Option<&BoneMask>,
+    ) {
+        let (count, from) = (self.len(), from.map(Self::rows));
+        self.instructions.run(Combine {
             how,
             bones: &mut self.bones,
+            from,
             other: &other.bones,
             count,
-            weights: &weights,
+            weights,
             mask,
-        };
-        job.run_with(self.instructions);
+        });
     }
 }
 
 struct Combine<'a> {
     how: Combination,
     bones: &'a mut [BoneRows],
+    /// What to start from in place of `bones`. It has as many.
+    from: Option<&'a [BoneRows]>,
     other: &'a [BoneRows],
     count: usize,
     weights: &'a Row,
     mask: Option<&'a BoneMask>,
-}
-
-impl Combine<'_> {
-    /// Not generic, so that the kernel is compiled once, here.
-    fn run_with(self, instructions: crate::InstructionSet) {
-        instructions.run(self);
-    }
 }
 
 impl Job for Combine<'_> {
@@ -87,10 +117,27 @@ impl Job for Combine<'_> {
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let bone_count = self.bones.len().min(self.other.len());
-        for part in Part::<L>::each(token, self.count) {
-            let (mut poses, other) = (part.of(&mut *self.bones), part.of(self.other));
-            combine(self.how, &mut poses, &other, bone_count, part.number(self.weights), self.mask);
+        let Self { how, bones, from, other, count, weights, mask } = self;
+        let parts = Part::<L>::each(token, count);
+        for (bone, (rows, other)) in bones.iter_mut().zip(other).enumerate() {
+            let share = mask.map_or(1.0, |mask| mask.weight(Bone::new(bone)));
+            if share <= 0.0 {
+                continue;
+            }
+            for part in parts.clone() {
+                let weight = part.number(weights) * share;
+                let (own, other) =
+                    (part.local(from.map_or(rows, |from| &from[bone])), part.local(other));
+                let (mut local, changes) = how.apply(own, other, weight);
+                if !changes.all() {
+                    local = Local {
+                        translation: V3::select(changes, local.translation, own.translation),
+                        rotation: Q::select(changes, local.rotation, own.rotation),
+                        scale: V3::select(changes, local.scale, own.scale),
+                    };
+                }
+                part.set_local(rows, local);
+            }
         }
     }
 }

@@ -2,9 +2,13 @@ use glam::{Affine3A, Vec3A, Vec4};
 
 use super::Batch;
 use crate::ModelPose;
-use crate::walk::SLOTS;
-use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, V3};
+use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, Row, V3};
 
+const USUAL_SLOTS: usize = 6;
+/// Enough for any skeleton of under 2 to the power of this many bones.
+const MOST_SLOTS: usize = 32;
+
+type MatrixRows = [[Row; 3]; 4];
 type Outputs<'a> = [&'a mut [Affine3A]; MAX_WIDTH];
 
 impl Batch {
@@ -25,12 +29,24 @@ impl Batch {
     }
 
     fn fill(&self, outputs: &mut Outputs<'_>) {
-        self.instructions.run(ToModel { batch: self, outputs });
+        let walk = self.skeleton().walk();
+        // Clearing the slots is a cost, and only a very bushy skeleton needs many.
+        if walk.slot_count <= USUAL_SLOTS {
+            self.fill_with(&mut [MatrixRows::default(); USUAL_SLOTS], outputs);
+        } else {
+            self.fill_with(&mut [MatrixRows::default(); MOST_SLOTS], outputs);
+        }
+    }
+
+    #[inline(never)]
+    fn fill_with(&self, slots: &mut [MatrixRows], outputs: &mut Outputs<'_>) {
+        self.instructions.run(ToModel { batch: self, slots, outputs });
     }
 }
 
 struct ToModel<'a, 'b> {
     batch: &'a Batch,
+    slots: &'a mut [MatrixRows],
     outputs: &'a mut Outputs<'b>,
 }
 
@@ -39,38 +55,37 @@ impl Job for ToModel<'_, '_> {
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let Self { batch, outputs } = self;
-        let identity = Matrix::<L>::splat(token, Affine3A::IDENTITY);
-        let mut kept = [identity; SLOTS];
-        for part in Part::<L>::each(token, batch.len()) {
-            let outputs = &mut outputs[part.first()..][..L::WIDTH];
-            for step in batch.skeleton().walk() {
-                let local = Matrix::of(part.local(&batch.bones[step.bone.index()]));
-                let matrix = match step.parent {
-                    None => local,
-                    Some(slot) => kept[slot % SLOTS] * local,
-                };
-                kept[step.slot % SLOTS] = matrix;
-                write(matrix, step.bone.index(), outputs);
+        let Self { batch, slots, outputs } = self;
+        let mut unwanted = Affine3A::IDENTITY;
+        for step in &batch.skeleton().walk().steps {
+            let (bone, rows) = (step.bone.index(), &batch.bones[step.bone.index()]);
+            for part in Part::<L>::each(token, batch.len()) {
+                let mut matrix = Matrix::of(part.local(rows));
+                if let Some(slot) = step.parent {
+                    let [x, y, z, w] = &slots[slot];
+                    let axes = [part.vector(x), part.vector(y), part.vector(z)];
+                    matrix = Matrix { axes, translation: part.vector(w) } * matrix;
+                }
+                let columns = [matrix.axes[0], matrix.axes[1], matrix.axes[2], matrix.translation];
+                for (rows, column) in slots[step.slot].iter_mut().zip(columns) {
+                    part.set_vector(rows, column);
+                }
+                let [x, y, z, w] =
+                    [apart(columns[0]), apart(columns[1]), apart(columns[2]), apart(columns[3])];
+                for (lane, output) in outputs[part.first()..][..L::WIDTH].iter_mut().enumerate() {
+                    // A choice of address, and not a branch, lets the transposing be shared.
+                    let [x, y, z, w] = [x[lane], y[lane], z[lane], w[lane]].map(Vec3A::from_vec4);
+                    *output.get_mut(bone).unwrap_or(&mut unwanted) =
+                        Affine3A::from_cols(x, y, z, w);
+                }
             }
         }
     }
 }
 
+/// Each lane's vector.
 #[inline(always)]
-fn write<L: Lane>(matrix: Matrix<L>, bone: usize, outputs: &mut [&mut [Affine3A]]) {
-    let ([x, y, z], w) = (matrix.axes, matrix.translation);
-    let (x, y, z, w) = (column(x), column(y), column(z), column(w));
-    for (lane, output) in outputs.iter_mut().enumerate() {
-        if let Some(output) = output.get_mut(bone) {
-            let [x, y, z, w] = [x[lane], y[lane], z[lane], w[lane]].map(Vec3A::from_vec4);
-            *output = Affine3A::from_cols(x, y, z, w);
-        }
-    }
-}
-
-#[inline(always)]
-fn column<L: Lane>(vector: V3<L>) -> [Vec4; MAX_WIDTH] {
+fn apart<L: Lane>(vector: V3<L>) -> [Vec4; MAX_WIDTH] {
     let [x, y, z] = vector.to_array();
     L::to_quads([x, y, z, z])
 }

@@ -1,4 +1,4 @@
-use crate::ik::{Outcome, Status};
+use crate::ik::Outcome;
 use crate::wide::MAX_WIDTH;
 
 /// What a solve did for each character of a [`Batch`](super::Batch). It derefs to a slice.
@@ -9,9 +9,9 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    #[inline]
-    pub(crate) fn all(status: Status, len: usize) -> Self {
-        Self { outcomes: [status.into(); MAX_WIDTH], len }
+    #[inline(always)]
+    pub(crate) fn new(len: usize, outcome: impl FnMut(usize) -> Outcome) -> Self {
+        Self { outcomes: std::array::from_fn(outcome), len }
     }
 
     #[inline(always)]

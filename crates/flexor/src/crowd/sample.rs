@@ -2,7 +2,7 @@ use glam::{Quat, Vec3, Vec4};
 
 use super::{Batch, MemberMut};
 use crate::blend::kernel::{blend_rotations, blend_vectors};
-use crate::clip::{Between, Place, Timeline, within};
+use crate::clip::{Between, Timeline, within};
 use crate::wide::{BoneRows, Job, Lane, MAX_WIDTH, Mask, Part, Q, Row, V3, lanes_of};
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
@@ -86,7 +86,7 @@ fn sample_lanes<L: Lane>(
     let (mut from, mut to, mut fractions) = ([0; MAX_WIDTH], [0; MAX_WIDTH], Row::default());
     let moves = timeline.times.len() > 1;
     for lane in lanes_of(if moves { lanes } else { 0 }) {
-        let place = Place::find(&timeline.times, playing.times[lane], timeline.interpolation);
+        let place = timeline.place(playing.times[lane]);
         (from[lane % L::WIDTH], to[lane % L::WIDTH]) = (place.key, place.next);
         fractions.0[lane] = place.fraction;
     }

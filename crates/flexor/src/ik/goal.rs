@@ -1,6 +1,7 @@
 use glam::{Quat, Vec3};
 
 use super::Status;
+use super::lanes::FARTHEST;
 use crate::IntoQuat;
 use crate::clip::unit_rotation;
 
@@ -105,6 +106,3 @@ impl Goal {
         Ok((goal, self.rotation.is_some_and(|given| (given.length_squared() - 1.0).abs() > 1e-3)))
     }
 }
-
-/// Squared distances stay finite below this.
-const FARTHEST: f32 = 1e15;

@@ -1,12 +1,14 @@
 //! Inverse kinematics.
 
 mod aim;
+mod batch;
 mod body;
 mod chain;
 mod goal;
 mod ground;
 mod humanoid;
 mod iterative;
+mod lanes;
 mod limb;
 mod limits;
 mod mount;

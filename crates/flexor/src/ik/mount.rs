@@ -10,7 +10,6 @@ use crate::{Bone, Error, PoseRead, Skeleton};
 #[derive(Clone, Debug)]
 pub(crate) struct Mount {
     pub(crate) skeleton: Skeleton,
-    /// From the root down.
     ancestors: Box<[Bone]>,
 }
 
@@ -19,6 +18,12 @@ impl Mount {
         let mut ancestors: Box<[Bone]> = skeleton.ancestors(top).collect();
         ancestors.reverse();
         Self { skeleton: skeleton.clone(), ancestors }
+    }
+
+    /// From the root down.
+    #[inline(always)]
+    pub(crate) fn ancestors(&self) -> &[Bone] {
+        &self.ancestors
     }
 
     /// The space of the top bone's parent, unless the pose is too short or that space is unusable.

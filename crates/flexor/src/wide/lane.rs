@@ -44,6 +44,8 @@ pub trait Lane:
     const WIDTH: usize;
 
     fn token(self) -> Self::Token;
+    /// Runs `work` with these lanes' instructions, for a function that is not inlined.
+    fn enabled<R>(token: Self::Token, work: impl FnOnce() -> R) -> R;
     fn splat(token: Self::Token, value: f32) -> Self;
     /// Reads the first `WIDTH` values.
     fn load(token: Self::Token, values: &[f32]) -> Self;
@@ -51,6 +53,7 @@ pub trait Lane:
     fn store(self, values: &mut [f32]);
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
+    fn copysign(self, sign: Self) -> Self;
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
     fn is(self, value: f32) -> Self::Mask;
@@ -191,6 +194,11 @@ impl Lane for f32 {
     fn token(self) {}
 
     #[inline(always)]
+    fn enabled<R>((): (), work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
     fn splat((): (), value: f32) -> Self {
         value
     }
@@ -213,6 +221,11 @@ impl Lane for f32 {
     #[inline(always)]
     fn abs(self) -> Self {
         f32::abs(self)
+    }
+
+    #[inline(always)]
+    fn copysign(self, sign: Self) -> Self {
+        f32::copysign(self, sign)
     }
 
     #[inline(always)]

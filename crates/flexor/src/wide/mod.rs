@@ -4,7 +4,10 @@
 //!
 //! A kernel is a function generic over [`Lane`]. It and everything that it calls must be
 //! `#[inline(always)]`, closures included, or the body is compiled without the instruction set that
-//! was picked. No operation here fuses a multiply with an add, so every width gives the same bits.
+//! was picked. A long or rare step can instead go in [`Lane::enabled`] inside a function that
+//! is never inlined, so that it is compiled once for each width.
+//!
+//! No operation here fuses a multiply with an add, so every width gives the same bits.
 
 mod dispatch;
 mod lane;

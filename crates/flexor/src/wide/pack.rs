@@ -1,14 +1,19 @@
 //! How a vector or a quaternion is held: as a register of many lanes for each axis, or for one lane
 //! as one register. Both make the same operations in the same order, so they round alike.
 
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use glam::{Vec3A, Vec4};
 
 use super::Lane;
 
 pub trait Pack<L: Lane, const N: usize>:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
 {
     fn from_axes(axes: [L; N]) -> Self;
     fn axes(self) -> [L; N];
@@ -60,6 +65,7 @@ macro_rules! register_for_each_axis {
         register_for_each_axis!(Add add $count: $($axis)*);
         register_for_each_axis!(Sub sub $count: $($axis)*);
         register_for_each_axis!(Mul mul $count: $($axis)*);
+        register_for_each_axis!(Div div $count: $($axis)*);
 
         impl<L: Lane> Neg for Axes<L, $count> {
             type Output = Self;

@@ -61,9 +61,10 @@ impl<L: Lane> Q<L> {
     /// The loose turn about a unit axis by the angle of (`x`, `y`), found with no trigonometry.
     #[inline(always)]
     pub fn loose_about(axis: V3<L>, y: L, x: L) -> Self {
-        // The half angle has the tangent y / (r + x), which is also (r - x) / y.
-        let (sum, behind) = ((x * x + y * y).sqrt() + x.abs(), x.below(0.0));
-        Self::new(axis * L::select(behind, sum, y), L::select(behind, y, sum))
+        // The half angle lies along (r + x, y) and along (|y|, ±(r - x)). Each of them loses its
+        // digits at one end of the circle, but their sum never does. Adding 0 drops a zero's sign.
+        let sum = (x * x + y * y).sqrt() + y.abs();
+        Self::new(axis * (sum - x).copysign(y + 0.0), sum + x)
     }
 
     /// The shortest turn from one unit vector to another, accurate at every angle. Between opposite
@@ -86,9 +87,19 @@ impl<L: Lane> Q<L> {
         let w = from.dot(to) + 1.0;
         let (arc, cancels) = (Self::new(from.cross(to), w), w.below(0.234));
         if cancels.any() {
-            return Self::select(cancels, Self::shortest_arc(from, to, fallback_axis), arc);
+            return Self::select(cancels, Self::wide_arc(from, to, fallback_axis), arc);
         }
         arc
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wide_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
+        L::enabled(
+            from.token(),
+            #[inline(always)]
+            || Self::shortest_arc(from, to, fallback_axis),
+        )
     }
 
     #[inline(always)]
@@ -110,10 +121,16 @@ impl<L: Lane> Q<L> {
     }
 
     /// That fraction of the turn, the short way round.
-    #[inline(always)]
+    #[inline(never)]
     pub fn part(self, fraction: L) -> Self {
-        let part = Self::from_scaled_axis(self.to_scaled_axis() * fraction);
-        Self::select(fraction.below(1.0), part, self)
+        L::enabled(
+            fraction.token(),
+            #[inline(always)]
+            || {
+                let part = Self::from_scaled_axis(self.to_scaled_axis() * fraction);
+                Self::select(fraction.below(1.0), part, self)
+            },
+        )
     }
 
     /// Whether it turns by more than a small angle in radians. It may be loose.
@@ -136,7 +153,7 @@ impl<L: Lane> Q<L> {
 
     #[inline(always)]
     pub fn normalize(self) -> Self {
-        self.scaled(self.dot(self).sqrt().at_least(1e-18).recip())
+        Self(self.0 / Pack::from_axes([self.dot(self).at_least(1e-36).sqrt(); 4]))
     }
 
     #[inline(always)]
@@ -148,6 +165,14 @@ impl<L: Lane> Q<L> {
     #[inline(always)]
     pub fn carry(self, turn: Self) -> Self {
         Self::new(self * turn.vector(), turn.w())
+    }
+
+    /// A vector turned by the inverse.
+    #[inline(always)]
+    pub fn undo(self, vector: V3<L>) -> V3<L> {
+        let half = vector.cross(self.vector());
+        let twice = half + half;
+        vector + twice * self.w() + twice.cross(self.vector())
     }
 
     /// A vector turned by a loose rotation, and lengthened by its squared length.

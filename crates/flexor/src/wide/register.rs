@@ -79,6 +79,11 @@ impl<S: Simd> Lane for Wide<S> {
     }
 
     #[inline(always)]
+    fn enabled<R>(token: S, work: impl FnOnce() -> R) -> R {
+        token.vectorize(work)
+    }
+
+    #[inline(always)]
     fn splat(token: S, value: f32) -> Self {
         Self(S::f32s::splat(token, value))
     }
@@ -101,6 +106,11 @@ impl<S: Simd> Lane for Wide<S> {
     #[inline(always)]
     fn abs(self) -> Self {
         Self(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn copysign(self, sign: Self) -> Self {
+        Self(self.0.copysign(sign.0))
     }
 
     #[inline(always)]

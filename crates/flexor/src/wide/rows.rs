@@ -121,6 +121,13 @@ impl<L: Lane> Part<L> {
         self.set_number(w, rotation.w());
     }
 
+    #[inline(always)]
+    pub fn set_local(self, rows: &mut BoneRows, local: Local<L>) {
+        self.set_vector(&mut rows.translation, local.translation);
+        self.set_rotation(&mut rows.rotation, local.rotation);
+        self.set_vector(&mut rows.scale, local.scale);
+    }
+
     /// A mask as bits at its lanes' places in a row.
     #[inline(always)]
     pub fn bits(self, mask: L::Mask) -> u16 {

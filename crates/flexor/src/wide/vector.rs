@@ -40,7 +40,12 @@ impl<L: Lane> V3<L> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> L {
-        let [x, y, z] = self.times(other).to_array();
+        self.times(other).sum()
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> L {
+        let [x, y, z] = self.to_array();
         x + y + z
     }
 
@@ -53,6 +58,12 @@ impl<L: Lane> V3<L> {
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         Self(self.0 * other.0)
+    }
+
+    /// Divided axis by axis.
+    #[inline(always)]
+    pub fn over(self, other: Self) -> Self {
+        Self(self.0 / other.0)
     }
 
     /// Whether every axis is exactly 1.
@@ -155,5 +166,13 @@ impl From<Vec3A> for V3<f32> {
     #[inline(always)]
     fn from(vector: Vec3A) -> Self {
         Self(vector)
+    }
+}
+
+impl V3<f32> {
+    /// The same in every lane.
+    #[inline(always)]
+    pub fn widen<L: Lane>(self, token: L::Token) -> V3<L> {
+        V3::splat(token, self.into())
     }
 }

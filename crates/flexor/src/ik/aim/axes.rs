@@ -51,8 +51,7 @@ impl AimAxes {
 }
 
 impl Sight<f32> {
-    #[inline]
-    pub(super) fn carried(self, matrix: Affine3A) -> Self {
+    fn carried(self, matrix: Affine3A) -> Self {
         let forward = matrix.transform_vector3(self.forward.into()).normalize();
         let up = matrix.transform_vector3(self.up.into()).reject_from_normalized(forward);
         let eye = matrix.transform_point3(self.eye.into());

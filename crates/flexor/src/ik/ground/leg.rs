@@ -1,8 +1,11 @@
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3};
 
+use crate::crowd::{Batch, Outcomes};
+use crate::ik::batch::GoalRows;
 use crate::ik::limb::Limb;
 use crate::ik::{Fold, Goal, Outcome, TwoBone};
 use crate::model::rotation_of;
+use crate::wide::{Alone, Lane, Locals, Matrix, Part, Row, V3};
 use crate::{Bone, Error, PoseRead, PoseWrite};
 
 /// A leg for [`Grounding`](super::Grounding), made from a [`TwoBone`] or a [`Fold`]. Leave the
@@ -10,7 +13,8 @@ use crate::{Bone, Error, PoseRead, PoseWrite};
 #[derive(Clone, Debug)]
 pub struct Leg {
     solver: Solver,
-    pub(super) toe: Option<Bone>,
+    /// From below the ankle down to the toe, if it has one.
+    to_toe: Box<[Bone]>,
 }
 
 #[derive(Clone, Debug)]
@@ -21,13 +25,13 @@ enum Solver {
 
 impl From<TwoBone> for Leg {
     fn from(solver: TwoBone) -> Self {
-        Self { solver: Solver::TwoBone(solver), toe: None }
+        Self { solver: Solver::TwoBone(solver), to_toe: Box::default() }
     }
 }
 
 impl From<Fold> for Leg {
     fn from(solver: Fold) -> Self {
-        Self { solver: Solver::Fold(solver), toe: None }
+        Self { solver: Solver::Fold(solver), to_toe: Box::default() }
     }
 }
 
@@ -41,6 +45,35 @@ pub(super) struct Stance {
     pub(super) length: f32,
 }
 
+/// What a [`Stance`] is made from, in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Measures<L: Lane> {
+    /// The hip, the ankle and the toe, then the ankle's Y and Z axes.
+    vectors: [V3<L>; 5],
+    length: L,
+}
+
+#[derive(Default)]
+pub(super) struct StanceRows {
+    vectors: [[Row; 3]; 5],
+    length: Row,
+}
+
+impl StanceRows {
+    #[inline(always)]
+    pub(super) fn set<L: Lane>(&mut self, part: Part<L>, measures: Measures<L>) {
+        for (rows, vector) in self.vectors.iter_mut().zip(measures.vectors) {
+            part.set_vector(rows, vector);
+        }
+        part.set_number(&mut self.length, measures.length);
+    }
+
+    pub(super) fn get(&self, lane: usize) -> Measures<f32> {
+        let vectors = self.vectors.each_ref().map(|rows| Vec3::from(Row::get(rows, lane)).into());
+        Measures { vectors, length: self.length.0[lane] }
+    }
+}
+
 impl Leg {
     /// Also probes under this bone, and stands on whichever ground is higher. That keeps the toes
     /// out of the next stair.
@@ -52,7 +85,10 @@ impl Leg {
         if !skeleton.is_below(skeleton.check(toe, "the leg's toe")?, ankle) {
             return Err(skeleton.not_a_chain(toe, ankle));
         }
-        Ok(Self { toe: Some(toe), ..self })
+        let above = skeleton.ancestors(toe).take_while(|&bone| bone != ankle);
+        let mut to_toe: Box<[Bone]> = std::iter::once(toe).chain(above).collect();
+        to_toe.reverse();
+        Ok(Self { to_toe, ..self })
     }
 
     pub(super) fn limb(&self) -> &Limb {
@@ -69,27 +105,45 @@ impl Leg {
         }
     }
 
+    pub(super) fn solve_rows(&self, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
+        match &self.solver {
+            Solver::TwoBone(solver) => solver.solve_rows(batch, goals),
+            Solver::Fold(solver) => solver.solve_rows(batch, goals, &Default::default()),
+        }
+    }
+
     pub(super) fn stance(&self, pose: &(impl PoseRead + ?Sized)) -> Option<Stance> {
+        let fits = pose.bone_count() >= self.limb().mount.skeleton.bone_count();
+        self.stance_of(fits.then(|| self.measure(&Alone(pose), ()))?)
+    }
+
+    #[inline(always)]
+    pub(super) fn measure<L: Lane>(&self, pose: &impl Locals<L>, token: L::Token) -> Measures<L> {
         let limb = self.limb();
-        let mut matrix = limb.mount.space(pose)?.outward;
-        let mut stance = Stance::default();
-        for &bone in &limb.path {
-            matrix *= pose.local(bone).to_matrix();
-            let position = Vec3::from(matrix.translation);
-            if bone == limb.joints[0] {
-                (stance.hip, stance.ankle) = (position, position);
-            } else if limb.joints.contains(&bone) {
-                stance.length += position.distance(stance.ankle);
-                stance.ankle = position;
+        let mut matrix = Matrix::splat(token, Affine3A::IDENTITY);
+        let (mut hip, mut ankle) = (matrix.translation, matrix);
+        let (mut length, mut joint) = (L::splat(token, 0.0), 0);
+        for &bone in limb.mount.ancestors().iter().chain(&limb.path).chain(&self.to_toe) {
+            matrix = matrix * Matrix::of(pose.local(bone));
+            if limb.joints.get(joint) == Some(&bone) {
+                if joint == 0 {
+                    hip = matrix.translation;
+                } else {
+                    length = length + (matrix.translation - ankle.translation).length();
+                }
+                (ankle, joint) = (matrix, joint + 1);
             }
         }
-        let toe =
-            self.toe.map(|toe| limb.mount.skeleton.model_matrix(pose, toe).translation.into());
-        let usable = matrix.is_finite() && toe.is_none_or(Vec3::is_finite);
-        (usable && stance.length.is_normal()).then(|| Stance {
-            toe,
-            rotation: rotation_of(matrix.matrix3),
-            ..stance
-        })
+        let vectors = [hip, ankle.translation, matrix.translation, ankle.axes[1], ankle.axes[2]];
+        Measures { vectors, length }
+    }
+
+    /// `None` where the leg is not finite or has no length.
+    pub(super) fn stance_of(&self, Measures { vectors, length }: Measures<f32>) -> Option<Stance> {
+        let [hip, ankle, toe, y, z] = vectors.map(Vec3::from);
+        let rotation = rotation_of(Mat3A::from_cols(Vec3::X.into(), y.into(), z.into()));
+        let (usable, toe) =
+            ((toe + y + z).is_finite(), Some(toe).filter(|_| !self.to_toe.is_empty()));
+        (usable && length.is_normal()).then_some(Stance { hip, ankle, toe, rotation, length })
     }
 }

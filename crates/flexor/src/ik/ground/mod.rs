@@ -1,5 +1,6 @@
 //! Carrying an animation that was made on a flat floor over uneven ground.
 
+mod batch;
 pub(crate) mod kernel;
 mod leg;
 mod place;
@@ -12,8 +13,8 @@ pub use query::{GroundingFrame, Hit, Probe};
 pub use settings::GroundingSettings;
 pub use state::GroundingState;
 
+use super::Outcome;
 use super::mount::Mount;
-use super::{Outcome, Status};
 use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
 use leg::Stance;
 
@@ -106,7 +107,7 @@ impl Grounding {
     /// Asks `ground` for a hit under each foot, and moves the pose onto them. A foot with no ground
     /// stays on the animation's floor.
     ///
-    /// The outcome is that of the foot that missed by most, or [`Status::Skipped`] if there was no
+    /// The outcome is that of the foot that missed by most, or [`Status::Skipped`](super::Status::Skipped) if there was no
     /// ground at all and nothing was changed. The state has each foot's own.
     pub fn solve(
         &self,
@@ -115,14 +116,11 @@ impl Grounding {
         frame: GroundingFrame,
         ground: impl FnMut(Probe) -> Option<Hit>,
     ) -> Outcome {
-        if !(frame.elevation.is_finite() && frame.weight.is_finite()) {
-            return Status::InvalidGoal.into();
+        let stances = self.stances(pose);
+        match self.plan(pose, stances, state, frame, ground) {
+            Ok(goals) => self.conclude(state, |leg| Some(self.legs[leg].solve(pose, goals[leg]?))),
+            Err(status) => status.into(),
         }
-        if frame.weight <= 0.0 {
-            *state = GroundingState::default();
-            return Status::Skipped.into();
-        }
-        self.place(pose, state, frame, ground).unwrap_or(Status::InvalidPose.into())
     }
 
     /// As [`solve`](Self::solve), with hits that the program already has, in the order of
@@ -142,9 +140,16 @@ impl Grounding {
     }
 
     fn stances(&self, pose: &(impl PoseRead + ?Sized)) -> Option<[Stance; MOST_LEGS]> {
+        self.each_stance(|_, leg| leg.stance(pose))
+    }
+
+    fn each_stance(
+        &self,
+        stance_of: impl Fn(usize, &Leg) -> Option<Stance>,
+    ) -> Option<[Stance; MOST_LEGS]> {
         let mut stances = [Stance::default(); MOST_LEGS];
-        for (stance, leg) in stances.iter_mut().zip(&self.legs) {
-            *stance = leg.stance(pose)?;
+        for (index, leg) in self.legs.iter().enumerate() {
+            stances[index] = stance_of(index, leg)?;
         }
         Some(stances)
     }

@@ -43,14 +43,24 @@ struct Placement {
 }
 
 impl Grounding {
-    pub(super) fn place(
+    /// Moves the body, and returns a goal for each leg that must move. An error is the status to
+    /// give, with the pose untouched.
+    pub(super) fn plan(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
+        stances: Option<[Stance; MOST_LEGS]>,
         state: &mut GroundingState,
         frame: GroundingFrame,
         query: impl FnMut(Probe) -> Option<Hit>,
-    ) -> Option<Outcome> {
-        let (space, stances) = (self.mount.space(pose)?, self.stances(pose)?);
+    ) -> Result<[Option<Goal>; MOST_LEGS], Status> {
+        if !(frame.elevation.is_finite() && frame.weight.is_finite()) {
+            return Err(Status::InvalidGoal);
+        }
+        if frame.weight <= 0.0 {
+            *state = GroundingState::default();
+            return Err(Status::Skipped);
+        }
+        let (space, stances) = self.mount.space(pose).zip(stances).ok_or(Status::InvalidPose)?;
         let grounds = self.find_ground(stances, query);
         let (length, weight) = (stances[0].length, frame.weight.min(1.0));
         let easing = if state.move_to(frame.elevation, 2.0 * self.settings.max_step * length) {
@@ -72,20 +82,27 @@ impl Grounding {
         }
         let hips = self.move_body(pose, &space, &stances, supports, &mut state.pelvis_offset);
 
+        let goal = |leg: usize| self.goal(&stances[leg], hips[leg], feet[leg]);
+        Ok(std::array::from_fn(|leg| self.legs.get(leg).and_then(|_| goal(leg))))
+    }
+
+    /// Records each leg's outcome, and returns the worst. `solve` gives `None` for one with no goal.
+    pub(super) fn conclude(
+        &self,
+        state: &mut GroundingState,
+        mut solve: impl FnMut(usize) -> Option<Outcome>,
+    ) -> Outcome {
         let mut worst = Outcome::from(Status::Skipped);
         for (leg, foot) in state.feet.iter_mut().enumerate().take(self.legs.len()) {
-            let outcome = match self.goal(&stances[leg], hips[leg], feet[leg]) {
-                Some(goal) => self.legs[leg].solve(pose, goal),
-                None if foot.has_ground => Status::Reached.into(),
-                None => Status::Skipped.into(),
-            };
+            let unmoved = if foot.has_ground { Status::Reached } else { Status::Skipped };
+            let outcome = solve(leg).unwrap_or(unmoved.into());
             foot.outcome = Some(outcome);
             let rank = |it: &Outcome| (it.status != Status::Skipped, !it.reached(), it.miss);
             if rank(&outcome) > rank(&worst) {
                 worst = outcome;
             }
         }
-        Some(worst)
+        worst
     }
 
     fn find_ground(

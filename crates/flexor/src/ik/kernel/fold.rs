@@ -28,8 +28,22 @@ pub enum Folding {
 /// With `g = axis * tan(bend / 2)` and hinge `h` at each joint, one number `k` folds the leg: `k * g`
 /// up to 1, and `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's
 /// `g.h` and `tan(10 degrees)`. An end within `tolerance` of the target is left exactly alone.
-#[inline(always)]
+#[inline(never)]
 pub fn fold<L: Lane>(
+    segments: &mut [Segment<L>],
+    folding: Folding,
+    target: V3<L>,
+    tolerance: L,
+) -> V3<L> {
+    L::enabled(
+        target.token(),
+        #[inline(always)]
+        || fold_and_swing(segments, folding, target, tolerance),
+    )
+}
+
+#[inline(always)]
+fn fold_and_swing<L: Lane>(
     segments: &mut [Segment<L>],
     folding: Folding,
     target: V3<L>,
@@ -88,9 +102,22 @@ pub fn spread<L: Lane>(segments: &mut [Segment<L>], target: V3<L>, tolerance: L)
 #[inline(always)]
 pub fn pitch<L: Lane>(segments: &mut [Segment<L>], amount: L) {
     let pitches = amount.abs().above(0.0);
-    if segments.len() < 3 || !pitches.any() {
-        return;
+    if segments.len() >= 3 && pitches.any() {
+        shift_fold(segments, amount, pitches);
     }
+}
+
+#[inline(never)]
+fn shift_fold<L: Lane>(segments: &mut [Segment<L>], amount: L, pitches: L::Mask) {
+    L::enabled(
+        amount.token(),
+        #[inline(always)]
+        || shift_and_restore(segments, amount, pitches),
+    );
+}
+
+#[inline(always)]
+fn shift_and_restore<L: Lane>(segments: &mut [Segment<L>], amount: L, pitches: L::Mask) {
     let end = end_of(segments);
     let distance = end.length();
     measure_bends(segments);

@@ -14,5 +14,7 @@ mod two_bone;
 pub use fold::{Folding, bow, fold, pitch, spread, twist};
 pub use segment::{Segment, end_of, turn_all};
 pub use soft::{soften, stretch_factor, unsoften};
+pub(crate) use swivel::{NEAREST_POLE, POLE_FADE, loose_swivel};
 pub use swivel::{front_of, swivel};
+pub(crate) use two_bone::loose_two_bone;
 pub use two_bone::{HINGE_ZONE, TwoBoneTurns, two_bone};

@@ -1,11 +1,15 @@
 use glam::Vec3;
 
+use super::rigid::MOST_SEGMENTS;
 use super::{Limb, steps};
+use crate::crowd::{Batch, MemberMut, Outcomes};
+use crate::ik::batch::{self, GoalRows, LaneSolver};
+use crate::ik::lanes::{Goals, Report};
 use crate::ik::{Goal, Outcome, Status};
+use crate::wide::{Alone, Lane, LocalsMut, Mask, Part, Row};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
-/// Its working memory is on the stack, in one of two sizes.
-const USUAL_JOINTS: usize = 5;
+/// Its working memory is on the stack.
 const MOST_JOINTS: usize = 33;
 
 /// Brings a leg of three or more segments to a goal by folding all its joints together, as a dog's
@@ -117,23 +121,108 @@ impl Fold {
         goal: Goal,
         shape: FoldShape,
     ) -> Outcome {
-        if !Vec3::new(shape.pitch, shape.bow, shape.twist).is_finite() {
-            return Status::InvalidGoal.into();
+        let shape = [shape.pitch, shape.bow, shape.twist];
+        let fits = pose.bone_count() >= self.skeleton().bone_count();
+        let report = fits.then(|| self.solve_usual(&mut Alone(&mut *pose), &goal.into(), shape));
+        let outcome = report.flatten().and_then(|report| report.outcome(Shaped::HELD));
+        outcome.unwrap_or_else(|| self.solve_general(pose, goal, shape))
+    }
+
+    /// [`solve`](Self::solve) for each character of a batch.
+    #[inline]
+    pub fn solve_batch(
+        &self,
+        batch: &mut Batch,
+        goals: impl IntoIterator<Item = Goal>,
+    ) -> Outcomes {
+        self.solve_batch_shaped(batch, goals.into_iter().map(|goal| (goal, FoldShape::default())))
+    }
+
+    /// [`solve_shaped`](Self::solve_shaped) for each character of a batch.
+    #[inline]
+    pub fn solve_batch_shaped(
+        &self,
+        batch: &mut Batch,
+        goals: impl IntoIterator<Item = (Goal, FoldShape)>,
+    ) -> Outcomes {
+        let (mut rows, mut shapes) = (GoalRows::default(), [Row::default(); 3]);
+        for (lane, (goal, shape)) in (0..batch.len()).zip(goals) {
+            rows.set(lane, goal);
+            Row::set(&mut shapes, lane, [shape.pitch, shape.bow, shape.twist]);
         }
-        let space = (shape != FoldShape::default()).then(|| self.0.mount.space(pose)).flatten();
-        let handedness = space.map_or(1.0, |space| space.handedness);
-        let shape =
-            [shape.pitch.clamp(-1.0, 1.0), shape.bow * handedness, shape.twist * handedness];
-        let shaped = |segments: &mut [_], ask| steps::fold(segments, ask, shape);
-        let plain = |segments: &mut [_], ask| steps::fold(segments, ask, [0.0; 3]);
-        if self.joints().len() <= USUAL_JOINTS {
-            self.0.solve::<USUAL_JOINTS>(pose, goal, shaped, plain)
-        } else {
-            self.0.solve::<MOST_JOINTS>(pose, goal, shaped, plain)
-        }
+        self.solve_rows(batch, &rows, &shapes)
+    }
+
+    #[inline(never)]
+    pub(crate) fn solve_rows(
+        &self,
+        batch: &mut Batch,
+        goals: &GoalRows,
+        shapes: &[Row; 3],
+    ) -> Outcomes {
+        batch::solve(&Shaped { fold: self, shapes }, batch, goals)
     }
 
     pub(crate) fn skeleton(&self) -> &Skeleton {
         &self.0.mount.skeleton
+    }
+
+    #[inline(always)]
+    fn solve_usual<L: Lane>(
+        &self,
+        poses: &mut impl LocalsMut<L>,
+        goals: &Goals<L>,
+        [pitch, bow, twist]: [L; 3],
+    ) -> Option<Report<L>> {
+        // A shape that is not finite makes the goal so too.
+        let goals = Goals { twist: goals.twist + (pitch + bow + twist) * 0.0, ..*goals };
+        if self.joints().len() > MOST_SEGMENTS + 1 || !goals.weight.above(0.0).any() {
+            return None;
+        }
+        Some(self.0.solve_fold(poses, &goals, [pitch.at_least(-1.0).at_most(1.0), bow, twist]))
+    }
+
+    fn solve_general(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        goal: Goal,
+        shape: [f32; 3],
+    ) -> Outcome {
+        if !Vec3::from(shape).is_finite() {
+            return Status::InvalidGoal.into();
+        }
+        let handedness = self.0.mount.space(pose).map_or(1.0, |space| space.handedness);
+        let shape = [shape[0].clamp(-1.0, 1.0), shape[1] * handedness, shape[2] * handedness];
+        let shaped = |segments: &mut [_], ask| steps::fold(segments, ask, shape);
+        let plain = |segments: &mut [_], ask| steps::fold(segments, ask, [0.0; 3]);
+        self.0.solve_general::<MOST_JOINTS>(pose, goal, shaped, plain)
+    }
+}
+
+/// A leg with each character's pitch, bow and twist.
+struct Shaped<'a> {
+    fold: &'a Fold,
+    shapes: &'a [Row; 3],
+}
+
+impl LaneSolver for Shaped<'_> {
+    const HELD: Status = Status::Softened;
+
+    fn bone_count(&self) -> usize {
+        self.fold.skeleton().bone_count()
+    }
+
+    #[inline(always)]
+    fn solve_lanes<L: Lane>(
+        &self,
+        poses: &mut impl LocalsMut<L>,
+        goals: &Goals<L>,
+        part: Part<L>,
+    ) -> Option<Report<L>> {
+        self.fold.solve_usual(poses, goals, part.vector(self.shapes).to_array())
+    }
+
+    fn solve_alone(&self, pose: &mut MemberMut<'_>, goal: Goal, lane: usize) -> Outcome {
+        self.fold.solve_general(pose, goal, Row::get(self.shapes, lane))
     }
 }

@@ -2,7 +2,9 @@
 
 mod anatomy;
 mod fold;
-mod solve;
+mod general;
+mod measure;
+mod rigid;
 pub(crate) mod steps;
 mod two_bone;
 
@@ -10,8 +12,17 @@ pub use fold::{Fold, FoldShape};
 use glam::Vec3;
 pub use two_bone::TwoBone;
 
+use super::kernel::{soften, unsoften};
 use super::mount::{Mount, Space, path_through};
+use crate::wide::Lane;
 use crate::{Bone, Error, ModelPose, Skeleton};
+
+/// An end within this fraction of the limb's length is there already, and nothing is changed.
+const SETTLED: f32 = 1.2e-6;
+/// An end that comes within this fraction has reached its goal.
+const REACHED: f32 = 1e-5;
+/// An end bone within this many radians of the goal's rotation has it already.
+const SETTLED_TURN: f32 = 4e-6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Limb {
@@ -19,6 +30,8 @@ pub(crate) struct Limb {
     /// Every bone from the first joint to the end.
     pub(crate) path: Box<[Bone]>,
     pub(crate) joints: Box<[Bone]>,
+    /// The bones within each segment.
+    between: Box<[Box<[Bone]>]>,
     /// One for each joint between two segments.
     hinges: Box<[Hinge]>,
     softness: f32,
@@ -37,8 +50,10 @@ struct Hinge {
 impl Limb {
     /// There must be at least three joints.
     fn new(skeleton: &Skeleton, joints: &[Bone]) -> Result<Self, Error> {
+        let path = path_through(skeleton, joints, "a joint of the limb")?;
         let mut limb = Self {
-            path: path_through(skeleton, joints, "a joint of the limb")?.into(),
+            between: path[1..].split(|bone| joints.contains(bone)).map(Box::from).collect(),
+            path: path.into(),
             mount: Mount::new(skeleton, joints[0]),
             joints: joints.into(),
             hinges: vec![Hinge::default(); joints.len() - 2].into(),
@@ -122,6 +137,17 @@ impl Limb {
         Ok(Self { stretch, ..self })
     }
 
+    /// The distance to bend the limb for, when the goal is at `distance` and the input's end at
+    /// `span`. With stretch, the input's own bend counts as softened already, or else each solve of
+    /// a result would bend and lengthen it again.
+    #[inline(always)]
+    fn softened<L: Lane>(&self, distance: L, span: L, length: L) -> L {
+        let softness = length * self.softness;
+        let credit = (unsoften(span, length, softness) - span) * self.stretch;
+        soften(distance + credit, length, softness).min(distance)
+    }
+
+    #[inline]
     pub(crate) fn end(&self) -> Bone {
         self.joints[self.joints.len() - 1]
     }

@@ -1,8 +1,8 @@
 //! The order in which the limb solvers apply the kernels, for any number of lanes. Everything is in
-//! the space of the limb's parent, with the first joint at the origin.
+//! one space, with the first joint at the origin.
 
-use crate::ik::kernel::{self, Folding, Segment, turn_all};
-use crate::wide::{Lane, Q, V3};
+use crate::ik::kernel::{self, Folding, Segment, TwoBoneTurns, turn_all};
+use crate::wide::{Lane, Mask, Q, V3};
 
 /// A roll of fewer radians than this is rounding, and is not made.
 const LEAST_ROLL: f32 = 2e-5;
@@ -11,8 +11,8 @@ const LEAST_ROLL: f32 = 2e-5;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ask<L: Lane> {
     pub(crate) target: V3<L>,
-    /// With its weight.
-    pub(crate) pole: Option<(V3<L>, L)>,
+    pub(crate) pole: V3<L>,
+    pub(crate) pole_weight: L,
     pub(crate) twist: L,
     pub(crate) tolerance: L,
     pub(crate) hinge_zone: L,
@@ -20,32 +20,54 @@ pub(crate) struct Ask<L: Lane> {
 
 #[inline(always)]
 pub(crate) fn two_bone<L: Lane>(segments: &mut [Segment<L>], ask: Ask<L>) {
-    let vectors = [segments[0].vector, segments[1].vector];
-    let Ask { target, tolerance, hinge_zone, .. } = ask;
-    let turns = kernel::two_bone(vectors, segments[0].hinge, hinge_zone, target, tolerance);
+    let turns = two_bone_turns(segments, ask).normalized();
     segments[1].turn_by(turns.bend);
     turn_all(segments, turns.swing);
-    roll(segments, turns.direction, ask);
+}
+
+/// The same as loose turns, with the roll in the swing.
+#[inline(always)]
+pub(crate) fn two_bone_turns<L: Lane>(segments: &[Segment<L>], ask: Ask<L>) -> TwoBoneTurns<L> {
+    let vectors = [segments[0].vector, segments[1].vector];
+    let Ask { target, tolerance, hinge_zone, .. } = ask;
+    let mut turns =
+        kernel::loose_two_bone(vectors, segments[0].hinge, hinge_zone, target, tolerance);
+    if ask.may_roll() {
+        let (roll, rolls) = roll(turns.direction, turns.front(), ask);
+        turns.swing = Q::select(rolls, roll * turns.swing, turns.swing);
+        turns.swings = turns.swings | rolls;
+    }
+    turns
 }
 
 #[inline(always)]
 pub(crate) fn fold<L: Lane>(segments: &mut [Segment<L>], ask: Ask<L>, [pitch, bow, twist]: [L; 3]) {
     let line = kernel::fold(segments, Folding::Hinged, ask.target, ask.tolerance);
-    roll(segments, line, ask);
+    if ask.may_roll() {
+        let vectors = [segments[0].vector, segments[1].vector];
+        let front = kernel::front_of(vectors, segments[0].hinge, ask.hinge_zone, line);
+        let (roll, rolls) = roll(line, front, ask);
+        turn_all(segments, Q::select(rolls, roll.normalize(), Q::identity(line.token())));
+    }
     kernel::pitch(segments, pitch);
     kernel::bow(segments, bow);
     kernel::twist(segments, twist);
 }
 
-/// The pole and the twist make one turn, so that they cancel in a limb that has had both already.
-#[inline(always)]
-fn roll<L: Lane>(segments: &mut [Segment<L>], line: V3<L>, ask: Ask<L>) {
-    let mut turn = Q::from_axis_angle(line, ask.twist);
-    if let Some((pole, weight)) = ask.pole {
-        let vectors = [segments[0].vector, segments[1].vector];
-        let front = kernel::front_of(vectors, segments[0].hinge, ask.hinge_zone, line);
-        turn = turn * kernel::swivel(line, front, pole, weight, weight.constant(0.0));
+impl<L: Lane> Ask<L> {
+    #[inline(always)]
+    fn may_roll(&self) -> bool {
+        (self.pole_weight.above(0.0) | !self.twist.is(0.0)).any()
     }
-    let rolls = turn.vector().length().above(LEAST_ROLL * 0.5);
-    turn_all(segments, Q::select(rolls, turn, Q::identity(line.token())));
+}
+
+/// The pole and the twist make one loose turn, so that they cancel in a limb that has had both
+/// already. The mask says where it is to be made.
+#[inline(always)]
+fn roll<L: Lane>(line: V3<L>, front: V3<L>, ask: Ask<L>) -> (Q<L>, L::Mask) {
+    let mut turn = kernel::loose_swivel(line, front, ask.pole, ask.pole_weight.at_least(0.0));
+    if !ask.twist.is(0.0).all() {
+        turn = Q::from_axis_angle(line, ask.twist) * turn;
+    }
+    (turn, turn.exceeds(ask.twist.constant(LEAST_ROLL)))
 }

@@ -1,7 +1,11 @@
 use glam::Vec3;
 
 use super::{Limb, steps};
-use crate::ik::{Goal, Outcome};
+use crate::crowd::{Batch, MemberMut, Outcomes};
+use crate::ik::batch::{self, GoalRows, LaneSolver};
+use crate::ik::lanes::{Goals, Report};
+use crate::ik::{Goal, Outcome, Status};
+use crate::wide::{Alone, Lane, LocalsMut, Part};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Brings an arm or a leg to a goal in one step.
@@ -68,11 +72,59 @@ impl TwoBone {
     }
 
     /// Brings the end to the goal, or as near as it can get.
+    #[inline]
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
-        self.0.solve::<3>(pose, goal, steps::two_bone, steps::two_bone)
+        let goal = Goals::from(goal);
+        if pose.bone_count() >= self.skeleton().bone_count() {
+            let report = self.0.solve_two_bone(&mut Alone(&mut *pose), &goal);
+            if let Some(outcome) = report.outcome(Self::HELD) {
+                return outcome;
+            }
+        }
+        self.0.solve_general::<3>(pose, goal.into(), steps::two_bone, steps::two_bone)
     }
 
+    /// [`solve`](Self::solve) for each character of a batch.
+    #[inline]
+    pub fn solve_batch(
+        &self,
+        batch: &mut Batch,
+        goals: impl IntoIterator<Item = Goal>,
+    ) -> Outcomes {
+        let mut rows = GoalRows::default();
+        rows.fill(batch, goals);
+        self.solve_rows(batch, &rows)
+    }
+
+    #[inline(never)]
+    pub(crate) fn solve_rows(&self, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
+        batch::solve(self, batch, goals)
+    }
+
+    #[inline]
     pub(crate) fn skeleton(&self) -> &Skeleton {
         &self.0.mount.skeleton
+    }
+}
+
+impl LaneSolver for TwoBone {
+    const HELD: Status = Status::Softened;
+
+    fn bone_count(&self) -> usize {
+        self.skeleton().bone_count()
+    }
+
+    #[inline(always)]
+    fn solve_lanes<L: Lane>(
+        &self,
+        poses: &mut impl LocalsMut<L>,
+        goals: &Goals<L>,
+        _: Part<L>,
+    ) -> Option<Report<L>> {
+        Some(self.0.solve_two_bone(poses, goals))
+    }
+
+    fn solve_alone(&self, pose: &mut MemberMut<'_>, goal: Goal, _: usize) -> Outcome {
+        self.0.solve_general::<3>(pose, goal, steps::two_bone, steps::two_bone)
     }
 }

@@ -1,21 +1,16 @@
-//! From a pose to the kernels' segments, and back. `N` is the most joints that the limb may have.
+//! Any limb at all, mirrored or unevenly scaled, for one character: from a pose to the kernels'
+//! segments in the space of the limb's parent, and back. `N` is the most joints that it may have.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
-use super::Limb;
 use super::steps::Ask;
-use crate::ik::kernel::{Segment, end_of, soften, stretch_factor, unsoften};
+use super::{Limb, REACHED, SETTLED, SETTLED_TURN};
+use crate::ik::kernel::{Segment, end_of, stretch_factor};
 use crate::ik::mount::{Space, weighted};
 use crate::ik::{Goal, Outcome, Status};
 use crate::model::rotation_of;
 use crate::{PoseRead, PoseWrite};
 
-/// An end within this fraction of the limb's length is there already, and nothing is changed.
-const SETTLED: f32 = 1.2e-6;
-/// An end that comes within this fraction has reached its goal.
-const REACHED: f32 = 1e-5;
-/// An end bone within this many radians of the goal's rotation has it already.
-const SETTLED_TURN: f32 = 4e-6;
 /// Uneven scale inside a limb makes its segments change as they turn, so it takes several passes.
 const UNEVEN_PASSES: usize = 32;
 
@@ -32,8 +27,9 @@ struct Measured<const N: usize> {
 
 impl Limb {
     /// `shape` poses the segments. `refine` does so again, with nothing that would apply twice.
-    #[inline]
-    pub(super) fn solve<const N: usize>(
+    #[cold]
+    #[inline(never)]
+    pub(super) fn solve_general<const N: usize>(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
         goal: Goal,
@@ -72,7 +68,8 @@ impl Limb {
         let settled = arrived || end.distance(target) <= SETTLED * length;
         let ask = Ask {
             target: if settled { end } else { target }.into(),
-            pole: goal.pole.map(|pole| ((space.point(pole) - origin).into(), goal.pole_weight)),
+            pole: (space.point(goal.pole.unwrap_or(Vec3::ZERO)) - origin).into(),
+            pole_weight: if goal.pole.is_some() { goal.pole_weight } else { 0.0 },
             twist: goal.twist * space.handedness,
             tolerance: 0.25 * SETTLED * length,
             hinge_zone: self.hinges[0].zone,
@@ -84,9 +81,15 @@ impl Limb {
         shape(&mut limb.segments[..count], ask);
         self.write_turns(pose, &limb)?;
         if limb.uneven {
-            self.converge(pose, &space, &mut limb, Ask { pole: None, twist: 0.0, ..ask }, refine);
+            self.converge(
+                pose,
+                &space,
+                &mut limb,
+                Ask { pole_weight: 0.0, twist: 0.0, ..ask },
+                refine,
+            );
         }
-        if let Some(rotation) = goal.rotation {
+        if let Some(rotation) = goal.rotation.filter(|_| goal.rotation_weight > 0.0) {
             self.orient_end(pose, &space, rotation, goal.rotation_weight);
         }
         let spanned = softened.min(limb.length);
@@ -103,16 +106,6 @@ impl Limb {
             Status::OutOfReach
         };
         Some(Outcome::new(status, space.outward.transform_vector3(end - wanted).length()))
-    }
-
-    /// The distance to bend the limb for, when the goal is at `distance` and the input's end at
-    /// `span`. With stretch, the input's own bend counts as softened already, or else each solve of
-    /// a result would bend and lengthen it again.
-    #[inline]
-    fn softened(&self, distance: f32, span: f32, length: f32) -> f32 {
-        let softness = self.softness * length;
-        let credit = (unsoften(span, length, softness) - span) * self.stretch;
-        soften(distance + credit, length, softness).min(distance)
     }
 
     #[inline]
@@ -218,7 +211,7 @@ impl Limb {
         let axes = Mat3A::from_quat(rotation) * Mat3A::from_diagonal(local.scale.signum());
         let solved = rotation_of(parent.inward * axes);
         let turn = local.rotation.conjugate() * solved;
-        if weight > 0.0 && turn.xyz().length() * 2.0 > SETTLED_TURN {
+        if turn.xyz().length() * 2.0 > SETTLED_TURN {
             let solved = if turn.w < 0.0 { -solved } else { solved };
             pose.set_rotation(self.end(), weighted(local.rotation, solved, weight));
         }
