@@ -4,18 +4,16 @@
 //! `cargo run -p flexor-io --example stairs -- stairs.glb`
 
 mod level;
+mod parts;
 mod walk;
 
-use std::error::Error;
-
 use flexor::graph::{GoalInputs, Graph, GraphBuilder, GroundingInputs, Playback};
-use flexor::ik::{Aim, AimAxes, Grounding, Hit, Leg, TwoBone};
-use flexor::{Bone, Clip, Curve, Interpolation, Pose, Skeleton, Track, TurnLimit, Vec3};
+use flexor::ik::{Aim, AimAxes, Grounding, Hit, Leg};
+use flexor::{Skeleton, TurnLimit, Vec3};
 use flexor_io::Asset;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::parts::{FRAME_RATE, Result, bone, bones, leg_solver, record};
 
-const FRAME_RATE: f32 = 30.0;
 const FRAMES: usize = 150;
 
 fn main() -> Result<()> {
@@ -78,32 +76,4 @@ fn build_graph(skeleton: &Skeleton) -> Result<Graph> {
     let pose = builder.aim("gaze", pose, gaze, GoalInputs::at(target).with_pole([0.0, 100.0, 0.0]));
     let pose = builder.turn_limit("calm", pose, calm, 1.0);
     Ok(builder.build(pose)?)
-}
-
-fn bone(skeleton: &Skeleton, name: &str) -> Result<Bone> {
-    Ok(skeleton.find(name).ok_or_else(|| format!("there is no bone `{name}`"))?)
-}
-
-fn bones(skeleton: &Skeleton, [a, b, c]: [impl AsRef<str>; 3]) -> Result<[Bone; 3]> {
-    Ok([bone(skeleton, a.as_ref())?, bone(skeleton, b.as_ref())?, bone(skeleton, c.as_ref())?])
-}
-
-fn leg_solver(skeleton: &Skeleton, side: &str) -> Result<TwoBone> {
-    let names = ["Thigh", "Shin", "Foot"].map(|stem| format!("{stem}.{side}"));
-    Ok(TwoBone::new(skeleton, bones(skeleton, names)?)?)
-}
-
-/// A clip with one key for each pose.
-fn record(name: &str, poses: &[Pose]) -> Result<Clip> {
-    let times: Vec<f32> = (0..poses.len()).map(|frame| frame as f32 / FRAME_RATE).collect();
-    let track = |bone: Bone| -> Result<Track> {
-        let (translations, rotations) =
-            poses.iter().map(|pose| (pose[bone].translation, pose[bone].rotation)).unzip();
-        let mut track = Track::new(bone);
-        track.translation = Some(Curve::new(Interpolation::Linear, &times[..], translations)?);
-        track.rotation = Some(Curve::new(Interpolation::Linear, &times[..], rotations)?);
-        Ok(track)
-    };
-    let tracks = (0..poses[0].len()).map(Bone::new).map(track).collect::<Result<_>>()?;
-    Ok(Clip::new(name, tracks).with_frame_rate(FRAME_RATE))
 }

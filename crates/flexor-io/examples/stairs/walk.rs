@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use flexor::ik::{Goal, TwoBone};
 use flexor::{Clip, ModelPose, Quat, Skeleton, Vec3};
 
-use crate::{FRAME_RATE, Result, bone, bones, leg_solver, record};
+use crate::parts::{FRAME_RATE, Result, bone, bones, leg_solver, record};
 
 /// Metres from one footprint to the next.
 pub(crate) const STEP: f32 = 0.42;
