@@ -1,0 +1,82 @@
+//! Baking, exporting and saving.
+
+use flexor_document::Baked;
+
+use super::{Document, file_fault, invalid, lines, on_workers};
+use crate::boundary::{Bool, New, Result, Seconds, Text, Vec3, Write, nonzero};
+use crate::clip::Clip;
+
+growable! {
+    /// How a shot becomes a clip. A saved shot holds these too.
+    struct BakeSettings as "bake_settings" {
+        /// How densely to sample, or 0 for the rate that numbers the frames. It never retimes.
+        fps: f32 = 0.0,
+        /// Whether `seconds` is given. Otherwise it runs to the last key or the base clip's end.
+        has_seconds: Bool = Bool::FALSE,
+        /// The clip's length.
+        seconds: Seconds = Seconds(0.0),
+        /// Whether the character's spring bones are simulated into the clip.
+        springs: Bool = Bool::FALSE,
+        /// A force on them, in the scene.
+        wind: Vec3 = Vec3::ZERO,
+        /// Whether the body is handed to physics.
+        ragdoll: Bool = Bool::FALSE,
+        /// The time at which it is.
+        ragdoll_from: Seconds = Seconds(0.0),
+        /// Whether an export gets the ragdoll as OMI physics, if the file has none of its own.
+        write_ragdoll: Bool = Bool::FALSE,
+        /// The clip's name, or NULL for "flexor".
+        name: Text = Text::NONE,
+    }
+}
+
+impl Document {
+    fn bake(&self) -> Result<Baked> {
+        on_workers(|| self.inner.bake())?.map_err(invalid)
+    }
+}
+
+export!(
+    /// Replaces all the settings of the bake.
+    fn flexor_document_set_bake_settings(
+        document: Write<Document>,
+        settings: BakeSettings,
+    ) -> Result {
+        let mut built = flexor_document::BakeSettings::default();
+        if let Some(name) = settings.name.optional(&"settings.name")? {
+            name.clone_into(&mut built.name);
+        }
+        built.fps = (settings.fps != 0.0).then_some(settings.fps);
+        built.seconds = settings.has_seconds.then_some(settings.seconds.0);
+        built.springs = settings.springs.get();
+        built.wind = nonzero(settings.wind).map(Into::into);
+        built.ragdoll_from = settings.ragdoll.then_some(settings.ragdoll_from.0);
+        built.write_ragdoll = settings.write_ragdoll.get();
+        document.change_quietly(|document| document.set_bake_settings(built))
+    }
+
+    /// Evaluates every frame into a clip.
+    fn flexor_document_bake(document: Write<Document>, clip: New<Clip>) -> Result {
+        let baked = document.bake()?;
+        document.warnings = lines(&baked.warnings);
+        clip.set(Clip::new(&document.mirror.skeleton, baked.clip))
+    }
+
+    /// Bakes, and writes the character with that clip as its last: as text if the path ends in
+    /// ".gltf", and otherwise as GLB. If it fails, an existing file is left as it was.
+    fn flexor_document_export(document: Write<Document>, path: &str) -> Result {
+        let baked = document.bake()?;
+        let inner = &document.inner;
+        on_workers(|| inner.export(&baked, path))?.map_err(file_fault)?;
+        document.warnings = lines(baked.warnings.iter().chain(&document.inner.export_warnings()));
+        Ok(())
+    }
+
+    /// Writes the shot, which opens again to the same rig, keys and bake. It names the character's
+    /// file, and does not copy it.
+    fn flexor_document_save(document: Write<Document>, path: &str) -> Result {
+        let inner = &mut document.inner;
+        on_workers(|| inner.save(path))?.map_err(file_fault)?;
+        document.change_quietly(|_| Ok(()))
+    }
+);

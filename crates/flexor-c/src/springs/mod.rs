@@ -1,0 +1,5 @@
+//! Spring bones.
+
+pub(crate) mod description;
+pub(crate) mod set;
+pub(crate) mod state;
