@@ -50,13 +50,18 @@ impl Document {
         self.lock().warnings().to_vec()
     }
 
+    fn copy(&self) -> Self {
+        Self(self.lock().clone().into())
+    }
+
     fn rig(&self) -> (Rig, Vec<String>) {
         let document = self.lock();
-        (Rig(document.rig().clone()), document.rig_notes().to_vec())
+        let has_skin = !document.character().meshes.is_empty();
+        (Rig(document.rig().clone(), has_skin), document.rig_notes().to_vec())
     }
 
     fn set_rig(&self, py: Python<'_>, rig: &Rig) -> PyResult<Vec<String>> {
-        self.change(py, |document| document.set_rig(rig.0.description()))
+        self.change(py, |document| document.set_rig(&rig.whole()))
     }
 
     fn clips(&self) -> Vec<Clip> {

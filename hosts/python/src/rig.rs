@@ -15,8 +15,9 @@ use crate::skeleton::Skeleton;
 
 type Shape = (Vec<Triple>, Vec<(u32, u32, u32)>);
 
+/// A rig, and whether its soles were measured from a skin.
 #[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Rig(pub(crate) flexor_rig::Rig);
+pub(crate) struct Rig(pub(crate) flexor_rig::Rig, pub(crate) bool);
 
 #[pymethods]
 impl Rig {
@@ -46,19 +47,16 @@ impl Rig {
             }
             found.notes.push(format!("left out of the rig that was found: {error}"));
         };
-        // The rig is the one that its text would give.
-        let measured =
-            if meshes.is_empty() { found.description } else { rig.measured_description() };
-        Ok((Self::described(&skeleton.0, &measured)?, found.notes))
+        Ok((Self::described(&skeleton.0, &Self(rig, !meshes.is_empty()).whole())?, found.notes))
     }
 
     fn corrected(&self, corrections: &str, is_json: bool) -> PyResult<Self> {
-        Self::build(self.0.skeleton(), self.0.description(), corrections, is_json)
+        Self::build(self.0.skeleton(), &self.whole(), corrections, is_json)
     }
 
     fn with_shape(&self, handle: &str, shape: Option<&str>) -> PyResult<Self> {
         let (component, handle) = self.0.find_handle(handle).map_err(invalid)?;
-        let mut description = self.0.description().clone();
+        let mut description = self.whole();
         let Some(fields) = description.components.get_mut(component.name()) else {
             return Err(invalid(format!("{:?} is not a described component", component.name())));
         };
@@ -74,11 +72,11 @@ impl Rig {
     }
 
     fn text(&self) -> PyResult<String> {
-        RigFile::text_of(self.0.description()).map_err(failed)
+        RigFile::text_of(&self.whole()).map_err(failed)
     }
 
     fn description(&self) -> PyResult<String> {
-        to_json(self.0.description())
+        to_json(&self.whole())
     }
 
     fn skeleton(&self) -> Skeleton {
@@ -123,9 +121,14 @@ impl Rig {
 }
 
 impl Rig {
+    /// A description that builds the same rig on the skeleton alone.
+    pub(crate) fn whole(&self) -> RigDescription {
+        if self.1 { self.0.measured_description() } else { self.0.description().clone() }
+    }
+
     fn described(skeleton: &flexor::Skeleton, description: &RigDescription) -> PyResult<Self> {
         let character = Character::new(skeleton.clone());
-        flexor_rig::Rig::new(&character, description).map(Self).map_err(invalid)
+        flexor_rig::Rig::new(&character, description).map(|rig| Self(rig, false)).map_err(invalid)
     }
 
     fn build(
@@ -139,7 +142,8 @@ impl Rig {
             if is_json { RigFile::text_of(&from_json(given)?) } else { Ok(given.to_owned()) };
         let file = text.and_then(|text| RigFile::parse("rig", &text));
         let rig = file.and_then(|file| file.build(&Character::new(skeleton.clone()), under));
-        rig.map(Self).map_err(|error| if is_json { invalid(error.cause()) } else { failed(error) })
+        rig.map(|rig| Self(rig, false))
+            .map_err(|error| if is_json { invalid(error.cause()) } else { failed(error) })
     }
 }
 

@@ -67,7 +67,8 @@ def test_each_edit_does_what_a_script_does(mannequin, tmp_path):
 def test_edits_are_all_or_none_and_one_undo_step(mannequin):
     with pytest.raises(ValueError, match=r'did you mean "arm\.L\.wrist"'):
         mannequin.apply(Edit("hips", move_by=(0, -0.1, 0)), Edit("arm.L.wirst", move_to=TARGET))
-    assert not mannequin.undo()
+    reach(mannequin.copy())
+    assert mannequin.apply() == [] and not mannequin.undo()
     reach(mannequin)
     assert mannequin.undo() and mannequin.keys("arm.L") == []
     assert mannequin.redo() and mannequin.last_frame == 20

@@ -1,5 +1,6 @@
 import copy
 import math
+import pickle
 from dataclasses import replace
 
 import numpy
@@ -71,6 +72,24 @@ def test_a_sole_is_measured_once_and_kept_in_the_text(skeleton):
     assert_close(posed.pivot("leg.L", "toe"), toe)
     with pytest.raises(ValueError, match=r"bones\[0\]\[0\]"):
         Rig.find(skeleton, meshes=[replace(boot, bones=bones + 999)])
+
+
+def test_a_files_rig_keeps_its_soles_through_a_pickle(rig):
+    again = pickle.loads(pickle.dumps(rig))
+    assert again.skeleton.rest == rig.skeleton.rest
+    heels = [Channels(one).evaluate().pivot("leg.R", "heel") for one in (rig, again)]
+    assert_close(*heels, 1e-6)
+
+
+def test_a_wrong_type_is_a_type_error(rig, mannequin):
+    for call in (
+        lambda: Skeleton("a", [None], [(0, 0, 0)]),
+        lambda: Channels("rig"),
+        lambda: Channels(rig).evaluate(numpy.asarray(rig.skeleton.rest)),
+        lambda: mannequin.apply([Edit("hips", key=True)]),
+    ):
+        with pytest.raises(TypeError):
+            call()
 
 
 def test_descriptions_are_checked(rig, skeleton):

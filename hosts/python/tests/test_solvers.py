@@ -36,12 +36,18 @@ def test_a_fold_changes_shape_without_moving_its_foot(dog):
 
 
 def test_an_aim_stops_at_its_cone():
-    aim = ik.Aim(LINKS, {"a": 1, "b": 1}, cone=30)
+    aim = ik.Aim(LINKS, "b", cone=30)
     solved = aim.solve(LINKS.rest, [(1, 1, 5), (5, 1, 0)])
     assert list(solved.status) == [ik.Status.REACHED, ik.Status.LIMITED]
     assert_close(solved.miss, (0, 60), 0.01)
     gazes = [model(LINKS, pose, "b")[:3, 2] for pose in solved.poses]
     assert_close(gazes, [numpy.array([1, 0, 5]) / 26**0.5, (0.5, 0, 0.75**0.5)], 1e-4)
+
+
+def test_bones_share_an_aim():
+    pose = ik.Aim(LINKS, {"a": 1, "b": 2}).solve(LINKS.rest, (1e4, 0, 0)).poses
+    turns = [degrees_between(model(LINKS, pose, bone)[:3, 2], (0, 0, 1)) for bone in "ab"]
+    assert_close(turns, (30, 90), 0.01)
 
 
 @pytest.mark.parametrize("method", ["damped", "fabrik", "ccd"])

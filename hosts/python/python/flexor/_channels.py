@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from . import _native
-from ._edit import Edit, EditWarning
+from ._edit import Edit, EditWarning, edit_json
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Pose
-from ._types import Pivot, Quaternion, Vector, wrap
+from ._types import Pivot, Quaternion, Vector, unwrap, wrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class Channels:
     def __init__(self, rig: Rig) -> None:
         """The channels that leave the base pose as it is."""
         self._rig = rig
-        self._native = _native.Channels(rig._native)
+        self._native = _native.Channels(unwrap(rig))
 
     @property
     def rig(self) -> Rig:
@@ -85,11 +85,11 @@ class Channels:
 
     def evaluate(self, base: Pose | None = None) -> Posed:
         """The pose that these channels make of a base pose, or of the rest pose."""
-        return wrap(Posed, self._native.evaluate(None if base is None else base._native, None))
+        return wrap(Posed, self._native.evaluate(None if base is None else unwrap(base), None))
 
     def apply(self, edit: Edit, base: Pose | None = None) -> list[EditWarning]:
         """Applies an edit, which may rewrite any channel, space or hold of any component."""
-        raised = self._native.apply(edit._json(), None if base is None else base._native, None)
+        raised = self._native.apply(edit_json(edit), None if base is None else unwrap(base), None)
         return [EditWarning(**warning) for warning in raised]
 
     def copy(self) -> Channels:
@@ -97,4 +97,7 @@ class Channels:
         return wrap(Channels, self._native.copy(), _rig=self._rig)
 
     def __copy__(self) -> Channels:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Channels:
         return self.copy()

@@ -11,7 +11,7 @@ from ._draw import Dot, Fill, Label, Line, Primitive
 from ._edit import Edit
 from ._posed import Posed
 from ._rig import Rig
-from ._types import MatrixLike, Vector, VectorLike, wrap
+from ._types import MatrixLike, Vector, VectorLike, unwrap, wrap
 
 _PRIMITIVES = (Line, Fill, Dot, Label)
 
@@ -89,7 +89,7 @@ class Controls:
         pull: bool = False,
     ) -> None:
         """Controls with nothing selected. The keywords are attributes too."""
-        self._native = _native.Controls(rig._native)
+        self._native = _native.Controls(unwrap(rig))
         self.tool, self.orientation, self.mirror, self.pull = tool, orientation, mirror, pull
         self._current()
 
@@ -104,7 +104,7 @@ class Controls:
 
     def hover(self, posed: Posed, camera: Camera, pointer: VectorLike | None) -> Pick | None:
         """Highlights what is under the pointer, and gives it. Pass `None` when it has left."""
-        pick = self._current().hover(posed._native, camera._native, pointer)
+        pick = self._current().hover(unwrap(posed), unwrap(camera), pointer)
         return None if pick is None else Pick(**pick)
 
     def press(self, posed: Posed, camera: Camera, pointer: VectorLike) -> Pick | None:
@@ -112,7 +112,7 @@ class Controls:
 
         With the move tool a handle is grabbed too, to move in the view plane.
         """
-        pick = self._current().press(posed._native, camera._native, pointer)
+        pick = self._current().press(unwrap(posed), unwrap(camera), pointer)
         return None if pick is None else Pick(**pick)
 
     def drag(self, pointer: VectorLike, *, frame: int = 0) -> Edit | None:
@@ -134,7 +134,7 @@ class Controls:
         self, posed: Posed, camera: Camera, part: Literal["x", "y", "z", "view"]
     ) -> tuple[float, float] | None:
         """A pixel at which a press grabs this part of the manipulator, if there is one."""
-        return self._current().grip(posed._native, camera._native, part)
+        return self._current().grip(unwrap(posed), unwrap(camera), part)
 
     def draw(
         self,
@@ -150,7 +150,7 @@ class Controls:
         Draw them in order with no depth test. With `projected`, their points are pixels.
         """
         layers = handles, manipulator
-        drawn = self._current().draw(posed._native, camera._native, layers, projected)
+        drawn = self._current().draw(unwrap(posed), unwrap(camera), layers, projected)
         return [_PRIMITIVES[kind](**fields) for kind, fields in drawn]
 
     def _current(self) -> _native.Controls:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._channels import Channels
-from ._edit import Edit, EditWarning
+from ._edit import Edit, EditWarning, edit_json
 from ._motion import Baked, BakeSettings, Clip
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Mesh, Skeleton
-from ._types import Ease, to_json, wrap
+from ._types import Ease, to_json, unwrap, wrap
 
 if TYPE_CHECKING:
     import numpy
@@ -73,7 +73,7 @@ class Document:
         It can be baked and exported. A shot names its character's file, so to `save` one, open
         the export.
         """
-        self._native = _native.Document(skeleton._native, list(meshes))
+        self._native = _native.Document(unwrap(skeleton), list(meshes))
 
     @staticmethod
     def open(
@@ -112,7 +112,7 @@ class Document:
 
     def set_rig(self, rig: Rig) -> list[str]:
         """Takes another rig's description. Keys are kept; the result names any that were lost."""
-        return self._native.set_rig(rig._native)
+        return self._native.set_rig(unwrap(rig))
 
     @property
     def clips(self) -> list[Clip]:
@@ -127,9 +127,11 @@ class Document:
         With `source` it is that character's clip, fitted to this one, and the result says what had
         no counterpart.
         """
-        if repeat < 1:
-            raise ValueError(f"`repeat` must be 1 or more, not {repeat}")
-        return self._native.set_base(clip, repeat, None if source is None else source._native)
+        if not 1 <= repeat < 2**32:
+            raise ValueError(f"`repeat` is out of range: {repeat}; a clip plays at least once")
+        if clip is None and repeat != 1:
+            raise ValueError("`repeat` needs a clip")
+        return self._native.set_base(clip, repeat, None if source is None else unwrap(source))
 
     @property
     def fps(self) -> float:
@@ -156,7 +158,7 @@ class Document:
 
     def apply(self, *edits: Edit) -> list[EditWarning]:
         """Applies edits in order, all or none. Each keys its component at its frame."""
-        raised = self._native.apply([edit._json() for edit in edits])
+        raised = self._native.apply([edit_json(edit) for edit in edits]) if edits else []
         return [EditWarning(**warning) for warning in raised]
 
     def apply_script(self, path: str | os.PathLike[str]) -> list[str]:
@@ -211,6 +213,16 @@ class Document:
     def bake(self, settings: BakeSettings | None = None) -> Baked:
         """Evaluates every frame into a clip, with `bake_settings` or else with these."""
         return wrap(Baked, self._native.bake(None if settings is None else to_json(vars(settings))))
+
+    def copy(self) -> Document:
+        """The same character, keys and history, to be changed apart from these."""
+        return wrap(Document, self._native.copy())
+
+    def __copy__(self) -> Document:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Document:
+        return self.copy()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the shot: rig, keys and settings, with the path of the character."""

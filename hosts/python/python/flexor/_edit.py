@@ -99,22 +99,26 @@ class Edit:
         value = getattr(self, name)
         return bool(value) if name in (*_FLAGS, "mirror", "pull") else value is not None
 
-    def _json(self) -> str:
-        name = self.operation
-        value = getattr(self, name)
-        if name == "rotate_by":
-            value = {"axis": value[0], "degrees": value[1]}
-        elif name == "pin_until":
-            to = None if self.to == "world" else self.to
-            name = "pin"
-            value = {"until": value, "to": to, "pivot": self.pivot or "end", "fade": self.fade}
-        operation = name if name in _FLAGS else {name: value}
-        beside = {"mirror": bool(self.mirror), "pull": bool(self.pull), "ease": self.ease}
-        return to_json({"on": self.on, "frame": self.frame, "operation": operation, **beside})
-
     def __repr__(self) -> str:
         given = [field.name for field in fields(self)[1:] if self._has(field.name)]
         return f"Edit({self.on!r}, {', '.join(f'{n}={getattr(self, n)!r}' for n in given)})"
+
+
+def edit_json(edit: Edit) -> str:
+    """An edit as the native module reads it."""
+    if not isinstance(edit, Edit):
+        raise TypeError(f"an Edit is needed, not {type(edit).__name__}")
+    name = edit.operation
+    value = getattr(edit, name)
+    if name == "rotate_by":
+        value = {"axis": value[0], "degrees": value[1]}
+    elif name == "pin_until":
+        to = None if edit.to == "world" else edit.to
+        name = "pin"
+        value = {"until": value, "to": to, "pivot": edit.pivot or "end", "fade": edit.fade}
+    operation = name if name in _FLAGS else {name: value}
+    beside = {"mirror": bool(edit.mirror), "pull": bool(edit.pull), "ease": edit.ease}
+    return to_json({"on": edit.on, "frame": edit.frame, "operation": operation, **beside})
 
 
 def _checked(name: str, value: Any) -> object:

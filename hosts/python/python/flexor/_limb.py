@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from ._channels import Channels
 from ._component import Component
-from ._edit import Edit, EditWarning
+from ._edit import Edit, EditWarning, edit_json
 from ._posed import Posed
 from ._rig import Rig, Shape
 from ._skeleton import Pose, Skeleton
@@ -110,10 +110,11 @@ class Limb:
         space: MatrixLike | None = None,
     ) -> tuple[dict[str, float], list[EditWarning]]:
         """All the channels after an edit on the limb or one of its handles, and any warnings."""
+        text = edit_json(edit)
         if edit.pull or edit.operation in ("space", "pin_until"):
             raise ValueError("a limb alone has no body to pull and no pins; for a space, `respace`")
         channels, moved = _staged(self._rig, values, parent, space)
-        raised = channels._native.apply(edit._json(), None, moved._native)
+        raised = channels._native.apply(text, None, moved._native)
         return channels.get(self.component.name), [EditWarning(**warning) for warning in raised]
 
     def respace(
@@ -136,7 +137,7 @@ class Limb:
         if new_space is not None:
             moved = wrap(Pose, moved._native.with_matrix(len(old), new_space, "new_space"))
         edit = Edit(name, space="parent" if new_space is None else f"bone:#{len(old)}")
-        channels._native.apply(edit._json(), None, moved._native)
+        channels._native.apply(edit_json(edit), None, moved._native)
         return channels.get(name)
 
 

@@ -12,7 +12,7 @@ from . import _native
 from ._component import Channel, Component, Handle
 from ._posed import PosedHandle
 from ._skeleton import Mesh, Skeleton
-from ._types import Vector, VectorLike, to_json, wrap
+from ._types import Vector, VectorLike, to_json, unwrap, wrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class Rig:
 
         Text of a newer version is refused.
         """
-        self._native = _native.Rig(skeleton._native, *_text_or_json(description))
+        self._native = _native.Rig(unwrap(skeleton), *_text_or_json(description))
 
     @staticmethod
     def find(skeleton: Skeleton, *, up: VectorLike = (0, 1, 0), meshes: Iterable[Mesh] = ()) -> Rig:
@@ -52,7 +52,7 @@ class Rig:
         `up` is the scene's. What the meshes show goes into the description, so they are not
         needed again.
         """
-        native, notes = _native.Rig.find(skeleton._native, up, list(meshes))
+        native, notes = _native.Rig.find(unwrap(skeleton), up, list(meshes))
         return wrap(Rig, native, _notes=notes)
 
     def corrected(self, corrections: Mapping[str, Any] | str) -> Rig:
@@ -111,6 +111,9 @@ class Rig:
     def forward(self) -> Vector:
         """The way the character faces, at rest."""
         return self._native.axes()[1]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rig, (self.skeleton, self.to_text()), {"_notes": self._notes}
 
     def __repr__(self) -> str:
         return f"<flexor.Rig of {', '.join(self._native.component_names()) or 'nothing'}>"

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
-from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike, wrap
+from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike, unwrap, wrap
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -67,6 +67,9 @@ class Pose:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pose) and self._native.equals(other._native)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Pose, (self.translations, self.rotations, self.scales)
+
     def __repr__(self) -> str:
         return f"<flexor.Pose of {len(self)} bones>"
 
@@ -79,7 +82,7 @@ class Skeleton:
 
     def __init__(self, names: Iterable[str], parents: Iterable[int | None], rest: Pose) -> None:
         """A parent is an index, which may come later. A root has `None` or -1."""
-        self._native = _native.Skeleton(list(names), list(parents), rest._native)
+        self._native = _native.Skeleton(list(names), list(parents), unwrap(rest))
 
     @staticmethod
     def from_matrices(
@@ -121,7 +124,7 @@ class Skeleton:
 
     def model_matrices(self, pose: Pose | None = None) -> list[Matrix]:
         """Each bone's matrix in the scene, in a pose or at rest."""
-        return self._native.model_matrices((self.rest if pose is None else pose)._native)
+        return self._native.model_matrices(unwrap(self.rest if pose is None else pose))
 
     def inverse_rest_matrices(self) -> list[Matrix]:
         """From the scene to each bone at rest: the inverse binds of a skin bound there."""
@@ -129,6 +132,9 @@ class Skeleton:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Skeleton, (self.names, self.parents, self.rest)
 
     def __repr__(self) -> str:
         return f"<flexor.Skeleton of {len(self)} bones>"

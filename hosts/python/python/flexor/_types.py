@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, cast
 
 Vector: TypeAlias = tuple[float, float, float]
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -22,6 +22,17 @@ Pivot: TypeAlias = Literal["end", "heel", "ball", "toe"]
 IDENTITY: Matrix = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))
 
 _Wrapper = TypeVar("_Wrapper")
+_Native_co = TypeVar("_Native_co", covariant=True)
+
+
+class _Wrapping(Protocol[_Native_co]):
+    @property
+    def _native(self) -> _Native_co: ...
+
+
+def unwrap(wrapper: _Wrapping[_Native_co]) -> _Native_co:
+    """An argument's native value. Anything else passes through, for the native call to refuse."""
+    return cast("_Native_co", getattr(wrapper, "_native", wrapper))
 
 
 def wrap(kind: type[_Wrapper], native: object, **others: object) -> _Wrapper:
@@ -39,4 +50,7 @@ def to_json(value: object) -> str:
             return other.tolist()
         return dict(other) if isinstance(other, Mapping) else list(other)
 
-    return json.dumps(value, default=plain, allow_nan=False)
+    try:
+        return json.dumps(value, default=plain, allow_nan=False)
+    except ValueError:
+        raise ValueError(f"a number is not finite in {value!r:.200}") from None

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _native
 from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
-from .._types import VectorLike, wrap
+from .._types import VectorLike, unwrap, wrap
 from ._limbs import Fold, TwoBone
 from ._solver import Bone, Solution, check_degrees, solution
 
@@ -71,13 +71,13 @@ class Grounding:
         and `body_tilt` a quadruped's share of the slope. The rest are fractions of a leg's length.
         """
         check_degrees("max_tilt", max_tilt, 85)
-        solvers = [leg._native for leg in legs]
+        solvers = [unwrap(leg) for leg in legs]
         tips = [None] * len(solvers) if toes is None else list(toes)
         if len(tips) != len(solvers):
             raise ValueError(f"there are {len(solvers)} legs but {len(tips)} toes")
         found = [None if toe is None else skeleton.index(toe) for toe in tips]
         self._native = _native.Grounding(
-            skeleton._native,
+            unwrap(skeleton),
             skeleton.index(pelvis),
             list(zip(solvers, found, strict=True)),
             up,
@@ -121,6 +121,6 @@ class Grounding:
             flat(solved),
             packed((*batch, self._probes), hits),
             packed(batch, [value[..., None] for value in frames.values()]),
-            (state or GroundingState())._native,
+            unwrap(state or GroundingState()),
         )
         return solution(solved, outcomes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .. import _native
 from .._skeleton import Skeleton
-from .._types import VectorLike
+from .._types import VectorLike, unwrap
 from ._solver import Bone, check_degrees
 
 
@@ -62,5 +62,5 @@ def humanoid_limits(
     parts += [("clavicle", [bone]) for bone in clavicles] + [("spine", spine), ("neck", neck)]
     found = [(part, [skeleton.index(bone) for bone in bones]) for part, bones in parts]
     found = [(part, bones) for part, bones in found if bones]
-    limits = _native.humanoid_limits(skeleton._native, forward, up, found, backward_bend)
+    limits = _native.humanoid_limits(unwrap(skeleton), forward, up, found, backward_bend)
     return {bone: Limits(**fields) for bone, fields in limits}

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
+from .._types import unwrap
 
 Bone: TypeAlias = str | int
 # A mapping's keys are invariant, so `Mapping[Bone, ...]` would refuse a dict of names.
@@ -100,7 +101,7 @@ class Solver:
     """A native solver, and the way from arrays to it and back."""
 
     def __init__(self, skeleton: Skeleton, kind: str, **keywords: object) -> None:
-        self._native = _native.Solver(skeleton._native, kind, keywords)
+        self._native = _native.Solver(unwrap(skeleton), kind, keywords)
         self._bones = len(skeleton)
 
     def _solve(
@@ -167,5 +168,5 @@ def model_matrices(skeleton: Skeleton, poses: ArrayLike) -> Floats:
     """Each bone's matrix in model space, as (..., bones, 4, 4). `[..., :3, 3]` are the joints."""
     given = floats("poses", poses, (len(skeleton), RECORD))
     matrices = numpy.empty((*given.shape[:-1], 4, 4), numpy.float32)
-    _native.model_matrices(skeleton._native, flat(given), flat(matrices))
+    _native.model_matrices(unwrap(skeleton), flat(given), flat(matrices))
     return matrices
