@@ -23,6 +23,7 @@ def test_matrices_come_back_as_they_went_in():
     assert_close(skeleton.model_matrices(local), matrices)
     rest = skeleton.rest
     assert Pose.from_array(numpy.asarray(rest)) == rest
+    assert Pose.from_array([rest[0], rest[1]]) == rest
     assert Pose(rest.translations, rest.rotations, rest.scales) == rest
 
 

@@ -61,6 +61,15 @@ class Pose:
             raise ValueError("a pose can only be copied into an array")
         return numpy.asarray(self._native.array(), dtype=dtype)
 
+    def __getitem__(self, bone: int) -> tuple[float, ...]:
+        """One bone's ten numbers."""
+        return self._records[bone]
+
+    @cached_property
+    def _records(self) -> list[tuple[float, ...]]:
+        parts = zip(self.translations, self.rotations, self.scales, strict=True)
+        return [(*translation, *rotation, *scale) for translation, rotation, scale in parts]
+
     def __len__(self) -> int:
         return len(self._native)
 
