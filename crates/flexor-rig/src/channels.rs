@@ -16,9 +16,9 @@ use crate::{Edit, EditError, Operation, Posed, Shot, Space, Warning};
 /// evaluates and edits them with no shot at all.
 #[derive(Clone, Debug)]
 pub struct Channels {
-    rig: Rig,
+    pub(crate) rig: Rig,
     /// A component that is not here has its defaults.
-    values: BTreeMap<ComponentId, Values>,
+    pub(crate) values: BTreeMap<ComponentId, Values>,
 }
 
 impl Channels {
@@ -95,20 +95,7 @@ impl Channels {
     /// # Errors
     /// There is no such component or bone, or the hold's numbers are out of range.
     pub fn set_hold(&mut self, component: &str, hold: Option<Hold>) -> Result<(), EditError> {
-        self.change(component, |rig, _, values| {
-            let fits = |hold: Hold| {
-                hold.is_usable()
-                    && hold.to.is_none_or(|to| to.index() < rig.skeleton().bone_count())
-            };
-            if !hold.is_none_or(fits) {
-                return Err(EditError::invalid(
-                    "hold",
-                    "needs a finite place, a weight from 0 to 1 and a bone in range",
-                ));
-            }
-            values.hold = hold.filter(|hold| hold.weight > 0.0);
-            Ok(())
-        })
+        self.set_hold_at(self.rig.component_key(component)?, hold)
     }
 
     /// The pose that these channels make of a base pose.
@@ -178,7 +165,7 @@ impl Channels {
         Ok(warnings)
     }
 
-    fn of<'a>(&'a self, component: &'a Component) -> &'a Values {
+    pub(crate) fn of<'a>(&'a self, component: &'a Component) -> &'a Values {
         self.values.get(&component.id).unwrap_or(&component.defaults)
     }
 
@@ -209,7 +196,7 @@ impl Channels {
     }
 
     /// Every component's values, if they can be evaluated.
-    fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
+    pub(crate) fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
         let mut values = self.values.clone();
         for component in self.rig.components() {
             values.entry(component.id).or_insert_with(|| component.defaults.clone());

@@ -34,6 +34,7 @@ mod editing;
 mod error;
 mod evaluate;
 mod find;
+mod lookup;
 pub mod manipulate;
 mod motion;
 mod posed;
@@ -53,9 +54,11 @@ pub use edit::{Ease, Edit, Operation, Pivot, Side, Space};
 #[doc(hidden)]
 pub use error::nearest_name;
 pub use error::{EditError, RigError, Warning, WarningKind};
+pub use evaluate::Scratch;
 #[doc(hidden)]
 pub use evaluate::benchmark;
 pub use find::{FoundRig, find_rig, find_rig_with_up};
+pub use lookup::{ChannelKey, ComponentKey};
 pub use motion::{
     Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip, lock_feet,
     repeat_clip,

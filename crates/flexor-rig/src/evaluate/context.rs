@@ -13,7 +13,7 @@ use crate::scene::{Placed, is_finite};
 use crate::values::{Follow, Hold, Offsets, Values};
 
 /// How far ahead of a head its target starts, in sizes of the head component.
-const GAZE_DISTANCE: f64 = 3.0;
+pub(super) const GAZE_DISTANCE: f64 = 3.0;
 /// An offset that would move by less than this many of the component's sizes keeps its bits.
 const SAME_PLACE: f64 = 5e-7;
 

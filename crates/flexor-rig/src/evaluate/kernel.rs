@@ -30,9 +30,16 @@ impl Job for SolveLimb<'_> {
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let mut segments = Vec::with_capacity(self.limb.segment_count());
+        let (count, zero) = (self.limb.segment_count(), V3::splat(token, Vec3::ZERO));
+        let blank = Segment::new(zero, zero, L::splat(token, 0.0));
+        // A crowd may not allocate, and most limbs are too short to be worth filling a long array.
+        let segments: &mut [Segment<L>] = match count {
+            ..=4 => &mut [blank; 4],
+            5..=32 => &mut [blank; 32],
+            _ => &mut vec![blank; count],
+        };
         for numbers in self.table.blocks() {
-            solve(self.limb, &mut Block::<L> { numbers, token }, &mut segments);
+            solve(self.limb, &mut Block::<L> { numbers, token }, &mut segments[..count]);
         }
     }
 }
@@ -57,7 +64,7 @@ struct Aim<L: Lane> {
 }
 
 #[inline(always)]
-fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segment<L>>) {
+fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut [Segment<L>]) {
     let mut posing = Posing::at_base(limb, block, segments);
     if limb.blade.is_some() {
         let turn =
@@ -115,12 +122,12 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut Vec<Segm
 }
 
 #[inline(always)]
-fn setting<L: Lane>(block: &Block<'_, L>, setting: Setting) -> L {
+pub(super) fn setting<L: Lane>(block: &Block<'_, L>, setting: Setting) -> L {
     block.number(row::SETTINGS + setting as usize)
 }
 
 #[inline(always)]
-fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
+pub(super) fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
     let [x, y, z] = degrees.to_array();
     let (sx, cx) = (x * (1.0 / 720.0)).sin_cos_turns();
     let (sy, cy) = (y * (1.0 / 720.0)).sin_cos_turns();
@@ -130,7 +137,7 @@ fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
 }
 
 #[inline(always)]
-fn blend<L: Lane>(from: Q<L>, to: Q<L>, fraction: L) -> Q<L> {
+pub(super) fn blend<L: Lane>(from: Q<L>, to: Q<L>, fraction: L) -> Q<L> {
     let change = from.inverse() * to;
     let turns = change.vector().length_squared().above(TOLERANCE * TOLERANCE) & fraction.above(0.0);
     if !turns.any() {
@@ -155,7 +162,7 @@ fn pinned<L: Lane>(block: &Block<'_, L>, aim: Aim<L>) -> Aim<L> {
 
 /// Exact at both ends, however far apart they are.
 #[inline(always)]
-fn toward<L: Lane>(from: V3<L>, to: V3<L>, fraction: L) -> V3<L> {
+pub(super) fn toward<L: Lane>(from: V3<L>, to: V3<L>, fraction: L) -> V3<L> {
     V3::select(fraction.below(1.0), from.lerp(to, fraction), to)
 }
 
@@ -235,14 +242,13 @@ pub(crate) fn curl<L: Lane>(
 
 impl<'a, L: Lane> Posing<'a, L> {
     #[inline(always)]
-    fn at_base(limb: &'a Limb, block: &Block<'_, L>, segments: &'a mut Vec<Segment<L>>) -> Self {
+    fn at_base(limb: &'a Limb, block: &Block<'_, L>, segments: &'a mut [Segment<L>]) -> Self {
         let (token, count) = (block.token, limb.segment_count());
-        segments.clear();
-        for (index, joint) in limb.joints[..count].iter().enumerate() {
+        for (index, (segment, joint)) in segments.iter_mut().zip(&limb.joints).enumerate() {
             let hinge = block.rotation(row::of_joint(index, row::FRAME))
                 * V3::splat(token, joint.next_hinge);
             let vector = block.vector(row::of_joint(index, row::VECTOR));
-            segments.push(Segment::new(vector, hinge, L::splat(token, joint.next_bend)));
+            *segment = Segment::new(vector, hinge, L::splat(token, joint.next_bend));
         }
         let end_frame = block.rotation(row::of_joint(count, row::FRAME));
         Self {

@@ -1,5 +1,6 @@
 //! From a base pose and channels to a pose. It reads the channels and never writes them.
 
+mod batch;
 #[doc(hidden)]
 pub mod benchmark;
 mod context;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use flexor::{Bone, InstructionSet, Pose};
 
+pub use batch::Scratch;
 pub(crate) use context::{Base, Context, Places};
 pub(crate) use limb_base::LimbBase;
 pub(crate) use limb_pose::LimbPose;

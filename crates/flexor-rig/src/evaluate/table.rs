@@ -1,6 +1,6 @@
 //! One limb's numbers for many instants, laid out so that instants are lanes.
 
-use flexor::wide::{Lane, Q, V3};
+use flexor::wide::{Lane, MAX_WIDTH, Q, V3};
 use flexor::{Quat, Vec3};
 
 macro_rules! rows {
@@ -56,9 +56,11 @@ pub(crate) mod row {
 }
 
 /// Blocks of `width` instants, each a run of rows, so that one block's numbers lie together.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     numbers: Vec<f32>,
+    /// How many of the numbers are in blocks.
+    used: usize,
     rows: usize,
     width: usize,
 }
@@ -66,7 +68,28 @@ pub(crate) struct Table {
 impl Table {
     pub(crate) fn new(segment_count: usize, instants: usize, width: usize) -> Self {
         let rows = row::of_joint(segment_count + 1, 0);
-        Self { numbers: vec![0.0; rows * instants.next_multiple_of(width)], rows, width }
+        let used = rows * instants.next_multiple_of(width);
+        Self { numbers: vec![0.0; used], used, rows, width }
+    }
+
+    /// Makes it a table of no blocks, keeping its memory.
+    pub(crate) fn clear(&mut self, segment_count: usize, width: usize) {
+        (self.used, self.rows, self.width) = (0, row::of_joint(segment_count + 1, 0), width);
+        self.numbers.resize(self.numbers.len().max(self.rows * MAX_WIDTH), 0.0);
+    }
+
+    /// One more block, up to [`MAX_WIDTH`] instants in all. It holds whatever was last there.
+    #[inline(always)]
+    pub(crate) fn add_block<L: Lane>(&mut self, token: L::Token) -> Block<'_, L> {
+        let start = self.used;
+        self.used += self.rows * L::WIDTH;
+        Block { numbers: &mut self.numbers[start..self.used], token }
+    }
+
+    #[inline(always)]
+    pub(crate) fn block<L: Lane>(&mut self, index: usize, token: L::Token) -> Block<'_, L> {
+        let size = self.rows * L::WIDTH;
+        Block { numbers: &mut self.numbers[index * size..][..size], token }
     }
 
     /// One instant's numbers.
@@ -89,7 +112,7 @@ impl Table {
     /// The table must have been made for the width of `L`.
     #[inline(always)]
     pub(crate) fn blocks(&mut self) -> impl Iterator<Item = &mut [f32]> {
-        self.numbers.chunks_exact_mut(self.rows * self.width)
+        self.numbers[..self.used].chunks_exact_mut(self.rows * self.width)
     }
 }
 

@@ -1,4 +1,5 @@
 use flexor::glam::{DMat3, DVec3, Vec2};
+use flexor::wide::{Lane, Mask, Q, V3};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
 use super::{Figure, Limb};
@@ -47,7 +48,7 @@ impl Limb {
         let Some(foot) = self.foot.filter(|_| (degrees, bank) != (0.0, 0.0)) else {
             return Roll::NONE;
         };
-        let on_ball = if foot.ball_bone.is_some() { degrees.clamp(0.0, BALL_ROLL) } else { 0.0 };
+        let on_ball = foot.on_ball(degrees);
         let steps = [
             (foot.ball, foot.across, on_ball),
             (if degrees < 0.0 { foot.heel } else { foot.toe }, foot.across, degrees - on_ball),
@@ -64,15 +65,42 @@ impl Limb {
         roll
     }
 
+    /// The shift and the turn of [`roll_by`](Self::roll_by) in each lane, for an end that is not scaled.
+    #[inline(always)]
+    pub(crate) fn roll_in_lanes<L: Lane>(&self, degrees: L, bank: L) -> (V3<L>, Q<L>) {
+        let token = degrees.token();
+        let (mut shift, mut rolled) = (V3::splat(token, Vec3::ZERO), Q::identity(token));
+        let Some(foot) = &self.foot else { return (shift, rolled) };
+        let on_ball = foot.on_ball(degrees);
+        for ([below_zero, above_zero], axis, degrees) in [
+            ([foot.ball; 2], foot.across, on_ball),
+            ([foot.heel, foot.toe], foot.across, degrees - on_ball),
+            ([foot.inner_edge, foot.outer_edge], foot.lengthwise, bank),
+        ] {
+            let turns = !degrees.is(0.0);
+            if turns.any() {
+                let pivots = (V3::splat(token, below_zero), V3::splat(token, above_zero));
+                let pivot = V3::select(degrees.below(0.0), pivots.0, pivots.1);
+                let turn = Q::from_axis_angle(V3::splat(token, axis), degrees * 1f32.to_radians());
+                shift = V3::select(turns, pivot + turn * (shift - pivot), shift);
+                rolled = turn * rolled;
+            }
+        }
+        (shift, rolled)
+    }
+
     /// Where a pivot is in the end's own frame, in lengths of the limb.
     pub(crate) fn pivot(&self, pivot: Pivot, values: &Values) -> Vec3 {
-        let point = self.foot.map_or(Vec3::ZERO, |foot| match pivot {
+        self.unscaled_pivot(pivot) * self.end_scale(values)
+    }
+
+    pub(crate) fn unscaled_pivot(&self, pivot: Pivot) -> Vec3 {
+        self.foot.map_or(Vec3::ZERO, |foot| match pivot {
             Pivot::End => Vec3::ZERO,
             Pivot::Heel => foot.heel,
             Pivot::Ball => foot.ball,
             Pivot::Toe => foot.toe,
-        });
-        point * self.end_scale(values)
+        })
     }
 
     fn end_scale(&self, values: &Values) -> Vec3 {
@@ -92,6 +120,19 @@ pub(super) struct FootHints {
 }
 
 impl Foot {
+    /// How many degrees of a roll are about the ball.
+    #[inline(always)]
+    fn on_ball<L: Lane>(&self, roll: L) -> L {
+        roll.at_least(0.0).at_most(if self.ball_bone.is_some() { BALL_ROLL } else { 0.0 })
+    }
+
+    /// [`Roll::heel_lift`] in each lane.
+    #[inline(always)]
+    pub(crate) fn heel_lift<L: Lane>(&self, roll: L) -> Q<L> {
+        let across = V3::splat(roll.token(), self.across);
+        Q::from_axis_angle(across, self.on_ball(roll) * 1f32.to_radians())
+    }
+
     /// Measures the sole from the skin where there is one, and else from the bones.
     pub(super) fn new(
         figure: &Figure,

@@ -200,6 +200,11 @@ impl Rig {
         &self.0.figure
     }
 
+    /// Whether one is a clone of the other.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn centre(&self) -> DVec3 {
         self.0.centre
     }
