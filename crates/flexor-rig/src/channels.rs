@@ -196,7 +196,7 @@ impl Channels {
     }
 
     /// Every component's values, if they can be evaluated.
-    pub(crate) fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
+    fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
         let mut values = self.values.clone();
         for component in self.rig.components() {
             values.entry(component.id).or_insert_with(|| component.defaults.clone());

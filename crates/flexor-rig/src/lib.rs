@@ -66,5 +66,5 @@ pub use motion::{
 pub use posed::{Posed, PosedHandle};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
-pub use shot::{BakeOptions, Baked, KeyMark, Keys, PinMark, Shot};
+pub use shot::{BakeOptions, Baked, KeyMark, Keys, PinMark, Playback, Shot};
 pub use values::{Channel, Hold, Unit};

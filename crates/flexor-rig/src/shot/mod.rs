@@ -2,6 +2,7 @@
 
 mod bake;
 mod between;
+mod playback;
 mod player;
 mod recorder;
 mod stored;
@@ -14,6 +15,7 @@ use flexor::{Clip, InstructionSet, Pose, Vec3};
 use rayon::prelude::*;
 
 pub use bake::{BakeOptions, Baked};
+pub use playback::Playback;
 pub(crate) use player::Player;
 pub use stored::Keys;
 use track::{Approach, Reader, Track};

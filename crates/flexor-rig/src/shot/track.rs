@@ -137,7 +137,7 @@ impl Track {
     }
 
     /// A fade stays within the half of the way to the next key, so that every key is as it was set.
-    fn hold(&self, frame: f64) -> Option<Hold> {
+    pub(super) fn hold(&self, frame: f64) -> Option<Hold> {
         let next = self.pins.partition_point(|pin| f64::from(pin.from) <= frame);
         let faded = |pin: &Pin, past: f64, room: f64| {
             let t = 1.0 - past / f64::from(pin.fade).min(room / 2.0);
@@ -204,30 +204,47 @@ impl Playhead<'_> {
             Some(index) => index + 1,
             None => keys.partition_point(|key| f64::from(key.frame) <= frame),
         };
-        let index = next.saturating_sub(1);
-        let Some(key) = keys.get(index) else { return values.copy_from(defaults) };
-        values.copy_from(&key.values);
-        let past = frame - f64::from(key.frame);
-        if next == 0 || (past == 0.0 && approach == Approach::Arriving) {
-            values.space =
-                comes_from(&keys[..index], key.frame, defaults.space).unwrap_or(values.space);
-            values.offsets = key.arriving.map_or(values.offsets, |(_, offsets)| offsets);
-        } else if past > 0.0 && next < keys.len() && key.ease != Ease::Step {
-            if self.span != Some(index) {
-                self.prepare(index);
+        if let Some(t) = start_from_key(keys, next, defaults, frame, approach, values) {
+            if self.span != Some(next - 1) {
+                self.between.prepare(&span_from(keys, next - 1, self.seam));
+                self.span = Some(next - 1);
             }
-            self.between.advance(values, past / f64::from(keys[next].frame - key.frame));
+            self.between.advance(values, t);
         }
     }
+}
 
-    fn prepare(&mut self, index: usize) {
-        let (keys, last) = (self.keys, self.keys.len() - 1);
-        let wraps = self.seam == Some((keys[0].frame, keys[last].frame));
-        let before = index.checked_sub(1).or(wraps.then_some(last - 1));
-        let after = (index + 1 < last).then_some(index + 1).or(wraps.then_some(0));
-        let pair = |index: usize| [&keys[index], &keys[index + 1]];
-        let span = Span { before: before.map(pair), keys: pair(index), after: after.map(pair) };
-        self.between.prepare(&span);
-        self.span = Some(index);
+/// Gives `values` those of the key before `next`, which is the first key after `frame`. If they move
+/// on from there, returns how far through the span the frame is.
+#[inline]
+pub(super) fn start_from_key(
+    keys: &[Key],
+    next: usize,
+    defaults: &Values,
+    frame: f64,
+    approach: Approach,
+    values: &mut Values,
+) -> Option<f64> {
+    let index = next.saturating_sub(1);
+    values.copy_from(keys.get(index).map_or(defaults, |key| &key.values));
+    let key = keys.get(index)?;
+    let past = frame - f64::from(key.frame);
+    if next == 0 || (past == 0.0 && approach == Approach::Arriving) {
+        values.space =
+            comes_from(&keys[..index], key.frame, defaults.space).unwrap_or(values.space);
+        values.offsets = key.arriving.map_or(values.offsets, |(_, offsets)| offsets);
+        return None;
     }
+    let next = keys.get(next).filter(|_| past > 0.0 && key.ease != Ease::Step)?;
+    Some(past / f64::from(next.frame - key.frame))
+}
+
+/// The span from a key to the next.
+pub(super) fn span_from(keys: &[Key], index: usize, seam: Option<(u32, u32)>) -> Span<'_> {
+    let last = keys.len() - 1;
+    let wraps = seam == Some((keys[0].frame, keys[last].frame));
+    let before = index.checked_sub(1).or(wraps.then_some(last - 1));
+    let after = (index + 1 < last).then_some(index + 1).or(wraps.then_some(0));
+    let pair = |index: usize| [&keys[index], &keys[index + 1]];
+    Span { before: before.map(pair), keys: pair(index), after: after.map(pair) }
 }

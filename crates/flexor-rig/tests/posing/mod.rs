@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
 mod body;
+mod crowds;
 mod fixture;
 mod folds;
 mod holding;
@@ -11,4 +12,5 @@ mod layers;
 mod limbs;
 mod mirroring;
 mod refusals;
+mod throng;
 mod timing;

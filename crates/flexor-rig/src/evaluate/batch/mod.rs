@@ -13,16 +13,17 @@ mod scenes;
 mod single;
 mod turn;
 
-use flexor::crowd::Batch;
+use flexor::crowd::{Batch, MemberMut};
 use flexor::wide::{MAX_WIDTH, lanes_of};
-use flexor::{Bone, PoseWrite};
+use flexor::{Bone, InstructionSet, PoseWrite};
 use lanes::{Lanes, PlacedRows};
 use limb::Bench;
 use queue::Queue;
 use scenes::{Memory, Scenes};
 use turn::{Context, Turn};
 
-use super::order::followed;
+use super::order::{followed, order};
+use super::{Instant, Keep, evaluate};
 use crate::rig::{Component, Rig};
 use crate::{Channels, EditError};
 
@@ -137,12 +138,9 @@ impl Rig {
         for lane in lanes_of(scratch.parts.evaluate(self, batch, characters, own)) {
             scratch.evaluated_alone += 1;
             scratch.parts.memory.restore(batch, lane);
-            let Some((channels, base)) = characters[lane].zip(batch.pose(lane)) else { continue };
-            let posed = channels.evaluate(&base.to_pose()).map(|posed| posed.pose().clone());
-            if let (Ok(posed), Some(mut pose)) = (&posed, batch.pose_mut(lane)) {
-                pose.copy_pose(posed);
+            if let Some((channels, mut pose)) = characters[lane].zip(batch.pose_mut(lane)) {
+                result = result.and(evaluate_alone(channels, &mut pose));
             }
-            result = result.and(posed.map(drop));
         }
         result
     }
@@ -212,6 +210,20 @@ impl Parts {
             }
         }
     }
+}
+
+fn evaluate_alone(channels: &Channels, pose: &mut MemberMut<'_>) -> Result<(), EditError> {
+    let (rig, mut values) = (&channels.rig, channels.values.clone());
+    for component in rig.components().iter().filter(|component| component.acts_unkeyed()) {
+        values.entry(component.id).or_insert_with(|| component.defaults.clone());
+    }
+    let order = order(rig, &values, values.keys().copied())?;
+    let mut base = rig.skeleton().rest_pose();
+    base.copy_pose(pose);
+    let mut instants = [Instant::new(rig, base, values, order)];
+    evaluate(rig, &mut instants, InstructionSet::ONE_LANE, Keep::PoseOnly);
+    pose.copy_pose(instants[0].pose());
+    Ok(())
 }
 
 fn turn_of<'a>(

@@ -1,0 +1,147 @@
+//! How many fully rigged characters fit in a frame. Each samples a clip that turns every bone, samples
+//! a shot at a frame of its own, runs the whole rig, and makes its model matrices. The shot keys the
+//! hips, the spine, the head and all four limbs.
+
+use std::time::Duration;
+
+use flexor::crowd::{Batch, Crowd};
+use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, Skeleton, Track, Vec3};
+use flexor_rig::{
+    Channels, Character, Edit, Kind, Operation, Playback, Rig, Scratch, Shot, find_rig,
+};
+use harness::{Bench, Random, Result, nanoseconds, time, worst};
+
+/// Of the clip and of the shot, at 30 a second.
+const FRAMES: u32 = 60;
+const FRAME_AT_60_HZ: f64 = 1e9 / 60.0;
+
+struct Walker {
+    frame: f32,
+    channels: Channels,
+    model: ModelPose,
+}
+
+fn clip(skeleton: &Skeleton, random: &mut Random) -> Result<Clip> {
+    let times: Vec<f32> = (0..=FRAMES).map(|frame| frame as f32 / 30.0).collect();
+    let track = |bone: Bone| {
+        let (rest, axis) = (skeleton.rest()[bone.index()].rotation, random.direction() * 0.15);
+        let phase = random.between(0.0, 6.0);
+        let turn =
+            |time: &f32| rest * flexor::Quat::from_scaled_axis(axis * (6.0 * time + phase).sin());
+        let mut track = Track::new(bone);
+        let turns = times.iter().map(turn).collect();
+        track.rotation = Some(Curve::new(Interpolation::Linear, times.clone(), turns)?);
+        Ok(track)
+    };
+    Ok(Clip::new("sway", skeleton.bones().map(track).collect::<Result<_>>()?))
+}
+
+fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
+    let rig = Rig::new(character, &find_rig(character).description)?;
+    let mut shot = Shot::new(rig.clone());
+    shot.set_base(Some(clip(rig.skeleton(), random)?));
+    let resting = Shot::new(rig.clone()).evaluate(0.0);
+    let keyed = rig.components().iter().filter(|component| {
+        matches!(component.kind(), Kind::Limb | Kind::Fold | Kind::Aim)
+            || ["hips", "spine"].contains(&component.name())
+    });
+    for component in keyed {
+        let (end, size) = (component.end_handle(), component.size());
+        let rest = resting.handle(end.path()).ok_or("a handle is missing")?.position;
+        let offset = if component.name() == "hips" { Vec3::Y * -0.3 * size } else { Vec3::ZERO };
+        for frame in (0..=FRAMES).step_by(10) {
+            let mut apply = |on: &str, operation| shot.apply(&Edit::new(frame, on, operation));
+            if component.has_foot() {
+                apply(component.name(), Operation::set("roll", random.between(-10.0, 30.0)))?;
+            }
+            let to = match component.has_foot() || component.name() == "hips" {
+                true => Operation::MoveTo(rest + offset + random.point(0.08 * size)),
+                false => Operation::MoveBy(random.point(0.08 * size)),
+            };
+            apply(end.path(), to)?;
+            if end.allows().rotates {
+                apply(end.path(), Operation::RotateBy { axis: random.direction(), degrees: 8.0 })?;
+            }
+        }
+    }
+    Ok(shot)
+}
+
+fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
+    let (mut random, count) = (Random::new(60), bench.size(1000, 20));
+    let shot = shot(character, &mut random)?;
+    let (rig, clip) = (shot.rig(), shot.base().ok_or("the clip is missing")?);
+    let (skeleton, playback) = (rig.skeleton(), Playback::new(&shot));
+    let walker = |_| Walker {
+        frame: random.between(0.0, FRAMES as f32),
+        channels: Channels::new(rig),
+        model: ModelPose::rest(skeleton),
+    };
+    let mut walkers: Vec<Walker> = (0..count).map(walker).collect();
+    let (mut crowd, mut scratch) = (Crowd::new(skeleton, count), Scratch::new());
+
+    let play = |batch: &mut Batch, walkers: &[Walker]| {
+        batch.rest();
+        batch.sample(walkers.iter().map(|walker| (clip, walker.frame / 30.0)));
+    };
+    // The least of each batch's times, since a whole frame is seldom left undisturbed.
+    let mut least = vec![[Duration::MAX; 4]; crowd.batches().len()];
+    for _ in 0..bench.size(50, 1) {
+        for (batch, least) in crowd.batches_mut().iter_mut().zip(&mut least) {
+            let (walkers, mut result) = (&mut walkers[batch.characters()], Ok(()));
+            let stages = [
+                time(|| play(batch, walkers)),
+                time(|| {
+                    walkers.iter_mut().for_each(|one| playback.sample(one.frame, &mut one.channels))
+                }),
+                time(|| {
+                    let channels = walkers.iter().map(|walker| &walker.channels);
+                    result = rig.evaluate_batch(batch, channels, &mut scratch);
+                }),
+                time(|| batch.update_models(walkers.iter_mut().map(|walker| &mut walker.model))),
+            ];
+            result?;
+            if stages.iter().sum::<Duration>()
+                < least.iter().fold(Duration::ZERO, |a, b| a.saturating_add(*b))
+            {
+                *least = stages;
+            }
+        }
+    }
+    if scratch.evaluated_alone() > 0 {
+        return Err("some characters did not share lanes".into());
+    }
+    let stages =
+        [0, 1, 2, 3].map(|stage| nanoseconds(least.iter().map(|at| at[stage]).sum(), count));
+
+    let (mut model, mut errors, mut alone) =
+        (ModelPose::rest(skeleton), Vec::new(), Duration::ZERO);
+    for walker in &walkers {
+        alone +=
+            bench.least(5, || Ok(time(|| model.update(skeleton, &shot.pose(walker.frame)))))?;
+        let apart = |bone| f64::from(model.position(bone).distance(walker.model.position(bone)));
+        errors.push(worst(skeleton.bones().map(apart)));
+    }
+
+    let name = format!("rigged {name}, {} bones", skeleton.bone_count());
+    for (way, each) in
+        [("in a crowd", stages.iter().sum()), ("one at a time", nanoseconds(alone, count))]
+    {
+        bench.figure(&format!("{name}, {way}"), each, "ns each");
+        bench.figure(
+            &format!("{name}, {way}, in a 60 Hz frame"),
+            FRAME_AT_60_HZ / each,
+            "characters",
+        );
+    }
+    for (stage, each) in ["clip", "channels", "rig", "matrices"].into_iter().zip(stages) {
+        bench.figure(&format!("{name}, in a crowd: {stage}"), each, "ns each");
+    }
+    bench.figure(&format!("{name}: the two ways differ by at most"), worst(errors) * 1e6, "µm");
+    Ok(())
+}
+
+pub fn run(bench: &Bench) -> Result {
+    figures(bench, "mannequin", &flexor_io::mannequin())?;
+    figures(bench, "dog", &flexor_io::dog())
+}
