@@ -5,6 +5,7 @@ mod frame;
 mod goals;
 mod ozz;
 mod poses;
+mod rigged;
 mod sampling;
 mod scaling;
 mod skin;
@@ -27,6 +28,7 @@ fn main() -> std::process::ExitCode {
         ("skin", skin::skin),
         ("crowd-frame", frame::crowd_frame),
         ("one-character", frame::one_character),
+        ("rigged", rigged::run),
         ("sampling", sampling::sampling),
         ("scaling", scaling::scaling),
     ])

@@ -20,6 +20,24 @@ const POLE_DISTANCE: f32 = 0.5;
 const BLADE_SHARE: f32 = 0.35;
 const RADIANS: f32 = std::f32::consts::PI / 180.0;
 
+/// Compiles a long step as a function of its own, which keeps builds quick and a debug build's stack
+/// small.
+macro_rules! apart {
+    ($token:expr, $step:expr) => {
+        $crate::evaluate::kernel::call::<L, _>(
+            $token,
+            #[inline(always)]
+            || $step,
+        )
+    };
+}
+pub(super) use apart;
+
+#[inline(never)]
+pub(super) fn call<L: Lane, R>(token: L::Token, step: impl FnOnce() -> R) -> R {
+    L::enabled(token, step)
+}
+
 pub(crate) struct SolveLimb<'a> {
     pub(crate) limb: &'a Limb,
     pub(crate) table: &'a mut Table,
@@ -73,9 +91,9 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut [Segment
     }
     let fk_on_top = limb.mix == Mix::FkOnIk;
     if !fk_on_top {
-        posing.turn_joints(block);
+        apart!(block.token, posing.turn_joints(block));
     }
-    let mut aim = posing.aim(block);
+    let mut aim = apart!(block.token, posing.aim(block));
     block.set_vector(row::OUT_TARGET, aim.point);
     block.set_vector(row::OUT_POLE, aim.pole);
 
@@ -86,31 +104,32 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut [Segment
     for solve in 1..=solves {
         if solve == 2 {
             if fk_on_top {
-                posing.turn_joints(block)
+                apart!(block.token, posing.turn_joints(block))
             } else {
-                posing.curl(block)
+                apart!(block.token, posing.curl(block))
             }
             let frame = posing.end_frame * block.rotation(row::ROLL_TURN).inverse();
             let point = posing.end() - frame * block.vector(row::ROLL_SHIFT);
             aim = Aim { point, frame, pole_hold: stretch * 0.0, ..aim };
         }
         if solve == solves {
-            aim = pinned(block, aim);
+            aim = apart!(block.token, pinned(block, aim));
         }
         if limb.foot.is_some() {
             aim.point = aim.point + aim.frame * block.vector(row::ROLL_SHIFT);
             aim.frame = aim.frame * block.rotation(row::ROLL_TURN);
         }
         if limb.blade.is_some() {
-            posing.follow_with_blade(block, aim.point);
+            apart!(block.token, posing.follow_with_blade(block, aim.point));
         }
         if solve == 1 || fk_on_top {
             block.set_vector(row::OUT_WANTED, aim.point);
         }
-        stretch = stretch * posing.reach_for(aim, setting(block, Setting::Stretch));
+        stretch =
+            stretch * apart!(block.token, posing.reach_for(aim, setting(block, Setting::Stretch)));
     }
     if limb.shape == Shape::Fold {
-        posing.shape_fold(block);
+        apart!(block.token, posing.shape_fold(block));
     }
 
     for (index, segment) in posing.segments.iter().enumerate() {

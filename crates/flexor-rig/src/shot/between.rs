@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use flexor::Vec3;
 use flexor::glam::{DQuat, DVec3};
 
+use super::polynomial::Polynomial;
 use super::track::Key;
 use crate::Ease;
 use crate::rotation::{
@@ -86,12 +87,14 @@ impl Group {
 pub(super) struct Between {
     slides: Vec<(Group, DVec3, Hermite)>,
     turns: Vec<(Group, Turn)>,
+    fitted: Vec<(Group, Polynomial)>,
 }
 
 impl Between {
     pub(super) fn prepare(&mut self, span: &Span<'_>) {
         self.slides.clear();
         self.turns.clear();
+        self.fitted.clear();
         Group::all(&span.keys[0].values).for_each(|group| match (group, group.ends(span.keys)) {
             (_, (from, to)) if from == to => {}
             (Group::Rotate(_) | Group::Blade | Group::Orient, _) => {
@@ -108,10 +111,22 @@ impl Between {
         });
     }
 
+    /// Makes turns many times as quick to sample, wherever that changes them only by rounding.
+    pub(super) fn fit(&mut self) {
+        self.turns.retain(|(group, turn)| {
+            let fit = Polynomial::fit(|t| turn.at(t));
+            fit.map(|fit| self.fitted.push((*group, fit))).is_none()
+        });
+        self.turns.shrink_to_fit();
+    }
+
     /// Takes the first key's values to `t`, which runs from 0 at that key to 1 at the next.
     pub(super) fn advance(&self, values: &mut Values, t: f64) {
         for (group, from, curve) in &self.slides {
             group.set(values, (from + curve.at(t)).as_vec3());
+        }
+        for (group, fit) in &self.fitted {
+            group.set(values, fit.at(t));
         }
         for (group, turn) in &self.turns {
             group.set(values, turn.at(t));

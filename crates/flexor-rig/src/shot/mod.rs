@@ -4,6 +4,7 @@ mod bake;
 mod between;
 mod playback;
 mod player;
+mod polynomial;
 mod recorder;
 mod stored;
 pub(crate) mod track;

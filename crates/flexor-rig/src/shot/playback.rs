@@ -33,6 +33,7 @@ impl Playback {
             let mut spans: Vec<Between> = keys.windows(2).map(|_| Between::default()).collect();
             for (index, span) in spans.iter_mut().enumerate() {
                 span.prepare(&span_from(keys, index, seam));
+                span.fit();
             }
             spans
         };
@@ -45,8 +46,8 @@ impl Playback {
         Self { rig: shot.rig.clone(), parts: shot.tracks.iter().map(part).collect() }
     }
 
-    /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were. It allocates
-    /// only for a component that they have never held.
+    /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were: exactly on a
+    /// key, and to rounding between keys. It allocates only for a component that they have never held.
     pub fn sample(&self, frame: f32, channels: &mut Channels) {
         if !channels.rig.is(&self.rig) {
             *channels = Channels::new(&self.rig);

@@ -10,10 +10,11 @@ use flexor_rig::{
     Shot, Space, find_rig,
 };
 
-use super::fixture::{Plan, dog, person};
+use super::fixture::{Plan, assert_close, dog, person};
 use super::throng::Throng;
 use crate::harness::{Random, bits, figure};
 
+const KEYS: [u32; 5] = [2, 8, 15, 20, 30];
 const MIXES: [Mix; 3] = [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk];
 
 fn rig_of(character: &Character, mix: Mix) -> Rig {
@@ -210,7 +211,7 @@ fn a_refused_character_keeps_its_base_pose_and_the_rest_are_posed() {
 fn keyed_shot(mix: Mix) -> Shot {
     let (mut shot, mut random) = (Shot::new(rig_of(&flexor_io::mannequin(), mix)), Random::new(4));
     let eases = [Ease::Spline, Ease::Linear, Ease::Step, Ease::Spline, Ease::Smooth];
-    for (frame, ease) in [2, 8, 15, 20, 30].into_iter().zip(eases) {
+    for (frame, ease) in KEYS.into_iter().zip(eases) {
         let turn = Operation::RotateBy { axis: random.direction(), degrees: 20.0 };
         let moves = ["hips", "arm.L.wrist", "leg.R.ankle"]
             .map(|on| (on, Operation::MoveBy(random.direction() * 0.05)));
@@ -232,7 +233,11 @@ fn a_playback_gives_the_channels_of_its_shot_whatever_they_were() {
             playback.sample(frame, &mut channels);
             let expected = shot.channels(frame);
             for name in shot.rig().components().iter().map(|component| component.name()) {
-                assert!(channels.values(name).unwrap().eq(expected.values(name).unwrap()));
+                let is_key = KEYS.iter().any(|&key| key as f32 == frame);
+                let pairs = channels.values(name).unwrap().zip(expected.values(name).unwrap());
+                for (found, expected) in pairs {
+                    assert_close(found, expected, if is_key { 0.0 } else { 1e-4 });
+                }
                 assert_eq!(channels.space(name), expected.space(name));
                 assert_eq!(channels.hold(name), expected.hold(name));
             }
@@ -280,8 +285,13 @@ fn real_characters_agree_and_share_lanes() {
             pose
         };
         let (name, throng) = (file.display().to_string(), Throng::new(&rig, 32, tried, base));
-        let alone = assert_agrees(&name, &throng, 1e-4);
-        assert_eq!(alone, 0, "{name}");
+        // A clip may squash and stretch its bones in earnest.
+        let squashes = |(base, _): &&(Pose, Channels)| {
+            base.iter().any(|local| local.scale.max_element() > 1.0001 * local.scale.min_element())
+        };
+        let squashed = throng.characters.iter().filter(squashes).count() as u64;
+        assert!(assert_agrees(&name, &throng, 1e-4) <= squashed, "{name}");
+        assert_eq!(Throng::at_rest(&rig, 16, tried).poses(InstructionSet::best()).1, 0, "{name}");
         tried += 1;
     }
     assert!(tried > 10, "the characters are missing");

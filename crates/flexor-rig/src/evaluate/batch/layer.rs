@@ -6,7 +6,7 @@ use flexor::{Bone, Skeleton, Vec3};
 use super::lanes::{Lanes, Placed, PlacedRows, Step};
 
 /// A scale whose axes differ by less than this part of it counts as even. Exporters leave as much.
-pub(super) const EVEN: f32 = 2e-5;
+pub(super) const EVEN: f32 = 1e-4;
 
 /// Positions are measured from a bone in the middle of the body, so that a limb is as exact far from
 /// the scene's origin as at it. Each list starts with the scene itself; see [`slot`].

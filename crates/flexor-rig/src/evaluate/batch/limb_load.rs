@@ -9,7 +9,7 @@ use super::lanes::Step;
 use super::limb::{Bench, Standing};
 use super::turn::{Context, Turn};
 use crate::Mix;
-use crate::evaluate::kernel::{resting_pole, setting, unsoftened};
+use crate::evaluate::kernel::{apart, resting_pole, setting, unsoftened};
 use crate::evaluate::table::{Block, row};
 use crate::rig::Limb;
 use crate::values::Setting;
@@ -33,11 +33,11 @@ impl Step for Load<'_> {
         let Self { turn, standing, context, .. } = *self;
         let (limb, posed) = (standing.limb, &standing.memory.posed);
         let block = &mut self.bench.table.add_block(part.token);
-        let length = measure(standing, self.skeleton, self.rows, part, block);
+        let length = apart!(part.token, measure(standing, self.skeleton, self.rows, part, block));
         part.set_number(&mut self.bench.length, length);
         let (origin, per_length) = (posed.get(part, limb.joints[0].bone).position, length.recip());
-        load_settings(turn, limb, part, block);
-        let [end, pole] = zero(limb, per_length, block);
+        apart!(part.token, load_settings(turn, limb, part, block));
+        let [end, pole] = apart!(part.token, zero(limb, per_length, block));
         load_joints(turn, limb, part, block);
 
         let mut farthest = per_length * 0.0;

@@ -8,7 +8,7 @@ use super::lanes::{Placed, PlacedRows, Step};
 use super::limb::{Bench, Standing};
 use super::turn::Turn;
 use crate::Mix;
-use crate::evaluate::kernel::{TOLERANCE, euler, setting};
+use crate::evaluate::kernel::{TOLERANCE, apart, euler, setting};
 use crate::evaluate::table::{Block, row};
 use crate::rig::Limb;
 use crate::values::Setting;
@@ -111,7 +111,6 @@ fn turn_of<L: Lane>(limb: &Limb, block: &Block<'_, L>, joint: usize) -> Q<L> {
 }
 
 /// A joint's twist in radians. The rotation says it only to a whole turn; the channels say which.
-#[inline(always)]
 fn twist_of<L: Lane>(
     limb: &Limb,
     block: &Block<'_, L>,
@@ -119,12 +118,14 @@ fn twist_of<L: Lane>(
     turn: Q<L>,
     axis: V3<L>,
 ) -> L {
-    let mut about = total_twist(block.vector(row::of_joint(joint, row::ROTATE)));
-    if limb.mix != Mix::Synced && joint == limb.segment_count() {
-        about = about + total_twist(block.vector(row::ORIENT));
-    }
-    let twist = twist_about(turn, axis);
-    twist + ((about - twist) * TURN.recip()).round() * TURN
+    apart!(block.token, {
+        let mut about = total_twist(block.vector(row::of_joint(joint, row::ROTATE)));
+        if limb.mix != Mix::Synced && joint == limb.segment_count() {
+            about = about + total_twist(block.vector(row::ORIENT));
+        }
+        let twist = twist_about(turn, axis);
+        twist + ((about - twist) * TURN.recip()).round() * TURN
+    })
 }
 
 /// Radians that Euler degrees turn about the bone, whole turns included.
