@@ -28,7 +28,6 @@ pub(crate) struct Context {
 
 /// The component in the base pose, carried by its parent as that now stands.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a box would be an allocation for every limb")]
 pub(crate) enum Base {
     Single { position: DVec3, frame: DQuat },
     Limb(LimbBase),
