@@ -4,6 +4,7 @@
 mod aim;
 mod clips;
 mod crowds;
+mod crowd_springs;
 mod figures;
 mod fold;
 mod graph;

@@ -145,3 +145,22 @@ fn a_bake_includes_its_last_key_and_never_retimes() {
     options.seconds = Some(1e9);
     assert!(puppet.shot.bake(&options).is_err());
 }
+
+#[test]
+fn a_bake_holds_every_frame_however_threads_share_them() {
+    // The hips leave rest late and come back, so some runs of frames have no curve for them.
+    let keys = [(1040, [0.0; 3]), (1050, [0.1, -0.1, 0.0]), (1060, [0.0; 3]), (1200, [0.0; 3])];
+    let puppet = hips_keyed(Ease::Smooth, &keys);
+    let [alone, shared] = [1, 5].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| puppet.shot.bake(&BakeOptions::default())).unwrap().clip
+    });
+    assert!(alone == shared);
+    let hips = puppet.bone("Hips");
+    let track = shared.tracks().iter().find(|track| track.bone == hips).unwrap();
+    let baked = track.translation.as_ref().unwrap().values();
+    assert_eq!(baked.len(), 1201);
+    for frame in [0, 1023, 1024, 1040, 1045, 1050, 1059, 1071, 1072, 1200] {
+        assert_eq!(baked[frame], puppet.shot.pose(frame as f32)[hips].translation, "{frame}");
+    }
+}

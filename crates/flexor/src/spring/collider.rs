@@ -1,6 +1,8 @@
 use glam::{Affine3A, Vec3};
 
+use super::joint::Obstacle;
 use crate::checks::BoneChecks;
+use crate::wide::{Lane, V3};
 use crate::{Bone, Error, Skeleton};
 
 /// A shape on a bone that keeps tails out, or in.
@@ -89,14 +91,20 @@ impl Collider {
         checks.not_negative("collider radius", radius)
     }
 
-    /// Where it is now and was a step ago, given its bone's matrices and [`size_of`] that at rest.
+    /// Its form, a point, the capsule's line or the plane's normal, and its radius.
     #[inline]
-    pub(super) fn placed(&self, now: &Affine3A, before: &Affine3A, rest_size: f32) -> Placed {
-        let (form, point, line, radius) = match self.shape {
+    pub(super) fn parts(&self) -> (Form, Vec3, Vec3, f32) {
+        match self.shape {
             ColliderShape::Sphere { center, radius } => (Form::Sphere, center, Vec3::ZERO, radius),
             ColliderShape::Capsule { from, to, radius } => (Form::Capsule, from, to - from, radius),
             ColliderShape::Plane { point, normal } => (Form::Plane, point, normal, 0.0),
-        };
+        }
+    }
+
+    /// Where it is now and was a step ago, given its bone's matrices and [`size_of`] that at rest.
+    #[inline]
+    pub(super) fn placed(&self, now: &Affine3A, before: &Affine3A, rest_size: f32) -> Placed {
+        let (form, point, line, radius) = self.parts();
         let line_now = match form {
             Form::Plane => (now.matrix3.inverse().transpose() * line).normalize_or_zero(),
             _ => now.transform_vector3(line),
@@ -137,4 +145,17 @@ pub(super) struct Placed {
     pub(super) now: [Vec3; 2],
     pub(super) before: [Vec3; 2],
     pub(super) radius: f32,
+}
+
+impl Placed {
+    #[inline(always)]
+    pub(super) fn splat<L: Lane>(&self, token: L::Token) -> Obstacle<L> {
+        Obstacle {
+            form: self.form,
+            inside: self.inside,
+            now: [V3::splat(token, self.now[0]), V3::splat(token, self.now[1])],
+            before: [V3::splat(token, self.before[0]), V3::splat(token, self.before[1])],
+            radius: L::splat(token, self.radius),
+        }
+    }
 }

@@ -16,6 +16,11 @@ impl<const N: usize> Columns<N> {
     }
 
     #[inline(always)]
+    pub(super) fn column(&self, at: usize) -> &[f32; MAX_WIDTH] {
+        &self.0[at]
+    }
+
+    #[inline(always)]
     pub(super) fn get(&self, lane: usize) -> [f32; N] {
         std::array::from_fn(|column| self.0[column][lane % MAX_WIDTH])
     }
@@ -44,7 +49,12 @@ impl<L: Lane> Lanes<L> {
 
     #[inline(always)]
     pub(super) fn number<const N: usize>(self, columns: &Columns<N>, at: usize) -> L {
-        L::load(self.token, &columns.0[at][self.first..])
+        self.read(&columns.0[at])
+    }
+
+    #[inline(always)]
+    pub(super) fn read(self, column: &[f32; MAX_WIDTH]) -> L {
+        L::load(self.token, &column[self.first..])
     }
 
     #[inline(always)]

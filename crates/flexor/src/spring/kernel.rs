@@ -31,7 +31,7 @@ impl<L: Lane> Frame<L> {
     }
 
     #[inline(always)]
-    fn vector(&self, vector: V3<L>) -> V3<L> {
+    pub(super) fn vector(&self, vector: V3<L>) -> V3<L> {
         let [x, y, z] = vector.to_array();
         self.axes[0] * x + self.axes[1] * y + self.axes[2] * z
     }
@@ -41,12 +41,59 @@ impl<L: Lane> Frame<L> {
         self.origin + self.vector(point)
     }
 
-    /// The unit direction that the matrix takes to `direction`, by Cramer's rule.
+    /// The rows of the inverse times the determinant, and the determinant: Cramer's rule.
     #[inline(always)]
-    fn direction_within(&self, direction: V3<L>, fallback: V3<L>) -> V3<L> {
+    fn cofactors(&self) -> ([V3<L>; 3], L) {
         let [x, y, z] = self.axes;
         let rows = [y.cross(z), z.cross(x), x.cross(y)];
-        let determinant = x.dot(rows[0]);
+        (rows, x.dot(rows[0]))
+    }
+
+    /// Where it takes a plane's normal, at length 1, or zero if it is flat.
+    #[inline(always)]
+    pub(super) fn normal(&self, normal: V3<L>) -> V3<L> {
+        let (axes, determinant) = self.cofactors();
+        let scale = determinant.constant(0.0);
+        let scale = L::select(determinant.abs().below(TINY), scale, determinant.recip());
+        (Self { axes, ..*self }.vector(normal) * scale).normalize()
+    }
+
+    /// As [`size_of`](super::collider::size_of).
+    #[inline(always)]
+    pub(super) fn size(&self) -> L {
+        let [x, y, z] = self.axes;
+        (x.length_squared() + y.length_squared() + z.length_squared()).sqrt()
+    }
+
+    /// This matrix after the inverse of `other`.
+    #[inline(always)]
+    pub(super) fn undoing(&self, other: &Self) -> Self {
+        let (rows, determinant) = other.cofactors();
+        let (x, y, z) = (rows[0].to_array(), rows[1].to_array(), rows[2].to_array());
+        let scale = determinant.recip();
+        let axes = [
+            self.vector(V3::new(x[0], y[0], z[0]) * scale),
+            self.vector(V3::new(x[1], y[1], z[1]) * scale),
+            self.vector(V3::new(x[2], y[2], z[2]) * scale),
+        ];
+        Self { axes, origin: self.origin - Self { axes, ..*self }.vector(other.origin) }
+    }
+
+    #[inline(always)]
+    pub(super) fn finite_or(&self, other: &Self) -> Self {
+        let finite = (self.size() + self.origin.length_squared()).below(f32::MAX);
+        let axes = [
+            V3::select(finite, self.axes[0], other.axes[0]),
+            V3::select(finite, self.axes[1], other.axes[1]),
+            V3::select(finite, self.axes[2], other.axes[2]),
+        ];
+        Self { axes, origin: V3::select(finite, self.origin, other.origin) }
+    }
+
+    /// The unit direction that the matrix takes to `direction`.
+    #[inline(always)]
+    fn direction_within(&self, direction: V3<L>, fallback: V3<L>) -> V3<L> {
+        let (rows, determinant) = self.cofactors();
         let within =
             V3::new(rows[0].dot(direction), rows[1].dot(direction), rows[2].dot(direction));
         let flat = determinant.abs().below(TINY);
@@ -81,6 +128,14 @@ pub(super) struct Local<L: Lane> {
 }
 
 impl<L: Lane> Local<L> {
+    /// Whether the rotation has some length, and every square is finite.
+    #[inline(always)]
+    pub(super) fn is_usable(&self) -> L::Mask {
+        let size = self.rotation.dot(self.rotation);
+        let total = size + self.translation.length_squared() + self.scale.length_squared();
+        size.above(1e-12) & total.below(f32::MAX)
+    }
+
     #[inline(always)]
     pub(super) fn toward(&self, to: &Self, fraction: L) -> Self {
         let (from_rotation, to_rotation) = (self.rotation, to.rotation);

@@ -24,6 +24,8 @@ pub(super) struct Layout {
     pub(super) blocks: Vec<Block>,
     /// By bone.
     pub(super) slots: Vec<Slot>,
+    /// For each row, the index of the slot in each lane that has one.
+    slots_by_cell: Vec<[usize; MAX_WIDTH]>,
     pub(super) row_count: usize,
     /// Equal for layouts that can share a state, and never 0.
     pub(super) fingerprint: u64,
@@ -137,6 +139,10 @@ impl Layout {
             }
         }
         slots.sort_by_key(|slot| slot.bone);
+        let mut slots_by_cell = vec![[0; MAX_WIDTH]; row_count];
+        for (index, slot) in slots.iter().enumerate() {
+            slots_by_cell[slot.cell.row][slot.cell.lane] = index;
+        }
 
         let bones = std::iter::once(None).chain(carried.iter().copied().map(Some));
         let carriers = bones.map(|bone| Carrier {
@@ -153,7 +159,20 @@ impl Layout {
         (&carriers, collider_carriers.len()).hash(&mut hasher);
         slots.iter().for_each(|slot| (slot.bone, slot.cell).hash(&mut hasher));
         let fingerprint = hasher.finish() | 1;
-        Ok(Self { carriers, collider_carriers, blocks, slots, row_count, fingerprint })
+        Ok(Self {
+            carriers,
+            collider_carriers,
+            blocks,
+            slots,
+            slots_by_cell,
+            row_count,
+            fingerprint,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn slot_at(&self, cell: Cell) -> usize {
+        self.slots_by_cell[cell.row][cell.lane]
     }
 }
 

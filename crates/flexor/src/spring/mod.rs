@@ -1,7 +1,8 @@
 //! Spring bones: hair, ears, tails and cloth that trail behind the pose.
 //!
 //! A [`SpringDescription`] is plain data. [`Springs`] is that data checked against a skeleton, and
-//! can be shared by many characters. Each character has its own [`SpringState`].
+//! can be shared by many characters. Each character has its own [`SpringState`], or in a crowd
+//! its own [`CrowdSpringState`].
 //!
 //! ```
 //! use flexor::spring::{Chain, JointSettings, SpringDescription, SpringState, Springs, Step};
@@ -23,16 +24,20 @@
 
 mod collider;
 mod columns;
+mod crowd;
 mod description;
+mod joint;
 mod kernel;
 mod layout;
 mod pass;
 mod saved;
+mod schedule;
 mod set;
 mod state;
 mod step;
 
 pub use collider::{Collider, ColliderShape};
+pub use crowd::{CrowdSpringState, SteppedBatch};
 pub use description::{Chain, Joint, JointSettings, SpringDescription};
 pub use set::Springs;
 pub use state::SpringState;

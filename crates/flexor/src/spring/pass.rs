@@ -2,15 +2,14 @@
 
 use glam::{Affine3A, Quat, Vec3};
 
-use super::collider::{Form, Placed};
 use super::columns::{Columns, Lanes, unflatten};
-use super::kernel::{Frame, Local, Swing, nearest_on_line, turn_between};
+use super::joint::{Joints, Motion, Work, is_stale};
+use super::kernel::Frame;
 use super::layout::Block;
-use super::set::SettingsRow;
-use super::state::{MotionRow, Progress};
+use super::state::Progress;
 use super::{SpringState, Springs};
 use crate::Transform;
-use crate::wide::{Job, Lane, Mask, Q, V3};
+use crate::wide::{Job, Lane, MAX_WIDTH, Mask, Q, V3};
 
 /// Checks the rows of a new frame and takes the springs' own output back out of them.
 pub(super) struct Admit<'a> {
@@ -29,10 +28,7 @@ impl Job for Admit<'_> {
             for first in (0..block.strands.len()).step_by(L::WIDTH) {
                 for row in block.rows(first) {
                     let now = Lanes::<L>::new(token, first).local(&state.now.rows[row]);
-                    let size = now.rotation.dot(now.rotation);
-                    let total =
-                        size + now.translation.length_squared() + now.scale.length_squared();
-                    usable &= (size.above(1e-12) & total.below(f32::MAX)).all();
+                    usable &= now.is_usable().all();
                 }
             }
         }
@@ -46,8 +42,8 @@ impl Job for Admit<'_> {
                     let (motion, now) = (&mut state.rows[row], &mut state.now.rows[row]);
                     let given = lanes.rotation(now, 0);
                     if state.progress != Progress::New {
-                        let stale = same(given, lanes.rotation(&motion.shown, 0))
-                            | same(given, lanes.rotation(&motion.seen, 0));
+                        let shown = lanes.rotation(&motion.shown, 0);
+                        let stale = is_stale(given, shown, lanes.rotation(&motion.seen, 0));
                         let before = lanes.rotation(&state.before.rows[row], 0);
                         lanes.store_rotation(now, Q::select(stale, before, given));
                     }
@@ -57,23 +53,6 @@ impl Job for Admit<'_> {
         }
         true
     }
-}
-
-#[inline(always)]
-fn same<L: Lane>(a: Q<L>, b: Q<L>) -> L::Mask {
-    ((a.vector() - b.vector()).length_squared() + (a.w() - b.w()).abs()).below(f32::MIN_POSITIVE)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Work {
-    /// Puts the tails, at rest, where the bones point.
-    Seat,
-    Step,
-    /// Turns the bones part of the way to where the next step would put them, and keeps the tails.
-    /// Unlike a blend of the last two steps, this does not lag behind the pose.
-    Show {
-        phase: f32,
-    },
 }
 
 /// One pass over every strand. Its output says whether the result is finite.
@@ -109,7 +88,7 @@ impl Job for Pass<'_> {
                 finite &= self.run_strands::<L>(token, block, first, &anchors, &carry);
             }
         }
-        if !matches!(self.work, Work::Show { .. }) {
+        if self.work != Work::Show {
             std::mem::swap(&mut self.state.stepped, &mut self.state.current);
         }
         finite
@@ -184,26 +163,43 @@ impl Pass<'_> {
         let state = &mut *self.state;
         let lanes = Lanes::<L>::new(token, first);
         let joints = Joints {
-            lanes,
             work: self.work,
+            phase: L::splat(token, state.phase),
             carry: Frame::splat(token, carry),
             force: V3::splat(token, self.force),
-            hit: &block.colliders,
-            colliders: &state.colliders,
         };
         let (mut parent, mut finite) = (lanes.frame(anchors), true);
         for row in block.rows(first) {
             let (before, now) =
                 (lanes.local(&state.before.rows[row]), lanes.local(&state.now.rows[row]));
             let mut local = before.toward(&now, L::splat(token, self.fraction));
-            let motion = &mut state.rows[row];
-            let turn = joints.swing(&parent, &local, &self.springs.rows[row], motion);
-            local.rotation = turn * local.rotation;
-            lanes.store_rotation(&mut motion.turn, turn);
-            lanes.store_rotation(&mut motion.shown, local.rotation);
-            finite &= (turn.dot(turn) + lanes.vector(&motion.tail, 0).length_squared())
-                .below(f32::MAX)
-                .all();
+            let stored = &mut state.rows[row];
+            let mut motion = Motion {
+                tail: lanes.vector(&stored.tail, 0),
+                tail_before: lanes.vector(&stored.tail_before, 0),
+                turn: lanes.rotation(&stored.turn, 0),
+            };
+            joints.swing(
+                &parent,
+                &local,
+                &mut motion,
+                (
+                    &self.springs.rows[row],
+                    #[inline(always)]
+                    |column: &[f32; MAX_WIDTH]| lanes.read(column),
+                ),
+                (
+                    block.colliders.len(),
+                    #[inline(always)]
+                    |index: usize| state.colliders[block.colliders[index]].splat(token),
+                ),
+            );
+            local.rotation = motion.turn * local.rotation;
+            lanes.store_vector(&mut stored.tail, motion.tail);
+            lanes.store_vector(&mut stored.tail_before, motion.tail_before);
+            lanes.store_rotation(&mut stored.turn, motion.turn);
+            lanes.store_rotation(&mut stored.shown, local.rotation);
+            finite &= motion.is_finite().all();
             parent = parent.child(&local);
         }
         finite
@@ -219,89 +215,5 @@ fn between(from: Transform, to: Transform, fraction: f32) -> Transform {
         translation: from.translation + (to.translation - from.translation) * fraction,
         rotation: from.rotation.lerp(to.rotation, fraction),
         scale: from.scale + (to.scale - from.scale) * fraction,
-    }
-}
-
-/// What all the joints down one register's strands have in common.
-struct Joints<'a, L: Lane> {
-    lanes: Lanes<L>,
-    work: Work,
-    carry: Frame<L>,
-    force: V3<L>,
-    /// Indices into `colliders`.
-    hit: &'a [usize],
-    colliders: &'a [Placed],
-}
-
-impl<L: Lane> Joints<'_, L> {
-    /// Moves one row's tails, and gives the turn of its bones in their parents' space.
-    #[inline(always)]
-    fn swing(
-        &self,
-        parent: &Frame<L>,
-        local: &Local<L>,
-        settings: &SettingsRow,
-        motion: &mut MotionRow,
-    ) -> Q<L> {
-        let lanes = self.lanes;
-        let per_rest_length = lanes.number(&settings.per_rest_length, 0);
-        let mut swing = Swing::new(parent, local, lanes.vector(&settings.tail, 0), per_rest_length);
-        if self.work == Work::Seat {
-            let turn = lanes.rotation(&motion.turn, 0);
-            swing.seat(parent, turn);
-            lanes.store_vector(&mut motion.tail, swing.tail);
-            lanes.store_vector(&mut motion.tail_before, swing.tail);
-            return turn;
-        }
-        let last = self.carry.point(lanes.vector(&motion.tail, 0));
-        swing.fly(
-            [self.carry.point(lanes.vector(&motion.tail_before, 0)), last],
-            lanes.number(&settings.kept_speed, 0),
-            lanes.number(&settings.stiffness, 0),
-            lanes.vector(&settings.gravity, 0) + self.force,
-        );
-        let hit_radius = swing.scaled(lanes.number(&settings.hit_radius, 0));
-        for &index in self.hit {
-            collide(&mut swing, &self.colliders[index], last, hit_radius);
-        }
-        if let Work::Show { phase } = self.work {
-            swing.point_at(last.lerp(swing.tail, L::splat(lanes.token, phase)));
-        }
-        if settings.limited {
-            let cone = [lanes.number(&settings.cone, 0), lanes.number(&settings.cone, 1)];
-            swing.limit(parent, local.rotation * lanes.vector(&settings.hinge, 0), cone);
-        }
-        if self.work == Work::Step {
-            lanes.store_vector(&mut motion.tail_before, last);
-            lanes.store_vector(&mut motion.tail, swing.tail);
-        }
-        Q::select(
-            swing.has_length(),
-            turn_between(swing.directions(parent)),
-            Q::identity(lanes.token),
-        )
-    }
-}
-
-#[inline(always)]
-fn collide<L: Lane>(swing: &mut Swing<L>, collider: &Placed, last: V3<L>, hit_radius: L) {
-    let token = last.token();
-    let (mut core, mut core_before) =
-        (V3::splat(token, collider.now[0]), V3::splat(token, collider.before[0]));
-    match collider.form {
-        Form::Sphere => {}
-        Form::Capsule => {
-            core = nearest_on_line([core, V3::splat(token, collider.now[1])], swing.tail);
-            core_before =
-                nearest_on_line([core_before, V3::splat(token, collider.before[1])], last);
-        }
-        Form::Plane => {
-            return swing.keep_above(core, V3::splat(token, collider.now[1]), hit_radius);
-        }
-    }
-    if collider.inside {
-        swing.keep_in(core, -hit_radius + collider.radius);
-    } else {
-        swing.keep_out(core, last - core_before, hit_radius + collider.radius);
     }
 }

@@ -1,14 +1,13 @@
 use glam::{Quat, Vec3};
 
 use super::columns::flatten;
-use super::pass::{Admit, Pass, Work};
+use super::joint::Work;
+use super::pass::{Admit, Pass};
+use super::schedule::Schedule;
 use super::state::Progress;
 use super::{SpringState, Springs};
 use crate::clip::unit_rotation;
 use crate::{PoseRead, PoseWrite, Transform};
-
-/// A frame that ends this near a step, as a fraction of one, ends on it.
-const ON_THE_STEP: f32 = 1e-3;
 
 /// What happens in one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +39,10 @@ impl Step {
     pub fn with_force(self, force: impl Into<Vec3>) -> Self {
         Self { force: force.into(), ..self }
     }
+
+    pub(super) fn is_usable(&self) -> bool {
+        self.seconds.is_finite() && self.seconds >= 0.0 && self.force.is_finite()
+    }
 }
 
 /// What [`Springs::step`] did.
@@ -68,9 +71,7 @@ impl Springs {
         if state.fingerprint != self.layout.fingerprint {
             *state = SpringState::new(self);
         }
-        let usable = step.seconds.is_finite()
-            && step.seconds >= 0.0
-            && step.force.is_finite()
+        let usable = step.is_usable()
             && self.read(state, pose, step.placement).is_some()
             && self.instructions.run(Admit { springs: self, state });
         if !usable {
@@ -113,9 +114,7 @@ impl Springs {
             return None;
         }
         for (carrier, now) in self.layout.carriers.iter().zip(&mut state.now.carriers) {
-            let local = carrier.bone.map_or(placement, |bone| pose.local(bone));
-            *now =
-                local.with_rotation(unit_rotation(local.rotation).filter(|_| local.is_finite())?);
+            *now = usable_local(carrier.bone.map_or(placement, |bone| pose.local(bone)))?;
         }
         for slot in &self.layout.slots {
             state.now.rows[slot.cell.row].set(slot.cell.lane, flatten(pose.local(slot.bone)));
@@ -126,38 +125,33 @@ impl Springs {
     /// Runs the frame from `state.before` to `state.now`. Gives the number of steps, if all of
     /// them stayed finite.
     fn advance(&self, state: &mut SpringState, step: Step) -> Option<u32> {
-        let most = self.description.max_steps as f32;
-        // The frame's length, in steps.
-        let span = (step.seconds * self.description.reference_rate).min(f32::MAX);
         let cut = state.progress != Progress::Running;
         if cut {
             state.before.carriers.copy_from_slice(&state.now.carriers);
             state.before.rows.copy_from_slice(&state.now.rows);
             state.progress = Progress::Running;
         }
-        // The part of the frame that lies this many steps before its end.
-        let fraction =
-            |left: f32| if span > 0.0 { (1.0 - left / span).clamp(0.0, 1.0) } else { 1.0 };
-        let mut finite = true;
-        let mut left = state.phase + span;
-        if cut || left + ON_THE_STEP >= most + 1.0 {
-            left = span.min(most);
-            finite &= self.run(state, Work::Seat, fraction(left), step);
+        let schedule = Schedule::new(&self.description, step.seconds, state.phase, cut);
+        state.phase = schedule.phase();
+        let mut run = |work, fraction: Option<f32>| {
+            fraction.is_none_or(|fraction| self.run(state, work, fraction, step))
+        };
+        let mut finite = run(Work::Seat, schedule.seat());
+        for index in 0..schedule.steps {
+            finite &= run(Work::Step, schedule.step(index));
         }
-        let steps = (left + ON_THE_STEP) as u32;
-        for _ in 0..steps {
-            left = if left < 1.0 + ON_THE_STEP { 0.0 } else { left - 1.0 };
-            finite &= self.run(state, Work::Step, fraction(left), step);
-        }
-        state.phase = left;
-        if left > 0.0 || (steps == 0 && !cut) {
-            finite &= self.run(state, Work::Show { phase: left }, 1.0, step);
-        }
-        finite.then_some(steps)
+        finite &= run(Work::Show, schedule.show());
+        finite.then_some(schedule.steps)
     }
 
     fn run(&self, state: &mut SpringState, work: Work, fraction: f32, step: Step) -> bool {
         let force = step.force / self.description.reference_rate;
         self.instructions.run(Pass { springs: self, state, work, fraction, force })
     }
+}
+
+/// With a unit rotation, if it is finite.
+#[inline]
+pub(super) fn usable_local(local: Transform) -> Option<Transform> {
+    Some(local.with_rotation(unit_rotation(local.rotation).filter(|_| local.is_finite())?))
 }

@@ -69,29 +69,37 @@ impl Ccd {
             let (position, rotation, turn) = (link.position, link.rotation, link.now.turn);
             let (from, to) = (end - position, goal - position);
             if joint.limits.range.is_free() {
-                let step = self.cap(arc(from, to, || figure.socket(index) * joint.bend));
-                let (axis, scale) = (Vec3A::from(step.xyz()), 2.0 / step.length_squared());
-                let across = axis.cross(from);
-                end += (across * step.w + axis.cross(across)) * scale;
+                let whole = arc(from, to, || figure.socket(index) * joint.bend);
+                let capped = self.cap(whole);
+                let step = capped.unwrap_or(whole);
+                let axis = Vec3A::from(step.xyz());
+                if capped.is_none() && from.length_squared() * to.length_squared() > 1e-30 {
+                    // The end lands on the line to the goal, so the next joint need not wait for
+                    // the turn to be worked out.
+                    end = position + to * (from.length() * to.length_recip());
+                } else {
+                    let across = axis.cross(from);
+                    end += (across * step.w + axis.cross(across)) * (2.0 / step.length_squared());
+                }
                 let own = Quat::from_vec4((rotation.conjugate() * axis).extend(step.w));
                 figure.links[index].now.turn = (turn * own).normalize();
             } else {
                 let (socket, from) = (figure.socket(index), rotation.conjugate() * from);
                 let step = turn_toward(figure, index, turn * from, socket.conjugate() * to);
-                figure.set_turn(index, self.cap(step) * turn);
+                figure.set_turn(index, self.cap(step).unwrap_or(step) * turn);
                 end = position + (socket * figure.links[index].now.turn) * from;
             }
         }
         figure.place();
     }
 
-    /// Holds a step, which is not normalised, to the cap.
+    /// A step, which is not normalised, held to the cap. `None` if it is within it.
     #[inline]
-    fn cap(&self, step: Quat) -> Quat {
+    fn cap(&self, step: Quat) -> Option<Quat> {
         let (axis, Vec2 { x: cos, y: sin }) = (Vec3A::from(step.xyz()), self.half_step);
         if axis.length_squared() * (cos * cos) <= (step.w * sin).powi(2) {
-            return step;
+            return None;
         }
-        Quat::from_vec4((axis * sin).extend(axis.length() * cos))
+        Some(Quat::from_vec4((axis * sin).extend(axis.length() * cos)))
     }
 }

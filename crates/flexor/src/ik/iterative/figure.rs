@@ -121,12 +121,17 @@ impl Figure<'_> {
     /// Brings every link's position and rotation up to date.
     pub(crate) fn place(&mut self) {
         let top = &mut self.links[0];
-        (top.rotation, top.position) = (top.mount * top.now.turn, top.now.offset);
+        let (mut rotation, mut position) = (top.mount * top.now.turn, top.now.offset);
+        (top.rotation, top.position) = (rotation, position);
         for (index, joint) in self.tree.joints.iter().enumerate().skip(1) {
-            let Link { rotation, position, .. } = self.links[joint.parent];
+            // Most links hang from the one before, whose place is still in registers.
+            if joint.parent + 1 != index {
+                Link { rotation, position, .. } = self.links[joint.parent];
+            }
             let link = &mut self.links[index];
-            link.rotation = rotation * (link.mount * link.now.turn);
-            link.position = position + rotation * link.now.offset;
+            position += rotation * link.now.offset;
+            rotation *= link.mount * link.now.turn;
+            (link.rotation, link.position) = (rotation, position);
         }
     }
 
