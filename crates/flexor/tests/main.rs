@@ -3,8 +3,8 @@
 
 mod aim;
 mod clips;
-mod crowds;
 mod crowd_springs;
+mod crowds;
 mod figures;
 mod fold;
 mod graph;

@@ -3,7 +3,7 @@ use std::f32::consts::PI;
 use glam::{Quat, Vec2, Vec3A};
 
 use super::Chain;
-use super::passes::{arc, end_of, goal_of, repeat, turn_toward};
+use super::passes::{PLAIN_PASSES, arc, end_of, goal_of, repeat, turn_toward};
 use crate::ik::iterative::{Erased, Figure};
 use crate::ik::{Goal, Outcome};
 use crate::{Error, PoseWrite};
@@ -13,6 +13,7 @@ use crate::{Error, PoseWrite};
 #[derive(Clone, Debug)]
 pub struct Ccd {
     chain: Chain,
+    limited: bool,
     max_step: f32,
     /// The cosine and sine of half of that.
     half_step: Vec2,
@@ -38,7 +39,12 @@ impl Ccd {
     }
 
     fn capped(chain: Chain, max_step: f32) -> Self {
-        Self { chain, max_step, half_step: Vec2::from_angle(max_step / 2.0) }
+        Self {
+            limited: chain.is_limited(),
+            chain,
+            max_step,
+            half_step: Vec2::from_angle(max_step / 2.0),
+        }
     }
 
     /// The chain that it solves.
@@ -54,8 +60,13 @@ impl Ccd {
     fn solve_erased(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
         self.chain.solve(pose, goal, &mut |figure, max_passes| {
             repeat(figure, max_passes, self.max_step, |figure, pass| {
-                if pass > 0 || !figure.start_bends(self.max_step) {
+                if pass == 0 && figure.start_bends(self.max_step) {
+                    1
+                } else if !self.limited && pass < PLAIN_PASSES {
+                    self.sweep_freely(figure, max_passes.min(PLAIN_PASSES) - pass)
+                } else {
                     self.sweep(figure);
+                    1
                 }
             })
         })
@@ -67,30 +78,71 @@ impl Ccd {
         for index in (0..figure.links.len() - 1).rev() {
             let (joint, link) = (&figure.tree.joints[index], &figure.links[index]);
             let (position, rotation, turn) = (link.position, link.rotation, link.now.turn);
-            let (from, to) = (end - position, goal - position);
             if joint.limits.range.is_free() {
-                let whole = arc(from, to, || figure.socket(index) * joint.bend);
-                let capped = self.cap(whole);
-                let step = capped.unwrap_or(whole);
+                let step = self.free_step(figure, index, &mut end, goal);
                 let axis = Vec3A::from(step.xyz());
-                if capped.is_none() && from.length_squared() * to.length_squared() > 1e-30 {
-                    // The end lands on the line to the goal, so the next joint need not wait for
-                    // the turn to be worked out.
-                    end = position + to * (from.length() * to.length_recip());
-                } else {
-                    let across = axis.cross(from);
-                    end += (across * step.w + axis.cross(across)) * (2.0 / step.length_squared());
-                }
                 let own = Quat::from_vec4((rotation.conjugate() * axis).extend(step.w));
                 figure.links[index].now.turn = (turn * own).normalize();
             } else {
-                let (socket, from) = (figure.socket(index), rotation.conjugate() * from);
+                let (socket, to) = (figure.socket(index), goal - position);
+                let from = rotation.conjugate() * (end - position);
                 let step = turn_toward(figure, index, turn * from, socket.conjugate() * to);
                 figure.set_turn(index, self.cap(step).unwrap_or(step) * turn);
                 end = position + (socket * figure.links[index].now.turn) * from;
             }
         }
         figure.place();
+    }
+
+    /// Sweeps a chain that has no limits until it reaches, at most `most` times, and says how often.
+    /// No such sweep makes things worse or needs a joint's own turn, so those are found at the end.
+    fn sweep_freely(&self, figure: &mut Figure, most: u32) -> u32 {
+        let (goal, last) = (goal_of(figure), figure.links.len() - 1);
+        let (mut steps, mut sweeps) = ([Quat::IDENTITY; Chain::MAX_BONES], 0);
+        let steps = &mut steps[..last];
+        while sweeps == 0 || (sweeps < most && end_of(figure).distance(goal) > figure.tolerance) {
+            let mut end = end_of(figure);
+            for (index, step) in steps.iter_mut().enumerate().rev() {
+                *step = self.free_step(figure, index, &mut end, goal);
+            }
+            steps.iter_mut().for_each(|step| *step = step.normalize());
+            let (mut carried, mut position) = (Quat::IDENTITY, figure.links[0].position);
+            for (index, &step) in steps.iter().enumerate() {
+                carried *= step;
+                let rotation = carried * figure.links[index].rotation;
+                position += rotation * figure.links[index + 1].now.offset;
+                (figure.links[index].rotation, figure.links[index + 1].position) =
+                    (rotation, position);
+            }
+            sweeps += 1;
+        }
+        for index in 0..last {
+            let turn = figure.socket(index).conjugate() * figure.links[index].rotation;
+            figure.links[index].now.turn = turn.normalize();
+        }
+        figure.place();
+        sweeps
+    }
+
+    /// Swings `end` about a joint that has no limits. Gives the turn in the figure's space, not
+    /// normalised.
+    #[inline(always)]
+    fn free_step(&self, figure: &Figure, joint: usize, end: &mut Vec3A, goal: Vec3A) -> Quat {
+        let position = figure.links[joint].position;
+        let (from, to) = (*end - position, goal - position);
+        let whole = arc(from, to, || figure.socket(joint) * figure.tree.joints[joint].bend);
+        let capped = if self.max_step < PI { self.cap(whole) } else { None };
+        let (near, far) = (from.length_squared(), to.length_squared());
+        if capped.is_none() && near * far > 1e-30 {
+            // The end lands on the line to the goal, so the next joint need not wait for the turn.
+            *end = position + to * ((near * far).sqrt() * far.recip());
+            return whole;
+        }
+        let step = capped.unwrap_or(whole);
+        let axis = Vec3A::from(step.xyz());
+        let across = axis.cross(from);
+        *end += (across * step.w + axis.cross(across)) * (2.0 / step.length_squared());
+        step
     }
 
     /// A step, which is not normalised, held to the cap. `None` if it is within it.

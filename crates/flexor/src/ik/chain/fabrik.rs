@@ -18,8 +18,7 @@ pub struct Fabrik {
 impl Fabrik {
     /// A solver for the chain.
     pub fn new(chain: Chain) -> Self {
-        let mut turning = chain.tree.joints.iter().rev().skip(1);
-        Self { limited: turning.any(|joint| !joint.limits.range.is_free()), chain }
+        Self { limited: chain.is_limited(), chain }
     }
 
     /// The chain that it solves.
@@ -39,6 +38,7 @@ impl Fabrik {
                 repeat(figure, max_passes, f32::INFINITY, |figure, _| {
                     drag_within_limits(figure);
                     follow_positions(figure);
+                    1
                 })
             } else {
                 let progress = drag_freely(figure, max_passes);

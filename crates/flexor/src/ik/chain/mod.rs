@@ -133,6 +133,11 @@ impl Chain {
         &self.tree.skeleton
     }
 
+    /// Whether any joint that moves the end has limits.
+    fn is_limited(&self) -> bool {
+        self.tree.joints.iter().rev().skip(1).any(|joint| !joint.limits.range.is_free())
+    }
+
     fn with_spec(
         mut self,
         bone: Bone,

@@ -42,12 +42,13 @@ impl Momentum {
     }
 }
 
-/// Repeats a pass that may make things worse, and leaves the figure at the best that it saw.
+/// Repeats a pass that may make things worse, and leaves the figure at the best that it saw. `pass`
+/// is told how many have run, and says how many more it ran.
 pub(super) fn repeat(
     figure: &mut Figure,
     max_passes: u32,
     max_step: f32,
-    mut pass: impl FnMut(&mut Figure, u32),
+    mut pass: impl FnMut(&mut Figure, u32) -> u32,
 ) -> Progress {
     let goal = goal_of(figure);
     let (mut best, mut idle, mut momentum) =
@@ -58,9 +59,9 @@ pub(super) fn repeat(
         if let Some(share) = momentum.share(passes, miss) {
             figure.coast(share, max_step / 4.0);
         }
-        pass(figure, passes);
-        (passes, miss) = (passes + 1, end_of(figure).distance(goal));
-        idle = if best - miss > 1e-7 * figure.length { 0 } else { idle + 1 };
+        let ran = pass(figure, passes);
+        (passes, miss) = (passes + ran, end_of(figure).distance(goal));
+        idle = if best - miss > 1e-7 * figure.length { 0 } else { idle + ran };
         if miss < best {
             best = miss;
             figure.keep(Slot::Best);
@@ -69,7 +70,7 @@ pub(super) fn repeat(
     if miss > best {
         figure.restore(Slot::Best);
     }
-    Progress { passes, stalled: idle == IDLE_PASSES }
+    Progress { passes, stalled: idle >= IDLE_PASSES }
 }
 
 /// The shortest turn from one vector to another, not normalised. It is the identity if either has

@@ -174,7 +174,9 @@ impl Figure<'_> {
                 self.set_turn(joint, turn + change * share);
             }
         }
-        self.place();
+        if coasts {
+            self.place();
+        }
     }
 
     /// What is left to do for an aim: a move, or an axis of rotation scaled to count as one.

@@ -130,8 +130,17 @@ impl<L: Lane> Register<'_, '_, L> {
         centered.finite_or(&with_world)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn obstacle(&self, index: usize, carry: &Frame<L>) -> Obstacle<L> {
+        L::enabled(
+            self.states.part.token,
+            #[inline(always)]
+            || self.place_collider(index, carry),
+        )
+    }
+
+    #[inline(always)]
+    fn place_collider(&self, index: usize, carry: &Frame<L>) -> Obstacle<L> {
         let (springs, token) = (self.springs, self.states.part.token);
         let (collider, carrier) =
             (&springs.description.colliders[index], springs.layout.collider_carriers[index]);
