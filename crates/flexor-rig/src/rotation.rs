@@ -41,7 +41,8 @@ impl Triple {
 
     /// How many whole turns about the bone lie between two triples, beyond the short way round.
     pub(crate) fn turns_to(&self, to: &Self) -> f64 {
-        match [self.rotation, to.rotation, self.rotation.inverse() * to.rotation].map(clear_twist) {
+        let change = self.rotation.inverse() * to.rotation;
+        match [clear_twist(self.rotation), clear_twist(to.rotation), clear_twist(change)] {
             [Some(_), Some(_), Some(short)] => round((to.twist - self.twist - short) / 360.0),
             _ => 0.0,
         }
@@ -85,17 +86,17 @@ pub(crate) fn with_twist_of(triple: Vec3, twist: f64, moved: DQuat) -> Vec3 {
     with_twist_near(triple, Some(twist + twist_about(moved, DVec3::X)))
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn nearest_triple(rotation: DQuat, last: Vec3) -> Vec3 {
     // These half-angle sums stay accurate at gimbal lock, where one of them is free.
     let DQuat { x, y, z, w } = rotation;
     let last = last.as_dvec3();
-    let (up, down) = (DVec2::new(w + y, z - x).length(), DVec2::new(w - y, z + x).length());
-    let [minus, plus, pitch] =
-        [atan2(z - x, w + y), atan2(z + x, w - y), atan2(up, down)].map(f64::to_degrees);
-    let half_difference = if up < 1e-9 { (last.z - last.x) / 2.0 } else { minus };
-    let half_sum = if down < 1e-9 { (last.z + last.x) / 2.0 } else { plus };
-    let pitch = 2.0 * pitch - 90.0;
+    let (up, down) =
+        (DVec2::new(w + y, z - x).length_squared(), DVec2::new(w - y, z + x).length_squared());
+    let pitch = atan2(2.0 * (w * y - x * z), (up * down).sqrt()).to_degrees();
+    let (minus, plus) = (atan2(z - x, w + y).to_degrees(), atan2(z + x, w - y).to_degrees());
+    let half_difference = if up < 1e-18 { (last.z - last.x) / 2.0 } else { minus };
+    let half_sum = if down < 1e-18 { (last.z + last.x) / 2.0 } else { plus };
     let first = DVec3::new(half_sum - half_difference, pitch, half_sum + half_difference);
     let near = |triple: DVec3| triple + (last - triple).map(|by| round(by / 360.0) * 360.0);
     // The other triple for a rotation is always more than 180 degrees from the first.
@@ -129,7 +130,7 @@ pub(crate) fn twist_about(rotation: DQuat, axis: DVec3) -> f64 {
     2.0 * atan2(rotation.xyz().dot(axis), rotation.w).to_degrees()
 }
 
-#[inline]
+#[inline(always)]
 fn clear_twist(rotation: DQuat) -> Option<f64> {
     (rotation.w * rotation.w + rotation.x * rotation.x > CLEAR_TWIST)
         .then(|| twist_about(rotation, DVec3::X))

@@ -51,7 +51,7 @@ pub(crate) struct Places {
 }
 
 impl Anchor {
-    #[inline]
+    #[inline(always)]
     fn new(
         figure: &Figure,
         component: &Component,
@@ -115,7 +115,7 @@ impl Anchor {
 impl Context {
     /// `None` where something above the component is scaled to nothing. `last_stance` is a limb's in
     /// the instant before, and is left as its stance in this one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         rig: &Rig,
         component: &Component,

@@ -21,7 +21,7 @@ pub(crate) struct LimbBase {
 }
 
 impl LimbBase {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(stance: Arc<Stance>, parent: &Placed) -> Option<Self> {
         let matrix = DAffine3::from_mat3_translation(
             parent.matrix.matrix3 * stance.unit,

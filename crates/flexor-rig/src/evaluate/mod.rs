@@ -40,6 +40,8 @@ pub(crate) struct Instant {
     /// What each component found when its turn came, where [`Keep`] asked.
     pub(crate) contexts: BTreeMap<ComponentId, Context>,
     pub(crate) sheared: Vec<ComponentId>,
+    /// In the first of a block's instants to need one, each limb's last stance, which the next block may share.
+    stances: BTreeMap<ComponentId, Option<Arc<Stance>>>,
 }
 
 /// The figure before any component has acted, and as far as they have.
@@ -67,7 +69,8 @@ impl Instant {
     ) -> Self {
         let base = Scene::new(rig.skeleton(), base);
         let scenes = Scenes { posed: base.clone(), base, world: None };
-        Self { scenes, values, order, contexts: BTreeMap::new(), sheared: Vec::new() }
+        let (contexts, stances) = (BTreeMap::new(), BTreeMap::new());
+        Self { scenes, values, order, contexts, sheared: Vec::new(), stances }
     }
 
     /// Goes back to the base pose, or to the base as a host has `moved` it.
@@ -95,6 +98,7 @@ impl Scenes {
     }
 
     /// The inverse of [`carry_of`](Self::carry_of).
+    #[inline(always)]
     fn carry_back(&mut self, bone: Bone) -> Placed {
         let [base, posed] = self.spaces_round(bone);
         base * posed.inverse()
@@ -143,8 +147,8 @@ impl<'a> Turn<'a> {
     fn all(rig: &Rig, component: &Component, instants: &'a mut [Instant], keep: Keep) -> Vec<Self> {
         let keeps = keep == Keep::Contexts || keep == Keep::ContextOf(component.id);
         let mut turns = Vec::with_capacity(instants.len());
-        let mut stance: Option<Arc<Stance>> = None;
-        for Instant { scenes, values, contexts, sheared, .. } in instants {
+        let mut last_stance = None;
+        for Instant { scenes, values, contexts, sheared, stances, .. } in instants {
             let Some(values) = values.get(&component.id) else { continue };
             if let Some(carrier) = component.carrier {
                 let top = component.tops[0];
@@ -160,7 +164,9 @@ impl<'a> Turn<'a> {
             if is_idle && !keeps {
                 continue;
             }
-            let Some(context) = Context::new(rig, component, values, scenes, &mut stance) else {
+            let stance =
+                last_stance.get_or_insert_with(|| stances.entry(component.id).or_default());
+            let Some(context) = Context::new(rig, component, values, scenes, stance) else {
                 continue;
             };
             if keeps {

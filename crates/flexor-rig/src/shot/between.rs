@@ -45,13 +45,13 @@ impl Group {
     }
 
     /// Its values as a pair of keys is left and reached, in the space of the first.
-    #[inline]
+    #[inline(always)]
     fn ends(self, [from, to]: [&Key; 2]) -> (Vec3, Vec3) {
         let arriving = to.arriving.as_ref().map_or(&to.values.offsets, |(_, offsets)| offsets);
         (self.get(&from.values, &from.values.offsets), self.get(&to.values, arriving))
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(self, values: &Values, offsets: &Offsets) -> Vec3 {
         match self {
             Self::Rotate(joint) => values.joints[joint].rotate,
@@ -114,7 +114,7 @@ impl Between {
     /// Makes turns many times as quick to sample, wherever that changes them only by rounding.
     pub(super) fn fit(&mut self) {
         self.turns.retain(|(group, turn)| {
-            let fit = Polynomial::fit(|t| turn.at(t));
+            let fit = Polynomial::fit(|t| turn.triple(turn.path.at(t), t));
             fit.map(|fit| self.fitted.push((*group, fit))).is_none()
         });
         self.turns.shrink_to_fit();
@@ -128,8 +128,13 @@ impl Between {
         for (group, fit) in &self.fitted {
             group.set(values, fit.at(t));
         }
-        for (group, turn) in &self.turns {
-            group.set(values, turn.at(t));
+        // In two short loops the processor overlaps one turn's work with the next's.
+        for turns in self.turns.chunks(4) {
+            let mut moved = [DQuat::IDENTITY; 4];
+            moved.iter_mut().zip(turns).for_each(|(moved, (_, turn))| *moved = turn.path.at(t));
+            for ((group, turn), moved) in turns.iter().zip(moved) {
+                group.set(values, turn.triple(moved, t));
+            }
         }
     }
 }
@@ -203,6 +208,21 @@ enum Path {
     Curved([DQuat; 3]),
 }
 
+impl Path {
+    #[inline(always)]
+    fn at(&self, t: f64) -> DQuat {
+        match *self {
+            Self::Direct { axis, angle, even } => {
+                from_axis_angle(axis, angle * if even { t } else { eased(t) })
+            }
+            Self::Curved([first, second, finish]) => {
+                let (a, b) = (slerp(DQuat::IDENTITY, first, t), slerp(first, second, t));
+                slerp(slerp(a, b, t), slerp(b, slerp(second, finish, t), t), t)
+            }
+        }
+    }
+}
+
 impl Turn {
     fn new(span: &Span<'_>, group: Group) -> Self {
         let ways = |pair: [&Key; 2]| {
@@ -234,17 +254,9 @@ impl Turn {
         Self { from, to, path, spin: spins.then_some(spin) }
     }
 
-    #[inline]
-    fn at(&self, t: f64) -> Vec3 {
-        let moved = match self.path {
-            Path::Direct { axis, angle, even } => {
-                from_axis_angle(axis, angle * if even { t } else { eased(t) })
-            }
-            Path::Curved([first, second, finish]) => {
-                let (a, b) = (slerp(DQuat::IDENTITY, first, t), slerp(first, second, t));
-                slerp(slerp(a, b, t), slerp(b, slerp(second, finish, t), t), t)
-            }
-        };
+    /// The channels at `t`, where the path has `moved` this far.
+    #[inline(always)]
+    fn triple(&self, moved: DQuat, t: f64) -> Vec3 {
         let (mut rotation, mut twist) = (self.from.rotation * moved, self.from.twist);
         if let Some(spin) = &self.spin {
             let spun = spin.at(t).x;
