@@ -36,9 +36,10 @@ impl<L: Lane> States<'_, '_, L> {
     #[inline(always)]
     fn set(&mut self, place: usize, values: [L; 4]) {
         let quads = L::to_quads(values);
-        for lane in 0..L::WIDTH {
-            if let Some(number) = self.numbers[self.part.first() + lane].get_mut(place) {
-                *number = quads[lane];
+        for (numbers, quad) in self.numbers[self.part.first()..][..L::WIDTH].iter_mut().zip(&quads)
+        {
+            if let Some(number) = numbers.get_mut(place) {
+                *number = *quad;
             }
         }
     }
