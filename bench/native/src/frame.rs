@@ -7,10 +7,10 @@ use flexor::ik::{Aim, TwoBone};
 use flexor::{Affine3A, Bone, ModelPose, Pose};
 use harness::{Bench, Random, Result, Sides, nanoseconds, time, worst};
 
-use crate::figure::{Figure, crowd_of};
+use crate::figure::{Figure, crowd_of, poses_of};
 use crate::goals::{Wanted, look_at};
 use crate::ozz::{self, Mat4, Peer, Solvers};
-use crate::poses::{Blends, characters};
+use crate::poses::{Blends, characters, matrix_error};
 use crate::try_time;
 
 /// What a game keeps for each character.
@@ -74,16 +74,13 @@ impl Scene {
         person.model.update(&self.figure.skeleton, pose);
     }
 
-    /// The worst miss of a limb, in its lengths, or of a gaze, in radians.
-    fn error(&self, models: impl Iterator<Item = Vec<DAffine3>>) -> f64 {
-        worst(self.people.iter().zip(models).map(|(person, model)| {
-            let limbs = self
-                .figure
-                .limbs
-                .iter()
-                .zip(&person.limbs)
-                .map(|(limb, it)| it.limb_error(limb, &model));
-            worst(limbs.chain([person.gaze.head_error(self.figure.head, &model)]))
+    /// The worst miss of a limb in its lengths, of a gaze in radians, or of any element of a matrix.
+    fn error(&self, results: impl Iterator<Item = (Pose, Vec<DAffine3>)>) -> f64 {
+        worst(self.people.iter().zip(results).map(|(person, (pose, matrices))| {
+            let exact = self.figure.exact_model(&pose);
+            let limbs = self.figure.limbs.iter().zip(&person.limbs).map(|(limb, it)| it.limb_error(limb, &exact));
+            let matrices = matrices.iter().zip(&exact).map(|(found, exact)| matrix_error(*found, *exact));
+            worst(limbs.chain(matrices).chain([person.gaze.head_error(self.figure.head, &exact)]))
         }))
     }
 }
@@ -91,9 +88,11 @@ impl Scene {
 pub fn crowd_frame(bench: &Bench) -> Result {
     let scene = Scene::new(characters(bench))?;
     let (figure, [from, to]) = (&scene.figure, scene.crowds());
-    let (mut crowd, mut people) = (from.clone(), scene.people.clone());
-    let frame = |batch: &mut Batch, people: &mut [Person]| {
-        scene.frame([&from, &to].map(|crowd| &crowd.batches()[batch.index()]), batch, people);
+    let (mut people, mut scratch) = (scene.people.clone(), from.batches()[0].clone());
+    // Only the matrices are wanted, so both sides reuse one buffer for the local poses.
+    let ours = || {
+        let each = from.batches().iter().zip(to.batches()).zip(people.chunks_mut(Batch::CAPACITY));
+        Ok(time(|| each.for_each(|(pair, people)| scene.frame(pair.into(), &mut scratch, people))))
     };
 
     let (peer, mut solvers, bones) =
@@ -102,13 +101,13 @@ pub fn crowd_frame(bench: &Bench) -> Result {
         [&scene.blends.from, &scene.blends.to].map(|poses| ozz::locals(poses));
     let blended: Vec<_> =
         peer_from.chunks(peer.stride()).map(|pose| ozz::ozz_rc_buf(pose.to_vec())).collect();
-    let (mut blender, mut matrices) = (peer.blender(), vec![Mat4::IDENTITY; bones * people.len()]);
+    let (mut blender, mut matrices) = (peer.blender(), vec![Mat4::IDENTITY; bones * from.len()]);
     // ozz makes only the matrices that each job needs, and then only those that it has changed.
     let top =
         |joints: [Bone; 3]| figure.skeleton.parent(joints[0]).filter(|above| *above > figure.head);
     let tops: Vec<Bone> =
         figure.limbs.iter().map(|limb| top(limb.joints).unwrap_or(limb.joints[0])).collect();
-    let theirs = || {
+    let mut theirs = |blended: &[ozz::OzzRcBuf<_>]| {
         let pairs = peer_from.chunks(peer.stride()).zip(peer_to.chunks(peer.stride()));
         let mut each = pairs.zip(&scene.people).zip(blended.iter().zip(matrices.chunks_mut(bones)));
         try_time(|| {
@@ -127,8 +126,15 @@ pub fn crowd_frame(bench: &Bench) -> Result {
             })
         })
     };
-    let times = bench.race(100, || Ok(time(|| crowd.update(&mut people, frame))), theirs)?;
+    let reused = vec![blended[0].clone(); blended.len()];
+    let times = bench.race(100, ours, || theirs(&reused))?;
 
+    // Once more with the local poses kept, to measure them.
+    theirs(&blended)?;
+    let mut crowd = from.clone();
+    crowd.update(&mut people, |batch, people| {
+        scene.frame([&from, &to].map(|crowd| &crowd.batches()[batch.index()]), batch, people);
+    });
     let ours =
         people.iter().map(|it| it.model.matrices().iter().map(Affine3A::as_daffine3).collect());
     let theirs = matrices.chunks(bones).map(|models| models.iter().map(ozz::exact).collect());
@@ -136,7 +142,7 @@ pub fn crowd_frame(bench: &Bench) -> Result {
         ozz::NAME,
         times,
         people.len(),
-        Sides { ours: scene.error(ours), peer: scene.error(theirs) },
+        Sides { ours: scene.error(poses_of(&crowd).into_iter().zip(ours)), peer: scene.error(blended.iter().flat_map(|pose| ozz::poses(&pose.borrow(), bones)).zip(theirs)) },
     );
     Ok(())
 }

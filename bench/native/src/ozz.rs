@@ -4,7 +4,7 @@ use flexor::glam::DAffine3;
 use flexor::{Bone, Pose, Skeleton, Transform};
 use harness::Result;
 use ozz_animation_rs as ozz;
-pub use ozz_animation_rs::{SkinningJobRef, SoaTransform, ozz_rc_buf};
+pub use ozz_animation_rs::{OzzRcBuf, SkinningJobRef, SoaTransform, ozz_rc_buf};
 pub use ozz_glam::Mat4;
 use ozz_glam::{Quat, Vec3, Vec3A};
 

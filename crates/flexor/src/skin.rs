@@ -178,7 +178,7 @@ fn blended<L: Lane>(
 ) -> Affine3A {
     let mut sum = Row::default();
     for (place, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
-        let matrix = matrices.get(usize::from(joint)).unwrap_or(&Affine3A::IDENTITY);
+        let matrix = matrices.get(usize::from(joint)).unwrap_or_else(still);
         let numbers: &[f32; 16] = bytemuck::cast_ref(matrix);
         for (sum, numbers) in sum.0.chunks_exact_mut(L::WIDTH).zip(numbers.chunks_exact(L::WIDTH)) {
             let term = L::load(token, numbers) * weight;
@@ -186,4 +186,11 @@ fn blended<L: Lane>(
         }
     }
     bytemuck::cast(sum.0)
+}
+
+/// Out of line, so that the usual joint costs a branch that is never taken, and no choice of address.
+#[cold]
+#[inline(never)]
+fn still<'a>() -> &'a Affine3A {
+    std::hint::black_box(&Affine3A::IDENTITY)
 }

@@ -1,7 +1,7 @@
 //! Every call on a batch, against the same call on one character. Those have their own tests
 //! against geometry.
 
-use flexor::crowd::{Batch, Crowd};
+use flexor::crowd::{Batch, Crowd, Outcomes};
 use flexor::ik::{
     Aim, AimAxes, FoldShape, Goal, Grounding, GroundingFrame, GroundingState, Hit, Leg, Outcome,
     Probe, Status,
@@ -106,12 +106,12 @@ fn agree<T: Clone>(
     statuses
 }
 
-fn record<T>(characters: &mut [Character<T>], outcomes: &[Outcome]) {
-    assert_eq!(characters.len(), outcomes.len());
+fn record<T>(characters: &mut [Character<T>], outcomes: &Outcomes) {
+    assert_eq!(characters.len(), outcomes.iter().len());
     characters
         .iter_mut()
-        .zip(outcomes)
-        .for_each(|(character, outcome)| character.outcome = Some(*outcome));
+        .zip(outcomes.iter())
+        .for_each(|(character, outcome)| character.outcome = Some(outcome));
 }
 
 /// Every option in some mixture, with goals that are met already, out of reach, weightless and broken.
@@ -259,7 +259,7 @@ fn grounding_agrees_from_frame_to_frame() {
                     });
                 for (worst, it) in grounding.solve_batch(batch, each).iter().zip(all) {
                     it.outcome =
-                        Some(it.input.0.outcome(1).filter(|_| worst.reached()).unwrap_or(*worst));
+                        Some(it.input.0.outcome(1).filter(|_| worst.reached()).unwrap_or(worst));
                 }
             },
         );
@@ -425,10 +425,15 @@ fn a_crowd_grows_at_rest_and_takes_short_or_ill_fitting_input() {
 
     let (batch, goal) = (&mut crowd.batches_mut()[2], Goal::at([0.1, 0.3, 0.1]));
     let outcomes = biped_leg(&skeleton, 1).solve_batch(batch, [goal]);
-    assert!(outcomes[0].reached() && outcomes[1..].iter().all(|it| it.status == Status::Skipped));
+    assert!(
+        outcomes.get(0).unwrap().reached()
+            && outcomes.iter().skip(1).all(|it| it.status == Status::Skipped)
+    );
     assert_eq!(bits(&batch.pose(1).unwrap().to_pose()), bits(skeleton.rest()));
     let outcomes = quadruped_leg(&quadruped(), 13).solve_batch(batch, std::iter::repeat(goal));
-    assert!(outcomes.len() == 8 && outcomes.iter().all(|it| it.status == Status::InvalidPose));
+    assert!(
+        outcomes.iter().len() == 8 && outcomes.iter().all(|it| it.status == Status::InvalidPose)
+    );
 
     let mut flat = [Affine3A::ZERO; 15];
     batch.rest();

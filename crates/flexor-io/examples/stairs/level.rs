@@ -3,7 +3,7 @@
 use flexor::{Bone, Skeleton, Transform, Vec3};
 use flexor_rig::{Character, Material, Mesh};
 
-use crate::Result;
+use crate::parts::Result;
 use crate::walk::{LANDING, STEP};
 
 const STAIRS: usize = 5;

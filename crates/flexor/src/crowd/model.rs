@@ -57,9 +57,9 @@ impl Job for ToModel<'_, '_> {
     fn run<L: Lane>(self, token: L::Token) {
         let Self { batch, slots, outputs } = self;
         let mut unwanted = Affine3A::IDENTITY;
-        for step in &batch.skeleton().walk().steps {
-            let (bone, rows) = (step.bone.index(), &batch.bones[step.bone.index()]);
-            for part in Part::<L>::each(token, batch.len()) {
+        for part in Part::<L>::each(token, batch.len()) {
+            for step in &batch.skeleton().walk().steps {
+                let (bone, rows) = (step.bone.index(), &batch.bones[step.bone.index()]);
                 let mut matrix = Matrix::of(part.local(rows));
                 if let Some(slot) = step.parent {
                     let [x, y, z, w] = &slots[slot];

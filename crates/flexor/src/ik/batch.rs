@@ -1,6 +1,6 @@
 //! Runs a solver that is written for lanes on every character of a batch.
 
-use glam::{Quat, Vec3};
+use glam::Quat;
 
 use super::lanes::{Goals, Report};
 use super::{Goal, Outcome, Status};
@@ -26,7 +26,6 @@ pub(crate) trait LaneSolver {
 }
 
 /// A [`Goal`] for each character of a batch. Those that are given none have no weight.
-#[derive(Default)]
 pub(crate) struct GoalRows {
     position: [Row; 3],
     pole: [Row; 3],
@@ -34,6 +33,20 @@ pub(crate) struct GoalRows {
     /// The twist, the weight, the pole's weight and the rotation's.
     numbers: [Row; 4],
     given: u16,
+}
+
+impl Default for GoalRows {
+    #[inline(always)]
+    fn default() -> Self {
+        let (nothing, rotation) = (Row::default(), Quat::IDENTITY.to_array().map(Row::splat));
+        Self {
+            position: [nothing; 3],
+            pole: [nothing; 3],
+            rotation,
+            numbers: [nothing; 4],
+            given: 0,
+        }
+    }
 }
 
 impl GoalRows {
@@ -46,8 +59,12 @@ impl GoalRows {
     pub(crate) fn set(&mut self, lane: usize, goal: Goal) {
         let Goals { twist, weight, pole_weight, rotation_weight, .. } = goal.into();
         Row::set(&mut self.position, lane, goal.position);
-        Row::set(&mut self.pole, lane, goal.pole.unwrap_or(Vec3::ZERO));
-        Row::set(&mut self.rotation, lane, goal.rotation.unwrap_or(Quat::IDENTITY));
+        if let Some(pole) = goal.pole {
+            Row::set(&mut self.pole, lane, pole);
+        }
+        if let Some(rotation) = goal.rotation {
+            Row::set(&mut self.rotation, lane, rotation);
+        }
         Row::set(&mut self.numbers, lane, [twist, weight, pole_weight, rotation_weight]);
         self.given |= 1 << lane;
     }
@@ -76,35 +93,15 @@ impl GoalRows {
 
 pub(crate) fn solve<S: LaneSolver>(solver: &S, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
     let (count, instructions, bones) = (batch.len(), batch.instructions(), batch.rows_mut());
-    let mut reports = Reports::default();
+    let mut outcomes = Outcomes::new(count, S::HELD);
     if bones.len() >= solver.bone_count() {
-        instructions.run(Solve { solver, bones, goals, count, reports: &mut reports });
+        instructions.run(Solve { solver, bones, goals, count, outcomes: &mut outcomes });
     }
-    let mut outcomes = Outcomes::new(count, |lane| reports.outcome(lane, S::HELD));
-    for lane in lanes_of(goals.given & !reports.solved) {
+    for lane in lanes_of(goals.given & !outcomes.reported()) {
         let mut pose = MemberMut::new(bones, lane);
         outcomes.set(lane, solver.solve_alone(&mut pose, goals.get(lane), lane));
     }
     outcomes
-}
-
-/// A [`Report`] for a whole batch, with a bit for each character.
-#[derive(Default)]
-struct Reports {
-    miss: Row,
-    solved: u16,
-    reached: u16,
-    held: u16,
-}
-
-impl Reports {
-    #[inline(always)]
-    fn outcome(&self, lane: usize, if_held: Status) -> Outcome {
-        let [solved, reached, held] =
-            [self.solved, self.reached, self.held].map(|bits| bits >> lane & 1 == 1);
-        let report = Report { solved, reached, held, miss: self.miss.0[lane] };
-        report.outcome(if_held).unwrap_or(Status::Skipped.into())
-    }
 }
 
 struct Solve<'a, S> {
@@ -112,7 +109,7 @@ struct Solve<'a, S> {
     bones: &'a mut [BoneRows],
     goals: &'a GoalRows,
     count: usize,
-    reports: &'a mut Reports,
+    outcomes: &'a mut Outcomes,
 }
 
 impl<S: LaneSolver> Job for Solve<'_, S> {
@@ -120,17 +117,13 @@ impl<S: LaneSolver> Job for Solve<'_, S> {
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let Self { solver, bones, goals, count, reports } = self;
+        let Self { solver, bones, goals, count, outcomes } = self;
         for part in Part::<L>::each(token, count) {
-            let Some(report) =
+            if let Some(report) =
                 solver.solve_lanes(&mut part.of(&mut *bones), &goals.lanes(part), part)
-            else {
-                continue;
-            };
-            part.set_number(&mut reports.miss, report.miss);
-            reports.solved |= part.bits(report.solved);
-            reports.reached |= part.bits(report.reached);
-            reports.held |= part.bits(report.held);
+            {
+                outcomes.report(part, report);
+            }
         }
     }
 }

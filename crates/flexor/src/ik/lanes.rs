@@ -81,6 +81,19 @@ pub(crate) struct Report<L: Lane> {
     pub(crate) miss: L,
 }
 
+impl<L: Lane> Report<L> {
+    /// This report in the given lanes, and `other` in the rest. `other` says which were solved.
+    #[inline(always)]
+    pub(crate) fn or(self, other: Self, lanes: L::Mask) -> Self {
+        Self {
+            solved: other.solved,
+            reached: lanes & self.reached | !lanes & other.reached,
+            held: lanes & self.held | !lanes & other.held,
+            miss: L::select(lanes, self.miss, other.miss),
+        }
+    }
+}
+
 impl Report<f32> {
     #[inline(always)]
     pub(crate) fn outcome(self, if_held: Status) -> Option<Outcome> {

@@ -21,6 +21,7 @@ pub use goal::Goal;
 pub use ground::{Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe};
 pub use humanoid::HumanoidLimits;
 pub use iterative::{Method, Restarts};
+pub(crate) use lanes::Report;
 pub use limb::{Fold, FoldShape, TwoBone};
 pub use limits::{BoundLimits, Limits};
 pub use outcome::{Outcome, Status};

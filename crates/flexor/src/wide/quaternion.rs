@@ -5,6 +5,9 @@ use glam::{Quat, Vec3, Vec4};
 use super::pack::Pack;
 use super::{Lane, Mask, V3};
 
+/// `1 + cos(140 degrees)`. Below this, the sum has lost too many digits.
+const WIDEST_QUICK_ARC: f32 = 0.234;
+
 /// A rotation in each lane.
 ///
 /// A *loose* one is of any length near 1. Loose rotations multiply as others do, so a kernel that
@@ -58,12 +61,12 @@ impl<L: Lane> Q<L> {
         Self::from_axis_angle(scaled_axis.normalize(), scaled_axis.length())
     }
 
-    /// The loose turn about a unit axis by the angle of (`x`, `y`), found with no trigonometry.
+    /// The loose turn about a unit axis by the angle of (`x`, `y`), whose length is `r`.
     #[inline(always)]
-    pub fn loose_about(axis: V3<L>, y: L, x: L) -> Self {
+    pub fn loose_about(axis: V3<L>, y: L, x: L, r: L) -> Self {
         // The half angle lies along (r + x, y) and along (|y|, ±(r - x)). Each of them loses its
         // digits at one end of the circle, but their sum never does. Adding 0 drops a zero's sign.
-        let sum = (x * x + y * y).sqrt() + y.abs();
+        let sum = r + y.abs();
         Self::new(axis * (sum - x).copysign(y + 0.0), sum + x)
     }
 
@@ -85,11 +88,25 @@ impl<L: Lane> Q<L> {
     #[inline(always)]
     pub fn loose_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
         let w = from.dot(to) + 1.0;
-        let (arc, cancels) = (Self::new(from.cross(to), w), w.below(0.234));
+        let (arc, cancels) = (Self::new(from.cross(to), w), w.below(WIDEST_QUICK_ARC));
         if cancels.any() {
             return Self::select(cancels, Self::wide_arc(from, to, fallback_axis), arc);
         }
         arc
+    }
+
+    /// What this, the [`loose_arc`](Self::loose_arc) between two vectors, does to a vector at right
+    /// angles to the first, at some length near its own.
+    #[inline(always)]
+    pub fn carried_by_arc(self, from: V3<L>, to: V3<L>, across: V3<L>) -> V3<L> {
+        // For such a vector the turn is a reflection in the plane across the bisector.
+        let w = from.dot(to) + 1.0;
+        let reflected = across * w - (from + to) * across.dot(to);
+        let cancels = w.below(WIDEST_QUICK_ARC);
+        if cancels.any() {
+            return V3::select(cancels, self * across, reflected);
+        }
+        reflected
     }
 
     #[cold]

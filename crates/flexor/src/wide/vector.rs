@@ -85,14 +85,19 @@ impl<L: Lane> V3<L> {
     /// At length 1. A zero vector stays zero.
     #[inline(always)]
     pub fn normalize(self) -> Self {
-        self * self.length().at_least(1e-18).recip()
+        self.divided(self.length().at_least(1e-18))
+    }
+
+    #[inline(always)]
+    pub fn divided(self, divisor: L) -> Self {
+        self.over(Self::new(divisor, divisor, divisor))
     }
 
     /// At length 1, or `fallback` where the vector is no longer than `shortest`.
     #[inline(always)]
     pub fn normalize_or(self, shortest: L, fallback: Self) -> Self {
         let length = self.length();
-        Self::select(shortest.lt(length), self * length.at_least(1e-18).recip(), fallback)
+        Self::select(shortest.lt(length), self.divided(length), fallback)
     }
 
     /// The part at right angles to a unit vector.

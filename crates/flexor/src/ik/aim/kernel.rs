@@ -86,10 +86,10 @@ pub(crate) fn swing<L: Lane>(sight: Sight<L>, target: V3<L>, cone: Option<Cone<L
     let reach_squared = target.length_squared().max(beside.length_squared());
     let (ahead, nothing) =
         ((reach_squared - beside.length_squared()).sqrt(), reach_squared.constant(0.0));
-    let per_reach = reach_squared.at_least(1e-36).sqrt().recip();
+
     let from = V3::select(
         reach_squared.above(1e-36),
-        (beside + sight.forward * ahead) * per_reach,
+        (beside + sight.forward * ahead).divided(reach_squared.sqrt()),
         sight.forward,
     );
     let toward = target.normalize_or(nothing, from);
@@ -115,6 +115,29 @@ impl Cone<f32> {
 }
 
 impl<L: Lane> Cone<L> {
+    /// As a bone with this rotation sees it.
+    #[inline(always)]
+    pub(super) fn turned(self, rotation: Q<L>) -> Self {
+        Self {
+            forward: rotation.undo(self.forward),
+            up: rotation.undo(self.up),
+            side: rotation.undo(self.side),
+            ..self
+        }
+    }
+
+    /// As a bone with this scale sees it.
+    #[inline(always)]
+    pub(super) fn scaled(self, scale: V3<L>) -> Self {
+        let (unscaled, forward) = (scale.is_one(), self.forward.over(scale).normalize());
+        Self {
+            forward: V3::select(unscaled, self.forward, forward),
+            up: V3::select(unscaled, self.up, self.up.over(scale).reject(forward).normalize()),
+            side: V3::select(unscaled, self.side, self.side.over(scale).normalize()),
+            ..self
+        }
+    }
+
     /// Where a direction that is fixed to the sight lies when the sight is at rest.
     #[inline(always)]
     fn at_rest(self, sight: Sight<L>, direction: V3<L>) -> V3<L> {
@@ -157,9 +180,9 @@ pub(crate) fn roll<L: Lane>(
     );
     // The squared sine of the lesser angle from the axis, times `far`.
     let nearest_to_axis = (up.length_squared() * far).min(aside.length_squared());
-    let up = swing.turn.loose_turn(up);
+    let up = swing.turn.carried_by_arc(swing.from, swing.axis, up);
     let (y, x) = (up.dot(pole.cross(swing.axis)), up.dot(aside));
-    let whole = Q::loose_about(swing.axis, y, x);
+    let whole = Q::loose_about(swing.axis, y, x, (x * x + y * y).sqrt());
     let partly = (pole_weight * share).below(1.0)
         | nearest_to_axis.lt(far * (POLE_FADE * POLE_FADE))
         | !twist.is(0.0);

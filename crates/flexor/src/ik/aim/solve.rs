@@ -3,48 +3,29 @@
 use super::Aim;
 use super::kernel::{self, Cone, Sight};
 use crate::ik::lanes::{Goals, Report, Seen, finished};
-use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q, V3};
+use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q};
 
 /// A turn of fewer radians than this is rounding, and is not made.
 const SETTLED: f32 = 4e-6;
 
-/// The goal and the cone, as one bone sees them.
+/// The goal, as one bone sees it.
 #[derive(Clone, Copy)]
 struct Scene<L: Lane> {
     seen: Seen<L>,
     twist: L,
-    cone: Option<Cone<L>>,
 }
 
 impl<L: Lane> Scene<L> {
     #[inline(always)]
-    fn placed(mut self, local: &Local<L>) -> Self {
-        if let Some(cone) = &mut self.cone {
-            for axis in [&mut cone.forward, &mut cone.up, &mut cone.side] {
-                *axis = local.rotation.undo(*axis);
-            }
-        }
-        Self { seen: self.seen.placed(local), ..self }
-    }
-
-    #[inline(always)]
     fn inside(self, local: &Local<L>) -> Self {
-        let (mut scene, scale) = (self.placed(local), local.scale);
-        let unscaled = scale.is_one();
-        if unscaled.all() {
-            return scene;
-        }
-        if let Some(cone) = &mut scene.cone {
-            let forward = cone.forward.over(scale).normalize();
-            let up = cone.up.over(scale).reject(forward).normalize();
-            cone.forward = V3::select(unscaled, cone.forward, forward);
-            cone.up = V3::select(unscaled, cone.up, up);
-            cone.side = V3::select(unscaled, cone.side, cone.side.over(scale).normalize());
+        let seen = self.seen.placed(local);
+        if local.scale.is_one().all() {
+            return Self { seen, ..self };
         }
         // A mirror reverses angles.
-        let [x, y, z] = scale.to_array();
-        let twist = L::select((x * y * z).below(0.0), -scene.twist, scene.twist);
-        Scene { seen: scene.seen.scaled(scale), twist, ..scene }
+        let [x, y, z] = local.scale.to_array();
+        let twist = L::select((x * y * z).below(0.0), -self.twist, self.twist);
+        Self { seen: seen.scaled(local.scale), twist }
     }
 }
 
@@ -56,102 +37,98 @@ impl Aim {
         goals: &Goals<L>,
     ) -> Report<L> {
         let seen = Seen { target: goals.position, pole: goals.pole };
-        let mut scene = Scene { seen, twist: kernel::wrap(goals.twist), cone: None };
+        let mut scene = Scene { seen, twist: kernel::wrap(goals.twist) };
         for &bone in self.mount.ancestors() {
             scene = scene.inside(&pose.local(bone));
         }
-        if let Some(cone) = &self.cone {
-            scene.cone = Some(cone.splat(goals.twist.token()));
+        let (usable, weights) = (goals.are_usable(), [goals.weight, goals.pole_weight]);
+        if self.path.len() > 1 || self.cone.is_some() {
+            return self.share_turn(pose, scene, weights, usable);
         }
-
-        // What the last bone would have to do alone shows whether there is anything to do.
-        let (mut seen_by_last, bone) = (scene, self.path[self.last].0);
-        for &(bone, _) in &self.path[..self.last] {
-            seen_by_last = seen_by_last.inside(&pose.local(bone));
-        }
-        let (turn, mut report) = self.step(pose, self.last, seen_by_last, goals, (0.0, 1.0));
-        report.solved = report.solved & goals.are_usable();
-        let moves = report.solved & turn.exceeds(goals.twist.constant(SETTLED));
-        if self.last == 0 {
-            let input = pose.local(bone).rotation;
-            pose.set_rotation(bone, moves, finished(input, input * turn, goals.weight));
-        } else if moves.any() {
-            let shared = self.share_turn(pose, scene, goals, moves);
-            report.reached = moves & shared.reached | !moves & report.reached;
-            report.held = moves & shared.held | !moves & report.held;
-            report.miss = L::select(moves, shared.miss, report.miss);
-        }
-        report
+        let (bone, token) = (self.path[0].0, goals.twist.token());
+        let local = pose.local(bone);
+        let sight = self.sight.splat(token).scaled(local.scale);
+        let (turn, report) = step(&local, sight, scene, None, goals.pole_weight, (0.0, 1.0));
+        let solved = report.solved & usable;
+        let moves = solved & turn.exceeds(goals.twist.constant(SETTLED));
+        pose.set_rotation(
+            bone,
+            moves,
+            finished(local.rotation, local.rotation * turn, goals.weight),
+        );
+        Report { solved, ..report }
     }
 
-    /// Turns each bone by its share, from the top down. The report is the last one's.
-    #[inline(always)]
+    /// Any aim: each bone turns by its share, from the top down. The report is the last one's.
+    #[inline(never)]
     fn share_turn<L: Lane>(
         &self,
         pose: &mut impl LocalsMut<L>,
-        mut scene: Scene<L>,
-        goals: &Goals<L>,
-        moves: L::Mask,
+        top: Scene<L>,
+        [weight, pole_weight]: [L; 2],
+        usable: L::Mask,
     ) -> Report<L> {
-        let mut report = Report { solved: moves, reached: moves, held: moves, miss: goals.twist };
-        let mut done = 0.0;
-        for (place, &(bone, share)) in self.path[..=self.last].iter().enumerate() {
-            let mut local = pose.local(bone);
-            if share > 0.0 {
-                let share = if place == self.last { 1.0 - done } else { share };
-                let turn;
-                (turn, report) = self.step(pose, place, scene, goals, (done, share));
-                let solved = local.rotation * turn;
-                pose.set_rotation(
-                    bone,
-                    moves & report.solved,
-                    finished(local.rotation, solved, goals.weight),
+        let token = weight.token();
+        L::enabled(
+            token,
+            #[inline(always)]
+            || {
+                let (mut report, mut moves) = (
+                    Report { solved: usable, reached: usable, held: usable, miss: weight },
+                    usable,
                 );
-                local.rotation = solved.normalize();
-                done += share;
-            }
-            scene = scene.inside(&local);
-        }
-        report
-    }
-
-    /// One bone's loose turn, given its parent's scene and the share that the bones above have taken.
-    #[inline(always)]
-    fn step<L: Lane>(
-        &self,
-        pose: &impl Locals<L>,
-        place: usize,
-        scene: Scene<L>,
-        goals: &Goals<L>,
-        (done, share): (f32, f32),
-    ) -> (Q<L>, Report<L>) {
-        let local = pose.local(self.path[place].0);
-        let (Scene { seen, twist, cone }, sight) =
-            (scene.placed(&local), self.sight_of(pose, place, goals.twist.token()));
-        let swing = kernel::swing(sight, seen.target, cone);
-        let mut turn = swing.turn;
-        if share < 1.0 - done {
-            turn = turn.part(twist.constant(share / (1.0 - done).max(1e-6)));
-        }
-        let pole_weight = goals.pole_weight.at_least(0.0).at_most(1.0);
-        let rolls = pole_weight.above(0.0) | !twist.is(0.0);
-        if rolls.any() {
-            let roll =
-                kernel::roll(&swing, sight.up, seen.pole, [pole_weight, twist], (done, share));
-            turn = Q::select(rolls, roll * turn, turn);
-        }
-
-        let (reached, mut miss) = (!(swing.limited | swing.too_near), twist.constant(0.0));
-        if !reached.all() {
-            let unit = turn.normalize();
-            let (facing, wanted) = (unit * sight.forward, seen.target - unit * sight.eye);
-            miss =
-                L::select(reached, miss, facing.cross(wanted).length().atan2(facing.dot(wanted)));
-        }
-        let size = turn.dot(turn) * local.rotation.dot(local.rotation);
-        let solved = (seen.target.length_squared() * 0.0 + size * 0.0).lt(size)
-            & sight.forward.length_squared().above(0.5);
-        (turn, Report { solved, reached, held: swing.limited, miss })
+                // The rehearsal is what the last bone would have to do alone, and shows whether there
+                // is anything to do.
+                for rehearses in [true, false] {
+                    let (mut scene, mut done) = (top, 0.0);
+                    let mut cone = self.cone.as_ref().map(
+                        #[inline(always)]
+                        |cone| cone.splat(token),
+                    );
+                    for (place, &(bone, share)) in self.path[..=self.last].iter().enumerate() {
+                        let mut local = pose.local(bone);
+                        let share = if place == self.last {
+                            1.0 - done
+                        } else if rehearses {
+                            0.0
+                        } else {
+                            share
+                        };
+                        if share > 0.0 {
+                            let sight = self.sight_of(pose, place, token);
+                            let (turn, own) =
+                                step(&local, sight, scene, cone, pole_weight, (done, share));
+                            let solved = local.rotation * turn;
+                            if rehearses {
+                                report = Report { solved: own.solved & usable, ..own };
+                                moves = report.solved & turn.exceeds(weight.constant(SETTLED));
+                            } else {
+                                report = own.or(report, moves);
+                            }
+                            if !rehearses || self.last == 0 {
+                                pose.set_rotation(
+                                    bone,
+                                    moves & own.solved,
+                                    finished(local.rotation, solved, weight),
+                                );
+                            }
+                            (local.rotation, done) = (solved.normalize(), done + share);
+                        }
+                        if place < self.last {
+                            scene = scene.inside(&local);
+                            cone = cone.map(
+                                #[inline(always)]
+                                |cone| cone.turned(local.rotation).scaled(local.scale),
+                            );
+                        }
+                    }
+                    if self.last == 0 || !moves.any() {
+                        break;
+                    }
+                }
+                report
+            },
+        )
     }
 
     /// The sight in the space of the bone at this place in the path, scaled as that bone is.
@@ -169,4 +146,45 @@ impl Aim {
         }
         sight.scaled(pose.local(self.path[place].0).scale)
     }
+}
+
+/// One bone's loose turn, given its parent's scene and the share that the bones above have taken.
+#[inline(always)]
+fn step<L: Lane>(
+    local: &Local<L>,
+    sight: Sight<L>,
+    Scene { seen, twist }: Scene<L>,
+    cone: Option<Cone<L>>,
+    pole_weight: L,
+    (done, share): (f32, f32),
+) -> (Q<L>, Report<L>) {
+    let (seen, cone) = (
+        seen.placed(local),
+        cone.map(
+            #[inline(always)]
+            |cone| cone.turned(local.rotation),
+        ),
+    );
+    let swing = kernel::swing(sight, seen.target, cone);
+    let mut turn = swing.turn;
+    if share < 1.0 - done {
+        turn = turn.part(twist.constant(share / (1.0 - done).max(1e-6)));
+    }
+    let pole_weight = pole_weight.at_least(0.0).at_most(1.0);
+    let rolls = pole_weight.above(0.0) | !twist.is(0.0);
+    if rolls.any() {
+        let roll = kernel::roll(&swing, sight.up, seen.pole, [pole_weight, twist], (done, share));
+        turn = Q::select(rolls, roll * turn, turn);
+    }
+
+    let (reached, mut miss) = (!(swing.limited | swing.too_near), twist.constant(0.0));
+    if !reached.all() {
+        let unit = turn.normalize();
+        let (facing, wanted) = (unit * sight.forward, seen.target - unit * sight.eye);
+        miss = L::select(reached, miss, facing.cross(wanted).length().atan2(facing.dot(wanted)));
+    }
+    let size = turn.dot(turn) * local.rotation.dot(local.rotation);
+    let solved = (seen.target.length_squared() * 0.0 + size * 0.0).lt(size)
+        & sight.forward.length_squared().above(0.5);
+    (turn, Report { solved, reached, held: swing.limited, miss })
 }

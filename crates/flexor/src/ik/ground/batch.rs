@@ -17,7 +17,7 @@ impl Grounding {
         characters: impl IntoIterator<Item = (&'a mut GroundingState, GroundingFrame, G)>,
     ) -> Outcomes {
         let measured = self.measure_batch(batch);
-        let mut outcomes = Outcomes::new(batch.len(), |_| Status::Skipped.into());
+        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
         let mut goals: [GoalRows; MOST_LEGS] = Default::default();
         let mut placed: [Option<(&mut GroundingState, [bool; MOST_LEGS])>; MAX_WIDTH] =
             Default::default();
@@ -45,8 +45,10 @@ impl Grounding {
         }
         for (lane, placed) in placed.into_iter().enumerate() {
             if let Some((state, moved)) = placed {
-                outcomes
-                    .set(lane, self.conclude(state, |leg| moved[leg].then(|| solved[leg][lane])));
+                outcomes.set(
+                    lane,
+                    self.conclude(state, |leg| solved[leg].get(lane).filter(|_| moved[leg])),
+                );
             }
         }
         outcomes

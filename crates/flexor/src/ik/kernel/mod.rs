@@ -6,15 +6,17 @@
 //! is a unit axis fixed to the segment before its joint; a positive turn about it bends the joint.
 
 mod fold;
+mod hinge;
 mod segment;
 mod soft;
 mod swivel;
 mod two_bone;
 
 pub use fold::{Folding, bow, fold, pitch, spread, twist};
+pub use hinge::HINGE_ZONE;
 pub use segment::{Segment, end_of, turn_all};
 pub use soft::{soften, stretch_factor, unsoften};
 pub(crate) use swivel::{NEAREST_POLE, POLE_FADE, loose_swivel};
 pub use swivel::{front_of, swivel};
 pub(crate) use two_bone::loose_two_bone;
-pub use two_bone::{HINGE_ZONE, TwoBoneTurns, two_bone};
+pub use two_bone::{TwoBoneTurns, two_bone};

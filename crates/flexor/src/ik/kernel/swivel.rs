@@ -1,7 +1,7 @@
 use std::f32::consts::{PI, TAU};
 
+use super::hinge::{hinge_say, toward_hinge};
 use super::segment::Bend;
-use super::two_bone::{hinge_say, toward_hinge};
 use crate::wide::{Lane, Mask, Q, V3};
 
 /// A pole's pull fades to nothing as the sine of its angle from the goal line falls below this.
@@ -38,7 +38,7 @@ pub fn swivel<L: Lane>(line: V3<L>, front: V3<L>, pole: V3<L>, weight: L, tolera
 pub(crate) fn loose_swivel<L: Lane>(line: V3<L>, front: V3<L>, pole: V3<L>, weight: L) -> Q<L> {
     let (aside, far) = (pole.reject(line), pole.length_squared().at_least(NEAREST_POLE));
     let (y, x) = (front.dot(pole.cross(line)), front.dot(aside));
-    let whole = Q::loose_about(line, y, x);
+    let whole = Q::loose_about(line, y, x, (x * x + y * y).sqrt());
     let partly = weight.below(1.0) | aside.length_squared().lt(far * (POLE_FADE * POLE_FADE));
     if !partly.any() {
         return whole;

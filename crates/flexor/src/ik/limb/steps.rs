@@ -33,7 +33,7 @@ pub(crate) fn two_bone_turns<L: Lane>(segments: &[Segment<L>], ask: Ask<L>) -> T
     let mut turns =
         kernel::loose_two_bone(vectors, segments[0].hinge, hinge_zone, target, tolerance);
     if ask.may_roll() {
-        let (roll, rolls) = roll(turns.direction, turns.front(), ask);
+        let (roll, rolls) = roll(turns.direction, turns.front, ask);
         turns.swing = Q::select(rolls, roll * turns.swing, turns.swing);
         turns.swings = turns.swings | rolls;
     }
