@@ -115,6 +115,11 @@ impl Scenes {
     }
 }
 
+/// This crate's kernels are compiled with it, and with no optimisation wide ones overflow the stack.
+fn runnable(instructions: InstructionSet) -> InstructionSet {
+    if cfg!(unoptimized) { InstructionSet::ONE_LANE } else { instructions }
+}
+
 /// Poses every instant. Neighbours whose components run in the same order share lanes.
 pub(crate) fn evaluate(
     rig: &Rig,
@@ -208,6 +213,7 @@ fn pose_limb(
     turns: &mut [Turn<'_>],
     instructions: InstructionSet,
 ) {
+    let instructions = runnable(instructions);
     let mut table = load(limb, turns, instructions.width());
     solve(limb, &mut table, instructions);
     for (index, turn) in turns.iter_mut().enumerate() {

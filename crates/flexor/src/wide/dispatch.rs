@@ -36,7 +36,8 @@ impl InstructionSet {
         Self::available().last().unwrap_or(Self::ONE_LANE)
     }
 
-    /// Every set that this processor has, narrowest first.
+    /// Every set that this processor has, narrowest first. A build with no optimisation has only
+    /// [`ONE_LANE`](Self::ONE_LANE), since its wide code would need megabytes of stack.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let detected = {
@@ -46,7 +47,8 @@ impl InstructionSet {
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let detected = [None];
         let always = [Registers::OneLane, Registers::Baseline];
-        always.into_iter().chain(detected.into_iter().flatten()).map(Self)
+        let all = always.into_iter().chain(detected.into_iter().flatten());
+        all.take(if cfg!(unoptimized) { 1 } else { usize::MAX }).map(Self)
     }
 
     /// Its usual name, such as `AVX2`.
@@ -77,6 +79,9 @@ impl InstructionSet {
     /// Internal: runs a job with these instructions.
     #[doc(hidden)]
     pub fn run<J: Job>(self, job: J) -> J::Output {
+        if cfg!(unoptimized) {
+            return job.run::<f32>(());
+        }
         match self.0 {
             Registers::OneLane => job.run::<f32>(()),
             Registers::Baseline => run_baseline(job),

@@ -125,7 +125,7 @@ impl Rig {
             let problem = format!("has {given} bones, but the rig has {wanted}");
             return Err(EditError::invalid("batch", problem));
         }
-        let all = Lanes { instructions: batch.instructions(), bits: u16::MAX };
+        let all = Lanes { instructions: super::runnable(batch.instructions()), bits: u16::MAX };
         let given = all.filter(|lane| characters[lane].is_some());
         let own = given.filter(|lane| characters[lane].is_some_and(|one| one.rig.is(self)));
         let mut result = lanes_of(given.bits & !own.bits).next().map_or(Ok(()), |lane| {

@@ -1,0 +1,1 @@
+../flexor/build.rs
