@@ -60,7 +60,7 @@ fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
             };
             apply(end.path(), to)?;
             if end.allows().rotates {
-                apply(end.path(), Operation::RotateBy { axis: random.direction(), degrees: 8.0 })?;
+                apply(end.path(), Operation::rotate_by(random.direction(), 8.0))?;
             }
         }
     }

@@ -77,7 +77,9 @@ fn body_at(rest: &[Transform], frame: usize) -> [Transform; BODY] {
 /// Each sphere's bone, centre and radius.
 fn spheres(springs: &Springs) -> Vec<(usize, Vec3, f32)> {
     let sphere = |collider: &Collider| match collider.shape {
-        ColliderShape::Sphere { center, radius } => Some((collider.bone.index(), center, radius)),
+        ColliderShape::Sphere { center, radius, .. } => {
+            Some((collider.bone.index(), center, radius))
+        }
         _ => None,
     };
     springs.description().colliders.iter().filter_map(sphere).collect()
@@ -143,12 +145,12 @@ pub fn run(bench: &Bench) -> Result {
         springs.apply(state, pose);
     };
     let ours = || {
-        let (mut state, mut pose) = (SpringState::new(&springs), skeleton.rest_pose());
+        let (mut state, mut pose) = (springs.state(), skeleton.rest_pose());
         Ok(time(|| motion.iter().for_each(|body| play(&mut state, &mut pose, body))))
     };
     let times = bench.race(100, ours, || peer.round())?;
 
-    let (mut state, mut pose) = (SpringState::new(&springs), skeleton.rest_pose());
+    let (mut state, mut pose) = (springs.state(), skeleton.rest_pose());
     let played = motion.iter().map(|body| {
         play(&mut state, &mut pose, body);
         places(&pose)

@@ -170,7 +170,7 @@ typedef struct FlexorPoseArrays {
     FlexorBool uniform_scale;
     /** Three floats for each bone. */
     void *translations;
-    /** Four floats for each bone, of length 1. */
+    /** Four floats for each bone, which are read as if brought to length 1. */
     void *rotations;
     /** Three floats for each bone. If it is NULL, scales read as 1 and are not written. */
     void *scales;

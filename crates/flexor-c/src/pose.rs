@@ -30,7 +30,7 @@ growable! {
         uniform_scale: Bool = Bool::FALSE,
         /// Three floats for each bone.
         translations: Borrowed = Borrowed::NONE,
-        /// Four floats for each bone, of length 1.
+        /// Four floats for each bone, which are read as if brought to length 1.
         rotations: Borrowed = Borrowed::NONE,
         /// Three floats for each bone. If it is NULL, scales read as 1 and are not written.
         scales: Borrowed = Borrowed::NONE,
@@ -84,13 +84,28 @@ impl View {
         let [a, b, c, d] = self.rotations.get(index);
         flexor::Transform {
             translation: self.translations.get(index).into(),
-            rotation: Quat::from_array(if self.w_first { [b, c, d, a] } else { [a, b, c, d] }),
+            rotation: unit(Quat::from_array(if self.w_first {
+                [b, c, d, a]
+            } else {
+                [a, b, c, d]
+            })),
             scale: match &self.scales {
                 Scales::None => Vec3::ONE,
                 Scales::Uniform(scales) => Vec3::splat(scales.get(index)[0]),
                 Scales::Full(scales) => scales.get(index).into(),
             },
         }
+    }
+}
+
+/// At length 1. One that is off only by rounding keeps its bits, and so does one that is no
+/// rotation, for the call to refuse.
+fn unit(rotation: Quat) -> Quat {
+    let squared = rotation.length_squared();
+    if squared.is_normal() && (squared - 1.0).abs() > 1e-5 {
+        rotation.normalize()
+    } else {
+        rotation
     }
 }
 

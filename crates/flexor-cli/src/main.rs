@@ -1,6 +1,7 @@
 //! The `flexor` command.
 
 mod commands;
+mod flags;
 mod options;
 mod outputs;
 mod terminal;

@@ -11,6 +11,7 @@ use flexor_io::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::Result;
+use crate::flags::with_flag;
 
 /// Writes a result. A reader that has had enough, such as `head`, is no failure.
 pub(crate) fn print(text: &str) -> Result {
@@ -31,7 +32,7 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result {
 
 /// Says one line on stderr.
 pub(crate) fn note(message: impl Display) {
-    say(&printable(&message.to_string()));
+    say(&printable(&with_flag(&message.to_string())));
 }
 
 /// Says what is amiss, though the command goes on.

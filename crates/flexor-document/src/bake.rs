@@ -173,11 +173,14 @@ impl Document {
         Ok(self.to_export(baked)?.save(path)?)
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Does [`export`](Self::export) and [`save_copy`](Self::save_copy), but writes neither file
     /// until both have been put together.
     ///
     /// # Errors
     /// As those two.
+    #[doc(hidden)]
     pub fn export_with_shot(
         &self,
         baked: &Baked,

@@ -81,7 +81,9 @@ impl State {
         match (self.base.clip, self.base.repeat) {
             (_, 0) => Err(Error::new("a clip must play at least once")),
             (None, 1) => Ok((None, Vec::new())),
-            (None, _) => Err(Error::new("there is no base clip to repeat; choose one with --clip")),
+            (None, _) => {
+                Err(Error::new("there is no base clip to repeat; choose a base clip first"))
+            }
             (Some(index), count) => {
                 let clip =
                     clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;

@@ -59,10 +59,13 @@ impl Document {
         Ok(result)
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Makes whatever `changes` does to the rig, keys and settings one undo step.
     ///
     /// # Errors
     /// Those of `changes`, and then none of them is made.
+    #[doc(hidden)]
     pub fn as_one_step<T>(
         &mut self,
         changes: impl FnOnce(&mut Self) -> Result<T, Error>,
@@ -115,7 +118,10 @@ impl Document {
         self.history.is_dirty()
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// A number that is the same only while the contents are: a key for whatever is derived from them.
+    #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.history.revision()
     }

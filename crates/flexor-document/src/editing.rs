@@ -41,11 +41,14 @@ impl Document {
         self.step(|state, _| state.run(script).map_err(|error| script.source.locate(error)))
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Takes the keys of an edited clone of [`shot`](Self::shot) as one undo step. A drag edits a
     /// fresh clone each time the pointer moves, commits the last, and is cancelled by dropping it.
     ///
     /// # Errors
     /// The shot is on another rig than the document's.
+    #[doc(hidden)]
     pub fn commit(&mut self, shot: Shot) -> Result<(), Error> {
         let (ours, theirs) = (self.rig(), shot.rig());
         if ours.description() != theirs.description() || ours.skeleton() != theirs.skeleton() {

@@ -50,10 +50,10 @@ impl ClipSource {
             fit_clip(clip, (self.character(), &self.rig), (character, rig)).map_err(|error| {
                 match error {
                     MotionError::SourceLacks(_) => {
-                        Error::new(format!("{error}; give that file with --clip-rig"))
+                        Error::new(format!("{error}; apply that file to the clip's character"))
                     }
                     MotionError::TargetLacks(_) => {
-                        Error::new(format!("{error}; give that file with --rig"))
+                        Error::new(format!("{error}; apply that file to the character"))
                     }
                     error => Error::new(error),
                 }

@@ -136,9 +136,9 @@ fn shot_source(path: &Path) -> Result<Option<Source>, Error> {
     if text.contains(shot_file::FORMAT) {
         Ok(Some(source))
     } else if text.contains("[[edit]]") {
-        mistaken("is an edit script, not a character or a shot; give it with --edits")
+        mistaken("is an edit script, not a character or a shot; apply it as edits")
     } else if text.contains("[components") {
-        mistaken("is a rig file, not a character or a shot; give it with --rig")
+        mistaken("is a rig file, not a character or a shot; apply it as a rig")
     } else {
         Ok(None)
     }

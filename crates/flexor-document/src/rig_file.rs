@@ -11,7 +11,7 @@ use crate::text::{Node, Source, Value, did_you_mean, same_name, to_toml};
 /// The newest version of the format that can be read. A file that names none is version 1.
 const VERSION: u32 = 1;
 
-const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then pass it to any command with --rig.
+const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then apply it (on the command line, with --rig).
 #
 # Each field replaces what was found, so whatever is right may be deleted. A new name adds a
 # component, and `bones = []` removes one. `flexor inspect` lists the character's bones.

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use flexor::{Quat, Vec3};
-use flexor_rig::{Edit, Operation};
+use flexor_rig::{Edit, Operation, Pin};
 
 use crate::Error;
 use crate::text::{Fields, Node, Source, Value};
@@ -152,8 +152,8 @@ fn operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
         "move_by" => Operation::MoveBy(node.read()?),
         "rotate_by" => {
             let mut turn = node.fields(&["axis", "degrees"])?;
-            let axis = turn.required("axis")?.read()?;
-            Operation::RotateBy { axis, degrees: turn.required("degrees")?.read()? }
+            let axis: Vec3 = turn.required("axis")?.read()?;
+            Operation::rotate_by(axis, turn.required("degrees")?.read()?)
         }
         "rotate_to" => Operation::RotateTo(Quat::from_array(node.read()?)),
         "scale_by" => Operation::ScaleBy(match node.value {
@@ -162,12 +162,13 @@ fn operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
         }),
         "set" => Operation::Set(settings(node)?),
         "space" => Operation::Space(space(node)?),
-        "pin_until" => Operation::Pin {
-            until: frame(&node)?,
-            to: beside.take("to").map(pin_target).transpose()?.flatten(),
-            pivot: beside.optional("pivot")?.unwrap_or_default(),
-            fade: beside.take("fade").as_ref().map(frame).transpose()?,
-        },
+        "pin_until" => {
+            let mut pin = Pin::until(frame(&node)?);
+            pin.to = beside.take("to").map(pin_target).transpose()?.flatten();
+            pin.pivot = beside.optional("pivot")?.unwrap_or_default();
+            pin.fade = beside.take("fade").as_ref().map(frame).transpose()?;
+            Operation::Pin(pin)
+        }
         "move_key" => Operation::MoveKey(frame(&node)?),
         "copy_from" => Operation::CopyFrom(frame(&node)?),
         "mirror_from" => Operation::MirrorFrom(node.read()?),

@@ -83,10 +83,13 @@ impl Document {
         Ok(())
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// As [`save`](Self::save), but the document keeps its path and stays dirty: for crash recovery.
     ///
     /// # Errors
     /// As [`save`](Self::save).
+    #[doc(hidden)]
     pub fn save_copy(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         write_text(path, &self.shot_text(path)?)

@@ -56,7 +56,7 @@ impl Asset {
     ///
     /// # Errors
     /// The file or one of its buffers cannot be read, is damaged, or is past a
-    /// [limit](crate::limits). An image that cannot be read is only a [warning](Self::warnings).
+    /// size limit. An image that cannot be read is only a [warning](Self::warnings).
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let asset = read_file(path).and_then(|bytes| Self::read(&bytes, Some(path), options));

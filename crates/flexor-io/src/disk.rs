@@ -28,6 +28,8 @@ pub(crate) fn read_start(path: &Path, length: u64) -> Result<Vec<u8>> {
     read().map_err(|error| Error::system("read", &error))
 }
 
+/// Internal: it may change in any release.
+///
 /// Writes a temporary file beside `path`, flushes it to the disk and renames it. Whatever happens,
 /// `path` holds either all that it held before or all of `bytes`.
 ///
@@ -35,6 +37,7 @@ pub(crate) fn read_start(path: &Path, length: u64) -> Result<Vec<u8>> {
 ///
 /// # Errors
 /// The folder is missing, the file or its folder is read-only, or the disk is full.
+#[doc(hidden)]
 pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     write_parts(path.as_ref(), &[bytes])
 }

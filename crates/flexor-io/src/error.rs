@@ -26,7 +26,7 @@ pub enum ErrorKind {
     Invalid,
     /// The data may be sound, but uses something that Flexor does not decode or fetch.
     Unsupported,
-    /// The data is past one of the [`limits`](crate::limits).
+    /// The data is larger than Flexor reads or writes.
     TooLarge,
     /// The model needs a file that is outside its folder or may be no part of it, which
     /// [`ReadOptions::with_outside_files`](crate::ReadOptions::with_outside_files) allows.
@@ -54,7 +54,10 @@ impl Error {
         self
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Names the file, unless one is named already.
+    #[doc(hidden)]
     #[must_use]
     pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
         self.file.get_or_insert_with(|| file.as_ref().to_owned());

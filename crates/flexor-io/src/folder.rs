@@ -75,7 +75,7 @@ impl Folder {
 
 /// The refusal of a file that may be no part of the model.
 pub(crate) fn needs_trust(cause: &str) -> Error {
-    let cause = format!("{cause}; if you trust the model, pass --allow-outside-files");
+    let cause = format!("{cause}; if you trust the model, allow outside files");
     Error::new(ErrorKind::OutsideFolder, cause)
 }
 

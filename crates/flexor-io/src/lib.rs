@@ -22,6 +22,7 @@ mod folder;
 mod format;
 mod frame_rate;
 mod gltf;
+#[doc(hidden)]
 pub mod limits;
 mod options;
 mod picture;

@@ -1,4 +1,6 @@
 //! The largest data that is read or written. Anything larger is refused before it is allocated.
+//!
+//! Internal: it may change in any release.
 
 use flexor::{ModelPose, Skeleton};
 

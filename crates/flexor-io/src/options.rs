@@ -92,10 +92,13 @@ pub(crate) const UNITS: [(&str, &str, f64); 6] = [
     ("ft", "feet", 0.3048),
 ];
 
+/// Internal: it may change in any release.
+///
 /// The metres in a unit that is given as `m`, `dm`, `cm`, `mm`, `in`, `ft` or a number of metres.
 ///
 /// # Errors
 /// The text is none of those.
+#[doc(hidden)]
 pub fn parse_unit(text: &str) -> Result<f64> {
     let text = text.trim().to_lowercase().replace("meter", "metre");
     let named = UNITS

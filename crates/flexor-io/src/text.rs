@@ -6,10 +6,13 @@ use std::path::Path;
 use crate::disk::read_file;
 use crate::error::{Error, Result};
 
+/// Internal: it may change in any release.
+///
 /// Reads a text file and decodes it as [`decode_text`] does.
 ///
 /// # Errors
 /// The file cannot be read, is too large, is a Git LFS pointer, or is not text.
+#[doc(hidden)]
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
     let read = || {
@@ -20,11 +23,14 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     read().map_err(|error: Error| error.in_file(path))
 }
 
+/// Internal: it may change in any release.
+///
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with `\n`.
 /// Other 8-bit text is taken as Windows-1252.
 ///
 /// # Errors
 /// The data is binary, or is UTF-16 that is cut off or damaged.
+#[doc(hidden)]
 pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let text = match bytes {
         // A tool that keeps the mark as text and adds its own leaves two.
@@ -78,8 +84,11 @@ fn eight_bit(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(windows).collect(), Cow::Borrowed)
 }
 
+/// Internal: it may change in any release.
+///
 /// The text with line ends, terminal controls and changes of direction written as escapes, so that
 /// a name from a file cannot act on a terminal.
+#[doc(hidden)]
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');

@@ -101,9 +101,7 @@ fn a_texture_is_a_warning_until_it_is_beside_the_model_or_allowed() {
         open(&model).warnings().iter().any(|warning| warning.contains("weave.tga`: is missing"))
     );
     place("maps/weave.tga", &picture(ImageFormat::Tga));
-    assert!(
-        open(&model).warnings().iter().any(|warning| warning.contains("--allow-outside-files"))
-    );
+    assert!(open(&model).warnings().iter().any(|warning| warning.contains("allow outside files")));
     assert_eq!(color(&open(&model)), None);
     let allowed = Asset::open(&model, &ReadOptions::default().with_outside_files(true)).unwrap();
     assert_eq!(color(&allowed), Some([255, 0, 0]));

@@ -33,7 +33,7 @@ fn files_outside_the_folder_need_the_flag() {
             arm.clone().with("/images", json!([{ "uri": format!("{way}/a.png") }])).text(),
         )
         .unwrap();
-        assert!(open(&model).warnings()[0].contains("--allow-outside-files"), "{way}");
+        assert!(open(&model).warnings()[0].contains("allow outside files"), "{way}");
         assert!(
             !has_picture(open(&model)) && has_picture(Asset::open(&model, &trusting).unwrap()),
             "{way}"

@@ -40,7 +40,7 @@ fn main() -> Result<()> {
     let (on_arm, on_all) = (builder.float("on arm", 0.0), builder.float("on all", 0.0));
     let (walking, simulated) =
         (builder.input("walking", walk), builder.input("simulated", physics));
-    let hit = builder.mask(
+    let hit = builder.blend_masked(
         "hit",
         walking,
         simulated,
@@ -97,20 +97,20 @@ fn main() -> Result<()> {
         placement.translation +=
             placement.rotation * Vec3::Z * SPEED * STEP * if frame < FALL { 1.0 } else { risen };
         if frame < FALL {
-            ragdoll.follow(&mut world, &animated, placement);
+            ragdoll.follow(&mut world, &animated, placement)?;
             from_physics.clone_from(&animated);
         }
         world.step();
         ragdoll.update(&mut world);
-        if profile.pose_from_bodies(ragdoll.bodies(), placement, &mut from_physics) {
-            graph.set_pose(physics, &from_physics);
+        if profile.pose_from_bodies(ragdoll.bodies(), placement, &mut from_physics).is_ok() {
+            graph.set_pose(physics, &from_physics)?;
         }
-        graph.set_pose(walk, &animated);
-        graph.set(on_arm, f32::from((HIT..FALL).contains(&frame)));
+        graph.set_pose(walk, &animated)?;
+        graph.set(on_arm, f32::from((HIT..FALL).contains(&frame)))?;
         graph.set(
             on_all,
             if frame < FALL { 0.0 } else { 1.0 - risen * risen * (3.0 - 2.0 * risen) },
-        );
+        )?;
         let mut pose = graph.update(STEP).clone();
         pose[root] = placement;
         frames.push(pose);

@@ -47,22 +47,22 @@ impl BodySpace {
             (at(from.midpoint(to), rotation), from.distance(to) * self.size / 2.0)
         };
         Some(match *shape {
-            Shape::Sphere { center, radius } => {
+            Shape::Sphere { center, radius, .. } => {
                 (at(center, Quat::IDENTITY), SharedShape::ball(radius * self.size))
             }
-            Shape::Capsule { from, to, radius } => {
+            Shape::Capsule { from, to, radius, .. } => {
                 let (pose, half_height) = along(from, to);
                 (pose, SharedShape::capsule_y(half_height, radius * self.size))
             }
-            Shape::Cylinder { from, to, radius } => {
+            Shape::Cylinder { from, to, radius, .. } => {
                 let (pose, half_height) = along(from, to);
                 (pose, SharedShape::cylinder(half_height, radius * self.size))
             }
-            Shape::Cuboid { center, rotation, half_size } => {
+            Shape::Cuboid { center, rotation, half_size, .. } => {
                 let half = half_size * self.size;
                 (at(center, rotation), SharedShape::cuboid(half.x, half.y, half.z))
             }
-            Shape::Hull { ref points } => {
+            Shape::Hull { ref points, .. } => {
                 let points: Vec<Vec3> = points.iter().map(|&point| self.point(point)).collect();
                 (Pose::IDENTITY, SharedShape::convex_hull(&points)?)
             }
@@ -82,7 +82,7 @@ impl BodySpace {
         let center = body.center_of_mass.map_or(whole.local_com, |center| self.point(center));
         let computed = whole.principal_inertia();
         let (moments, axes) = match body.inertia {
-            Some((moments, axes)) => (moments * self.size * self.size, axes),
+            Some(given) => (given.moments * self.size * self.size, given.axes),
             None => (
                 computed.max(Vec3::splat(
                     (computed.max_element() * LEAST_MOMENT).max(self.least_inertia),

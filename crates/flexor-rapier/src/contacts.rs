@@ -32,7 +32,7 @@ impl Contacts {
             if joint.is_some_and(|(_, joint)| !joint.collides) {
                 continue;
             }
-            let ignores = |a: usize, b: usize| bodies[a].ignores.contains(&bodies[b].bone);
+            let ignores = |a: usize, b: usize| bodies[a].ignored.contains(&bodies[b].bone);
             if !self_collision || ignores(a, b) || ignores(b, a) || overlap(sets, parts, rest, pair)
             {
                 let_through(sets, parts, pair);

@@ -1,5 +1,7 @@
 //! Puts a [`flexor::ragdoll::Profile`] into a rapier world that the caller owns and steps.
 //!
+//! Version 0.36 of [`rapier3d`] is part of this crate's API, and is exported so that the two agree.
+//!
 //! ```
 //! use flexor::ragdoll::{Body, Profile, RagdollDescription, Shape};
 //! use flexor::{Skeleton, Transform};
@@ -17,9 +19,9 @@
 //!     world.step();
 //!     ragdoll.update(&mut world);
 //! }
-//! assert!(profile.pose_from_bodies(ragdoll.bodies(), placement, &mut pose));
+//! profile.pose_from_bodies(ragdoll.bodies(), placement, &mut pose)?;
 //! assert!(pose.iter().all(|bone| bone.translation.y < -4.0));
-//! # Ok::<(), flexor::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod body;

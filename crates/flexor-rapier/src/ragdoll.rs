@@ -1,5 +1,5 @@
 use flexor::ragdoll::{BodyState, Motion, Profile};
-use flexor::{Bone, Error, Pose, PoseRead, Transform, Vec3};
+use flexor::{Bone, Error, Pose, PoseRead, Refused, Transform, Vec3};
 use rapier3d::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, RigidBodyType};
 
 use crate::body::{self, BodySpace, Part, pose_of};
@@ -57,16 +57,15 @@ impl Ragdoll {
     ) -> Result<Self, Error> {
         settings.check()?;
         let mut states = vec![BodyState::default(); profile.bodies().len()];
-        let size = profile.size(pose, placement);
-        if !(profile.bodies_from_pose(pose, placement, &mut states)
+        let size = profile.scale(pose, placement);
+        if !(profile.bodies_from_pose(pose, placement, 0.0, &mut states).is_ok()
             && size.is_normal()
             && size > 0.0)
         {
-            return Err(Error::Invalid {
-                what: "the ragdoll's pose or placement".to_owned(),
-                problem: "lacks bones, is not finite, or has a scale that is not positive"
-                    .to_owned(),
-            });
+            return Err(Error::invalid(
+                "the ragdoll's pose or placement",
+                "lacks bones, is not finite, or has a scale that is not positive",
+            ));
         }
         let sets = &mut world.into();
         let rest: Vec<BodyState> = profile
@@ -102,7 +101,8 @@ impl Ragdoll {
             links,
             states,
         };
-        ragdoll.place(sets, pose, placement);
+        // The pose and the placement were accepted above, before anything was added to the world.
+        _ = ragdoll.place(sets, pose, placement);
         Ok(ragdoll)
     }
 
@@ -156,7 +156,7 @@ impl Ragdoll {
         self.apply_modes(&mut world.into());
     }
 
-    /// Gives the bodies the velocities in `bodies`, as [`Profile::move_bodies`] finds them. Any that
+    /// Gives the bodies the velocities in `bodies`, as [`Profile::bodies_from_pose`] finds them. Any that
     /// are not finite are skipped.
     pub fn set_velocities<'a>(&mut self, world: impl Into<Sets<'a>>, bodies: &[BodyState]) {
         let sets = &mut world.into();
@@ -171,18 +171,18 @@ impl Ragdoll {
         self.read(sets);
     }
 
-    /// Before a step: sends animated bodies to this pose, and aims powered joints at it. It gives
-    /// false, and does nothing, if the pose or placement cannot be used.
+    /// Before a step: sends animated bodies to this pose, and aims powered joints at it.
+    ///
+    /// # Errors
+    /// The pose or the placement cannot be used. Nothing is done.
     pub fn follow<'a>(
         &mut self,
         world: impl Into<Sets<'a>>,
         pose: &(impl PoseRead + ?Sized),
         placement: Transform,
-    ) -> bool {
+    ) -> Result<(), Refused> {
         let sets = &mut world.into();
-        if !self.aim(pose, placement) {
-            return false;
-        }
+        self.aim(pose, placement)?;
         for (part, target) in self.parts.iter().zip(&self.target_states) {
             if let Some(body) = sets.bodies.get_mut(part.handle).filter(|body| body.is_kinematic())
             {
@@ -190,17 +190,19 @@ impl Ragdoll {
             }
         }
         self.fit_joints(sets, placement);
-        true
+        Ok(())
     }
 
-    /// Puts every body in this pose, still. It gives false, and does nothing, if the pose or
-    /// placement cannot be used. The ragdoll keeps its size.
+    /// Puts every body in this pose, still. The ragdoll keeps its size.
+    ///
+    /// # Errors
+    /// The pose or the placement cannot be used. Nothing is done.
     pub fn teleport<'a>(
         &mut self,
         world: impl Into<Sets<'a>>,
         pose: &(impl PoseRead + ?Sized),
         placement: Transform,
-    ) -> bool {
+    ) -> Result<(), Refused> {
         self.place(&mut world.into(), pose, placement)
     }
 
@@ -220,18 +222,19 @@ impl Ragdoll {
         bodies.all(|body| !body.is_dynamic() || body.is_sleeping())
     }
 
-    fn aim(&mut self, pose: &(impl PoseRead + ?Sized), placement: Transform) -> bool {
+    fn aim(
+        &mut self,
+        pose: &(impl PoseRead + ?Sized),
+        placement: Transform,
+    ) -> Result<(), Refused> {
         if pose.bone_count() < self.offered.len() {
-            return false;
+            return Err(Refused::TooShort);
         }
         self.profile.skeleton().bones().for_each(|bone| self.offered[bone] = pose.local(bone));
-        self.profile.clamp(&mut self.offered);
-        let usable =
-            self.profile.bodies_from_pose(&self.offered, placement, &mut self.target_states);
-        if usable {
-            std::mem::swap(&mut self.target, &mut self.offered);
-        }
-        usable
+        self.profile.clamp(&mut self.offered)?;
+        self.profile.bodies_from_pose(&self.offered, placement, 0.0, &mut self.target_states)?;
+        std::mem::swap(&mut self.target, &mut self.offered);
+        Ok(())
     }
 
     fn place(
@@ -239,10 +242,8 @@ impl Ragdoll {
         sets: &mut Sets<'_>,
         pose: &(impl PoseRead + ?Sized),
         placement: Transform,
-    ) -> bool {
-        if !self.aim(pose, placement) {
-            return false;
-        }
+    ) -> Result<(), Refused> {
+        self.aim(pose, placement)?;
         for (part, target) in self.parts.iter().zip(&self.target_states) {
             let Some(body) = sets.bodies.get_mut(part.handle) else { continue };
             body.set_position(pose_of(target), true);
@@ -252,7 +253,7 @@ impl Ragdoll {
         self.states.copy_from_slice(&self.target_states);
         self.fit_joints(sets, placement);
         self.contacts.excuse_overlaps(sets, &self.parts, &self.states);
-        true
+        Ok(())
     }
 
     fn fit_joints(&self, sets: &mut Sets<'_>, placement: Transform) {

@@ -50,10 +50,10 @@ impl Settings {
             ("angular_damping", self.angular_damping),
         ];
         match numbers.into_iter().find(|(_, value)| !(value.is_finite() && *value >= 0.0)) {
-            Some((name, value)) => Err(Error::Invalid {
-                what: format!("the ragdoll setting `{name}`"),
-                problem: format!("is {value}, but must be finite and not negative"),
-            }),
+            Some((name, value)) => Err(Error::invalid(
+                format!("the ragdoll setting `{name}`"),
+                format!("is {value}, but must be finite and not negative"),
+            )),
             None => Ok(()),
         }
     }

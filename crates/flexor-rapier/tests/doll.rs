@@ -70,7 +70,7 @@ fn dropped_or_thrown_it_comes_to_rest() {
     let mut scene = rest_at(Transform::at([0.0, 0.3, 0.0]));
     let mut bodies = scene.ragdoll.bodies().to_vec();
     let spun = Transform::at([0.05, 0.33, 0.02]).with_rotation(Quat::from_rotation_x(0.05));
-    assert!(doll().move_bodies(&scene.pose, spun, STEP, &mut bodies));
+    doll().bodies_from_pose(&scene.pose, spun, STEP, &mut bodies).unwrap();
     scene.ragdoll.set_velocities(&mut scene.world, &bodies);
     assert_comes_to_rest(&mut scene);
     assert!(scene.model().position(bone("Hips")).x > 2.0);
@@ -117,8 +117,8 @@ fn overlapping_shapes_and_broken_limits_do_not_explode() {
 fn from_mid_stride_it_carries_the_velocity_on() {
     let (profile, at) = (doll(), |ahead: f32| Transform::at([0.0, 0.3, ahead]));
     let mut bodies = vec![BodyState::default(); profile.bodies().len()];
-    assert!(profile.bodies_from_pose(&stride(0.28), at(-2.0 * STEP), &mut bodies));
-    assert!(profile.move_bodies(&stride(0.3), at(0.0), STEP, &mut bodies));
+    profile.bodies_from_pose(&stride(0.28), at(-2.0 * STEP), 0.0, &mut bodies).unwrap();
+    profile.bodies_from_pose(&stride(0.3), at(0.0), STEP, &mut bodies).unwrap();
     let mut scene = Scene::new(&profile, stride(0.3), at(0.0));
     scene.ragdoll.set_velocities(&mut scene.world, &bodies);
     (0..6).for_each(|_| scene.step());
@@ -170,7 +170,7 @@ fn a_powered_arm_gives_way_to_a_hit_and_comes_back() {
     let wanted = ModelPose::new(FITTED.skeleton(), &raised);
     let miss_after = |scene: &mut Scene, steps: usize| {
         for _ in 0..steps {
-            assert!(scene.ragdoll.follow(&mut scene.world, &raised, Transform::IDENTITY));
+            scene.ragdoll.follow(&mut scene.world, &raised, Transform::IDENTITY).unwrap();
             scene.step();
         }
         scene.model().position(bone("Hand.L")).distance(wanted.position(bone("Hand.L")))
@@ -202,7 +202,10 @@ fn it_leaves_the_world_as_it_found_it() {
         Ragdoll::insert(&mut scene.world, &doll(), &scene.pose, broken, &Settings::default())
             .is_err()
     );
-    assert!(!scene.ragdoll.teleport(&mut scene.world, &scene.pose, broken));
+    assert_eq!(
+        scene.ragdoll.teleport(&mut scene.world, &scene.pose, broken),
+        Err(flexor::Refused::BadNumber)
+    );
     let mut removed = scene.ragdoll.clone();
     scene.ragdoll.remove(&mut scene.world);
     removed.update(&mut scene.world);

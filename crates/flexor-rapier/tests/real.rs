@@ -44,7 +44,7 @@ fn scene(figure: &Character, profile: &Profile, moving: bool) -> Option<Scene> {
     let mut bodies = vec![BodyState::default(); profile.bodies().len()];
     for time in [clip.seconds() / 2.0 - STEP, clip.seconds() / 2.0] {
         clip.sample(time, &mut pose);
-        assert!(profile.move_bodies(&pose, placement, STEP, &mut bodies));
+        profile.bodies_from_pose(&pose, placement, STEP, &mut bodies).unwrap();
     }
     let mut scene = Scene::new(profile, pose, placement);
     scene.ragdoll.set_velocities(&mut scene.world, &bodies);

@@ -37,7 +37,7 @@ impl Scene {
         );
         let ragdoll =
             Ragdoll::insert(&mut world, profile, &pose, placement, &Settings::default()).unwrap();
-        profile.clamp(&mut pose);
+        profile.clamp(&mut pose).unwrap();
         Self {
             world,
             ragdoll,
@@ -54,7 +54,7 @@ impl Scene {
         self.world.step();
         self.ragdoll.update(&mut self.world);
         let (profile, bodies) = (self.ragdoll.profile(), self.ragdoll.bodies());
-        assert!(profile.pose_from_bodies(bodies, self.placement, &mut self.pose));
+        profile.pose_from_bodies(bodies, self.placement, &mut self.pose).unwrap();
         for (joint, excess) in profile.joints().iter().zip(profile.joint_excess(&self.pose)) {
             if excess.to_degrees() > self.excess.0 {
                 self.excess =
@@ -62,7 +62,7 @@ impl Scene {
             }
         }
         let mut posed = vec![BodyState::default(); bodies.len()];
-        assert!(profile.bodies_from_pose(&self.pose, self.placement, &mut posed));
+        profile.bodies_from_pose(&self.pose, self.placement, 0.0, &mut posed).unwrap();
         let gaps =
             bodies.iter().zip(posed).map(|(body, posed)| body.position.distance(posed.position));
         self.gap = gaps.fold(self.gap, f32::max);

@@ -156,7 +156,7 @@ impl Channels {
             shot.tracks.insert(id, Arc::new(track));
         }
         let mut edit = Edit { frame: 0, ..edit.clone() };
-        if let Operation::Pin { until, .. } = &mut edit.operation {
+        if let Operation::Pin(crate::Pin { until, .. }) = &mut edit.operation {
             *until = 0;
         }
         let warnings = shot.apply(&edit)?;

@@ -46,7 +46,10 @@ impl Character {
         }
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Where one of the character's meshes has its vertices in a pose, in the scene.
+    #[doc(hidden)]
     pub fn posed_positions(&self, mesh: &Mesh, model: &ModelPose) -> Vec<Vec3> {
         let mut posed = mesh.positions.clone();
         match (mesh.skin.and_then(|skin| self.skins.get(skin)), &mesh.influences) {

@@ -66,6 +66,7 @@ pub enum Operation {
     /// Moves the visible handle by this much.
     MoveBy(Vec3),
     /// Turns the handle about a scene axis through it. Only a turn about the bone may exceed 180.
+    #[non_exhaustive]
     RotateBy {
         /// Any vector along the axis.
         axis: Vec3,
@@ -81,17 +82,7 @@ pub enum Operation {
     /// Chooses what the end follows from this key on, without a jump.
     Space(Space),
     /// Holds the end still up to and including a later frame. [`Operation::pin_until`] makes one.
-    Pin {
-        /// The last frame held.
-        until: u32,
-        /// The bone to hold on to. Without it the end is still in the scene.
-        to: Option<String>,
-        /// The part that is held.
-        pivot: Pivot,
-        /// Over how many frames the hold eases in and out. The default is a tenth of a second in
-        /// the scene, and none on a bone.
-        fade: Option<u32>,
-    },
+    Pin(Pin),
     /// Removes the pin that holds this frame. Its keys stay.
     Unpin,
     /// Keys the component, or the whole pose, as it stands.
@@ -111,6 +102,11 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Turns the handle about a scene axis through it.
+    pub fn rotate_by(axis: impl Into<Vec3>, degrees: f32) -> Self {
+        Self::RotateBy { axis: axis.into(), degrees }
+    }
+
     /// Sets one value.
     pub fn set(name: impl Into<String>, value: f32) -> Self {
         Self::Set(BTreeMap::from([(name.into(), value)]))
@@ -118,7 +114,7 @@ impl Operation {
 
     /// Holds the whole end still in the scene.
     pub fn pin_until(until: u32) -> Self {
-        Self::Pin { until, to: None, pivot: Pivot::End, fade: None }
+        Self::Pin(Pin::until(until))
     }
 
     /// What an edit script calls it.
@@ -131,7 +127,7 @@ impl Operation {
             Self::ScaleBy(_) => "scale_by",
             Self::Set(_) => "set",
             Self::Space(_) => "space",
-            Self::Pin { .. } => "pin_until",
+            Self::Pin(_) => "pin_until",
             Self::Unpin => "unpin",
             Self::Key => "key",
             Self::Reset => "reset",
@@ -152,6 +148,46 @@ impl Operation {
                 | Self::RotateTo(_)
                 | Self::ScaleBy(_)
         )
+    }
+}
+
+/// How an [`Operation::Pin`] holds an end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pin {
+    /// The last frame held.
+    pub until: u32,
+    /// The bone to hold on to. Without it the end is still in the scene.
+    pub to: Option<String>,
+    /// The part that is held.
+    pub pivot: Pivot,
+    /// Over how many frames the hold eases in and out. The default is a tenth of a second in the
+    /// scene, and none on a bone.
+    pub fade: Option<u32>,
+}
+
+impl Pin {
+    /// Holds the whole end still in the scene, up to and including this frame.
+    pub fn until(until: u32) -> Self {
+        Self { until, to: None, pivot: Pivot::End, fade: None }
+    }
+
+    /// The same pin, holding on to the bone that has this name.
+    #[must_use]
+    pub fn with_bone(self, name: impl Into<String>) -> Self {
+        Self { to: Some(name.into()), ..self }
+    }
+
+    /// The same pin, holding another part.
+    #[must_use]
+    pub fn with_pivot(self, pivot: Pivot) -> Self {
+        Self { pivot, ..self }
+    }
+
+    /// The same pin, easing in and out over this many frames.
+    #[must_use]
+    pub fn with_fade(self, frames: u32) -> Self {
+        Self { fade: Some(frames), ..self }
     }
 }
 

@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// Why a description makes no rig.
+/// Why a description makes no rig. Its wording is for people, and may change in any release.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct RigError {
@@ -22,11 +22,14 @@ impl fmt::Display for RigError {
 }
 
 /// Why an edit, or any other change to a shot, was refused. The shot is as it was.
+///
+/// Its text, in the message and in the fields, is for people. The wording may change in any release.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum EditError {
     /// Nothing has that name.
     #[error("there is no {what} {name:?}{}", suggestion(.nearest.as_deref()))]
+    #[non_exhaustive]
     Unknown {
         /// What was looked for: a component, handle, bone or setting.
         what: &'static str,
@@ -37,6 +40,7 @@ pub enum EditError {
     },
     /// The handle or component does not take the operation.
     #[error("{on:?} does not take `{operation}`; {hint}")]
+    #[non_exhaustive]
     NotAllowed {
         /// The handle or component.
         on: String,
@@ -47,6 +51,7 @@ pub enum EditError {
     },
     /// A value cannot be used.
     #[error("`{field}` {problem}")]
+    #[non_exhaustive]
     Invalid {
         /// The operation or setting that it was given for.
         field: String,
@@ -55,6 +60,7 @@ pub enum EditError {
     },
     /// Components would follow each other in a ring.
     #[error("{}a cycle: {}", at_frame(*.frame), ring(.components))]
+    #[non_exhaustive]
     Cycle {
         /// A frame at which they would, in a shot.
         frame: Option<u32>,
@@ -122,10 +128,18 @@ pub struct Warning {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum WarningKind {
-    /// The handle got as near as it could: this far from the target, in scene units.
-    OutOfReach(f32),
-    /// The handle turned as near as it could: this many degrees from the target.
-    OutOfTurn(f32),
+    /// The handle got as near as it could.
+    #[non_exhaustive]
+    OutOfReach {
+        /// From the target, in scene units.
+        distance: f32,
+    },
+    /// The handle turned as near as it could.
+    #[non_exhaustive]
+    OutOfTurn {
+        /// From the target.
+        degrees: f32,
+    },
     /// A turn of more than 180 degrees that is not about the bone plays the short way.
     ShortWay,
     /// The edit was to be mirrored, but there is no other side.
@@ -143,10 +157,10 @@ impl fmt::Display for Warning {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} at frame {}: ", self.on.escape_debug(), self.frame)?;
         match self.kind {
-            WarningKind::OutOfReach(distance) => {
+            WarningKind::OutOfReach { distance } => {
                 write!(formatter, "the target is out of reach by {distance:.4}")
             }
-            WarningKind::OutOfTurn(degrees) => {
+            WarningKind::OutOfTurn { degrees } => {
                 write!(formatter, "the layers leave it {degrees:.2} degrees from the target")
             }
             WarningKind::ShortWay => formatter.write_str(

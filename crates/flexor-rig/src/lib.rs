@@ -14,7 +14,7 @@
 //! // Drag the wrist, then turn the shoulder of the same arm.
 //! let target = Vec3::new(0.35, 1.3, 0.3);
 //! shot.apply(&Edit::new(0, "arm.L.wrist", Operation::MoveTo(target)))?;
-//! let turn = Operation::RotateBy { axis: Vec3::Z, degrees: 40.0 };
+//! let turn = Operation::rotate_by(Vec3::Z, 40.0);
 //! shot.apply(&Edit::new(24, "arm.L.shoulder", turn))?;
 //!
 //! let wrist = shot.evaluate(0.0).handle("arm.L.wrist").ok_or("no wrist")?;
@@ -50,7 +50,7 @@ mod values;
 pub use channels::Channels;
 pub use character::{Character, Image, Material, Mesh};
 pub use description::{ComponentDescription, ControlShape, Kind, Mix, RestChange, RigDescription};
-pub use edit::{Ease, Edit, Operation, Pivot, Side, Space};
+pub use edit::{Ease, Edit, Operation, Pin, Pivot, Side, Space};
 #[doc(hidden)]
 pub use error::nearest_name;
 pub use error::{EditError, RigError, Warning, WarningKind};
@@ -66,5 +66,5 @@ pub use motion::{
 pub use posed::{Posed, PosedHandle};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
-pub use shot::{BakeOptions, Baked, KeyMark, Keys, PinMark, Playback, Shot};
+pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Playback, Shot};
 pub use values::{Channel, Hold, Unit};

@@ -1,5 +1,5 @@
 use flexor::glam::{DQuat, DVec3};
-use flexor::{Affine3A, ModelPose, Pose, Quat, Skin, Vec3};
+use flexor::{ModelPose, Pose, Quat, Vec3};
 
 use crate::Pivot;
 use crate::evaluate::{Base, Context, Instant, SinglePose};
@@ -68,11 +68,6 @@ impl Posed {
     /// Every bone's matrix in the scene.
     pub fn model(&self) -> &ModelPose {
         &self.model
-    }
-
-    /// A skin's matrices, which drive its mesh with no joint nodes.
-    pub fn skinning_matrices(&self, skin: &Skin) -> Vec<Affine3A> {
-        skin.matrices(&self.model).collect()
     }
 
     /// The handles of [`Rig::components`] in order, then those of each `bone:NAME` that is in use.

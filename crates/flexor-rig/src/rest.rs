@@ -93,11 +93,11 @@ fn unknown_bone(skeleton: &Skeleton, name: &str) -> Error {
     let nearest =
         names.min_by_key(|other| strsim::levenshtein(&name.to_lowercase(), &other.to_lowercase()));
     let hint = nearest.map_or(String::new(), |nearest| format!("; the nearest is `{nearest}`"));
-    Error::Invalid { what: format!("`rest`: `{name}`"), problem: format!("is not a bone{hint}") }
+    Error::invalid(format!("`rest`: `{name}`"), format!("is not a bone{hint}"))
 }
 
 fn invalid(skeleton: &Skeleton, bone: Bone, field: &'static str, problem: &str) -> Error {
-    Error::InvalidBone { bone: skeleton.name(bone).to_owned(), field, problem: problem.to_owned() }
+    Error::invalid_bone(skeleton.name(bone), field, problem)
 }
 
 /// The bone's model matrix with the change made.
@@ -175,7 +175,7 @@ impl<'a> Change<'a> {
                 ColliderShape::Capsule { from, to, .. } => {
                     [*from, *to] = [*from, *to].map(|end| carry.transform_point3(end));
                 }
-                ColliderShape::Plane { point, normal } => {
+                ColliderShape::Plane { point, normal, .. } => {
                     (*point, *normal) =
                         (carry.transform_point3(*point), carry.transform_vector3(*normal));
                 }

@@ -14,7 +14,7 @@ impl<'a> BoneChecks<'a> {
     }
 
     pub(crate) fn invalid(&self, field: &'static str, problem: impl Into<String>) -> Error {
-        Error::InvalidBone { bone: self.name.to_owned(), field, problem: problem.into() }
+        Error::invalid_bone(self.name, field, problem)
     }
 
     pub(crate) fn finite(&self, field: &'static str, is_finite: bool) -> Result<(), Error> {

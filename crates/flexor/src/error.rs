@@ -1,9 +1,12 @@
 /// Why something could not be built. Nothing that runs every frame returns one.
+///
+/// Its text, in the message and in the fields, is for people. The wording may change in any release.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// An index names no bone.
     #[error("{what} is bone {index}, but the skeleton has {count} bones")]
+    #[non_exhaustive]
     BoneOutOfRange {
         /// Where the index was given.
         what: String,
@@ -14,12 +17,14 @@ pub enum Error {
     },
     /// A bone is its own ancestor.
     #[error("bone `{bone}` is its own ancestor")]
+    #[non_exhaustive]
     Cycle {
         /// A bone on the cycle.
         bone: String,
     },
     /// A bone of a chain does not hang from the one before it.
     #[error("bone `{bone}` is not below `{above}`, so they are not a chain")]
+    #[non_exhaustive]
     NotAChain {
         /// The bone that is out of place.
         bone: String,
@@ -28,6 +33,7 @@ pub enum Error {
     },
     /// Two lists that must match in length do not.
     #[error("{what}: expected {expected}, found {found}")]
+    #[non_exhaustive]
     CountMismatch {
         /// What was counted.
         what: String,
@@ -38,6 +44,7 @@ pub enum Error {
     },
     /// A value that belongs to a bone cannot be used.
     #[error("bone `{bone}`: {field} {problem}")]
+    #[non_exhaustive]
     InvalidBone {
         /// The bone.
         bone: String,
@@ -48,10 +55,46 @@ pub enum Error {
     },
     /// A value that belongs to no one bone cannot be used.
     #[error("{what} {problem}")]
+    #[non_exhaustive]
     Invalid {
         /// Which value.
         what: String,
         /// What is wrong with it.
         problem: String,
     },
+}
+
+impl Error {
+    /// Internal: it may change in any release.
+    #[doc(hidden)]
+    pub fn invalid(what: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Invalid { what: what.into(), problem: problem.into() }
+    }
+
+    /// Internal: it may change in any release.
+    #[doc(hidden)]
+    pub fn invalid_bone(bone: &str, field: &'static str, problem: impl Into<String>) -> Self {
+        Self::InvalidBone { bone: bone.to_owned(), field, problem: problem.into() }
+    }
+}
+
+/// Why a call that runs every frame did not take its input. Making one allocates nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refused {
+    /// A number is not finite or is out of its range, or a rotation has no length.
+    #[error("a number is not finite, or is out of its range")]
+    BadNumber,
+    /// A pose has too few bones, or a list too few items.
+    #[error("a pose or a list is too short")]
+    TooShort,
+    /// A parameter or a node belongs to another graph, or is not of the kind that the call needs.
+    #[error("the parameter or node is of another graph, or of another kind")]
+    Mismatch,
+}
+
+impl Refused {
+    pub(crate) fn unless(self, is_fine: bool) -> Result<(), Self> {
+        if is_fine { Ok(()) } else { Err(self) }
+    }
 }

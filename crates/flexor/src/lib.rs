@@ -53,6 +53,12 @@
 //! Goals are in model space, angles in radians, quaternions (x, y, z, w), and lengths in any one
 //! unit. No result depends on the bones' own axes. Vectors and rotations are [`glam`]'s, and plain
 //! arrays are accepted for them.
+//!
+//! # What stays the same
+//!
+//! What these docs show keeps working in later releases. That includes version 0.33 of [`glam`],
+//! whose types are in public fields: use it through this crate, or pass arrays. What the docs hide,
+//! and the wording of messages, may change in any release.
 
 mod blend;
 mod checks;
@@ -76,7 +82,7 @@ pub mod wide;
 
 pub use blend::{BoneMask, add_layer, add_layer_masked, blend, blend_masked, make_additive};
 pub use clip::{Clip, Curve, Interpolation, Keyable, Track};
-pub use error::Error;
+pub use error::{Error, Refused};
 pub use glam;
 pub use glam::{Affine3A, Quat, Vec3};
 pub use model::ModelPose;

@@ -86,7 +86,7 @@ fn together(
     set: InstructionSet,
     saving: bool,
 ) -> Vec<Played> {
-    let mut crowd = Crowd::new(springs.skeleton(), characters.len()).with_instructions(set);
+    let mut crowd = Crowd::new(springs.skeleton(), characters.len()).with_instruction_set(set);
     let member = |&character| (character, CrowdSpringState::default(), Played::new());
     let mut members: Vec<_> = characters.iter().map(member).collect();
     for frame in 0..FRAMES {
@@ -127,7 +127,7 @@ fn a_crowd_swings_as_each_character_does_alone() {
     for (character, found) in crowd.iter().enumerate() {
         for (frame, (found, expected)) in found.iter().zip(alone(&springs, character)).enumerate() {
             assert_eq!(found.1, expected.1, "character {character}, frame {frame}");
-            rejected += usize::from(found.1.rejected);
+            rejected += usize::from(found.1.refused.is_some());
             for bone in springs.bones() {
                 let (found, expected) = (found.0[bone].rotation, expected.0[bone].rotation);
                 let off = (found - expected).length();
@@ -166,7 +166,7 @@ fn a_saved_state_carries_on_bit_for_bit() {
 fn a_frame_allocates_nothing_and_leaves_alone_those_without_a_state() {
     let springs = springs();
     let mut crowd = Crowd::new(springs.skeleton(), 5);
-    let mut states = vec![CrowdSpringState::new(&springs); 3];
+    let mut states = vec![springs.crowd_state(); 3];
     let (batch, step) = (&mut crowd.batches_mut()[0], Step::new(0.04).with_force(Vec3::X));
     let allocations = allocation_counter::measure(|| {
         let stepped = springs.step_batch(batch, states.iter_mut().map(|state| (state, step)));
@@ -186,6 +186,7 @@ fn a_crowd_with_too_few_bones_is_rejected() {
     let (springs, mut state) = (springs(), CrowdSpringState::default());
     let mut crowd = Crowd::new(&Skeleton::new(&[None], &[Transform::IDENTITY]).unwrap(), 1);
     let batch = &mut crowd.batches_mut()[0];
-    assert!(springs.step_batch(batch, [(&mut state, Step::new(0.1))])[0].rejected);
+    let stepped = springs.step_batch(batch, [(&mut state, Step::new(0.1))]);
+    assert_eq!(stepped[0].refused, Some(flexor::Refused::TooShort));
     springs.apply_batch(batch, [&state]);
 }

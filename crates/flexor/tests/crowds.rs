@@ -48,7 +48,7 @@ fn cast<T>(
 }
 
 fn crowd_of<T>(skeleton: &Skeleton, characters: &[Character<T>], set: InstructionSet) -> Crowd {
-    let mut crowd = Crowd::new(skeleton, characters.len()).with_instructions(set);
+    let mut crowd = Crowd::new(skeleton, characters.len()).with_instruction_set(set);
     for (index, character) in characters.iter().enumerate() {
         crowd.pose_mut(index).unwrap().copy_pose(&character.pose);
     }

@@ -1,5 +1,5 @@
 use flexor::graph::{
-    GoalInputs, Graph, GraphBuilder, GroundingInputs, Instance, Node, Playback, ShapeInputs,
+    FoldShapeInputs, GoalInputs, Graph, GraphBuilder, GroundingInputs, Instance, Node, Playback,
 };
 use flexor::ik::{
     Aim, AimAxes, Body, BodyScratch, Ccd, Chain, DampedChain, Fabrik, Fold, FoldShape, Goal,
@@ -63,11 +63,11 @@ impl Inputs {
 
     fn give(&self, instance: &mut Instance) {
         let graph = instance.graph().clone();
-        assert!(instance.set(graph.parameter("weight").unwrap(), self.weight));
-        assert!(instance.set(graph.parameter("rotation").unwrap(), self.rotation));
-        assert!(instance.set_pose(graph.parameter("pose").unwrap(), &self.pose));
+        instance.set(graph.parameter("weight").unwrap(), self.weight).unwrap();
+        instance.set(graph.parameter("rotation").unwrap(), self.rotation).unwrap();
+        instance.set_pose(graph.parameter("pose").unwrap(), &self.pose).unwrap();
         for (name, point) in ["left", "right", "top"].into_iter().zip(self.points) {
-            assert!(instance.set(graph.parameter(name).unwrap(), point));
+            instance.set(graph.parameter(name).unwrap(), point).unwrap();
         }
     }
 }
@@ -102,7 +102,7 @@ impl Parts {
         let clip = it.clip("clip", self.clip.clone(), Playback::looping());
         let layer = it.difference("difference", given, rest);
         let pose = it.blend("blend", clip, given, weight);
-        let pose = it.mask("mask", pose, clip, weight, self.mask.clone());
+        let pose = it.blend_masked("mask", pose, clip, weight, self.mask.clone());
         let pose = it.additive("additive", pose, layer, 0.5);
         let pose = it.additive_masked("masked additive", pose, layer, weight, self.mask.clone());
 
@@ -112,7 +112,7 @@ impl Parts {
         let pose = it.body("body", pose, self.body.clone(), &[to_left, to_top]);
         let pose = it.two_bone("two-bone", pose, self.two_bone.clone(), full);
         let pose = it.fold("fold", pose, self.fold.clone(), to_left);
-        let shape = ShapeInputs::default().with_pitch(weight).with_bow(0.1).with_twist(0.3);
+        let shape = FoldShapeInputs::default().with_pitch(weight).with_bow(0.1).with_twist(0.3);
         let pose = it.fold_shaped("shaped", pose, self.fold.clone(), to_right, shape);
         let pose = it.ccd("ccd", pose, self.chains.0.clone(), to_left.with_weight(0.2));
         let pose = it.fabrik("fabrik", pose, self.chains.1.clone(), to_right.with_weight(0.2));
@@ -236,9 +236,9 @@ fn no_input_however_wild_puts_nan_in_the_pose() {
             6 => local.scale[pick(3)] = value,
             _ => local.scale *= value,
         }
-        instance.set(graph.parameter("weight").unwrap(), inputs.weight);
-        instance.set(graph.parameter("left").unwrap(), inputs.points[0]);
-        instance.set_pose(graph.parameter("pose").unwrap(), &inputs.pose);
+        _ = instance.set(graph.parameter("weight").unwrap(), inputs.weight);
+        _ = instance.set(graph.parameter("left").unwrap(), inputs.points[0]);
+        _ = instance.set_pose(graph.parameter("pose").unwrap(), &inputs.pose);
         let pose = instance.update_with_ground(wild[pick(wild.len())], ground);
         assert!(pose.iter().all(|local| local.is_finite()), "case {case}, {value}: {pose:?}");
         parts.run(&mut direct, value, &inputs, &mut kept);
@@ -267,7 +267,7 @@ fn a_goal_that_follows_a_bone_has_no_lag() {
         let mut instance = builder.build(output).unwrap().instance();
         for angle in [0.5, -0.8] {
             let (turn, spine) = (Quat::from_rotation_y(angle), Vec3::new(0.0, 1.2, 0.0));
-            instance.set(target, variant.point(spine + turn * Vec3::Z));
+            instance.set(target, variant.point(spine + turn * Vec3::Z)).unwrap();
             assert_near(variant.positions(instance.update(FRAME))[3], spine + turn * grip, 1e-4);
         }
     }
@@ -280,9 +280,10 @@ fn clips_loop_hold_reverse_and_seek() {
         let speed = builder.float("speed", 1.0);
         let node = builder.clip("bow", bow(), playback(start.with_speed(speed)));
         let mut instance = builder.build(node).unwrap().instance();
-        assert!(instance.seek(node, 0.1) && !instance.seek(node, f32::NAN));
+        instance.seek(node, 0.1).unwrap();
+        assert_eq!(instance.seek(node, f32::NAN), Err(flexor::Refused::BadNumber));
         let tenths = |&(now, seconds): &(f32, f32)| {
-            instance.set(speed, now);
+            instance.set(speed, now).unwrap();
             (instance.update(seconds)[SPINE].rotation.to_scaled_axis().x * 10.0).round()
         };
         steps.iter().map(tenths).collect::<Vec<_>>()
@@ -369,7 +370,8 @@ fn faults_are_reported_by_name() {
     let wrong_type = graph.parameter::<Vec3>("weight").unwrap_err();
     assert_eq!(wrong_type.to_string(), "parameter `weight` is a float, not a vector");
     let (mut instance, weight) = (graph.instance(), graph.parameter("weight").unwrap());
-    assert!(!instance.set(foreign_float, 0.5) && !instance.set(weight, f32::NAN));
+    assert_eq!(instance.set(foreign_float, 0.5), Err(flexor::Refused::Mismatch));
+    assert_eq!(instance.set(weight, f32::NAN), Err(flexor::Refused::BadNumber));
     assert_eq!((instance.get(weight), instance.outcome(foreign_node)), (Some(1.0), None));
 }
 
@@ -386,7 +388,7 @@ fn an_instance_tells_each_effectors_miss_and_where_the_pelvis_went() {
     let reach = builder.body("reach", feet, body, &goals);
     let mut instance = builder.build(reach).unwrap().instance();
 
-    assert!(instance.set(goal, [-0.1, -1.0, 0.0]));
+    instance.set(goal, [-0.1, -1.0, 0.0]).unwrap();
     let sunken = |probe: Probe| Some(Hit::new(probe.origin.with_y(-0.1), Vec3::Y));
     let model = ModelPose::new(&figure, instance.update_with_ground(FRAME, sunken));
     let expected = [rest.position(ankles[0]), Vec3::new(-0.1, -1.0, 0.0)];

@@ -44,7 +44,7 @@ fn a_cone_stops_the_swing_at_its_edge() {
     let (swing, twist) = (Quat::from_rotation_z, Quat::from_rotation_y(1.0));
     assert_clamps(|_| Limits::cone(0.5), swing(1.2) * twist, swing(0.5) * twist);
     let leaning = |variant: &Variant| {
-        Limits::cone(0.5).with_cone_centre(variant.direction(swing(0.3) * Vec3::NEG_Y))
+        Limits::cone(0.5).with_cone_center(variant.direction(swing(0.3) * Vec3::NEG_Y))
     };
     assert_clamps(leaning, swing(1.2), swing(0.8));
     assert_clamps(leaning, swing(-1.2), swing(-0.2));
@@ -68,7 +68,7 @@ fn unusable_limits_name_the_bone_and_field() {
         (Limits::hinge(Vec3::ZERO, 0.0, 1.0), "hinge axis"),
         (Limits::twist(f32::NAN, 1.0), "twist range"),
         (Limits::cone(-0.1), "cone"),
-        (Limits::FREE.with_cone_centre(Vec3::X), "cone centre"),
+        (Limits::FREE.with_cone_center(Vec3::X), "cone centre"),
     ] {
         let error = limits.bind(&leg(), KNEE).unwrap_err();
         let named = matches!(&error, Error::InvalidBone { bone, field, .. } if bone == "knee" && *field == expected);

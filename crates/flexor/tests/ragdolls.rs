@@ -40,7 +40,7 @@ fn profile() -> Profile {
 
 fn resting(profile: &Profile, placement: Transform) -> [BodyState; 4] {
     let mut bodies = [BodyState::default(); 4];
-    assert!(profile.bodies_from_pose(profile.skeleton().rest(), placement, &mut bodies));
+    profile.bodies_from_pose(profile.skeleton().rest(), placement, 0.0, &mut bodies).unwrap();
     bodies
 }
 
@@ -54,7 +54,7 @@ fn torn_bodies_give_a_pose_of_whole_bones() {
             bodies[bent] = BodyState::new([9.0; 3], variant.turn(Quat::from_rotation_x(FRAC_PI_2)));
         }
         bodies[1].position = variant.point([1.0, 1.1, 0.0]);
-        assert!(profile.pose_from_bodies(&bodies, Transform::IDENTITY, pose));
+        profile.pose_from_bodies(&bodies, Transform::IDENTITY, pose).unwrap();
         assert!(profile.joint_excess(pose).all(|excess| excess < 1e-3), "{}", variant.name);
         false
     });
@@ -70,13 +70,13 @@ fn a_knee_bent_backward_is_measured_and_clamped() {
             Profile::new(&variant.skeleton, description(variant.direction(Vec3::X))).unwrap();
         let mut bodies = resting(&profile, Transform::IDENTITY);
         bodies[3].rotation = variant.turn(Quat::from_rotation_x(-0.3));
-        assert!(profile.pose_from_bodies(&bodies, Transform::IDENTITY, pose));
+        profile.pose_from_bodies(&bodies, Transform::IDENTITY, pose).unwrap();
         assert!(
             (profile.joint_excess(pose).nth(1).unwrap() - 0.3).abs() < 1e-3,
             "{}",
             variant.name
         );
-        profile.clamp(pose);
+        profile.clamp(pose).unwrap();
         false
     });
     assert_near(positions[5], [0.1, 0.1, 0.0], 1e-5);
@@ -86,12 +86,12 @@ fn a_knee_bent_backward_is_measured_and_clamped() {
 fn joint_frames_meet_and_targets_match_the_bodies() {
     let (profile, mut random, mut pose) = (profile(), Random::new(2), skeleton().rest_pose());
     pose.iter_mut().for_each(|local| local.rotation = random.rotation(0.4));
-    profile.clamp(&mut pose);
+    profile.clamp(&mut pose).unwrap();
     let placement =
         Transform::at([3.0, 1.0, 2.0]).with_rotation(random.rotation(3.0)).with_scale([2.0; 3]);
-    assert!((profile.size(&pose, placement) - 2.0).abs() < 1e-5);
+    assert!((profile.scale(&pose, placement) - 2.0).abs() < 1e-5);
     let mut bodies = [BodyState::default(); 4];
-    assert!(profile.bodies_from_pose(&pose, placement, &mut bodies));
+    profile.bodies_from_pose(&pose, placement, 0.0, &mut bodies).unwrap();
     let joints = profile.joint_bodies().zip(profile.joint_frames(&pose, placement));
     for ((pair, frames), target) in joints.zip(profile.joint_targets(&pose)) {
         let [parent, child] = pair.map(|body| bodies[body]);
@@ -105,7 +105,7 @@ fn joint_frames_meet_and_targets_match_the_bodies() {
     }
     let mut back = skeleton().rest_pose();
     back[Bone::new(2)] = pose[Bone::new(2)];
-    assert!(profile.pose_from_bodies(&bodies, placement, &mut back));
+    profile.pose_from_bodies(&bodies, placement, &mut back).unwrap();
     for bone in (1..7).map(Bone::new) {
         let [found, posed] =
             [&back, &pose].map(|pose| ModelPose::new(&skeleton(), pose).position(bone));
@@ -118,7 +118,7 @@ fn moving_bodies_have_the_velocity_of_the_pose() {
     let profile = profile();
     let mut bodies = resting(&profile, Transform::IDENTITY);
     let placement = Transform::at([0.0, 0.0, 0.02]).with_rotation(Quat::from_rotation_y(0.03));
-    assert!(profile.move_bodies(skeleton().rest(), placement, 0.01, &mut bodies));
+    profile.bodies_from_pose(skeleton().rest(), placement, 0.01, &mut bodies).unwrap();
     assert_near(bodies[1].linear_velocity, [0.0, 0.0, 2.0], 1e-4);
     assert_near(bodies[1].angular_velocity, [0.0, 3.0, 0.0], 1e-4);
     assert_near(bodies[1].velocity_at(bodies[1].position + Vec3::X), [0.0, 0.0, -1.0], 1e-3);
@@ -128,11 +128,20 @@ fn moving_bodies_have_the_velocity_of_the_pose() {
 fn bad_numbers_write_nothing() {
     let (profile, mut pose) = (profile(), skeleton().rest_pose());
     let mut bodies = resting(&profile, Transform::at([1.0; 3]));
-    assert!(!profile.pose_from_bodies(&bodies[..3], Transform::IDENTITY, &mut pose));
+    assert_eq!(
+        profile.pose_from_bodies(&bodies[..3], Transform::IDENTITY, &mut pose),
+        Err(flexor::Refused::TooShort)
+    );
     bodies[3].rotation = Quat::NAN;
-    assert!(!profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose));
+    assert_eq!(
+        profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose),
+        Err(flexor::Refused::BadNumber)
+    );
     assert_eq!(pose, skeleton().rest_pose());
-    assert!(!profile.bodies_from_pose(&pose, Transform::at(Vec3::NAN), &mut bodies));
+    assert_eq!(
+        profile.bodies_from_pose(&pose, Transform::at(Vec3::NAN), 0.0, &mut bodies),
+        Err(flexor::Refused::BadNumber)
+    );
     assert_eq!(profile.get_up(&bodies, Transform::IDENTITY), None);
 }
 

@@ -44,7 +44,7 @@ struct Player {
 
 impl Player {
     fn new(springs: Springs) -> Self {
-        Self { state: SpringState::new(&springs), pose: springs.skeleton().rest_pose(), springs }
+        Self { state: springs.state(), pose: springs.skeleton().rest_pose(), springs }
     }
 
     /// Gives the hair's end, in model space.
@@ -238,15 +238,16 @@ fn the_first_good_frame_after_a_bad_one_is_calm() {
         |player, far| _ = player.play(Step::new(f32::MAX).with_placement(far)),
         |player, _| {
             let broken = vec![Transform::at(Vec3::NAN); 7];
-            assert!(player.springs.step(&mut player.state, &broken, Step::new(FRAME)).rejected);
+            let stepped = player.springs.step(&mut player.state, &broken, Step::new(FRAME));
+            assert_eq!(stepped.refused, Some(flexor::Refused::BadNumber));
         },
         |player, _| {
-            assert!(
-                player
-                    .springs
-                    .step(&mut player.state, &vec![Transform::IDENTITY; 3], Step::new(FRAME))
-                    .rejected
+            let stepped = player.springs.step(
+                &mut player.state,
+                &vec![Transform::IDENTITY; 3],
+                Step::new(FRAME),
             );
+            assert_eq!(stepped.refused, Some(flexor::Refused::TooShort));
         },
     ];
     for (index, upset) in upsets.into_iter().enumerate() {
@@ -501,10 +502,10 @@ fn the_graph_node_gives_the_bits_of_the_direct_calls() {
         (builder.build(sway).unwrap().instance(), Player::new(plain()));
     for time in frames(50) {
         let placement = Transform::at([time * time, 0.0, 0.0]);
-        instance.set(position, placement.translation);
+        instance.set(position, placement.translation).unwrap();
         player.play(Step::new(0.02).with_placement(placement).with_force(Vec3::Z));
         assert!(bits(instance.update(0.02)) == bits(&player.pose), "at {time}");
     }
-    instance.set(weight, 0.0);
+    instance.set(weight, 0.0).unwrap();
     assert_eq!(*instance.update(0.02), hair().rest_pose());
 }

@@ -150,8 +150,8 @@ pub(crate) fn warning_records<'py>(
 ) -> PyResult<Vec<Record<'py>>> {
     let one = |warning: &Warning| {
         let (kind, amount) = match warning.kind {
-            WarningKind::OutOfReach(distance) => ("out-of-reach", Some(distance)),
-            WarningKind::OutOfTurn(degrees) => ("out-of-turn", Some(degrees)),
+            WarningKind::OutOfReach { distance, .. } => ("out-of-reach", Some(distance)),
+            WarningKind::OutOfTurn { degrees, .. } => ("out-of-turn", Some(degrees)),
             WarningKind::ShortWay => ("short-way", None),
             WarningKind::NoOtherSide => ("no-other-side", None),
             WarningKind::Overlaid => ("overlaid", None),

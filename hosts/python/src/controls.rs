@@ -145,16 +145,16 @@ fn primitive_records<'py, Point: Copy, Tuple: From<Point> + IntoPyObject<'py>>(
     let mut records = Vec::with_capacity(primitives.len());
     for primitive in primitives {
         let (kind, fields, color) = match primitive {
-            Primitive::Line { points, width, color } => {
+            Primitive::Line { points, width, color, .. } => {
                 (0, record!(py, { points: tuples(points), width: width }), color)
             }
-            Primitive::Fill { points, color } => {
+            Primitive::Fill { points, color, .. } => {
                 (1, record!(py, { points: tuples(points) }), color)
             }
-            Primitive::Dot { center, radius, color } => {
+            Primitive::Dot { center, radius, color, .. } => {
                 (2, record!(py, { center: Tuple::from(*center), radius: radius }), color)
             }
-            Primitive::Label { at, offset, text, color } => {
+            Primitive::Label { at, offset, text, color, .. } => {
                 let (at, offset) = (Tuple::from(*at), (offset.x, offset.y));
                 (3, record!(py, { at: at, offset: offset, text: text }), color)
             }

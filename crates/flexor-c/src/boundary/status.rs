@@ -57,6 +57,17 @@ impl From<flexor::Error> for Status {
     }
 }
 
+impl From<flexor::Refused> for Status {
+    fn from(refused: flexor::Refused) -> Self {
+        match refused {
+            flexor::Refused::TooShort | flexor::Refused::Mismatch => {
+                failure!(Mismatch, "{refused}")
+            }
+            _ => failure!(Invalid, "{refused}"),
+        }
+    }
+}
+
 const LONGEST_MESSAGE: usize = 2047;
 
 /// Text of a fixed size, so that a failure allocates nothing and a thread has nothing to free.

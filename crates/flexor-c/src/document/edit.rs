@@ -132,25 +132,24 @@ impl Edit {
             Operation::MOVE_TO => rig::Operation::MoveTo(self.vector),
             Operation::MOVE_BY => rig::Operation::MoveBy(self.vector),
             Operation::ROTATE_TO => rig::Operation::RotateTo(self.rotation.unit()),
-            Operation::ROTATE_BY => {
-                rig::Operation::RotateBy { axis: self.vector, degrees: self.value }
-            }
+            Operation::ROTATE_BY => rig::Operation::rotate_by(self.vector, self.value),
             Operation::SCALE_BY => rig::Operation::ScaleBy(self.vector),
             Operation::SET => rig::Operation::set(self.name.required(name)?, self.value),
             Operation::SPACE => {
                 rig::Operation::Space(self.name.required(name)?.parse().map_err(invalid)?)
             }
-            Operation::PIN => rig::Operation::Pin {
-                until: self.other_frame,
-                to: self.name.optional(name)?.map(str::to_owned),
-                pivot: match self.pivot {
+            Operation::PIN => {
+                let mut pin = rig::Pin::until(self.other_frame);
+                pin.to = self.name.optional(name)?.map(str::to_owned);
+                pin.pivot = match self.pivot {
                     Pivot::END => rig::Pivot::End,
                     Pivot::HEEL => rig::Pivot::Heel,
                     Pivot::BALL => rig::Pivot::Ball,
                     _ => rig::Pivot::Toe,
-                },
-                fade: self.has_fade.then_some(self.fade),
-            },
+                };
+                pin.fade = self.has_fade.then_some(self.fade);
+                rig::Operation::Pin(pin)
+            }
             Operation::UNPIN => rig::Operation::Unpin,
             Operation::RESET => rig::Operation::Reset,
             Operation::DELETE_KEY => rig::Operation::DeleteKey,

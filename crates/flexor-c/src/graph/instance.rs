@@ -22,11 +22,7 @@ handle! {
 impl Instance {
     fn set<T: Held + graph::Value>(&mut self, parameter: Parameter, value: T) -> Result {
         let parameter = self.graph.names.parameter::<T>(parameter, &"parameter")?;
-        if self.inner.set(parameter, value) {
-            Ok(())
-        } else {
-            refuse!(Invalid, "value was refused")
-        }
+        Ok(self.inner.set(parameter, value)?)
     }
 
     fn get<T: Held + graph::Value>(&self, parameter: Parameter) -> Result<T> {
@@ -92,11 +88,7 @@ export!(
     ) -> Result {
         let parameter = instance.graph.names.parameter(parameter, &"parameter")?;
         let pose = pose.whole(&instance.graph.skeleton, "pose")?;
-        if instance.inner.set_pose(parameter, pose) {
-            Ok(())
-        } else {
-            refuse!(Invalid, "pose was refused")
-        }
+        Ok(instance.inner.set_pose(parameter, pose)?)
     }
 
     /// A number's value.
@@ -194,7 +186,7 @@ export!(
     /// Takes a clip's node to this time on its own clock.
     fn flexor_instance_seek(instance: Write<Instance>, node: Node, seconds: f32) -> Result {
         let node = instance.graph.names.node(node, "node")?;
-        if !instance.inner.seek(node, seconds) {
+        if instance.inner.seek(node, seconds).is_err() {
             refuse!(Mismatch, "node is not a clip that the graph plays");
         }
         Ok(())

@@ -75,7 +75,7 @@ export!(
         let weight = builder.names.parameter::<f32>(weight, &"weight")?;
         let mask = mask.map(|mask| mask.of(&builder.skeleton).cloned()).transpose()?;
         builder.add_node(name, None, node, |graph, name| match mask {
-            Some(mask) => graph.mask(name, from, to, weight, mask),
+            Some(mask) => graph.blend_masked(name, from, to, weight, mask),
             None => graph.blend(name, from, to, weight),
         })
     }

@@ -101,7 +101,7 @@ export!(
     ) -> Result {
         builder.skeleton.fits(&solver.skeleton, "solver")?;
         let (input, goal) = (builder.names.node(input, "input")?, goal.build(&builder, &"goal")?);
-        let shape = graph::ShapeInputs::default()
+        let shape = graph::FoldShapeInputs::default()
             .with_pitch(builder.names.input(shape.pitch, &"shape.pitch", 0.0)?)
             .with_bow(builder.names.input(shape.bow, &"shape.bow", 0.0)?)
             .with_twist(builder.names.input(shape.twist, &"shape.twist", 0.0)?);

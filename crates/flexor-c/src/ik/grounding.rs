@@ -175,7 +175,7 @@ export!(
 
     /// Forgets all smoothing, as after a teleport.
     fn flexor_grounding_state_reset(state: Write<GroundingState>) -> Result {
-        state.inner = ik::GroundingState::default();
+        state.inner.reset();
         Ok(())
     }
 

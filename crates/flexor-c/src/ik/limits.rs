@@ -61,7 +61,7 @@ impl Limits {
                 (None, None) => Swing::FREE,
             },
             cone_angle: limits.cone_angle().unwrap_or(PI),
-            cone_center: limits.cone_centre().unwrap_or_default(),
+            cone_center: limits.cone_center().unwrap_or_default(),
             hinge_axis: limits.hinge_axis().unwrap_or_default(),
             hinge_min,
             hinge_max,
@@ -78,7 +78,7 @@ impl Limits {
             (Swing::FREE, _) => ik::Limits::FREE,
             (Swing::CONE, None) => ik::Limits::cone(self.cone_angle),
             (Swing::CONE, Some(center)) => {
-                ik::Limits::cone(self.cone_angle).with_cone_centre(center)
+                ik::Limits::cone(self.cone_angle).with_cone_center(center)
             }
             _ => ik::Limits::hinge(self.hinge_axis, self.hinge_min, self.hinge_max),
         };

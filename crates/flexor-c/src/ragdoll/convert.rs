@@ -53,10 +53,6 @@ fn placed(placement: Option<Transform>) -> Result<flexor::Transform> {
     Ok(placement.into())
 }
 
-fn converted(accepted: bool) -> Result {
-    if accepted { Ok(()) } else { refuse!(Invalid, "the pose or the bodies cannot be used") }
-}
-
 export!(
     /// The state for one character, with the bodies still, at rest at the origin.
     fn flexor_ragdoll_state_new(ragdoll: &Ragdoll, state: New<RagdollState>) -> Result {
@@ -104,7 +100,7 @@ export!(
     ) -> Result {
         ragdoll.identity.owns(state.owner, "state", "ragdoll")?;
         let (pose, placement) = (pose.whole(&ragdoll.skeleton, "pose")?, placed(placement)?);
-        converted(ragdoll.inner.move_bodies(pose, placement, seconds.0, &mut state.bodies))
+        Ok(ragdoll.inner.bodies_from_pose(pose, placement, seconds.0, &mut state.bodies)?)
     }
 
     /// Turns each dynamic body's bone as the body has turned. Bones keep their lengths however the
@@ -117,7 +113,7 @@ export!(
     ) -> Result {
         ragdoll.identity.owns(state.owner, "state", "ragdoll")?;
         pose.whole(&ragdoll.skeleton, "pose")?;
-        converted(ragdoll.inner.pose_from_bodies(&state.bodies, placed(placement)?, &mut *pose))
+        Ok(ragdoll.inner.pose_from_bodies(&state.bodies, placed(placement)?, &mut *pose)?)
     }
 
     /// How many times larger than its description the ragdoll is. Scale its shapes by that.
@@ -127,7 +123,7 @@ export!(
         placement: Option<Transform>,
         scale: Out<f32>,
     ) -> Result {
-        scale.set(ragdoll.inner.size(pose.whole(&ragdoll.skeleton, "pose")?, placed(placement)?))
+        scale.set(ragdoll.inner.scale(pose.whole(&ragdoll.skeleton, "pose")?, placed(placement)?))
     }
 
     /// Each joint's frame in its parent body and in its child body, in world units, for a ragdoll
@@ -171,8 +167,7 @@ export!(
     /// Brings every joint within its limits, so that a physics engine does not start with a snap.
     fn flexor_ragdoll_clamp(ragdoll: &Ragdoll, pose: Write<Pose>) -> Result {
         pose.whole(&ragdoll.skeleton, "pose")?;
-        ragdoll.inner.clamp(&mut *pose);
-        Ok(())
+        Ok(ragdoll.inner.clamp(&mut *pose)?)
     }
 
     /// Where to put a fallen character for a clip that gets up, given the placement that it fell

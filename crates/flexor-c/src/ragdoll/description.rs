@@ -140,8 +140,10 @@ impl RigidBody {
         body.restitution = self.restitution;
         body.gravity_factor = self.gravity_factor;
         body.center_of_mass = self.has_center_of_mass.then_some(self.center_of_mass);
-        body.inertia = self.has_inertia.then_some((self.inertia, self.inertia_axes.unit()));
-        body.ignores = skeleton.bone_list(
+        body.inertia = self
+            .has_inertia
+            .then_some(ragdoll::Inertia::new(self.inertia, self.inertia_axes.unit()));
+        body.ignored = skeleton.bone_list(
             self.ignored,
             self.ignored_count,
             &format_args!("{name}.ignored"),
@@ -156,7 +158,7 @@ impl RigidBody {
 
     /// The lists are the body's own, as C reads them.
     pub(super) fn describing(body: &ragdoll::Body, [ignored, followers]: &[Vec<Bone>; 2]) -> Self {
-        let (inertia, axes) = body.inertia.unwrap_or_default();
+        let (inertia, axes) = body.inertia.map(|it| (it.moments, it.axes)).unwrap_or_default();
         Self {
             bone: body.bone.into(),
             motion: match body.motion {

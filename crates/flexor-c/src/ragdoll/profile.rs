@@ -44,7 +44,7 @@ growable! {
 impl Ragdoll {
     pub(crate) fn new(skeleton: &Skeleton, inner: Profile) -> Self {
         let lists = inner.bodies().iter().map(|body| {
-            [&body.ignores, &body.followers]
+            [&body.ignored, &body.followers]
                 .map(|bones| bones.iter().map(|&bone| bone.into()).collect())
         });
         Self {

@@ -48,11 +48,11 @@ impl Shape {
         Ok(match self.kind {
             ShapeKind::SPHERE => ragdoll::Shape::sphere(point, radius),
             ShapeKind::CAPSULE => ragdoll::Shape::capsule(point, end, radius),
-            ShapeKind::CYLINDER => ragdoll::Shape::Cylinder { from: point, to: end, radius },
+            ShapeKind::CYLINDER => ragdoll::Shape::cylinder(point, end, radius),
             ShapeKind::BOX => ragdoll::Shape::cuboid(point, self.rotation.unit(), self.half_size),
             _ => {
                 let points = self.points.items(&format_args!("{name}.points"), self.point_count)?;
-                ragdoll::Shape::Hull { points: points.to_vec() }
+                ragdoll::Shape::hull(points.iter().copied())
             }
         })
     }
@@ -60,19 +60,19 @@ impl Shape {
     pub(super) fn describing(body: usize, shape: &ragdoll::Shape) -> Result<Self> {
         let of = |kind| Self { body: body as u32, kind, ..Self::default() };
         Ok(match *shape {
-            ragdoll::Shape::Sphere { center, radius } => {
+            ragdoll::Shape::Sphere { center, radius, .. } => {
                 Self { point: center, radius, ..of(ShapeKind::SPHERE) }
             }
-            ragdoll::Shape::Capsule { from, to, radius } => {
+            ragdoll::Shape::Capsule { from, to, radius, .. } => {
                 Self { point: from, end: to, radius, ..of(ShapeKind::CAPSULE) }
             }
-            ragdoll::Shape::Cylinder { from, to, radius } => {
+            ragdoll::Shape::Cylinder { from, to, radius, .. } => {
                 Self { point: from, end: to, radius, ..of(ShapeKind::CYLINDER) }
             }
-            ragdoll::Shape::Cuboid { center, rotation, half_size } => {
+            ragdoll::Shape::Cuboid { center, rotation, half_size, .. } => {
                 Self { point: center, rotation: rotation.into(), half_size, ..of(ShapeKind::BOX) }
             }
-            ragdoll::Shape::Hull { ref points } => {
+            ragdoll::Shape::Hull { ref points, .. } => {
                 let (point_count, points) = (points.len() as u32, Array::lend(points));
                 Self { point_count, points, ..of(ShapeKind::HULL) }
             }

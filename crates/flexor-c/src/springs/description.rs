@@ -142,13 +142,13 @@ impl Collider {
         let base =
             Self { bone: collider.bone.into(), inside: collider.inside.into(), ..Self::default() };
         Ok(match collider.shape {
-            spring::ColliderShape::Sphere { center, radius } => {
+            spring::ColliderShape::Sphere { center, radius, .. } => {
                 Self { point: center, radius, ..base }
             }
-            spring::ColliderShape::Capsule { from, to, radius } => {
+            spring::ColliderShape::Capsule { from, to, radius, .. } => {
                 Self { kind: ColliderKind::CAPSULE, point: from, end: to, radius, ..base }
             }
-            spring::ColliderShape::Plane { point, normal } => {
+            spring::ColliderShape::Plane { point, normal, .. } => {
                 Self { kind: ColliderKind::PLANE, point, normal, ..base }
             }
             other => refuse!(Internal, "the collider has no form in C: {other:?}"),

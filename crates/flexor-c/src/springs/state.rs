@@ -36,7 +36,7 @@ impl SpringState {
 export!(
     /// The state for one character. It starts still, at the first pose that it is stepped against.
     fn flexor_spring_state_new(springs: Read<Springs>, state: New<SpringState>) -> Result {
-        let inner = spring::SpringState::new(&springs.inner);
+        let inner = springs.inner.state();
         state.set(SpringState { inner, owner: springs.identity })
     }
 
@@ -72,7 +72,7 @@ export!(
             .with_force(frame.force);
         let stepped =
             springs.inner.step(&mut state.inner, pose.whole(&springs.skeleton, "pose")?, step);
-        if stepped.rejected {
+        if stepped.refused.is_some() {
             refuse!(Invalid, "the pose or the placement is too large, or has no size");
         }
         steps.map_or(Ok(()), |out| out.set(stepped.steps))

@@ -52,6 +52,12 @@ static void views(const FlexorSkeleton *biped, FlexorPose *own) {
     records[HIPS].scale = 2;
     AT(position_of(biped, view, HEAD), 0, 0.9f + 1.2f, 0);
     for (int i = 0; i < BIPED_BONES; i++) CHECK(records[i].id == i);
+    /* A quarter turn about Z, at a length of 2.8. */
+    records[HIPS].wxyz[0] = records[HIPS].wxyz[3] = 2;
+    AT(position_of(biped, view, HEAD), -1.2f, 0.9f, 0);
+    records[HIPS].wxyz[0] = records[HIPS].wxyz[3] = 0;
+    FAILS(INVALID, flexor_pose_copy(own, view));
+    records[HIPS].wxyz[0] = 1;
 
     FlexorSolver *leg = new_leg(biped, HIP_L);
     FlexorGoal goal = goal_at(0.1f, 0.3f, 0.2f);

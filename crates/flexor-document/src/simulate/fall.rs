@@ -36,7 +36,7 @@ pub(super) fn simulate(
     let end = frames.seconds();
     if from >= end {
         return Ok(vec![format!(
-            "the ragdoll starts at {from} s, but the clip ends at {end} s: make it longer with `--seconds`"
+            "the ragdoll starts at {from} s, but the clip ends at {end} s: make the bake longer"
         )]);
     }
     let mut fall = Fall::new(profile, frames, from, floor)?;
@@ -60,7 +60,8 @@ fn bodies_in_motion(
 ) -> Vec<BodyState> {
     let still = vec![BodyState::default(); profile.bodies().len()];
     let mut bodies = still.clone();
-    let place = |time| profile.move_bodies(&frames.at(time), placement, STEP, &mut bodies);
+    let place =
+        |time| profile.bodies_from_pose(&frames.at(time), placement, STEP, &mut bodies).is_ok();
     if [time, time + STEP].into_iter().all(place) { bodies } else { still }
 }
 
@@ -124,7 +125,8 @@ impl Fall {
             Vec3::ZERO
         };
         let mut allowed = pose.clone();
-        profile.clamp(&mut allowed);
+        // `Ragdoll::insert` has accepted this pose.
+        _ = profile.clamp(&mut allowed);
         let excess = pose.iter().zip(allowed.iter()).map(|(given, allowed)| {
             if given.rotation == allowed.rotation {
                 Quat::IDENTITY
@@ -178,14 +180,15 @@ impl Fall {
         let mut pose = self.stepped[1].clone();
         if carried {
             pose = frames.at(self.from + self.steps as f32 * STEP);
-            self.ragdoll.follow(&mut self.world, &pose, self.placement);
+            // A pose that cannot be used leaves the bodies on their way to the last one.
+            _ = self.ragdoll.follow(&mut self.world, &pose, self.placement);
         }
         let lean = if self.steps as f32 * STEP < LEAN_SECONDS { self.lean } else { Vec3::ZERO };
         self.world.gravity = (Vec3::NEG_Y + lean) * GRAVITY;
         self.world.step();
         self.ragdoll.update(&mut self.world);
         self.stepped[0] = self.stepped[1].clone();
-        if profile.pose_from_bodies(self.ragdoll.bodies(), self.placement, &mut pose) {
+        if profile.pose_from_bodies(self.ragdoll.bodies(), self.placement, &mut pose).is_ok() {
             self.stepped[1] = pose;
         }
         true

@@ -17,7 +17,10 @@ const OVERRIDDEN: &str = "the output still has its spring bones, and a viewer th
                           override the baked motion";
 
 impl Document {
+    /// Internal: it may change in any release.
+    ///
     /// What someone who exports the bake should know, beyond the bake's own warnings.
+    #[doc(hidden)]
     pub fn export_warnings(&self) -> Vec<String> {
         self.bake_settings().springs.then(|| OVERRIDDEN.to_owned()).into_iter().collect()
     }
@@ -36,8 +39,11 @@ impl Document {
             .map_err(|error| self.blame(error))
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Whether [`ragdoll`](Self::ragdoll) is the file's own. Bodies with no joint, such as a capsule
     /// round a whole avatar, count only where no ragdoll can be fitted.
+    #[doc(hidden)]
     pub fn has_own_ragdoll(&self) -> bool {
         let usable = |own: &RagdollDescription| {
             own.mass() > 0.0 && (!own.joints.is_empty() || self.fitted().is_err())

@@ -13,7 +13,10 @@ const SEAM_SECONDS: f32 = 0.5;
 /// How nearly a clip must end as it began to be a loop, in radians and in parts of its size.
 const SEAM_TOLERANCE: f32 = 0.02;
 
+/// Internal: it may change in any release.
+///
 /// A document's springs, run on the poses that a window shows. Nothing that it does is saved.
+#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct LiveSprings {
     springs: Springs,
@@ -30,7 +33,7 @@ impl LiveSprings {
     pub fn new(document: &Document) -> Result<Self, crate::Error> {
         let springs = document.springs()?;
         let wind = document.bake_settings().wind.map_or(Vec3::ZERO, Vec3::from);
-        Ok(Self { state: SpringState::new(&springs), springs, wind })
+        Ok(Self { state: springs.state(), springs, wind })
     }
 
     /// Swings a freshly evaluated pose, `seconds` of real time after the last.
@@ -60,7 +63,7 @@ pub(super) fn simulate(
     around: Surroundings,
 ) -> Result<(), Error> {
     let springs = for_bake(springs, around.floor)?;
-    let (mut state, mut pose) = (SpringState::new(&springs), springs.skeleton().rest_pose());
+    let (mut state, mut pose) = (springs.state(), springs.skeleton().rest_pose());
     let mut step = |given: &Pose, seconds: f32, placement: Affine3A| {
         pose.split_at_mut(given.len()).0.copy_from_slice(given);
         let step = Step::new(seconds).with_placement(Transform::from_matrix(placement));

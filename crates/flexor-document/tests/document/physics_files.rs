@@ -116,8 +116,8 @@ fn springs_and_ragdolls_come_back_as_they_were_written() {
         for body in written.bodies() {
             let other = &read.bodies()[read.body_moving(body.bone).unwrap()];
             assert_eq!(
-                (body.mass, body.ignores.len(), other.shapes.len()),
-                (other.mass, other.ignores.len(), 1)
+                (body.mass, body.ignored.len(), other.shapes.len()),
+                (other.mass, other.ignored.len(), 1)
             );
             let slant = Vec3::new(1.0, 2.0, 3.0).normalize();
             assert!((body.shapes[0].reach(slant) - other.shapes[0].reach(slant)).abs() < 1e-4);

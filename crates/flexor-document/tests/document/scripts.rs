@@ -1,6 +1,6 @@
 use flexor::{Quat, Vec3};
 use flexor_document::Script;
-use flexor_rig::{Ease, Edit, Operation, Pivot, Side, Space};
+use flexor_rig::{Ease, Edit, Operation, Pin, Pivot, Side, Space};
 
 use crate::{assert_says, mannequin, mutations};
 
@@ -31,15 +31,11 @@ fn edits(text: &str) -> Vec<Edit> {
 
 #[test]
 fn each_key_is_its_operation() {
-    let pin =
-        Operation::Pin { until: 9, to: Some("Sword".into()), pivot: Pivot::Heel, fade: Some(2) };
+    let pin = Operation::Pin(Pin::until(9).with_bone("Sword").with_pivot(Pivot::Heel).with_fade(2));
     for (text, operation) in [
         ("move_to = [1, 2, 3]", Operation::MoveTo(Vec3::new(1.0, 2.0, 3.0))),
         ("move_by = [0, -1e-2, 0]", Operation::MoveBy(Vec3::new(0.0, -0.01, 0.0))),
-        (
-            "rotate_by = { degrees = 9, axis = [0, 1, 0] }",
-            Operation::RotateBy { axis: Vec3::Y, degrees: 9.0 },
-        ),
+        ("rotate_by = { degrees = 9, axis = [0, 1, 0] }", Operation::rotate_by(Vec3::Y, 9.0)),
         ("rotate_to = [0, 0, 0, 1]", Operation::RotateTo(Quat::IDENTITY)),
         ("scale_by = 2", Operation::ScaleBy(Vec3::splat(2.0))),
         ("scale_by = [2, 1, 1]", Operation::ScaleBy(Vec3::new(2.0, 1.0, 1.0))),

@@ -1,7 +1,7 @@
 //! What a component's end follows, and where it is pinned.
 
 use eframe::egui::Ui;
-use flexor_rig::{Channels, Component, Operation, PinMark, Pivot, Shot, Space};
+use flexor_rig::{Channels, Component, Operation, Pin, PinMark, Pivot, Shot, Space};
 
 use crate::session::Session;
 use crate::widgets::{self, Number};
@@ -95,11 +95,10 @@ impl NewPin {
         });
         ui.collapsing("Pin options", |ui| self.options(ui, session, component));
         let pivot = if component.has_foot() { self.pivot } else { Pivot::End };
-        is_asked.then(|| Operation::Pin {
-            until: frame + self.frames,
-            to: self.to.clone(),
-            pivot,
-            fade: self.fade,
+        is_asked.then(|| {
+            let mut pin = Pin::until(frame + self.frames).with_pivot(pivot);
+            (pin.to, pin.fade) = (self.to.clone(), self.fade);
+            Operation::Pin(pin)
         })
     }
 

@@ -19,14 +19,16 @@ pub(super) fn paint(painter: &Painter, corner: Pos2, primitives: Vec<Primitive<V
     let places = |pixels: Vec<Vec2>| pixels.into_iter().map(|pixel| place(corner, pixel)).collect();
     for primitive in primitives {
         match primitive {
-            Primitive::Line { points, width, color } => {
+            Primitive::Line { points, width, color, .. } => {
                 line(painter, places(points), Stroke::new(width, style::color(color)))
             }
-            Primitive::Fill { points, color } => fill(painter, places(points), style::color(color)),
-            Primitive::Dot { center, radius, color } => {
+            Primitive::Fill { points, color, .. } => {
+                fill(painter, places(points), style::color(color))
+            }
+            Primitive::Dot { center, radius, color, .. } => {
                 painter.circle_filled(place(corner, center), radius, style::color(color));
             }
-            Primitive::Label { at, offset, text, color } => {
+            Primitive::Label { at, offset, text, color, .. } => {
                 tag(
                     painter,
                     place(corner, at + offset),

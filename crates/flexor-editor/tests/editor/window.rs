@@ -102,7 +102,7 @@ fn the_viewport_shows_the_pose_and_its_ghosts_and_hides_meshes() {
 /// The mannequin steps forward and waves.
 fn greeting() -> Document {
     let turn = |frame, on: &str, axis: [f32; 3], degrees| {
-        Edit::new(frame, on, Operation::RotateBy { axis: axis.into(), degrees })
+        Edit::new(frame, on, Operation::rotate_by(axis, degrees))
     };
     let shift = |frame, on: &str, by: [f32; 3]| Edit::new(frame, on, Operation::MoveBy(by.into()));
     let keys = ["hips", "arm.L", "arm.R", "leg.L", "leg.R", "head"]

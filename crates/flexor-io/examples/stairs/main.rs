@@ -34,8 +34,8 @@ fn main() -> Result<()> {
         let ball_position = level::ball_at(seconds);
 
         // The graph works in model space, so the target and the rays are taken there and back.
-        walker.set(elevation, origin.y);
-        walker.set(target, ball_position - origin);
+        walker.set(elevation, origin.y)?;
+        walker.set(target, ball_position - origin)?;
         let pose = walker.update_with_ground(1.0 / FRAME_RATE, |probe| {
             Some(Hit::new(level::ground_under(probe.origin + origin) - origin, Vec3::Y))
         });

@@ -151,11 +151,11 @@ fn inferred(
     let (name, metres) = (unit_name(unit), f64::from(height) * unit);
     let axis = up.to_string().to_uppercase();
     let unit = format!(
-        "the unit is taken to be {name}, for a figure of about {metres:.1} m (--unit overrides this)"
+        "the unit is taken to be {name}, for a figure of about {metres:.1} m (a given unit overrides this)"
     );
-    let up = format!("{axis} is taken to be up (--up overrides this)");
+    let up = format!("{axis} is taken to be up (a given up axis overrides this)");
     let roots =
-        "the root's positions are taken to add to its offset (--root-positions overrides this)";
+        "the root's positions are taken to add to its offset (given root positions override this)";
     let others = "positions below the root are taken to add to their joints' offsets";
     let notes = [
         (given.unit.is_none(), unit),

@@ -93,7 +93,10 @@ impl Shot {
         let turned = |turn: DQuat, spin| {
             let values = stage.turned(&start, joint, turn, spin);
             let miss = angle_of(stage.place(&values, part).1.inverse() * turn * frame);
-            (values, (miss > 1e-3).then(|| WarningKind::OutOfTurn(miss.to_degrees() as f32)))
+            (
+                values,
+                (miss > 1e-3).then(|| WarningKind::OutOfTurn { degrees: miss.to_degrees() as f32 }),
+            )
         };
         let (values, warning) = match (&step.operation, to) {
             (_, Some(to)) => {
@@ -102,7 +105,7 @@ impl Shot {
                 (
                     values,
                     (miss > REPORTED_MISS * component.size)
-                        .then_some(WarningKind::OutOfReach(miss as f32)),
+                        .then_some(WarningKind::OutOfReach { distance: miss as f32 }),
                 )
             }
             (&Operation::RotateBy { axis, degrees }, _) => {

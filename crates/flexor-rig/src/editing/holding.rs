@@ -13,14 +13,6 @@ use crate::{Ease, EditError, Pivot, Shot};
 /// How long a pin in the scene takes to ease in and out, unless it is told.
 const FADE_SECONDS: f32 = 0.1;
 
-/// What a new pin is to be.
-pub(super) struct NewPin<'a> {
-    pub(super) until: u32,
-    pub(super) to: Option<&'a str>,
-    pub(super) pivot: Pivot,
-    pub(super) fade: Option<u32>,
-}
-
 impl Shot {
     /// From this key up to the next switch, every key keeps its pose and follows `space`.
     pub(super) fn switch_space(
@@ -67,7 +59,7 @@ impl Shot {
         &mut self,
         component: &Component,
         from: u32,
-        new: &NewPin<'_>,
+        new: &crate::Pin,
         ease: Option<Ease>,
     ) -> Result<(), EditError> {
         let until = new.until;
@@ -85,6 +77,7 @@ impl Shot {
         }
         let to = new
             .to
+            .as_deref()
             .map(|name| self.rig.figure().find_bone(crate::edit::bone_target(name).unwrap_or(name)))
             .transpose()?;
         let [start, finish] =

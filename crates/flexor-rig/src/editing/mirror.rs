@@ -10,7 +10,7 @@ use crate::rig::{Body, Component, Part, Rig};
 use crate::scene::Placed;
 use crate::shot::track::Approach;
 use crate::values::{Follow, Setting, Slot, Values};
-use crate::{Ease, EditError, Operation, Shot, Side, Space};
+use crate::{Ease, EditError, Operation, Pin, Shot, Side, Space};
 
 #[derive(Clone, Copy, Debug)]
 struct Plane {
@@ -178,12 +178,9 @@ impl Reflection<'_> {
             Operation::Space(Space::Bone(name)) => {
                 Operation::Space(Space::Bone(rig.mirrored_bone_name(name)?))
             }
-            Operation::Pin { until, to: Some(name), pivot, fade } => Operation::Pin {
-                until: *until,
-                to: Some(rig.mirrored_bone_name(name)?),
-                pivot: *pivot,
-                fade: *fade,
-            },
+            Operation::Pin(pin @ Pin { to: Some(name), .. }) => {
+                Operation::Pin(pin.clone().with_bone(rig.mirrored_bone_name(name)?))
+            }
             same => same.clone(),
         })
     }

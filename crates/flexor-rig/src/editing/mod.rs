@@ -13,12 +13,11 @@ mod stage;
 mod synced;
 mod timing;
 
-use holding::NewPin;
 use keying::Sides;
 
 use crate::rig::{Component, Rig, Target};
 use crate::shot::track::Approach;
-use crate::{Edit, EditError, Operation, Shot, Warning, WarningKind};
+use crate::{Edit, EditError, Operation, Pin, Shot, Warning, WarningKind};
 
 /// An edit's operation, on one thing: there are two of these when it is mirrored.
 struct Step<'a> {
@@ -113,12 +112,7 @@ impl Shot {
             Operation::Space(space) => {
                 self.switch_space(component, frame, rig.follow(space)?, edit.ease)
             }
-            Operation::Pin { until, to, pivot, fade } => self.pin(
-                component,
-                frame,
-                &NewPin { until: *until, to: to.as_deref(), pivot: *pivot, fade: *fade },
-                edit.ease,
-            ),
+            Operation::Pin(pin) => self.pin(component, frame, pin, edit.ease),
             Operation::Unpin => self.unpin(component, frame),
             Operation::Flip | Operation::MirrorFrom(_) => {
                 let lone = || {
@@ -191,7 +185,7 @@ fn check_numbers(edit: &Edit) -> Result<(), EditError> {
     let late = format!("is past frame {}, the last that there can be", Shot::MAX_FRAME);
     match edit.operation {
         _ if edit.frame > Shot::MAX_FRAME => invalid("frame", &late),
-        Operation::Pin { until: frame, .. }
+        Operation::Pin(Pin { until: frame, .. })
         | Operation::MoveKey(frame)
         | Operation::CopyFrom(frame)
             if frame > Shot::MAX_FRAME =>

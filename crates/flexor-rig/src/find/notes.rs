@@ -34,7 +34,7 @@ pub(super) fn notes(
         ),
         (
             doubts.seen_in_clip,
-            "The rest pose shows no whole figure, so the rig was found in a clip. Work on top of a clip with `--clip`.",
+            "The rest pose shows no whole figure, so the rig was found in a clip. Work on top of a base clip.",
         ),
         (
             is_flat(tree, body),

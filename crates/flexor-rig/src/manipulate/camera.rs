@@ -142,7 +142,10 @@ impl Camera {
         self.project(ray.at(self.distance))
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// The move in the view plane that shifts the point `at` by these pixels.
+    #[doc(hidden)]
     pub fn in_view_plane(&self, pixels: Vec2, at: Vec3) -> Vec3 {
         self.rotation * Vec3::new(pixels.x, -pixels.y, 0.0) * self.pixel_size(at)
     }

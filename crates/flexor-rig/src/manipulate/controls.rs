@@ -248,7 +248,10 @@ impl Controls {
         list
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Adds only the handles to a list.
+    #[doc(hidden)]
     pub fn draw_handles(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
         self.draw_tethers(posed, list);
         let mut shown: Vec<_> = self.shown(posed, camera).collect();
@@ -263,7 +266,10 @@ impl Controls {
         }
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Adds only the manipulator or the drag to a list.
+    #[doc(hidden)]
     pub fn draw_manipulator(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
         let held = self.held.as_ref();
         match (held.filter(|held| held.has_moved), self.manipulator(posed, camera)) {

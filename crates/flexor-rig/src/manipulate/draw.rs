@@ -13,8 +13,11 @@ impl Color {
         Self([red, green, blue, 255])
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// The colour of a component or handle, by its name: blue for the character's left, red for its
     /// right and yellow for the middle.
+    #[doc(hidden)]
     pub fn of_side(name: &str) -> Self {
         let has = |side: &str| name.split('.').skip(1).any(|part| part.eq_ignore_ascii_case(side));
         match (has("L"), has("R")) {
@@ -24,7 +27,10 @@ impl Color {
         }
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// The same colour with this share of its alpha.
+    #[doc(hidden)]
     #[must_use]
     pub fn faded(self, share: f32) -> Self {
         let [red, green, blue, alpha] = self.0;
@@ -33,7 +39,7 @@ impl Color {
 
     /// The same colour, this many times as bright.
     #[must_use]
-    pub fn shaded(self, brightness: f32) -> Self {
+    pub(crate) fn shaded(self, brightness: f32) -> Self {
         let [red, green, blue, _] = self.0.map(|part| (f32::from(part) * brightness).round() as u8);
         Self([red, green, blue, self.0[3]])
     }
@@ -45,6 +51,7 @@ impl Color {
 #[non_exhaustive]
 pub enum Primitive<Point = Vec3> {
     /// A line through the points in turn.
+    #[non_exhaustive]
     Line {
         /// At least two points. A closed line repeats its first.
         points: Vec<Point>,
@@ -54,6 +61,7 @@ pub enum Primitive<Point = Vec3> {
         color: Color,
     },
     /// A filled polygon that is convex as the camera sees it.
+    #[non_exhaustive]
     Fill {
         /// Its corners, in either direction.
         points: Vec<Point>,
@@ -61,6 +69,7 @@ pub enum Primitive<Point = Vec3> {
         color: Color,
     },
     /// A disc that faces the viewer.
+    #[non_exhaustive]
     Dot {
         /// Its middle.
         center: Point,
@@ -70,6 +79,7 @@ pub enum Primitive<Point = Vec3> {
         color: Color,
     },
     /// A short readout.
+    #[non_exhaustive]
     Label {
         /// The point that it belongs to.
         at: Point,

@@ -208,7 +208,10 @@ impl Manipulator {
 }
 
 impl Tool {
+    /// Internal: it may change in any release.
+    ///
     /// Whether a handle allows this tool.
+    #[doc(hidden)]
     pub fn suits(self, handle: &PosedHandle) -> bool {
         match self {
             Self::Move => handle.allows.moves,

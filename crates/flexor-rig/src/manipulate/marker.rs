@@ -83,7 +83,7 @@ impl Marker {
 
     /// Whether it is too close to its neighbours on the screen to be told from them. Such a handle
     /// is best neither drawn nor picked, unless it is selected.
-    pub fn is_crowded(&self, handle: &PosedHandle, camera: &Camera) -> bool {
+    pub(crate) fn is_crowded(&self, handle: &PosedHandle, camera: &Camera) -> bool {
         self.spacing < CROWDED * camera.pixel_size(handle.position)
     }
 

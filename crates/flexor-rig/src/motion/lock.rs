@@ -7,7 +7,7 @@ use super::contacts::{Contact, Contacts};
 use super::reach::{EASE_SECONDS, cancelling, eased, envelope, sinking, widened};
 use super::sole::PIVOTS;
 use super::take::Take;
-use crate::{Ease, Edit, EditError, Operation, Shot, Warning};
+use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning};
 
 /// The time between the keys that lower the hips.
 const HIPS_KEY_SECONDS: f64 = 0.1;
@@ -154,7 +154,7 @@ impl Locking<'_> {
         for run in contact.pivots.chunk_by(|one, next| one == next) {
             let until = frame + run.len() as u32;
             // The keys on either side do the easing. A fade would drag on a foot that is under way.
-            let pin = Operation::Pin { until, to: None, pivot: PIVOTS[run[0]], fade: Some(0) };
+            let pin = Operation::Pin(Pin::until(until).with_pivot(PIVOTS[run[0]]).with_fade(0));
             self.apply(&Edit::new(frame, component.name(), pin))?;
             frame = until;
         }

@@ -30,6 +30,7 @@ pub enum MotionError {
         if *.source_is_biped { "biped" } else { "quadruped" },
         supply(.missing)
     )]
+    #[non_exhaustive]
     OtherBuild {
         /// Whether it is the clip's character that has two.
         source_is_biped: bool,

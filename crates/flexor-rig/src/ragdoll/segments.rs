@@ -52,7 +52,7 @@ pub(super) struct Figure<'a> {
 }
 
 fn refusal(problem: String) -> Error {
-    Error::Invalid { what: "no ragdoll can be made: the rig".to_owned(), problem }
+    Error::invalid("no ragdoll can be made: the rig", problem)
 }
 
 impl<'a> Figure<'a> {

@@ -137,7 +137,7 @@ pub(super) fn ignore_overlaps(ragdoll: &mut RagdollDescription) {
         let body = &ragdoll.bodies[index];
         let others = ragdoll.bodies.iter().filter(|other| other.bone != body.bone);
         let touching = others.filter(|other| overlap(&body.shapes[0], &other.shapes[0]));
-        ragdoll.bodies[index].ignores = touching.map(|other| other.bone).collect();
+        ragdoll.bodies[index].ignored = touching.map(|other| other.bone).collect();
     }
 }
 

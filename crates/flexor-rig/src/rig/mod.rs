@@ -171,11 +171,14 @@ impl Rig {
         self.named(name)
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// The component and handle that an edit would call `name`. A component's name gives the handle
     /// of the same name, or else its [end](Component::end_handle).
     ///
     /// # Errors
     /// Nothing has that name. The message gives the nearest.
+    #[doc(hidden)]
     pub fn find_handle(&self, name: &str) -> Result<(&Component, &Handle), crate::EditError> {
         let target = self.find_target(name)?;
         Ok((target.component, target.handle_or_own().unwrap_or(target.component.end_handle())))

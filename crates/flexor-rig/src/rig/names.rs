@@ -48,10 +48,13 @@ impl Rig {
         }
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// As [`component`](Self::component).
     ///
     /// # Errors
     /// Nothing has that name. The message gives the nearest.
+    #[doc(hidden)]
     pub fn find_component(&self, name: &str) -> Result<&Component, EditError> {
         if let Some(bone) = bone_target(name) {
             return Ok(self.component_of_bone(self.figure().find_bone(bone)?));

@@ -39,7 +39,7 @@ impl Default for BakeOptions {
 /// A shot as a clip.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Baked {
+pub struct BakedShot {
     /// A linear key on every frame, for each property that leaves its rest value or that the base
     /// clip animates.
     pub clip: Clip,
@@ -82,7 +82,7 @@ impl Shot {
     ///
     /// # Errors
     /// As [`frames_to_bake`](Self::frames_to_bake).
-    pub fn bake(&self, options: &BakeOptions) -> Result<Baked, EditError> {
+    pub fn bake(&self, options: &BakeOptions) -> Result<BakedShot, EditError> {
         self.bake_with_progress(options, |_| {})
     }
 
@@ -94,7 +94,7 @@ impl Shot {
         &self,
         options: &BakeOptions,
         mut progress: impl FnMut(f32),
-    ) -> Result<Baked, EditError> {
+    ) -> Result<BakedShot, EditError> {
         let count = self.frames_to_bake(options)?;
         let fps = options.fps.unwrap_or(self.fps());
         let mut whole = Run::new(self);
@@ -117,7 +117,7 @@ impl Shot {
             frame,
             kind: WarningKind::Shear,
         };
-        Ok(Baked {
+        Ok(BakedShot {
             clip: Clip::new(&options.name, tracks).with_frame_rate(fps),
             frames: count,
             instruction_set: options.instruction_set,

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use flexor::{Clip, InstructionSet, Pose, Vec3};
 use rayon::prelude::*;
 
-pub use bake::{BakeOptions, Baked};
+pub use bake::{BakeOptions, BakedShot};
 pub use playback::Playback;
 pub(crate) use player::Player;
 pub use stored::Keys;
@@ -82,7 +82,7 @@ pub struct PinMark {
 }
 
 impl Shot {
-    /// The highest frame that can have a key, and the most frames in a bake.
+    /// The highest frame that can have a key, and the most frames in a bake. It may rise.
     pub const MAX_FRAME: u32 = 10_000_000;
 
     /// A shot with no keys, over the rest pose.

@@ -22,7 +22,7 @@ fn offset(operation: Operation) -> Vec3 {
 }
 
 fn turn(operation: Operation) -> (Vec3, f32) {
-    let Operation::RotateBy { axis, degrees } = operation else {
+    let Operation::RotateBy { axis, degrees, .. } = operation else {
         panic!("{operation:?} is no turn")
     };
     (axis, degrees)

@@ -88,7 +88,7 @@ impl Setup {
             .components
             .insert("hips".into(), ComponentDescription::new(Kind::Bone, ["Hips"]));
         let mut shot = Shot::new(Rig::new(&Character::new(self.skeleton()), &description).unwrap());
-        let turn = |by: Vec3| Operation::RotateBy { axis: by, degrees: by.length().to_degrees() };
+        let turn = |by: Vec3| Operation::rotate_by(by, by.length().to_degrees());
         let path = (self.mix == Mix::Synced)
             .then(|| Edit::new(5, "arm.L", Operation::set("path", self.path)));
         let edits = [

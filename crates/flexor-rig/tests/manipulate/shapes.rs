@@ -36,8 +36,7 @@ fn a_stored_shape_is_picked_where_its_handle_takes_it() {
             == Some(Pick::Handle(wrist.name.clone()))
     };
     assert!(picks(&shot, Vec3::new(0.35, 0.05, 0.0)) && !picks(&shot, Vec3::new(0.45, 0.15, 0.0)));
-    shot.apply(&Edit::new(0, &wrist.name, Operation::RotateBy { axis: Vec3::Z, degrees: 90.0 }))
-        .unwrap();
+    shot.apply(&Edit::new(0, &wrist.name, Operation::rotate_by(Vec3::Z, 90.0))).unwrap();
     assert!(picks(&shot, Vec3::new(-0.05, 0.35, 0.0)) && !picks(&shot, Vec3::new(0.35, 0.05, 0.0)));
 }
 

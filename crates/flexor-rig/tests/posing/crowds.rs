@@ -212,7 +212,7 @@ fn keyed_shot(mix: Mix) -> Shot {
     let (mut shot, mut random) = (Shot::new(rig_of(&flexor_io::mannequin(), mix)), Random::new(4));
     let eases = [Ease::Spline, Ease::Linear, Ease::Step, Ease::Spline, Ease::Smooth];
     for (frame, ease) in KEYS.into_iter().zip(eases) {
-        let turn = Operation::RotateBy { axis: random.direction(), degrees: 20.0 };
+        let turn = Operation::rotate_by(random.direction(), 20.0);
         let moves = ["hips", "arm.L.wrist", "leg.R.ankle"]
             .map(|on| (on, Operation::MoveBy(random.direction() * 0.05)));
         for (on, operation) in moves.into_iter().chain([("arm.L.shoulder", turn)]) {

@@ -226,8 +226,8 @@ impl Puppet {
         let operation = match operation {
             Operation::MoveTo(to) => Operation::MoveTo(variant.point(to)),
             Operation::MoveBy(by) => Operation::MoveBy(variant.direction(by) * variant.length(1.0)),
-            Operation::RotateBy { axis, degrees } => {
-                Operation::RotateBy { axis: variant.direction(axis), degrees }
+            Operation::RotateBy { axis, degrees, .. } => {
+                Operation::rotate_by(variant.direction(axis), degrees)
             }
             other => other,
         };
@@ -257,7 +257,7 @@ impl Puppet {
 
     #[track_caller]
     pub(crate) fn turn(&mut self, frame: u32, on: &str, axis: impl Into<Vec3>, degrees: f32) {
-        self.exactly(frame, on, Operation::RotateBy { axis: axis.into(), degrees });
+        self.exactly(frame, on, Operation::rotate_by(axis, degrees));
     }
 
     #[track_caller]

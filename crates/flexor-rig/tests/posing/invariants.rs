@@ -46,7 +46,7 @@ fn random_edit(
         Edit::new(
             frame,
             handle.path(),
-            Operation::RotateBy { axis: random.direction(), degrees: random.between(0.0, 35.0) },
+            Operation::rotate_by(random.direction(), random.between(0.0, 35.0)),
         )
     };
     edit.with_ease(pick(random, &[Ease::Smooth, Ease::Spline, Ease::Linear]))
@@ -130,7 +130,7 @@ fn an_edit_that_asks_for_no_change_changes_no_bit() {
             let nothings = [
                 (allows.moves, Operation::MoveBy(Vec3::ZERO)),
                 (allows.moves, Operation::MoveTo(posed.position)),
-                (allows.rotates, Operation::RotateBy { axis: Vec3::Y, degrees: 0.0 }),
+                (allows.rotates, Operation::rotate_by(Vec3::Y, 0.0)),
                 (allows.rotates, Operation::RotateTo(posed.rotation)),
                 (allows.scales, Operation::ScaleBy(Vec3::ONE)),
             ];
@@ -200,11 +200,7 @@ fn turning_a_joint_turns_what_is_below_it_rigidly() {
         for limb in limbs.iter().map(|limb| rig.component(limb).unwrap()) {
             let joint = random.between(0.0, limb.bones().len() as f32) as usize;
             let (before, axis) = (puppet.joints(10.0), random.direction());
-            puppet.apply(
-                10,
-                limb.handles()[joint].path(),
-                Operation::RotateBy { axis, degrees: 20.0 },
-            );
+            puppet.apply(10, limb.handles()[joint].path(), Operation::rotate_by(axis, 20.0));
             let (after, pivot) = (puppet.joints(10.0), before[limb.bones()[joint].index()]);
             for (index, bone) in limb.bones().iter().map(|bone| bone.index()).enumerate() {
                 let turn = if index > joint {

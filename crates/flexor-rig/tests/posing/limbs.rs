@@ -100,7 +100,7 @@ fn a_goal_out_of_reach_warns_and_is_kept() {
     let mut puppet = person().plain();
     let warnings = puppet.apply(0, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.1, -0.3, 0.0)));
     assert!(
-        matches!(warnings[0].kind, WarningKind::OutOfReach(by) if (by - 0.3).abs() < 1e-5),
+        matches!(warnings[0].kind, WarningKind::OutOfReach { distance: by, .. } if (by - 0.3).abs() < 1e-5),
         "{warnings:?}"
     );
     assert!(puppet.bend(0.0, LEG) < 0.01);
@@ -203,8 +203,7 @@ fn twist_bones_follow_past_half_a_turn() {
 fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
     let mut puppet = person().plain();
     puppet.key(0, "arm.L", Ease::Linear);
-    let warnings =
-        puppet.apply(10, "arm.L.shoulder", Operation::RotateBy { axis: Vec3::Z, degrees: 270.0 });
+    let warnings = puppet.apply(10, "arm.L.shoulder", Operation::rotate_by(Vec3::Z, 270.0));
     assert_eq!(warnings[0].kind, WarningKind::ShortWay);
     assert!(
         degrees_between(

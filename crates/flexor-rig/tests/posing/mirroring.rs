@@ -22,7 +22,7 @@ fn mirror_image(puppet: &Puppet, frame: f32) -> Vec<Vec3> {
 }
 
 fn left_side_edits() -> Vec<(&'static str, Operation)> {
-    let turn = |axis: [f32; 3], degrees| Operation::RotateBy { axis: axis.into(), degrees };
+    let turn = |axis: [f32; 3], degrees| Operation::rotate_by(axis, degrees);
     vec![
         ("clavicle.L", turn([0.0, 0.3, 1.0], 15.0)),
         ("arm.L.wrist", Operation::MoveTo(Vec3::new(0.5, 1.35, 0.25))),

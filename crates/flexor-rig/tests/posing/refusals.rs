@@ -6,7 +6,7 @@ use super::fixture::*;
 #[test]
 fn a_bad_edit_says_what_is_wrong_and_changes_nothing() {
     let mut puppet = person().plain();
-    let turn = |axis, degrees| Operation::RotateBy { axis, degrees };
+    let turn = |axis: Vec3, degrees| Operation::rotate_by(axis, degrees);
     let cases = [
         ("arm.L.wirst", Operation::MoveBy(Vec3::X), "\"arm.L.wrist\"?"),
         ("amr.L", Operation::Key, "\"arm.L\"?"),

@@ -123,7 +123,7 @@ impl Throng {
     /// Every pose, and how many were evaluated alone.
     pub(crate) fn poses(&self, instructions: InstructionSet) -> (Vec<Pose>, u64) {
         let (mut crowd, mut scratch) =
-            (self.crowd().with_instructions(instructions), Scratch::new());
+            (self.crowd().with_instruction_set(instructions), Scratch::new());
         self.evaluate(&mut crowd, &mut scratch);
         let poses = (0..crowd.len()).map(|index| crowd.pose(index).unwrap().to_pose());
         (poses.collect(), scratch.evaluated_alone())

@@ -9,12 +9,12 @@ use super::digits;
 pub(super) fn draw(pixmap: &mut Pixmap, primitives: &[Primitive<Vec2>]) {
     for primitive in primitives {
         match primitive {
-            Primitive::Line { points, width, color } => stroke(pixmap, points, *width, *color),
-            Primitive::Fill { points, color } => fill(pixmap, path(points), *color),
-            Primitive::Dot { center, radius, color } => {
+            Primitive::Line { points, width, color, .. } => stroke(pixmap, points, *width, *color),
+            Primitive::Fill { points, color, .. } => fill(pixmap, path(points), *color),
+            Primitive::Dot { center, radius, color, .. } => {
                 fill(pixmap, PathBuilder::from_circle(center.x, center.y, *radius), *color);
             }
-            Primitive::Label { at, offset, text, color } => {
+            Primitive::Label { at, offset, text, color, .. } => {
                 write(pixmap, text, *at + *offset, *color);
             }
             _ => {}

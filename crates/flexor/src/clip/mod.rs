@@ -52,7 +52,8 @@ pub struct Clip {
 }
 
 impl Clip {
-    /// A clip that lasts until its last key.
+    /// A clip that lasts until its last key. Where two tracks move the same property of a bone, the
+    /// later one counts.
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
         let seconds = last_keys.copied().fold(0.0, f32::max);
@@ -66,13 +67,15 @@ impl Clip {
         Self { name: name.into(), ..self }
     }
 
-    /// The same clip, holding its last pose until `seconds`. It never gets shorter.
+    /// The same clip, holding its last pose until `seconds`. It never gets shorter, and a time that
+    /// is not finite is ignored.
     #[must_use]
     pub fn lasting(self, seconds: f32) -> Self {
         if seconds.is_finite() { Self { seconds: self.seconds.max(seconds), ..self } } else { self }
     }
 
-    /// The same clip, marked as made at this many frames a second. Sampling ignores the mark.
+    /// The same clip, marked as made at this many frames a second. Sampling ignores the mark. A
+    /// rate that is not finite and above 0 leaves it unmarked.
     #[must_use]
     pub fn with_frame_rate(self, frame_rate: f32) -> Self {
         let usable = frame_rate.is_finite() && frame_rate > 0.0;
@@ -94,7 +97,7 @@ impl Clip {
         self.frame_rate
     }
 
-    /// One track for each bone that moves.
+    /// The tracks, as they were given.
     pub fn tracks(&self) -> &[Track] {
         &self.tracks
     }

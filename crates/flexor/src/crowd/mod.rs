@@ -67,7 +67,7 @@ impl Crowd {
 
     /// The same crowd, run with other instructions than the widest that the processor has.
     #[must_use]
-    pub fn with_instructions(mut self, instructions: InstructionSet) -> Self {
+    pub fn with_instruction_set(mut self, instructions: InstructionSet) -> Self {
         self.batches.iter_mut().for_each(|batch| batch.instructions = instructions);
         Self { instructions, ..self }
     }

@@ -21,7 +21,7 @@ impl GraphBuilder {
     }
 
     /// [`blend_masked`]: `layer` over `base`, on the mask's bones.
-    pub fn mask(
+    pub fn blend_masked(
         &mut self,
         name: &str,
         base: Node,

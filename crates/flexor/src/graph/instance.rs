@@ -3,7 +3,7 @@ use super::parameter::Values;
 use super::{Graph, IntoValue, Node, Parameter, Value};
 use crate::clip::unit_rotation;
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
-use crate::{Pose, PoseRead, Transform};
+use crate::{Pose, PoseRead, Refused, Transform};
 
 /// One character's parameters, state and pose. A clone goes on to give the same bits, so it can be
 /// kept for rollback or replay.
@@ -33,15 +33,20 @@ impl Instance {
         &self.graph
     }
 
-    /// Sets a float, vector or rotation until it is set again. Returns false, and keeps the last
-    /// value, if this one is not finite or the parameter belongs to another graph.
-    pub fn set<T: Value>(&mut self, parameter: Parameter<T>, value: impl IntoValue<T>) -> bool {
+    /// Sets a float, vector or rotation until it is set again.
+    ///
+    /// # Errors
+    /// The value is not finite, or the parameter belongs to another graph. The last value stays.
+    pub fn set<T: Value>(
+        &mut self,
+        parameter: Parameter<T>,
+        value: impl IntoValue<T>,
+    ) -> Result<(), Refused> {
         let value = value.into_value();
-        let accepted = parameter.graph == self.graph.0.built.id && value.is_usable();
-        if accepted {
-            *self.values.stored_mut(parameter) = value;
-        }
-        accepted
+        Refused::Mismatch.unless(parameter.graph == self.graph.0.built.id)?;
+        Refused::BadNumber.unless(value.is_usable())?;
+        *self.values.stored_mut(parameter) = value;
+        Ok(())
     }
 
     /// A parameter's value, unless it belongs to another graph.
@@ -49,16 +54,17 @@ impl Instance {
         (parameter.graph == self.graph.0.built.id).then(|| *self.values.stored(parameter))
     }
 
-    /// Copies a pose into a parameter. Returns false if the parameter belongs to another graph, or
-    /// any bone is missing or not finite. Such a bone keeps its last transform.
+    /// Copies a pose into a parameter.
+    ///
+    /// # Errors
+    /// The parameter belongs to another graph, or a bone is missing or not finite. Such a bone keeps
+    /// its last transform, and the others are copied.
     pub fn set_pose(
         &mut self,
         parameter: Parameter<Pose>,
         pose: &(impl PoseRead + ?Sized),
-    ) -> bool {
-        if parameter.graph != self.graph.0.built.id {
-            return false;
-        }
+    ) -> Result<(), Refused> {
+        Refused::Mismatch.unless(parameter.graph == self.graph.0.built.id)?;
         let stored = self.values.stored_mut(parameter);
         let mut copied = 0;
         for bone in self.graph.skeleton().bones().take(pose.bone_count()) {
@@ -70,7 +76,8 @@ impl Instance {
                 copied += 1;
             }
         }
-        copied == stored.len()
+        Refused::TooShort.unless(pose.bone_count() >= stored.len())?;
+        Refused::BadNumber.unless(copied == stored.len())
     }
 
     /// Advances by `seconds` and gives the new pose. A time that is negative or not finite counts
@@ -127,12 +134,15 @@ impl Instance {
         self.operations.iter_mut().for_each(|(operation, _)| operation.reset());
     }
 
-    /// Takes a clip's node to this time on its own clock. Returns false, and changes nothing, if
-    /// the node plays no clip here or the time is not finite.
-    pub fn seek(&mut self, node: Node, seconds: f32) -> bool {
-        let place = self.place_of(node).filter(|_| seconds.is_finite());
-        let clock = place.and_then(|place| self.operations[place].0.clock());
-        clock.map(|clock| *clock = seconds.into()).is_some()
+    /// Takes a clip's node to this time on its own clock.
+    ///
+    /// # Errors
+    /// The node plays no clip here, or the time is not finite. Nothing changes.
+    pub fn seek(&mut self, node: Node, seconds: f32) -> Result<(), Refused> {
+        Refused::BadNumber.unless(seconds.is_finite())?;
+        let clock = self.place_of(node).and_then(|place| self.operations[place].0.clock());
+        *clock.ok_or(Refused::Mismatch)? = seconds.into();
+        Ok(())
     }
 
     /// Which step a node is, if it belongs to this graph and runs.

@@ -18,10 +18,10 @@
 //! let graph = builder.build(look)?;
 //!
 //! let mut character = graph.instance();
-//! character.set(target, Vec3::new(2.0, 1.6, 0.0));
+//! character.set(target, Vec3::new(2.0, 1.6, 0.0))?;
 //! let pose = character.update(1.0 / 60.0);
 //! assert!((pose[Bone::new(0)].rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6));
-//! # Ok::<(), flexor::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod blends;
@@ -42,6 +42,6 @@ pub use instance::Instance;
 pub use parameter::{Input, IntoValue, Parameter, ParameterType, Value};
 pub use plan::Graph;
 pub use smoothed::GroundingInputs;
-pub use solvers::ShapeInputs;
+pub use solvers::FoldShapeInputs;
 pub use sources::Playback;
 pub use springs::SpringInputs;

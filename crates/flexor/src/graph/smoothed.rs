@@ -81,7 +81,7 @@ impl Operation for Ground {
     }
 
     fn reset(&mut self) {
-        self.state = GroundingState::default();
+        self.state.reset();
     }
 
     fn grounding(&self) -> Option<&GroundingState> {

@@ -12,19 +12,19 @@ use crate::{Pose, Skeleton};
 
 /// A [`FoldShape`] whose parts are constants or parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ShapeInputs {
+pub struct FoldShapeInputs {
     pitch: Input<f32>,
     bow: Input<f32>,
     twist: Input<f32>,
 }
 
-impl Default for ShapeInputs {
+impl Default for FoldShapeInputs {
     fn default() -> Self {
         Self { pitch: 0.0.into(), bow: 0.0.into(), twist: 0.0.into() }
     }
 }
 
-impl ShapeInputs {
+impl FoldShapeInputs {
     /// As [`FoldShape::with_pitch`].
     #[must_use]
     pub fn with_pitch(self, pitch: impl Into<Input<f32>>) -> Self {
@@ -83,7 +83,7 @@ impl GraphBuilder {
         input: Node,
         solver: Fold,
         goal: GoalInputs,
-        shape: ShapeInputs,
+        shape: FoldShapeInputs,
     ) -> Node {
         self.checked::<f32>(name, "the pitch", shape.pitch);
         self.checked::<f32>(name, "the bow", shape.bow);
@@ -127,7 +127,7 @@ impl<S: Solver> Operation for Solve<S> {
 }
 
 #[derive(Clone, Debug)]
-struct ShapedFold(Solve<Fold>, ShapeInputs);
+struct ShapedFold(Solve<Fold>, FoldShapeInputs);
 
 impl Operation for ShapedFold {
     fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {

@@ -75,7 +75,7 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the scale", inputs.scale);
         self.checked::<Vec3>(name, "the force", inputs.force);
         self.checked::<f32>(name, "the weight", inputs.weight);
-        let (state, swung) = (SpringState::new(&springs), self.skeleton.rest_pose());
+        let (state, swung) = (springs.state(), self.skeleton.rest_pose());
         self.add(name, &[input], Sway { springs: Arc::new(springs), inputs, state, swung })
     }
 }

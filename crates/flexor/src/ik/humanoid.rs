@@ -207,5 +207,5 @@ fn ball(direction: Vec3, cone: f32, twist: f32) -> Limits {
 /// Points a cone at `centre`, or as near to it as keeps the resting `direction` well inside.
 fn leaning(limits: Limits, direction: Vec3, centre: Vec3) -> Limits {
     let furthest = limits.cone_angle().unwrap_or(0.0) - 0.1;
-    limits.with_cone_centre(direction.rotate_towards(centre.normalize(), furthest))
+    limits.with_cone_center(direction.rotate_towards(centre.normalize(), furthest))
 }

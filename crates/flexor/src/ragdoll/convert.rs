@@ -4,7 +4,7 @@ use super::profile::Link;
 use super::{Motion, Profile};
 use crate::clip::unit_rotation;
 use crate::model::rotation_of;
-use crate::{Bone, PoseRead, PoseWrite, Transform};
+use crate::{Bone, PoseRead, PoseWrite, Refused, Transform};
 
 /// Where a body is in the world, and how it moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,41 +49,30 @@ pub struct JointFrames {
 }
 
 /// Each of these takes the character's placement in the world, whose scale must be positive and the
-/// same on every axis. None allocates. Those that return a `bool` give false, and write nothing,
-/// if a list is too short or a number is not finite.
+/// same on every axis. None allocates.
 impl Profile {
     /// How many times larger than its description the ragdoll is, by the scales of the placement and
     /// the pose. Shapes are to be scaled by it.
-    pub fn size(&self, pose: &(impl PoseRead + ?Sized), placement: Transform) -> f32 {
+    pub fn scale(&self, pose: &(impl PoseRead + ?Sized), placement: Transform) -> f32 {
         let top = self.0.order.first().map(|&body| self.bodies()[body].bone);
         let moved = top.map_or(Affine3A::IDENTITY, |bone| self.moved(pose, bone));
         (placement.to_matrix() * moved).matrix3.determinant().cbrt()
     }
 
-    /// Puts the bodies where the pose has them, with no velocity.
-    #[must_use]
-    pub fn bodies_from_pose(
-        &self,
-        pose: &(impl PoseRead + ?Sized),
-        placement: Transform,
-        bodies: &mut [BodyState],
-    ) -> bool {
-        self.move_bodies(pose, placement, 0.0, bodies)
-    }
-
     /// Moves the bodies to where the pose has them, with the velocities that take them there in
     /// `seconds`. If that is 0, they are still.
-    #[must_use]
-    pub fn move_bodies(
+    ///
+    /// # Errors
+    /// The pose or the list is too short, or a number cannot be used. Nothing is written.
+    pub fn bodies_from_pose(
         &self,
         pose: &(impl PoseRead + ?Sized),
         placement: Transform,
         seconds: f32,
         bodies: &mut [BodyState],
-    ) -> bool {
-        if !(self.accepts(pose, placement, bodies.len()) && seconds.is_finite() && seconds >= 0.0) {
-            return false;
-        }
+    ) -> Result<(), Refused> {
+        self.check(pose, placement, bodies.len())?;
+        Refused::BadNumber.unless(seconds.is_finite() && seconds >= 0.0)?;
         for (body, state) in self.bodies().iter().zip(bodies) {
             let before = std::mem::replace(state, self.state_of(pose, placement, body.bone));
             let turn = state.rotation * before.rotation.inverse();
@@ -93,7 +82,7 @@ impl Profile {
                 (state.linear_velocity, state.angular_velocity) = (linear, angular);
             }
         }
-        true
+        Ok(())
     }
 
     /// Each joint's frames, for a ragdoll made in this pose. They take in the bones between bodies,
@@ -147,10 +136,11 @@ impl Profile {
     /// Brings every joint within its limits. Clips often exceed them, and a physics engine that
     /// starts there snaps back. A body's bone that is stretched unevenly gets its rest scale, since
     /// the bones below it would change length as they turn.
-    pub fn clamp(&self, pose: &mut (impl PoseWrite + ?Sized)) {
-        if !self.accepts(pose, Transform::IDENTITY, usize::MAX) {
-            return;
-        }
+    ///
+    /// # Errors
+    /// The pose is too short, or a number cannot be used. Nothing is written.
+    pub fn clamp(&self, pose: &mut (impl PoseWrite + ?Sized)) -> Result<(), Refused> {
+        self.check(pose, Transform::IDENTITY, usize::MAX)?;
         for &body in &self.0.order {
             let bone = self.bodies()[body].bone;
             let rest_scale = self.skeleton().rest()[bone.index()].scale;
@@ -173,22 +163,23 @@ impl Profile {
             self.put_on_pivot(pose, link);
             self.carry_followers(pose, body);
         }
+        Ok(())
     }
 
     /// Turns each dynamic body's bone as the body has turned, and moves those that hang by no joint.
     /// The rest stay on their joints, so bones keep their lengths however the bodies have drifted.
     /// Bones with no body keep what the pose has.
-    #[must_use]
+    ///
+    /// # Errors
+    /// The pose or the list is too short, or a number cannot be used. Nothing is written.
     pub fn pose_from_bodies(
         &self,
         bodies: &[BodyState],
         placement: Transform,
         pose: &mut (impl PoseWrite + ?Sized),
-    ) -> bool {
-        if !(self.accepts(pose, placement, bodies.len()) && bodies.iter().all(BodyState::is_sound))
-        {
-            return false;
-        }
+    ) -> Result<(), Refused> {
+        self.check(pose, placement, bodies.len())?;
+        Refused::BadNumber.unless(bodies.iter().all(BodyState::is_sound))?;
         let to_model =
             placement.with_rotation(placement.rotation.normalize()).to_matrix().inverse();
         for &index in &self.0.order {
@@ -209,16 +200,23 @@ impl Profile {
             }
             self.carry_followers(pose, index);
         }
-        true
+        Ok(())
     }
 
-    fn accepts(&self, pose: &(impl PoseRead + ?Sized), placement: Transform, count: usize) -> bool {
+    fn check(
+        &self,
+        pose: &(impl PoseRead + ?Sized),
+        placement: Transform,
+        count: usize,
+    ) -> Result<(), Refused> {
         let sound = |local: Transform| local.is_finite() && unit_rotation(local.rotation).is_some();
-        count >= self.bodies().len()
-            && pose.bone_count() >= self.skeleton().bone_count()
-            && sound(placement)
-            && placement.scale.min_element() > 0.0
-            && self.skeleton().bones().all(|bone| sound(pose.local(bone)))
+        Refused::TooShort.unless(count >= self.bodies().len())?;
+        Refused::TooShort.unless(pose.bone_count() >= self.skeleton().bone_count())?;
+        Refused::BadNumber.unless(
+            sound(placement)
+                && placement.scale.min_element() > 0.0
+                && self.skeleton().bones().all(|bone| sound(pose.local(bone))),
+        )
     }
 
     /// Takes a point of the rest pose to where this bone has carried it.

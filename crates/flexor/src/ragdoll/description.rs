@@ -49,7 +49,7 @@ impl RagdollDescription {
         let factor = kilograms / self.mass();
         for body in &mut self.bodies {
             body.mass *= factor;
-            body.inertia = body.inertia.map(|(moments, axes)| (moments * factor, axes));
+            body.inertia = body.inertia.map(|it| Inertia::new(it.moments * factor, it.axes));
         }
         for joint in &mut self.joints {
             joint.drive = joint.drive.map(|drive| drive.scaled(factor));
@@ -102,8 +102,8 @@ pub struct Body {
     pub shapes: Vec<Shape>,
     /// The default comes from the shapes.
     pub center_of_mass: Option<Vec3>,
-    /// The principal moments and their axes. The default comes from the shapes.
-    pub inertia: Option<(Vec3, Quat)>,
+    /// The default comes from the shapes.
+    pub inertia: Option<Inertia>,
     /// The coefficient of friction. The default is 0.6.
     pub friction: f32,
     /// How much it bounces. The default is 0.
@@ -111,7 +111,7 @@ pub struct Body {
     /// Multiplies gravity. The default is 1.
     pub gravity_factor: f32,
     /// The bones of other bodies that it passes through.
-    pub ignores: Vec<Bone>,
+    pub ignored: Vec<Bone>,
     /// Bones that hang elsewhere but go with it, such as a foot left on the root by an IK rig.
     pub followers: Vec<Bone>,
 }
@@ -129,7 +129,7 @@ impl Body {
             friction: 0.6,
             restitution: 0.0,
             gravity_factor: 1.0,
-            ignores: Vec::new(),
+            ignored: Vec::new(),
             followers: Vec::new(),
         }
     }
@@ -165,17 +165,34 @@ impl Body {
         checks.not_negative("restitution", self.restitution)?;
         checks.finite("gravity factor", self.gravity_factor.is_finite())?;
         checks.finite("centre of mass", self.center_of_mass.is_none_or(Vec3::is_finite))?;
-        if let Some((moments, axes)) = self.inertia {
+        if let Some(Inertia { moments, axes }) = self.inertia {
             moments.to_array().into_iter().try_for_each(|m| checks.not_negative("inertia", m))?;
             if !axes.is_normalized() {
                 return Err(checks.invalid("inertia's rotation", "is not a unit quaternion"));
             }
         }
-        for &bone in self.ignores.iter().chain(&self.followers) {
+        for &bone in self.ignored.iter().chain(&self.followers) {
             let what = format!("a bone listed by the body of `{}`", skeleton.name(self.bone));
             skeleton.check(bone, &what)?;
         }
         self.shapes.iter().try_for_each(|shape| shape.check(&checks))
+    }
+}
+
+/// How hard a [`Body`] is to turn about its centre of mass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Inertia {
+    /// The principal moments, in kilograms times the square of the model's unit.
+    pub moments: Vec3,
+    /// From the principal axes to the model's.
+    pub axes: Quat,
+}
+
+impl Inertia {
+    /// These moments about these axes.
+    pub fn new(moments: impl Into<Vec3>, axes: Quat) -> Self {
+        Self { moments: moments.into(), axes }
     }
 }
 

@@ -18,11 +18,11 @@
 //! let profile = Profile::new(&leg, description)?;
 //!
 //! let (mut pose, mut bodies) = (leg.rest_pose(), [BodyState::default(); 2]);
-//! assert!(profile.bodies_from_pose(&pose, Transform::IDENTITY, &mut bodies));
+//! profile.bodies_from_pose(&pose, Transform::IDENTITY, 0.0, &mut bodies)?;
 //! bodies[0].position.y = 3.0; // as a physics engine might, tearing the knee apart
-//! assert!(profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose));
+//! profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose)?;
 //! assert_eq!(ModelPose::new(&leg, &pose).position(Bone::new(1)).y, 2.5);
-//! # Ok::<(), flexor::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod convert;
@@ -33,7 +33,7 @@ mod profile;
 mod shape;
 
 pub use convert::{BodyState, JointFrames};
-pub use description::{Body, Motion, Posture, RagdollDescription};
+pub use description::{Body, Inertia, Motion, Posture, RagdollDescription};
 pub use get_up::GetUp;
 pub use joint::{Drive, DriveMode, Joint};
 pub use profile::Profile;

@@ -127,7 +127,10 @@ impl Profile {
         upward.find_map(|bone| self.bodies().iter().position(|body| moves(body, bone)))
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Whether a body is `above`, or hangs from it by any number of joints.
+    #[doc(hidden)]
     pub fn hangs_from(&self, body: usize, above: usize) -> bool {
         let holder = |&body: &usize| Some(self.0.links[(*self.0.joint_of.get(body)?)?].bodies[0]);
         std::iter::successors(Some(body), holder).any(|body| body == above)

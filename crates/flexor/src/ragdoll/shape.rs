@@ -10,6 +10,7 @@ use crate::checks::BoneChecks;
 #[non_exhaustive]
 pub enum Shape {
     /// A ball.
+    #[non_exhaustive]
     Sphere {
         /// Its middle.
         center: Vec3,
@@ -17,6 +18,7 @@ pub enum Shape {
         radius: f32,
     },
     /// A line with thickness.
+    #[non_exhaustive]
     Capsule {
         /// The middle of one cap.
         from: Vec3,
@@ -26,6 +28,7 @@ pub enum Shape {
         radius: f32,
     },
     /// A rod with flat ends.
+    #[non_exhaustive]
     Cylinder {
         /// The middle of one end.
         from: Vec3,
@@ -35,6 +38,7 @@ pub enum Shape {
         radius: f32,
     },
     /// A box.
+    #[non_exhaustive]
     Cuboid {
         /// Its middle.
         center: Vec3,
@@ -44,6 +48,7 @@ pub enum Shape {
         half_size: Vec3,
     },
     /// The least convex solid round some points.
+    #[non_exhaustive]
     Hull {
         /// At least four.
         points: Vec<Vec3>,
@@ -59,6 +64,16 @@ impl Shape {
     /// A capsule between the middles of its caps.
     pub fn capsule(from: impl Into<Vec3>, to: impl Into<Vec3>, radius: f32) -> Self {
         Self::Capsule { from: from.into(), to: to.into(), radius }
+    }
+
+    /// A cylinder between the middles of its ends.
+    pub fn cylinder(from: impl Into<Vec3>, to: impl Into<Vec3>, radius: f32) -> Self {
+        Self::Cylinder { from: from.into(), to: to.into(), radius }
+    }
+
+    /// The least convex solid round at least four points.
+    pub fn hull(points: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
+        Self::Hull { points: points.into_iter().map(Into::into).collect() }
     }
 
     /// A box.

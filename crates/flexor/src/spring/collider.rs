@@ -22,6 +22,7 @@ pub struct Collider {
 #[non_exhaustive]
 pub enum ColliderShape {
     /// A ball.
+    #[non_exhaustive]
     Sphere {
         /// Its middle.
         center: Vec3,
@@ -29,6 +30,7 @@ pub enum ColliderShape {
         radius: f32,
     },
     /// A line with thickness.
+    #[non_exhaustive]
     Capsule {
         /// One end of the line.
         from: Vec3,
@@ -38,6 +40,7 @@ pub enum ColliderShape {
         radius: f32,
     },
     /// An endless wall.
+    #[non_exhaustive]
     Plane {
         /// A point on it.
         point: Vec3,
@@ -46,10 +49,27 @@ pub enum ColliderShape {
     },
 }
 
+impl ColliderShape {
+    /// A ball.
+    pub fn sphere(center: impl Into<Vec3>, radius: f32) -> Self {
+        Self::Sphere { center: center.into(), radius }
+    }
+
+    /// A capsule between the middles of its caps.
+    pub fn capsule(from: impl Into<Vec3>, to: impl Into<Vec3>, radius: f32) -> Self {
+        Self::Capsule { from: from.into(), to: to.into(), radius }
+    }
+
+    /// A plane through a point, with tails on the side that `normal` points to.
+    pub fn plane(point: impl Into<Vec3>, normal: impl Into<Vec3>) -> Self {
+        Self::Plane { point: point.into(), normal: normal.into() }
+    }
+}
+
 impl Collider {
     /// A ball on a bone.
     pub fn sphere(bone: impl Into<Bone>, center: impl Into<Vec3>, radius: f32) -> Self {
-        Self::new(bone.into(), ColliderShape::Sphere { center: center.into(), radius })
+        Self::new(bone.into(), ColliderShape::sphere(center, radius))
     }
 
     /// A capsule on a bone.
@@ -59,12 +79,12 @@ impl Collider {
         to: impl Into<Vec3>,
         radius: f32,
     ) -> Self {
-        Self::new(bone.into(), ColliderShape::Capsule { from: from.into(), to: to.into(), radius })
+        Self::new(bone.into(), ColliderShape::capsule(from, to, radius))
     }
 
     /// A plane on a bone.
     pub fn plane(bone: impl Into<Bone>, point: impl Into<Vec3>, normal: impl Into<Vec3>) -> Self {
-        Self::new(bone.into(), ColliderShape::Plane { point: point.into(), normal: normal.into() })
+        Self::new(bone.into(), ColliderShape::plane(point, normal))
     }
 
     /// The same collider, keeping tails within it.

@@ -24,7 +24,7 @@ impl Springs {
     /// The state as bytes, which every later release can [`restore`](Self::restore).
     pub fn save(&self, state: &SpringState) -> Vec<u8> {
         if state.fingerprint != self.layout.fingerprint {
-            return self.save(&SpringState::new(self));
+            return self.save(&self.state());
         }
         let progress = PROGRESS.iter().position(|&progress| progress == state.progress);
         let mut words = vec![MAGIC, VERSION, progress.unwrap_or(0) as u32, state.phase.to_bits()];
@@ -62,7 +62,7 @@ impl Springs {
                 "has version {version}, but this release reads {VERSION}"
             )));
         }
-        let mut state = SpringState::new(self);
+        let mut state = self.state();
         state.progress = *PROGRESS.get(words.next()? as usize).ok_or_else(damaged)?;
         [state.phase] = words.numbers()?;
         state.stepped.origin = Vec3::from_array(words.numbers()?);

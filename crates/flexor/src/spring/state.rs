@@ -63,10 +63,10 @@ pub(super) struct Carriers {
     pub(super) matrices: Vec<Affine3A>,
 }
 
-impl SpringState {
-    /// A state sized for these springs, so that not even its first step allocates.
-    pub fn new(springs: &Springs) -> Self {
-        let layout = &springs.layout;
+impl Springs {
+    /// The state for one character, sized so that not even its first step allocates.
+    pub fn state(&self) -> SpringState {
+        let layout = &self.layout;
         let (zero, identity) = (Columns::filled([0.0; 3]), Columns::filled(Quat::IDENTITY.into()));
         let row = MotionRow {
             tail: zero,
@@ -81,7 +81,7 @@ impl SpringState {
         };
         let matrices = vec![Affine3A::IDENTITY; layout.carriers.len()];
         let carriers = Carriers { origin: Vec3::ZERO, matrices };
-        Self {
+        SpringState {
             fingerprint: layout.fingerprint,
             progress: Progress::New,
             phase: 0.0,
@@ -93,7 +93,9 @@ impl SpringState {
             colliders: vec![Placed::default(); layout.collider_carriers.len()],
         }
     }
+}
 
+impl SpringState {
     /// Starts again from the next pose, still and with no swing.
     pub fn reset(&mut self) {
         self.teleport();

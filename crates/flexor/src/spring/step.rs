@@ -7,7 +7,7 @@ use super::schedule::Schedule;
 use super::state::Progress;
 use super::{SpringState, Springs};
 use crate::clip::unit_rotation;
-use crate::{PoseRead, PoseWrite, Transform};
+use crate::{PoseRead, PoseWrite, Refused, Transform};
 
 /// What happens in one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,9 +51,9 @@ impl Step {
 pub struct Stepped {
     /// How many fixed steps it took.
     pub steps: u32,
-    /// The time was negative, a number was not finite, or the pose had too few bones. The chains
-    /// keep their shape, and carry on calmly from the next good frame.
-    pub rejected: bool,
+    /// Why the frame could not be used: the time was negative, a number was not finite, or the pose
+    /// had too few bones. The chains keep their shape, and carry on calmly from the next good frame.
+    pub refused: Option<Refused>,
 }
 
 impl Springs {
@@ -69,14 +69,14 @@ impl Springs {
         step: Step,
     ) -> Stepped {
         if state.fingerprint != self.layout.fingerprint {
-            *state = SpringState::new(self);
+            *state = self.state();
         }
         let usable = step.is_usable()
             && self.read(state, pose, step.placement).is_some()
             && self.instructions.run(Admit { springs: self, state });
         if !usable {
             state.teleport();
-            return Stepped { steps: 0, rejected: true };
+            return self.refusal(pose.bone_count());
         }
         let steps = self.advance(state, step);
         if steps.is_none() {
@@ -86,7 +86,10 @@ impl Springs {
             state.teleport();
         }
         std::mem::swap(&mut state.before, &mut state.now);
-        Stepped { steps: steps.unwrap_or(0), rejected: steps.is_none() }
+        Stepped {
+            steps: steps.unwrap_or(0),
+            refused: steps.is_none().then_some(Refused::BadNumber),
+        }
     }
 
     /// Writes the local rotations of the bones that swing, as of the last [`step`](Self::step).
@@ -101,6 +104,15 @@ impl Springs {
                 let shown = state.rows[slot.cell.row].shown.get(slot.cell.lane);
                 pose.set_rotation(slot.bone, Quat::from_array(shown));
             }
+        }
+    }
+
+    /// The report of a frame that cannot be used, with a pose of this many bones.
+    pub(super) fn refusal(&self, bone_count: usize) -> Stepped {
+        let is_short = bone_count < self.skeleton.bone_count();
+        Stepped {
+            steps: 0,
+            refused: Some(if is_short { Refused::TooShort } else { Refused::BadNumber }),
         }
     }
 

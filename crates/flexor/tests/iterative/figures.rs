@@ -84,7 +84,7 @@ pub(crate) fn valid_pose(
             if let (Some(axis), Some([min, max])) = (limits.hinge_axis(), limits.hinge_range()) {
                 Quat::from_axis_angle(axis.normalize(), spread * random.between(min, max))
             } else {
-                let centre = limits.cone_centre().unwrap_or(along).normalize();
+                let centre = limits.cone_center().unwrap_or(along).normalize();
                 let angle = limits.cone_angle().unwrap_or(PI) * random.between(0.0, 1.0);
                 let off_centre =
                     Quat::from_axis_angle(random.direction().cross(centre).normalize(), angle);

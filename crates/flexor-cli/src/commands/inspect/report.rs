@@ -112,7 +112,9 @@ impl Report {
             forward: rig.forward(),
             up: rig.up(),
             import: document.asset().import().clone(),
-            notes: [document.asset().notes(), document.rig_notes()].concat(),
+            notes: (document.asset().notes().iter().chain(document.rig_notes()))
+                .map(|note| crate::flags::with_flag(note))
+                .collect(),
             bones: bones(document, &posed),
             clips: clips.collect(),
             components: Named(rig.components().iter().map(component).collect()),

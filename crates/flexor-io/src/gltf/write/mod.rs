@@ -74,18 +74,21 @@ impl Export {
     /// Adds a clip as the last animation.
     ///
     /// # Errors
-    /// The clip moves a bone that the character lacks, or is past a [limit](crate::limits).
+    /// The clip moves a bone that the character lacks, or is past a size limit.
     pub fn add_clip(&mut self, clip: &Clip) -> Result<()> {
         let animation = clip::animation(&mut self.builder, &self.skeleton, clip);
         animation.map_err(|error| self.source.blame(error))?.finish(&mut self.builder);
         Ok(())
     }
 
+    /// Internal: it may change in any release.
+    ///
     /// Adds a clip that was made on top of the source's clip `base`, played `plays` times. What that
     /// clip animates besides bones, such as morph weights, is carried over to the new one.
     ///
     /// # Errors
     /// As [`add_clip`](Self::add_clip), or the source has no such clip, or it is damaged.
+    #[doc(hidden)]
     pub fn add_clip_over(&mut self, clip: &Clip, base: usize, plays: u32) -> Result<()> {
         let mut add = || {
             let base_clip = self.source.character().clips.get(base);

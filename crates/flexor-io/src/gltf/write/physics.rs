@@ -1,7 +1,7 @@
 //! A ragdoll as OMI's extensions. Bodies go on their bones; shapes and joints on added children.
 
 use flexor::ik::Limits;
-use flexor::ragdoll::{Body, DriveMode, Joint, Motion, Posture, Profile, Shape};
+use flexor::ragdoll::{Body, DriveMode, Inertia, Joint, Motion, Posture, Profile, Shape};
 use flexor::{Affine3A, Bone, ModelPose, Quat, Transform, Vec3};
 use serde_json::{Value, json};
 
@@ -75,8 +75,8 @@ impl Writer<'_> {
         let material = json!({ "staticFriction": body.friction, "dynamicFriction": body.friction, "restitution": body.restitution });
         let system = |bone: &Bone| format!("body {}", bone.index());
         let mut filter = json!({ "collisionSystems": [system(&body.bone)] });
-        if !body.ignores.is_empty() {
-            filter["notCollideWithSystems"] = body.ignores.iter().map(system).collect();
+        if !body.ignored.is_empty() {
+            filter["notCollideWithSystems"] = body.ignored.iter().map(system).collect();
         }
         let material = push_once(&mut self.shared(PHYSICS_BODY)["physicsMaterials"], material);
         let filter = push_once(&mut self.shared(PHYSICS_BODY)["collisionFilters"], filter);
@@ -103,7 +103,7 @@ impl Writer<'_> {
         if let Some(center) = body.center() {
             motion["centerOfMass"] = json!(rest.inverse().transform_point3(center));
         }
-        if let Some((moments, axes)) = body.inertia {
+        if let Some(Inertia { moments, axes, .. }) = body.inertia {
             motion["inertiaDiagonal"] = json!(moments);
             motion["inertiaOrientation"] = json!(rigid_rotation(&rest).inverse() * axes);
         }
@@ -130,15 +130,15 @@ impl Writer<'_> {
             )
         };
         Some(match *shape {
-            Shape::Sphere { center, radius } => {
+            Shape::Sphere { center, radius, .. } => {
                 ("sphere", json!({ "radius": radius }), center, Quat::IDENTITY)
             }
-            Shape::Capsule { from, to, radius } => rod("capsule", from, to, radius),
-            Shape::Cylinder { from, to, radius } => rod("cylinder", from, to, radius),
-            Shape::Cuboid { center, rotation, half_size } => {
+            Shape::Capsule { from, to, radius, .. } => rod("capsule", from, to, radius),
+            Shape::Cylinder { from, to, radius, .. } => rod("cylinder", from, to, radius),
+            Shape::Cuboid { center, rotation, half_size, .. } => {
                 ("box", json!({ "size": half_size * 2.0 }), center, rotation)
             }
-            Shape::Hull { ref points } => {
+            Shape::Hull { ref points, .. } => {
                 let accessor =
                     self.builder.floats(Some(Usage::Vertices), points.iter().map(Vec3::to_array));
                 let [least, greatest] = shape.bounds();

@@ -62,19 +62,19 @@ fn collider(collider: &Collider) -> Value {
         |center: Vec3, radius: f32| json!({ "sphere": { "offset": center, "radius": radius } });
     let out_of_the_way = ball(Vec3::Y * -NEARLY_FLAT, 0.0);
     let (plain, extended) = match collider.shape {
-        ColliderShape::Sphere { center, radius } if collider.inside => (
+        ColliderShape::Sphere { center, radius, .. } if collider.inside => (
             out_of_the_way,
             json!({ "sphere": { "offset": center, "radius": radius, "inside": true } }),
         ),
-        ColliderShape::Capsule { from, to, radius } if collider.inside => (
+        ColliderShape::Capsule { from, to, radius, .. } if collider.inside => (
             out_of_the_way,
             json!({ "capsule": { "offset": from, "tail": to, "radius": radius, "inside": true } }),
         ),
-        ColliderShape::Sphere { center, radius } => (ball(center, radius), Value::Null),
-        ColliderShape::Capsule { from, to, radius } => {
+        ColliderShape::Sphere { center, radius, .. } => (ball(center, radius), Value::Null),
+        ColliderShape::Capsule { from, to, radius, .. } => {
             (json!({ "capsule": { "offset": from, "tail": to, "radius": radius } }), Value::Null)
         }
-        ColliderShape::Plane { point, normal } => (
+        ColliderShape::Plane { point, normal, .. } => (
             ball(point - normal.normalize() * NEARLY_FLAT, NEARLY_FLAT),
             json!({ "plane": { "offset": point, "normal": normal.normalize() } }),
         ),

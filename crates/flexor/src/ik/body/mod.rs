@@ -90,7 +90,8 @@ impl BodyScratch {
 }
 
 impl Body {
-    /// The most effectors that a body may have. There is no cap on bones.
+    /// The most effectors that a body may have. A later release may raise it. There is no cap on
+    /// bones.
     pub const MAX_EFFECTORS: usize = 32;
 
     /// Starts to describe a body that hangs from `top`, such as the hips.

@@ -47,7 +47,8 @@ pub struct Chain {
 }
 
 impl Chain {
-    /// The most bones that a chain may list. A [`Body`](super::Body) has no such cap.
+    /// The most bones that a chain may list. A later release may raise it. A [`Body`](super::Body)
+    /// has no such cap.
     pub const MAX_BONES: usize = 64;
 
     /// A chain of these bones, from the top down, with no limits.

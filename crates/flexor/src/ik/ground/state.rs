@@ -1,9 +1,9 @@
-use super::MOST_LEGS;
 use super::kernel::Smoothed;
+use super::{Grounding, MOST_LEGS};
 use crate::ik::Outcome;
 
-/// One character's smoothing, and what its last grounding did. The default has no history, so its
-/// first frame goes straight to the ground; assign that again after a teleport.
+/// One character's smoothing, and what its last grounding did. A new one has no history, so its
+/// first frame goes straight to the ground. The default fits any grounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GroundingState {
     /// The last frame's, if there was one.
@@ -22,7 +22,19 @@ pub(super) struct FootState {
     pub(super) outcome: Option<Outcome>,
 }
 
+impl Grounding {
+    /// The state for one character.
+    pub fn state(&self) -> GroundingState {
+        GroundingState::default()
+    }
+}
+
 impl GroundingState {
+    /// Forgets all smoothing, as after a teleport.
+    pub fn reset(&mut self) {
+        *self = Self::default();
+    }
+
     /// How far the pelvis was raised, in model space. A camera can follow it.
     pub fn pelvis_offset(&self) -> f32 {
         self.pelvis_offset

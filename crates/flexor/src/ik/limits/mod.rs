@@ -70,7 +70,7 @@ impl Limits {
     /// Points the cone along `direction` instead of along the resting bone, as for a hip, which
     /// swings further forward than back. Twist is still zero at rest.
     #[must_use]
-    pub fn with_cone_centre(self, direction: impl Into<Vec3>) -> Self {
+    pub fn with_cone_center(self, direction: impl Into<Vec3>) -> Self {
         Self { centre: Some(direction.into()), ..self }
     }
 
@@ -87,7 +87,7 @@ impl Limits {
     }
 
     /// The cone's centre, if one was given.
-    pub fn cone_centre(&self) -> Option<Vec3> {
+    pub fn cone_center(&self) -> Option<Vec3> {
         self.centre
     }
 

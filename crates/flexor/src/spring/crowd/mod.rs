@@ -52,7 +52,7 @@ impl Springs {
     ///
     /// ```
     /// use flexor::crowd::Crowd;
-    /// use flexor::spring::{Chain, CrowdSpringState, SpringDescription, Springs, Step};
+    /// use flexor::spring::{Chain, SpringDescription, Springs, Step};
     /// use flexor::{Bone, PoseRead, Quat, Skeleton, Transform};
     ///
     /// let down = Transform::at([0.0, -0.1, 0.0]);
@@ -61,7 +61,7 @@ impl Springs {
     /// let springs = Springs::new(&skeleton, SpringDescription::default().with_chain(hair))?;
     ///
     /// let mut crowd = Crowd::new(&skeleton, 100);
-    /// let mut states = vec![CrowdSpringState::new(&springs); 100];
+    /// let mut states = vec![springs.crowd_state(); 100];
     /// let windy = Step::new(1.0 / 60.0).with_force([1.0, 0.0, 0.0]);
     /// crowd.update(&mut states, |batch, states| {
     ///     springs.step_batch(batch, states.iter_mut().map(|state| (state, windy)));
@@ -124,7 +124,7 @@ impl<'a> Frame<'a> {
     fn add(&mut self, lane: usize, state: &'a mut CrowdSpringState, step: Step, posed: bool) {
         let springs = self.springs;
         if state.fingerprint != springs.layout.fingerprint {
-            *state = CrowdSpringState::new(springs);
+            *state = springs.crowd_state();
         }
         let Some(placement) = usable_local(step.placement).filter(|_| posed && step.is_usable())
         else {
@@ -137,7 +137,7 @@ impl<'a> Frame<'a> {
     }
 
     fn advance(&mut self) -> [Stepped; MAX_WIDTH] {
-        let mut stepped = [Stepped { steps: 0, rejected: true }; MAX_WIDTH];
+        let mut stepped = [self.springs.refusal(self.batch.rows().len()); MAX_WIDTH];
         let lanes = bits(|lane| self.states[lane].is_some());
         if lanes == 0 {
             return stepped;
@@ -156,7 +156,7 @@ impl<'a> Frame<'a> {
             state.numbers.copy_within(places.sample(When::Now), places.sample(When::Before).start);
         });
         for lane in lanes_of(lanes & !overflowed) {
-            stepped[lane] = Stepped { steps: schedules[lane].steps, rejected: false };
+            stepped[lane] = Stepped { steps: schedules[lane].steps, refused: None };
         }
         stepped
     }

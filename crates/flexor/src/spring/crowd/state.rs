@@ -84,11 +84,6 @@ impl Places {
 }
 
 impl CrowdSpringState {
-    /// A state sized for these springs, so that not even its first step allocates.
-    pub fn new(springs: &Springs) -> Self {
-        springs.join_crowd(&SpringState::default())
-    }
-
     /// As [`SpringState::reset`].
     pub fn reset(&mut self) {
         self.teleport();
@@ -120,10 +115,15 @@ impl CrowdSpringState {
 }
 
 impl Springs {
+    /// The state for one character of a crowd, sized so that not even its first step allocates.
+    pub fn crowd_state(&self) -> CrowdSpringState {
+        self.join_crowd(&SpringState::default())
+    }
+
     /// The same motion, to carry on in a crowd. A state that belongs to other chains starts afresh.
     pub fn join_crowd(&self, state: &SpringState) -> CrowdSpringState {
         if state.fingerprint != self.layout.fingerprint {
-            return self.join_crowd(&SpringState::new(self));
+            return self.join_crowd(&self.state());
         }
         let SpringState { fingerprint, progress, phase, .. } = *state;
         let places = Places::of(&self.layout);
@@ -149,7 +149,7 @@ impl Springs {
 
     /// The inverse of [`join_crowd`](Self::join_crowd), to carry on alone or to [`save`](Self::save).
     pub fn leave_crowd(&self, state: &CrowdSpringState) -> SpringState {
-        let mut alone = SpringState::new(self);
+        let mut alone = self.state();
         if state.fingerprint != self.layout.fingerprint {
             return alone;
         }

@@ -83,7 +83,7 @@ impl AxisLimits {
         let spread = |axis: usize| (self.ranges[axis][1] - self.ranges[axis][0]) / 2.0;
         let (limits, exact) = match self.cone {
             Some((_, angle)) => {
-                (Limits::cone(angle).with_cone_centre(frames.socket * Vec3::AXES[twist]), true)
+                (Limits::cone(angle).with_cone_center(frames.socket * Vec3::AXES[twist]), true)
             }
             None if fixed[first] != fixed[second] => {
                 let hinge = if fixed[first] { second } else { first };
@@ -95,7 +95,7 @@ impl AxisLimits {
                 let lean = Quat::from_scaled_axis(middle(first) + middle(second));
                 let cone = Limits::cone(spread(first).max(spread(second)).min(PI));
                 (
-                    cone.with_cone_centre(frames.socket * lean * Vec3::AXES[twist]),
+                    cone.with_cone_center(frames.socket * lean * Vec3::AXES[twist]),
                     spread(first) == spread(second),
                 )
             }

@@ -4,7 +4,7 @@ mod joints;
 mod limits;
 mod shapes;
 
-use flexor::ragdoll::{Body, Motion, Posture, Profile, RagdollDescription};
+use flexor::ragdoll::{Body, Inertia, Motion, Posture, Profile, RagdollDescription};
 use flexor::{Bone, ModelPose, Quat, Skeleton, Vec3};
 
 use super::Reader;
@@ -117,7 +117,7 @@ impl Scene<'_> {
         let axes =
             Quat::from_array(motion.get("inertiaOrientation").numbers_or(Quat::IDENTITY.into())?);
         body.inertia = (moments != Vec3::ZERO)
-            .then(|| (moments, rigid_rotation(&self.rest[bone]) * axes.normalize()));
+            .then(|| Inertia::new(moments, rigid_rotation(&self.rest[bone]) * axes.normalize()));
         for follower in motion.get("extras").get("flexor").get("followers").items()? {
             body.followers.push(Bone::new(follower.index(&self.nodes)?));
         }
@@ -158,6 +158,6 @@ fn apply_filters(bodies: &mut [Body], filters: &[Option<Json<'_>>]) {
             let unlisted = !with[index].is_empty() && with[index].is_disjoint(&systems[*other]);
             *other != index && (unlisted || !without[index].is_disjoint(&systems[*other]))
         };
-        body.ignores = (0..bones.len()).filter(ignored).map(|other| bones[other]).collect();
+        body.ignored = (0..bones.len()).filter(ignored).map(|other| bones[other]).collect();
     }
 }

@@ -45,7 +45,7 @@ impl Reader<'_> {
                 numbers.chunks_exact(3).map(|at| matrix.transform_point3(Vec3::from_slice(at))),
             );
         }
-        Ok(Shape::Hull { points })
+        Ok(Shape::hull(points))
     }
 }
 
@@ -71,9 +71,9 @@ fn rod(fields: &Json<'_>, capped: bool, matrix: &Affine3A, girth: f32) -> Result
     if bottom == top {
         let ([from, to], radius) = (ends.map(|end| matrix.transform_point3(end)), top * girth);
         return Ok(if capped {
-            Shape::Capsule { from, to, radius }
+            Shape::capsule(from, to, radius)
         } else {
-            Shape::Cylinder { from, to, radius }
+            Shape::cylinder(from, to, radius)
         });
     }
     let latitudes: &[f32] =
@@ -88,5 +88,5 @@ fn rod(fields: &Json<'_>, capped: bool, matrix: &Affine3A, girth: f32) -> Result
             }));
         }
     }
-    Ok(Shape::Hull { points })
+    Ok(Shape::hull(points))
 }
