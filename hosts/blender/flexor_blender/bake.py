@@ -1,7 +1,7 @@
 """Baking the rig to an action on the bones, which plays without the add-on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,13 +22,17 @@ def bake(context: Context, obj: Object, first: int, last: int, name: str) -> Act
         raise Refusal(f"The bake would end at frame {last}, before it starts at {first}")
     if obj.animation_data and obj.animation_data.use_tweak_mode:
         raise Refusal("Leave the NLA's tweak mode before baking")
+    curves.check_unblended(obj)
     rigged, scene = Rigged(obj), context.scene
     bones = [rigged.pose_bones[index] for index in sorted(rigged.owned_bones)]
-    frames, now = range(first, last + 1), (scene.frame_current, scene.frame_subframe)
+    now = scene.frame_current, scene.frame_subframe
+    # Time Stretching makes these differ from the scene's frames.
+    frames: list[float] = []
     samples: list[list[Fields]] = [[] for _ in bones]
     try:
-        for frame in frames:
+        for frame in range(first, last + 1):
             scene.frame_set(frame)
+            frames.append(scene.frame_current_final)
             # The handler has done this too, but it keeps its errors to itself.
             rigged.pose(scene.frame_current_final, obj)
             for bone, own in zip(bones, samples, strict=True):
@@ -78,10 +82,10 @@ def _unbroken(bone: PoseBone, field: str, rows: list[list[float]]) -> Any:
     return np.array(rows, np.float32)
 
 
-def _fill(curve: Any, frames: Iterable[int], values: Any) -> None:
+def _fill(curve: Any, frames: Sequence[float], values: Any) -> None:
     # A channel that never moves needs only one key.
     count = len(values) if np.ptp(values) > 0 else 1
-    keys = np.column_stack([list(frames), values])[:count].astype(np.float32)
+    keys = np.column_stack([frames, values])[:count].astype(np.float32)
     curve.keyframe_points.add(count)
     curve.keyframe_points.foreach_set("co", keys.ravel())
     interpolation: Any = Keyframe.bl_rna.properties["interpolation"]

@@ -10,6 +10,7 @@ from bpy.types import FCurve, Object
 from bpy.utils import escape_identifier
 
 from .bones import AT_REST, Fields, bones_of, fields_of
+from .curves import is_muted
 
 Paths = dict[str, tuple[int, str]]
 
@@ -28,7 +29,7 @@ def on_bones(curves: Iterable[FCurve], paths: Paths) -> Iterator[tuple[int, str,
     """The curves that move a bone, each with that bone and its property."""
     for curve in curves:
         target = paths.get(curve.data_path)
-        if target and not curve.mute and not (curve.group and curve.group.mute):
+        if target and not is_muted(curve):
             yield *target, curve
 
 
@@ -52,6 +53,9 @@ def stance_of(obj: Object, curves: Iterable[FCurve]) -> dict[str, Fields]:
     held = [fields_of(obj.pose.bones[name]) for name in names]
     for bone, field, _ in on_bones(curves, transform_paths(names)):
         held[bone].pop(field, None)
+    for bone, fields in zip(bones_of(obj), held, strict=True):
+        if bone.use_connect:
+            fields.pop("location", None)
     posed = (
         {field: values for field, values in fields.items() if tuple(values) != AT_REST[field]}
         for fields in held

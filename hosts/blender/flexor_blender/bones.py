@@ -38,11 +38,13 @@ def rest_of(obj: Object) -> Any:
 def has_rest(obj: Object, rows: list[list[float]]) -> bool:
     """Whether the bones are these, apart from the rounding that each visit to Edit Mode adds."""
     now, then = rest_of(obj), np.array(rows)
-    if now.shape != then.shape:
-        return False
+    return now.shape == then.shape and bool((np.abs(now - then) <= rest_tolerance(then)).all())
+
+
+def rest_tolerance(rows: Any) -> Any:
     tolerance = np.full(17, 1e-3)
-    tolerance[12:15] = 1e-4 * np.abs(then[:, 12:15]).max()
-    return bool((np.abs(now - then) <= tolerance).all())
+    tolerance[12:15] = 1e-4 * np.abs(rows[:, 12:15]).max()
+    return tolerance
 
 
 def parents_of(obj: Object) -> list[int]:
@@ -68,12 +70,12 @@ def rig_frame(obj: Object) -> Matrix:
     return rotation.to_matrix() * scale.x
 
 
-def rotation_field(bone: PoseBone) -> str:
+def rotation_field(bone: PoseBone | Object) -> str:
     modes = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return modes.get(bone.rotation_mode, "rotation_euler")
 
 
-def fields_of(bone: PoseBone) -> Fields:
+def fields_of(bone: PoseBone | Object) -> Fields:
     return {name: list(getattr(bone, name)) for name in ("location", rotation_field(bone), "scale")}
 
 
@@ -106,7 +108,7 @@ def fields_for(bone: PoseBone, basis: Matrix) -> Fields:
     return {"location": list(location[:]), name: turn, "scale": list(scale[:])}
 
 
-def set_fields(bone: PoseBone, fields: Fields) -> None:
+def set_fields(bone: PoseBone | Object, fields: Fields) -> None:
     """Writes only what differs, since any write makes Blender deform the skin again."""
     for name, values in fields.items():
         if list(getattr(bone, name)) != values:

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import flexor
+import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
 from .base import transform_paths
-from .bones import Hierarchy, bones_of, has_rest, rest_of
+from .bones import Hierarchy, bones_of, has_rest, rest_of, rest_tolerance
 from .channels import Part
 from .errors import Refusal
 from .stored import Stored
@@ -29,10 +30,20 @@ def known_names(obj: Object, stored: Stored) -> list[str]:
     names = bones_of(obj).keys()
     if has_rest(obj, stored.rest):
         return stored.order
-    if len(names) != len(stored.order):
-        return names
-    pairs = zip(names, stored.order, strict=True)
-    return [new if new in stored.order or old in names else old for new, old in pairs]
+    # A new name is that of a missing bone if it is where that was, or else has its place in order.
+    then = np.array(stored.rest)
+    missing = {old: then[at, :16] for at, old in enumerate(stored.order) if old not in names}
+    known, tolerance = list(names), rest_tolerance(then)[:16]
+    for at, row in enumerate(rest_of(obj)[:, :16]):
+        if names[at] in stored.order:
+            continue
+        olds = [old for old, own in missing.items() if (abs(row - own) <= tolerance).all()]
+        if len(names) == len(stored.order) and stored.order[at] in missing:
+            olds.append(stored.order[at])
+        if olds:
+            known[at] = olds[0]
+            del missing[olds[0]]
+    return known
 
 
 class Built:
@@ -45,7 +56,8 @@ class Built:
             self.rig = flexor.Rig(skeleton_of(self.names, self.hierarchy), stored.description)
         except ValueError as error:
             raise Refusal(f"The rig does not fit the bones: {error}. Use Find Again") from error
-        self.parts = {own.name: Part(own, stored.bones) for own in self.rig.components}
+        present = set(self.names)
+        self.parts = {own.name: Part(own, stored.bones, present) for own in self.rig.components}
         self.part_of_handle = {
             handle.path: part for part in self.parts.values() for handle in part.component.handles
         }

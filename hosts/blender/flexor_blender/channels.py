@@ -5,7 +5,7 @@ Custom properties are keyed by name, so an action suits any character with the s
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,8 @@ Numbers = tuple[float, ...]
 # One component's properties, by `Field.name`.
 Values = dict[str, Numbers]
 
-# Keys hold places in these lists, so they only grow. Bones are numbered on from the spaces.
+# Keys hold places in these lists. Bones are numbered on from the spaces, so a new space must take
+# a negative number.
 SPACES = ("parent", "world", "hips")
 PIVOTS: tuple[Any, ...] = ("end", "heel", "ball", "toe")
 PIN_PLACE = ("pin.position", "pin.rotation", "pin.to", "pin.pivot", "pin.turns")
@@ -61,6 +62,11 @@ class Field:
     @property
     def is_whole(self) -> bool:
         return self.name in ("space", "pin.to", "pin.pivot", "pin.turns")
+
+    @property
+    def steps(self) -> bool:
+        """`path` says how to travel to the next key, so it too holds until then."""
+        return self.is_whole or self.name == "path"
 
     @property
     def is_always_keyed(self) -> bool:
@@ -121,9 +127,13 @@ def _prop_name(component: str, name: str) -> str:
 class Part:
     """One component's properties."""
 
-    def __init__(self, component: flexor.Component, bones: list[str]) -> None:
+    def __init__(
+        self, component: flexor.Component, bones: list[str], present: Container[str]
+    ) -> None:
         self.component, self.name = component, component.name
         self.spaces = [*SPACES, *(f"bone:{bone}" for bone in bones)]
+        # Bones that have been deleted. Keys may still name them.
+        self.lost = {len(SPACES) + at: bone for at, bone in enumerate(bones) if bone not in present}
         self.fields: dict[str, Field] = {}
         names = {channel.name for channel in component.channels}
         grouped: dict[str, list[flexor.Channel]] = {}
@@ -160,7 +170,8 @@ class Part:
         obj.update_tag()
 
     def space(self, values: Values) -> str:
-        return self._space(values["space"], "space")
+        """A bone that has been deleted moves no more, just as the world."""
+        return "world" if values["space"][0] in self.lost else self._space(values["space"], "space")
 
     def _space(self, number: Numbers, name: str) -> str:
         if not 0 <= number[0] < len(self.spaces):
@@ -179,7 +190,7 @@ class Part:
             channels.set(self.name, changed, clamp=True)
         if values["space"] != self.defaults["space"]:
             channels.set_space(self.name, self.space(values))
-        if values["pin.weight"][0] > 0:
+        if values["pin.weight"][0] > 0 and values["pin.to"][0] not in self.lost:
             position: Any = values["pin.position"]
             rotation: Any = values["pin.rotation"]
             to = self._space(values["pin.to"], "pin.to")
@@ -193,7 +204,7 @@ class Part:
             )
             channels.set_hold(self.name, hold)
 
-    def unload(self, channels: flexor.Channels, before: Values) -> Values:
+    def unload(self, channels: flexor.Channels, before: Values, edit: flexor.Edit) -> Values:
         """The values that edited channels hold. With no pin, its place stays as it was before."""
         numbers, values = channels.get(self.name), dict(before)
         for name, field in self.fields.items():
@@ -204,7 +215,8 @@ class Part:
                     else numbers[own.name]
                     for own in field.channels
                 )
-        values["space"] = (self.spaces.index(channels.space(self.name)),)
+        if edit.space or channels.space(self.name) != self.space(before):
+            values["space"] = (self.spaces.index(channels.space(self.name)),)
         hold = channels.hold(self.name)
         values["pin.weight"] = (hold.weight if hold else 0.0,)
         if hold:

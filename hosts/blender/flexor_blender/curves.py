@@ -12,6 +12,12 @@ from .errors import Refusal
 HAS_SLOTS = "slots" in Action.bl_rna.properties
 # Blender takes keys nearer than this, in frames, to be the same key.
 SAME_FRAME = 0.01
+INTERPOLATIONS: dict[str, Any] = {
+    "SMOOTH": "BEZIER",
+    "SPLINE": "BEZIER",
+    "LINEAR": "LINEAR",
+    "STEP": "CONSTANT",
+}
 
 
 def _slot_curves(action: Action, slot: Any) -> Any:
@@ -68,7 +74,30 @@ def assign(obj: Object, action: Action | None, slot: str = "") -> None:
         animation.action_slot = action.slots.get(slot) or animation.action_slot or action.slots[0]
 
 
+def is_muted(curve: FCurve) -> bool:
+    return curve.mute or bool(curve.group and curve.group.mute)
+
+
+def is_locked(curve: FCurve) -> bool:
+    return curve.lock or bool(curve.group and curve.group.lock)
+
+
+def check_unblended(obj: Object) -> None:
+    """Refuses an action whose keys would not play the values that they were given."""
+    animation = obj.animation_data
+    if not animation:
+        return
+    blend, influence = animation.action_blend_type, animation.action_influence
+    if animation.use_tweak_mode and (track := animation.nla_tracks.active):
+        for strip in (own for own in track.strips if own.active):
+            blend = strip.blend_type
+            influence = strip.influence if strip.use_animated_influence else 1
+    if blend != "REPLACE" or influence < 1:
+        raise Refusal("In the NLA, give the action Blending Replace and Influence 1 to key or bake")
+
+
 def check_editable(obj: Object) -> None:
+    check_unblended(obj)
     action = obj.animation_data.action if obj.animation_data else None
     if action and action.library:
         raise Refusal(f'The action "{action.name}" is linked. Make it local to key it')
@@ -131,7 +160,7 @@ def put_key(curve: FCurve, frame: float, value: float, ease: str) -> None:
         curve.update()
         return
     key = curve.keyframe_points.insert(frame, value, options={"FAST"})
-    key.interpolation = "CONSTANT" if ease == "STEP" else "LINEAR" if ease == "LINEAR" else "BEZIER"
+    key.interpolation = INTERPOLATIONS[ease]
     key.handle_left_type = key.handle_right_type = "AUTO_CLAMPED" if ease == "SPLINE" else "ALIGNED"
     key.handle_left.y = key.handle_right.y = key.co.y
     _space_flat_handles(curve, frame)

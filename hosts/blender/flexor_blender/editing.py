@@ -1,23 +1,19 @@
 """The one place where channels change: Flexor's edits, written to properties and to keys."""
 
-import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
 import flexor
 from bpy.types import Context, Object
 
-from . import curves
-from .channels import PIN_PLACE, SPACES, Part, Values, differs
+from .channels import PIN_PLACE, Part, Values, differs
 from .errors import Refusal
+from .keying import Keying, changed_roles, is_planted, neighbours
 from .keys import FK, IK, Keys
 from .pins import Pin, fade_within, read_pins, write_pins
-from .rigged import Rigged, State
+from .rigged import State
 
 WHOLE_POSE = "pose"
-TRUNK = ("root", "hips", "spine")
 # How long a pin in the scene takes to ease in and out.
 FADE_SECONDS = 0.1
 
@@ -26,17 +22,12 @@ def tools_of(context: Context) -> Any:
     return context.scene.flexor  # type: ignore[attr-defined]
 
 
-class Editor:
+class Editor(Keying):
     """Edits one armature at the current frame. Make a new one for each edit."""
 
     def __init__(self, context: Context, obj: Object) -> None:
-        self.scene, self.view_layer = context.scene, context.view_layer
-        self.view_layer.update()
-        self.obj, self.rigged = obj, Rigged(obj)
-        self.rigged.check_free()
-        self.frame = round(self.scene.frame_current_final, 3)
-        self.start, self.base = self.rigged.state(), self.rigged.base_pose(self.frame)
-        self.ease = tools_of(context).ease
+        super().__init__(context, obj, tools_of(context).ease)
+        self.start = self.rigged.state()
         self.keys_itself = self.scene.tool_settings.use_keyframe_insert_auto
         self._edited: State = {}
 
@@ -50,7 +41,11 @@ class Editor:
     def apply(self, edit: flexor.Edit) -> list[flexor.EditWarning]:
         """Makes a whole edit, and keys it if auto-keying is on."""
         warnings = self.preview(edit)
-        self.commit()
+        try:
+            self.commit()
+        except Refusal:
+            self.cancel()
+            raise
         return warnings
 
     def preview(self, edit: flexor.Edit) -> list[flexor.EditWarning]:
@@ -59,12 +54,12 @@ class Editor:
         state = self.start | {part.name: self._outside_fade(part) for part in named}
         channels = self.rigged.channels(state)
         warnings = channels.apply(edit, self.base)
-        edited = {part.name: part.unload(channels, state[part.name]) for part in named}
+        edited = {part.name: part.unload(channels, state[part.name], edit) for part in named}
         if edit.pull:
             # A pull bends the trunk too. What is planted stays put, and is not keyed.
             for name, part in self.rigged.parts.items():
-                values = part.unload(channels, state[name])
-                if not _is_planted(part, values) and _changed_roles(part, state[name], values):
+                values = part.unload(channels, state[name], edit)
+                if not is_planted(part, values) and changed_roles(part, state[name], values):
                     edited[name] = values
         self._show({name: self.start[name] for name in self._edited} | edited)
         self._edited = edited
@@ -79,16 +74,35 @@ class Editor:
 
     def key(self, on: str, mirror: bool = False) -> None:
         """Keys a component, or the whole pose, as it stands."""
-        curves.check_editable(self.obj)
-        self.preview(flexor.Edit(on, key=True, mirror=mirror))
-        self._key(self._edited, whole=True)
+        edit = flexor.Edit(on, key=True, mirror=mirror)
+        parts = self._keyable(edit)
+        self.preview(edit)
+        state = {part.name: self._edited[part.name] for part in parts}
+        self._key(state, whole=True, every_channel=on == WHOLE_POSE)
 
-    def delete_key(self, on: str) -> None:
-        parts = self._named_by(flexor.Edit(on, key=True))
+    def delete_key(self, on: str) -> bool:
+        """Says whether there was one. A switch of space that loses a key is keyed again."""
+        frame, parts = self.frame, self._keyable(flexor.Edit(on, key=True))
         with self._keying(parts) as keys:
-            if not sum(keys.delete(part, self.frame) for part in parts):
-                raise Refusal(f"There is no key on {on} at frame {self.frame:g}")
-            self._mend(keys, parts, self.frame, self.frame)
+            switches = {part.name: keys.switches(part) for part in parts}
+            parts = [part for part in parts if keys.delete(part, frame)]
+            for part in parts:
+                for early, late in switches[part.name]:
+                    if late == frame and late - early <= 1:
+                        keys.set_ease(part, early, self.ease)
+                for early, late in keys.loose_switches(part):
+                    if early < frame < late:
+                        self._key_way_in(keys, part, early, late)
+            self._mend(keys, parts, frame, frame)
+        return bool(parts)
+
+    def mend_switches(self) -> None:
+        keys = Keys(self.rigged)
+        parts = [part for part in self.rigged.parts.values() if keys.loose_switches(part)]
+        with self._keying(parts) as keys:
+            for part in parts:
+                for early, late in keys.loose_switches(part):
+                    self._key_way_in(keys, part, early, late)
 
     def switch_space(self, on: str, space: str) -> None:
         """From this frame up to the next switch, every key keeps its pose and follows the space."""
@@ -109,7 +123,7 @@ class Editor:
         with self._keying([part]) as keys:
             if way_in:
                 keys.put(part, frame - 1, way_in, self.ease)
-                keys.hold(part, frame - 1)
+                keys.set_ease(part, frame - 1, "STEP")
             for at, values in switched.items():
                 keys.put(part, at, values, self.ease)
             self._show({part.name: switched[frame]})
@@ -134,7 +148,7 @@ class Editor:
                 pin.end_at(frame - 1)
         render, frames = self.scene.render, keys.frames(part)
         fade = 1 if to else max(1, round(FADE_SECONDS * render.fps / render.fps_base))
-        before, after = _neighbours(frames, frame, until)
+        before, after = neighbours(frames, frame, until)
         fades = (max(1, fade_within(fade, gap)) for gap in (frame - before, after - until))
         place = {name: pinned[name] for name in PIN_PLACE}
         pins.append(Pin(place, {frame: 1.0, until: 1.0}, *fades))
@@ -166,9 +180,13 @@ class Editor:
                 named.append(self.part(other))
         return named
 
-    def _show(self, state: State) -> None:
-        for name, values in state.items():
-            self.rigged.parts[name].write(self.obj, values)
+    def _keyable(self, edit: flexor.Edit) -> list[Part]:
+        """The whole pose passes over components that are locked."""
+        keys, parts = Keys(self.rigged), self._named_by(edit)
+        if edit.on == WHOLE_POSE:
+            parts = [part for part in parts if not keys.is_locked(part)]
+        self._check_keyable(keys, parts)
+        return parts
 
     def _outside_fade(self, part: Part) -> Values:
         """The same pose without a pin that only partly holds it, which an edit must not move."""
@@ -178,45 +196,21 @@ class Editor:
         settled = self._applied(flexor.Edit(part.name, key=True), part, self.start, self.frame)
         return settled | {name: values[name] for name in PIN_PLACE} | {"pin.weight": (0.0,)}
 
-    def _applied(self, edit: flexor.Edit, part: Part, state: State, frame: float) -> Values:
-        channels = self.rigged.channels(state)
-        channels.apply(edit, self.base if frame == self.frame else self.rigged.base_pose(frame))
-        return part.unload(channels, state[part.name])
-
-    def _settled(self, keys: Keys, part: Part, frame: float) -> Values:
-        """The pose that the curves give at a frame, with FK and IK in agreement."""
-        return self._applied(flexor.Edit(part.name, key=True), part, keys.state(frame), frame)
-
     def _all_frames(self, keys: Keys) -> set[float]:
         return {frame for part in self.rigged.parts.values() for frame in keys.frames(part)}
 
-    @contextmanager
-    def _keying(self, parts: Iterable[Part]) -> Iterator[Keys]:
-        """New keys make Blender play the whole action, which would drop other unkeyed changes."""
-        curves.check_editable(self.obj)
-        keys, keyed = Keys(self.rigged), {part.name for part in parts}
-        played = keys.state(self.frame)
-        unkeyed = {
-            name: values
-            for name, values in self.rigged.state().items()
-            if name not in keyed and _changed_roles(self.rigged.parts[name], played[name], values)
-        }
-        yield keys
-        self.obj.update_tag(refresh={"OBJECT", "TIME"})
-        self.view_layer.update()
-        self._show(unkeyed)
-        self.view_layer.update()
-
-    def _key(self, state: State, whole: bool) -> None:
+    def _key(self, state: State, whole: bool, every_channel: bool = False) -> None:
         parts = [self.rigged.parts[name] for name in state]
         with self._keying(parts) as keys:
             for part in parts:
                 values, roles = state[part.name], FK | IK
                 if part.component.mix != "synced" and not whole:
-                    changed = _changed_roles(part, self.start[part.name], values)
+                    changed = changed_roles(part, self.start[part.name], values)
                     roles = frozenset().union(*(side for side in (FK, IK) if side & changed))
                 self._fit_pins(keys, part, values)
-                keys.put(part, self.frame, values, self.ease, roles)
+                self._carry_way_in(keys, part, values)
+                only = part.fields if every_channel else None
+                keys.put(part, self.frame, values, self.ease, roles, only)
             self._mend(keys, parts, self.frame, self.frame)
 
     def _fit_pins(self, keys: Keys, part: Part, values: Values) -> None:
@@ -240,50 +234,3 @@ class Editor:
                 pin.place["pin.turns"] = (1.0,)
         if pins != before:
             write_pins(keys, part, pins)
-
-    def _mend(self, keys: Keys, movers: list[Part], first: float, last: float) -> None:
-        """Keeps FK and IK in agreement in the keys of planted limbs, after what they hang from
-        has been keyed between these frames."""
-        for part in self.rigged.parts.values():
-            reaches = [
-                _neighbours(keys.frames(mover), first, last)
-                for mover in movers
-                if self._can_move(keys, mover, part)
-            ]
-            for frame in keys.frames(part) if reaches else ():
-                if not any(before < frame < after for before, after in reaches):
-                    continue
-                values = keys.sample(part, frame)
-                if _is_planted(part, values) and not 0 < values["pin.weight"][0] < 1:
-                    settled = self._settled(keys, part, frame)
-                    if _changed_roles(part, values, settled) - {"pin"}:
-                        keys.put(part, frame, settled, self.ease)
-
-    def _can_move(self, keys: Keys, mover: Part, part: Part) -> bool:
-        if mover is part or part.component.kind == "bone":
-            return False
-        found = [keys.curve(part.fields[name]) for name in ("space", "pin.to")]
-        numbers = [key.co.y for curve in found if curve for key in curve.keyframe_points]
-        follows_a_bone = max(numbers, default=0) >= len(SPACES)
-        # A limb that hangs loose in the file is still carried by the trunk.
-        return (
-            follows_a_bone
-            or mover.name in TRUNK
-            or self.rigged.built.hierarchy.is_below(
-                part.component.bones[0], mover.component.bones[0]
-            )
-        )
-
-
-def _neighbours(frames: list[float], first: float, last: float) -> tuple[float, float]:
-    before = max((frame for frame in frames if frame < first), default=-math.inf)
-    return before, min((frame for frame in frames if frame > last), default=math.inf)
-
-
-def _is_planted(part: Part, values: Values) -> bool:
-    """Whether its end stays behind when what it hangs from moves."""
-    return part.space(values) != "parent" or values["pin.weight"][0] > 0
-
-
-def _changed_roles(part: Part, before: Values, after: Values) -> set[str]:
-    return {own.role for name, own in part.fields.items() if differs(before[name], after[name])}

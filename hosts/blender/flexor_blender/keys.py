@@ -1,6 +1,7 @@
 """A rig's keys, in the armature's action. Frames here are the scene's."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import pairwise
 
 from bpy.types import FCurve
 
@@ -28,12 +29,13 @@ class Keys:
 
     def sample(self, part: Part, frame: float) -> Values:
         """What the component's properties would hold at a frame."""
-        values, time = part.read(self.obj), curves.action_time(self.obj, frame)
+        values, time = self.rigged.read(part), curves.action_time(self.obj, frame)
         for name, field in part.fields.items():
             found = (self.curve(field, axis) for axis in range(len(field.default)))
             pairs = zip(found, values[name], strict=True)
             values[name] = tuple(
-                curve.evaluate(time) if curve and not curve.mute else held for curve, held in pairs
+                curve.evaluate(time) if curve and not curves.is_muted(curve) else held
+                for curve, held in pairs
             )
         return values
 
@@ -60,8 +62,12 @@ class Keys:
         values: Values,
         ease: str,
         roles: frozenset[str] | None = None,
+        only: Container[str] | None = None,
     ) -> None:
-        """Keys a component. Where it already has a key, that keeps its ease."""
+        """Keys a component: its fields that are in use, or else just those named.
+
+        Where it already has a key, that keeps its ease.
+        """
         roles = _goal_roles(part) if roles is None else roles
         for side in (roles & FK, roles & IK):
             if not side:
@@ -72,10 +78,11 @@ class Keys:
                 round(curves.scene_time(self.obj, own.co.x), 3): curves.ease_of(own) for own in keys
             }
             for name, field in part.fields.items():
-                if field.role not in side:
+                if field.role not in side or (only is not None and name not in only):
                     continue
                 if not (field.is_always_keyed or self.curve(field)):
-                    if not differs(values[name], field.default):
+                    is_animated = field.path in self.rigged.animated_paths
+                    if only is None and not (is_animated or differs(values[name], field.default)):
                         continue
                     # The keys so far were made without this channel, and must stay as they are.
                     for other, other_ease in eases.items():
@@ -87,8 +94,6 @@ class Keys:
     ) -> None:
         if not field.is_on(self.obj):
             field.write(self.obj, field.default)
-        # `path` says how to travel to the next key, so it holds until then.
-        holds = field.is_whole or field.name == "path"
         for axis, number in enumerate(numbers):
             curve = self._curves.get((field.path, axis))
             if not curve:
@@ -96,14 +101,39 @@ class Keys:
                 curve.color_mode = "AUTO_RGB" if len(field.default) == 3 else "AUTO_RAINBOW"
                 self._curves[field.path, axis] = curve
             time = curves.action_time(self.obj, frame)
-            curves.put_key(curve, time, number, "STEP" if holds else ease)
+            curves.put_key(curve, time, number, "STEP" if field.steps else ease)
 
-    def hold(self, part: Part, frame: float) -> None:
-        """Makes the key at this frame hold until the next."""
-        roles = _goal_roles(part)
-        for curve in self._curves_of(own for own in part.fields.values() if own.role in roles):
-            if key := curves.key_at(curve, curves.action_time(self.obj, frame)):
-                key.interpolation = "CONSTANT"
+    def set_ease(self, part: Part, frame: float, ease: str) -> None:
+        """Says how the key at this frame goes on to the next."""
+        for field in (own for own in part.fields.values() if own.role in _goal_roles(part)):
+            for curve in self._curves_of([field]):
+                if key := curves.key_at(curve, curves.action_time(self.obj, frame)):
+                    key.interpolation = curves.INTERPOLATIONS["STEP" if field.steps else ease]
+
+    def switches(self, part: Part) -> list[tuple[float, float]]:
+        """The last key in one space and the first in the next, for each switch."""
+        curve = self.curve(part.fields["space"])
+        spaces = [round(key.co.y) for key in curve.keyframe_points] if curve else []
+        keyed = zip(self.frames_of(part.fields["space"]), spaces, strict=True)
+        return [(early, late) for (early, old), (late, new) in pairwise(keyed) if old != new]
+
+    def loose_switches(self, part: Part) -> list[tuple[float, float]]:
+        """Those across which the curves blend numbers that are in different spaces."""
+        found = [self.curve(self._leader(part, IK)), self.curve(part.fields["space"])]
+
+        def holds(frame: float) -> bool:
+            keys = (curves.key_at(own, curves.action_time(self.obj, frame)) for own in found)
+            return all(key and key.interpolation == "CONSTANT" for key in keys)
+
+        return [span for span in self.switches(part) if not holds(span[0])]
+
+    def followed(self, part: Part) -> set[int]:
+        """The numbers of the spaces and bones that its keys follow or are pinned on."""
+        found = self._curves_of(part.fields[name] for name in ("space", "pin.to"))
+        return {round(key.co.y) for curve in found for key in curve.keyframe_points}
+
+    def is_locked(self, part: Part) -> bool:
+        return any(map(curves.is_locked, self._curves_of(part.fields.values())))
 
     def delete(self, part: Part, frame: float) -> bool:
         """Removes a component's key, and says whether it had one."""

@@ -10,6 +10,7 @@ from bpy.types import Context, Panel, UILayout
 
 from .bones import check_scale
 from .channels import PIVOTS, SPACES, Part
+from .curves import check_editable
 from .editing import WHOLE_POSE, tools_of
 from .errors import Refusal
 from .keys import Keys
@@ -21,24 +22,37 @@ from .viewport import pixel_scale
 LETTER, MARGINS = 6.3, 75
 
 
-def problems(context: Context) -> Iterator[tuple[str, str | None]]:
-    """What stops the active rig or spoils its pose, each with an operator that mends it."""
-    mend: str | None = None
+def problems(context: Context) -> Iterator[tuple[str, list[str]]]:
+    """What stops the active rig or spoils its pose, each with the operators that mend it."""
+    mends: list[str] = []
     try:
         rigged = Rigged(context.object)
         if rigged.built.is_outdated:
-            yield "The rest pose has changed since the rig was found", "flexor.rig"
+            yield "The rest pose has changed since the rig was found", ["flexor.rig"]
         if names := rigged.connected_bones():
-            yield f'"{names[0]}" is connected, so it cannot move or stretch', "flexor.disconnect"
+            yield f'"{names[0]}" is connected, so it cannot move or stretch', ["flexor.disconnect"]
         if names := rigged.constrained_bones():
-            yield f'A constraint on "{names[0]}" takes it off its handle', None
-        mend = "flexor.use_as_base"
+            yield f'A constraint on "{names[0]}" takes it off its handle', []
+        yield from _problems_in_keys(Keys(rigged))
+        if not context.scene.render.use_lock_interface:
+            yield "Without Lock Interface, a render may crash", ["flexor.lock_interface"]
+        mends = ["flexor.use_as_base", "flexor.delete_bone_keys"]
         rigged.check_free()
-        mend = None
+        mends = []
         rigged.posed(context.scene.frame_current_final)
         check_scale(context.object)
+        check_editable(context.object)
     except (Refusal, ValueError) as error:
-        yield str(error), mend
+        yield str(error), mends
+
+
+def _problems_in_keys(keys: Keys) -> Iterator[tuple[str, list[str]]]:
+    for name, part in keys.rigged.parts.items():
+        for number in part.lost.keys() & keys.followed(part) if part.lost else ():
+            yield f'{name} follows "{part.lost[number]}", but there is no such bone now', []
+        for early, late in keys.loose_switches(part)[:1]:
+            text = f"{name} blends two spaces from frame {early:g} to {late:g}"
+            yield text, ["flexor.mend_switches"]
 
 
 def _paragraph(layout: UILayout, context: Context, text: str, icon: Any) -> None:
@@ -91,13 +105,14 @@ class FLEXOR_PT_pose(Sidebar):
 
     def _draw_tools(self, context: Context) -> None:
         layout, tools = self.layout, tools_of(context)
-        for text, operator in problems(context):
+        for text, operators in problems(context):
             box = layout.box()
             _paragraph(box, context, text, "ERROR")
-            if operator == "flexor.rig":
-                _button(box, operator, "Find Again")
-            elif operator:
-                box.operator(operator)
+            for operator in operators:
+                if operator == "flexor.rig":
+                    _button(box, operator, "Find Again")
+                else:
+                    box.operator(operator)
         if context.mode != "POSE":
             _button(layout, "object.mode_set", "Show Handles", "POSE_HLT", mode="POSE")
         layout.row().prop(tools, "tool", expand=True)
@@ -176,7 +191,8 @@ class FLEXOR_PT_channels(LivePanel):
     def draw_rig(self, rigged: Rigged) -> None:
         self.layout.use_property_split = True
         for name, field in rigged.selected.fields.items() if rigged.selected else ():
-            if field.is_on(rigged.obj) and (field.channels or name == "pin.weight"):
+            is_pin = name == "pin.weight" and field.path in rigged.animated_paths
+            if field.is_on(rigged.obj) and (field.channels or is_pin):
                 self.layout.prop(rigged.obj, field.path, text=name)
 
 

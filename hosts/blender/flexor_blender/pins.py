@@ -34,7 +34,9 @@ class Pin:
 def read_pins(keys: Keys, part: Part) -> list[Pin]:
     frames = keys.frames_of(part.fields["pin.weight"])
     samples = {frame: keys.sample(part, frame) for frame in frames}
-    starts = keys.frames_of(part.fields["pin.position"])
+    placed = keys.frames_of(part.fields["pin.position"])
+    places = [(frame, _place_in(keys.sample(part, frame))) for frame in placed]
+    starts = [frame for (_, old), (frame, new) in pairwise(places) if new != old]
     pins: list[Pin] = []
     for before, frame in pairwise([-math.inf, *frames]):
         weight = samples[frame]["pin.weight"][0]
@@ -46,9 +48,13 @@ def read_pins(keys: Keys, part: Part) -> list[Pin]:
         elif was_held and not any(frame - gap < start <= frame for start in starts):
             pins[-1].weights[frame] = weight
         else:
-            place = {name: samples[frame][name] for name in PIN_PLACE}
+            place = _place_in(samples[frame])
             pins.append(Pin(place, {frame: weight}, 1 if was_held else gap, 1))
     return pins
+
+
+def _place_in(values: Values) -> Values:
+    return {name: values[name] for name in PIN_PLACE}
 
 
 def write_pins(keys: Keys, part: Part, pins: list[Pin]) -> None:
@@ -62,8 +68,10 @@ def write_pins(keys: Keys, part: Part, pins: list[Pin]) -> None:
     gaps = [math.inf, *(late.first - early.last for early, late in pairwise(pins)), math.inf]
     for pin, (before, after) in zip(pins, pairwise(gaps), strict=True):
         fade_in, fade_out = fade_within(pin.fade_in, before), fade_within(pin.fade_out, after)
-        for name, numbers in pin.place.items():
-            keys.put_field(part, part.fields[name], pin.first - fade_in, numbers, "STEP")
+        # The place is keyed at both ends, so that it still holds if all keys are made Bezier.
+        for frame in sorted({pin.first - fade_in, pin.last, pin.last + fade_out}):
+            for name, numbers in pin.place.items():
+                keys.put_field(part, part.fields[name], frame, numbers, "STEP")
         if fade_in:
             keys.put_field(part, weight, pin.first - fade_in, [0], _ease_over(fade_in))
         for frame, held in sorted(pin.weights.items()):

@@ -50,7 +50,9 @@ class FLEXOR_OT_delete_key(Command):
     on: StringProperty(**ON)
 
     def run(self, context: Context) -> None:
-        Editor(context, context.object).delete_key(target(context, self.on))
+        editor, on = Editor(context, context.object), target(context, self.on)
+        if not editor.delete_key(on):
+            raise Refusal(f"There is no key on {on} at frame {editor.frame:g}")
 
 
 class FLEXOR_OT_reset(Command):
@@ -118,6 +120,16 @@ class FLEXOR_OT_space(Command):
         Editor(context, context.object).switch_space(target(context, self.on), space)
 
 
+class FLEXOR_OT_mend_switches(Command):
+    """Hold a key on the frame before each switch of space, so that no curve blends across it"""
+
+    bl_idname = "flexor.mend_switches"
+    bl_label = "Mend Switches"
+
+    def run(self, context: Context) -> None:
+        Editor(context, context.object).mend_switches()
+
+
 class FLEXOR_OT_pin(Command):
     """Hold the end where it is, from this frame to a later one, whatever moves above it"""
 
@@ -168,6 +180,7 @@ CLASSES = (
     FLEXOR_OT_reset,
     FLEXOR_OT_mirror,
     FLEXOR_OT_space,
+    FLEXOR_OT_mend_switches,
     FLEXOR_OT_pin,
     FLEXOR_OT_unpin,
 )

@@ -60,6 +60,26 @@ class FLEXOR_OT_use_as_base(Command):
         return rigging.use_as_base(context.object)
 
 
+class FLEXOR_OT_delete_bone_keys(Command):
+    """Delete the action's curves on the rig's bones, so that the rig moves them again"""
+
+    bl_idname = "flexor.delete_bone_keys"
+    bl_label = "Delete Bone Keys"
+
+    def run(self, context: Context) -> list[str]:
+        return rigging.delete_bone_keys(context.object)
+
+
+class FLEXOR_OT_lock_interface(Command):
+    """Keep the viewport still during a render, as Blender requires of whatever moves bones"""
+
+    bl_idname = "flexor.lock_interface"
+    bl_label = "Lock Interface"
+
+    def run(self, context: Context) -> None:
+        context.scene.render.use_lock_interface = True
+
+
 class FLEXOR_OT_disconnect(Command):
     """Disconnect the rig's bones, so that they can move and stretch. The rest pose stays"""
 
@@ -136,6 +156,8 @@ CLASSES = (
     FLEXOR_OT_rig,
     FLEXOR_OT_remove,
     FLEXOR_OT_use_as_base,
+    FLEXOR_OT_delete_bone_keys,
+    FLEXOR_OT_lock_interface,
     FLEXOR_OT_disconnect,
     FLEXOR_OT_shape,
     FLEXOR_OT_bake,

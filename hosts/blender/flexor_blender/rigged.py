@@ -29,6 +29,12 @@ def is_live(obj: Object | None) -> bool:
     return obj is not None and is_rigged(obj) and settings_of(obj).enabled
 
 
+def base_curves(obj: Object) -> Iterable[FCurve]:
+    settings = settings_of(obj)
+    action = settings.base_action
+    return curves.bone_curves(action, settings.base_slot) if action else ()
+
+
 class Rigged:
     """Made afresh for each use, since undo invalidates Blender's objects."""
 
@@ -39,9 +45,12 @@ class Rigged:
         self.bones = list(bones_of(obj))
         by_name = dict(obj.pose.bones.items())
         self.pose_bones = [by_name[bone.name] for bone in self.bones]
+        playing = [curve for curve in curves.playing(obj) if not curves.is_muted(curve)]
+        self.animated_paths = {curve.data_path for curve in playing}
         # Blender's own curves and drivers on bones.
-        self.keyed_bones = self._bones_in(curves.playing(obj))
-        self.base_bones = self._bones_in(self.base_curves())
+        paths = self.animated_paths & self.built.paths.keys()
+        self.keyed_bones = {self.built.paths[path][0] for path in paths}
+        self.base_bones = {at for at, _, _ in base.on_bones(base_curves(obj), self.built.paths)}
         # The bones that the add-on writes. The rest are the animator's to pose and key.
         self.owned_bones = self.base_bones - self.keyed_bones | self.built.moved_bones
 
@@ -55,13 +64,6 @@ class Rigged:
         """From the rig's space."""
         return self.obj.matrix_world @ self.built.hierarchy.to_rig.inverted()
 
-    def _bones_in(self, found: Iterable[FCurve]) -> set[int]:
-        return {bone for bone, _, _ in base.on_bones(found, self.built.paths)}
-
-    def base_curves(self) -> Iterable[FCurve]:
-        action = self.settings.base_action
-        return curves.bone_curves(action, self.settings.base_slot) if action else ()
-
     def check_free(self) -> None:
         """Refuses bones that Blender and the rig would both move."""
         if taken := self.keyed_bones & self.built.moved_bones:
@@ -70,7 +72,14 @@ class Rigged:
 
     def state(self, source: Object | None = None) -> State:
         """What the object's properties hold, or those of an evaluated copy of it."""
-        return {name: part.read(source or self.obj) for name, part in self.parts.items()}
+        return {name: self.read(part, source) for name, part in self.parts.items()}
+
+    def read(self, part: Part, source: Object | None = None) -> Values:
+        """A pin goes with its curve, and does not linger when that is deleted, muted or swapped."""
+        values = part.read(source or self.obj)
+        if values["pin.weight"][0] and part.fields["pin.weight"].path not in self.animated_paths:
+            values["pin.weight"] = (0.0,)
+        return values
 
     def channels(self, state: State) -> flexor.Channels:
         channels = flexor.Channels(self.built.rig)
@@ -81,7 +90,7 @@ class Rigged:
     def bases(self, frame: float, source: Object | None = None) -> list[Matrix]:
         """Each bone's `matrix_basis` in the base pose."""
         stance, owned = self.built.stance, self.owned_bones
-        sampled = base.sample(self.base_curves(), self.built.paths, frame, stance)
+        sampled = base.sample(base_curves(self.obj), self.built.paths, frame, stance)
         shown = dict((source or self.obj).pose.bones.items())
         bases = []
         for index, bone in enumerate(self.pose_bones):

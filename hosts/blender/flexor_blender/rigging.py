@@ -6,14 +6,15 @@ from typing import Any
 import bpy
 import flexor
 import numpy as np
-from bpy.types import Action, Context, Object
+from bpy.types import Action, Context, FCurve, Object
+from bpy.utils import escape_identifier
 from mathutils import Matrix
 
 from . import base, curves
 from .bones import Hierarchy, bones_of, rest_of, rig_frame
 from .built import Built, known_names, skeleton_of
 from .errors import Refusal
-from .rigged import Rigged, is_rigged, settings_of
+from .rigged import Rigged, base_curves, is_rigged, settings_of
 from .skin import geometry_of, skins_of
 from .stored import Stored
 
@@ -33,7 +34,10 @@ def rig(context: Context, obj: Object) -> list[str]:
 
     for part in built.parts.values():
         part.create(obj)
+    notes += _unplayed_keys(obj, built)
     settings.stored, settings.notes = stored.to_text(), "\n".join(notes)
+    if old:
+        notes += _follow_renames(obj, known_names(obj, old))
     if not old:
         settings.enabled = True
         if Rigged(obj).keyed_bones & built.moved_bones:
@@ -80,6 +84,51 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
     return stored, notes
 
 
+def _unplayed_keys(obj: Object, built: Built) -> list[str]:
+    groups = {
+        curve.group.name
+        for curve in curves.playing(obj)
+        if curve.group and curve.data_path.startswith(f'["{escape_identifier(curve.group.name)}.')
+    }
+    lost = sorted(groups - built.parts.keys())
+    return [f"The keys of {name} no longer play, since the rig has no such part" for name in lost]
+
+
+def _follow_renames(obj: Object, known: list[str]) -> list[str]:
+    """Blender renames a bone only in the actions that it plays, and it does not play the base."""
+    settings, names = settings_of(obj), bones_of(obj).keys()
+    now = base.transform_paths(names)
+    then = {path: own for path, own in base.transform_paths(known).items() if path not in now}
+    if not any(curve.data_path in then for curve in base_curves(obj)):
+        return []
+    settings.base_action = _kept(settings.base_action).copy()
+    for curve in (own for own in base_curves(obj) if own.data_path in then):
+        bone, field = then[curve.data_path]
+        curve.data_path = base.bone_path(names[bone], field)
+    return [f'The base is now a copy with the new bone names, "{settings.base_action.name}"']
+
+
+def _ignore_locations(obj: Object, names: list[str]) -> list[str]:
+    """Blender ignores a connected bone's location, so disconnecting it must not set that off."""
+    settings, bones = settings_of(obj), bones_of(obj)
+    lengths = {base.bone_path(name, "location"): bones[name].length for name in names}
+
+    def moving() -> list[FCurve]:
+        found = (own for own in base_curves(obj) if own.data_path in lengths and not own.mute)
+        return [
+            own
+            for own in found
+            if any(abs(key.co.y) > 1e-4 * lengths[own.data_path] for key in own.keyframe_points)
+        ]
+
+    if not moving():
+        return []
+    settings.base_action = _kept(settings.base_action).copy()
+    for curve in moving():
+        curve.mute = True
+    return [f'The base is now a copy with their locations muted, "{settings.base_action.name}"']
+
+
 def _fits_space(obj: Object, old: Stored) -> bool:
     """Pins and shapes are in the rig's space, so it is kept unless most bones have moved in it, as
     they do when the object's transform is applied."""
@@ -101,10 +150,24 @@ def use_as_base(obj: Object) -> list[str]:
     if not any(bone in moved for bone, _, _ in base.on_bones(curves.assigned(obj), paths)):
         return ["Mute the NLA strips or drivers on the rig's bones, or the rig will rest"]
     action, slot = animation.action, curves.slot_name(obj)
+    _kept(rigged.settings.base_action)
     rigged.settings.base_slot, rigged.settings.base_action = slot, action
     rest = copy_action(obj, f"{action.name} Flexor")
     curves.remove_paths(obj, paths)
     return [f'"{action.name}" is now the base pose, and keys go to "{rest.name}"']
+
+
+def delete_bone_keys(obj: Object) -> list[str]:
+    """Removes the curves on the rig's bones from the object's action."""
+    curves.check_editable(obj)
+    built = Rigged(obj).built
+    paths = {path for path, (bone, _) in built.paths.items() if bone in built.moved_bones}
+    count = sum(curve.data_path in paths for curve in curves.assigned(obj))
+    if not count:
+        raise Refusal("The action has no such keys. Mute the NLA strips or drivers on the bones")
+    curves.remove_paths(obj, paths)
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+    return [f"Deleted {count} curves"]
 
 
 def copy_action(obj: Object, name: str) -> Action:
@@ -128,7 +191,8 @@ def disconnect(context: Context, obj: Object) -> list[str]:
     for name in names:
         armature.edit_bones[name].use_connect = False
     bpy.ops.object.mode_set(mode=mode)
-    return [f"Disconnected {len(names)} bones, so that they can move and stretch"]
+    note = f"Disconnected {len(names)} bones, so that they can move and stretch"
+    return [note, *_ignore_locations(obj, names)]
 
 
 def set_shape(context: Context, rigged: Rigged, handle: str, source: Object | None) -> None:
@@ -153,6 +217,7 @@ def remove(obj: Object) -> None:
     settings = settings_of(obj)
     try:
         rigged = Rigged(obj)
+        _follow_renames(obj, rigged.built.names)
         rigged.release_bones(rigged.owned_bones - rigged.keyed_bones)
         for part in rigged.parts.values():
             for field in part.fields.values():
@@ -169,8 +234,11 @@ def remove(obj: Object) -> None:
 
 
 def _keep_action(obj: Object) -> Action | None:
+    return _kept(obj.animation_data.action if obj.animation_data else None)
+
+
+def _kept(action: Any) -> Any:
     """Blender drops an action that nothing uses when the file is saved."""
-    action = obj.animation_data.action if obj.animation_data else None
     if action and not action.library:
         action.use_fake_user = True
     return action
