@@ -9,7 +9,7 @@ from bpy.types import Action, Context, Keyframe, Object, PoseBone
 from mathutils import Euler
 
 from . import curves
-from .base import bone_path
+from .base import bone_path, transform_paths
 from .bones import Fields, fields_of
 from .errors import Refusal
 from .rigged import Rigged, settings_of
@@ -44,7 +44,8 @@ def bake(context: Context, obj: Object, first: int, last: int, name: str) -> Act
     action = copy_action(obj, name)
     action.use_fake_user = True
     channels = {field.path for part in rigged.parts.values() for field in part.fields.values()}
-    curves.remove_paths(obj, channels)
+    # Muted curves may be left on the bones.
+    curves.remove_paths(obj, channels | transform_paths(bone.name for bone in bones).keys())
     for bone, own in zip(bones, samples, strict=True):
         for field in own[0]:
             rows = _unbroken(bone, field, [fields[field] for fields in own])

@@ -87,6 +87,9 @@ def check_unblended(obj: Object) -> None:
     animation = obj.animation_data
     if not animation:
         return
+    is_stack = animation.use_nla and not animation.use_tweak_mode
+    if is_stack and any(track.is_solo for track in animation.nla_tracks):
+        raise Refusal("An NLA track is solo, so new keys or a bake would not play")
     blend, influence = animation.action_blend_type, animation.action_influence
     if animation.use_tweak_mode and (track := animation.nla_tracks.active):
         for strip in (own for own in track.strips if own.active):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import flexor
-from bpy.types import Context, Object
+from bpy.types import Context, Object, PoseBone
 
 from . import curves
 from .bones import fields_of, set_fields
@@ -58,7 +58,8 @@ class Keying:
             if name not in keyed and changed_roles(rigged.parts[name], played[name], values)
         }
         bones = (rigged.pose_bones[index] for index in rigged.keyed_bones)
-        others = [(own, fields_of(own)) for own in (self.obj, *bones)]
+        owners: list[Object | PoseBone] = [self.obj, *bones]
+        others = [(own, fields_of(own)) for own in owners]
         yield keys
         self.obj.update_tag(refresh={"OBJECT", "TIME"})
         self.view_layer.update()

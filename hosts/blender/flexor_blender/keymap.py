@@ -75,7 +75,7 @@ class FLEXOR_OT_on_bones(Command):
     action: StringProperty()
 
     def run(self, context: Context) -> None:
-        selected = context.selected_pose_bones or []
+        selected: Any = context.selected_pose_bones or []
         for obj in {bone.id_data for bone in selected}:
             names, free = _sorted_out(obj, [bone for bone in selected if bone.id_data == obj])
             for name in names:

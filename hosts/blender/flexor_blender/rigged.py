@@ -112,11 +112,11 @@ class Rigged:
         self.check_free()
         return self.channels(self.state()).evaluate(self.base_pose(frame))
 
-    def pose(self, frame: float, source: Object) -> None:
-        """Writes the bones from the channels that an evaluated copy of the object holds."""
+    def pose(self, frame: float, source: Object, state: State | None = None) -> None:
+        """Writes the bones from these channels, or those of an evaluated copy of the object."""
         self.check_free()
         bases = self.bases(frame, source)
-        posed = self.channels(self.state(source)).evaluate(self._pose_of(bases))
+        posed = self.channels(state or self.state(source)).evaluate(self._pose_of(bases))
         matrices = posed.pose.local_matrices()
         wanted = {index: Matrix(matrices[index]) for index in self.owned_bones}
         bases = self.built.hierarchy.bases_of(self.bones, bases, wanted)

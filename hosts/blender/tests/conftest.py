@@ -41,13 +41,29 @@ def mannequin_file(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def scenes(installed, mannequin_file):
+    """Opening these is far quicker than importing and rigging for each test."""
+    empty_scene()
+    obj, folder = load(mannequin_file), mannequin_file.parent
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "plain.blend"))
+    rig(obj)
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "rigged.blend"))
+    return folder
+
+
+def opened(path):
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    return bpy.context.object
+
+
 @pytest.fixture
-def armature(mannequin_file):
+def armature(scenes):
     """The mannequin, with no rig and no action."""
-    return load(mannequin_file)
+    return opened(scenes / "plain.blend")
 
 
 @pytest.fixture
-def figure(armature):
+def figure(scenes):
     """The mannequin, rigged, with auto-keying on."""
-    return rig(armature)
+    return opened(scenes / "rigged.blend")

@@ -26,9 +26,11 @@ def pose(obj, place=None):
 
 
 @pytest.fixture
-def expected(mannequin_file):
+def expected(armature, mannequin_file):
     """The pose on a second, plain mannequin, which stays in the scene."""
-    return pose(rig(load(mannequin_file)))
+    found = pose(rig(load(mannequin_file)))
+    activate(armature)
+    return found
 
 
 def in_centimetres_with_y_up(obj):

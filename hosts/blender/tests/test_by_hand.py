@@ -225,3 +225,19 @@ def test_keys_and_resets_reach_just_the_selected_bones(figure):
     assert (now["Hand.R"] - rest["Hand.R"]).length > 0.1
     bpy.ops.flexor.on_bones(action="delete_key")
     assert not curves(figure)
+
+
+def test_a_bake_replaces_muted_keys_and_is_refused_under_a_solo_track(figure):
+    figure.pose.bones["Hips"].keyframe_insert("location")
+    figure.animation_data.action.groups["Hips"].mute = True
+    for frame in (0, 2):
+        edit(figure, frame, "hips", move_by=(0, 0, -0.1))
+    live = joints(figure, 2)
+    track = figure.animation_data.nla_tracks.new()
+    track.is_solo = True
+    with pytest.raises(RuntimeError, match="solo"):
+        bpy.ops.flexor.bake(end=2)
+    track.is_solo = False
+    bpy.ops.flexor.bake(end=2)
+    go(0)
+    assert farthest(joints(figure, 2), live) < NEAR

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 from scene import (
+    ADDON,
     CHARACTERS,
     activate,
     edit,
@@ -84,6 +85,36 @@ def test_each_rendered_frame_is_that_of_the_bake(waving, tmp_path, hidden):
     differences = [[int((abs(one - other) > 0.5).sum()) for other in baked] for one in live]
     assert np.diag(differences).tolist() == [0, 0, 0]
     assert min(differences[0][1], differences[1][2]) > 50
+
+
+def test_cloth_is_simulated_on_the_pose_of_its_own_frame(waving):
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.mesh.primitive_plane_add(size=0.1)
+    cloth = bpy.context.object
+    for name in ("Hand.L", "Pinned"):
+        cloth.vertex_groups.new(name=name).add(range(4), 1, "REPLACE")
+    cloth.modifiers.new("Skin", "ARMATURE").object = waving
+    simulation = cloth.modifiers.new("Cloth", "CLOTH")
+    simulation.settings.vertex_group_mass, simulation.point_cache.frame_start = "Pinned", 0
+
+    def corner(frame):
+        go(frame)
+        return cloth.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[0].co.copy()
+
+    simulated = [corner(frame) for frame in PLACES]
+    cloth.modifiers.remove(simulation)
+    assert all((corner(frame) - own).length < NEAR for frame, own in enumerate(simulated))
+
+
+def test_disabling_the_extension_loses_nothing(waving, tmp_path):
+    name, path = waving.name, str(tmp_path / "shot.blend")
+    bpy.ops.preferences.addon_disable(module=ADDON)
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=path)
+        bpy.ops.wm.open_mainfile(filepath=path)
+    finally:
+        bpy.ops.preferences.addon_enable(module=ADDON)
+    check_wave(bpy.data.objects[name])
 
 
 def test_undo_and_redo(armature):

@@ -216,6 +216,16 @@ def steps():
     assert (blue - np.maximum(red, green)).max() > 0.2
     set_fine_drawing(False)
 
+    print("A and I key the whole pose and the other bones, in one undo step")
+    for kind in "AI":
+        yield from tap(kind, (300, 300))
+    for path in ('["arm.R.path"]', 'pose.bones["Ponytail1"].location'):
+        assert hero().animation_data.action.fcurves.find(path).range()[1] == 40
+    yield from tap("Z", (300, 300), ctrl=True)
+    assert not hero().animation_data.action.fcurves.find('["arm.R.path"]')
+    assert hero().animation_data.action.fcurves.find('["leg.L.pin.weight"]')
+    yield from tap("A", (300, 300), alt=True)
+
     print("A render on its own thread gives the same frames as one that blocks")
     threaded = yield from rendered("threaded", "INVOKE_DEFAULT")
     blocking = yield from rendered("blocking", "EXEC_DEFAULT")
