@@ -42,30 +42,6 @@ impl Channels {
         Ok(())
     }
 
-    fn get_all(&self) -> Vec<f32> {
-        let components = self.rig.components().iter();
-        components
-            .filter_map(|component| self.channels.values(component.name()))
-            .flatten()
-            .collect()
-    }
-
-    fn set_all(&mut self, values: Vec<f32>, clamp: bool) -> PyResult<()> {
-        let count: usize = self.rig.components().iter().map(|one| one.channels().len()).sum();
-        if values.len() != count {
-            return Err(invalid(format!("the rig has {count} channels, not {}", values.len())));
-        }
-        let (mut values, mut changed) = (values.into_iter(), self.channels.clone());
-        for component in self.rig.components() {
-            let pairs = component.channels().iter().zip(&mut values);
-            let fit = |(channel, value)| if clamp { clamped(channel, value) } else { value };
-            let (name, own): (_, Vec<f32>) = (component.name(), pairs.map(fit).collect());
-            changed.set_values(name, &own).map_err(|error| invalid(format!("{name}: {error}")))?;
-        }
-        self.channels = changed;
-        Ok(())
-    }
-
     fn space(&self, component: &str) -> PyResult<Option<String>> {
         Ok(self.channels.space(self.component(component)?.name()).map(String::from))
     }

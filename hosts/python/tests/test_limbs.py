@@ -52,6 +52,12 @@ def test_a_change_of_space_moves_nothing(leg, new_space):
     assert_close(after.model_matrices()[:4], before.model_matrices()[:4], 1e-3)
 
 
+def test_a_correction_gives_a_limb_its_sole(leg):
+    heel = (10, 0, -7)
+    corrected = leg.rig.corrected({"components": {"hind.L": {"heel": heel, "toe": (10, 0, 12)}}})
+    assert_close(Limb.from_rig(corrected).evaluate({}).pivot("hind.L", "heel"), heel, 1e-3)
+
+
 def test_a_limb_is_rebuilt_from_its_rig(leg, rig):
     again = Limb.from_rig(Rig(leg.rig.skeleton, leg.rig.to_text()))
     assert again.evaluate({"goal.y": 9}).pose == leg.evaluate({"goal.y": 9}).pose

@@ -125,7 +125,7 @@ def test_a_component_describes_itself(dog):
 def test_floats_alone_carry_a_pose(rig):
     edited, typed = Channels(rig), Channels(rig)
     edited.apply(Edit("arm.L.wrist", move_to=TARGET))
-    typed.set_all(numpy.array(edited.get_all()))
+    typed.set("arm.L", edited.get("arm.L"))
     for path in (0, 1):
         typed.set("arm.L", {"path": path})
         assert_close(joint(rig.skeleton, typed.evaluate().pose, "Hand.L"), TARGET)
@@ -137,10 +137,8 @@ def test_channels_are_set_all_or_none_or_clamped(rig):
     with pytest.raises(ValueError, match="path"):
         channels.set("arm.L", {"goal.x": 0.1, "path": 1.5})
     with pytest.raises(ValueError, match="NaN"):
-        channels.set_all([math.nan] * len(channels.get_all()), clamp=True)
-    with pytest.raises(ValueError, match="channels, not 1"):
-        channels.set_all([0])
-    assert channels.get_all() == before.get_all()
+        channels.set("arm.L", {"goal.x": 0.1, "path": math.nan}, clamp=True)
+    assert channels.get("arm.L") == before.get("arm.L")
     channels.set("arm.L", {"path": 1.5}, clamp=True)
     assert (channels.get("arm.L")["path"], before.get("arm.L")["path"]) == (1, 0)
 
@@ -151,7 +149,8 @@ def test_a_hold_and_a_space_are_carried_over(rig):
     edited.apply(Edit("arm.L", pin_until=0))
     edited.apply(Edit("arm.R", space="world"))
     edited.apply(Edit("hips", move_by=(0, -0.1, 0)))
-    typed.set_all(edited.get_all())
+    for component in rig.components:
+        typed.set(component.name, edited.get(component.name))
     typed.set_hold("arm.L", edited.hold("arm.L"))
     typed.set_space("arm.R", edited.space("arm.R"))
     assert_close([typed.evaluate().position(hand) for hand in ("Hand.L", "Hand.R")], wrists)

@@ -11,16 +11,18 @@ def limb(*bones, side):
 
 
 def test_two_bones_make_the_triangle_that_geometry_gives():
-    solver = ik.TwoBone(LINKS, "abc")
+    solver = ik.TwoBone(LINKS, list("abc"))
     half = numpy.sqrt(0.5)
     pose = solver.solve(LINKS.rest, (0, 1, 0), pole=(5, 0, 0), rotation=(0, half, 0, half)).poses
     assert_close(joint(LINKS, pose, "b"), (numpy.sqrt(0.75), 0.5, 0))
     assert_close(model(LINKS, pose, "c"), matrix((0, 1, 0), (0, 1, 0), 90))
     pose = solver.solve(LINKS.rest, (0, 1, 0), pole=(5, 0, 0), twist=90).poses
     assert_close(joint(LINKS, pose, "b"), (0, 0.5, -numpy.sqrt(0.75)))
-    pose = ik.TwoBone(LINKS, "abc", bend_direction=(-1, 0, 0)).solve(LINKS.rest, (0, 1, 0)).poses
+    pose = (
+        ik.TwoBone(LINKS, list("abc"), bend_direction=(-1, 0, 0)).solve(LINKS.rest, (0, 1, 0)).poses
+    )
     assert_close(joint(LINKS, pose, "b"), (-numpy.sqrt(0.75), 0.5, 0))
-    pose = ik.TwoBone(LINKS, "abc", stretch=0.5).solve(LINKS.rest, (4, 0, 0)).poses
+    pose = ik.TwoBone(LINKS, list("abc"), stretch=0.5).solve(LINKS.rest, (4, 0, 0)).poses
     assert_close(joint(LINKS, pose, "c"), (3, 0, 0))
 
 
@@ -52,7 +54,7 @@ def test_bones_share_an_aim():
 
 @pytest.mark.parametrize("method", ["damped", "fabrik", "ccd"])
 def test_a_chain_reaches(method):
-    solved = ik.Chain(LINKS, "abcde", method=method).solve(LINKS.rest, (1.5, 2, 1))
+    solved = ik.Chain(LINKS, list("abcde"), method=method).solve(LINKS.rest, (1.5, 2, 1))
     assert solved.reached and solved.passes > 0
     assert_close(joint(LINKS, solved.poses, "e"), (1.5, 2, 1), 4e-4)
 
@@ -60,7 +62,7 @@ def test_a_chain_reaches(method):
 def test_limits_are_in_degrees():
     hinge = ik.Limits(hinge=(0, 45), hinge_axis=(0, 0, 1))
     for limits in (hinge, ik.Limits(cone=45, twist=(-10, 10))):
-        solved = ik.Chain(LINKS, "ab", limits={"a": limits}).solve(LINKS.rest, (-1, 0, 0))
+        solved = ik.Chain(LINKS, list("ab"), limits={"a": limits}).solve(LINKS.rest, (-1, 0, 0))
         assert solved.status == ik.Status.LIMITED
         assert_close(joint(LINKS, solved.poses, "b"), (-(0.5**0.5), 0.5**0.5, 0), 1e-3)
 
@@ -114,13 +116,13 @@ def test_feet_rise_with_their_ground(skeleton):
 @pytest.mark.parametrize(
     ("build", "words"),
     [
-        (lambda: ik.TwoBone(LINKS, "abz"), 'no bone "z"'),
+        (lambda: ik.TwoBone(LINKS, list("abz")), 'no bone "z"'),
         (lambda: ik.TwoBone(LINKS, [0, 1, 9]), "9"),
-        (lambda: ik.TwoBone(LINKS, "ab"), "needs 3"),
-        (lambda: ik.TwoBone(LINKS, "cba"), "`b` is not below `c`"),
-        (lambda: ik.TwoBone(LINKS, "abc", softness=-1), "softness"),
-        (lambda: ik.Chain(LINKS, "abc", method="magic"), "damped, fabrik, ccd"),
-        (lambda: ik.Chain(LINKS, "abc", max_passes=-1), "max_passes"),
+        (lambda: ik.TwoBone(LINKS, list("ab")), "needs 3"),
+        (lambda: ik.TwoBone(LINKS, list("cba")), "`b` is not below `c`"),
+        (lambda: ik.TwoBone(LINKS, list("abc"), softness=-1), "softness"),
+        (lambda: ik.Chain(LINKS, list("abc"), method="magic"), "damped, fabrik, ccd"),
+        (lambda: ik.Chain(LINKS, list("abc"), max_passes=-1), "max_passes"),
         (lambda: ik.Limits(cone=200), "180 degrees"),
         (lambda: ik.Body(LINKS, "a", []), "effector"),
         (lambda: ik.Grounding(LINKS, "a", []), "2 or 4"),

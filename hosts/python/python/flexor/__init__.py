@@ -17,6 +17,8 @@ read or written `OSError`. What raised is then as it was.
 The solvers are in `flexor.ik`. Only that module, and methods that return arrays, need NumPy.
 """
 
+import typing as _typing
+
 from ._channels import Channels, Hold
 from ._component import Channel, Component, Handle
 from ._controls import Camera, Controls, Pick
@@ -68,3 +70,15 @@ __all__ = [
     "VectorLike",
     "__version__",
 ]
+
+if _typing.TYPE_CHECKING:
+    from . import ik as ik
+else:
+
+    def __getattr__(name: str) -> object:
+        """`flexor.ik` is imported when first used, since it needs NumPy."""
+        if name != "ik":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import importlib
+
+        return importlib.import_module(".ik", __name__)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from . import _native
@@ -10,7 +10,7 @@ from ._edit import Edit, EditWarning, edit_json
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Pose
-from ._types import Pivot, Quaternion, Vector, unwrap, wrap
+from ._types import Pivot, Quaternion, Vector, check_type, unwrap, wrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,15 +56,8 @@ class Channels:
 
         With `clamp`, a value out of range is brought into it, as when a curve overshoots.
         """
+        check_type("values", values, Mapping)
         self._native.set(component, list(values.items()), clamp)
-
-    def get_all(self) -> list[float]:
-        """The channels of each of `Rig.components` in turn."""
-        return self._native.get_all()
-
-    def set_all(self, values: Iterable[float], *, clamp: bool = False) -> None:
-        """Sets all that `get_all` gives. Store values by name: a release may add channels."""
-        self._native.set_all(list(values), clamp)
 
     def space(self, component: str) -> str:
         """What a component's end follows: `world`, `parent`, `hips` or `bone:NAME`."""
@@ -81,6 +74,7 @@ class Channels:
 
     def set_hold(self, component: str, hold: Hold | None) -> None:
         """Pins a component, or with `None` lets it go. A `pin_until` edit works out the hold."""
+        check_type("hold", hold, Hold | None)
         self._native.set_hold(component, hold)
 
     def evaluate(self, base: Pose | None = None) -> Posed:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NoReturn
 
 from . import _native
 from ._draw import Dot, Fill, Label, Line, Primitive
 from ._edit import Edit
 from ._posed import Posed
 from ._rig import Rig
-from ._types import MatrixLike, Vector, VectorLike, unwrap, wrap
+from ._types import MatrixLike, Unchanging, Vector, VectorLike, unwrap, wrap
 
 _PRIMITIVES = (Line, Fill, Dot, Label)
 
 
-class Camera:
+class Camera(Unchanging):
     """A view of the scene. Pixels count from the viewport's top left corner, with Y down."""
 
     def __init__(self, view: MatrixLike, projection: MatrixLike, size: VectorLike) -> None:
@@ -69,6 +69,9 @@ class Controls:
     to the channels as they were at the press, never on top of the last one. To cancel, `release`
     and put those channels back.
     """
+
+    # So that a misspelt setting raises.
+    __slots__ = ("__weakref__", "_native", "mirror", "orientation", "pull", "tool")
 
     tool: Literal["move", "rotate", "scale"]
     """A handle that does not allow the tool shows the first that it does allow."""
@@ -152,6 +155,10 @@ class Controls:
         layers = handles, manipulator
         drawn = self._current().draw(unwrap(posed), unwrap(camera), layers, projected)
         return [_PRIMITIVES[kind](**fields) for kind, fields in drawn]
+
+    def __reduce__(self) -> NoReturn:
+        # A shallow copy would share the selection and the drag.
+        raise TypeError("Controls cannot be copied or pickled; make new ones")
 
     def _current(self) -> _native.Controls:
         self._native.configure(self.tool, self.orientation, bool(self.mirror), bool(self.pull))

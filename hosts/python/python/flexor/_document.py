@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Literal
 from . import _native
 from ._channels import Channels
 from ._edit import Edit, EditWarning, edit_json
-from ._motion import Baked, BakeSettings, Clip
+from ._motion import Baked, BakeSettings, Clip, settings_json
 from ._posed import Posed
 from ._rig import Rig
-from ._skeleton import Mesh, Skeleton
-from ._types import Ease, to_json, unwrap, wrap
+from ._skeleton import Mesh, Skeleton, mesh_list
+from ._types import Ease, check_type, unwrap, wrap
 
 if TYPE_CHECKING:
     import numpy
@@ -65,7 +65,9 @@ class Document:
     Each change is one undo step, or raises and changes nothing.
     """
 
-    _rig: Rig | None = None
+    # So that a misspelt setting raises.
+    __slots__ = ("__weakref__", "_native", "_rig")
+    _rig: Rig
 
     def __init__(self, skeleton: Skeleton, *, meshes: Iterable[Mesh] = ()) -> None:
         """A character of your own, with the rig that is found for it.
@@ -73,7 +75,7 @@ class Document:
         It can be baked and exported. A shot names its character's file, so to `save` one, open
         the export.
         """
-        self._native = _native.Document(unwrap(skeleton), list(meshes))
+        self._native = _native.Document(unwrap(skeleton), mesh_list(meshes))
 
     @staticmethod
     def open(
@@ -106,7 +108,7 @@ class Document:
     def rig(self) -> Rig:
         """The rig. To change it, give `set_rig` a corrected one."""
         native, notes = self._native.rig()
-        if self._rig is None or not self._rig._native.is_same(native):
+        if not hasattr(self, "_rig") or not self._rig._native.is_same(native):
             self._rig = wrap(Rig, native, _notes=notes)
         return self._rig
 
@@ -127,10 +129,13 @@ class Document:
         With `source` it is that character's clip, fitted to this one, and the result says what had
         no counterpart.
         """
+        check_type("source", source, Document | None)
+        if isinstance(clip, Clip):
+            raise TypeError("`clip` needs a name or an index, not Clip")
         if not 1 <= repeat < 2**32:
             raise ValueError(f"`repeat` is out of range: {repeat}; a clip plays at least once")
-        if clip is None and repeat != 1:
-            raise ValueError("`repeat` needs a clip")
+        if clip is None and (repeat != 1 or source is not None):
+            raise ValueError("`repeat` and `source` need a clip")
         return self._native.set_base(clip, repeat, None if source is None else unwrap(source))
 
     @property
@@ -208,11 +213,11 @@ class Document:
 
     @bake_settings.setter
     def bake_settings(self, settings: BakeSettings) -> None:
-        self._native.set_bake_settings(to_json(vars(settings)))
+        self._native.set_bake_settings(settings_json(settings))
 
     def bake(self, settings: BakeSettings | None = None) -> Baked:
         """Evaluates every frame into a clip, with `bake_settings` or else with these."""
-        return wrap(Baked, self._native.bake(None if settings is None else to_json(vars(settings))))
+        return wrap(Baked, self._native.bake(None if settings is None else settings_json(settings)))
 
     def copy(self) -> Document:
         """The same character, keys and history, to be changed apart from these."""
@@ -227,3 +232,7 @@ class Document:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the shot: rig, keys and settings, with the path of the character."""
         self._native.save(path)
+
+    def __repr__(self) -> str:
+        frames = f"frames 0 to {self.last_frame} at {self.fps:g} fps"
+        return f"<flexor.Document of {len(self.skeleton)} bones, {frames}>"

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Literal
 
-from ._types import Ease, Pivot, VectorLike, to_json
+from ._types import Ease, Pivot, VectorLike, check_type, to_json
 
 _FLAGS = ("unpin", "key", "reset", "delete_key", "flip")
 _VECTORS = {"move_to": 3, "move_by": 3, "rotate_to": 4}
 _FRAMES = ("pin_until", "move_key", "copy_from")
+_WORDS = ("space", "mirror_from", "ease", "to", "pivot")
 _OPERATIONS = (*_VECTORS, "rotate_by", "scale_by", "set", "space", "mirror_from", *_FRAMES, *_FLAGS)
 
 
@@ -77,13 +78,20 @@ class Edit:
     """With `pin_until`: over how many frames the hold eases in and out."""
 
     def __post_init__(self) -> None:
+        check_type("on", self.on, str)
+        for word in _WORDS:
+            check_type(word, getattr(self, word), str | None)
+        for flag in _FLAGS:
+            # `delete_key=24` would else delete the key at frame 0.
+            if not _is_flag(value := getattr(self, flag)):
+                raise TypeError(f"`{flag}` needs True, not {value!r}; a frame goes in `frame`")
         name = self.operation
         for beside in ("to", "pivot", "fade"):
             if name != "pin_until" and getattr(self, beside) is not None:
                 raise TypeError(f"`{beside}` goes only with `pin_until`")
         # Copies, so that a later change to the caller's array is no change to the edit.
         for field in (name, "frame", "fade"):
-            if getattr(self, field) is not None:
+            if field == "frame" or getattr(self, field) is not None:
                 object.__setattr__(self, field, _checked(field, getattr(self, field)))
 
     @property
@@ -123,7 +131,7 @@ def edit_json(edit: Edit) -> str:
 
 def _checked(name: str, value: Any) -> object:
     if name in (*_FRAMES, "frame", "fade"):
-        if not hasattr(value, "__index__"):
+        if _is_flag(value) or not hasattr(value, "__index__"):
             raise TypeError(f"`{name}` needs a whole number, not {value!r}")
         if not 0 <= operator.index(value) < 2**32:
             raise ValueError(f"`{name}` is out of range: {value}; frames count from 0")
@@ -137,8 +145,14 @@ def _checked(name: str, value: Any) -> object:
             raise TypeError("`rotate_by` needs (axis, degrees)")
         return _numbers("axis", value[0], 3), _numbers("degrees", [value[1]], 1)[0]
     if name == "set":
-        return {key: _numbers(key, [number], 1)[0] for key, number in dict(value).items()}
+        check_type(name, value, Mapping)
+        return {key: _numbers(key, [number], 1)[0] for key, number in value.items()}
     return value
+
+
+def _is_flag(value: object) -> bool:
+    """Python's or NumPy's."""
+    return type(value).__name__ in ("bool", "bool_")
 
 
 def _is_several(value: Any) -> bool:

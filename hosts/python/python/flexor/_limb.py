@@ -8,9 +8,9 @@ from ._channels import Channels
 from ._component import Component
 from ._edit import Edit, EditWarning, edit_json
 from ._posed import Posed
-from ._rig import Rig, Shape
+from ._rig import Rig
 from ._skeleton import Pose, Skeleton
-from ._types import IDENTITY, MatrixLike, Mix, VectorLike, wrap
+from ._types import IDENTITY, MatrixLike, Mix, VectorLike, check_type, wrap
 
 
 class Limb:
@@ -37,16 +37,12 @@ class Limb:
         up: VectorLike = (0, 1, 0),
         forward: VectorLike = (0, 0, 1),
         mix: Mix = "synced",
-        bends_toward: VectorLike | None = None,
-        heel: VectorLike | None = None,
-        toe: VectorLike | None = None,
-        shapes: Mapping[str, Shape] | None = None,
     ) -> None:
         """Takes each joint's matrix in the scene at rest, from the body outward.
 
         A name with `arm`, `leg`, `hind` or `fore` in it chooses the handles' names, whether there
-        is a foot, and the way a straight limb bends; `.L` or `.R` chooses the colour. `shapes` go
-        by `Handle.name`. The other keywords are the fields of a rig file.
+        is a foot, and the way a straight limb bends; `.L` or `.R` chooses the colour. For a rig
+        file's other fields, such as `heel` or `shapes`, correct its `rig` and use `from_rig`.
 
         `bank`, `bow` and `twist` are positive outward, which is away from the scene's origin.
         """
@@ -57,15 +53,7 @@ class Limb:
             raise ValueError(f"a limb needs 3 or more joints, not {count}")
         parents = [count, *range(count - 1), None, None]
         skeleton = Skeleton.from_matrices([*joints, "parent", "space"], parents, matrices)
-        fields = {
-            "kind": "limb" if count == 3 else "fold",
-            "bones": joints,
-            "mix": mix,
-            "bends_toward": bends_toward,
-            "heel": heel,
-            "toe": toe,
-            "shapes": {handle: vars(shape) for handle, shape in (shapes or {}).items()},
-        }
+        fields = {"kind": "limb" if count == 3 else "fold", "bones": joints, "mix": mix}
         self._rig = Rig(skeleton, {"up": up, "forward": forward, "components": {name: fields}})
 
     @staticmethod
@@ -74,6 +62,7 @@ class Limb:
 
         The rig has just that component, and its skeleton has roots named `parent` and `space`.
         """
+        check_type("rig", rig, Rig)
         skeleton = rig.skeleton
         roots = {n for n, up in zip(skeleton.names, skeleton.parents, strict=True) if up is None}
         if len(rig.components) != 1 or not roots >= {"parent", "space"}:

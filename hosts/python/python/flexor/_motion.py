@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING
 
 from . import _native
 from ._skeleton import Pose
-from ._types import VectorLike, wrap
+from ._types import Unchanging, VectorLike, check_type, to_json, wrap
 
 if TYPE_CHECKING:
     import numpy
     from numpy.typing import ArrayLike, NDArray
 
 
-class Clip:
+class Clip(Unchanging):
     """A named animation of one skeleton, which starts at time zero."""
 
     _native: _native.Clip
@@ -67,7 +68,17 @@ class BakeSettings:
     """Whether an export gets the ragdoll as OMI physics, if the file has none of its own."""
 
 
-class Baked:
+def settings_json(settings: BakeSettings) -> str:
+    """The settings as the native module reads them."""
+    check_type("settings", settings, BakeSettings)
+    check_type("name", settings.name, str)
+    for name in ("fps", "seconds", "ragdoll_from"):
+        check_type(name, getattr(settings, name), Real | None)
+    flags = {name: bool(getattr(settings, name)) for name in ("springs", "write_ragdoll")}
+    return to_json(vars(settings) | flags)
+
+
+class Baked(Unchanging):
     """A document as it was at its bake. Later edits do not change it."""
 
     _native: _native.Baked
@@ -98,3 +109,6 @@ class Baked:
     def export(self, path: str | os.PathLike[str]) -> None:
         """Writes the character with the clip as its last animation: `.glb`, `.gltf` or `.vrm`."""
         self._native.export(path)
+
+    def __repr__(self) -> str:
+        return f"<flexor.Baked of {self.frames} frames at {self.fps:g} fps>"

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from . import _native
 from ._skeleton import Pose
-from ._types import Matrix, Pivot, Quaternion, Vector, wrap
+from ._types import Matrix, Pivot, Quaternion, Unchanging, Vector, wrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class PosedHandle:
     """From that frame to the scene. It places the handle's `Shape`."""
 
 
-class Posed:
+class Posed(Unchanging):
     """A rig at one instant: its pose, its matrices and where its handles are."""
 
     _native: _native.Posed

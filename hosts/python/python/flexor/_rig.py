@@ -11,8 +11,8 @@ from typing import Any
 from . import _native
 from ._component import Channel, Component, Handle
 from ._posed import PosedHandle
-from ._skeleton import Mesh, Skeleton
-from ._types import Vector, VectorLike, to_json, unwrap, wrap
+from ._skeleton import Mesh, Skeleton, mesh_list
+from ._types import Unchanging, Vector, VectorLike, check_type, to_json, unwrap, wrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +29,12 @@ class Shape:
         points: Iterable[VectorLike], triangles: Iterable[Sequence[int]], handle: PosedHandle
     ) -> Shape:
         """Stores a mesh, given in the scene, in the space of a handle as it now stands."""
+        check_type("handle", handle, PosedHandle)
         stored = _native.shape_from_mesh(points, triangles, handle.position, handle.rotation)
         return Shape(points=stored[0], triangles=stored[1])
 
 
-class Rig:
+class Rig(Unchanging):
     """A skeleton's components, ready to evaluate. It holds no pose, and never changes."""
 
     _notes: Sequence[str] = ()
@@ -52,7 +53,7 @@ class Rig:
         `up` is the scene's. What the meshes show goes into the description, so they are not
         needed again.
         """
-        native, notes = _native.Rig.find(unwrap(skeleton), up, list(meshes))
+        native, notes = _native.Rig.find(unwrap(skeleton), up, mesh_list(meshes))
         return wrap(Rig, native, _notes=notes)
 
     def corrected(self, corrections: Mapping[str, Any] | str) -> Rig:
@@ -61,6 +62,7 @@ class Rig:
 
     def with_shape(self, handle: str, shape: Shape | None) -> Rig:
         """This rig with another shape for a handle, or with `None` the default one."""
+        check_type("shape", shape, Shape | None)
         mesh = None if shape is None else to_json(vars(shape))
         return wrap(Rig, self._native.with_shape(handle, mesh), _notes=self._notes)
 
@@ -122,6 +124,10 @@ class Rig:
 def _text_or_json(description: Mapping[str, Any] | str) -> tuple[str, bool]:
     if isinstance(description, str):
         return description, False
+    if not isinstance(description, Mapping):
+        raise TypeError(
+            f"a rig needs a rig file's text or a dict, not {type(description).__name__}"
+        )
     fields = dict(description)
     if (version := fields.pop("version", 1)) != 1:
         raise ValueError(f"the rig is of version {version!r}, but only version 1 can be read")

@@ -8,13 +8,23 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
-from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike, unwrap, wrap
+from ._types import (
+    Matrix,
+    MatrixLike,
+    Quaternion,
+    Unchanging,
+    Vector,
+    VectorLike,
+    check_type,
+    unwrap,
+    wrap,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 
-class Pose:
+class Pose(Unchanging):
     """A local transform for each bone. It never changes.
 
     `numpy.asarray(pose)` gives the (bones, 10) array that `flexor.ik` works on: translation,
@@ -83,7 +93,7 @@ class Pose:
         return f"<flexor.Pose of {len(self)} bones>"
 
 
-class Skeleton:
+class Skeleton(Unchanging):
     """Named bones with their parents and rest pose, in any unit and with any axis up.
 
     Bones keep the order that they were given in. It never changes.
@@ -161,3 +171,11 @@ class Mesh:
     """For each vertex, the indices of any number of bones."""
     weights: Iterable[Sequence[float]]
     """For each vertex, a weight for each of those bones. They need not total 1."""
+
+
+def mesh_list(meshes: Iterable[Mesh]) -> list[Mesh]:
+    """The meshes as the native module takes them."""
+    listed = list(meshes)
+    for index, mesh in enumerate(listed):
+        check_type(f"meshes[{index}]", mesh, Mesh)
+    return listed

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from types import UnionType
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, cast
 
 Vector: TypeAlias = tuple[float, float, float]
@@ -38,8 +39,27 @@ def unwrap(wrapper: _Wrapping[_Native_co]) -> _Native_co:
 def wrap(kind: type[_Wrapper], native: object, **others: object) -> _Wrapper:
     """An instance of a public class round a native value, made without its constructor."""
     wrapper = object.__new__(kind)
-    vars(wrapper).update(others, _native=native)
+    for name, value in {"_native": native, **others}.items():
+        setattr(wrapper, name, value)
     return wrapper
+
+
+def check_type(name: str, value: object, kind: type | UnionType) -> None:
+    """Raises a `TypeError` that names the argument."""
+    if not isinstance(value, kind):
+        kinds = getattr(kind, "__args__", [kind])
+        wanted = " or ".join(one.__name__ for one in kinds if one is not type(None))
+        raise TypeError(f"`{name}` needs {wanted}, not {type(value).__name__}")
+
+
+class Unchanging:
+    """What never changes is its own copy."""
+
+    def __copy__(self: _Wrapper) -> _Wrapper:
+        return self
+
+    def __deepcopy__(self: _Wrapper, memo: object) -> _Wrapper:
+        return self
 
 
 def to_json(value: object) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _native
 from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
-from .._types import VectorLike, unwrap, wrap
+from .._types import Unchanging, VectorLike, check_type, unwrap, wrap
 from ._limbs import Fold, TwoBone
 from ._solver import Bone, Solution, check_degrees, solution
 
@@ -40,8 +40,11 @@ class GroundingState:
     def __copy__(self) -> GroundingState:
         return self.copy()
 
+    def __deepcopy__(self, memo: object) -> GroundingState:
+        return self.copy()
 
-class Grounding:
+
+class Grounding(Unchanging):
     """Places and tilts the feet on the ground, and moves the pelvis so that they can reach it.
 
     Each foot keeps the height that the animation gives it over its flat floor. So give it a fresh
@@ -71,7 +74,11 @@ class Grounding:
         and `body_tilt` a quadruped's share of the slope. The rest are fractions of a leg's length.
         """
         check_degrees("max_tilt", max_tilt, 85)
-        solvers = [unwrap(leg) for leg in legs]
+        check_type("skeleton", skeleton, Skeleton)
+        solvers = []
+        for index, leg in enumerate(legs):
+            check_type(f"legs[{index}]", leg, TwoBone | Fold)
+            solvers.append(unwrap(leg))
         tips = [None] * len(solvers) if toes is None else list(toes)
         if len(tips) != len(solvers):
             raise ValueError(f"there are {len(solvers)} legs but {len(tips)} toes")

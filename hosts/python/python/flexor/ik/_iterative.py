@@ -7,9 +7,9 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from .._skeleton import Skeleton
-from .._types import VectorLike
+from .._types import VectorLike, check_type
 from ._limits import Limits
-from ._solver import Bone, BoneKey, ReachingSolver, Solution, Solver, indexed
+from ._solver import Bone, BoneKey, ReachingSolver, Solution, Solver, indexed, indices
 
 
 class Chain(ReachingSolver):
@@ -39,11 +39,11 @@ class Chain(ReachingSolver):
         super().__init__(
             skeleton,
             "chain",
-            bones=[skeleton.index(bone) for bone in bones],
+            bones=indices(skeleton, "bones", bones),
             method=method,
-            limits=indexed(skeleton, limits),
+            limits=indexed(skeleton, "limits", limits, Limits),
             lenient_limits=lenient_limits,
-            preferred_bends=indexed(skeleton, preferred_bends),
+            preferred_bends=indexed(skeleton, "preferred_bends", preferred_bends),
             restarts=restarts,
             tolerance=tolerance,
             max_passes=max_passes,
@@ -90,6 +90,7 @@ class Body(Solver):
         `stiffness` 1 keeps its rotation, and one with `stretch` may grow by that fraction. The
         other keywords are as for `Chain`.
         """
+        check_type("skeleton", skeleton, Skeleton)
         ends = [end if isinstance(end, Effector) else Effector(end) for end in effectors]
         self._effectors = len(ends)
         super().__init__(
@@ -98,13 +99,13 @@ class Body(Solver):
             top=skeleton.index(top),
             effectors=[(skeleton.index(e.bone), e.strength, e.position_weight) for e in ends],
             free_top=free_top,
-            joints=None if joints is None else [skeleton.index(joint) for joint in joints],
+            joints=None if joints is None else indices(skeleton, "joints", joints),
             method=method,
-            limits=indexed(skeleton, limits),
+            limits=indexed(skeleton, "limits", limits, Limits),
             lenient_limits=lenient_limits,
-            stiffness=indexed(skeleton, stiffness),
-            stretch=indexed(skeleton, stretch),
-            preferred_bends=indexed(skeleton, preferred_bends),
+            stiffness=indexed(skeleton, "stiffness", stiffness),
+            stretch=indexed(skeleton, "stretch", stretch),
+            preferred_bends=indexed(skeleton, "preferred_bends", preferred_bends),
             restarts=restarts,
             tolerance=tolerance,
             max_passes=max_passes,

@@ -2,13 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Integral
 
 import numpy
 from numpy.typing import ArrayLike
 
 from .._skeleton import Skeleton
-from .._types import VectorLike
-from ._solver import Bone, BoneKey, ReachingSolver, Solution, Solver, check_degrees, indexed
+from .._types import VectorLike, check_type
+from ._solver import (
+    Bone,
+    BoneKey,
+    ReachingSolver,
+    Solution,
+    Solver,
+    check_degrees,
+    indexed,
+    indices,
+)
 
 
 class TwoBone(ReachingSolver):
@@ -32,7 +42,7 @@ class TwoBone(ReachingSolver):
         super().__init__(
             skeleton,
             "two-bone",
-            joints=[skeleton.index(joint) for joint in joints],
+            joints=indices(skeleton, "joints", joints),
             bend_direction=bend_direction,
             softness=softness,
             stretch=stretch,
@@ -55,8 +65,8 @@ class Fold(ReachingSolver):
         super().__init__(
             skeleton,
             "fold",
-            joints=[skeleton.index(joint) for joint in joints],
-            bend_directions=indexed(skeleton, bend_directions),
+            joints=indices(skeleton, "joints", joints),
+            bend_directions=indexed(skeleton, "bend_directions", bend_directions),
             softness=softness,
             stretch=stretch,
         )
@@ -118,7 +128,8 @@ class Aim(Solver):
         within `cone` degrees of its rest direction.
         """
         check_degrees("cone", cone, 180)
-        shares = indexed(skeleton, bones if isinstance(bones, Mapping) else {bones: 1})
+        check_type("bones", bones, str | Integral | Mapping)
+        shares = indexed(skeleton, "bones", bones if isinstance(bones, Mapping) else {bones: 1})
         super().__init__(
             skeleton, "aim", bones=shares, forward=forward, up=up, offset=offset, cone=cone
         )

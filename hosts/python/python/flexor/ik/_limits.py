@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .. import _native
 from .._skeleton import Skeleton
 from .._types import VectorLike, unwrap
-from ._solver import Bone, check_degrees
+from ._solver import Bone, check_degrees, indices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ def humanoid_limits(
     check_degrees("backward_bend", backward_bend, 180)
     parts = [("arm", arm) for arm in arms] + [("leg", leg) for leg in legs]
     parts += [("clavicle", [bone]) for bone in clavicles] + [("spine", spine), ("neck", neck)]
-    found = [(part, [skeleton.index(bone) for bone in bones]) for part, bones in parts]
+    found = [(part, indices(skeleton, part, bones)) for part, bones in parts]
     found = [(part, bones) for part, bones in found if bones]
     limits = _native.humanoid_limits(unwrap(skeleton), forward, up, found, backward_bend)
     return {bone: Limits(**fields) for bone, fields in limits}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
-from .._types import unwrap
+from .._types import Unchanging, check_type, unwrap
 
 Bone: TypeAlias = str | int
 # A mapping's keys are invariant, so `Mapping[Bone, ...]` would refuse a dict of names.
@@ -64,7 +65,7 @@ class Solution:
     status: NDArray[numpy.uint8]
     """The values of `Status`."""
     miss: Floats
-    """How far off the end is: a distance, or degrees for an aim."""
+    """How far off the end is: a distance, or degrees for an aim. It is 0 for an untouched pose."""
     passes: NDArray[numpy.uint32]
     """How many passes an iterative solver took. The others give 0."""
 
@@ -86,18 +87,33 @@ def solution(poses: Floats, outcomes: _native._Outcomes) -> Solution:
     )
 
 
-def indexed(skeleton: Skeleton, by_bone: Mapping[BoneKey, Any] | None) -> list[tuple[int, Any]]:
+def indices(skeleton: Skeleton, name: str, bones: Iterable[Bone]) -> list[int]:
+    """The index of each bone."""
+    check_type("skeleton", skeleton, Skeleton)
+    if isinstance(bones, str):
+        raise TypeError(f"`{name}` needs a list of bones, not the one name {bones!r}")
+    return [skeleton.index(bone) for bone in bones]
+
+
+def indexed(
+    skeleton: Skeleton, name: str, by_bone: Mapping[BoneKey, Any] | None, kind: type = object
+) -> list[tuple[int, Any]]:
     """Settings by bone, as the native module takes them."""
-    return [(skeleton.index(bone), value) for bone, value in (by_bone or {}).items()]
+    check_type(name, by_bone, Mapping | None)
+    given = by_bone or {}
+    for bone, value in given.items():
+        check_type(f"{name}[{bone!r}]", value, kind)
+    return list(zip(indices(skeleton, name, given), given.values(), strict=True))
 
 
 def check_degrees(name: str, degrees: float | None, most: float) -> None:
     """The native solvers would refuse it too, but in radians."""
+    check_type(name, degrees, Real | None)
     if degrees is not None and not 0 <= degrees <= most:
         raise ValueError(f"`{name}` is {degrees}, but runs from 0 to {most} degrees")
 
 
-class Solver:
+class Solver(Unchanging):
     """A native solver, and the way from arrays to it and back."""
 
     def __init__(self, skeleton: Skeleton, kind: str, **keywords: object) -> None:
@@ -166,6 +182,7 @@ class ReachingSolver(Solver):
 
 def model_matrices(skeleton: Skeleton, poses: ArrayLike) -> Floats:
     """Each bone's matrix in model space, as (..., bones, 4, 4). `[..., :3, 3]` are the joints."""
+    check_type("skeleton", skeleton, Skeleton)
     given = floats("poses", poses, (len(skeleton), RECORD))
     matrices = numpy.empty((*given.shape[:-1], 4, 4), numpy.float32)
     _native.model_matrices(unwrap(skeleton), flat(given), flat(matrices))
