@@ -187,6 +187,19 @@ def test_spaces_switch_without_a_jump_and_then_lead():
     assert _graph.find(shape).indices("spaceMatrix") == [2, 3]
 
 
+def test_utility_nodes_may_feed_the_joints_and_read_the_limb():
+    scenes.arm_joints()
+    cmds.createNode("utility", name="utility")
+    cmds.createNode("joint", name="finger", parent="wrist")
+    cmds.connectAttr("utility.output", "finger.inverseScale")
+    (shape,) = cmds.flexorBuild("shoulder", "elbow", "wrist", name="arm.L")
+    cmds.connectAttr(f"{shape}.outTranslate[0]", "utility.input")
+    cmds.flexorEdit(moveTo=TARGET)
+    cmds.flexorEdit(follow=cmds.createNode("transform", name="cup"))
+    cmds.setAttr("cup.translateY", 3)
+    assert_allclose(place("wrist"), np.add(TARGET, (0, 3, 0)), atol=1e-3)
+
+
 def test_auto_key_keys_the_whole_pose_of_a_keyed_limb_in_the_same_undo_step():
     shape = scenes.arm()
     node = _graph.find(shape)

@@ -136,6 +136,7 @@ def _read_joint(path: str, paths: list[str]) -> Joint:
         above = parent_of(above)
     undoes = joint.plug("segmentScaleCompensate").asBool()
     source = joint.plug("inverseScale").source()
+    is_parents = bool(parent) and not source.isNull and source.node() == Node(parent).object
     return Joint(
         name=re.split("[|:]", path)[-1],
         parent=paths.index(above) if above else None,
@@ -145,7 +146,7 @@ def _read_joint(path: str, paths: list[str]) -> Joint:
         rotate_axis=joint.vector("rotateAxis"),
         joint_orient=joint.vector("jointOrient"),
         inverse_scale=joint.vector("inverseScale") if undoes else (1.0, 1.0, 1.0),
-        compensates=undoes and not source.isNull and Node(source.node()).path == parent,
+        compensates=undoes and is_parents,
         offset=_offset(path, above),
     )
 

@@ -83,7 +83,8 @@ class Edit(Command):
             raise ValueError(f"{path} is no transform")
         driven = shape.plug("outTranslate", 0).destinations()
         for at in range(len(driven)):
-            if f"{path}|".startswith(f"{Node(driven[at].node()).path}|"):
+            node = driven[at].node()
+            if node.hasFn(om.MFn.kDagNode) and f"{path}|".startswith(f"{Node(node).path}|"):
                 raise ValueError(f"{path} moves with the limb, so the limb cannot follow it")
         leader, inputs = Node(path), instant.inputs
         for index in inputs.spaces:

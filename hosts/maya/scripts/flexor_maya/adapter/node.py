@@ -42,6 +42,10 @@ class LimbNode(omui.MPxLocatorNode):
         block.setClean(plug)
         return self
 
+    def getCacheSetup(self, node: Any, disabling: Any, setup: Any, monitored: Any) -> None:
+        """Cached Playback leaves a plug-in's locator out unless asked, and drawing reads it."""
+        setup.setPreference(om.MNodeCacheSetupInfo.kWantToCacheByDefault, True)
+
     def isBounded(self) -> bool:
         return True
 
@@ -210,10 +214,11 @@ def _number(name: str, one: attributes.Attribute) -> tuple[om.MFnAttribute, om.M
         functions = om.MFnUnitAttribute()
         unit = functions.kAngle if one.unit == "angle" else functions.kDistance
         attribute = functions.create(name, name, unit, one.default)
+    limit: Any = {"factor": float, "angle": om.MAngle, "distance": om.MDistance}[one.unit]
     if one.minimum is not None:
-        functions.setMin(one.minimum)
+        functions.setMin(limit(one.minimum))
     if one.maximum is not None:
-        functions.setMax(one.maximum)
+        functions.setMax(limit(one.maximum))
     return functions, attribute
 
 

@@ -42,9 +42,6 @@ class Tool(omui.MPxContext):
         self.setTitleString("Flexor")
         self._previewed: set[str] = set()
 
-    def stringClassName(self) -> str:
-        return CONTEXT_COMMAND
-
     def toolOnSetup(self, event: omui.MEvent) -> None:
         self.setHelpString("Click a handle and drag it. Middle-click for move, rotate or scale.")
         pointer.is_active = True

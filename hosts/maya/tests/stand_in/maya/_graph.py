@@ -67,9 +67,10 @@ JOINT = TRANSFORM | table(
     Attribute("segmentScaleCompensate", "bool", True),
 )
 LOCATOR = DAG | table(triple("localPosition", "distance"), triple("localScale", "double", 1.0))
+UTILITY = table(triple("input", "distance"), triple("output", "double", 1.0))
 
 maya = SimpleNamespace(
-    types={"transform": TRANSFORM, "joint": JOINT, "mesh": DAG},
+    types={"transform": TRANSFORM, "joint": JOINT, "mesh": DAG, "utility": UTILITY},
     creators={},
     commands={},
     overrides={},
@@ -107,6 +108,10 @@ class Node:
     @property
     def path(self):
         return f"{self.parent.path if self.parent else ''}|{self.name}"
+
+    def hasFn(self, kind):
+        assert kind == "dag"
+        return self.kind != "utility"
 
     def get(self, name, index=None):
         key = (self, name, index)

@@ -10,13 +10,20 @@ from ._plugin import *  # noqa: F403
 MObject = MArgList = MDataHandle = object
 MTypeId, MPointArray = int, list
 MSpace = SimpleNamespace(kWorld=4)
-MDistance = SimpleNamespace(uiToInternal=lambda value: value * maya.sizes["distance"])
-MAngle = SimpleNamespace(uiToInternal=lambda value: value * maya.sizes["angle"])
+MFn = SimpleNamespace(kDagNode="dag")
 MGlobal = SimpleNamespace(
     displayError=lambda text: maya.messages.append(f"Error: {text}"),
     displayWarning=lambda text: maya.messages.append(f"Warning: {text}"),
     getActiveSelectionList=lambda: MSelectionList(maya.selection),
 )
+
+
+class MDistance(float):
+    uiToInternal = staticmethod(lambda value: value * maya.sizes["distance"])
+
+
+class MAngle(float):
+    uiToInternal = staticmethod(lambda value: value * maya.sizes["angle"])
 
 
 class MUserData:
@@ -208,6 +215,8 @@ class MSelectionList(list):
 
 class MFnDagNode:
     def __init__(self, node):
+        if not node.hasFn(MFn.kDagNode):
+            raise RuntimeError("Object is incompatible with this method")
         self.fullPathName = lambda: node.path
         self.findPlug = lambda name, networked: _plug(node, name)
 
