@@ -21,7 +21,7 @@ pub(crate) fn read_limits(given: &Any<'_>) -> PyResult<Limits> {
     if let Some([least, most]) = range("twist")? {
         limits = limits.with_twist(least, most);
     }
-    limits = axis("cone_centre")?.map_or(limits, |centre| limits.with_cone_center(centre));
+    limits = axis("cone_center")?.map_or(limits, |centre| limits.with_cone_center(centre));
     Ok(axis("bone_direction")?.map_or(limits, |along| limits.with_bone_direction(along)))
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn humanoid_limits<'py>(
     let one = |(bone, limits): (Bone, Limits)| {
         let fields = record!(py, {
             cone: limits.cone_angle().map(f32::to_degrees),
-            cone_centre: triple(limits.cone_center()),
+            cone_center: triple(limits.cone_center()),
             hinge: degrees(limits.hinge_range()),
             hinge_axis: triple(limits.hinge_axis()),
             twist: degrees(limits.twist_range()),

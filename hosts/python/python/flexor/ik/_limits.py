@@ -18,7 +18,7 @@ class Limits:
 
     cone: float | None = None
     """How many degrees it may swing from the cone's centre."""
-    cone_centre: VectorLike | None = None
+    cone_center: VectorLike | None = None
     """Where the cone points, if not along the resting bone."""
     hinge: tuple[float, float] | None = None
     """The least and greatest right-handed turn about `hinge_axis`, which is then its only turn."""
@@ -32,7 +32,7 @@ class Limits:
     def __post_init__(self) -> None:
         if (self.hinge is None) != (self.hinge_axis is None):
             raise TypeError("`hinge` and `hinge_axis` go together")
-        if self.hinge is not None and not (self.cone is None and self.cone_centre is None):
+        if self.hinge is not None and not (self.cone is None and self.cone_center is None):
             raise TypeError("a bone has a cone or a hinge, not both")
         check_degrees("cone", self.cone, 180)
         for name, ends in (("hinge", self.hinge), ("twist", self.twist)):
