@@ -57,6 +57,7 @@ pub struct Influences {
     weights: Vec<f32>,
     /// The vertices that have no weight, in order.
     unweighted: Vec<usize>,
+    last_joint: u16,
 }
 
 impl Influences {
@@ -84,7 +85,8 @@ impl Influences {
                 unweighted.push(vertex);
             }
         }
-        Ok(Self { per_vertex, joints, weights, unweighted })
+        let last_joint = joints.iter().copied().max().unwrap_or(0);
+        Ok(Self { per_vertex, joints, weights, unweighted, last_joint })
     }
 
     /// How many joints each vertex lists.
@@ -147,7 +149,16 @@ impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let Self { influences, matrices, count, mut apply } = self;
-        if influences.per_vertex == 4 {
+        // A joint that has no matrix stays still.
+        let numbers = |joint: usize| -> &[f32; 16] {
+            bytemuck::cast_ref(matrices.get(joint).unwrap_or(&Affine3A::IDENTITY))
+        };
+        if let (4, Ok(last)) = (influences.per_vertex, u8::try_from(influences.last_joint)) {
+            // In a table of its own each matrix is one cache line, and no index can be out of range.
+            let mut table = [Row::default(); 256];
+            for (joint, row) in table[..=usize::from(last)].iter_mut().enumerate() {
+                row.0 = *numbers(joint);
+            }
             let vertices = influences
                 .joints
                 .as_chunks::<4>()
@@ -155,11 +166,11 @@ impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
                 .iter()
                 .zip(influences.weights.as_chunks::<4>().0);
             for (vertex, (joints, weights)) in (0..count).zip(vertices) {
-                apply(vertex, blended::<L>(token, matrices, joints, weights));
+                apply(vertex, blended::<L>(token, joints, weights, |joint| &table[joint & 255].0));
             }
         } else {
             for (vertex, (joints, weights)) in (0..count).zip(influences.vertices()) {
-                apply(vertex, blended::<L>(token, matrices, joints, weights));
+                apply(vertex, blended::<L>(token, joints, weights, numbers));
             }
         }
         for &vertex in influences.unweighted.iter().take_while(|&&vertex| vertex < count) {
@@ -168,29 +179,21 @@ impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
     }
 }
 
-/// The lanes are a matrix's own sixteen numbers. A joint that has no matrix stays still.
+/// The lanes are a matrix's own sixteen numbers.
 #[inline(always)]
-fn blended<L: Lane>(
+fn blended<'a, L: Lane>(
     token: L::Token,
-    matrices: &[Affine3A],
     joints: &[u16],
     weights: &[f32],
+    matrix: impl Fn(usize) -> &'a [f32; 16],
 ) -> Affine3A {
     let mut sum = Row::default();
     for (place, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
-        let matrix = matrices.get(usize::from(joint)).unwrap_or_else(still);
-        let numbers: &[f32; 16] = bytemuck::cast_ref(matrix);
+        let numbers = matrix(usize::from(joint));
         for (sum, numbers) in sum.0.chunks_exact_mut(L::WIDTH).zip(numbers.chunks_exact(L::WIDTH)) {
             let term = L::load(token, numbers) * weight;
             if place == 0 { term } else { L::load(token, sum) + term }.store(sum);
         }
     }
     bytemuck::cast(sum.0)
-}
-
-/// Out of line, so that the usual joint costs a branch that is never taken, and no choice of address.
-#[cold]
-#[inline(never)]
-fn still<'a>() -> &'a Affine3A {
-    std::hint::black_box(&Affine3A::IDENTITY)
 }

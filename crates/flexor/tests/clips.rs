@@ -2,7 +2,11 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use flexor::{Bone, Clip, Curve, Influences, Interpolation, ModelPose, Quat, Skin, Track, Vec3};
+use flexor::glam::DQuat;
+use flexor::{
+    Affine3A, Bone, Clip, Curve, Influences, Interpolation, ModelPose, Quat, Skin, Track,
+    Transform, Vec3,
+};
 
 use crate::harness::*;
 
@@ -104,4 +108,52 @@ fn vertices_follow_their_joints_by_weight() {
 
     let negative = Influences::new(1, vec![0, 0], vec![1.0, -1.0]).unwrap_err();
     assert_eq!(negative.to_string(), "a skin weight of vertex 1 is negative or not finite");
+}
+
+#[test]
+fn turns_between_keys_are_even_at_every_angle() {
+    let mut random = Random::new(21);
+    for case in 0..2000 {
+        let (from, axis) = (random.rotation(3.0), random.direction());
+        // Both sides of 36 degrees, where the series gives way to trigonometry.
+        let (angle, t) = (random.between(0.0, [0.7, 3.1][case % 2]), random.between(0.0, 1.0));
+        let to = from * Quat::from_axis_angle(axis, angle) * [1.0, 1.0, -1.0][case % 3];
+        let curve = Curve::new(Interpolation::Linear, [0.0, 1.0], vec![from, to]).unwrap();
+        let exact = from.as_dquat() * DQuat::from_axis_angle(axis.into(), f64::from(angle * t));
+        assert!(curve.sample(t).as_dquat().abs_diff_eq(exact, 5e-7), "{angle} radians at {t}");
+    }
+}
+
+#[test]
+fn a_clip_finds_every_time_among_crowded_and_repeated_keys() {
+    let times = [-1.0, 0.0, 0.0, 1e-6, 2e-6, 3e-6, 0.5, 0.5, 0.5, 7.0, 7.01, 900.0];
+    let values = (0..times.len()).map(|key| Vec3::X * key as f32).collect();
+    let track = |values| {
+        let mut track = Track::new(Bone::new(0));
+        track.translation = Curve::new(Interpolation::Step, times, values).ok();
+        track
+    };
+    // Of two tracks for one bone, the later counts.
+    let clip = Clip::new("", vec![track(vec![Vec3::Y; times.len()]), track(values)]);
+    let near_keys = times.into_iter().flat_map(|time: f32| [time.next_down(), time, time + 0.2]);
+    for time in near_keys.chain([f32::NEG_INFINITY, f32::INFINITY, f32::NAN]) {
+        let mut pose = vec![Transform::IDENTITY];
+        clip.sample(time, &mut pose);
+        let key = times.iter().rposition(|&key_time| key_time <= time).unwrap_or(0);
+        assert_eq!(pose[0].translation, Vec3::X * key as f32, "at {time}");
+    }
+}
+
+#[test]
+fn four_weights_skin_alike_with_few_joints_and_many() {
+    for count in [4_u16, 256, 300] {
+        let moved = |joint: u16| Affine3A::from_translation(Vec3::X * f32::from(joint));
+        // The last joint has no matrix, and the last vertex no weight.
+        let matrices: Vec<_> = (0..count - 1).map(moved).collect();
+        let joints = [0, 1, count - 2, count - 1].repeat(2);
+        let influences = Influences::new(4, joints, [[1.0; 4], [0.0; 4]].concat()).unwrap();
+        let mut posed = [Vec3::ZERO; 2];
+        influences.skin_positions(&matrices, &[Vec3::Y; 2], &mut posed);
+        assert_eq!(posed, [Vec3::new(f32::from(count - 1) / 4.0, 1.0, 0.0), Vec3::Y]);
+    }
 }

@@ -96,17 +96,20 @@ impl<L: Lane> Q<L> {
     }
 
     /// What this, the [`loose_arc`](Self::loose_arc) between two vectors, does to a vector at right
-    /// angles to the first, at some length near its own.
+    /// angles to the first. It also lengthens it, by the factor that comes second.
     #[inline(always)]
-    pub fn carried_by_arc(self, from: V3<L>, to: V3<L>, across: V3<L>) -> V3<L> {
+    pub fn carried_by_arc(self, from: V3<L>, to: V3<L>, across: V3<L>) -> (V3<L>, L) {
         // For such a vector the turn is a reflection in the plane across the bisector.
         let w = from.dot(to) + 1.0;
         let reflected = across * w - (from + to) * across.dot(to);
         let cancels = w.below(WIDEST_QUICK_ARC);
         if cancels.any() {
-            return V3::select(cancels, self * across, reflected);
+            return (
+                V3::select(cancels, self * across, reflected),
+                L::select(cancels, w.constant(1.0), w),
+            );
         }
-        reflected
+        (reflected, w)
     }
 
     #[cold]
@@ -187,8 +190,7 @@ impl<L: Lane> Q<L> {
     /// A vector turned by the inverse.
     #[inline(always)]
     pub fn undo(self, vector: V3<L>) -> V3<L> {
-        let half = vector.cross(self.vector());
-        let twice = half + half;
+        let twice = vector.cross(self.vector() + self.vector());
         vector + twice * self.w() + twice.cross(self.vector())
     }
 
@@ -257,8 +259,7 @@ impl<L: Lane> Mul<V3<L>> for Q<L> {
 
     #[inline(always)]
     fn mul(self, vector: V3<L>) -> V3<L> {
-        let half = self.vector().cross(vector);
-        let twice = half + half;
+        let twice = (self.vector() + self.vector()).cross(vector);
         vector + twice * self.w() + self.vector().cross(twice)
     }
 }

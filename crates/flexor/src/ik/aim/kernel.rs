@@ -180,9 +180,10 @@ pub(crate) fn roll<L: Lane>(
     );
     // The squared sine of the lesser angle from the axis, times `far`.
     let nearest_to_axis = (up.length_squared() * far).min(aside.length_squared());
-    let up = swing.turn.carried_by_arc(swing.from, swing.axis, up);
+    let lengths = (up.length_squared() * aside.length_squared()).sqrt();
+    let (up, gain) = swing.turn.carried_by_arc(swing.from, swing.axis, up);
     let (y, x) = (up.dot(pole.cross(swing.axis)), up.dot(aside));
-    let whole = Q::loose_about(swing.axis, y, x, (x * x + y * y).sqrt());
+    let whole = Q::loose_about(swing.axis, y, x, lengths * gain);
     let partly = (pole_weight * share).below(1.0)
         | nearest_to_axis.lt(far * (POLE_FADE * POLE_FADE))
         | !twist.is(0.0);

@@ -3,7 +3,7 @@ use std::f32::consts::PI;
 use glam::{Quat, Vec2, Vec3A};
 
 use super::Chain;
-use super::passes::{PLAIN_PASSES, arc, end_of, goal_of, repeat, turn_toward};
+use super::passes::{PLAIN_PASSES, arc_of, end_of, goal_of, repeat, turn_toward};
 use crate::ik::iterative::{Erased, Figure};
 use crate::ik::{Goal, Outcome};
 use crate::{Error, PoseWrite};
@@ -74,7 +74,7 @@ impl Ccd {
 
     /// Turning a joint moves none above it, so the links need to be placed only once, at the end.
     fn sweep(&self, figure: &mut Figure) {
-        let (goal, mut end) = (goal_of(figure), end_of(figure));
+        let (goal, mut end) = (goal_of(figure), End::at(end_of(figure)));
         for index in (0..figure.links.len() - 1).rev() {
             let (joint, link) = (&figure.tree.joints[index], &figure.links[index]);
             let (position, rotation, turn) = (link.position, link.rotation, link.now.turn);
@@ -85,10 +85,10 @@ impl Ccd {
                 figure.links[index].now.turn = (turn * own).normalize();
             } else {
                 let (socket, to) = (figure.socket(index), goal - position);
-                let from = rotation.conjugate() * (end - position);
+                let from = rotation.conjugate() * end.seen_from(position);
                 let step = turn_toward(figure, index, turn * from, socket.conjugate() * to);
                 figure.set_turn(index, self.cap(step).unwrap_or(step) * turn);
-                end = position + (socket * figure.links[index].now.turn) * from;
+                end = End::at(position + (socket * figure.links[index].now.turn) * from);
             }
         }
         figure.place();
@@ -101,7 +101,7 @@ impl Ccd {
         let (mut steps, mut sweeps) = ([Quat::IDENTITY; Chain::MAX_BONES], 0);
         let steps = &mut steps[..last];
         while sweeps == 0 || (sweeps < most && end_of(figure).distance(goal) > figure.tolerance) {
-            let mut end = end_of(figure);
+            let mut end = End::at(end_of(figure));
             for (index, step) in steps.iter_mut().enumerate().rev() {
                 *step = self.free_step(figure, index, &mut end, goal);
             }
@@ -127,21 +127,25 @@ impl Ccd {
     /// Swings `end` about a joint that has no limits. Gives the turn in the figure's space, not
     /// normalised.
     #[inline(always)]
-    fn free_step(&self, figure: &Figure, joint: usize, end: &mut Vec3A, goal: Vec3A) -> Quat {
+    fn free_step(&self, figure: &Figure, joint: usize, end: &mut End, goal: Vec3A) -> Quat {
         let position = figure.links[joint].position;
-        let (from, to) = (*end - position, goal - position);
-        let whole = arc(from, to, || figure.socket(joint) * figure.tree.joints[joint].bend);
+        let (from, to) = (end.seen_from(position), goal - position);
+        let (near, far) = (end.distance(position), to.length());
+        let whole =
+            arc_of(from, to, near * far, || figure.socket(joint) * figure.tree.joints[joint].bend);
         let capped = if self.max_step < PI { self.cap(whole) } else { None };
-        let (near, far) = (from.length_squared(), to.length_squared());
-        if capped.is_none() && near * far > 1e-30 {
-            // The end lands on the line to the goal, so the next joint need not wait for the turn.
-            *end = position + to * ((near * far).sqrt() * far.recip());
+        if capped.is_none() && near * far > 1e-15 {
+            *end = End { pivot: position, direction: to / far, reach: near };
             return whole;
         }
         let step = capped.unwrap_or(whole);
         let axis = Vec3A::from(step.xyz());
         let across = axis.cross(from);
-        *end += (across * step.w + axis.cross(across)) * (2.0 / step.length_squared());
+        *end = End::at(
+            position
+                + from
+                + (across * step.w + axis.cross(across)) * (2.0 / step.length_squared()),
+        );
         step
     }
 
@@ -153,5 +157,35 @@ impl Ccd {
             return None;
         }
         Some(Quat::from_vec4((axis * sin).extend(axis.length() * cos)))
+    }
+}
+
+/// The chain's end during a sweep. A whole step leaves it on the line from that joint to the goal,
+/// so the next joint has only to wait for one distance, and not for the turn.
+#[derive(Clone, Copy)]
+struct End {
+    pivot: Vec3A,
+    direction: Vec3A,
+    reach: f32,
+}
+
+impl End {
+    #[inline(always)]
+    fn at(pivot: Vec3A) -> Self {
+        Self { pivot, direction: Vec3A::ZERO, reach: 0.0 }
+    }
+
+    #[inline(always)]
+    fn seen_from(self, point: Vec3A) -> Vec3A {
+        self.pivot - point + self.direction * self.reach
+    }
+
+    /// By the law of cosines, unless its terms nearly cancel.
+    #[inline(always)]
+    fn distance(self, point: Vec3A) -> f32 {
+        let offset = self.pivot - point;
+        let squares = offset.length_squared() + self.reach * self.reach;
+        let squared = squares + self.reach * (2.0 * offset.dot(self.direction));
+        if squared > 0.25 * squares { squared.sqrt() } else { self.seen_from(point).length() }
     }
 }

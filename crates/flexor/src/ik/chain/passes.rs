@@ -77,7 +77,12 @@ pub(super) fn repeat(
 /// no length, and about `axis`, made square to them, if they are opposite.
 #[inline]
 pub(super) fn arc(from: Vec3A, to: Vec3A, axis: impl FnOnce() -> Vec3A) -> Quat {
-    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    arc_of(from, to, (from.length_squared() * to.length_squared()).sqrt(), axis)
+}
+
+/// The same, given the product of their lengths.
+#[inline(always)]
+pub(super) fn arc_of(from: Vec3A, to: Vec3A, lengths: f32, axis: impl FnOnce() -> Vec3A) -> Quat {
     let cos = lengths + from.dot(to);
     if cos > 1e-6 * lengths && lengths > 1e-18 {
         return Quat::from_vec4(from.cross(to).extend(cos));

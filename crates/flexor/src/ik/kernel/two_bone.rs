@@ -87,7 +87,7 @@ pub(crate) fn loose_two_bone<L: Lane>(
         span: wanted.span,
         front: V3::select(
             swings,
-            swing.carried_by_arc(bent.line, direction, bent.front),
+            swing.carried_by_arc(bent.line, direction, bent.front).0,
             bent.front,
         ),
         bends,
