@@ -156,8 +156,8 @@ impl Ragdoll {
         self.apply_modes(&mut world.into());
     }
 
-    /// Gives the bodies the velocities in `bodies`, as [`Profile::bodies_from_pose`] finds them. Any that
-    /// are not finite are skipped.
+    /// Gives the bodies the velocities in `bodies`, as [`Profile::bodies_from_pose`] finds them.
+    /// Any that are not finite are skipped.
     pub fn set_velocities<'a>(&mut self, world: impl Into<Sets<'a>>, bodies: &[BodyState]) {
         let sets = &mut world.into();
         for (part, given) in self.parts.iter().zip(bodies) {

@@ -44,24 +44,6 @@ impl Channels {
         Some(component.channels().iter().map(|channel| values[channel.slot]))
     }
 
-    /// Sets all of a component's [`channels`](Component::channels), in their order.
-    ///
-    /// # Errors
-    /// There is not one value for each channel, or one is out of its range. None is then set.
-    pub fn set_values(&mut self, component: &str, given: &[f32]) -> Result<(), EditError> {
-        self.change(component, |_, component, values| {
-            let (name, channels) = (component.name(), component.channels());
-            if given.len() != channels.len() {
-                let problem = format!("has {} channels, not {}", channels.len(), given.len());
-                return Err(EditError::invalid(name, problem));
-            }
-            let pairs = || channels.iter().zip(given);
-            pairs().try_for_each(|(channel, &value)| channel.check(value).map(drop))?;
-            pairs().for_each(|(channel, &value)| values[channel.slot] = value);
-            Ok(())
-        })
-    }
-
     /// Sets one channel and no other. To keep FK and IK in step, [`apply`](Self::apply) an edit.
     ///
     /// # Errors

@@ -37,17 +37,12 @@ fn a_foot_stays_planted_under_hips_that_the_host_moves() {
 }
 
 #[test]
-fn a_components_values_are_set_all_or_none() {
+fn a_components_channels_give_their_values_and_units() {
     let rig = rig_of(&flexor_io::mannequin());
     let (mut channels, leg) = (Channels::new(&rig), rig.component("leg.L").unwrap());
     let at = |name: &str| leg.channels().iter().position(|one| one.name() == name).unwrap();
-    let mut values: Vec<f32> = channels.values("leg.L").unwrap().collect();
-    values[at("roll")] = 20.0;
-    channels.set_values("leg.L", &values).unwrap();
-    (values[at("roll")], values[at("goal.z")]) = (30.0, f32::NAN);
-    assert!(channels.set_values("leg.L", &values).is_err());
-    assert!(channels.set_values("leg.L", &values[..3]).is_err());
-    assert_eq!(channels.get("leg.L", "roll"), Some(20.0));
+    channels.set("leg.L", "roll", 20.0).unwrap();
+    assert_eq!(channels.values("leg.L").unwrap().nth(at("roll")), Some(20.0));
 
     let facts = |name| {
         let channel = &leg.channels()[at(name)];
