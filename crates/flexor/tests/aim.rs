@@ -156,6 +156,21 @@ fn weight_degenerate_targets_and_bad_input() {
 }
 
 #[test]
+fn a_bone_above_or_below_the_turn_that_is_not_finite_is_refused() {
+    let (skeleton, axes) = (biped(), AimAxes::local(Vec3::Z, Vec3::Y));
+    let (mut endless, mut nowhere) = (skeleton.rest_pose(), skeleton.rest_pose());
+    endless[PELVIS].scale.y = f32::INFINITY;
+    nowhere[HEAD].translation.x = f32::NAN;
+    for bones in [ALONE, SHARED, &[(NECK, 1.0), (HEAD, 0.0)]] {
+        for broken in [&endless, &nowhere] {
+            let (aim, mut pose) = (Aim::chain(&skeleton, bones, axes).unwrap(), broken.clone());
+            assert_eq!(aim.solve(&mut pose, Goal::at(Vec3::X)), Status::InvalidPose.into());
+            assert_eq!(bits(&pose), bits(broken));
+        }
+    }
+}
+
+#[test]
 fn build_errors_name_the_bone() {
     let (figure, axes) = (biped(), AimAxes::local(Vec3::Z, Vec3::Y));
     for (result, expected) in [

@@ -186,6 +186,20 @@ fn two_bone_limbs_agree() {
 }
 
 #[test]
+fn a_joint_whose_rotation_overflows_is_never_given_nan() {
+    let skeleton = biped();
+    let (leg, mut crowd) = (biped_leg(&skeleton, 1), Crowd::new(&skeleton, 2));
+    let batch = &mut crowd.batches_mut()[0];
+    for (place, joint) in leg.joints()[..2].iter().enumerate() {
+        batch.pose_mut(place).unwrap().set_rotation(*joint, Quat::IDENTITY * f32::MAX);
+    }
+    leg.solve_batch(batch, [Goal::at([0.1, 0.3, 0.1]); 2]);
+    for place in 0..2 {
+        assert!(batch.pose(place).unwrap().to_pose().iter().all(Transform::is_finite));
+    }
+}
+
+#[test]
 fn folding_legs_agree() {
     let mut seen = Vec::new();
     for skeleton in plain_and_disguised(&quadruped()) {

@@ -31,8 +31,9 @@
 //! ```
 //!
 //! A character's result has the same bits for any instruction set, number of threads or place in the
-//! crowd. No call on a batch allocates or panics. A character that an iterator has no item for is
-//! left alone, and items beyond the last character are not taken.
+//! crowd. No call on a batch panics, or allocates except to grow a [`ModelPose`](crate::ModelPose).
+//! A character that an iterator has no item for is left alone, and items beyond the last character
+//! are not taken.
 
 mod batch;
 mod blend;
@@ -115,7 +116,8 @@ impl Crowd {
         &self.batches
     }
 
-    /// The same, to hand to a job system of your own.
+    /// The same, to hand to a job system of your own. Each batch belongs at its place: fill one from
+    /// another with [`Batch::copy_poses`], and do not assign, swap or sort them.
     pub fn batches_mut(&mut self) -> &mut [Batch] {
         &mut self.batches
     }

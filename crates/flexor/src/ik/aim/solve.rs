@@ -2,7 +2,7 @@
 
 use super::Aim;
 use super::kernel::{self, Cone, Sight};
-use crate::ik::lanes::{Goals, Report, Seen, finished};
+use crate::ik::lanes::{FARTHEST, Goals, Report, Seen, finished};
 use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q};
 
 /// A turn of fewer radians than this is rounding, and is not made.
@@ -22,9 +22,10 @@ impl<L: Lane> Scene<L> {
         if local.scale.is_one().all() {
             return Self { seen, ..self };
         }
-        // A mirror reverses angles.
+        // A mirror reverses angles. An endless scale leaves the points finite, so it spoils the twist.
         let [x, y, z] = local.scale.to_array();
-        let twist = L::select((x * y * z).below(0.0), -self.twist, self.twist);
+        let volume = x * y * z;
+        let twist = L::select(volume.below(0.0), -self.twist, self.twist) + volume * 0.0;
         Self { seen: seen.scaled(local.scale), twist }
     }
 }
@@ -100,7 +101,8 @@ impl Aim {
                                 step(&local, sight, scene, cone, pole_weight, (done, share));
                             let solved = local.rotation * turn;
                             if rehearses {
-                                report = Report { solved: own.solved & usable, ..own };
+                                let has_eye = sight.eye.length_squared().below(FARTHEST * FARTHEST);
+                                report = Report { solved: own.solved & usable & has_eye, ..own };
                                 moves = report.solved & turn.exceeds(weight.constant(SETTLED));
                             } else {
                                 report = own.or(report, moves);

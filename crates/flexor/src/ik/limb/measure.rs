@@ -62,7 +62,7 @@ impl<L: Lane> Descent<L> {
         }
         let first = pose.local(limb.joints[0]);
         let seen = within.enter(seen, &first);
-        let (size, is_sound) = (above.size * within.size, has_length(first.rotation));
+        let (size, is_sound) = (above.size * within.size, is_near_unit(first.rotation));
         Self { seen, size, above, within, length: none.skew, is_sound, rotation: None, scale: None }
     }
 
@@ -76,7 +76,7 @@ impl<L: Lane> Descent<L> {
     ) -> Segment<L> {
         if index > 0 {
             let joint = pose.local(limb.joints[index]);
-            self.is_sound = self.is_sound & has_length(joint.rotation);
+            self.is_sound = self.is_sound & is_near_unit(joint.rotation);
             self.pass(&joint);
         }
         let (token, near) = (self.size.token(), self.rotation);
@@ -135,6 +135,6 @@ fn scaled<L: Lane>(scale: Option<V3<L>>, vector: V3<L>) -> V3<L> {
 }
 
 #[inline(always)]
-fn has_length<L: Lane>(rotation: Q<L>) -> L::Mask {
-    rotation.dot(rotation).above(0.25)
+fn is_near_unit<L: Lane>(rotation: Q<L>) -> L::Mask {
+    (rotation.dot(rotation) - 1.0).abs().below(0.75)
 }
