@@ -88,7 +88,8 @@ class Document:
     ) -> Document:
         """Opens a glTF, VRM, FBX or BVH file, a saved shot, `demo:mannequin` or `demo:dog`.
 
-        The keywords are the command line's options of the same names.
+        Keys go on the rest pose, or on a BVH's clip, until `set_base`. The keywords are the command
+        line's options of the same names.
         """
         unit = None if unit is None else str(unit)
         native = _native.Document.open(path, unit, up, root_positions, allow_outside_files)
