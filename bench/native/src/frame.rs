@@ -78,8 +78,14 @@ impl Scene {
     fn error(&self, results: impl Iterator<Item = (Pose, Vec<DAffine3>)>) -> f64 {
         worst(self.people.iter().zip(results).map(|(person, (pose, matrices))| {
             let exact = self.figure.exact_model(&pose);
-            let limbs = self.figure.limbs.iter().zip(&person.limbs).map(|(limb, it)| it.limb_error(limb, &exact));
-            let matrices = matrices.iter().zip(&exact).map(|(found, exact)| matrix_error(*found, *exact));
+            let limbs = self
+                .figure
+                .limbs
+                .iter()
+                .zip(&person.limbs)
+                .map(|(limb, it)| it.limb_error(limb, &exact));
+            let matrices =
+                matrices.iter().zip(&exact).map(|(found, exact)| matrix_error(*found, *exact));
             worst(limbs.chain(matrices).chain([person.gaze.head_error(self.figure.head, &exact)]))
         }))
     }
@@ -142,7 +148,12 @@ pub fn crowd_frame(bench: &Bench) -> Result {
         ozz::NAME,
         times,
         people.len(),
-        Sides { ours: scene.error(poses_of(&crowd).into_iter().zip(ours)), peer: scene.error(blended.iter().flat_map(|pose| ozz::poses(&pose.borrow(), bones)).zip(theirs)) },
+        Sides {
+            ours: scene.error(poses_of(&crowd).into_iter().zip(ours)),
+            peer: scene.error(
+                blended.iter().flat_map(|pose| ozz::poses(&pose.borrow(), bones)).zip(theirs),
+            ),
+        },
     );
     Ok(())
 }

@@ -84,10 +84,11 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
         batch.rest();
         batch.sample(walkers.iter().map(|walker| (clip, walker.frame / 30.0)));
     };
-    // The least of each batch's times, since a whole frame is seldom left undisturbed.
-    let mut least = vec![[Duration::MAX; 4]; crowd.batches().len()];
-    for _ in 0..bench.size(50, 1) {
-        for (batch, least) in crowd.batches_mut().iter_mut().zip(&mut least) {
+    // The stages' times in the quickest whole frame.
+    let mut least = [Duration::from_secs(3600); 4];
+    for _ in 0..bench.size(100, 1) {
+        let mut totals = [Duration::ZERO; 4];
+        for batch in crowd.batches_mut() {
             let (walkers, mut result) = (&mut walkers[batch.characters()], Ok(()));
             let stages = [
                 time(|| play(batch, walkers)),
@@ -101,18 +102,16 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
                 time(|| batch.update_models(walkers.iter_mut().map(|walker| &mut walker.model))),
             ];
             result?;
-            if stages.iter().sum::<Duration>()
-                < least.iter().fold(Duration::ZERO, |a, b| a.saturating_add(*b))
-            {
-                *least = stages;
-            }
+            totals.iter_mut().zip(stages).for_each(|(total, stage)| *total += stage);
+        }
+        if totals.iter().sum::<Duration>() < least.iter().sum() {
+            least = totals;
         }
     }
     if scratch.evaluated_alone() > 0 {
         return Err("some characters did not share lanes".into());
     }
-    let stages =
-        [0, 1, 2, 3].map(|stage| nanoseconds(least.iter().map(|at| at[stage]).sum(), count));
+    let stages = least.map(|stage| nanoseconds(stage, count));
 
     let (mut model, mut errors, mut alone) =
         (ModelPose::rest(skeleton), Vec::new(), Duration::ZERO);

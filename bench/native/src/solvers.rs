@@ -4,10 +4,10 @@
 
 use std::hint::black_box;
 
-use flexor::Pose;
 use flexor::crowd::Batch;
 use flexor::glam::DAffine3;
 use flexor::ik::{Aim, Outcome, TwoBone};
+use flexor::{InstructionSet, Pose};
 use harness::{Bench, Random, Result, Sides, nanoseconds, time, worst};
 
 use crate::figure::{Figure, crowd_of, poses_of};
@@ -207,6 +207,19 @@ fn race<C: Case>(bench: &Bench, calls: Calls) -> Result {
         };
         let least = bench.least(ROUNDS, || crate::try_time(&mut all))?;
         bench.figure(&format!("ozz's {} job alone", C::NAME), nanoseconds(least, PROBLEMS), "ns");
+    } else if let Some(baseline) = InstructionSet::available().nth(1) {
+        // A stock build of ozz has only these instructions.
+        let least = bench.least(ROUNDS, || {
+            let mut crowd = fresh.clone().with_instruction_set(baseline);
+            Ok(time(|| {
+                crowd.update(&mut wanted, |batch, wanted| solver.solve_batch(batch, wanted))
+            }))
+        })?;
+        bench.figure(
+            &format!("{}-batch with only {baseline}", C::NAME),
+            nanoseconds(least, PROBLEMS),
+            "ns",
+        );
     }
     Ok(())
 }

@@ -436,6 +436,11 @@ fn a_crowd_grows_at_rest_and_takes_short_or_ill_fitting_input() {
         .collect();
     assert_eq!(turned, (0..40).map(|index| index < 3).collect::<Vec<_>>());
     assert_eq!(crowd.batches()[2].characters(), 32..40);
+    let mut fewer = crowd.clone();
+    fewer.pose_mut(39).unwrap().set_rotation(Bone::new(5), turn);
+    [40, 1].into_iter().for_each(|character| fewer.swap_remove(character));
+    let moved = [0, 5].map(|bone| fewer.pose(1).unwrap().local(Bone::new(bone)).rotation);
+    assert_eq!((fewer.len(), moved), (39, [Quat::IDENTITY, turn]));
 
     let (batch, goal) = (&mut crowd.batches_mut()[2], Goal::at([0.1, 0.3, 0.1]));
     let outcomes = biped_leg(&skeleton, 1).solve_batch(batch, [goal]);

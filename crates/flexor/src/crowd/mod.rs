@@ -46,7 +46,7 @@ pub use batch::Batch;
 pub use member::{Member, MemberMut};
 pub use outcomes::Outcomes;
 
-use crate::{InstructionSet, Skeleton};
+use crate::{InstructionSet, PoseRead, PoseWrite, Skeleton};
 
 /// The local poses of many characters that share a skeleton.
 #[derive(Clone, Debug)]
@@ -99,6 +99,21 @@ impl Crowd {
             }
             self.batches[index].resize((count - index * Batch::CAPACITY).min(Batch::CAPACITY));
         }
+    }
+
+    /// Removes a character, if there is such a one. The last takes its place, as in
+    /// [`Vec::swap_remove`].
+    pub fn swap_remove(&mut self, character: usize) {
+        let Some(last) = self.len().checked_sub(1).filter(|&last| character <= last) else {
+            return;
+        };
+        for bone in self.skeleton.bones() {
+            let local = self.pose(last).map(|pose| pose.local(bone));
+            if let Some((mut pose, local)) = self.pose_mut(character).zip(local) {
+                pose.set_local(bone, local);
+            }
+        }
+        self.resize(last);
     }
 
     /// One character's pose, if there is such a character.
