@@ -344,19 +344,26 @@ fn clips_agree_whole_and_blended() {
 fn blends_and_layers_agree() {
     let skeleton = biped();
     let mask = BoneMask::none(&skeleton).with_subtree(Bone::new(1), 0.7).unwrap();
-    let characters = cast(&skeleton, |random, _| {
+    let mut characters = cast(&skeleton, |random, _| {
         let local = |_| {
             Transform::at(random.direction())
                 .with_rotation(random.rotation(6.0))
                 .with_scale([1.0, 2.0, 0.5])
         };
-        (Pose::from(skeleton.bones().map(local).collect::<Vec<_>>()), random.between(-0.3, 1.3))
+        (Pose::from(skeleton.bones().map(local).collect::<Vec<_>>()), 0.0)
     });
+    // Whole batches of weights between 0 and 1 have a path of their own.
+    let mut random = Random::new(2);
+    for (index, character) in characters.iter_mut().enumerate() {
+        let beyond = if index < COUNT / 2 { 0.0 } else { 0.3 };
+        character.input.1 = random.between(0.01 - beyond, 0.99 + beyond);
+    }
     let other = std::cell::RefCell::new(Crowd::new(&skeleton, Batch::CAPACITY));
-    for way in 0..5 {
+    let copies = other.clone();
+    for way in 0..6 {
         let alone = |pose: &mut Pose, (other, weight): &mut (Pose, f32)| {
             match way {
-                0 => flexor::blend(pose, other, *weight),
+                0 | 5 => flexor::blend(pose, other, *weight),
                 1 => flexor::blend_masked(pose, other, *weight, &mask),
                 2 => flexor::make_additive(pose, other),
                 3 => flexor::add_layer(pose, other, *weight),
@@ -372,6 +379,12 @@ fn blends_and_layers_agree() {
             let (other, weights) = (&other.batches()[0], all.iter().map(|it| it.input.1));
             match way {
                 0 => batch.blend(other, weights),
+                5 => {
+                    let mut copies = copies.borrow_mut();
+                    copies.batches_mut()[0].copy_poses(batch);
+                    batch.rest();
+                    batch.set_to_blend(&copies.batches()[0], other, weights);
+                }
                 1 => batch.blend_masked(other, weights, &mask),
                 2 => batch.make_additive(other),
                 3 => batch.add_layer(other, weights),

@@ -35,6 +35,16 @@ impl<L: Lane> Local<L> {
         }
     }
 
+    /// The same bits for a weight between 0 and 1, in fewer steps.
+    #[inline(always)]
+    pub(crate) fn blend_partly(self, other: Self, weight: L) -> Self {
+        Self {
+            translation: self.translation.lerp(other.translation, weight),
+            rotation: mix_rotations(self.rotation, other.rotation, weight),
+            scale: self.scale.lerp(other.scale, weight),
+        }
+    }
+
     /// An axis that the reference scales to nothing has a ratio of 1.
     #[inline(always)]
     pub(crate) fn difference(self, reference: Self) -> Self {
@@ -71,7 +81,11 @@ pub(crate) fn blend_vectors<L: Lane>(from: V3<L>, to: V3<L>, weight: L) -> V3<L>
 
 #[inline(always)]
 pub(crate) fn blend_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
+    Q::select(weight.below(1.0), mix_rotations(from, to, weight), to)
+}
+
+#[inline(always)]
+fn mix_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
     let (keep, take) = (weight.one_minus(), L::select(from.dot(to).below(0.0), -weight, weight));
-    let sum = from.scaled(keep) + to.scaled(take);
-    Q::select(weight.below(1.0), sum.normalize(), to)
+    (from.scaled(keep) + to.scaled(take)).normalize()
 }

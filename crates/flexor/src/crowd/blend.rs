@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::Batch;
 use crate::blend::kernel::Combination;
 use crate::wide::{BoneRows, Job, Lane, Local, Mask, Part, Q, Row, V3};
@@ -116,28 +118,59 @@ impl Job for Combine<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lane>(self, token: L::Token) {
-        let Self { how, bones, from, other, count, weights, mask } = self;
-        let parts = Part::<L>::each(token, count);
-        for (bone, (rows, other)) in bones.iter_mut().zip(other).enumerate() {
-            let share = mask.map_or(1.0, |mask| mask.weight(Bone::new(bone)));
-            if share <= 0.0 {
-                continue;
-            }
+    fn run<L: Lane>(mut self, token: L::Token) {
+        let (parts, bone_count) =
+            (Part::<L>::each(token, self.count), self.bones.len().min(self.other.len()));
+        let is_partial = |weight: &f32| 0.0 < *weight && *weight < 1.0;
+        if !(matches!(self.how, Combination::Blend)
+            && self.mask.is_none()
+            && self.weights.0.iter().all(is_partial))
+        {
+            return parts.for_each(|part| self.combine(part, 0..bone_count));
+        }
+        for bone in 0..bone_count {
             for part in parts.clone() {
-                let weight = part.number(weights) * share;
-                let (own, other) =
-                    (part.local(from.map_or(rows, |from| &from[bone])), part.local(other));
-                let (mut local, changes) = how.apply(own, other, weight);
-                if !changes.all() {
-                    local = Local {
+                let (own, other) = (part.local(self.own(bone)), part.local(&self.other[bone]));
+                let local = own.blend_partly(other, part.number(self.weights));
+                if local.is_usable().all() {
+                    part.set_local(&mut self.bones[bone], local);
+                } else {
+                    self.combine(part, bone..bone + 1);
+                }
+            }
+        }
+    }
+}
+
+impl Combine<'_> {
+    #[inline(always)]
+    fn own(&self, bone: usize) -> &BoneRows {
+        &self.from.unwrap_or(self.bones)[bone]
+    }
+
+    /// Any combination, with any weights.
+    #[inline(never)]
+    fn combine<L: Lane>(&mut self, part: Part<L>, bones: Range<usize>) {
+        L::enabled(
+            part.token,
+            #[inline(always)]
+            || {
+                for bone in bones {
+                    let share = self.mask.map_or(1.0, |mask| mask.weight(Bone::new(bone)));
+                    if share <= 0.0 {
+                        continue;
+                    }
+                    let (own, other) = (part.local(self.own(bone)), part.local(&self.other[bone]));
+                    let (local, changes) =
+                        self.how.apply(own, other, part.number(self.weights) * share);
+                    let local = Local {
                         translation: V3::select(changes, local.translation, own.translation),
                         rotation: Q::select(changes, local.rotation, own.rotation),
                         scale: V3::select(changes, local.scale, own.scale),
                     };
+                    part.set_local(&mut self.bones[bone], local);
                 }
-                part.set_local(rows, local);
-            }
-        }
+            },
+        );
     }
 }
