@@ -70,16 +70,7 @@ impl GoalRows {
     }
 
     fn get(&self, lane: usize) -> Goal {
-        let [twist, weight, pole_weight, rotation_weight] = Row::get(&self.numbers, lane);
-        Goal {
-            twist,
-            weight,
-            pole_weight,
-            rotation_weight,
-            ..Goal::at(Row::get(&self.position, lane))
-        }
-        .with_pole(Row::get(&self.pole, lane))
-        .with_rotation(Row::get(&self.rotation, lane))
+        self.lanes(Part::alone(lane)).into()
     }
 
     #[inline(always)]

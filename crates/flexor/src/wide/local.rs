@@ -44,14 +44,6 @@ pub trait Locals<L: Lane> {
 pub trait LocalsMut<L: Lane>: Locals<L> {
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>);
     fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>);
-    fn set_scale(&mut self, bone: Bone, lanes: L::Mask, scale: V3<L>);
-
-    #[inline(always)]
-    fn set_local(&mut self, bone: Bone, lanes: L::Mask, local: Local<L>) {
-        self.set_translation(bone, lanes, local.translation);
-        self.set_rotation(bone, lanes, local.rotation);
-        self.set_scale(bone, lanes, local.scale);
-    }
 }
 
 /// A borrowed pose as one lane.
@@ -77,20 +69,6 @@ impl<P: PoseWrite + ?Sized> LocalsMut<f32> for Alone<&mut P> {
     fn set_rotation(&mut self, bone: Bone, changes: bool, rotation: Q<f32>) {
         if changes {
             self.0.set_rotation(bone, rotation.into());
-        }
-    }
-
-    #[inline(always)]
-    fn set_scale(&mut self, bone: Bone, changes: bool, scale: V3<f32>) {
-        if changes {
-            self.0.set_scale(bone, scale.into());
-        }
-    }
-
-    #[inline(always)]
-    fn set_local(&mut self, bone: Bone, changes: bool, local: Local<f32>) {
-        if changes {
-            self.0.set_local(bone, local.into());
         }
     }
 }

@@ -64,6 +64,14 @@ pub struct Part<L: Lane> {
     first: usize,
 }
 
+impl Part<f32> {
+    /// One lane of a row.
+    #[inline(always)]
+    pub(crate) fn alone(lane: usize) -> Self {
+        Self { token: (), first: lane }
+    }
+}
+
 impl<L: Lane> Part<L> {
     /// As many parts as hold the first `count` lanes.
     #[inline(always)]
@@ -179,11 +187,5 @@ impl<L: Lane> LocalsMut<L> for Poses<L, &mut [BoneRows]> {
     fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>) {
         let (part, rows) = (self.part, &mut self.bones[bone.index()].rotation);
         part.set_rotation(rows, Q::select(lanes, rotation, part.rotation(rows)));
-    }
-
-    #[inline(always)]
-    fn set_scale(&mut self, bone: Bone, lanes: L::Mask, scale: V3<L>) {
-        let (part, rows) = (self.part, &mut self.bones[bone.index()].scale);
-        part.set_vector(rows, V3::select(lanes, scale, part.vector(rows)));
     }
 }
