@@ -2,9 +2,11 @@ use flexor::glam::{Vec2, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Primitive};
 use proptest::prelude::*;
 
-use super::{VIEWPORT, any_camera, pixels, vector};
+use super::{VIEWPORT, any_camera, pixels, seeded, vector};
 
 proptest! {
+    #![proptest_config(seeded(256))]
+
     #[test]
     fn rays_pixels_and_the_matrix_agree(camera in any_camera(), point in vector(0.5)) {
         let pixel = camera.project(point).unwrap();

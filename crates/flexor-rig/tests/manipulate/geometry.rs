@@ -34,7 +34,7 @@ fn factors(operation: Operation) -> Vec3 {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(1000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn an_arrow_moves_along_itself_under_the_pointer(

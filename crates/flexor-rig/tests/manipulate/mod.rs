@@ -11,8 +11,15 @@ use flexor::glam::{Quat, Vec2, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Manipulator, Orientation, Part, Primitive};
 use flexor_rig::{Character, Rig, Shot, find_rig};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 const VIEWPORT: Vec2 = Vec2::new(1000.0, 700.0);
+
+/// The same cases on every run. `PROPTEST_RNG_SEED` tries others.
+fn seeded(cases: u32) -> ProptestConfig {
+    let (rng_seed, max_global_rejects) = (RngSeed::Fixed(1), 5 * cases);
+    ProptestConfig { cases, rng_seed, max_global_rejects, ..ProptestConfig::default() }
+}
 
 fn vector(reach: f32) -> impl Strategy<Value = Vec3> {
     prop::array::uniform3(-reach..reach).prop_map(Vec3::from)

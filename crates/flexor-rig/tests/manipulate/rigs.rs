@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// A limb or folding leg on hips, under a parent that may be turned, scaled and mirrored.
+/// A limb or folding leg on hips, under a parent that may be turned, mirrored, and scaled evenly or not.
 #[derive(Clone, Debug)]
 struct Setup {
     parent: Transform,
@@ -24,9 +24,11 @@ struct Setup {
 
 fn setup() -> impl Strategy<Value = Setup> {
     use prop::sample::select;
-    let parent = (rotation(), select(&[0.01, 0.6, 1.0, 2.5, 100.0][..]), select(&[1.0, -1.0][..]));
-    let parent = parent.prop_map(|(rotation, scale, mirror)| {
-        Transform::IDENTITY.with_rotation(rotation).with_scale([scale * mirror, scale, scale])
+    let shapes =
+        select(&[[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [1.4, 1.0, 0.7], [-0.8, 1.0, 1.5]][..]);
+    let parent = (rotation(), select(&[0.01, 0.6, 1.0, 2.5, 100.0][..]), shapes);
+    let parent = parent.prop_map(|(rotation, scale, shape)| {
+        Transform::IDENTITY.with_rotation(rotation).with_scale(Vec3::from(shape) * scale)
     });
     let spaces = vec![Space::World, Space::Parent, Space::Hips, Space::Bone("Prop".into())];
     let mixes = &[Mix::Synced, Mix::FkOnIk, Mix::IkOnFk][..];
@@ -112,7 +114,7 @@ impl Setup {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_global_rejects: 4000, ..ProptestConfig::with_cases(800) })]
+    #![proptest_config(seeded(800))]
 
     #[test]
     fn the_visible_handle_moves_along_the_drawn_arrow(
