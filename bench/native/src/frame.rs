@@ -1,10 +1,12 @@
 //! A whole frame: blend two poses, solve four limbs and a look-at, and make the model matrices.
 //! Times are for each character.
 
+use std::time::Duration;
+
 use flexor::crowd::{Batch, Crowd};
 use flexor::glam::DAffine3;
 use flexor::ik::{Aim, TwoBone};
-use flexor::{Affine3A, Bone, ModelPose, Pose};
+use flexor::{Affine3A, Bone, ModelPose, Pose, Transform};
 use harness::{Bench, Random, Result, Sides, nanoseconds, time, worst};
 
 use crate::figure::{Figure, crowd_of, poses_of};
@@ -31,9 +33,17 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// Every bone turns, and the root moves.
     pub fn new(count: usize) -> Result<Self> {
+        Self::with(count, |_, _| {})
+    }
+
+    fn with(count: usize, vary: fn(&mut Transform, &mut Random)) -> Result<Self> {
         let (figure, mut random) = (Figure::person()?, Random::new(5));
-        let blends = Blends::new(&figure, &mut random, count);
+        let mut blends = Blends::new(&figure, &mut random, count);
+        for pose in blends.from.iter_mut().chain(&mut blends.to) {
+            pose.iter_mut().for_each(|local| vary(local, &mut random));
+        }
         let person = |((from, to), &weight): ((&Pose, &Pose), &f32)| {
             let mut pose = from.clone();
             flexor::blend(&mut pose, to, weight);
@@ -93,6 +103,28 @@ impl Scene {
 
 pub fn crowd_frame(bench: &Bench) -> Result {
     let scene = Scene::new(characters(bench))?;
+    let (times, errors) = race(bench, &scene)?;
+    bench.report(ozz::NAME, times, scene.people.len(), errors);
+    Ok(())
+}
+
+/// The same frame where each bone of each pose has a length of its own, so that none only turns.
+pub fn moved_bones(bench: &Bench) -> Result {
+    let scene = Scene::with(characters(bench), |local, random| {
+        local.translation *= random.between(0.99, 1.01)
+    })?;
+    let (times, _) = race(bench, &scene)?;
+    let [ours, peer] = [times.ours, times.peer].map(|time| nanoseconds(time, scene.people.len()));
+    bench.figure(
+        "crowd-frame with every bone moved",
+        ours,
+        &format!("ns ({:.2}x ozz)", peer / ours),
+    );
+    Ok(())
+}
+
+/// Each side's time and error.
+fn race(bench: &Bench, scene: &Scene) -> Result<(Sides<Duration>, Sides<f64>)> {
     let (figure, [from, to]) = (&scene.figure, scene.crowds());
     let (mut people, mut scratch) = (scene.people.clone(), from.batches()[0].clone());
     // Only the matrices are wanted, so both sides reuse one buffer for the local poses.
@@ -144,18 +176,12 @@ pub fn crowd_frame(bench: &Bench) -> Result {
     let ours =
         people.iter().map(|it| it.model.matrices().iter().map(Affine3A::as_daffine3).collect());
     let theirs = matrices.chunks(bones).map(|models| models.iter().map(ozz::exact).collect());
-    bench.report(
-        ozz::NAME,
-        times,
-        people.len(),
-        Sides {
-            ours: scene.error(poses_of(&crowd).into_iter().zip(ours)),
-            peer: scene.error(
-                blended.iter().flat_map(|pose| ozz::poses(&pose.borrow(), bones)).zip(theirs),
-            ),
-        },
-    );
-    Ok(())
+    let errors = Sides {
+        ours: scene.error(poses_of(&crowd).into_iter().zip(ours)),
+        peer: scene
+            .error(blended.iter().flat_map(|pose| ozz::poses(&pose.borrow(), bones)).zip(theirs)),
+    };
+    Ok((times, errors))
 }
 
 /// The same frame through the one-character calls.

@@ -27,6 +27,7 @@ fn main() -> std::process::ExitCode {
         ("blend", poses::blend),
         ("skin", skin::skin),
         ("crowd-frame", frame::crowd_frame),
+        ("moved-bones", frame::moved_bones),
         ("one-character", frame::one_character),
         ("rigged", rigged::run),
         ("sampling", sampling::sampling),

@@ -91,6 +91,10 @@ impl Skeleton {
         Ok(Self { rest: checked_rest(rest, &self.names)?, ..self.clone() })
     }
 
+    pub(crate) fn shared_rest(&self) -> Arc<[Transform]> {
+        Arc::clone(&self.rest)
+    }
+
     /// How many bones there are.
     #[inline]
     pub fn bone_count(&self) -> usize {

@@ -3,6 +3,7 @@
 
 mod aim;
 mod clips;
+mod crowd_frames;
 mod crowd_springs;
 mod crowds;
 mod figures;

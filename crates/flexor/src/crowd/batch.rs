@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::{Member, MemberMut};
-use crate::wide::{BoneRows, MAX_WIDTH};
+use crate::wide::{MAX_WIDTH, PoseRows};
 use crate::{InstructionSet, PoseWrite, Skeleton};
 
 /// The poses of a few neighbours in a [`Crowd`](super::Crowd), which every call works on at once.
@@ -13,7 +13,7 @@ pub struct Batch {
     pub(super) instructions: InstructionSet,
     index: usize,
     len: usize,
-    pub(super) bones: Box<[BoneRows]>,
+    pub(super) bones: PoseRows,
 }
 
 impl Batch {
@@ -22,7 +22,7 @@ impl Batch {
     pub const CAPACITY: usize = MAX_WIDTH;
 
     pub(super) fn empty(skeleton: &Skeleton, index: usize, instructions: InstructionSet) -> Self {
-        let bones = skeleton.rest().iter().map(BoneRows::splat).collect();
+        let bones = PoseRows::new(skeleton);
         Self { skeleton: skeleton.clone(), instructions, index, len: 0, bones }
     }
 
@@ -73,9 +73,7 @@ impl Batch {
 
     /// Puts every character in the rest pose.
     pub fn rest(&mut self) {
-        for (rows, local) in self.bones.iter_mut().zip(self.skeleton.rest()) {
-            *rows = BoneRows::splat(local);
-        }
+        self.bones.rest();
     }
 
     /// Gives each character the pose at its place in `other`, for the bones that both have.
@@ -87,8 +85,7 @@ impl Batch {
             }
             return;
         }
-        let count = self.bones.len().min(other.bones.len());
-        self.bones[..count].copy_from_slice(&other.bones[..count]);
+        self.bones.copy(&other.bones);
     }
 
     /// Internal: the instructions that its calls run with.
@@ -101,14 +98,14 @@ impl Batch {
     /// Internal: each bone's rows. Lanes past [`len`](Self::len) hold poses that mean nothing.
     #[doc(hidden)]
     #[inline]
-    pub fn rows(&self) -> &[BoneRows] {
+    pub fn rows(&self) -> &PoseRows {
         &self.bones
     }
 
     /// Internal: as [`rows`](Self::rows).
     #[doc(hidden)]
     #[inline]
-    pub fn rows_mut(&mut self) -> &mut [BoneRows] {
+    pub fn rows_mut(&mut self) -> &mut PoseRows {
         &mut self.bones
     }
 }

@@ -1,8 +1,6 @@
-use std::ops::Range;
-
 use super::Batch;
-use crate::blend::kernel::Combination;
-use crate::wide::{BoneRows, Job, Lane, Local, Mask, Part, Q, Row, V3};
+use crate::blend::kernel::{Combination, blend_rotations};
+use crate::wide::{Job, Lane, Local, Mask, Part, PoseRows, Q, Row, V3};
 use crate::{Bone, BoneMask};
 
 impl Batch {
@@ -17,8 +15,7 @@ impl Batch {
     #[inline]
     pub fn set_to_blend(&mut self, from: &Self, to: &Self, weights: impl IntoIterator<Item = f32>) {
         if from.len() < self.len()
-            || from.bones.len() != self.bones.len()
-            || to.bones.len() != self.bones.len()
+            || [from, to].iter().any(|given| given.bones.bone_count() != self.bones.bone_count())
         {
             self.copy_poses(from);
             return self.blend(to, weights);
@@ -105,10 +102,10 @@ impl Batch {
 
 struct Combine<'a> {
     how: Combination,
-    bones: &'a mut [BoneRows],
+    bones: &'a mut PoseRows,
     /// What to start from in place of `bones`. It has as many.
-    from: Option<&'a [BoneRows]>,
-    other: &'a [BoneRows],
+    from: Option<&'a PoseRows>,
+    other: &'a PoseRows,
     count: usize,
     weights: &'a Row,
     mask: Option<&'a BoneMask>,
@@ -119,23 +116,27 @@ impl Job for Combine<'_> {
 
     #[inline(always)]
     fn run<L: Lane>(mut self, token: L::Token) {
-        let (parts, bone_count) =
-            (Part::<L>::each(token, self.count), self.bones.len().min(self.other.len()));
+        let (parts, is_blend) =
+            (Part::<L>::each(token, self.count), matches!(self.how, Combination::Blend));
         let is_partial = |weight: &f32| 0.0 < *weight && *weight < 1.0;
-        if !(matches!(self.how, Combination::Blend)
-            && self.mask.is_none()
-            && self.weights.0.iter().all(is_partial))
-        {
-            return parts.for_each(|part| self.combine(part, 0..bone_count));
-        }
-        for bone in 0..bone_count {
-            for part in parts.clone() {
-                let (own, other) = (part.local(self.own(bone)), part.local(&self.other[bone]));
-                let local = own.blend_partly(other, part.number(self.weights));
-                if local.is_usable().all() {
-                    part.set_local(&mut self.bones[bone], local);
-                } else {
-                    self.combine(part, bone..bone + 1);
+        let all_partial = is_blend && self.mask.is_none() && self.weights.0.iter().all(is_partial);
+        let alike = [self.own(), self.other].iter().all(|rows| rows.shares_rest_with(self.bones));
+        for bone in self.bones.bones().take(self.other.bone_count()) {
+            let share = self.mask.map_or(1.0, |mask| mask.weight(bone));
+            if share <= 0.0 {
+                continue;
+            }
+            if is_blend && alike && self.own().unmoved(bone).and(self.other.unmoved(bone)).is_some()
+            {
+                self.bones.put_back(bone);
+                for part in parts.clone() {
+                    self.blend_rotation(part, bone, share);
+                }
+            } else {
+                for part in parts.clone() {
+                    if !(all_partial && self.blend_partly(part, bone)) {
+                        self.combine(part, bone, share);
+                    }
                 }
             }
         }
@@ -144,33 +145,43 @@ impl Job for Combine<'_> {
 
 impl Combine<'_> {
     #[inline(always)]
-    fn own(&self, bone: usize) -> &BoneRows {
-        &self.from.unwrap_or(self.bones)[bone]
+    fn own(&self) -> &PoseRows {
+        self.from.unwrap_or(self.bones)
+    }
+
+    /// Blends a bone that is moved in neither pose.
+    #[inline(always)]
+    fn blend_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
+        let (own, other) =
+            (part.rotation(self.own().rotation(bone)), part.rotation(self.other.rotation(bone)));
+        let weight = part.number(self.weights) * share;
+        let blended = blend_rotations(own, other, weight);
+        let changes = weight.above(0.0) & blended.is_usable();
+        part.set_rotation(self.bones.rotation_mut(bone), Q::select(changes, blended, own));
+    }
+
+    /// Blends by weights that are all between 0 and 1, unless a result could not be used.
+    #[inline(always)]
+    fn blend_partly<L: Lane>(&mut self, part: Part<L>, bone: Bone) -> bool {
+        let (own, other) = (self.own().local(part, bone), self.other.local(part, bone));
+        let local = own.blend_partly(other, part.number(self.weights));
+        let is_usable = local.is_usable().all();
+        if is_usable {
+            self.bones.set_local(part, bone, local);
+        }
+        is_usable
     }
 
     /// Any combination, with any weights.
-    #[inline(never)]
-    fn combine<L: Lane>(&mut self, part: Part<L>, bones: Range<usize>) {
-        L::enabled(
-            part.token,
-            #[inline(always)]
-            || {
-                for bone in bones {
-                    let share = self.mask.map_or(1.0, |mask| mask.weight(Bone::new(bone)));
-                    if share <= 0.0 {
-                        continue;
-                    }
-                    let (own, other) = (part.local(self.own(bone)), part.local(&self.other[bone]));
-                    let (local, changes) =
-                        self.how.apply(own, other, part.number(self.weights) * share);
-                    let local = Local {
-                        translation: V3::select(changes, local.translation, own.translation),
-                        rotation: Q::select(changes, local.rotation, own.rotation),
-                        scale: V3::select(changes, local.scale, own.scale),
-                    };
-                    part.set_local(&mut self.bones[bone], local);
-                }
-            },
-        );
+    #[inline(always)]
+    fn combine<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
+        let (own, other) = (self.own().local(part, bone), self.other.local(part, bone));
+        let (local, changes) = self.how.apply(own, other, part.number(self.weights) * share);
+        let local = Local {
+            translation: V3::select(changes, local.translation, own.translation),
+            rotation: Q::select(changes, local.rotation, own.rotation),
+            scale: V3::select(changes, local.scale, own.scale),
+        };
+        self.bones.set_local(part, bone, local);
     }
 }

@@ -1,37 +1,37 @@
 use glam::{Quat, Vec3};
 
-use crate::wide::{BoneRows, Row};
+use crate::wide::{PoseRows, Row};
 use crate::{Bone, Pose, PoseRead, PoseWrite, Transform};
 
 /// One character's pose in a crowd, to read.
 #[derive(Clone, Copy, Debug)]
 pub struct Member<'a> {
-    bones: &'a [BoneRows],
+    bones: &'a PoseRows,
     lane: usize,
 }
 
 /// One character's pose in a crowd. Every one-character call takes it.
 #[derive(Debug)]
 pub struct MemberMut<'a> {
-    bones: &'a mut [BoneRows],
+    bones: &'a mut PoseRows,
     lane: usize,
 }
 
 impl<'a> Member<'a> {
     #[inline]
-    pub(crate) fn new(bones: &'a [BoneRows], lane: usize) -> Self {
+    pub(crate) fn new(bones: &'a PoseRows, lane: usize) -> Self {
         Self { bones, lane }
     }
 
     /// A copy that is apart from the crowd.
     pub fn to_pose(self) -> Pose {
-        self.bones.iter().map(|rows| rows.get(self.lane)).collect::<Vec<_>>().into()
+        self.bones.bones().map(|bone| self.local(bone)).collect::<Vec<_>>().into()
     }
 }
 
 impl<'a> MemberMut<'a> {
     #[inline]
-    pub(crate) fn new(bones: &'a mut [BoneRows], lane: usize) -> Self {
+    pub(crate) fn new(bones: &'a mut PoseRows, lane: usize) -> Self {
         Self { bones, lane }
     }
 }
@@ -41,12 +41,12 @@ macro_rules! pose_of_one_lane {
         impl PoseRead for $member<'_> {
             #[inline]
             fn bone_count(&self) -> usize {
-                self.bones.len()
+                self.bones.bone_count()
             }
 
             #[inline]
             fn local(&self, bone: Bone) -> Transform {
-                self.bones[bone.index()].get(self.lane)
+                self.bones.get(bone, self.lane)
             }
         }
     )*};
@@ -57,16 +57,20 @@ pose_of_one_lane!(Member, MemberMut);
 impl PoseWrite for MemberMut<'_> {
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
-        Row::set(&mut self.bones[bone.index()].translation, self.lane, translation);
+        if !self.bones.holds(bone, |rest| rest.translation, translation) {
+            Row::set(self.bones.translation_mut(bone), self.lane, translation);
+        }
     }
 
     #[inline]
     fn set_rotation(&mut self, bone: Bone, rotation: Quat) {
-        Row::set(&mut self.bones[bone.index()].rotation, self.lane, rotation);
+        Row::set(self.bones.rotation_mut(bone), self.lane, rotation);
     }
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
-        Row::set(&mut self.bones[bone.index()].scale, self.lane, scale);
+        if !self.bones.holds(bone, |rest| rest.scale, scale) {
+            Row::set(self.bones.scale_mut(bone), self.lane, scale);
+        }
     }
 }

@@ -1,8 +1,8 @@
 use glam::{Affine3A, Vec3A, Vec4};
 
 use super::Batch;
-use crate::ModelPose;
-use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, Row, V3};
+use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, PoseRows, Row, V3};
+use crate::{Bone, ModelPose};
 
 const USUAL_SLOTS: usize = 6;
 /// Enough for any skeleton of under 2 to the power of this many bones.
@@ -15,7 +15,7 @@ impl Batch {
     /// [`ModelPose::update`] for each character. It allocates only for one that has too few bones.
     #[inline]
     pub fn update_models<'a>(&self, models: impl IntoIterator<Item = &'a mut ModelPose>) {
-        let count = self.bones.len();
+        let count = self.bones.bone_count();
         self.write_matrices(models.into_iter().map(|model| model.resized(count)));
     }
 
@@ -59,8 +59,7 @@ impl Job for ToModel<'_, '_> {
         let mut unwanted = Affine3A::IDENTITY;
         for part in Part::<L>::each(token, batch.len()) {
             for step in &batch.skeleton().walk().steps {
-                let (bone, rows) = (step.bone.index(), &batch.bones[step.bone.index()]);
-                let mut matrix = Matrix::of(part.local(rows));
+                let mut matrix = local_matrix(&batch.bones, part, step.bone);
                 if let Some(slot) = step.parent {
                     let [x, y, z, w] = &slots[slot];
                     let axes = [part.vector(x), part.vector(y), part.vector(z)];
@@ -75,11 +74,23 @@ impl Job for ToModel<'_, '_> {
                 for (lane, output) in outputs[part.first()..][..L::WIDTH].iter_mut().enumerate() {
                     // A choice of address, and not a branch, lets the transposing be shared.
                     let [x, y, z, w] = [x[lane], y[lane], z[lane], w[lane]].map(Vec3A::from_vec4);
-                    *output.get_mut(bone).unwrap_or(&mut unwanted) =
+                    *output.get_mut(step.bone.index()).unwrap_or(&mut unwanted) =
                         Affine3A::from_cols(x, y, z, w);
                 }
             }
         }
+    }
+}
+
+/// It reads only the rotation of a bone that is not moved.
+#[inline(always)]
+fn local_matrix<L: Lane>(bones: &PoseRows, part: Part<L>, bone: Bone) -> Matrix<L> {
+    match bones.unmoved(bone).filter(|rest| rest.scale.to_vec3a() == Vec3A::ONE) {
+        Some(rest) => Matrix::rigid(
+            V3::splat(part.token, rest.translation),
+            part.rotation(bones.rotation(bone)),
+        ),
+        None => Matrix::of(bones.local(part, bone)),
     }
 }
 

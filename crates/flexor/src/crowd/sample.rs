@@ -3,7 +3,7 @@ use glam::{Quat, Vec3, Vec4};
 use super::{Batch, MemberMut};
 use crate::blend::kernel::{blend_rotations, blend_vectors};
 use crate::clip::{Between, Timeline, within};
-use crate::wide::{BoneRows, Job, Lane, MAX_WIDTH, Mask, Part, Q, Row, V3, lanes_of};
+use crate::wide::{Job, Lane, MAX_WIDTH, Mask, Part, PoseRows, Q, Row, V3, lanes_of};
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
 /// Fewer characters than this in a register are sampled one by one, which gives the same bits.
@@ -42,7 +42,7 @@ struct Playing<'a> {
 }
 
 struct Sample<'a> {
-    bones: &'a mut [BoneRows],
+    bones: &'a mut PoseRows,
     count: usize,
     playing: &'a Playing<'a>,
 }
@@ -78,7 +78,7 @@ impl Job for Sample<'_> {
 #[inline(always)]
 fn sample_lanes<L: Lane>(
     timeline: &Timeline,
-    bones: &mut [BoneRows],
+    bones: &mut PoseRows,
     part: Part<L>,
     lanes: u16,
     playing: &Playing<'_>,
@@ -96,14 +96,17 @@ fn sample_lanes<L: Lane>(
     let replaces = (changes & weight.is(1.0)).all();
 
     for (curves, is_scale) in [(&timeline.translations, false), (&timeline.scales, true)] {
-        for (bone, keys) in within(curves, bones.len()) {
+        for &(bone, ref keys) in within(curves, bones.bone_count()) {
+            let resting = |rest: &Transform| if is_scale { rest.scale } else { rest.translation };
+            if !moves && bones.holds(bone, resting, keys[0]) {
+                continue;
+            }
             let mut value = V3::splat(token, keys[0]);
             if moves {
                 let (from, to) = (vectors(token, keys, &from), vectors(token, keys, &to));
                 value = V3::select(on_key, from, between.vector(from, to));
             }
-            let bone = &mut bones[bone.index()];
-            let rows = if is_scale { &mut bone.scale } else { &mut bone.translation };
+            let rows = if is_scale { bones.scale_mut(bone) } else { bones.translation_mut(bone) };
             if !replaces {
                 let own = part.vector(rows);
                 value = V3::select(changes, blend_vectors(own, value, weight), own);
@@ -111,13 +114,13 @@ fn sample_lanes<L: Lane>(
             part.set_vector(rows, value);
         }
     }
-    for (bone, keys) in within(&timeline.rotations, bones.len()) {
+    for &(bone, ref keys) in within(&timeline.rotations, bones.bone_count()) {
         let mut value = Q::splat(token, keys[0]);
         if moves {
             let (from, to) = (rotations(token, keys, &from), rotations(token, keys, &to));
             value = Q::select(on_key, from, between.rotation(from, to));
         }
-        let rows = &mut bones[bone.index()].rotation;
+        let rows = bones.rotation_mut(bone);
         if !replaces {
             let own = part.rotation(rows);
             value = Q::select(changes, blend_rotations(own, value, weight), own);
@@ -146,12 +149,7 @@ fn rotations<L: Lane>(token: L::Token, keys: &[Quat], places: &[usize; MAX_WIDTH
 }
 
 #[inline(never)]
-fn sample_one_by_one(
-    timeline: &Timeline,
-    bones: &mut [BoneRows],
-    lanes: u16,
-    playing: &Playing<'_>,
-) {
+fn sample_one_by_one(timeline: &Timeline, bones: &mut PoseRows, lanes: u16, playing: &Playing<'_>) {
     for lane in lanes_of(lanes) {
         let (mut pose, weight) = (MemberMut::new(bones, lane), playing.weights.0[lane]);
         if weight < 1.0 {

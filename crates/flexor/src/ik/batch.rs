@@ -5,7 +5,7 @@ use glam::Quat;
 use super::lanes::{Goals, Report};
 use super::{Goal, Outcome, Status};
 use crate::crowd::{Batch, MemberMut, Outcomes};
-use crate::wide::{BoneRows, Job, Lane, LocalsMut, Part, Row, lanes_of};
+use crate::wide::{Job, Lane, LocalsMut, Part, PoseRows, Row, lanes_of};
 
 pub(crate) trait LaneSolver {
     /// What it means when a goal is held, and not out of reach.
@@ -85,7 +85,7 @@ impl GoalRows {
 pub(crate) fn solve<S: LaneSolver>(solver: &S, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
     let (count, instructions, bones) = (batch.len(), batch.instructions(), batch.rows_mut());
     let mut outcomes = Outcomes::new(count, S::HELD);
-    if bones.len() >= solver.bone_count() {
+    if bones.bone_count() >= solver.bone_count() {
         instructions.run(Solve { solver, bones, goals, count, outcomes: &mut outcomes });
     }
     for lane in lanes_of(goals.given & !outcomes.reported()) {
@@ -97,7 +97,7 @@ pub(crate) fn solve<S: LaneSolver>(solver: &S, batch: &mut Batch, goals: &GoalRo
 
 struct Solve<'a, S> {
     solver: &'a S,
-    bones: &'a mut [BoneRows],
+    bones: &'a mut PoseRows,
     goals: &'a GoalRows,
     count: usize,
     outcomes: &'a mut Outcomes,
@@ -111,7 +111,7 @@ impl<S: LaneSolver> Job for Solve<'_, S> {
         let Self { solver, bones, goals, count, outcomes } = self;
         for part in Part::<L>::each(token, count) {
             if let Some(report) =
-                solver.solve_lanes(&mut part.of(&mut *bones), &goals.lanes(part), part)
+                solver.solve_lanes(&mut bones.part_mut(part), &goals.lanes(part), part)
             {
                 outcomes.report(part, report);
             }

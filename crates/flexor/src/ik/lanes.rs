@@ -20,8 +20,9 @@ pub(crate) struct Goals<L: Lane> {
 impl From<Goal> for Goals<f32> {
     #[inline(always)]
     fn from(goal: Goal) -> Self {
-        // Times 0, a weight that is not finite stays so, and is reported.
-        let if_given = |weight: f32, given: bool| if given { weight } else { weight * 0.0 };
+        // A weight that is not finite stays so, and is reported.
+        let if_given =
+            |weight: f32, given: bool| if given { weight } else { weight.zero_if_finite() };
         Self {
             position: goal.position.into(),
             pole: goal.pole.unwrap_or(Vec3::ZERO).into(),
@@ -57,13 +58,12 @@ impl<L: Lane> Goals<L> {
     /// The lanes that have some weight, and in which [`Goal::checked`] would find no fault.
     #[inline(always)]
     pub(crate) fn are_usable(&self) -> L::Mask {
-        let numbers =
-            self.twist * 0.0 + (self.weight + self.pole_weight + self.rotation_weight) * 0.0;
+        let numbers = self.twist.zero_if_finite()
+            + (self.weight + self.pole_weight + self.rotation_weight).zero_if_finite();
         let furthest = (self.position.times(self.position) + self.pole.times(self.pole)).sum();
-        let size = self.rotation.dot(self.rotation);
         (furthest + numbers).below(FARTHEST * FARTHEST)
             & self.weight.above(0.0)
-            & (size * 0.0).lt(size)
+            & self.rotation.is_usable()
     }
 }
 

@@ -81,6 +81,12 @@ pub trait Lane:
         self.constant(bound).lt(self)
     }
 
+    /// 0 for a finite number and NaN for any other. Added to a sum, it fails every later comparison.
+    #[inline(always)]
+    fn zero_if_finite(self) -> Self {
+        self * 0.0
+    }
+
     /// Gives `other` where either is NaN, on every processor.
     #[inline(always)]
     fn min(self, other: Self) -> Self {

@@ -13,11 +13,10 @@ impl<L: Lane> Local<L> {
     /// Whether no part is NaN or infinite, and the rotation has some length.
     #[inline(always)]
     pub fn is_usable(self) -> L::Mask {
-        // Times zero, a finite number is 0 and any other is NaN.
         let size = self.rotation.dot(self.rotation);
         let nothing =
             (self.translation + self.scale).dot(V3::splat(size.token(), glam::Vec3::ZERO));
-        (size * 0.0 + nothing).lt(size)
+        (size.zero_if_finite() + nothing).lt(size)
     }
 }
 

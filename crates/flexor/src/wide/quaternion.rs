@@ -166,6 +166,13 @@ impl<L: Lane> Q<L> {
         (x + z) + (y + w)
     }
 
+    /// Whether it is finite, and has some length.
+    #[inline(always)]
+    pub fn is_usable(self) -> L::Mask {
+        let size = self.dot(self);
+        size.zero_if_finite().lt(size)
+    }
+
     #[inline(always)]
     pub fn scaled(self, factor: L) -> Self {
         Self(self.0 * Pack::from_axes([factor; 4]))

@@ -1,9 +1,6 @@
 //! Numbers stored so that problems are lanes, in one layout for every width.
 
-use glam::{Quat, Vec3};
-
-use super::{Lane, Local, Locals, LocalsMut, MAX_WIDTH, Mask, Q, V3};
-use crate::{Bone, Transform};
+use super::{Lane, Local, MAX_WIDTH, Mask, Q, V3};
 
 /// One number for each of [`MAX_WIDTH`] problems: one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,33 +23,6 @@ impl Row {
     pub fn set<const N: usize>(rows: &mut [Self; N], lane: usize, values: impl Into<[f32; N]>) {
         for (row, value) in rows.iter_mut().zip(values.into()) {
             row.0[lane % MAX_WIDTH] = value;
-        }
-    }
-}
-
-/// One bone's local transform in [`MAX_WIDTH`] poses.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BoneRows {
-    pub translation: [Row; 3],
-    pub rotation: [Row; 4],
-    pub scale: [Row; 3],
-}
-
-impl BoneRows {
-    pub fn splat(local: &Transform) -> Self {
-        Self {
-            translation: local.translation.to_array().map(Row::splat),
-            rotation: local.rotation.to_array().map(Row::splat),
-            scale: local.scale.to_array().map(Row::splat),
-        }
-    }
-
-    #[inline]
-    pub fn get(&self, lane: usize) -> Transform {
-        Transform {
-            translation: Vec3::from_array(Row::get(&self.translation, lane)),
-            rotation: Quat::from_array(Row::get(&self.rotation, lane)),
-            scale: Vec3::from_array(Row::get(&self.scale, lane)),
         }
     }
 }
@@ -102,12 +72,9 @@ impl<L: Lane> Part<L> {
     }
 
     #[inline(always)]
-    pub fn local(self, rows: &BoneRows) -> Local<L> {
-        Local {
-            translation: self.vector(&rows.translation),
-            rotation: self.rotation(&rows.rotation),
-            scale: self.vector(&rows.scale),
-        }
+    pub fn local(self, translation: &[Row; 3], rotation: &[Row; 4], scale: &[Row; 3]) -> Local<L> {
+        let (translation, rotation) = (self.vector(translation), self.rotation(rotation));
+        Local { translation, rotation, scale: self.vector(scale) }
     }
 
     #[inline(always)]
@@ -129,13 +96,6 @@ impl<L: Lane> Part<L> {
         self.set_number(w, rotation.w());
     }
 
-    #[inline(always)]
-    pub fn set_local(self, rows: &mut BoneRows, local: Local<L>) {
-        self.set_vector(&mut rows.translation, local.translation);
-        self.set_rotation(&mut rows.rotation, local.rotation);
-        self.set_vector(&mut rows.scale, local.scale);
-    }
-
     /// A mask as bits at its lanes' places in a row.
     #[inline(always)]
     pub fn bits(self, mask: L::Mask) -> u16 {
@@ -147,12 +107,6 @@ impl<L: Lane> Part<L> {
     pub fn mask(self, bits: u16) -> L::Mask {
         L::mask(self.token, u64::from(bits >> self.first()))
     }
-
-    /// This part of every bone, as poses. `bones` is a slice of [`BoneRows`], shared or not.
-    #[inline(always)]
-    pub fn of<B>(self, bones: B) -> Poses<L, B> {
-        Poses { part: self, bones }
-    }
 }
 
 /// The place of each bit that is set.
@@ -161,31 +115,4 @@ pub fn lanes_of(bits: u16) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
         .take_while(|&bits| bits != 0)
         .map(|bits| bits.trailing_zeros() as usize)
-}
-
-#[allow(missing_debug_implementations, reason = "registers do not print")]
-pub struct Poses<L: Lane, B> {
-    part: Part<L>,
-    bones: B,
-}
-
-impl<L: Lane, B: AsRef<[BoneRows]>> Locals<L> for Poses<L, B> {
-    #[inline(always)]
-    fn local(&self, bone: Bone) -> Local<L> {
-        self.part.local(&self.bones.as_ref()[bone.index()])
-    }
-}
-
-impl<L: Lane> LocalsMut<L> for Poses<L, &mut [BoneRows]> {
-    #[inline(always)]
-    fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>) {
-        let (part, rows) = (self.part, &mut self.bones[bone.index()].translation);
-        part.set_vector(rows, V3::select(lanes, translation, part.vector(rows)));
-    }
-
-    #[inline(always)]
-    fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>) {
-        let (part, rows) = (self.part, &mut self.bones[bone.index()].rotation);
-        part.set_rotation(rows, Q::select(lanes, rotation, part.rotation(rows)));
-    }
 }

@@ -106,9 +106,10 @@ impl<L: Lane> V3<L> {
         self - unit * self.dot(unit)
     }
 
+    /// Between equal vectors it gives their very bits, a negative zero's too.
     #[inline(always)]
     pub fn lerp(self, to: Self, fraction: L) -> Self {
-        self + (to - self) * fraction
+        self - (self - to) * fraction
     }
 
     #[inline(always)]

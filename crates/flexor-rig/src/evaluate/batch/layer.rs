@@ -1,6 +1,6 @@
 //! One pose of every character, placed in the scene as its bones are asked for.
 
-use flexor::wide::{BoneRows, Lane, Part, V3};
+use flexor::wide::{BoneRows, Lane, Local, Part, PoseRows, V3};
 use flexor::{Bone, Skeleton, Vec3};
 
 use super::lanes::{Lanes, Placed, PlacedRows, Step};
@@ -30,16 +30,19 @@ pub(super) fn slot(bone: impl Into<Option<Bone>>) -> usize {
 #[derive(Clone, Copy)]
 pub(super) struct Locals<'a> {
     pub(super) skeleton: &'a Skeleton,
-    pub(super) rows: &'a [BoneRows],
+    pub(super) rows: &'a PoseRows,
     pub(super) saved: &'a [BoneRows],
     pub(super) is_saved: &'a [bool],
 }
 
 impl Locals<'_> {
     #[inline(always)]
-    fn of(&self, bone: Bone) -> &BoneRows {
-        let is_saved = self.is_saved.get(bone.index()) == Some(&true);
-        &(if is_saved { self.saved } else { self.rows })[bone.index()]
+    fn of<L: Lane>(&self, part: Part<L>, bone: Bone) -> Local<L> {
+        if self.is_saved.get(bone.index()) == Some(&true) {
+            self.saved[bone.index()].local(part)
+        } else {
+            self.rows.local(part, bone)
+        }
     }
 }
 
@@ -52,7 +55,7 @@ impl Layer {
         centre: Bone,
         lanes: Lanes,
     ) {
-        let count = locals.rows.len() + 1;
+        let count = locals.rows.bone_count() + 1;
         self.placed.resize_with(count, PlacedRows::default);
         self.odd.resize(count, 0);
         self.stale.clear();
@@ -92,7 +95,7 @@ impl Step for Refresh<'_> {
         let Layer { placed, stale, odd, path } = &mut *self.layer;
         for &bone in path.iter().rev() {
             let (own, parent) = (slot(bone), slot(self.locals.skeleton.parent(bone)));
-            let local = part.local(self.locals.of(bone));
+            let local = self.locals.of(part, bone);
             let [x, y, z] = local.scale.to_array();
             let inner = Placed {
                 position: local.translation,
@@ -125,7 +128,7 @@ impl Step for Centre<'_> {
         for &bone in path.iter() {
             part.set_vector(&mut placed[slot(bone)].position, position);
             let parent = placed[slot(self.locals.skeleton.parent(bone))].get(part);
-            position = position - parent.vector(part.vector(&self.locals.of(bone).translation));
+            position = position - parent.vector(self.locals.of(part, bone).translation);
         }
         part.set_vector(&mut placed[0].position, position);
     }

@@ -2,7 +2,7 @@
 
 use flexor::glam::Vec4;
 use flexor::ik::kernel::Segment;
-use flexor::wide::{BoneRows, Lane, Mask, Part, Q, V3};
+use flexor::wide::{Lane, Mask, Part, PoseRows, Q, V3};
 use flexor::{Skeleton, Vec3};
 
 use super::lanes::Step;
@@ -21,7 +21,7 @@ pub(super) struct Load<'a> {
     pub(super) turn: &'a Turn<'a>,
     pub(super) standing: Standing<'a>,
     pub(super) skeleton: &'a Skeleton,
-    pub(super) rows: &'a [BoneRows],
+    pub(super) rows: &'a PoseRows,
     pub(super) context: &'a Context,
     pub(super) bench: &'a mut Bench,
     pub(super) too_far: u16,
@@ -40,7 +40,7 @@ impl Step for Load<'_> {
         let [end, pole] = apart!(part.token, zero(limb, per_length, block));
         load_joints(turn, limb, part, block);
 
-        let mut farthest = per_length * 0.0;
+        let mut farthest = per_length.zero_if_finite();
         for (row, zero, offset) in [
             (row::GOAL, end, turn.vector(part, |values| values.offsets.goal)),
             (row::POLE, pole, turn.vector(part, |values| values.offsets.pole)),
@@ -83,7 +83,7 @@ impl Step for Load<'_> {
 fn measure<L: Lane>(
     standing: Standing<'_>,
     skeleton: &Skeleton,
-    rows: &[BoneRows],
+    rows: &PoseRows,
     part: Part<L>,
     block: &mut Block<'_, L>,
 ) -> L {
@@ -98,7 +98,7 @@ fn measure<L: Lane>(
             Some(next) => {
                 let (mut vector, mut bone) = (V3::splat(token, Vec3::ZERO), next.bone);
                 while let Some(parent) = skeleton.parent(bone).filter(|_| bone != joint.bone) {
-                    let translation = part.vector(&rows[bone.index()].translation);
+                    let translation = part.vector(rows.translation(bone));
                     (vector, bone) = (vector + posed.get(part, parent).vector(translation), parent);
                 }
                 vector

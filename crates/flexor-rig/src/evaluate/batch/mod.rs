@@ -120,7 +120,7 @@ impl Rig {
         characters: &Characters<'_>,
         scratch: &mut Scratch,
     ) -> Result<(), EditError> {
-        let (given, wanted) = (batch.rows().len(), self.skeleton().bone_count());
+        let (given, wanted) = (batch.rows().bone_count(), self.skeleton().bone_count());
         if given != wanted {
             let problem = format!("has {given} bones, but the rig has {wanted}");
             return Err(EditError::invalid("batch", problem));

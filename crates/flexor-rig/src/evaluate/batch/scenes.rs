@@ -1,8 +1,8 @@
 //! A batch before any component has acted, and as far as they have.
 
 use flexor::crowd::Batch;
-use flexor::wide::{BoneRows, Lane, Part, Q, Row, V3};
-use flexor::{Bone, PoseWrite, Skeleton, Transform, Vec3};
+use flexor::wide::{BoneRows, Lane, Part, PoseRows, Q, Row, V3};
+use flexor::{Bone, PoseWrite, Skeleton, Vec3};
 
 use super::lanes::{Lanes, Placed, PlacedRows, Step};
 use super::layer::{Layer, Locals, slot};
@@ -43,7 +43,7 @@ impl Memory {
 
 pub(super) struct Scenes<'a> {
     pub(super) skeleton: &'a Skeleton,
-    pub(super) rows: &'a mut [BoneRows],
+    pub(super) rows: &'a mut PoseRows,
     pub(super) memory: &'a mut Memory,
     /// The lanes whose characters must be evaluated alone. What they hold here means nothing.
     pub(super) rare: u16,
@@ -63,14 +63,14 @@ pub(super) enum Change<'a> {
 impl<'a> Scenes<'a> {
     pub(super) fn new(
         skeleton: &'a Skeleton,
-        rows: &'a mut [BoneRows],
+        rows: &'a mut PoseRows,
         memory: &'a mut Memory,
     ) -> Self {
-        memory.saved.resize_with(rows.len(), || BoneRows::splat(&Transform::IDENTITY));
+        memory.saved.resize_with(rows.bone_count(), BoneRows::default);
         memory.is_saved.clear();
-        memory.is_saved.resize(rows.len(), false);
+        memory.is_saved.resize(rows.bone_count(), false);
         memory.moved.clear();
-        memory.moved.resize(rows.len(), 0);
+        memory.moved.resize(rows.bone_count(), 0);
         Self { skeleton, rows, memory, rare: 0 }
     }
 
@@ -115,9 +115,9 @@ impl<'a> Scenes<'a> {
 
     pub(super) fn change(&mut self, bone: Bone, change: Change<'_>, lanes: Lanes) {
         self.need_posed(bone, lanes);
-        let (memory, rows) = (&mut *self.memory, &mut self.rows[bone.index()]);
+        let (memory, rows) = (&mut *self.memory, &mut *self.rows);
         if !std::mem::replace(&mut memory.is_saved[bone.index()], true) {
-            memory.saved[bone.index()] = *rows;
+            memory.saved[bone.index()] = rows.copy_of(bone);
         }
         let (parent, layer) = (self.skeleton.parent(bone), &mut memory.posed);
         let mut write = Write { bone, parent, change, layer, rows, broken: 0 };
@@ -146,7 +146,7 @@ struct Write<'a> {
     parent: Option<Bone>,
     change: Change<'a>,
     layer: &'a mut Layer,
-    rows: &'a mut BoneRows,
+    rows: &'a mut PoseRows,
     /// The lanes that came out too large, or as no number.
     broken: u16,
 }
@@ -154,7 +154,7 @@ struct Write<'a> {
 impl Step for Write<'_> {
     #[inline(always)]
     fn run<L: Lane>(&mut self, part: Part<L>, chosen: L::Mask) {
-        let (old, local) = (self.layer.get(part, self.bone), part.local(self.rows));
+        let (old, local) = (self.layer.get(part, self.bone), self.rows.local(part, self.bone));
         let zero = old.scale.constant(0.0);
         let (new, slack_squared) = match self.change {
             Change::Put(new) => (new.get(part), zero),
@@ -179,18 +179,18 @@ impl Step for Write<'_> {
             let shift = parent.rotation.inverse() * shift * parent.scale.recip();
             let translation = local.translation + shift + nothing;
             part.set_vector(
-                &mut self.rows.translation,
+                self.rows.translation_mut(self.bone),
                 V3::select(moves, translation, local.translation),
             );
         }
         let turns = chosen & turn.exceeds(zero.constant(SAME_ROTATION));
         let rotation = (local.rotation * Q::select(turn.w().below(0.0), -turn, turn)).normalize();
         let rotation = Q::select(turns, rotation + Q::new(nothing, zero), local.rotation);
-        part.set_rotation(&mut self.rows.rotation, rotation);
+        part.set_rotation(self.rows.rotation_mut(self.bone), rotation);
         let grows = chosen & !new.scale.is(1.0);
         if part.bits(grows) != 0 {
             let scale = V3::select(grows, local.scale * new.scale, local.scale);
-            part.set_vector(&mut self.rows.scale, scale);
+            part.set_vector(self.rows.scale_mut(self.bone), scale);
         }
 
         let placed = Placed {

@@ -25,7 +25,7 @@ impl<L: Lane> Scene<L> {
         // A mirror reverses angles. An endless scale leaves the points finite, so it spoils the twist.
         let [x, y, z] = local.scale.to_array();
         let volume = x * y * z;
-        let twist = L::select(volume.below(0.0), -self.twist, self.twist) + volume * 0.0;
+        let twist = L::select(volume.below(0.0), -self.twist, self.twist) + volume.zero_if_finite();
         Self { seen: seen.scaled(local.scale), twist }
     }
 }
@@ -186,7 +186,7 @@ fn step<L: Lane>(
         miss = L::select(reached, miss, facing.cross(wanted).length().atan2(facing.dot(wanted)));
     }
     let size = turn.dot(turn) * local.rotation.dot(local.rotation);
-    let solved = (seen.target.length_squared() * 0.0 + size * 0.0).lt(size)
+    let solved = (seen.target.length_squared().zero_if_finite() + size.zero_if_finite()).lt(size)
         & sight.forward.length_squared().above(0.5);
     (turn, Report { solved, reached, held: swing.limited, miss })
 }

@@ -6,7 +6,7 @@ use super::{Grounding, GroundingFrame, GroundingState, Hit, MOST_LEGS, Probe};
 use crate::crowd::{Batch, MemberMut, Outcomes};
 use crate::ik::Status;
 use crate::ik::batch::GoalRows;
-use crate::wide::{BoneRows, Job, Lane, MAX_WIDTH, Part};
+use crate::wide::{Job, Lane, MAX_WIDTH, Part, PoseRows};
 
 impl Grounding {
     /// [`solve`](Self::solve) for each character of a batch, given its state, its frame and its
@@ -57,7 +57,8 @@ impl Grounding {
     /// `None` if the batch has too few bones.
     fn measure_batch(&self, batch: &Batch) -> Option<[StanceRows; MOST_LEGS]> {
         let job = Measure { legs: &self.legs, bones: batch.rows(), count: batch.len() };
-        (batch.rows().len() >= self.skeleton().bone_count()).then(|| batch.instructions().run(job))
+        (batch.rows().bone_count() >= self.skeleton().bone_count())
+            .then(|| batch.instructions().run(job))
     }
 
     fn stances_in(
@@ -71,7 +72,7 @@ impl Grounding {
 
 struct Measure<'a> {
     legs: &'a [Leg],
-    bones: &'a [BoneRows],
+    bones: &'a PoseRows,
     count: usize,
 }
 
@@ -83,7 +84,7 @@ impl Job for Measure<'_> {
         let mut stances = Self::Output::default();
         for part in Part::<L>::each(token, self.count) {
             for (rows, leg) in stances.iter_mut().zip(self.legs) {
-                rows.set(part, leg.measure(&part.of(self.bones), token));
+                rows.set(part, leg.measure(&(self.bones, part), token));
             }
         }
         stances

@@ -175,7 +175,7 @@ impl Fold {
         [pitch, bow, twist]: [L; 3],
     ) -> Option<Report<L>> {
         // A shape that is not finite makes the goal so too.
-        let goals = Goals { twist: goals.twist + (pitch + bow + twist) * 0.0, ..*goals };
+        let goals = Goals { twist: goals.twist + (pitch + bow + twist).zero_if_finite(), ..*goals };
         if self.joints().len() > MOST_SEGMENTS + 1 || !goals.weight.above(0.0).any() {
             return None;
         }

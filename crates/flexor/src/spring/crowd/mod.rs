@@ -115,7 +115,7 @@ impl<'a> Frame<'a> {
 
     fn usable_poses(&self) -> u16 {
         let (bones, count) = (self.batch.rows(), self.batch.len());
-        if bones.len() < self.springs.skeleton.bone_count() {
+        if bones.bone_count() < self.springs.skeleton.bone_count() {
             return 0;
         }
         self.batch.instructions().run(Check { layout: &self.springs.layout, bones, count })
@@ -137,7 +137,7 @@ impl<'a> Frame<'a> {
     }
 
     fn advance(&mut self) -> [Stepped; MAX_WIDTH] {
-        let mut stepped = [self.springs.refusal(self.batch.rows().len()); MAX_WIDTH];
+        let mut stepped = [self.springs.refusal(self.batch.rows().bone_count()); MAX_WIDTH];
         let lanes = bits(|lane| self.states[lane].is_some());
         if lanes == 0 {
             return stepped;

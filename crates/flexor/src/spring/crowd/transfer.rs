@@ -4,15 +4,16 @@ use glam::Vec4;
 
 use super::lanes::{Numbers, States, gather};
 use super::state::{Places, SEEN, SHOWN, When};
+use crate::Bone;
 use crate::spring::joint::is_stale;
 use crate::spring::kernel::Local;
 use crate::spring::layout::Layout;
-use crate::wide::{BoneRows, Job, Lane, LocalsMut, MAX_WIDTH, Part, Q};
+use crate::wide::{Job, Lane, LocalsMut, MAX_WIDTH, Part, PoseRows, Q};
 
 /// Gives a bit for each character whose pose can be used.
 pub(super) struct Check<'a> {
     pub(super) layout: &'a Layout,
-    pub(super) bones: &'a [BoneRows],
+    pub(super) bones: &'a PoseRows,
     pub(super) count: usize,
 }
 
@@ -25,7 +26,7 @@ impl Job for Check<'_> {
         let mut unusable = 0;
         for bone in carried.chain(self.layout.slots.iter().map(|slot| slot.bone)) {
             for part in Part::<L>::each(token, self.count) {
-                unusable |= part.bits(!local(part, &self.bones[bone.index()]).is_usable());
+                unusable |= part.bits(!local(self.bones, part, bone).is_usable());
             }
         }
         !unusable
@@ -35,7 +36,7 @@ impl Job for Check<'_> {
 /// Reads a new frame, and takes the springs' own output back out of it.
 pub(super) struct Admit<'a, 'b> {
     pub(super) layout: &'a Layout,
-    pub(super) bones: &'a [BoneRows],
+    pub(super) bones: &'a PoseRows,
     pub(super) count: usize,
     pub(super) numbers: &'a mut Numbers<'b>,
     /// A bit for each character that has seen a pose before.
@@ -52,12 +53,12 @@ impl Job for Admit<'_, '_> {
             let mut states = States { part, numbers: &mut *self.numbers };
             for (index, carrier) in self.layout.carriers.iter().enumerate() {
                 if let Some(bone) = carrier.bone {
-                    let now = local(part, &self.bones[bone.index()]);
+                    let now = local(self.bones, part, bone);
                     states.set_local(places.carrier(When::Now, index), &now);
                 }
             }
             for (index, slot) in self.layout.slots.iter().enumerate() {
-                let (now, at) = (local(part, &self.bones[slot.bone.index()]), places.joint(index));
+                let (now, at) = (local(self.bones, part, slot.bone), places.joint(index));
                 let stale = part.mask(self.started)
                     & is_stale(
                         now.rotation,
@@ -74,15 +75,15 @@ impl Job for Admit<'_, '_> {
 }
 
 #[inline(always)]
-fn local<L: Lane>(part: Part<L>, rows: &BoneRows) -> Local<L> {
-    let local = part.local(rows);
+fn local<L: Lane>(bones: &PoseRows, part: Part<L>, bone: Bone) -> Local<L> {
+    let local = bones.local(part, bone);
     Local { translation: local.translation, rotation: local.rotation, scale: local.scale }
 }
 
 /// Writes the rotations that are shown.
 pub(super) struct Apply<'a> {
     pub(super) layout: &'a Layout,
-    pub(super) bones: &'a mut [BoneRows],
+    pub(super) bones: &'a mut PoseRows,
     pub(super) count: usize,
     pub(super) numbers: [&'a [Vec4]; MAX_WIDTH],
 }
@@ -92,10 +93,10 @@ impl Job for Apply<'_> {
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let (places, bone_count) = (Places::of(self.layout), self.bones.len());
+        let (places, bone_count) = (Places::of(self.layout), self.bones.bone_count());
         let given = super::bits(|lane| !self.numbers[lane].is_empty());
         for part in Part::<L>::each(token, self.count) {
-            let mut poses = part.of(&mut *self.bones);
+            let mut poses = self.bones.part_mut(part);
             for (index, slot) in self.layout.slots.iter().enumerate() {
                 if slot.joint.is_some() && slot.bone.index() < bone_count {
                     let shown = gather(part, &self.numbers, places.joint(index) + SHOWN);
