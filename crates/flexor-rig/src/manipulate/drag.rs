@@ -147,7 +147,7 @@ impl Drag {
             // Up the screen pushes away, and down pulls nearer.
             axis * axis.dot(manipulator.sight()).signum() * manipulator.pixels(-travel.y)
         } else {
-            axis * manipulator.along(axis, pointer) - self.arm
+            axis * (manipulator.along(axis, pointer) - manipulator.along(axis, self.grabbed_at))
         }
     }
 

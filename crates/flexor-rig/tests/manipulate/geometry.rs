@@ -33,6 +33,18 @@ fn factors(operation: Operation) -> Vec3 {
     factors
 }
 
+#[test]
+fn the_least_slide_along_an_arrow_is_still_along_it() {
+    let camera = front_camera(Vec3::ZERO);
+    let arrows = manipulator(Tool::Move, Quat::from_scaled_axis(Vec3::new(0.3, 0.5, 0.4)), &camera);
+    for part in [Part::X, Part::Y, Part::Z] {
+        let pull =
+            ArrowPull::new(&drawn(&arrows, part), &camera, 0.8, Vec2::new(3e-4, 30.0)).unwrap();
+        let moved = offset(arrows.grab(part, pull.from).follow(pull.to));
+        assert!(moved != Vec3::ZERO && pull.errors(moved, &camera).0 < 1e-3, "{part:?}: {moved}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(1000))]
 
