@@ -157,3 +157,42 @@ fn four_weights_skin_alike_with_few_joints_and_many() {
         assert_eq!(posed, [Vec3::new(f32::from(count - 1) / 4.0, 1.0, 0.0), Vec3::Y]);
     }
 }
+
+#[test]
+fn snapping_takes_out_rounding_and_keeps_motion() {
+    use Interpolation::{Cubic, Linear};
+
+    let skeleton = leg();
+    let (knee, still) = (skeleton.rest()[1].translation, Vec3::ZERO);
+    // The knee is 0.5 from the hip, so 1e-3 of that is half a millimetre.
+    let off = |by: f32| knee + Vec3::X * by;
+    for (kind, keys, is_rounding) in [
+        (Linear, vec![off(4e-4), off(-1e-6)], true),
+        (Linear, vec![off(0.0), off(6e-4)], false),
+        (Cubic, vec![still, off(1e-6), Vec3::X * 1e-5, still, knee, still], true),
+        (Cubic, vec![still, knee, Vec3::X * 0.01, still, knee, still], false),
+    ] {
+        let mut track = Track::new(Bone::new(1));
+        track.translation = Curve::new(kind, [0.0, 2.0], keys).ok();
+        track.scale = Curve::new(Linear, [0.0, 1.0], vec![Vec3::splat(1.000_01), Vec3::ONE]).ok();
+        let mut stray = track.clone();
+        stray.bone = Bone::new(99);
+        let clip = Clip::new("walk", vec![track, stray]).with_frame_rate(24.0);
+        let snapped = clip.clone().snapped_to_rest(&skeleton, 1e-3);
+        assert_eq!(
+            (snapped.name(), snapped.seconds(), snapped.frame_rate()),
+            ("walk", 2.0, Some(24.0))
+        );
+        assert_eq!(clip.clone().snapped_to_rest(&skeleton, f32::NAN), clip);
+
+        let [before, after] = [clip, snapped].map(|clip| {
+            let mut pose = skeleton.rest_pose();
+            pose[1] = Transform::at([9.0; 3]).with_scale([9.0; 3]);
+            clip.sample(0.7, &mut pose);
+            pose[1]
+        });
+        assert!(before.translation != knee && before.scale != Vec3::ONE);
+        assert_eq!(after.translation, if is_rounding { knee } else { before.translation });
+        assert_eq!(after.scale, Vec3::ONE);
+    }
+}

@@ -5,7 +5,7 @@ use flexor::crowd::{Batch, Crowd};
 use flexor::ik::{Goal, TwoBone};
 use flexor::{
     Bone, BoneMask, Clip, Curve, InstructionSet, Interpolation, ModelPose, Pose, PoseRead,
-    PoseWrite, Skeleton, Track, Transform, Vec3,
+    PoseWrite, Quat, Skeleton, Track, Transform, Vec3,
 };
 
 use crate::figures::*;
@@ -63,6 +63,7 @@ impl Stage {
             8 => batch.sample(weights.map(|time| (&self.clip, time))),
             9 => batch.blend_clips(weights.map(|weight| (&self.clip, 0.3, weight))),
             10 => drop(self.leg.solve_batch(batch, weights.map(reach))),
+            14 => batch.add_layer_masked(to, weights.map(|weight| weight * 0.01), &self.mask),
             _ => call.write(&mut batch.pose_mut(call.place).unwrap()),
         }
     }
@@ -85,6 +86,7 @@ impl Stage {
                 flexor::blend(pose, &sampled, weight);
             }
             10 => drop(self.leg.solve(pose, reach(weight))),
+            14 => flexor::add_layer_masked(pose, to, weight * 0.01, &self.mask),
             _ if place == call.place => call.write(pose),
             _ => {}
         }
@@ -109,7 +111,7 @@ impl Call {
     fn any(random: &mut Random) -> Self {
         let mut below = |count: usize| (random.between(0.0, count as f32) as usize).min(count - 1);
         let sets = [[0, 1, 1], [1, 0, 0], [0, 1, 2], [1, 2, 0], [2, 0, 1]][below(5)];
-        let (kind, place, bone) = (below(14), below(WATCHED), Bone::new(below(9)));
+        let (kind, place, bone) = (below(15), below(WATCHED), Bone::new(below(9)));
         let beyond = [0.0, 0.3][below(2)];
         let weights = std::array::from_fn(|_| random.between(0.01 - beyond, 0.99 + beyond));
         Self { kind, sets, weights, place, bone }
@@ -120,7 +122,7 @@ impl Call {
         match self.kind {
             11 => local.translation.y += 0.05,
             12 => local.scale *= 1.01,
-            _ => local.rotation *= flexor::Quat::from_rotation_x(0.2),
+            _ => local.rotation *= Quat::from_rotation_x(0.2),
         }
         pose.set_local(self.bone, local);
     }
@@ -173,5 +175,19 @@ fn any_order_of_calls_agrees_with_one_character_whatever_a_neighbour_moves() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn a_huge_bone_blends_alike_whatever_a_neighbour_moves() {
+    let huge = Transform::at([3e38, 0.0, 0.0]).with_scale([1e38, 1.0, 1.0]);
+    let (skeleton, bone) = (Skeleton::new(&[None], &[huge]).unwrap(), Bone::new(0));
+    for neighbour in [huge, Transform::IDENTITY] {
+        let (mut crowd, mut other) = (Crowd::new(&skeleton, 2), Crowd::new(&skeleton, 2));
+        crowd.pose_mut(1).unwrap().set_local(bone, neighbour);
+        other.pose_mut(0).unwrap().set_rotation(bone, Quat::from_rotation_x(1.0));
+        crowd.batches_mut()[0].blend(&other.batches()[0], [0.5]);
+        let halfway = crowd.pose(0).unwrap().local(bone).rotation;
+        assert!(halfway.abs_diff_eq(Quat::from_rotation_x(0.5), 1e-6), "{halfway}");
     }
 }

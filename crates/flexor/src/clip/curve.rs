@@ -159,6 +159,30 @@ impl<T: Keyable> Curve<T> {
     }
 }
 
+impl Curve<Vec3> {
+    /// Makes it one key of `value`, if it is never further than `distance` from that.
+    pub(super) fn snap_to(&mut self, value: Vec3, distance: f32) {
+        let stays_near = if self.interpolation == Interpolation::Cubic {
+            // A span lies within its Bézier points, a third of the span along each tangent.
+            let reach =
+                self.times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max) / 3.0;
+            self.values.as_chunks().0.iter().all(|&[arriving, key, leaving]| {
+                key.distance(value) + reach * arriving.length().max(leaving.length()) <= distance
+            })
+        } else {
+            self.values.iter().all(|key| key.distance(value) <= distance)
+        };
+        if stays_near {
+            let last = self.times[self.times.len() - 1];
+            *self = Self {
+                interpolation: Interpolation::Step,
+                times: [last].into(),
+                values: [value].into(),
+            };
+        }
+    }
+}
+
 /// Where a time is among a curve's keys. On a key, or while one is held, `next` is that key too.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {

@@ -11,7 +11,7 @@ pub use curve::{Curve, Interpolation, Keyable};
 use glam::{Quat, Vec3};
 pub(crate) use timeline::{Timeline, within};
 
-use crate::{Bone, PoseWrite};
+use crate::{Bone, PoseWrite, Skeleton};
 
 /// The curves that move one bone. A property with no curve is left as the pose has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +80,27 @@ impl Clip {
     pub fn with_frame_rate(self, frame_rate: f32) -> Self {
         let usable = frame_rate.is_finite() && frame_rate > 0.0;
         Self { frame_rate: usable.then_some(frame_rate), ..self }
+    }
+
+    /// The same clip, with each translation and scale that stays within `tolerance` of its rest value
+    /// held at exactly that. The tolerance is a fraction of the rest value's length, such as `1e-3`.
+    ///
+    /// Exporters key every bone's translation and scale, with rounding in each key. Without it a clip
+    /// is quicker to sample, and a [crowd](crate::crowd) quicker to blend.
+    #[must_use]
+    pub fn snapped_to_rest(self, skeleton: &Skeleton, tolerance: f32) -> Self {
+        let mut tracks = self.tracks.to_vec();
+        for track in &mut tracks {
+            let Some(rest) = skeleton.rest().get(track.bone.index()) else { continue };
+            for (curve, rest) in
+                [(&mut track.translation, rest.translation), (&mut track.scale, rest.scale)]
+            {
+                if let Some(curve) = curve {
+                    curve.snap_to(rest, tolerance * rest.length());
+                }
+            }
+        }
+        Self { timelines: Timeline::group(&tracks).into(), tracks: tracks.into(), ..self }
     }
 
     /// The clip's name, which may be empty.

@@ -126,15 +126,16 @@ impl Job for Combine<'_> {
             if share <= 0.0 {
                 continue;
             }
-            if is_blend && alike && self.own().unmoved(bone).and(self.other.unmoved(bone)).is_some()
-            {
+            let only_turns = self.own().has_only_turned(bone) && self.other.has_only_turned(bone);
+            if is_blend && alike && only_turns {
                 self.bones.put_back(bone);
                 for part in parts.clone() {
-                    self.blend_rotation(part, bone, share);
+                    self.blend_only_rotation(part, bone, share);
                 }
             } else {
                 for part in parts.clone() {
-                    if !(all_partial && self.blend_partly(part, bone)) {
+                    let is_done = all_partial && self.try_partial_blend(part, bone);
+                    if !is_done {
                         self.combine(part, bone, share);
                     }
                 }
@@ -149,9 +150,9 @@ impl Combine<'_> {
         self.from.unwrap_or(self.bones)
     }
 
-    /// Blends a bone that is moved in neither pose.
+    /// This has the bits of a whole blend, since [`V3::lerp`] between equal vectors changes none.
     #[inline(always)]
-    fn blend_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
+    fn blend_only_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
         let (own, other) =
             (part.rotation(self.own().rotation(bone)), part.rotation(self.other.rotation(bone)));
         let weight = part.number(self.weights) * share;
@@ -162,7 +163,7 @@ impl Combine<'_> {
 
     /// Blends by weights that are all between 0 and 1, unless a result could not be used.
     #[inline(always)]
-    fn blend_partly<L: Lane>(&mut self, part: Part<L>, bone: Bone) -> bool {
+    fn try_partial_blend<L: Lane>(&mut self, part: Part<L>, bone: Bone) -> bool {
         let (own, other) = (self.own().local(part, bone), self.other.local(part, bone));
         let local = own.blend_partly(other, part.number(self.weights));
         let is_usable = local.is_usable().all();

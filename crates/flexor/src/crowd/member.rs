@@ -57,7 +57,7 @@ pose_of_one_lane!(Member, MemberMut);
 impl PoseWrite for MemberMut<'_> {
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
-        if !self.bones.holds(bone, |rest| rest.translation, translation) {
+        if !self.bones.has_translation(bone, translation) {
             Row::set(self.bones.translation_mut(bone), self.lane, translation);
         }
     }
@@ -69,7 +69,7 @@ impl PoseWrite for MemberMut<'_> {
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
-        if !self.bones.holds(bone, |rest| rest.scale, scale) {
+        if !self.bones.has_scale(bone, scale) {
             Row::set(self.bones.scale_mut(bone), self.lane, scale);
         }
     }

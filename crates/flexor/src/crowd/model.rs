@@ -1,8 +1,8 @@
 use glam::{Affine3A, Vec3A, Vec4};
 
 use super::Batch;
-use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, PoseRows, Row, V3};
-use crate::{Bone, ModelPose};
+use crate::ModelPose;
+use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, Row, V3};
 
 const USUAL_SLOTS: usize = 6;
 /// Enough for any skeleton of under 2 to the power of this many bones.
@@ -59,7 +59,7 @@ impl Job for ToModel<'_, '_> {
         let mut unwanted = Affine3A::IDENTITY;
         for part in Part::<L>::each(token, batch.len()) {
             for step in &batch.skeleton().walk().steps {
-                let mut matrix = local_matrix(&batch.bones, part, step.bone);
+                let mut matrix = Matrix::of(batch.bones.local_sparing_memory(part, step.bone));
                 if let Some(slot) = step.parent {
                     let [x, y, z, w] = &slots[slot];
                     let axes = [part.vector(x), part.vector(y), part.vector(z)];
@@ -79,18 +79,6 @@ impl Job for ToModel<'_, '_> {
                 }
             }
         }
-    }
-}
-
-/// It reads only the rotation of a bone that is not moved.
-#[inline(always)]
-fn local_matrix<L: Lane>(bones: &PoseRows, part: Part<L>, bone: Bone) -> Matrix<L> {
-    match bones.unmoved(bone).filter(|rest| rest.scale.to_vec3a() == Vec3A::ONE) {
-        Some(rest) => Matrix::rigid(
-            V3::splat(part.token, rest.translation),
-            part.rotation(bones.rotation(bone)),
-        ),
-        None => Matrix::of(bones.local(part, bone)),
     }
 }
 

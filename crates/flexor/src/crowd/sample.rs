@@ -97,8 +97,9 @@ fn sample_lanes<L: Lane>(
 
     for (curves, is_scale) in [(&timeline.translations, false), (&timeline.scales, true)] {
         for &(bone, ref keys) in within(curves, bones.bone_count()) {
-            let resting = |rest: &Transform| if is_scale { rest.scale } else { rest.translation };
-            if !moves && bones.holds(bone, resting, keys[0]) {
+            let has_already =
+                if is_scale { PoseRows::has_scale } else { PoseRows::has_translation };
+            if !moves && has_already(bones, bone, keys[0]) {
                 continue;
             }
             let mut value = V3::splat(token, keys[0]);

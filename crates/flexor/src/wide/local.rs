@@ -14,8 +14,8 @@ impl<L: Lane> Local<L> {
     #[inline(always)]
     pub fn is_usable(self) -> L::Mask {
         let size = self.rotation.dot(self.rotation);
-        let nothing =
-            (self.translation + self.scale).dot(V3::splat(size.token(), glam::Vec3::ZERO));
+        let zero = V3::splat(size.token(), glam::Vec3::ZERO);
+        let nothing = (self.translation.times(zero) + self.scale.times(zero)).sum();
         (size.zero_if_finite() + nothing).lt(size)
     }
 }

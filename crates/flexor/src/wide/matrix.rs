@@ -2,7 +2,7 @@ use std::ops::Mul;
 
 use glam::Affine3A;
 
-use super::{Lane, Local, Q, V3};
+use super::{Lane, Local, V3};
 
 /// An affine matrix in each lane. It rounds as [`Affine3A`] does.
 #[derive(Clone, Copy, Debug)]
@@ -22,25 +22,15 @@ impl<L: Lane> Matrix<L> {
 
     #[inline(always)]
     pub fn of(Local { translation, rotation, scale }: Local<L>) -> Self {
-        Self::rigid(translation, rotation).scaled(scale)
-    }
-
-    #[inline(always)]
-    pub fn scaled(self, scale: V3<L>) -> Self {
-        let ([x, y, z], [sx, sy, sz]) = (self.axes, scale.to_array());
-        Self { axes: [x * sx, y * sy, z * sz], ..self }
-    }
-
-    #[inline(always)]
-    pub fn rigid(translation: V3<L>, rotation: Q<L>) -> Self {
-        let ([x, y, z], w) = (rotation.vector().to_array(), rotation.w());
+        let ([x, y, z], w, [sx, sy, sz]) =
+            (rotation.vector().to_array(), rotation.w(), scale.to_array());
         let (x2, y2, z2) = (x + x, y + y, z + z);
         let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
         let (wx, wy, wz) = (w * x2, w * y2, w * z2);
         let axes = [
-            V3::new((yy + zz).one_minus(), xy + wz, xz - wy),
-            V3::new(xy - wz, (xx + zz).one_minus(), yz + wx),
-            V3::new(xz + wy, yz - wx, (xx + yy).one_minus()),
+            V3::new((yy + zz).one_minus(), xy + wz, xz - wy) * sx,
+            V3::new(xy - wz, (xx + zz).one_minus(), yz + wx) * sy,
+            V3::new(xz + wy, yz - wx, (xx + yy).one_minus()) * sz,
         ];
         Self { axes, translation }
     }

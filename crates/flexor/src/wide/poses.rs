@@ -7,15 +7,15 @@ use glam::Vec3;
 use super::{Lane, Local, Locals, LocalsMut, Mask, Part, Q, Row, V3};
 use crate::{Bone, Skeleton, Transform};
 
-/// Most bones only turn, and a crowd's speed is bound by memory. So rotations lie apart from the
-/// rest, and each bone is marked once it is *moved*: given a translation or a scale, in any lane,
-/// that may not be its rest one. Every row is always right, so a reader is free to ignore the marks.
+/// Most bones only turn, and a crowd's speed is bound by memory. So rotations lie apart, and each
+/// bone is known to have *only turned* until any lane is given a translation or a scale that may not
+/// be its rest one. Every row is always right, so a reader is free to ignore that.
 #[derive(Clone, Debug)]
 pub struct PoseRows {
     rest: Arc<[Transform]>,
     rotations: Box<[[Row; 4]]>,
     placements: Box<[Placement]>,
-    moved: Box<[bool]>,
+    only_turned: Box<[bool]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ impl PoseRows {
         Self {
             rotations: rest.iter().map(|local| local.rotation.to_array().map(Row::splat)).collect(),
             placements: rest.iter().map(Placement::splat).collect(),
-            moved: vec![false; rest.len()].into(),
+            only_turned: vec![true; rest.len()].into(),
             rest,
         }
     }
@@ -92,7 +92,7 @@ impl PoseRows {
 
     #[inline(always)]
     fn placement_mut(&mut self, bone: Bone) -> &mut Placement {
-        self.moved[bone.index()] = true;
+        self.only_turned[bone.index()] = false;
         &mut self.placements[bone.index()]
     }
 
@@ -113,8 +113,9 @@ impl PoseRows {
     pub(crate) fn part_mut<L: Lane>(&mut self, part: Part<L>) -> PosesMut<'_, L> {
         // With one length, one check of a bone's index serves all three.
         let count = self.bone_count();
-        let (placements, moved) = (&mut self.placements[..count], &mut self.moved[..count]);
-        PosesMut { part, rotations: &mut self.rotations, placements, moved }
+        let (placements, only_turned) =
+            (&mut self.placements[..count], &mut self.only_turned[..count]);
+        PosesMut { part, rotations: &mut self.rotations, placements, only_turned }
     }
 
     /// One character's transform.
@@ -128,20 +129,35 @@ impl PoseRows {
         BoneRows { translation, rotation: *self.rotation(bone), scale }
     }
 
-    /// The bone's rest transform, unless it is moved.
     #[inline(always)]
-    pub(crate) fn unmoved(&self, bone: Bone) -> Option<&Transform> {
-        (!self.moved[bone.index()]).then(|| &self.rest[bone.index()])
+    pub(crate) fn has_only_turned(&self, bone: Bone) -> bool {
+        self.only_turned[bone.index()]
     }
 
-    /// Whether every lane is known to have this very translation, or scale, already.
+    /// As [`local`](Self::local), but of a bone that has only turned it reads only the rotation.
     #[inline(always)]
-    pub(crate) fn holds(&self, bone: Bone, of: impl Fn(&Transform) -> Vec3, vector: Vec3) -> bool {
-        let bits = |vector: Vec3| vector.to_array().map(f32::to_bits);
-        self.unmoved(bone).is_some_and(|rest| bits(of(rest)) == bits(vector))
+    pub(crate) fn local_sparing_memory<L: Lane>(&self, part: Part<L>, bone: Bone) -> Local<L> {
+        if !self.has_only_turned(bone) {
+            return self.local(part, bone);
+        }
+        let Transform { translation, scale, .. } = self.rest[bone.index()];
+        let (translation, scale) =
+            (V3::splat(part.token, translation), V3::splat(part.token, scale));
+        Local { translation, rotation: part.rotation(self.rotation(bone)), scale }
     }
 
-    /// Whether a bone that is moved in neither has the same translation and scale in both.
+    /// Whether every lane is known to have these very bits as its translation.
+    #[inline(always)]
+    pub(crate) fn has_translation(&self, bone: Bone, translation: Vec3) -> bool {
+        self.has_only_turned(bone) && same_bits(self.rest[bone.index()].translation, translation)
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_scale(&self, bone: Bone, scale: Vec3) -> bool {
+        self.has_only_turned(bone) && same_bits(self.rest[bone.index()].scale, scale)
+    }
+
+    /// Whether a bone that has only turned in both has the same translation and scale in both.
     #[inline(always)]
     pub(crate) fn shares_rest_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.rest, &other.rest)
@@ -150,8 +166,8 @@ impl PoseRows {
     /// Gives the bone its rest translation and scale in every lane.
     #[inline(always)]
     pub(crate) fn put_back(&mut self, bone: Bone) {
-        if self.moved[bone.index()] {
-            self.moved[bone.index()] = false;
+        if !self.has_only_turned(bone) {
+            self.only_turned[bone.index()] = true;
             self.placements[bone.index()] = Placement::splat(&self.rest[bone.index()]);
         }
     }
@@ -170,13 +186,18 @@ impl PoseRows {
             (self.bone_count().min(other.bone_count()), self.shares_rest_with(other));
         self.rotations[..count].copy_from_slice(&other.rotations[..count]);
         for bone in self.bones().take(count) {
-            if alike && other.unmoved(bone).is_some() {
+            if alike && other.has_only_turned(bone) {
                 self.put_back(bone);
             } else {
                 *self.placement_mut(bone) = other.placements[bone.index()];
             }
         }
     }
+}
+
+#[inline(always)]
+fn same_bits(one: Vec3, other: Vec3) -> bool {
+    one.to_array().map(f32::to_bits) == other.to_array().map(f32::to_bits)
 }
 
 impl BoneRows {
@@ -197,7 +218,7 @@ pub(crate) struct PosesMut<'a, L: Lane> {
     part: Part<L>,
     rotations: &'a mut [[Row; 4]],
     placements: &'a mut [Placement],
-    moved: &'a mut [bool],
+    only_turned: &'a mut [bool],
 }
 
 impl<L: Lane> Locals<L> for (&PoseRows, Part<L>) {
@@ -220,7 +241,7 @@ impl<L: Lane> LocalsMut<L> for PosesMut<'_, L> {
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>) {
         let (part, rows) = (self.part, &mut self.placements[bone.index()].translation);
         part.set_vector(rows, V3::select(lanes, translation, part.vector(rows)));
-        self.moved[bone.index()] |= lanes.any();
+        self.only_turned[bone.index()] &= !lanes.any();
     }
 
     #[inline(always)]
