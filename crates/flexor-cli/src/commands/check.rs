@@ -66,7 +66,7 @@ pub(crate) fn run(args: &Args) -> Result<usize> {
             terminal::count(faults.len(), "fault")
         };
         terminal::print(&format!(
-            "{lines}{found} in the rig and {}\n",
+            "{lines}checked the rig and {}: {found}\n",
             terminal::count(frames as usize, "frame")
         ))?;
     }

@@ -5,6 +5,7 @@ mod bad_input;
 mod commands;
 mod demo;
 mod docs;
+mod faults;
 mod harness;
 mod limbs;
 mod motion;

@@ -218,21 +218,6 @@ fn four_legs_are_locked() {
 }
 
 #[test]
-fn a_brief_slide_in_a_long_stand_is_named_where_it_happens() {
-    let folder = Folder::new();
-    let script = "edit = [
-        { frame = 0, on = 'hips', move_by = [0, -0.05, 0] },
-        { frame = 20, on = 'leg.L', key = true, ease = 'linear' },
-        { frame = 26, on = 'leg.L.ankle', move_by = [0.04, 0, 0] },
-    ]";
-    folder.write("slip.toml", script);
-    run(&folder, "bake demo:mannequin --edits slip.toml --seconds 3 -o slip.glb");
-    let found = faults(&folder, 1, &["slip.glb", "--clip", "flexor"]);
-    assert_eq!(found.len(), 1, "{found:?}");
-    assert!(found[0]["frame"] == 20 && found[0]["last_frame"] == 26, "{found:?}");
-}
-
-#[test]
 fn four_quarter_turns_come_round() {
     let folder = Folder::new();
     let script = "edit = [

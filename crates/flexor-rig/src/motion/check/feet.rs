@@ -6,7 +6,7 @@ use flexor::glam::DVec3;
 
 use super::{Fault, FaultKind};
 use crate::motion::contacts::{Contact, Contacts, median};
-use crate::motion::sole::{BALL, Footfall, Leg, rest_floor, rest_scene, stands_square};
+use crate::motion::sole::{Footfall, Leg, TOE, rest_floor, rest_scene, stands_square};
 use crate::motion::take::{Take, quantile, runs};
 use crate::{Character, Rig};
 
@@ -18,7 +18,7 @@ const SKID: f64 = 0.12;
 const SWIVEL: f64 = 5.0;
 /// The most that a capture's noise can add to `CREEP`.
 const NOISE: f64 = 0.025;
-/// A foot is under the floor if its whole sole is this deep, or its ball this deep.
+/// A foot is under the floor if its whole sole is this deep, or any part of it this deep.
 const SUNK: f64 = 0.025;
 const DIPPED: f64 = 0.15;
 /// A foot that passes at more than a leg length a second may graze the floor for this long.
@@ -61,20 +61,29 @@ pub(super) fn slides(rig: &Rig, take: &Take) -> Vec<Fault> {
 }
 
 /// A sole that neither rolls nor turns has no excuse, so any move counts, however quick or brief.
+/// One that turns may pivot anywhere along it, so only a skid of all of it counts.
 fn glide(run: &Range<usize>, footfalls: &[Footfall], size: f64) -> Option<Slide> {
     let turned = |at: &Footfall| at.rotation.angle_between(footfalls[run.start].rotation);
-    if footfalls[run.start..=run.end].iter().any(|at| turned(at).to_degrees() > SWIVEL) {
-        return None;
-    }
-    let between = |from: usize, to: usize| footfalls[from].ankle.distance(footfalls[to].ankle);
+    let swivels = footfalls[run.start..=run.end].iter().any(|at| turned(at).to_degrees() > SWIVEL);
+    let between = |from: usize, to: usize| {
+        let (from, to) = (&footfalls[from], &footfalls[to]);
+        if swivels { least_move(from, to) } else { from.ankle.distance(to.ankle) }
+    };
     let slid = run.clone().map(|frame| between(run.start, frame + 1)).fold(0.0, f64::max);
     // A sway that comes back is allowed twice as much.
-    if between(run.start, run.end).max(0.5 * slid) <= CREEP * size {
+    if between(run.start, run.end).max(0.5 * slid) <= if swivels { SKID } else { CREEP } * size {
         return None;
     }
     let first = run.clone().find(|&frame| between(run.start, frame + 1) > 0.02 * slid)?;
     let last = run.clone().rfind(|&frame| between(frame, run.end) > 0.02 * slid)?;
     Some((first..=last + 1, slid))
+}
+
+/// How far the stillest point on the line from heel to toe has gone.
+fn least_move(from: &Footfall, to: &Footfall) -> f64 {
+    let [heel, toe] = [0, TOE].map(|point| to.points[point] - from.points[point]);
+    let along = -heel.dot(toe - heel) / heel.distance_squared(toe).max(f64::MIN_POSITIVE);
+    heel.lerp(toe, along.clamp(0.0, 1.0)).length()
 }
 
 /// The slide of whichever point is down, in a foot that may be rolling.
@@ -112,7 +121,7 @@ pub(super) fn under_floor(character: &Character, rig: &Rig, take: &Take) -> Vec<
             let depths =
                 leg.heights(&footfalls[frame], take.up).map(|height| (floor - height) / size);
             if is_known {
-                depths.iter().all(|&depth| depth > SUNK) || depths[BALL] > DIPPED
+                depths.iter().all(|&depth| depth > SUNK) || depth(frame) > DIPPED * size
             } else {
                 depth(frame) > 0.0
             }

@@ -18,8 +18,9 @@ const CALM_SECONDS: f64 = 0.1;
 const STRAIGHT: f64 = 2.0;
 const BACKWARD: f64 = 15.0;
 const FLIP: f64 = 100.0;
-/// A fraction of the bone's usual length.
+/// Fractions of the bone's length.
 const STRETCH: f64 = 0.03;
+const AT_REST: f64 = 0.01;
 
 /// A bone from one joint of a limb or chain to the next, or the end of a limb.
 struct Segment {
@@ -32,6 +33,7 @@ struct Segment {
     in_limb: bool,
     /// Whether keys lengthen it on purpose.
     is_stretched: bool,
+    rest_length: f64,
     samples: Vec<Sample>,
 }
 
@@ -56,6 +58,7 @@ impl Joints {
     pub(super) fn new(shot: &Shot) -> Self {
         let rig = shot.rig();
         let (posed, mut rest) = (Shot::new(rig.clone()).evaluate(0.0), rest_scene(rig));
+        let rest_scale = scale_of_hips(rig, &mut rest);
         let segments = |component: &Component| {
             let (bones, is_stretched) = (component.bones(), is_stretched(shot, component));
             let segment = |(index, &bone): (usize, &Bone)| {
@@ -63,9 +66,12 @@ impl Joints {
                 let own = handle
                     .and_then(|handle| posed.handle(handle.path()))
                     .map(|handle| handle.rest_rotation);
+                let next = bones.get(index + 1).copied();
+                let end = rest.get(next.unwrap_or(bone)).position();
                 Segment {
                     bone,
-                    next: bones.get(index + 1).copied(),
+                    next,
+                    rest_length: end.distance(rest.get(bone).position()) / rest_scale,
                     above: index
                         .checked_sub(1)
                         .map(|above| bones[above])
@@ -87,8 +93,7 @@ impl Joints {
     }
 
     pub(super) fn record(&mut self, scene: &mut Scene) {
-        let hips = self.rig.component("hips").map(|hips| scene.get(hips.bones()[0]));
-        let scale = hips.map_or(1.0, |hips| hips.matrix.matrix3.determinant().abs().cbrt());
+        let scale = scale_of_hips(&self.rig, scene);
         for segment in self.parts.iter_mut().flatten() {
             let placed = scene.get(segment.bone);
             let frame = placed.rotation * segment.frame;
@@ -205,20 +210,34 @@ impl Joints {
 
     fn stretching(&self, segment: &Segment) -> Vec<Fault> {
         let lengths = || segment.samples.iter().map(|sample| sample.length);
-        let usual = quantile(lengths(), 0.5).filter(|usual| *usual > 1e-6 && !segment.is_stretched);
+        // A clip that never has the rest length has other proportions, and is measured by its own.
+        let is_at_rest = |length: f64| (length - segment.rest_length).abs() < AT_REST * length;
+        let usual = if lengths().any(is_at_rest) {
+            Some(segment.rest_length)
+        } else {
+            quantile(lengths(), 0.5)
+        };
+        let usual = usual.filter(|usual| *usual > 1e-6 && !segment.is_stretched);
         let Some(usual) = usual else { return Vec::new() };
-        let change = |frame: usize| (segment.samples[frame].length / usual - 1.0).abs();
+        let change = |frame: usize| segment.samples[frame].length / usual - 1.0;
         let fault = |run: std::ops::Range<usize>| {
-            let most = run.clone().map(change).fold(0.0, f64::max);
-            let message = format!("changes its length by {:.0}%", 100.0 * most);
-            self.fault(FaultKind::BoneLength, segment, most, message)
+            let most =
+                run.clone().map(change).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+            let way = if most > 0.0 { "longer" } else { "shorter" };
+            let message = format!("is {:.0}% {way} than usual", 100.0 * most.abs());
+            self.fault(FaultKind::BoneLength, segment, most.abs(), message)
                 .during(run.start..=run.end - 1)
         };
-        runs(segment.samples.len(), |frame| change(frame) > STRETCH)
+        runs(segment.samples.len(), |frame| change(frame).abs() > STRETCH)
             .into_iter()
             .map(fault)
             .collect()
     }
+}
+
+fn scale_of_hips(rig: &Rig, scene: &mut Scene) -> f64 {
+    let hips = rig.component("hips").map(|hips| scene.get(hips.bones()[0]));
+    hips.map_or(1.0, |hips| hips.matrix.matrix3.determinant().abs().cbrt())
 }
 
 /// Whether any of a component's keys has `stretch` on or a length changed.
