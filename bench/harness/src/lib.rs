@@ -12,6 +12,10 @@ use std::time::{Duration, Instant};
 pub use random::Random;
 use serde_json::json;
 
+/// A shared machine is busy for seconds on end, and does not slow both sides alike. Rounds go on for
+/// this long, so that some are likely to fall in a quiet spell.
+const SHORTEST_RACE: Duration = Duration::from_secs(5);
+
 /// What a job returns.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -74,8 +78,15 @@ impl Bench {
         if self.quick { quick } else { full }
     }
 
+    /// Counts off at least `fewest` rounds, and more until a few seconds have passed. A smoke run has one.
+    pub fn rounds(&self, fewest: usize) -> impl Iterator<Item = usize> {
+        let (fewest, shortest) = self.size((fewest, SHORTEST_RACE), (1, Duration::ZERO));
+        let start = Instant::now();
+        (0..).take_while(move |&round| round < fewest || start.elapsed() < shortest)
+    }
+
     /// Runs the two sides in turn, and gives the least time of each. A side times itself, usually
-    /// with [`time`], so that it can set its inputs up off the clock. A smoke run has one round.
+    /// with [`time`], so that it can set its inputs up off the clock.
     pub fn race(
         &self,
         rounds: usize,
@@ -83,7 +94,7 @@ impl Bench {
         mut peer: impl FnMut() -> Result<Duration>,
     ) -> Result<Sides<Duration>> {
         let mut least = Sides { ours: Duration::MAX, peer: Duration::MAX };
-        for _ in 0..self.size(rounds, 1) {
+        for _ in self.rounds(rounds) {
             least.ours = least.ours.min(ours()?);
             least.peer = least.peer.min(peer()?);
         }

@@ -86,7 +86,7 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     };
     // The stages' times in the quickest whole frame.
     let mut least = [Duration::from_secs(3600); 4];
-    for _ in 0..bench.size(100, 1) {
+    for _ in bench.rounds(100) {
         let mut totals = [Duration::ZERO; 4];
         for batch in crowd.batches_mut() {
             let (walkers, mut result) = (&mut walkers[batch.characters()], Ok(()));
@@ -113,11 +113,12 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     }
     let stages = least.map(|stage| nanoseconds(stage, count));
 
-    let (mut model, mut errors, mut alone) =
-        (ModelPose::rest(skeleton), Vec::new(), Duration::ZERO);
+    let (mut model, mut errors) = (ModelPose::rest(skeleton), Vec::new());
+    let alone = bench.least(5, || {
+        Ok(time(|| walkers.iter().for_each(|one| model.update(skeleton, &shot.pose(one.frame)))))
+    })?;
     for walker in &walkers {
-        alone +=
-            bench.least(5, || Ok(time(|| model.update(skeleton, &shot.pose(walker.frame)))))?;
+        model.update(skeleton, &shot.pose(walker.frame));
         let apart = |bone| f64::from(model.position(bone).distance(walker.model.position(bone)));
         errors.push(worst(skeleton.bones().map(apart)));
     }
