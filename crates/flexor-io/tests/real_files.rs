@@ -246,3 +246,37 @@ fn fbx_joints_and_vertices_agree_with_ufbx() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the shared characters"]
+fn snapping_a_clip_stills_its_rounding_and_keeps_its_motion() {
+    const TOLERANCE: f32 = 1e-3;
+    let mut stilled = 0;
+    for path in characters(&["glb", "gltf", "fbx"]) {
+        let asset = open(&path);
+        let skeleton = &asset.character().skeleton;
+        let (mut before, mut after) = (0, 0);
+        for clip in &asset.character().clips {
+            let snapped = clip.clone().snapped_to_rest(skeleton, TOLERANCE);
+            for time in (0..5).map(|step| clip.seconds() * step as f32 / 4.0) {
+                let [given, found] = [clip, &snapped].map(|clip| {
+                    let mut pose = skeleton.rest_pose();
+                    clip.sample(time, &mut pose);
+                    pose
+                });
+                for ((given, found), rest) in given.iter().zip(found.iter()).zip(skeleton.rest()) {
+                    assert!(given.rotation.abs_diff_eq(found.rotation, 1e-6), "{path:?}");
+                    let parts = [given, found, rest].map(|local| [local.translation, local.scale]);
+                    for [given, found, rest] in [0, 1].map(|part| parts.map(|parts| parts[part])) {
+                        assert!(given.distance(found) <= TOLERANCE * rest.length(), "{path:?}");
+                        before += usize::from(given != rest);
+                        after += usize::from(found != rest);
+                    }
+                }
+            }
+        }
+        println!("{}: {before} values off their rest, then {after}", path.display());
+        stilled += usize::from(after * 4 < before);
+    }
+    assert!(stilled > 0, "no file lost most of its rounding");
+}
