@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use flexor::Clip;
 use flexor_io::{Asset, limits};
-use flexor_rig::{Character, Fault, MotionError, Rig, check_rig, check_shot, fit_clip, lock_feet};
+use flexor_rig::{
+    Character, Checked, MotionError, Rig, check_rig, check_shot, fit_clip, lock_feet,
+};
 
 use crate::base::natural_fps;
 use crate::open::Origin;
@@ -138,9 +140,9 @@ impl Document {
 
     /// The rig's faults, then the shot's in order of time. It evaluates every frame, before any springs
     /// or ragdoll.
-    pub fn check(&self) -> Vec<Fault> {
-        let mut faults = check_rig(self.character(), self.rig());
-        faults.extend(check_shot(self.character(), self.shot(), self.last_frame()));
-        faults
+    pub fn check(&self) -> Checked {
+        let mut checked = check_shot(self.character(), self.shot(), self.last_frame());
+        checked.faults.splice(..0, check_rig(self.character(), self.rig()));
+        checked
     }
 }

@@ -60,8 +60,8 @@ pub use evaluate::benchmark;
 pub use find::{FoundRig, find_rig, find_rig_with_up};
 pub use lookup::{ChannelKey, ComponentKey};
 pub use motion::{
-    Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip, lock_feet,
-    repeat_clip,
+    Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
+    lock_feet, repeat_clip,
 };
 pub use posed::{Posed, PosedHandle};
 pub use ragdoll::fit_ragdoll;

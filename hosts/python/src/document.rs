@@ -177,7 +177,7 @@ impl Document {
                 message: fault.to_string(),
             }))
         };
-        py.detach(|| document.check()).iter().map(one).collect()
+        py.detach(|| document.check().faults).iter().map(one).collect()
     }
 
     fn bake_settings(&self) -> PyResult<String> {

@@ -1,4 +1,4 @@
-use flexor_rig::Fault;
+use flexor_rig::{Checked, Fault};
 use serde::Serialize;
 
 use crate::options::ShotArgs;
@@ -55,7 +55,12 @@ pub(crate) fn run(args: &Args) -> Result<usize> {
     if document.rig().components().iter().all(|component| !component.has_foot()) {
         terminal::note("the rig has no legs, so no foot is checked");
     }
-    let faults = terminal::during("checking", || document.check());
+    let Checked { faults, in_place, .. } = terminal::during("checking", || document.check());
+    if let Some(speed) = in_place {
+        terminal::note(&format!(
+            "the clip walks in place at {speed:.2} m/s, so its feet are not checked for slides"
+        ));
+    }
     if args.json {
         terminal::print_json(&Report { frames, faults: faults.iter().map(Entry::from).collect() })?;
     } else {

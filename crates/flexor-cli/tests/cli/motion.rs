@@ -277,6 +277,8 @@ fn a_longer_tail_is_kept_out_of_the_floor() {
 fn a_walk_in_place_is_clean_and_is_left_alone() {
     let folder = with_walk(-0.6);
     assert!(faults(&folder, 0, &["walk.glb", "--clip", "Walk"]).is_empty());
+    let note = folder.ok(&["check", "walk.glb", "--clip", "Walk"]);
+    assert!(note.contains("0.60 m/s, so its feet are not checked for slides"), "{note}");
     assert!(
         run(&folder, "bake walk.glb --clip Walk --repeat 2 --lock-feet -o out.glb")
             .contains("in place at 0.60")

@@ -37,7 +37,7 @@ impl Faults {
             && self.revision.replace(document.revision()) != Some(document.revision())
         {
             let document = document.clone();
-            self.check = Some(std::thread::spawn(move || document.check()));
+            self.check = Some(std::thread::spawn(move || document.check().faults));
         }
         if self.is_checking() {
             context.request_repaint_after(POLL);

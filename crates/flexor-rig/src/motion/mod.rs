@@ -9,7 +9,7 @@ mod repeat;
 mod sole;
 mod take;
 
-pub use check::{Fault, FaultKind, check_rig, check_shot};
+pub use check::{Checked, Fault, FaultKind, check_rig, check_shot};
 pub use fit::{Fitted, fit_clip};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;

@@ -83,10 +83,11 @@ impl Clip {
     }
 
     /// The same clip, with each translation and scale that stays within `tolerance` of its rest value
-    /// held at exactly that. The tolerance is a fraction of the rest value's length, such as `1e-3`.
+    /// held at exactly that. The tolerance is a fraction of the rest value's length, such as `1e-3`,
+    /// so a bone that rests on its parent's origin keeps its translation keys.
     ///
-    /// Exporters key every bone's translation and scale, with rounding in each key. Without it a clip
-    /// is quicker to sample, and a [crowd](crate::crowd) quicker to blend.
+    /// Exporters key every bone's translation and scale, with rounding in each key. A snapped clip
+    /// is quicker to sample, and a [crowd](crate::crowd) that plays it is quicker to blend.
     #[must_use]
     pub fn snapped_to_rest(self, skeleton: &Skeleton, tolerance: f32) -> Self {
         let mut tracks = self.tracks.to_vec();

@@ -14,8 +14,9 @@ use crate::{Character, Rig};
 const CREEP: f64 = 0.025;
 const CREEP_SECONDS: f64 = 0.2;
 const SKID: f64 = 0.12;
-/// A level foot that turns by this many degrees is changing its stance.
+/// A level foot that turns by this many degrees in this long is changing its stance.
 const SWIVEL: f64 = 5.0;
+const SWIVEL_SECONDS: f64 = 0.5;
 /// The most that a capture's noise can add to `CREEP`.
 const NOISE: f64 = 0.025;
 /// A foot is under the floor if its whole sole is this deep, or any part of it this deep.
@@ -34,15 +35,14 @@ fn size_of(leg: &Leg, rig: &Rig, take: &Take) -> f64 {
 /// The frames of a slide, and its length.
 type Slide = (RangeInclusive<usize>, f64);
 
-pub(super) fn slides(rig: &Rig, take: &Take) -> Vec<Fault> {
-    let contacts = Contacts::find(take);
+pub(super) fn slides(rig: &Rig, take: &Take, contacts: &Contacts) -> Vec<Fault> {
     if contacts.treadmill.is_some() {
         return Vec::new();
     }
     let mut faults = Vec::new();
     for (index, leg) in take.legs.iter().enumerate() {
         let (footfalls, size) = (&take.footfalls[index], size_of(leg, rig, take));
-        let glide = |run: &Range<usize>| glide(run, footfalls, size);
+        let glide = |run: &Range<usize>| glide(take, run, footfalls, size);
         let mut slides: Vec<Slide> = contacts.level[index].iter().filter_map(glide).collect();
         for contact in &contacts.of_leg[index] {
             let is_apart = |(frames, _): &Slide| {
@@ -61,29 +61,41 @@ pub(super) fn slides(rig: &Rig, take: &Take) -> Vec<Fault> {
 }
 
 /// A sole that neither rolls nor turns has no excuse, so any move counts, however quick or brief.
-/// One that turns may pivot anywhere along it, so only a skid of all of it counts.
-fn glide(run: &Range<usize>, footfalls: &[Footfall], size: f64) -> Option<Slide> {
-    let turned = |at: &Footfall| at.rotation.angle_between(footfalls[run.start].rotation);
-    let swivels = footfalls[run.start..=run.end].iter().any(|at| turned(at).to_degrees() > SWIVEL);
-    let between = |from: usize, to: usize| {
-        let (from, to) = (&footfalls[from], &footfalls[to]);
-        if swivels { least_move(from, to) } else { from.ankle.distance(to.ankle) }
+/// While it swivels, only a skid does.
+fn glide(take: &Take, run: &Range<usize>, footfalls: &[Footfall], size: f64) -> Option<Slide> {
+    let reach = take.frames_in(SWIVEL_SECONDS / 2.0);
+    let swivels = |frame: usize| {
+        let from = footfalls[frame.saturating_sub(reach).max(run.start)].rotation;
+        let turned = |to: usize| footfalls[to].rotation.angle_between(from).to_degrees();
+        turned(frame + 1).max(turned((frame + 1 + reach).min(run.end))) > SWIVEL
     };
-    let slid = run.clone().map(|frame| between(run.start, frame + 1)).fold(0.0, f64::max);
-    // A sway that comes back is allowed twice as much.
-    if between(run.start, run.end).max(0.5 * slid) <= if swivels { SKID } else { CREEP } * size {
-        return None;
+    let [mut skids, mut glides] = [vec![DVec3::ZERO], vec![DVec3::ZERO]];
+    for (at, frame) in run.clone().enumerate() {
+        let step = least_move(&footfalls[frame], &footfalls[frame + 1]);
+        skids.push(skids[at] + step);
+        glides.push(glides[at] + if swivels(frame) { DVec3::ZERO } else { step });
     }
-    let first = run.clone().find(|&frame| between(run.start, frame + 1) > 0.02 * slid)?;
-    let last = run.clone().rfind(|&frame| between(frame, run.end) > 0.02 * slid)?;
-    Some((first..=last + 1, slid))
+    let furthest = |path: &[DVec3]| path.iter().map(|gone| gone.length()).fold(0.0, f64::max);
+    // A sway that comes back is allowed twice as much.
+    let glided = glides.last()?.length().max(0.5 * furthest(&glides));
+    let path = if furthest(&skids) > SKID * size {
+        skids
+    } else if glided > CREEP * size {
+        glides
+    } else {
+        return None;
+    };
+    let (slid, end) = (furthest(&path), *path.last()?);
+    let first = path.iter().position(|gone| gone.length() > 0.02 * slid)?;
+    let last = path.iter().rposition(|gone| gone.distance(end) > 0.02 * slid)?;
+    Some((run.start + first - 1..=run.start + last + 1, slid))
 }
 
-/// How far the stillest point on the line from heel to toe has gone.
-fn least_move(from: &Footfall, to: &Footfall) -> f64 {
+/// The move of the stillest point on the line from heel to toe, since a foot may pivot anywhere on it.
+fn least_move(from: &Footfall, to: &Footfall) -> DVec3 {
     let [heel, toe] = [0, TOE].map(|point| to.points[point] - from.points[point]);
     let along = -heel.dot(toe - heel) / heel.distance_squared(toe).max(f64::MIN_POSITIVE);
-    heel.lerp(toe, along.clamp(0.0, 1.0)).length()
+    heel.lerp(toe, along.clamp(0.0, 1.0))
 }
 
 /// The slide of whichever point is down, in a foot that may be rolling.

@@ -18,9 +18,8 @@ const CALM_SECONDS: f64 = 0.1;
 const STRAIGHT: f64 = 2.0;
 const BACKWARD: f64 = 15.0;
 const FLIP: f64 = 100.0;
-/// Fractions of the bone's length.
+/// A fraction of the bone's length.
 const STRETCH: f64 = 0.03;
-const AT_REST: f64 = 0.01;
 
 /// A bone from one joint of a limb or chain to the next, or the end of a limb.
 struct Segment {
@@ -211,11 +210,11 @@ impl Joints {
     fn stretching(&self, segment: &Segment) -> Vec<Fault> {
         let lengths = || segment.samples.iter().map(|sample| sample.length);
         // A clip that never has the rest length has other proportions, and is measured by its own.
-        let is_at_rest = |length: f64| (length - segment.rest_length).abs() < AT_REST * length;
-        let usual = if lengths().any(is_at_rest) {
-            Some(segment.rest_length)
+        let is_at_rest = |length: f64| (length / segment.rest_length - 1.0).abs() <= STRETCH;
+        let (usual, than) = if lengths().any(is_at_rest) {
+            (Some(segment.rest_length), "at rest")
         } else {
-            quantile(lengths(), 0.5)
+            (quantile(lengths(), 0.5), "usual")
         };
         let usual = usual.filter(|usual| *usual > 1e-6 && !segment.is_stretched);
         let Some(usual) = usual else { return Vec::new() };
@@ -224,7 +223,7 @@ impl Joints {
             let most =
                 run.clone().map(change).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
             let way = if most > 0.0 { "longer" } else { "shorter" };
-            let message = format!("is {:.0}% {way} than usual", 100.0 * most.abs());
+            let message = format!("is {:.0}% {way} than {than}", 100.0 * most.abs());
             self.fault(FaultKind::BoneLength, segment, most.abs(), message)
                 .during(run.start..=run.end - 1)
         };

@@ -10,8 +10,20 @@ use std::ops::RangeInclusive;
 use flexor::Bone;
 
 pub use self::rig::check_rig;
+use super::contacts::Contacts;
 use super::take::Take;
 use crate::{Character, Component, Rig, Shot};
+
+/// What a check found.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Checked {
+    /// What is wrong.
+    pub faults: Vec<Fault>,
+    /// The speed of a clip that walks in place, in the scene's units a second. Its feet are meant to
+    /// move, so they were not checked for slides.
+    pub in_place: Option<f32>,
+}
 
 /// Something that a viewer would see as wrong.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +59,8 @@ pub enum FaultKind {
     BendsBackward,
     /// A bone spins about its own length in one frame. The amount is in degrees.
     TwistFlip,
-    /// A bone's length changes. The amount is a fraction of its usual length.
+    /// A bone's length changes. The amount is a fraction of its rest length, or of its median
+    /// length in a clip that never has that.
     BoneLength,
     /// A joint is scaled more along one axis than another. The amount is their ratio.
     UnevenScale,
@@ -106,12 +119,13 @@ impl fmt::Display for Fault {
 }
 
 /// The faults in frames 0 to `last_frame` of a shot on this character, in order of time.
-pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Vec<Fault> {
+pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checked {
     let mut joints = joints::Joints::new(shot);
     let take = Take::of_shot(shot, last_frame, |scene| joints.record(scene));
-    let mut faults = feet::slides(shot.rig(), &take);
+    let contacts = Contacts::find(&take);
+    let mut faults = feet::slides(shot.rig(), &take, &contacts);
     faults.extend(feet::under_floor(character, shot.rig(), &take));
     faults.extend(joints.faults(&take));
     faults.sort_by_key(|fault| fault.frame);
-    faults
+    Checked { faults, in_place: contacts.treadmill.map(|speed| speed as f32) }
 }
