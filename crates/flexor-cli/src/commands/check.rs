@@ -57,7 +57,7 @@ pub(crate) fn run(args: &Args) -> Result<usize> {
     }
     let Checked { faults, in_place, .. } = terminal::during("checking", || document.check());
     if let Some(speed) = in_place {
-        terminal::note(&format!(
+        terminal::note(format!(
             "the clip walks in place at {speed:.2} m/s, so its feet are not checked for slides"
         ));
     }
