@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::harness::*;
 
 /// The faults of the mannequin with its hips a little lowered, and these edits after that.
-fn faults_of(edits: &str) -> Vec<Value> {
+fn faults_of(status: i32, edits: &str) -> Vec<Value> {
     let folder = Folder::new();
     let crouch = "{ frame = 0, on = 'hips', move_by = [0, -0.05, 0] }";
     folder.write("edits.toml", format!("edit = [{crouch},\n{edits}]"));
@@ -13,9 +13,7 @@ fn faults_of(edits: &str) -> Vec<Value> {
         0,
         &["bake", "demo:mannequin", "--edits", "edits.toml", "--seconds", "3", "-o", "out.glb"],
     );
-    let report =
-        folder.command(&["check", "--json", "out.glb", "--clip", "flexor"]).output().unwrap();
-    serde_json::from_slice::<Value>(&report.stdout).unwrap()["faults"].as_array().unwrap().clone()
+    folder.faults(status, &["out.glb", "--clip", "flexor"])
 }
 
 /// That there is one fault, and its kind, bone and frames. Returns its amount.
@@ -29,6 +27,7 @@ fn the_one(found: &[Value], kind: &str, bone: &str, [first, last]: [u32; 2]) -> 
 #[test]
 fn a_brief_slide_in_a_long_stand_is_named_where_it_happens() {
     let found = faults_of(
+        1,
         "{ frame = 20, on = 'leg.L', key = true, ease = 'linear' },
         { frame = 26, on = 'leg.L.ankle', move_by = [0.04, 0, 0] }",
     );
@@ -39,16 +38,18 @@ fn a_brief_slide_in_a_long_stand_is_named_where_it_happens() {
 fn a_foot_may_swivel_on_the_spot_but_not_skate_as_it_turns() {
     let swivel = "{ frame = 20, on = 'leg.L', key = true, ease = 'linear' },
         { frame = 28, on = 'leg.L.ankle', rotate_by = { axis = [0, 1, 0], degrees = 15 } }";
-    assert_eq!(faults_of(swivel), [] as [Value; 0]);
-    let found = faults_of(&format!(
-        "{swivel}, {{ frame = 28, on = 'leg.L.ankle', move_by = [0, 0, -0.2] }}"
-    ));
+    assert_eq!(faults_of(0, swivel), [] as [Value; 0]);
+    let found = faults_of(
+        1,
+        &format!("{swivel}, {{ frame = 28, on = 'leg.L.ankle', move_by = [0, 0, -0.2] }}"),
+    );
     assert!((the_one(&found, "foot-slide", "Foot.L", [20, 28]) - 0.2).abs() < 0.01);
 }
 
 #[test]
 fn a_foot_may_pivot_on_its_heel_and_then_on_its_toe() {
     let found = faults_of(
+        0,
         "{ frame = 0, on = 'hips', move_by = [0, -0.07, 0] },
         { frame = 20, on = 'leg.L', pin_until = 35, pivot = 'heel', fade = 0 },
         { frame = 35, on = 'leg.L.ankle', rotate_by = { axis = [0, 1, 0], degrees = 30 } },
@@ -68,7 +69,8 @@ fn a_swivel_excuses_no_slide_at_another_time() {
     for (edits, last) in [(format!("{out}, {later}"), 28), (format!("{out}, {back}, {later}"), 36)]
     {
         assert!(
-            (the_one(&faults_of(&edits), "foot-slide", "Foot.L", [20, last]) - 0.07).abs() < 1e-3
+            (the_one(&faults_of(1, &edits), "foot-slide", "Foot.L", [20, last]) - 0.07).abs()
+                < 1e-3
         );
     }
 }
@@ -76,6 +78,7 @@ fn a_swivel_excuses_no_slide_at_another_time() {
 #[test]
 fn a_skid_that_comes_back_is_still_a_skid() {
     let found = faults_of(
+        1,
         "{ frame = 20, on = 'leg.L', key = true, ease = 'linear' },
         { frame = 28, on = 'leg.L.ankle', rotate_by = { axis = [0, 1, 0], degrees = 15 } },
         { frame = 28, on = 'leg.L.ankle', move_by = [0, 0, -0.15], ease = 'linear' },
@@ -88,6 +91,7 @@ fn a_skid_that_comes_back_is_still_a_skid() {
 #[test]
 fn a_bone_that_is_mostly_stretched_is_measured_from_its_rest_length() {
     let found = faults_of(
+        1,
         "{ frame = 0, on = 'arm.L', key = true, ease = 'step' },
         { frame = 10, on = 'arm.L.elbow', scale_by = [1.2, 1, 1] }",
     );
@@ -95,6 +99,7 @@ fn a_bone_that_is_mostly_stretched_is_measured_from_its_rest_length() {
     assert_eq!(found[0]["message"], "is 20% longer than at rest");
 
     let nearly_at_rest = faults_of(
+        1,
         "{ frame = 0, on = 'arm.L.elbow', scale_by = [1.02, 1, 1], ease = 'step' },
         { frame = 10, on = 'arm.L.elbow', scale_by = [1.25, 1, 1] }",
     );
@@ -104,6 +109,7 @@ fn a_bone_that_is_mostly_stretched_is_measured_from_its_rest_length() {
 #[test]
 fn toes_deep_in_the_floor_are_named_though_the_heel_is_above_it() {
     let found = faults_of(
+        1,
         "{ frame = 0, on = 'leg.L', key = true, ease = 'step' },
         { frame = 10, on = 'leg.L.ankle', rotate_by = { axis = [1, 0, 0], degrees = 80 } },
         { frame = 10, on = 'leg.L.ankle', move_by = [0, -0.03, 0] }",

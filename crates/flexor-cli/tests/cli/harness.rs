@@ -105,6 +105,12 @@ impl Folder {
         }
     }
 
+    /// What `check` finds, which must end with `status`.
+    pub(crate) fn faults(&self, status: i32, args: &[&str]) -> Vec<Value> {
+        let report = self.run(status, &[&["check", "--json"], args].concat()).0;
+        serde_json::from_str::<Value>(&report).unwrap()["faults"].as_array().unwrap().clone()
+    }
+
     pub(crate) fn inspect(&self, args: &[&str]) -> Value {
         serde_json::from_str(&self.run(0, &[&["inspect", "--json"], args].concat()).0).unwrap()
     }

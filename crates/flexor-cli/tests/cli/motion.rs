@@ -62,11 +62,6 @@ fn played(folder: &Folder, file: &str) -> Played {
     Played::by_flexor(&folder.path(file), 30.0)
 }
 
-fn faults(folder: &Folder, status: i32, args: &[&str]) -> Vec<Value> {
-    let report = folder.run(status, &[&["check", "--json"], args].concat()).0;
-    serde_json::from_str::<Value>(&report).unwrap()["faults"].as_array().unwrap().clone()
-}
-
 /// The farthest that a foot strays in any stance.
 fn slide(walk: &Played) -> f32 {
     let strays = |(foot, first, last): (&'static str, usize, usize)| {
@@ -165,7 +160,7 @@ fn a_drift_of_three_centimetres_is_named_and_then_locked_without_a_pop() {
     let folder = with_walk(0.05);
     let before = played(&folder, "walk.glb");
     assert!((slide(&before) - 0.03).abs() < 1e-3);
-    let found = faults(&folder, 1, &["walk.glb", "--clip", "Walk"]);
+    let found = folder.faults(1, &["walk.glb", "--clip", "Walk"]);
     assert!(found.iter().all(|fault| fault["kind"] == "foot-slide"), "{found:?}");
     assert!(
         found.iter().any(|fault| fault["bone"] == "Foot.L" && fault["frame"] == 30),
@@ -179,7 +174,7 @@ fn a_drift_of_three_centimetres_is_named_and_then_locked_without_a_pop() {
         let change = |frame| after.at(bone, frame) - before.at(bone, frame);
         assert!((0..60).all(|frame| change(frame).distance(change(frame + 1)) < 0.008), "{bone}");
     }
-    assert!(faults(&folder, 0, &["locked.glb", "--clip", "flexor"]).is_empty());
+    assert!(folder.faults(0, &["locked.glb", "--clip", "flexor"]).is_empty());
     run(&folder, "bake locked.shot -o again.glb");
     assert!(folder.read("again.glb") == folder.read("locked.glb"));
 }
@@ -195,7 +190,7 @@ fn with_drag(drag: Vec3) -> Folder {
 #[test]
 fn a_long_drag_is_named_and_locked_by_lowering_the_hips() {
     let folder = with_drag(Vec3::Z * 0.22);
-    let found = faults(&folder, 1, &["walk.glb", "--clip", "Walk"]);
+    let found = folder.faults(1, &["walk.glb", "--clip", "Walk"]);
     let is_it = |fault: &Value| fault["kind"] == "foot-slide" && fault["bone"] == "Foot.L";
     assert!(found.iter().any(|fault| is_it(fault) && fault["frame"] == 30), "{found:?}");
     run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb");
@@ -208,13 +203,13 @@ fn a_long_drag_is_named_and_locked_by_lowering_the_hips() {
 fn four_legs_are_locked() {
     let legs = [("hind.L.foot", 0), ("fore.R.foot", 0), ("hind.R.foot", 15), ("fore.L.foot", 15)];
     let folder = with_gait("demo:dog", &legs, 0.3, |_, frame| Vec3::Z * frame as f32 / 600.0);
-    assert_eq!(faults(&folder, 1, &["walk.glb", "--clip", "Walk"])[0]["kind"], "foot-slide");
+    assert_eq!(folder.faults(1, &["walk.glb", "--clip", "Walk"])[0]["kind"], "foot-slide");
     run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb");
     let after = played(&folder, "locked.glb");
     for (paw, lands) in [("HindPaw.L", 30), ("HindPaw.R", 15)] {
         assert_near(after.at(paw, lands + 18), after.at(paw, lands), 1e-3, paw);
     }
-    assert!(faults(&folder, 0, &["locked.glb", "--clip", "flexor"]).is_empty());
+    assert!(folder.faults(0, &["locked.glb", "--clip", "flexor"]).is_empty());
 }
 
 #[test]
@@ -248,7 +243,7 @@ fn ordinary_walks_runs_and_idles_are_clean() {
         ("gltf/cesium_man.gltf", "0"),
         ("gltf/mannequiny.glb", "fight_idle_root.001"),
     ] {
-        assert!(faults(&folder, 0, &[&shared(character), "--clip", clip]).is_empty(), "{clip}");
+        assert!(folder.faults(0, &[&shared(character), "--clip", clip]).is_empty(), "{clip}");
     }
 }
 
@@ -276,7 +271,7 @@ fn a_longer_tail_is_kept_out_of_the_floor() {
 #[test]
 fn a_walk_in_place_is_clean_and_is_left_alone() {
     let folder = with_walk(-0.6);
-    assert!(faults(&folder, 0, &["walk.glb", "--clip", "Walk"]).is_empty());
+    assert!(folder.faults(0, &["walk.glb", "--clip", "Walk"]).is_empty());
     let note = folder.ok(&["check", "walk.glb", "--clip", "Walk"]);
     assert!(note.contains("0.60 m/s, so its feet are not checked for slides"), "{note}");
     assert!(
@@ -298,7 +293,7 @@ fn repeats_travel_on() {
         let expected = once.at("Foot.R", frame % 60) + Vec3::Z * 1.2 * (frame / 60) as f32;
         assert_near(long.at("Foot.R", frame), expected, 1e-4, "foot");
     }
-    assert!(faults(&folder, 0, &["long.glb", "--clip", "flexor"]).is_empty());
+    assert!(folder.faults(0, &["long.glb", "--clip", "flexor"]).is_empty());
 }
 
 #[test]
@@ -332,7 +327,7 @@ fn each_fault_is_named_by_bone_and_frame() {
         track.translation = Some(Curve::new(Interpolation::Linear, times, places).unwrap());
         character.clips = vec![Clip::new("bad", vec![track])];
         save(&folder, "bad.glb", character);
-        let found = faults(&folder, 1, &["bad.glb", "--clip", "bad"]);
+        let found = folder.faults(1, &["bad.glb", "--clip", "bad"]);
         let is_it = |fault: &Value| {
             fault["kind"] == kind && fault["bone"] == blamed && fault["frame"] == 10
         };
@@ -393,6 +388,6 @@ fn real_clips_fit_real_characters_and_come_out_clean() {
     for (character, source, clip) in walks.into_iter().chain(trots) {
         let args =
             [&shared(character), "--clip-from", &shared(source), "--clip", clip, "--lock-feet"];
-        assert!(faults(&folder, 0, &args).is_empty(), "{character}");
+        assert!(folder.faults(0, &args).is_empty(), "{character}");
     }
 }
