@@ -1,1 +1,9 @@
-../flexor/build.rs
+//! Tells the code whether it is built with no optimisation, which `cfg` alone cannot say.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(unoptimized)");
+    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
+        println!("cargo::rustc-cfg=unoptimized");
+    }
+}
