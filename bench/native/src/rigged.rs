@@ -7,7 +7,7 @@ use std::time::Duration;
 use flexor::crowd::{Batch, Crowd};
 use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, Skeleton, Track, Vec3};
 use flexor_rig::{
-    Channels, Character, Edit, Kind, Operation, Playback, Rig, Scratch, Shot, find_rig,
+    Channels, Character, Edit, Kind, Operation, ShotSampler, Rig, Scratch, Shot, find_rig,
 };
 use harness::{Bench, Random, Result, nanoseconds, time, worst};
 
@@ -71,7 +71,7 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     let (mut random, count) = (Random::new(60), bench.size(1000, 20));
     let shot = shot(character, &mut random)?;
     let (rig, clip) = (shot.rig(), shot.base().ok_or("the clip is missing")?);
-    let (skeleton, playback) = (rig.skeleton(), Playback::new(&shot));
+    let (skeleton, playback) = (rig.skeleton(), ShotSampler::new(&shot));
     let walker = |_| Walker {
         frame: random.between(0.0, FRAMES as f32),
         channels: Channels::new(rig),

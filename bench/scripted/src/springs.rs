@@ -5,7 +5,7 @@
 use std::f32::consts::TAU;
 
 use flexor::spring::{
-    Chain, Collider, ColliderShape, JointSettings, SpringDescription, SpringState, Springs, Step,
+    SpringChain, Collider, ColliderShape, JointSettings, SpringDescription, SpringState, Springs, Step,
 };
 use flexor::{Pose, Quat, Skeleton, Transform, Vec3};
 use glam::{DQuat, DVec3};
@@ -52,7 +52,7 @@ fn skirt() -> Result<Springs> {
             .with_drag(random.between(0.3, 0.6))
             .with_gravity(Vec3::Y * -random.between(0.1, 0.5))
             .with_hit_radius(random.between(0.01, 0.03));
-        description.chains.push(Chain::new(bones, settings).with_collider_groups([legs]));
+        description.chains.push(SpringChain::new(bones, settings).with_collider_groups([legs]));
     }
     Ok(Springs::new(&Skeleton::new(&parents, &rest)?, description)?)
 }

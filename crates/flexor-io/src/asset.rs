@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flexor_rig::Character;
+use flexor_character::Character;
 
 use crate::disk::read_file;
 use crate::error::{Error, Result};

@@ -33,6 +33,7 @@ pub use asset::Asset;
 pub use disk::write_atomically;
 pub use error::{Error, ErrorKind};
 pub use figures::{dog, mannequin};
+pub use flexor_character::{Character, Image, Material, Mesh};
 pub use format::Format;
 pub use gltf::Export;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};

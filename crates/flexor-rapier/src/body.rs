@@ -1,4 +1,4 @@
-use flexor::ragdoll::{Body, BodyState, Motion, Profile, Shape};
+use flexor::ragdoll::{BodyState, Motion, Profile, RagdollBody, Shape};
 use flexor::{Quat, Vec3};
 use rapier3d::prelude::{
     ColliderBuilder, MassProperties, Pose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
@@ -70,7 +70,7 @@ impl BodySpace {
         })
     }
 
-    fn mass_properties(self, body: &Body, solids: &[(Pose, SharedShape)]) -> MassProperties {
+    fn mass_properties(self, body: &RagdollBody, solids: &[(Pose, SharedShape)]) -> MassProperties {
         // Sums of inertia are ill-conditioned at a density of 1, with bodies as small as fingers.
         let parts =
             solids.iter().map(|(pose, solid)| solid.mass_properties(1000.0).transform_by(pose));
@@ -110,7 +110,7 @@ pub(crate) fn pose_of(state: &BodyState) -> Pose {
 
 pub(crate) fn insert(
     sets: &mut Sets<'_>,
-    body: &Body,
+    body: &RagdollBody,
     space: BodySpace,
     state: &BodyState,
     settings: &Settings,

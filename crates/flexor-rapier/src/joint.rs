@@ -1,6 +1,6 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use flexor::ragdoll::{Drive, DriveMode, Joint, JointFrames};
+use flexor::ragdoll::{Drive, DriveMode, JointFrames, RagdollJoint};
 use flexor::{Quat, Transform, Vec3};
 use rapier3d::prelude::{
     GenericJoint, ImpulseJointHandle, JointAxesMask, JointAxis, MotorModel, Pose, RigidBodyHandle,
@@ -35,7 +35,7 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn insert(
         sets: &mut Sets<'_>,
-        joint: &Joint,
+        joint: &RagdollJoint,
         [parent, child]: [RigidBodyHandle; 2],
         size: f32,
         friction_torque: f32,

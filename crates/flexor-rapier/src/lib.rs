@@ -3,12 +3,12 @@
 //! Version 0.36 of [`rapier3d`] is part of this crate's API, and is exported so that the two agree.
 //!
 //! ```
-//! use flexor::ragdoll::{Body, Profile, RagdollDescription, Shape};
+//! use flexor::ragdoll::{RagdollBody, Profile, RagdollDescription, Shape};
 //! use flexor::{Skeleton, Transform};
 //! use flexor_rapier::{Ragdoll, Settings, rapier3d::prelude::PhysicsWorld};
 //!
 //! let skeleton = Skeleton::new(&[None], &[Transform::IDENTITY])?;
-//! let ball = Body::new(0, 1.0).with_shape(Shape::sphere([0.0; 3], 0.1));
+//! let ball = RagdollBody::new(0, 1.0).with_shape(Shape::sphere([0.0; 3], 0.1));
 //! let profile = Profile::new(&skeleton, RagdollDescription::default().with_body(ball))?;
 //!
 //! let (mut world, mut pose) = (PhysicsWorld::new(), skeleton.rest_pose());

@@ -1,14 +1,8 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use flexor::Pose;
-
-use crate::evaluate::order;
 use crate::rig::{Component, ComponentId, Rig};
-use crate::shot::BasePose;
-use crate::shot::track::{Approach, Pin, Track, put};
-use crate::values::{Hold, Values};
-use crate::{Edit, EditError, Operation, Posed, Shot, Space, Warning};
+use crate::values::{ComponentChannels, Hold};
+use crate::{EditError, Space};
 
 /// Every channel of a rig at one instant: plain floats, with each component's space and pin.
 ///
@@ -18,7 +12,7 @@ use crate::{Edit, EditError, Operation, Posed, Shot, Space, Warning};
 pub struct Channels {
     pub(crate) rig: Rig,
     /// A component that is not here has its defaults.
-    pub(crate) values: BTreeMap<ComponentId, Values>,
+    pub(crate) values: BTreeMap<ComponentId, ComponentChannels>,
 }
 
 impl Channels {
@@ -27,7 +21,7 @@ impl Channels {
         Self::from_values(rig, BTreeMap::new())
     }
 
-    pub(crate) fn from_values(rig: &Rig, values: BTreeMap<ComponentId, Values>) -> Self {
+    pub(crate) fn from_values(rig: &Rig, values: BTreeMap<ComponentId, ComponentChannels>) -> Self {
         Self { rig: rig.clone(), values }
     }
 
@@ -80,81 +74,14 @@ impl Channels {
         self.set_hold_at(self.rig.component_key(component)?, hold)
     }
 
-    /// The pose that these channels make of a base pose.
-    ///
-    /// # Errors
-    /// The pose is not one of this rig's, or components follow each other in a cycle.
-    pub fn evaluate(&self, base: &Pose) -> Result<Posed, EditError> {
-        self.evaluate_over(base, None)
-    }
-
-    /// As [`evaluate`](Self::evaluate), where the host has itself moved some bones: `moved` is the
-    /// base with them where they now stand. That counts as a component's doing would, so a limb in
-    /// `world` space stays planted under a moved parent. With a rig of one component, this evaluates
-    /// it alone from its parent and its space.
-    ///
-    /// # Errors
-    /// As [`evaluate`](Self::evaluate).
-    pub fn evaluate_moved(&self, base: &Pose, moved: &Pose) -> Result<Posed, EditError> {
-        self.evaluate_over(base, Some(moved))
-    }
-
-    fn evaluate_over(&self, base: &Pose, moved: Option<&Pose>) -> Result<Posed, EditError> {
-        let (shot, values) = (self.keyless_shot(base, moved)?, self.checked()?);
-        Ok(Posed::new(&self.rig, shot.evaluate_alone(base.clone(), values, None)))
-    }
-
-    /// Applies an edit to the channels themselves. Its frame and ease mean nothing here, and a pin
-    /// holds until it is removed.
-    ///
-    /// # Errors
-    /// As [`evaluate`](Self::evaluate) and [`Shot::apply`]. The channels are then as they were.
-    pub fn apply(&mut self, base: &Pose, edit: &Edit) -> Result<Vec<Warning>, EditError> {
-        self.apply_in(self.keyless_shot(base, None)?, edit)
-    }
-
-    /// As [`apply`](Self::apply), for the pose that [`evaluate_moved`](Self::evaluate_moved) gives.
-    ///
-    /// # Errors
-    /// As [`apply`](Self::apply).
-    pub fn apply_moved(
-        &mut self,
-        base: &Pose,
-        moved: &Pose,
-        edit: &Edit,
-    ) -> Result<Vec<Warning>, EditError> {
-        self.apply_in(self.keyless_shot(base, Some(moved))?, edit)
-    }
-
-    fn apply_in(&mut self, mut shot: Shot, edit: &Edit) -> Result<Vec<Warning>, EditError> {
-        self.checked()?;
-        for (&id, values) in &self.values {
-            let mut track = Track::default();
-            put(&mut track.keys, 0, values.unpinned(), None);
-            if self.rig.get(id).is_layered() {
-                track.fk_keys.clone_from(&track.keys);
-            }
-            track.pins.extend(values.hold.map(|hold| Pin { from: 0, until: 0, fade: 0, hold }));
-            shot.tracks.insert(id, Arc::new(track));
-        }
-        let mut edit = Edit { frame: 0, ..edit.clone() };
-        if let Operation::Pin(crate::Pin { until, .. }) = &mut edit.operation {
-            *until = 0;
-        }
-        let warnings = shot.apply(&edit)?;
-        self.values = shot.values(0.0, Approach::Leaving, None);
-        self.values.retain(|id, _| shot.tracks.contains_key(id));
-        Ok(warnings)
-    }
-
-    pub(crate) fn of<'a>(&'a self, component: &'a Component) -> &'a Values {
+    pub(crate) fn of<'a>(&'a self, component: &'a Component) -> &'a ComponentChannels {
         self.values.get(&component.id).unwrap_or(&component.defaults)
     }
 
     fn change(
         &mut self,
         component: &str,
-        change: impl FnOnce(&Rig, &Component, &mut Values) -> Result<(), EditError>,
+        change: impl FnOnce(&Rig, &Component, &mut ComponentChannels) -> Result<(), EditError>,
     ) -> Result<(), EditError> {
         let component = self.rig.find_component(component)?;
         change(
@@ -163,27 +90,84 @@ impl Channels {
             self.values.entry(component.id).or_insert_with(|| component.defaults.clone()),
         )
     }
+}
 
-    fn keyless_shot(&self, base: &Pose, moved: Option<&Pose>) -> Result<Shot, EditError> {
-        let wanted = self.rig.skeleton().bone_count();
-        for (field, given) in [("base", base.len()), ("moved", moved.map_or(wanted, |m| m.len()))] {
-            if given != wanted {
-                let problem = format!("has {given} bones, but the rig has {wanted}");
-                return Err(EditError::invalid(field, problem));
-            }
-        }
-        let mut shot = Shot::new(self.rig.clone());
-        shot.base = BasePose::Fixed { pose: base.clone(), moved: moved.cloned() };
-        Ok(shot)
+/// A component of one rig, from [`Rig::component_key`]. In another rig it may mean any other, or none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ComponentKey(ComponentId);
+
+/// A channel of one rig, from [`Rig::channel_key`]. In another rig it may mean any other, or none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChannelKey {
+    component: ComponentKey,
+    index: usize,
+}
+
+impl Rig {
+    /// What [`Channels::set_hold_at`] takes in place of a component's name.
+    ///
+    /// # Errors
+    /// Nothing has that name. The message gives the nearest.
+    pub fn component_key(&self, component: &str) -> Result<ComponentKey, EditError> {
+        Ok(ComponentKey(self.find_component(component)?.id))
     }
 
-    /// Every component's values, if they can be evaluated.
-    fn checked(&self) -> Result<BTreeMap<ComponentId, Values>, EditError> {
-        let mut values = self.values.clone();
-        for component in self.rig.components() {
-            values.entry(component.id).or_insert_with(|| component.defaults.clone());
-        }
-        order::order(&self.rig, &values, values.keys().copied())?;
-        Ok(values)
+    /// What [`Channels::set_at`] takes in place of the names of a component and its channel.
+    ///
+    /// # Errors
+    /// There is no such component or channel. The message gives the nearest.
+    pub fn channel_key(&self, component: &str, channel: &str) -> Result<ChannelKey, EditError> {
+        let component = self.find_component(component)?;
+        let slot = component.channel(channel)?.slot;
+        let index = component.channels().iter().take_while(|other| other.slot != slot).count();
+        Ok(ChannelKey { component: ComponentKey(component.id), index })
     }
+
+    fn at(&self, ComponentKey(id): ComponentKey) -> Option<&Component> {
+        (id < self.components().len() + self.skeleton().bone_count()).then(|| self.get(id))
+    }
+}
+
+impl Channels {
+    /// As [`get`](Self::get).
+    pub fn get_at(&self, key: ChannelKey) -> Option<f32> {
+        let component = self.rig.at(key.component)?;
+        Some(self.of(component)[component.channels().get(key.index)?.slot])
+    }
+
+    /// As [`set`](Self::set). It allocates only the first time that a component is set.
+    ///
+    /// # Errors
+    /// The value is out of its range, or the key means nothing in this rig.
+    pub fn set_at(&mut self, key: ChannelKey, value: f32) -> Result<(), EditError> {
+        let (component, values) = self.at(key.component)?;
+        let channel = component.channels().get(key.index).ok_or_else(foreign_key)?;
+        values[channel.slot] = channel.check(value)?;
+        Ok(())
+    }
+
+    /// As [`set_hold`](Self::set_hold). It allocates only the first time that a component is set.
+    ///
+    /// # Errors
+    /// The hold's numbers or bone are out of range, or the key means nothing in this rig.
+    pub fn set_hold_at(&mut self, key: ComponentKey, hold: Option<Hold>) -> Result<(), EditError> {
+        let count = self.rig.skeleton().bone_count();
+        if !hold.is_none_or(|hold| hold.is_usable() && hold.to.is_none_or(|to| to.index() < count))
+        {
+            let problem = "needs a finite place, a weight from 0 to 1 and a bone in range";
+            return Err(EditError::invalid("hold", problem));
+        }
+        self.at(key)?.1.hold = hold.filter(|hold| hold.weight > 0.0);
+        Ok(())
+    }
+
+    fn at(&mut self, key: ComponentKey) -> Result<(&Component, &mut ComponentChannels), EditError> {
+        let component = self.rig.at(key).ok_or_else(foreign_key)?;
+        let values = self.values.entry(component.id).or_insert_with(|| component.defaults.clone());
+        Ok((component, values))
+    }
+}
+
+fn foreign_key() -> EditError {
+    EditError::invalid("key", "is another rig's")
 }

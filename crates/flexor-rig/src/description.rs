@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use flexor_character::RestChange;
 use serde::{Deserialize, Serialize};
 
 /// Which bones make which components: what a rig file holds, and what finding a rig gives.
@@ -114,19 +115,6 @@ pub enum Mix {
     FkOnIk,
     /// Turn the joints, then move the end from there by the goal.
     IkOnFk,
-}
-
-/// A new rest place for one joint, in the scene.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct RestChange {
-    /// Where the joint is to be.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub position: Option<[f32; 3]>,
-    /// Its orientation, as a quaternion x, y, z, w.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rotation: Option<[f32; 4]>,
 }
 
 /// A mesh that stands for a handle, in the handle's own axes and in scene units.

@@ -27,19 +27,16 @@
 //! left and right.
 
 mod channels;
-mod character;
 mod description;
 mod edit;
-mod editing;
 mod error;
 mod evaluate;
 mod find;
-mod lookup;
+mod keying;
 pub mod manipulate;
 mod motion;
-mod posed;
+mod pose_edit;
 mod ragdoll;
-mod rest;
 mod rig;
 mod rotation;
 mod scene;
@@ -47,24 +44,15 @@ mod shot;
 mod trigonometry;
 mod values;
 
-pub use channels::Channels;
-pub use character::{Character, Image, Material, Mesh};
-pub use description::{ComponentDescription, ControlShape, Kind, Mix, RestChange, RigDescription};
-pub use edit::{Ease, Edit, Operation, Pin, Pivot, Side, Space};
-#[doc(hidden)]
-pub use error::nearest_name;
-pub use error::{EditError, RigError, Warning, WarningKind};
-pub use evaluate::Scratch;
-#[doc(hidden)]
-pub use evaluate::benchmark;
-pub use find::{FoundRig, find_rig, find_rig_with_up};
-pub use lookup::{ChannelKey, ComponentKey};
-pub use motion::{
-    Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
-    lock_feet, repeat_clip,
-};
-pub use posed::{Posed, PosedHandle};
-pub use ragdoll::fit_ragdoll;
-pub use rig::{Allowed, Component, Handle, Rig};
-pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Playback, Shot};
-pub use values::{Channel, Hold, Unit};
+pub use channels::*;
+pub use description::*;
+pub use edit::*;
+pub use error::*;
+pub use evaluate::*;
+pub use find::*;
+pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
+pub use motion::*;
+pub use ragdoll::*;
+pub use rig::*;
+pub use shot::*;
+pub use values::*;

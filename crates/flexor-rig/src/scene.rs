@@ -10,12 +10,12 @@ use crate::rotation::{is_a_turn, unit};
 /// A matrix with the rotation that goes with it. The rotation is always proper: a mirroring matrix
 /// counts as that rotation with all three axes negated, which makes rotations multiply as matrices do.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placed {
+pub(crate) struct SceneTransform {
     pub(crate) matrix: DAffine3,
     pub(crate) rotation: DQuat,
 }
 
-impl Placed {
+impl SceneTransform {
     pub(crate) const IDENTITY: Self =
         Self { matrix: DAffine3::IDENTITY, rotation: DQuat::IDENTITY };
 
@@ -49,7 +49,7 @@ impl Placed {
     }
 }
 
-impl Mul for Placed {
+impl Mul for SceneTransform {
     type Output = Self;
 
     #[inline(always)]
@@ -70,18 +70,18 @@ fn half_turn_of(scale: Vec3) -> DQuat {
 
 /// A pose whose bones are placed in the scene as they are asked for.
 #[derive(Clone, Debug)]
-pub(crate) struct Scene {
+pub(crate) struct ScenePose {
     skeleton: Skeleton,
     pose: Pose,
     /// Whether each bone's entry in `placed` is up to date. If so, its parent's is too.
     known: Vec<bool>,
-    placed: Vec<Placed>,
+    placed: Vec<SceneTransform>,
     unplaced: Vec<Bone>,
 }
 
-impl Scene {
+impl ScenePose {
     pub(crate) fn new(skeleton: &Skeleton, pose: Pose) -> Self {
-        let (known, placed) = (vec![false; pose.len()], vec![Placed::IDENTITY; pose.len()]);
+        let (known, placed) = (vec![false; pose.len()], vec![SceneTransform::IDENTITY; pose.len()]);
         Self { skeleton: skeleton.clone(), pose, known, placed, unplaced: Vec::new() }
     }
 
@@ -104,18 +104,18 @@ impl Scene {
     }
 
     #[inline]
-    pub(crate) fn get(&mut self, bone: Bone) -> Placed {
+    pub(crate) fn get(&mut self, bone: Bone) -> SceneTransform {
         *self.look_up(Some(bone))
     }
 
     #[inline]
-    pub(crate) fn parent_of(&mut self, bone: Bone) -> Placed {
+    pub(crate) fn parent_of(&mut self, bone: Bone) -> SceneTransform {
         *self.look_up(self.skeleton.parent(bone))
     }
 
     #[inline]
-    fn look_up(&mut self, bone: Option<Bone>) -> &Placed {
-        let Some(bone) = bone else { return &Placed::IDENTITY };
+    fn look_up(&mut self, bone: Option<Bone>) -> &SceneTransform {
+        let Some(bone) = bone else { return &SceneTransform::IDENTITY };
         if !self.known[bone.index()] {
             self.work_out(bone);
         }
@@ -129,7 +129,7 @@ impl Scene {
         }
         let mut next = Some(bone);
         while let Some(bone) = next {
-            let local = Placed::from_local(&self.pose[bone]);
+            let local = SceneTransform::from_local(&self.pose[bone]);
             let parent = self.skeleton.parent(bone);
             self.placed[bone.index()] = parent.map_or(local, |up| self.placed[up.index()] * local);
             self.known[bone.index()] = true;

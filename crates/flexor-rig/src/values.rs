@@ -9,7 +9,7 @@ use crate::{EditError, Pivot};
 
 /// A component's channels. Everything is zero, and scales are one, at the base pose.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Values {
+pub(crate) struct ComponentChannels {
     /// The FK description.
     pub(crate) joints: Vec<JointValues>,
     /// The shoulder blade's Euler degrees, in the first joint's frame.
@@ -22,8 +22,8 @@ pub(crate) struct Values {
     pub(crate) rolled: Vec2,
     /// The IK description.
     pub(crate) offsets: Offsets,
-    pub(crate) settings: Settings,
-    pub(crate) space: Follow,
+    pub(crate) settings: SettingValues,
+    pub(crate) space: ResolvedSpace,
     pub(crate) hold: Option<Hold>,
 }
 
@@ -52,14 +52,14 @@ pub(crate) struct Offsets {
 
 /// A [`Space`](crate::Space) with its bone looked up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Follow {
+pub(crate) enum ResolvedSpace {
     World,
     Parent,
     Hips(Bone),
     Bone(Bone),
 }
 
-impl Follow {
+impl ResolvedSpace {
     pub(crate) fn bone(self) -> Option<Bone> {
         match self {
             Self::Hips(bone) | Self::Bone(bone) => Some(bone),
@@ -141,9 +141,9 @@ impl Setting {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Settings(pub(crate) [f32; Setting::Look as usize + 1]);
+pub(crate) struct SettingValues(pub(crate) [f32; Setting::Look as usize + 1]);
 
-impl Index<Setting> for Settings {
+impl Index<Setting> for SettingValues {
     type Output = f32;
 
     fn index(&self, setting: Setting) -> &f32 {
@@ -151,15 +151,15 @@ impl Index<Setting> for Settings {
     }
 }
 
-impl IndexMut<Setting> for Settings {
+impl IndexMut<Setting> for SettingValues {
     fn index_mut(&mut self, setting: Setting) -> &mut f32 {
         &mut self.0[setting as usize]
     }
 }
 
-/// Where a channel is in [`Values`]. The last number is an axis.
+/// Where a channel is in [`ComponentChannels`]. The last number is an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Slot {
+pub(crate) enum ChannelSlot {
     Rotate(usize, usize),
     Scale(usize, usize),
     Blade(usize),
@@ -171,7 +171,7 @@ pub(crate) enum Slot {
     Setting(Setting),
 }
 
-impl Slot {
+impl ChannelSlot {
     pub(crate) fn is_fk(self) -> bool {
         !matches!(self, Self::Goal(_) | Self::Orient(_) | Self::Pole(_) | Self::Setting(_))
     }
@@ -181,7 +181,7 @@ impl Slot {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
     pub(crate) name: String,
-    pub(crate) slot: Slot,
+    pub(crate) slot: ChannelSlot,
     pub(crate) default: f32,
 }
 
@@ -213,7 +213,7 @@ impl Channel {
 
     /// Whether it is a setting, such as `path` or `roll`, and not part of a handle's place.
     pub fn is_setting(&self) -> bool {
-        matches!(self.slot, Slot::Setting(_))
+        matches!(self.slot, ChannelSlot::Setting(_))
     }
 
     /// Whether it belongs to the FK description, which a layered limb keys apart from the rest.
@@ -223,17 +223,22 @@ impl Channel {
 
     /// Whether it is part of the pose. The other channels say how a limb travels between poses.
     pub fn is_pose(&self) -> bool {
-        !matches!(self.slot, Slot::Setting(setting) if !Setting::SHAPING.contains(&setting))
+        !matches!(self.slot, ChannelSlot::Setting(setting) if !Setting::SHAPING.contains(&setting))
     }
 
     /// What it measures.
     pub fn unit(&self) -> Unit {
         use Setting::{Bank, Bow, Curl, Roll, Twist};
         match self.slot {
-            Slot::Goal(_) | Slot::Pole(_) => Unit::Length,
-            Slot::Rotate(..) | Slot::Blade(_) | Slot::Rolled(_) | Slot::Orient(_) => Unit::Degrees,
-            Slot::Setting(Roll | Bank | Bow | Twist | Curl) => Unit::Degrees,
-            Slot::Scale(..) | Slot::Overreach | Slot::Setting(_) => Unit::Factor,
+            ChannelSlot::Goal(_) | ChannelSlot::Pole(_) => Unit::Length,
+            ChannelSlot::Rotate(..)
+            | ChannelSlot::Blade(_)
+            | ChannelSlot::Rolled(_)
+            | ChannelSlot::Orient(_) => Unit::Degrees,
+            ChannelSlot::Setting(Roll | Bank | Bow | Twist | Curl) => Unit::Degrees,
+            ChannelSlot::Scale(..) | ChannelSlot::Overreach | ChannelSlot::Setting(_) => {
+                Unit::Factor
+            }
         }
     }
 
@@ -241,11 +246,11 @@ impl Channel {
     pub fn range(&self) -> RangeInclusive<f32> {
         use Setting::{Look, Path, Pitch, PoleHold, Softness, Stretch};
         match self.slot {
-            Slot::Setting(Path | PoleHold | Softness | Stretch | Look) => 0.0..=1.0,
-            Slot::Setting(Pitch) => -1.0..=1.0,
-            Slot::Setting(_) => -360.0..=360.0,
-            Slot::Scale(..) => 1e-3..=1e3,
-            Slot::Overreach => 0.0..=LARGEST_VALUE,
+            ChannelSlot::Setting(Path | PoleHold | Softness | Stretch | Look) => 0.0..=1.0,
+            ChannelSlot::Setting(Pitch) => -1.0..=1.0,
+            ChannelSlot::Setting(_) => -360.0..=360.0,
+            ChannelSlot::Scale(..) => 1e-3..=1e3,
+            ChannelSlot::Overreach => 0.0..=LARGEST_VALUE,
             _ => -LARGEST_VALUE..=LARGEST_VALUE,
         }
     }
@@ -263,42 +268,42 @@ impl Channel {
 macro_rules! slot_of {
     ($values:ident, $slot:ident, $($borrow:tt)+) => {
         match $slot {
-            Slot::Rotate(joint, axis) => $($borrow)+ $values.joints[joint].rotate[axis],
-            Slot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
-            Slot::Blade(axis) => $($borrow)+ $values.blade[axis],
-            Slot::Overreach => $($borrow)+ $values.overreach,
-            Slot::Rolled(axis) => $($borrow)+ $values.rolled[axis],
-            Slot::Goal(axis) => $($borrow)+ $values.offsets.goal[axis],
-            Slot::Orient(axis) => $($borrow)+ $values.offsets.orient[axis],
-            Slot::Pole(axis) => $($borrow)+ $values.offsets.pole[axis],
-            Slot::Setting(setting) => $($borrow)+ $values.settings[setting],
+            ChannelSlot::Rotate(joint, axis) => $($borrow)+ $values.joints[joint].rotate[axis],
+            ChannelSlot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
+            ChannelSlot::Blade(axis) => $($borrow)+ $values.blade[axis],
+            ChannelSlot::Overreach => $($borrow)+ $values.overreach,
+            ChannelSlot::Rolled(axis) => $($borrow)+ $values.rolled[axis],
+            ChannelSlot::Goal(axis) => $($borrow)+ $values.offsets.goal[axis],
+            ChannelSlot::Orient(axis) => $($borrow)+ $values.offsets.orient[axis],
+            ChannelSlot::Pole(axis) => $($borrow)+ $values.offsets.pole[axis],
+            ChannelSlot::Setting(setting) => $($borrow)+ $values.settings[setting],
         }
     };
 }
 
-impl Index<Slot> for Values {
+impl Index<ChannelSlot> for ComponentChannels {
     type Output = f32;
 
-    fn index(&self, slot: Slot) -> &f32 {
+    fn index(&self, slot: ChannelSlot) -> &f32 {
         slot_of!(self, slot, &)
     }
 }
 
-impl IndexMut<Slot> for Values {
-    fn index_mut(&mut self, slot: Slot) -> &mut f32 {
+impl IndexMut<ChannelSlot> for ComponentChannels {
+    fn index_mut(&mut self, slot: ChannelSlot) -> &mut f32 {
         slot_of!(self, slot, &mut)
     }
 }
 
-impl Values {
-    pub(crate) fn new(joint_count: usize, space: Follow) -> Self {
+impl ComponentChannels {
+    pub(crate) fn new(joint_count: usize, space: ResolvedSpace) -> Self {
         Self {
             joints: vec![JointValues::BASE; joint_count],
             blade: Vec3::ZERO,
             overreach: 0.0,
             rolled: Vec2::ZERO,
             offsets: Offsets::default(),
-            settings: Settings::default(),
+            settings: SettingValues::default(),
             space,
             hold: None,
         }

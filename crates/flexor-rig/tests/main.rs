@@ -2,6 +2,7 @@
 
 mod manipulate;
 mod posing;
+mod tools;
 
 #[path = "../../flexor/tests/harness.rs"]
 mod harness;

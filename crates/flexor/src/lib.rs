@@ -60,6 +60,7 @@
 //! whose types are in public fields: use it through this crate, or pass arrays. What the docs hide,
 //! and the wording of messages, may change in any release.
 
+pub mod anatomy;
 mod blend;
 mod checks;
 mod clip;

@@ -1,7 +1,7 @@
 use flexor::crowd::Crowd;
 use flexor::spring::{
-    Chain, Collider, CrowdSpringState, JointSettings, SpringDescription, SpringState, Springs,
-    Step, Stepped,
+    Collider, CrowdSpringState, JointSettings, SpringChain, SpringDescription, SpringState,
+    Springs, Step, Stepped,
 };
 use flexor::{Bone, InstructionSet, Pose, PoseWrite, Quat, Skeleton, Transform, Vec3};
 
@@ -31,9 +31,9 @@ fn springs() -> Springs {
     let soft = JointSettings::default().with_gravity([0.0, -0.3, 0.0]).with_hit_radius(0.01);
     let limited = soft.with_max_angle(0.3).with_hinge(Vec3::Z);
     let description = description
-        .with_chain(Chain::new([2, 3, 5, 6], soft).with_collider_groups([near]))
-        .with_chain(Chain::new(7..10, soft).with_collider_groups([far, near]))
-        .with_chain(Chain::new(10..13, limited).with_center(0));
+        .with_chain(SpringChain::new([2, 3, 5, 6], soft).with_collider_groups([near]))
+        .with_chain(SpringChain::new(7..10, soft).with_collider_groups([far, near]))
+        .with_chain(SpringChain::new(10..13, limited).with_center(0));
     Springs::new(&Skeleton::new(&parents, &rest).unwrap(), description).unwrap()
 }
 

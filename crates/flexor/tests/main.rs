@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
 mod aim;
+mod anatomy;
 mod clips;
 mod crowd_frames;
 mod crowd_springs;

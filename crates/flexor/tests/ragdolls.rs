@@ -1,7 +1,9 @@
 use std::f32::consts::FRAC_PI_2;
 
 use flexor::ik::Limits;
-use flexor::ragdoll::{Body, BodyState, Joint, Posture, Profile, RagdollDescription, Shape};
+use flexor::ragdoll::{
+    BodyState, Posture, Profile, RagdollBody, RagdollDescription, RagdollJoint, Shape,
+};
 use flexor::{Bone, ModelPose, Quat, Skeleton, Transform, Vec3};
 
 use crate::harness::{Random, assert_near, figure, seven_ways};
@@ -20,8 +22,9 @@ fn skeleton() -> Skeleton {
 }
 
 fn description(knee_axis: Vec3) -> RagdollDescription {
-    let ball =
-        |bone: usize, center: [f32; 3]| Body::new(bone, 2.0).with_shape(Shape::sphere(center, 0.1));
+    let ball = |bone: usize, center: [f32; 3]| {
+        RagdollBody::new(bone, 2.0).with_shape(Shape::sphere(center, 0.1))
+    };
     let mut foot = ball(5, [0.1, 0.1, 0.0]);
     foot.followers.push(Bone::new(6));
     RagdollDescription::default()
@@ -29,9 +32,9 @@ fn description(knee_axis: Vec3) -> RagdollDescription {
         .with_body(ball(1, [0.0, 1.1, 0.0]))
         .with_body(ball(3, [0.1, 0.8, 0.0]))
         .with_body(ball(4, [0.1, 0.3, 0.0]))
-        .with_joint(Joint::new(1, 3, Limits::cone(1.0).with_twist(-0.5, 0.5)))
-        .with_joint(Joint::new(3, 4, Limits::hinge(knee_axis, 0.0, 2.0)))
-        .with_joint(Joint::new(4, 5, Limits::cone(0.5)))
+        .with_joint(RagdollJoint::new(1, 3, Limits::cone(1.0).with_twist(-0.5, 0.5)))
+        .with_joint(RagdollJoint::new(3, 4, Limits::hinge(knee_axis, 0.0, 2.0)))
+        .with_joint(RagdollJoint::new(4, 5, Limits::cone(0.5)))
 }
 
 fn profile() -> Profile {

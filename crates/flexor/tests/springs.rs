@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use flexor::graph::{GraphBuilder, SpringInputs};
 use flexor::spring::{
-    Chain, Collider, JointSettings, SpringDescription, SpringState, Springs, Step,
+    Collider, JointSettings, SpringChain, SpringDescription, SpringState, Springs, Step,
 };
 use flexor::{Bone, InstructionSet, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
 
@@ -22,14 +22,14 @@ fn soft() -> JointSettings {
     JointSettings::default().with_drag(0.4).with_hit_radius(0.01)
 }
 
-fn springs(chain: Chain, colliders: &[Collider]) -> Springs {
+fn springs(chain: SpringChain, colliders: &[Collider]) -> Springs {
     let mut description = SpringDescription::default();
     let group = description.add_collider_group(colliders.iter().copied());
     Springs::new(&hair(), description.with_chain(chain.with_collider_groups([group]))).unwrap()
 }
 
 fn plain() -> Springs {
-    springs(Chain::new(1..7, soft()), &[])
+    springs(SpringChain::new(1..7, soft()), &[])
 }
 
 fn skull() -> Collider {
@@ -127,7 +127,7 @@ fn the_motion_is_the_same_at_any_frame_rate() {
 #[test]
 fn a_joint_settles_along_the_sum_of_its_forces() {
     let settings = soft().with_stiffness(2.0).with_gravity([0.0, 0.0, 1.0]);
-    let mut player = Player::new(springs(Chain::new([5, 6], settings), &[]));
+    let mut player = Player::new(springs(SpringChain::new([5, 6], settings), &[]));
     let end = player.hold(200, Step::new(FRAME).with_force([3.0, 0.0, 0.0]));
     assert_near(
         end,
@@ -166,7 +166,7 @@ fn no_way_of_building_the_figure_matters() {
         let mut description = SpringDescription::default();
         description.add_collider_group([Collider::sphere(HEAD, center, variant.length(0.08))]);
         let description =
-            description.with_chain(Chain::new(1..7, settings).with_collider_groups([0]));
+            description.with_chain(SpringChain::new(1..7, settings).with_collider_groups([0]));
         let springs = Springs::new(&variant.skeleton, description).unwrap();
         let mut state = SpringState::default();
         let wind = variant.direction([0.3, 0.0, 0.5]) * variant.length(1.0);
@@ -190,7 +190,7 @@ fn shaken(springs: Springs, placement: impl Fn(f32) -> Transform) -> Vec<Vec3> {
 
 #[test]
 fn a_scaled_character_keeps_its_shape() {
-    let springs = springs(Chain::new(1..7, soft().with_gravity([0.0, 0.0, 0.5])), &[skull()]);
+    let springs = springs(SpringChain::new(1..7, soft().with_gravity([0.0, 0.0, 0.5])), &[skull()]);
     let at = |size: f32| shaken(springs.clone(), |_| Transform::IDENTITY.with_scale([size; 3]));
     for size in [0.2, 8.0] {
         at(size)
@@ -203,7 +203,7 @@ fn a_scaled_character_keeps_its_shape() {
 #[test]
 fn a_centre_takes_out_its_own_motion_far_from_the_origin() {
     let centred = springs(
-        Chain::new(1..7, soft().with_gravity([0.0, -1.0, 0.0])).with_center(HEAD),
+        SpringChain::new(1..7, soft().with_gravity([0.0, -1.0, 0.0])).with_center(HEAD),
         &[skull()],
     );
     let flying = |time: f32| {
@@ -279,8 +279,10 @@ fn a_long_frame_is_bounded_and_an_empty_one_changes_nothing() {
 #[test]
 fn each_collider_holds_the_tail_at_its_surface() {
     let rest_at = |collider: Collider| {
-        let mut player =
-            Player::new(springs(Chain::new([5, 6], soft().with_stiffness(0.01)), &[collider]));
+        let mut player = Player::new(springs(
+            SpringChain::new([5, 6], soft().with_stiffness(0.01)),
+            &[collider],
+        ));
         player.hold(600, Step::new(FRAME).with_force([0.01, 0.0, 0.0])) - Vec3::new(0.0, 1.5, 0.0)
     };
     let (ball, cage) = (Vec3::new(0.07, -0.15, -0.1), Vec3::new(-0.02, -0.15, -0.1));
@@ -301,7 +303,7 @@ fn each_collider_holds_the_tail_at_its_surface() {
 #[test]
 fn hair_at_rest_on_a_collider_does_not_tremble_between_steps() {
     let mut player = Player::new(springs(
-        Chain::new(1..7, soft()),
+        SpringChain::new(1..7, soft()),
         &[Collider::sphere(HEAD, [0.01, -0.05, -0.05], 0.08)],
     ));
     let settled = player.hold(1500, Step::new(1.0 / 144.0));
@@ -322,7 +324,7 @@ fn a_collider_that_crosses_in_one_frame_pushes_the_hair() {
         let mut description = SpringDescription::default();
         description.add_collider_group([bat]);
         let description =
-            description.with_chain(Chain::new([1, 2], soft()).with_collider_groups([0]));
+            description.with_chain(SpringChain::new([1, 2], soft()).with_collider_groups([0]));
         let springs = Springs::new(&skeleton, description).unwrap();
         let (mut state, mut pose) = (SpringState::default(), skeleton.rest_pose());
         springs.step(&mut state, &pose, Step::new(FRAME));
@@ -337,7 +339,7 @@ fn a_collider_that_crosses_in_one_frame_pushes_the_hair() {
 #[test]
 fn a_changed_setting_acts_on_the_next_step_and_limits_hold() {
     let gale = Step::new(FRAME).with_force([30.0, 0.0, 30.0]);
-    let mut player = Player::new(springs(Chain::new([5, 6], soft()), &[]));
+    let mut player = Player::new(springs(SpringChain::new([5, 6], soft()), &[]));
     player.hold(30, gale);
     player.springs.set_joint(Bone::new(5), soft().with_max_angle(0.3).with_hinge(Vec3::Z)).unwrap();
     assert_near(player.play(gale), [0.05 * 0.3f32.sin(), 1.4 - 0.05 * 0.3f32.cos(), -0.1], 1e-5);
@@ -380,7 +382,7 @@ fn mane() -> Springs {
         let settings = if strand % 3 == 0 { soft().with_max_angle(0.4) } else { soft() };
         description
             .chains
-            .push(Chain::new(first..parents.len(), settings).with_collider_groups([0]));
+            .push(SpringChain::new(first..parents.len(), settings).with_collider_groups([0]));
     }
     Springs::new(&Skeleton::new(&parents, &rest).unwrap(), description).unwrap()
 }
@@ -404,8 +406,8 @@ fn every_instruction_set_gives_the_same_bits() {
 #[test]
 fn a_chain_that_hangs_from_another_moves_as_one_chain_would() {
     let halves = SpringDescription::default()
-        .with_chain(Chain::new(4..7, soft()))
-        .with_chain(Chain::new(1..4, soft()).with_tip([0.0, -0.05, 0.0]));
+        .with_chain(SpringChain::new(4..7, soft()))
+        .with_chain(SpringChain::new(1..4, soft()).with_tip([0.0, -0.05, 0.0]));
     let halves = sway_at(&Springs::new(&hair(), halves).unwrap(), &frames(45), 1.0);
     sway_at(&plain(), &frames(45), 1.0)
         .into_iter()
@@ -431,8 +433,10 @@ fn a_saved_state_carries_on_bit_for_bit() {
 #[test]
 fn a_state_saved_by_version_1_opens() {
     // The hair had settled in a wind as strong as its stiffness, which holds its first bone at 45°.
-    let mut player =
-        Player::new(springs(Chain::new(1..7, soft()), &[Collider::sphere(HEAD, Vec3::Z, 0.1)]));
+    let mut player = Player::new(springs(
+        SpringChain::new(1..7, soft()),
+        &[Collider::sphere(HEAD, Vec3::Z, 0.1)],
+    ));
     player.state = player.springs.restore(include_bytes!("samples/springs-v1.bin")).unwrap();
     player.play(Step::new(0.02).with_force(Vec3::X));
     let bone = player.model().position(Bone::new(2)) - player.model().position(Bone::new(1));
@@ -451,34 +455,34 @@ fn stepping_allocates_nothing() {
 
 #[test]
 fn faults_name_their_bone() {
-    let fault = |chains: &[Chain], colliders: &[Collider]| {
+    let fault = |chains: &[SpringChain], colliders: &[Collider]| {
         let mut description = SpringDescription::default();
         description.add_collider_group(colliders.iter().copied());
         description.chains = chains.to_vec();
         Springs::new(&hair(), description).unwrap_err().to_string()
     };
-    let one = |chain: Chain| fault(&[chain], &[]);
+    let one = |chain: SpringChain| fault(&[chain], &[]);
     for (message, expected) in [
         (
-            one(Chain::new([1, 2, 1], soft())),
+            one(SpringChain::new([1, 2, 1], soft())),
             "`#1`: spring chain comes back to it, which is a cycle",
         ),
-        (one(Chain::new([3, 2], soft())), "`#2` is not below `#3`"),
-        (one(Chain::new([1, 9], soft())), "bone 9"),
+        (one(SpringChain::new([3, 2], soft())), "`#2` is not below `#3`"),
+        (one(SpringChain::new([1, 9], soft())), "bone 9"),
         (
-            one(Chain::new([2, 3], soft().with_hit_radius(-1.0))),
+            one(SpringChain::new([2, 3], soft().with_hit_radius(-1.0))),
             "`#2`: spring hit radius is negative",
         ),
         (
-            one(Chain::new([2, 3], soft().with_stiffness(f32::NAN))),
+            one(SpringChain::new([2, 3], soft().with_stiffness(f32::NAN))),
             "`#2`: spring stiffness is not finite",
         ),
         (
-            one(Chain::new([2, 3], soft()).with_collider_groups([4])),
+            one(SpringChain::new([2, 3], soft()).with_collider_groups([4])),
             "`#2`: spring chain lists collider group 4",
         ),
         (
-            fault(&[Chain::new([1, 4, 5], soft()), Chain::new([2, 3], soft())], &[]),
+            fault(&[SpringChain::new([1, 4, 5], soft()), SpringChain::new([2, 3], soft())], &[]),
             "`#2`: one spring chain overlaps",
         ),
         (

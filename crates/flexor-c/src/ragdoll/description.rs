@@ -129,9 +129,9 @@ growable! {
 }
 
 impl RigidBody {
-    fn build(&self, skeleton: &Skeleton, name: Name<'_>) -> Result<ragdoll::Body> {
+    fn build(&self, skeleton: &Skeleton, name: Name<'_>) -> Result<ragdoll::RagdollBody> {
         let bone = skeleton.bone(self.bone, &format_args!("{name}.bone"))?;
-        let mut body = ragdoll::Body::new(bone, self.mass).with_motion(match self.motion {
+        let mut body = ragdoll::RagdollBody::new(bone, self.mass).with_motion(match self.motion {
             Motion::DYNAMIC => ragdoll::Motion::Dynamic,
             Motion::KINEMATIC => ragdoll::Motion::Kinematic,
             _ => ragdoll::Motion::Static,
@@ -157,7 +157,10 @@ impl RigidBody {
     }
 
     /// The lists are the body's own, as C reads them.
-    pub(super) fn describing(body: &ragdoll::Body, [ignored, followers]: &[Vec<Bone>; 2]) -> Self {
+    pub(super) fn describing(
+        body: &ragdoll::RagdollBody,
+        [ignored, followers]: &[Vec<Bone>; 2],
+    ) -> Self {
         let (inertia, axes) = body.inertia.map(|it| (it.moments, it.axes)).unwrap_or_default();
         Self {
             bone: body.bone.into(),
@@ -185,7 +188,11 @@ impl RigidBody {
 }
 
 impl RagdollJoint {
-    fn build(&self, bodies: &[ragdoll::Body], name: Name<'_>) -> Result<ragdoll::Joint> {
+    fn build(
+        &self,
+        bodies: &[ragdoll::RagdollBody],
+        name: Name<'_>,
+    ) -> Result<ragdoll::RagdollJoint> {
         let parent = item(bodies, self.parent, &format_args!("{name}.parent"))?.bone;
         let child = item(bodies, self.child, &format_args!("{name}.child"))?.bone;
         let mut drive = ragdoll::Drive::new(self.stiffness, self.damping);
@@ -193,14 +200,14 @@ impl RagdollJoint {
         if self.drive == Drive::ACCELERATION {
             drive.mode = ragdoll::DriveMode::Acceleration;
         }
-        let mut joint = ragdoll::Joint::new(parent, child, ik::Limits::FREE);
+        let mut joint = ragdoll::RagdollJoint::new(parent, child, ik::Limits::FREE);
         joint.pivot = self.has_pivot.then_some(self.pivot);
         joint.collides = self.collides.get();
         joint.drive = (self.drive != Drive::NONE).then_some(drive);
         Ok(joint)
     }
 
-    pub(super) fn describing(joint: &ragdoll::Joint, [parent, child]: [usize; 2]) -> Self {
+    pub(super) fn describing(joint: &ragdoll::RagdollJoint, [parent, child]: [usize; 2]) -> Self {
         let drive = joint.drive.unwrap_or(ragdoll::Drive::new(0.0, 0.0));
         Self {
             parent: parent as u32,

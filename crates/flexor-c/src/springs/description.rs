@@ -97,7 +97,7 @@ growable! {
 }
 
 impl SpringJoint {
-    pub(super) fn build(&self, skeleton: &Skeleton, name: Name<'_>) -> Result<spring::Joint> {
+    pub(super) fn build(&self, skeleton: &Skeleton, name: Name<'_>) -> Result<spring::SpringJoint> {
         let mut settings = spring::JointSettings::default()
             .with_stiffness(self.stiffness)
             .with_drag(self.drag.0)
@@ -105,12 +105,15 @@ impl SpringJoint {
             .with_hit_radius(self.hit_radius);
         settings.max_angle = (self.max_angle < PI).then_some(self.max_angle);
         settings.hinge = nonzero(self.hinge_axis);
-        Ok(spring::Joint::new(skeleton.bone(self.bone, &format_args!("{name}.bone"))?, settings))
+        Ok(spring::SpringJoint::new(
+            skeleton.bone(self.bone, &format_args!("{name}.bone"))?,
+            settings,
+        ))
     }
 }
 
-impl From<spring::Joint> for SpringJoint {
-    fn from(spring::Joint { bone, settings, .. }: spring::Joint) -> Self {
+impl From<spring::SpringJoint> for SpringJoint {
+    fn from(spring::SpringJoint { bone, settings, .. }: spring::SpringJoint) -> Self {
         Self {
             bone: bone.into(),
             stiffness: settings.stiffness,
@@ -168,7 +171,7 @@ impl SpringsDescription {
         built.chains =
             self.chains.convert(&"description.chains", self.chain_count, |given, name| {
                 let (joints, colliders) = (format!("{name}.joints"), format!("{name}.colliders"));
-                let mut chain = spring::Chain::default();
+                let mut chain = spring::SpringChain::default();
                 chain.joints = given
                     .joints
                     .convert(&joints, given.joint_count, |it, name| it.build(skeleton, name))?;

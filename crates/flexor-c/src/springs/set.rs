@@ -28,8 +28,8 @@ impl Springs {
         Self { skeleton: skeleton.clone(), inner, identity: Identity::unique() }
     }
 
-    fn joints(&self) -> impl Iterator<Item = &spring::Joint> {
-        self.inner.description().chains.iter().flat_map(spring::Chain::swinging)
+    fn joints(&self) -> impl Iterator<Item = &spring::SpringJoint> {
+        self.inner.description().chains.iter().flat_map(spring::SpringChain::swinging)
     }
 }
 

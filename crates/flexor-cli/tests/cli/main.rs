@@ -11,5 +11,6 @@ mod limbs;
 mod motion;
 mod physics;
 mod props;
+mod renamed;
 mod render;
 mod shots;

@@ -10,7 +10,7 @@ mod words;
 use std::sync::Arc;
 
 use flexor::{Bone, Clip, Curve, Interpolation, Quat, Skeleton, Track, Transform, Vec3};
-use flexor_rig::Character;
+use flexor_character::Character;
 
 use self::figure::Figure;
 use self::infer::Evidence;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flexor_rig::{Character, Image, Material};
+use flexor_character::{Character, Image, Material};
 
 use crate::disk::read_file;
 use crate::error::{Error, ErrorKind, Result};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use flexor::glam::Vec2;
 use flexor::{Affine3A, Influences, Skin, Vec3};
-use flexor_rig::{Character, Mesh};
+use flexor_character::{Character, Mesh};
 
 use super::{bone, matrix, vector};
 use crate::error::{Error, Result};

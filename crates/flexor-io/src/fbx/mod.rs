@@ -6,7 +6,7 @@ mod meshes;
 mod takes;
 
 use flexor::{Affine3A, Bone, Quat, Skeleton, Transform, Vec3};
-use flexor_rig::Character;
+use flexor_character::Character;
 
 use crate::ReadOptions;
 use crate::asset::Contents;

@@ -1,5 +1,5 @@
 use flexor::{Affine3A, Bone, Error, Influences, Skeleton, Skin, Transform, Vec3};
-use flexor_rig::{Character, Material, Mesh};
+use flexor_character::{Character, Material, Mesh};
 
 use super::blob::{Blob, runs};
 use super::surface::Surface;

@@ -1,5 +1,5 @@
 use flexor::{Bone, Vec3};
-use flexor_rig::Character;
+use flexor_character::Character;
 
 use super::blob::Blob;
 use super::figure::{Figure, Paint, Side, middle};

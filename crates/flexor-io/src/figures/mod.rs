@@ -9,7 +9,7 @@ mod surface;
 
 use std::sync::LazyLock;
 
-use flexor_rig::Character;
+use flexor_character::Character;
 
 /// A skinned artist's mannequin, 1.75 m tall, standing on the origin in an A-pose and facing +Z.
 ///

@@ -1,8 +1,8 @@
 //! What sways on the built-in figures. Nothing has gravity, so a figure at rest keeps its shape.
 
-use flexor::spring::{Chain, Collider, Joint, JointSettings};
+use flexor::spring::{Collider, JointSettings, SpringChain, SpringJoint};
 use flexor::{Skeleton, Vec3};
-use flexor_rig::Character;
+use flexor_character::Character;
 
 pub(super) fn with_ponytail(mut mannequin: Character) -> Character {
     let skeleton = &mannequin.skeleton;
@@ -39,12 +39,18 @@ pub(super) fn with_ears_and_tail(mut dog: Character) -> Character {
 }
 
 /// The bone with this name and those below it, with a stiffness for each but the last.
-fn chain(skeleton: &Skeleton, top: &str, settings: JointSettings, stiffness: &[f32]) -> Chain {
+fn chain(
+    skeleton: &Skeleton,
+    top: &str,
+    settings: JointSettings,
+    stiffness: &[f32],
+) -> SpringChain {
     let bones = skeleton.find(top).map_or(&[][..], |top| skeleton.subtree(top));
     let joints = bones.iter().zip(stiffness.iter().chain([&0.0]));
-    let mut chain = Chain::default();
+    let mut chain = SpringChain::default();
     chain.joints.extend(
-        joints.map(|(&bone, &stiffness)| Joint::new(bone, settings.with_stiffness(stiffness))),
+        joints
+            .map(|(&bone, &stiffness)| SpringJoint::new(bone, settings.with_stiffness(stiffness))),
     );
     chain
 }

@@ -5,13 +5,13 @@ use flexor::InstructionSet;
 use super::table::Table;
 use super::{Keep, Turn, load, solve};
 use crate::Shot;
-use crate::rig::Limb;
+use crate::rig::RigLimb;
 use crate::shot::Player;
 
 /// One limb of a shot with its channels sampled at many frames, ready to solve.
 #[derive(Debug)]
 pub struct LoadedLimb {
-    limb: Limb,
+    limb: RigLimb,
     table: Table,
     instructions: InstructionSet,
 }

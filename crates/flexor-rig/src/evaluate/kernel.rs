@@ -6,7 +6,7 @@ use flexor::wide::{Job, Lane, Mask, Q, V3};
 
 use super::table::{Block, Table, row};
 use crate::Mix;
-use crate::rig::{Limb, Shape};
+use crate::rig::{LimbSolver, RigLimb};
 use crate::values::Setting;
 
 /// A goal this near the end is on it. Near full reach, a miss of one rounding error would be a
@@ -39,7 +39,7 @@ pub(super) fn call<L: Lane, R>(token: L::Token, step: impl FnOnce() -> R) -> R {
 }
 
 pub(crate) struct SolveLimb<'a> {
-    pub(crate) limb: &'a Limb,
+    pub(crate) limb: &'a RigLimb,
     pub(crate) table: &'a mut Table,
 }
 
@@ -64,7 +64,7 @@ impl Job for SolveLimb<'_> {
 
 /// What the limb is while it is being posed.
 struct Posing<'a, L: Lane> {
-    limb: &'a Limb,
+    limb: &'a RigLimb,
     segments: &'a mut [Segment<L>],
     /// The first joint, which only a shoulder blade moves from the origin.
     root: V3<L>,
@@ -82,7 +82,7 @@ struct Aim<L: Lane> {
 }
 
 #[inline(always)]
-fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut [Segment<L>]) {
+fn solve<L: Lane>(limb: &RigLimb, block: &mut Block<'_, L>, segments: &mut [Segment<L>]) {
     let mut posing = Posing::at_base(limb, block, segments);
     if limb.blade.is_some() {
         let turn =
@@ -128,7 +128,7 @@ fn solve<L: Lane>(limb: &Limb, block: &mut Block<'_, L>, segments: &mut [Segment
         stretch =
             stretch * apart!(block.token, posing.reach_for(aim, setting(block, Setting::Stretch)));
     }
-    if limb.shape == Shape::Fold {
+    if limb.shape == LimbSolver::Fold {
         apart!(block.token, posing.shape_fold(block));
     }
 
@@ -210,7 +210,7 @@ pub(crate) fn unsoftened<L: Lane>(end: V3<L>, length: L, softness: L) -> V3<L> {
 
 /// The line to the end, and the way that the second joint points from it, both at length 1.
 #[inline(always)]
-pub(crate) fn plane_of<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> (V3<L>, V3<L>) {
+pub(crate) fn plane_of<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> (V3<L>, V3<L>) {
     let (first, zone) = (segments[0], segments[0].rest_bend.constant(limb.hinge_zone));
     let shut = first.hinge.cross(first.vector).normalize();
     let line = end_of(segments).normalize_or(zone.constant(1e-6), shut);
@@ -220,16 +220,16 @@ pub(crate) fn plane_of<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> (V3<L>,
 /// Where the pole is when its offset is zero, from the first joint. It lies exactly in the plane, which
 /// the second joint of a kinked limb does not.
 #[inline(always)]
-pub(crate) fn resting_pole<L: Lane>(limb: &Limb, segments: &[Segment<L>]) -> V3<L> {
+pub(crate) fn resting_pole<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> V3<L> {
     let ((line, front), joint) = (plane_of(limb, segments), segments[0].vector);
     line * joint.dot(line) + front * (joint.dot(front) + POLE_DISTANCE)
 }
 
 /// Brings the end as near to `target`, from the first joint, as it goes without stretching.
 #[inline(always)]
-fn reach<L: Lane>(limb: &Limb, segments: &mut [Segment<L>], target: V3<L>) {
+fn reach<L: Lane>(limb: &RigLimb, segments: &mut [Segment<L>], target: V3<L>) {
     let tolerance = L::splat(target.token(), TOLERANCE);
-    if limb.shape == Shape::TwoBone {
+    if limb.shape == LimbSolver::TwoBone {
         let (vectors, zone) =
             ([segments[0].vector, segments[1].vector], tolerance.constant(limb.hinge_zone));
         let turns = kernel::two_bone(vectors, segments[0].hinge, zone, target, tolerance);
@@ -237,7 +237,8 @@ fn reach<L: Lane>(limb: &Limb, segments: &mut [Segment<L>], target: V3<L>) {
         segments[1].turn_by(turns.swing * turns.bend);
         return;
     }
-    let folding = if let Shape::Chain(folding) = limb.shape { folding } else { Folding::Hinged };
+    let folding =
+        if let LimbSolver::Chain(folding) = limb.shape { folding } else { Folding::Hinged };
     if folding == Folding::Curved {
         kernel::spread(segments, target, tolerance);
     }
@@ -261,7 +262,7 @@ pub(crate) fn curl<L: Lane>(
 
 impl<'a, L: Lane> Posing<'a, L> {
     #[inline(always)]
-    fn at_base(limb: &'a Limb, block: &Block<'_, L>, segments: &'a mut [Segment<L>]) -> Self {
+    fn at_base(limb: &'a RigLimb, block: &Block<'_, L>, segments: &'a mut [Segment<L>]) -> Self {
         let (token, count) = (block.token, limb.segment_count());
         for (index, (segment, joint)) in segments.iter_mut().zip(&limb.joints).enumerate() {
             let hinge = block.rotation(row::of_joint(index, row::FRAME))

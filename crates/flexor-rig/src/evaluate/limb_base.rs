@@ -3,31 +3,31 @@ use std::sync::Arc;
 use flexor::glam::{DAffine3, DQuat, DVec3};
 use flexor::{InstructionSet, Quat, Vec3};
 
-use super::context::Places;
-use super::stance::Stance;
+use super::context::IkTargets;
+use super::stance::LimbGeometry;
 use super::table::{Column, Table, row};
-use super::{Context, LimbPose};
+use super::{ComponentContext, LimbPose};
 use crate::Mix;
-use crate::rig::Limb;
-use crate::scene::{Placed, is_finite};
-use crate::values::{Setting, Values};
+use crate::rig::RigLimb;
+use crate::scene::{SceneTransform, is_finite};
+use crate::values::{ComponentChannels, Setting};
 
-/// A limb's [`Stance`], and where that is in the scene.
+/// A limb's [`LimbGeometry`], and where that is in the scene.
 #[derive(Clone, Debug)]
 pub(crate) struct LimbBase {
-    to_scene: Placed,
+    to_scene: SceneTransform,
     from_scene: DAffine3,
-    pub(crate) stance: Arc<Stance>,
+    pub(crate) stance: Arc<LimbGeometry>,
 }
 
 impl LimbBase {
     #[inline(always)]
-    pub(super) fn new(stance: Arc<Stance>, parent: &Placed) -> Option<Self> {
+    pub(super) fn new(stance: Arc<LimbGeometry>, parent: &SceneTransform) -> Option<Self> {
         let matrix = DAffine3::from_mat3_translation(
             parent.matrix.matrix3 * stance.unit,
             parent.matrix.transform_point3(stance.origin),
         );
-        let (to_scene, from_scene) = (Placed { matrix, ..*parent }, matrix.inverse());
+        let (to_scene, from_scene) = (SceneTransform { matrix, ..*parent }, matrix.inverse());
         is_finite(&from_scene).then_some(Self { to_scene, from_scene, stance })
     }
 
@@ -65,9 +65,9 @@ impl LimbBase {
     }
 
     #[inline]
-    pub(super) fn zero(&self, values: &Values) -> Places {
+    pub(super) fn zero(&self, values: &ComponentChannels) -> IkTargets {
         let end = self.stance.zero_goal(values.settings[Setting::Softness]);
-        Places {
+        IkTargets {
             goal: self.point_in_scene(end.position),
             frame: self.frame_in_scene(end.rotation),
             pole: self.point_in_scene(self.stance.pole.as_dvec3()),
@@ -77,9 +77,9 @@ impl LimbBase {
     /// Writes what the kernel reads.
     pub(super) fn load(
         &self,
-        limb: &Limb,
-        context: &Context,
-        values: &Values,
+        limb: &RigLimb,
+        context: &ComponentContext,
+        values: &ComponentChannels,
         mut column: Column<'_>,
     ) {
         let (zero, anchor) = (self.zero(values), &context.anchor);
@@ -124,7 +124,12 @@ impl LimbBase {
     }
 
     /// Evaluates one instant on one lane.
-    pub(crate) fn solve(&self, limb: &Limb, context: &Context, values: &Values) -> LimbPose {
+    pub(crate) fn solve(
+        &self,
+        limb: &RigLimb,
+        context: &ComponentContext,
+        values: &ComponentChannels,
+    ) -> LimbPose {
         let mut table = Table::new(limb.segment_count(), 1, 1);
         self.load(limb, context, values, table.column(0));
         super::solve(limb, &mut table, InstructionSet::ONE_LANE);

@@ -5,8 +5,8 @@ use super::LimbBase;
 use super::kernel::{curl, plane_of};
 use super::table::{Column, row};
 use crate::Mix;
-use crate::rig::{Limb, Shape};
-use crate::values::{Setting, Values};
+use crate::rig::{LimbSolver, RigLimb};
+use crate::values::{ComponentChannels, Setting};
 
 /// A solved limb, in limb space.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub(crate) struct LimbPose {
 }
 
 impl LimbPose {
-    pub(super) fn read(base: &LimbBase, values: &Values, column: &Column<'_>) -> Self {
+    pub(super) fn read(base: &LimbBase, values: &ComponentChannels, column: &Column<'_>) -> Self {
         let mut segments: Vec<_> = base.stance.segments(|at| values.joints[at].scale.x).collect();
         for (index, segment) in segments.iter_mut().enumerate() {
             segment
@@ -57,7 +57,7 @@ impl LimbPose {
     }
 
     /// A joint's own frame; one past the last segment is the end.
-    pub(crate) fn frame(&self, limb: &Limb, base: &LimbBase, joint: usize) -> Quat {
+    pub(crate) fn frame(&self, limb: &RigLimb, base: &LimbBase, joint: usize) -> Quat {
         let joint = joint.min(limb.joints.len() - 1);
         self.segments
             .get(joint)
@@ -65,11 +65,16 @@ impl LimbPose {
     }
 
     /// The pose before pitch, bow, twist and curl.
-    pub(crate) fn unshaped(&self, limb: &Limb, base: &LimbBase, values: &Values) -> Self {
+    pub(crate) fn unshaped(
+        &self,
+        limb: &RigLimb,
+        base: &LimbBase,
+        values: &ComponentChannels,
+    ) -> Self {
         let (mut pose, settings) = (self.clone(), &values.settings);
         match limb.shape {
-            Shape::TwoBone => {}
-            Shape::Fold => {
+            LimbSolver::TwoBone => {}
+            LimbSolver::Fold => {
                 kernel::twist(
                     &mut pose.segments,
                     settings[Setting::Twist].to_radians() * -limb.outward,
@@ -77,7 +82,7 @@ impl LimbPose {
                 kernel::bow(&mut pose.segments, settings[Setting::Bow].to_radians() * limb.outward);
                 kernel::pitch(&mut pose.segments, -settings[Setting::Pitch]);
             }
-            Shape::Chain(_) => {
+            LimbSolver::Chain(_) => {
                 curl(&mut pose.segments, -settings[Setting::Curl], |index| base.frame(index).into())
             }
         }
@@ -85,13 +90,13 @@ impl LimbPose {
     }
 
     /// The line to the end and the way that the second joint points. Call it on an unshaped pose.
-    pub(crate) fn plane(&self, limb: &Limb) -> (Vec3, Vec3) {
+    pub(crate) fn plane(&self, limb: &RigLimb) -> (Vec3, Vec3) {
         let (line, front) = plane_of(limb, &self.segments);
         (line.into(), front.into())
     }
 
     /// Radians about the line, from the plane of the bend round to a point. A point on the line has 0.
-    pub(crate) fn swivel_to(&self, limb: &Limb, point: Vec3) -> f32 {
+    pub(crate) fn swivel_to(&self, limb: &RigLimb, point: Vec3) -> f32 {
         let (line, front) = self.plane(limb);
         let aside = (point - self.root).reject_from_normalized(line);
         if aside.length() < 1e-4 {
@@ -103,7 +108,7 @@ impl LimbPose {
 
     /// Where the pole handle is shown: on the pole where that holds the limb, and else in the plane that
     /// the limb really has, so that touching it moves nothing. Call it on an unshaped pose.
-    pub(crate) fn shown_pole(&self, limb: &Limb, values: &Values) -> Vec3 {
+    pub(crate) fn shown_pole(&self, limb: &RigLimb, values: &ComponentChannels) -> Vec3 {
         let holds = limb.mix != Mix::Synced || values.settings[Setting::PoleHold] >= 1.0;
         if holds || self.swivel_to(limb, self.pole).abs() <= 5e-6 {
             return self.pole;

@@ -7,20 +7,20 @@ use super::LimbBase;
 use super::stance::Spot;
 use super::table::{Column, row};
 use crate::Mix;
-use crate::rig::{Limb, Rider};
+use crate::rig::{InBetweenBone, RigLimb};
 use crate::rotation::{from_axis_angle, total_twist, twist_about, twist_spread, unit};
-use crate::scene::{Scene, is_sheared, stretch_along};
+use crate::scene::{ScenePose, is_sheared, stretch_along};
 use crate::trigonometry::round;
-use crate::values::{JointValues, Values};
+use crate::values::{ComponentChannels, JointValues};
 
 /// A joint that would move by less than this many limb lengths keeps its translation's bits.
 const SLACK: f64 = 3e-6;
 
 /// One instant of a limb, with the kernel's results in `column`.
 pub(super) struct Solved<'a> {
-    pub(super) limb: &'a Limb,
+    pub(super) limb: &'a RigLimb,
     pub(super) base: &'a LimbBase,
-    pub(super) values: &'a Values,
+    pub(super) values: &'a ComponentChannels,
     pub(super) column: Column<'a>,
 }
 
@@ -30,7 +30,7 @@ type Carrier = Option<(Option<Bone>, DQuat)>;
 
 impl Solved<'_> {
     /// Writes the bones. Returns whether a thickness came out sheared.
-    pub(super) fn write(&self, scene: &mut Scene) -> bool {
+    pub(super) fn write(&self, scene: &mut ScenePose) -> bool {
         let (limb, stance) = (self.limb, &*self.base.stance);
         let top = limb.blade.unwrap_or(limb.joints[0].bone);
         let mut carrier = stance.is_even.then(|| (scene.skeleton().parent(top), DQuat::IDENTITY));
@@ -81,7 +81,7 @@ impl Solved<'_> {
     #[inline(always)]
     fn put(
         &self,
-        scene: &mut Scene,
+        scene: &mut ScenePose,
         bone: Bone,
         carrier: Carrier,
         rotation: DQuat,
@@ -100,7 +100,7 @@ impl Solved<'_> {
         }
     }
 
-    fn place(&self, scene: &mut Scene, bone: Bone, spot: Spot) {
+    fn place(&self, scene: &mut ScenePose, bone: Bone, spot: Spot) {
         let (base, slack) = (self.base, SLACK * self.base.unit());
         scene.place(
             bone,
@@ -122,7 +122,7 @@ impl Solved<'_> {
 
     /// A rider's turn about its segment, given the turns of the blade and of the segment's two ends.
     #[inline(always)]
-    fn twist_for(&self, rider: &Rider, [blade, near, far]: [DQuat; 3]) -> DQuat {
+    fn twist_for(&self, rider: &InBetweenBone, [blade, near, far]: [DQuat; 3]) -> DQuat {
         let (axis, mut degrees) = (self.base.stance.directions[rider.segment], 0.0);
         if rider.far_twist > 0.0 {
             let twist = twist_about(near.inverse() * far, axis);
@@ -147,7 +147,7 @@ impl Solved<'_> {
         twist + 360.0 * round((total_twist(own) + laid_on - twist) / 360.0)
     }
 
-    fn keep_toes_down(&self, scene: &mut Scene, end_frame: impl FnOnce() -> DQuat) {
+    fn keep_toes_down(&self, scene: &mut ScenePose, end_frame: impl FnOnce() -> DQuat) {
         let Some(ball) = self.limb.foot.as_ref().and_then(|foot| foot.ball_bone) else { return };
         let heel_lift = self.limb.roll(self.values).heel_lift;
         if heel_lift != Quat::IDENTITY {
@@ -179,7 +179,7 @@ struct Thickness {
 
 impl Thickness {
     #[inline]
-    fn apply(&mut self, scene: &mut Scene, bone: Bone, wanted: Option<DMat3>, inherits: bool) {
+    fn apply(&mut self, scene: &mut ScenePose, bone: Bone, wanted: Option<DMat3>, inherits: bool) {
         if !inherits {
             self.inherited = None;
         }

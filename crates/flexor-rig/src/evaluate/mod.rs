@@ -8,7 +8,9 @@ pub(crate) mod kernel;
 mod limb_base;
 mod limb_pose;
 mod limb_write;
+mod one;
 pub(crate) mod order;
+mod posed;
 mod single;
 mod stance;
 mod table;
@@ -19,38 +21,40 @@ use std::sync::Arc;
 use flexor::{Bone, InstructionSet, Pose};
 
 pub use batch::Scratch;
-pub(crate) use context::{Base, Context, Places};
+pub(crate) use context::{ComponentBase, ComponentContext, IkTargets};
 pub(crate) use limb_base::LimbBase;
 pub(crate) use limb_pose::LimbPose;
 use limb_write::Solved;
+pub(crate) use posed::handle_places;
+pub use posed::{Posed, PosedHandle};
 pub(crate) use single::SinglePose;
-use stance::Stance;
+use stance::LimbGeometry;
 use table::Table;
 
-use crate::rig::{Component, ComponentId, Limb, Rig};
-use crate::scene::{Placed, Scene};
-use crate::values::Values;
+use crate::rig::{Component, ComponentId, Rig, RigLimb};
+use crate::scene::{ScenePose, SceneTransform};
+use crate::values::ComponentChannels;
 
 /// One frame, or one character of a crowd, on its way from base pose to pose.
 #[derive(Clone, Debug)]
-pub(crate) struct Instant {
-    pub(crate) scenes: Scenes,
-    pub(crate) values: BTreeMap<ComponentId, Values>,
+pub(crate) struct Evaluation {
+    pub(crate) scenes: ScenePoses,
+    pub(crate) values: BTreeMap<ComponentId, ComponentChannels>,
     pub(crate) order: Vec<ComponentId>,
     /// What each component found when its turn came, where [`Keep`] asked.
-    pub(crate) contexts: BTreeMap<ComponentId, Context>,
+    pub(crate) contexts: BTreeMap<ComponentId, ComponentContext>,
     pub(crate) sheared: Vec<ComponentId>,
     /// In the first of a block's instants to need one, each limb's last stance, which the next block may share.
-    stances: BTreeMap<ComponentId, Option<Arc<Stance>>>,
+    stances: BTreeMap<ComponentId, Option<Arc<LimbGeometry>>>,
 }
 
 /// The figure before any component has acted, and as far as they have.
 #[derive(Clone, Debug)]
-pub(crate) struct Scenes {
-    pub(crate) base: Scene,
-    pub(crate) posed: Scene,
+pub(crate) struct ScenePoses {
+    pub(crate) base: ScenePose,
+    pub(crate) posed: ScenePose,
     /// What `root` has done to the scene, if anything.
-    world: Option<Placed>,
+    world: Option<SceneTransform>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,15 +64,15 @@ pub(crate) enum Keep {
     ContextOf(ComponentId),
 }
 
-impl Instant {
+impl Evaluation {
     pub(crate) fn new(
         rig: &Rig,
         base: Pose,
-        values: BTreeMap<ComponentId, Values>,
+        values: BTreeMap<ComponentId, ComponentChannels>,
         order: Vec<ComponentId>,
     ) -> Self {
-        let base = Scene::new(rig.skeleton(), base);
-        let scenes = Scenes { posed: base.clone(), base, world: None };
+        let base = ScenePose::new(rig.skeleton(), base);
+        let scenes = ScenePoses { posed: base.clone(), base, world: None };
         let (contexts, stances) = (BTreeMap::new(), BTreeMap::new());
         Self { scenes, values, order, contexts, sheared: Vec::new(), stances }
     }
@@ -86,27 +90,27 @@ impl Instant {
     }
 }
 
-impl Scenes {
-    pub(crate) fn world(&self) -> Placed {
-        self.world.unwrap_or(Placed::IDENTITY)
+impl ScenePoses {
+    pub(crate) fn world(&self) -> SceneTransform {
+        self.world.unwrap_or(SceneTransform::IDENTITY)
     }
 
     /// What has been done so far to the space round a bone.
-    fn carry_of(&mut self, bone: Bone) -> Placed {
+    fn carry_of(&mut self, bone: Bone) -> SceneTransform {
         let [base, posed] = self.spaces_round(bone);
         posed * base.inverse()
     }
 
     /// The inverse of [`carry_of`](Self::carry_of).
     #[inline(always)]
-    fn carry_back(&mut self, bone: Bone) -> Placed {
+    fn carry_back(&mut self, bone: Bone) -> SceneTransform {
         let [base, posed] = self.spaces_round(bone);
         base * posed.inverse()
     }
 
     /// A bone in the base pose and as it is now. If it has not itself been moved, its parent will do.
     #[inline(always)]
-    fn spaces_round(&mut self, bone: Bone) -> [Placed; 2] {
+    fn spaces_round(&mut self, bone: Bone) -> [SceneTransform; 2] {
         if self.base.pose()[bone] == self.posed.pose()[bone] {
             [self.base.parent_of(bone), self.posed.parent_of(bone)]
         } else {
@@ -123,7 +127,7 @@ fn runnable(instructions: InstructionSet) -> InstructionSet {
 /// Poses every instant. Neighbours whose components run in the same order share lanes.
 pub(crate) fn evaluate(
     rig: &Rig,
-    instants: &mut [Instant],
+    instants: &mut [Evaluation],
     instructions: InstructionSet,
     keep: Keep,
 ) {
@@ -141,19 +145,24 @@ pub(crate) fn evaluate(
 
 /// One component's turn in one instant.
 struct Turn<'a> {
-    scenes: &'a mut Scenes,
+    scenes: &'a mut ScenePoses,
     sheared: &'a mut Vec<ComponentId>,
-    values: &'a Values,
-    context: Context,
+    values: &'a ComponentChannels,
+    context: ComponentContext,
 }
 
 impl<'a> Turn<'a> {
     /// One for each instant in which the component has something to do.
-    fn all(rig: &Rig, component: &Component, instants: &'a mut [Instant], keep: Keep) -> Vec<Self> {
+    fn all(
+        rig: &Rig,
+        component: &Component,
+        instants: &'a mut [Evaluation],
+        keep: Keep,
+    ) -> Vec<Self> {
         let keeps = keep == Keep::Contexts || keep == Keep::ContextOf(component.id);
         let mut turns = Vec::with_capacity(instants.len());
         let mut last_stance = None;
-        for Instant { scenes, values, contexts, sheared, stances, .. } in instants {
+        for Evaluation { scenes, values, contexts, sheared, stances, .. } in instants {
             let Some(values) = values.get(&component.id) else { continue };
             if let Some(carrier) = component.carrier {
                 let top = component.tops[0];
@@ -165,13 +174,14 @@ impl<'a> Turn<'a> {
                     1e-9 * component.size,
                 );
             }
-            let is_idle = Context::is_idle(component, values, scenes, rig);
+            let is_idle = ComponentContext::is_idle(component, values, scenes, rig);
             if is_idle && !keeps {
                 continue;
             }
             let stance =
                 last_stance.get_or_insert_with(|| stances.entry(component.id).or_default());
-            let Some(context) = Context::new(rig, component, values, scenes, stance) else {
+            let Some(context) = ComponentContext::new(rig, component, values, scenes, stance)
+            else {
                 continue;
             };
             if keeps {
@@ -192,10 +202,10 @@ impl<'a> Turn<'a> {
     }
 }
 
-fn load(limb: &Limb, turns: &[Turn<'_>], width: usize) -> Table {
+fn load(limb: &RigLimb, turns: &[Turn<'_>], width: usize) -> Table {
     let mut table = Table::new(limb.segment_count(), turns.len(), width);
     for (index, turn) in turns.iter().enumerate() {
-        if let Base::Limb(base) = &turn.context.base {
+        if let ComponentBase::Limb(base) = &turn.context.base {
             base.load(limb, &turn.context, turn.values, table.column(index));
         }
     }
@@ -203,13 +213,13 @@ fn load(limb: &Limb, turns: &[Turn<'_>], width: usize) -> Table {
     table
 }
 
-fn solve(limb: &Limb, table: &mut Table, instructions: InstructionSet) {
+fn solve(limb: &RigLimb, table: &mut Table, instructions: InstructionSet) {
     instructions.run(kernel::SolveLimb { limb, table });
 }
 
 fn pose_limb(
     component: &Component,
-    limb: &Limb,
+    limb: &RigLimb,
     turns: &mut [Turn<'_>],
     instructions: InstructionSet,
 ) {
@@ -217,7 +227,7 @@ fn pose_limb(
     let mut table = load(limb, turns, instructions.width());
     solve(limb, &mut table, instructions);
     for (index, turn) in turns.iter_mut().enumerate() {
-        if let Base::Limb(base) = &turn.context.base {
+        if let ComponentBase::Limb(base) = &turn.context.base {
             let solved = Solved { limb, base, values: turn.values, column: table.column(index) };
             if solved.write(&mut turn.scenes.posed) {
                 turn.sheared.push(component.id);

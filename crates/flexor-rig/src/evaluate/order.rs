@@ -6,10 +6,10 @@ use flexor::Bone;
 
 use crate::EditError;
 use crate::rig::{Component, ComponentId, Rig};
-use crate::values::{Follow, Values};
+use crate::values::{ComponentChannels, ResolvedSpace};
 
 /// The bones that a component follows at one instant, apart from its parent.
-pub(crate) fn followed(values: &Values) -> impl Iterator<Item = Bone> + use<> {
+pub(crate) fn followed(values: &ComponentChannels) -> impl Iterator<Item = Bone> + use<> {
     values.space.bone().into_iter().chain(values.hold.and_then(|hold| hold.to))
 }
 
@@ -26,16 +26,21 @@ pub(crate) fn hangs_from(rig: &Rig, component: &Component, other: &Component) ->
         || other.id != component.id && component.tops.iter().copied().any(is_under)
 }
 
-fn waits_for(rig: &Rig, component: &Component, values: &Values, other: &Component) -> bool {
+fn waits_for(
+    rig: &Rig,
+    component: &Component,
+    values: &ComponentChannels,
+    other: &Component,
+) -> bool {
     hangs_from(rig, component, other)
-        || (values.space == Follow::World && other.is_root() && !component.is_root())
+        || (values.space == ResolvedSpace::World && other.is_root() && !component.is_root())
         || followed(values).any(|bone| other.moves(rig.skeleton(), bone))
 }
 
 /// An order in which to run `wanted` and all that they wait for.
 pub(crate) fn order(
     rig: &Rig,
-    values: &BTreeMap<ComponentId, Values>,
+    values: &BTreeMap<ComponentId, ComponentChannels>,
     wanted: impl Iterator<Item = ComponentId>,
 ) -> Result<Vec<ComponentId>, EditError> {
     let mut done = Vec::with_capacity(values.len());

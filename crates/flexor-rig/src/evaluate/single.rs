@@ -3,11 +3,11 @@
 use flexor::Vec3;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{Context, Scenes};
-use crate::rig::{Body, Component};
+use super::{ComponentContext, ScenePoses};
+use crate::rig::{Component, Mechanism};
 use crate::rotation::{from_euler, slerp};
-use crate::scene::{Placed, is_sheared, stretch_along};
-use crate::values::{Setting, Values};
+use crate::scene::{SceneTransform, is_sheared, stretch_along};
+use crate::values::{ComponentChannels, Setting};
 
 /// Where a single handle is, in the scene.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,11 @@ pub(crate) struct SinglePose {
 }
 
 impl SinglePose {
-    pub(crate) fn new(component: &Component, context: &Context, values: &Values) -> Self {
+    pub(crate) fn new(
+        component: &Component,
+        context: &ComponentContext,
+        values: &ComponentChannels,
+    ) -> Self {
         let places = context.places(component, values);
         let (mut target, mut frame, mut look) =
             (places.goal, places.frame, f64::from(values.settings[Setting::Look]));
@@ -31,7 +35,7 @@ impl SinglePose {
             );
             look += (1.0 - look) * weight;
         }
-        if !matches!(component.body, Body::Aim(_)) {
+        if !matches!(component.body, Mechanism::Aim(_)) {
             return Self { position: target, frame, target };
         }
         let zero = context.zero(component, values);
@@ -47,16 +51,16 @@ impl SinglePose {
     pub(super) fn write(
         &self,
         component: &Component,
-        context: &Context,
-        values: &Values,
-        scenes: &mut Scenes,
+        context: &ComponentContext,
+        values: &ComponentChannels,
+        scenes: &mut ScenePoses,
     ) -> bool {
         let zero = context.zero(component, values);
         let (origin, turn) = (zero.pole, self.frame * zero.frame.inverse());
         let stretch = stretch_along(self.frame, values.joints[0].scale);
         let axes = stretch * DMat3::from_quat(turn);
         let matrix = DAffine3::from_mat3_translation(axes, self.position - axes * origin);
-        let carry = Placed { matrix, rotation: turn };
+        let carry = SceneTransform { matrix, rotation: turn };
         if component.is_root() {
             scenes.world = Some(carry);
         }

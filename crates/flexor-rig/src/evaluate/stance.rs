@@ -6,15 +6,15 @@ use flexor::glam::{DQuat, DVec3};
 use flexor::ik::kernel::{Segment, end_of};
 use flexor::{Bone, Quat, Skeleton, Transform, Vec3};
 
-use super::Scenes;
+use super::ScenePoses;
 use super::kernel::{length_of, resting_pole, unsoftened};
-use crate::rig::{Joint, Limb};
-use crate::scene::Placed;
+use crate::rig::{LimbJoint, RigLimb};
+use crate::scene::SceneTransform;
 
 /// It does not depend on where the parent is, so instants in which the limb's own bones are the same
 /// can share one.
 #[derive(Clone, Debug)]
-pub(crate) struct Stance {
+pub(crate) struct LimbGeometry {
     /// Each joint with its own frame, and then a chain's tip.
     pub(crate) joints: Vec<Spot>,
     /// These have their bones' rotations.
@@ -46,9 +46,9 @@ pub(crate) struct Spot {
     pub(crate) rotation: DQuat,
 }
 
-impl Stance {
+impl LimbGeometry {
     /// `handedness` is -1 under a parent that mirrors, and otherwise 1.
-    pub(super) fn new(limb: &Limb, handedness: f64, mut bones: InParent<'_>) -> Self {
+    pub(super) fn new(limb: &RigLimb, handedness: f64, mut bones: InParent<'_>) -> Self {
         let last = limb.joints.len() - 1;
         let carrier = limb.joints[last - usize::from(!limb.joints[last].attached)].bone;
         let hangs_elsewhere = |bone| {
@@ -76,7 +76,7 @@ impl Stance {
         let spots = joints.iter_mut().chain(&mut riders).chain(&mut followers).chain(&mut blade);
         spots.for_each(|spot| spot.position = (spot.position - origin) / unit);
 
-        let segment = |(pair, joint): (&[Spot], &Joint)| {
+        let segment = |(pair, joint): (&[Spot], &LimbJoint)| {
             let vector = pair[1].position - pair[0].position;
             // A segment of no length is given a very little, so that it has a direction.
             let vector =
@@ -150,20 +150,20 @@ impl Stance {
 /// Places a limb's bones in its parent's space, and notes what that took.
 pub(super) struct InParent<'a> {
     skeleton: &'a Skeleton,
-    scenes: &'a mut Scenes,
+    scenes: &'a mut ScenePoses,
     top: Bone,
-    placed: Vec<(Bone, Placed)>,
+    placed: Vec<(Bone, SceneTransform)>,
     is_even: bool,
     source: Option<Vec<(Bone, Transform)>>,
 }
 
 impl<'a> InParent<'a> {
-    pub(super) fn new(skeleton: &'a Skeleton, scenes: &'a mut Scenes, top: Bone) -> Self {
+    pub(super) fn new(skeleton: &'a Skeleton, scenes: &'a mut ScenePoses, top: Bone) -> Self {
         let (placed, source) = (Vec::with_capacity(8), Some(Vec::with_capacity(8)));
         Self { skeleton, scenes, top, placed, is_even: true, source }
     }
 
-    fn get(&mut self, bone: Bone) -> Placed {
+    fn get(&mut self, bone: Bone) -> SceneTransform {
         if bone != self.top && !self.skeleton.is_below(bone, self.top) {
             self.source = None;
             return self.scenes.posed.parent_of(self.top).inverse() * self.scenes.posed.get(bone);
@@ -182,17 +182,17 @@ impl<'a> InParent<'a> {
     }
 
     /// A bone that hangs elsewhere, as if it hung from `carrier`.
-    fn carried(&mut self, bone: Bone, carrier: Bone) -> Placed {
+    fn carried(&mut self, bone: Bone, carrier: Bone) -> SceneTransform {
         self.source = None;
         let within = self.scenes.base.get(carrier).inverse() * self.scenes.base.get(bone);
         self.get(carrier) * within
     }
 
-    fn local(&mut self, bone: Bone) -> Placed {
+    fn local(&mut self, bone: Bone) -> SceneTransform {
         let local = self.scenes.posed.pose()[bone];
         self.source.iter_mut().for_each(|source| source.push((bone, local)));
         let [least, most] = [local.scale.min_element(), local.scale.max_element()];
         self.is_even &= most - least <= 5e-7 * most.abs();
-        Placed::from_local(&local)
+        SceneTransform::from_local(&local)
     }
 }

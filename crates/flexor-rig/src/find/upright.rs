@@ -21,7 +21,10 @@ pub fn find_rig_with_up(character: &Character, up: Vec3) -> FoundRig {
     };
     let rest: Vec<Transform> = skeleton.bones().zip(skeleton.rest()).map(stood).collect();
     let Ok(skeleton) = skeleton.with_rest(&rest) else { return find_rig(character) };
-    let mut found = find_rig(&Character { skeleton, clips: Vec::new(), ..character.clone() });
+    let mut upright = character.clone();
+    upright.skeleton = skeleton;
+    upright.clips.clear();
+    let mut found = find_rig(&upright);
 
     let back = |vector: [f32; 3]| turn.inverse() * Vec3::from(vector);
     let description = &mut found.description;

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 
 use flexor::{Affine3A, ModelPose, Vec3};
 
-use crate::rig::Part;
+use crate::rig::HandleKind;
 use crate::{Character, Component, ControlShape, Handle, Kind, Mesh, Pivot, PosedHandle, Rig};
 
 /// The segments of a ring.
@@ -113,8 +113,8 @@ impl Standard {
         let small = |share: f32| (share * size).min(0.01 * rig.figure().size as f32);
         let is_hips = rig.hips().is_some_and(|hips| hips.name() == component.name());
         match (component.kind(), handle.part) {
-            (Kind::Aim, Part::Tip) => Self::Diamond(0.14 * size),
-            (_, Part::Pole | Part::Tip) => Self::Diamond(1.4 * small(0.05)),
+            (Kind::Aim, HandleKind::Tip) => Self::Diamond(0.14 * size),
+            (_, HandleKind::Pole | HandleKind::Tip) => Self::Diamond(1.4 * small(0.05)),
             (Kind::Aim, _) => Self::Ring { radius: 0.5 * size, front: None },
             (Kind::Bone, _) if component.is_root() => {
                 Self::Ring { radius: 0.7 * size, front: Some(to_handle * rig.forward()) }

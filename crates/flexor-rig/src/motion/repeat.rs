@@ -7,7 +7,7 @@ use super::MotionError;
 use super::sole::end_of;
 use super::take::Take;
 use crate::rotation::{angle_of, twist_about};
-use crate::scene::{Placed, Scene};
+use crate::scene::{ScenePose, SceneTransform};
 use crate::{Kind, Rig};
 
 /// The most keys that a repeated clip may have, over all its curves. It is about 2 GiB of them.
@@ -46,7 +46,7 @@ pub fn repeat_clip(rig: &Rig, clip: &Clip, count: u32) -> Result<Clip, MotionErr
 }
 
 /// The bones that carry the body along, each with one play's motion in its parent's space.
-fn travel(rig: &Rig, clip: &Clip) -> Vec<(Bone, Placed)> {
+fn travel(rig: &Rig, clip: &Clip) -> Vec<(Bone, SceneTransform)> {
     let skeleton = rig.skeleton();
     let Some(hips) = rig.component("hips").or(rig.component("root")).map(|one| one.bones()[0])
     else {
@@ -76,14 +76,19 @@ fn travel(rig: &Rig, clip: &Clip) -> Vec<(Bone, Placed)> {
 }
 
 /// How the body has moved over the floor between two poses, if it has.
-fn step(rig: &Rig, hips: Bone, ends: &[Bone], [start, end]: [&mut Scene; 2]) -> Option<Placed> {
+fn step(
+    rig: &Rig,
+    hips: Bone,
+    ends: &[Bone],
+    [start, end]: [&mut ScenePose; 2],
+) -> Option<SceneTransform> {
     let (from, to, up) = (start.get(hips), end.get(hips), rig.up().as_dvec3());
     let size = rig.components().iter().map(|one| f64::from(one.size())).fold(0.0, f64::max);
     let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
     let moving = |degrees: f64, shift: DVec3| {
         let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
         let shift = from.position() + shift - rotation * from.position();
-        Placed { matrix: DAffine3::from_rotation_translation(rotation, shift), rotation }
+        SceneTransform { matrix: DAffine3::from_rotation_translation(rotation, shift), rotation }
     };
     let shift = to.position() - from.position();
     let whole = moving(degrees, shift);
@@ -129,7 +134,7 @@ impl Cycles {
         &self,
         source: &Track,
         rest: flexor::Transform,
-        step: Placed,
+        step: SceneTransform,
     ) -> Result<Track, flexor::Error> {
         fn or_still<T: Keyable>(
             curve: Option<&Curve<T>>,
@@ -139,8 +144,9 @@ impl Cycles {
                 .cloned()
                 .map_or_else(|| Curve::new(Interpolation::Linear, vec![0.0], vec![rest]), Ok)
         }
-        let steps = std::iter::successors(Some(Placed::IDENTITY), |gone| Some(step * *gone));
-        let gone: Vec<Placed> = steps.take(self.count as usize).collect();
+        let steps =
+            std::iter::successors(Some(SceneTransform::IDENTITY), |gone| Some(step * *gone));
+        let gone: Vec<SceneTransform> = steps.take(self.count as usize).collect();
         let moved = |cycle: usize, value: Vec3, is_tangent: bool| {
             let matrix = gone[cycle].matrix;
             let shift = if is_tangent { DVec3::ZERO } else { matrix.translation };

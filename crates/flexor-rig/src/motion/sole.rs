@@ -3,7 +3,7 @@
 use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Component, Pivot, Rig, Shot};
 
 /// The order of a sole's points.
@@ -71,7 +71,7 @@ impl Leg {
         self.toes.is_some()
     }
 
-    pub(super) fn footfall(&self, scene: &mut Scene) -> Footfall {
+    pub(super) fn footfall(&self, scene: &mut ScenePose) -> Footfall {
         let foot = scene.get(self.foot());
         let points = self.points.map(|point| foot.matrix.transform_point3(point));
         let bent = |(bone, tip)| scene.get(bone).matrix.transform_point3(tip);
@@ -95,8 +95,8 @@ pub(super) fn end_of(component: &Component) -> Bone {
     component.bones()[component.bones().len() - 1]
 }
 
-pub(super) fn rest_scene(rig: &Rig) -> Scene {
-    Scene::new(rig.skeleton(), rig.skeleton().rest_pose())
+pub(super) fn rest_scene(rig: &Rig) -> ScenePose {
+    ScenePose::new(rig.skeleton(), rig.skeleton().rest_pose())
 }
 
 /// The height of the lowest sole at rest.
@@ -105,7 +105,7 @@ pub(super) fn rest_floor(legs: &[Leg], up: DVec3) -> f64 {
 }
 
 /// Whether left and right feet are side by side, as they are not in the middle of a stride.
-pub(super) fn stands_square(rig: &Rig, scene: &mut Scene) -> bool {
+pub(super) fn stands_square(rig: &Rig, scene: &mut ScenePose) -> bool {
     let mut lefts = rig.components().iter().filter(|component| component.has_foot());
     lefts.all(|left| {
         let right =

@@ -4,7 +4,7 @@ use flexor::glam::DVec3;
 use flexor::{Bone, Pose};
 
 use super::sole::{Footfall, Leg};
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Kind, Rig, Shot};
 
 /// How many frames are evaluated at a time, which bounds the memory that poses take.
@@ -43,7 +43,7 @@ impl Take {
     }
 
     /// Frames 0 to `last` of a shot. `visit` sees each too.
-    pub(super) fn of_shot(shot: &Shot, last: u32, mut visit: impl FnMut(&mut Scene)) -> Self {
+    pub(super) fn of_shot(shot: &Shot, last: u32, mut visit: impl FnMut(&mut ScenePose)) -> Self {
         let mut take = Self::new(shot.rig(), shot.fps());
         let frames: Vec<f32> = (0..=last.min(Shot::MAX_FRAME)).map(|frame| frame as f32).collect();
         for pose in frames.chunks(BATCH).flat_map(|frames| shot.poses(frames)) {
@@ -52,8 +52,8 @@ impl Take {
         take
     }
 
-    pub(super) fn record(&mut self, rig: &Rig, pose: Pose) -> Scene {
-        let mut scene = Scene::new(rig.skeleton(), pose);
+    pub(super) fn record(&mut self, rig: &Rig, pose: Pose) -> ScenePose {
+        let mut scene = ScenePose::new(rig.skeleton(), pose);
         for (leg, footfalls) in self.legs.iter().zip(&mut self.footfalls) {
             footfalls.push(leg.footfall(&mut scene));
         }

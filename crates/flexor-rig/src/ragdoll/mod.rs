@@ -7,7 +7,7 @@ mod shapes;
 mod weight;
 
 use flexor::Error;
-use flexor::ragdoll::{Body, Joint, Profile, RagdollDescription};
+use flexor::ragdoll::{Profile, RagdollBody, RagdollDescription, RagdollJoint};
 
 use self::segments::Figure;
 use crate::{Character, RigDescription};
@@ -30,11 +30,11 @@ pub fn fit_ragdoll(
     let (flesh, limits) = (flesh::gather(character, &figure), limits::of(&figure));
     for ((segment, flesh), limits) in figure.segments.iter().zip(&flesh).zip(limits) {
         let mut body =
-            Body::new(segment.bone, 1.0).with_shape(shapes::fit(&figure, segment, flesh));
+            RagdollBody::new(segment.bone, 1.0).with_shape(shapes::fit(&figure, segment, flesh));
         body.followers.clone_from(&segment.followers);
         ragdoll.bodies.push(body);
         let parent = segment.parent.map(|parent| figure.segments[parent].bone);
-        ragdoll.joints.extend(parent.map(|parent| Joint::new(parent, segment.bone, limits)));
+        ragdoll.joints.extend(parent.map(|parent| RagdollJoint::new(parent, segment.bone, limits)));
     }
     shapes::ignore_overlaps(&mut ragdoll);
     weight::weigh(&mut ragdoll, &figure);

@@ -3,7 +3,7 @@
 use flexor::glam::DVec3;
 use flexor::ik::kernel::HINGE_ZONE;
 
-use super::Figure;
+use super::RestFigure;
 
 /// Below this many degrees a rest bend says nothing.
 const STRAIGHT: f64 = 2.0;
@@ -36,7 +36,7 @@ impl Role {
     }
 
     /// The way the end goes as the first joint bends: knees point forward, and elbows back.
-    pub(super) fn bends_toward(self, figure: &Figure, first_segment: DVec3) -> DVec3 {
+    pub(super) fn bends_toward(self, figure: &RestFigure, first_segment: DVec3) -> DVec3 {
         let hangs = first_segment.normalize_or_zero().dot(figure.up()) < -0.7;
         let (usual, when_held_out) = match self {
             Self::Leg | Self::Hind => (-figure.forward(), -figure.up()),
@@ -77,7 +77,7 @@ pub(super) fn limb_hinges(segments: &[DVec3], toward: DVec3) -> (Vec<DVec3>, f32
 
 /// The axis that each segment of a chain curls about.
 pub(super) fn chain_hinges(
-    figure: &Figure,
+    figure: &RestFigure,
     segments: &[DVec3],
     toward: Option<DVec3>,
 ) -> Vec<DVec3> {

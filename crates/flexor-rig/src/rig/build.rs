@@ -8,7 +8,7 @@ use super::controls;
 use super::foot::FootHints;
 use super::limb::segments_through;
 use super::names::same_name;
-use super::{Body, Component, ComponentId, Figure, Foot, Limb, Single, direction};
+use super::{Component, ComponentId, Foot, Mechanism, RestFigure, RigLimb, SingleBone, direction};
 use crate::edit::bone_target;
 use crate::rotation::frame_along;
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 
 /// One component's description, being read.
 struct Reading<'a> {
-    figure: &'a Figure,
+    figure: &'a RestFigure,
     name: &'a str,
     fields: &'a ComponentDescription,
     kind: Kind,
@@ -26,7 +26,7 @@ struct Reading<'a> {
 
 /// The components from the root outward, and a point on the plane between left and right.
 pub(super) fn components(
-    figure: &Figure,
+    figure: &RestFigure,
     character: &Character,
     description: &RigDescription,
 ) -> Result<(Vec<Component>, DVec3), RigError> {
@@ -56,16 +56,16 @@ pub(super) fn components(
     Ok((readings.iter().enumerate().map(build).collect::<Result<_, _>>()?, centre))
 }
 
-pub(super) fn loose_bone(figure: &Figure, id: ComponentId, bone: Bone) -> Component {
+pub(super) fn loose_bone(figure: &RestFigure, id: ComponentId, bone: Bone) -> Component {
     let name = format!("bone:{}", figure.skeleton.name(bone));
     let (single, size) = single(figure, bone, None);
     let component =
-        controls::component(figure, id, &name, Kind::Bone, &[bone], Body::Bone(single), size);
+        controls::component(figure, id, &name, Kind::Bone, &[bone], Mechanism::Bone(single), size);
     Component { rank: u8::MAX, ..component }
 }
 
 /// Midway between the first joints of the paired components.
-fn centre_of(figure: &Figure, readings: &[Reading<'_>], hips: Option<Bone>) -> DVec3 {
+fn centre_of(figure: &RestFigure, readings: &[Reading<'_>], hips: Option<Bone>) -> DVec3 {
     let starts = |side: &str, stem: &str| {
         let reading =
             readings.iter().find(|reading| same_name(reading.name, &format!("{stem}.{side}")))?;
@@ -81,7 +81,7 @@ fn centre_of(figure: &Figure, readings: &[Reading<'_>], hips: Option<Bone>) -> D
 }
 
 /// A bone's own frame and size. X is `along`, or else points to its biggest child.
-fn single(figure: &Figure, bone: Bone, along: Option<DVec3>) -> (Single, f64) {
+fn single(figure: &RestFigure, bone: Bone, along: Option<DVec3>) -> (SingleBone, f64) {
     let to_child = |child: &Bone| figure.position(*child) - figure.position(bone);
     let children = figure.skeleton.children(bone).iter();
     let apart = children.filter(|child| to_child(child).length() > 1e-4 * figure.size);
@@ -90,21 +90,21 @@ fn single(figure: &Figure, bone: Bone, along: Option<DVec3>) -> (Single, f64) {
     let size = to_biggest.map_or(0.0, DVec3::length).clamp(0.05 * figure.size, 0.25 * figure.size);
     if along.or(to_biggest).is_none() && figure.holds_mesh[bone.index()] {
         // A prop was modelled along its own axes, and only those scale it without shear.
-        return (Single { bone, frame: DQuat::IDENTITY }, size);
+        return (SingleBone { bone, frame: DQuat::IDENTITY }, size);
     }
     let frame = upright_frame(figure, along.or(to_biggest).unwrap_or(figure.up()));
-    (Single { bone, frame: figure.rest(bone).rotation.inverse() * frame }, size)
+    (SingleBone { bone, frame: figure.rest(bone).rotation.inverse() * frame }, size)
 }
 
 /// X is `along`, and Y faces forward; or up, if X is forward itself.
-fn upright_frame(figure: &Figure, along: DVec3) -> DQuat {
+fn upright_frame(figure: &RestFigure, along: DVec3) -> DQuat {
     let points_ahead = along.normalize().dot(figure.forward()).abs() > 0.8;
     frame_along(along, along.cross(if points_ahead { figure.up() } else { figure.forward() }))
 }
 
 impl<'a> Reading<'a> {
     fn new(
-        figure: &'a Figure,
+        figure: &'a RestFigure,
         name: &'a str,
         fields: &'a ComponentDescription,
     ) -> Result<Self, RigError> {
@@ -208,30 +208,30 @@ impl<'a> Reading<'a> {
         character: &Character,
         hips: Option<Bone>,
         centre: DVec3,
-    ) -> Result<(Body, f64), RigError> {
+    ) -> Result<(Mechanism, f64), RigError> {
         let (figure, first) = (self.figure, self.bones[0]);
         let upright = |size: f64| (single(figure, first, Some(figure.up())).0, size * figure.size);
         Ok(match self.kind {
             Kind::Bone if self.is_root() => (self.root(hips)?, 0.3 * figure.size),
             Kind::Bone if Some(first) == hips => {
                 let (single, size) = upright(0.15);
-                (Body::Bone(single), size)
+                (Mechanism::Bone(single), size)
             }
             Kind::Bone => {
                 let is_toes = self.name.to_lowercase().starts_with("toes");
                 let (single, size) = single(figure, first, is_toes.then(|| figure.forward()));
-                (Body::Bone(single), size)
+                (Mechanism::Bone(single), size)
             }
             Kind::Aim => {
                 let (single, size) = upright(0.1);
-                (Body::Aim(single), size)
+                (Mechanism::Aim(single), size)
             }
             Kind::Chain => self.chain()?,
             Kind::Limb | Kind::Fold => self.limb(character, hips, centre)?,
         })
     }
 
-    fn root(&self, hips: Option<Bone>) -> Result<Body, RigError> {
+    fn root(&self, hips: Option<Bone>) -> Result<Mechanism, RigError> {
         let figure = self.figure;
         for (index, &bone) in self.bones.iter().enumerate() {
             let carried = |&(at, &other): &(usize, &Bone)| {
@@ -253,7 +253,7 @@ impl<'a> Reading<'a> {
             let floor = if lowest.abs() < 0.1 * figure.size { 0.0 } else { lowest };
             pivot = figure.position(hips).reject_from_normalized(figure.up()) + figure.up() * floor;
         }
-        Ok(Body::Root { pivot, frame: upright_frame(figure, figure.up()) })
+        Ok(Mechanism::Root { pivot, frame: upright_frame(figure, figure.up()) })
     }
 
     fn check_chain(&self, may_hang_elsewhere: impl Fn(Bone) -> bool) -> Result<(), RigError> {
@@ -281,7 +281,7 @@ impl<'a> Reading<'a> {
             .transpose()
     }
 
-    fn chain(&self) -> Result<(Body, f64), RigError> {
+    fn chain(&self) -> Result<(Mechanism, f64), RigError> {
         self.check_chain(|_| false)?;
         let figure = self.figure;
         let last = self.bones[self.bones.len() - 1];
@@ -300,7 +300,12 @@ impl<'a> Reading<'a> {
         let size =
             segments_through(figure, &self.bones, Some(tip)).into_iter().map(DVec3::length).sum();
         Ok((
-            Body::Limb(Box::new(Limb::chain(figure, &self.bones, tip, self.bends_toward()?))),
+            Mechanism::Limb(Box::new(RigLimb::chain(
+                figure,
+                &self.bones,
+                tip,
+                self.bends_toward()?,
+            ))),
             size,
         ))
     }
@@ -310,7 +315,7 @@ impl<'a> Reading<'a> {
         character: &Character,
         hips: Option<Bone>,
         centre: DVec3,
-    ) -> Result<(Body, f64), RigError> {
+    ) -> Result<(Mechanism, f64), RigError> {
         let (figure, first, fields) = (self.figure, self.bones[0], self.fields);
         let skeleton = &figure.skeleton;
         let is_outside = |bone| {
@@ -340,7 +345,7 @@ impl<'a> Reading<'a> {
 
         let role = Role::of(self.name);
         let toward = self.bends_toward()?.unwrap_or_else(|| role.bends_toward(figure, segments[0]));
-        let mut limb = Limb::jointed(figure, &self.bones, followers, toward);
+        let mut limb = RigLimb::jointed(figure, &self.bones, followers, toward);
         limb.mix = fields.mix.unwrap_or_default();
         for bone in self.find_all("twist_bones", fields.twist_bones.as_ref())? {
             if !limb.add_twist_bone(figure, bone) {
@@ -372,10 +377,10 @@ impl<'a> Reading<'a> {
             };
             limb.foot = Some(Foot::new(figure, character, &limb, &hints));
         }
-        Ok((Body::Limb(Box::new(limb)), length))
+        Ok((Mechanism::Limb(Box::new(limb)), length))
     }
 
-    fn ball(&self, limb: &Limb) -> Result<Option<Bone>, RigError> {
+    fn ball(&self, limb: &RigLimb) -> Result<Option<Bone>, RigError> {
         let end = self.bones[self.bones.len() - 1];
         let in_foot = |ball| {
             limb.followers.iter().chain([&end]).any(|&top| self.figure.skeleton.is_below(ball, top))

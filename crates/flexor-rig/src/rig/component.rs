@@ -1,8 +1,8 @@
 use flexor::glam::{DQuat, DVec3};
 use flexor::{Bone, Quat, Skeleton};
 
-use super::{ComponentId, Limb};
-use crate::values::{Channel, Follow, Setting, Slot, Values};
+use super::{ComponentId, RigLimb};
+use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
 use crate::{ControlShape, EditError, Kind, Mix};
 
 /// A part of a rig that is keyed as one: an arm, a spine, the hips.
@@ -12,7 +12,7 @@ pub struct Component {
     pub(super) name: String,
     pub(super) kind: Kind,
     pub(super) bones: Vec<Bone>,
-    pub(crate) body: Body,
+    pub(crate) body: Mechanism,
     /// Every bone that it moves is one of these or hangs from one.
     pub(crate) tops: Vec<Bone>,
     /// The bone that it goes with in place of its parent.
@@ -22,25 +22,25 @@ pub struct Component {
     pub(crate) size: f64,
     pub(super) handles: Vec<Handle>,
     pub(super) channels: Vec<Channel>,
-    pub(crate) defaults: Values,
+    pub(crate) defaults: ComponentChannels,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Body {
+pub(crate) enum Mechanism {
     /// Carries its bones about a fixed place in the scene, so that it turns a clip's travel too.
     Root {
         pivot: DVec3,
         frame: DQuat,
     },
-    Bone(Single),
+    Bone(SingleBone),
     /// Its gaze is the frame's Y.
-    Aim(Single),
+    Aim(SingleBone),
     /// A limb, a folding leg or a chain.
-    Limb(Box<Limb>),
+    Limb(Box<RigLimb>),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Single {
+pub(crate) struct SingleBone {
     pub(crate) bone: Bone,
     /// The handle's own frame, from the bone's rotation.
     pub(crate) frame: DQuat,
@@ -53,7 +53,7 @@ pub struct Handle {
     pub(super) path: String,
     /// Other names that it answers to.
     pub(super) aliases: Vec<String>,
-    pub(crate) part: Part,
+    pub(crate) part: HandleKind,
     pub(super) allows: Allowed,
     pub(super) shape: Option<ControlShape>,
     pub(crate) bone: Option<Bone>,
@@ -62,7 +62,7 @@ pub struct Handle {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum HandleKind {
     Joint(usize),
     /// A chain's tip, or what a head looks at.
     Tip,
@@ -161,7 +161,7 @@ impl Component {
 
     /// The handle that spaces and pins hold: a wrist, a foot, a tip, a head's target, or the bone.
     pub fn end_handle(&self) -> &Handle {
-        let moves = |handle: &Handle| handle.allows.moves && handle.part != Part::Pole;
+        let moves = |handle: &Handle| handle.allows.moves && handle.part != HandleKind::Pole;
         &self.handles[self.handles.iter().position(moves).unwrap_or(0)]
     }
 
@@ -170,15 +170,15 @@ impl Component {
         &self.channels
     }
 
-    pub(crate) fn limb(&self) -> Option<&Limb> {
+    pub(crate) fn limb(&self) -> Option<&RigLimb> {
         match &self.body {
-            Body::Limb(limb) => Some(limb),
+            Mechanism::Limb(limb) => Some(limb),
             _ => None,
         }
     }
 
     pub(crate) fn is_root(&self) -> bool {
-        matches!(self.body, Body::Root { .. })
+        matches!(self.body, Mechanism::Root { .. })
     }
 
     pub(crate) fn is_layered(&self) -> bool {
@@ -189,7 +189,7 @@ impl Component {
     pub(crate) fn acts_unkeyed(&self) -> bool {
         self.carrier.is_some()
             || self.limb().is_some()
-                && (self.defaults.space != Follow::Parent || self.tops.len() > 1)
+                && (self.defaults.space != ResolvedSpace::Parent || self.tops.len() > 1)
     }
 
     pub(crate) fn moves(&self, skeleton: &Skeleton, bone: Bone) -> bool {
@@ -197,7 +197,7 @@ impl Component {
     }
 
     pub(crate) fn has(&self, setting: Setting) -> bool {
-        self.channels.iter().any(|channel| channel.slot == Slot::Setting(setting))
+        self.channels.iter().any(|channel| channel.slot == ChannelSlot::Setting(setting))
     }
 
     pub(crate) fn channel(&self, name: &str) -> Result<&Channel, EditError> {
@@ -213,10 +213,10 @@ impl Component {
     /// Sets a channel by name, within its range, and says which it was.
     pub(crate) fn set_channel(
         &self,
-        values: &mut Values,
+        values: &mut ComponentChannels,
         name: &str,
         value: f32,
-    ) -> Result<Slot, EditError> {
+    ) -> Result<ChannelSlot, EditError> {
         let channel = self.channel(name)?;
         values[channel.slot] = channel.check(value)?;
         Ok(channel.slot)

@@ -4,17 +4,19 @@ use flexor::Bone;
 use flexor::glam::DQuat;
 
 use super::anatomy::Role;
-use super::{Allowed, Body, Component, ComponentId, Figure, Handle, Limb, Part, Shape};
-use crate::values::{Channel, Follow, Setting, Slot, Values};
+use super::{
+    Allowed, Component, ComponentId, Handle, HandleKind, LimbSolver, Mechanism, RestFigure, RigLimb,
+};
+use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
 use crate::{Kind, Mix};
 
 pub(super) fn component(
-    figure: &Figure,
+    figure: &RestFigure,
     id: ComponentId,
     name: &str,
     kind: Kind,
     bones: &[Bone],
-    body: Body,
+    body: Mechanism,
     size: f64,
 ) -> Component {
     let mut component = Component {
@@ -29,50 +31,58 @@ pub(super) fn component(
         size,
         handles: Vec::new(),
         channels: Vec::new(),
-        defaults: Values::new(1, Follow::Parent),
+        defaults: ComponentChannels::new(1, ResolvedSpace::Parent),
     };
     match body {
-        Body::Root { frame, .. } => {
+        Mechanism::Root { frame, .. } => {
             component.rank = 0;
             component.add_free_handle(None, frame);
         }
-        Body::Bone(single) => {
+        Mechanism::Bone(single) => {
             component.add_free_handle(
                 Some(single.bone),
                 figure.rest(single.bone).rotation * single.frame,
             );
         }
-        Body::Aim(single) => {
+        Mechanism::Aim(single) => {
             let frame = figure.rest(single.bone).rotation * single.frame;
             component.rank = 2;
             component.add_settings(&[Setting::Look]);
-            component.add_handle("head", Part::Joint(0), Allowed::ROTATE, Some(single.bone), frame);
-            component.add_handle("target", Part::Tip, Allowed::MOVE, None, frame);
-            component.add_triple("rotate", |axis| Slot::Rotate(0, axis));
-            component.add_triple("target", Slot::Goal);
+            component.add_handle(
+                "head",
+                HandleKind::Joint(0),
+                Allowed::ROTATE,
+                Some(single.bone),
+                frame,
+            );
+            component.add_handle("target", HandleKind::Tip, Allowed::MOVE, None, frame);
+            component.add_triple("rotate", |axis| ChannelSlot::Rotate(0, axis));
+            component.add_triple("target", ChannelSlot::Goal);
         }
-        Body::Limb(limb) => component.add_limb_controls(figure, &limb),
+        Mechanism::Limb(limb) => component.add_limb_controls(figure, &limb),
     }
     component
 }
 
 impl Component {
     fn add_free_handle(&mut self, bone: Option<Bone>, frame: DQuat) {
-        self.add_handle(&self.name.clone(), Part::Joint(0), Allowed::ALL, bone, frame);
+        self.add_handle(&self.name.clone(), HandleKind::Joint(0), Allowed::ALL, bone, frame);
         self.handles[0].path.clone_from(&self.name);
-        self.add_triple("move", Slot::Goal);
-        self.add_triple("rotate", Slot::Orient);
-        self.add_triple("scale", |axis| Slot::Scale(0, axis));
+        self.add_triple("move", ChannelSlot::Goal);
+        self.add_triple("rotate", ChannelSlot::Orient);
+        self.add_triple("scale", |axis| ChannelSlot::Scale(0, axis));
     }
 
-    fn add_limb_controls(&mut self, figure: &Figure, limb: &Limb) {
+    fn add_limb_controls(&mut self, figure: &RestFigure, limb: &RigLimb) {
         let loose = limb.joints.iter().filter(|joint| !joint.attached).map(|joint| joint.bone);
         let top = limb.blade.unwrap_or(limb.joints[0].bone);
         self.tops = [top].into_iter().chain(loose).chain(limb.followers.iter().copied()).collect();
         self.rank = 2;
         let stands = limb.foot.is_some();
-        self.defaults =
-            Values::new(limb.joints.len(), if stands { Follow::World } else { Follow::Parent });
+        self.defaults = ComponentChannels::new(
+            limb.joints.len(),
+            if stands { ResolvedSpace::World } else { ResolvedSpace::Parent },
+        );
         self.defaults.settings[Setting::Path] = f32::from(stands);
         if limb.is_chain() {
             return self.add_chain_controls(figure, limb);
@@ -82,7 +92,7 @@ impl Component {
         if stands {
             self.add_settings(&[Setting::Roll, Setting::Bank]);
         }
-        if limb.shape == Shape::Fold {
+        if limb.shape == LimbSolver::Fold {
             self.add_settings(&[Setting::Pitch, Setting::Bow, Setting::Twist]);
         }
         let end = limb.segment_count();
@@ -91,61 +101,61 @@ impl Component {
             let allows = if index == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
             self.add_handle(
                 &name,
-                Part::Joint(index),
+                HandleKind::Joint(index),
                 allows,
                 Some(joint.bone),
                 limb.rest_frame(figure, index),
             );
             self.handles[index].aliases = aliases.iter().map(|&alias| alias.to_owned()).collect();
-            self.add_triple(&format!("{name}.rotate"), |axis| Slot::Rotate(index, axis));
+            self.add_triple(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(index, axis));
             for (axis, measure) in ["length", "thickness.y", "thickness.z"].into_iter().enumerate()
             {
-                self.add_channel(format!("{name}.{measure}"), Slot::Scale(index, axis));
+                self.add_channel(format!("{name}.{measure}"), ChannelSlot::Scale(index, axis));
             }
         }
-        self.add_handle("pole", Part::Pole, Allowed::MOVE, None, limb.rest_frame(figure, 1));
+        self.add_handle("pole", HandleKind::Pole, Allowed::MOVE, None, limb.rest_frame(figure, 1));
         if limb.blade.is_some() {
-            self.add_triple("blade.rotate", Slot::Blade);
+            self.add_triple("blade.rotate", ChannelSlot::Blade);
         }
         if limb.mix == Mix::Synced {
-            self.add_channel("fk.overreach".to_owned(), Slot::Overreach);
+            self.add_channel("fk.overreach".to_owned(), ChannelSlot::Overreach);
         }
         if limb.mix == Mix::Synced && stands {
-            self.add_channel("fk.roll".to_owned(), Slot::Rolled(0));
-            self.add_channel("fk.bank".to_owned(), Slot::Rolled(1));
+            self.add_channel("fk.roll".to_owned(), ChannelSlot::Rolled(0));
+            self.add_channel("fk.bank".to_owned(), ChannelSlot::Rolled(1));
         }
-        self.add_triple("goal", Slot::Goal);
-        self.add_triple("orient", Slot::Orient);
-        self.add_triple("pole", Slot::Pole);
+        self.add_triple("goal", ChannelSlot::Goal);
+        self.add_triple("orient", ChannelSlot::Orient);
+        self.add_triple("pole", ChannelSlot::Pole);
     }
 
-    fn add_chain_controls(&mut self, figure: &Figure, limb: &Limb) {
+    fn add_chain_controls(&mut self, figure: &RestFigure, limb: &RigLimb) {
         self.add_settings(&[Setting::Path, Setting::Curl]);
         for (index, joint) in limb.joints.iter().enumerate() {
             let name = (index + 1).to_string();
             self.add_handle(
                 &name,
-                Part::Joint(index),
+                HandleKind::Joint(index),
                 Allowed::ROTATE,
                 Some(joint.bone),
                 limb.rest_frame(figure, index),
             );
-            self.add_triple(&format!("{name}.rotate"), |axis| Slot::Rotate(index, axis));
+            self.add_triple(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(index, axis));
         }
         self.add_handle(
             "tip",
-            Part::Tip,
+            HandleKind::Tip,
             Allowed::MOVE,
             None,
             limb.rest_frame(figure, limb.joints.len() - 1),
         );
-        self.add_triple("goal", Slot::Goal);
+        self.add_triple("goal", ChannelSlot::Goal);
     }
 
     fn add_handle(
         &mut self,
         name: &str,
-        part: Part,
+        part: HandleKind,
         allows: Allowed,
         bone: Option<Bone>,
         frame: DQuat,
@@ -164,17 +174,17 @@ impl Component {
 
     fn add_settings(&mut self, settings: &[Setting]) {
         for &setting in settings {
-            self.add_channel(setting.name().to_owned(), Slot::Setting(setting));
+            self.add_channel(setting.name().to_owned(), ChannelSlot::Setting(setting));
         }
     }
 
-    fn add_triple(&mut self, name: &str, slot: impl Fn(usize) -> Slot) {
+    fn add_triple(&mut self, name: &str, slot: impl Fn(usize) -> ChannelSlot) {
         for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
             self.add_channel(format!("{name}.{letter}"), slot(axis));
         }
     }
 
-    fn add_channel(&mut self, name: String, slot: Slot) {
+    fn add_channel(&mut self, name: String, slot: ChannelSlot) {
         self.channels.push(Channel { name, slot, default: self.defaults[slot] });
     }
 }

@@ -2,8 +2,8 @@ use flexor::glam::{DMat3, DVec3, Vec2};
 use flexor::wide::{Lane, Mask, Q, V3};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
-use super::{Figure, Limb};
-use crate::values::Values;
+use super::{RestFigure, RigLimb};
+use crate::values::ComponentChannels;
 use crate::{Character, Pivot};
 
 /// The heel lifts about the ball up to this many degrees; after that the foot goes onto its toe.
@@ -39,12 +39,16 @@ impl Roll {
     const NONE: Self = Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
 }
 
-impl Limb {
-    pub(crate) fn roll(&self, values: &Values) -> Roll {
+impl RigLimb {
+    pub(crate) fn roll(&self, values: &ComponentChannels) -> Roll {
         self.roll_by(values.roll_and_bank(), values)
     }
 
-    pub(crate) fn roll_by(&self, Vec2 { x: degrees, y: bank }: Vec2, values: &Values) -> Roll {
+    pub(crate) fn roll_by(
+        &self,
+        Vec2 { x: degrees, y: bank }: Vec2,
+        values: &ComponentChannels,
+    ) -> Roll {
         let Some(foot) = self.foot.filter(|_| (degrees, bank) != (0.0, 0.0)) else {
             return Roll::NONE;
         };
@@ -90,7 +94,7 @@ impl Limb {
     }
 
     /// Where a pivot is in the end's own frame, in lengths of the limb.
-    pub(crate) fn pivot(&self, pivot: Pivot, values: &Values) -> Vec3 {
+    pub(crate) fn pivot(&self, pivot: Pivot, values: &ComponentChannels) -> Vec3 {
         self.unscaled_pivot(pivot) * self.end_scale(values)
     }
 
@@ -103,7 +107,7 @@ impl Limb {
         })
     }
 
-    fn end_scale(&self, values: &Values) -> Vec3 {
+    fn end_scale(&self, values: &ComponentChannels) -> Vec3 {
         values.joints.get(self.segment_count()).map_or(Vec3::ONE, |end| end.scale)
     }
 }
@@ -135,9 +139,9 @@ impl Foot {
 
     /// Measures the sole from the skin where there is one, and else from the bones.
     pub(super) fn new(
-        figure: &Figure,
+        figure: &RestFigure,
         character: &Character,
-        limb: &Limb,
+        limb: &RigLimb,
         hints: &FootHints,
     ) -> Self {
         let end = limb.segment_count();

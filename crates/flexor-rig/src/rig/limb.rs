@@ -2,22 +2,22 @@ use flexor::glam::{DQuat, DVec3};
 use flexor::ik::kernel::{Folding, HINGE_ZONE};
 use flexor::{Bone, Vec3};
 
-use super::{Figure, Foot, anatomy};
+use super::{Foot, RestFigure, anatomy};
 use crate::Mix;
 use crate::rotation::frame_along;
 
 /// Segments that can be turned and whose end can be dragged: an arm, a leg or a chain.
 #[derive(Clone, Debug)]
-pub(crate) struct Limb {
-    pub(crate) shape: Shape,
+pub(crate) struct RigLimb {
+    pub(crate) shape: LimbSolver,
     pub(crate) mix: Mix,
     /// The end included, except in a chain, which ends at its `tip`.
-    pub(crate) joints: Vec<Joint>,
+    pub(crate) joints: Vec<LimbJoint>,
     /// Where a chain ends, in its last bone's space.
     pub(crate) tip: Option<DVec3>,
     pub(crate) hinge_zone: f32,
     /// Bones between the joints and twist bones, parents first.
-    pub(crate) riders: Vec<Rider>,
+    pub(crate) riders: Vec<InBetweenBone>,
     /// Bones that hang elsewhere and go with the end. The first gives the end its orientation.
     pub(crate) followers: Vec<Bone>,
     pub(crate) blade: Option<Bone>,
@@ -27,14 +27,14 @@ pub(crate) struct Limb {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum LimbSolver {
     TwoBone,
     Fold,
     Chain(Folding),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Joint {
+pub(crate) struct LimbJoint {
     pub(crate) bone: Bone,
     /// Its own frame (X along the bone, Z the hinge), from the bone's rotation. A limb's end has the
     /// frame that the last segment has at rest, so that its X is what twist bones turn about.
@@ -48,7 +48,7 @@ pub(crate) struct Joint {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rider {
+pub(crate) struct InBetweenBone {
     pub(crate) bone: Bone,
     pub(crate) segment: usize,
     /// How much it takes of the twist of the joint at the segment's far end.
@@ -57,10 +57,10 @@ pub(crate) struct Rider {
     pub(crate) own_twist: f64,
 }
 
-impl Limb {
+impl RigLimb {
     /// An arm or a leg through these joints, none of them in the same place as the next.
     pub(super) fn jointed(
-        figure: &Figure,
+        figure: &RestFigure,
         bones: &[Bone],
         followers: Vec<Bone>,
         toward: DVec3,
@@ -75,13 +75,13 @@ impl Limb {
         if let Some(&foot) = followers.first() {
             limb.joints[last + 1].frame = figure.rest(foot).rotation.inverse() * frames[last + 1];
         }
-        let shape = if last == 1 { Shape::TwoBone } else { Shape::Fold };
+        let shape = if last == 1 { LimbSolver::TwoBone } else { LimbSolver::Fold };
         Self { shape, hinge_zone, followers, ..limb }
     }
 
     /// A chain through these joints to `tip`. With `toward`, its joints are hinges, as in a finger.
     pub(super) fn chain(
-        figure: &Figure,
+        figure: &RestFigure,
         bones: &[Bone],
         tip: DVec3,
         toward: Option<DVec3>,
@@ -104,11 +104,11 @@ impl Limb {
         let folding = if toward.is_some() { Folding::Hinged } else { Folding::Curved };
         let tip = figure.rest(bones[bones.len() - 1]).matrix.inverse().transform_point3(tip);
         let limb = Self::new(figure, bones, &segments, &frames, &hinges);
-        Self { shape: Shape::Chain(folding), tip: Some(tip), ..limb }
+        Self { shape: LimbSolver::Chain(folding), tip: Some(tip), ..limb }
     }
 
     fn new(
-        figure: &Figure,
+        figure: &RestFigure,
         bones: &[Bone],
         segments: &[DVec3],
         frames: &[DQuat],
@@ -119,7 +119,7 @@ impl Limb {
             let hinge = hinges.get(index).map_or(DVec3::Z, |hinge| frame.inverse() * *hinge);
             let next =
                 segments.get(index + 1).map_or(DVec3::X, |next| frame.inverse() * next.normalize());
-            Joint {
+            LimbJoint {
                 bone,
                 frame: figure.rest(bone).rotation.inverse() * *frame,
                 attached: index == 0 || skeleton.is_below(bone, bones[index - 1]),
@@ -127,11 +127,11 @@ impl Limb {
                 next_bend: (DVec3::X.cross(next).dot(hinge) / (1.0 + next.x).max(1e-3)) as f32,
             }
         };
-        let joints: Vec<Joint> = bones.iter().zip(frames).enumerate().map(joint).collect();
+        let joints: Vec<LimbJoint> = bones.iter().zip(frames).enumerate().map(joint).collect();
         let mut riders = Vec::new();
         for (segment, pair) in joints.windows(2).enumerate().filter(|(_, pair)| pair[1].attached) {
             let between = skeleton.ancestors(pair[1].bone).take_while(|&bone| bone != pair[0].bone);
-            riders.extend(between.map(|bone| Rider {
+            riders.extend(between.map(|bone| InBetweenBone {
                 bone,
                 segment,
                 far_twist: 0.0,
@@ -139,7 +139,7 @@ impl Limb {
             }));
         }
         let mut limb = Self {
-            shape: Shape::TwoBone,
+            shape: LimbSolver::TwoBone,
             mix: Mix::Synced,
             joints,
             tip: None,
@@ -156,8 +156,8 @@ impl Limb {
 
     /// Makes a bone share the twist of the segment that it hangs from, by how far along it lies.
     /// Returns false if it hangs from none.
-    pub(super) fn add_twist_bone(&mut self, figure: &Figure, bone: Bone) -> bool {
-        let hangs_from = |joint: &Joint| figure.skeleton.is_below(bone, joint.bone);
+    pub(super) fn add_twist_bone(&mut self, figure: &RestFigure, bone: Bone) -> bool {
+        let hangs_from = |joint: &LimbJoint| figure.skeleton.is_below(bone, joint.bone);
         let is_joint = self.joints.iter().any(|joint| joint.bone == bone);
         let segment = self.joints.iter().rposition(hangs_from);
         let Some(segment) = segment.filter(|segment| *segment < self.segment_count() && !is_joint)
@@ -175,12 +175,12 @@ impl Limb {
         // Some rigs stack the forearm's twist bone on the elbow; it stands for the middle.
         let far_twist = if segment > 0 && along < 0.05 { 0.5 } else { along };
         self.riders.retain(|rider| rider.bone != bone);
-        self.riders.push(Rider { bone, segment, far_twist, own_twist });
+        self.riders.push(InBetweenBone { bone, segment, far_twist, own_twist });
         self.sort_riders(figure);
         true
     }
 
-    fn sort_riders(&mut self, figure: &Figure) {
+    fn sort_riders(&mut self, figure: &RestFigure) {
         let depth = |bone| figure.skeleton.ancestors(bone).count();
         self.riders.sort_by_cached_key(|rider| (rider.segment, depth(rider.bone), rider.bone));
     }
@@ -200,12 +200,16 @@ impl Limb {
     }
 
     /// A joint's own frame in the scene, at rest.
-    pub(crate) fn rest_frame(&self, figure: &Figure, joint: usize) -> DQuat {
+    pub(crate) fn rest_frame(&self, figure: &RestFigure, joint: usize) -> DQuat {
         figure.rest(self.oriented_by(joint)).rotation * self.joints[joint].frame
     }
 }
 
-pub(super) fn segments_through(figure: &Figure, bones: &[Bone], tip: Option<DVec3>) -> Vec<DVec3> {
+pub(super) fn segments_through(
+    figure: &RestFigure,
+    bones: &[Bone],
+    tip: Option<DVec3>,
+) -> Vec<DVec3> {
     let points: Vec<DVec3> = bones.iter().map(|&bone| figure.position(bone)).chain(tip).collect();
     points.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }

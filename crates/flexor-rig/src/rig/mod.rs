@@ -15,13 +15,13 @@ use flexor::glam::{DMat3, DVec3};
 use flexor::{Bone, Skeleton, Vec3};
 
 pub use component::{Allowed, Component, Handle};
-pub(crate) use component::{Body, Part, Single};
+pub(crate) use component::{HandleKind, Mechanism, SingleBone};
 pub(crate) use foot::Foot;
-pub(crate) use limb::{Joint, Limb, Rider, Shape};
-pub(crate) use names::Target;
+pub(crate) use limb::{InBetweenBone, LimbJoint, LimbSolver, RigLimb};
+pub(crate) use names::EditTarget;
 
 use crate::evaluate::order;
-use crate::scene::{Placed, Scene};
+use crate::scene::{ScenePose, SceneTransform};
 use crate::{Character, RigDescription, RigError};
 
 /// A character's components, ready to evaluate. It holds no pose, and clones share their data.
@@ -30,7 +30,7 @@ pub struct Rig(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    figure: Figure,
+    figure: RestFigure,
     description: RigDescription,
     components: Vec<Component>,
     /// Each bone as `bone:NAME`, made when first named.
@@ -44,9 +44,9 @@ pub(crate) type ComponentId = usize;
 
 /// The skeleton at rest, in the scene.
 #[derive(Debug)]
-pub(crate) struct Figure {
+pub(crate) struct RestFigure {
     pub(crate) skeleton: Skeleton,
-    rest: Vec<Placed>,
+    rest: Vec<SceneTransform>,
     /// Its columns are the character's left, up and forward.
     pub(crate) axes: DMat3,
     /// The diagonal of the box round its body's bones, along those axes.
@@ -54,7 +54,7 @@ pub(crate) struct Figure {
     holds_mesh: Vec<bool>,
 }
 
-impl Figure {
+impl RestFigure {
     fn new(character: &Character, description: &RigDescription) -> Result<Self, RigError> {
         let invalid =
             |field, problem: &str| RigError { component: None, field, problem: problem.into() };
@@ -66,8 +66,8 @@ impl Figure {
         let left = up.cross(forward).normalize();
 
         let skeleton = character.skeleton.clone();
-        let mut scene = Scene::new(&skeleton, skeleton.rest_pose());
-        let rest: Vec<Placed> = skeleton.bones().map(|bone| scene.get(bone)).collect();
+        let mut scene = ScenePose::new(&skeleton, skeleton.rest_pose());
+        let rest: Vec<SceneTransform> = skeleton.bones().map(|bone| scene.get(bone)).collect();
         let mut holds_mesh = vec![false; rest.len()];
         for mesh in character.meshes.iter().filter(|mesh| mesh.skin.is_none()) {
             holds_mesh.get_mut(mesh.bone.index()).into_iter().for_each(|holds| *holds = true);
@@ -90,7 +90,7 @@ impl Figure {
             .map_or(0.0, |(low, high)| low.distance(high))
     }
 
-    pub(crate) fn rest(&self, bone: Bone) -> Placed {
+    pub(crate) fn rest(&self, bone: Bone) -> SceneTransform {
         self.rest[bone.index()]
     }
 
@@ -123,7 +123,7 @@ impl Rig {
     /// A bone is unknown, bones are not a chain or belong to two components, or a field does not fit
     /// its component.
     pub fn new(character: &Character, description: &RigDescription) -> Result<Self, RigError> {
-        let figure = Figure::new(character, description)?;
+        let figure = RestFigure::new(character, description)?;
         let (components, centre) = build::components(&figure, character, description)?;
         let loose = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
         let description = description.clone();
@@ -199,7 +199,7 @@ impl Rig {
         self.figure().forward().as_vec3()
     }
 
-    pub(crate) fn figure(&self) -> &Figure {
+    pub(crate) fn figure(&self) -> &RestFigure {
         &self.0.figure
     }
 
@@ -223,7 +223,7 @@ impl Rig {
     /// The component that moves just this bone: a described one such as `hips`, or else `bone:NAME`.
     pub(crate) fn component_of_bone(&self, bone: Bone) -> &Component {
         let described = self.components().iter().find(|component| {
-            matches!(component.body, Body::Bone(_)) && component.bones() == [bone]
+            matches!(component.body, Mechanism::Bone(_)) && component.bones() == [bone]
         });
         described.unwrap_or_else(|| self.get(self.components().len() + bone.index()))
     }

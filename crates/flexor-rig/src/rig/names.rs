@@ -2,20 +2,20 @@
 
 use flexor::Bone;
 
-use super::{Component, Figure, Handle, Rig};
+use super::{Component, Handle, RestFigure, Rig};
 use crate::edit::bone_target;
-use crate::values::Follow;
+use crate::values::ResolvedSpace;
 use crate::{EditError, Space};
 
 /// What an edit is on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Target<'a> {
+pub(crate) struct EditTarget<'a> {
     pub(crate) component: &'a Component,
     /// The handle, if one was named after the component.
     pub(crate) handle: Option<&'a Handle>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> EditTarget<'a> {
     /// The handle that was named, or the one that has the component's own name.
     pub(crate) fn handle_or_own(self) -> Option<&'a Handle> {
         let own =
@@ -24,7 +24,7 @@ impl<'a> Target<'a> {
     }
 }
 
-impl Figure {
+impl RestFigure {
     fn bone_named(&self, name: &str) -> Option<Bone> {
         let skeleton = &self.skeleton;
         skeleton.find(name).or_else(|| {
@@ -63,9 +63,9 @@ impl Rig {
         self.named(name).ok_or_else(|| EditError::unknown("component", name, names))
     }
 
-    pub(crate) fn find_target(&self, on: &str) -> Result<Target<'_>, EditError> {
+    pub(crate) fn find_target(&self, on: &str) -> Result<EditTarget<'_>, EditError> {
         if bone_target(on).is_some() || self.named(on).is_some() {
-            return Ok(Target { component: self.find_component(on)?, handle: None });
+            return Ok(EditTarget { component: self.find_component(on)?, handle: None });
         }
         let split =
             on.rsplit_once('.').and_then(|(name, handle)| Some((self.named(name)?, handle)));
@@ -73,7 +73,7 @@ impl Rig {
             let handle = component.handles.iter().find(|handle| handle.answers_to(name));
             let unknown =
                 || EditError::unknown("handle", on, component.handles.iter().map(Handle::path));
-            return Ok(Target { component, handle: Some(handle.ok_or_else(unknown)?) });
+            return Ok(EditTarget { component, handle: Some(handle.ok_or_else(unknown)?) });
         }
         let mut names: Vec<String> = self.components().iter().map(|own| own.name.clone()).collect();
         names.extend(
@@ -85,21 +85,21 @@ impl Rig {
         Err(EditError::unknown("component or handle", on, names))
     }
 
-    pub(crate) fn follow(&self, space: &Space) -> Result<Follow, EditError> {
+    pub(crate) fn follow(&self, space: &Space) -> Result<ResolvedSpace, EditError> {
         Ok(match space {
-            Space::World => Follow::World,
-            Space::Parent => Follow::Parent,
-            Space::Hips => Follow::Hips(self.find_component("hips")?.bones[0]),
-            Space::Bone(name) => Follow::Bone(self.figure().find_bone(name)?),
+            Space::World => ResolvedSpace::World,
+            Space::Parent => ResolvedSpace::Parent,
+            Space::Hips => ResolvedSpace::Hips(self.find_component("hips")?.bones[0]),
+            Space::Bone(name) => ResolvedSpace::Bone(self.figure().find_bone(name)?),
         })
     }
 
-    pub(crate) fn space(&self, follow: Follow) -> Space {
+    pub(crate) fn space(&self, follow: ResolvedSpace) -> Space {
         match follow {
-            Follow::World => Space::World,
-            Follow::Parent => Space::Parent,
-            Follow::Hips(_) => Space::Hips,
-            Follow::Bone(bone) => Space::Bone(self.skeleton().name(bone).to_owned()),
+            ResolvedSpace::World => Space::World,
+            ResolvedSpace::Parent => Space::Parent,
+            ResolvedSpace::Hips(_) => Space::Hips,
+            ResolvedSpace::Bone(bone) => Space::Bone(self.skeleton().name(bone).to_owned()),
         }
     }
 }

@@ -3,8 +3,9 @@ use std::collections::BTreeMap;
 use flexor::{Clip, InstructionSet};
 use rayon::prelude::*;
 
+use super::playing::BLOCK;
 use super::recorder::Recorder;
-use super::{BLOCK, Player, Shot, checked_fps};
+use super::{Player, Shot, checked_fps};
 use crate::rig::ComponentId;
 use crate::{EditError, Warning, WarningKind};
 

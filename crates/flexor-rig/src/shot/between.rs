@@ -11,7 +11,7 @@ use crate::Ease;
 use crate::rotation::{
     Triple, from_axis_angle, from_scaled_axis, nearest_triple, scaled_axis, slerp, with_twist_of,
 };
-use crate::values::{Offsets, Setting, Values};
+use crate::values::{ComponentChannels, Offsets, Setting};
 
 /// Two neighbouring keys, and the pairs on either side of them.
 pub(super) struct Span<'a> {
@@ -35,7 +35,7 @@ enum Group {
 }
 
 impl Group {
-    fn all(values: &Values) -> impl Iterator<Item = Self> {
+    fn all(values: &ComponentChannels) -> impl Iterator<Item = Self> {
         let joints = (0..values.joints.len()).flat_map(|at| [Self::Rotate(at), Self::Scale(at)]);
         // `path` says how to travel a span, so it holds.
         let settings = (0..values.settings.0.len()).filter(|&at| at != Setting::Path as usize);
@@ -52,7 +52,7 @@ impl Group {
     }
 
     #[inline(always)]
-    fn get(self, values: &Values, offsets: &Offsets) -> Vec3 {
+    fn get(self, values: &ComponentChannels, offsets: &Offsets) -> Vec3 {
         match self {
             Self::Rotate(joint) => values.joints[joint].rotate,
             Self::Scale(joint) => values.joints[joint].scale,
@@ -67,7 +67,7 @@ impl Group {
     }
 
     #[inline]
-    fn set(self, values: &mut Values, to: Vec3) {
+    fn set(self, values: &mut ComponentChannels, to: Vec3) {
         match self {
             Self::Rotate(joint) => values.joints[joint].rotate = to,
             Self::Scale(joint) => values.joints[joint].scale = to.max(Vec3::splat(1e-3)),
@@ -121,7 +121,7 @@ impl Between {
     }
 
     /// Takes the first key's values to `t`, which runs from 0 at that key to 1 at the next.
-    pub(super) fn advance(&self, values: &mut Values, t: f64) {
+    pub(super) fn advance(&self, values: &mut ComponentChannels, t: f64) {
         for (group, from, curve) in &self.slides {
             group.set(values, (from + curve.at(t)).as_vec3());
         }

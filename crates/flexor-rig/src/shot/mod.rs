@@ -2,33 +2,28 @@
 
 mod bake;
 mod between;
-mod playback;
 mod player;
+mod playing;
 mod polynomial;
 mod recorder;
+mod sampler;
 mod stored;
 pub(crate) mod track;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flexor::{Clip, InstructionSet, Pose, Vec3};
-use rayon::prelude::*;
+use flexor::{Clip, Pose};
 
 pub use bake::{BakeOptions, BakedShot};
-pub use playback::Playback;
 pub(crate) use player::Player;
+pub use sampler::ShotSampler;
 pub use stored::Keys;
-use track::{Approach, Reader, Track};
+use track::{Approach, KeyTrack, Reader};
 
-use crate::evaluate::{Instant, Keep, evaluate, order};
-use crate::posed::handle_places;
 use crate::rig::{ComponentId, Rig};
-use crate::values::Values;
-use crate::{Channels, Ease, EditError, Pivot, Posed};
-
-/// How many frames one thread takes at a time. Every lane width divides it.
-const BLOCK: usize = 16;
+use crate::values::ComponentChannels;
+use crate::{Channels, Ease, EditError, Pivot};
 
 /// A rig with keys, over the rest pose or a clip.
 ///
@@ -41,7 +36,7 @@ pub struct Shot {
     pub(crate) base: BasePose,
     pub(crate) fps: Option<f32>,
     pub(crate) looping: bool,
-    pub(crate) tracks: BTreeMap<ComponentId, Arc<Track>>,
+    pub(crate) tracks: BTreeMap<ComponentId, Arc<KeyTrack>>,
 }
 
 #[derive(Clone, Debug)]
@@ -183,75 +178,6 @@ impl Shot {
         Channels::from_values(&self.rig, self.values(f64::from(frame), Approach::Leaving, None))
     }
 
-    /// The pose at a frame, with its matrices and handles.
-    pub fn evaluate(&self, frame: f32) -> Posed {
-        let frame = f64::from(frame);
-        let mut values = self.values(frame, Approach::Leaving, None);
-        for component in self.rig.components() {
-            values.entry(component.id).or_insert_with(|| component.defaults.clone());
-        }
-        Posed::new(&self.rig, self.evaluate_alone(self.base_pose(frame), values, None))
-    }
-
-    /// Only the pose at a frame: the cheap way for one character in a game.
-    pub fn pose(&self, frame: f32) -> Pose {
-        Player::new(self, None).play([frame.into()], InstructionSet::ONE_LANE)[0].pose().clone()
-    }
-
-    /// The pose at each of many frames, as lanes and across cores: a crowd that plays one shot, each
-    /// character at its own frame. Each is the same as [`pose`](Self::pose) gives.
-    pub fn poses(&self, frames: &[f32]) -> Vec<Pose> {
-        let block = |player: &mut Player<'_>, frames: &[f32]| -> Vec<Pose> {
-            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
-            block.iter().map(|instant| instant.pose().clone()).collect()
-        };
-        let blocks = frames.par_chunks(BLOCK).map_init(|| Player::new(self, None), block);
-        blocks.flatten_iter().collect()
-    }
-
-    /// Lays the keys over poses that a game has made, in place of the shot's own base: one frame for
-    /// each pose. A pose with another number of bones, or with no frame, is left alone.
-    pub fn pose_over(&self, frames: &[f32], poses: &mut [Pose]) {
-        let fits = |pose: &Pose| pose.len() == self.rig.skeleton().bone_count();
-        let block = |player: &mut Player<'_>, (poses, frames): (&mut [Pose], &[f32])| {
-            for (pose, &frame) in poses.iter().zip(frames).filter(|(pose, _)| fits(pose)) {
-                player.cue(frame.into(), Some(pose));
-            }
-            let fitting = poses.iter_mut().filter(|pose| fits(pose));
-            for (pose, instant) in fitting.zip(player.evaluate(InstructionSet::best())) {
-                pose.copy_from_slice(instant.pose());
-            }
-        };
-        let blocks = poses.par_chunks_mut(BLOCK).zip(frames.par_chunks(BLOCK));
-        blocks.for_each_init(|| Player::new(self, None), block);
-    }
-
-    /// Where one handle is at each of many frames. Only what it depends on is evaluated.
-    ///
-    /// # Errors
-    /// There is no such handle.
-    pub fn trail(&self, handle: &str, frames: &[f32]) -> Result<Vec<Vec3>, EditError> {
-        let target = self.rig.find_target(handle)?;
-        let (component, part) = (
-            target.component,
-            target.handle_or_own().unwrap_or(target.component.end_handle()).part,
-        );
-        let index = component.handles().iter().position(|handle| handle.part == part).unwrap_or(0);
-        let mut player = Player::new(self, Some(component.id));
-        let block = |frames: &[f32]| {
-            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
-            let position = |instant: &mut Instant| match instant.contexts.get(&component.id) {
-                Some(context) => handle_places(component, context, &instant.values[&component.id])
-                    [index]
-                    .0
-                    .as_vec3(),
-                None => instant.scenes.posed.get(component.bones()[0]).position().as_vec3(),
-            };
-            block.iter_mut().map(position).collect::<Vec<_>>()
-        };
-        Ok(frames.chunks(BLOCK).flat_map(block).collect())
-    }
-
     pub(crate) fn extent(&self) -> Option<(u32, u32)> {
         let extents = self.tracks.values().filter_map(|track| track.extent());
         extents.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
@@ -283,7 +209,7 @@ impl Shot {
     }
 
     /// The default channels of every component that can act, and of `also`.
-    fn acting(&self, also: Option<ComponentId>) -> BTreeMap<ComponentId, Values> {
+    fn acting(&self, also: Option<ComponentId>) -> BTreeMap<ComponentId, ComponentChannels> {
         let components = self.rig.components().iter();
         let unkeyed = components.filter(|one| one.acts_unkeyed() && !self.tracks.is_empty());
         let ids = self.tracks.keys().copied().chain(unkeyed.map(|one| one.id)).chain(also);
@@ -296,7 +222,7 @@ impl Shot {
         frame: f64,
         approach: Approach,
         also: Option<ComponentId>,
-    ) -> BTreeMap<ComponentId, Values> {
+    ) -> BTreeMap<ComponentId, ComponentChannels> {
         let (mut acting, seam) = (self.acting(also), self.seam());
         for (id, values) in &mut acting {
             if let Some(track) = self.tracks.get(id) {
@@ -304,44 +230,6 @@ impl Shot {
             }
         }
         acting
-    }
-
-    pub(crate) fn evaluate_alone(
-        &self,
-        base: Pose,
-        values: BTreeMap<ComponentId, Values>,
-        only: Option<ComponentId>,
-    ) -> Instant {
-        let order = self.order(&values, only);
-        let mut instant = self.instant(base, values, order);
-        let keep = only.map_or(Keep::Contexts, Keep::ContextOf);
-        evaluate(&self.rig, std::slice::from_mut(&mut instant), InstructionSet::ONE_LANE, keep);
-        instant
-    }
-
-    fn instant(
-        &self,
-        base: Pose,
-        values: BTreeMap<ComponentId, Values>,
-        order: Vec<ComponentId>,
-    ) -> Instant {
-        let mut instant = Instant::new(&self.rig, base, values, order);
-        instant.start_from(self.moved());
-        instant
-    }
-
-    fn moved(&self) -> Option<&Pose> {
-        if let BasePose::Fixed { moved, .. } = &self.base { moved.as_ref() } else { None }
-    }
-
-    /// Every change to a shot refuses cycles, so the fallback is never needed.
-    fn order(
-        &self,
-        values: &BTreeMap<ComponentId, Values>,
-        only: Option<ComponentId>,
-    ) -> Vec<ComponentId> {
-        let wanted = || values.keys().copied().filter(|&id| only.is_none_or(|only| only == id));
-        order::order(&self.rig, values, wanted()).unwrap_or_else(|_| wanted().collect())
     }
 }
 

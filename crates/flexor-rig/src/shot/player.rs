@@ -6,38 +6,38 @@ use flexor::{Bone, InstructionSet, Transform};
 
 use super::track::{Approach, Reader};
 use super::{BasePose, Shot};
-use crate::evaluate::{Instant, Keep, evaluate};
+use crate::evaluate::{Evaluation, Keep, evaluate};
 use crate::rig::ComponentId;
-use crate::values::{Follow, Values};
+use crate::values::{ComponentChannels, ResolvedSpace};
 
 pub(crate) struct Player<'a> {
     shot: &'a Shot,
     /// If given, only this component and what it depends on are evaluated.
     only: Option<ComponentId>,
     /// The components that can act.
-    defaults: BTreeMap<ComponentId, Values>,
+    defaults: BTreeMap<ComponentId, ComponentChannels>,
     /// One for each of those.
-    parts: Vec<Part<'a>>,
+    parts: Vec<PlayedComponent<'a>>,
     /// For what the parts last followed.
     order: Option<Vec<ComponentId>>,
-    instants: Vec<Instant>,
+    instants: Vec<Evaluation>,
     /// How many of the instants are in this block.
     cued: usize,
 }
 
-struct Part<'a> {
+struct PlayedComponent<'a> {
     keys: Option<Reader<'a>>,
     /// Its space and the bone that it is pinned to, at the last frame.
-    follows: (Follow, Option<Bone>),
+    follows: (ResolvedSpace, Option<Bone>),
 }
 
 impl<'a> Player<'a> {
     pub(crate) fn new(shot: &'a Shot, only: Option<ComponentId>) -> Self {
         let (defaults, seam) = (shot.acting(only), shot.seam());
-        let part = |(&id, values): (&ComponentId, &Values)| {
+        let part = |(&id, values): (&ComponentId, &ComponentChannels)| {
             let read = |track| Reader::new(track, &shot.rig.get(id).defaults, seam);
             let keys = shot.tracks.get(&id).map(|track| read(track));
-            Part { keys, follows: (values.space, None) }
+            PlayedComponent { keys, follows: (values.space, None) }
         };
         let parts = defaults.iter().map(part).collect();
         Self { shot, only, defaults, parts, order: None, instants: Vec::new(), cued: 0 }
@@ -49,7 +49,7 @@ impl<'a> Player<'a> {
         let shot = self.shot;
         if self.cued == self.instants.len() {
             let (pose, values) = (shot.still_base(), self.defaults.clone());
-            self.instants.push(Instant::new(&shot.rig, pose, values, Vec::new()));
+            self.instants.push(Evaluation::new(&shot.rig, pose, values, Vec::new()));
         }
         let instant = &mut self.instants[self.cued];
         self.cued += 1;
@@ -74,12 +74,12 @@ impl<'a> Player<'a> {
     }
 
     /// Ends the block, and gives its instants before they are evaluated.
-    pub(crate) fn take_block(&mut self) -> &mut [Instant] {
+    pub(crate) fn take_block(&mut self) -> &mut [Evaluation] {
         &mut self.instants[..std::mem::take(&mut self.cued)]
     }
 
     /// Ends the block, and evaluates it.
-    pub(crate) fn evaluate(&mut self, instructions: InstructionSet) -> &mut [Instant] {
+    pub(crate) fn evaluate(&mut self, instructions: InstructionSet) -> &mut [Evaluation] {
         let (rig, keep) = (&self.shot.rig, self.only.map_or(Keep::PoseOnly, Keep::ContextOf));
         let block = self.take_block();
         evaluate(rig, block, instructions, keep);
@@ -91,7 +91,7 @@ impl<'a> Player<'a> {
         &mut self,
         frames: impl IntoIterator<Item = f64>,
         instructions: InstructionSet,
-    ) -> &mut [Instant] {
+    ) -> &mut [Evaluation] {
         frames.into_iter().for_each(|frame| self.cue(frame, None));
         self.evaluate(instructions)
     }

@@ -7,9 +7,9 @@ use flexor::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Shot;
-use super::track::{Key, Pin, Track, comes_from, index_at};
+use super::track::{Key, KeyTrack, PinSpan, comes_from, index_at};
 use crate::rig::{Component, Rig};
-use crate::values::{Hold, Slot, Values};
+use crate::values::{ChannelSlot, ComponentChannels, Hold};
 use crate::{Ease, EditError, Mix, Pivot, Space};
 
 /// A shot's keys and pins in a form to store: by name, with defaults left out. Putting them back on the
@@ -77,7 +77,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Shot {
     /// The keys and pins, to be stored.
     pub fn keys(&self) -> Keys {
-        let stored = |(&id, track): (&usize, &Arc<Track>)| {
+        let stored = |(&id, track): (&usize, &Arc<KeyTrack>)| {
             let component = self.rig.get(id);
             (component.name().to_owned(), store_track(&self.rig, component, track))
         };
@@ -104,8 +104,8 @@ impl Shot {
     }
 }
 
-fn store_track(rig: &Rig, component: &Component, track: &Track) -> StoredTrack {
-    let changed = |values: &Values, wanted: fn(Slot) -> bool| {
+fn store_track(rig: &Rig, component: &Component, track: &KeyTrack) -> StoredTrack {
+    let changed = |values: &ComponentChannels, wanted: fn(ChannelSlot) -> bool| {
         let channels = component
             .channels()
             .iter()
@@ -114,7 +114,8 @@ fn store_track(rig: &Rig, component: &Component, track: &Track) -> StoredTrack {
             .map(|channel| (channel.name.clone(), values[channel.slot]))
             .collect::<BTreeMap<_, _>>()
     };
-    let is_offset = |slot| matches!(slot, Slot::Goal(_) | Slot::Orient(_) | Slot::Pole(_));
+    let is_offset =
+        |slot| matches!(slot, ChannelSlot::Goal(_) | ChannelSlot::Orient(_) | ChannelSlot::Pole(_));
     let key = |key: &Key| StoredKey {
         frame: key.frame,
         ease: key.ease,
@@ -122,10 +123,12 @@ fn store_track(rig: &Rig, component: &Component, track: &Track) -> StoredTrack {
         channels: changed(&key.values, |_| true),
         arriving: key
             .arriving
-            .map(|(_, offsets)| changed(&Values { offsets, ..key.values.clone() }, is_offset))
+            .map(|(_, offsets)| {
+                changed(&ComponentChannels { offsets, ..key.values.clone() }, is_offset)
+            })
             .unwrap_or_default(),
     };
-    let pin = |pin: &Pin| StoredPin {
+    let pin = |pin: &PinSpan| StoredPin {
         from: pin.from,
         until: pin.until,
         fade: pin.fade,
@@ -143,14 +146,18 @@ fn store_track(rig: &Rig, component: &Component, track: &Track) -> StoredTrack {
     }
 }
 
-fn load_track(rig: &Rig, component: &Component, stored: &StoredTrack) -> Result<Track, EditError> {
+fn load_track(
+    rig: &Rig,
+    component: &Component,
+    stored: &StoredTrack,
+) -> Result<KeyTrack, EditError> {
     let name = component.name();
     if stored.mix != component.mix() || !(component.is_layered() || stored.fk_key.is_empty()) {
         return Err(EditError::invalid(name, "has keys that were made with another `mix`"));
     }
     let (keys, fk_keys) =
         (load_keys(rig, component, &stored.key)?, load_keys(rig, component, &stored.fk_key)?);
-    let mut pins: Vec<Pin> = Vec::new();
+    let mut pins: Vec<PinSpan> = Vec::new();
     for pin in &stored.pin {
         let invalid = |problem: &str| {
             EditError::invalid(name, format!("has a pin from frame {} that {problem}", pin.from))
@@ -171,9 +178,9 @@ fn load_track(rig: &Rig, component: &Component, stored: &StoredTrack) -> Result<
         if !hold.is_usable() {
             return Err(invalid("has no usable position and rotation"));
         }
-        pins.push(Pin { from: pin.from, until: pin.until, fade: pin.fade, hold });
+        pins.push(PinSpan { from: pin.from, until: pin.until, fade: pin.fade, hold });
     }
-    Ok(Track { keys, fk_keys, pins })
+    Ok(KeyTrack { keys, fk_keys, pins })
 }
 
 fn load_keys(

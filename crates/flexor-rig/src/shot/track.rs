@@ -4,29 +4,29 @@ use std::ops::RangeInclusive;
 
 use super::between::{Between, Span};
 use crate::Ease;
-use crate::values::{Follow, Hold, Offsets, Values};
+use crate::values::{ComponentChannels, Hold, Offsets, ResolvedSpace};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Track {
+pub(crate) struct KeyTrack {
     /// By frame. In a layered limb these are the IK side, with the settings and the space.
     pub(crate) keys: Vec<Key>,
     /// The FK side of a layered limb.
     pub(crate) fk_keys: Vec<Key>,
     /// By frame. One may start on the frame that the last ends on, and then it rules that frame.
-    pub(crate) pins: Vec<Pin>,
+    pub(crate) pins: Vec<PinSpan>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Key {
     pub(crate) frame: u32,
     pub(crate) ease: Ease,
-    pub(crate) values: Values,
+    pub(crate) values: ComponentChannels,
     /// At a switch of space: the same place, in the space that it [`comes_from`].
-    pub(crate) arriving: Option<(Follow, Offsets)>,
+    pub(crate) arriving: Option<(ResolvedSpace, Offsets)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Pin {
+pub(crate) struct PinSpan {
     pub(crate) from: u32,
     pub(crate) until: u32,
     /// Frames over which it eases in before `from` and out after `until`.
@@ -36,7 +36,7 @@ pub(crate) struct Pin {
 
 impl Key {
     /// Takes values that give the pose that it had. The IK side of a layered limb holds no FK.
-    pub(crate) fn restate(&mut self, values: Values, is_layered: bool) {
+    pub(crate) fn restate(&mut self, values: ComponentChannels, is_layered: bool) {
         if is_layered {
             self.values.offsets = values.offsets;
         } else {
@@ -57,12 +57,16 @@ pub(crate) fn index_at(keys: &[Key], frame: u32) -> Result<usize, usize> {
 }
 
 /// The space before a key: that of the key before it, or before the first key the component's default.
-pub(crate) fn comes_from(earlier: &[Key], frame: u32, default: Follow) -> Option<Follow> {
+pub(crate) fn comes_from(
+    earlier: &[Key],
+    frame: u32,
+    default: ResolvedSpace,
+) -> Option<ResolvedSpace> {
     earlier.last().map(|key| key.values.space).or((frame > 0).then_some(default))
 }
 
 /// Adds a key or gives it new values. It keeps its ease unless another is given.
-pub(crate) fn put(keys: &mut Vec<Key>, frame: u32, values: Values, ease: Option<Ease>) {
+pub(crate) fn put(keys: &mut Vec<Key>, frame: u32, values: ComponentChannels, ease: Option<Ease>) {
     match index_at(keys, frame) {
         Ok(index) => {
             let key = &mut keys[index];
@@ -74,7 +78,7 @@ pub(crate) fn put(keys: &mut Vec<Key>, frame: u32, values: Values, ease: Option<
     }
 }
 
-impl Track {
+impl KeyTrack {
     pub(crate) fn is_empty(&self) -> bool {
         self.keys.is_empty() && self.fk_keys.is_empty()
     }
@@ -126,11 +130,11 @@ impl Track {
     /// `seam` is the first and last frame of a shot that loops.
     pub(crate) fn sample(
         &self,
-        defaults: &Values,
+        defaults: &ComponentChannels,
         frame: f64,
         approach: Approach,
         seam: Option<(u32, u32)>,
-    ) -> Values {
+    ) -> ComponentChannels {
         let mut values = defaults.clone();
         Reader::new(self, defaults, seam).read(frame, approach, &mut values);
         values
@@ -139,7 +143,7 @@ impl Track {
     /// A fade stays within the half of the way to the next key, so that every key is as it was set.
     pub(super) fn hold(&self, frame: f64) -> Option<Hold> {
         let next = self.pins.partition_point(|pin| f64::from(pin.from) <= frame);
-        let faded = |pin: &Pin, past: f64, room: f64| {
+        let faded = |pin: &PinSpan, past: f64, room: f64| {
             let t = 1.0 - past / f64::from(pin.fade).min(room / 2.0);
             (t > 0.0).then_some(Hold { weight: (t * t * (3.0 - 2.0 * t)) as f32, ..pin.hold })
         };
@@ -162,21 +166,25 @@ impl Track {
 /// Samples a track at frame after frame. It remembers the span that it was last in, which changes no
 /// result.
 pub(super) struct Reader<'a> {
-    track: &'a Track,
-    defaults: &'a Values,
+    track: &'a KeyTrack,
+    defaults: &'a ComponentChannels,
     keys: Playhead<'a>,
     /// With room for what it samples.
-    fk: Option<(Playhead<'a>, Values)>,
+    fk: Option<(Playhead<'a>, ComponentChannels)>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(track: &'a Track, defaults: &'a Values, seam: Option<(u32, u32)>) -> Self {
+    pub(super) fn new(
+        track: &'a KeyTrack,
+        defaults: &'a ComponentChannels,
+        seam: Option<(u32, u32)>,
+    ) -> Self {
         let on = |keys| Playhead { keys, seam, span: None, between: Between::default() };
         let fk = (!track.fk_keys.is_empty()).then(|| (on(&track.fk_keys), defaults.clone()));
         Self { track, defaults, keys: on(&track.keys), fk }
     }
 
-    pub(super) fn read(&mut self, frame: f64, approach: Approach, values: &mut Values) {
+    pub(super) fn read(&mut self, frame: f64, approach: Approach, values: &mut ComponentChannels) {
         self.keys.read(self.defaults, frame, approach, values);
         if let Some((keys, fk)) = &mut self.fk {
             keys.read(self.defaults, frame, approach, fk);
@@ -196,7 +204,13 @@ struct Playhead<'a> {
 }
 
 impl Playhead<'_> {
-    fn read(&mut self, defaults: &Values, frame: f64, approach: Approach, values: &mut Values) {
+    fn read(
+        &mut self,
+        defaults: &ComponentChannels,
+        frame: f64,
+        approach: Approach,
+        values: &mut ComponentChannels,
+    ) {
         let keys = self.keys;
         let holds_frame =
             |&at: &usize| (keys[at].frame.into()..keys[at + 1].frame.into()).contains(&frame);
@@ -220,10 +234,10 @@ impl Playhead<'_> {
 pub(super) fn start_from_key(
     keys: &[Key],
     next: usize,
-    defaults: &Values,
+    defaults: &ComponentChannels,
     frame: f64,
     approach: Approach,
-    values: &mut Values,
+    values: &mut ComponentChannels,
 ) -> Option<f64> {
     let index = next.saturating_sub(1);
     values.copy_from(keys.get(index).map_or(defaults, |key| &key.values));

@@ -6,8 +6,8 @@ use flexor::crowd::Crowd;
 use flexor::{InstructionSet, ModelPose, Pose, Quat, Vec3};
 use flexor_io::{Asset, ReadOptions};
 use flexor_rig::{
-    Channels, Character, Ease, Edit, EditError, Hold, Kind, Mix, Operation, Playback, Rig, Scratch,
-    Shot, Space, find_rig,
+    Channels, Character, Ease, Edit, EditError, Hold, Kind, Mix, Operation, Rig, Scratch, Shot,
+    ShotSampler, Space, find_rig,
 };
 
 use super::fixture::{Plan, assert_close, dog, person};
@@ -227,7 +227,7 @@ fn keyed_shot(mix: Mix) -> Shot {
 #[test]
 fn a_playback_gives_the_channels_of_its_shot_whatever_they_were() {
     for shot in MIXES.map(keyed_shot) {
-        let (playback, mut channels) = (Playback::new(&shot), Channels::new(&mannequin()));
+        let (playback, mut channels) = (ShotSampler::new(&shot), Channels::new(&mannequin()));
         for frame in (-4..140).map(|step| (step * 37 % 140) as f32 / 4.0).chain([f32::NAN]) {
             channels.set("head", "look", 1.0).unwrap();
             playback.sample(frame, &mut channels);
@@ -248,7 +248,7 @@ fn a_playback_gives_the_channels_of_its_shot_whatever_they_were() {
 #[test]
 fn only_the_first_frame_allocates() {
     let shot = keyed_shot(Mix::FkOnIk);
-    let (rig, playback, mut scratch) = (shot.rig(), Playback::new(&shot), Scratch::new());
+    let (rig, playback, mut scratch) = (shot.rig(), ShotSampler::new(&shot), Scratch::new());
     let (curl, mut throng) =
         (rig.channel_key("spine", "curl").unwrap(), Throng::at_rest(rig, 20, 5));
     let mut crowd = throng.crowd();

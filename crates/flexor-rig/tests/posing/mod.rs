@@ -1,8 +1,10 @@
 //! Edits and evaluation, through the public API.
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
+mod anatomy;
 mod body;
 mod crowds;
+mod evaluation;
 mod fixture;
 mod folds;
 mod holding;

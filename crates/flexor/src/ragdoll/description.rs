@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3};
 
-use super::{Joint, Shape};
+use super::{RagdollJoint, Shape};
 use crate::checks::BoneChecks;
 use crate::{Bone, Error, Skeleton};
 
@@ -10,9 +10,9 @@ use crate::{Bone, Error, Skeleton};
 #[non_exhaustive]
 pub struct RagdollDescription {
     /// At most one for each bone. Lists of [`BodyState`](super::BodyState) follow this order.
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<RagdollBody>,
     /// At most one for each child.
-    pub joints: Vec<Joint>,
+    pub joints: Vec<RagdollJoint>,
     /// The way the character faces. The default is +Z.
     pub forward: Vec3,
     /// From its feet toward the sky. The default is +Y.
@@ -31,14 +31,14 @@ impl Default for RagdollDescription {
 impl RagdollDescription {
     /// The same with one more body.
     #[must_use]
-    pub fn with_body(mut self, body: Body) -> Self {
+    pub fn with_body(mut self, body: RagdollBody) -> Self {
         self.bodies.push(body);
         self
     }
 
     /// The same with one more joint.
     #[must_use]
-    pub fn with_joint(mut self, joint: Joint) -> Self {
+    pub fn with_joint(mut self, joint: RagdollJoint) -> Self {
         self.joints.push(joint);
         self
     }
@@ -72,7 +72,7 @@ impl RagdollDescription {
         if (0.1..=8.0).contains(&across) || !across.is_normal() { 1.0 } else { 1.75 / across }
     }
 
-    fn dynamic_bodies(&self) -> impl Iterator<Item = &Body> {
+    fn dynamic_bodies(&self) -> impl Iterator<Item = &RagdollBody> {
         self.bodies.iter().filter(|body| body.motion == Motion::Dynamic)
     }
 }
@@ -91,7 +91,7 @@ pub enum Posture {
 /// A rigid body that moves a bone, and with it the bones below that have no body.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Body {
+pub struct RagdollBody {
     /// The bone.
     pub bone: Bone,
     /// What moves it.
@@ -116,7 +116,7 @@ pub struct Body {
     pub followers: Vec<Bone>,
 }
 
-impl Body {
+impl RagdollBody {
     /// A dynamic body with no shape yet.
     pub fn new(bone: impl Into<Bone>, mass: f32) -> Self {
         Self {
@@ -179,7 +179,7 @@ impl Body {
     }
 }
 
-/// How hard a [`Body`] is to turn about its centre of mass.
+/// How hard a [`RagdollBody`] is to turn about its centre of mass.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Inertia {
@@ -196,7 +196,7 @@ impl Inertia {
     }
 }
 
-/// What moves a [`Body`].
+/// What moves a [`RagdollBody`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Motion {

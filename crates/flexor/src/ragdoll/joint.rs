@@ -7,7 +7,7 @@ use crate::{Bone, Error};
 /// Holds one body to another at a point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Joint {
+pub struct RagdollJoint {
     /// The bone of the body that holds.
     pub parent: Bone,
     /// The bone of the body that hangs. It need not be below `parent` in the skeleton.
@@ -22,7 +22,7 @@ pub struct Joint {
     pub collides: bool,
 }
 
-impl Joint {
+impl RagdollJoint {
     /// A joint at the child's bone.
     pub fn new(parent: impl Into<Bone>, child: impl Into<Bone>, limits: Limits) -> Self {
         let (parent, child) = (parent.into(), child.into());

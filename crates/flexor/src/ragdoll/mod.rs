@@ -6,15 +6,15 @@
 //! its bone, and has the model's axes when the skeleton is at rest.
 //!
 //! ```
-//! use flexor::ragdoll::{Body, BodyState, Joint, Profile, RagdollDescription, Shape};
+//! use flexor::ragdoll::{RagdollBody, BodyState, RagdollJoint, Profile, RagdollDescription, Shape};
 //! use flexor::{Bone, ModelPose, Quat, Skeleton, Transform, ik::Limits};
 //!
 //! let rest = [Transform::at([0.0, 1.0, 0.0]), Transform::at([0.0, -0.5, 0.0])];
 //! let leg = Skeleton::new(&[None, Some(0)], &rest)?;
 //! let description = RagdollDescription::default()
-//!     .with_body(Body::new(0, 8.0).with_shape(Shape::capsule([0.0, 1.0, 0.0], [0.0, 0.5, 0.0], 0.07)))
-//!     .with_body(Body::new(1, 4.0).with_shape(Shape::capsule([0.0, 0.5, 0.0], [0.0; 3], 0.05)))
-//!     .with_joint(Joint::new(0, 1, Limits::hinge([1.0, 0.0, 0.0], 0.0, 2.5)));
+//!     .with_body(RagdollBody::new(0, 8.0).with_shape(Shape::capsule([0.0, 1.0, 0.0], [0.0, 0.5, 0.0], 0.07)))
+//!     .with_body(RagdollBody::new(1, 4.0).with_shape(Shape::capsule([0.0, 0.5, 0.0], [0.0; 3], 0.05)))
+//!     .with_joint(RagdollJoint::new(0, 1, Limits::hinge([1.0, 0.0, 0.0], 0.0, 2.5)));
 //! let profile = Profile::new(&leg, description)?;
 //!
 //! let (mut pose, mut bodies) = (leg.rest_pose(), [BodyState::default(); 2]);
@@ -33,8 +33,8 @@ mod profile;
 mod shape;
 
 pub use convert::{BodyState, JointFrames};
-pub use description::{Body, Inertia, Motion, Posture, RagdollDescription};
+pub use description::{Inertia, Motion, Posture, RagdollBody, RagdollDescription};
 pub use get_up::GetUp;
-pub use joint::{Drive, DriveMode, Joint};
+pub use joint::{Drive, DriveMode, RagdollJoint};
 pub use profile::Profile;
 pub use shape::Shape;

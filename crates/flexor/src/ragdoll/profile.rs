@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
-use super::{Body, Joint, RagdollDescription};
+use super::{RagdollBody, RagdollDescription, RagdollJoint};
 use crate::checks::BoneChecks;
 use crate::ik::BoundLimits;
 use crate::model::rotation_of;
@@ -101,12 +101,12 @@ impl Profile {
     }
 
     /// Its bodies, in the order of every list of [`BodyState`](super::BodyState).
-    pub fn bodies(&self) -> &[Body] {
+    pub fn bodies(&self) -> &[RagdollBody] {
         &self.0.description.bodies
     }
 
     /// Its joints.
-    pub fn joints(&self) -> &[Joint] {
+    pub fn joints(&self) -> &[RagdollJoint] {
         &self.0.description.joints
     }
 
@@ -122,7 +122,7 @@ impl Profile {
 
     /// The index of the body that moves a bone: its own, or the nearest above it.
     pub fn body_moving(&self, bone: Bone) -> Option<usize> {
-        let moves = |body: &Body, bone| body.bone == bone || body.followers.contains(&bone);
+        let moves = |body: &RagdollBody, bone| body.bone == bone || body.followers.contains(&bone);
         let mut upward = std::iter::once(bone).chain(self.skeleton().ancestors(bone));
         upward.find_map(|bone| self.bodies().iter().position(|body| moves(body, bone)))
     }
@@ -142,7 +142,7 @@ impl Link {
         skeleton: &Skeleton,
         rest: &ModelPose,
         body_of: &[Option<usize>],
-        joint: &Joint,
+        joint: &RagdollJoint,
     ) -> Result<Self, Error> {
         let body = |bone: Bone| {
             let checks = BoneChecks::new(skeleton, bone, "a ragdoll joint")?;
@@ -175,7 +175,7 @@ impl Link {
 /// Sorts bodies so that each follows the one that holds it and the one above it in the skeleton.
 fn placing_order(
     skeleton: &Skeleton,
-    bodies: &[Body],
+    bodies: &[RagdollBody],
     body_of: &[Option<usize>],
     held_by: impl Fn(usize) -> Option<usize>,
 ) -> Result<Vec<usize>, Error> {

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use crate::Error;
 use crate::checks::BoneChecks;
 
-/// A solid part of a [`Body`](super::Body), in model space with the skeleton at rest.
+/// A solid part of a [`RagdollBody`](super::RagdollBody), in model space with the skeleton at rest.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Shape {

@@ -12,7 +12,7 @@ use crate::{Bone, Error, Skeleton};
 #[non_exhaustive]
 pub struct SpringDescription {
     /// What swings. A chain may hang from another, but no bone swings in two.
-    pub chains: Vec<Chain>,
+    pub chains: Vec<SpringChain>,
     /// What the chains can hit.
     pub colliders: Vec<Collider>,
     /// Lists of indices into `colliders`.
@@ -39,12 +39,12 @@ impl Default for SpringDescription {
 impl SpringDescription {
     /// The same with one more chain.
     #[must_use]
-    pub fn with_chain(mut self, chain: Chain) -> Self {
+    pub fn with_chain(mut self, chain: SpringChain) -> Self {
         self.chains.push(chain);
         self
     }
 
-    /// Adds colliders as a new group, and returns its index for [`Chain::with_collider_groups`].
+    /// Adds colliders as a new group, and returns its index for [`SpringChain::with_collider_groups`].
     pub fn add_collider_group(&mut self, colliders: impl IntoIterator<Item = Collider>) -> usize {
         let first = self.colliders.len();
         self.colliders.extend(colliders);
@@ -81,12 +81,12 @@ impl SpringDescription {
 /// A strand of bones, each of which swings to point at the next.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Chain {
+pub struct SpringChain {
     /// What a file calls it. It may be empty.
     pub name: String,
     /// From the body outward. Bones between two joints ride along. The last joint only marks the
     /// end, unless there is a `tip`.
-    pub joints: Vec<Joint>,
+    pub joints: Vec<SpringJoint>,
     /// A point in the last joint's space, for it to swing as if a bone were there.
     pub tip: Option<Vec3>,
     /// A bone whose motion does not disturb the chain. Gravity and wind stay in world space.
@@ -95,10 +95,10 @@ pub struct Chain {
     pub collider_groups: Vec<usize>,
 }
 
-impl Chain {
+impl SpringChain {
     /// A chain whose joints all have the same settings.
     pub fn new(bones: impl IntoIterator<Item = impl Into<Bone>>, settings: JointSettings) -> Self {
-        let joints = bones.into_iter().map(|bone| Joint::new(bone, settings)).collect();
+        let joints = bones.into_iter().map(|bone| SpringJoint::new(bone, settings)).collect();
         Self { joints, ..Self::default() }
     }
 
@@ -127,7 +127,7 @@ impl Chain {
     }
 
     /// The joints that turn.
-    pub fn swinging(&self) -> &[Joint] {
+    pub fn swinging(&self) -> &[SpringJoint] {
         &self.joints[..self.joints.len().saturating_sub(usize::from(self.tip.is_none()))]
     }
 
@@ -165,17 +165,17 @@ impl Chain {
     }
 }
 
-/// One bone of a [`Chain`].
+/// One bone of a [`SpringChain`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Joint {
+pub struct SpringJoint {
     /// The bone that turns.
     pub bone: Bone,
     /// How it turns.
     pub settings: JointSettings,
 }
 
-impl Joint {
+impl SpringJoint {
     /// A joint on a bone.
     pub fn new(bone: impl Into<Bone>, settings: JointSettings) -> Self {
         Self { bone: bone.into(), settings }

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
 
-use super::{Chain, SpringDescription};
+use super::{SpringChain, SpringDescription};
 use crate::wide::MAX_WIDTH;
 use crate::{Bone, Error, Skeleton};
 
@@ -181,7 +181,7 @@ pub(super) fn find_slot(slots: &[Slot], bone: Bone) -> Option<&Slot> {
 }
 
 /// Every bone from the chain's first joint to its last that swings.
-fn path(skeleton: &Skeleton, chain_index: usize, chain: &Chain) -> Path {
+fn path(skeleton: &Skeleton, chain_index: usize, chain: &SpringChain) -> Path {
     let mut path = Path::new();
     let swinging = chain.swinging();
     for (index, joint) in swinging.iter().enumerate() {

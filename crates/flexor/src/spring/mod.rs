@@ -5,12 +5,12 @@
 //! its own [`CrowdSpringState`].
 //!
 //! ```
-//! use flexor::spring::{Chain, JointSettings, SpringDescription, SpringState, Springs, Step};
+//! use flexor::spring::{SpringChain, JointSettings, SpringDescription, SpringState, Springs, Step};
 //! use flexor::{Bone, ModelPose, Skeleton, Transform};
 //!
 //! let down = Transform::at([0.0, -0.1, 0.0]);
 //! let skeleton = Skeleton::new(&[None, Some(0), Some(1), Some(2)], &[down; 4])?;
-//! let hair = Chain::new([1, 2, 3], JointSettings::default());
+//! let hair = SpringChain::new([1, 2, 3], JointSettings::default());
 //! let springs = Springs::new(&skeleton, SpringDescription::default().with_chain(hair))?;
 //!
 //! let (mut state, mut pose) = (SpringState::default(), skeleton.rest_pose());
@@ -38,7 +38,7 @@ mod step;
 
 pub use collider::{Collider, ColliderShape};
 pub use crowd::{CrowdSpringState, SteppedBatch};
-pub use description::{Chain, Joint, JointSettings, SpringDescription};
+pub use description::{JointSettings, SpringChain, SpringDescription, SpringJoint};
 pub use set::Springs;
 pub use state::SpringState;
 pub use step::{Step, Stepped};

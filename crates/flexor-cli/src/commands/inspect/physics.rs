@@ -1,7 +1,7 @@
 //! What `inspect` says of springs and the ragdoll.
 
 use flexor::Bone;
-use flexor::ragdoll::{Body, Shape};
+use flexor::ragdoll::{RagdollBody, Shape};
 use flexor_document::Document;
 use serde::Serialize;
 
@@ -57,7 +57,7 @@ impl RagdollReport {
     pub(super) fn new(document: &Document) -> Option<Self> {
         let profile = document.ragdoll().ok()?;
         let name = |bone: Bone| profile.skeleton().name(bone).to_owned();
-        let body = |body: &Body| BodyReport {
+        let body = |body: &RagdollBody| BodyReport {
             bone: name(body.bone),
             parent: profile
                 .joints()

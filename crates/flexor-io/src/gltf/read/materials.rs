@@ -1,7 +1,7 @@
 //! Base colours and their textures.
 
 use flexor::glam::{Affine2, Vec2};
-use flexor_rig::{Image, Material};
+use flexor_character::{Image, Material};
 
 use super::Reader;
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use flexor::glam::Vec2;
 use flexor::{Bone, Influences, Vec3};
-use flexor_rig::{Character, Mesh};
+use flexor_character::{Character, Mesh};
 
 use super::Reader;
 use super::materials::texture_mapping;

@@ -8,7 +8,7 @@ mod physics;
 mod references;
 mod springs;
 
-use flexor_rig::Character;
+use flexor_character::Character;
 
 use super::Document;
 use super::accessor::Accessor;

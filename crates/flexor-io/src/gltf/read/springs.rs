@@ -1,6 +1,8 @@
 //! `VRMC_springBone` with its extended colliders, and VRM 0.x's `secondaryAnimation`.
 
-use flexor::spring::{Chain, Collider, Joint, JointSettings, SpringDescription, Springs};
+use flexor::spring::{
+    Collider, JointSettings, SpringChain, SpringDescription, SpringJoint, Springs,
+};
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
 use crate::error::Result;
@@ -57,11 +59,11 @@ fn current(source: &Json<'_>, nodes: &Json<'_>) -> Result<SpringDescription> {
         description.collider_groups.push(indices(&group.get("colliders"), &colliders)?);
     }
     for spring in source.get("springs").objects()? {
-        let mut chain = Chain::default().with_name(spring.get("name").text());
+        let mut chain = SpringChain::default().with_name(spring.get("name").text());
         for entry in spring.get("joints").objects()? {
             chain.joints.push(of_node(&entry, nodes, |bone| {
                 let down = vector(&entry.get("gravityDir"), Vec3::NEG_Y)?;
-                Ok(Joint::new(bone, settings(&entry, "stiffness", down)?))
+                Ok(SpringJoint::new(bone, settings(&entry, "stiffness", down)?))
             })?);
         }
         chain.center = spring.get("center").optional_index(nodes)?.map(Bone::new);
@@ -133,7 +135,7 @@ fn legacy(source: &Json<'_>, nodes: &Json<'_>, skeleton: &Skeleton) -> Result<Sp
     let rest = ModelPose::rest(skeleton);
     let mut taken = vec![false; skeleton.bone_count()];
     for group in source.get("boneGroups").objects()? {
-        let mut template = Chain::default().with_name(group.get("comment").text());
+        let mut template = SpringChain::default().with_name(group.get("comment").text());
         let center = Some(group.get("center")).filter(|center| !is_absent(center));
         template.center = center.map(|center| center.index(nodes)).transpose()?.map(Bone::new);
         for index in group.get("colliderGroups").items()?.filter(|index| !is_absent(index)) {
@@ -156,7 +158,7 @@ fn legacy(source: &Json<'_>, nodes: &Json<'_>, skeleton: &Skeleton) -> Result<Sp
                 description.chains.extend(strand.map(|(bones, tip)| {
                     let mut chain = template.clone();
                     chain.joints =
-                        bones.into_iter().map(|bone| Joint::new(bone, settings)).collect();
+                        bones.into_iter().map(|bone| SpringJoint::new(bone, settings)).collect();
                     chain.tip = tip;
                     chain
                 }));

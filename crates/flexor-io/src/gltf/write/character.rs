@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use flexor::ragdoll::Profile;
 use flexor::spring::Springs;
 use flexor::{Bone, Skeleton, Skin};
-use flexor_rig::{Character, Material, Mesh};
+use flexor_character::{Character, Material, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push};

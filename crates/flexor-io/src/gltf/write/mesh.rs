@@ -1,7 +1,7 @@
 //! A mesh as a primitive.
 
 use flexor::{Influences, Vec3};
-use flexor_rig::{Character, Mesh};
+use flexor_character::{Character, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, Usage};

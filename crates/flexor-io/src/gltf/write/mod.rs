@@ -14,7 +14,7 @@ use std::path::Path;
 
 use flexor::ragdoll::{Profile, RagdollDescription};
 use flexor::{Clip, Skeleton, Skin};
-use flexor_rig::Character;
+use flexor_character::Character;
 use serde_json::Value;
 
 use self::builder::Builder;

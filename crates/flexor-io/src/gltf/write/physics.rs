@@ -1,7 +1,9 @@
 //! A ragdoll as OMI's extensions. Bodies go on their bones; shapes and joints on added children.
 
 use flexor::ik::Limits;
-use flexor::ragdoll::{Body, DriveMode, Inertia, Joint, Motion, Posture, Profile, Shape};
+use flexor::ragdoll::{
+    DriveMode, Inertia, Motion, Posture, Profile, RagdollBody, RagdollJoint, Shape,
+};
 use flexor::{Affine3A, Bone, ModelPose, Quat, Transform, Vec3};
 use serde_json::{Value, json};
 
@@ -69,7 +71,7 @@ impl Writer<'_> {
         self.builder.add_child(bone.index(), &name, Transform::from_matrix(local))
     }
 
-    fn body(&mut self, body: &Body) {
+    fn body(&mut self, body: &RagdollBody) {
         let motion = self.motion(body);
         self.on_node(body.bone.index(), PHYSICS_BODY)["motion"] = motion;
         let material = json!({ "staticFriction": body.friction, "dynamicFriction": body.friction, "restitution": body.restitution });
@@ -92,7 +94,7 @@ impl Writer<'_> {
         }
     }
 
-    fn motion(&self, body: &Body) -> Value {
+    fn motion(&self, body: &RagdollBody) -> Value {
         let kind = match body.motion {
             Motion::Dynamic => "dynamic",
             Motion::Kinematic => "kinematic",
@@ -155,7 +157,7 @@ impl Writer<'_> {
         })
     }
 
-    fn joint(&mut self, joint: &Joint, frames: [Transform; 2]) {
+    fn joint(&mut self, joint: &RagdollJoint, frames: [Transform; 2]) {
         let name = self.profile.skeleton().name(joint.child);
         let [socket, plug] =
             [(joint.parent, frames[0]), (joint.child, frames[1])].map(|(bone, frame)| {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use flexor::glam::Mat4;
 use flexor::{Affine3A, ModelPose, Skeleton, Skin, Transform};
-use flexor_rig::Character;
+use flexor_character::Character;
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push, remove};

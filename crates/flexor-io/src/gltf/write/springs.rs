@@ -1,6 +1,6 @@
 //! A character's springs as `VRMC_springBone`, which has no place for angle limits or a rate.
 
-use flexor::spring::{Collider, ColliderShape, Joint, SpringDescription};
+use flexor::spring::{Collider, ColliderShape, SpringDescription, SpringJoint};
 use flexor::{Transform, Vec3};
 use serde_json::{Value, json};
 
@@ -45,7 +45,7 @@ pub(super) fn write(builder: &mut Builder, springs: &SpringDescription) {
     builder.json["extensions"][SPRING_BONE] = extension;
 }
 
-fn joint(joint: &Joint) -> Value {
+fn joint(joint: &SpringJoint) -> Value {
     let settings = joint.settings;
     json!({
         "node": joint.bone.index(),

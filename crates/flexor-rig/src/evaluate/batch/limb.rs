@@ -12,7 +12,7 @@ use super::scenes::{Change, Memory, Scenes};
 use super::turn::{Context, Turn};
 use crate::evaluate::solve;
 use crate::evaluate::table::Table;
-use crate::rig::Limb;
+use crate::rig::RigLimb;
 
 /// What a limb is posed in.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ pub(super) struct Bench {
 /// A limb as it stands when its turn comes.
 #[derive(Clone, Copy)]
 pub(super) struct Standing<'a> {
-    pub(super) limb: &'a Limb,
+    pub(super) limb: &'a RigLimb,
     pub(super) memory: &'a Memory,
 }
 
@@ -51,13 +51,13 @@ impl Standing<'_> {
 
 /// The last joint that hangs from the limb.
 #[inline(always)]
-fn carrier_of(limb: &Limb) -> Bone {
+fn carrier_of(limb: &RigLimb) -> Bone {
     let last = limb.joints.len() - 1;
     limb.joints[last - usize::from(!limb.joints[last].attached)].bone
 }
 
 /// The bones that a limb writes, parents first.
-fn bones_of(limb: &Limb) -> impl Iterator<Item = Bone> {
+fn bones_of(limb: &RigLimb) -> impl Iterator<Item = Bone> {
     let segments = limb.joints.iter().enumerate().flat_map(|(index, joint)| {
         let riders = limb.riders.iter().filter(move |rider| rider.segment == index);
         std::iter::once(joint.bone).chain(riders.map(|rider| rider.bone))
@@ -67,7 +67,7 @@ fn bones_of(limb: &Limb) -> impl Iterator<Item = Bone> {
 
 pub(super) fn pose(
     turn: &Turn<'_>,
-    limb: &Limb,
+    limb: &RigLimb,
     scenes: &mut Scenes<'_>,
     context: &Context,
     bench: &mut Bench,

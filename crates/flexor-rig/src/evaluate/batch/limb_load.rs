@@ -11,7 +11,7 @@ use super::turn::{Context, Turn};
 use crate::Mix;
 use crate::evaluate::kernel::{apart, resting_pole, setting, unsoftened};
 use crate::evaluate::table::{Block, row};
-use crate::rig::Limb;
+use crate::rig::RigLimb;
 use crate::values::Setting;
 
 /// A point more limb lengths away than this is left to the evaluation of one character.
@@ -118,7 +118,7 @@ fn measure<L: Lane>(
 
 /// Brings the segments into limb space. Returns where the goal and the pole are with no offsets.
 #[inline(always)]
-fn zero<L: Lane>(limb: &Limb, per_length: L, block: &mut Block<'_, L>) -> [V3<L>; 2] {
+fn zero<L: Lane>(limb: &RigLimb, per_length: L, block: &mut Block<'_, L>) -> [V3<L>; 2] {
     let nothing = V3::splat(block.token, Vec3::ZERO);
     let (mut end, mut length) = (nothing, per_length.constant(0.0));
     for index in 0..limb.segment_count() {
@@ -151,7 +151,7 @@ fn zero<L: Lane>(limb: &Limb, per_length: L, block: &mut Block<'_, L>) -> [V3<L>
 }
 
 #[inline(always)]
-fn load_joints<L: Lane>(turn: &Turn<'_>, limb: &Limb, part: Part<L>, block: &mut Block<'_, L>) {
+fn load_joints<L: Lane>(turn: &Turn<'_>, limb: &RigLimb, part: Part<L>, block: &mut Block<'_, L>) {
     for index in 0..limb.joints.len() {
         let [x, y, z, length] = turn
             .four(part, |values| values.joints[index].rotate.extend(values.joints[index].scale.x));
@@ -166,7 +166,12 @@ fn load_joints<L: Lane>(turn: &Turn<'_>, limb: &Limb, part: Part<L>, block: &mut
 }
 
 #[inline(always)]
-fn load_settings<L: Lane>(turn: &Turn<'_>, limb: &Limb, part: Part<L>, block: &mut Block<'_, L>) {
+fn load_settings<L: Lane>(
+    turn: &Turn<'_>,
+    limb: &RigLimb,
+    part: Part<L>,
+    block: &mut Block<'_, L>,
+) {
     // The last four overlap those before, so that none is past the end.
     for first in [0, 4, Setting::Look as usize - 3] {
         let four = turn.four(part, |values| Vec4::from_slice(&values.settings.0[first..]));

@@ -10,7 +10,7 @@ use super::turn::Turn;
 use crate::Mix;
 use crate::evaluate::kernel::{TOLERANCE, apart, euler, setting};
 use crate::evaluate::table::{Block, row};
-use crate::rig::Limb;
+use crate::rig::RigLimb;
 use crate::values::Setting;
 
 const TURN: f32 = std::f32::consts::TAU;
@@ -102,7 +102,7 @@ impl<L: Lane> Places<'_, L> {
 
 /// A joint's turn from the base pose; one past the last segment is the end.
 #[inline(always)]
-fn turn_of<L: Lane>(limb: &Limb, block: &Block<'_, L>, joint: usize) -> Q<L> {
+fn turn_of<L: Lane>(limb: &RigLimb, block: &Block<'_, L>, joint: usize) -> Q<L> {
     if joint < limb.segment_count() {
         return block.rotation(row::of_joint(joint, row::OUT_TURN)).normalize();
     }
@@ -112,7 +112,7 @@ fn turn_of<L: Lane>(limb: &Limb, block: &Block<'_, L>, joint: usize) -> Q<L> {
 
 /// A joint's twist in radians. The rotation says it only to a whole turn; the channels say which.
 fn twist_of<L: Lane>(
-    limb: &Limb,
+    limb: &RigLimb,
     block: &Block<'_, L>,
     joint: usize,
     turn: Q<L>,

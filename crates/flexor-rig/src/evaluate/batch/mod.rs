@@ -23,7 +23,7 @@ use scenes::{Memory, Scenes};
 use turn::{Context, Turn};
 
 use super::order::{followed, order};
-use super::{Instant, Keep, evaluate};
+use super::{Evaluation, Keep, evaluate};
 use crate::rig::{Component, Rig};
 use crate::{Channels, EditError};
 
@@ -220,7 +220,7 @@ fn evaluate_alone(channels: &Channels, pose: &mut MemberMut<'_>) -> Result<(), E
     let order = order(rig, &values, values.keys().copied())?;
     let mut base = rig.skeleton().rest_pose();
     base.copy_pose(pose);
-    let mut instants = [Instant::new(rig, base, values, order)];
+    let mut instants = [Evaluation::new(rig, base, values, order)];
     evaluate(rig, &mut instants, InstructionSet::ONE_LANE, Keep::PoseOnly);
     pose.copy_pose(instants[0].pose());
     Ok(())

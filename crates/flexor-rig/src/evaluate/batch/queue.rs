@@ -7,7 +7,7 @@ use super::turn::Turn;
 use crate::Channels;
 use crate::evaluate::order::{followed, hangs_from};
 use crate::rig::{Component, ComponentId, Rig};
-use crate::values::{Follow, Values};
+use crate::values::{ComponentChannels, ResolvedSpace};
 
 /// The components that have yet to act, each with the lanes in which it has.
 ///
@@ -24,7 +24,8 @@ impl Queue {
         self.by_id.clear();
         self.by_id.extend(rig.components().iter().map(unkeyed));
         self.by_id.resize(rig.components().len() + rig.skeleton().bone_count(), 0);
-        let may_act = |values: &Values| values.space != Follow::Parent || !values.is_base();
+        let may_act =
+            |values: &ComponentChannels| values.space != ResolvedSpace::Parent || !values.is_base();
         for lane in lanes_of(lanes.bits) {
             for (&id, values) in channels[lane].iter().flat_map(|channels| &channels.values) {
                 self.by_id[id] |= u16::from(may_act(values)) << lane;

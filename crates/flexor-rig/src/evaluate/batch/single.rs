@@ -10,7 +10,7 @@ use super::scenes::{Change, Scenes};
 use super::turn::{Context, Turn};
 use crate::evaluate::context::GAZE_DISTANCE;
 use crate::evaluate::kernel::{blend, euler, toward};
-use crate::rig::Body;
+use crate::rig::Mechanism;
 use crate::values::Setting;
 
 /// Poses a component that is no limb. `carry` is left with the turn and scale that it made.
@@ -45,16 +45,16 @@ impl Step for Single<'_> {
         let Self { turn, context, .. } = *self;
         let (token, bone) = (part.token, self.posed.get(part, self.bone));
         let (origin, zero) = match &turn.component.body {
-            Body::Root { pivot, frame } => (
+            Mechanism::Root { pivot, frame } => (
                 self.posed.get(part, None).position + V3::splat(token, pivot.as_vec3()),
                 Q::splat(token, frame.as_quat()),
             ),
-            Body::Bone(single) | Body::Aim(single) => {
+            Mechanism::Bone(single) | Mechanism::Aim(single) => {
                 (bone.position, bone.rotation * Q::splat(token, single.frame.as_quat()))
             }
-            Body::Limb(_) => return,
+            Mechanism::Limb(_) => return,
         };
-        let is_head = matches!(turn.component.body, Body::Aim(_));
+        let is_head = matches!(turn.component.body, Mechanism::Aim(_));
         let ahead = if is_head { (GAZE_DISTANCE * turn.component.size) as f32 } else { 0.0 };
         let ahead = zero * V3::splat(token, Vec3::Y * ahead);
 

@@ -7,15 +7,15 @@ use flexor::{Bone, Quat, Vec3};
 use super::lanes::{Lanes, Placed, PlacedRows, Step};
 use super::layer::EVEN;
 use super::scenes::{Change, Memory, Scenes};
-use crate::rig::{Component, Figure};
-use crate::values::{Follow, Hold, Values};
+use crate::rig::{Component, RestFigure};
+use crate::values::{ComponentChannels, Hold, ResolvedSpace};
 
 /// A component with each character's channels for it.
 pub(super) struct Turn<'a> {
-    pub(super) figure: &'a Figure,
+    pub(super) figure: &'a RestFigure,
     pub(super) component: &'a Component,
     /// The lanes that take no part have the defaults.
-    pub(super) values: [&'a Values; MAX_WIDTH],
+    pub(super) values: [&'a ComponentChannels; MAX_WIDTH],
 }
 
 /// [`Context`](crate::evaluate::Context) for each character.
@@ -41,7 +41,11 @@ impl Context {
 impl Turn<'_> {
     /// Four of each character's numbers.
     #[inline(always)]
-    pub(super) fn four<L: Lane>(&self, part: Part<L>, pick: impl Fn(&Values) -> Vec4) -> [L; 4] {
+    pub(super) fn four<L: Lane>(
+        &self,
+        part: Part<L>,
+        pick: impl Fn(&ComponentChannels) -> Vec4,
+    ) -> [L; 4] {
         L::from_quads(
             part.token,
             #[inline(always)]
@@ -50,7 +54,11 @@ impl Turn<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn vector<L: Lane>(&self, part: Part<L>, pick: impl Fn(&Values) -> Vec3) -> V3<L> {
+    pub(super) fn vector<L: Lane>(
+        &self,
+        part: Part<L>,
+        pick: impl Fn(&ComponentChannels) -> Vec3,
+    ) -> V3<L> {
         let [x, y, z, _] = self.four(part, |values| pick(values).extend(0.0));
         V3::new(x, y, z)
     }
@@ -83,7 +91,7 @@ impl Turn<'_> {
         let lanes = lanes.filter(|lane| {
             let values = self.values[lane];
             let drifts = match values.space {
-                Follow::Parent if component.tops.len() == 1 => 0,
+                ResolvedSpace::Parent if component.tops.len() == 1 => 0,
                 space => moved | space.bone().map_or(0, |bone| scenes.moved(bone)),
             };
             drifts >> lane & 1 == 1 || !values.is_base()
@@ -92,7 +100,7 @@ impl Turn<'_> {
         lanes.and(!scenes.rare)
     }
 
-    fn scales_evenly(&self, values: &Values) -> bool {
+    fn scales_evenly(&self, values: &ComponentChannels) -> bool {
         let Some(limb) = self.component.limb() else {
             return values.joints[0].scale == Vec3::splat(values.joints[0].scale.x);
         };
@@ -110,7 +118,7 @@ impl Turn<'_> {
         let parent = top.and_then(|top| scenes.skeleton.parent(top));
         for (space, lanes) in lanes.groups(|lane| self.values[lane].space) {
             top.into_iter().chain(space.bone()).for_each(|bone| scenes.need_carry(bone, lanes));
-            let rests_on = if space == Follow::Parent { parent } else { space.bone() };
+            let rests_on = if space == ResolvedSpace::Parent { parent } else { space.bone() };
             let Some(from_rest) = axes_from_rest(self.figure, rests_on) else {
                 scenes.rare |= lanes.bits;
                 continue;
@@ -128,7 +136,7 @@ impl Turn<'_> {
 }
 
 /// The character's left, up and forward in a bone's space at rest, if that is evenly scaled.
-fn axes_from_rest(figure: &Figure, bone: Option<Bone>) -> Option<(Quat, f32)> {
+fn axes_from_rest(figure: &RestFigure, bone: Option<Bone>) -> Option<(Quat, f32)> {
     let axes = DQuat::from_mat3(&figure.axes);
     let Some(rest) = bone.map(|bone| figure.rest(bone)) else { return Some((axes.as_quat(), 1.0)) };
     let scale = rest.matrix.matrix3.x_axis.length();
@@ -159,7 +167,7 @@ struct Anchor<'a> {
     /// `None` for the root.
     top: Option<Bone>,
     parent: Option<Bone>,
-    space: Follow,
+    space: ResolvedSpace,
     from_rest: (Quat, f32),
     context: &'a mut Context,
 }
@@ -171,7 +179,7 @@ impl Step for Anchor<'_> {
         let (mut drift, mut space) = (identity, identity);
         if let Some(top) = self.top {
             let (base, posed) = (memory.base.get(part, top), memory.posed.get(part, top));
-            if self.space == Follow::Parent {
+            if self.space == ResolvedSpace::Parent {
                 space = posed.since(base) * memory.base.get(part, self.parent);
             } else if let Some(bone) = self.space.bone() {
                 drift = (memory.carry_of(part, bone) * base).since(posed);

@@ -7,7 +7,7 @@ use super::{Fault, FaultKind};
 use crate::motion::sole::rest_scene;
 use crate::motion::take::{Take, quantile, runs};
 use crate::rotation::twist_about;
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Component, Kind, Rig, Shot};
 
 /// The least jump in one frame that is a pop, and how many times its neighbours' it must be.
@@ -91,7 +91,7 @@ impl Joints {
         }
     }
 
-    pub(super) fn record(&mut self, scene: &mut Scene) {
+    pub(super) fn record(&mut self, scene: &mut ScenePose) {
         let scale = scale_of_hips(&self.rig, scene);
         for segment in self.parts.iter_mut().flatten() {
             let placed = scene.get(segment.bone);
@@ -234,7 +234,7 @@ impl Joints {
     }
 }
 
-fn scale_of_hips(rig: &Rig, scene: &mut Scene) -> f64 {
+fn scale_of_hips(rig: &Rig, scene: &mut ScenePose) -> f64 {
     let hips = rig.component("hips").map(|hips| scene.get(hips.bones()[0]));
     hips.map_or(1.0, |hips| hips.matrix.matrix3.determinant().abs().cbrt())
 }

@@ -7,7 +7,7 @@ use crate::motion::MotionError;
 use crate::motion::sole::{BALL, Leg, end_of, rest_floor, rest_scene, stands_square};
 use crate::motion::take::quantile;
 use crate::rotation::{angle_of, frame_along};
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Character, Rig};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +59,7 @@ impl Build {
     }
 
     /// Midway between the hip joints.
-    pub(super) fn centre(self, rig: &Rig, scene: &mut Scene) -> DVec3 {
+    pub(super) fn centre(self, rig: &Rig, scene: &mut ScenePose) -> DVec3 {
         let [left, right] = tops(rig, scene, [self.legs()[0], self.legs()[1]]).unwrap_or_default();
         left.midpoint(right)
     }
@@ -72,18 +72,18 @@ pub(super) fn facing(rig: &Rig) -> DQuat {
 }
 
 /// Where two components start.
-pub(super) fn tops(rig: &Rig, scene: &mut Scene, names: [&str; 2]) -> Option<[DVec3; 2]> {
+pub(super) fn tops(rig: &Rig, scene: &mut ScenePose, names: [&str; 2]) -> Option<[DVec3; 2]> {
     let [one, other] =
         names.map(|name| Some(scene.get(rig.component(name)?.bones()[0]).position()));
     Some([one?, other?])
 }
 
-pub(super) fn turn_to(scene: &mut Scene, bone: Bone, rotation: DQuat) {
+pub(super) fn turn_to(scene: &mut ScenePose, bone: Bone, rotation: DQuat) {
     let position = scene.get(bone).position();
     scene.place(bone, position, rotation, f64::INFINITY);
 }
 
-fn turn_by(scene: &mut Scene, bone: Bone, turn: DQuat) {
+fn turn_by(scene: &mut ScenePose, bone: Bone, turn: DQuat) {
     let rotation = turn * scene.get(bone).rotation;
     turn_to(scene, bone, rotation);
 }
@@ -161,7 +161,7 @@ fn ankle_over_sole(leg: &Leg, up: DVec3) -> f64 {
 fn stance(rig: &Rig, leg: &Leg, poses: &[Pose]) -> Option<(f64, DVec3)> {
     let up = rig.up().as_dvec3();
     let sample = |pose: &Pose| {
-        let foot = Scene::new(rig.skeleton(), pose.clone()).get(leg.foot());
+        let foot = ScenePose::new(rig.skeleton(), pose.clone()).get(leg.foot());
         (foot.position().dot(up), foot.rotation.inverse() * up)
     };
     let samples: Vec<(f64, DVec3)> = poses.iter().map(sample).collect();
@@ -210,7 +210,7 @@ fn bind_pose(character: &Character, rig: &Rig, build: Build) -> Option<Pose> {
 }
 
 /// Points each foot forward, sloping down to its ball as a standing one does.
-fn flatten_feet(rig: &Rig, scene: &mut Scene) {
+fn flatten_feet(rig: &Rig, scene: &mut ScenePose) {
     const SLOPE: f64 = 0.45;
     let (left, ahead) =
         (rig.left().as_dvec3(), rig.forward().as_dvec3() - SLOPE * rig.up().as_dvec3());
@@ -247,7 +247,7 @@ fn upright(rig: &Rig) -> Option<Pose> {
 fn reposed(character: &Character, rig: &Rig, pose: &Pose) -> Option<Rig> {
     let mut moved = Character::new(rig.skeleton().with_rest(pose).ok()?);
     (moved.meshes, moved.skins) = (character.meshes.clone(), character.skins.clone());
-    let (mut before, mut after) = (rest_scene(rig), Scene::new(rig.skeleton(), pose.clone()));
+    let (mut before, mut after) = (rest_scene(rig), ScenePose::new(rig.skeleton(), pose.clone()));
     let mut description = rig.description().clone();
     for (name, fields) in &mut description.components {
         let Some(component) = rig.component(name) else { continue };

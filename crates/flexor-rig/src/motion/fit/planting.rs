@@ -10,7 +10,7 @@ use crate::motion::contacts::{Contact, Contacts};
 use crate::motion::reach::{cancelling, eased, envelope, sinking};
 use crate::motion::sole::{Footfall, Leg, end_of, rest_scene};
 use crate::motion::take::{Take, smoothstep};
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Edit, Operation, Rig, Shot};
 
 /// A foot this many leg lengths up goes by its hip alone, and no longer by the floor.
@@ -81,7 +81,7 @@ impl Fitting<'_> {
     }
 
     /// `starts` is where each figure has its hips at rest.
-    fn body(&self, from: &mut Scene, starts: [DVec3; 2]) -> Scene {
+    fn body(&self, from: &mut ScenePose, starts: [DVec3; 2]) -> ScenePose {
         let (source, target) = (self.source, self.target);
         let mut scene = self.turns.pose(from);
         let centre = source.build.centre(&source.rig, from);
@@ -94,7 +94,7 @@ impl Fitting<'_> {
         scene
     }
 
-    fn move_hips(&self, scene: &mut Scene, shift: DVec3) {
+    fn move_hips(&self, scene: &mut ScenePose, shift: DVec3) {
         if let Some(hips) = self.target.rig.component("hips").map(end_of) {
             let placed = scene.get(hips);
             scene.place(hips, placed.position() + shift, placed.rotation, 0.0);
@@ -115,7 +115,7 @@ impl Fitting<'_> {
     }
 
     /// The foot as far from its hip as the source's, and its sole as high.
-    fn foot(&self, leg: usize, source: &mut Scene, scene: &mut Scene) -> Footfall {
+    fn foot(&self, leg: usize, source: &mut ScenePose, scene: &mut ScenePose) -> Footfall {
         let ((theirs, _), (ours, floor)) = (&self.source.legs[leg], &self.target.legs[leg]);
         let (from, at) = (theirs.footfall(source), ours.footfall(scene));
         let mut span = self.carried(from.ankle - from.hip);
@@ -165,7 +165,7 @@ impl Fitting<'_> {
         ankles: impl Iterator<Item = DVec3>,
     ) -> Result<Pose, MotionError> {
         let rig: &Rig = &self.target.rig;
-        let mut scene = Scene::new(rig.skeleton(), pose);
+        let mut scene = ScenePose::new(rig.skeleton(), pose);
         self.move_hips(&mut scene, -self.up * depth);
         let tracks = super::tracks(rig.skeleton(), &[scene.into_pose()], &[0.0].into())?;
         let mut shot = Shot::new(rig.clone());

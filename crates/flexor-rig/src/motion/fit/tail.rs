@@ -4,7 +4,7 @@ use flexor::Pose;
 use flexor::glam::{DQuat, DVec3};
 
 use crate::motion::sole::{end_of, rest_scene};
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Rig, Shot};
 
 /// The most that a tail is raised, in degrees. One that needs more is on a body that lies down.
@@ -24,7 +24,7 @@ pub(super) fn raise(rig: &Rig, floor: f64, poses: &mut [Pose]) -> Option<()> {
     let left = rest.get(hips).rotation.inverse() * rig.left().as_dvec3();
 
     let hanging = |pose: &Pose| {
-        let mut scene = Scene::new(rig.skeleton(), pose.clone());
+        let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
         let (root, tip) =
             (scene.get(root).position(), scene.get(last).matrix.transform_point3(tip));
         (root, tip - root, scene.get(hips).rotation * left)
@@ -37,7 +37,7 @@ pub(super) fn raise(rig: &Rig, floor: f64, poses: &mut [Pose]) -> Option<()> {
     };
     let degrees = (0..=HIGHEST).find(clears).filter(|&degrees| degrees > 0)?;
     for (pose, &(position, _, axis)) in poses.iter_mut().zip(&hangs) {
-        let mut scene = Scene::new(rig.skeleton(), pose.clone());
+        let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
         let rotation = turn(axis, degrees) * scene.get(root).rotation;
         scene.place(root, position, rotation, 0.0);
         *pose = scene.into_pose();

@@ -6,7 +6,7 @@ use flexor::glam::{DQuat, DVec3};
 use super::figure::{Build, Figure, facing, tops, turn_to};
 use crate::motion::sole::{end_of, rest_scene};
 use crate::rotation::{frame_along, slerp, twist_about};
-use crate::scene::Scene;
+use crate::scene::ScenePose;
 use crate::{Component, Kind, Posed, Rig, Shot};
 
 /// A bone takes a blend of two source bones' turns from rest.
@@ -35,13 +35,13 @@ pub(super) struct Turns {
     twists: Vec<Twist>,
     /// Bones that hang elsewhere, each with the one that it goes with.
     carried: Vec<(Bone, Bone)>,
-    at_rest: Scene,
+    at_rest: ScenePose,
 }
 
 /// One of the two rigs at rest.
 struct Side<'a> {
     rig: &'a Rig,
-    scene: Scene,
+    scene: ScenePose,
     posed: Posed,
 }
 
@@ -232,7 +232,7 @@ impl Turns {
     }
 
     /// A bone's turn from rest in the source, about the character's axes.
-    pub(super) fn turn_of(&self, source: &mut Scene, bone: Bone) -> DQuat {
+    pub(super) fn turn_of(&self, source: &mut ScenePose, bone: Bone) -> DQuat {
         self.facing
             * source.get(bone).rotation
             * self.source_rest[bone.index()].inverse()
@@ -240,7 +240,7 @@ impl Turns {
     }
 
     /// The character turned as the source is, with its hips still where they rest.
-    pub(super) fn pose(&self, source: &mut Scene) -> Scene {
+    pub(super) fn pose(&self, source: &mut ScenePose) -> ScenePose {
         let mut scene = self.at_rest.clone();
         for link in &self.links {
             let [first, second] = link.from.map(|bone| self.turn_of(source, bone));
@@ -256,7 +256,7 @@ impl Turns {
         scene
     }
 
-    fn share_twist(&self, scene: &mut Scene, twist: &Twist) {
+    fn share_twist(&self, scene: &mut ScenePose, twist: &Twist) {
         let [near, far] = twist.segment.map(|bone| scene.get(bone));
         let turned = |rotation: DQuat, bone: Bone| rotation * self.rest[bone.index()].inverse();
         let [segment, end] =
@@ -273,7 +273,7 @@ impl Turns {
     }
 
     /// Brings a hand or foot that hangs elsewhere to the end of its limb.
-    pub(super) fn gather(&self, scene: &mut Scene) {
+    pub(super) fn gather(&self, scene: &mut ScenePose) {
         let mut at_rest = self.at_rest.clone();
         for &(bone, with) in &self.carried {
             let placed = scene.get(with) * at_rest.get(with).inverse() * at_rest.get(bone);

@@ -6,7 +6,7 @@ use flexor::{Bone, Pose};
 use super::figure::{Build, facing};
 use crate::Rig;
 use crate::motion::sole::rest_scene;
-use crate::scene::{Placed, Scene};
+use crate::scene::{ScenePose, SceneTransform};
 
 /// Joints within this many leg lengths of each other are in the same place.
 const SAME_PLACE: f64 = 1e-3;
@@ -17,9 +17,9 @@ pub(super) struct Twin<'a> {
     pub(super) scale: f64,
     length: f64,
     /// From the source's scene to the target's.
-    between: Placed,
+    between: SceneTransform,
     /// Parents first: the target's bone, the source's, and the first as seen from the second.
-    pairs: Vec<(Bone, Bone, Placed)>,
+    pairs: Vec<(Bone, Bone, SceneTransform)>,
 }
 
 impl<'a> Twin<'a> {
@@ -32,7 +32,7 @@ impl<'a> Twin<'a> {
             build.centre(target, &mut to) - rotation * build.centre(source, &mut from) * scale;
         let matrix =
             DAffine3::from_scale_rotation_translation(DVec3::splat(scale), rotation, shift);
-        let between = Placed { matrix, rotation };
+        let between = SceneTransform { matrix, rotation };
         let mut coincide = |own: Bone, other: Bone| {
             (between * from.get(other)).position().distance(to.get(own).position())
                 < SAME_PLACE * length
@@ -76,7 +76,7 @@ impl<'a> Twin<'a> {
 
     pub(super) fn pose(&self, pose: Pose) -> Pose {
         let (mut from, mut to) =
-            (Scene::new(self.source.skeleton(), pose), rest_scene(self.target));
+            (ScenePose::new(self.source.skeleton(), pose), rest_scene(self.target));
         for &(own, other, offset) in &self.pairs {
             let wanted = self.between * from.get(other) * offset;
             to.place(own, wanted.position(), wanted.rotation, 2e-6 * self.length);

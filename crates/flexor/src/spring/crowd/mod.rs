@@ -52,12 +52,12 @@ impl Springs {
     ///
     /// ```
     /// use flexor::crowd::Crowd;
-    /// use flexor::spring::{Chain, SpringDescription, Springs, Step};
+    /// use flexor::spring::{SpringChain, SpringDescription, Springs, Step};
     /// use flexor::{Bone, PoseRead, Quat, Skeleton, Transform};
     ///
     /// let down = Transform::at([0.0, -0.1, 0.0]);
     /// let skeleton = Skeleton::new(&[None, Some(0), Some(1), Some(2)], &[down; 4])?;
-    /// let hair = Chain::new([1, 2, 3], Default::default());
+    /// let hair = SpringChain::new([1, 2, 3], Default::default());
     /// let springs = Springs::new(&skeleton, SpringDescription::default().with_chain(hair))?;
     ///
     /// let mut crowd = Crowd::new(&skeleton, 100);

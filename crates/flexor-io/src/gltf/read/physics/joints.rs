@@ -1,4 +1,4 @@
-use flexor::ragdoll::{Body, Drive, DriveMode, Joint, Motion};
+use flexor::ragdoll::{Drive, DriveMode, Motion, RagdollBody, RagdollJoint};
 use flexor::{Bone, Vec3};
 
 use super::Scene;
@@ -16,7 +16,11 @@ struct Edge<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub(super) fn joints(&self, bodies: &[Body], warnings: &mut Vec<String>) -> Result<Vec<Joint>> {
+    pub(super) fn joints(
+        &self,
+        bodies: &[RagdollBody],
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<RagdollJoint>> {
         let label = |node: Bone| self.nodes.item(node.index()).label();
         let mut edges = Vec::new();
         for node in self.skeleton.bones() {
@@ -54,7 +58,7 @@ impl<'a> Scene<'a> {
 
     /// For each body, when a walk along the joints reaches it. A walk starts at a body that physics
     /// does not move, or else as near to the top of the skeleton as it can.
-    fn ranks(&self, bodies: &[Body], edges: &[Edge<'_>]) -> Vec<usize> {
+    fn ranks(&self, bodies: &[RagdollBody], edges: &[Edge<'_>]) -> Vec<usize> {
         let mut starts: Vec<usize> = (0..bodies.len()).collect();
         starts.sort_by_cached_key(|&index| {
             let body = &bodies[index];
@@ -85,11 +89,11 @@ impl<'a> Scene<'a> {
 
     fn joint(
         &self,
-        bodies: &[Body],
+        bodies: &[RagdollBody],
         edge: &Edge<'_>,
         reversed: bool,
         mut warn: impl FnMut(&str),
-    ) -> Result<Joint> {
+    ) -> Result<RagdollJoint> {
         let sides = if reversed { [1, 0] } else { [0, 1] };
         let [parent, child] = sides.map(|side| &bodies[edge.bodies[side]]);
         let [socket, plug] = sides.map(|side| self.rest[edge.nodes[side]]);
@@ -107,7 +111,7 @@ impl<'a> Scene<'a> {
         if !exact {
             warn("the joint's swing is not a cone or a hinge, so the cone that holds it stands in");
         }
-        let mut joint = Joint::new(parent.bone, child.bone, limits).with_pivot(pivot);
+        let mut joint = RagdollJoint::new(parent.bone, child.bone, limits).with_pivot(pivot);
         joint.collides = edge.collides;
         joint.drive = drive(&edge.settings)?;
         Ok(joint)

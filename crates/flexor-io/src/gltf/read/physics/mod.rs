@@ -4,7 +4,7 @@ mod joints;
 mod limits;
 mod shapes;
 
-use flexor::ragdoll::{Body, Inertia, Motion, Posture, Profile, RagdollDescription};
+use flexor::ragdoll::{Inertia, Motion, Posture, Profile, RagdollBody, RagdollDescription};
 use flexor::{Bone, ModelPose, Quat, Skeleton, Vec3};
 
 use super::Reader;
@@ -56,7 +56,7 @@ impl Reader<'_> {
         &self,
         scene: &mut Scene<'a>,
         bone: Bone,
-        bodies: &mut Vec<Body>,
+        bodies: &mut Vec<RagdollBody>,
         filters: &mut Vec<Option<Json<'a>>>,
     ) -> Result<()> {
         let physics = scene.nodes.item(bone.index()).extension(PHYSICS_BODY);
@@ -69,7 +69,7 @@ impl Reader<'_> {
             filters.push(None);
             bodies.push(match motion {
                 Some(motion) => scene.body(bone, &motion)?,
-                None => Body::new(bone, 1.0).with_motion(Motion::Static),
+                None => RagdollBody::new(bone, 1.0).with_motion(Motion::Static),
             });
         }
         scene.owners[bone.index()] = owner;
@@ -100,8 +100,8 @@ fn linked<'a>(index: &Json<'_>, list: &Json<'a>) -> Result<Option<Json<'a>>> {
 }
 
 impl Scene<'_> {
-    fn body(&self, bone: Bone, motion: &Json<'_>) -> Result<Body> {
-        let mut body = Body::new(bone, motion.get("mass").number_or(1.0)?);
+    fn body(&self, bone: Bone, motion: &Json<'_>) -> Result<RagdollBody> {
+        let mut body = RagdollBody::new(bone, motion.get("mass").number_or(1.0)?);
         body.motion = match motion.get("type").text() {
             "dynamic" => Motion::Dynamic,
             "kinematic" => Motion::Kinematic,
@@ -142,7 +142,7 @@ impl Scene<'_> {
     }
 }
 
-fn apply_filters(bodies: &mut [Body], filters: &[Option<Json<'_>>]) {
+fn apply_filters(bodies: &mut [RagdollBody], filters: &[Option<Json<'_>>]) {
     let names = |key: &str| -> Vec<std::collections::BTreeSet<&str>> {
         let lists =
             filters.iter().map(|filter| filter.as_ref().and_then(|f| f.value[key].as_array()));

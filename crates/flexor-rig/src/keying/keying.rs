@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::stage::Stage;
+use super::stage::ComponentEditor;
 use crate::evaluate::order;
 use crate::rig::{Component, ComponentId};
-use crate::shot::track::{Approach, Key, Track, comes_from, index_at, put};
-use crate::values::{Follow, Offsets, Setting, Values};
+use crate::shot::track::{Approach, Key, KeyTrack, comes_from, index_at, put};
+use crate::values::{ComponentChannels, Offsets, ResolvedSpace, Setting};
 use crate::{Ease, EditError, Shot};
 
 /// Which sides of a layered limb an edit keys, apart from any that it changes.
@@ -20,7 +20,7 @@ pub(super) enum Sides {
 }
 
 impl Shot {
-    pub(super) fn track_mut(&mut self, component: &Component) -> &mut Track {
+    pub(super) fn track_mut(&mut self, component: &Component) -> &mut KeyTrack {
         Arc::make_mut(self.tracks.entry(component.id).or_default())
     }
 
@@ -30,12 +30,12 @@ impl Shot {
         component: &'a Component,
         frame: u32,
         approach: Approach,
-    ) -> Result<Stage<'a>, EditError> {
+    ) -> Result<ComponentEditor<'a>, EditError> {
         let (id, at) = (component.id, f64::from(frame));
         let mut instant =
             self.evaluate_alone(self.base_pose(at), self.values(at, approach, Some(id)), Some(id));
         match instant.contexts.remove(&id).zip(instant.values.remove(&id)) {
-            Some((context, values)) => Ok(Stage { component, context, values }),
+            Some((context, values)) => Ok(ComponentEditor { component, context, values }),
             None => Err(EditError::invalid(
                 component.name(),
                 format!("is scaled to nothing at frame {frame}"),
@@ -46,9 +46,9 @@ impl Shot {
     /// Keys a component, and mends the keys that follow it.
     pub(super) fn write_key(
         &mut self,
-        stage: &Stage<'_>,
+        stage: &ComponentEditor<'_>,
         frame: u32,
-        values: &Values,
+        values: &ComponentChannels,
         sides: Sides,
         ease: Option<Ease>,
     ) -> Result<(), EditError> {
@@ -62,9 +62,9 @@ impl Shot {
 
     pub(super) fn put_key(
         &mut self,
-        stage: &Stage<'_>,
+        stage: &ComponentEditor<'_>,
         frame: u32,
-        values: &Values,
+        values: &ComponentChannels,
         sides: Sides,
         ease: Option<Ease>,
     ) {
@@ -73,7 +73,7 @@ impl Shot {
         if !component.is_layered() {
             return put(&mut track.keys, frame, values, ease);
         }
-        let split = |values: &Values| {
+        let split = |values: &ComponentChannels| {
             let (mut fk, mut ik) = (component.defaults.clone(), values.unpinned());
             fk.take_fk_from(values);
             ik.take_fk_from(&component.defaults);
@@ -127,12 +127,12 @@ impl Shot {
 
     /// Who follows whom changes only where a space or a pin does, so those frames are all to try.
     pub(crate) fn refuse_cycles(&self, frames: RangeInclusive<u32>) -> Result<(), EditError> {
-        let follows_a_bone =
-            |track: &Arc<Track>| {
-                track.keys.iter().any(|key| {
-                    key.values.space != Follow::Parent && key.values.space != Follow::World
-                }) || track.pins.iter().any(|pin| pin.hold.to.is_some())
-            };
+        let follows_a_bone = |track: &Arc<KeyTrack>| {
+            track.keys.iter().any(|key| {
+                key.values.space != ResolvedSpace::Parent
+                    && key.values.space != ResolvedSpace::World
+            }) || track.pins.iter().any(|pin| pin.hold.to.is_some())
+        };
         let has_loose_bones = self.tracks.keys().any(|&id| id >= self.rig.components().len());
         if !has_loose_bones && !self.tracks.values().any(follows_a_bone) {
             return Ok(());
@@ -255,8 +255,8 @@ impl Shot {
         let rig = self.rig.clone();
         let (mut next, mut last) = frames.into_inner();
         loop {
-            let can_drift = |track: &Track, key: &Key| {
-                all || key.values.space != Follow::Parent
+            let can_drift = |track: &KeyTrack, key: &Key| {
+                all || key.values.space != ResolvedSpace::Parent
                     || key.arriving.is_some()
                     || track.pin_at(key.frame).is_some()
             };
@@ -309,7 +309,10 @@ impl Shot {
                 let path = track.keys[index.saturating_sub(1)].values.settings[Setting::Path];
                 let settled = arriving.settled(&arriving.values.with(Setting::Path, path));
                 key.arriving = Some((space, settled.offsets));
-                Values { settings: old.values.settings, ..arriving.respaced(&settled, &leaving) }
+                ComponentChannels {
+                    settings: old.values.settings,
+                    ..arriving.respaced(&settled, &leaving)
+                }
             }
             None => leaving.settled(&leaving.values),
         };

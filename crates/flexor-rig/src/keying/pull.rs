@@ -6,9 +6,9 @@ use flexor::{Bone, ModelPose, Pose, Skeleton, Transform};
 
 use super::keying::Sides;
 use crate::evaluate::order::hangs_from;
-use crate::rig::{Component, Part, Rig, Shape};
+use crate::rig::{Component, HandleKind, LimbSolver, Rig};
 use crate::shot::track::Approach;
-use crate::values::{Follow, Setting, Values};
+use crate::values::{ComponentChannels, ResolvedSpace, Setting};
 use crate::{Ease, EditError, Shot};
 
 /// Against 1 for a planted foot, so that the feet win when both cannot be met.
@@ -27,7 +27,7 @@ struct Puppet<'a> {
 
 struct PuppetJoint<'a> {
     component: &'a Component,
-    part: Part,
+    part: HandleKind,
     parent: Option<usize>,
     rest: (DVec3, DQuat),
     now: (DVec3, DQuat),
@@ -86,7 +86,7 @@ impl Shot {
                 .zip(&solved)
                 .filter(|(joint, _)| joint.component.id == component.id)
             {
-                let Part::Joint(index) = joint.part else { continue };
+                let HandleKind::Joint(index) = joint.part else { continue };
                 if component.id == hips.id {
                     values = stage.moved(&values, joint.part, solved.0);
                 }
@@ -143,8 +143,8 @@ impl Shot {
                 let tip =
                     component.limb().and_then(|limb| Some((limb.joints.last()?.bone, limb.tip?)));
                 let position = match (handle.part, handle.bone(), tip) {
-                    (Part::Joint(_), Some(bone), _) => figure.position(bone),
-                    (Part::Tip, _, Some((bone, tip))) => {
+                    (HandleKind::Joint(_), Some(bone), _) => figure.position(bone),
+                    (HandleKind::Tip, _, Some((bone, tip))) => {
                         figure.rest(bone).matrix.transform_point3(tip)
                     }
                     _ => continue,
@@ -178,7 +178,7 @@ impl Shot {
             if worst == DVec3::ZERO {
                 break;
             }
-            let (stage, part) = (self.stage(hips, frame, Approach::Leaving)?, Part::Joint(0));
+            let (stage, part) = (self.stage(hips, frame, Approach::Leaving)?, HandleKind::Joint(0));
             let values = stage.moved(
                 &stage.settled(&stage.values),
                 part,
@@ -190,14 +190,14 @@ impl Shot {
     }
 }
 
-fn is_planted(component: &Component, values: &Values) -> bool {
+fn is_planted(component: &Component, values: &ComponentChannels) -> bool {
     let goes_by_goal = component.is_layered() || values.settings[Setting::Path] >= 1.0;
     let is_pinned = values.hold.is_some_and(|hold| hold.to.is_none() && hold.weight >= 1.0);
-    is_pinned || (values.space == Follow::World && goes_by_goal)
+    is_pinned || (values.space == ResolvedSpace::World && goes_by_goal)
 }
 
-fn index_of(part: Part) -> usize {
-    if let Part::Joint(index) = part { index } else { usize::MAX }
+fn index_of(part: HandleKind) -> usize {
+    if let HandleKind::Joint(index) = part { index } else { usize::MAX }
 }
 
 impl<'a> Puppet<'a> {
@@ -278,12 +278,12 @@ impl<'a> Puppet<'a> {
     fn limits(&self, rig: &Rig, skeleton: &Skeleton) -> Result<Vec<(Bone, Limits)>, flexor::Error> {
         let (mut human, mut hinges) =
             (HumanoidLimits::new(skeleton, rig.forward(), rig.up()), Vec::new());
-        let firsts = self.joints.iter().skip(1).filter(|joint| joint.part == Part::Joint(0));
+        let firsts = self.joints.iter().skip(1).filter(|joint| joint.part == HandleKind::Joint(0));
         for component in firsts.map(|joint| joint.component) {
             let (bones, name) = (self.bones_of(component), component.name().to_lowercase());
             human = match (component.limb(), &bones[..]) {
                 (None, _) => human.clavicle(bones[0]),
-                (Some(limb), [joints @ .., _]) if matches!(limb.shape, Shape::Chain(_)) => {
+                (Some(limb), [joints @ .., _]) if matches!(limb.shape, LimbSolver::Chain(_)) => {
                     human.spine(joints)
                 }
                 (_, &[top, middle, end]) if name.starts_with("arm") => {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use flexor::Vec3;
 use flexor::glam::DVec3;
 
-use crate::rig::{Body, Component};
-use crate::shot::track::{Approach, Key, Track};
-use crate::values::{Follow, Values};
+use crate::rig::{Component, Mechanism};
+use crate::shot::track::{Approach, Key, KeyTrack};
+use crate::values::{ComponentChannels, ResolvedSpace};
 use crate::{EditError, Shot, Warning, WarningKind};
 
 /// Which end of a loop the other is made to match.
@@ -32,7 +32,7 @@ impl Shot {
         if looping {
             closed.close_loop(Lead::First)?;
         }
-        let lost_pose = |(&id, track): (&usize, &Arc<Track>)| {
+        let lost_pose = |(&id, track): (&usize, &Arc<KeyTrack>)| {
             let frame = track
                 .extent()
                 .map(|(_, last)| last)
@@ -77,8 +77,8 @@ impl Shot {
                 component.is_root() || rig.hips().is_some_and(|hips| hips.id == component.id);
             let own_travel = travels.then(|| self.level_travel(component));
             let track = self.track_mut(component);
-            let travel = |values: &Values| {
-                own_travel.unwrap_or(if values.space == Follow::World {
+            let travel = |values: &ComponentChannels| {
+                own_travel.unwrap_or(if values.space == ResolvedSpace::World {
                     hips_travel
                 } else {
                     Vec3::ZERO
@@ -140,7 +140,7 @@ fn match_ends(
     component: &Component,
     keys: &mut [Key],
     lead: Lead,
-    travel: impl Fn(&Values) -> Vec3,
+    travel: impl Fn(&ComponentChannels) -> Vec3,
 ) {
     let [first, .., last] = keys else { return };
     let (leading, following, way) =
@@ -148,7 +148,7 @@ fn match_ends(
     let mut values = leading.values.clone();
     let travel = travel(&values) * way;
     values.offsets.goal += travel;
-    if matches!(&component.body, Body::Limb(limb) if !limb.is_chain()) {
+    if matches!(&component.body, Mechanism::Limb(limb) if !limb.is_chain()) {
         values.offsets.pole += travel;
     }
     *following = Key { values, ease: leading.ease, arriving: None, frame: following.frame };

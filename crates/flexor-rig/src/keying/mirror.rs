@@ -4,12 +4,12 @@ use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
 use super::keying::Sides;
-use super::stage::Stage;
+use super::stage::ComponentEditor;
 use crate::edit::bone_target;
-use crate::rig::{Body, Component, Part, Rig};
-use crate::scene::Placed;
+use crate::rig::{Component, HandleKind, Mechanism, Rig};
+use crate::scene::SceneTransform;
 use crate::shot::track::Approach;
-use crate::values::{Follow, Setting, Slot, Values};
+use crate::values::{ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
 use crate::{Ease, EditError, Operation, Pin, Shot, Side, Space};
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl Plane {
         Self { point: rig.centre(), normal: rig.figure().left() }
     }
 
-    fn carried(self, by: Placed) -> Self {
+    fn carried(self, by: SceneTransform) -> Self {
         Self { point: by.matrix.transform_point3(self.point), normal: by.rotation * self.normal }
     }
 
@@ -130,7 +130,7 @@ impl Rig {
 }
 
 impl Reflection<'_> {
-    fn frame(&self, part: Part, frame: DQuat) -> DQuat {
+    fn frame(&self, part: HandleKind, frame: DQuat) -> DQuat {
         let rest = |component: &Component| {
             component
                 .handles()
@@ -140,7 +140,7 @@ impl Reflection<'_> {
         };
         match self.from.body {
             // A free bone's frame follows no anatomy, so it is its turn from rest that is mirrored.
-            Body::Bone(_) => {
+            Mechanism::Bone(_) => {
                 self.plane.frame(frame * rest(self.from).inverse())
                     * self.rest_plane_frame.inverse()
                     * rest(self.to)
@@ -153,7 +153,7 @@ impl Reflection<'_> {
     pub(super) fn operation(
         &self,
         rig: &Rig,
-        part: Part,
+        part: HandleKind,
         operation: &Operation,
     ) -> Result<Operation, EditError> {
         let plane = self.plane;
@@ -186,14 +186,18 @@ impl Reflection<'_> {
     }
 
     /// The other side's channels for the mirror image of `source`.
-    fn values(&self, source: &Stage<'_>, target: &Stage<'_>) -> Values {
+    fn values(
+        &self,
+        source: &ComponentEditor<'_>,
+        target: &ComponentEditor<'_>,
+    ) -> ComponentChannels {
         let settled = source.settled(&source.values);
         let copies_channels = self.from.is_layered() && self.from.mix() == self.to.mix();
         let mut values = target.values.reset();
         for channel in self.to.channels() {
             let is_copied = match channel.slot {
-                Slot::Setting(Setting::Path) => false,
-                Slot::Setting(_) | Slot::Scale(..) | Slot::Blade(_) => true,
+                ChannelSlot::Setting(Setting::Path) => false,
+                ChannelSlot::Setting(_) | ChannelSlot::Scale(..) | ChannelSlot::Blade(_) => true,
                 slot => copies_channels && (slot.is_fk() || settled.space == values.space),
             };
             if is_copied {
@@ -216,19 +220,19 @@ impl Reflection<'_> {
             &values,
             &places,
             source.overreach(&settled),
-            values.space != Follow::Parent,
+            values.space != ResolvedSpace::Parent,
         )
     }
 }
 
 /// Offsets are reversed across the body, and so are turns about a joint's own X and Y.
-fn mirror_sign(slot: Slot) -> f32 {
+fn mirror_sign(slot: ChannelSlot) -> f32 {
     match slot {
-        Slot::Goal(0)
-        | Slot::Pole(0)
-        | Slot::Rotate(_, 0 | 1)
-        | Slot::Orient(0 | 1)
-        | Slot::Blade(0 | 1) => -1.0,
+        ChannelSlot::Goal(0)
+        | ChannelSlot::Pole(0)
+        | ChannelSlot::Rotate(_, 0 | 1)
+        | ChannelSlot::Orient(0 | 1)
+        | ChannelSlot::Blade(0 | 1) => -1.0,
         _ => 1.0,
     }
 }
@@ -251,7 +255,10 @@ impl Shot {
         );
         let rest = Plane::at_rest(&self.rig);
         let is_in_world = whole
-            || instant.values.get(&from.id).is_some_and(|values| values.space == Follow::World);
+            || instant
+                .values
+                .get(&from.id)
+                .is_some_and(|values| values.space == ResolvedSpace::World);
         let shared = figure
             .skeleton
             .ancestors(from.tops[0])

@@ -15,13 +15,13 @@ mod timing;
 
 use keying::Sides;
 
-use crate::rig::{Component, Rig, Target};
+use crate::rig::{Component, EditTarget, Rig};
 use crate::shot::track::Approach;
 use crate::{Edit, EditError, Operation, Pin, Shot, Warning, WarningKind};
 
 /// An edit's operation, on one thing: there are two of these when it is mirrored.
 struct Step<'a> {
-    target: Target<'a>,
+    target: EditTarget<'a>,
     operation: Operation,
 }
 
@@ -75,7 +75,7 @@ impl Shot {
                 part,
                 &edit.operation,
             )?;
-            steps.push(Step { target: Target { component: other, handle }, operation });
+            steps.push(Step { target: EditTarget { component: other, handle }, operation });
         } else {
             warnings.push(Warning {
                 on: edit.on.clone(),

@@ -2,30 +2,30 @@ use std::sync::Arc;
 
 use super::Shot;
 use super::between::Between;
-use super::track::{Approach, Key, Track, span_from, start_from_key};
+use super::track::{Approach, Key, KeyTrack, span_from, start_from_key};
 use crate::Channels;
 use crate::rig::{ComponentId, Rig};
-use crate::values::Values;
+use crate::values::ComponentChannels;
 
 /// A [`Shot`]'s keys, made ready for many characters to sample, each at its own frame.
 ///
 /// It keeps the keys as they were when it was made. Clones share their data.
 #[derive(Clone)]
-pub struct Playback {
+pub struct ShotSampler {
     rig: Rig,
     /// By component.
-    parts: Arc<[Part]>,
+    parts: Arc<[PreparedTrack]>,
 }
 
-struct Part {
+struct PreparedTrack {
     id: ComponentId,
-    track: Arc<Track>,
+    track: Arc<KeyTrack>,
     /// From each key to the next.
     spans: Vec<Between>,
     fk_spans: Vec<Between>,
 }
 
-impl Playback {
+impl ShotSampler {
     /// Works out the way from every key to the next.
     pub fn new(shot: &Shot) -> Self {
         let seam = shot.seam();
@@ -37,7 +37,7 @@ impl Playback {
             }
             spans
         };
-        let part = |(&id, track): (&ComponentId, &Arc<Track>)| Part {
+        let part = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| PreparedTrack {
             id,
             track: track.clone(),
             spans: spans(&track.keys),
@@ -70,9 +70,9 @@ impl Playback {
     }
 }
 
-impl Part {
-    fn read(&self, defaults: &Values, frame: f64, values: &mut Values) {
-        let read = |keys: &[Key], spans: &[Between], values: &mut Values| {
+impl PreparedTrack {
+    fn read(&self, defaults: &ComponentChannels, frame: f64, values: &mut ComponentChannels) {
+        let read = |keys: &[Key], spans: &[Between], values: &mut ComponentChannels| {
             let next = keys.partition_point(|key| f64::from(key.frame) <= frame);
             if let Some(t) = start_from_key(keys, next, defaults, frame, Approach::Leaving, values)
             {
@@ -89,9 +89,9 @@ impl Part {
     }
 }
 
-impl std::fmt::Debug for Playback {
+impl std::fmt::Debug for ShotSampler {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let keyed: Vec<_> = self.parts.iter().map(|part| self.rig.get(part.id).name()).collect();
-        formatter.debug_struct("Playback").field("keyed", &keyed).finish_non_exhaustive()
+        formatter.debug_struct("ShotSampler").field("keyed", &keyed).finish_non_exhaustive()
     }
 }

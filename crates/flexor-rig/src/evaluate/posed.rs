@@ -2,15 +2,15 @@ use flexor::glam::{DQuat, DVec3};
 use flexor::{ModelPose, Pose, Quat, Vec3};
 
 use crate::Pivot;
-use crate::evaluate::{Base, Context, Instant, SinglePose};
-use crate::rig::{Allowed, Body, Component, Handle, Part, Rig};
-use crate::values::{Setting, Values};
+use crate::evaluate::{ComponentBase, ComponentContext, Evaluation, SinglePose};
+use crate::rig::{Allowed, Component, Handle, HandleKind, Mechanism, Rig};
+use crate::values::{ComponentChannels, Setting};
 
 /// A rig at one instant: its pose, its matrices and where its handles are.
 #[derive(Clone, Debug)]
 pub struct Posed {
     rig: Rig,
-    instant: Instant,
+    instant: Evaluation,
     model: ModelPose,
     handles: Vec<PosedHandle>,
 }
@@ -52,7 +52,7 @@ impl PosedHandle {
 
 impl Posed {
     /// The instant must have been evaluated with its contexts kept.
-    pub(crate) fn new(rig: &Rig, instant: Instant) -> Self {
+    pub(crate) fn new(rig: &Rig, instant: Evaluation) -> Self {
         let model = ModelPose::new(rig.skeleton(), instant.scenes.posed.pose());
         let mut posed = Self { rig: rig.clone(), instant, model, handles: Vec::new() };
         posed.handles =
@@ -88,7 +88,7 @@ impl Posed {
         let component = self.rig.component(component)?;
         let end = self.handle(component.end_handle().path())?;
         let context = self.instant.contexts.get(&component.id).map(|context| &context.base);
-        let (Some(limb), Some(Base::Limb(base))) = (component.limb(), context) else {
+        let (Some(limb), Some(ComponentBase::Limb(base))) = (component.limb(), context) else {
             return Some(end.position);
         };
         let values = self.instant.values.get(&component.id)?;
@@ -116,7 +116,7 @@ impl Posed {
         let mut turned_above = carried;
         let posed = |(handle, (position, frame)): (&Handle, (DVec3, DQuat))| {
             let rotation = frame.as_quat().normalize();
-            let above = if handle.part == Part::Pole { carried } else { turned_above };
+            let above = if handle.part == HandleKind::Pole { carried } else { turned_above };
             turned_above = rotation * handle.rest_rotation.inverse();
             PosedHandle {
                 name: handle.path().to_owned(),
@@ -149,17 +149,17 @@ impl Posed {
 /// Each handle's position and frame in the scene.
 pub(crate) fn handle_places(
     component: &Component,
-    context: &Context,
-    values: &Values,
+    context: &ComponentContext,
+    values: &ComponentChannels,
 ) -> Vec<(DVec3, DQuat)> {
     let parts = component.handles().iter().map(|handle| handle.part);
-    if let (Body::Limb(limb), Base::Limb(base)) = (&component.body, &context.base) {
+    if let (Mechanism::Limb(limb), ComponentBase::Limb(base)) = (&component.body, &context.base) {
         let pose = base.solve(limb, context, values);
         let place = |part| {
             let (position, joint) = match part {
-                Part::Joint(joint) => (pose.position(joint), joint),
-                Part::Tip => (pose.end(), limb.segment_count()),
-                Part::Pole => (pose.unshaped(limb, base, values).shown_pole(limb, values), 1),
+                HandleKind::Joint(joint) => (pose.position(joint), joint),
+                HandleKind::Tip => (pose.end(), limb.segment_count()),
+                HandleKind::Pole => (pose.unshaped(limb, base, values).shown_pole(limb, values), 1),
             };
             (
                 base.point_in_scene(position.as_dvec3()),
@@ -173,5 +173,7 @@ pub(crate) fn handle_places(
     let follows = values.settings[Setting::Look] >= 1.0;
     let gazed_at = pose.position + pose.frame * DVec3::Y * pose.target.distance(pose.position);
     let target = if follows { pose.target } else { gazed_at };
-    parts.map(|part| (if part == Part::Tip { target } else { pose.position }, pose.frame)).collect()
+    parts
+        .map(|part| (if part == HandleKind::Tip { target } else { pose.position }, pose.frame))
+        .collect()
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use flexor::Vec3;
 use flexor::glam::{DQuat, DVec3};
 
-use super::limb::LimbStage;
+use super::limb::LimbEditor;
+use crate::evaluate::handle_places;
 use crate::evaluate::kernel::length_of;
-use crate::evaluate::{Base, Context, SinglePose};
-use crate::posed::handle_places;
-use crate::rig::{Body, Component, Part};
+use crate::evaluate::{ComponentBase, ComponentContext, SinglePose};
+use crate::rig::{Component, HandleKind, Mechanism};
 use crate::rotation::{angle_of, to_euler};
-use crate::values::{Setting, Slot, Values};
+use crate::values::{ChannelSlot, ComponentChannels, Setting};
 use crate::{EditError, Pivot};
 
 /// An axis within about 11 degrees of a bone is along it.
@@ -24,40 +24,41 @@ pub(super) struct Spin {
     pub(super) of_end: Option<f64>,
 }
 
-pub(super) struct Stage<'a> {
+pub(super) struct ComponentEditor<'a> {
     pub(super) component: &'a Component,
-    pub(super) context: Context,
+    pub(super) context: ComponentContext,
     /// As sampled from the keys, with any pin.
-    pub(super) values: Values,
+    pub(super) values: ComponentChannels,
 }
 
 /// The ways of editing.
 enum Editor<'a> {
-    Synced(LimbStage<'a>),
-    Layered(LimbStage<'a>),
+    Synced(LimbEditor<'a>),
+    Layered(LimbEditor<'a>),
     Single,
 }
 
-impl Stage<'_> {
+impl ComponentEditor<'_> {
     fn editor(&self) -> Editor<'_> {
-        let (Some(limb), Base::Limb(base)) = (self.component.limb(), &self.context.base) else {
+        let (Some(limb), ComponentBase::Limb(base)) = (self.component.limb(), &self.context.base)
+        else {
             return Editor::Single;
         };
-        let stage = LimbStage { component: self.component, context: &self.context, limb, base };
+        let stage = LimbEditor { component: self.component, context: &self.context, limb, base };
         if self.component.is_layered() { Editor::Layered(stage) } else { Editor::Synced(stage) }
     }
 
-    pub(super) fn places(&self, values: &Values) -> Vec<(DVec3, DQuat)> {
+    pub(super) fn places(&self, values: &ComponentChannels) -> Vec<(DVec3, DQuat)> {
         handle_places(self.component, &self.context, values)
     }
 
-    pub(super) fn place(&self, values: &Values, part: Part) -> (DVec3, DQuat) {
+    pub(super) fn place(&self, values: &ComponentChannels, part: HandleKind) -> (DVec3, DQuat) {
         let index = self.component.handles().iter().position(|handle| handle.part == part);
         self.places(values)[index.unwrap_or(0)]
     }
 
     /// Channels that give the same pose with no pin, and on either path.
-    pub(super) fn settled(&self, values: &Values) -> Values {
+    pub(super) fn settled(&self, values: &ComponentChannels) -> ComponentChannels {
         match self.editor() {
             Editor::Synced(limb) => limb.settled(values),
             Editor::Layered(limb) => limb.layers_settled(values),
@@ -66,17 +67,22 @@ impl Stage<'_> {
     }
 
     /// This and the edits below start from settled values.
-    pub(super) fn moved(&self, values: &Values, part: Part, to: DVec3) -> Values {
+    pub(super) fn moved(
+        &self,
+        values: &ComponentChannels,
+        part: HandleKind,
+        to: DVec3,
+    ) -> ComponentChannels {
         // A target that was read from the pose has been through `f32`.
         let rounding = 2e-7 * to.abs().max_element() + 1e-6 * self.component.size;
-        let is_head = matches!(self.component.body, Body::Aim(_));
+        let is_head = matches!(self.component.body, Mechanism::Aim(_));
         if self.place(values, part).0.distance(to) <= rounding {
             return if is_head { values.with(Setting::Look, 1.0) } else { values.clone() };
         }
         match (self.editor(), part) {
-            (Editor::Synced(limb), Part::Pole) => limb.pole_moved(values, to),
+            (Editor::Synced(limb), HandleKind::Pole) => limb.pole_moved(values, to),
             (Editor::Synced(limb), _) => limb.end_moved(values, to),
-            (Editor::Layered(limb), Part::Pole) => limb.layered_pole_moved(values, to),
+            (Editor::Layered(limb), HandleKind::Pole) => limb.layered_pole_moved(values, to),
             (Editor::Layered(limb), _) => limb.layered_end_moved(values, to),
             (Editor::Single, _) => {
                 let mut moved =
@@ -88,12 +94,18 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn turned(&self, values: &Values, joint: usize, turn: DQuat, spin: Spin) -> Values {
+    pub(super) fn turned(
+        &self,
+        values: &ComponentChannels,
+        joint: usize,
+        turn: DQuat,
+        spin: Spin,
+    ) -> ComponentChannels {
         let spins = spin.of_joint.is_some_and(|(_, degrees)| degrees.abs() > 180.0);
         if angle_of(turn) <= 1e-6 && !spins {
             return values.clone();
         }
-        let in_limb = |limb: &LimbStage<'_>| {
+        let in_limb = |limb: &LimbEditor<'_>| {
             limb.base.frame_from_scene(turn * limb.base.frame_in_scene(DQuat::IDENTITY))
         };
         match self.editor() {
@@ -108,14 +120,25 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn turned_to(&self, values: &Values, joint: usize, frame: DQuat) -> Values {
-        let turn = frame * self.place(values, Part::Joint(joint)).1.inverse();
+    pub(super) fn turned_to(
+        &self,
+        values: &ComponentChannels,
+        joint: usize,
+        frame: DQuat,
+    ) -> ComponentChannels {
+        let turn = frame * self.place(values, HandleKind::Joint(joint)).1.inverse();
         self.turned(values, joint, turn.normalize(), Spin::default())
     }
 
     /// Which rotations a turn about a unit axis is a twist of.
-    pub(super) fn spin(&self, values: &Values, joint: usize, axis: DVec3, degrees: f64) -> Spin {
-        let along = |joint: usize| self.place(values, Part::Joint(joint)).1 * DVec3::X;
+    pub(super) fn spin(
+        &self,
+        values: &ComponentChannels,
+        joint: usize,
+        axis: DVec3,
+        degrees: f64,
+    ) -> Spin {
+        let along = |joint: usize| self.place(values, HandleKind::Joint(joint)).1 * DVec3::X;
         let about = |bone: DVec3| {
             (bone.dot(axis).abs() >= ALONG_BONE).then(|| degrees * bone.dot(axis).signum())
         };
@@ -127,7 +150,12 @@ impl Stage<'_> {
         Spin { of_joint: own.map(|degrees| (joint, degrees)), of_end: own.and(of_end) }
     }
 
-    pub(super) fn scaled(&self, values: &Values, joint: usize, scale: Vec3) -> Values {
+    pub(super) fn scaled(
+        &self,
+        values: &ComponentChannels,
+        joint: usize,
+        scale: Vec3,
+    ) -> ComponentChannels {
         match self.editor() {
             Editor::Synced(limb) if scale != Vec3::ONE => limb.joint_scaled(values, joint, scale),
             _ => {
@@ -141,11 +169,11 @@ impl Stage<'_> {
     /// Settings that say how the limb moves never move it. The others do, as do typed channels.
     pub(super) fn with_set(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         changes: &BTreeMap<String, f32>,
-    ) -> Result<Values, EditError> {
+    ) -> Result<ComponentChannels, EditError> {
         let mut typed = values.clone();
-        let slots: Vec<Slot> = changes
+        let slots: Vec<ChannelSlot> = changes
             .iter()
             .map(|(name, &value)| self.component.set_channel(&mut typed, name, value))
             .collect::<Result<_, _>>()?;
@@ -163,15 +191,16 @@ impl Stage<'_> {
             };
         }
         // Shaping goes first, under the old `path` and `pole_hold`, so that those two move nothing.
-        let is_route =
-            |slot: &Slot| matches!(slot, Slot::Setting(Setting::Path | Setting::PoleHold));
+        let is_route = |slot: &ChannelSlot| {
+            matches!(slot, ChannelSlot::Setting(Setting::Path | Setting::PoleHold))
+        };
         slots.iter().filter(|slot| !is_route(slot)).for_each(|&slot| changed[slot] = typed[slot]);
         // What was typed leads, and the other description follows it.
         let mut leading = changed.clone();
         for slot in slots.iter().filter(|_| !self.component.is_layered()) {
             let (path, pole_hold, look) = match slot {
-                Slot::Setting(_) => continue,
-                Slot::Pole(_) => (leading.settings[Setting::Path], 1.0, 1.0),
+                ChannelSlot::Setting(_) => continue,
+                ChannelSlot::Pole(_) => (leading.settings[Setting::Path], 1.0, 1.0),
                 slot if slot.is_fk() => (0.0, 0.0, 0.0),
                 _ => (1.0, leading.settings[Setting::PoleHold], 1.0),
             };
@@ -180,11 +209,11 @@ impl Stage<'_> {
                 .with(Setting::PoleHold, pole_hold)
                 .with(Setting::Look, look);
         }
-        Ok(Values { settings: typed.settings, ..self.settled(&leading) })
+        Ok(ComponentChannels { settings: typed.settings, ..self.settled(&leading) })
     }
 
     /// What a pin must hold, in the scene, for the component to stay as it is.
-    pub(super) fn held(&self, values: &Values, pivot: Pivot) -> (DVec3, DQuat) {
+    pub(super) fn held(&self, values: &ComponentChannels, pivot: Pivot) -> (DVec3, DQuat) {
         match self.editor() {
             Editor::Synced(limb) | Editor::Layered(limb) => limb.held(values, pivot),
             Editor::Single => self.place(values, self.component.end_handle().part),
@@ -192,7 +221,7 @@ impl Stage<'_> {
     }
 
     /// How far past its end a straight limb is reaching, in its own lengths.
-    pub(super) fn overreach(&self, values: &Values) -> f32 {
+    pub(super) fn overreach(&self, values: &ComponentChannels) -> f32 {
         let (Editor::Synced(limb) | Editor::Layered(limb)) = self.editor() else { return 0.0 };
         let pose = limb.solve(values);
         (pose.wanted.distance(pose.root) / length_of(&pose.segments) - 1.0).max(0.0)
@@ -202,11 +231,11 @@ impl Stage<'_> {
     /// frames come first; with `lands`, the end is then brought to its place.
     pub(super) fn posed_like(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         places: &[(DVec3, DQuat)],
         overreach: f32,
         lands: bool,
-    ) -> Values {
+    ) -> ComponentChannels {
         let handles = self.component.handles();
         let place_of =
             |part| places[handles.iter().position(|handle| handle.part == part).unwrap_or(0)];
@@ -225,7 +254,7 @@ impl Stage<'_> {
                 }
             }
             Editor::Layered(_) => {
-                let aimed = self.moved(values, Part::Pole, place_of(Part::Pole).0);
+                let aimed = self.moved(values, HandleKind::Pole, place_of(HandleKind::Pole).0);
                 self.turned_to(&self.moved(&aimed, end, place_of(end).0), last, place_of(end).1)
             }
             Editor::Single => {
@@ -240,21 +269,36 @@ impl Stage<'_> {
     }
 
     /// The same places, as offsets in the space of `other`, which is this component in the same pose.
-    pub(super) fn respaced(&self, values: &Values, other: &Stage<'_>) -> Values {
+    pub(super) fn respaced(
+        &self,
+        values: &ComponentChannels,
+        other: &ComponentEditor<'_>,
+    ) -> ComponentChannels {
         let places = self.context.places(self.component, values);
-        let start =
-            Values { space: other.values.space, offsets: other.values.offsets, ..values.clone() };
-        Values { offsets: other.context.offsets_for(self.component, &start, places), ..start }
+        let start = ComponentChannels {
+            space: other.values.space,
+            offsets: other.values.offsets,
+            ..values.clone()
+        };
+        ComponentChannels {
+            offsets: other.context.offsets_for(self.component, &start, places),
+            ..start
+        }
     }
 
-    fn single(&self, values: &Values) -> SinglePose {
+    fn single(&self, values: &ComponentChannels) -> SinglePose {
         SinglePose::new(self.component, &self.context, values)
     }
 
-    fn single_described(&self, values: &Values, pose: SinglePose, spin: Option<f64>) -> Values {
+    fn single_described(
+        &self,
+        values: &ComponentChannels,
+        pose: SinglePose,
+        spin: Option<f64>,
+    ) -> ComponentChannels {
         let (mut written, zero) = (values.unpinned(), self.context.zero(self.component, values));
         let mut goal = pose.position;
-        if matches!(self.component.body, Body::Aim(_)) {
+        if matches!(self.component.body, Mechanism::Aim(_)) {
             // A head stays where its neck has it, and its target goes on its line of sight.
             goal = zero.pole + pose.frame * DVec3::Y * pose.target.distance(pose.position);
             written.joints[0].rotate =

@@ -4,22 +4,22 @@ use flexor::glam::DVec3;
 use flexor::ik::kernel::{Segment, end_of, turn_all};
 use flexor::{Quat, Vec3};
 
-use super::limb::LimbStage;
+use super::limb::LimbEditor;
 use super::stage::Spin;
 use crate::evaluate::LimbPose;
 use crate::evaluate::kernel::{TOLERANCE, length_of};
 use crate::rotation::{angle_of, to_euler};
-use crate::values::{Setting, Values};
+use crate::values::{ComponentChannels, Setting};
 
 /// Two poses whose joints differ by fewer radians than this are one.
 const AGREEMENT: f64 = 1e-5;
 /// A pole is kept at least this many limb lengths in front of the middle joint.
 const POLE_CLEARANCE: f32 = 0.1;
 
-impl LimbStage<'_> {
+impl LimbEditor<'_> {
     /// The same pose with no pin, described alike by FK, the goal and the pole. Channels that already
     /// do that keep their bits.
-    pub(super) fn settled(&self, values: &Values) -> Values {
+    pub(super) fn settled(&self, values: &ComponentChannels) -> ComponentChannels {
         let mut pose = self.solve(values);
         pose.pole = self.shown_pole(&pose, values);
         let free = values.unpinned().with(Setting::PoleHold, 0.0);
@@ -32,7 +32,7 @@ impl LimbStage<'_> {
         }
     }
 
-    pub(super) fn end_moved(&self, values: &Values, to: DVec3) -> Values {
+    pub(super) fn end_moved(&self, values: &ComponentChannels, to: DVec3) -> ComponentChannels {
         let (before, to) = (self.solve(values), self.base.point_from_scene(to));
         // Curl moves the tip, so a curled chain is solved as it is seen.
         let mut start = values.clone();
@@ -56,7 +56,7 @@ impl LimbStage<'_> {
         self.described(values, &after, Spin::default())
     }
 
-    pub(super) fn pole_moved(&self, values: &Values, to: DVec3) -> Values {
+    pub(super) fn pole_moved(&self, values: &ComponentChannels, to: DVec3) -> ComponentChannels {
         let mut pose = self.solve(values);
         pose.pole = self.base.point_from_scene(to);
         let unshaped = self.unshaped(&pose, values);
@@ -71,11 +71,11 @@ impl LimbStage<'_> {
     /// `turn` is in limb space.
     pub(super) fn joint_turned(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         joint: usize,
         turn: Quat,
         spin: Spin,
-    ) -> Values {
+    ) -> ComponentChannels {
         let (before, mut values) = (self.solve(values), values.clone());
         let mut after = before.clone();
         after.end_frame = turn * after.end_frame;
@@ -94,7 +94,12 @@ impl LimbStage<'_> {
         self.described(&values, &after, spin)
     }
 
-    pub(super) fn joint_scaled(&self, values: &Values, joint: usize, scale: Vec3) -> Values {
+    pub(super) fn joint_scaled(
+        &self,
+        values: &ComponentChannels,
+        joint: usize,
+        scale: Vec3,
+    ) -> ComponentChannels {
         let (before, mut values) = (self.solve(values), values.clone());
         let mut after = before.clone();
         values.joints[joint].scale *= scale;
@@ -110,10 +115,10 @@ impl LimbStage<'_> {
     /// Changes `softness` or `stretch`, and the goal so that the pose stays.
     pub(super) fn with_reach_setting(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         setting: Setting,
         value: f32,
-    ) -> Values {
+    ) -> ComponentChannels {
         let (mut pose, mut values) = (self.solve(values), values.with(setting, value));
         if setting == Setting::Stretch {
             if value < 0.01 {
@@ -127,7 +132,12 @@ impl LimbStage<'_> {
 
     /// The limb with its joints in these frames, which are in limb space, reaching as far past its end
     /// as `overreach` says.
-    pub(super) fn with_frames(&self, values: &Values, frames: &[Quat], overreach: f32) -> Values {
+    pub(super) fn with_frames(
+        &self,
+        values: &ComponentChannels,
+        frames: &[Quat],
+        overreach: f32,
+    ) -> ComponentChannels {
         let before = self.solve(&values.with(Setting::Path, 0.0).with(Setting::PoleHold, 0.0));
         let mut after = before.clone();
         after.segments =
@@ -140,7 +150,12 @@ impl LimbStage<'_> {
     }
 
     /// Every channel, written from a pose as it is seen.
-    fn described(&self, values: &Values, pose: &LimbPose, spin: Spin) -> Values {
+    fn described(
+        &self,
+        values: &ComponentChannels,
+        pose: &LimbPose,
+        spin: Spin,
+    ) -> ComponentChannels {
         let seen = self.unshaped(pose, values);
         let asked = self.asked_end(values, &seen);
         let (target, frame) = self.unrolled(values, asked, seen.end_frame);
@@ -162,12 +177,12 @@ impl LimbStage<'_> {
 
     fn with_fk(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         arc: &[Segment<f32>],
         blade: Quat,
         end_frame: Quat,
         spin: Spin,
-    ) -> Values {
+    ) -> ComponentChannels {
         let mut values = values.clone();
         let in_own_frame = |turn: Quat, joint: usize| {
             let frame = self.base.stance.joints[joint].rotation;
@@ -187,7 +202,7 @@ impl LimbStage<'_> {
         values
     }
 
-    fn with_pole(&self, mut values: Values, pose: &LimbPose) -> Values {
+    fn with_pole(&self, mut values: ComponentChannels, pose: &LimbPose) -> ComponentChannels {
         if !self.limb.is_chain() {
             let zero = self.zero(&values).pole;
             let pole = self.base.point_in_scene(pose.pole.as_dvec3());
@@ -196,7 +211,7 @@ impl LimbStage<'_> {
         values
     }
 
-    fn shown_pole(&self, pose: &LimbPose, values: &Values) -> Vec3 {
+    fn shown_pole(&self, pose: &LimbPose, values: &ComponentChannels) -> Vec3 {
         if self.limb.is_chain() {
             pose.pole
         } else {
@@ -205,7 +220,12 @@ impl LimbStage<'_> {
     }
 
     /// The pole where it was from the middle joint, now that the limb has moved.
-    fn carried_pole(&self, values: &Values, before: &LimbPose, after: &LimbPose) -> Vec3 {
+    fn carried_pole(
+        &self,
+        values: &ComponentChannels,
+        before: &LimbPose,
+        after: &LimbPose,
+    ) -> Vec3 {
         if self.limb.is_chain() {
             return after.pole;
         }
@@ -220,7 +240,11 @@ impl LimbStage<'_> {
             + front * (joint.dot(front) + clearance)
     }
 
-    fn segments_turned(&self, values: &Values, turn: impl Fn(usize) -> Quat) -> Vec<Segment<f32>> {
+    fn segments_turned(
+        &self,
+        values: &ComponentChannels,
+        turn: impl Fn(usize) -> Quat,
+    ) -> Vec<Segment<f32>> {
         let mut segments: Vec<_> =
             self.base.stance.segments(|joint| values.joints[joint].scale.x).collect();
         segments
@@ -243,7 +267,7 @@ fn own_turns(segments: &[Segment<f32>], above: Quat) -> Vec<Quat> {
 }
 
 /// Only a straight limb stretches, so one that is to bend keeps its stretch in its `length` channels.
-pub(super) fn keep_stretch_as_length(values: &mut Values, pose: &mut LimbPose) {
+pub(super) fn keep_stretch_as_length(values: &mut ComponentChannels, pose: &mut LimbPose) {
     for (joint, segment) in values.joints.iter_mut().zip(&mut pose.segments) {
         joint.scale.x *= pose.stretch;
         segment.vector = segment.vector * pose.stretch;

@@ -3,11 +3,11 @@
 use flexor::glam::{DQuat, DVec3};
 
 use super::keying::Sides;
-use super::stage::Stage;
+use super::stage::ComponentEditor;
 use crate::rig::Component;
 use crate::rotation::angle_of;
-use crate::shot::track::{Approach, Pin, index_at};
-use crate::values::{Follow, Hold, Setting, Values};
+use crate::shot::track::{Approach, PinSpan, index_at};
+use crate::values::{ComponentChannels, Hold, ResolvedSpace, Setting};
 use crate::{Ease, EditError, Pivot, Shot};
 
 /// How long a pin in the scene takes to ease in and out, unless it is told.
@@ -19,7 +19,7 @@ impl Shot {
         &mut self,
         component: &Component,
         frame: u32,
-        space: Follow,
+        space: ResolvedSpace,
         ease: Option<Ease>,
     ) -> Result<(), EditError> {
         let stage = self.stage(component, frame, Approach::Leaving)?;
@@ -46,7 +46,7 @@ impl Shot {
             key.restate(values, component.is_layered());
             // An end follows its space only as far as it goes by its goal.
             for setting in [Setting::Path, Setting::Look] {
-                if space != Follow::Parent && component.has(setting) {
+                if space != ResolvedSpace::Parent && component.has(setting) {
                     key.values.settings[setting] = 1.0;
                 }
             }
@@ -95,7 +95,7 @@ impl Shot {
         pins.retain(|pin| pin.from < from || (pin.from >= until && pin.from > from));
         let index = pins.partition_point(|pin| pin.from < from);
         pins[..index].iter_mut().for_each(|pin| pin.until = pin.until.min(from));
-        pins.insert(index, Pin { from, until, fade: new.fade.unwrap_or(usual_fade), hold });
+        pins.insert(index, PinSpan { from, until, fade: new.fade.unwrap_or(usual_fade), hold });
         self.refuse_cycles(from..=until)?;
         self.hold_at(component, index, from, held)?;
         self.mend_across(component, from, until)
@@ -150,9 +150,9 @@ impl Shot {
     /// or if it starts here, holds the new place. One whose end is only turned lets it turn from now on.
     pub(super) fn release_if_moved(
         &mut self,
-        stage: &Stage<'_>,
+        stage: &ComponentEditor<'_>,
         frame: u32,
-        edited: &Values,
+        edited: &ComponentChannels,
     ) -> Result<(), EditError> {
         let component = stage.component;
         let pins = self.tracks.get(&component.id).map_or(&[][..], |track| &track.pins);

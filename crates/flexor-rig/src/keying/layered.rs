@@ -4,34 +4,42 @@
 use flexor::glam::{DMat3, DQuat, DVec3};
 use flexor::{Quat, Vec3};
 
-use super::limb::LimbStage;
+use super::limb::LimbEditor;
 use super::stage::Spin;
 use super::synced::keep_stretch_as_length;
 use crate::Mix;
 use crate::evaluate::LimbPose;
 use crate::evaluate::kernel::length_of;
 use crate::rotation::{from_euler, scaled_axis, to_euler};
-use crate::values::{Setting, Values};
+use crate::values::{ComponentChannels, Setting};
 
 /// A miss this small, in limb lengths or radians, is as near as `f32` gets.
 const HIT: f64 = 2e-6;
 /// A miss above this is worth another start.
 const NEAR: f64 = 2e-5;
 
-impl LimbStage<'_> {
+impl LimbEditor<'_> {
     /// The same pose with no pin.
-    pub(super) fn layers_settled(&self, values: &Values) -> Values {
+    pub(super) fn layers_settled(&self, values: &ComponentChannels) -> ComponentChannels {
         if values.hold.is_none() {
             return values.clone();
         }
         self.ik_matching(&values.unpinned(), &self.solve(values))
     }
 
-    pub(super) fn layered_end_moved(&self, values: &Values, to: DVec3) -> Values {
+    pub(super) fn layered_end_moved(
+        &self,
+        values: &ComponentChannels,
+        to: DVec3,
+    ) -> ComponentChannels {
         self.end_placed(values, self.base.point_from_scene(to), self.solve(values).end_frame, None)
     }
 
-    pub(super) fn layered_pole_moved(&self, values: &Values, to: DVec3) -> Values {
+    pub(super) fn layered_pole_moved(
+        &self,
+        values: &ComponentChannels,
+        to: DVec3,
+    ) -> ComponentChannels {
         let before = self.solve(values);
         let mut moved = values.clone();
         moved.offsets.pole =
@@ -43,11 +51,11 @@ impl LimbStage<'_> {
     /// `turn` is in limb space.
     pub(super) fn layered_joint_turned(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         joint: usize,
         turn: Quat,
         spin: Spin,
-    ) -> Values {
+    ) -> ComponentChannels {
         let before = self.solve(values);
         let wanted = turn * before.frame(self.limb, self.base, joint);
         if joint == self.limb.segment_count() {
@@ -59,10 +67,10 @@ impl LimbStage<'_> {
     /// Changes `softness` or `stretch`, and the goal so that the pose stays.
     pub(super) fn layers_with_reach_setting(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         setting: Setting,
         value: f32,
-    ) -> Values {
+    ) -> ComponentChannels {
         let (mut before, mut changed) = (self.solve(values), values.with(setting, value));
         if setting == Setting::Stretch && value < 0.01 {
             keep_stretch_as_length(&mut changed, &mut before);
@@ -70,11 +78,17 @@ impl LimbStage<'_> {
         self.ik_matching(&changed, &before)
     }
 
-    fn ik_matching(&self, values: &Values, pose: &LimbPose) -> Values {
+    fn ik_matching(&self, values: &ComponentChannels, pose: &LimbPose) -> ComponentChannels {
         self.end_placed(values, pose.end(), pose.end_frame, None)
     }
 
-    fn end_placed(&self, values: &Values, to: Vec3, frame: Quat, spin: Option<f64>) -> Values {
+    fn end_placed(
+        &self,
+        values: &ComponentChannels,
+        to: Vec3,
+        frame: Quat,
+        spin: Option<f64>,
+    ) -> ComponentChannels {
         let end = self.limb.segment_count();
         let mut values = self.frame_solved(values, end, frame, spin);
         // With roll, the end's place and its frame each move the other a little.
@@ -96,11 +110,11 @@ impl LimbStage<'_> {
     /// Finds the rotation channels that give a joint this frame: `orient` for the end, else its FK.
     fn frame_solved(
         &self,
-        values: &Values,
+        values: &ComponentChannels,
         joint: usize,
         frame: Quat,
         spin: Option<f64>,
-    ) -> Values {
+    ) -> ComponentChannels {
         let is_end = joint == self.limb.segment_count();
         let old = if is_end { values.offsets.orient } else { values.joints[joint].rotate };
         let with = |turn: DVec3, spin| {
@@ -119,16 +133,16 @@ impl LimbStage<'_> {
         with(turn, spin)
     }
 
-    fn goal_solved(&self, values: &Values, to: Vec3) -> Values {
+    fn goal_solved(&self, values: &ComponentChannels, to: Vec3) -> ComponentChannels {
         let before = self.solve(values);
         let soft_goal = |target| target + self.soft_margin(values, &before, target);
-        let with_target = |values: &Values, target: Vec3| {
+        let with_target = |values: &ComponentChannels, target: Vec3| {
             let mut moved = values.clone();
             moved.offsets.goal =
                 self.shifted(values.offsets.goal, soft_goal(target) - soft_goal(before.target));
             moved
         };
-        let solved = |values: &Values, start: Vec3| {
+        let solved = |values: &ComponentChannels, start: Vec3| {
             let miss = |target: DVec3| {
                 (self.solve(&with_target(values, target.as_vec3())).end() - to).as_dvec3()
             };

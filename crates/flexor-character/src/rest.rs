@@ -8,8 +8,22 @@ use flexor::{
     Affine3A, Bone, Clip, Curve, Error, Interpolation, Keyable, ModelPose, Quat, Skeleton, Skin,
     Track, Transform, Vec3,
 };
+use serde::{Deserialize, Serialize};
 
-use crate::{Character, RestChange};
+use crate::Character;
+
+/// A new rest place for one joint, in the scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RestChange {
+    /// Where the joint is to be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<[f32; 3]>,
+    /// Its orientation, as a quaternion x, y, z, w.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<[f32; 4]>,
+}
 
 impl Character {
     /// The character with some joints moved or turned at rest. All other joints stay where they

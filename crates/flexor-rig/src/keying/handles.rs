@@ -6,7 +6,7 @@ use flexor::glam::{DQuat, DVec3};
 use super::Step;
 use super::keying::Sides;
 use super::stage::Spin;
-use crate::rig::{Handle, Part, Target};
+use crate::rig::{EditTarget, Handle, HandleKind};
 use crate::rotation::angle_of;
 use crate::shot::track::Approach;
 use crate::{Edit, EditError, Operation, Shot, Warning, WarningKind};
@@ -23,7 +23,10 @@ fn takes(handle: &Handle, operation: &Operation) -> bool {
 }
 
 /// The target with a handle if the operation is a handle's, and with none if it is a component's.
-pub(super) fn checked_target<'a>(target: Target<'a>, edit: &Edit) -> Result<Target<'a>, EditError> {
+pub(super) fn checked_target<'a>(
+    target: EditTarget<'a>,
+    edit: &Edit,
+) -> Result<EditTarget<'a>, EditError> {
     let (component, operation) = (target.component, &edit.operation);
     let refusal =
         |hint| EditError::NotAllowed { on: edit.on.clone(), operation: operation.name(), hint };
@@ -32,7 +35,7 @@ pub(super) fn checked_target<'a>(target: Target<'a>, edit: &Edit) -> Result<Targ
         return if target.handle.is_none() { Ok(target) } else { Err(hint()) };
     }
     if let Some(handle) = target.handle_or_own().filter(|handle| takes(handle, operation)) {
-        return Ok(Target { component, handle: Some(handle) });
+        return Ok(EditTarget { component, handle: Some(handle) });
     }
     let able = component.handles().iter().filter(|handle| takes(handle, operation));
     let able: Vec<String> = able.map(|handle| format!("{:?}", handle.path())).collect();
@@ -61,8 +64,10 @@ impl Shot {
             });
         }
         if edit.pull {
-            let reaches =
-                steps.iter().zip(&targets).filter(|(step, _)| handle_of(step).part != Part::Pole);
+            let reaches = steps
+                .iter()
+                .zip(&targets)
+                .filter(|(step, _)| handle_of(step).part != HandleKind::Pole);
             let reaches: Vec<_> =
                 reaches.filter_map(|(step, to)| Some((step.target.component, (*to)?))).collect();
             self.pull(edit.frame, &reaches, edit.ease)?;
@@ -88,7 +93,7 @@ impl Shot {
         let (component, part) = (step.target.component, handle_of(step).part);
         let stage = self.stage(component, edit.frame, Approach::Leaving)?;
         let start = stage.settled(&stage.values);
-        let joint = if let Part::Joint(joint) = part { joint } else { 0 };
+        let joint = if let HandleKind::Joint(joint) = part { joint } else { 0 };
         let frame = stage.place(&start, part).1;
         let turned = |turn: DQuat, spin| {
             let values = stage.turned(&start, joint, turn, spin);

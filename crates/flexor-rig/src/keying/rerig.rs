@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::keying::Sides;
 use crate::rig::{Component, Rig};
-use crate::shot::track::{Approach, Track, put};
-use crate::values::{Slot, Values};
+use crate::shot::track::{Approach, KeyTrack, put};
+use crate::values::{ChannelSlot, ComponentChannels};
 use crate::{EditError, Shot};
 
 impl Shot {
@@ -71,7 +71,7 @@ impl Shot {
         let (old_end, end) = (was.place(&was.values, old.end_handle().part), new.end_handle());
         values = stage.moved(&values, end.part, old_end.0);
         if end.allows().rotates {
-            let pole = crate::rig::Part::Pole;
+            let pole = crate::rig::HandleKind::Pole;
             values = stage.moved(&values, pole, was.place(&was.values, pole).0);
             let turn_from_rest = old_end.1 * old.end_handle().rest_rotation.as_dquat().inverse();
             values = stage.turned_to(
@@ -86,17 +86,23 @@ impl Shot {
 }
 
 /// The channels that the new component has too: all of them, or only its settings.
-fn carried_values(values: &Values, new: &Component, is_alike: bool) -> Values {
-    let mut carried = Values { space: values.space, ..new.defaults.clone() };
-    for channel in
-        new.channels().iter().filter(|channel| is_alike || matches!(channel.slot, Slot::Setting(_)))
+fn carried_values(
+    values: &ComponentChannels,
+    new: &Component,
+    is_alike: bool,
+) -> ComponentChannels {
+    let mut carried = ComponentChannels { space: values.space, ..new.defaults.clone() };
+    for channel in new
+        .channels()
+        .iter()
+        .filter(|channel| is_alike || matches!(channel.slot, ChannelSlot::Setting(_)))
     {
         carried[channel.slot] = values[channel.slot];
     }
     carried
 }
 
-fn carried_track(track: &Track, old: &Component, new: &Component, is_alike: bool) -> Track {
+fn carried_track(track: &KeyTrack, old: &Component, new: &Component, is_alike: bool) -> KeyTrack {
     let mut carried = track.clone();
     if !is_alike {
         for key in std::mem::take(&mut carried.fk_keys) {
