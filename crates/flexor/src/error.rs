@@ -98,3 +98,12 @@ impl Refused {
         if is_fine { Ok(()) } else { Err(self) }
     }
 }
+
+/// Refuses a list, named by `what`, whose length is not the one expected.
+pub(crate) fn expect_count(what: &str, expected: usize, found: usize) -> Result<(), Error> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(Error::CountMismatch { what: what.to_owned(), expected, found })
+    }
+}

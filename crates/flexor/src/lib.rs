@@ -61,11 +61,14 @@
 //! and the wording of messages, may change in any release.
 
 pub mod anatomy;
+mod batch;
 mod blend;
 mod checks;
 mod clip;
 pub mod crowd;
 mod error;
+#[doc(hidden)]
+pub mod even_scale;
 pub mod graph;
 pub mod ik;
 mod model;
@@ -82,7 +85,7 @@ mod walk;
 pub mod wide;
 
 pub use blend::{BoneMask, add_layer, add_layer_masked, blend, blend_masked, make_additive};
-pub use clip::{Clip, Curve, Interpolation, Keyable, Track};
+pub use clip::{Clip, Curve, Interpolation, Keyable, PoseRecorder, Track};
 pub use error::{Error, Refused};
 pub use glam;
 pub use glam::{Affine3A, Quat, Vec3};

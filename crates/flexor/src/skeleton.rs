@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::error::expect_count;
 use crate::walk::{Walk, walk};
 use crate::{Error, Pose, Transform};
 
@@ -295,17 +296,9 @@ fn checked_rest(rest: &[Transform], names: &Names) -> Result<Arc<[Transform]>, E
         if !local.is_finite() {
             return Err(invalid("rest transform", "is not finite"));
         }
-        let rotation = crate::clip::unit_rotation(local.rotation)
+        let rotation = crate::transform::unit_rotation(local.rotation)
             .ok_or_else(|| invalid("rest rotation", "has length 0"))?;
         Ok(local.with_rotation(rotation))
     };
     rest.iter().zip(&names.unique).map(check).collect()
-}
-
-pub(crate) fn expect_count(what: &str, expected: usize, found: usize) -> Result<(), Error> {
-    if expected == found {
-        Ok(())
-    } else {
-        Err(Error::CountMismatch { what: what.to_owned(), expected, found })
-    }
 }

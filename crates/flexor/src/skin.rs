@@ -1,6 +1,6 @@
 use glam::{Affine3A, Vec3};
 
-use crate::skeleton::expect_count;
+use crate::error::expect_count;
 use crate::wide::{Job, Lane, Row};
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 

@@ -1,4 +1,4 @@
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
 /// A bone's place in its parent: scaled, then rotated, then translated.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,5 +75,16 @@ impl IntoQuat for [f32; 4] {
     #[inline]
     fn into_quat(self) -> Quat {
         Quat::from_array(self)
+    }
+}
+
+/// The rotation at length 1, with the same bits if it has that length already. `None` if it has no
+/// length or is not finite.
+#[inline]
+pub(crate) fn unit_rotation(rotation: Quat) -> Option<Quat> {
+    if (rotation.length_squared() - 1.0).abs() <= 4.0 * f32::EPSILON {
+        Some(rotation)
+    } else {
+        Vec4::from(rotation).try_normalize().map(Quat::from_vec4)
     }
 }

@@ -1,7 +1,7 @@
 use glam::Quat;
 
-use crate::clip::unit_rotation;
 use crate::ik::{Outcome, Status};
+use crate::transform::unit_rotation;
 use crate::wide::Q;
 use crate::{Bone, Error, PoseWrite, Skeleton};
 

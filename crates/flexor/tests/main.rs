@@ -16,6 +16,7 @@ mod iterative;
 mod limits;
 mod poses;
 mod ragdolls;
+mod recording;
 mod springs;
 mod two_bone;
 mod wide;

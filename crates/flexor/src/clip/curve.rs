@@ -4,7 +4,8 @@ use glam::{Quat, Vec3, Vec4};
 
 use super::between::Between;
 use crate::Error;
-use crate::skeleton::expect_count;
+use crate::error::expect_count;
+use crate::transform::unit_rotation;
 
 /// How a [`Curve`] gets from one key to the next. These are glTF's three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,16 +70,6 @@ impl sealed::Value for Quat {
     #[inline(always)]
     fn between(self, next: Self, between: &Between<f32>) -> Self {
         between.rotation(self.into(), next.into()).into()
-    }
-}
-
-/// The rotation at length 1, with the same bits if it has that length already.
-#[inline]
-pub(crate) fn unit_rotation(rotation: Quat) -> Option<Quat> {
-    if (rotation.length_squared() - 1.0).abs() <= 4.0 * f32::EPSILON {
-        Some(rotation)
-    } else {
-        Vec4::from(rotation).try_normalize().map(Quat::from_vec4)
     }
 }
 

@@ -1,16 +1,18 @@
 mod between;
 mod curve;
 mod index;
+mod recorder;
 mod timeline;
 
 use std::sync::Arc;
 
 pub(crate) use between::Between;
-pub(crate) use curve::unit_rotation;
 pub use curve::{Curve, Interpolation, Keyable};
 use glam::{Quat, Vec3};
+pub use recorder::PoseRecorder;
 pub(crate) use timeline::{Timeline, within};
 
+pub(crate) use crate::transform::unit_rotation;
 use crate::{Bone, PoseWrite, Skeleton};
 
 /// The curves that move one bone. A property with no curve is left as the pose has it.

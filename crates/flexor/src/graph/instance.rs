@@ -1,8 +1,8 @@
 use super::operation::{Frame, Operation};
 use super::parameter::Values;
 use super::{Graph, IntoValue, Node, Parameter, Value};
-use crate::clip::unit_rotation;
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
+use crate::transform::unit_rotation;
 use crate::{Pose, PoseRead, Refused, Transform};
 
 /// One character's parameters, state and pose. A clone goes on to give the same bits, so it can be

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 
 use super::operation::GraphId;
 use crate::Pose;
-use crate::clip::unit_rotation;
+use crate::transform::unit_rotation;
 
 /// A value that the program sets on each [`Instance`](super::Instance): an `f32`, a [`Vec3`], a
 /// [`Quat`] or a [`Pose`].

@@ -2,8 +2,8 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::profile::Link;
 use super::{Motion, Profile};
-use crate::clip::unit_rotation;
 use crate::model::rotation_of;
+use crate::transform::unit_rotation;
 use crate::{Bone, PoseRead, PoseWrite, Refused, Transform};
 
 /// Where a body is in the world, and how it moves.

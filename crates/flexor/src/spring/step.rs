@@ -6,7 +6,7 @@ use super::pass::{Admit, Pass};
 use super::schedule::Schedule;
 use super::state::Progress;
 use super::{SpringState, Springs};
-use crate::clip::unit_rotation;
+use crate::transform::unit_rotation;
 use crate::{PoseRead, PoseWrite, Refused, Transform};
 
 /// What happens in one frame.

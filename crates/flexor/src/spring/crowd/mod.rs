@@ -17,7 +17,7 @@ use super::schedule::Schedule;
 use super::state::Progress;
 use super::step::usable_local;
 use super::{Springs, Step, Stepped};
-use crate::crowd::Batch;
+use crate::batch::Batch;
 use crate::wide::{MAX_WIDTH, Row, lanes_of};
 
 /// What [`Springs::step_batch`] did for each character that it was given. It derefs to a slice.

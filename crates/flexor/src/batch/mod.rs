@@ -1,6 +1,17 @@
+//! The poses of many characters, stored so that characters are SIMD lanes, and the pose operations
+//! on them. Solvers and springs build their batch calls on this. The public face is [`crate::crowd`].
+
+mod blend;
+mod crowd;
+mod member;
+mod model;
+mod sample;
+
 use std::ops::Range;
 
-use super::{Member, MemberMut};
+pub use crowd::Crowd;
+pub use member::{Member, MemberMut};
+
 use crate::wide::{MAX_WIDTH, PoseRows};
 use crate::{InstructionSet, PoseWrite, Skeleton};
 
@@ -10,10 +21,10 @@ use crate::{InstructionSet, PoseWrite, Skeleton};
 #[derive(Clone, Debug)]
 pub struct Batch {
     skeleton: Skeleton,
-    pub(super) instructions: InstructionSet,
+    instructions: InstructionSet,
     index: usize,
     len: usize,
-    pub(super) bones: PoseRows,
+    bones: PoseRows,
 }
 
 impl Batch {
@@ -21,12 +32,12 @@ impl Batch {
     /// later release.
     pub const CAPACITY: usize = MAX_WIDTH;
 
-    pub(super) fn empty(skeleton: &Skeleton, index: usize, instructions: InstructionSet) -> Self {
+    fn empty(skeleton: &Skeleton, index: usize, instructions: InstructionSet) -> Self {
         let bones = PoseRows::new(skeleton);
         Self { skeleton: skeleton.clone(), instructions, index, len: 0, bones }
     }
 
-    pub(super) fn resize(&mut self, len: usize) {
+    fn resize(&mut self, len: usize) {
         for lane in self.len..len {
             MemberMut::new(&mut self.bones, lane).copy_pose(self.skeleton.rest());
         }
