@@ -74,8 +74,40 @@ impl Channels {
         self.set_hold_at(self.rig.component_key(component)?, hold)
     }
 
+    pub(crate) fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
+    /// A component's channels: its defaults, if it has not been set.
     pub(crate) fn of<'a>(&'a self, component: &'a Component) -> &'a ComponentChannels {
         self.values.get(&component.id).unwrap_or(&component.defaults)
+    }
+
+    /// A component's channels, to change. From now on it counts as set.
+    pub(crate) fn of_mut(&mut self, component: &Component) -> &mut ComponentChannels {
+        self.values.entry(component.id).or_insert_with(|| component.defaults.clone())
+    }
+
+    pub(crate) fn is_set(&self, id: ComponentId) -> bool {
+        self.values.contains_key(&id)
+    }
+
+    /// Gives a component its defaults again.
+    pub(crate) fn unset(&mut self, id: ComponentId) {
+        self.values.remove(&id);
+    }
+
+    /// The components that have been set, in the order of their ids.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ComponentId, &ComponentChannels)> {
+        self.values.iter().map(|(&id, values)| (id, values))
+    }
+
+    /// As [`iter`](Self::iter), to change them.
+    pub(crate) fn iter_mut(
+        &mut self,
+    ) -> impl Iterator<Item = (&Component, &mut ComponentChannels)> {
+        let rig = &self.rig;
+        self.values.iter_mut().map(move |(&id, values)| (rig.get(id), values))
     }
 
     fn change(

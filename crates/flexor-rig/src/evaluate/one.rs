@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use flexor::Pose;
+use flexor::{InstructionSet, Pose};
 
-use super::{Posed, order};
-use crate::rig::ComponentId;
+use super::{ComponentContext, Evaluation, Keep, Posed, ScenePoses, evaluate, order};
+use crate::rig::{Component, ComponentId};
 use crate::values::ComponentChannels;
 use crate::{Channels, EditError};
 
@@ -28,8 +28,83 @@ impl Channels {
     }
 
     fn evaluate_over(&self, base: &Pose, moved: Option<&Pose>) -> Result<Posed, EditError> {
-        let (shot, values) = (self.keyless_shot(base, moved)?, self.checked()?);
-        Ok(Posed::new(&self.rig, shot.evaluate_alone(base.clone(), values, None)))
+        self.check(base, moved)?;
+        Ok(self.posed(base, moved))
+    }
+
+    /// Refuses poses with another number of bones, and components that wait for each other.
+    pub(crate) fn check(&self, base: &Pose, moved: Option<&Pose>) -> Result<(), EditError> {
+        let wanted = self.rig.skeleton().bone_count();
+        for (field, given) in [("base", base.len()), ("moved", moved.map_or(wanted, |m| m.len()))] {
+            if given != wanted {
+                let problem = format!("has {given} bones, but the rig has {wanted}");
+                return Err(EditError::invalid(field, problem));
+            }
+        }
+        self.order_of_all().map(drop)
+    }
+
+    /// The pose, with every handle.
+    pub(crate) fn posed(&self, base: &Pose, moved: Option<&Pose>) -> Posed {
+        Posed::new(&self.rig, self.run(base, moved, None))
+    }
+
+    /// What a component needs of the others. `None` if it is scaled to nothing.
+    pub(crate) fn context_of(
+        &self,
+        component: &Component,
+        base: &Pose,
+        moved: Option<&Pose>,
+    ) -> Option<ComponentContext> {
+        self.run(base, moved, Some(component.id)).contexts.remove(&component.id)
+    }
+
+    /// The figure once a component, and all that it depends on, have acted.
+    pub(crate) fn evaluate_up_to(
+        &self,
+        component: &Component,
+        base: &Pose,
+        moved: Option<&Pose>,
+    ) -> ScenePoses {
+        self.run(base, moved, Some(component.id)).scenes
+    }
+
+    /// An order for the components that are set or act unkeyed.
+    pub(crate) fn order(&self) -> Result<Vec<ComponentId>, EditError> {
+        let values = self.with_defaults(Component::acts_unkeyed);
+        order::order(&self.rig, &values, values.keys().copied())
+    }
+
+    /// An order for those and every described component.
+    pub(crate) fn order_of_all(&self) -> Result<Vec<ComponentId>, EditError> {
+        let values = self.with_defaults(|_| true);
+        order::order(&self.rig, &values, values.keys().copied())
+    }
+
+    fn with_defaults(
+        &self,
+        includes: impl Fn(&Component) -> bool,
+    ) -> BTreeMap<ComponentId, ComponentChannels> {
+        let mut values = self.values.clone();
+        for component in self.rig.components().iter().filter(|component| includes(component)) {
+            values.entry(component.id).or_insert_with(|| component.defaults.clone());
+        }
+        values
+    }
+
+    fn run(&self, base: &Pose, moved: Option<&Pose>, only: Option<ComponentId>) -> Evaluation {
+        let mut values = self.with_defaults(|component| only.is_none() || component.acts_unkeyed());
+        if let Some(id) = only {
+            values.entry(id).or_insert_with(|| self.rig.get(id).defaults.clone());
+        }
+        let wanted = || values.keys().copied().filter(|&id| only.is_none_or(|only| only == id));
+        let order = order::order(&self.rig, &values, wanted());
+        let order = order.unwrap_or_else(|_| wanted().collect());
+        let mut instant = Evaluation::new(&self.rig, base.clone(), values, order);
+        instant.start_from(moved);
+        let keep = only.map_or(Keep::Contexts, Keep::ContextOf);
+        evaluate(&self.rig, std::slice::from_mut(&mut instant), InstructionSet::ONE_LANE, keep);
+        instant
     }
 
     /// Every component's values, if they can be evaluated.
