@@ -1,89 +1,80 @@
-//! Which way joints bend, from the rest pose and from what the limb is.
+//! The [`Anatomy`] of a rig's components, for everything that needs to know what they are.
 
-use flexor::glam::DVec3;
-use flexor::ik::kernel::HINGE_ZONE;
+use flexor::anatomy::{Anatomy, BodyPart, ChainAnatomy, LimbAnatomy, Role};
+use flexor::{Bone, Skeleton};
 
-use super::RestFigure;
+use super::component::Component;
+use super::figure::RestFigure;
+use super::limb::RigLimb;
 
-/// Below this many degrees a rest bend says nothing.
-const STRAIGHT: f64 = 2.0;
-/// Above this many degrees a rest bend is believed, whatever anatomy says.
-const CLEARLY_BENT: f64 = 15.0;
-
-/// What a limb is, going by its component's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    Arm,
-    Leg,
-    Hind,
-    Fore,
-    Other,
-}
-
-impl Role {
-    pub(super) fn of(name: &str) -> Self {
-        let name = name.to_lowercase();
-        let roles =
-            [("arm", Self::Arm), ("hind", Self::Hind), ("fore", Self::Fore), ("leg", Self::Leg)];
-        roles
-            .into_iter()
-            .find(|(word, _)| name.contains(word))
-            .map_or(Self::Other, |(_, role)| role)
-    }
-
-    pub(super) fn stands(self) -> bool {
-        matches!(self, Self::Leg | Self::Hind | Self::Fore)
-    }
-
-    /// The way the end goes as the first joint bends: knees point forward, and elbows back.
-    pub(super) fn bends_toward(self, figure: &RestFigure, first_segment: DVec3) -> DVec3 {
-        let hangs = first_segment.normalize_or_zero().dot(figure.up()) < -0.7;
-        let (usual, when_held_out) = match self {
-            Self::Leg | Self::Hind => (-figure.forward(), -figure.up()),
-            Self::Other if hangs => (-figure.forward(), -figure.up()),
-            Self::Arm | Self::Fore | Self::Other => (figure.forward(), figure.up()),
-        };
-        let ahead = first_segment.normalize_or_zero().dot(figure.forward());
-        // A limb held out ahead has been turned a quarter, and its bend with it.
-        if ahead.abs() > 0.9 { when_held_out * ahead.signum() } else { usual }
-    }
-}
-
-/// The hinge of each joint between segments, and the limb's `hinge_zone`.
-pub(super) fn limb_hinges(segments: &[DVec3], toward: DVec3) -> (Vec<DVec3>, f32) {
-    let mut hinges: Vec<DVec3> = Vec::new();
-    let mut zone = HINGE_ZONE;
-    for pair in segments.windows(2) {
-        let along = pair[0].normalize();
-        let degrees = pair[0].angle_between(pair[1]).to_degrees();
-        let at_rest = pair[0].cross(pair[1]).normalize_or_zero();
-        // A leg zigzags: each joint bends against the one above it.
-        let expected = hinges.last().map_or(along.cross(toward), |above| -*above);
-        let expected = expected.reject_from_normalized(along).try_normalize();
-        let expected = expected.unwrap_or_else(|| along.any_orthonormal_vector());
-        let agrees = hinges.is_empty() && degrees > STRAIGHT && at_rest.dot(expected) > 0.7;
-        if at_rest != DVec3::ZERO && (degrees > CLEARLY_BENT || agrees) {
-            hinges.push(at_rest);
-        } else {
-            if hinges.is_empty() && degrees <= CLEARLY_BENT {
-                // The rest pose's own kink is no sign of which way to bend.
-                zone = zone.max(1.1 * (degrees / 2.0).to_radians().sin() as f32);
+pub(super) fn anatomy_of(
+    figure: &RestFigure,
+    components: &[Component],
+) -> Result<Anatomy, flexor::Error> {
+    let mut anatomy = Anatomy::new(figure.up().as_vec3(), figure.forward().as_vec3())?;
+    for component in components {
+        let bones = component.bones();
+        match (component.role(), component.limb()) {
+            (Role::Root, _) => anatomy.root = bones.to_vec(),
+            (Role::Hips, _) => anatomy.hips = Some(bones[0]),
+            (Role::Head, _) if component.part().number == 0 => anatomy.head = Some(bones[0]),
+            (_, Some(limb)) if !limb.is_chain() => {
+                anatomy.limbs.push(limb_anatomy(figure, component, limb));
             }
-            hinges.push(expected);
+            _ => anatomy.chains.push(chain_anatomy(figure, component)),
         }
     }
-    (hinges, zone)
+    anatomy.limbs.sort_by_key(|limb| limb.part);
+    anatomy.chains.sort_by_key(|chain| chain.part);
+    for chain in &mut anatomy.chains {
+        chain.limb = owning_limb(&figure.skeleton, &anatomy.limbs, chain);
+    }
+    let soles = anatomy.limbs.iter().filter_map(|limb| limb.sole);
+    let heights = soles.flat_map(|sole| [sole.heel, sole.toe]).map(|point| point.dot(anatomy.up));
+    anatomy.floor = heights.reduce(f32::min).unwrap_or(0.0);
+    Ok(anatomy)
 }
 
-/// The axis that each segment of a chain curls about.
-pub(super) fn chain_hinges(
-    figure: &RestFigure,
-    segments: &[DVec3],
-    toward: Option<DVec3>,
-) -> Vec<DVec3> {
-    let along = segments.iter().sum::<DVec3>().normalize_or(figure.up());
-    let lies_level = along.dot(figure.forward()).abs() > along.dot(figure.up()).abs()
-        || along.dot(figure.left()).abs() > 0.7;
-    let toward = toward.unwrap_or(if lies_level { -figure.up() } else { figure.forward() });
-    vec![along.cross(toward).normalize_or(figure.left()); segments.len()]
+fn limb_anatomy(figure: &RestFigure, component: &Component, limb: &RigLimb) -> LimbAnatomy {
+    let joints = &component.bones()[..limb.segment_count()];
+    let end_bone = component.bones()[limb.segment_count()];
+    let mut anatomy =
+        LimbAnatomy::new(component.part(), joints, figure.position(end_bone).as_vec3())
+            .with_end_bone(end_bone)
+            .with_twist_bones(&limb.twist_bones)
+            .with_followers(&limb.followers);
+    anatomy.blade = limb.blade;
+    anatomy.sole = limb.foot.map(|foot| foot.sole);
+    for (above, joint) in anatomy.joints[1..].iter_mut().enumerate() {
+        let hinge = limb.rest_frame(figure, above) * limb.joints[above].next_hinge.as_dvec3();
+        joint.hinge = Some(hinge.as_vec3());
+    }
+    anatomy
+}
+
+fn chain_anatomy(figure: &RestFigure, component: &Component) -> ChainAnatomy {
+    let bones = component.bones();
+    let last_bone = figure.rest(bones[bones.len() - 1]).matrix;
+    let local_tip = component.limb().and_then(|chain| chain.tip);
+    let mut chain = ChainAnatomy::new(component.part(), bones);
+    chain.tip = local_tip.map(|tip| last_bone.transform_point3(tip).as_vec3());
+    chain
+}
+
+/// The limb that hangs from a clavicle, or that a finger or toes hang from.
+fn owning_limb(
+    skeleton: &Skeleton,
+    limbs: &[LimbAnatomy],
+    chain: &ChainAnatomy,
+) -> Option<BodyPart> {
+    let top = chain.bones[0];
+    let carries_top = |bone: Bone| bone == top || skeleton.is_below(top, bone);
+    let owns = |limb: &&LimbAnatomy| match chain.part.role {
+        Role::Clavicle => skeleton.is_below(limb.joints[0].bone, top),
+        Role::Finger | Role::Toes => {
+            limb.bones().chain(limb.followers.iter().copied()).any(carries_top)
+        }
+        _ => false,
+    };
+    limbs.iter().find(owns).map(|limb| limb.part)
 }

@@ -1,14 +1,14 @@
 //! From a description to components, with every name checked.
 
+use flexor::anatomy::{BodyPart, Place, Role, Side, usual_bend};
 use flexor::glam::{DQuat, DVec3};
 use flexor::{Bone, Vec3};
 
-use super::anatomy::Role;
 use super::controls;
+use super::figure::{direction, same_name};
 use super::foot::FootHints;
-use super::limb::segments_through;
-use super::names::same_name;
-use super::{Component, ComponentId, Foot, Mechanism, RestFigure, RigLimb, SingleBone, direction};
+use super::parts::tell_apart;
+use super::{Component, ComponentId, Foot, Mechanism, RestFigure, RigLimb, SingleBone};
 use crate::edit::bone_target;
 use crate::rotation::frame_along;
 use crate::{
@@ -21,6 +21,7 @@ struct Reading<'a> {
     name: &'a str,
     fields: &'a ComponentDescription,
     kind: Kind,
+    part: BodyPart,
     bones: Vec<Bone>,
 }
 
@@ -29,26 +30,43 @@ pub(super) fn components(
     figure: &RestFigure,
     character: &Character,
     description: &RigDescription,
+    parts: &[BodyPart],
 ) -> Result<(Vec<Component>, DVec3), RigError> {
     let mut readings: Vec<Reading<'_>> = Vec::new();
-    for (name, fields) in &description.components {
-        let reading = Reading::new(figure, name, fields)?;
+    for ((name, fields), &part) in description.components.iter().zip(parts) {
+        let reading = Reading::new(figure, name, fields, part)?;
         if !reading.bones.is_empty() {
             readings.iter().try_for_each(|earlier| reading.check_apart_from(earlier))?;
             readings.push(reading);
         }
     }
+    let parts: Vec<BodyPart> = readings.iter().map(|reading| reading.part).collect();
+    let ahead = |reading: &Reading<'_>| figure.position(reading.bones[0]).dot(figure.forward());
+    let aheads: Vec<f64> = readings.iter().map(ahead).collect();
+    for (reading, part) in readings.iter_mut().zip(tell_apart(&parts, &aheads)) {
+        reading.part = part;
+    }
     readings.sort_by_cached_key(|reading| {
         let is_carried = reading.fields.carried_by.as_ref().is_some_and(|name| !name.is_empty());
-        (!reading.is_root(), is_carried, figure.skeleton.ancestors(reading.bones[0]).count())
+        let has_role = reading.fields.role.is_some_and(|role| role != Role::Other);
+        let name = if has_role { reading.part.to_string() } else { reading.name.to_owned() };
+        (!reading.is_root(), is_carried, figure.skeleton.ancestors(reading.bones[0]).count(), name)
     });
     let hips =
-        readings.iter().find(|reading| same_name(reading.name, "hips")).map(|hips| hips.bones[0]);
+        readings.iter().find(|reading| reading.part.role == Role::Hips).map(|hips| hips.bones[0]);
     let centre = centre_of(figure, &readings, hips);
     let build = |(id, reading): (usize, &Reading<'_>)| {
         let (body, size) = reading.body(character, hips, centre)?;
-        let mut component =
-            controls::component(figure, id, reading.name, reading.kind, &reading.bones, body, size);
+        let mut component = controls::component(
+            figure,
+            id,
+            reading.name,
+            (reading.kind, reading.part),
+            &reading.bones,
+            body,
+            size,
+        );
+        component.bends_toward = reading.fields.bends_toward.map(Vec3::from);
         reading.add_shapes(&mut component)?;
         component.carrier = reading.find_one("carried_by", reading.fields.carried_by.as_ref())?;
         Ok(component)
@@ -59,21 +77,30 @@ pub(super) fn components(
 pub(super) fn loose_bone(figure: &RestFigure, id: ComponentId, bone: Bone) -> Component {
     let name = format!("bone:{}", figure.skeleton.name(bone));
     let (single, size) = single(figure, bone, None);
-    let component =
-        controls::component(figure, id, &name, Kind::Bone, &[bone], Mechanism::Bone(single), size);
+    let component = controls::component(
+        figure,
+        id,
+        &name,
+        (Kind::Bone, BodyPart::new(Role::Other).with_number(u16::MAX)),
+        &[bone],
+        Mechanism::Bone(single),
+        size,
+    );
     Component { rank: u8::MAX, ..component }
 }
 
 /// Midway between the first joints of the paired components.
 fn centre_of(figure: &RestFigure, readings: &[Reading<'_>], hips: Option<Bone>) -> DVec3 {
-    let starts = |side: &str, stem: &str| {
-        let reading =
-            readings.iter().find(|reading| same_name(reading.name, &format!("{stem}.{side}")))?;
+    let start = |part: BodyPart| {
+        let reading = readings.iter().find(|reading| reading.part == part)?;
         matches!(reading.kind, Kind::Limb | Kind::Fold).then(|| figure.position(reading.bones[0]))
     };
-    let stems = readings.iter().filter_map(|reading| Some(reading.name.rsplit_once('.')?.0));
-    let middles: Vec<DVec3> =
-        stems.filter_map(|stem| Some(starts("L", stem)?.midpoint(starts("R", stem)?))).collect();
+    let middle = |reading: &Reading<'_>| {
+        let left = start(reading.part.with_side(Side::Left))?;
+        let right = start(reading.part.with_side(Side::Right))?;
+        reading.part.side.map(|_| left.midpoint(right))
+    };
+    let middles: Vec<DVec3> = readings.iter().filter_map(middle).collect();
     match middles.len() {
         0 => hips.map_or(DVec3::ZERO, |hips| figure.position(hips)),
         count => middles.iter().sum::<DVec3>() / count as f64,
@@ -107,8 +134,9 @@ impl<'a> Reading<'a> {
         figure: &'a RestFigure,
         name: &'a str,
         fields: &'a ComponentDescription,
+        part: BodyPart,
     ) -> Result<Self, RigError> {
-        let mut reading = Self { figure, name, fields, kind: Kind::Bone, bones: Vec::new() };
+        let mut reading = Self { figure, name, fields, kind: Kind::Bone, part, bones: Vec::new() };
         if name.is_empty() || bone_target(name).is_some() || same_name(name, Edit::WHOLE_POSE) {
             return Err(reading.error("components", "needs another name; this one is reserved"));
         }
@@ -118,6 +146,7 @@ impl<'a> Reading<'a> {
             let missing =
                 || reading.error("kind", "is missing; use limb, fold, chain, aim or bone");
             reading.kind = fields.kind.ok_or_else(missing)?;
+            reading.check_part()?;
             reading.check_fields()?;
         }
         Ok(reading)
@@ -128,7 +157,7 @@ impl<'a> Reading<'a> {
     }
 
     fn is_root(&self) -> bool {
-        self.kind == Kind::Bone && same_name(self.name, "root")
+        self.part.role == Role::Root
     }
 
     fn name_of(&self, bone: Bone) -> String {
@@ -166,6 +195,25 @@ impl<'a> Reading<'a> {
         }
     }
 
+    fn check_part(&self) -> Result<(), RigError> {
+        let BodyPart { role, place, .. } = self.part;
+        if !self.kind.suits(role) {
+            let kinds = match role {
+                Role::Root => "bone",
+                _ if role.is_limb() => "limb or fold",
+                _ => "chain, aim or bone",
+            };
+            let problem = format!("is {:?}, which needs the kind {kinds}", role.name());
+            return Err(self.error("role", problem));
+        }
+        if let Some(place) = place.filter(|place| !place.suits(role)) {
+            let problem =
+                format!("is {:?}, which does not suit the role {:?}", place.name(), role.name());
+            return Err(self.error("place", problem));
+        }
+        Ok(())
+    }
+
     fn check_fields(&self) -> Result<(), RigError> {
         let count = self.bones.len();
         let wanted = match self.kind {
@@ -187,6 +235,12 @@ impl<'a> Reading<'a> {
     fn check_apart_from(&self, other: &Self) -> Result<(), RigError> {
         if same_name(self.name, other.name) {
             return Err(self.error("components", format!("has the same name as {:?}", other.name)));
+        }
+        let role = self.part.role;
+        if role == other.part.role && matches!(role, Role::Root | Role::Hips) {
+            let problem =
+                format!("is {:?}, as is that of {:?}; a rig has only one", role.name(), other.name);
+            return Err(self.error("role", problem));
         }
         let are_jointed = [self, other]
             .iter()
@@ -218,7 +272,7 @@ impl<'a> Reading<'a> {
                 (Mechanism::Bone(single), size)
             }
             Kind::Bone => {
-                let is_toes = self.name.to_lowercase().starts_with("toes");
+                let is_toes = self.part.role == Role::Toes && self.part.place != Some(Place::Fore);
                 let (single, size) = single(figure, first, is_toes.then(|| figure.forward()));
                 (Mechanism::Bone(single), size)
             }
@@ -298,7 +352,7 @@ impl<'a> Reading<'a> {
         let tip = self.point("tip", self.fields.tip)?.filter(|tip| is_apart(&(*tip - at)));
         let tip = tip.unwrap_or(at + straightest.unwrap_or(arriving * 0.75));
         let size =
-            segments_through(figure, &self.bones, Some(tip)).into_iter().map(DVec3::length).sum();
+            figure.segments_through(&self.bones, Some(tip)).into_iter().map(DVec3::length).sum();
         Ok((
             Mechanism::Limb(Box::new(RigLimb::chain(
                 figure,
@@ -328,7 +382,7 @@ impl<'a> Reading<'a> {
             is_outside(end)
                 && (from_trunk || hips.is_some_and(|hips| !skeleton.is_below(end, hips)))
         })?;
-        let segments = segments_through(figure, &self.bones, None);
+        let segments = figure.segments_through(&self.bones, None);
         let length: f64 = segments.iter().map(|segment| segment.length()).sum();
         if let Some(index) = segments.iter().position(|segment| segment.length() <= 1e-4 * length) {
             let (bone, next) =
@@ -343,8 +397,10 @@ impl<'a> Reading<'a> {
             ));
         }
 
-        let role = Role::of(self.name);
-        let toward = self.bends_toward()?.unwrap_or_else(|| role.bends_toward(figure, segments[0]));
+        let role = self.part.role;
+        let toward = self
+            .bends_toward()?
+            .unwrap_or_else(|| usual_bend(self.part, segments[0], figure.up(), figure.forward()));
         let mut limb = RigLimb::jointed(figure, &self.bones, followers, toward);
         limb.mix = fields.mix.unwrap_or_default();
         for bone in self.find_all("twist_bones", fields.twist_bones.as_ref())? {
@@ -365,7 +421,7 @@ impl<'a> Reading<'a> {
         let outward = figure.left() * (figure.position(first) - centre).dot(figure.left()).signum();
         // Turning about the line to the end takes the second joint toward minus its hinge.
         limb.outward = -(limb.rest_frame(figure, 0) * DVec3::Z).dot(outward).signum() as f32;
-        if role.stands() || (role == Role::Other && self.kind == Kind::Fold) {
+        if role == Role::Leg || (role == Role::Other && self.kind == Kind::Fold) {
             let corner = |index: usize| self.point("sole", fields.sole.map(|sole| sole[index]));
             let hints = FootHints {
                 ball_bone: self.ball(&limb)?,

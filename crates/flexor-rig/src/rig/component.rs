@@ -1,9 +1,13 @@
+use flexor::anatomy::{BodyPart, Role, Side};
 use flexor::glam::{DQuat, DVec3};
-use flexor::{Bone, Quat, Skeleton};
+use flexor::{Bone, Quat, Skeleton, Vec3};
 
-use super::{ComponentId, RigLimb};
+use super::limb::RigLimb;
 use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
 use crate::{ControlShape, EditError, Kind, Mix};
+
+/// A component's index in its rig: the described ones, then one for each bone.
+pub(crate) type ComponentId = usize;
 
 /// A part of a rig that is keyed as one: an arm, a spine, the hips.
 #[derive(Clone, Debug)]
@@ -11,6 +15,9 @@ pub struct Component {
     pub(crate) id: ComponentId,
     pub(super) name: String,
     pub(super) kind: Kind,
+    pub(super) part: BodyPart,
+    /// The `bends_toward` of its description.
+    pub(crate) bends_toward: Option<Vec3>,
     pub(super) bones: Vec<Bone>,
     pub(crate) body: Mechanism,
     /// Every bone that it moves is one of these or hangs from one.
@@ -129,9 +136,25 @@ impl Component {
         &self.name
     }
 
-    /// What it is.
+    /// How it is posed.
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    /// Which part of the body it is, and so its entry in the rig's [anatomy](crate::Rig::anatomy).
+    /// A `bone:NAME` component has no entry, no side, and the role [`Role::Other`].
+    pub fn part(&self) -> BodyPart {
+        self.part
+    }
+
+    /// What it is for.
+    pub fn role(&self) -> Role {
+        self.part.role
+    }
+
+    /// Which side it is on, or `None` in the middle of the body.
+    pub fn side(&self) -> Option<Side> {
+        self.part.side
     }
 
     /// Its joints, from the body outward.

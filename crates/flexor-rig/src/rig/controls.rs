@@ -1,9 +1,9 @@
 //! The handles and channels that each kind of component has.
 
 use flexor::Bone;
+use flexor::anatomy::{BodyPart, JointKind, Role};
 use flexor::glam::DQuat;
 
-use super::anatomy::Role;
 use super::{
     Allowed, Component, ComponentId, Handle, HandleKind, LimbSolver, Mechanism, RestFigure, RigLimb,
 };
@@ -14,7 +14,7 @@ pub(super) fn component(
     figure: &RestFigure,
     id: ComponentId,
     name: &str,
-    kind: Kind,
+    (kind, part): (Kind, BodyPart),
     bones: &[Bone],
     body: Mechanism,
     size: f64,
@@ -23,6 +23,8 @@ pub(super) fn component(
         id,
         name: name.to_owned(),
         kind,
+        part,
+        bends_toward: None,
         bones: bones.to_vec(),
         body: body.clone(),
         tops: bones.to_vec(),
@@ -97,7 +99,7 @@ impl Component {
         }
         let end = limb.segment_count();
         for (index, joint) in limb.joints.iter().enumerate() {
-            let (name, aliases) = joint_names(Role::of(&self.name), index, end);
+            let (name, aliases) = joint_names(self.part, index, end);
             let allows = if index == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
             self.add_handle(
                 &name,
@@ -190,14 +192,17 @@ impl Component {
 }
 
 /// A joint's name, and the others that it answers to where a limb could go by either set.
-fn joint_names(role: Role, index: usize, end: usize) -> (String, &'static [&'static str]) {
+fn joint_names(part: BodyPart, index: usize, end: usize) -> (String, &'static [&'static str]) {
     let is_two_bone = end == 2;
-    let is_hind = matches!(role, Role::Leg | Role::Hind) || (role == Role::Other && !is_two_bone);
+    let is_hind = JointKind::of(part, 0, end) == JointKind::Hip;
     let usual = if is_hind { ["hip", "knee", "hock"] } else { ["shoulder", "elbow", "carpus"] };
-    let is_biped = is_two_bone && matches!(role, Role::Arm | Role::Leg);
+    let is_biped =
+        is_two_bone && matches!(part.role, Role::Arm | Role::Leg) && part.place.is_none();
+    let has_wrist =
+        matches!(part.role, Role::Wing | Role::Fin) || (is_two_bone && part.role == Role::Other);
     let (name, aliases): (&str, &[&str]) = match index {
         _ if index == end && is_biped => (if is_hind { "ankle" } else { "wrist" }, &[]),
-        _ if index == end && is_two_bone && role == Role::Other => ("wrist", &["ankle", "foot"]),
+        _ if index == end && has_wrist => ("wrist", &["ankle", "foot"]),
         _ if index == end => ("foot", &["ankle", "wrist"]),
         0 | 1 if is_biped => (usual[index], &[]),
         0 => (usual[0], &["hip", "shoulder"]),

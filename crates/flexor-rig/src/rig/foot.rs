@@ -1,3 +1,4 @@
+use flexor::anatomy::SoleAnatomy;
 use flexor::glam::{DMat3, DVec3, Vec2};
 use flexor::wide::{Lane, Mask, Q, V3};
 use flexor::{Bone, ModelPose, Quat, Vec3};
@@ -22,8 +23,8 @@ pub(crate) struct Foot {
     /// A positive turn about it lifts the inner edge.
     lengthwise: Vec3,
     pub(crate) ball_bone: Option<Bone>,
-    /// Two opposite corners, in the scene at rest.
-    pub(super) corners: [Vec3; 2],
+    /// The same sole in the scene, at rest.
+    pub(super) sole: SoleAnatomy,
 }
 
 /// What `roll` and `bank` do to the end, in its own frame before them.
@@ -180,16 +181,22 @@ impl Foot {
         let (inner, outer) = if outer_is_high { (low.x, high.x) } else { (high.x, low.x) };
         let to_own = limb.rest_frame(figure, end).inverse();
         let own = |point: DVec3| (to_own * point / hints.leg_length).as_vec3();
+        let ball = ball.unwrap_or(heel.lerp(toe, 0.75));
+        let in_scene = |point: DVec3| (ankle + point).as_vec3();
+        let sole = SoleAnatomy::new(in_scene(heel), in_scene(toe))
+            .with_ball(in_scene(ball))
+            .with_corners([low, high].map(|corner| in_scene(on_sole(corner.x, corner.z))))
+            .with_ball_bone(hints.ball_bone);
         Self {
             heel: own(heel),
-            ball: own(ball.unwrap_or(heel.lerp(toe, 0.75))),
+            ball: own(ball),
             toe: own(toe),
             inner_edge: own(on_sole(inner, 0.0)),
             outer_edge: own(on_sole(outer, 0.0)),
             across: (to_own * across).as_vec3(),
             lengthwise: (to_own * if outer_is_high { -ahead } else { ahead }).as_vec3(),
             ball_bone: hints.ball_bone,
-            corners: [low, high].map(|corner| (ankle + on_sole(corner.x, corner.z)).as_vec3()),
+            sole,
         }
     }
 }

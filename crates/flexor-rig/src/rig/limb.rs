@@ -1,8 +1,9 @@
+use flexor::anatomy::{CLEARLY_BENT_DEGREES, RestHinge, rest_hinges};
 use flexor::glam::{DQuat, DVec3};
 use flexor::ik::kernel::{Folding, HINGE_ZONE};
 use flexor::{Bone, Vec3};
 
-use super::{Foot, RestFigure, anatomy};
+use super::{Foot, RestFigure};
 use crate::Mix;
 use crate::rotation::frame_along;
 
@@ -20,6 +21,8 @@ pub(crate) struct RigLimb {
     pub(crate) riders: Vec<InBetweenBone>,
     /// Bones that hang elsewhere and go with the end. The first gives the end its orientation.
     pub(crate) followers: Vec<Bone>,
+    /// Those of them that share twist, as the description lists them.
+    pub(super) twist_bones: Vec<Bone>,
     pub(crate) blade: Option<Bone>,
     pub(crate) foot: Option<Foot>,
     /// 1 or -1: makes `bow` and `twist` turn the second joint outward on both sides.
@@ -65,8 +68,10 @@ impl RigLimb {
         followers: Vec<Bone>,
         toward: DVec3,
     ) -> Self {
-        let segments = segments_through(figure, bones, None);
-        let (hinges, hinge_zone) = anatomy::limb_hinges(&segments, toward);
+        let segments = figure.segments_through(bones, None);
+        let hinges = rest_hinges(&segments, toward);
+        let hinge_zone = hinge_zone(hinges[0]);
+        let hinges: Vec<DVec3> = hinges.iter().map(|hinge| hinge.axis).collect();
         let last = segments.len() - 1;
         let frames: Vec<DQuat> = (0..bones.len())
             .map(|index| frame_along(segments[index.min(last)], hinges[index.clamp(1, last) - 1]))
@@ -86,7 +91,7 @@ impl RigLimb {
         tip: DVec3,
         toward: Option<DVec3>,
     ) -> Self {
-        let mut segments = segments_through(figure, bones, Some(tip));
+        let mut segments = figure.segments_through(bones, Some(tip));
         // A segment of no length points the way of the next that has some.
         let mut ahead = segments.iter().sum::<DVec3>().normalize_or(figure.up());
         for segment in segments.iter_mut().rev() {
@@ -95,7 +100,7 @@ impl RigLimb {
             }
             ahead = *segment;
         }
-        let hinges = anatomy::chain_hinges(figure, &segments, toward);
+        let hinges = chain_hinges(figure, &segments, toward);
         let frames: Vec<DQuat> = segments
             .iter()
             .zip(&hinges)
@@ -146,6 +151,7 @@ impl RigLimb {
             hinge_zone: HINGE_ZONE,
             riders,
             followers: Vec::new(),
+            twist_bones: Vec::new(),
             blade: None,
             foot: None,
             outward: 1.0,
@@ -174,6 +180,7 @@ impl RigLimb {
         let own_twist = if gives_back { 1.0 - along } else { 0.0 };
         // Some rigs stack the forearm's twist bone on the elbow; it stands for the middle.
         let far_twist = if segment > 0 && along < 0.05 { 0.5 } else { along };
+        self.twist_bones.push(bone);
         self.riders.retain(|rider| rider.bone != bone);
         self.riders.push(InBetweenBone { bone, segment, far_twist, own_twist });
         self.sort_riders(figure);
@@ -205,11 +212,19 @@ impl RigLimb {
     }
 }
 
-pub(super) fn segments_through(
-    figure: &RestFigure,
-    bones: &[Bone],
-    tip: Option<DVec3>,
-) -> Vec<DVec3> {
-    let points: Vec<DVec3> = bones.iter().map(|&bone| figure.position(bone)).chain(tip).collect();
-    points.windows(2).map(|pair| pair[1] - pair[0]).collect()
+/// Widens the usual zone to take in a slight rest bend that the first hinge does not follow.
+fn hinge_zone(first: RestHinge) -> f32 {
+    if first.follows_rest || first.rest_degrees > CLEARLY_BENT_DEGREES {
+        return HINGE_ZONE;
+    }
+    HINGE_ZONE.max(1.1 * (first.rest_degrees / 2.0).to_radians().sin() as f32)
+}
+
+/// The axis that each segment of a chain curls about.
+fn chain_hinges(figure: &RestFigure, segments: &[DVec3], toward: Option<DVec3>) -> Vec<DVec3> {
+    let along = segments.iter().sum::<DVec3>().normalize_or(figure.up());
+    let lies_level = along.dot(figure.forward()).abs() > along.dot(figure.up()).abs()
+        || along.dot(figure.left()).abs() > 0.7;
+    let toward = toward.unwrap_or(if lies_level { -figure.up() } else { figure.forward() });
+    vec![along.cross(toward).normalize_or(figure.left()); segments.len()]
 }

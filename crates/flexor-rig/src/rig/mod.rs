@@ -4,25 +4,28 @@ mod anatomy;
 mod build;
 mod component;
 mod controls;
+mod dependencies;
+mod figure;
 mod foot;
 mod limb;
 mod names;
+mod parts;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use flexor::glam::{DMat3, DVec3};
+use flexor::anatomy::{Anatomy, BodyPart, Role};
+use flexor::glam::DVec3;
 use flexor::{Bone, Skeleton, Vec3};
 
 pub use component::{Allowed, Component, Handle};
-pub(crate) use component::{HandleKind, Mechanism, SingleBone};
+pub(crate) use component::{ComponentId, HandleKind, Mechanism, SingleBone};
+pub(crate) use dependencies::followed_bones;
+pub(crate) use figure::RestFigure;
 pub(crate) use foot::Foot;
 pub(crate) use limb::{InBetweenBone, LimbJoint, LimbSolver, RigLimb};
 pub(crate) use names::EditTarget;
 
-use crate::evaluate::order;
-use crate::scene::{ScenePose, SceneTransform};
-use crate::{Character, RigDescription, RigError};
+use crate::{Character, EditError, RigDescription, RigError};
 
 /// A character's components, ready to evaluate. It holds no pose, and clones share their data.
 #[derive(Clone, Debug)]
@@ -33,86 +36,11 @@ struct Shared {
     figure: RestFigure,
     description: RigDescription,
     components: Vec<Component>,
+    anatomy: Anatomy,
     /// Each bone as `bone:NAME`, made when first named.
     loose: Vec<OnceLock<Box<Component>>>,
     /// A point on the plane between left and right, at rest.
     centre: DVec3,
-}
-
-/// A component's place in its rig: the described ones, then one for each bone.
-pub(crate) type ComponentId = usize;
-
-/// The skeleton at rest, in the scene.
-#[derive(Debug)]
-pub(crate) struct RestFigure {
-    pub(crate) skeleton: Skeleton,
-    rest: Vec<SceneTransform>,
-    /// Its columns are the character's left, up and forward.
-    pub(crate) axes: DMat3,
-    /// The diagonal of the box round its body's bones, along those axes.
-    pub(crate) size: f64,
-    holds_mesh: Vec<bool>,
-}
-
-impl RestFigure {
-    fn new(character: &Character, description: &RigDescription) -> Result<Self, RigError> {
-        let invalid =
-            |field, problem: &str| RigError { component: None, field, problem: problem.into() };
-        let up = direction(description.up.unwrap_or([0.0, 1.0, 0.0]))
-            .ok_or_else(|| invalid("up", "is not a direction"))?;
-        let forward = direction(description.forward.unwrap_or([0.0, 0.0, 1.0]))
-            .filter(|forward| forward.dot(up).abs() < 0.99)
-            .ok_or_else(|| invalid("forward", "is not a direction across `up`"))?;
-        let left = up.cross(forward).normalize();
-
-        let skeleton = character.skeleton.clone();
-        let mut scene = ScenePose::new(&skeleton, skeleton.rest_pose());
-        let rest: Vec<SceneTransform> = skeleton.bones().map(|bone| scene.get(bone)).collect();
-        let mut holds_mesh = vec![false; rest.len()];
-        for mesh in character.meshes.iter().filter(|mesh| mesh.skin.is_none()) {
-            holds_mesh.get_mut(mesh.bone.index()).into_iter().for_each(|holds| *holds = true);
-        }
-        let axes = DMat3::from_cols(left, up, left.cross(up));
-        let mut figure = Self { skeleton, rest, axes, size: 1.0, holds_mesh };
-        let hips = description.components.iter().find(|(name, _)| names::same_name(name, "hips"));
-        let hips = hips.and_then(|(_, hips)| figure.find_bone(hips.bones.as_ref()?.first()?).ok());
-        let body = hips.map_or(&[][..], |hips| figure.skeleton.subtree(hips));
-        let sizes = [body, figure.skeleton.order()].map(|bones| figure.diagonal_round(bones));
-        figure.size = sizes.into_iter().find(|size| *size > 0.0).unwrap_or(1.0);
-        Ok(figure)
-    }
-
-    fn diagonal_round(&self, bones: &[Bone]) -> f64 {
-        let points = || bones.iter().map(|&bone| self.axes.transpose() * self.position(bone));
-        points()
-            .reduce(DVec3::min)
-            .zip(points().reduce(DVec3::max))
-            .map_or(0.0, |(low, high)| low.distance(high))
-    }
-
-    pub(crate) fn rest(&self, bone: Bone) -> SceneTransform {
-        self.rest[bone.index()]
-    }
-
-    pub(crate) fn position(&self, bone: Bone) -> DVec3 {
-        self.rest(bone).position()
-    }
-
-    pub(crate) fn left(&self) -> DVec3 {
-        self.axes.x_axis
-    }
-
-    pub(crate) fn up(&self) -> DVec3 {
-        self.axes.y_axis
-    }
-
-    pub(crate) fn forward(&self) -> DVec3 {
-        self.axes.z_axis
-    }
-}
-
-fn direction(vector: [f32; 3]) -> Option<DVec3> {
-    Vec3::from(vector).as_dvec3().try_normalize()
 }
 
 impl Rig {
@@ -123,21 +51,55 @@ impl Rig {
     /// A bone is unknown, bones are not a chain or belong to two components, or a field does not fit
     /// its component.
     pub fn new(character: &Character, description: &RigDescription) -> Result<Self, RigError> {
-        let figure = RestFigure::new(character, description)?;
-        let (components, centre) = build::components(&figure, character, description)?;
+        let parts = description.body_parts();
+        let figure = RestFigure::new(character, description, &parts)?;
+        let (components, centre) = build::components(&figure, character, description, &parts)?;
+        let invalid = |field, problem| RigError { component: None, field, problem };
+        if let Some(cycle) = dependencies::find_cycle(&figure.skeleton, &components) {
+            let names = cycle.iter().map(|&id| components[id].name().to_owned());
+            let cycle = EditError::Cycle { frame: None, components: names.collect() };
+            return Err(invalid("components", format!("make {cycle}")));
+        }
+        let anatomy = anatomy::anatomy_of(&figure, &components)
+            .map_err(|error| invalid("forward", error.to_string()))?;
         let loose = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
         let description = description.clone();
-        let rig = Self(Arc::new(Shared { figure, description, components, loose, centre }));
-        let defaults: BTreeMap<_, _> =
-            rig.components().iter().map(|one| (one.id, one.defaults.clone())).collect();
-        match order::order(&rig, &defaults, defaults.keys().copied()) {
-            Ok(_) => Ok(rig),
-            Err(cycle) => Err(RigError {
-                component: None,
-                field: "components",
-                problem: format!("make {cycle}"),
-            }),
-        }
+        Ok(Self(Arc::new(Shared { figure, description, components, anatomy, loose, centre })))
+    }
+
+    /// What the body is made of. Each entry's part is that of a [component](Self::component_for).
+    pub fn anatomy(&self) -> &Anatomy {
+        &self.0.anatomy
+    }
+
+    /// The described component that is this part of the body. No two are the same part.
+    pub fn component_for(&self, part: BodyPart) -> Option<&Component> {
+        self.components().iter().find(|component| component.part() == part)
+    }
+
+    /// The described components that have this role, from the root outward.
+    pub fn components_of(&self, role: Role) -> impl Iterator<Item = &Component> {
+        self.components().iter().filter(move |component| component.role() == role)
+    }
+
+    /// The component that carries the whole character.
+    pub fn root(&self) -> Option<&Component> {
+        self.components_of(Role::Root).next()
+    }
+
+    /// The component of the pelvis.
+    pub fn hips(&self) -> Option<&Component> {
+        self.components_of(Role::Hips).next()
+    }
+
+    /// The component of the skull.
+    pub fn head(&self) -> Option<&Component> {
+        self.component_for(BodyPart::new(Role::Head))
+    }
+
+    /// The described component that is the same part on the other side, even if its joints differ.
+    pub fn partner(&self, component: &Component) -> Option<&Component> {
+        self.component_for(component.part().opposite()?)
     }
 
     /// The bones.
@@ -156,7 +118,7 @@ impl Rig {
         let mut description = self.description().clone();
         for (name, fields) in &mut description.components {
             let foot = self.named(name).and_then(|component| component.limb()?.foot);
-            fields.sole = fields.sole.or(foot.map(|foot| foot.corners.map(Into::into)));
+            fields.sole = fields.sole.or(foot.map(|foot| foot.sole.corners.map(Into::into)));
         }
         description
     }
@@ -179,7 +141,7 @@ impl Rig {
     /// # Errors
     /// Nothing has that name. The message gives the nearest.
     #[doc(hidden)]
-    pub fn find_handle(&self, name: &str) -> Result<(&Component, &Handle), crate::EditError> {
+    pub fn find_handle(&self, name: &str) -> Result<(&Component, &Handle), EditError> {
         let target = self.find_target(name)?;
         Ok((target.component, target.handle_or_own().unwrap_or(target.component.end_handle())))
     }
@@ -226,9 +188,5 @@ impl Rig {
             matches!(component.body, Mechanism::Bone(_)) && component.bones() == [bone]
         });
         described.unwrap_or_else(|| self.get(self.components().len() + bone.index()))
-    }
-
-    pub(crate) fn hips(&self) -> Option<&Component> {
-        self.named("hips")
     }
 }

@@ -1,8 +1,7 @@
 //! From the names in an edit to the parts of a rig.
 
-use flexor::Bone;
-
-use super::{Component, Handle, RestFigure, Rig};
+use super::figure::same_name;
+use super::{Component, Handle, Rig};
 use crate::edit::bone_target;
 use crate::values::ResolvedSpace;
 use crate::{EditError, Space};
@@ -21,21 +20,6 @@ impl<'a> EditTarget<'a> {
         let own =
             || self.component.handles.iter().find(|handle| handle.name == self.component.name);
         self.handle.or_else(own)
-    }
-}
-
-impl RestFigure {
-    fn bone_named(&self, name: &str) -> Option<Bone> {
-        let skeleton = &self.skeleton;
-        skeleton.find(name).or_else(|| {
-            let mut alike = skeleton.bones().filter(|&bone| same_name(skeleton.name(bone), name));
-            alike.next().filter(|_| alike.next().is_none())
-        })
-    }
-
-    pub(crate) fn find_bone(&self, name: &str) -> Result<Bone, EditError> {
-        let names = self.skeleton.bones().map(|bone| self.skeleton.name(bone));
-        self.bone_named(name).ok_or_else(|| EditError::unknown("bone", name, names))
     }
 }
 
@@ -89,7 +73,11 @@ impl Rig {
         Ok(match space {
             Space::World => ResolvedSpace::World,
             Space::Parent => ResolvedSpace::Parent,
-            Space::Hips => ResolvedSpace::Hips(self.find_component("hips")?.bones[0]),
+            Space::Hips => {
+                let missing =
+                    || EditError::invalid("space", "cannot be `hips`, since the rig has none");
+                ResolvedSpace::Hips(self.hips().ok_or_else(missing)?.bones[0])
+            }
             Space::Bone(name) => ResolvedSpace::Bone(self.figure().find_bone(name)?),
         })
     }
@@ -102,8 +90,4 @@ impl Rig {
             ResolvedSpace::Bone(bone) => Space::Bone(self.skeleton().name(bone).to_owned()),
         }
     }
-}
-
-pub(super) fn same_name(one: &str, other: &str) -> bool {
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }

@@ -1,5 +1,11 @@
+//! What a rig is built from: which bones make which components, and what part of the body each is.
+
+mod usual_names;
+
 use std::collections::BTreeMap;
 
+use flexor::anatomy::Side;
+pub use flexor::anatomy::{BodyPart, Place, Role};
 use flexor_character::RestChange;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +23,7 @@ pub struct RigDescription {
     /// From its feet toward the sky. The default is +Y.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub up: Option<[f32; 3]>,
-    /// Components by name. Names that end in `.L` and `.R` make a mirrored pair.
+    /// Components by name.
     pub components: BTreeMap<String, ComponentDescription>,
     /// Changes to the rest pose, by bone. The skin stays where it is.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -29,9 +35,23 @@ pub struct RigDescription {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ComponentDescription {
-    /// What it is.
+    /// How it is posed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
+    /// What it is for. Without one, a usual name such as `hips`, `arm.L` or `fore.R` gives the role,
+    /// the side, the place and the number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// Which side it is on. Two components that differ only in side make a mirrored pair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
+    /// Which leg of a quadruped, or which finger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// Tells it from others that have the same role, side and place. By default they are numbered
+    /// from front to back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<u16>,
     /// Its joints, from the body outward. Other bones may lie between them, and the end of a limb or
     /// folding leg may hang elsewhere. `root` lists every top bone that it carries. An empty list
     /// removes the component.
@@ -84,6 +104,13 @@ impl ComponentDescription {
         let bones = bones.into_iter().map(Into::into).collect();
         Self { kind: Some(kind), bones: Some(bones), ..Self::default() }
     }
+
+    /// Sets the role, the side, the place and the number, so that its name need not give them.
+    #[must_use]
+    pub fn with_part(self, part: BodyPart) -> Self {
+        let number = (part.number > 0).then_some(part.number);
+        Self { role: Some(part.role), side: part.side, place: part.place, number, ..self }
+    }
 }
 
 /// The kinds of component.
@@ -101,6 +128,17 @@ pub enum Kind {
     Aim,
     /// One bone that moves freely.
     Bone,
+}
+
+impl Kind {
+    /// Whether a component of this kind can have this role.
+    pub fn suits(self, role: Role) -> bool {
+        match role {
+            Role::Other => true,
+            Role::Root => self == Self::Bone,
+            _ => role.is_limb() == matches!(self, Self::Limb | Self::Fold),
+        }
+    }
 }
 
 /// How a limb combines its FK and IK channels.
