@@ -1,54 +1,34 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! A character with the file that it came from.
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flexor_character::Character;
 
-use crate::disk::read_file;
+use crate::contents::Contents;
 use crate::error::{Error, Result};
+use crate::file_system::{FileSystem, read_file};
 use crate::folder::Folder;
-use crate::gltf::{self, Document};
-use crate::{Export, Format, ImportSettings, ReadOptions, bvh, fbx, printable};
+use crate::gltf::{self, GltfDocument};
+use crate::text::ENCODINGS;
+use crate::{Format, ImportSettings, ReadOptions, bvh, printable};
 
 /// A character, with all that is needed to write its file again. Clones share their data.
 #[derive(Clone, Debug)]
-pub struct Asset(Arc<Contents>);
+pub struct Asset(Arc<AssetData>);
 
-/// What a reader makes of a file.
 #[derive(Debug)]
-pub(crate) struct Contents {
-    pub(crate) character: Character,
-    pub(crate) document: Option<Document>,
-    pub(crate) import: ImportSettings,
-    pub(crate) warnings: Vec<String>,
-    pub(crate) notes: Vec<String>,
-    /// Why a clip has none of its motion, by its index.
-    pub(crate) undecoded_clips: BTreeMap<usize, Error>,
-    /// Why the character has none of the file's springs, or of its physics.
-    pub(crate) spring_fault: Option<Error>,
-    pub(crate) ragdoll_fault: Option<Error>,
+struct AssetData {
+    contents: Contents,
+    /// A glTF or VRM source as it is, which an export adds to.
+    document: Option<GltfDocument>,
     format: Format,
+    /// Where it was read from, and where an export is saved.
+    files: Arc<dyn FileSystem>,
     path: Option<PathBuf>,
     /// The files that it is made from and that an export cannot replace, with their links resolved.
     parts: BTreeSet<PathBuf>,
-}
-
-impl Contents {
-    pub(crate) fn new(character: Character) -> Self {
-        Self {
-            character,
-            document: None,
-            import: ImportSettings::default(),
-            warnings: Vec::new(),
-            notes: Vec::new(),
-            undecoded_clips: BTreeMap::new(),
-            spring_fault: None,
-            ragdoll_fault: None,
-            format: Format::Glb,
-            path: None,
-            parts: BTreeSet::new(),
-        }
-    }
 }
 
 impl Asset {
@@ -59,11 +39,13 @@ impl Asset {
     /// size limit. An image that cannot be read is only a [warning](Self::warnings).
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
-        let asset = read_file(path).and_then(|bytes| Self::read(&bytes, Some(path), options));
+        let bytes = read_file(&*options.files, path);
+        let asset = bytes.and_then(|bytes| Self::read(&bytes, Some(path), options));
         asset.map_err(|error| error.in_file(path))
     }
 
-    /// Reads a file that is in memory. It never touches the disk, so the model must be whole.
+    /// Reads a file that is in memory. It never touches the disk, so the model must be whole. For
+    /// one in several files, [`open`](Self::open) it from [`MemoryFiles`](crate::MemoryFiles).
     ///
     /// # Errors
     /// As [`open`](Self::open).
@@ -74,18 +56,37 @@ impl Asset {
 
     /// Wraps a character that a program made, so that it can be exported.
     pub fn from_character(character: Character) -> Self {
-        Self(Arc::new(Contents::new(character)))
+        Self(Arc::new(AssetData {
+            contents: Contents::new(character),
+            document: None,
+            format: Format::Glb,
+            files: crate::file_system::default_files(),
+            path: None,
+            parts: BTreeSet::new(),
+        }))
     }
 
     fn read(bytes: &[u8], path: Option<&Path>, options: &ReadOptions) -> Result<Self> {
         options.import.check()?;
         let format = Format::of_bytes(bytes)?.ok_or_else(|| {
-            Error::invalid("is not a glTF, VRM, FBX or BVH file, or is cut off at its very start")
+            let cause = "is not a glTF, VRM, FBX or BVH file, or is cut off at its very start";
+            Error::invalid(format!("{cause}; {ENCODINGS}"))
         })?;
         let folder = Folder::of(path, options);
+        let mut document = None;
         let mut contents = match format {
-            Format::Glb | Format::Gltf => gltf::read(bytes, format, &folder, options)?,
-            Format::Fbx => fbx::read(bytes, &folder, options)?,
+            Format::Glb | Format::Gltf => {
+                let (contents, source) = gltf::read(bytes, format, &folder, options)?;
+                document = Some(source);
+                contents
+            }
+            #[cfg(feature = "fbx")]
+            Format::Fbx => crate::fbx::read(bytes, &folder, options)?,
+            #[cfg(not(feature = "fbx"))]
+            Format::Fbx => {
+                let cause = "is an FBX file, and Flexor was built without its `fbx` feature";
+                return Err(Error::new(crate::ErrorKind::Unsupported, cause));
+            }
             Format::Bvh => {
                 let name = path.and_then(Path::file_stem).unwrap_or("motion".as_ref());
                 bvh::read(bytes, &name.to_string_lossy(), options)?
@@ -96,15 +97,17 @@ impl Asset {
         }
         options.report(1.0);
         let mut parts = folder.into_found();
-        if contents.document.is_none() {
-            parts.extend(path.and_then(|path| path.canonicalize().ok()));
+        let files = options.files.clone();
+        if document.is_none() {
+            parts.extend(path.and_then(|path| files.resolve(path).ok()));
         }
-        Ok(Self(Arc::new(Contents { format, path: path.map(Path::to_owned), parts, ..contents })))
+        let path = path.map(Path::to_owned);
+        Ok(Self(Arc::new(AssetData { contents, document, format, files, path, parts })))
     }
 
     /// The figure, in metres with Y up.
     pub fn character(&self) -> &Character {
-        &self.0.character
+        &self.0.contents.character
     }
 
     /// What kind of file it came from. A character that a program made counts as GLB.
@@ -115,17 +118,17 @@ impl Asset {
     /// The unit, up axis and so on that a BVH or FBX file was read with, whether given, declared or
     /// inferred. Reading it again with these gives the same character. Empty for glTF.
     pub fn import(&self) -> &ImportSettings {
-        &self.0.import
+        &self.0.contents.import
     }
 
     /// What was missing or could not be decoded, one printable line each.
     pub fn warnings(&self) -> &[String] {
-        &self.0.warnings
+        &self.0.contents.warnings
     }
 
     /// What had to be inferred, one printable line each.
     pub fn notes(&self) -> &[String] {
-        &self.0.notes
+        &self.0.contents.notes
     }
 
     /// Checks that the clip with this index can be played. One that could not be decoded keeps its
@@ -134,7 +137,11 @@ impl Asset {
     /// # Errors
     /// The clip could not be decoded.
     pub fn check_clip(&self, index: usize) -> Result<()> {
-        self.0.undecoded_clips.get(&index).map_or(Ok(()), |error| Err(self.blame(error.clone())))
+        self.0
+            .contents
+            .undecoded_clips
+            .get(&index)
+            .map_or(Ok(()), |error| Err(self.blame(error.clone())))
     }
 
     /// Checks that the character has whatever spring bones the file has.
@@ -142,7 +149,7 @@ impl Asset {
     /// # Errors
     /// They are broken, and were left out with a warning.
     pub fn check_springs(&self) -> Result<()> {
-        self.0.spring_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
+        self.0.contents.spring_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
     }
 
     /// Checks that the character has whatever physics bodies the file has.
@@ -150,15 +157,7 @@ impl Asset {
     /// # Errors
     /// They are broken, and were left out with a warning.
     pub fn check_ragdoll(&self) -> Result<()> {
-        self.0.ragdoll_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
-    }
-
-    /// Starts a glTF file that has all that the source had.
-    ///
-    /// # Errors
-    /// A character that a program made is inconsistent, as with an index out of range.
-    pub fn export(&self) -> Result<Export> {
-        Export::new(self).map_err(|error| self.blame(error))
+        self.0.contents.ragdoll_fault.clone().map_or(Ok(()), |error| Err(self.blame(error)))
     }
 
     /// Internal, and no part of the stable API: the JSON of a glTF or VRM source.
@@ -167,13 +166,17 @@ impl Asset {
         self.document().map(|document| &document.json)
     }
 
-    pub(crate) fn document(&self) -> Option<&Document> {
+    pub(crate) fn document(&self) -> Option<&GltfDocument> {
         self.0.document.as_ref()
+    }
+
+    pub(crate) fn files(&self) -> &dyn FileSystem {
+        &*self.0.files
     }
 
     /// Whether a file is one of its buffers or images, or the FBX or BVH file that it came from.
     pub(crate) fn is_made_from(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| self.0.parts.contains(&path))
+        self.0.files.resolve(path).is_ok_and(|path| self.0.parts.contains(&path))
     }
 
     /// Names this asset's file in an error.

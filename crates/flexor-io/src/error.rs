@@ -1,7 +1,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use crate::printable;
+use crate::message::printable;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

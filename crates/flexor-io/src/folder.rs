@@ -2,14 +2,18 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::ReadOptions;
 use crate::error::{Error, ErrorKind, Result};
+use crate::file_system::{FileSystem, without_dots};
+use crate::options::ReadOptions;
 
 /// Where a model's buffers and images may come from.
 #[derive(Debug)]
 pub(crate) struct Folder {
+    pub(crate) files: Arc<dyn FileSystem>,
     /// With its links resolved. A model that came from memory has none.
     path: Option<PathBuf>,
     outside_files: bool,
@@ -18,13 +22,18 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub(crate) fn of(model: Option<&Path>, options: &ReadOptions) -> Self {
-        let folder = |model| std::path::absolute(model).ok()?.parent()?.canonicalize().ok();
-        let (path, outside_files) = (model.and_then(folder), options.outside_files);
-        Self { path, outside_files, found: RefCell::default() }
+        let files = options.files.clone();
+        // Joining `.` names the working folder where the path is only a file's name.
+        let folder = model.and_then(Path::parent).map(|folder| folder.join("."));
+        let path = folder.and_then(|folder| files.resolve(&folder).ok());
+        Self { files, path, outside_files: options.outside_files, found: RefCell::default() }
     }
 
+    /// The same folder, as if the user had allowed outside files.
+    #[cfg(feature = "fbx")]
     pub(crate) fn unconfined(&self) -> Self {
-        Self { path: self.path.clone(), outside_files: true, found: RefCell::default() }
+        let files = self.files.clone();
+        Self { files, path: self.path.clone(), outside_files: true, found: RefCell::default() }
     }
 
     /// Every file that [`find`](Self::find) gave, with its links resolved.
@@ -49,7 +58,8 @@ impl Folder {
             return Err(Error::new(ErrorKind::System, "is missing: the model has no folder"));
         };
         let named = folder.join(&name);
-        let found = named.canonicalize().or_else(|error| in_any_case(folder, &name).ok_or(error));
+        let found =
+            self.existing(&named).or_else(|error| self.in_any_case(folder, &name).ok_or(error));
         let resolved = found.as_ref().map_or_else(|_| without_dots(&named), PathBuf::clone);
         match resolved.strip_prefix(folder) {
             _ if self.outside_files => {}
@@ -60,16 +70,34 @@ impl Folder {
             Ok(_) => {}
         }
         match found {
-            Ok(path) if path.is_file() => {
+            Ok(path) if self.files.is_file(&path) => {
                 self.found.borrow_mut().insert(path.clone());
                 Ok(path)
             }
             Ok(_) => Err(Error::invalid("is not a plain file")),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 Err(Error::new(ErrorKind::System, "is missing"))
             }
             Err(error) => Err(Error::system("read", &error)),
         }
+    }
+
+    /// The resolved path, if anything is at it.
+    fn existing(&self, path: &Path) -> io::Result<PathBuf> {
+        self.files.file_length(path)?;
+        self.files.resolve(path)
+    }
+
+    /// Models made on Windows or macOS often name a file in another letter case than it has.
+    fn in_any_case(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let mut path = folder.to_owned();
+        for part in name.to_lowercase().split('/').filter(|part| *part != ".") {
+            let entries = self.files.list(&path).ok()?.into_iter();
+            path.push(
+                entries.filter(|entry| entry.to_string_lossy().to_lowercase() == part).min()?,
+            );
+        }
+        self.existing(&path).ok()
     }
 }
 
@@ -84,26 +112,4 @@ fn has_scheme(name: &str) -> bool {
     name.split_once(':').is_some_and(|(scheme, rest)| {
         scheme.len() > 1 && !scheme.contains('/') && rest.starts_with('/')
     })
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
-}
-
-/// Models made on Windows or macOS often name a file in another letter case than it has.
-fn in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
-    let mut path = folder.to_owned();
-    for part in name.to_lowercase().split('/').filter(|part| *part != ".") {
-        let entries = path.read_dir().ok()?.flatten().map(|entry| entry.file_name());
-        path.push(entries.filter(|entry| entry.to_string_lossy().to_lowercase() == part).min()?);
-    }
-    path.canonicalize().ok()
 }

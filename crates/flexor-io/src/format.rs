@@ -1,9 +1,9 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use crate::decode_text;
-use crate::disk::read_start;
 use crate::error::{Error, Result};
+use crate::file_system::{FileSystem, default_files, read_start};
+use crate::text::{decode_text, refuse_pointer};
 
 /// How much of a file is looked at to tell its format.
 const SNIFFED: usize = 4096;
@@ -29,7 +29,15 @@ impl Format {
     /// # Errors
     /// The file cannot be read, is empty, or is a Git LFS pointer.
     pub fn of_file(path: impl AsRef<Path>) -> Result<Option<Self>> {
-        let start = read_start(path.as_ref(), SNIFFED as u64);
+        Self::of_file_in(&*default_files(), path.as_ref())
+    }
+
+    /// As [`of_file`](Self::of_file), in any file system.
+    ///
+    /// # Errors
+    /// As [`of_file`](Self::of_file).
+    pub fn of_file_in(files: &dyn FileSystem, path: &Path) -> Result<Option<Self>> {
+        let start = read_start(files, path, SNIFFED as u64);
         start.and_then(|start| Self::of_bytes(&start)).map_err(|error| error.in_file(path))
     }
 
@@ -41,9 +49,9 @@ impl Format {
         if bytes.starts_with(b"Kaydara FBX Binary") {
             return Ok(Some(Self::Fbx));
         }
-        // The cut may fall within a UTF-16 character of two units.
-        let start = |length: usize| decode_text(&bytes[..bytes.len().min(length) & !1]);
-        let Ok(text) = start(SNIFFED).or_else(|_| start(SNIFFED - 2)) else { return Ok(None) };
+        // The cut may fall within a character, so one that is malformed means nothing yet.
+        let start = &bytes[..bytes.len().min(SNIFFED)];
+        let Ok(text) = decode_text(start, |_| true) else { return Ok(None) };
         if bytes.len() < SNIFFED && text.trim().is_empty() {
             return Err(Error::invalid("is empty"));
         }
@@ -70,13 +78,4 @@ impl Display for Format {
             Self::Bvh => "BVH",
         })
     }
-}
-
-pub(crate) fn refuse_pointer(bytes: &[u8]) -> Result<()> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::invalid(
-            "is a Git LFS pointer, not the file itself; run `git lfs pull`",
-        ));
-    }
-    Ok(())
 }

@@ -11,30 +11,46 @@
 //! export.save("hero.vrm")?; // all that the file had, and one more clip
 //! # Ok::<(), flexor_io::Error>(())
 //! ```
+//!
+//! Paths lead to the disk, or to any [`FileSystem`], such as [`MemoryFiles`].
+//!
+//! | feature, on by default | gives |
+//! | --- | --- |
+//! | `fbx` | the FBX reader, which needs a C compiler |
+//! | `fs` | `Disk`. Without it, the default file system is empty |
 
 mod asset;
 mod bvh;
-mod disk;
+mod contents;
 mod error;
+mod export;
+#[cfg(feature = "fbx")]
 mod fbx;
 mod figures;
+mod file_system;
 mod folder;
 mod format;
 mod frame_rate;
 mod gltf;
 #[doc(hidden)]
 pub mod limits;
+mod message;
 mod options;
 mod picture;
 mod space;
 mod text;
 
 pub use asset::Asset;
-pub use disk::write_atomically;
 pub use error::{Error, ErrorKind};
+pub use export::Export;
 pub use figures::{dog, mannequin};
+#[cfg(feature = "fs")]
+pub use file_system::Disk;
+#[cfg(feature = "fs")]
+pub use file_system::write_atomically;
+pub use file_system::{FileSystem, MemoryFiles};
 pub use flexor_character::{Character, Image, Material, Mesh};
 pub use format::Format;
-pub use gltf::Export;
+pub use message::printable;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};
-pub use text::{decode_text, printable, read_text};
+pub use text::read_text;

@@ -5,16 +5,35 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::file_system::{FileSystem, default_files};
 
 /// How to read a file.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct ReadOptions {
+    pub(crate) files: Arc<dyn FileSystem>,
     pub(crate) import: ImportSettings,
     pub(crate) outside_files: bool,
     progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
 }
 
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            files: default_files(),
+            import: ImportSettings::default(),
+            outside_files: false,
+            progress: None,
+        }
+    }
+}
+
 impl ReadOptions {
+    /// Where paths lead, in place of the disk. What is opened with these options is saved there too.
+    #[must_use]
+    pub fn with_files(self, files: impl FileSystem + 'static) -> Self {
+        Self { files: Arc::new(files), ..self }
+    }
+
     /// Overrides what a BVH or FBX file declares or suggests.
     #[must_use]
     pub fn with_import(self, import: ImportSettings) -> Self {
@@ -35,6 +54,11 @@ impl ReadOptions {
         Self { progress: Some(Arc::new(progress)), ..self }
     }
 
+    /// Where paths lead.
+    pub fn files(&self) -> &Arc<dyn FileSystem> {
+        &self.files
+    }
+
     /// The import settings that were given.
     pub fn import(&self) -> &ImportSettings {
         &self.import
@@ -51,7 +75,7 @@ impl Debug for ReadOptions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("ReadOptions");
         fields.field("import", &self.import).field("outside_files", &self.outside_files);
-        fields.finish_non_exhaustive()
+        fields.field("files", &self.files).finish_non_exhaustive()
     }
 }
 
@@ -73,6 +97,24 @@ pub struct ImportSettings {
 }
 
 impl ImportSettings {
+    /// Sets [`unit`](Self::unit), in metres.
+    #[must_use]
+    pub fn with_unit(self, unit: f64) -> Self {
+        Self { unit: Some(unit), ..self }
+    }
+
+    /// Sets [`up`](Self::up).
+    #[must_use]
+    pub fn with_up(self, up: UpAxis) -> Self {
+        Self { up: Some(up), ..self }
+    }
+
+    /// Sets [`root_positions`](Self::root_positions).
+    #[must_use]
+    pub fn with_root_positions(self, root_positions: RootPositions) -> Self {
+        Self { root_positions: Some(root_positions), ..self }
+    }
+
     /// Whether nothing is set.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()

@@ -1,11 +1,5 @@
 //! Encoded pictures.
 
-use std::io::Cursor;
-
-use image::ImageFormat;
-
-use crate::error::{Error, ErrorKind, Result};
-
 /// The media type of an encoded picture, if it is of a kind that glTF or an extension can hold.
 pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
     let has = |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|b| b.starts_with(mark));
@@ -23,21 +17,4 @@ pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
 /// The media type of a picture that glTF can hold with no extension.
 pub(crate) fn core_media_type(bytes: &[u8]) -> Option<&'static str> {
     media_type(bytes).filter(|kind| matches!(*kind, "image/png" | "image/jpeg"))
-}
-
-/// A picture as PNG or JPEG, converted if it is BMP or TGA. `name` is its file's, since nothing
-/// else marks a TGA.
-pub(crate) fn portable(bytes: Vec<u8>, name: &str) -> Result<Vec<u8>> {
-    crate::format::refuse_pointer(&bytes)?;
-    let format = match &bytes[..] {
-        bytes_of_core if core_media_type(bytes_of_core).is_some() => return Ok(bytes),
-        [b'B', b'M', ..] => ImageFormat::Bmp,
-        _ if name.to_lowercase().ends_with(".tga") => ImageFormat::Tga,
-        _ => return Err(Error::new(ErrorKind::Unsupported, "is not PNG, JPEG, TGA or BMP")),
-    };
-    let mut png = Vec::new();
-    image::load_from_memory_with_format(&bytes, format)
-        .and_then(|picture| picture.write_to(Cursor::new(&mut png), ImageFormat::Png))
-        .map_err(|error| Error::invalid(format!("cannot be decoded: {error}")))?;
-    Ok(png)
 }

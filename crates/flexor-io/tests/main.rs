@@ -8,6 +8,7 @@ mod fbx;
 mod finding;
 mod gltf_reading;
 mod gltf_writing;
+mod memory;
 mod mutation;
 mod real_files;
 mod safety;

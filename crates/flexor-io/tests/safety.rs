@@ -1,6 +1,6 @@
 use std::fs;
 
-use flexor_io::{Asset, ErrorKind, ReadOptions, write_atomically};
+use flexor_io::{Asset, Disk, ErrorKind, FileSystem, ReadOptions};
 use image::ImageFormat;
 use serde_json::json;
 
@@ -139,22 +139,19 @@ fn names_cannot_act_on_a_terminal() {
 fn a_write_replaces_the_whole_file_or_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.glb");
-    write_atomically(&path, b"first").unwrap();
+    Disk.write(&path, &[b"first"]).unwrap();
     // A second name for the old file shows that it is never written into.
     fs::hard_link(&path, folder.path().join("old")).unwrap();
-    write_atomically(&path, b"second").unwrap();
+    Disk.write(&path, &[b"second"]).unwrap();
     assert_eq!(fs::read(folder.path().join("old")).unwrap(), b"first");
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();
-    assert!(write_atomically(&path, b"third").unwrap_err().to_string().contains("read-only"));
+    assert!(Disk.write(&path, &[b"third"]).unwrap_err().to_string().contains("read-only"));
     assert!(
-        write_atomically(path.join("none/out.glb"), b"")
-            .unwrap_err()
-            .to_string()
-            .contains("folder")
+        Disk.write(&path.join("none/out.glb"), &[b""]).unwrap_err().to_string().contains("folder")
     );
-    assert!(write_atomically(folder.path(), b"").is_err());
+    assert!(Disk.write(folder.path(), &[b""]).is_err());
     assert_eq!(
         (fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()),
         (b"second".into(), 2)
@@ -170,7 +167,7 @@ fn a_write_keeps_links_and_permissions() {
     fs::write(&file, "old").unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&file, &link).unwrap();
-    write_atomically(&link, b"new").unwrap();
+    Disk.write(&link, &[b"new"]).unwrap();
     assert!(link.is_symlink() && fs::read(&file).unwrap() == b"new");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
 }

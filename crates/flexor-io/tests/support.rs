@@ -102,7 +102,6 @@ pub(crate) fn windows_forms(text: &str) -> Vec<Vec<u8>> {
     vec![
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&text, u16::to_le_bytes),
         marked.into_bytes(),
         text.into_bytes(),
     ]

@@ -1,19 +1,18 @@
-use crate::Picture;
-
 /// Why a picture could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A side is zero or too long.
     #[error(
-        "a picture cannot be {width} by {height} pixels: each side must be from 1 to {}",
-        Picture::LONGEST_SIDE
+        "a picture cannot be {width} by {height} pixels: each side must be from 1 to {longest}"
     )]
     Size {
         /// The width asked for.
         width: usize,
         /// The height asked for.
         height: usize,
+        /// The most pixels that a side may have.
+        longest: usize,
     },
     /// The film has no such frame.
     #[error("there is no frame {frame}: the motion has {count}, numbered from 0")]

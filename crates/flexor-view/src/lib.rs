@@ -12,6 +12,7 @@ mod error;
 mod film;
 mod picture;
 mod scene;
+mod triangle;
 
 pub use error::Error;
 pub use film::{Film, Look, View};

@@ -1,6 +1,6 @@
 //! Lets any `Deserialize` type be read from a [`Node`], with its leniency and its errors.
 
-use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, IntoDeserializer, Visitor};
 
 use super::names::{did_you_mean, keyword};
@@ -156,9 +156,6 @@ impl<'de> de::Deserializer<'de> for Node {
         match &self.value {
             Value::Text(typed) => {
                 visitor.visit_enum(self.variant(typed, variants)?.into_deserializer())
-            }
-            Value::Table(entries) if entries.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(map(self.fields(variants)?.fields)))
             }
             _ => Err(self.mismatch(&format!("one of {}, in quotes", variants.join(", ")))),
         }

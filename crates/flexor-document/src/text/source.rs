@@ -18,13 +18,20 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        Ok(Self::new(path, &flexor_io::read_text(path)?))
+        Self::read_from(&**flexor_io::ReadOptions::default().files(), path)
+    }
+
+    pub(crate) fn read_from(files: &dyn flexor_io::FileSystem, path: &Path) -> Result<Self, Error> {
+        Ok(Self::new(path, &flexor_io::read_text(files, path)?))
     }
 
     pub(crate) fn new(path: &Path, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self { path: path.to_owned(), line_starts: [0].into_iter().chain(breaks).collect(), text }
+        Self {
+            path: path.to_owned(),
+            line_starts: [0].into_iter().chain(breaks).collect(),
+            text: text.to_owned(),
+        }
     }
 
     pub(crate) fn text(&self) -> &str {

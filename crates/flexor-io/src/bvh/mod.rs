@@ -16,11 +16,12 @@ use self::figure::Figure;
 use self::infer::Evidence;
 use self::parse::{Capture, Channel, Joint, PARSED};
 use self::pose::Added;
-use crate::asset::Contents;
+use crate::contents::Contents;
 use crate::error::{Error, Result};
 use crate::options::unit_name;
 use crate::space::bare_skin;
-use crate::{ImportSettings, ReadOptions, RootPositions, UpAxis, decode_text, limits};
+use crate::text::{decode_text, ends_in_comment};
+use crate::{ImportSettings, ReadOptions, RootPositions, UpAxis, limits};
 
 /// How a capture's numbers become the scene's.
 #[derive(Debug)]
@@ -35,7 +36,11 @@ struct Conversion {
 }
 
 pub(crate) fn read(bytes: &[u8], clip_name: &str, options: &ReadOptions) -> Result<Contents> {
-    let capture = parse::parse(&decode_text(bytes)?, options)?;
+    let text =
+        decode_text(bytes, |line| ends_in_comment(line) || line.trim_start().starts_with(';'))?;
+    let capture = parse::parse(&text, options)?;
+    // A long capture's text is larger than its clip.
+    drop(text);
     let conversion = Conversion::new(&capture, &options.import);
     let skeleton = conversion.skeleton(&capture)?;
     let mut character = Character::new(skeleton.clone());

@@ -68,7 +68,8 @@ impl Capture {
                 }
                 ("END" | "ENDSITE", Some(parent)) => {
                     words.name();
-                    let name = format!("{}_end", crate::text::excerpt(&self.joints[parent].name));
+                    let name =
+                        format!("{}_end", crate::message::excerpt(&self.joints[parent].name));
                     self.open(words, name, Some(parent), &mut open)?;
                 }
                 ("OFFSET", Some(joint)) => {

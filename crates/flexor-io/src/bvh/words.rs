@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::error::{Error, Result};
-use crate::text::excerpt;
+use crate::message::excerpt;
 
 /// What is left of the text.
 #[derive(Clone, Debug)]

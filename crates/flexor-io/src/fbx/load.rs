@@ -6,7 +6,8 @@ use flexor::Quat;
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, Exporter, LoadOpts, SpaceConversion};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::{ImportSettings, ReadOptions, UpAxis, decode_text, limits};
+use crate::text::decode_text;
+use crate::{ImportSettings, ReadOptions, UpAxis, limits};
 
 /// The share of a file's reading that parsing takes.
 pub(super) const PARSED: f32 = 0.4;
@@ -85,7 +86,10 @@ fn plain_bytes(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     if bytes.starts_with(b"Kaydara") {
         return Ok(bytes.into());
     }
-    let text = decode_text(bytes)?;
+    // Exporters write their own paths and labels in the system's encoding. Only the names of objects,
+    // such as "Model::Hips", are kept.
+    let text =
+        decode_text(bytes, |line| line.trim_start().starts_with(';') || !line.contains("::"))?;
     let code = text.lines().filter(|line| !line.trim_start().starts_with(';'));
     let unquoted = code.flat_map(|line| line.split('"').step_by(2)).flat_map(str::bytes);
     let open: i64 = unquoted.map(|byte| i64::from(byte == b'{') - i64::from(byte == b'}')).sum();

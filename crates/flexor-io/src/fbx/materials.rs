@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use flexor_character::{Character, Image, Material};
 
-use crate::disk::read_file;
+use super::picture;
 use crate::error::{Error, ErrorKind, Result};
+use crate::file_system::read_file;
 use crate::folder::Folder;
-use crate::picture;
-use crate::text::excerpt;
+use crate::message::excerpt;
 
 pub(super) fn read(
     scene: &ufbx::Scene,
@@ -82,7 +82,7 @@ fn load(texture: &ufbx::Texture, folder: &Folder) -> Result<Vec<u8>> {
         &texture.absolute_filename,
     ];
     if let Some(path) = places.iter().find_map(|place| folder.find(place).ok()) {
-        return picture::portable(read_file(&path)?, &path.to_string_lossy());
+        return picture::portable(read_file(&*folder.files, &path)?, &path.to_string_lossy());
     }
     // Naming the flag helps only where the flag would find the file.
     let elsewhere = places.iter().find(|place| folder.unconfined().find(place).is_ok());

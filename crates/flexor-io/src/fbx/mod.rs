@@ -3,13 +3,14 @@
 mod load;
 mod materials;
 mod meshes;
+mod picture;
 mod takes;
 
 use flexor::{Affine3A, Bone, Quat, Skeleton, Transform, Vec3};
 use flexor_character::Character;
 
 use crate::ReadOptions;
-use crate::asset::Contents;
+use crate::contents::Contents;
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::limits::{self, Allowance};

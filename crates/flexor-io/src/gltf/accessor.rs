@@ -1,6 +1,6 @@
 //! Typed arrays within a document's buffers.
 
-use super::Document;
+use super::GltfDocument;
 use super::json::Json;
 use crate::error::Result;
 use crate::limits::Allowance;
@@ -72,7 +72,12 @@ struct Elements<'a> {
 
 impl<'a> Elements<'a> {
     /// `owner` has a `bufferView` and a `byteOffset`.
-    fn new(document: &'a Document, owner: &Json<'_>, count: usize, size: usize) -> Result<Self> {
+    fn new(
+        document: &'a GltfDocument,
+        owner: &Json<'_>,
+        count: usize,
+        size: usize,
+    ) -> Result<Self> {
         let view = owner.get("bufferView").follow(&document.list("bufferViews"))?;
         let bytes = document.view(&view)?;
         let stride = Some(view.get("byteStride").count_or(0)?).filter(|&s| s > 0).unwrap_or(size);
@@ -116,11 +121,11 @@ pub(super) struct Accessor<'a> {
 
 impl<'a> Accessor<'a> {
     /// The accessor that an index names.
-    pub(super) fn at(document: &'a Document, index: &Json<'_>) -> Result<Self> {
+    pub(super) fn at(document: &'a GltfDocument, index: &Json<'_>) -> Result<Self> {
         Self::new(document, index.follow(&document.list("accessors"))?)
     }
 
-    pub(super) fn new(document: &'a Document, json: Json<'a>) -> Result<Self> {
+    pub(super) fn new(document: &'a GltfDocument, json: Json<'a>) -> Result<Self> {
         let (count, component) = (json.get("count").count()?, Component::of(&json)?);
         let kind = json.get("type");
         let known = TYPES.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind.text()));

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::document::{MESHOPT, compression, place_of};
+use super::compression::{MESHOPT, compression};
 use super::json::Json;
-use super::uri;
-use crate::disk::read_start;
+use super::uri::{self, place_of};
 use crate::error::{Error, Result};
+use crate::file_system::read_start;
 use crate::folder::{Folder, needs_trust};
-use crate::format::refuse_pointer;
 use crate::limits;
+use crate::text::refuse_pointer;
 
 /// The extensions that glTF gives to buffer files.
 const EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
@@ -66,7 +66,7 @@ fn used(root: &Json<'_>) -> Result<BTreeSet<usize>> {
 /// A buffer is copied into an export and has no mark of its own. So a file that is not named as
 /// one must at least be binary, and of the stated length apart from padding.
 fn read(path: &Path, length: usize, folder: &Folder) -> Result<Vec<u8>> {
-    let data = read_start(path, length as u64 + 32)?;
+    let data = read_start(&*folder.files, path, length as u64 + 32)?;
     refuse_pointer(&data)?;
     let extension = path.extension().unwrap_or_default();
     let is_named = EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));

@@ -4,21 +4,20 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::compression::{compression, undecoded};
 use super::json::{self, Json};
+use super::uri::place_of;
 use super::{buffers, container, uri};
-use crate::disk::{read_file, read_start};
 use crate::error::{Error, ErrorKind, Result};
+use crate::file_system::{read_file, read_start};
 use crate::folder::Folder;
-use crate::format::refuse_pointer;
-use crate::text::excerpt;
-use crate::{Format, decode_text, limits, picture};
-
-/// The extensions that keep a buffer view's data, compressed, in another buffer.
-pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+use crate::message::excerpt;
+use crate::text::{decode_text, refuse_pointer};
+use crate::{Format, limits, picture};
 
 /// A glTF file as it is, with the files that it names.
 #[derive(Debug)]
-pub(crate) struct Document {
+pub(crate) struct GltfDocument {
     pub(crate) json: Value,
     /// `None` for a buffer that only stands in for compressed data.
     pub(super) buffers: Vec<Option<Vec<u8>>>,
@@ -27,7 +26,7 @@ pub(crate) struct Document {
     pub(super) other_chunks: Vec<u8>,
 }
 
-impl Document {
+impl GltfDocument {
     pub(super) fn load(
         bytes: &[u8],
         format: Format,
@@ -38,7 +37,7 @@ impl Document {
             Format::Glb => container::split(bytes)?,
             _ => container::Chunks { json: bytes, ..Default::default() },
         };
-        let json = json::parse(&decode_text(chunks.json)?)?;
+        let json = json::parse(&decode_text(chunks.json, |_| false)?)?;
         let root = Json::root(&json);
         check_version(&root)?;
         limits::check(root.get("nodes").len(), limits::NODES, "nodes")?;
@@ -73,16 +72,6 @@ impl Document {
     }
 }
 
-/// The name and settings of the extension that compresses a buffer view.
-pub(super) fn compression<'a>(view: &Json<'a>) -> Option<(&'static str, Json<'a>)> {
-    MESHOPT.into_iter().find_map(|name| Some((name, view.extension(name).present()?)))
-}
-
-pub(super) fn undecoded(extension: &str) -> Error {
-    let cause = format!("is compressed with {extension}, which Flexor does not decode");
-    Error::new(ErrorKind::Unsupported, cause)
-}
-
 fn check_version(root: &Json<'_>) -> Result<()> {
     let version = root.get("asset").get("version");
     match version.value.to_string().trim_matches('"') {
@@ -110,11 +99,11 @@ fn load_images(
             return Ok(known.clone());
         }
         // Only pictures are taken, or a model could have any file of its folder copied.
-        let start = read_start(&path, 32)?;
+        let start = read_start(&*folder.files, &path, 32)?;
         refuse_pointer(&start)?;
         picture::media_type(&start)
             .ok_or_else(|| Error::invalid("is not a picture that glTF allows"))?;
-        let bytes = read_file(&path)?.into();
+        let bytes = read_file(&*folder.files, &path)?.into();
         Ok(files.entry(path).or_insert(bytes).clone())
     };
     let mut images = BTreeMap::new();
@@ -126,12 +115,4 @@ fn load_images(
         }
     }
     Ok(images)
-}
-
-/// A buffer's or image's place, with the file that it names.
-pub(super) fn place_of(resource: &Json<'_>) -> String {
-    match resource.get("uri").text() {
-        uri if uri.is_empty() || uri::is_data(uri) => resource.place.clone(),
-        uri => format!("{} `{}`", resource.place, excerpt(uri)),
-    }
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::text::excerpt;
+use crate::message::excerpt;
 
 /// A JSON value and where it is. One that is absent is null.
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 
 mod accessor;
 mod buffers;
+mod compression;
 mod container;
 mod document;
 mod extensions;
@@ -11,6 +12,6 @@ mod read;
 mod uri;
 mod write;
 
-pub(crate) use document::Document;
+pub(crate) use document::GltfDocument;
 pub(crate) use read::read;
-pub use write::Export;
+pub(crate) use write::{GltfWriter, Timing};

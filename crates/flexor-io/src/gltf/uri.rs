@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
 
+use super::json::Json;
 use crate::error::{Error, Result};
 use crate::folder::Folder;
+use crate::message::excerpt;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -21,7 +24,7 @@ pub(super) fn is_data(uri: &str) -> bool {
 
 pub(super) fn decode_data(uri: &str) -> Result<Vec<u8>> {
     let (header, data) = uri.split_once(',').ok_or_else(|| Error::invalid("has no data"))?;
-    let mut data = unescape(data);
+    let mut data: Vec<u8> = percent_decode_str(data).collect();
     if !header.to_lowercase().ends_with(";base64") {
         return Ok(data);
     }
@@ -38,18 +41,14 @@ pub(super) fn encode_data(bytes: &[u8]) -> String {
 /// The file that a URI names. Some exporters do not escape names, so `50%25` is also tried as is.
 pub(super) fn find_file(uri: &str, folder: &Folder) -> Result<PathBuf> {
     let path = uri.strip_prefix("file://").filter(|path| path.starts_with('/')).unwrap_or(uri);
-    let unescaped = String::from_utf8_lossy(&unescape(path)).into_owned();
+    let unescaped = percent_decode_str(path).decode_utf8_lossy();
     folder.find(&unescaped).or_else(|error| folder.find(path).map_err(|_| error))
 }
 
-fn unescape(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or("").as_bytes().to_vec();
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|pair| pair.bytes().all(|b| b.is_ascii_hexdigit()));
-        let escaped = digits.and_then(|pair| u8::from_str_radix(pair, 16).ok());
-        bytes.push(escaped.unwrap_or(b'%'));
-        bytes.extend(&piece.as_bytes()[if escaped.is_some() { 2 } else { 0 }..]);
+/// A buffer's or image's place, with the file that it names.
+pub(super) fn place_of(resource: &Json<'_>) -> String {
+    match resource.get("uri").text() {
+        uri if uri.is_empty() || is_data(uri) => resource.place.clone(),
+        uri => format!("{} `{}`", resource.place, excerpt(uri)),
     }
-    bytes
 }

@@ -5,9 +5,9 @@ use flexor::glam::{Vec2, Vec3Swizzles, Vec4};
 use flexor_rig::manipulate::{Camera, Projection};
 use rayon::prelude::*;
 
-use super::triangle::{areas, cover};
 use super::{Picture, to_pixel};
 use crate::scene::to_srgb;
+use crate::triangle::{areas, cover};
 use crate::{Layer, Lighting, Surface, Vertex};
 
 /// Along each side of a pixel.

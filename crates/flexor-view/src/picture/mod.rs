@@ -5,7 +5,6 @@ mod backdrop;
 mod digits;
 mod layer;
 mod overlay;
-mod triangle;
 
 use flexor::Vec3;
 use flexor::glam::Vec2;
@@ -16,7 +15,6 @@ use tiny_skia::Pixmap;
 
 use crate::{Error, Scene, Theme};
 pub(crate) use animation::encode_gif;
-pub(crate) use triangle::cover;
 
 /// An opaque picture in sRGB.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +67,8 @@ impl Picture {
     pub(crate) fn filled([width, height]: [usize; 2], color: Vec3) -> Result<Self, Error> {
         let fits = width.max(height) <= Self::LONGEST_SIDE;
         let pixmap = fits.then(|| Pixmap::new(width as u32, height as u32)).flatten();
-        let mut picture = Self(pixmap.ok_or(Error::Size { width, height })?);
+        let mut picture =
+            Self(pixmap.ok_or(Error::Size { width, height, longest: Self::LONGEST_SIDE })?);
         picture.pixels_mut().fill(to_pixel(color));
         Ok(picture)
     }

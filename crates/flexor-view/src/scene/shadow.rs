@@ -3,7 +3,7 @@ use flexor::glam::{Vec2, Vec3Swizzles};
 
 use super::texture::bilinear;
 use super::{Ground, Layer, bounds};
-use crate::picture::cover;
+use crate::triangle::cover;
 
 const SIDE: usize = Shadow::SIDE;
 /// How far a shadow falls along the floor for each unit of height.

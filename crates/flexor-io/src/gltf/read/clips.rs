@@ -6,10 +6,10 @@ use std::sync::Arc;
 use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Quat, Track, Vec3};
 
 use super::Reader;
-use crate::asset::Contents;
+use crate::contents::Contents;
 use crate::error::{Error, ErrorKind, Result};
 use crate::frame_rate;
-use crate::gltf::Document;
+use crate::gltf::GltfDocument;
 use crate::gltf::accessor::Accessor;
 use crate::gltf::json::Json;
 
@@ -26,7 +26,7 @@ type Times = BTreeMap<usize, Arc<[f32]>>;
 
 /// The node and property that a channel moves, unless it animates something else, such as morphs.
 pub(in crate::gltf) fn target(
-    document: &Document,
+    document: &GltfDocument,
     channel: &Json<'_>,
 ) -> Result<Option<(Bone, Property)>> {
     let (target, nodes) = (channel.get("target"), document.list("nodes"));

@@ -8,7 +8,7 @@ use super::Reader;
 use super::materials::texture_mapping;
 use crate::error::Result;
 use crate::gltf::accessor::Accessor;
-use crate::gltf::document::undecoded;
+use crate::gltf::compression::undecoded;
 use crate::gltf::json::Json;
 
 const DRACO: &str = "KHR_draco_mesh_compression";

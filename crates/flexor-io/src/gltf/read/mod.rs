@@ -10,11 +10,11 @@ mod springs;
 
 use flexor_character::Character;
 
-use super::Document;
+use super::GltfDocument;
 use super::accessor::Accessor;
-use super::document::compression;
+use super::compression::compression;
 use super::json::Json;
-use crate::asset::Contents;
+use crate::contents::Contents;
 use crate::error::{ErrorKind, Result};
 use crate::folder::Folder;
 use crate::limits::Allowance;
@@ -25,7 +25,7 @@ pub(super) use clips::{interpolation, target};
 /// What all parts of the reading share.
 #[derive(Debug)]
 struct Reader<'a> {
-    document: &'a Document,
+    document: &'a GltfDocument,
     numbers: Allowance,
     keys: Allowance,
     warnings: Vec<String>,
@@ -36,13 +36,13 @@ pub(crate) fn read(
     format: Format,
     folder: &Folder,
     options: &ReadOptions,
-) -> Result<Contents> {
+) -> Result<(Contents, GltfDocument)> {
     let mut warnings = Vec::new();
     if !options.import.is_empty() {
         warnings
             .push("glTF is always in metres with Y up, so the import settings are ignored".into());
     }
-    let document = Document::load(bytes, format, folder, &mut warnings)?;
+    let document = GltfDocument::load(bytes, format, folder, &mut warnings)?;
     check_layout(&document)?;
     references::check(&Json::root(&document.json))?;
     options.report(0.2);
@@ -58,13 +58,12 @@ pub(crate) fn read(
     reader.clips(&mut contents, |fraction| options.report(0.3 + 0.7 * fraction))?;
     reader.simulations(&mut contents);
     contents.warnings = reader.warnings;
-    contents.document = Some(document);
-    Ok(contents)
+    Ok((contents, document))
 }
 
 /// Checks that every view and accessor lies within its data, even those that posing does not need,
 /// since all of them are written back.
-fn check_layout(document: &Document) -> Result<()> {
+fn check_layout(document: &GltfDocument) -> Result<()> {
     let unless_compressed = |result: Result<()>| match result {
         Err(error) if error.kind() == ErrorKind::Unsupported => Ok(()),
         other => other,

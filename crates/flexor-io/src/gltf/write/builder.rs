@@ -27,7 +27,7 @@ impl Builder {
     /// Adds a node below another, and returns its index. The name may be empty.
     pub(super) fn add_child(&mut self, parent: usize, name: &str, local: Transform) -> usize {
         let mut node = if name.is_empty() { json!({}) } else { json!({ "name": name }) };
-        super::rest::set_transform(&mut node, &local);
+        set_transform(&mut node, &local);
         let child = self.push("nodes", node);
         push(&mut self.json["nodes"][parent]["children"], child.into());
         child
@@ -132,4 +132,20 @@ pub(super) fn remove(object: &mut Value, key: &str) {
     if let Some(object) = object.as_object_mut() {
         object.shift_remove(key);
     }
+}
+
+/// Gives a node translation, rotation and scale, in place of a matrix or of those that it had.
+pub(super) fn set_transform(node: &mut Value, transform: &Transform) {
+    remove(node, "matrix");
+    let mut set = |key: &str, numbers: &[f32], default: &[f32]| match numbers == default {
+        true => remove(node, key),
+        false => node[key] = numbers.into(),
+    };
+    set("translation", &transform.translation.to_array(), &[0.0; 3]);
+    set(
+        "rotation",
+        &transform.rotation.to_array().map(|n| n.clamp(-1.0, 1.0)),
+        &[0.0, 0.0, 0.0, 1.0],
+    );
+    set("scale", &transform.scale.to_array(), &[1.0; 3]);
 }

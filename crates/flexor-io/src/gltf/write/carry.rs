@@ -7,7 +7,7 @@ use flexor::Interpolation;
 use super::builder::Builder;
 use super::clip::{Animation, rising};
 use crate::error::Result;
-use crate::gltf::Document;
+use crate::gltf::GltfDocument;
 use crate::gltf::accessor::{Accessor, Component};
 use crate::gltf::json::Json;
 use crate::gltf::read::{interpolation, target};
@@ -15,16 +15,16 @@ use crate::limits::Allowance;
 
 /// How the base clip lies in the new one, in seconds.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Timing {
-    pub(super) period: f32,
-    pub(super) plays: u32,
-    pub(super) end: f32,
+pub(crate) struct Timing {
+    pub(crate) period: f32,
+    pub(crate) plays: u32,
+    pub(crate) end: f32,
 }
 
 pub(super) fn other_channels(
     builder: &mut Builder,
     animation: &mut Animation,
-    document: &Document,
+    document: &GltfDocument,
     base: usize,
     timing: Timing,
 ) -> Result<()> {
@@ -47,7 +47,7 @@ pub(super) fn other_channels(
 /// A copy of a sampler, repeated and then cut at the end.
 fn retimed(
     builder: &mut Builder,
-    document: &Document,
+    document: &GltfDocument,
     sampler: &Json<'_>,
     timing: Timing,
     allowance: &Allowance,

@@ -8,7 +8,7 @@ use flexor::{Bone, Skeleton, Skin};
 use flexor_character::{Character, Material, Mesh};
 use serde_json::{Value, json};
 
-use super::builder::{Builder, push};
+use super::builder::{Builder, push, set_transform};
 use super::{clip, mesh, physics, rest, springs};
 use crate::error::{Error, Result};
 use crate::picture::core_media_type;
@@ -77,7 +77,7 @@ impl Scene<'_> {
             if !skeleton.given_name(bone).is_empty() {
                 node["name"] = skeleton.given_name(bone).into();
             }
-            rest::set_transform(&mut node, &skeleton.rest()[bone.index()]);
+            set_transform(&mut node, &skeleton.rest()[bone.index()]);
             for child in skeleton.children(bone) {
                 push(&mut node["children"], child.index().into());
             }

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Quat, Skeleton, Track};
 use serde_json::{Value, json};
 
-use super::builder::Builder;
-use super::rest::set_transform;
+use super::builder::{Builder, set_transform};
 use crate::error::{Error, Result};
 use crate::limits;
 

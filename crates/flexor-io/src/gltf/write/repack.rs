@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::builder::{Builder, remove};
 use crate::error::Result;
-use crate::gltf::Document;
-use crate::gltf::document::MESHOPT;
+use crate::gltf::GltfDocument;
+use crate::gltf::compression::MESHOPT;
 use crate::gltf::json::Json;
 use crate::picture;
 
-pub(super) fn repack(document: &Document) -> Result<Builder> {
+pub(super) fn repack(document: &GltfDocument) -> Result<Builder> {
     let binary = Vec::with_capacity(document.buffer_bytes());
     let mut builder = Builder { json: document.json.clone(), binary };
     let places = join_buffers(&mut builder, document);
@@ -28,7 +28,7 @@ pub(super) fn repack(document: &Document) -> Result<Builder> {
 }
 
 /// Returns each old buffer's new index, and its offset there.
-fn join_buffers(builder: &mut Builder, document: &Document) -> Vec<(usize, usize)> {
+fn join_buffers(builder: &mut Builder, document: &GltfDocument) -> Vec<(usize, usize)> {
     let mut buffers = vec![json!({})];
     let mut places = Vec::new();
     for (index, data) in document.buffers.iter().enumerate() {
@@ -79,7 +79,7 @@ fn relocate(view: &mut Value, places: &[(usize, usize)]) -> Result<()> {
 }
 
 /// An image that could not be read keeps its URI.
-fn embed_images(builder: &mut Builder, document: &Document) {
+fn embed_images(builder: &mut Builder, document: &GltfDocument) {
     let mut views = BTreeMap::new();
     for (&index, bytes) in &document.images {
         let Some(media_type) = picture::media_type(bytes) else { continue };

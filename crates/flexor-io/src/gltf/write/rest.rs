@@ -7,13 +7,17 @@ use flexor::{Affine3A, ModelPose, Skeleton, Skin, Transform};
 use flexor_character::Character;
 use serde_json::{Value, json};
 
-use super::builder::{Builder, push, remove};
+use super::builder::{Builder, push, remove, set_transform};
 use crate::error::Result;
-use crate::gltf::Document;
+use crate::gltf::GltfDocument;
 use crate::gltf::accessor::Accessor;
 
 /// Compressed inverse binds were only guessed at, so new ones made from them would spoil the mesh.
-pub(super) fn check_binds_were_read(document: &Document, old: &[Skin], new: &[Skin]) -> Result<()> {
+pub(super) fn check_binds_were_read(
+    document: &GltfDocument,
+    old: &[Skin],
+    new: &[Skin],
+) -> Result<()> {
     for (skin, (old, new)) in document.list("skins").items()?.zip(old.iter().zip(new)) {
         if let Some(binds) = skin.get("inverseBindMatrices").present().filter(|_| old != new) {
             Accessor::at(document, &binds).map_err(|error| error.at(&binds.place))?;
@@ -76,22 +80,6 @@ fn keep_rigid_meshes_in_place(builder: &mut Builder, skeleton: &Skeleton, change
             }
         }
     }
-}
-
-/// Gives a node translation, rotation and scale, in place of a matrix or of those that it had.
-pub(super) fn set_transform(node: &mut Value, transform: &Transform) {
-    remove(node, "matrix");
-    let mut set = |key: &str, numbers: &[f32], default: &[f32]| match numbers == default {
-        true => remove(node, key),
-        false => node[key] = numbers.into(),
-    };
-    set("translation", &transform.translation.to_array(), &[0.0; 3]);
-    set(
-        "rotation",
-        &transform.rotation.to_array().map(|n| n.clamp(-1.0, 1.0)),
-        &[0.0, 0.0, 0.0, 1.0],
-    );
-    set("scale", &transform.scale.to_array(), &[1.0; 3]);
 }
 
 /// Adds an accessor of `count` matrices: the skin's, then identities for joints that were added.

@@ -1,3 +1,5 @@
+//! Which cells of a grid a triangle covers.
+
 use flexor::Vec3;
 use flexor::glam::Vec2;
 
@@ -29,7 +31,7 @@ pub(crate) fn cover(
 /// Twice the signed area between a point and the side opposite each corner. Two triangles get
 /// exactly opposite values for the side that they share, so no point falls between them.
 #[inline]
-pub(super) fn areas(corners: [Vec2; 3], point: Vec2) -> Vec3 {
+pub(crate) fn areas(corners: [Vec2; 3], point: Vec2) -> Vec3 {
     let (a, b, c) = (corners[0] - point, corners[1] - point, corners[2] - point);
     Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b))
 }

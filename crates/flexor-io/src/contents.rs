@@ -1,0 +1,36 @@
+//! What the reader of any format makes of a file.
+
+use std::collections::BTreeMap;
+
+use flexor_character::Character;
+
+use crate::error::Error;
+use crate::options::ImportSettings;
+
+/// A file's character, and what was noticed while it was read.
+#[derive(Debug)]
+pub(crate) struct Contents {
+    pub(crate) character: Character,
+    pub(crate) import: ImportSettings,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Vec<String>,
+    /// Why a clip has none of its motion, by its index.
+    pub(crate) undecoded_clips: BTreeMap<usize, Error>,
+    /// Why the character has none of the file's springs, or of its physics.
+    pub(crate) spring_fault: Option<Error>,
+    pub(crate) ragdoll_fault: Option<Error>,
+}
+
+impl Contents {
+    pub(crate) fn new(character: Character) -> Self {
+        Self {
+            character,
+            import: ImportSettings::default(),
+            warnings: Vec::new(),
+            notes: Vec::new(),
+            undecoded_clips: BTreeMap::new(),
+            spring_fault: None,
+            ragdoll_fault: None,
+        }
+    }
+}
