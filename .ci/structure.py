@@ -1,4 +1,4 @@
-"""Refuses a symbolic link in the repository, and a cycle among the modules of any crate.
+"""Refuses a symbolic link, a module cycle, and a library that the editor would compile again.
 
 Two modules with the same parent form a cycle if each names something in the other, directly or
 through further siblings. A name that a parent re-exports counts as one of the module that it comes
@@ -11,6 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 # The names from a crate's root down to a module or an item.
@@ -110,8 +111,27 @@ class Crate:
                 return
             except CycleError as error:
                 ring = error.args[1][::-1]
-                yield [graph[user][used] for user, used in zip(ring, ring[1:], strict=False)]
+                yield [graph[user][used] for user, used in pairwise(ring)]
                 del graph[ring[0]][ring[1]]
+
+
+def built_with(root: Path, package: str) -> set[tuple[str, str]]:
+    """Each crate that a package's build compiles, with its features."""
+    tree = ["cargo", "tree", "--locked", "--package", package, "--edges", "normal,build"]
+    tree += ["--prefix", "none", "--format", "{p}|{f}|"]
+    lines = subprocess.check_output(tree, cwd=root, text=True).splitlines()
+    return {(line.split("|")[0], line.split("|")[1]) for line in lines}
+
+
+def compiled_twice(root: Path) -> Iterator[str]:
+    """The crates that the editor cannot take from the command line's build."""
+    editor = built_with(root, "flexor-editor")
+    for crate, features in sorted(built_with(root, "flexor-cli") - editor):
+        if wanted := [other for name, other in editor if name == crate]:
+            yield (
+                f"{crate} has the features [{features}] in flexor-cli but {wanted} in "
+                "flexor-editor; match them in crates/flexor-cli/Cargo.toml"
+            )
 
 
 def faults(root: Path) -> Iterator[str]:
@@ -120,6 +140,7 @@ def faults(root: Path) -> Iterator[str]:
     for manifest in sorted([*root.glob("crates/*/Cargo.toml"), *root.glob("hosts/*/Cargo.toml")]):
         for cycle in Crate(manifest.parent / "src").cycles():
             yield f"{manifest.parent.relative_to(root)} has a module cycle: " + "; ".join(cycle)
+    yield from compiled_twice(root)
 
 
 if __name__ == "__main__":

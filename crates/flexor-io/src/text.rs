@@ -6,6 +6,8 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::file_system::FileSystem;
 
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
 /// Ends a message about text in an encoding that is not read.
 pub(crate) const ENCODINGS: &str = "save text as UTF-8, or as UTF-16 with a byte-order mark";
 
@@ -28,21 +30,31 @@ pub fn read_text(files: &dyn FileSystem, path: &Path) -> Result<String> {
 /// that from its line, up to the character.
 pub(crate) fn decode_text(bytes: &[u8], is_unused: fn(&str) -> bool) -> Result<Cow<'_, str>> {
     let (mut text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    if text.contains('\r') || text.starts_with(BYTE_ORDER_MARK) {
+        // A tool that keeps the mark as text and adds its own leaves a second.
+        let unmarked = text.trim_start_matches(BYTE_ORDER_MARK);
+        text = unmarked.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if is_malformed || text.contains('\0') {
-        for (index, line) in text.lines().enumerate() {
-            let mut malformed = line.match_indices(char::REPLACEMENT_CHARACTER);
-            let fault = if line.contains('\0') {
-                "a zero byte".to_owned()
-            } else if malformed.any(|(offset, _)| !is_unused(&line[..offset])) {
-                format!("a character that is not {}", encoding.name())
-            } else {
-                continue;
-            };
-            let cause = format!("has {fault}; {ENCODINGS}");
-            return Err(Error::invalid(cause).at(format!("line {}", index + 1)));
+    let refuse = |offset: usize, cause: String| {
+        let line = text[..offset].matches('\n').count() + 1;
+        Err(Error::invalid(format!("{cause}; {ENCODINGS}")).at(format!("line {line}")))
+    };
+    if let Some(offset) = text.find('\0') {
+        return refuse(offset, "has a zero byte".to_owned());
+    }
+    if is_malformed {
+        let mut line_start = 0;
+        for line in text.split_inclusive('\n') {
+            if let Some(column) = line.find(char::REPLACEMENT_CHARACTER)
+                && !is_unused(&line[..column])
+            {
+                let name = encoding.name();
+                return refuse(
+                    line_start,
+                    format!("has a character that is cut off or not {name}"),
+                );
+            }
+            line_start += line.len();
         }
     }
     Ok(text)

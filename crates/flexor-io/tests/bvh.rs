@@ -114,7 +114,8 @@ fn text_as_people_save_it_gives_the_same_character() {
         text.replace("HIERARCHY", "# exported\nHierarchy").replace(" 95 ", "\n95 "),
     ];
     forms.extend(retyped.map(String::into_bytes));
-    forms.push(text.chars().map(|character| character as u8).collect());
+    let latin_1: Vec<u8> = text.chars().map(|character| character as u8).collect();
+    assert_refused(latin_1, &["line 54", "not UTF-8", "save text as UTF-8"]);
     let clean = read(&text);
     assert!(
         ["Nück", "Head Top", "rig:RightFinger"].iter().all(|n| clean

@@ -25,9 +25,12 @@ fn another_encoding_is_refused_with_its_line_and_the_fix() {
     for (bytes, start) in [
         (&b"ab\ncd\0"[..], "a.toml: line 2: has a zero byte"),
         (b"a\0=\x001\0", "a.toml: line 1: has a zero byte"),
-        (b"a = 1\r\non = \"#caf\xE9\"", "a.toml: line 2: has a character that is not UTF-8"),
-        (b"\xFF\xFEa\0b", "a.toml: line 1: has a character that is not UTF-16LE"),
-        (b"\xFF\xFE\0\xD8a\0", "a.toml: line 1: has a character that is not UTF-16LE"),
+        (
+            b"a = 1\r\non = \"#caf\xE9\"",
+            "a.toml: line 2: has a character that is cut off or not UTF-8",
+        ),
+        (b"\xFF\xFEa\0b", "a.toml: line 1: has a character that is cut off or not UTF-16LE"),
+        (b"\xFF\xFE\0\xD8a\0", "a.toml: line 1: has a character that is cut off or not UTF-16LE"),
     ] {
         let message = read(bytes).unwrap_err();
         assert!(message.starts_with(start) && message.contains("as UTF-8"), "{message}");
@@ -46,5 +49,8 @@ fn a_comment_may_be_in_any_encoding_but_a_name_may_not() {
     let asset = capture(b"\xA9 1999", "Épaule".as_bytes()).unwrap();
     assert!(asset.character().skeleton.find("Épaule").is_some());
     let message = capture(b"", b"\xC9paule").unwrap_err().to_string();
-    assert!(message.starts_with("line 3: has a character that is not UTF-8"), "{message}");
+    assert!(
+        message.starts_with("line 3: has a character that is cut off or not UTF-8"),
+        "{message}"
+    );
 }
