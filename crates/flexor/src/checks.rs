@@ -1,8 +1,10 @@
+//! Validation of the settings that a description gives for a bone.
+
 use glam::Vec3;
 
 use crate::{Bone, Error, Skeleton};
 
-/// Checks on the values that belong to one bone, with errors that name it.
+/// Checks on the values that belong to one bone. Each error names the bone, and the `field` at fault.
 pub(crate) struct BoneChecks<'a> {
     name: &'a str,
 }
@@ -30,6 +32,7 @@ impl<'a> BoneChecks<'a> {
         }
     }
 
+    /// Requires a vector that can be normalised.
     pub(crate) fn direction(&self, field: &'static str, value: Vec3) -> Result<(), Error> {
         self.finite(field, value.is_finite())?;
         value.try_normalize().map(drop).ok_or_else(|| self.invalid(field, "has length 0"))

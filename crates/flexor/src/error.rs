@@ -1,3 +1,5 @@
+//! The two kinds of failure: [`Error`] while building, and [`Refused`] in a call made every frame.
+
 /// Why something could not be built. Nothing that runs every frame returns one.
 ///
 /// Its text, in the message and in the fields, is for people. The wording may change in any release.
@@ -65,13 +67,13 @@ pub enum Error {
 }
 
 impl Error {
-    /// Internal: it may change in any release.
+    /// An [`Invalid`](Self::Invalid). Internal: it may change in any release.
     #[doc(hidden)]
     pub fn invalid(what: impl Into<String>, problem: impl Into<String>) -> Self {
         Self::Invalid { what: what.into(), problem: problem.into() }
     }
 
-    /// Internal: it may change in any release.
+    /// An [`InvalidBone`](Self::InvalidBone). Internal: it may change in any release.
     #[doc(hidden)]
     pub fn invalid_bone(bone: &str, field: &'static str, problem: impl Into<String>) -> Self {
         Self::InvalidBone { bone: bone.to_owned(), field, problem: problem.into() }
@@ -94,8 +96,9 @@ pub enum Refused {
 }
 
 impl Refused {
-    pub(crate) fn unless(self, is_fine: bool) -> Result<(), Self> {
-        if is_fine { Ok(()) } else { Err(self) }
+    /// This refusal as an error, unless the condition holds.
+    pub(crate) fn unless(self, condition: bool) -> Result<(), Self> {
+        if condition { Ok(()) } else { Err(self) }
     }
 }
 

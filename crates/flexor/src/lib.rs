@@ -39,6 +39,7 @@
 //! | let hair and cloth sway | [`spring::Springs`] |
 //! | hide a goal or a pole that jumps | [`TurnLimit`] |
 //! | run clips, blends and solvers together for each character | [`graph`] |
+//! | keep the poses of a simulation as a clip | [`PoseRecorder`] |
 //! | pose thousands of characters at once | [`crowd`] |
 //!
 //! # What every solver does
@@ -63,6 +64,7 @@
 pub mod anatomy;
 mod batch;
 mod blend;
+mod bone;
 mod checks;
 mod clip;
 pub mod crowd;
@@ -80,18 +82,18 @@ pub mod spring;
 mod transform;
 mod turn_limit;
 mod view;
-mod walk;
 #[doc(hidden)]
 pub mod wide;
 
 pub use blend::{BoneMask, add_layer, add_layer_masked, blend, blend_masked, make_additive};
+pub use bone::Bone;
 pub use clip::{Clip, Curve, Interpolation, Keyable, PoseRecorder, Track};
 pub use error::{Error, Refused};
 pub use glam;
 pub use glam::{Affine3A, Quat, Vec3};
 pub use model::ModelPose;
 pub use pose::{Pose, PoseRead, PoseWrite};
-pub use skeleton::{Bone, Skeleton};
+pub use skeleton::Skeleton;
 pub use skin::{Influences, Skin};
 pub use transform::{IntoQuat, Transform};
 pub use turn_limit::{TurnLimit, TurnLimitState};

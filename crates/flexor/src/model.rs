@@ -1,3 +1,5 @@
+//! Model space: each bone's local transform multiplied through its ancestors.
+
 use std::ops::Index;
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
@@ -6,7 +8,7 @@ use crate::{Bone, PoseRead, Skeleton};
 
 /// Each bone's matrix in model space, as of the last [`update`](Self::update).
 ///
-/// It is a value apart from the pose: changing the pose does not change it.
+/// It is a separate value from the local pose: changing the pose does not change it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelPose(Vec<Affine3A>);
 
@@ -37,6 +39,7 @@ impl ModelPose {
         }
     }
 
+    /// Room for this many matrices, for a caller that computes them itself.
     pub(crate) fn resized(&mut self, bone_count: usize) -> &mut [Affine3A] {
         self.0.resize(bone_count, Affine3A::IDENTITY);
         &mut self.0
@@ -47,7 +50,7 @@ impl ModelPose {
         &self.0
     }
 
-    /// Where the bone's origin is.
+    /// The bone's origin in model space.
     ///
     /// # Panics
     /// The bone is out of range.
@@ -79,8 +82,11 @@ impl Skeleton {
     }
 }
 
-/// The rotation that has the matrix's Y axis, and its Z axis as nearly as shear allows. X is left
-/// out, so it is the axis that a mirror reverses. A flat matrix gives the identity.
+/// The rotation of a matrix that may be scaled, sheared or mirrored.
+///
+/// It keeps the direction of the matrix's Y axis, and that of its Z axis as nearly as shear allows.
+/// X is rebuilt from those two, so it is the axis that a mirror reverses. Where Y and Z do not span
+/// a plane, the result is the identity.
 #[inline]
 pub(crate) fn rotation_of(matrix: Mat3A) -> Quat {
     let y = matrix.y_axis.normalize();

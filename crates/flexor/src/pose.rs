@@ -1,3 +1,5 @@
+//! Local poses: the traits that solvers read and write through, and Flexor's own storage for one.
+
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use glam::{Quat, Vec3};
@@ -121,17 +123,17 @@ macro_rules! pose_of_transforms {
         impl PoseWrite for $storage {
             #[inline]
             fn set_translation(&mut self, bone: Bone, translation: Vec3) {
-                slot(self, bone).translation = translation;
+                local_mut(self, bone).translation = translation;
             }
 
             #[inline]
             fn set_rotation(&mut self, bone: Bone, rotation: Quat) {
-                slot(self, bone).rotation = rotation;
+                local_mut(self, bone).rotation = rotation;
             }
 
             #[inline]
             fn set_scale(&mut self, bone: Bone, scale: Vec3) {
-                slot(self, bone).scale = scale;
+                local_mut(self, bone).scale = scale;
             }
         }
     )*};
@@ -140,6 +142,6 @@ macro_rules! pose_of_transforms {
 pose_of_transforms!([Transform], Vec<Transform>, Pose);
 
 #[inline]
-fn slot(locals: &mut [Transform], bone: Bone) -> &mut Transform {
+fn local_mut(locals: &mut [Transform], bone: Bone) -> &mut Transform {
     &mut locals[bone.index()]
 }

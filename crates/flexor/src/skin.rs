@@ -1,10 +1,12 @@
+//! Linear blend skinning: each vertex is moved by the weighted sum of its joints' matrices.
+
 use glam::{Affine3A, Vec3};
 
 use crate::error::expect_count;
 use crate::wide::{Job, Lane, Row};
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 
-/// The bones that deform a mesh, and where each stood when the mesh was bound.
+/// The bones that deform a mesh, and the inverse of each one's matrix in the bind pose.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skin {
     joints: Vec<Bone>,
@@ -57,6 +59,7 @@ pub struct Influences {
     weights: Vec<f32>,
     /// The vertices that have no weight, in order.
     unweighted: Vec<usize>,
+    /// The highest joint index that any vertex lists.
     last_joint: u16,
 }
 
@@ -99,16 +102,20 @@ impl Influences {
         self.joints.chunks_exact(self.per_vertex).zip(self.weights.chunks_exact(self.per_vertex))
     }
 
-    /// Moves bound positions by the skinning matrices, into `posed`.
+    /// Transforms the bind-pose positions in `bound` into `posed`, by the matrices that
+    /// [`Skin::matrices`] gives. It stops at the end of the shorter list.
     pub fn skin_positions(&self, matrices: &[Affine3A], bound: &[Vec3], posed: &mut [Vec3]) {
         let count = bound.len().min(posed.len());
-        let (bound, posed) = (&bound[..count], &mut posed[..count]);
+        // With both cut to one length, the loop needs no bounds checks.
+        let bound = &bound[..count];
+        let posed = &mut posed[..count];
         self.skin(matrices, count, |vertex, matrix| {
             posed[vertex] = matrix.transform_point3(bound[vertex])
         });
     }
 
-    /// Moves bound positions and normals together. Normals are not brought back to length 1.
+    /// As [`skin_positions`](Self::skin_positions), for positions and normals together. Normals are
+    /// not brought back to length 1.
     pub fn skin_vertices(
         &self,
         matrices: &[Affine3A],
@@ -117,8 +124,10 @@ impl Influences {
     ) {
         let count =
             positions.len().min(normals.len()).min(posed_positions.len()).min(posed_normals.len());
-        let (positions, posed_positions) = (&positions[..count], &mut posed_positions[..count]);
-        let (normals, posed_normals) = (&normals[..count], &mut posed_normals[..count]);
+        let positions = &positions[..count];
+        let normals = &normals[..count];
+        let posed_positions = &mut posed_positions[..count];
+        let posed_normals = &mut posed_normals[..count];
         self.skin(
             matrices,
             count,
@@ -132,18 +141,18 @@ impl Influences {
 
     /// Calls `apply` with the matrix of each of the first `count` vertices.
     fn skin(&self, matrices: &[Affine3A], count: usize, apply: impl FnMut(usize, Affine3A)) {
-        InstructionSet::best().run(Skinning { influences: self, matrices, count, apply });
+        InstructionSet::best().run(SkinningJob { influences: self, matrices, count, apply });
     }
 }
 
-struct Skinning<'a, F> {
+struct SkinningJob<'a, F> {
     influences: &'a Influences,
     matrices: &'a [Affine3A],
     count: usize,
     apply: F,
 }
 
-impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
+impl<F: FnMut(usize, Affine3A)> Job for SkinningJob<'_, F> {
     type Output = ();
 
     #[inline(always)]
@@ -153,24 +162,25 @@ impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
         let numbers = |joint: usize| -> &[f32; 16] {
             bytemuck::cast_ref(matrices.get(joint).unwrap_or(&Affine3A::IDENTITY))
         };
-        if let (4, Ok(last)) = (influences.per_vertex, u8::try_from(influences.last_joint)) {
-            // In a table of its own each matrix is one cache line, and no index can be out of range.
+        if influences.per_vertex == 4
+            && let Ok(last_joint) = u8::try_from(influences.last_joint)
+        {
+            // The usual mesh. Copied into this table, each matrix is one aligned cache line, and an
+            // index that is masked to a byte needs no bounds check.
             let mut table = [Row::default(); 256];
-            for (joint, row) in table[..=usize::from(last)].iter_mut().enumerate() {
+            for (joint, row) in table[..=usize::from(last_joint)].iter_mut().enumerate() {
                 row.0 = *numbers(joint);
             }
-            let vertices = influences
-                .joints
-                .as_chunks::<4>()
-                .0
-                .iter()
-                .zip(influences.weights.as_chunks::<4>().0);
-            for (vertex, (joints, weights)) in (0..count).zip(vertices) {
-                apply(vertex, blended::<L>(token, joints, weights, |joint| &table[joint & 255].0));
+            let (joints, _) = influences.joints.as_chunks::<4>();
+            let (weights, _) = influences.weights.as_chunks::<4>();
+            for (vertex, (joints, weights)) in (0..count).zip(joints.iter().zip(weights)) {
+                let matrix =
+                    weighted_sum::<L>(token, joints, weights, |joint| &table[joint & 255].0);
+                apply(vertex, matrix);
             }
         } else {
             for (vertex, (joints, weights)) in (0..count).zip(influences.vertices()) {
-                apply(vertex, blended::<L>(token, joints, weights, numbers));
+                apply(vertex, weighted_sum::<L>(token, joints, weights, numbers));
             }
         }
         for &vertex in influences.unweighted.iter().take_while(|&&vertex| vertex < count) {
@@ -179,20 +189,21 @@ impl<F: FnMut(usize, Affine3A)> Job for Skinning<'_, F> {
     }
 }
 
-/// The lanes are a matrix's own sixteen numbers.
+/// One vertex's skinning matrix. Here the SIMD lanes are the sixteen floats of an [`Affine3A`].
 #[inline(always)]
-fn blended<'a, L: Lane>(
+fn weighted_sum<'a, L: Lane>(
     token: L::Token,
     joints: &[u16],
     weights: &[f32],
     matrix: impl Fn(usize) -> &'a [f32; 16],
 ) -> Affine3A {
     let mut sum = Row::default();
-    for (place, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
+    for (index, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
         let numbers = matrix(usize::from(joint));
         for (sum, numbers) in sum.0.chunks_exact_mut(L::WIDTH).zip(numbers.chunks_exact(L::WIDTH)) {
             let term = L::load(token, numbers) * weight;
-            if place == 0 { term } else { L::load(token, sum) + term }.store(sum);
+            let total = if index == 0 { term } else { L::load(token, sum) + term };
+            total.store(sum);
         }
     }
     bytemuck::cast(sum.0)

@@ -1,6 +1,8 @@
+//! A bone's local transform, and rotations as programs give them.
+
 use glam::{Affine3A, Quat, Vec3, Vec4};
 
-/// A bone's place in its parent: scaled, then rotated, then translated.
+/// A bone's transform relative to its parent: scaled, then rotated, then translated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
     /// The bone's origin, in its parent's space.
@@ -60,7 +62,7 @@ impl Default for Transform {
 
 /// A rotation as a [`Quat`], or as a plain `[x, y, z, w]`.
 pub trait IntoQuat {
-    /// The same four numbers.
+    /// The same four numbers as a quaternion. They are not normalised.
     fn into_quat(self) -> Quat;
 }
 

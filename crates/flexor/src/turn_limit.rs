@@ -1,3 +1,5 @@
+//! A bound on bones' angular speed, applied after the solvers.
+
 use glam::Quat;
 
 use crate::ik::{Outcome, Status};
@@ -5,8 +7,11 @@ use crate::transform::unit_rotation;
 use crate::wide::Q;
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
-/// Bounds how fast bones may turn in their parents, to hide a goal or a pole that jumps. A bone
-/// that is slower than the bound keeps its bits.
+/// An angle in radians below which a bone's lag is only rounding.
+const LEAST_LAG: f32 = 1e-6;
+
+/// Bounds how fast bones may rotate in their parents, to hide a goal or a pole that jumps. The
+/// rotation of a bone that is slower than the bound is not changed at all.
 #[derive(Clone, Debug)]
 pub struct TurnLimit {
     skeleton: Skeleton,
@@ -14,7 +19,7 @@ pub struct TurnLimit {
     bones: Vec<(Bone, f32)>,
 }
 
-/// Where the bones of one character's [`TurnLimit`] were last shown.
+/// One character's state for a [`TurnLimit`]: each bone's local rotation after the last call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TurnLimitState(Vec<Option<Quat>>);
 
@@ -56,7 +61,7 @@ impl TurnLimit {
         TurnLimitState(vec![None; self.bones.len()])
     }
 
-    /// Holds back each bone that has turned too far in `seconds`, and blends that in by `weight`.
+    /// Holds back each bone that has rotated too far in `seconds`, and blends that in by `weight`.
     /// The outcome is [`Status::Limited`] if any was, and its miss is the largest lag in radians.
     /// A time that is negative or NaN counts as 0.
     pub fn apply(
@@ -70,21 +75,23 @@ impl TurnLimit {
             return Status::InvalidPose.into();
         }
         let mut lag = 0.0_f32;
-        for (&(bone, speed), shown) in self.bones.iter().zip(&mut state.0) {
-            let Some(wanted) = unit_rotation(pose.local(bone).rotation).or(*shown) else {
+        for (&(bone, speed), limited) in self.bones.iter().zip(&mut state.0) {
+            let Some(target) = unit_rotation(pose.local(bone).rotation).or(*limited) else {
                 continue;
             };
-            let last = shown.replace(wanted).unwrap_or(wanted);
-            let back = Q::from(wanted.conjugate() * last).to_scaled_axis();
-            let excess = back.length() - speed * seconds.max(0.0);
-            if excess > 1e-6 {
-                let held = |angle: f32| {
-                    (wanted * Quat::from(Q::from_axis_angle(back.normalize(), angle))).normalize()
+            let previous = limited.replace(target).unwrap_or(target);
+            // The rotation from the target back to the previous frame, as its axis times its angle.
+            let to_previous = Q::from(target.conjugate() * previous).to_scaled_axis();
+            let excess = to_previous.length() - speed * seconds.max(0.0);
+            if excess > LEAST_LAG {
+                let short_of_target = |angle: f32| {
+                    let back = Q::from_axis_angle(to_previous.normalize(), angle);
+                    (target * Quat::from(back)).normalize()
                 };
-                *shown = Some(held(excess));
+                *limited = Some(short_of_target(excess));
                 lag = lag.max(excess);
                 if weight > 0.0 {
-                    pose.set_rotation(bone, held(excess * weight.min(1.0)));
+                    pose.set_rotation(bone, short_of_target(excess * weight.min(1.0)));
                 }
             }
         }

@@ -10,9 +10,25 @@ pub struct Layout {
     stride: usize,
     translation: usize,
     rotation: usize,
-    /// Its offset and its number of floats.
-    scale: Option<(usize, usize)>,
+    scale: Option<FloatSpan>,
     w_first: bool,
+}
+
+/// Some floats that lie together in a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct FloatSpan {
+    offset: usize,
+    width: usize,
+}
+
+impl FloatSpan {
+    fn end(self) -> usize {
+        self.offset.saturating_add(self.width)
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        other.offset < self.end() && self.offset < other.end()
+    }
 }
 
 impl Layout {
@@ -28,13 +44,13 @@ impl Layout {
     /// With three floats of scale at this offset.
     #[must_use]
     pub const fn with_scale(self, offset: usize) -> Self {
-        Self { scale: Some((offset, 3)), ..self }
+        Self { scale: Some(FloatSpan { offset, width: 3 }), ..self }
     }
 
     /// With one float of scale at this offset. Writing a scale stores its X.
     #[must_use]
     pub const fn with_uniform_scale(self, offset: usize) -> Self {
-        Self { scale: Some((offset, 1)), ..self }
+        Self { scale: Some(FloatSpan { offset, width: 1 }), ..self }
     }
 
     /// With rotations stored as (w, x, y, z).
@@ -45,20 +61,18 @@ impl Layout {
 
     fn check(&self) -> Result<(), Error> {
         let parts = [
-            ("translation", (self.translation, 3)),
-            ("rotation", (self.rotation, 4)),
-            ("scale", self.scale.unwrap_or((0, 0))),
+            ("translation", FloatSpan { offset: self.translation, width: 3 }),
+            ("rotation", FloatSpan { offset: self.rotation, width: 4 }),
+            ("scale", self.scale.unwrap_or(FloatSpan { offset: 0, width: 0 })),
         ];
-        for (index, &(name, (start, width))) in parts.iter().enumerate() {
-            let invalid =
-                |problem| Error::Invalid { what: format!("the layout's {name}"), problem };
-            let end = start.saturating_add(width);
+        for (index, &(name, span)) in parts.iter().enumerate() {
+            let invalid = |problem: String| Error::invalid(format!("the layout's {name}"), problem);
+            let end = span.end();
             if end > self.stride {
                 return Err(invalid(format!("ends at {end}, past the stride of {}", self.stride)));
             }
-            let mut earlier = parts[..index].iter();
-            if let Some((other, _)) = earlier.find(|(_, (at, size))| *at < end && start < at + size)
-            {
+            let overlapped = parts[..index].iter().find(|(_, earlier)| span.overlaps(*earlier));
+            if let Some((other, _)) = overlapped {
                 return Err(invalid(format!("overlaps its {other}")));
             }
         }
@@ -82,7 +96,7 @@ impl<S: AsRef<[f32]>> InterleavedPose<S> {
     /// The layout's parts overlap or pass its stride, or the array ends inside a record.
     pub fn new(floats: S, layout: Layout) -> Result<Self, Error> {
         layout.check()?;
-        let bone_count = records("pose", floats.as_ref(), layout.stride)?;
+        let bone_count = record_count("pose", floats.as_ref(), layout.stride)?;
         Ok(Self { floats, layout, bone_count })
     }
 }
@@ -100,12 +114,15 @@ impl<S: AsRef<[f32]>> PoseRead for InterleavedPose<S> {
         Transform {
             translation: Vec3::from_slice(&record[layout.translation..]),
             rotation: read_rotation(&record[layout.rotation..], layout.w_first),
-            scale: layout.scale.map_or(Vec3::ONE, |(at, width)| read_scale(&record[at..], width)),
+            scale: layout
+                .scale
+                .map_or(Vec3::ONE, |span| read_scale(&record[span.offset..], span.width)),
         }
     }
 }
 
 impl<S: AsMut<[f32]>> InterleavedPose<S> {
+    /// The floats from an offset in a bone's record on.
     #[inline]
     fn part(&mut self, bone: Bone, offset: usize) -> &mut [f32] {
         &mut self.floats.as_mut()[bone.index() * self.layout.stride + offset..]
@@ -126,7 +143,7 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for InterleavedPose<S> {
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
-        if let Some((offset, width)) = self.layout.scale {
+        if let Some(FloatSpan { offset, width }) = self.layout.scale {
             write_scale(self.part(bone, offset), width, scale);
         }
     }
@@ -137,7 +154,7 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for InterleavedPose<S> {
 /// `as_flattened_mut()`.
 #[derive(Clone, Copy, Debug)]
 pub struct SeparatePose<S> {
-    /// With the floats for each bone.
+    /// The array, and how many floats each bone has in it. The same goes for `scales`.
     translations: (S, usize),
     rotations: S,
     scales: Option<(S, usize)>,
@@ -151,7 +168,7 @@ impl<S: AsRef<[f32]>> SeparatePose<S> {
     /// # Errors
     /// The arrays do not hold the same whole number of bones.
     pub fn new(translations: S, rotations: S) -> Result<Self, Error> {
-        let bone_count = records("rotation", rotations.as_ref(), 4)?;
+        let bone_count = record_count("rotation", rotations.as_ref(), 4)?;
         let width = width_of("translation", translations.as_ref(), bone_count, &[3, 4])?;
         Ok(Self { translations: (translations, width), rotations, scales: None, w_first: false })
     }
@@ -213,7 +230,8 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for SeparatePose<S> {
     }
 }
 
-fn records(name: &str, floats: &[f32], stride: usize) -> Result<usize, Error> {
+/// How many records of `stride` floats the array holds.
+fn record_count(name: &str, floats: &[f32], stride: usize) -> Result<usize, Error> {
     if floats.len().is_multiple_of(stride) {
         return Ok(floats.len() / stride);
     }
@@ -221,6 +239,7 @@ fn records(name: &str, floats: &[f32], stride: usize) -> Result<usize, Error> {
     Err(Error::Invalid { what: format!("the {name} array"), problem })
 }
 
+/// How many floats each bone has in the array, which must be one of `widths`.
 fn width_of(name: &str, floats: &[f32], bones: usize, widths: &[usize]) -> Result<usize, Error> {
     widths.iter().copied().find(|width| width * bones == floats.len()).ok_or_else(|| {
         let found = floats.len();

@@ -35,7 +35,8 @@ fn step_and_linear_curves_hold_their_ends() {
 
 #[test]
 fn a_cubic_curve_reproduces_a_cubic() {
-    let (value, slope) = (|t: f32| t * t * t - 2.0 * t, |t: f32| 3.0 * t * t - 2.0);
+    let value = |t: f32| t * t * t - 2.0 * t;
+    let slope = |t: f32| 3.0 * t * t - 2.0;
     let times = [0.0, 0.5, 2.0];
     let values = times.iter().flat_map(|&t| [slope(t), value(t), slope(t)].map(Vec3::splat));
     let curve = Curve::new(Interpolation::Cubic, times, values.collect()).unwrap();
@@ -76,7 +77,8 @@ fn a_clip_writes_only_what_it_animates() {
             Curve::new(Interpolation::Linear, [0.0, 2.0], vec![Vec3::ONE, Vec3::splat(3.0)]).ok();
         track
     };
-    let (clip, mut pose) = (Clip::new("grow", vec![track(1), track(40)]), leg().rest_pose());
+    let clip = Clip::new("grow", vec![track(1), track(40)]);
+    let mut pose = leg().rest_pose();
     clip.sample(1.0, &mut pose);
     let mut expected = leg().rest_pose();
     expected[1].scale = Vec3::splat(2.0);
@@ -86,15 +88,19 @@ fn a_clip_writes_only_what_it_animates() {
 
 #[test]
 fn vertices_follow_their_joints_by_weight() {
-    let (figure, joints) = (straight_leg(), vec![Bone::new(0), Bone::new(1)]);
+    let figure = straight_leg();
+    let joints = vec![Bone::new(0), Bone::new(1)];
     let binds = joints.iter().map(|&joint| ModelPose::rest(&figure)[joint].inverse()).collect();
-    let (skin, mut pose) = (Skin::new(&figure, joints, binds).unwrap(), figure.rest_pose());
+    let skin = Skin::new(&figure, joints, binds).unwrap();
+    let mut pose = figure.rest_pose();
     pose[1].rotation = Quat::from_rotation_x(FRAC_PI_2);
     let matrices: Vec<_> = skin.matrices(&ModelPose::new(&figure, &pose)).collect();
 
     let influences =
         Influences::new(2, vec![0, 1, 0, 1, 0, 1], vec![0.0, 1.0, 3.0, 3.0, 0.0, 0.0]).unwrap();
-    let (mut positions, mut normals, mut alone) = ([Vec3::NAN; 3], [Vec3::NAN; 3], [Vec3::NAN; 3]);
+    let mut positions = [Vec3::NAN; 3];
+    let mut normals = [Vec3::NAN; 3];
+    let mut alone = [Vec3::NAN; 3];
     influences.skin_vertices(
         &matrices,
         (&[Vec3::ZERO; 3], &[Vec3::Z; 3]),
@@ -114,9 +120,11 @@ fn vertices_follow_their_joints_by_weight() {
 fn turns_between_keys_are_even_at_every_angle() {
     let mut random = Random::new(21);
     for case in 0..2000 {
-        let (from, axis) = (random.rotation(3.0), random.direction());
+        let from = random.rotation(3.0);
+        let axis = random.direction();
         // Both sides of 36 degrees, where the series gives way to trigonometry.
-        let (angle, t) = (random.between(0.0, [0.7, 3.1][case % 2]), random.between(0.0, 1.0));
+        let angle = random.between(0.0, [0.7, 3.1][case % 2]);
+        let t = random.between(0.0, 1.0);
         let to = from * Quat::from_axis_angle(axis, angle) * [1.0, 1.0, -1.0][case % 3];
         let curve = Curve::new(Interpolation::Linear, [0.0, 1.0], vec![from, to]).unwrap();
         let exact = from.as_dquat() * DQuat::from_axis_angle(axis.into(), f64::from(angle * t));
@@ -163,7 +171,8 @@ fn snapping_takes_out_rounding_and_keeps_motion() {
     use Interpolation::{Cubic, Linear};
 
     let skeleton = leg();
-    let (knee, still) = (skeleton.rest()[1].translation, Vec3::ZERO);
+    let knee = skeleton.rest()[1].translation;
+    let still = Vec3::ZERO;
     // The knee is 0.5 from the hip, so 1e-3 of that is half a millimetre.
     let off = |by: f32| knee + Vec3::X * by;
     for (kind, keys, is_rounding) in [

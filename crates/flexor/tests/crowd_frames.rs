@@ -34,7 +34,8 @@ impl Stage {
 
         let mut random = Random::new(3);
         let track = |bone: Bone| {
-            let (mut track, at) = (Track::new(bone), rest[bone.index()]);
+            let mut track = Track::new(bone);
+            let at = rest[bone.index()];
             let curve =
                 |keys: [Vec3; 2]| Curve::new(Interpolation::Linear, vec![0.0, 1.0], keys.into());
             let shifts = [[0.0, 0.0], [0.0, 0.0], [0.1, 0.1], [0.0, 0.2]][bone.index() % 4];
@@ -111,7 +112,9 @@ impl Call {
     fn any(random: &mut Random) -> Self {
         let mut below = |count: usize| (random.between(0.0, count as f32) as usize).min(count - 1);
         let sets = [[0, 1, 1], [1, 0, 0], [0, 1, 2], [1, 2, 0], [2, 0, 1]][below(5)];
-        let (kind, place, bone) = (below(15), below(WATCHED), Bone::new(below(9)));
+        let kind = below(15);
+        let place = below(WATCHED);
+        let bone = Bone::new(below(9));
         let beyond = [0.0, 0.3][below(2)];
         let weights = std::array::from_fn(|_| random.between(0.01 - beyond, 0.99 + beyond));
         Self { kind, sets, weights, place, bone }
@@ -147,7 +150,8 @@ fn any_order_of_calls_agrees_with_one_character_whatever_a_neighbour_moves() {
             Crowd::new(skeleton, Batch::CAPACITY).with_instruction_set(set).batches()[0].clone()
         };
         let mut quiet = stage.skeletons.each_ref().map(batch_of);
-        let (mut disturbed, mut random) = (quiet.clone(), Random::new(8));
+        let mut disturbed = quiet.clone();
+        let mut random = Random::new(8);
         for step in 0..1500 {
             let call = Call::any(&mut random);
             let before = call.sets.map(|set| watched(&quiet[set]));
@@ -166,7 +170,8 @@ fn any_order_of_calls_agrees_with_one_character_whatever_a_neighbour_moves() {
                 assert!(bits(pose) == bits(&beside.0), "{what}");
                 assert!(matrix_bits(model) == matrix_bits(&beside.1), "{what}");
 
-                let (mut expected, skeleton) = (before[0][place].0.clone(), &stage.skeletons[0]);
+                let mut expected = before[0][place].0.clone();
+                let skeleton = &stage.skeletons[0];
                 stage.alone(&call, place, &mut expected, [1, 2].map(|read| &before[read][place].0));
                 let mut wanted = ModelPose::rest(skeleton);
                 wanted.update(skeleton, &expected);
@@ -181,9 +186,11 @@ fn any_order_of_calls_agrees_with_one_character_whatever_a_neighbour_moves() {
 #[test]
 fn a_huge_bone_blends_alike_whatever_a_neighbour_moves() {
     let huge = Transform::at([3e38, 0.0, 0.0]).with_scale([1e38, 1.0, 1.0]);
-    let (skeleton, bone) = (Skeleton::new(&[None], &[huge]).unwrap(), Bone::new(0));
+    let skeleton = Skeleton::new(&[None], &[huge]).unwrap();
+    let bone = Bone::new(0);
     for neighbour in [huge, Transform::IDENTITY] {
-        let (mut crowd, mut other) = (Crowd::new(&skeleton, 2), Crowd::new(&skeleton, 2));
+        let mut crowd = Crowd::new(&skeleton, 2);
+        let mut other = Crowd::new(&skeleton, 2);
         crowd.pose_mut(1).unwrap().set_local(bone, neighbour);
         other.pose_mut(0).unwrap().set_rotation(bone, Quat::from_rotation_x(1.0));
         crowd.batches_mut()[0].blend(&other.batches()[0], [0.5]);

@@ -1,3 +1,5 @@
+//! Springs on a batch, against the same springs on one character.
+
 use flexor::crowd::Crowd;
 use flexor::spring::{
     Collider, CrowdSpringState, JointSettings, SpringChain, SpringDescription, SpringState,
@@ -39,7 +41,8 @@ fn springs() -> Springs {
 
 /// Each character has its own motion, frame rate, place, size and wind.
 fn frame_of(character: usize, frame: usize, pose: &mut impl PoseWrite) -> Step {
-    let (own, seconds) = (character as f32, [60.0f32, 144.0, 25.0][character % 3].recip());
+    let own = character as f32;
+    let seconds = [60.0f32, 144.0, 25.0][character % 3].recip();
     let wave = (frame as f32 * seconds * 5.0 + own).sin();
     pose.set_rotation(Bone::new(0), Quat::from_rotation_z(0.1 * wave));
     pose.set_rotation(HEAD, Quat::from_rotation_y(0.5 * wave));
@@ -66,7 +69,8 @@ fn resets(character: usize, frame: usize) -> bool {
 type Played = Vec<(Pose, Stepped)>;
 
 fn alone(springs: &Springs, character: usize) -> Played {
-    let (mut state, mut pose) = (SpringState::default(), springs.skeleton().rest_pose());
+    let mut state = SpringState::default();
+    let mut pose = springs.skeleton().rest_pose();
     let frame = |frame| {
         if resets(character, frame) {
             state.reset();
@@ -121,15 +125,18 @@ fn all_bits(played: &Played) -> Vec<u32> {
 
 #[test]
 fn a_crowd_swings_as_each_character_does_alone() {
-    let (springs, characters) = (springs(), Vec::from_iter(0..19));
+    let springs = springs();
+    let characters = Vec::from_iter(0..19);
     let crowd = together(&springs, &characters, InstructionSet::best(), false);
-    let (mut widest, mut rejected) = (0.0f32, 0);
+    let mut widest = 0.0f32;
+    let mut rejected = 0;
     for (character, found) in crowd.iter().enumerate() {
         for (frame, (found, expected)) in found.iter().zip(alone(&springs, character)).enumerate() {
             assert_eq!(found.1, expected.1, "character {character}, frame {frame}");
             rejected += usize::from(found.1.refused.is_some());
             for bone in springs.bones() {
-                let (found, expected) = (found.0[bone].rotation, expected.0[bone].rotation);
+                let found = found.0[bone].rotation;
+                let expected = expected.0[bone].rotation;
                 let off = (found - expected).length();
                 assert!(off < 1e-4, "character {character}, frame {frame}, {bone:?}: {off}");
                 widest = widest.max(found.xyz().length());
@@ -142,7 +149,8 @@ fn a_crowd_swings_as_each_character_does_alone() {
 
 #[test]
 fn the_bits_depend_on_no_instruction_set_place_or_neighbour() {
-    let (springs, characters) = (springs(), Vec::from_iter(0..18));
+    let springs = springs();
+    let characters = Vec::from_iter(0..18);
     let expected = together(&springs, &characters, InstructionSet::best(), false);
     let shuffled = [17, 4, 9, 0, 3, 12, 2, 16, 1];
     for set in InstructionSet::available() {
@@ -154,7 +162,8 @@ fn the_bits_depend_on_no_instruction_set_place_or_neighbour() {
 
 #[test]
 fn a_saved_state_carries_on_bit_for_bit() {
-    let (springs, set) = (springs(), InstructionSet::best());
+    let springs = springs();
+    let set = InstructionSet::best();
     let [kept, saved] =
         [false, true].map(|saving| together(&springs, &[0, 1, 2, 3, 4], set, saving));
     for (kept, saved) in kept.iter().zip(&saved) {
@@ -167,7 +176,8 @@ fn a_frame_allocates_nothing_and_leaves_alone_those_without_a_state() {
     let springs = springs();
     let mut crowd = Crowd::new(springs.skeleton(), 5);
     let mut states = vec![springs.crowd_state(); 3];
-    let (batch, step) = (&mut crowd.batches_mut()[0], Step::new(0.04).with_force(Vec3::X));
+    let batch = &mut crowd.batches_mut()[0];
+    let step = Step::new(0.04).with_force(Vec3::X);
     let allocations = allocation_counter::measure(|| {
         let stepped = springs.step_batch(batch, states.iter_mut().map(|state| (state, step)));
         assert_eq!(stepped.len(), 3);
@@ -183,7 +193,8 @@ fn a_frame_allocates_nothing_and_leaves_alone_those_without_a_state() {
 
 #[test]
 fn a_crowd_with_too_few_bones_is_rejected() {
-    let (springs, mut state) = (springs(), CrowdSpringState::default());
+    let springs = springs();
+    let mut state = CrowdSpringState::default();
     let mut crowd = Crowd::new(&Skeleton::new(&[None], &[Transform::IDENTITY]).unwrap(), 1);
     let batch = &mut crowd.batches_mut()[0];
     let stepped = springs.step_batch(batch, [(&mut state, Step::new(0.1))]);

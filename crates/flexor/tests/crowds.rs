@@ -32,7 +32,8 @@ fn cast<T>(
     let mut random = Random::new(11);
     let character = |index: usize| {
         let mut pose = skeleton.rest_pose();
-        let (largest, bone) = ([0.0, 0.05, 0.9][index % 3], index / 3 % 4);
+        let largest = [0.0, 0.05, 0.9][index % 3];
+        let bone = index / 3 % 4;
         pose.iter_mut().for_each(|local| local.rotation *= random.rotation(largest));
         match index % 19 {
             3 => pose[bone].scale *= 1.3,
@@ -188,7 +189,8 @@ fn two_bone_limbs_agree() {
 #[test]
 fn a_joint_whose_rotation_overflows_is_never_given_nan() {
     let skeleton = biped();
-    let (leg, mut crowd) = (biped_leg(&skeleton, 1), Crowd::new(&skeleton, 2));
+    let leg = biped_leg(&skeleton, 1);
+    let mut crowd = Crowd::new(&skeleton, 2);
     let batch = &mut crowd.batches_mut()[0];
     for (place, joint) in leg.joints()[..2].iter().enumerate() {
         batch.pose_mut(place).unwrap().set_rotation(*joint, Quat::IDENTITY * f32::MAX);
@@ -226,8 +228,8 @@ fn aims_agree() {
     for skeleton in plain_and_disguised(&biped()) {
         let axes = AimAxes::at_rest(Vec3::Z, Vec3::Y).with_offset([0.0, 0.1, 0.1]);
         let shares = [(9, 1.0), (10, 2.0), (11, 3.0)].map(|(bone, share)| (Bone::new(bone), share));
-        let (head, chain) =
-            (Aim::new(&skeleton, Bone::new(11), axes), Aim::chain(&skeleton, &shares, axes));
+        let head = Aim::new(&skeleton, Bone::new(11), axes);
+        let chain = Aim::chain(&skeleton, &shares, axes);
         for aim in [head.unwrap(), chain.clone().unwrap(), chain.unwrap().with_cone(1.0).unwrap()] {
             seen.extend(agree(
                 &skeleton,
@@ -255,7 +257,8 @@ fn grounding_agrees_from_frame_to_frame() {
         };
         let characters = cast(&skeleton, |random, pose| {
             // One frame has gone before, on other ground, so the smoothing has something to do.
-            let (mut state, frame) = (GroundingState::default(), GroundingFrame::after(0.02));
+            let mut state = GroundingState::default();
+            let frame = GroundingFrame::after(0.02);
             grounding.solve(&mut pose.clone(), &mut state, frame, ramp(random.direction() * 0.3));
             (state, frame.with_weight(random.between(-0.2, 2.0)), random.direction() * 0.3)
         });
@@ -295,10 +298,11 @@ fn clip(skeleton: &Skeleton, seed: u64) -> Clip {
             Interpolation::Step,
             Interpolation::Cubic,
         ];
-        let (kind, spacing) = (kinds[bone.index() % 4], [0.25, 0.3][bone.index() / 8]);
+        let kind = kinds[bone.index() % 4];
+        let spacing = [0.25, 0.3][bone.index() / 8];
         let times: Vec<f32> = (0..5).map(|key| key as f32 * spacing).collect();
-        let (count, size) =
-            (if kind == Interpolation::Cubic { 15 } else { 5 }, [0.2, 3.0][bone.index() % 2]);
+        let count = if kind == Interpolation::Cubic { 15 } else { 5 };
+        let size = [0.2, 3.0][bone.index() % 2];
         let mut track = Track::new(bone);
         track.rotation =
             Curve::new(kind, times.clone(), (0..count).map(|_| random.rotation(size)).collect())
@@ -376,7 +380,8 @@ fn blends_and_layers_agree() {
             for (place, it) in all.iter().enumerate() {
                 other.pose_mut(place).unwrap().copy_pose(&it.input.0);
             }
-            let (other, weights) = (&other.batches()[0], all.iter().map(|it| it.input.1));
+            let other = &other.batches()[0];
+            let weights = all.iter().map(|it| it.input.1);
             match way {
                 0 => batch.blend(other, weights),
                 5 => {
@@ -440,7 +445,8 @@ fn model_matrices_agree_on_any_tree() {
 #[test]
 fn a_crowd_grows_at_rest_and_takes_short_or_ill_fitting_input() {
     let skeleton = biped();
-    let (mut crowd, turn) = (Crowd::new(&skeleton, 20), Quat::from_rotation_x(1.0));
+    let mut crowd = Crowd::new(&skeleton, 20);
+    let turn = Quat::from_rotation_x(1.0);
     (0..20).for_each(|index| crowd.pose_mut(index).unwrap().set_rotation(Bone::new(0), turn));
     crowd.resize(3);
     crowd.resize(40);
@@ -455,7 +461,8 @@ fn a_crowd_grows_at_rest_and_takes_short_or_ill_fitting_input() {
     let moved = [0, 5].map(|bone| fewer.pose(1).unwrap().local(Bone::new(bone)).rotation);
     assert_eq!((fewer.len(), moved), (39, [Quat::IDENTITY, turn]));
 
-    let (batch, goal) = (&mut crowd.batches_mut()[2], Goal::at([0.1, 0.3, 0.1]));
+    let batch = &mut crowd.batches_mut()[2];
+    let goal = Goal::at([0.1, 0.3, 0.1]);
     let outcomes = biped_leg(&skeleton, 1).solve_batch(batch, [goal]);
     assert!(
         outcomes.get(0).unwrap().reached()
@@ -479,7 +486,8 @@ fn a_crowd_grows_at_rest_and_takes_short_or_ill_fitting_input() {
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let skeleton = biped();
-    let (leg, characters) = (biped_leg(&skeleton, 1), goals_near(&skeleton, 3));
+    let leg = biped_leg(&skeleton, 1);
+    let characters = goals_near(&skeleton, 3);
     let frame = |batch: &mut Batch, all: &mut [Character<Goal>]| {
         leg.solve_batch(batch, all.iter().map(|it| it.input));
     };
@@ -491,8 +499,8 @@ fn any_number_of_threads_gives_the_same_bits() {
     serial.update(&mut characters.clone(), frame);
     assert!(poses(&serial) != poses(&start));
     for threads in [1, 2, 5] {
-        let (mut crowd, pool) =
-            (start.clone(), rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+        let mut crowd = start.clone();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| crowd.update_in_parallel(&mut characters.clone(), frame));
         assert!(poses(&crowd) == poses(&serial), "{threads} threads");
     }

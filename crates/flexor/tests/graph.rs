@@ -1,3 +1,5 @@
+//! Each kind of node against the call that it wraps, and the graph's errors and state.
+
 use flexor::graph::{
     FoldShapeInputs, GoalInputs, Graph, GraphBuilder, GroundingInputs, Instance, Node, Playback,
 };
@@ -95,10 +97,12 @@ impl Parts {
 
     fn graph(&self) -> Graph {
         let mut it = GraphBuilder::new(&self.skeleton);
-        let (weight, rotation) = (it.float("weight", 1.0), it.rotation("rotation", Quat::IDENTITY));
+        let weight = it.float("weight", 1.0);
+        let rotation = it.rotation("rotation", Quat::IDENTITY);
         let [left, right, top] = ["left", "right", "top"].map(|name| it.vector(name, Vec3::ZERO));
         let given = it.pose("pose");
-        let (given, rest) = (it.input("input", given), it.rest("rest"));
+        let given = it.input("input", given);
+        let rest = it.rest("rest");
         let clip = it.clip("clip", self.clip.clone(), Playback::looping());
         let layer = it.difference("difference", given, rest);
         let pose = it.blend("blend", clip, given, weight);
@@ -141,8 +145,8 @@ impl Parts {
         inputs: &Inputs,
         kept: &mut Kept,
     ) -> Outcome {
-        let (&Inputs { weight, points, rotation, .. }, (other, scratch, feet, shown)) =
-            (inputs, kept);
+        let &Inputs { weight, points, rotation, .. } = inputs;
+        let (other, scratch, feet, shown) = kept;
         other.copy_pose(self.skeleton.rest());
         self.clip.sample(time, other);
         pose.copy_pose(other);
@@ -174,9 +178,13 @@ impl Parts {
 
 #[test]
 fn every_node_gives_the_bits_of_its_direct_call_and_no_frame_allocates() {
-    let (parts, mut random) = (Parts::new(), Random::new(6));
-    let (graph, mut kept, mut direct) = (parts.graph(), parts.kept(), parts.skeleton.rest_pose());
-    let (mut instance, mut model) = (graph.instance().clone(), ModelPose::rest(&parts.skeleton));
+    let parts = Parts::new();
+    let mut random = Random::new(6);
+    let graph = parts.graph();
+    let mut kept = parts.kept();
+    let mut direct = parts.skeleton.rest_pose();
+    let mut instance = graph.instance().clone();
+    let mut model = ModelPose::rest(&parts.skeleton);
     let mut floats = vec![0.0; 10 * direct.len()];
     for frame in 1..100 {
         let inputs = Inputs::random(&parts.skeleton, &mut random);
@@ -206,7 +214,8 @@ fn a_cloned_instance_carries_on_alike_on_another_thread() {
     };
     let mut instance = parts.graph().instance();
     play(&mut instance, 1);
-    let (mut saved, mut forgetful) = (instance.clone(), instance.clone());
+    let mut saved = instance.clone();
+    let mut forgetful = instance.clone();
     forgetful.reset();
     let expected = play(&mut instance, 2);
     assert_eq!(
@@ -218,14 +227,18 @@ fn a_cloned_instance_carries_on_alike_on_another_thread() {
 
 #[test]
 fn no_input_however_wild_puts_nan_in_the_pose() {
-    let (parts, mut random) = (Parts::new(), Random::new(7));
+    let parts = Parts::new();
+    let mut random = Random::new(7);
     let wild = [0.0, -0.0, 1e-30, 1e-12, -1.0, 1e6, 1e14, -1e25, f32::MAX, f32::INFINITY, f32::NAN];
-    let (graph, mut kept, mut direct) = (parts.graph(), parts.kept(), parts.skeleton.rest_pose());
+    let graph = parts.graph();
+    let mut kept = parts.kept();
+    let mut direct = parts.skeleton.rest_pose();
     let mut instance = graph.instance();
     for case in 0..3000 {
         let mut inputs = Inputs::random(&parts.skeleton, &mut random);
         let mut pick = |count: usize| random.between(0.0, count as f32) as usize % count;
-        let (value, local) = (wild[pick(wild.len())], &mut inputs.pose[pick(direct.len())]);
+        let value = wild[pick(wild.len())];
+        let local = &mut inputs.pose[pick(direct.len())];
         match pick(8) {
             0 => inputs.weight = value,
             1 => inputs.points[pick(3)][pick(3)] = value,
@@ -254,7 +267,8 @@ fn a_goal_that_follows_a_bone_has_no_lag() {
         let held = ModelPose::rest(skeleton)[SPINE].inverse();
         let held = held.transform_point3(variant.point(Vec3::new(0.0, 1.2, 0.0) + grip));
         let mut builder = GraphBuilder::new(skeleton);
-        let (rest, target) = (builder.rest("rest"), builder.vector("target", Vec3::ZERO));
+        let rest = builder.rest("rest");
+        let target = builder.vector("target", Vec3::ZERO);
         let axes = AimAxes::at_rest(variant.direction(Vec3::Z), variant.direction(Vec3::Y));
         let turned = builder.aim(
             "turn",
@@ -266,7 +280,8 @@ fn a_goal_that_follows_a_bone_has_no_lag() {
         let output = builder.two_bone("hold", turned, biped_leg(skeleton, 1), goal);
         let mut instance = builder.build(output).unwrap().instance();
         for angle in [0.5, -0.8] {
-            let (turn, spine) = (Quat::from_rotation_y(angle), Vec3::new(0.0, 1.2, 0.0));
+            let turn = Quat::from_rotation_y(angle);
+            let spine = Vec3::new(0.0, 1.2, 0.0);
             instance.set(target, variant.point(spine + turn * Vec3::Z)).unwrap();
             assert_near(variant.positions(instance.update(FRAME))[3], spine + turn * grip, 1e-4);
         }
@@ -297,18 +312,22 @@ fn clips_loop_hold_reverse_and_seek() {
 
 #[test]
 fn a_node_may_be_read_many_times_or_never() {
-    let (figure, mut random) = (biped(), Random::new(8));
+    let figure = biped();
+    let mut random = Random::new(8);
     for _ in 0..50 {
-        let (mut builder, mut nodes) = (GraphBuilder::new(&figure), Vec::<(Node, Pose)>::new());
+        let mut builder = GraphBuilder::new(&figure);
+        let mut nodes = Vec::<(Node, Pose)>::new();
         for index in 0..14 {
-            let (name, value) = (index.to_string(), random.between(0.0, 1.0));
+            let name = index.to_string();
+            let value = random.between(0.0, 1.0);
             if index < 2 || value < 0.2 {
                 let mut pose = figure.rest_pose();
                 bow().sample(value, &mut pose);
                 nodes.push((builder.clip(&name, bow(), Playback::at(value)), pose));
             } else {
                 let mut any = || nodes[random.between(0.0, index as f32) as usize % index].clone();
-                let ((from, mut pose), (to, other)) = (any(), any());
+                let (from, mut pose) = any();
+                let (to, other) = any();
                 blend(&mut pose, &other, value);
                 nodes.push((builder.blend(&name, from, to, value), pose));
             }
@@ -321,7 +340,8 @@ fn a_node_may_be_read_many_times_or_never() {
 #[test]
 fn faults_are_reported_by_name() {
     let mut other = GraphBuilder::new(&biped());
-    let (foreign_node, foreign_float) = (other.rest("rest"), other.float("weight", 1.0));
+    let foreign_node = other.rest("rest");
+    let foreign_float = other.float("weight", 1.0);
     let goal = GoalInputs::at(Vec3::ZERO);
     let fault = |add: &dyn Fn(&mut GraphBuilder, Node) -> Node| {
         let mut builder = GraphBuilder::new(&leg());
@@ -369,7 +389,8 @@ fn faults_are_reported_by_name() {
     let graph = Parts::new().graph();
     let wrong_type = graph.parameter::<Vec3>("weight").unwrap_err();
     assert_eq!(wrong_type.to_string(), "parameter `weight` is a float, not a vector");
-    let (mut instance, weight) = (graph.instance(), graph.parameter("weight").unwrap());
+    let mut instance = graph.instance();
+    let weight = graph.parameter("weight").unwrap();
     assert_eq!(instance.set(foreign_float, 0.5), Err(flexor::Refused::Mismatch));
     assert_eq!(instance.set(weight, f32::NAN), Err(flexor::Refused::BadNumber));
     assert_eq!((instance.get(weight), instance.outcome(foreign_node)), (Some(1.0), None));
@@ -378,11 +399,13 @@ fn faults_are_reported_by_name() {
 #[test]
 fn an_instance_tells_each_effectors_miss_and_where_the_pelvis_went() {
     let figure = biped();
-    let (rest, ankles) = (ModelPose::rest(&figure), [3, 7].map(Bone::new));
+    let rest = ModelPose::rest(&figure);
+    let ankles = [3, 7].map(Bone::new);
     let body = Body::builder(&figure, Bone::new(0)).stiffness(Bone::new(0), 1.0);
     let body = body.effector(ankles[0]).effector(ankles[1]).build().unwrap();
     let mut builder = GraphBuilder::new(&figure);
-    let (goal, input) = (builder.vector("goal", Vec3::ZERO), builder.rest("rest"));
+    let goal = builder.vector("goal", Vec3::ZERO);
+    let input = builder.rest("rest");
     let feet = builder.grounding("feet", input, biped_grounding(&figure), Default::default());
     let goals = [GoalInputs::at(rest.position(ankles[0])), GoalInputs::at(goal)];
     let reach = builder.body("reach", feet, body, &goals);

@@ -3,7 +3,7 @@
 //! The ways are: other bone axes, other sizes, a mirrored parent, upside down and far away, helper
 //! bones between the joints, negated quaternions, and the result fed back in. Every bone of the
 //! figure keeps its index and name; bones that a variant adds come after them.
-#![allow(dead_code, reason = "each test binary uses a part of it")]
+#![allow(dead_code, reason = "not every test uses all of it")]
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
 use std::f32::consts::{FRAC_PI_2, PI};
@@ -57,7 +57,8 @@ impl Random {
     }
 
     pub(crate) fn direction(&mut self) -> Vec3 {
-        let (height, (sin, cos)) = (self.between(-1.0, 1.0), self.between(-PI, PI).sin_cos());
+        let height = self.between(-1.0, 1.0);
+        let (sin, cos) = self.between(-PI, PI).sin_cos();
         let radius = (1.0 - height * height).sqrt();
         Vec3::new(radius * cos, height, radius * sin)
     }
@@ -114,7 +115,8 @@ impl Variant {
 
     /// Where the figure's own bones are, back in the plain figure's space.
     pub(crate) fn positions(&self, pose: &Pose) -> Vec<Vec3> {
-        let (model, back) = (ModelPose::new(&self.skeleton, pose), self.placement().inverse());
+        let model = ModelPose::new(&self.skeleton, pose);
+        let back = self.placement().inverse();
         let position = |index| back.transform_point3(model.position(Bone::new(index)));
         (0..self.own_bones).map(position).collect()
     }
@@ -153,7 +155,8 @@ impl Variant {
         let mut random = Random::new(5);
         for index in 0..plain.bone_count() {
             if way.helpers && parents[index].is_some() {
-                let (half, turn) = (rest[index].translation / 2.0, random.rotation(PI));
+                let half = rest[index].translation / 2.0;
+                let turn = random.rotation(PI);
                 rest[index].translation = turn.inverse() * half;
                 rest[index].rotation = turn.inverse() * rest[index].rotation;
                 let above = parents[index].replace(rest.len());
@@ -225,7 +228,8 @@ pub(crate) fn seven_ways(
 ) -> Vec<Vec3> {
     let mut expected = None;
     for variant in variants(plain) {
-        let (name, mut pose) = (&variant.name, variant.skeleton.rest_pose());
+        let name = &variant.name;
+        let mut pose = variant.skeleton.rest_pose();
         let reached = solve(&variant, &mut pose);
         let sound = |local: &Transform| local.is_finite() && local.rotation.is_normalized();
         assert!(pose.iter().all(sound), "{name}: a broken transform in {pose:?}");

@@ -54,7 +54,8 @@ fn a_bad_skeleton_is_refused_by_name() {
         let rest = [Transform::IDENTITY, Transform::IDENTITY, last];
         Skeleton::named(parents, &rest, &["a", "b", "c"]).unwrap_err().to_string()
     };
-    let (good, tree) = (Transform::IDENTITY, [None, Some(0), Some(1)]);
+    let good = Transform::IDENTITY;
+    let tree = [None, Some(0), Some(1)];
     assert_eq!(build(&[Some(2), None, Some(2)], good), "bone `c` is its own ancestor");
     assert_eq!(
         build(&[None, Some(7), None], good),
@@ -70,7 +71,8 @@ fn a_bad_skeleton_is_refused_by_name() {
 #[test]
 fn a_solver_gives_the_same_bits_through_every_view() {
     fn solved(mut view: impl PoseWrite) -> Vec<u32> {
-        let (figure, mut result) = (biped(), biped().rest_pose());
+        let figure = biped();
+        let mut result = biped().rest_pose();
         view.copy_pose(&random_pose(&figure, 1));
         let leg = biped_leg(&figure, 1).with_stretch(1.0).unwrap();
         assert!(
@@ -80,19 +82,21 @@ fn a_solver_gives_the_same_bits_through_every_view() {
         result.copy_pose(&view);
         bits(&result)
     }
-    let (expected, count) = (solved(biped().rest_pose()), biped().bone_count());
+    let expected = solved(biped().rest_pose());
+    let count = biped().bone_count();
     let floats = |each: usize| vec![9.0; count * each];
     assert_eq!(solved(InterleavedPose::new(&mut floats(10)[..], Layout::TRS).unwrap()), expected);
 
-    let (mut records, layout) =
-        (floats(9), Layout::new(9, 5, 0).with_uniform_scale(8).with_w_first());
+    let mut records = floats(9);
+    let layout = Layout::new(9, 5, 0).with_uniform_scale(8).with_w_first();
     assert_eq!(solved(InterleavedPose::new(&mut records[..], layout).unwrap()), expected);
     assert!(records.chunks(9).all(|record| record[4] == 9.0), "padding was written");
     assert_eq!(records[0].to_bits(), expected[6], "w comes first");
 
     for (translation, scale) in [(3, 3), (4, 1), (3, 4)] {
-        let (mut translations, mut rotations, mut scales) =
-            (floats(translation), floats(4), floats(scale));
+        let mut translations = floats(translation);
+        let mut rotations = floats(4);
+        let mut scales = floats(scale);
         let view = SeparatePose::new(&mut translations[..], &mut rotations[..]).unwrap();
         assert_eq!(solved(view.with_scales(&mut scales[..]).unwrap()), expected);
     }
@@ -130,7 +134,8 @@ fn a_blend_goes_the_short_way_and_is_exact_at_its_ends() {
     assert_eq!((pose[0].translation, pose[0].scale), (Vec3::X, Vec3::splat(2.0)));
     assert!(pose[0].rotation.abs_diff_eq(Quat::from_rotation_y(0.5), 1e-6));
 
-    let (from, to) = (random_pose(&biped(), 1), random_pose(&biped(), 2));
+    let from = random_pose(&biped(), 1);
+    let to = random_pose(&biped(), 2);
     for (weight, expected) in
         [(0.0, &from), (f32::NAN, &from), (-1.0, &from), (1.0, &to), (2.0, &to)]
     {
@@ -144,11 +149,15 @@ fn a_blend_goes_the_short_way_and_is_exact_at_its_ends() {
 
 #[test]
 fn a_mask_weighs_each_bone() {
-    let (figure, [spine, neck, head]) = (biped(), [9, 10, 11].map(Bone::new));
+    let figure = biped();
+    let [spine, neck, head] = [9, 10, 11].map(Bone::new);
     let mask =
         BoneMask::none(&figure).with_subtree(spine, 1.0).unwrap().with_bone(neck, 0.5).unwrap();
-    let (from, to) = (random_pose(&figure, 1), random_pose(&figure, 2));
-    let (mut masked, mut half, mut added) = (from.clone(), from.clone(), from.clone());
+    let from = random_pose(&figure, 1);
+    let to = random_pose(&figure, 2);
+    let mut masked = from.clone();
+    let mut half = from.clone();
+    let mut added = from.clone();
     blend_masked(&mut masked, &to, 1.0, &mask);
     blend(&mut half, &to, 0.5);
     assert_eq!([masked[0], masked[neck], masked[head]], [from[0], half[neck], to[head]]);
@@ -160,8 +169,10 @@ fn a_mask_weighs_each_bone() {
 
 #[test]
 fn an_additive_layer_gives_its_source_back_and_scales_with_its_weight() {
-    let (source, reference) = (random_pose(&biped(), 1), random_pose(&biped(), 2));
-    let (mut difference, mut pose) = (source.clone(), reference.clone());
+    let source = random_pose(&biped(), 1);
+    let reference = random_pose(&biped(), 2);
+    let mut difference = source.clone();
+    let mut pose = reference.clone();
     make_additive(&mut difference, &reference);
     add_layer(&mut pose, &difference, 1.0);
     for (found, expected) in pose.iter().zip(source.iter()) {
@@ -175,9 +186,11 @@ fn an_additive_layer_gives_its_source_back_and_scales_with_its_weight() {
 
 #[test]
 fn a_turn_limit_catches_up_at_its_speed_and_then_changes_no_bit() {
-    let (figure, knee) = (leg(), Bone::new(1));
+    let figure = leg();
+    let knee = Bone::new(1);
     let limit = TurnLimit::new(&figure, &[knee], 3.0).unwrap();
-    let (mut state, mut jumped) = (limit.state(), figure.rest_pose());
+    let mut state = limit.state();
+    let mut jumped = figure.rest_pose();
     assert!(limit.apply(&mut figure.rest_pose(), &mut state, 0.1, 1.0).reached());
     jumped[knee].rotation = -Quat::from_rotation_x(1.0);
     for (seconds, angle) in [(0.1, 0.3), (f32::NAN, 0.3), (0.2, 0.9)] {

@@ -1,3 +1,5 @@
+//! Ragdoll profiles, and conversions between poses and bodies.
+
 use std::f32::consts::FRAC_PI_2;
 
 use flexor::ik::Limits;
@@ -87,7 +89,9 @@ fn a_knee_bent_backward_is_measured_and_clamped() {
 
 #[test]
 fn joint_frames_meet_and_targets_match_the_bodies() {
-    let (profile, mut random, mut pose) = (profile(), Random::new(2), skeleton().rest_pose());
+    let profile = profile();
+    let mut random = Random::new(2);
+    let mut pose = skeleton().rest_pose();
     pose.iter_mut().for_each(|local| local.rotation = random.rotation(0.4));
     profile.clamp(&mut pose).unwrap();
     let placement =
@@ -129,7 +133,8 @@ fn moving_bodies_have_the_velocity_of_the_pose() {
 
 #[test]
 fn bad_numbers_write_nothing() {
-    let (profile, mut pose) = (profile(), skeleton().rest_pose());
+    let profile = profile();
+    let mut pose = skeleton().rest_pose();
     let mut bodies = resting(&profile, Transform::at([1.0; 3]));
     assert_eq!(
         profile.pose_from_bodies(&bodies[..3], Transform::IDENTITY, &mut pose),

@@ -1,3 +1,5 @@
+//! The pose recorder, and the measure of uneven scale.
+
 use flexor::even_scale::{EVEN, is_even, unevenness};
 use flexor::{Bone, Pose, PoseRecorder, Quat, Skeleton, Transform, Vec3};
 
@@ -26,7 +28,8 @@ fn only_what_leaves_rest_or_is_asked_for_gets_a_curve() {
     let mut recorder = PoseRecorder::new(&skeleton).with_scale_curve(CHILD);
     (0..5).for_each(|frame| recorder.record(&pose(&skeleton, frame)));
     let clip = recorder.into_clip("rise", 2.0).unwrap();
-    assert_eq!((clip.seconds(), clip.frame_rate()), (2.0, Some(2.0)));
+    assert_eq!(clip.seconds(), 2.0);
+    assert_eq!(clip.frame_rate(), Some(2.0));
 
     let [root, child] = clip.tracks() else { panic!("two bones move") };
     let heights: Vec<f32> =

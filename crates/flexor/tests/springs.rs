@@ -1,3 +1,5 @@
+//! Spring bones on one character: their motion, colliders, time steps and saved state.
+
 use std::f32::consts::TAU;
 
 use flexor::graph::{GraphBuilder, SpringInputs};
@@ -80,7 +82,8 @@ impl Player {
 }
 
 fn sway_at(springs: &Springs, times: &[f32], hertz: f32) -> Vec<Vec3> {
-    let (mut player, mut last) = (Player::new(springs.clone()), 0.0);
+    let mut player = Player::new(springs.clone());
+    let mut last = 0.0;
     let frame = |&time: &f32| {
         player.shake(time, hertz);
         player.play(Step::new(time - std::mem::replace(&mut last, time)));
@@ -262,7 +265,8 @@ fn the_first_good_frame_after_a_bad_one_is_calm() {
 
 #[test]
 fn a_long_frame_is_bounded_and_an_empty_one_changes_nothing() {
-    let (mut paused, mut steady) = (Player::new(plain()), Player::new(plain()));
+    let mut paused = Player::new(plain());
+    let mut steady = Player::new(plain());
     for time in frames(60) {
         for player in [&mut paused, &mut steady] {
             player.shake(time, 1.0);
@@ -285,7 +289,8 @@ fn each_collider_holds_the_tail_at_its_surface() {
         ));
         player.hold(600, Step::new(FRAME).with_force([0.01, 0.0, 0.0])) - Vec3::new(0.0, 1.5, 0.0)
     };
-    let (ball, cage) = (Vec3::new(0.07, -0.15, -0.1), Vec3::new(-0.02, -0.15, -0.1));
+    let ball = Vec3::new(0.07, -0.15, -0.1);
+    let cage = Vec3::new(-0.02, -0.15, -0.1);
     let along = Vec3::Z * 0.3;
     let gaps = [
         rest_at(Collider::sphere(HEAD, ball, 0.04)).distance(ball) - 0.05,
@@ -326,7 +331,8 @@ fn a_collider_that_crosses_in_one_frame_pushes_the_hair() {
         let description =
             description.with_chain(SpringChain::new([1, 2], soft()).with_collider_groups([0]));
         let springs = Springs::new(&skeleton, description).unwrap();
-        let (mut state, mut pose) = (SpringState::default(), skeleton.rest_pose());
+        let mut state = SpringState::default();
+        let mut pose = skeleton.rest_pose();
         springs.step(&mut state, &pose, Step::new(FRAME));
         pose[Bone::new(3)].translation.x = 0.1;
         springs.step(&mut state, &pose, Step::new(FRAME));
@@ -348,7 +354,8 @@ fn a_changed_setting_acts_on_the_next_step_and_limits_hold() {
 
 #[test]
 fn chains_swing_about_an_animated_pose_and_never_about_their_own_output() {
-    let (mut kept, mut fresh) = (Player::new(plain()), Player::new(plain()));
+    let mut kept = Player::new(plain());
+    let mut fresh = Player::new(plain());
     for time in frames(144) {
         fresh.pose = hair().rest_pose();
         for player in [&mut kept, &mut fresh] {
@@ -364,8 +371,9 @@ fn chains_swing_about_an_animated_pose_and_never_about_their_own_output() {
 
 /// Strands of several lengths, some hanging from others, with a collider that itself swings.
 fn mane() -> Springs {
-    let (mut random, mut parents, mut rest) =
-        (Random::new(3), vec![None], vec![Transform::IDENTITY]);
+    let mut random = Random::new(3);
+    let mut parents = vec![None];
+    let mut rest = vec![Transform::IDENTITY];
     let mut description = SpringDescription::default();
     description
         .add_collider_group([skull(), Collider::capsule(2, Vec3::ZERO, Vec3::X * 0.1, 0.02)]);
@@ -497,13 +505,14 @@ fn faults_name_their_bone() {
 #[test]
 fn the_graph_node_gives_the_bits_of_the_direct_calls() {
     let mut builder = GraphBuilder::new(&hair());
-    let (position, weight) = (builder.vector("position", Vec3::ZERO), builder.float("weight", 1.0));
+    let position = builder.vector("position", Vec3::ZERO);
+    let weight = builder.float("weight", 1.0);
     let inputs =
         SpringInputs::default().with_placement(position, Quat::IDENTITY).with_force(Vec3::Z);
     let rest = builder.rest("rest");
     let sway = builder.springs("sway", rest, plain(), inputs.with_weight(weight));
-    let (mut instance, mut player) =
-        (builder.build(sway).unwrap().instance(), Player::new(plain()));
+    let mut instance = builder.build(sway).unwrap().instance();
+    let mut player = Player::new(plain());
     for time in frames(50) {
         let placement = Transform::at([time * time, 0.0, 0.0]);
         instance.set(position, placement.translation).unwrap();

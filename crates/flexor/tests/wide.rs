@@ -1,3 +1,5 @@
+//! Lane arithmetic against double precision, at every width.
+
 use std::f32::consts::PI;
 
 use flexor::glam::DQuat;
@@ -15,7 +17,8 @@ fn trigonometry_agrees_with_double_precision() {
         let exact = (f64::from(turns) * std::f64::consts::TAU).sin_cos();
         assert!((f64::from(sin) - exact.0).abs() < 2e-7 && (f64::from(cos) - exact.1).abs() < 2e-7);
         for size in [1e-12, 1.0, 1e12] {
-            let (y, x) = (sin * size, cos * size);
+            let y = sin * size;
+            let x = cos * size;
             let error = f64::from(Lane::atan2(y, x)) - f64::from(y + 0.0).atan2(f64::from(x));
             assert!(error.abs() < 4e-7, "{turns} turns: {error:e}");
         }
@@ -27,7 +30,8 @@ fn trigonometry_agrees_with_double_precision() {
 fn the_shortest_arc_is_exact_near_parallel_and_opposite() {
     let mut random = Random::new(4);
     for case in 0..30_000 {
-        let (from, small) = (random.direction(), 10.0_f32.powf(random.between(-9.0, 0.0)));
+        let from = random.direction();
+        let small = 10.0_f32.powf(random.between(-9.0, 0.0));
         let axis = from.cross(random.direction()).normalize();
         let angle = [small, PI - small, random.between(0.0, PI)][case % 3];
         let (from, to) =
@@ -58,7 +62,8 @@ impl Job for Limbs<'_> {
                 *vector = V3::new(L::load(token, x), L::load(token, y), L::load(token, z));
             }
             let [a, b, c, target, pole] = vectors;
-            let (zone, tolerance) = (L::splat(token, HINGE_ZONE), L::splat(token, 1e-6));
+            let zone = L::splat(token, HINGE_ZONE);
+            let tolerance = L::splat(token, 1e-6);
             let hinge = a.cross(b).normalize();
             let turns = kernel::two_bone([a, b], hinge, zone, target, tolerance);
             let roll = kernel::swivel(turns.direction, hinge, pole, zone + 0.5, tolerance);
@@ -67,8 +72,8 @@ impl Job for Limbs<'_> {
             let mut leg = [a, b, c].map(|vector| Segment::new(vector, hinge, zone));
             kernel::fold(&mut leg, Folding::Hinged, target, tolerance);
             kernel::pitch(&mut leg, pole.to_array()[0]);
-            let ([x, y, z], [i, j, k]) =
-                (limb.vector().to_array(), leg[2].turn.vector().to_array());
+            let [x, y, z] = limb.vector().to_array();
+            let [i, j, k] = leg[2].turn.vector().to_array();
             for (column, value) in
                 [x, y, z, limb.w(), i, j, k, leg[2].turn.w()].into_iter().enumerate()
             {

@@ -1,5 +1,7 @@
+//! Blends and additive layers between two batches.
+
 use super::Batch;
-use crate::blend::kernel::{Combination, blend_rotations};
+use crate::blend::kernel::{BlendKind, blend_rotations};
 use crate::wide::{Job, Lane, Local, Mask, Part, PoseRows, Q, Row, V3};
 use crate::{Bone, BoneMask};
 
@@ -7,7 +9,7 @@ impl Batch {
     /// [`blend`](crate::blend) for each character, toward the pose at its place in `other`.
     #[inline]
     pub fn blend(&mut self, other: &Self, weights: impl IntoIterator<Item = f32>) {
-        self.combine(Combination::Blend, other, weights, None);
+        self.combine(BlendKind::Blend, other, weights, None);
     }
 
     /// [`copy_poses`](Self::copy_poses) of `from` and then [`blend`](Self::blend) toward `to`, in one
@@ -21,7 +23,7 @@ impl Batch {
             return self.blend(to, weights);
         }
         let weights = self.weights(to, weights);
-        self.run_combination(Combination::Blend, Some(from), to, &weights, None);
+        self.run_combination(BlendKind::Blend, Some(from), to, &weights, None);
     }
 
     /// [`blend_masked`](crate::blend_masked) for each character.
@@ -32,19 +34,19 @@ impl Batch {
         weights: impl IntoIterator<Item = f32>,
         mask: &BoneMask,
     ) {
-        self.combine(Combination::Blend, other, weights, Some(mask));
+        self.combine(BlendKind::Blend, other, weights, Some(mask));
     }
 
     /// [`make_additive`](crate::make_additive) for each character.
     #[inline]
     pub fn make_additive(&mut self, reference: &Self) {
-        self.combine(Combination::Difference, reference, std::iter::repeat(1.0), None);
+        self.combine(BlendKind::Difference, reference, std::iter::repeat(1.0), None);
     }
 
     /// [`add_layer`](crate::add_layer) for each character.
     #[inline]
     pub fn add_layer(&mut self, differences: &Self, weights: impl IntoIterator<Item = f32>) {
-        self.combine(Combination::Layer, differences, weights, None);
+        self.combine(BlendKind::Layer, differences, weights, None);
     }
 
     /// [`add_layer_masked`](crate::add_layer_masked) for each character.
@@ -55,22 +57,22 @@ impl Batch {
         weights: impl IntoIterator<Item = f32>,
         mask: &BoneMask,
     ) {
-        self.combine(Combination::Layer, differences, weights, Some(mask));
+        self.combine(BlendKind::Layer, differences, weights, Some(mask));
     }
 
     #[inline]
     fn combine(
         &mut self,
-        how: Combination,
+        kind: BlendKind,
         other: &Self,
         given: impl IntoIterator<Item = f32>,
         mask: Option<&BoneMask>,
     ) {
         let weights = self.weights(other, given);
-        self.run_combination(how, None, other, &weights, mask);
+        self.run_combination(kind, None, other, &weights, mask);
     }
 
-    /// A character that `other` lacks has none.
+    /// The weights held to between 0 and 1. A character that `other` lacks gets 0.
     #[inline]
     fn weights(&self, other: &Self, given: impl IntoIterator<Item = f32>) -> Row {
         let mut weights = Row::default();
@@ -79,17 +81,19 @@ impl Batch {
         weights
     }
 
+    /// Not generic, so that the kernel is compiled once, in this crate.
     fn run_combination(
         &mut self,
-        how: Combination,
+        kind: BlendKind,
         from: Option<&Self>,
         other: &Self,
         weights: &Row,
         mask: Option<&BoneMask>,
     ) {
-        let (count, from) = (self.len(), from.map(Self::rows));
-        self.instructions.run(Combine {
-            how,
+        let count = self.len();
+        let from = from.map(Self::rows);
+        self.instructions.run(CombinePosesJob {
+            kind,
             bones: &mut self.bones,
             from,
             other: &other.bones,
@@ -100,10 +104,10 @@ impl Batch {
     }
 }
 
-struct Combine<'a> {
-    how: Combination,
+struct CombinePosesJob<'a> {
+    kind: BlendKind,
     bones: &'a mut PoseRows,
-    /// What to start from in place of `bones`. It has as many.
+    /// The poses to start from, if not `bones` itself. They have as many bones.
     from: Option<&'a PoseRows>,
     other: &'a PoseRows,
     count: usize,
@@ -111,32 +115,34 @@ struct Combine<'a> {
     mask: Option<&'a BoneMask>,
 }
 
-impl Job for Combine<'_> {
+impl Job for CombinePosesJob<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(mut self, token: L::Token) {
-        let (parts, is_blend) =
-            (Part::<L>::each(token, self.count), matches!(self.how, Combination::Blend));
+        let parts = Part::<L>::each(token, self.count);
+        let is_blend = matches!(self.kind, BlendKind::Blend);
         let is_partial = |weight: &f32| 0.0 < *weight && *weight < 1.0;
         let all_partial = is_blend && self.mask.is_none() && self.weights.0.iter().all(is_partial);
-        let alike = [self.own(), self.other].iter().all(|rows| rows.shares_rest_with(self.bones));
+        let is_one_skeleton =
+            [self.own(), self.other].iter().all(|rows| rows.shares_rest_with(self.bones));
         for bone in self.bones.bones().take(self.other.bone_count()) {
-            let share = self.mask.map_or(1.0, |mask| mask.weight(bone));
-            if share <= 0.0 {
+            let mask_weight = self.mask.map_or(1.0, |mask| mask.weight(bone));
+            if mask_weight <= 0.0 {
                 continue;
             }
-            let only_turns = self.own().has_only_turned(bone) && self.other.has_only_turned(bone);
-            if is_blend && alike && only_turns {
-                self.bones.put_back(bone);
+            // The usual bone has its rest translation and scale in both poses, and so in the blend.
+            let only_rotates = self.own().only_rotates(bone) && self.other.only_rotates(bone);
+            if is_blend && is_one_skeleton && only_rotates {
+                self.bones.restore_translation_and_scale(bone);
                 for part in parts.clone() {
-                    self.blend_only_rotation(part, bone, share);
+                    self.blend_only_rotation(part, bone, mask_weight);
                 }
             } else {
                 for part in parts.clone() {
                     let is_done = all_partial && self.try_partial_blend(part, bone);
                     if !is_done {
-                        self.combine(part, bone, share);
+                        self.combine(part, bone, mask_weight);
                     }
                 }
             }
@@ -144,27 +150,30 @@ impl Job for Combine<'_> {
     }
 }
 
-impl Combine<'_> {
+impl CombinePosesJob<'_> {
+    /// The poses at weight 0.
     #[inline(always)]
     fn own(&self) -> &PoseRows {
         self.from.unwrap_or(self.bones)
     }
 
-    /// This has the bits of a whole blend, since [`V3::lerp`] between equal vectors changes none.
+    /// Gives exactly what a full blend would, since [`V3::lerp`] between equal vectors returns them.
     #[inline(always)]
-    fn blend_only_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
-        let (own, other) =
-            (part.rotation(self.own().rotation(bone)), part.rotation(self.other.rotation(bone)));
-        let weight = part.number(self.weights) * share;
+    fn blend_only_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, mask_weight: f32) {
+        let own = part.rotation(self.own().rotation(bone));
+        let other = part.rotation(self.other.rotation(bone));
+        let weight = part.number(self.weights) * mask_weight;
         let blended = blend_rotations(own, other, weight);
         let changes = weight.above(0.0) & blended.is_usable();
         part.set_rotation(self.bones.rotation_mut(bone), Q::select(changes, blended, own));
     }
 
-    /// Blends by weights that are all between 0 and 1, unless a result could not be used.
+    /// A short cut for weights that are all strictly between 0 and 1. If any lane's result is not
+    /// finite, it writes nothing and returns false.
     #[inline(always)]
     fn try_partial_blend<L: Lane>(&mut self, part: Part<L>, bone: Bone) -> bool {
-        let (own, other) = (self.own().local(part, bone), self.other.local(part, bone));
+        let own = self.own().local(part, bone);
+        let other = self.other.local(part, bone);
         let local = own.blend_partly(other, part.number(self.weights));
         let is_usable = local.is_usable().all();
         if is_usable {
@@ -175,9 +184,10 @@ impl Combine<'_> {
 
     /// Any combination, with any weights.
     #[inline(always)]
-    fn combine<L: Lane>(&mut self, part: Part<L>, bone: Bone, share: f32) {
-        let (own, other) = (self.own().local(part, bone), self.other.local(part, bone));
-        let (local, changes) = self.how.apply(own, other, part.number(self.weights) * share);
+    fn combine<L: Lane>(&mut self, part: Part<L>, bone: Bone, mask_weight: f32) {
+        let own = self.own().local(part, bone);
+        let other = self.other.local(part, bone);
+        let (local, changes) = self.kind.apply(own, other, part.number(self.weights) * mask_weight);
         let local = Local {
             translation: V3::select(changes, local.translation, own.translation),
             rotation: Q::select(changes, local.rotation, own.rotation),

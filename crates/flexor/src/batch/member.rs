@@ -1,3 +1,5 @@
+//! One character of a batch, seen as an ordinary pose.
+
 use glam::{Quat, Vec3};
 
 use crate::wide::{PoseRows, Row};
@@ -23,7 +25,7 @@ impl<'a> Member<'a> {
         Self { bones, lane }
     }
 
-    /// A copy that is apart from the crowd.
+    /// A copy of the pose that does not borrow the crowd.
     pub fn to_pose(self) -> Pose {
         self.bones.bones().map(|bone| self.local(bone)).collect::<Vec<_>>().into()
     }
@@ -55,6 +57,8 @@ macro_rules! pose_of_one_lane {
 pose_of_one_lane!(Member, MemberMut);
 
 impl PoseWrite for MemberMut<'_> {
+    // Writing a translation or a scale would lose the knowledge that it is at rest in every lane, so
+    // a write that changes nothing is skipped.
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
         if !self.bones.has_translation(bone, translation) {

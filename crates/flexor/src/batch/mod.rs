@@ -15,7 +15,7 @@ pub use member::{Member, MemberMut};
 use crate::wide::{MAX_WIDTH, PoseRows};
 use crate::{InstructionSet, PoseWrite, Skeleton};
 
-/// The poses of a few neighbours in a [`Crowd`](super::Crowd), which every call works on at once.
+/// The poses of a few consecutive characters of a [`Crowd`], which every call works on at once.
 ///
 /// Solvers take one in their `solve_batch`. A clone serves as a second set of poses to blend with.
 #[derive(Clone, Debug)]
@@ -37,6 +37,7 @@ impl Batch {
         Self { skeleton: skeleton.clone(), instructions, index, len: 0, bones }
     }
 
+    /// Characters that are added start in the rest pose.
     fn resize(&mut self, len: usize) {
         for lane in self.len..len {
             MemberMut::new(&mut self.bones, lane).copy_pose(self.skeleton.rest());
@@ -50,7 +51,7 @@ impl Batch {
         &self.skeleton
     }
 
-    /// Its place in [`Crowd::batches`](super::Crowd::batches).
+    /// Its place in [`Crowd::batches`].
     #[inline]
     pub fn index(&self) -> usize {
         self.index

@@ -1,15 +1,18 @@
+//! Local poses to model matrices, for a whole batch.
+
 use glam::{Affine3A, Vec3A, Vec4};
 
 use super::Batch;
 use crate::ModelPose;
-use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, Part, Row, V3};
+use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, MatrixRows, Part, V3};
 
+/// How many slots of the skeleton's matrix walk an ordinary character needs.
 const USUAL_SLOTS: usize = 6;
 /// Enough for any skeleton of under 2 to the power of this many bones.
 const MOST_SLOTS: usize = 32;
 
-type MatrixRows = [[Row; 3]; 4];
-type Outputs<'a> = [&'a mut [Affine3A]; MAX_WIDTH];
+/// Where each character's matrices go. The slice is empty for a character that wants none.
+type MatrixOutputs<'a> = [&'a mut [Affine3A]; MAX_WIDTH];
 
 impl Batch {
     /// [`ModelPose::update`] for each character. It allocates only for one that has too few bones.
@@ -23,12 +26,12 @@ impl Batch {
     /// `chunks_mut` of one buffer for the GPU. Bones that a slice has no room for are left out.
     #[inline]
     pub fn write_matrices<'a>(&self, matrices: impl IntoIterator<Item = &'a mut [Affine3A]>) {
-        let mut outputs = Outputs::default();
+        let mut outputs = MatrixOutputs::default();
         outputs[..self.len()].iter_mut().zip(matrices).for_each(|(output, given)| *output = given);
         self.fill(&mut outputs);
     }
 
-    fn fill(&self, outputs: &mut Outputs<'_>) {
+    fn fill(&self, outputs: &mut MatrixOutputs<'_>) {
         let walk = self.skeleton().walk();
         // Clearing the slots is a cost, and only a very bushy skeleton needs many.
         if walk.slot_count <= USUAL_SLOTS {
@@ -39,52 +42,52 @@ impl Batch {
     }
 
     #[inline(never)]
-    fn fill_with(&self, slots: &mut [MatrixRows], outputs: &mut Outputs<'_>) {
-        self.instructions.run(ToModel { batch: self, slots, outputs });
+    fn fill_with(&self, slots: &mut [MatrixRows], outputs: &mut MatrixOutputs<'_>) {
+        self.instructions.run(ModelMatricesJob { batch: self, slots, outputs });
     }
 }
 
-struct ToModel<'a, 'b> {
+struct ModelMatricesJob<'a, 'b> {
     batch: &'a Batch,
     slots: &'a mut [MatrixRows],
-    outputs: &'a mut Outputs<'b>,
+    outputs: &'a mut MatrixOutputs<'b>,
 }
 
-impl Job for ToModel<'_, '_> {
+impl Job for ModelMatricesJob<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let Self { batch, slots, outputs } = self;
-        let mut unwanted = Affine3A::IDENTITY;
+        let mut discarded = Affine3A::IDENTITY;
         for part in Part::<L>::each(token, batch.len()) {
             for step in &batch.skeleton().walk().steps {
                 let mut matrix = Matrix::of(batch.bones.local_sparing_memory(part, step.bone));
-                if let Some(slot) = step.parent {
-                    let [x, y, z, w] = &slots[slot];
-                    let axes = [part.vector(x), part.vector(y), part.vector(z)];
-                    matrix = Matrix { axes, translation: part.vector(w) } * matrix;
+                if let Some(slot) = step.parent_slot {
+                    matrix = part.matrix(&slots[slot]) * matrix;
                 }
-                let columns = [matrix.axes[0], matrix.axes[1], matrix.axes[2], matrix.translation];
-                for (rows, column) in slots[step.slot].iter_mut().zip(columns) {
-                    part.set_vector(rows, column);
-                }
-                let [x, y, z, w] =
-                    [apart(columns[0]), apart(columns[1]), apart(columns[2]), apart(columns[3])];
+                part.set_matrix(&mut slots[step.slot], matrix);
+
+                let x_axes = by_lane(matrix.axes[0]);
+                let y_axes = by_lane(matrix.axes[1]);
+                let z_axes = by_lane(matrix.axes[2]);
+                let translations = by_lane(matrix.translation);
                 for (lane, output) in outputs[part.first()..][..L::WIDTH].iter_mut().enumerate() {
-                    // A choice of address, and not a branch, lets the transposing be shared.
-                    let [x, y, z, w] = [x[lane], y[lane], z[lane], w[lane]].map(Vec3A::from_vec4);
-                    *output.get_mut(step.bone.index()).unwrap_or(&mut unwanted) =
-                        Affine3A::from_cols(x, y, z, w);
+                    let columns = [x_axes[lane], y_axes[lane], z_axes[lane], translations[lane]];
+                    let [x, y, z, w] = columns.map(Vec3A::from_vec4);
+                    // Every lane writes somewhere. With a branch here, the compiler would repeat the
+                    // transposition for each lane.
+                    let destination = output.get_mut(step.bone.index()).unwrap_or(&mut discarded);
+                    *destination = Affine3A::from_cols(x, y, z, w);
                 }
             }
         }
     }
 }
 
-/// Each lane's vector.
+/// Transposes a register for each axis into a vector for each lane. The fourth number is padding.
 #[inline(always)]
-fn apart<L: Lane>(vector: V3<L>) -> [Vec4; MAX_WIDTH] {
+fn by_lane<L: Lane>(vector: V3<L>) -> [Vec4; MAX_WIDTH] {
     let [x, y, z] = vector.to_array();
     L::to_quads([x, y, z, z])
 }

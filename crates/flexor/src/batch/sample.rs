@@ -1,8 +1,11 @@
+//! Samples clips into a batch. Characters of one register that play the same clip are sampled
+//! together, each at its own time.
+
 use glam::{Quat, Vec3, Vec4};
 
 use super::{Batch, MemberMut};
 use crate::blend::kernel::{blend_rotations, blend_vectors};
-use crate::clip::{Between, Timeline, within};
+use crate::clip::{CurveGroup, KeyInterpolator, curves_within};
 use crate::wide::{Job, Lane, MAX_WIDTH, Mask, Part, PoseRows, Q, Row, V3, lanes_of};
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
@@ -21,33 +24,40 @@ impl Batch {
     /// does not move stays as it is.
     #[inline]
     pub fn blend_clips<'a>(&mut self, clips: impl IntoIterator<Item = (&'a Clip, f32, f32)>) {
-        let mut playing = Playing::default();
+        let mut playing = PlayingClips::default();
         for (lane, (clip, time, weight)) in (0..self.len()).zip(clips) {
-            playing.timelines[lane] = if weight > 0.0 { clip.timelines() } else { &[] };
-            (playing.times[lane], playing.weights.0[lane]) = (time, weight.min(1.0));
+            playing.groups[lane] = if weight > 0.0 { clip.groups() } else { &[] };
+            playing.times[lane] = time;
+            playing.weights.0[lane] = weight.min(1.0);
         }
         self.play(&playing);
     }
 
-    fn play(&mut self, playing: &Playing<'_>) {
-        self.instructions.run(Sample { count: self.len(), bones: &mut self.bones, playing });
+    /// Not generic, so that the kernel is compiled once, in this crate.
+    fn play(&mut self, playing: &PlayingClips<'_>) {
+        self.instructions.run(SampleClipsJob {
+            count: self.len(),
+            bones: &mut self.bones,
+            playing,
+        });
     }
 }
 
+/// For each character: its clip's curves, the time in seconds, and the blend weight.
 #[derive(Default)]
-struct Playing<'a> {
-    timelines: [&'a [Timeline]; MAX_WIDTH],
+struct PlayingClips<'a> {
+    groups: [&'a [CurveGroup]; MAX_WIDTH],
     times: [f32; MAX_WIDTH],
     weights: Row,
 }
 
-struct Sample<'a> {
+struct SampleClipsJob<'a> {
     bones: &'a mut PoseRows,
     count: usize,
-    playing: &'a Playing<'a>,
+    playing: &'a PlayingClips<'a>,
 }
 
-impl Job for Sample<'_> {
+impl Job for SampleClipsJob<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -56,18 +66,18 @@ impl Job for Sample<'_> {
         for part in Part::<L>::each(token, self.count) {
             let mut waiting = part.bits(L::mask(token, u64::MAX));
             while let Some(first) = lanes_of(waiting).next() {
-                let timelines = playing.timelines[first];
-                let same = lanes_of(waiting)
-                    .filter(|&lane| std::ptr::eq(playing.timelines[lane], timelines));
-                let lanes = same.fold(0_u16, |bits, lane| bits | 1 << lane);
+                let groups = playing.groups[first];
+                let same_clip =
+                    lanes_of(waiting).filter(|&lane| std::ptr::eq(playing.groups[lane], groups));
+                let lanes = same_clip.fold(0_u16, |bits, lane| bits | 1 << lane);
                 waiting &= !lanes;
-                for timeline in timelines {
+                for group in groups {
                     if lanes.count_ones() < FEWEST_LANES
-                        || timeline.interpolation == Interpolation::Cubic
+                        || group.interpolation == Interpolation::Cubic
                     {
-                        sample_one_by_one(timeline, bones, lanes, playing);
+                        sample_one_by_one(group, bones, lanes, playing);
                     } else {
-                        sample_lanes(timeline, bones, part, lanes, playing);
+                        sample_lanes(group, bones, part, lanes, playing);
                     }
                 }
             }
@@ -75,99 +85,117 @@ impl Job for Sample<'_> {
     }
 }
 
+/// Samples a group of step or linear curves for the characters whose bits are in `lanes`.
 #[inline(always)]
 fn sample_lanes<L: Lane>(
-    timeline: &Timeline,
+    group: &CurveGroup,
     bones: &mut PoseRows,
     part: Part<L>,
     lanes: u16,
-    playing: &Playing<'_>,
+    playing: &PlayingClips<'_>,
 ) {
-    let (mut from, mut to, mut fractions) = ([0; MAX_WIDTH], [0; MAX_WIDTH], Row::default());
-    let moves = timeline.times.len() > 1;
-    for lane in lanes_of(if moves { lanes } else { 0 }) {
-        let place = timeline.place(playing.times[lane]);
-        (from[lane % L::WIDTH], to[lane % L::WIDTH]) = (place.key, place.next);
-        fractions.0[lane] = place.fraction;
+    // Find each character's two keys, once for all the group's curves.
+    let mut from_keys = [0; MAX_WIDTH];
+    let mut to_keys = [0; MAX_WIDTH];
+    let mut fractions = Row::default();
+    let is_animated = group.times.len() > 1;
+    for lane in lanes_of(if is_animated { lanes } else { 0 }) {
+        let span = group.span_at(playing.times[lane]);
+        from_keys[lane % L::WIDTH] = span.key;
+        to_keys[lane % L::WIDTH] = span.next;
+        fractions.0[lane] = span.fraction;
     }
-    let (token, fraction) = (part.token, part.number(&fractions));
-    let (between, on_key) = (Between::new(fraction), fraction.is(0.0));
-    let (changes, weight) = (part.mask(lanes), part.number(&playing.weights));
-    let replaces = (changes & weight.is(1.0)).all();
+    let token = part.token;
+    let fraction = part.number(&fractions);
+    let interpolator = KeyInterpolator::new(fraction);
+    let is_on_key = fraction.is(0.0);
+    let is_playing = part.mask(lanes);
+    let weight = part.number(&playing.weights);
+    // Where every lane plays the clip at full weight, the old pose need not be read.
+    let overwrites = (is_playing & weight.is(1.0)).all();
 
-    for (curves, is_scale) in [(&timeline.translations, false), (&timeline.scales, true)] {
-        for &(bone, ref keys) in within(curves, bones.bone_count()) {
+    for (curves, is_scale) in [(&group.translations, false), (&group.scales, true)] {
+        for &(bone, ref keys) in curves_within(curves, bones.bone_count()) {
             let has_already =
                 if is_scale { PoseRows::has_scale } else { PoseRows::has_translation };
-            if !moves && has_already(bones, bone, keys[0]) {
+            if !is_animated && has_already(bones, bone, keys[0]) {
                 continue;
             }
             let mut value = V3::splat(token, keys[0]);
-            if moves {
-                let (from, to) = (vectors(token, keys, &from), vectors(token, keys, &to));
-                value = V3::select(on_key, from, between.vector(from, to));
+            if is_animated {
+                let from = gather_vectors(token, keys, &from_keys);
+                let to = gather_vectors(token, keys, &to_keys);
+                value = V3::select(is_on_key, from, interpolator.vector(from, to));
             }
             let rows = if is_scale { bones.scale_mut(bone) } else { bones.translation_mut(bone) };
-            if !replaces {
-                let own = part.vector(rows);
-                value = V3::select(changes, blend_vectors(own, value, weight), own);
+            if !overwrites {
+                let old = part.vector(rows);
+                value = V3::select(is_playing, blend_vectors(old, value, weight), old);
             }
             part.set_vector(rows, value);
         }
     }
-    for &(bone, ref keys) in within(&timeline.rotations, bones.bone_count()) {
+    for &(bone, ref keys) in curves_within(&group.rotations, bones.bone_count()) {
         let mut value = Q::splat(token, keys[0]);
-        if moves {
-            let (from, to) = (rotations(token, keys, &from), rotations(token, keys, &to));
-            value = Q::select(on_key, from, between.rotation(from, to));
+        if is_animated {
+            let from = gather_rotations(token, keys, &from_keys);
+            let to = gather_rotations(token, keys, &to_keys);
+            value = Q::select(is_on_key, from, interpolator.rotation(from, to));
         }
         let rows = bones.rotation_mut(bone);
-        if !replaces {
-            let own = part.rotation(rows);
-            value = Q::select(changes, blend_rotations(own, value, weight), own);
+        if !overwrites {
+            let old = part.rotation(rows);
+            value = Q::select(is_playing, blend_rotations(old, value, weight), old);
         }
         part.set_rotation(rows, value);
     }
 }
 
+/// In each lane, the key that `indices` gives for that lane.
 #[inline(always)]
-fn vectors<L: Lane>(token: L::Token, keys: &[Vec3], places: &[usize; MAX_WIDTH]) -> V3<L> {
+fn gather_vectors<L: Lane>(token: L::Token, keys: &[Vec3], indices: &[usize; MAX_WIDTH]) -> V3<L> {
     let [x, y, z, _] = L::from_quads(
         token,
         #[inline(always)]
-        |lane| keys[places[lane]].extend(0.0),
+        |lane| keys[indices[lane]].extend(0.0),
     );
     V3::new(x, y, z)
 }
 
 #[inline(always)]
-fn rotations<L: Lane>(token: L::Token, keys: &[Quat], places: &[usize; MAX_WIDTH]) -> Q<L> {
+fn gather_rotations<L: Lane>(token: L::Token, keys: &[Quat], indices: &[usize; MAX_WIDTH]) -> Q<L> {
     Q::from_array(L::from_quads(
         token,
         #[inline(always)]
-        |lane| Vec4::from(keys[places[lane]]),
+        |lane| Vec4::from(keys[indices[lane]]),
     ))
 }
 
 #[inline(never)]
-fn sample_one_by_one(timeline: &Timeline, bones: &mut PoseRows, lanes: u16, playing: &Playing<'_>) {
+fn sample_one_by_one(
+    group: &CurveGroup,
+    bones: &mut PoseRows,
+    lanes: u16,
+    playing: &PlayingClips<'_>,
+) {
     for lane in lanes_of(lanes) {
-        let (mut pose, weight) = (MemberMut::new(bones, lane), playing.weights.0[lane]);
+        let mut pose = MemberMut::new(bones, lane);
+        let weight = playing.weights.0[lane];
         if weight < 1.0 {
-            timeline.sample(playing.times[lane], &mut Blending { pose, weight });
+            group.sample(playing.times[lane], &mut BlendingPose { pose, weight });
         } else {
-            timeline.sample(playing.times[lane], &mut pose);
+            group.sample(playing.times[lane], &mut pose);
         }
     }
 }
 
 /// A pose that goes only part of the way to whatever is written to it.
-struct Blending<'a> {
+struct BlendingPose<'a> {
     pose: MemberMut<'a>,
     weight: f32,
 }
 
-impl PoseRead for Blending<'_> {
+impl PoseRead for BlendingPose<'_> {
     fn bone_count(&self) -> usize {
         self.pose.bone_count()
     }
@@ -177,7 +205,7 @@ impl PoseRead for Blending<'_> {
     }
 }
 
-impl PoseWrite for Blending<'_> {
+impl PoseWrite for BlendingPose<'_> {
     fn set_translation(&mut self, bone: Bone, to: Vec3) {
         let blended = blend_vectors(self.local(bone).translation.into(), to.into(), self.weight);
         self.pose.set_translation(bone, blended.into());

@@ -1,13 +1,19 @@
+//! The arithmetic of blends and additive layers for one bone, at any number of lanes.
+
 use crate::wide::{Lane, Local, Q, V3};
 
+/// The ways to combine a pose with another.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Combination {
+pub(crate) enum BlendKind {
+    /// Interpolates toward the other pose.
     Blend,
+    /// Takes the difference from the other pose, for use as an additive layer.
     Difference,
+    /// Applies the other pose as an additive layer.
     Layer,
 }
 
-impl Combination {
+impl BlendKind {
     /// One bone's result for a weight from 0 to 1, and the lanes in which it is to replace `own`.
     #[inline(always)]
     pub(crate) fn apply<L: Lane>(
@@ -35,20 +41,22 @@ impl<L: Lane> Local<L> {
         }
     }
 
-    /// The same bits for a weight between 0 and 1, in fewer steps.
+    /// The same result as [`blend`](Self::blend), for a weight that is known to be below 1.
     #[inline(always)]
     pub(crate) fn blend_partly(self, other: Self, weight: L) -> Self {
         Self {
             translation: self.translation.lerp(other.translation, weight),
-            rotation: mix_rotations(self.rotation, other.rotation, weight),
+            rotation: nlerp(self.rotation, other.rotation, weight),
             scale: self.scale.lerp(other.scale, weight),
         }
     }
 
-    /// An axis that the reference scales to nothing has a ratio of 1.
+    /// The layer that takes `reference` to this transform. Its scale is the ratio of the two, or 1
+    /// on an axis where the reference's is 0.
     #[inline(always)]
     pub(crate) fn difference(self, reference: Self) -> Self {
-        let (own, base) = (self.scale.to_array(), reference.scale.to_array());
+        let own = self.scale.to_array();
+        let base = reference.scale.to_array();
         Self {
             translation: self.translation - reference.translation,
             rotation: (reference.rotation.inverse() * self.rotation).normalize(),
@@ -59,10 +67,11 @@ impl<L: Lane> Local<L> {
     #[inline(always)]
     pub(crate) fn with_layer(self, difference: Self, weight: L) -> Self {
         let one = weight.constant(1.0);
-        let turn = blend_rotations(Q::identity(weight.token()), difference.rotation, weight);
+        let weighted_rotation =
+            blend_rotations(Q::identity(weight.token()), difference.rotation, weight);
         Self {
             translation: self.translation + difference.translation * weight,
-            rotation: self.rotation * turn,
+            rotation: self.rotation * weighted_rotation,
             scale: self.scale.times(V3::new(one, one, one).lerp(difference.scale, weight)),
         }
     }
@@ -73,7 +82,7 @@ fn ratio<L: Lane>(own: L, base: L) -> L {
     L::select(base.abs().above(0.0), own / base, own.constant(1.0))
 }
 
-/// At a weight of 1 this and [`blend_rotations`] give the very bits of `to`.
+/// At a weight of 1 this and [`blend_rotations`] return exactly `to`, with no rounding.
 #[inline(always)]
 pub(crate) fn blend_vectors<L: Lane>(from: V3<L>, to: V3<L>, weight: L) -> V3<L> {
     V3::select(weight.below(1.0), from.lerp(to, weight), to)
@@ -81,11 +90,14 @@ pub(crate) fn blend_vectors<L: Lane>(from: V3<L>, to: V3<L>, weight: L) -> V3<L>
 
 #[inline(always)]
 pub(crate) fn blend_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
-    Q::select(weight.below(1.0), mix_rotations(from, to, weight), to)
+    Q::select(weight.below(1.0), nlerp(from, to, weight), to)
 }
 
+/// A normalised linear interpolation. Where the quaternions point apart, `to` is negated so that it
+/// goes the short way round.
 #[inline(always)]
-fn mix_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
-    let (keep, take) = (weight.one_minus(), L::select(from.dot(to).below(0.0), -weight, weight));
-    (from.scaled(keep) + to.scaled(take)).normalize()
+fn nlerp<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
+    let from_weight = weight.one_minus();
+    let to_weight = L::select(from.dot(to).below(0.0), -weight, weight);
+    (from.scaled(from_weight) + to.scaled(to_weight)).normalize()
 }

@@ -1,3 +1,5 @@
+//! Per-bone weights for blends and layers.
+
 use crate::{Bone, Error, Skeleton};
 
 /// A weight from 0 to 1 for each bone, to blend or add only part of a pose.

@@ -8,7 +8,7 @@ mod mask;
 
 pub use mask::BoneMask;
 
-use kernel::Combination;
+use kernel::BlendKind;
 
 use crate::{Bone, PoseRead, PoseWrite};
 
@@ -17,7 +17,7 @@ use crate::{Bone, PoseRead, PoseWrite};
 ///
 /// To blend more poses, blend each in turn by its weight over the total so far.
 pub fn blend(pose: &mut (impl PoseWrite + ?Sized), other: &(impl PoseRead + ?Sized), weight: f32) {
-    combine(pose, other, weight, None, Combination::Blend);
+    combine(pose, other, weight, None, BlendKind::Blend);
 }
 
 /// As [`blend`], with each bone's weight multiplied by the mask's.
@@ -27,23 +27,23 @@ pub fn blend_masked(
     weight: f32,
     mask: &BoneMask,
 ) {
-    combine(pose, other, weight, Some(mask), Combination::Blend);
+    combine(pose, other, weight, Some(mask), BlendKind::Blend);
 }
 
 /// Turns `pose` into its difference from `reference`, for [`add_layer`]. Adding the difference to
 /// `reference` gives `pose` back.
 pub fn make_additive(pose: &mut (impl PoseWrite + ?Sized), reference: &(impl PoseRead + ?Sized)) {
-    combine(pose, reference, 1.0, None, Combination::Difference);
+    combine(pose, reference, 1.0, None, BlendKind::Difference);
 }
 
 /// Applies a difference that [`make_additive`] made. Translations add, scales multiply, and
-/// rotations turn about each bone's own axes.
+/// rotations apply about each bone's own axes.
 pub fn add_layer(
     pose: &mut (impl PoseWrite + ?Sized),
     difference: &(impl PoseRead + ?Sized),
     weight: f32,
 ) {
-    combine(pose, difference, weight, None, Combination::Layer);
+    combine(pose, difference, weight, None, BlendKind::Layer);
 }
 
 /// As [`add_layer`], with each bone's weight multiplied by the mask's.
@@ -53,25 +53,27 @@ pub fn add_layer_masked(
     weight: f32,
     mask: &BoneMask,
 ) {
-    combine(pose, difference, weight, Some(mask), Combination::Layer);
+    combine(pose, difference, weight, Some(mask), BlendKind::Layer);
 }
 
+/// Combines each bone of `pose` with the same bone of `other`.
 #[inline(always)]
 fn combine(
     pose: &mut (impl PoseWrite + ?Sized),
     other: &(impl PoseRead + ?Sized),
     weight: f32,
     mask: Option<&BoneMask>,
-    how: Combination,
+    kind: BlendKind,
 ) {
     let weight = weight.clamp(0.0, 1.0);
     for bone in (0..pose.bone_count().min(other.bone_count())).map(Bone::new) {
         let weight = mask.map_or(weight, |mask| weight * mask.weight(bone));
-        if weight > 0.0
-            && let (local, true) =
-                how.apply(pose.local(bone).into(), other.local(bone).into(), weight)
-        {
-            pose.set_local(bone, local.into());
+        if weight > 0.0 {
+            let (local, is_usable) =
+                kind.apply(pose.local(bone).into(), other.local(bone).into(), weight);
+            if is_usable {
+                pose.set_local(bone, local.into());
+            }
         }
     }
 }

@@ -1,11 +1,13 @@
+//! One animated property, and the track that holds a bone's three.
+
 use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::between::Between;
-use crate::Error;
+use super::interpolator::KeyInterpolator;
 use crate::error::expect_count;
 use crate::transform::unit_rotation;
+use crate::{Bone, Error};
 
 /// How a [`Curve`] gets from one key to the next. These are glTF's three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub enum Interpolation {
 }
 
 /// What a [`Curve`] can hold: [`Vec3`] or [`Quat`].
-pub trait Keyable: Copy + sealed::Value {}
+pub trait Keyable: Copy + sealed::KeyValue {}
 
 impl Keyable for Vec3 {}
 impl Keyable for Quat {}
@@ -29,17 +31,18 @@ impl Keyable for Quat {}
 mod sealed {
     use glam::Vec4;
 
-    use super::Between;
+    use super::KeyInterpolator;
 
-    pub trait Value: Sized {
+    pub trait KeyValue: Sized {
+        /// The value as four numbers, on which splines and checks work alike for both types.
         fn pack(self) -> Vec4;
         /// `None` where the four numbers are no such value.
         fn unpack(packed: Vec4) -> Option<Self>;
-        fn between(self, next: Self, between: &Between<f32>) -> Self;
+        fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self;
     }
 }
 
-impl sealed::Value for Vec3 {
+impl sealed::KeyValue for Vec3 {
     #[inline]
     fn pack(self) -> Vec4 {
         self.extend(0.0)
@@ -51,12 +54,12 @@ impl sealed::Value for Vec3 {
     }
 
     #[inline(always)]
-    fn between(self, next: Self, between: &Between<f32>) -> Self {
-        between.vector(self.into(), next.into()).into()
+    fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
+        interpolator.vector(self.into(), next.into()).into()
     }
 }
 
-impl sealed::Value for Quat {
+impl sealed::KeyValue for Quat {
     #[inline]
     fn pack(self) -> Vec4 {
         self.into()
@@ -68,8 +71,8 @@ impl sealed::Value for Quat {
     }
 
     #[inline(always)]
-    fn between(self, next: Self, between: &Between<f32>) -> Self {
-        between.rotation(self.into(), next.into()).into()
+    fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
+        interpolator.rotation(self.into(), next.into()).into()
     }
 }
 
@@ -110,7 +113,8 @@ impl<T: Keyable> Curve<T> {
             if !value.pack().is_finite() {
                 return Err(invalid(key(), "is not finite"));
             }
-            if index % per_key == per_key / 2 {
+            let is_tangent = index % per_key != per_key / 2;
+            if !is_tangent {
                 *value = T::unpack(value.pack())
                     .ok_or_else(|| invalid(key(), "is a rotation of length 0"))?;
             }
@@ -136,11 +140,11 @@ impl<T: Keyable> Curve<T> {
     /// The value at a time in seconds. NaN gives the first key.
     pub fn sample(&self, time: f32) -> T {
         let next = self.times.partition_point(|&key_time| key_time <= time);
-        let place = Place::new(&self.times, next, time, self.interpolation);
+        let span = CurveSpan::new(&self.times, next, time, self.interpolation);
         match self.interpolation {
-            Interpolation::Cubic => place.cubic(&self.values),
-            _ if place.next == place.key => self.values[place.key],
-            _ => place.linear(&self.values, &Between::new(place.fraction)),
+            Interpolation::Cubic => span.cubic(&self.values),
+            _ if span.next == span.key => self.values[span.key],
+            _ => span.linear(&self.values, &KeyInterpolator::new(span.fraction)),
         }
     }
 
@@ -151,14 +155,17 @@ impl<T: Keyable> Curve<T> {
 }
 
 impl Curve<Vec3> {
-    /// Makes it one key of `value`, if it is never further than `distance` from that.
+    /// Replaces the curve by one key of `value`, if it is never further than `distance` from that.
     pub(super) fn snap_to(&mut self, value: Vec3, distance: f32) {
         let stays_near = if self.interpolation == Interpolation::Cubic {
-            // A span lies within its Bézier points, a third of the span along each tangent.
-            let reach =
-                self.times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max) / 3.0;
-            self.values.as_chunks().0.iter().all(|&[arriving, key, leaving]| {
-                key.distance(value) + reach * arriving.length().max(leaving.length()) <= distance
+            // A span of the spline lies within the hull of its Bézier control points. Those are the
+            // keys, and the points a third of the span's duration along each tangent.
+            let longest_span =
+                self.times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max);
+            let (keys, _) = self.values.as_chunks();
+            keys.iter().all(|&[in_tangent, key, out_tangent]| {
+                let speed = in_tangent.length().max(out_tangent.length());
+                key.distance(value) + longest_span / 3.0 * speed <= distance
             })
         } else {
             self.values.iter().all(|key| key.distance(value) <= distance)
@@ -174,44 +181,94 @@ impl Curve<Vec3> {
     }
 }
 
-/// Where a time is among a curve's keys. On a key, or while one is held, `next` is that key too.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    pub(crate) key: usize,
-    pub(crate) next: usize,
-    pub(crate) fraction: f32,
-    /// Seconds from `key` to `next`.
-    span: f32,
+/// The curves that move one bone. A property with no curve is left as the pose has it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Track {
+    /// The bone that moves.
+    pub bone: Bone,
+    /// Its local translation.
+    pub translation: Option<Curve<Vec3>>,
+    /// Its local rotation.
+    pub rotation: Option<Curve<Quat>>,
+    /// Its local scale.
+    pub scale: Option<Curve<Vec3>>,
 }
 
-impl Place {
+impl Track {
+    /// A track with no curves yet.
+    pub fn new(bone: Bone) -> Self {
+        Self { bone, translation: None, rotation: None, scale: None }
+    }
+
+    /// The same track with a curve for its [`translation`](Self::translation).
+    #[must_use]
+    pub fn with_translation(self, curve: Curve<Vec3>) -> Self {
+        Self { translation: Some(curve), ..self }
+    }
+
+    /// The same track with a curve for its [`rotation`](Self::rotation).
+    #[must_use]
+    pub fn with_rotation(self, curve: Curve<Quat>) -> Self {
+        Self { rotation: Some(curve), ..self }
+    }
+
+    /// The same track with a curve for its [`scale`](Self::scale).
+    #[must_use]
+    pub fn with_scale(self, curve: Curve<Vec3>) -> Self {
+        Self { scale: Some(curve), ..self }
+    }
+
+    /// The key times of each curve that the track has.
+    pub fn key_times(&self) -> impl Iterator<Item = &[f32]> {
+        let translation = self.translation.as_ref().map(Curve::times);
+        let rotation = self.rotation.as_ref().map(Curve::times);
+        let scale = self.scale.as_ref().map(Curve::times);
+        [translation, rotation, scale].into_iter().flatten()
+    }
+}
+
+/// The two keys that a time lies between. On a key, or while one is held, both are that key.
+#[derive(Clone, Copy)]
+pub(crate) struct CurveSpan {
+    pub(crate) key: usize,
+    pub(crate) next: usize,
+    /// How far the time is from `key` to `next`, from 0 to 1.
+    pub(crate) fraction: f32,
+    /// Seconds from `key` to `next`.
+    seconds: f32,
+}
+
+impl CurveSpan {
     /// `next` is how many keys are at or before the time.
     #[inline]
     pub(super) fn new(times: &[f32], next: usize, time: f32, interpolation: Interpolation) -> Self {
         let key = next.saturating_sub(1);
-        let held = Self { key, next: key, fraction: 0.0, span: 0.0 };
+        let held = Self { key, next: key, fraction: 0.0, seconds: 0.0 };
         if next == 0 || next == times.len() || interpolation == Interpolation::Step {
             return held;
         }
-        let span = times[next] - times[key];
-        let fraction = (time - times[key]) / span;
-        if fraction > 0.0 { Self { key, next, fraction, span } } else { held }
+        let seconds = times[next] - times[key];
+        let fraction = (time - times[key]) / seconds;
+        if fraction > 0.0 { Self { key, next, fraction, seconds } } else { held }
     }
 
     #[inline(always)]
-    pub(super) fn linear<T: Keyable>(self, values: &[T], between: &Between<f32>) -> T {
-        values[self.key].between(values[self.next], between)
+    pub(super) fn linear<T: Keyable>(self, values: &[T], interpolator: &KeyInterpolator<f32>) -> T {
+        values[self.key].between(values[self.next], interpolator)
     }
 
+    /// glTF's cubic Hermite spline. Each key has an in-tangent, a value and an out-tangent.
     pub(super) fn cubic<T: Keyable>(self, values: &[T]) -> T {
-        let Self { key, fraction: t, span, .. } = self;
+        let Self { key, fraction: t, seconds, .. } = self;
         if self.next == key {
             return values[3 * key + 1];
         }
-        let [from, leaving, arriving, to] =
+        let [from, out_tangent, in_tangent, to] =
             [1, 2, 3, 4].map(|offset| values[3 * key + offset].pack());
+        // The Hermite basis: 3t² - 2t³ for the values, t (1 - t)² and -t² (1 - t) for the tangents.
         let eased = t * t * (3.0 - 2.0 * t);
-        let tangents = (leaving * (1.0 - t) - arriving * t) * (span * t * (1.0 - t));
+        let tangents = (out_tangent * (1.0 - t) - in_tangent * t) * (seconds * t * (1.0 - t));
         T::unpack(from + (to - from) * eased + tangents).unwrap_or(values[3 * key + 1])
     }
 }

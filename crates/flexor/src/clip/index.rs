@@ -1,6 +1,12 @@
-//! Finding a time among keys with no search and no memory of the last time asked.
+//! Finds the keys on either side of a time in constant time. Nothing is remembered between calls, so
+//! any number of characters can share a clip and sample it in any order.
 
-/// Even stretches of time, each with the first key that is not in an earlier one.
+/// With twice as many cells as keys, a cell of a clip with evenly spaced keys holds at most one.
+const CELLS_PER_KEY: usize = 2;
+const MOST_CELLS: usize = 1 << 20;
+
+/// Divides a curve's duration into equal cells, and keeps for each cell the number of keys that come
+/// before it.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct KeyIndex {
     start: f32,
@@ -9,10 +15,12 @@ pub(super) struct KeyIndex {
 }
 
 impl KeyIndex {
-    /// There must be a key.
+    /// `times` must be sorted, and not empty.
     pub(super) fn new(times: &[f32]) -> Self {
-        let (start, cells) = (times[0], (times.len() * 2).min(1 << 20));
-        let cells_per_second = cells as f32 / (times[times.len() - 1] - start).max(1e-30);
+        let start = times[0];
+        let duration = (times[times.len() - 1] - start).max(1e-30);
+        let cells = (times.len() * CELLS_PER_KEY).min(MOST_CELLS);
+        let cells_per_second = cells as f32 / duration;
         let mut index = Self { start, cells_per_second, first_keys: vec![0; cells].into() };
         let mut key = 0;
         for cell in 0..cells {
@@ -22,11 +30,11 @@ impl KeyIndex {
         index
     }
 
-    /// It never falls as the time rises. NaN is in the first.
+    /// The cell that holds a time. A later time never has an earlier cell, and NaN has the first.
     #[inline]
     fn cell(&self, time: f32) -> usize {
-        (((time - self.start) * self.cells_per_second) as u32 as usize)
-            .min(self.first_keys.len() - 1)
+        let cell = ((time - self.start) * self.cells_per_second) as u32;
+        (cell as usize).min(self.first_keys.len() - 1)
     }
 
     /// How many keys are at or before a time.
@@ -34,7 +42,8 @@ impl KeyIndex {
     pub(super) fn keys_until(&self, times: &[f32], time: f32) -> usize {
         let first = self.first_keys[self.cell(time)] as usize;
         match times[first..] {
-            [one, next, ..] if time < next => first + usize::from(one <= time),
+            [key_time, next_time, ..] if time < next_time => first + usize::from(key_time <= time),
+            // Several keys in one cell, or the end of the curve.
             ref rest => first + rest.partition_point(|&key_time| key_time <= time),
         }
     }

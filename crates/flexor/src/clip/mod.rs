@@ -1,47 +1,20 @@
-mod between;
+//! Keyframed animation: curves, the clips that hold them, and sampling.
+
 mod curve;
+mod group;
 mod index;
+mod interpolator;
 mod recorder;
-mod timeline;
 
 use std::sync::Arc;
 
-pub(crate) use between::Between;
-pub use curve::{Curve, Interpolation, Keyable};
-use glam::{Quat, Vec3};
+pub use curve::{Curve, Interpolation, Keyable, Track};
+pub(crate) use group::{CurveGroup, curves_within};
+pub(crate) use interpolator::KeyInterpolator;
 pub use recorder::PoseRecorder;
-pub(crate) use timeline::{Timeline, within};
 
 pub(crate) use crate::transform::unit_rotation;
-use crate::{Bone, PoseWrite, Skeleton};
-
-/// The curves that move one bone. A property with no curve is left as the pose has it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Track {
-    /// The bone that moves.
-    pub bone: Bone,
-    /// Its local translation.
-    pub translation: Option<Curve<Vec3>>,
-    /// Its local rotation.
-    pub rotation: Option<Curve<Quat>>,
-    /// Its local scale.
-    pub scale: Option<Curve<Vec3>>,
-}
-
-impl Track {
-    /// A track with no curves yet.
-    pub fn new(bone: Bone) -> Self {
-        Self { bone, translation: None, rotation: None, scale: None }
-    }
-
-    /// The key times of each curve that the track has.
-    pub fn key_times(&self) -> impl Iterator<Item = &[f32]> {
-        let translation = self.translation.as_ref().map(Curve::times);
-        let rotation = self.rotation.as_ref().map(Curve::times);
-        [translation, rotation, self.scale.as_ref().map(Curve::times)].into_iter().flatten()
-    }
-}
+use crate::{PoseWrite, Skeleton};
 
 /// A named animation that starts at time zero. Clones share their curves.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +23,8 @@ pub struct Clip {
     seconds: f32,
     frame_rate: Option<f32>,
     tracks: Arc<[Track]>,
-    timelines: Arc<[Timeline]>,
+    /// The same curves, arranged for sampling.
+    groups: Arc<[CurveGroup]>,
 }
 
 impl Clip {
@@ -59,8 +33,8 @@ impl Clip {
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
         let seconds = last_keys.copied().fold(0.0, f32::max);
-        let timelines = Timeline::group(&tracks).into();
-        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into(), timelines }
+        let groups = CurveGroup::from_tracks(&tracks).into();
+        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into(), groups }
     }
 
     /// The same clip under another name.
@@ -95,15 +69,14 @@ impl Clip {
         let mut tracks = self.tracks.to_vec();
         for track in &mut tracks {
             let Some(rest) = skeleton.rest().get(track.bone.index()) else { continue };
-            for (curve, rest) in
-                [(&mut track.translation, rest.translation), (&mut track.scale, rest.scale)]
-            {
-                if let Some(curve) = curve {
-                    curve.snap_to(rest, tolerance * rest.length());
-                }
+            if let Some(curve) = &mut track.translation {
+                curve.snap_to(rest.translation, tolerance * rest.translation.length());
+            }
+            if let Some(curve) = &mut track.scale {
+                curve.snap_to(rest.scale, tolerance * rest.scale.length());
             }
         }
-        Self { timelines: Timeline::group(&tracks).into(), tracks: tracks.into(), ..self }
+        Self { groups: CurveGroup::from_tracks(&tracks).into(), tracks: tracks.into(), ..self }
     }
 
     /// The clip's name, which may be empty.
@@ -111,7 +84,7 @@ impl Clip {
         &self.name
     }
 
-    /// How long it lasts.
+    /// How long it lasts, in seconds.
     pub fn seconds(&self) -> f32 {
         self.seconds
     }
@@ -129,13 +102,13 @@ impl Clip {
     /// Writes the animated properties at `time` seconds into the pose, and leaves the others.
     /// Times outside the clip give its first or last pose. Bones that the pose lacks are skipped.
     pub fn sample(&self, time: f32, pose: &mut (impl PoseWrite + ?Sized)) {
-        for timeline in self.timelines() {
-            timeline.sample(time, pose);
+        for group in self.groups() {
+            group.sample(time, pose);
         }
     }
 
     #[inline]
-    pub(crate) fn timelines(&self) -> &[Timeline] {
-        &self.timelines
+    pub(crate) fn groups(&self) -> &[CurveGroup] {
+        &self.groups
     }
 }

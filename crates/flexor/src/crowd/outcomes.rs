@@ -33,7 +33,8 @@ impl Outcomes {
     /// Every character starts as skipped.
     #[inline(always)]
     pub(crate) fn new(len: usize, if_held: Status) -> Self {
-        let (miss, statuses) = (Row::default(), [Status::Skipped; MAX_WIDTH]);
+        let miss = Row::default();
+        let statuses = [Status::Skipped; MAX_WIDTH];
         Self {
             miss,
             in_lanes: 0,
@@ -66,14 +67,16 @@ impl Outcomes {
     /// For a character that has none.
     #[inline]
     pub(crate) fn set(&mut self, lane: usize, outcome: Outcome) {
-        (self.statuses[lane], self.miss.0[lane]) = (outcome.status, outcome.miss);
+        self.statuses[lane] = outcome.status;
+        self.miss.0[lane] = outcome.miss;
         self.rotation_normalized |= u16::from(outcome.rotation_normalized) << lane;
     }
 
     #[inline]
     fn at(&self, lane: usize) -> Outcome {
         let has = |bits: u16| bits >> lane & 1 == 1;
-        let (miss, rotation_normalized) = (self.miss.0[lane], has(self.rotation_normalized));
+        let miss = self.miss.0[lane];
+        let rotation_normalized = has(self.rotation_normalized);
         let report = Report {
             solved: has(self.in_lanes),
             reached: has(self.reached),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::operation::{Frame, Operation};
+use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node};
 use crate::ik::Outcome;
 use crate::{BoneMask, Pose, add_layer, add_layer_masked, blend, blend_masked, make_additive};
@@ -17,7 +17,7 @@ impl GraphBuilder {
         weight: impl Into<Input<f32>>,
     ) -> Node {
         let weights = self.weights(name, weight.into(), None);
-        self.add(name, &[from, to], Blend(weights))
+        self.add(name, &[from, to], BlendNode(weights))
     }
 
     /// [`blend_masked`]: `layer` over `base`, on the mask's bones.
@@ -30,12 +30,12 @@ impl GraphBuilder {
         mask: BoneMask,
     ) -> Node {
         let weights = self.weights(name, weight.into(), Some(mask));
-        self.add(name, &[base, layer], Blend(weights))
+        self.add(name, &[base, layer], BlendNode(weights))
     }
 
     /// [`make_additive`]: how `pose` differs from `reference`, for [`additive`](Self::additive).
     pub fn difference(&mut self, name: &str, pose: Node, reference: Node) -> Node {
-        self.add(name, &[pose, reference], Difference)
+        self.add(name, &[pose, reference], DifferenceNode)
     }
 
     /// [`add_layer`]: a [`difference`](Self::difference) on top of `base`.
@@ -47,7 +47,7 @@ impl GraphBuilder {
         weight: impl Into<Input<f32>>,
     ) -> Node {
         let weights = self.weights(name, weight.into(), None);
-        self.add(name, &[base, difference], Additive(weights))
+        self.add(name, &[base, difference], AdditiveNode(weights))
     }
 
     /// [`add_layer_masked`]: as [`additive`](Self::additive), on the mask's bones.
@@ -60,57 +60,57 @@ impl GraphBuilder {
         mask: BoneMask,
     ) -> Node {
         let weights = self.weights(name, weight.into(), Some(mask));
-        self.add(name, &[base, difference], Additive(weights))
+        self.add(name, &[base, difference], AdditiveNode(weights))
     }
 
-    fn weights(&mut self, name: &str, weight: Input<f32>, mask: Option<BoneMask>) -> Weights {
+    fn weights(&mut self, name: &str, weight: Input<f32>, mask: Option<BoneMask>) -> BlendWeights {
         if let Some(mask) = &mask {
             self.check_skeleton(name, "the mask", mask.skeleton());
         }
-        Weights { overall: self.checked(name, "the weight", weight), mask: mask.map(Arc::new) }
+        BlendWeights { overall: self.checked(name, "the weight", weight), mask: mask.map(Arc::new) }
     }
 }
 
 #[derive(Clone, Debug)]
-struct Weights {
+struct BlendWeights {
     overall: Input<f32>,
     mask: Option<Arc<BoneMask>>,
 }
 
 #[derive(Clone, Debug)]
-struct Blend(Weights);
+struct BlendNode(BlendWeights);
 
-impl Operation for Blend {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let weight = frame.values.get(self.0.overall);
+impl NodeOperation for BlendNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let weight = context.values.get(self.0.overall);
         match &self.0.mask {
-            Some(mask) => blend_masked(pose, frame.second, weight, mask),
-            None => blend(pose, frame.second, weight),
+            Some(mask) => blend_masked(pose, context.second, weight, mask),
+            None => blend(pose, context.second, weight),
         }
         None
     }
 }
 
 #[derive(Clone, Debug)]
-struct Additive(Weights);
+struct AdditiveNode(BlendWeights);
 
-impl Operation for Additive {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let weight = frame.values.get(self.0.overall);
+impl NodeOperation for AdditiveNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let weight = context.values.get(self.0.overall);
         match &self.0.mask {
-            Some(mask) => add_layer_masked(pose, frame.second, weight, mask),
-            None => add_layer(pose, frame.second, weight),
+            Some(mask) => add_layer_masked(pose, context.second, weight, mask),
+            None => add_layer(pose, context.second, weight),
         }
         None
     }
 }
 
 #[derive(Clone, Debug)]
-struct Difference;
+struct DifferenceNode;
 
-impl Operation for Difference {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        make_additive(pose, frame.second);
+impl NodeOperation for DifferenceNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        make_additive(pose, context.second);
         None
     }
 }

@@ -1,6 +1,8 @@
+//! The goal of a solver's node.
+
 use glam::{Quat, Vec3};
 
-use super::operation::Frame;
+use super::node::UpdateContext;
 use super::{GraphBuilder, Input};
 use crate::ik::Goal;
 use crate::model::rotation_of;
@@ -8,6 +10,7 @@ use crate::{Bone, Pose};
 
 /// A [`Goal`] whose parts are constants or parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GoalInputs {
     position: Input<Vec3>,
     rotation: Option<Input<Quat>>,
@@ -16,6 +19,7 @@ pub struct GoalInputs {
     weight: Input<f32>,
     rotation_weight: Input<f32>,
     pole_weight: Input<f32>,
+    /// The bone that the position and rotation are relative to. `None` is model space.
     space: Option<Bone>,
 }
 
@@ -94,8 +98,9 @@ impl GoalInputs {
         }
     }
 
-    pub(super) fn resolve(&self, pose: &Pose, frame: &Frame<'_>) -> Goal {
-        let values = frame.values;
+    /// The goal in model space, for this update's parameters and the node's input pose.
+    pub(super) fn resolve(&self, pose: &Pose, context: &UpdateContext<'_>) -> Goal {
+        let values = context.values;
         let mut goal = Goal::at(values.get(self.position))
             .with_twist(values.get(self.twist))
             .with_weight(values.get(self.weight))
@@ -104,7 +109,7 @@ impl GoalInputs {
         goal.rotation = self.rotation.map(|rotation| values.get(rotation));
         goal.pole = self.pole.map(|pole| values.get(pole));
         if let Some(bone) = self.space {
-            let matrix = frame.skeleton.model_matrix(pose, bone);
+            let matrix = context.skeleton.model_matrix(pose, bone);
             goal.position = matrix.transform_point3(goal.position);
             goal.rotation = goal.rotation.map(|rotation| rotation_of(matrix.matrix3) * rotation);
         }

@@ -1,6 +1,8 @@
-use super::operation::{Frame, Operation};
-use super::parameter::Values;
-use super::{Graph, IntoValue, Node, Parameter, Value};
+//! One character running a graph.
+
+use super::node::{Node, NodeOperation, UpdateContext};
+use super::parameter::{IntoValue, Parameter, ParameterValues, Value};
+use super::plan::Graph;
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
 use crate::transform::unit_rotation;
 use crate::{Pose, PoseRead, Refused, Transform};
@@ -10,24 +12,37 @@ use crate::{Pose, PoseRead, Refused, Transform};
 #[derive(Clone, Debug)]
 pub struct Instance {
     graph: Graph,
-    values: Values,
-    /// One for each step of the plan, with what it last reported.
-    operations: Vec<(Box<dyn Operation>, Option<Outcome>)>,
+    values: ParameterValues,
+    /// One for each step of the plan.
+    nodes: Vec<RunningNode>,
     buffers: Vec<Pose>,
 }
 
-impl Instance {
-    pub(super) fn new(graph: Graph) -> Self {
-        let plan = &graph.0;
-        let fresh = plan.steps.iter().map(|step| plan.built.nodes[step.node].operation.clone());
-        Self {
-            values: plan.built.defaults.clone(),
-            operations: fresh.map(|operation| (operation, None)).collect(),
-            buffers: vec![graph.skeleton().rest_pose(); plan.buffer_count],
-            graph,
+#[derive(Clone, Debug)]
+struct RunningNode {
+    operation: Box<dyn NodeOperation>,
+    /// What it reported in the last update.
+    outcome: Option<Outcome>,
+}
+
+impl Graph {
+    /// The state and working memory for one character, with every parameter at its default.
+    pub fn instance(&self) -> Instance {
+        let plan = &self.0;
+        let nodes = plan.steps.iter().map(|step| RunningNode {
+            operation: plan.definition.nodes[step.node].operation.clone(),
+            outcome: None,
+        });
+        Instance {
+            graph: self.clone(),
+            values: plan.definition.defaults.clone(),
+            nodes: nodes.collect(),
+            buffers: vec![self.skeleton().rest_pose(); plan.buffer_count],
         }
     }
+}
 
+impl Instance {
     /// The graph that it runs.
     pub fn graph(&self) -> &Graph {
         &self.graph
@@ -43,7 +58,7 @@ impl Instance {
         value: impl IntoValue<T>,
     ) -> Result<(), Refused> {
         let value = value.into_value();
-        Refused::Mismatch.unless(parameter.graph == self.graph.0.built.id)?;
+        Refused::Mismatch.unless(parameter.graph == self.graph.0.definition.id)?;
         Refused::BadNumber.unless(value.is_usable())?;
         *self.values.stored_mut(parameter) = value;
         Ok(())
@@ -51,7 +66,7 @@ impl Instance {
 
     /// A parameter's value, unless it belongs to another graph.
     pub fn get<T: Value>(&self, parameter: Parameter<T>) -> Option<T> {
-        (parameter.graph == self.graph.0.built.id).then(|| *self.values.stored(parameter))
+        (parameter.graph == self.graph.0.definition.id).then(|| *self.values.stored(parameter))
     }
 
     /// Copies a pose into a parameter.
@@ -64,7 +79,7 @@ impl Instance {
         parameter: Parameter<Pose>,
         pose: &(impl PoseRead + ?Sized),
     ) -> Result<(), Refused> {
-        Refused::Mismatch.unless(parameter.graph == self.graph.0.built.id)?;
+        Refused::Mismatch.unless(parameter.graph == self.graph.0.definition.id)?;
         let stored = self.values.stored_mut(parameter);
         let mut copied = 0;
         for bone in self.graph.skeleton().bones().take(pose.bone_count()) {
@@ -86,23 +101,29 @@ impl Instance {
         self.update_with_ground(seconds, |_| None)
     }
 
-    /// As [`update`](Self::update), with the query that grounding nodes ask, in model space.
+    /// As [`update`](Self::update), with the query that grounding nodes call. It works in
+    /// model space.
     pub fn update_with_ground(
         &mut self,
         seconds: f32,
         mut ground: impl FnMut(Probe) -> Option<Hit>,
     ) -> &Pose {
         let seconds = if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
-        let (skeleton, nothing) = (self.graph.skeleton(), Pose::default());
-        for (step, (operation, outcome)) in self.graph.0.steps.iter().zip(&mut self.operations) {
+        let skeleton = self.graph.skeleton();
+        let no_pose = Pose::default();
+        for (step, RunningNode { operation, outcome }) in
+            self.graph.0.steps.iter().zip(&mut self.nodes)
+        {
+            // The node's own buffer is taken out while it runs, so that it can borrow another.
             let mut pose = std::mem::take(&mut self.buffers[step.buffer]);
             if let Some(source) = step.copy_from {
                 pose.copy_from_slice(&self.buffers[source]);
             }
-            let second = step.second.map_or(&nothing, |buffer| &self.buffers[buffer]);
+            let second = step.second.map_or(&no_pose, |buffer| &self.buffers[buffer]);
             let values = &self.values;
-            let mut frame = Frame { skeleton, seconds, values, second, ground: &mut ground };
-            *outcome = operation.run(&mut pose, &mut frame);
+            let mut context =
+                UpdateContext { skeleton, seconds, values, second, ground: &mut ground };
+            *outcome = operation.run(&mut pose, &mut context);
             self.buffers[step.buffer] = pose;
         }
         self.pose()
@@ -115,23 +136,23 @@ impl Instance {
 
     /// What a solver's node reported in the last update. Other nodes report nothing.
     pub fn outcome(&self, node: Node) -> Option<Outcome> {
-        self.operations[self.place_of(node)?].1
+        self.nodes[self.step_of(node)?].outcome
     }
 
     /// For a body's node, each effector's [miss](crate::ik::BodyScratch::misses) in the last update.
     pub fn misses(&self, node: Node) -> Option<&[f32]> {
-        self.operations[self.place_of(node)?].0.misses()
+        self.nodes[self.step_of(node)?].operation.misses()
     }
 
     /// For a grounding node, its state: how far the pelvis moved, and what each foot found.
     pub fn grounding_state(&self, node: Node) -> Option<&GroundingState> {
-        self.operations[self.place_of(node)?].0.grounding()
+        self.nodes[self.step_of(node)?].operation.grounding()
     }
 
     /// Forgets all smoothing and momentum, as after a teleport or a cut. Clips keep their times,
     /// and parameters their values.
     pub fn reset(&mut self) {
-        self.operations.iter_mut().for_each(|(operation, _)| operation.reset());
+        self.nodes.iter_mut().for_each(|node| node.operation.reset());
     }
 
     /// Takes a clip's node to this time on its own clock.
@@ -140,15 +161,15 @@ impl Instance {
     /// The node plays no clip here, or the time is not finite. Nothing changes.
     pub fn seek(&mut self, node: Node, seconds: f32) -> Result<(), Refused> {
         Refused::BadNumber.unless(seconds.is_finite())?;
-        let clock = self.place_of(node).and_then(|place| self.operations[place].0.clock());
+        let clock = self.step_of(node).and_then(|step| self.nodes[step].operation.clock());
         *clock.ok_or(Refused::Mismatch)? = seconds.into();
         Ok(())
     }
 
     /// Which step a node is, if it belongs to this graph and runs.
-    fn place_of(&self, node: Node) -> Option<usize> {
+    fn step_of(&self, node: Node) -> Option<usize> {
         let plan = &self.graph.0;
-        let place = plan.steps.binary_search_by_key(&node.index, |step| step.node).ok();
-        place.filter(|_| node.graph == plan.built.id)
+        let step = plan.steps.binary_search_by_key(&node.index, |step| step.node).ok();
+        step.filter(|_| node.graph == plan.definition.id)
     }
 }

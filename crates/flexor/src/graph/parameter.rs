@@ -1,11 +1,24 @@
+//! The values that a program sets on an instance, and the inputs through which nodes read them.
+
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{Quat, Vec3};
 
-use super::operation::GraphId;
 use crate::Pose;
 use crate::transform::unit_rotation;
+
+/// Marks nodes and parameters, so that those of one graph are refused by another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct GraphId(u64);
+
+impl GraphId {
+    pub(super) fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 /// A value that the program sets on each [`Instance`](super::Instance): an `f32`, a [`Vec3`], a
 /// [`Quat`] or a [`Pose`].
@@ -16,6 +29,7 @@ pub struct Parameter<T> {
     pub(super) marker: PhantomData<fn() -> T>,
 }
 
+// These are written out, because deriving them would require the same of `T`.
 impl<T> Clone for Parameter<T> {
     fn clone(&self) -> Self {
         *self
@@ -26,7 +40,7 @@ impl<T> Copy for Parameter<T> {}
 
 impl<T> PartialEq for Parameter<T> {
     fn eq(&self, other: &Self) -> bool {
-        (self.graph, self.index) == (other.graph, other.index)
+        self.graph == other.graph && self.index == other.index
     }
 }
 
@@ -71,7 +85,7 @@ impl From<[f32; 4]> for Input<Quat> {
 }
 
 /// What a [`Parameter`] can hold: `f32`, [`Vec3`], [`Quat`] or [`Pose`].
-pub trait ParameterType: sealed::Stored {}
+pub trait ParameterType: sealed::StoredParameter {}
 
 /// What an [`Input`] can hold: `f32`, [`Vec3`] or [`Quat`].
 pub trait Value: ParameterType + Copy {}
@@ -104,24 +118,26 @@ impl IntoValue<Quat> for [f32; 4] {
     }
 }
 
-pub(super) use sealed::Values;
+pub(super) use sealed::ParameterValues;
 
 mod sealed {
     use super::{Pose, Quat, Vec3};
 
     /// The value of every parameter.
     #[derive(Clone, Debug, Default)]
-    pub struct Values {
+    pub struct ParameterValues {
         pub(super) floats: Vec<f32>,
         pub(super) vectors: Vec<Vec3>,
         pub(super) rotations: Vec<Quat>,
         pub(super) poses: Vec<Pose>,
     }
 
-    pub trait Stored: Sized {
+    pub trait StoredParameter: Sized {
+        /// The type's name in messages.
         const KIND: &'static str;
-        fn list(values: &Values) -> &[Self];
-        fn list_mut(values: &mut Values) -> &mut Vec<Self>;
+        /// The values of all the parameters of this type.
+        fn list(values: &ParameterValues) -> &[Self];
+        fn list_mut(values: &mut ParameterValues) -> &mut Vec<Self>;
         fn is_usable(&self) -> bool;
     }
 }
@@ -130,14 +146,14 @@ macro_rules! parameter_types {
     ($($type:ty, $kind:literal, $list:ident, $is_usable:expr;)*) => {$(
         impl ParameterType for $type {}
 
-        impl sealed::Stored for $type {
+        impl sealed::StoredParameter for $type {
             const KIND: &'static str = $kind;
 
-            fn list(values: &Values) -> &[Self] {
+            fn list(values: &ParameterValues) -> &[Self] {
                 &values.$list
             }
 
-            fn list_mut(values: &mut Values) -> &mut Vec<Self> {
+            fn list_mut(values: &mut ParameterValues) -> &mut Vec<Self> {
                 &mut values.$list
             }
 
@@ -155,7 +171,7 @@ parameter_types! {
     Pose, "pose", poses, |pose: &Pose| pose.iter().all(crate::Transform::is_finite);
 }
 
-impl Values {
+impl ParameterValues {
     /// The builder has checked that the input belongs to this graph.
     #[inline]
     pub(crate) fn get<T: Value>(&self, input: Input<T>) -> T {

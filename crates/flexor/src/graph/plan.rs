@@ -1,47 +1,74 @@
+//! A finished graph: its nodes, the order that they run in, and the pose buffers that they use.
+
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::builder::{Added, invalid};
-use super::{GraphBuilder, Instance, Node, Parameter, ParameterType};
+use super::node::{Node, NodeOperation};
+use super::parameter::{GraphId, Parameter, ParameterType, ParameterValues};
 use crate::{Error, Skeleton};
 
 /// A checked graph. Clones and instances share it, across threads too.
 #[derive(Clone, Debug)]
-pub struct Graph(pub(super) Arc<Plan>);
+pub struct Graph(pub(super) Arc<GraphPlan>);
+
+/// All that was given to the builder.
+#[derive(Debug)]
+pub(super) struct GraphDefinition {
+    pub(super) id: GraphId,
+    pub(super) skeleton: Skeleton,
+    pub(super) parameters: Vec<NamedParameter>,
+    pub(super) defaults: ParameterValues,
+    pub(super) nodes: Vec<NamedNode>,
+}
 
 #[derive(Debug)]
-pub(super) struct Plan {
-    pub(super) built: GraphBuilder,
+pub(super) struct NamedParameter {
+    pub(super) name: String,
+    /// The name of its type.
+    pub(super) kind: &'static str,
+    /// Among the parameters of that type.
+    pub(super) index: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct NamedNode {
+    pub(super) name: String,
+    /// None, one or two nodes, by index.
+    pub(super) inputs: Vec<usize>,
+    /// In its first state. Each instance has a clone.
+    pub(super) operation: Box<dyn NodeOperation>,
+}
+
+#[derive(Debug)]
+pub(super) struct GraphPlan {
+    pub(super) definition: GraphDefinition,
     /// In the order that they run. The last is the output.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<ScheduledNode>,
     pub(super) buffer_count: usize,
 }
 
-/// One node's turn, and the pose buffers that it uses.
+/// A node that runs, and the pose buffers that it uses.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(super) struct ScheduledNode {
     pub(super) node: usize,
+    /// The buffer that it changes in place.
     pub(super) buffer: usize,
-    /// Set where the first input is still needed, so the node cannot work in its buffer.
+    /// The first input's buffer, where a later node still needs that pose. It is copied to `buffer`.
     pub(super) copy_from: Option<usize>,
+    /// The second input's buffer.
     pub(super) second: Option<usize>,
 }
 
 impl Graph {
-    pub(super) fn new(built: GraphBuilder, output: usize) -> Self {
-        let steps = schedule(&built.nodes[..=output]);
+    pub(super) fn new(definition: GraphDefinition, output: usize) -> Self {
+        let steps = schedule(&definition.nodes[..=output]);
         let buffer_count = steps.iter().map(|step| step.buffer + 1).max().unwrap_or(0);
-        Self(Arc::new(Plan { built, steps, buffer_count }))
-    }
-
-    /// The state and working memory for one character, with every parameter at its default.
-    pub fn instance(&self) -> Instance {
-        Instance::new(self.clone())
+        Self(Arc::new(GraphPlan { definition, steps, buffer_count }))
     }
 
     /// The skeleton that it poses.
     pub fn skeleton(&self) -> &Skeleton {
-        &self.0.built.skeleton
+        &self.0.definition.skeleton
     }
 
     /// The parameter with this name.
@@ -49,11 +76,11 @@ impl Graph {
     /// # Errors
     /// There is none, or it has another type.
     pub fn parameter<T: ParameterType>(&self, name: &str) -> Result<Parameter<T>, Error> {
-        let built = &self.0.built;
-        let problem = match built.parameters.iter().find(|declared| declared.name == name) {
+        let definition = &self.0.definition;
+        let problem = match definition.parameters.iter().find(|declared| declared.name == name) {
             Some(declared) if declared.kind == T::KIND => {
                 return Ok(Parameter {
-                    graph: built.id,
+                    graph: definition.id,
                     index: declared.index,
                     marker: PhantomData,
                 });
@@ -61,7 +88,7 @@ impl Graph {
             Some(declared) => format!("is a {}, not a {}", declared.kind, T::KIND),
             None => "is not in the graph".to_owned(),
         };
-        Err(invalid(format!("parameter `{name}`"), &problem))
+        Err(Error::invalid(format!("parameter `{name}`"), problem))
     }
 
     /// The node with this name.
@@ -69,16 +96,17 @@ impl Graph {
     /// # Errors
     /// There is none.
     pub fn node(&self, name: &str) -> Result<Node, Error> {
-        let built = &self.0.built;
-        let index = built.nodes.iter().position(|added| added.name == name);
-        let node = index.map(|index| Node { graph: built.id, index });
-        node.ok_or_else(|| invalid(format!("node `{name}`"), "is not in the graph"))
+        let definition = &self.0.definition;
+        let index = definition.nodes.iter().position(|added| added.name == name);
+        let node = index.map(|index| Node { graph: definition.id, index });
+        node.ok_or_else(|| Error::invalid(format!("node `{name}`"), "is not in the graph"))
     }
 }
 
 /// Orders the nodes that the last one needs. A buffer is used again once its pose has no readers
 /// left, so a line of solvers needs only one.
-fn schedule(nodes: &[Added]) -> Vec<Step> {
+fn schedule(nodes: &[NamedNode]) -> Vec<ScheduledNode> {
+    // Count each node's readers, from the output backward. The program reads the output.
     let mut readers = vec![0_usize; nodes.len()];
     readers[nodes.len() - 1] = 1;
     for (index, node) in nodes.iter().enumerate().rev() {
@@ -87,10 +115,14 @@ fn schedule(nodes: &[Added]) -> Vec<Step> {
         }
     }
     let needed: Vec<usize> = (0..nodes.len()).filter(|&index| readers[index] > 0).collect();
-    let (mut buffer_of, mut free, mut buffer_count) = (vec![0; nodes.len()], Vec::new(), 0);
+
+    let mut buffer_of = vec![0; nodes.len()];
+    let mut free = Vec::new();
+    let mut buffer_count = 0;
     let mut steps = Vec::new();
     for node in needed {
         let inputs = &nodes[node].inputs;
+        // The last reader of a pose works on it in place.
         let buffer = match inputs.first() {
             Some(&first) if readers[first] == 1 => buffer_of[first],
             _ => free.pop().unwrap_or(buffer_count),
@@ -103,9 +135,9 @@ fn schedule(nodes: &[Added]) -> Vec<Step> {
                 free.push(buffer_of[input]);
             }
         }
-        let held_in = |place: usize| inputs.get(place).map(|&input| buffer_of[input]);
-        let copy_from = held_in(0).filter(|&first| first != buffer);
-        steps.push(Step { node, buffer, copy_from, second: held_in(1) });
+        let input_buffer = |which: usize| inputs.get(which).map(|&input| buffer_of[input]);
+        let copy_from = input_buffer(0).filter(|&first| first != buffer);
+        steps.push(ScheduledNode { node, buffer, copy_from, second: input_buffer(1) });
     }
     steps
 }

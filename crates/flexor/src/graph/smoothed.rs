@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::operation::{Frame, Operation};
+use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node};
 use crate::ik::{Grounding, GroundingFrame, GroundingState, Outcome};
 use crate::{Pose, TurnLimit, TurnLimitState};
 
 /// The parts of a [`GroundingFrame`], as constants or parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GroundingInputs {
     elevation: Input<f32>,
     weight: Input<f32>,
@@ -48,7 +49,7 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the elevation", inputs.elevation);
         self.checked::<f32>(name, "the weight", inputs.weight);
         let state = GroundingState::default();
-        self.add(name, &[input], Ground { solver: Arc::new(solver), inputs, state })
+        self.add(name, &[input], GroundingNode { solver: Arc::new(solver), inputs, state })
     }
 
     /// [`TurnLimit::apply`] on the input's pose.
@@ -60,24 +61,25 @@ impl GraphBuilder {
         weight: impl Into<Input<f32>>,
     ) -> Node {
         self.check_skeleton(name, "the turn limit", limit.skeleton());
-        let (weight, state) = (self.checked(name, "the weight", weight), limit.state());
-        self.add(name, &[input], Limit { limit: Arc::new(limit), weight, state })
+        let weight = self.checked(name, "the weight", weight);
+        let state = limit.state();
+        self.add(name, &[input], TurnLimitNode { limit: Arc::new(limit), weight, state })
     }
 }
 
 #[derive(Clone, Debug)]
-struct Ground {
+struct GroundingNode {
     solver: Arc<Grounding>,
     inputs: GroundingInputs,
     state: GroundingState,
 }
 
-impl Operation for Ground {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let now = GroundingFrame::after(frame.seconds)
-            .with_elevation(frame.values.get(self.inputs.elevation))
-            .with_weight(frame.values.get(self.inputs.weight));
-        Some(self.solver.solve(pose, &mut self.state, now, &mut frame.ground))
+impl NodeOperation for GroundingNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let now = GroundingFrame::after(context.seconds)
+            .with_elevation(context.values.get(self.inputs.elevation))
+            .with_weight(context.values.get(self.inputs.weight));
+        Some(self.solver.solve(pose, &mut self.state, now, &mut context.ground))
     }
 
     fn reset(&mut self) {
@@ -90,15 +92,20 @@ impl Operation for Ground {
 }
 
 #[derive(Clone, Debug)]
-struct Limit {
+struct TurnLimitNode {
     limit: Arc<TurnLimit>,
     weight: Input<f32>,
     state: TurnLimitState,
 }
 
-impl Operation for Limit {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        Some(self.limit.apply(pose, &mut self.state, frame.seconds, frame.values.get(self.weight)))
+impl NodeOperation for TurnLimitNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        Some(self.limit.apply(
+            pose,
+            &mut self.state,
+            context.seconds,
+            context.values.get(self.weight),
+        ))
     }
 
     fn reset(&mut self) {

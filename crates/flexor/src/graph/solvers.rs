@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::operation::{Frame, Operation};
+use super::node::{NodeOperation, UpdateContext};
 use super::{GoalInputs, GraphBuilder, Input, Node};
 use crate::ik::{
     Aim, Body, BodyScratch, Ccd, DampedChain, Fabrik, Fold, FoldShape, Goal, Outcome, TwoBone,
@@ -12,6 +12,7 @@ use crate::{Pose, Skeleton};
 
 /// A [`FoldShape`] whose parts are constants or parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct FoldShapeInputs {
     pitch: Input<f32>,
     bow: Input<f32>,
@@ -45,14 +46,15 @@ impl FoldShapeInputs {
 }
 
 /// A solver that needs nothing but one goal.
-trait Solver: Clone + Debug + Send + Sync + 'static {
+trait OneGoalSolver: Clone + Debug + Send + Sync + 'static {
     fn built_for(&self) -> &Skeleton;
     fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome;
 }
 
+/// For each solver, a builder method of that name. A chain solver has its skeleton in a `part`.
 macro_rules! solver_nodes {
     ($($method:ident: $solver:ident $(.$part:ident())?),*) => {$(
-        impl Solver for $solver {
+        impl OneGoalSolver for $solver {
             fn built_for(&self) -> &Skeleton {
                 self$(.$part())?.skeleton()
             }
@@ -88,73 +90,86 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the pitch", shape.pitch);
         self.checked::<f32>(name, "the bow", shape.bow);
         self.checked::<f32>(name, "the leg's twist", shape.twist);
-        let solve = self.checked_solve(name, solver, goal);
-        self.add(name, &[input], ShapedFold(solve, shape))
+        let fold = self.checked_solve(name, solver, goal);
+        self.add(name, &[input], ShapedFoldNode { fold, shape })
     }
 
     /// [`Body::solve`] on the input's pose, with one goal for each effector, in order.
     pub fn body(&mut self, name: &str, input: Node, solver: Body, goals: &[GoalInputs]) -> Node {
         self.check_skeleton(name, "the solver", solver.skeleton());
-        let (given, needed) = (goals.len(), solver.effectors().len());
+        let given = goals.len();
+        let needed = solver.effectors().len();
         if given != needed {
             self.fail_at(name, "the body", &format!("has {given} goals, but needs {needed}"));
         }
         goals.iter().for_each(|goal| goal.check(self, name));
-        let (scratch, resolved) = (solver.scratch(), vec![Goal::at([0.0; 3]); given]);
-        self.add(
-            name,
-            &[input],
-            WholeBody { solver: Arc::new((solver, goals.into())), resolved, scratch },
-        )
+        let node = BodyNode {
+            scratch: solver.scratch(),
+            solver: Arc::new(solver),
+            goals: goals.into(),
+            resolved: vec![Goal::at([0.0; 3]); given],
+        };
+        self.add(name, &[input], node)
     }
 
-    fn checked_solve<S: Solver>(&mut self, name: &str, solver: S, goal: GoalInputs) -> Solve<S> {
+    fn checked_solve<S: OneGoalSolver>(
+        &mut self,
+        name: &str,
+        solver: S,
+        goal: GoalInputs,
+    ) -> SolverNode<S> {
         self.check_skeleton(name, "the solver", solver.built_for());
         goal.check(self, name);
-        Solve(Arc::new((solver, goal)))
+        SolverNode { solver: Arc::new(solver), goal: Arc::new(goal) }
     }
 }
 
 #[derive(Clone, Debug)]
-struct Solve<S>(Arc<(S, GoalInputs)>);
+struct SolverNode<S> {
+    solver: Arc<S>,
+    goal: Arc<GoalInputs>,
+}
 
-impl<S: Solver> Operation for Solve<S> {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let (solver, goal) = &*self.0;
-        let goal = goal.resolve(pose, frame);
-        Some(solver.reach(pose, goal))
+impl<S: OneGoalSolver> NodeOperation for SolverNode<S> {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let goal = self.goal.resolve(pose, context);
+        Some(self.solver.reach(pose, goal))
     }
 }
 
 #[derive(Clone, Debug)]
-struct ShapedFold(Solve<Fold>, FoldShapeInputs);
+struct ShapedFoldNode {
+    fold: SolverNode<Fold>,
+    shape: FoldShapeInputs,
+}
 
-impl Operation for ShapedFold {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let ((solver, goal), values) = (&*self.0.0, frame.values);
+impl NodeOperation for ShapedFoldNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let values = context.values;
         let shape = FoldShape::default()
-            .with_pitch(values.get(self.1.pitch))
-            .with_bow(values.get(self.1.bow))
-            .with_twist(values.get(self.1.twist));
-        let goal = goal.resolve(pose, frame);
-        Some(solver.solve_shaped(pose, goal, shape))
+            .with_pitch(values.get(self.shape.pitch))
+            .with_bow(values.get(self.shape.bow))
+            .with_twist(values.get(self.shape.twist));
+        let goal = self.fold.goal.resolve(pose, context);
+        Some(self.fold.solver.solve_shaped(pose, goal, shape))
     }
 }
 
 #[derive(Clone, Debug)]
-struct WholeBody {
-    solver: Arc<(Body, Box<[GoalInputs]>)>,
+struct BodyNode {
+    solver: Arc<Body>,
+    goals: Arc<[GoalInputs]>,
+    /// Room for this update's goals.
     resolved: Vec<Goal>,
     scratch: BodyScratch,
 }
 
-impl Operation for WholeBody {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let (solver, goals) = &*self.solver;
-        for (resolved, goal) in self.resolved.iter_mut().zip(goals) {
-            *resolved = goal.resolve(pose, frame);
+impl NodeOperation for BodyNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        for (resolved, goal) in self.resolved.iter_mut().zip(self.goals.iter()) {
+            *resolved = goal.resolve(pose, context);
         }
-        Some(solver.solve(pose, &self.resolved, &mut self.scratch))
+        Some(self.solver.solve(pose, &self.resolved, &mut self.scratch))
     }
 
     fn misses(&self) -> Option<&[f32]> {

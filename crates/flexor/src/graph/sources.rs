@@ -1,12 +1,13 @@
 //! Nodes that start a pose.
 
-use super::operation::{Frame, Operation};
+use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node, Parameter};
 use crate::ik::Outcome;
 use crate::{Clip, Pose};
 
 /// How a clip's node gets its time: its own clock, plus an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Playback {
     looping: bool,
     speed: Input<f32>,
@@ -14,7 +15,7 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// Plays round and round.
+    /// Plays in a loop.
     pub fn looping() -> Self {
         Self { looping: true, speed: 1.0.into(), offset: 0.0.into() }
     }
@@ -45,13 +46,13 @@ impl Playback {
 impl GraphBuilder {
     /// The rest pose.
     pub fn rest(&mut self, name: &str) -> Node {
-        self.add(name, &[], Rest)
+        self.add(name, &[], RestNode)
     }
 
     /// A pose that the program supplies.
     pub fn input(&mut self, name: &str, pose: Parameter<Pose>) -> Node {
         self.check_parameter(name, "the pose", pose);
-        self.add(name, &[], Supplied(pose))
+        self.add(name, &[], InputNode(pose))
     }
 
     /// [`Clip::sample`] over the rest pose. The clock advances before each sample.
@@ -61,44 +62,44 @@ impl GraphBuilder {
         for track in clip.tracks() {
             self.check_bone(name, "a bone of the clip", track.bone);
         }
-        self.add(name, &[], Player { clip, playback, clock: 0.0 })
+        self.add(name, &[], ClipNode { clip, playback, clock: 0.0 })
     }
 }
 
 #[derive(Clone, Debug)]
-struct Rest;
+struct RestNode;
 
-impl Operation for Rest {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        pose.copy_from_slice(frame.skeleton.rest());
+impl NodeOperation for RestNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        pose.copy_from_slice(context.skeleton.rest());
         None
     }
 }
 
 #[derive(Clone, Debug)]
-struct Supplied(Parameter<Pose>);
+struct InputNode(Parameter<Pose>);
 
-impl Operation for Supplied {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        pose.copy_from_slice(frame.values.stored::<Pose>(self.0));
+impl NodeOperation for InputNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        pose.copy_from_slice(context.values.stored::<Pose>(self.0));
         None
     }
 }
 
 #[derive(Clone, Debug)]
-struct Player {
+struct ClipNode {
     clip: Clip,
     playback: Playback,
     /// In double precision, so that hours of small steps do not drift.
     clock: f64,
 }
 
-impl Operation for Player {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
+impl NodeOperation for ClipNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let Playback { looping, speed, offset } = self.playback;
-        let (length, offset) =
-            (f64::from(self.clip.seconds()), f64::from(frame.values.get(offset)));
-        let step = f64::from(frame.seconds) * f64::from(frame.values.get(speed));
+        let length = f64::from(self.clip.seconds());
+        let offset = f64::from(context.values.get(offset));
+        let step = f64::from(context.seconds) * f64::from(context.values.get(speed));
         self.clock += step;
         let mut time = self.clock + offset;
         if looping && length > 0.0 {
@@ -107,7 +108,7 @@ impl Operation for Player {
             // The clock waits at either end, so that a change of direction acts at once.
             self.clock = time.clamp(0.0, length) - offset;
         }
-        pose.copy_from_slice(frame.skeleton.rest());
+        pose.copy_from_slice(context.skeleton.rest());
         self.clip.sample(time as f32, pose);
         None
     }

@@ -1,8 +1,10 @@
+//! The node for spring bones.
+
 use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 
-use super::operation::{Frame, Operation};
+use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node};
 use crate::ik::Outcome;
 use crate::spring::{SpringState, Springs, Step};
@@ -10,6 +12,7 @@ use crate::{Pose, Transform, blend};
 
 /// The parts of a spring [`Step`], as constants or parameters, and a weight.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SpringInputs {
     position: Input<Vec3>,
     rotation: Input<Quat>,
@@ -75,28 +78,31 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the scale", inputs.scale);
         self.checked::<Vec3>(name, "the force", inputs.force);
         self.checked::<f32>(name, "the weight", inputs.weight);
-        let (state, swung) = (springs.state(), self.skeleton.rest_pose());
-        self.add(name, &[input], Sway { springs: Arc::new(springs), inputs, state, swung })
+        let state = springs.state();
+        let swung = self.definition.skeleton.rest_pose();
+        self.add(name, &[input], SpringsNode { springs: Arc::new(springs), inputs, state, swung })
     }
 }
 
 #[derive(Clone, Debug)]
-struct Sway {
+struct SpringsNode {
     springs: Arc<Springs>,
     inputs: SpringInputs,
     state: SpringState,
-    /// Room for the whole swing, when only a part of it shows.
+    /// Room for the pose at full weight, to blend toward when the weight is less.
     swung: Pose,
 }
 
-impl Operation for Sway {
-    fn run(&mut self, pose: &mut Pose, frame: &mut Frame<'_>) -> Option<Outcome> {
-        let (values, inputs) = (frame.values, &self.inputs);
+impl NodeOperation for SpringsNode {
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        let values = context.values;
+        let inputs = &self.inputs;
         let placement = Transform::at(values.get(inputs.position))
             .with_rotation(values.get(inputs.rotation))
             .with_scale(Vec3::splat(values.get(inputs.scale)));
-        let step =
-            Step::new(frame.seconds).with_placement(placement).with_force(values.get(inputs.force));
+        let step = Step::new(context.seconds)
+            .with_placement(placement)
+            .with_force(values.get(inputs.force));
         self.springs.step(&mut self.state, pose, step);
         let weight = values.get(inputs.weight);
         if weight >= 1.0 {

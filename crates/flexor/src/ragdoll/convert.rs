@@ -1,9 +1,17 @@
-use glam::{Affine3A, Quat, Vec3};
+//! Between a pose and the states of a ragdoll's bodies.
+//!
+//! A description is written in model space at rest. So all the work here is with each bone's *delta
+//! from rest*: its model matrix times the inverse of its rest one, which takes a point of the rest
+//! pose to where the bone has moved it. A body's rotation is the rotation of that delta.
 
-use super::profile::Link;
+use glam::{Affine3A, Mat3A, Quat, Vec3};
+
+use super::profile::BoundJoint;
 use super::{Motion, Profile};
+use crate::even_scale::{EVEN_FOR_PHYSICS, is_even};
 use crate::model::rotation_of;
 use crate::transform::unit_rotation;
+use crate::wide::Q;
 use crate::{Bone, PoseRead, PoseWrite, Refused, Transform};
 
 /// Where a body is in the world, and how it moves.
@@ -12,7 +20,7 @@ use crate::{Bone, PoseRead, PoseWrite, Refused, Transform};
 pub struct BodyState {
     /// Its origin, which is its bone's.
     pub position: Vec3,
-    /// How it has turned from the rest pose.
+    /// Its rotation from the rest pose.
     pub rotation: Quat,
     /// The velocity of its origin.
     pub linear_velocity: Vec3,
@@ -31,7 +39,7 @@ impl BodyState {
         self.linear_velocity + self.angular_velocity.cross(point - self.position)
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_usable(&self) -> bool {
         self.position.is_finite() && unit_rotation(self.rotation).is_some()
     }
 }
@@ -55,8 +63,8 @@ impl Profile {
     /// the pose. Shapes are to be scaled by it.
     pub fn scale(&self, pose: &(impl PoseRead + ?Sized), placement: Transform) -> f32 {
         let top = self.0.order.first().map(|&body| self.bodies()[body].bone);
-        let moved = top.map_or(Affine3A::IDENTITY, |bone| self.moved(pose, bone));
-        (placement.to_matrix() * moved).matrix3.determinant().cbrt()
+        let delta = top.map_or(Affine3A::IDENTITY, |bone| self.delta_from_rest(pose, bone));
+        (placement.to_matrix() * delta).matrix3.determinant().cbrt()
     }
 
     /// Moves the bodies to where the pose has them, with the velocities that take them there in
@@ -75,11 +83,13 @@ impl Profile {
         Refused::BadNumber.unless(seconds.is_finite() && seconds >= 0.0)?;
         for (body, state) in self.bodies().iter().zip(bodies) {
             let before = std::mem::replace(state, self.state_of(pose, placement, body.bone));
-            let turn = state.rotation * before.rotation.inverse();
-            let turn: Vec3 = crate::wide::Q::from(turn).to_scaled_axis().into();
-            let (linear, angular) = ((state.position - before.position) / seconds, turn / seconds);
+            let rotation = state.rotation * before.rotation.inverse();
+            let linear = (state.position - before.position) / seconds;
+            let angular = Vec3::from(Q::from(rotation).to_scaled_axis()) / seconds;
+            // A time of 0 gives no finite velocity, and leaves the body still.
             if linear.is_finite() && angular.is_finite() {
-                (state.linear_velocity, state.angular_velocity) = (linear, angular);
+                state.linear_velocity = linear;
+                state.angular_velocity = angular;
             }
         }
         Ok(())
@@ -92,21 +102,24 @@ impl Profile {
         pose: &'a (impl PoseRead + ?Sized),
         placement: Transform,
     ) -> impl ExactSizeIterator<Item = JointFrames> + 'a {
-        self.0.links.iter().map(move |link| {
-            let [parent, child] = link.bodies.map(|body| self.bodies()[body].bone);
-            let world = placement.to_matrix();
-            let within = |bone: Bone, rider: Bone, frame: Quat| {
-                let (body, moved) =
-                    (self.state_of(pose, placement, bone), world * self.moved(pose, rider));
-                let carrier =
-                    if link.held_by_skeleton { world * self.moved(pose, child) } else { moved };
-                let pivot = carrier.transform_point3(link.pivot) - body.position;
-                let rotation = body.rotation.inverse() * rotation_of(moved.matrix3) * frame;
-                Transform::at(body.rotation.inverse() * pivot).with_rotation(rotation.normalize())
+        self.0.joints.iter().map(move |joint| {
+            let parent = self.bodies()[joint.parent].bone;
+            let child = self.bodies()[joint.child].bone;
+            let world_delta = |bone: Bone| placement.to_matrix() * self.delta_from_rest(pose, bone);
+            // A frame of the rest pose that moves with `frame_bone`, as seen from the body of `bone`.
+            let in_body = |bone: Bone, frame_bone: Bone, frame: Quat| {
+                let body = self.state_of(pose, placement, bone);
+                let to_body = body.rotation.inverse();
+                let frame_delta = world_delta(frame_bone);
+                let pivot_delta =
+                    if joint.held_by_skeleton { world_delta(child) } else { frame_delta };
+                let to_pivot = pivot_delta.transform_point3(joint.pivot) - body.position;
+                let rotation = to_body * rotation_of(frame_delta.matrix3) * frame;
+                Transform::at(to_body * to_pivot).with_rotation(rotation.normalize())
             };
             JointFrames {
-                parent: within(parent, link.rider, link.socket),
-                child: within(child, child, link.plug),
+                parent: in_body(parent, joint.frame_bone, joint.parent_frame),
+                child: in_body(child, child, joint.child_frame),
             }
         })
     }
@@ -117,9 +130,10 @@ impl Profile {
         &'a self,
         pose: &'a (impl PoseRead + ?Sized),
     ) -> impl ExactSizeIterator<Item = Quat> + 'a {
-        self.joints()
-            .iter()
-            .map(|joint| self.turn(pose, joint.parent).inverse() * self.turn(pose, joint.child))
+        self.joints().iter().map(|joint| {
+            let parent = self.rotation_from_rest(pose, joint.parent);
+            parent.inverse() * self.rotation_from_rest(pose, joint.child)
+        })
     }
 
     /// By how many radians the pose takes each joint beyond its limits.
@@ -127,15 +141,15 @@ impl Profile {
         &'a self,
         pose: &'a (impl PoseRead + ?Sized),
     ) -> impl ExactSizeIterator<Item = f32> + 'a {
-        self.0
-            .links
-            .iter()
-            .map(|link| link.limits.excess(link.limits.local(self.joint_turn(pose, link))))
+        self.0.joints.iter().map(|joint| {
+            let local_rotation = joint.limits.local(self.joint_rotation(pose, joint));
+            joint.limits.excess(local_rotation)
+        })
     }
 
     /// Brings every joint within its limits. Clips often exceed them, and a physics engine that
     /// starts there snaps back. A body's bone that is stretched unevenly gets its rest scale, since
-    /// the bones below it would change length as they turn.
+    /// the bones below it would change length as they rotate.
     ///
     /// # Errors
     /// The pose is too short, or a number cannot be used. Nothing is written.
@@ -145,29 +159,28 @@ impl Profile {
             let bone = self.bodies()[body].bone;
             let rest_scale = self.skeleton().rest()[bone.index()].scale;
             let stretch = pose.local(bone).scale / rest_scale;
-            if stretch.max_element() > 1.001 * stretch.min_element() {
+            if stretch.min_element() < 0.0 || !is_even(stretch, EVEN_FOR_PHYSICS) {
                 pose.set_scale(bone, rest_scale);
             }
-            let Some(link) = self.0.joint_of[body].map(|joint| &self.0.links[joint]) else {
+            let Some(joint) = self.0.joint_of[body].map(|joint| &self.0.joints[joint]) else {
                 continue;
             };
-            let turn = self.joint_turn(pose, link);
-            if !link.limits.allows(link.limits.local(turn)) {
-                let allowed = link.socket * link.limits.range.clamp(turn) * link.plug.inverse();
-                self.set_turn(
-                    pose,
-                    self.bodies()[body].bone,
-                    self.turn(pose, link.rider) * allowed,
-                );
+            let rotation = self.joint_rotation(pose, joint);
+            if !joint.limits.allows(joint.limits.local(rotation)) {
+                let clamped = joint.limits.range.clamp(rotation);
+                let relative = joint.parent_frame * clamped * joint.child_frame.inverse();
+                let allowed = self.rotation_from_rest(pose, joint.frame_bone) * relative;
+                self.set_rotation_from_rest(pose, bone, allowed);
             }
-            self.put_on_pivot(pose, link);
+            self.put_on_pivot(pose, joint);
             self.carry_followers(pose, body);
         }
         Ok(())
     }
 
-    /// Turns each dynamic body's bone as the body has turned, and moves those that hang by no joint.
-    /// The rest stay on their joints, so bones keep their lengths however the bodies have drifted.
+    /// Gives each dynamic body's bone the body's rotation. Only a body that is no joint's child also
+    /// gives its position. The others stay on their joints, so bones keep their lengths however the
+    /// bodies have drifted.
     /// Bones with no body keep what the pose has.
     ///
     /// # Errors
@@ -179,21 +192,19 @@ impl Profile {
         pose: &mut (impl PoseWrite + ?Sized),
     ) -> Result<(), Refused> {
         self.check(pose, placement, bodies.len())?;
-        Refused::BadNumber.unless(bodies.iter().all(BodyState::is_sound))?;
+        Refused::BadNumber.unless(bodies.iter().all(BodyState::is_usable))?;
         let to_model =
             placement.with_rotation(placement.rotation.normalize()).to_matrix().inverse();
         for &index in &self.0.order {
-            let (body, state) = (&self.bodies()[index], bodies[index]);
+            let body = &self.bodies()[index];
+            let state = bodies[index];
             if body.motion != Motion::Dynamic {
                 continue;
             }
-            self.set_turn(
-                pose,
-                body.bone,
-                (placement.rotation.inverse() * state.rotation).normalize(),
-            );
+            let model_rotation = (placement.rotation.inverse() * state.rotation).normalize();
+            self.set_rotation_from_rest(pose, body.bone, model_rotation);
             match self.0.joint_of[index] {
-                Some(joint) => self.put_on_pivot(pose, &self.0.links[joint]),
+                Some(joint) => self.put_on_pivot(pose, &self.0.joints[joint]),
                 None => {
                     self.set_position(pose, body.bone, to_model.transform_point3(state.position))
                 }
@@ -203,37 +214,38 @@ impl Profile {
         Ok(())
     }
 
+    /// Refuses input that is too short or not finite, before anything is written.
     fn check(
         &self,
         pose: &(impl PoseRead + ?Sized),
         placement: Transform,
-        count: usize,
+        body_count: usize,
     ) -> Result<(), Refused> {
-        let sound = |local: Transform| local.is_finite() && unit_rotation(local.rotation).is_some();
-        Refused::TooShort.unless(count >= self.bodies().len())?;
+        let is_usable =
+            |local: Transform| local.is_finite() && unit_rotation(local.rotation).is_some();
+        Refused::TooShort.unless(body_count >= self.bodies().len())?;
         Refused::TooShort.unless(pose.bone_count() >= self.skeleton().bone_count())?;
-        Refused::BadNumber.unless(
-            sound(placement)
-                && placement.scale.min_element() > 0.0
-                && self.skeleton().bones().all(|bone| sound(pose.local(bone))),
-        )
+        Refused::BadNumber.unless(is_usable(placement) && placement.scale.min_element() > 0.0)?;
+        Refused::BadNumber.unless(self.skeleton().bones().all(|bone| is_usable(pose.local(bone))))
     }
 
-    /// Takes a point of the rest pose to where this bone has carried it.
-    fn moved(&self, pose: &(impl PoseRead + ?Sized), bone: Bone) -> Affine3A {
+    /// Takes a point of the rest pose to where this bone has moved it, in model space.
+    fn delta_from_rest(&self, pose: &(impl PoseRead + ?Sized), bone: Bone) -> Affine3A {
         self.skeleton().model_matrix(pose, bone) * self.0.inverse_rest[bone.index()]
     }
 
-    fn turn(&self, pose: &(impl PoseRead + ?Sized), bone: Bone) -> Quat {
-        rotation_of(self.moved(pose, bone).matrix3)
+    fn rotation_from_rest(&self, pose: &(impl PoseRead + ?Sized), bone: Bone) -> Quat {
+        rotation_of(self.delta_from_rest(pose, bone).matrix3)
     }
 
     /// The child's frame as seen from the parent's.
-    fn joint_turn(&self, pose: &(impl PoseRead + ?Sized), link: &Link) -> Quat {
-        let child = self.turn(pose, self.bodies()[link.bodies[1]].bone);
-        ((self.turn(pose, link.rider) * link.socket).inverse() * child * link.plug).normalize()
+    fn joint_rotation(&self, pose: &(impl PoseRead + ?Sized), joint: &BoundJoint) -> Quat {
+        let parent = self.rotation_from_rest(pose, joint.frame_bone) * joint.parent_frame;
+        let child = self.rotation_from_rest(pose, self.bodies()[joint.child].bone);
+        (parent.inverse() * child * joint.child_frame).normalize()
     }
 
+    /// Where the pose has a bone's body in the world, with no velocity.
     fn state_of(
         &self,
         pose: &(impl PoseRead + ?Sized),
@@ -241,25 +253,31 @@ impl Profile {
         bone: Bone,
     ) -> BodyState {
         let placement = placement.with_rotation(placement.rotation.normalize());
-        let world = placement.to_matrix() * self.moved(pose, bone);
+        let world = placement.to_matrix() * self.delta_from_rest(pose, bone);
         BodyState::new(
             world.transform_point3(self.0.rest.position(bone)),
             rotation_of(world.matrix3),
         )
     }
 
-    /// Gives a bone this turn from rest, in model space.
-    fn set_turn(&self, pose: &mut (impl PoseWrite + ?Sized), bone: Bone, turn: Quat) {
-        let in_parent = self.skeleton().parent(bone).map_or(turn, |parent| {
-            let (now, rest) = (self.skeleton().model_matrix(pose, parent), self.0.rest[parent]);
-            rotation_of(now.matrix3.inverse() * glam::Mat3A::from_quat(turn) * rest.matrix3)
+    /// Sets a bone's local rotation so that its delta from rest has this rotation.
+    fn set_rotation_from_rest(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        bone: Bone,
+        delta: Quat,
+    ) {
+        // Wanted: parent_now * local = delta * parent_rest * local_rest.
+        let in_parent = self.skeleton().parent(bone).map_or(delta, |parent| {
+            let parent_now = self.skeleton().model_matrix(pose, parent).matrix3;
+            let parent_rest = self.0.rest[parent].matrix3;
+            rotation_of(parent_now.inverse() * Mat3A::from_quat(delta) * parent_rest)
         });
-        pose.set_rotation(
-            bone,
-            (in_parent * self.skeleton().rest()[bone.index()].rotation).normalize(),
-        );
+        let local_rest = self.skeleton().rest()[bone.index()].rotation;
+        pose.set_rotation(bone, (in_parent * local_rest).normalize());
     }
 
+    /// Sets a bone's local translation so that its origin is at a point in model space.
     fn set_position(&self, pose: &mut (impl PoseWrite + ?Sized), bone: Bone, position: Vec3) {
         let local = self.skeleton().parent(bone).map_or(position, |parent| {
             self.skeleton().model_matrix(pose, parent).inverse().transform_point3(position)
@@ -269,29 +287,26 @@ impl Profile {
         }
     }
 
-    fn put_on_pivot(&self, pose: &mut (impl PoseWrite + ?Sized), link: &Link) {
-        if !link.held_by_skeleton {
-            let bone = self.bodies()[link.bodies[1]].bone;
-            let arm =
-                self.moved(pose, bone).transform_vector3(self.0.rest.position(bone) - link.pivot);
-            self.set_position(
-                pose,
-                bone,
-                self.moved(pose, link.rider).transform_point3(link.pivot) + arm,
-            );
+    /// Moves a joint's child so that the pivot is at the same point on both sides.
+    fn put_on_pivot(&self, pose: &mut (impl PoseWrite + ?Sized), joint: &BoundJoint) {
+        if joint.held_by_skeleton {
+            return;
         }
+        let bone = self.bodies()[joint.child].bone;
+        let pivot = self.delta_from_rest(pose, joint.frame_bone).transform_point3(joint.pivot);
+        let rest_offset = self.0.rest.position(bone) - joint.pivot;
+        let offset = self.delta_from_rest(pose, bone).transform_vector3(rest_offset);
+        self.set_position(pose, bone, pivot + offset);
     }
 
+    /// Gives each of a body's followers the body's own delta from rest.
     fn carry_followers(&self, pose: &mut (impl PoseWrite + ?Sized), body: usize) {
         let body = &self.bodies()[body];
         for &follower in &body.followers {
-            let moved = self.moved(pose, body.bone);
-            self.set_turn(pose, follower, rotation_of(moved.matrix3));
-            self.set_position(
-                pose,
-                follower,
-                moved.transform_point3(self.0.rest.position(follower)),
-            );
+            let delta = self.delta_from_rest(pose, body.bone);
+            let position = delta.transform_point3(self.0.rest.position(follower));
+            self.set_rotation_from_rest(pose, follower, rotation_of(delta.matrix3));
+            self.set_position(pose, follower, position);
         }
     }
 }

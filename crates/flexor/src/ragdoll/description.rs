@@ -1,8 +1,16 @@
+//! A ragdoll and its rigid bodies as plain data.
+
 use glam::{Quat, Vec3};
 
 use super::{RagdollJoint, Shape};
 use crate::checks::BoneChecks;
 use crate::{Bone, Error, Skeleton};
+
+/// A ragdoll whose size in model units is within this range is taken to be in metres.
+const PLAUSIBLE_SIZES: std::ops::RangeInclusive<f32> = 0.1..=8.0;
+
+/// The size that any other is given, in metres: that of a person.
+const USUAL_SIZE: f32 = 1.75;
 
 /// Bodies and joints as plain data, for [`Profile::new`](super::Profile::new). Points and
 /// directions are in model space with the skeleton at rest.
@@ -23,8 +31,13 @@ pub struct RagdollDescription {
 
 impl Default for RagdollDescription {
     fn default() -> Self {
-        let (bodies, joints) = (Vec::new(), Vec::new());
-        Self { bodies, joints, forward: Vec3::Z, up: Vec3::Y, posture: Posture::Upright }
+        Self {
+            bodies: Vec::new(),
+            joints: Vec::new(),
+            forward: Vec3::Z,
+            up: Vec3::Y,
+            posture: Posture::Upright,
+        }
     }
 }
 
@@ -43,7 +56,26 @@ impl RagdollDescription {
         self
     }
 
-    /// The same at another total [`mass`](Self::mass), shared as before, with drives to match.
+    /// The same with another [`forward`](Self::forward).
+    #[must_use]
+    pub fn with_forward(self, forward: impl Into<Vec3>) -> Self {
+        Self { forward: forward.into(), ..self }
+    }
+
+    /// The same with another [`up`](Self::up).
+    #[must_use]
+    pub fn with_up(self, up: impl Into<Vec3>) -> Self {
+        Self { up: up.into(), ..self }
+    }
+
+    /// The same with another [`posture`](Self::posture).
+    #[must_use]
+    pub fn with_posture(self, posture: Posture) -> Self {
+        Self { posture, ..self }
+    }
+
+    /// The same at another total [`mass`](Self::mass). Each body keeps its share of it, and inertias
+    /// and drives are scaled to match.
     #[must_use]
     pub fn with_mass(mut self, kilograms: f32) -> Self {
         let factor = kilograms / self.mass();
@@ -68,8 +100,8 @@ impl RagdollDescription {
     pub fn life_scale(&self) -> f32 {
         let bounds = self.dynamic_bodies().flat_map(|body| &body.shapes).map(Shape::bounds);
         let whole = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        let across = whole.map_or(0.0, |[least, greatest]| (greatest - least).max_element());
-        if (0.1..=8.0).contains(&across) || !across.is_normal() { 1.0 } else { 1.75 / across }
+        let size = whole.map_or(0.0, |[least, greatest]| (greatest - least).max_element());
+        if PLAUSIBLE_SIZES.contains(&size) || !size.is_normal() { 1.0 } else { USUAL_SIZE / size }
     }
 
     fn dynamic_bodies(&self) -> impl Iterator<Item = &RagdollBody> {
@@ -98,7 +130,7 @@ pub struct RagdollBody {
     pub motion: Motion,
     /// In kilograms.
     pub mass: f32,
-    /// What it is made of.
+    /// Its collision shapes.
     pub shapes: Vec<Shape>,
     /// The default comes from the shapes.
     pub center_of_mass: Option<Vec3>,
@@ -112,7 +144,8 @@ pub struct RagdollBody {
     pub gravity_factor: f32,
     /// The bones of other bodies that it passes through.
     pub ignored: Vec<Bone>,
-    /// Bones that hang elsewhere but go with it, such as a foot left on the root by an IK rig.
+    /// Bones that are not below it in the skeleton but move with it, such as a foot that an IK rig
+    /// has parented to the root.
     pub followers: Vec<Bone>,
 }
 
@@ -147,8 +180,51 @@ impl RagdollBody {
         Self { motion, ..self }
     }
 
+    /// The same body with a [`center_of_mass`](Self::center_of_mass), in model space at rest.
+    #[must_use]
+    pub fn with_center_of_mass(self, center: impl Into<Vec3>) -> Self {
+        Self { center_of_mass: Some(center.into()), ..self }
+    }
+
+    /// The same body with an [`inertia`](Self::inertia).
+    #[must_use]
+    pub fn with_inertia(self, inertia: Inertia) -> Self {
+        Self { inertia: Some(inertia), ..self }
+    }
+
+    /// The same body with another [`friction`](Self::friction).
+    #[must_use]
+    pub fn with_friction(self, friction: f32) -> Self {
+        Self { friction, ..self }
+    }
+
+    /// The same body with another [`restitution`](Self::restitution).
+    #[must_use]
+    pub fn with_restitution(self, restitution: f32) -> Self {
+        Self { restitution, ..self }
+    }
+
+    /// The same body with another [`gravity_factor`](Self::gravity_factor).
+    #[must_use]
+    pub fn with_gravity_factor(self, gravity_factor: f32) -> Self {
+        Self { gravity_factor, ..self }
+    }
+
+    /// The same body, passing through the bodies of these bones.
+    #[must_use]
+    pub fn with_ignored(self, bones: impl IntoIterator<Item = impl Into<Bone>>) -> Self {
+        Self { ignored: bones.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The same body with these [`followers`](Self::followers).
+    #[must_use]
+    pub fn with_followers(self, bones: impl IntoIterator<Item = impl Into<Bone>>) -> Self {
+        Self { followers: bones.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Its centre of mass as given, or else that of its shapes.
     pub fn center(&self) -> Option<Vec3> {
+        // Each shape counts by its volume. The floor keeps flat shapes from dividing by 0.
         let volume = |shape: &Shape| shape.volume().max(1e-18);
         let total: f32 = self.shapes.iter().map(volume).sum();
         let parts = self.shapes.iter().map(|shape| shape.center() * (volume(shape) / total));
@@ -179,7 +255,7 @@ impl RagdollBody {
     }
 }
 
-/// How hard a [`RagdollBody`] is to turn about its centre of mass.
+/// How hard a [`RagdollBody`] is to rotate about its centre of mass.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Inertia {
@@ -200,11 +276,11 @@ impl Inertia {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Motion {
-    /// Physics.
+    /// The physics engine moves it, and its bone follows.
     #[default]
     Dynamic,
-    /// The pose, always.
+    /// It follows its bone, and pushes other bodies.
     Kinematic,
-    /// Nothing.
+    /// It never moves.
     Static,
 }

@@ -1,3 +1,5 @@
+//! Where a fallen ragdoll stands up again.
+
 use glam::{Mat3, Quat, Vec3};
 
 use super::{BodyState, Motion, Posture, Profile};
@@ -23,20 +25,27 @@ impl Profile {
     pub fn get_up(&self, bodies: &[BodyState], placement: Transform) -> Option<GetUp> {
         let description = self.description();
         let bodies = bodies.get(..description.bodies.len())?;
-        let dynamic = |body: &usize| description.bodies[*body].motion == Motion::Dynamic;
-        let hips = self.0.order.iter().copied().find(dynamic)?;
-        let (model_up, size) = (description.up.normalize(), placement.scale.y);
+        let hips = self.0.order.iter().copied().find(|&body| self.is_dynamic(body))?;
+        let size = placement.scale.y;
+        let model_up = description.up.normalize();
         let model_forward = description.forward.reject_from_normalized(model_up).normalize();
+
+        // Which way it lies. These directions are in the world.
         let sky = placement.rotation.normalize() * model_up;
-        let turn = bodies[hips].rotation.normalize();
-        let (forward, up) = (turn * model_forward, turn * model_up);
-        let (face_up, heading) = match description.posture {
-            // Tipping forward lays the head where the belly faced; tipping back, the feet.
-            Posture::Upright => {
-                let face_up = forward.dot(sky) > 0.0;
-                (face_up, forward * up.dot(sky).abs() + if face_up { -up } else { up })
-            }
-            Posture::AllFours => (up.dot(sky) < 0.0, forward),
+        let hips_rotation = bodies[hips].rotation.normalize();
+        let forward = hips_rotation * model_forward;
+        let up = hips_rotation * model_up;
+        let face_up = match description.posture {
+            Posture::Upright => forward.dot(sky) > 0.0,
+            Posture::AllFours => up.dot(sky) < 0.0,
+        };
+
+        // Which way it is to face.
+        let heading = match description.posture {
+            // After a fall forward the head points the way that it faced, and after a fall backward
+            // the feet do. The more upright the hips still are, the more their own facing counts.
+            Posture::Upright => forward * up.dot(sky).abs() + if face_up { -up } else { up },
+            Posture::AllFours => forward,
         };
         let heading =
             heading.reject_from_normalized(sky).normalize_or(placement.rotation * model_forward);
@@ -44,23 +53,34 @@ impl Profile {
         let rotation = axes(sky, heading) * axes(model_up, model_forward).transpose();
         let rotation = Quat::from_mat3(&rotation).normalize();
 
-        let (mut ground, mut soles) = (f32::MAX, f32::MAX);
-        for (index, origin) in self.origins().enumerate().filter(|(index, _)| dynamic(index)) {
-            let depth = |down: Vec3| {
-                let shapes = description.bodies[index].shapes.iter();
-                shapes
-                    .map(|shape| shape.reach(down) - origin.dot(down))
-                    .reduce(f32::max)
-                    .unwrap_or(0.0)
-            };
-            let down = bodies[index].rotation.normalize().inverse() * -sky;
-            ground = ground.min(bodies[index].position.dot(sky) - depth(down) * size);
-            soles = soles.min(origin.dot(model_up) - depth(-model_up));
+        // The lowest point of the fallen bodies in the world, and of the rest pose in model space.
+        let mut ground_height = f32::MAX;
+        let mut sole_height = f32::MAX;
+        for (body, origin) in self.origins().enumerate().filter(|&(body, _)| self.is_dynamic(body))
+        {
+            let down_in_body = bodies[body].rotation.normalize().inverse() * -sky;
+            let fallen_depth = self.extent(body, origin, down_in_body) * size;
+            ground_height = ground_height.min(bodies[body].position.dot(sky) - fallen_depth);
+            sole_height =
+                sole_height.min(origin.dot(model_up) - self.extent(body, origin, -model_up));
         }
+
         let under_hips = bodies[hips].position - rotation * self.origins().nth(hips)? * size;
-        let translation = under_hips.reject_from_normalized(sky) + sky * (ground - soles * size);
+        let height = ground_height - sole_height * size;
+        let translation = under_hips.reject_from_normalized(sky) + sky * height;
         let placement = Transform { translation, rotation, scale: placement.scale };
-        (placement.is_finite() && bodies.iter().all(BodyState::is_sound))
-            .then_some(GetUp { placement, face_up })
+        let is_usable = placement.is_finite() && bodies.iter().all(BodyState::is_usable);
+        is_usable.then_some(GetUp { placement, face_up })
+    }
+
+    fn is_dynamic(&self, body: usize) -> bool {
+        self.bodies()[body].motion == Motion::Dynamic
+    }
+
+    /// How far a body's shapes reach from its origin along a unit direction, in its own frame.
+    fn extent(&self, body: usize, origin: Vec3, direction: Vec3) -> f32 {
+        let shapes = self.bodies()[body].shapes.iter();
+        let reaches = shapes.map(|shape| shape.reach(direction) - origin.dot(direction));
+        reaches.reduce(f32::max).unwrap_or(0.0)
     }
 }

@@ -1,3 +1,5 @@
+//! The joints between a ragdoll's bodies, and their motors.
+
 use glam::Vec3;
 
 use crate::checks::BoneChecks;
@@ -14,9 +16,9 @@ pub struct RagdollJoint {
     pub child: Bone,
     /// The point, in model space at rest. The default is the child's bone.
     pub pivot: Option<Vec3>,
-    /// How far the child may turn.
+    /// How far the child may rotate.
     pub limits: Limits,
-    /// What turns it toward a pose in a powered ragdoll.
+    /// The motor that rotates it toward a pose in a powered ragdoll.
     pub drive: Option<Drive>,
     /// Whether the two bodies hit each other. By default they do not.
     pub collides: bool,
@@ -25,8 +27,14 @@ pub struct RagdollJoint {
 impl RagdollJoint {
     /// A joint at the child's bone.
     pub fn new(parent: impl Into<Bone>, child: impl Into<Bone>, limits: Limits) -> Self {
-        let (parent, child) = (parent.into(), child.into());
-        Self { parent, child, pivot: None, limits, drive: None, collides: false }
+        Self {
+            parent: parent.into(),
+            child: child.into(),
+            pivot: None,
+            limits,
+            drive: None,
+            collides: false,
+        }
     }
 
     /// The same joint with a [`pivot`](Self::pivot).
@@ -41,6 +49,12 @@ impl RagdollJoint {
         Self { drive: Some(drive), ..self }
     }
 
+    /// The same joint with another [`collides`](Self::collides).
+    #[must_use]
+    pub fn with_collides(self, collides: bool) -> Self {
+        Self { collides, ..self }
+    }
+
     pub(super) fn check(&self, checks: &BoneChecks<'_>) -> Result<(), Error> {
         checks.finite("joint pivot", self.pivot.is_none_or(Vec3::is_finite))?;
         let Some(drive) = self.drive else { return Ok(()) };
@@ -50,13 +64,14 @@ impl RagdollJoint {
     }
 }
 
-/// A damped spring that turns a joint. Torques are in kilograms, model units and seconds.
+/// A damped spring that rotates a joint toward a target. Torques are in kilograms, model units and
+/// seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Drive {
-    /// For each radian from the target.
+    /// The torque for each radian that the joint is from its target.
     pub stiffness: f32,
-    /// For each radian a second.
+    /// The torque against each radian a second of the joint's speed.
     pub damping: f32,
     /// The most that it can exert. By default there is no bound.
     pub max_torque: Option<f32>,
@@ -74,6 +89,12 @@ impl Drive {
     #[must_use]
     pub fn with_max_torque(self, max_torque: f32) -> Self {
         Self { max_torque: Some(max_torque), ..self }
+    }
+
+    /// The same drive with another [`mode`](Self::mode).
+    #[must_use]
+    pub fn with_mode(self, mode: DriveMode) -> Self {
+        Self { mode, ..self }
     }
 
     /// The drive for bodies whose inertia is this many times greater.

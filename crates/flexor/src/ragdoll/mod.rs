@@ -6,18 +6,21 @@
 //! its bone, and has the model's axes when the skeleton is at rest.
 //!
 //! ```
-//! use flexor::ragdoll::{RagdollBody, BodyState, RagdollJoint, Profile, RagdollDescription, Shape};
+//! use flexor::ragdoll::{BodyState, Profile, RagdollBody, RagdollDescription, RagdollJoint, Shape};
 //! use flexor::{Bone, ModelPose, Quat, Skeleton, Transform, ik::Limits};
 //!
 //! let rest = [Transform::at([0.0, 1.0, 0.0]), Transform::at([0.0, -0.5, 0.0])];
 //! let leg = Skeleton::new(&[None, Some(0)], &rest)?;
+//! let thigh = Shape::capsule([0.0, 1.0, 0.0], [0.0, 0.5, 0.0], 0.07);
+//! let shin = Shape::capsule([0.0, 0.5, 0.0], [0.0; 3], 0.05);
 //! let description = RagdollDescription::default()
-//!     .with_body(RagdollBody::new(0, 8.0).with_shape(Shape::capsule([0.0, 1.0, 0.0], [0.0, 0.5, 0.0], 0.07)))
-//!     .with_body(RagdollBody::new(1, 4.0).with_shape(Shape::capsule([0.0, 0.5, 0.0], [0.0; 3], 0.05)))
+//!     .with_body(RagdollBody::new(0, 8.0).with_shape(thigh))
+//!     .with_body(RagdollBody::new(1, 4.0).with_shape(shin))
 //!     .with_joint(RagdollJoint::new(0, 1, Limits::hinge([1.0, 0.0, 0.0], 0.0, 2.5)));
 //! let profile = Profile::new(&leg, description)?;
 //!
-//! let (mut pose, mut bodies) = (leg.rest_pose(), [BodyState::default(); 2]);
+//! let mut pose = leg.rest_pose();
+//! let mut bodies = [BodyState::default(); 2];
 //! profile.bodies_from_pose(&pose, Transform::IDENTITY, 0.0, &mut bodies)?;
 //! bodies[0].position.y = 3.0; // as a physics engine might, tearing the knee apart
 //! profile.pose_from_bodies(&bodies, Transform::IDENTITY, &mut pose)?;

@@ -1,3 +1,5 @@
+//! A ragdoll's description, checked and bound to one skeleton.
+
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
@@ -8,37 +10,45 @@ use crate::ik::BoundLimits;
 use crate::model::rotation_of;
 use crate::{Bone, Error, ModelPose, Skeleton};
 
+/// A pivot is on its bone's origin if it is within this fraction of the distance between the bodies.
+const ON_ORIGIN: f32 = 1e-4;
+
 /// A ragdoll's bodies and joints, built for one skeleton. Clones share their data.
 #[derive(Clone, Debug)]
-pub struct Profile(pub(super) Arc<Fitted>);
+pub struct Profile(pub(super) Arc<ProfileData>);
 
 #[derive(Debug)]
-pub(super) struct Fitted {
+pub(super) struct ProfileData {
     pub(super) skeleton: Skeleton,
     pub(super) description: RagdollDescription,
     pub(super) rest: ModelPose,
-    /// By bone.
+    /// The inverse of each bone's model matrix at rest.
     pub(super) inverse_rest: Vec<Affine3A>,
-    /// By body: the joint that it hangs by.
+    /// For each body, the joint whose child it is.
     pub(super) joint_of: Vec<Option<usize>>,
-    /// By joint.
-    pub(super) links: Vec<Link>,
-    /// Bodies, each after all that place it.
+    /// In the order of the description's joints.
+    pub(super) joints: Vec<BoundJoint>,
+    /// The bodies, each after its joint's parent and after the nearest body above it in the skeleton.
     pub(super) order: Vec<usize>,
 }
 
+/// A joint, with its bodies found and its frames worked out.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
-    /// The parent body, then the child.
-    pub(super) bodies: [usize; 2],
+pub(super) struct BoundJoint {
+    /// The index of the body that holds.
+    pub(super) parent: usize,
+    /// The index of the body that hangs.
+    pub(super) child: usize,
+    /// In model space at rest.
     pub(super) pivot: Vec3,
-    /// The bone that the limits ride on.
-    pub(super) rider: Bone,
-    /// Whether the skeleton itself keeps the child on the pivot.
+    /// The bone that `parent_frame` moves with. It is the child's parent in the skeleton, such as a
+    /// clavicle, unless the child is not below the parent body at all. Then it is that body's bone.
+    pub(super) frame_bone: Bone,
+    /// Whether the skeleton itself keeps the child on the pivot, so that only its rotation is set.
     pub(super) held_by_skeleton: bool,
     /// The joint's frame on each side, in model space at rest.
-    pub(super) socket: Quat,
-    pub(super) plug: Quat,
+    pub(super) parent_frame: Quat,
+    pub(super) child_frame: Quat,
     pub(super) limits: BoundLimits,
 }
 
@@ -49,10 +59,8 @@ impl Profile {
     /// A joint names a bone with no body; joints form a cycle; a bone has two bodies or two joints;
     /// or a mass, size or limit is negative or not finite. The error names the bone.
     pub fn new(skeleton: &Skeleton, description: RagdollDescription) -> Result<Self, Error> {
-        let (forward, up) = (description.forward, description.up);
-        if forward.cross(up).try_normalize().is_none() {
-            let what = "the ragdoll's forward and up".to_owned();
-            return Err(Error::Invalid { what, problem: "are not two directions".to_owned() });
+        if description.forward.cross(description.up).try_normalize().is_none() {
+            return Err(Error::invalid("the ragdoll's forward and up", "are not two directions"));
         }
         let rest = ModelPose::rest(skeleton);
         let inverse_rest: Vec<Affine3A> = rest.matrices().iter().map(Affine3A::inverse).collect();
@@ -67,25 +75,25 @@ impl Profile {
                 return Err(checks.invalid("ragdoll body", "is under a scale of 0"));
             }
         }
-        let (mut joint_of, mut links) = (vec![None; description.bodies.len()], Vec::new());
+        let mut joint_of = vec![None; description.bodies.len()];
+        let mut joints = Vec::new();
         for (index, joint) in description.joints.iter().enumerate() {
-            let link = Link::new(skeleton, &rest, &body_of, joint)?;
-            if joint_of[link.bodies[1]].replace(index).is_some() {
-                let checks = BoneChecks::new(skeleton, joint.child, "a ragdoll joint")?;
-                return Err(checks.invalid("ragdoll body", "hangs by two joints"));
+            let bound = BoundJoint::new(skeleton, &rest, &body_of, joint)?;
+            if joint_of[bound.child].replace(index).is_some() {
+                return Err(skeleton.invalid(joint.child, "ragdoll body", "hangs by two joints"));
             }
-            links.push(link);
+            joints.push(bound);
         }
-        let held_by = |body: usize| joint_of[body].map(|joint: usize| links[joint].bodies[0]);
+        let held_by = |body: usize| joint_of[body].map(|joint: usize| joints[joint].parent);
         let order = placing_order(skeleton, &description.bodies, &body_of, held_by)?;
         let skeleton = skeleton.clone();
-        Ok(Self(Arc::new(Fitted {
+        Ok(Self(Arc::new(ProfileData {
             skeleton,
             description,
             rest,
             inverse_rest,
             joint_of,
-            links,
+            joints,
             order,
         })))
     }
@@ -112,7 +120,7 @@ impl Profile {
 
     /// For each joint, the indices of its parent and child bodies.
     pub fn joint_bodies(&self) -> impl ExactSizeIterator<Item = [usize; 2]> + '_ {
-        self.0.links.iter().map(|link| link.bodies)
+        self.0.joints.iter().map(|joint| [joint.parent, joint.child])
     }
 
     /// For each body, the origin of its frame: its bone's position at rest.
@@ -132,12 +140,15 @@ impl Profile {
     /// Whether a body is `above`, or hangs from it by any number of joints.
     #[doc(hidden)]
     pub fn hangs_from(&self, body: usize, above: usize) -> bool {
-        let holder = |&body: &usize| Some(self.0.links[(*self.0.joint_of.get(body)?)?].bodies[0]);
+        let holder = |&body: &usize| {
+            let joint = self.0.joint_of.get(body).copied().flatten()?;
+            Some(self.0.joints[joint].parent)
+        };
         std::iter::successors(Some(body), holder).any(|body| body == above)
     }
 }
 
-impl Link {
+impl BoundJoint {
     fn new(
         skeleton: &Skeleton,
         rest: &ModelPose,
@@ -148,25 +159,28 @@ impl Link {
             let checks = BoneChecks::new(skeleton, bone, "a ragdoll joint")?;
             body_of[bone.index()].ok_or_else(|| checks.invalid("ragdoll joint", "has no body here"))
         };
-        let bodies = [body(joint.parent)?, body(joint.child)?];
+        let parent = body(joint.parent)?;
+        let child = body(joint.child)?;
         joint.check(&BoneChecks::new(skeleton, joint.child, "a ragdoll joint")?)?;
         let limits = BoundLimits::new(&joint.limits, skeleton, rest, joint.child, None)?;
-        let above = skeleton.parent(joint.child);
-        let axes = above.map_or(Mat3A::IDENTITY, |above| rest[above].matrix3);
-        // As in `BoundLimits`, a mirrored frame is negated.
+        // The limits' frames are in the spaces of the child's bone and of that bone's parent.
+        let parent_bone = skeleton.parent(joint.child);
+        let axes = parent_bone.map_or(Mat3A::IDENTITY, |bone| rest[bone].matrix3);
+        // The limits make a mirrored space right-handed by negating all its axes, so this does too.
         let axes = rotation_of(axes * axes.determinant().signum());
-        let below = skeleton.is_below(joint.child, joint.parent);
+        let is_below = skeleton.is_below(joint.child, joint.parent);
         let origin = rest.position(joint.child);
         let pivot = joint.pivot.unwrap_or(origin);
-        let on_origin =
-            pivot.distance(origin) <= 1e-4 * origin.distance(rest.position(joint.parent));
+        let body_distance = origin.distance(rest.position(joint.parent));
+        let is_on_origin = pivot.distance(origin) <= ON_ORIGIN * body_distance;
         Ok(Self {
-            bodies,
+            parent,
+            child,
             pivot,
-            rider: above.filter(|_| below).unwrap_or(joint.parent),
-            held_by_skeleton: below && on_origin,
-            socket: axes * limits.socket,
-            plug: axes * skeleton.rest()[joint.child.index()].rotation * limits.plug,
+            frame_bone: parent_bone.filter(|_| is_below).unwrap_or(joint.parent),
+            held_by_skeleton: is_below && is_on_origin,
+            parent_frame: axes * limits.socket,
+            child_frame: axes * skeleton.rest()[joint.child.index()].rotation * limits.plug,
             limits,
         })
     }
@@ -183,7 +197,9 @@ fn placing_order(
         let above = skeleton.ancestors(bodies[body].bone).find_map(|bone| body_of[bone.index()]);
         held_by(body).into_iter().chain(above)
     };
-    let (mut waiting, mut needed_by) = (vec![0; bodies.len()], vec![Vec::new(); bodies.len()]);
+    // A topological sort. A body is ready once it is waiting for none of those that it needs.
+    let mut waiting = vec![0; bodies.len()];
+    let mut needed_by = vec![Vec::new(); bodies.len()];
     for (body, waiting) in waiting.iter_mut().enumerate() {
         for needed in needs(body) {
             *waiting += 1;
@@ -202,7 +218,7 @@ fn placing_order(
         }
     }
     let Some(stuck) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
-    // It may only hang from the cycle; this many steps up are sure to end on it.
+    // That body is on a cycle, or below one. As many steps up as there are bodies end on the cycle.
     let up = |body: usize| needs(body).find(|&needed| waiting[needed] > 0).unwrap_or(body);
     let on_cycle = bodies.iter().fold(stuck, |body, _| up(body));
     let checks = BoneChecks::new(skeleton, bodies[on_cycle].bone, "a ragdoll body")?;

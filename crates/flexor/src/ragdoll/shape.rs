@@ -1,3 +1,5 @@
+//! The collision shapes of a ragdoll's bodies.
+
 use std::f32::consts::PI;
 
 use glam::{Quat, Vec3};
@@ -47,7 +49,7 @@ pub enum Shape {
         /// Half of its size along each of its own axes.
         half_size: Vec3,
     },
-    /// The least convex solid round some points.
+    /// The convex hull of some points.
     #[non_exhaustive]
     Hull {
         /// At least four.
@@ -71,17 +73,17 @@ impl Shape {
         Self::Cylinder { from: from.into(), to: to.into(), radius }
     }
 
-    /// The least convex solid round at least four points.
+    /// The convex hull of at least four points.
     pub fn hull(points: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
         Self::Hull { points: points.into_iter().map(Into::into).collect() }
     }
 
-    /// A box.
+    /// A box, given half of its size along each of its own axes.
     pub fn cuboid(center: impl Into<Vec3>, rotation: Quat, half_size: impl Into<Vec3>) -> Self {
         Self::Cuboid { center: center.into(), rotation, half_size: half_size.into() }
     }
 
-    /// How far it reaches along a unit direction, from the model's origin.
+    /// How far it reaches along a unit direction, from the model's origin: its support function.
     pub fn reach(&self, direction: Vec3) -> f32 {
         match self {
             Self::Sphere { center, radius } => center.dot(direction) + radius,
@@ -89,7 +91,10 @@ impl Shape {
                 from.dot(direction).max(to.dot(direction)) + radius
             }
             Self::Cylinder { from, to, radius } => {
-                let rim = (*to - *from).normalize_or(Vec3::Y).cross(direction).length() * radius;
+                // An end's rim reaches beyond its middle by the radius times the sine of the angle
+                // between the axis and the direction.
+                let axis = (*to - *from).normalize_or(Vec3::Y);
+                let rim = axis.cross(direction).length() * radius;
                 from.dot(direction).max(to.dot(direction)) + rim
             }
             Self::Cuboid { center, rotation, half_size } => {
@@ -101,9 +106,11 @@ impl Shape {
         }
     }
 
-    /// The least and greatest corner of the box that holds it.
+    /// The least and greatest corner of its axis-aligned bounding box.
     pub fn bounds(&self) -> [Vec3; 2] {
-        [-1.0, 1.0].map(|sign| Vec3::from(Vec3::AXES.map(|axis| self.reach(axis * sign))) * sign)
+        let least = Vec3::AXES.map(|axis| -self.reach(-axis));
+        let greatest = Vec3::AXES.map(|axis| self.reach(axis));
+        [least.into(), greatest.into()]
     }
 
     /// The middle of its [`bounds`](Self::bounds).

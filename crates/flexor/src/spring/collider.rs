@@ -1,8 +1,8 @@
-use glam::{Affine3A, Vec3};
+//! The shapes that spring tails collide with.
 
-use super::joint::Obstacle;
+use glam::Vec3;
+
 use crate::checks::BoneChecks;
-use crate::wide::{Lane, V3};
 use crate::{Bone, Error, Skeleton};
 
 /// A shape on a bone that keeps tails out, or in.
@@ -90,7 +90,13 @@ impl Collider {
     /// The same collider, keeping tails within it.
     #[must_use]
     pub fn keeping_inside(self) -> Self {
-        Self { inside: true, ..self }
+        self.with_inside(true)
+    }
+
+    /// The same collider with another [`inside`](Self::inside), for a flag that is read from data.
+    #[must_use]
+    pub fn with_inside(self, inside: bool) -> Self {
+        Self { inside, ..self }
     }
 
     fn new(bone: Bone, shape: ColliderShape) -> Self {
@@ -99,83 +105,52 @@ impl Collider {
 
     pub(super) fn check(&self, skeleton: &Skeleton) -> Result<(), Error> {
         let checks = BoneChecks::new(skeleton, self.bone, "a spring collider")?;
-        let (from, to, radius) = match self.shape {
-            ColliderShape::Sphere { center, radius } => (center, center, radius),
-            ColliderShape::Capsule { from, to, radius } => (from, to, radius),
+        let has_finite_position = match self.shape {
+            ColliderShape::Sphere { center, .. } => center.is_finite(),
+            ColliderShape::Capsule { from, to, .. } => from.is_finite() && to.is_finite(),
             ColliderShape::Plane { point, normal } => {
                 checks.direction("collider normal", normal)?;
-                (point, point, 0.0)
+                point.is_finite()
             }
         };
-        checks.finite("collider position", from.is_finite() && to.is_finite())?;
-        checks.not_negative("collider radius", radius)
+        checks.finite("collider position", has_finite_position)?;
+        checks.not_negative("collider radius", self.geometry().radius)
     }
 
-    /// Its form, a point, the capsule's line or the plane's normal, and its radius.
     #[inline]
-    pub(super) fn parts(&self) -> (Form, Vec3, Vec3, f32) {
+    pub(super) fn geometry(&self) -> ColliderGeometry {
         match self.shape {
-            ColliderShape::Sphere { center, radius } => (Form::Sphere, center, Vec3::ZERO, radius),
-            ColliderShape::Capsule { from, to, radius } => (Form::Capsule, from, to - from, radius),
-            ColliderShape::Plane { point, normal } => (Form::Plane, point, normal, 0.0),
-        }
-    }
-
-    /// Where it is now and was a step ago, given its bone's matrices and [`size_of`] that at rest.
-    #[inline]
-    pub(super) fn placed(&self, now: &Affine3A, before: &Affine3A, rest_size: f32) -> Placed {
-        let (form, point, line, radius) = self.parts();
-        let line_now = match form {
-            Form::Plane => (now.matrix3.inverse().transpose() * line).normalize_or_zero(),
-            _ => now.transform_vector3(line),
-        };
-        Placed {
-            form,
-            inside: self.inside,
-            now: [now.transform_point3(point), line_now],
-            before: [before.transform_point3(point), before.transform_vector3(line)],
-            radius: radius * size_of(now) / rest_size.max(f32::MIN_POSITIVE),
+            ColliderShape::Sphere { center, radius } => ColliderGeometry {
+                kind: ColliderKind::Sphere,
+                point: center,
+                vector: Vec3::ZERO,
+                radius,
+            },
+            ColliderShape::Capsule { from, to, radius } => ColliderGeometry {
+                kind: ColliderKind::Capsule,
+                point: from,
+                vector: to - from,
+                radius,
+            },
+            ColliderShape::Plane { point, normal } => {
+                ColliderGeometry { kind: ColliderKind::Plane, point, vector: normal, radius: 0.0 }
+            }
         }
     }
 }
 
-/// A measure of a matrix's scale that no rotation changes.
-#[inline]
-pub(super) fn size_of(matrix: &Affine3A) -> f32 {
-    let axes = matrix.matrix3;
-    (axes.x_axis * axes.x_axis + axes.y_axis * axes.y_axis + axes.z_axis * axes.z_axis)
-        .element_sum()
-        .sqrt()
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Form {
-    #[default]
-    Sphere,
-    Capsule,
-    Plane,
-}
-
-/// A collider in the space of the tails.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Placed {
-    pub(super) form: Form,
-    pub(super) inside: bool,
-    /// A point, then the capsule's line or the plane's normal.
-    pub(super) now: [Vec3; 2],
-    pub(super) before: [Vec3; 2],
+/// Any collider's shape in one form, in its bone's space.
+pub(super) struct ColliderGeometry {
+    pub(super) kind: ColliderKind,
+    pub(super) point: Vec3,
+    /// From a capsule's `point` to its other end, or a plane's normal. It is zero for a sphere.
+    pub(super) vector: Vec3,
     pub(super) radius: f32,
 }
 
-impl Placed {
-    #[inline(always)]
-    pub(super) fn splat<L: Lane>(&self, token: L::Token) -> Obstacle<L> {
-        Obstacle {
-            form: self.form,
-            inside: self.inside,
-            now: [V3::splat(token, self.now[0]), V3::splat(token, self.now[1])],
-            before: [V3::splat(token, self.before[0]), V3::splat(token, self.before[1])],
-            radius: L::splat(token, self.radius),
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ColliderKind {
+    Sphere,
+    Capsule,
+    Plane,
 }

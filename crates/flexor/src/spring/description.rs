@@ -1,6 +1,8 @@
+//! Spring chains and their settings as plain data, and the checks on them.
+
 use glam::Vec3;
 
-use super::Collider;
+use super::collider::Collider;
 use crate::checks::BoneChecks;
 use crate::{Bone, Error, Skeleton};
 
@@ -44,6 +46,26 @@ impl SpringDescription {
         self
     }
 
+    /// The same with these colliders as one more group. Groups are numbered from 0, in the order
+    /// that they are added.
+    #[must_use]
+    pub fn with_collider_group(mut self, colliders: impl IntoIterator<Item = Collider>) -> Self {
+        self.add_collider_group(colliders);
+        self
+    }
+
+    /// The same with another [`reference_rate`](Self::reference_rate).
+    #[must_use]
+    pub fn with_reference_rate(self, steps_per_second: f32) -> Self {
+        Self { reference_rate: steps_per_second, ..self }
+    }
+
+    /// The same with another [`max_steps`](Self::max_steps).
+    #[must_use]
+    pub fn with_max_steps(self, max_steps: u32) -> Self {
+        Self { max_steps, ..self }
+    }
+
     /// Adds colliders as a new group, and returns its index for [`SpringChain::with_collider_groups`].
     pub fn add_collider_group(&mut self, colliders: impl IntoIterator<Item = Collider>) -> usize {
         let first = self.colliders.len();
@@ -84,7 +106,7 @@ impl SpringDescription {
 pub struct SpringChain {
     /// What a file calls it. It may be empty.
     pub name: String,
-    /// From the body outward. Bones between two joints ride along. The last joint only marks the
+    /// From the body outward. Bones between two joints do not swing. The last joint only marks the
     /// end, unless there is a `tip`.
     pub joints: Vec<SpringJoint>,
     /// A point in the last joint's space, for it to swing as if a bone were there.
@@ -108,6 +130,13 @@ impl SpringChain {
         Self { name: name.into(), ..self }
     }
 
+    /// The same chain with one more joint at its end, which may have settings of its own.
+    #[must_use]
+    pub fn with_joint(mut self, joint: SpringJoint) -> Self {
+        self.joints.push(joint);
+        self
+    }
+
     /// The same chain with a [`tip`](Self::tip).
     #[must_use]
     pub fn with_tip(self, tip: impl Into<Vec3>) -> Self {
@@ -126,13 +155,13 @@ impl SpringChain {
         Self { collider_groups: groups.into_iter().collect(), ..self }
     }
 
-    /// The joints that turn.
+    /// The joints that swing: all of them if there is a tip, and otherwise all but the last.
     pub fn swinging(&self) -> &[SpringJoint] {
-        &self.joints[..self.joints.len().saturating_sub(usize::from(self.tip.is_none()))]
+        let end_markers = usize::from(self.tip.is_none());
+        &self.joints[..self.joints.len().saturating_sub(end_markers)]
     }
 
     fn check(&self, skeleton: &Skeleton, group_count: usize) -> Result<(), Error> {
-        let name = |bone| skeleton.name(bone).to_owned();
         for (index, joint) in self.joints.iter().enumerate() {
             joint.settings.check(&BoneChecks::new(skeleton, joint.bone, "a spring joint")?)?;
             let Some(above) = index.checked_sub(1).map(|above| self.joints[above].bone) else {
@@ -141,10 +170,13 @@ impl SpringChain {
             if !skeleton.is_below(joint.bone, above) {
                 let repeated = self.joints[..index].iter().any(|other| other.bone == joint.bone);
                 return Err(if repeated {
-                    let problem = "comes back to it, which is a cycle".to_owned();
-                    Error::InvalidBone { bone: name(joint.bone), field: "spring chain", problem }
+                    skeleton.invalid(
+                        joint.bone,
+                        "spring chain",
+                        "comes back to it, which is a cycle",
+                    )
                 } else {
-                    Error::NotAChain { bone: name(joint.bone), above: name(above) }
+                    skeleton.not_a_chain(joint.bone, above)
                 });
             }
         }
@@ -152,8 +184,8 @@ impl SpringChain {
         let checks = BoneChecks::new(skeleton, first.bone, "a spring joint")?;
         checks.finite("spring chain's tip", self.tip.is_none_or(Vec3::is_finite))?;
         if let Some(center) = self.center {
-            skeleton
-                .check(center, &format!("the centre of the chain at `{}`", name(first.bone)))?;
+            let what = format!("the centre of the chain at `{}`", skeleton.name(first.bone));
+            skeleton.check(center, &what)?;
         }
         match self.collider_groups.iter().find(|&&group| group >= group_count) {
             Some(group) => Err(checks.invalid(
@@ -169,9 +201,9 @@ impl SpringChain {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpringJoint {
-    /// The bone that turns.
+    /// The bone that swings.
     pub bone: Bone,
-    /// How it turns.
+    /// How it swings.
     pub settings: JointSettings,
 }
 

@@ -5,7 +5,7 @@
 //! its own [`CrowdSpringState`].
 //!
 //! ```
-//! use flexor::spring::{SpringChain, JointSettings, SpringDescription, SpringState, Springs, Step};
+//! use flexor::spring::{JointSettings, SpringChain, SpringDescription, SpringState, Springs, Step};
 //! use flexor::{Bone, ModelPose, Skeleton, Transform};
 //!
 //! let down = Transform::at([0.0, -0.1, 0.0]);
@@ -13,7 +13,8 @@
 //! let hair = SpringChain::new([1, 2, 3], JointSettings::default());
 //! let springs = Springs::new(&skeleton, SpringDescription::default().with_chain(hair))?;
 //!
-//! let (mut state, mut pose) = (SpringState::default(), skeleton.rest_pose());
+//! let mut state = SpringState::default();
+//! let mut pose = skeleton.rest_pose();
 //! for _ in 0..60 {
 //!     springs.step(&mut state, &pose, Step::new(1.0 / 60.0).with_force([1.0, 0.0, 0.0]));
 //!     springs.apply(&state, &mut pose);
@@ -23,16 +24,14 @@
 //! ```
 
 mod collider;
-mod columns;
 mod crowd;
 mod description;
-mod joint;
 mod kernel;
 mod layout;
-mod pass;
 mod saved;
 mod schedule;
 mod set;
+mod single;
 mod state;
 mod step;
 
@@ -40,5 +39,5 @@ pub use collider::{Collider, ColliderShape};
 pub use crowd::{CrowdSpringState, SteppedBatch};
 pub use description::{JointSettings, SpringChain, SpringDescription, SpringJoint};
 pub use set::Springs;
-pub use state::SpringState;
+pub use single::SpringState;
 pub use step::{Step, Stepped};

@@ -1,13 +1,19 @@
+//! A description that has been checked and laid out for one skeleton.
+
 use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use super::collider::size_of;
-use super::columns::Columns;
-use super::layout::{Layout, Slot, find_slot};
-use super::{ColliderShape, JointSettings, SpringDescription};
+use super::collider::{Collider, ColliderShape};
+use super::description::{JointSettings, SpringDescription};
+use super::kernel::{JointSettingRows, matrix_size};
+use super::layout::{StrandBone, StrandLayout};
 use crate::checks::BoneChecks;
+use crate::wide::Row;
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
+
+/// The cosine and sine of a joint with no angle limit. No direction has so low a cosine.
+const NO_CONE: [f32; 2] = [-2.0, 0.0];
 
 /// Spring chains and their colliders, built for one skeleton. It holds no motion: that is in a
 /// [`SpringState`](super::SpringState).
@@ -15,49 +21,13 @@ use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 pub struct Springs {
     pub(super) skeleton: Skeleton,
     pub(super) description: SpringDescription,
-    pub(super) layout: Layout,
-    pub(super) rows: Vec<SettingsRow>,
-    /// For each collider, the size of its bone's matrix at rest.
+    pub(super) layout: StrandLayout,
+    /// By row of the layout.
+    pub(super) settings: Vec<JointSettingRows>,
+    /// For each collider, the size of its bone's matrix at rest. It is above 0, since it divides.
     pub(super) collider_rest_sizes: Vec<f32>,
     pub(super) instructions: InstructionSet,
     rest: ModelPose,
-}
-
-/// The settings of one row of joints. Forces are multiplied by the duration of a step.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct SettingsRow {
-    pub(super) tail: Columns<3>,
-    /// It is 0 where nothing swings.
-    pub(super) per_rest_length: Columns<1>,
-    pub(super) kept_speed: Columns<1>,
-    pub(super) stiffness: Columns<1>,
-    pub(super) gravity: Columns<3>,
-    pub(super) hit_radius: Columns<1>,
-    /// The cosine and sine of the angle limit.
-    pub(super) cone: Columns<2>,
-    pub(super) hinge: Columns<3>,
-    /// Whether any lane has had a cone or a hinge.
-    pub(super) limited: bool,
-}
-
-impl SettingsRow {
-    /// A cosine below any that a direction can have.
-    const NO_CONE: [f32; 2] = [-2.0, 0.0];
-
-    fn idle() -> Self {
-        let (zero, zeros) = (Columns::filled([0.0]), Columns::filled([0.0; 3]));
-        Self {
-            tail: zeros,
-            per_rest_length: zero,
-            kept_speed: zero,
-            stiffness: zero,
-            gravity: zeros,
-            hit_radius: zero,
-            cone: Columns::filled(Self::NO_CONE),
-            hinge: zeros,
-            limited: false,
-        }
-    }
 }
 
 impl Springs {
@@ -68,20 +38,22 @@ impl Springs {
     /// range; or a setting or radius is negative or not finite. The error names the bone.
     pub fn new(skeleton: &Skeleton, description: SpringDescription) -> Result<Self, Error> {
         description.check(skeleton)?;
-        let layout = Layout::new(skeleton, &description)?;
+        let layout = StrandLayout::new(skeleton, &description)?;
         let rest = ModelPose::rest(skeleton);
-        let sizes = description.colliders.iter().map(|collider| size_of(&rest[collider.bone]));
+        let rest_size =
+            |collider: &Collider| matrix_size(&rest[collider.bone]).max(f32::MIN_POSITIVE);
+        let no_joints = JointSettingRows { cone: NO_CONE.map(Row::splat), ..Default::default() };
         let mut springs = Self {
             skeleton: skeleton.clone(),
-            rows: vec![SettingsRow::idle(); layout.row_count],
-            collider_rest_sizes: sizes.collect(),
+            settings: vec![no_joints; layout.row_count],
+            collider_rest_sizes: description.colliders.iter().map(rest_size).collect(),
             instructions: InstructionSet::best(),
             description,
             layout,
             rest,
         };
-        for index in 0..springs.layout.slots.len() {
-            springs.fill_row(springs.layout.slots[index]);
+        for index in 0..springs.layout.bones.len() {
+            springs.store_settings(springs.layout.bones[index]);
         }
         Ok(springs)
     }
@@ -102,9 +74,9 @@ impl Springs {
         &self.skeleton
     }
 
-    /// The bones that [`apply`](Self::apply) turns, by index.
+    /// The bones that [`apply`](Self::apply) rotates, by index.
     pub fn bones(&self) -> impl Iterator<Item = Bone> + '_ {
-        self.layout.slots.iter().filter(|slot| slot.joint.is_some()).map(|slot| slot.bone)
+        self.layout.bones.iter().filter(|listed| listed.joint.is_some()).map(|listed| listed.bone)
     }
 
     /// Changes one joint from the next step on. States carry on from where they are.
@@ -114,12 +86,12 @@ impl Springs {
     pub fn set_joint(&mut self, bone: Bone, settings: JointSettings) -> Result<(), Error> {
         let checks = BoneChecks::new(&self.skeleton, bone, "a spring joint")?;
         settings.check(&checks)?;
-        let Some(&slot @ Slot { joint: Some(joint), .. }) = find_slot(&self.layout.slots, bone)
+        let Some(&strand_bone @ StrandBone { joint: Some(joint), .. }) = self.layout.find(bone)
         else {
             return Err(checks.invalid("spring settings", "were given, but it does not swing"));
         };
         self.description.chains[joint.chain].joints[joint.index].settings = settings;
-        self.fill_row(slot);
+        self.store_settings(strand_bone);
         Ok(())
     }
 
@@ -132,30 +104,42 @@ impl Springs {
             what: format!("spring collider {index}"),
             problem: "does not exist".to_owned(),
         })?;
-        let changed = super::Collider { shape, ..*collider };
+        let changed = Collider { shape, ..*collider };
         changed.check(&self.skeleton)?;
         *collider = changed;
         Ok(())
     }
 
-    fn fill_row(&mut self, Slot { bone, cell, joint }: Slot) {
+    /// A force as the kernel takes it: multiplied by the duration of a step.
+    #[inline]
+    pub(super) fn force_per_step(&self, force: Vec3) -> Vec3 {
+        force / self.description.reference_rate
+    }
+
+    /// Copies a joint's settings from the description into its lane. A joint of no length is left out.
+    fn store_settings(&mut self, StrandBone { bone, cell, joint }: StrandBone) {
         let Some(joint) = joint else { return };
-        let per_rest_length = self.rest[bone].transform_vector3(joint.tail).length_recip();
-        if !per_rest_length.is_finite() {
+        let inverse_rest_length = self.rest[bone].transform_vector3(joint.tail).length_recip();
+        if !inverse_rest_length.is_finite() {
             return;
         }
         let settings = self.description.chains[joint.chain].joints[joint.index].settings;
-        let seconds = self.description.reference_rate.recip();
-        let cone = settings.max_angle.filter(|&angle| angle < PI);
-        let (row, lane) = (&mut self.rows[cell.row], cell.lane);
-        row.tail.set(lane, joint.tail.into());
-        row.per_rest_length.set(lane, [per_rest_length]);
-        row.kept_speed.set(lane, [1.0 - settings.drag]);
-        row.stiffness.set(lane, [settings.stiffness * seconds]);
-        row.gravity.set(lane, (settings.gravity * seconds).into());
-        row.hit_radius.set(lane, [settings.hit_radius]);
-        row.cone.set(lane, cone.map_or(SettingsRow::NO_CONE, |angle| [angle.cos(), angle.sin()]));
-        row.hinge.set(lane, settings.hinge.map_or(Vec3::ZERO, Vec3::normalize_or_zero).into());
-        row.limited |= cone.is_some() || settings.hinge.is_some();
+        let step_seconds = self.description.reference_rate.recip();
+        let max_angle = settings.max_angle.filter(|&angle| angle < PI);
+        let rows = &mut self.settings[cell.row];
+        let lane = cell.lane;
+        Row::set(&mut rows.tail, lane, joint.tail);
+        rows.inverse_rest_length.0[lane] = inverse_rest_length;
+        rows.inertia.0[lane] = 1.0 - settings.drag;
+        rows.stiffness.0[lane] = settings.stiffness * step_seconds;
+        Row::set(&mut rows.gravity, lane, settings.gravity * step_seconds);
+        rows.hit_radius.0[lane] = settings.hit_radius;
+        Row::set(
+            &mut rows.cone,
+            lane,
+            max_angle.map_or(NO_CONE, |angle| [angle.cos(), angle.sin()]),
+        );
+        Row::set(&mut rows.hinge, lane, settings.hinge.map_or(Vec3::ZERO, Vec3::normalize_or_zero));
+        rows.has_limits |= max_angle.is_some() || settings.hinge.is_some();
     }
 }

@@ -1,14 +1,15 @@
+//! The traits for a number and a truth value in each lane, and their one-lane implementations.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use glam::{Vec3A, Vec4};
 
-use super::pack::Pack;
-
 /// No [`Lane`] is wider, and every width divides this.
 pub const MAX_WIDTH: usize = 16;
 
 /// One truth value in each lane.
+// RENAME LaneMask
 pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
     /// Bit `i` is lane `i`.
     fn bits(self) -> u64;
@@ -37,15 +38,19 @@ pub trait Lane:
     + Mul<f32, Output = Self>
 {
     type Mask: Mask;
+    /// How a vector of these lanes is held.
     type Triple: Pack<Self, 3>;
+    /// How a quaternion of these lanes is held.
     type Quad: Pack<Self, 4>;
-    /// Proof that the processor has the instructions.
+    /// Proof that the processor has the instructions. Making a register from nothing takes one.
     type Token: Copy;
+    /// How many lanes there are.
     const WIDTH: usize;
 
     fn token(self) -> Self::Token;
     /// Runs `work` with these lanes' instructions, for a function that is not inlined.
     fn enabled<R>(token: Self::Token, work: impl FnOnce() -> R) -> R;
+    /// `value` in every lane.
     fn splat(token: Self::Token, value: f32) -> Self;
     /// Reads the first `WIDTH` values.
     fn load(token: Self::Token, values: &[f32]) -> Self;
@@ -56,16 +61,17 @@ pub trait Lane:
     fn copysign(self, sign: Self) -> Self;
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
+    /// The lanes that equal `value` exactly.
     fn is(self, value: f32) -> Self::Mask;
     /// The inverse of [`Mask::bits`]. Bits past the last lane are ignored.
     fn mask(token: Self::Token, bits: u64) -> Self::Mask;
-    /// Four numbers that lie together for each lane, as four registers.
+    /// Transposes four numbers for each lane, which `quad` gives by lane, into four registers.
     fn from_quads(token: Self::Token, quad: impl Fn(usize) -> Vec4) -> [Self; 4];
     /// The inverse of [`from_quads`](Self::from_quads), in the first `WIDTH` places.
     fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH];
     fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
 
-    /// `value` in every lane.
+    /// `value` in every lane. Only the token of `self` is used.
     #[inline(always)]
     fn constant(self, value: f32) -> Self {
         Self::splat(self.token(), value)
@@ -124,7 +130,7 @@ pub trait Lane:
         self + (to - self) * fraction
     }
 
-    /// 0 up to 0, 1 from 1, and level at both.
+    /// The ease `3t² - 2t³`, with `t` held to between 0 and 1.
     #[inline(always)]
     fn smoothstep(self) -> Self {
         let t = self.at_least(0.0).at_most(1.0);
@@ -134,7 +140,7 @@ pub trait Lane:
     /// The nearest whole number, for magnitudes below 2²².
     #[inline(always)]
     fn round(self) -> Self {
-        // Adding 1.5 * 2²³ leaves no room for a fraction.
+        // An `f32` near 1.5 * 2²³ has no bits for a fraction, so the addition rounds it away.
         const SHIFT: f32 = 12_582_912.0;
         (self + SHIFT) - SHIFT
     }
@@ -142,6 +148,7 @@ pub trait Lane:
     /// Sine and cosine of an angle in whole turns, to about 1e-7. Zero gives exactly (0, 1).
     #[inline(always)]
     fn sin_cos_turns(self) -> (Self, Self) {
+        // Split the angle into whole quarter turns and a remainder `x` in radians.
         let turns = self - self.round();
         let quarters = (turns * 4.0).round();
         let x = (turns - quarters * 0.25) * (2.0 * PI);
@@ -151,7 +158,8 @@ pub trait Lane:
         let sin = sin * xx * x + x;
         let cos = ((xx * (1.0 / 40_320.0) - 1.0 / 720.0) * xx + 1.0 / 24.0) * xx - 0.5;
         let cos = cos * xx + 1.0;
-        // For -2 to 2 quarter turns, the cosine is 1 - |q| and the sine q * (2 - |q|).
+        // Add the quarter turns back by the formulas for a sum of angles. For `q` from -2 to 2 of
+        // them, the cosine is 1 - |q| and the sine q * (2 - |q|).
         let quarter_cos = quarters.abs().one_minus();
         let quarter_sin = quarters * (quarter_cos + 1.0);
         (sin * quarter_cos + cos * quarter_sin, cos * quarter_cos - sin * quarter_sin)
@@ -166,7 +174,9 @@ pub trait Lane:
     /// The angle of (`x`, `self`) in radians, to about 3e-7. It is 0 at the origin.
     #[inline(always)]
     fn atan2(self, x: Self) -> Self {
-        let (across, along) = (self.abs(), x.abs());
+        // Reflect the point into the first eighth of the circle, where the tangent is at most 1.
+        let across = self.abs();
+        let along = x.abs();
         let ratio = across.min(along) / across.max(along).at_least(f32::MIN_POSITIVE);
         // Halving the angle brings its tangent under 0.42, where the Taylor series is short.
         let t = ratio / ((ratio * ratio + 1.0).sqrt() + 1.0);
@@ -176,11 +186,64 @@ pub trait Lane:
             series = series * tt + coefficient;
         }
         let angle = series * t * 2.0;
+        // Undo the reflections.
         let angle = Self::select(along.lt(across), -angle + FRAC_PI_2, angle);
         let angle = Self::select(x.below(0.0), -angle + PI, angle);
         Self::select(self.below(0.0), -angle, angle)
     }
 }
+
+/// How the `N` axes of a vector or a quaternion are held. With one lane they share one register, and
+/// with many each has its own. Both do the same operations in the same order, so they round alike.
+pub trait Pack<L: Lane, const N: usize>:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    fn from_axes(axes: [L; N]) -> Self;
+    fn axes(self) -> [L; N];
+    /// Its axes in another order.
+    fn shuffled(self, order: [usize; N]) -> Self;
+    fn choose(mask: L::Mask, if_true: Self, if_false: Self) -> Self;
+    /// Whether every axis is exactly 1.
+    fn is_one(self) -> L::Mask;
+}
+
+macro_rules! one_register {
+    ($($vector:ident $count:literal: $($axis:literal)*;)*) => {$(
+        impl Pack<f32, $count> for $vector {
+            #[inline(always)]
+            fn from_axes(axes: [f32; $count]) -> Self {
+                Self::from_array(axes)
+            }
+
+            #[inline(always)]
+            fn axes(self) -> [f32; $count] {
+                self.to_array()
+            }
+
+            #[inline(always)]
+            fn shuffled(self, order: [usize; $count]) -> Self {
+                Self::new($(self[order[$axis]]),*)
+            }
+
+            #[inline(always)]
+            fn choose(mask: bool, if_true: Self, if_false: Self) -> Self {
+                if mask { if_true } else { if_false }
+            }
+
+            #[inline(always)]
+            fn is_one(self) -> bool {
+                self == Self::ONE
+            }
+        }
+    )*};
+}
+
+one_register!(Vec3A 3: 0 1 2; Vec4 4: 0 1 2 3;);
 
 impl Mask for bool {
     #[inline(always)]

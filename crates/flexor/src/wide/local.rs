@@ -1,8 +1,11 @@
+//! Local transforms and poses, at any number of lanes.
+
 use super::{Lane, Q, V3};
 use crate::{Bone, PoseRead, PoseWrite, Transform};
 
 /// A [`Transform`] in each lane.
 #[derive(Clone, Copy, Debug)]
+// RENAME LaneTransform
 pub struct Local<L: Lane> {
     pub translation: V3<L>,
     pub rotation: Q<L>,
@@ -13,10 +16,11 @@ impl<L: Lane> Local<L> {
     /// Whether no part is NaN or infinite, and the rotation has some length.
     #[inline(always)]
     pub fn is_usable(self) -> L::Mask {
-        let size = self.rotation.dot(self.rotation);
-        let zero = V3::splat(size.token(), glam::Vec3::ZERO);
-        let nothing = (self.translation.times(zero) + self.scale.times(zero)).sum();
-        (size.zero_if_finite() + nothing).lt(size)
+        let length_squared = self.rotation.dot(self.rotation);
+        let zero = V3::splat(length_squared.token(), glam::Vec3::ZERO);
+        // A finite number times 0 is 0. Any other gives NaN, which fails the comparison.
+        let zero_if_finite = (self.translation.times(zero) + self.scale.times(zero)).sum();
+        (length_squared.zero_if_finite() + zero_if_finite).lt(length_squared)
     }
 }
 
@@ -35,18 +39,21 @@ impl From<Local<f32>> for Transform {
 }
 
 /// A pose in each lane.
+// RENAME LanePose
 pub trait Locals<L: Lane> {
     fn local(&self, bone: Bone) -> Local<L>;
 }
 
-/// Each method changes only the given lanes.
+/// A pose in each lane that can be changed. Each method changes only the given lanes.
+// RENAME LanePoseMut
 pub trait LocalsMut<L: Lane>: Locals<L> {
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>);
     fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>);
 }
 
-/// A borrowed pose as one lane.
+/// One character's borrowed pose, as a pose of one lane.
 #[derive(Debug)]
+// RENAME OneLanePose
 pub struct Alone<P>(pub P);
 
 impl<P: std::ops::Deref<Target: PoseRead>> Locals<f32> for Alone<P> {

@@ -1,3 +1,5 @@
+//! Affine matrices, at any number of lanes.
+
 use std::ops::Mul;
 
 use glam::Affine3A;
@@ -6,7 +8,9 @@ use super::{Lane, Local, V3};
 
 /// An affine matrix in each lane. It rounds as [`Affine3A`] does.
 #[derive(Clone, Copy, Debug)]
+// RENAME LaneMatrix
 pub struct Matrix<L: Lane> {
+    /// The columns: where the matrix takes X, Y and Z.
     pub axes: [V3<L>; 3],
     pub translation: V3<L>,
 }
@@ -14,19 +18,32 @@ pub struct Matrix<L: Lane> {
 impl<L: Lane> Matrix<L> {
     #[inline(always)]
     pub fn splat(token: L::Token, matrix: Affine3A) -> Self {
-        let (x, y) =
-            (V3::splat(token, matrix.x_axis.into()), V3::splat(token, matrix.y_axis.into()));
-        let axes = [x, y, V3::splat(token, matrix.z_axis.into())];
+        let axes = [
+            V3::splat(token, matrix.x_axis.into()),
+            V3::splat(token, matrix.y_axis.into()),
+            V3::splat(token, matrix.z_axis.into()),
+        ];
         Self { axes, translation: V3::splat(token, matrix.translation.into()) }
     }
 
+    /// The matrix that scales, rotates and then translates. The rotation must have length 1.
     #[inline(always)]
     pub fn of(Local { translation, rotation, scale }: Local<L>) -> Self {
-        let ([x, y, z], w, [sx, sy, sz]) =
-            (rotation.vector().to_array(), rotation.w(), scale.to_array());
-        let (x2, y2, z2) = (x + x, y + y, z + z);
-        let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
-        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        let [x, y, z, w] = rotation.to_array();
+        let [sx, sy, sz] = scale.to_array();
+        // The rotation matrix of a quaternion. Each name of two letters is twice that product.
+        let x2 = x + x;
+        let y2 = y + y;
+        let z2 = z + z;
+        let xx = x * x2;
+        let xy = x * y2;
+        let xz = x * z2;
+        let yy = y * y2;
+        let yz = y * z2;
+        let zz = z * z2;
+        let wx = w * x2;
+        let wy = w * y2;
+        let wz = w * z2;
         let axes = [
             V3::new((yy + zz).one_minus(), xy + wz, xz - wy) * sx,
             V3::new(xy - wz, (xx + zz).one_minus(), yz + wx) * sy,
@@ -35,12 +52,14 @@ impl<L: Lane> Matrix<L> {
         Self { axes, translation }
     }
 
+    /// Transforms a vector, which the translation does not move.
     #[inline(always)]
     pub fn vector(self, vector: V3<L>) -> V3<L> {
         let [x, y, z] = vector.to_array();
         self.axes[0] * x + self.axes[1] * y + self.axes[2] * z
     }
 
+    /// Transforms a point.
     #[inline(always)]
     pub fn point(self, point: V3<L>) -> V3<L> {
         self.vector(point) + self.translation

@@ -2,6 +2,11 @@
 //!
 //! Internal: this is public so that Flexor's own crates can share it, and may change in any release.
 //!
+//! A *lane* is one of several independent problems that a SIMD register works on together: a
+//! character of a crowd, a frame of a bake, a strand of hair. [`V3`] and [`Q`] are a vector and a
+//! quaternion in each lane, so a kernel reads as scalar mathematics with `select` in place of `if`.
+//! With `f32` as the lane type, the same kernel is the call for one character.
+//!
 //! A kernel is a function generic over [`Lane`]. It and everything that it calls must be
 //! `#[inline(always)]`, closures included, or the body is compiled without the instruction set that
 //! was picked. A long or rare step can instead go in [`Lane::enabled`] inside a function that
@@ -26,5 +31,6 @@ pub use local::{Alone, Local, Locals, LocalsMut};
 pub use matrix::Matrix;
 pub use poses::{BoneRows, PoseRows};
 pub use quaternion::Q;
+pub(crate) use rows::MatrixRows;
 pub use rows::{Part, Row, lanes_of};
 pub use vector::V3;

@@ -1,65 +1,15 @@
-//! How a vector or a quaternion is held: as a register of many lanes for each axis, or for one lane
-//! as one register. Both make the same operations in the same order, so they round alike.
+//! A vector or a quaternion of many lanes, held as one register for each axis.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use glam::{Vec3A, Vec4};
+use super::lane::{Lane, Pack};
 
-use super::Lane;
-
-pub trait Pack<L: Lane, const N: usize>:
-    Copy
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-{
-    fn from_axes(axes: [L; N]) -> Self;
-    fn axes(self) -> [L; N];
-    /// Its axes in another order.
-    fn shuffled(self, order: [usize; N]) -> Self;
-    fn choose(mask: L::Mask, if_true: Self, if_false: Self) -> Self;
-    /// Whether every axis is exactly 1.
-    fn is_one(self) -> L::Mask;
-}
-
-macro_rules! one_register {
-    ($($vector:ident $count:literal: $($axis:literal)*;)*) => {$(
-        impl Pack<f32, $count> for $vector {
-            #[inline(always)]
-            fn from_axes(axes: [f32; $count]) -> Self {
-                Self::from_array(axes)
-            }
-
-            #[inline(always)]
-            fn axes(self) -> [f32; $count] {
-                self.to_array()
-            }
-
-            #[inline(always)]
-            fn shuffled(self, order: [usize; $count]) -> Self {
-                Self::new($(self[order[$axis]]),*)
-            }
-
-            #[inline(always)]
-            fn choose(mask: bool, if_true: Self, if_false: Self) -> Self {
-                if mask { if_true } else { if_false }
-            }
-
-            #[inline(always)]
-            fn is_one(self) -> bool {
-                self == Self::ONE
-            }
-        }
-    )*};
-}
-
-one_register!(Vec3A 3: 0 1 2; Vec4 4: 0 1 2 3;);
-
+/// `N` registers: all the lanes' X, then all their Y, and so on.
 #[derive(Clone, Copy, Debug)]
+// RENAME AxisRegisters
 pub(super) struct Axes<L, const N: usize>([L; N]);
 
+// The axes are written out, since a loop or a closure might not be inlined.
 macro_rules! register_for_each_axis {
     ($count:literal: $($axis:literal)*) => {
         register_for_each_axis!(Add add $count: $($axis)*);

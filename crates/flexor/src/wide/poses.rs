@@ -7,32 +7,37 @@ use glam::Vec3;
 use super::{Lane, Local, Locals, LocalsMut, Mask, Part, Q, Row, V3};
 use crate::{Bone, Skeleton, Transform};
 
-/// Most bones only turn, and a crowd's speed is bound by memory. So rotations lie apart, and each
-/// bone is known to have *only turned* until any lane is given a translation or a scale that may not
-/// be its rest one. Every row is always right, so a reader is free to ignore that.
+/// A pose for each lane of a row.
+///
+/// A crowd's speed is bound by memory, and most bones only ever rotate. So the rotations are stored
+/// apart from the translations and scales, and a flag marks each bone whose translation and scale are
+/// still at rest in every lane. A kernel can then skip those rows. They always hold the right values
+/// all the same, so a reader is free to ignore the flag.
 #[derive(Clone, Debug)]
 pub struct PoseRows {
     rest: Arc<[Transform]>,
     rotations: Box<[[Row; 4]]>,
-    placements: Box<[Placement]>,
-    only_turned: Box<[bool]>,
+    translations_and_scales: Box<[TranslationScaleRows]>,
+    /// By bone. It is cleared whenever the bone's translation or scale is borrowed for writing.
+    only_rotates: Box<[bool]>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Placement {
+struct TranslationScaleRows {
     translation: [Row; 3],
     scale: [Row; 3],
 }
 
-impl Placement {
+impl TranslationScaleRows {
     fn splat(local: &Transform) -> Self {
-        let [translation, scale] =
-            [local.translation, local.scale].map(|vector| vector.to_array().map(Row::splat));
-        Self { translation, scale }
+        Self {
+            translation: local.translation.to_array().map(Row::splat),
+            scale: local.scale.to_array().map(Row::splat),
+        }
     }
 }
 
-/// A copy of one bone of [`PoseRows`].
+/// One bone's local transform for each lane of a row.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BoneRows {
     pub translation: [Row; 3],
@@ -45,8 +50,8 @@ impl PoseRows {
         let rest = skeleton.shared_rest();
         Self {
             rotations: rest.iter().map(|local| local.rotation.to_array().map(Row::splat)).collect(),
-            placements: rest.iter().map(Placement::splat).collect(),
-            only_turned: vec![true; rest.len()].into(),
+            translations_and_scales: rest.iter().map(TranslationScaleRows::splat).collect(),
+            only_rotates: vec![true; rest.len()].into(),
             rest,
         }
     }
@@ -62,7 +67,7 @@ impl PoseRows {
 
     #[inline(always)]
     pub fn translation(&self, bone: Bone) -> &[Row; 3] {
-        &self.placements[bone.index()].translation
+        &self.translations_and_scales[bone.index()].translation
     }
 
     #[inline(always)]
@@ -72,12 +77,12 @@ impl PoseRows {
 
     #[inline(always)]
     pub fn scale(&self, bone: Bone) -> &[Row; 3] {
-        &self.placements[bone.index()].scale
+        &self.translations_and_scales[bone.index()].scale
     }
 
     #[inline(always)]
     pub fn translation_mut(&mut self, bone: Bone) -> &mut [Row; 3] {
-        &mut self.placement_mut(bone).translation
+        &mut self.translation_scale_mut(bone).translation
     }
 
     #[inline(always)]
@@ -87,13 +92,13 @@ impl PoseRows {
 
     #[inline(always)]
     pub fn scale_mut(&mut self, bone: Bone) -> &mut [Row; 3] {
-        &mut self.placement_mut(bone).scale
+        &mut self.translation_scale_mut(bone).scale
     }
 
     #[inline(always)]
-    fn placement_mut(&mut self, bone: Bone) -> &mut Placement {
-        self.only_turned[bone.index()] = false;
-        &mut self.placements[bone.index()]
+    fn translation_scale_mut(&mut self, bone: Bone) -> &mut TranslationScaleRows {
+        self.only_rotates[bone.index()] = false;
+        &mut self.translations_and_scales[bone.index()]
     }
 
     #[inline(always)]
@@ -103,19 +108,19 @@ impl PoseRows {
 
     #[inline(always)]
     pub(crate) fn set_local<L: Lane>(&mut self, part: Part<L>, bone: Bone, local: Local<L>) {
-        let Placement { translation, scale } = self.placement_mut(bone);
+        let TranslationScaleRows { translation, scale } = self.translation_scale_mut(bone);
         part.set_vector(translation, local.translation);
         part.set_vector(scale, local.scale);
         part.set_rotation(self.rotation_mut(bone), local.rotation);
     }
 
     #[inline(always)]
-    pub(crate) fn part_mut<L: Lane>(&mut self, part: Part<L>) -> PosesMut<'_, L> {
-        // With one length, one check of a bone's index serves all three.
+    pub(crate) fn part_mut<L: Lane>(&mut self, part: Part<L>) -> PosePartMut<'_, L> {
+        // With all three slices cut to one length, one bounds check of a bone's index serves them all.
         let count = self.bone_count();
-        let (placements, only_turned) =
-            (&mut self.placements[..count], &mut self.only_turned[..count]);
-        PosesMut { part, rotations: &mut self.rotations, placements, only_turned }
+        let translations_and_scales = &mut self.translations_and_scales[..count];
+        let only_rotates = &mut self.only_rotates[..count];
+        PosePartMut { part, rotations: &mut self.rotations, translations_and_scales, only_rotates }
     }
 
     /// One character's transform.
@@ -124,40 +129,47 @@ impl PoseRows {
         self.local(Part::alone(lane), bone).into()
     }
 
+    /// A copy of one bone's rows.
     pub fn copy_of(&self, bone: Bone) -> BoneRows {
-        let Placement { translation, scale } = self.placements[bone.index()];
+        let TranslationScaleRows { translation, scale } =
+            self.translations_and_scales[bone.index()];
         BoneRows { translation, rotation: *self.rotation(bone), scale }
     }
 
+    /// Whether the bone is known to have its rest translation and scale in every lane.
     #[inline(always)]
-    pub(crate) fn has_only_turned(&self, bone: Bone) -> bool {
-        self.only_turned[bone.index()]
+    pub(crate) fn only_rotates(&self, bone: Bone) -> bool {
+        self.only_rotates[bone.index()]
     }
 
-    /// As [`local`](Self::local), but of a bone that has only turned it reads only the rotation.
+    /// As [`local`](Self::local), but of a bone that only rotates it reads only the rotation.
     #[inline(always)]
     pub(crate) fn local_sparing_memory<L: Lane>(&self, part: Part<L>, bone: Bone) -> Local<L> {
-        if !self.has_only_turned(bone) {
+        if !self.only_rotates(bone) {
             return self.local(part, bone);
         }
         let Transform { translation, scale, .. } = self.rest[bone.index()];
-        let (translation, scale) =
-            (V3::splat(part.token, translation), V3::splat(part.token, scale));
-        Local { translation, rotation: part.rotation(self.rotation(bone)), scale }
+        Local {
+            translation: V3::splat(part.token, translation),
+            rotation: part.rotation(self.rotation(bone)),
+            scale: V3::splat(part.token, scale),
+        }
     }
 
-    /// Whether every lane is known to have these very bits as its translation.
+    /// Whether every lane is known to have exactly this translation.
     #[inline(always)]
     pub(crate) fn has_translation(&self, bone: Bone, translation: Vec3) -> bool {
-        self.has_only_turned(bone) && same_bits(self.rest[bone.index()].translation, translation)
+        self.only_rotates(bone) && same_bits(self.rest[bone.index()].translation, translation)
     }
 
+    /// Whether every lane is known to have exactly this scale.
     #[inline(always)]
     pub(crate) fn has_scale(&self, bone: Bone, scale: Vec3) -> bool {
-        self.has_only_turned(bone) && same_bits(self.rest[bone.index()].scale, scale)
+        self.only_rotates(bone) && same_bits(self.rest[bone.index()].scale, scale)
     }
 
-    /// Whether a bone that has only turned in both has the same translation and scale in both.
+    /// Whether both were made from one rest pose, so that a bone which only rotates in both has the
+    /// same translation and scale in both.
     #[inline(always)]
     pub(crate) fn shares_rest_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.rest, &other.rest)
@@ -165,16 +177,18 @@ impl PoseRows {
 
     /// Gives the bone its rest translation and scale in every lane.
     #[inline(always)]
-    pub(crate) fn put_back(&mut self, bone: Bone) {
-        if !self.has_only_turned(bone) {
-            self.only_turned[bone.index()] = true;
-            self.placements[bone.index()] = Placement::splat(&self.rest[bone.index()]);
+    pub(crate) fn restore_translation_and_scale(&mut self, bone: Bone) {
+        if !self.only_rotates(bone) {
+            self.only_rotates[bone.index()] = true;
+            self.translations_and_scales[bone.index()] =
+                TranslationScaleRows::splat(&self.rest[bone.index()]);
         }
     }
 
+    /// Puts every lane in the rest pose.
     pub(crate) fn rest(&mut self) {
         for bone in self.bones() {
-            self.put_back(bone);
+            self.restore_translation_and_scale(bone);
             self.rotations[bone.index()] =
                 self.rest[bone.index()].rotation.to_array().map(Row::splat);
         }
@@ -182,14 +196,14 @@ impl PoseRows {
 
     /// Copies the bones that both have.
     pub(crate) fn copy(&mut self, other: &Self) {
-        let (count, alike) =
-            (self.bone_count().min(other.bone_count()), self.shares_rest_with(other));
+        let count = self.bone_count().min(other.bone_count());
+        let shares_rest = self.shares_rest_with(other);
         self.rotations[..count].copy_from_slice(&other.rotations[..count]);
         for bone in self.bones().take(count) {
-            if alike && other.has_only_turned(bone) {
-                self.put_back(bone);
+            if shares_rest && other.only_rotates(bone) {
+                self.restore_translation_and_scale(bone);
             } else {
-                *self.placement_mut(bone) = other.placements[bone.index()];
+                *self.translation_scale_mut(bone) = other.translations_and_scales[bone.index()];
             }
         }
     }
@@ -201,24 +215,39 @@ fn same_bits(one: Vec3, other: Vec3) -> bool {
 }
 
 impl BoneRows {
+    /// One transform in every lane.
+    pub(crate) fn splat(local: &Transform) -> Self {
+        let TranslationScaleRows { translation, scale } = TranslationScaleRows::splat(local);
+        Self { translation, rotation: local.rotation.to_array().map(Row::splat), scale }
+    }
+
+    /// Replaces one lane's transform.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, lane: usize, local: Transform) {
+        Row::set(&mut self.translation, lane, local.translation);
+        Row::set(&mut self.rotation, lane, local.rotation);
+        Row::set(&mut self.scale, lane, local.scale);
+    }
+
     #[inline(always)]
     pub fn local<L: Lane>(&self, part: Part<L>) -> Local<L> {
         part.local(&self.translation, &self.rotation, &self.scale)
     }
 
-    /// One character's transform.
+    /// One lane's transform.
+    #[inline]
     pub fn get(&self, lane: usize) -> Transform {
         self.local(Part::alone(lane)).into()
     }
 }
 
-/// One part of every bone, for a kernel. It holds the slices themselves, so that the compiler need
-/// not read their addresses again after each write.
-pub(crate) struct PosesMut<'a, L: Lane> {
+/// One register's lanes of every bone, for a kernel to change. It holds the slices themselves, so
+/// that the compiler need not read their addresses again after each write.
+pub(crate) struct PosePartMut<'a, L: Lane> {
     part: Part<L>,
     rotations: &'a mut [[Row; 4]],
-    placements: &'a mut [Placement],
-    only_turned: &'a mut [bool],
+    translations_and_scales: &'a mut [TranslationScaleRows],
+    only_rotates: &'a mut [bool],
 }
 
 impl<L: Lane> Locals<L> for (&PoseRows, Part<L>) {
@@ -228,25 +257,28 @@ impl<L: Lane> Locals<L> for (&PoseRows, Part<L>) {
     }
 }
 
-impl<L: Lane> Locals<L> for PosesMut<'_, L> {
+impl<L: Lane> Locals<L> for PosePartMut<'_, L> {
     #[inline(always)]
     fn local(&self, bone: Bone) -> Local<L> {
-        let Placement { translation, scale } = &self.placements[bone.index()];
+        let TranslationScaleRows { translation, scale } =
+            &self.translations_and_scales[bone.index()];
         self.part.local(translation, &self.rotations[bone.index()], scale)
     }
 }
 
-impl<L: Lane> LocalsMut<L> for PosesMut<'_, L> {
+impl<L: Lane> LocalsMut<L> for PosePartMut<'_, L> {
     #[inline(always)]
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>) {
-        let (part, rows) = (self.part, &mut self.placements[bone.index()].translation);
+        let part = self.part;
+        let rows = &mut self.translations_and_scales[bone.index()].translation;
         part.set_vector(rows, V3::select(lanes, translation, part.vector(rows)));
-        self.only_turned[bone.index()] &= !lanes.any();
+        self.only_rotates[bone.index()] &= !lanes.any();
     }
 
     #[inline(always)]
     fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>) {
-        let (part, rows) = (self.part, &mut self.rotations[bone.index()]);
+        let part = self.part;
+        let rows = &mut self.rotations[bone.index()];
         part.set_rotation(rows, Q::select(lanes, rotation, part.rotation(rows)));
     }
 }

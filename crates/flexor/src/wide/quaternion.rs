@@ -1,17 +1,20 @@
+//! Quaternions, at any number of lanes.
+
 use std::ops::{Add, Mul, Neg, Sub};
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::pack::Pack;
+use super::lane::Pack;
 use super::{Lane, Mask, V3};
 
-/// `1 + cos(140 degrees)`. Below this, the sum has lost too many digits.
+/// `1 + cos(140 degrees)`. For a wider arc, `1 + dot` has lost too many digits to cancellation.
 const WIDEST_QUICK_ARC: f32 = 0.234;
 
-/// A rotation in each lane.
+/// A rotation in each lane, as a quaternion (x, y, z, w).
 ///
-/// A *loose* one is of any length near 1. Loose rotations multiply as others do, so a kernel that
-/// chains several normalises only once.
+/// Some methods give or accept an *unnormalised* quaternion, which stands for the same rotation as
+/// it would at length 1. These multiply as others do, so a kernel that chains several rotations
+/// normalises only once, at the end.
 #[derive(Clone, Copy)]
 pub struct Q<L: Lane>(L::Quad);
 
@@ -61,45 +64,56 @@ impl<L: Lane> Q<L> {
         Self::from_axis_angle(scaled_axis.normalize(), scaled_axis.length())
     }
 
-    /// The loose turn about a unit axis by the angle of (`x`, `y`), whose length is `r`.
+    /// The unnormalised rotation about a unit axis by the angle `atan2(y, x)`, with no trigonometry.
+    /// `r` is the length of (`x`, `y`).
     #[inline(always)]
+    // RENAME unnormalized_about
     pub fn loose_about(axis: V3<L>, y: L, x: L, r: L) -> Self {
-        // The half angle lies along (r + x, y) and along (|y|, ±(r - x)). Each of them loses its
-        // digits at one end of the circle, but their sum never does. Adding 0 drops a zero's sign.
+        // A quaternion holds the cosine and sine of half the angle. By the half-angle formulas they
+        // are in proportion to (r + x, y), and also to (|y|, ±(r - x)). The first cancels near 180
+        // degrees and the second near 0, but their sum never does. Adding 0 makes -0 positive.
         let sum = r + y.abs();
         Self::new(axis * (sum - x).copysign(y + 0.0), sum + x)
     }
 
-    /// The shortest turn from one unit vector to another, accurate at every angle. Between opposite
+    /// The shortest rotation from one unit vector to another, accurate at every angle. Between opposite
     /// vectors it is half a turn about `fallback_axis`, which must not lie along them.
     #[inline(always)]
     pub fn shortest_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
         // The sum and the difference have lengths 2 cos and 2 sin of half the angle. Unlike 1 + dot,
         // the smaller of them is nearly exact, and so is its cross product with `from`.
-        let (sum, difference) = (from + to, to - from);
-        let (cos, sin) = (sum.length(), difference.length());
+        let sum = from + to;
+        let difference = to - from;
+        let cos = sum.length();
+        let sin = difference.length();
         let axis = from.cross(V3::select(cos.lt(sin), sum, difference));
         let axis_length = axis.length();
         let axis = V3::select(axis_length.above(1e-7) | sin.lt(cos), axis, fallback_axis);
         Self::new(axis.reject(from).normalize() * sin, cos).normalize()
     }
 
-    /// The same turn, loose, and much quicker up to 140 degrees.
+    /// The same rotation as [`shortest_arc`](Self::shortest_arc), unnormalised. Up to 140 degrees it
+    /// is just (`from × to`, `1 + from · to`), which is much quicker.
     #[inline(always)]
+    // RENAME unnormalized_arc
     pub fn loose_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
         let w = from.dot(to) + 1.0;
-        let (arc, cancels) = (Self::new(from.cross(to), w), w.below(WIDEST_QUICK_ARC));
+        let arc = Self::new(from.cross(to), w);
+        let cancels = w.below(WIDEST_QUICK_ARC);
         if cancels.any() {
             return Self::select(cancels, Self::wide_arc(from, to, fallback_axis), arc);
         }
         arc
     }
 
-    /// What this, the [`loose_arc`](Self::loose_arc) between two vectors, does to a vector at right
-    /// angles to the first. It also lengthens it, by the factor that comes second.
+    /// Rotates `across`, which is at right angles to `from`, by this quaternion, which must be the
+    /// unnormalised arc from `from` to `to`. Returns the rotated vector times a positive factor, and
+    /// that factor.
     #[inline(always)]
+    // RENAME rotate_perpendicular
     pub fn carried_by_arc(self, from: V3<L>, to: V3<L>, across: V3<L>) -> (V3<L>, L) {
-        // For such a vector the turn is a reflection in the plane across the bisector.
+        // The arc is a reflection in the plane normal to `from`, which leaves `across` alone, and then
+        // one in the plane normal to `from + to`. The factor `w` saves that reflection's division.
         let w = from.dot(to) + 1.0;
         let reflected = across * w - (from + to) * across.dot(to);
         let cancels = w.below(WIDEST_QUICK_ARC);
@@ -112,6 +126,7 @@ impl<L: Lane> Q<L> {
         (reflected, w)
     }
 
+    /// The rare case of the quick arc, kept out of line so that it is compiled once for each width.
     #[cold]
     #[inline(never)]
     fn wide_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
@@ -122,6 +137,7 @@ impl<L: Lane> Q<L> {
         )
     }
 
+    /// The vector part, (x, y, z).
     #[inline(always)]
     pub fn vector(self) -> V3<L> {
         let [x, y, z, _] = self.to_array();
@@ -133,15 +149,17 @@ impl<L: Lane> Q<L> {
         self.to_array()[3]
     }
 
-    /// The axis times the angle in radians, the short way round. It may be loose.
+    /// The axis times the angle in radians, the short way round. It accepts any length.
     #[inline(always)]
     pub fn to_scaled_axis(self) -> V3<L> {
         let vector = V3::select(self.w().below(0.0), -self.vector(), self.vector());
         vector.normalize() * (vector.length().atan2(self.w().abs()) * 2.0)
     }
 
-    /// That fraction of the turn, the short way round.
+    /// A fraction of the rotation, the short way round: the slerp to it from the identity. A fraction
+    /// of 1 or more gives the rotation itself.
     #[inline(never)]
+    // RENAME partial
     pub fn part(self, fraction: L) -> Self {
         L::enabled(
             fraction.token(),
@@ -153,9 +171,11 @@ impl<L: Lane> Q<L> {
         )
     }
 
-    /// Whether it turns by more than a small angle in radians. It may be loose.
+    /// Whether it rotates by more than a small angle in radians. It accepts any length.
     #[inline(always)]
+    // RENAME angle_exceeds
     pub fn exceeds(self, angle: L) -> L::Mask {
+        // |vector| / w is the tangent of half its angle, and a small angle is its own tangent.
         let bound = self.w() * (angle * 0.5);
         (bound * bound).lt(self.vector().length_squared())
     }
@@ -183,26 +203,31 @@ impl<L: Lane> Q<L> {
         Self(self.0 / Pack::from_axes([self.dot(self).at_least(1e-36).sqrt(); 4]))
     }
 
+    /// The conjugate, which is the inverse rotation at the same length.
     #[inline(always)]
     pub fn inverse(self) -> Self {
         self.signed([-1.0, -1.0, -1.0, 1.0])
     }
 
-    /// `turn`, which is given in this rotation's own axes, as seen from outside them.
+    /// Takes a rotation that is given in this one's own axes out to the space around it:
+    /// `self * inner * self⁻¹`. That is the same angle about a rotated axis.
     #[inline(always)]
-    pub fn carry(self, turn: Self) -> Self {
-        Self::new(self * turn.vector(), turn.w())
+    // RENAME rotate_axis_of
+    pub fn carry(self, inner: Self) -> Self {
+        Self::new(self * inner.vector(), inner.w())
     }
 
-    /// A vector turned by the inverse.
+    /// A vector rotated by the inverse.
     #[inline(always)]
+    // RENAME inverse_rotate
     pub fn undo(self, vector: V3<L>) -> V3<L> {
         let twice = vector.cross(self.vector() + self.vector());
         vector + twice * self.w() + twice.cross(self.vector())
     }
 
-    /// A vector turned by a loose rotation, and lengthened by its squared length.
+    /// A vector rotated by an unnormalised quaternion, times that quaternion's squared length.
     #[inline(always)]
+    // RENAME unnormalized_rotate
     pub fn loose_turn(self, vector: V3<L>) -> V3<L> {
         let half = self.vector().cross(vector);
         let twice = half + half;
@@ -250,7 +275,8 @@ impl<L: Lane> Neg for Q<L> {
 impl<L: Lane> Mul for Q<L> {
     type Output = Self;
 
-    /// Summed in pairs, so that a rotation times its inverse has no vector at all.
+    /// The terms are summed in pairs that cancel exactly in a rotation times its own inverse, so that
+    /// the vector part of that product is exactly zero.
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
         let [x, y, z, w] = self.to_array();
@@ -264,6 +290,7 @@ impl<L: Lane> Mul for Q<L> {
 impl<L: Lane> Mul<V3<L>> for Q<L> {
     type Output = V3<L>;
 
+    /// `v + 2 w (u × v) + 2 u × (u × v)`, for a unit quaternion with vector part `u`.
     #[inline(always)]
     fn mul(self, vector: V3<L>) -> V3<L> {
         let twice = (self.vector() + self.vector()).cross(vector);

@@ -1,11 +1,18 @@
 //! Numbers stored so that problems are lanes, in one layout for every width.
+//!
+//! A row always has [`MAX_WIDTH`] lanes. A narrower register takes it in several parts. A set of a
+//! row's lanes is a `u16`, with bit `i` for lane `i`.
 
-use super::{Lane, Local, MAX_WIDTH, Mask, Q, V3};
+use super::{Lane, Local, MAX_WIDTH, Mask, Matrix, Q, V3};
 
 /// One number for each of [`MAX_WIDTH`] problems: one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
+// RENAME LaneRow
 pub struct Row(pub [f32; MAX_WIDTH]);
+
+/// An affine matrix for each lane, by columns: the three axes, then the translation.
+pub(crate) type MatrixRows = [[Row; 3]; 4];
 
 impl Row {
     #[inline(always)]
@@ -13,12 +20,13 @@ impl Row {
         Self([value; MAX_WIDTH])
     }
 
-    /// One problem's numbers.
+    /// One lane's number from each of the rows.
     #[inline(always)]
     pub fn get<const N: usize>(rows: &[Self; N], lane: usize) -> [f32; N] {
         std::array::from_fn(|row| rows[row].0[lane % MAX_WIDTH])
     }
 
+    /// Writes one lane's number in each of the rows.
     #[inline(always)]
     pub fn set<const N: usize>(rows: &mut [Self; N], lane: usize, values: impl Into<[f32; N]>) {
         for (row, value) in rows.iter_mut().zip(values.into()) {
@@ -27,8 +35,9 @@ impl Row {
     }
 }
 
-/// The lanes of a [`Row`] that one register holds.
+/// The lanes of a row that one register holds. Its methods load and store those lanes.
 #[derive(Clone, Copy, Debug)]
+// RENAME RowPart
 pub struct Part<L: Lane> {
     pub token: L::Token,
     first: usize,
@@ -50,7 +59,8 @@ impl<L: Lane> Part<L> {
             .map(move |part| Self { token, first: part * L::WIDTH })
     }
 
-    /// The place in a row of its first lane. The mask shows the compiler that it is in range.
+    /// The index in a row of its first lane. The `&` changes nothing, but shows the compiler that the
+    /// part lies within the row, so that loads and stores need no bounds check.
     #[inline(always)]
     pub fn first(self) -> usize {
         self.first & (MAX_WIDTH - L::WIDTH)
@@ -73,8 +83,25 @@ impl<L: Lane> Part<L> {
 
     #[inline(always)]
     pub fn local(self, translation: &[Row; 3], rotation: &[Row; 4], scale: &[Row; 3]) -> Local<L> {
-        let (translation, rotation) = (self.vector(translation), self.rotation(rotation));
-        Local { translation, rotation, scale: self.vector(scale) }
+        Local {
+            translation: self.vector(translation),
+            rotation: self.rotation(rotation),
+            scale: self.vector(scale),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn matrix(self, [x, y, z, translation]: &MatrixRows) -> Matrix<L> {
+        let axes = [self.vector(x), self.vector(y), self.vector(z)];
+        Matrix { axes, translation: self.vector(translation) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_matrix(self, [x, y, z, translation]: &mut MatrixRows, matrix: Matrix<L>) {
+        self.set_vector(x, matrix.axes[0]);
+        self.set_vector(y, matrix.axes[1]);
+        self.set_vector(z, matrix.axes[2]);
+        self.set_vector(translation, matrix.translation);
     }
 
     #[inline(always)]
@@ -96,7 +123,7 @@ impl<L: Lane> Part<L> {
         self.set_number(w, rotation.w());
     }
 
-    /// A mask as bits at its lanes' places in a row.
+    /// A register's mask as a set of the row's lanes.
     #[inline(always)]
     pub fn bits(self, mask: L::Mask) -> u16 {
         (mask.bits() as u16) << self.first()
@@ -109,7 +136,7 @@ impl<L: Lane> Part<L> {
     }
 }
 
-/// The place of each bit that is set.
+/// The lanes in a set, lowest first.
 #[inline(always)]
 pub fn lanes_of(bits: u16) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))

@@ -1,9 +1,11 @@
+//! Vectors, at any number of lanes.
+
 use std::ops::{Add, Mul, Neg, Sub};
 
 use glam::{Vec3, Vec3A};
 
 use super::Lane;
-use super::pack::Pack;
+use super::lane::Pack;
 
 const YZX: [usize; 3] = [1, 2, 0];
 
@@ -54,7 +56,7 @@ impl<L: Lane> V3<L> {
         Self((self.0 * other.0.shuffled(YZX) - self.0.shuffled(YZX) * other.0).shuffled(YZX))
     }
 
-    /// Axis by axis.
+    /// Multiplied axis by axis.
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         Self(self.0 * other.0)
@@ -106,7 +108,8 @@ impl<L: Lane> V3<L> {
         self - unit * self.dot(unit)
     }
 
-    /// Between equal vectors it gives their very bits, a negative zero's too.
+    /// Between equal vectors it returns exactly that vector. It subtracts where the usual formula
+    /// adds, so that this holds for a negative zero too.
     #[inline(always)]
     pub fn lerp(self, to: Self, fraction: L) -> Self {
         self - (self - to) * fraction

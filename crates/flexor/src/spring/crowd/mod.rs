@@ -1,29 +1,29 @@
 //! Springs for a [`Batch`], with characters as lanes.
 
-mod lanes;
 mod pass;
+mod registers;
 mod state;
 mod transfer;
 
 use glam::Vec4;
-pub use state::CrowdSpringState;
 
-use self::lanes::Numbers;
-use self::pass::Pass;
-use self::state::{Places, When};
-use self::transfer::{Admit, Apply, Check};
-use super::joint::Work;
-use super::schedule::Schedule;
-use super::state::Progress;
-use super::step::usable_local;
-use super::{Springs, Step, Stepped};
+use self::pass::BatchPassJob;
+use self::registers::BatchQuads;
+pub use self::state::CrowdSpringState;
+use self::transfer::{CheckPosesJob, ReadPosesJob, WritePosesJob};
+use super::kernel::PassKind;
+use super::schedule::{FrameSchedule, PassRunner, run_frame};
+use super::set::Springs;
+use super::single::SpringState;
+use super::state::SpringRecord;
+use super::step::{Step, Stepped, usable_transform};
 use crate::batch::Batch;
 use crate::wide::{MAX_WIDTH, Row, lanes_of};
 
 /// What [`Springs::step_batch`] did for each character that it was given. It derefs to a slice.
 #[derive(Clone, Copy, Debug)]
 pub struct SteppedBatch {
-    each: [Stepped; MAX_WIDTH],
+    reports: [Stepped; MAX_WIDTH],
     len: usize,
 }
 
@@ -31,19 +31,8 @@ impl std::ops::Deref for SteppedBatch {
     type Target = [Stepped];
 
     fn deref(&self) -> &[Stepped] {
-        &self.each[..self.len]
+        &self.reports[..self.len]
     }
-}
-
-/// One frame of one batch.
-struct Frame<'a> {
-    springs: &'a Springs,
-    batch: &'a Batch,
-    /// Those of the characters whose frames can be used.
-    states: [Option<&'a mut CrowdSpringState>; MAX_WIDTH],
-    seconds: Row,
-    phases: Row,
-    forces: [Row; 3],
 }
 
 impl Springs {
@@ -75,13 +64,13 @@ impl Springs {
         batch: &Batch,
         characters: impl IntoIterator<Item = (&'a mut CrowdSpringState, Step)>,
     ) -> SteppedBatch {
-        let mut frame = Frame::new(self, batch);
-        let (usable, mut len) = (frame.usable_poses(), 0);
+        let mut frame = BatchFrame::new(self, batch);
+        let mut len = 0;
         for (lane, (state, step)) in (0..batch.len()).zip(characters) {
-            frame.add(lane, state, step, usable >> lane & 1 == 1);
+            frame.add(lane, state, step);
             len += 1;
         }
-        SteppedBatch { each: frame.advance(), len }
+        SteppedBatch { reports: frame.advance(), len }
     }
 
     /// [`apply`](Self::apply) for each character.
@@ -90,152 +79,182 @@ impl Springs {
         batch: &mut Batch,
         states: impl IntoIterator<Item = &'a CrowdSpringState>,
     ) {
-        let mut numbers = [&[][..]; MAX_WIDTH];
-        for (numbers, state) in numbers[..batch.len()].iter_mut().zip(states) {
-            if state.fingerprint == self.layout.fingerprint && state.progress != Progress::New {
-                *numbers = &state.numbers;
+        let mut quads = [&[][..]; MAX_WIDTH];
+        for (quads, state) in quads[..batch.len()].iter_mut().zip(states) {
+            if state.clock.has_output(&self.layout) {
+                *quads = &state.quads;
             }
         }
-        self.apply_numbers(batch, numbers);
+        self.apply_quads(batch, quads);
     }
 
-    /// Not generic, so that the kernel is compiled once, here.
-    fn apply_numbers(&self, batch: &mut Batch, numbers: [&[Vec4]; MAX_WIDTH]) {
-        let (layout, count) = (&self.layout, batch.len());
-        batch.instructions().run(Apply { layout, bones: batch.rows_mut(), count, numbers });
+    /// Not generic, so that the kernel is compiled once, in this crate.
+    fn apply_quads(&self, batch: &mut Batch, quads: [&[Vec4]; MAX_WIDTH]) {
+        let count = batch.len();
+        let instructions = batch.instructions();
+        instructions.run(WritePosesJob {
+            layout: &self.layout,
+            poses: batch.rows_mut(),
+            count,
+            quads,
+        });
+    }
+
+    /// The state for one character of a crowd, sized so that not even its first step allocates.
+    pub fn crowd_state(&self) -> CrowdSpringState {
+        CrowdSpringState::from_record(&self.layout, &SpringRecord::new(&self.layout))
+    }
+
+    /// The same motion, to carry on in a crowd. A state that belongs to other chains starts afresh.
+    pub fn join_crowd(&self, state: &SpringState) -> CrowdSpringState {
+        CrowdSpringState::from_record(&self.layout, &state.to_record(&self.layout))
+    }
+
+    /// The inverse of [`join_crowd`](Self::join_crowd), to carry on alone or to [`save`](Self::save).
+    pub fn leave_crowd(&self, state: &CrowdSpringState) -> SpringState {
+        SpringState::from_record(&self.layout, &state.to_record(&self.layout))
     }
 }
 
-impl<'a> Frame<'a> {
+/// One frame of one batch. Its arrays and rows are by character.
+struct BatchFrame<'a> {
+    springs: &'a Springs,
+    batch: &'a Batch,
+    is_pose_too_short: bool,
+    /// A bit for each character whose pose can be simulated.
+    usable_poses: u16,
+    /// `None` for a character that was not given, or whose frame is refused.
+    states: [Option<&'a mut CrowdSpringState>; MAX_WIDTH],
+    seconds: Row,
+    phases: Row,
+    /// Multiplied by the duration of a step.
+    forces: [Row; 3],
+}
+
+impl<'a> BatchFrame<'a> {
     fn new(springs: &'a Springs, batch: &'a Batch) -> Self {
-        let zero = Row::default();
-        let states = Default::default();
-        Self { springs, batch, states, seconds: zero, phases: zero, forces: [zero; 3] }
+        let poses = batch.rows();
+        let is_pose_too_short = poses.bone_count() < springs.skeleton.bone_count();
+        let check = CheckPosesJob { layout: &springs.layout, poses, count: batch.len() };
+        Self {
+            springs,
+            batch,
+            is_pose_too_short,
+            usable_poses: if is_pose_too_short { 0 } else { batch.instructions().run(check) },
+            states: Default::default(),
+            seconds: Row::default(),
+            phases: Row::default(),
+            forces: Default::default(),
+        }
     }
 
-    fn usable_poses(&self) -> u16 {
-        let (bones, count) = (self.batch.rows(), self.batch.len());
-        if bones.bone_count() < self.springs.skeleton.bone_count() {
-            return 0;
+    /// Takes a character into the frame, or refuses its frame.
+    fn add(&mut self, lane: usize, state: &'a mut CrowdSpringState, step: Step) {
+        if !state.clock.fits(&self.springs.layout) {
+            *state = self.springs.crowd_state();
         }
-        self.batch.instructions().run(Check { layout: &self.springs.layout, bones, count })
-    }
-
-    fn add(&mut self, lane: usize, state: &'a mut CrowdSpringState, step: Step, posed: bool) {
-        let springs = self.springs;
-        if state.fingerprint != springs.layout.fingerprint {
-            *state = springs.crowd_state();
-        }
-        let Some(placement) = usable_local(step.placement).filter(|_| posed && step.is_usable())
-        else {
+        let is_usable = self.usable_poses >> lane & 1 == 1 && step.is_usable();
+        let Some(placement) = usable_transform(step.placement).filter(|_| is_usable) else {
             return state.teleport();
         };
-        state.set_local(state.places.carrier(When::Now, 0), placement);
-        Row::set(&mut self.forces, lane, step.force / springs.description.reference_rate);
+        state.set_placement(placement);
+        Row::set(&mut self.forces, lane, self.springs.force_per_step(step.force));
         self.seconds.0[lane] = step.seconds;
         self.states[lane] = Some(state);
     }
 
+    /// Simulates each character from its last frame to this one, which then becomes the last.
     fn advance(&mut self) -> [Stepped; MAX_WIDTH] {
-        let mut stepped = [self.springs.refusal(self.batch.rows().bone_count()); MAX_WIDTH];
-        let lanes = bits(|lane| self.states[lane].is_some());
+        let mut reports = [Stepped::refusal(self.is_pose_too_short); MAX_WIDTH];
+        let lanes = lanes_where(|lane| self.states[lane].is_some());
         if lanes == 0 {
-            return stepped;
+            return reports;
         }
-        let schedules = self.admit(lanes);
-        let mut overflowed = self.run(Work::Seat, &|lane| schedules[lane].seat());
-        for index in 0..schedules.iter().map(|schedule| schedule.steps).max().unwrap_or(0) {
-            overflowed |= self.run(Work::Step, &|lane| schedules[lane].step(index));
+        self.read_poses(lanes);
+        let schedules = self.advance_clocks();
+        let overflowed = run_frame(self, &schedules);
+        for (lane, state) in self.states.iter_mut().enumerate() {
+            let Some(state) = state else { continue };
+            state.keep_frame();
+            reports[lane] = Stepped::after(schedules[lane].steps, overflowed >> lane & 1 == 1);
         }
-        overflowed |= self.run(Work::Show, &|lane| schedules[lane].show());
-        // Where finite numbers overflowed, show the pose as it came.
-        self.each(overflowed, |_, state| state.reset());
-        self.run(Work::Seat, &|lane| (overflowed >> lane & 1 == 1).then_some(1.0));
-        self.each(lanes, |_, state| {
-            let places = state.places;
-            state.numbers.copy_within(places.sample(When::Now), places.sample(When::Before).start);
-        });
-        for lane in lanes_of(lanes & !overflowed) {
-            stepped[lane] = Stepped { steps: schedules[lane].steps, refused: None };
-        }
-        stepped
+        reports
     }
 
-    /// Reads the poses, and plans each character's passes.
-    fn admit(&mut self, lanes: u16) -> [Schedule; MAX_WIDTH] {
-        let (springs, batch) = (self.springs, self.batch);
-        let progress = |lane: usize| self.states[lane].as_ref().map(|state| state.progress);
-        let started = bits(|lane| progress(lane) != Some(Progress::New));
-        batch.instructions().run(Admit {
-            layout: &springs.layout,
-            bones: batch.rows(),
-            count: batch.len(),
-            numbers: &mut numbers(&mut self.states, lanes),
-            started,
+    fn read_poses(&mut self, lanes: u16) {
+        let layout = &self.springs.layout;
+        let have_output = lanes_where(|lane| {
+            self.states[lane].as_ref().is_some_and(|state| state.clock.has_output(layout))
         });
-        let (seconds, mut schedules) = (self.seconds, [Schedule::default(); MAX_WIDTH]);
-        self.each(lanes, |lane, state| {
-            let (cut, places) = (state.progress != Progress::Running, state.places);
-            if cut {
-                state
-                    .numbers
-                    .copy_within(places.sample(When::Now), places.sample(When::Before).start);
+        self.batch.instructions().run(ReadPosesJob {
+            layout,
+            poses: self.batch.rows(),
+            count: self.batch.len(),
+            quads: &mut quads_of(&mut self.states, lanes),
+            have_output,
+        });
+    }
+
+    fn advance_clocks(&mut self) -> [FrameSchedule; MAX_WIDTH] {
+        let mut schedules = [FrameSchedule::default(); MAX_WIDTH];
+        for (lane, state) in self.states.iter_mut().enumerate() {
+            let Some(state) = state else { continue };
+            schedules[lane] = state.clock.advance(&self.springs.description, self.seconds.0[lane]);
+            if schedules[lane].is_cut {
+                state.keep_frame();
             }
-            schedules[lane] =
-                Schedule::new(&springs.description, seconds.0[lane], state.phase, cut);
-            (state.progress, state.phase) = (Progress::Running, schedules[lane].phase());
-        });
-        self.phases = Row(schedules.map(|schedule| schedule.phase()));
+            self.phases.0[lane] = state.clock.phase;
+        }
         schedules
     }
+}
 
-    /// One pass, for the characters that have a fraction of the frame for it. Gives a bit for each
-    /// whose result is not finite.
-    fn run(&mut self, work: Work, fraction: &dyn Fn(usize) -> Option<f32>) -> u16 {
-        let fractions: [_; MAX_WIDTH] = std::array::from_fn(fraction);
-        let lanes = bits(|lane| fractions[lane].is_some());
+impl PassRunner for BatchFrame<'_> {
+    fn run_pass(&mut self, kind: PassKind, fraction_of: &dyn Fn(usize) -> Option<f32>) -> u16 {
+        let fractions: [_; MAX_WIDTH] = std::array::from_fn(fraction_of);
+        let lanes = lanes_where(|lane| fractions[lane].is_some());
         if lanes == 0 {
             return 0;
         }
-        let overflowed = self.batch.instructions().run(Pass {
+        let overflowed = self.batch.instructions().run(BatchPassJob {
             springs: self.springs,
-            numbers: &mut numbers(&mut self.states, lanes),
+            quads: &mut quads_of(&mut self.states, lanes),
             lanes,
-            work,
+            kind,
             fractions: &Row(fractions.map(|fraction| fraction.unwrap_or(1.0))),
             phases: &self.phases,
             forces: &self.forces,
         });
-        if work != Work::Show {
-            let places = Places::of(&self.springs.layout);
-            self.each(lanes, |_, state| {
-                state.numbers.copy_within(places.step(When::Now), places.step(When::Before).start);
-            });
+        if kind != PassKind::Preview {
+            for lane in lanes_of(lanes) {
+                if let Some(state) = &mut self.states[lane] {
+                    state.keep_step();
+                }
+            }
         }
         overflowed
     }
 
-    fn each(&mut self, lanes: u16, mut visit: impl FnMut(usize, &mut CrowdSpringState)) {
-        for lane in lanes_of(lanes) {
-            if let Some(state) = &mut self.states[lane] {
-                visit(lane, state);
-            }
+    fn reset(&mut self, character: usize) {
+        if let Some(state) = &mut self.states[character] {
+            state.reset();
         }
     }
 }
 
-fn numbers<'a>(states: &'a mut [Option<&mut CrowdSpringState>], lanes: u16) -> Numbers<'a> {
-    let mut numbers = Numbers::default();
+/// The quads of the characters whose bits are in `lanes`.
+fn quads_of<'a>(states: &'a mut [Option<&mut CrowdSpringState>], lanes: u16) -> BatchQuads<'a> {
+    let mut quads = BatchQuads::default();
     for (lane, state) in states.iter_mut().enumerate() {
         if let Some(state) = state.as_mut().filter(|_| lanes >> lane & 1 == 1) {
-            numbers[lane] = &mut state.numbers;
+            quads[lane] = &mut state.quads;
         }
     }
-    numbers
+    quads
 }
 
 /// A bit for each lane that passes the test.
 #[inline]
-fn bits(test: impl Fn(usize) -> bool) -> u16 {
+fn lanes_where(test: impl Fn(usize) -> bool) -> u16 {
     (0..MAX_WIDTH).fold(0, |bits, lane| bits | u16::from(test(lane)) << lane)
 }

@@ -2,68 +2,66 @@
 
 use glam::{Affine3A, Vec3};
 
-use super::lanes::{Numbers, States};
-use super::state::{Places, SHOWN, TAIL, TAIL_BEFORE, TURN, When};
-use crate::spring::Springs;
-use crate::spring::collider::Form;
-use crate::spring::joint::{Joints, Motion, Obstacle, Work};
-use crate::spring::kernel::{Frame, Local};
-use crate::spring::layout::{Block, Cell};
-use crate::wide::{Job, Lane, MAX_WIDTH, Part, Row, V3};
+use super::registers::{BatchQuads, StateRegisters};
+use super::state::{Moment, OUTPUT, PREVIOUS_TAIL, QuadOffsets, SWING, TAIL};
+use crate::spring::collider::{ColliderGeometry, ColliderKind};
+use crate::spring::kernel::{JointMotion, PassKind, PlacedCollider, StrandPass, between_frames};
+use crate::spring::layout::{StrandBlock, StrandCell};
+use crate::spring::set::Springs;
+use crate::wide::{Job, Lane, Local, MAX_WIDTH, Matrix, Part, Row, V3};
 
 /// This many of a chain's colliders are placed once, on the stack. Any more are placed for each joint.
-const KEPT_COLLIDERS: usize = 32;
+const CACHED_COLLIDERS: usize = 32;
 
 /// One pass over every strand. Its output has a bit for each character whose result is not finite.
-pub(super) struct Pass<'a, 'b> {
+pub(super) struct BatchPassJob<'a, 'b> {
     pub(super) springs: &'a Springs,
-    pub(super) numbers: &'a mut Numbers<'b>,
+    pub(super) quads: &'a mut BatchQuads<'b>,
     /// A bit for each character that takes part.
     pub(super) lanes: u16,
-    pub(super) work: Work,
-    /// How far the pose is from the last frame to this one.
+    pub(super) kind: PassKind,
+    /// How far the pass's pose is from the last frame's to this one's.
     pub(super) fractions: &'a Row,
+    /// The fraction of a step that a preview shows.
     pub(super) phases: &'a Row,
     /// Multiplied by the duration of a step.
     pub(super) forces: &'a [Row; 3],
 }
 
-impl Job for Pass<'_, '_> {
+impl Job for BatchPassJob<'_, '_> {
     type Output = u16;
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) -> u16 {
-        let (springs, mut overflowed) = (self.springs, 0);
-        let zero = V3::splat(token, Vec3::ZERO);
-        let (now, before, radius) = ([zero; 2], [zero; 2], L::splat(token, 0.0));
-        let mut kept =
-            [Obstacle { form: Form::Sphere, inside: false, now, before, radius }; KEPT_COLLIDERS];
+        let springs = self.springs;
+        let mut overflowed = 0;
+        let mut cached = [PlacedCollider::placeholder(token); CACHED_COLLIDERS];
         for part in Part::<L>::each(token, MAX_WIDTH) {
             if part.bits(part.mask(self.lanes)) == 0 {
                 continue;
             }
-            let mut register = Register {
+            let mut register = RegisterPass {
                 springs,
-                places: Places::of(&springs.layout),
-                states: States { part, numbers: &mut *self.numbers },
+                offsets: QuadOffsets::new(&springs.layout),
+                states: StateRegisters { part, quads: &mut *self.quads },
                 fraction: part.number(self.fractions),
             };
-            let mut wave = None;
+            let mut depth = None;
             for block in &springs.layout.blocks {
-                if wave.replace(block.wave) != Some(block.wave) {
-                    register.place_carriers(block.wave);
+                if depth.replace(block.depth) != Some(block.depth) {
+                    register.place_carriers(block.depth);
                 }
-                let joints = Joints {
-                    work: self.work,
+                let pass = StrandPass {
+                    kind: self.kind,
                     phase: part.number(self.phases),
-                    carry: register.carry(block),
+                    from_last_step: register.transform_from_last_step(block),
                     force: part.vector(self.forces),
                 };
-                for (obstacle, &index) in kept.iter_mut().zip(&block.colliders) {
-                    *obstacle = register.obstacle(index, &joints.carry);
+                for (collider, &index) in cached.iter_mut().zip(&block.colliders) {
+                    *collider = register.collider(index, &pass.from_last_step);
                 }
                 for strand in 0..block.strands.len() {
-                    overflowed |= register.run_strand(block, strand, &joints, &kept);
+                    overflowed |= register.run_strand(block, strand, &pass, &cached);
                 }
             }
         }
@@ -71,140 +69,164 @@ impl Job for Pass<'_, '_> {
     }
 }
 
-/// The characters that one register holds.
-struct Register<'a, 'b, L: Lane> {
+/// The pass over the characters that one register holds.
+struct RegisterPass<'a, 'b, L: Lane> {
     springs: &'a Springs,
-    places: Places,
-    states: States<'a, 'b, L>,
+    offsets: QuadOffsets,
+    states: StateRegisters<'a, 'b, L>,
     fraction: L,
 }
 
-impl<L: Lane> Register<'_, '_, L> {
-    /// A local transform on its way from the last frame to this one, given its place in each.
+impl<L: Lane> RegisterPass<'_, '_, L> {
+    /// A local transform on its way from the last frame to this one, given its offset in each.
     #[inline(always)]
-    fn local(&self, before: usize, now: usize) -> Local<L> {
-        let now = self.states.local(now);
-        let local = self.states.local(before).toward(&now, self.fraction);
-        // A placement may be too far out for the end of a blend to be exact.
-        let translation = V3::select(self.fraction.below(1.0), local.translation, now.translation);
+    fn local(&self, last_offset: usize, this_offset: usize) -> Local<L> {
+        let this = self.states.local(this_offset);
+        let local = between_frames(&self.states.local(last_offset), &this, self.fraction);
+        // Far from the world's origin, a lerp at 1 does not give back its end exactly.
+        let translation = V3::select(self.fraction.below(1.0), local.translation, this.translation);
         Local { translation, ..local }
     }
 
-    /// Computes the carriers that the waves before this one have moved, or at wave 0 all of them.
+    /// Computes the matrices of the carriers at this depth, which the blocks before have just moved.
+    /// At depth 0 it computes all of them, with the swings of the last pass.
     #[inline(always)]
-    fn place_carriers(&mut self, wave: usize) {
-        let (layout, places, token) = (&self.springs.layout, self.places, self.states.part.token);
+    fn place_carriers(&mut self, depth: usize) {
+        let layout = &self.springs.layout;
+        let offsets = self.offsets;
+        let token = self.states.part.token;
         for (index, carrier) in layout.carriers.iter().enumerate() {
-            if wave != 0 && carrier.wave != wave {
+            if depth != 0 && carrier.depth != depth {
                 continue;
             }
-            let slot = carrier.cell.map(|cell| layout.slot_at(cell));
-            let place = |when| slot.map_or(places.carrier(when, index), |at| places.slot(when, at));
-            let mut local = self.local(place(When::Before), place(When::Now));
-            if let Some(slot) = slot {
-                local.rotation = self.states.rotation(places.joint(slot) + TURN) * local.rotation;
+            let strand_bone = carrier.cell.map(|cell| layout.bone_at(cell));
+            let local_offset = |moment| match strand_bone {
+                Some(bone) => offsets.bone_local(moment, bone),
+                None => offsets.carrier_local(moment, index),
+            };
+            let mut local = self.local(local_offset(Moment::Last), local_offset(Moment::This));
+            if let Some(bone) = strand_bone {
+                local.rotation =
+                    self.states.rotation(offsets.motion(bone) + SWING) * local.rotation;
             }
             let parent = if index == 0 {
-                self.states.set_vector(places.step(When::Now).start, local.translation);
+                // The placement's translation is the origin of simulation space.
+                self.states.set_vector(offsets.origin(Moment::This), local.translation);
                 local.translation = V3::splat(token, Vec3::ZERO);
-                Frame::splat(token, &Affine3A::IDENTITY)
+                Matrix::splat(token, Affine3A::IDENTITY)
             } else {
-                self.matrix(When::Now, carrier.parent)
+                self.matrix(Moment::This, carrier.parent)
             };
-            self.states.set_frame(places.matrix(When::Now, index), &parent.child(&local));
+            let matrix = parent * Matrix::of(local);
+            self.states.set_matrix(offsets.carrier_matrix(Moment::This, index), &matrix);
         }
     }
 
     #[inline(always)]
-    fn matrix(&self, when: When, carrier: usize) -> Frame<L> {
-        self.states.frame(self.places.matrix(when, carrier))
+    fn matrix(&self, moment: Moment, carrier: usize) -> Matrix<L> {
+        self.states.matrix(self.offsets.carrier_matrix(moment, carrier))
     }
 
+    /// Takes a point that keeps still from the last step's simulation space to this one's. It keeps
+    /// still relative to the block's centre if there is one, and otherwise in the world.
     #[inline(always)]
-    fn carry(&self, block: &Block) -> Frame<L> {
-        let origin = self.states.vector(self.places.step(When::Before).start)
-            - self.states.vector(self.places.step(When::Now).start);
-        let with_world = Frame { origin, ..Frame::splat(origin.token(), &Affine3A::IDENTITY) };
+    fn transform_from_last_step(&self, block: &StrandBlock) -> Matrix<L> {
+        let translation = self.states.vector(self.offsets.origin(Moment::Last))
+            - self.states.vector(self.offsets.origin(Moment::This));
+        let identity = Matrix::splat(translation.token(), Affine3A::IDENTITY);
+        let with_world = Matrix { translation, ..identity };
         let Some(center) = block.center else { return with_world };
-        let centered = self.matrix(When::Now, center).undoing(&self.matrix(When::Before, center));
-        centered.finite_or(&with_world)
+        let center_before = self.matrix(Moment::Last, center);
+        let with_center = self.matrix(Moment::This, center).times_inverse(&center_before);
+        with_center.finite_or(&with_world)
     }
 
+    /// One of the description's colliders, placed. It has two callers, so it is kept out of line.
     #[inline(never)]
-    fn obstacle(&self, index: usize, carry: &Frame<L>) -> Obstacle<L> {
+    fn collider(&self, index: usize, from_last_step: &Matrix<L>) -> PlacedCollider<L> {
         L::enabled(
             self.states.part.token,
             #[inline(always)]
-            || self.place_collider(index, carry),
+            || self.place_collider(index, from_last_step),
         )
     }
 
     #[inline(always)]
-    fn place_collider(&self, index: usize, carry: &Frame<L>) -> Obstacle<L> {
-        let (springs, token) = (self.springs, self.states.part.token);
-        let (collider, carrier) =
-            (&springs.description.colliders[index], springs.layout.collider_carriers[index]);
-        let (now, before) = (self.matrix(When::Now, carrier), self.matrix(When::Before, carrier));
-        let (form, point, line, radius) = collider.parts();
-        let (point, line) = (V3::splat(token, point), V3::splat(token, line));
-        let line_now = if form == Form::Plane { now.normal(line) } else { now.vector(line) };
-        Obstacle {
-            form,
+    fn place_collider(&self, index: usize, from_last_step: &Matrix<L>) -> PlacedCollider<L> {
+        let springs = self.springs;
+        let token = self.states.part.token;
+        let collider = &springs.description.colliders[index];
+        let carrier = springs.layout.collider_carriers[index];
+        let now = self.matrix(Moment::This, carrier);
+        let before = self.matrix(Moment::Last, carrier);
+        let ColliderGeometry { kind, point, vector, radius } = collider.geometry();
+        let point = V3::splat(token, point);
+        let vector = V3::splat(token, vector);
+        let vector_now =
+            if kind == ColliderKind::Plane { now.normal(vector) } else { now.vector(vector) };
+        PlacedCollider {
+            kind,
             inside: collider.inside,
-            now: [now.point(point), line_now],
-            before: [carry.point(before.point(point)), carry.vector(before.vector(line))],
-            radius: now.size() * radius
-                / L::splat(token, springs.collider_rest_sizes[index].max(f32::MIN_POSITIVE)),
+            now: [now.point(point), vector_now],
+            before: [
+                from_last_step.point(before.point(point)),
+                from_last_step.vector(before.vector(vector)),
+            ],
+            radius: now.size() * radius / L::splat(token, springs.collider_rest_sizes[index]),
         }
     }
 
-    /// Gives a bit for each character whose result is not finite.
+    /// Runs down one strand. Returns a bit for each character whose result is not finite.
     #[inline(always)]
     fn run_strand(
         &mut self,
-        block: &Block,
+        block: &StrandBlock,
         strand: usize,
-        joints: &Joints<L>,
-        kept: &[Obstacle<L>],
+        pass: &StrandPass<L>,
+        cached: &[PlacedCollider<L>],
     ) -> u16 {
-        let (springs, places, part) = (self.springs, self.places, self.states.part);
-        let (mut parent, mut overflowed) =
-            (self.matrix(When::Now, block.strands[strand].anchor), 0);
+        let springs = self.springs;
+        let offsets = self.offsets;
+        let part = self.states.part;
+        let mut parent = self.matrix(Moment::This, block.strands[strand].anchor);
+        let mut overflowed = 0;
         for row in block.rows(strand) {
-            let slot = springs.layout.slot_at(Cell { row, lane: strand });
-            let at = places.joint(slot);
-            let mut local =
-                self.local(places.slot(When::Before, slot), places.slot(When::Now, slot));
-            let mut motion = Motion {
-                tail: self.states.vector(at + TAIL),
-                tail_before: self.states.vector(at + TAIL_BEFORE),
-                turn: self.states.rotation(at + TURN),
+            let bone = springs.layout.bone_at(StrandCell { row, lane: strand });
+            let offset = offsets.motion(bone);
+            let mut local = self.local(
+                offsets.bone_local(Moment::Last, bone),
+                offsets.bone_local(Moment::This, bone),
+            );
+            let mut motion = JointMotion {
+                tail: self.states.vector(offset + TAIL),
+                previous_tail: self.states.vector(offset + PREVIOUS_TAIL),
+                swing: self.states.rotation(offset + SWING),
             };
-            joints.swing(
+            pass.run_joint(
                 &parent,
                 &local,
                 &mut motion,
                 (
-                    &springs.rows[row],
+                    &springs.settings[row],
                     #[inline(always)]
-                    |column: &[f32; MAX_WIDTH]| L::splat(part.token, column[strand % MAX_WIDTH]),
+                    |setting: &Row| L::splat(part.token, setting.0[strand % MAX_WIDTH]),
                 ),
                 (
                     block.colliders.len(),
                     #[inline(always)]
-                    |index: usize| match kept.get(index) {
-                        Some(obstacle) => *obstacle,
-                        None => self.obstacle(block.colliders[index], &joints.carry),
+                    |index: usize| match cached.get(index) {
+                        Some(collider) => *collider,
+                        None => self.collider(block.colliders[index], &pass.from_last_step),
                     },
                 ),
             );
-            local.rotation = motion.turn * local.rotation;
-            self.states.set_vector(at + TAIL, motion.tail);
-            self.states.set_vector(at + TAIL_BEFORE, motion.tail_before);
-            self.states.set_rotation(at + TURN, motion.turn);
-            self.states.set_rotation(at + SHOWN, local.rotation);
+            local.rotation = motion.swing * local.rotation;
+            self.states.set_vector(offset + TAIL, motion.tail);
+            self.states.set_vector(offset + PREVIOUS_TAIL, motion.previous_tail);
+            self.states.set_rotation(offset + SWING, motion.swing);
+            self.states.set_rotation(offset + OUTPUT, local.rotation);
             overflowed |= part.bits(!motion.is_finite());
-            parent = parent.child(&local);
+            parent = parent * Matrix::of(local);
         }
         overflowed
     }

@@ -1,176 +1,193 @@
+//! A spring state laid out for a member of a crowd: one flat list of *quads*, which are groups of
+//! four numbers. Four registers are filled quickest by transposing one quad from each character.
+
 use std::ops::Range;
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
 
 use crate::Transform;
-use crate::spring::columns::{flatten, unflatten};
-use crate::spring::layout::Layout;
-use crate::spring::state::Progress;
-use crate::spring::{SpringState, Springs};
+use crate::spring::layout::StrandLayout;
+use crate::spring::state::{
+    CarrierRecord, SpringClock, SpringRecord, StrandBoneRecord, transform_from_array,
+    transform_to_array,
+};
 
-/// The motion of one character's [`Springs`], as [`step_batch`](Springs::step_batch) keeps it. It is
-/// not tied to a place in a crowd, and is far smaller than a [`SpringState`].
+/// The motion of one character's [`Springs`](crate::spring::Springs), as
+/// [`step_batch`](crate::spring::Springs::step_batch) keeps it. It is not tied to a place in a crowd,
+/// and is far smaller than a [`SpringState`](crate::spring::SpringState).
 ///
 /// The default state fits any springs, and starts at the first pose that it is stepped against.
 #[derive(Clone, Debug, Default)]
 pub struct CrowdSpringState {
-    pub(super) fingerprint: u64,
-    pub(super) progress: Progress,
-    pub(super) phase: f32,
-    /// In fours, since a register is filled quickest from those.
-    pub(super) numbers: Vec<Vec4>,
-    pub(super) places: Places,
+    pub(super) clock: SpringClock,
+    pub(super) quads: Vec<Vec4>,
+    pub(super) offsets: QuadOffsets,
 }
 
-/// Where things are in a state's numbers. A local transform or a matrix takes three places.
+/// Where things are in a state's quads. In order, they are the last frame and this frame, the last
+/// step and this step, and each strand bone's motion.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Places {
-    carriers: usize,
-    slots: usize,
+pub(super) struct QuadOffsets {
+    carrier_count: usize,
+    bone_count: usize,
 }
 
-/// A joint's places, from the first of them.
+/// A local transform and a matrix each take this many quads.
+const TRANSFORM_QUADS: usize = 3;
+
+// The quads of one bone's motion, counted from its first. They are the fields of `StrandBoneRecord`.
 pub(super) const TAIL: usize = 0;
-pub(super) const TAIL_BEFORE: usize = 1;
-pub(super) const TURN: usize = 2;
-pub(super) const SHOWN: usize = 3;
-pub(super) const SEEN: usize = 4;
+pub(super) const PREVIOUS_TAIL: usize = 1;
+pub(super) const SWING: usize = 2;
+pub(super) const OUTPUT: usize = 3;
+pub(super) const INPUT: usize = 4;
+const MOTION_QUADS: usize = 5;
 
-/// Of the two frames or steps that a state holds.
+/// Which of the two frames, or of the two steps, that a state holds.
 #[derive(Clone, Copy)]
-pub(super) enum When {
-    Before,
-    Now,
+pub(super) enum Moment {
+    Last,
+    /// Working memory, which holds nothing between frames.
+    This,
 }
 
-impl Places {
-    pub(super) fn of(layout: &Layout) -> Self {
-        Self { carriers: layout.carriers.len(), slots: layout.slots.len() }
+impl QuadOffsets {
+    pub(super) fn new(layout: &StrandLayout) -> Self {
+        Self { carrier_count: layout.carriers.len(), bone_count: layout.bones.len() }
     }
 
-    /// A frame's local transforms: the carriers', then the slots'.
+    /// A frame's local transforms: the carriers', then the strand bones'.
     #[inline(always)]
-    pub(super) fn sample(self, when: When) -> Range<usize> {
-        let length = 3 * (self.carriers + self.slots);
-        when as usize * length..(when as usize + 1) * length
-    }
-
-    #[inline(always)]
-    pub(super) fn carrier(self, when: When, index: usize) -> usize {
-        self.sample(when).start + 3 * index
+    fn frame(self, moment: Moment) -> Range<usize> {
+        let length = TRANSFORM_QUADS * (self.carrier_count + self.bone_count);
+        let start = moment as usize * length;
+        start..start + length
     }
 
     #[inline(always)]
-    pub(super) fn slot(self, when: When, index: usize) -> usize {
-        self.carrier(when, self.carriers + index)
+    pub(super) fn carrier_local(self, moment: Moment, carrier: usize) -> usize {
+        self.frame(moment).start + TRANSFORM_QUADS * carrier
+    }
+
+    #[inline(always)]
+    pub(super) fn bone_local(self, moment: Moment, bone: usize) -> usize {
+        self.carrier_local(moment, self.carrier_count + bone)
     }
 
     /// A step's origin, then its carriers' matrices.
     #[inline(always)]
-    pub(super) fn step(self, when: When) -> Range<usize> {
-        let (first, length) = (self.sample(When::Now).end, 1 + 3 * self.carriers);
-        first + when as usize * length..first + (when as usize + 1) * length
+    fn step(self, moment: Moment) -> Range<usize> {
+        let length = 1 + TRANSFORM_QUADS * self.carrier_count;
+        let start = self.frame(Moment::This).end + moment as usize * length;
+        start..start + length
     }
 
     #[inline(always)]
-    pub(super) fn matrix(self, when: When, carrier: usize) -> usize {
-        self.step(when).start + 1 + 3 * carrier
+    pub(super) fn origin(self, moment: Moment) -> usize {
+        self.step(moment).start
     }
 
     #[inline(always)]
-    pub(super) fn joint(self, slot: usize) -> usize {
-        self.step(When::Now).end + (SEEN + 1) * slot
+    pub(super) fn carrier_matrix(self, moment: Moment, carrier: usize) -> usize {
+        self.origin(moment) + 1 + TRANSFORM_QUADS * carrier
+    }
+
+    #[inline(always)]
+    pub(super) fn motion(self, bone: usize) -> usize {
+        self.step(Moment::This).end + MOTION_QUADS * bone
     }
 }
 
 impl CrowdSpringState {
-    /// As [`SpringState::reset`].
+    /// As [`SpringState::reset`](crate::spring::SpringState::reset).
     pub fn reset(&mut self) {
-        self.teleport();
-        for slot in 0..self.places.slots {
-            self.numbers[self.places.joint(slot) + TURN] = Quat::IDENTITY.into();
+        self.clock.cut();
+        for bone in 0..self.offsets.bone_count {
+            self.quads[self.offsets.motion(bone) + SWING] = Quat::IDENTITY.into();
         }
     }
 
-    /// As [`SpringState::teleport`].
+    /// As [`SpringState::teleport`](crate::spring::SpringState::teleport).
     pub fn teleport(&mut self) {
-        if self.progress == Progress::Running {
-            self.progress = Progress::Cut;
+        self.clock.cut();
+    }
+
+    pub(super) fn set_placement(&mut self, placement: Transform) {
+        self.set(self.offsets.carrier_local(Moment::This, 0), transform_to_array(placement));
+    }
+
+    /// Makes this frame the last frame.
+    pub(super) fn keep_frame(&mut self) {
+        let last = self.offsets.frame(Moment::Last);
+        self.quads.copy_within(self.offsets.frame(Moment::This), last.start);
+    }
+
+    /// Makes this step the last step.
+    pub(super) fn keep_step(&mut self) {
+        let last = self.offsets.step(Moment::Last);
+        self.quads.copy_within(self.offsets.step(Moment::This), last.start);
+    }
+
+    pub(super) fn from_record(layout: &StrandLayout, record: &SpringRecord) -> Self {
+        let offsets = QuadOffsets::new(layout);
+        let quads = vec![Vec4::ZERO; offsets.motion(offsets.bone_count)];
+        let mut state = Self { clock: record.clock, quads, offsets };
+        state.set(offsets.origin(Moment::Last), record.origin.to_array());
+        for (index, carrier) in record.carriers.iter().enumerate() {
+            state
+                .set(offsets.carrier_local(Moment::Last, index), transform_to_array(carrier.local));
+            state.set(offsets.carrier_matrix(Moment::Last, index), carrier.matrix.to_cols_array());
+        }
+        for (index, bone) in record.bones.iter().enumerate() {
+            let motion = offsets.motion(index);
+            state.set(offsets.bone_local(Moment::Last, index), transform_to_array(bone.local));
+            state.set(motion + TAIL, bone.tail.to_array());
+            state.set(motion + PREVIOUS_TAIL, bone.previous_tail.to_array());
+            state.set(motion + SWING, bone.swing.to_array());
+            state.set(motion + OUTPUT, bone.output.to_array());
+            state.set(motion + INPUT, bone.input.to_array());
+        }
+        state
+    }
+
+    /// A state that does not fit the layout gives a new record.
+    pub(super) fn to_record(&self, layout: &StrandLayout) -> SpringRecord {
+        let mut record = SpringRecord::new(layout);
+        if !self.clock.fits(layout) {
+            return record;
+        }
+        let offsets = self.offsets;
+        record.clock = self.clock;
+        record.origin = Vec3::from_array(self.get(offsets.origin(Moment::Last)));
+        for (index, carrier) in record.carriers.iter_mut().enumerate() {
+            let matrix = self.get(offsets.carrier_matrix(Moment::Last, index));
+            *carrier = CarrierRecord {
+                local: transform_from_array(self.get(offsets.carrier_local(Moment::Last, index))),
+                matrix: Affine3A::from_cols_array(&matrix),
+            };
+        }
+        for (index, bone) in record.bones.iter_mut().enumerate() {
+            let motion = offsets.motion(index);
+            *bone = StrandBoneRecord {
+                local: transform_from_array(self.get(offsets.bone_local(Moment::Last, index))),
+                tail: Vec3::from_array(self.get(motion + TAIL)),
+                previous_tail: Vec3::from_array(self.get(motion + PREVIOUS_TAIL)),
+                swing: Quat::from_array(self.get(motion + SWING)),
+                output: Quat::from_array(self.get(motion + OUTPUT)),
+                input: Quat::from_array(self.get(motion + INPUT)),
+            };
+        }
+        record
+    }
+
+    /// Writes numbers into as many quads as they take, from `offset` on.
+    fn set<const N: usize>(&mut self, offset: usize, numbers: [f32; N]) {
+        for (index, number) in numbers.into_iter().enumerate() {
+            self.quads[offset + index / 4][index % 4] = number;
         }
     }
 
-    pub(super) fn set_local(&mut self, place: usize, local: Transform) {
-        self.set(place, flatten(local));
-    }
-
-    fn set<const N: usize>(&mut self, place: usize, values: [f32; N]) {
-        for (index, value) in values.into_iter().enumerate() {
-            self.numbers[place + index / 4][index % 4] = value;
-        }
-    }
-
-    fn get<const N: usize>(&self, place: usize) -> [f32; N] {
-        std::array::from_fn(|index| self.numbers[place + index / 4][index % 4])
-    }
-}
-
-impl Springs {
-    /// The state for one character of a crowd, sized so that not even its first step allocates.
-    pub fn crowd_state(&self) -> CrowdSpringState {
-        self.join_crowd(&SpringState::default())
-    }
-
-    /// The same motion, to carry on in a crowd. A state that belongs to other chains starts afresh.
-    pub fn join_crowd(&self, state: &SpringState) -> CrowdSpringState {
-        if state.fingerprint != self.layout.fingerprint {
-            return self.join_crowd(&self.state());
-        }
-        let SpringState { fingerprint, progress, phase, .. } = *state;
-        let places = Places::of(&self.layout);
-        let numbers = vec![Vec4::ZERO; places.joint(places.slots)];
-        let mut joined = CrowdSpringState { fingerprint, progress, phase, numbers, places };
-        joined.set(places.step(When::Before).start, state.stepped.origin.to_array());
-        for (index, matrix) in state.stepped.matrices.iter().enumerate() {
-            joined.set_local(places.carrier(When::Before, index), state.before.carriers[index]);
-            joined.set(places.matrix(When::Before, index), matrix.to_cols_array());
-        }
-        for (index, slot) in self.layout.slots.iter().enumerate() {
-            let (row, lane, at) = (&state.rows[slot.cell.row], slot.cell.lane, places.joint(index));
-            joined
-                .set(places.slot(When::Before, index), state.before.rows[slot.cell.row].get(lane));
-            joined.set(at + TAIL, row.tail.get(lane));
-            joined.set(at + TAIL_BEFORE, row.tail_before.get(lane));
-            joined.set(at + TURN, row.turn.get(lane));
-            joined.set(at + SHOWN, row.shown.get(lane));
-            joined.set(at + SEEN, row.seen.get(lane));
-        }
-        joined
-    }
-
-    /// The inverse of [`join_crowd`](Self::join_crowd), to carry on alone or to [`save`](Self::save).
-    pub fn leave_crowd(&self, state: &CrowdSpringState) -> SpringState {
-        let mut alone = self.state();
-        if state.fingerprint != self.layout.fingerprint {
-            return alone;
-        }
-        let places = state.places;
-        (alone.progress, alone.phase) = (state.progress, state.phase);
-        alone.stepped.origin = Vec3::from_array(state.get(places.step(When::Before).start));
-        for (index, matrix) in alone.stepped.matrices.iter_mut().enumerate() {
-            alone.before.carriers[index] =
-                unflatten(state.get(places.carrier(When::Before, index)));
-            *matrix = Affine3A::from_cols_array(&state.get(places.matrix(When::Before, index)));
-        }
-        for (index, slot) in self.layout.slots.iter().enumerate() {
-            let (row, lane) = (&mut alone.rows[slot.cell.row], slot.cell.lane);
-            let at = places.joint(index);
-            alone.before.rows[slot.cell.row].set(lane, state.get(places.slot(When::Before, index)));
-            row.tail.set(lane, state.get(at + TAIL));
-            row.tail_before.set(lane, state.get(at + TAIL_BEFORE));
-            row.turn.set(lane, state.get(at + TURN));
-            row.shown.set(lane, state.get(at + SHOWN));
-            row.seen.set(lane, state.get(at + SEEN));
-        }
-        alone
+    fn get<const N: usize>(&self, offset: usize) -> [f32; N] {
+        std::array::from_fn(|index| self.quads[offset + index / 4][index % 4])
     }
 }

@@ -1,106 +1,103 @@
-//! Between a batch's poses and its characters' states.
+//! The lane jobs that go between a batch's poses and its characters' states.
 
 use glam::Vec4;
 
-use super::lanes::{Numbers, States, gather};
-use super::state::{Places, SEEN, SHOWN, When};
-use crate::Bone;
-use crate::spring::joint::is_stale;
-use crate::spring::kernel::Local;
-use crate::spring::layout::Layout;
-use crate::wide::{Job, Lane, LocalsMut, MAX_WIDTH, Part, PoseRows, Q};
+use super::registers::{BatchQuads, StateRegisters, gather};
+use super::state::{INPUT, Moment, OUTPUT, QuadOffsets};
+use crate::spring::layout::StrandLayout;
+use crate::spring::state::{LastRotations, can_simulate};
+use crate::wide::{Job, Lane, Local, LocalsMut, MAX_WIDTH, Part, PoseRows, Q};
 
 /// Gives a bit for each character whose pose can be used.
-pub(super) struct Check<'a> {
-    pub(super) layout: &'a Layout,
-    pub(super) bones: &'a PoseRows,
+pub(super) struct CheckPosesJob<'a> {
+    pub(super) layout: &'a StrandLayout,
+    pub(super) poses: &'a PoseRows,
     pub(super) count: usize,
 }
 
-impl Job for Check<'_> {
+impl Job for CheckPosesJob<'_> {
     type Output = u16;
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) -> u16 {
-        let carried = self.layout.carriers.iter().filter_map(|carrier| carrier.bone);
+        let carriers = self.layout.carriers.iter().filter_map(|carrier| carrier.bone);
+        let strand_bones = self.layout.bones.iter().map(|strand_bone| strand_bone.bone);
         let mut unusable = 0;
-        for bone in carried.chain(self.layout.slots.iter().map(|slot| slot.bone)) {
+        for bone in carriers.chain(strand_bones) {
             for part in Part::<L>::each(token, self.count) {
-                unusable |= part.bits(!local(self.bones, part, bone).is_usable());
+                unusable |= part.bits(!can_simulate(&self.poses.local(part, bone)));
             }
         }
         !unusable
     }
 }
 
-/// Reads a new frame, and takes the springs' own output back out of it.
-pub(super) struct Admit<'a, 'b> {
-    pub(super) layout: &'a Layout,
-    pub(super) bones: &'a PoseRows,
+/// Copies each character's pose into its state as this frame, and takes the springs' own output back
+/// out of it.
+pub(super) struct ReadPosesJob<'a, 'b> {
+    pub(super) layout: &'a StrandLayout,
+    pub(super) poses: &'a PoseRows,
     pub(super) count: usize,
-    pub(super) numbers: &'a mut Numbers<'b>,
-    /// A bit for each character that has seen a pose before.
-    pub(super) started: u16,
+    pub(super) quads: &'a mut BatchQuads<'b>,
+    /// A bit for each character that has been stepped before.
+    pub(super) have_output: u16,
 }
 
-impl Job for Admit<'_, '_> {
+impl Job for ReadPosesJob<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let places = Places::of(self.layout);
+        let offsets = QuadOffsets::new(self.layout);
         for part in Part::<L>::each(token, self.count) {
-            let mut states = States { part, numbers: &mut *self.numbers };
+            let mut states = StateRegisters { part, quads: &mut *self.quads };
             for (index, carrier) in self.layout.carriers.iter().enumerate() {
                 if let Some(bone) = carrier.bone {
-                    let now = local(self.bones, part, bone);
-                    states.set_local(places.carrier(When::Now, index), &now);
+                    let now = self.poses.local(part, bone);
+                    states.set_local(offsets.carrier_local(Moment::This, index), &now);
                 }
             }
-            for (index, slot) in self.layout.slots.iter().enumerate() {
-                let (now, at) = (local(self.bones, part, slot.bone), places.joint(index));
-                let stale = part.mask(self.started)
-                    & is_stale(
-                        now.rotation,
-                        states.rotation(at + SHOWN),
-                        states.rotation(at + SEEN),
-                    );
-                let before = states.rotation(places.slot(When::Before, index));
-                let rotation = Q::select(stale, before, now.rotation);
-                states.set_rotation(at + SEEN, now.rotation);
-                states.set_local(places.slot(When::Now, index), &Local { rotation, ..now });
+            for (index, strand_bone) in self.layout.bones.iter().enumerate() {
+                let motion = offsets.motion(index);
+                let last = LastRotations {
+                    animated: states.rotation(offsets.bone_local(Moment::Last, index)),
+                    input: states.rotation(motion + INPUT),
+                    output: states.rotation(motion + OUTPUT),
+                };
+                let given = self.poses.local(part, strand_bone.bone);
+                let rotation = last.animated_rotation(given.rotation, part.mask(self.have_output));
+                states.set_rotation(motion + INPUT, given.rotation);
+                states.set_local(
+                    offsets.bone_local(Moment::This, index),
+                    &Local { rotation, ..given },
+                );
             }
         }
     }
 }
 
-#[inline(always)]
-fn local<L: Lane>(bones: &PoseRows, part: Part<L>, bone: Bone) -> Local<L> {
-    let local = bones.local(part, bone);
-    Local { translation: local.translation, rotation: local.rotation, scale: local.scale }
-}
-
-/// Writes the rotations that are shown.
-pub(super) struct Apply<'a> {
-    pub(super) layout: &'a Layout,
-    pub(super) bones: &'a mut PoseRows,
+/// Writes each joint's output into the poses. A character whose quads are empty is left alone.
+pub(super) struct WritePosesJob<'a> {
+    pub(super) layout: &'a StrandLayout,
+    pub(super) poses: &'a mut PoseRows,
     pub(super) count: usize,
-    pub(super) numbers: [&'a [Vec4]; MAX_WIDTH],
+    pub(super) quads: [&'a [Vec4]; MAX_WIDTH],
 }
 
-impl Job for Apply<'_> {
+impl Job for WritePosesJob<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let (places, bone_count) = (Places::of(self.layout), self.bones.bone_count());
-        let given = super::bits(|lane| !self.numbers[lane].is_empty());
+        let offsets = QuadOffsets::new(self.layout);
+        let bone_count = self.poses.bone_count();
+        let given = super::lanes_where(|lane| !self.quads[lane].is_empty());
         for part in Part::<L>::each(token, self.count) {
-            let mut poses = self.bones.part_mut(part);
-            for (index, slot) in self.layout.slots.iter().enumerate() {
-                if slot.joint.is_some() && slot.bone.index() < bone_count {
-                    let shown = gather(part, &self.numbers, places.joint(index) + SHOWN);
-                    poses.set_rotation(slot.bone, part.mask(given), Q::from_array(shown));
+            let mut poses = self.poses.part_mut(part);
+            for (index, strand_bone) in self.layout.bones.iter().enumerate() {
+                if strand_bone.joint.is_some() && strand_bone.bone.index() < bone_count {
+                    let output = gather(part, &self.quads, offsets.motion(index) + OUTPUT);
+                    poses.set_rotation(strand_bone.bone, part.mask(given), Q::from_array(output));
                 }
             }
         }

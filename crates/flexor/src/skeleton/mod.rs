@@ -1,59 +1,43 @@
+//! The bone hierarchy, the bones' names and the rest pose.
+
+mod walk;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use self::walk::MatrixWalk;
 use crate::error::expect_count;
-use crate::walk::{Walk, walk};
-use crate::{Error, Pose, Transform};
-
-/// A bone's index, as the program gave it when it built the [`Skeleton`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Bone(u32);
-
-impl Bone {
-    /// The bone with this index.
-    #[inline]
-    pub const fn new(index: usize) -> Self {
-        Self(if index > u32::MAX as usize { u32::MAX } else { index as u32 })
-    }
-
-    /// Where the bone stands in every per-bone array.
-    #[inline]
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl From<usize> for Bone {
-    fn from(index: usize) -> Self {
-        Self::new(index)
-    }
-}
+use crate::transform::unit_rotation;
+use crate::{Bone, Error, Pose, Transform};
 
 /// A hierarchy of named bones with a rest pose. Clones share their data.
 ///
 /// Methods that take a [`Bone`] treat one that is out of range as a nameless root at the origin.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skeleton {
-    tree: Arc<Tree>,
-    names: Arc<Names>,
+    hierarchy: Arc<Hierarchy>,
+    names: Arc<BoneNames>,
     rest: Arc<[Transform]>,
 }
 
 #[derive(Debug, PartialEq)]
-struct Tree {
+struct Hierarchy {
     parents: Vec<Option<Bone>>,
     children: Vec<Vec<Bone>>,
     /// Depth first, so each bone's descendants follow it directly.
     order: Vec<Bone>,
     /// For each bone, the part of `order` that holds it and its descendants.
     spans: Vec<std::ops::Range<usize>>,
-    walk: Walk,
+    walk: MatrixWalk,
 }
 
 #[derive(Debug, PartialEq)]
-struct Names {
+struct BoneNames {
+    /// By bone, as the program gave them.
     given: Vec<String>,
+    /// By bone, as [`Skeleton::name`] returns them.
     unique: Vec<String>,
+    /// The first bone that has each given name.
     bones: BTreeMap<String, Bone>,
 }
 
@@ -78,10 +62,10 @@ impl Skeleton {
         names: &[impl AsRef<str>],
     ) -> Result<Self, Error> {
         expect_count("bone names", parents.len(), names.len())?;
-        let names = Names::new(names.iter().map(|name| name.as_ref().to_owned()).collect());
-        let tree = Tree::new(parents, &names)?;
+        let names = BoneNames::new(names.iter().map(|name| name.as_ref().to_owned()).collect());
+        let hierarchy = Hierarchy::new(parents, &names)?;
         let rest = checked_rest(rest, &names)?;
-        Ok(Self { tree: Arc::new(tree), names: Arc::new(names), rest })
+        Ok(Self { hierarchy: Arc::new(hierarchy), names: Arc::new(names), rest })
     }
 
     /// The same bones with another rest pose.
@@ -92,6 +76,7 @@ impl Skeleton {
         Ok(Self { rest: checked_rest(rest, &self.names)?, ..self.clone() })
     }
 
+    /// The rest pose's own allocation, so that two users can tell by address that theirs is the same.
     pub(crate) fn shared_rest(&self) -> Arc<[Transform]> {
         Arc::clone(&self.rest)
     }
@@ -110,18 +95,18 @@ impl Skeleton {
     /// Every bone, depth first: parents before their children.
     #[inline]
     pub fn order(&self) -> &[Bone] {
-        &self.tree.order
+        &self.hierarchy.order
     }
 
     /// The bone's parent, unless it is a root.
     #[inline]
     pub fn parent(&self, bone: Bone) -> Option<Bone> {
-        self.tree.parents.get(bone.index()).copied().flatten()
+        self.hierarchy.parents.get(bone.index()).copied().flatten()
     }
 
     /// The bone's children, by index.
     pub fn children(&self, bone: Bone) -> &[Bone] {
-        self.tree.children.get(bone.index()).map_or(&[], Vec::as_slice)
+        self.hierarchy.children.get(bone.index()).map_or(&[], Vec::as_slice)
     }
 
     /// The bone's parent, then that one's parent, up to a root.
@@ -131,19 +116,22 @@ impl Skeleton {
 
     /// The bone and everything below it, parents first.
     pub fn subtree(&self, bone: Bone) -> &[Bone] {
-        self.tree.spans.get(bone.index()).map_or(&[], |span| &self.tree.order[span.clone()])
+        self.hierarchy
+            .spans
+            .get(bone.index())
+            .map_or(&[], |span| &self.hierarchy.order[span.clone()])
     }
 
     /// Whether `bone` hangs from `above`, at any depth. A bone is not below itself.
     pub fn is_below(&self, bone: Bone, above: Bone) -> bool {
-        match (self.tree.spans.get(bone.index()), self.tree.spans.get(above.index())) {
+        match (self.hierarchy.spans.get(bone.index()), self.hierarchy.spans.get(above.index())) {
             (Some(inner), Some(outer)) => outer.start < inner.start && inner.start < outer.end,
             _ => false,
         }
     }
 
-    /// A name that no other bone has: the given one, or `#N` after the index where that is empty,
-    /// belongs to an earlier bone, or itself reads as `#N`.
+    /// A name that no other bone has. It is the given name, unless that is empty, belongs to an
+    /// earlier bone or has the form `#N`. Then it is `#` and the bone's index.
     pub fn name(&self, bone: Bone) -> &str {
         self.names.unique.get(bone.index()).map_or("", String::as_str)
     }
@@ -155,7 +143,7 @@ impl Skeleton {
 
     /// The bone with this [`name`](Self::name). `#N` finds bone N whatever it is called.
     pub fn find(&self, name: &str) -> Option<Bone> {
-        match numbered(name) {
+        match index_in_name(name) {
             Some(index) => (index < self.bone_count()).then(|| Bone::new(index)),
             None => self.names.bones.get(name).copied(),
         }
@@ -181,9 +169,10 @@ impl Skeleton {
         }
     }
 
-    /// Passes on a bone that is in range. `what` says in the error where it was given.
+    /// Returns the bone if it is in range. `what` says in the error where it was given.
     pub(crate) fn check(&self, bone: Bone, what: &str) -> Result<Bone, Error> {
-        let (index, count) = (bone.index(), self.bone_count());
+        let index = bone.index();
+        let count = self.bone_count();
         if index < count {
             Ok(bone)
         } else {
@@ -191,7 +180,7 @@ impl Skeleton {
         }
     }
 
-    /// Passes on one of a bone's settings that is within its range.
+    /// Returns the value of a bone's setting, named by `field`, if it is within the range.
     pub(crate) fn check_range(
         &self,
         bone: Bone,
@@ -207,17 +196,17 @@ impl Skeleton {
     }
 
     #[inline]
-    pub(crate) fn walk(&self) -> &Walk {
-        &self.tree.walk
+    pub(crate) fn walk(&self) -> &MatrixWalk {
+        &self.hierarchy.walk
     }
 
     /// Whether both have the same hierarchy, whatever their names and rest poses.
     pub(crate) fn has_bones_of(&self, other: &Self) -> bool {
-        self.tree.parents == other.tree.parents
+        self.hierarchy.parents == other.hierarchy.parents
     }
 
     pub(crate) fn invalid(&self, bone: Bone, field: &'static str, problem: &str) -> Error {
-        Error::InvalidBone { bone: self.name(bone).to_owned(), field, problem: problem.to_owned() }
+        Error::invalid_bone(self.name(bone), field, problem)
     }
 
     pub(crate) fn not_a_chain(&self, bone: Bone, above: Bone) -> Error {
@@ -225,14 +214,14 @@ impl Skeleton {
     }
 }
 
-impl Tree {
-    fn new(parent_indices: &[Option<usize>], names: &Names) -> Result<Self, Error> {
+impl Hierarchy {
+    fn new(parent_indices: &[Option<usize>], names: &BoneNames) -> Result<Self, Error> {
         let count = parent_indices.len();
         let mut children = vec![Vec::new(); count];
-        let mut pending = Vec::new();
+        let mut roots = Vec::new();
         for (index, parent) in parent_indices.iter().enumerate() {
             match *parent {
-                None => pending.push(Bone::new(index)),
+                None => roots.push(Bone::new(index)),
                 Some(parent) if parent < count => children[parent].push(Bone::new(index)),
                 Some(parent) => {
                     let what = format!("the parent of `{}`", names.unique[index]);
@@ -240,7 +229,9 @@ impl Tree {
                 }
             }
         }
-        pending.reverse();
+
+        // Depth first from the roots. A bone that this never reaches is on a cycle, or below one.
+        let mut pending: Vec<Bone> = roots.iter().rev().copied().collect();
         let mut order = Vec::with_capacity(count);
         let mut spans = vec![0..0; count];
         while let Some(bone) = pending.pop() {
@@ -249,28 +240,29 @@ impl Tree {
             pending.extend(children[bone.index()].iter().rev());
         }
         if let Some(unreached) = spans.iter().position(|span| span.is_empty()) {
-            // It may only hang from the cycle; `count` steps up are sure to end on it.
+            // Going up `count` parents from it is sure to end on the cycle itself.
             let on_cycle = (0..count).fold(unreached, |at, _| parent_indices[at].unwrap_or(at));
             return Err(Error::Cycle { bone: names.unique[on_cycle].clone() });
         }
+
+        // Children first, widen each bone's span over its descendants.
         for bone in order.iter().rev() {
             if let Some(parent) = parent_indices[bone.index()] {
                 spans[parent].end = spans[parent].end.max(spans[bone.index()].end);
             }
         }
-        let roots = order.iter().copied().filter(|bone| parent_indices[bone.index()].is_none());
-        let walk = walk(roots, &children, |bone| spans[bone.index()].len());
+        let walk = MatrixWalk::new(roots.into_iter(), &children, |bone| spans[bone.index()].len());
         let parents = parent_indices.iter().map(|parent| parent.map(Bone::new)).collect();
         Ok(Self { parents, children, order, spans, walk })
     }
 }
 
-impl Names {
+impl BoneNames {
     fn new(given: Vec<String>) -> Self {
         let mut bones = BTreeMap::new();
         let mut unique = Vec::with_capacity(given.len());
         for (index, name) in given.iter().enumerate() {
-            if name.is_empty() || numbered(name).is_some() || bones.contains_key(name) {
+            if name.is_empty() || index_in_name(name).is_some() || bones.contains_key(name) {
                 unique.push(format!("#{index}"));
             } else {
                 bones.insert(name.clone(), Bone::new(index));
@@ -281,23 +273,20 @@ impl Names {
     }
 }
 
-fn numbered(name: &str) -> Option<usize> {
+/// The `N` of a name that has the form `#N`.
+fn index_in_name(name: &str) -> Option<usize> {
     name.strip_prefix('#').filter(|digits| !digits.starts_with('+'))?.parse().ok()
 }
 
-fn checked_rest(rest: &[Transform], names: &Names) -> Result<Arc<[Transform]>, Error> {
+/// One finite transform for each bone, with its rotation normalised.
+fn checked_rest(rest: &[Transform], names: &BoneNames) -> Result<Arc<[Transform]>, Error> {
     expect_count("rest transforms", names.unique.len(), rest.len())?;
     let check = |(local, name): (&Transform, &String)| {
-        let invalid = |field, problem: &str| Error::InvalidBone {
-            bone: name.clone(),
-            field,
-            problem: problem.to_owned(),
-        };
         if !local.is_finite() {
-            return Err(invalid("rest transform", "is not finite"));
+            return Err(Error::invalid_bone(name, "rest transform", "is not finite"));
         }
-        let rotation = crate::transform::unit_rotation(local.rotation)
-            .ok_or_else(|| invalid("rest rotation", "has length 0"))?;
+        let rotation = unit_rotation(local.rotation)
+            .ok_or_else(|| Error::invalid_bone(name, "rest rotation", "has length 0"))?;
         Ok(local.with_rotation(rotation))
     };
     rest.iter().zip(&names.unique).map(check).collect()
