@@ -49,7 +49,8 @@ def _handle_of(rigged: Rigged, bone: int) -> str:
     }
     while bone >= 0 and bone not in on_bones:
         bone = rigged.built.hierarchy.parents[bone]
-    return on_bones.get(bone, "root")
+    roots = (part.name for part in rigged.parts.values() if part.component.role == "root")
+    return on_bones.get(bone) or next(roots, "")
 
 
 def _sorted_out(obj: Any, bones: list[PoseBone]) -> tuple[list[str], list[PoseBone]]:
@@ -57,7 +58,8 @@ def _sorted_out(obj: Any, bones: list[PoseBone]) -> tuple[list[str], list[PoseBo
     if not is_live(obj):
         return [], bones
     rigged = Rigged(obj)
-    chosen, moved = {rigged.pose_bones.index(bone) for bone in bones}, rigged.built.moved_bones
+    chosen = {rigged.pose_bones.index(bone) for bone in bones}
+    moved = rigged.built.moved_bones
     free = [rigged.pose_bones[bone] for bone in chosen - rigged.owned_bones]
     if moved <= chosen:
         return [WHOLE_POSE], free

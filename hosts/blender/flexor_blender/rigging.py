@@ -35,7 +35,8 @@ def rig(context: Context, obj: Object) -> list[str]:
     for part in built.parts.values():
         part.create(obj)
     notes += _unplayed_keys(obj, built)
-    settings.stored, settings.notes = stored.to_text(), "\n".join(notes)
+    settings.stored = stored.to_text()
+    settings.notes = "\n".join(notes)
     if old:
         notes += _follow_renames(obj, known_names(obj, old))
     if not old:
@@ -50,7 +51,8 @@ def rig(context: Context, obj: Object) -> list[str]:
 
 
 def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
-    settings, names = settings_of(obj), bones_of(obj).keys()
+    settings = settings_of(obj)
+    names = bones_of(obj).keys()
     to_rig = Matrix(old.to_rig) if old and _fits_space(obj, old) else rig_frame(obj)
     hierarchy = Hierarchy(obj, to_rig)
     meshes = skins_of(obj, hierarchy.to_rig)
@@ -63,7 +65,7 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
             raise Refusal(f'In the rig file "{text.name}": {error}') from error
         if found.description.get("rest"):
             raise Refusal(f'In the rig file "{text.name}": move joints in Edit Mode, not by [rest]')
-    if all(component.name == "root" for component in found.components):
+    if all(component.role == "root" for component in found.components):
         raise Refusal(f'No biped or quadruped was found in "{obj.name}". Describe it in a rig file')
 
     if old:
@@ -71,7 +73,8 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
         bones = [renamed.get(name, name) for name in old.bones]
         stance = {renamed[name]: held for name, held in old.stance.items() if name in renamed}
     else:
-        bones, stance = [], base.stance_of(obj, curves.playing(obj))
+        bones = []
+        stance = base.stance_of(obj, curves.playing(obj))
     stored = Stored(
         description=found.to_text(),
         bones=bones + [name for name in names if name not in bones],
@@ -96,7 +99,8 @@ def _unplayed_keys(obj: Object, built: Built) -> list[str]:
 
 def _follow_renames(obj: Object, known: list[str]) -> list[str]:
     """Blender renames a bone only in the actions that it plays, and it does not play the base."""
-    settings, names = settings_of(obj), bones_of(obj).keys()
+    settings = settings_of(obj)
+    names = bones_of(obj).keys()
     now = base.transform_paths(names)
     then = {path: own for path, own in base.transform_paths(known).items() if path not in now}
     if not any(curve.data_path in then for curve in base_curves(obj)):
@@ -110,7 +114,8 @@ def _follow_renames(obj: Object, known: list[str]) -> list[str]:
 
 def _ignore_locations(obj: Object, names: list[str]) -> list[str]:
     """Blender ignores a connected bone's location, so disconnecting it must not set that off."""
-    settings, bones = settings_of(obj), bones_of(obj)
+    settings = settings_of(obj)
+    bones = bones_of(obj)
     lengths = {base.bone_path(name, "location"): bones[name].length for name in names}
 
     def moving() -> list[FCurve]:
@@ -143,15 +148,19 @@ def use_as_base(obj: Object) -> list[str]:
 
     The copy keeps the curves that move no bone, such as the object's own.
     """
-    rigged, animation = Rigged(obj), obj.animation_data
+    rigged = Rigged(obj)
+    animation = obj.animation_data
     if animation.use_tweak_mode:
         return ["Leave the NLA's tweak mode to use an action as the base pose"]
-    paths, moved = rigged.built.paths, rigged.built.moved_bones
+    paths = rigged.built.paths
+    moved = rigged.built.moved_bones
     if not any(bone in moved for bone, _, _ in base.on_bones(curves.assigned(obj), paths)):
         return ["Mute the NLA strips or drivers on the rig's bones, or the rig will rest"]
-    action, slot = animation.action, curves.slot_name(obj)
+    action = animation.action
+    slot = curves.slot_name(obj)
     _kept(rigged.settings.base_action)
-    rigged.settings.base_slot, rigged.settings.base_action = slot, action
+    rigged.settings.base_slot = slot
+    rigged.settings.base_action = action
     rest = copy_action(obj, f"{action.name} Flexor")
     curves.remove_paths(obj, paths)
     return [f'"{action.name}" is now the base pose, and keys go to "{rest.name}"']
@@ -172,7 +181,8 @@ def delete_bone_keys(obj: Object) -> list[str]:
 
 def copy_action(obj: Object, name: str) -> Action:
     """Gives the object a copy of its action, or an empty one, and keeps the old one in the file."""
-    old, slot = _keep_action(obj), curves.slot_name(obj)
+    old = _keep_action(obj)
+    slot = curves.slot_name(obj)
     new = old.copy() if old else bpy.data.actions.new(name)
     new.name = name
     curves.assign(obj, new, slot)
@@ -182,7 +192,8 @@ def copy_action(obj: Object, name: str) -> Action:
 def disconnect(context: Context, obj: Object) -> list[str]:
     """Lets the rig's bones move as well as turn. The rest pose and the skin stay."""
     rigged = Rigged(obj)
-    names, mode = rigged.connected_bones(), obj.mode
+    names = rigged.connected_bones()
+    mode = obj.mode
     if not names or obj.data.library or obj.data.override_library:
         return []
     context.view_layer.objects.active = obj

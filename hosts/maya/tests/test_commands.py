@@ -1,3 +1,5 @@
+import json
+
 import flexor
 import numpy as np
 import pytest
@@ -30,6 +32,18 @@ def test_one_joint_builds_the_limbs_under_it_and_chosen_joints_keep_what_was_fou
     mannequin()
     assert cmds.flexorBuild("UpperArm_R") == ["|arm_R_limb|arm_R_limbShape"]
     assert cmds.flexorBuild("Hand_L", "UpperArm_L", "Forearm_L") == ["|arm_L_limb|arm_L_limbShape"]
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "side"),
+    [("strut", "leg", "left"), ("strut.R", "leg", "right"), ("arm", "arm", "left")],
+)
+def test_a_limb_stays_what_it_was_found_to_be_unless_its_name_says_otherwise(name, role, side):
+    mannequin()
+    (shape,) = cmds.flexorBuild("Thigh_L", name=name)
+    fields = json.loads(cmds.getAttr(f"{shape}.setup"))["fields"]
+    assert (fields["role"], fields["side"]) == (role, side)
+    assert ("roll" in cmds.listAttr(shape, keyable=True)) == (role == "leg")
 
 
 def test_feet_go_with_the_group_that_holds_the_skeleton():

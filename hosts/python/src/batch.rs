@@ -2,30 +2,21 @@
 
 use flexor::glam::Mat4;
 use flexor::ik::{Outcome, Status};
-use flexor::{InterleavedPose, Layout, ModelPose, Pose, Transform};
+use flexor::{InterleavedPose, Layout, ModelPose, Pose};
 use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use crate::convert::invalid;
-use crate::skeleton::Skeleton;
+use crate::skeleton::{PySkeleton, RECORD, records};
 
-/// The floats of one bone: translation, rotation and scale.
-pub(crate) const RECORD: usize = 10;
 const LAYOUT: Layout = Layout::new(RECORD, 0, 3).with_scale(7);
 /// How many sampled poses are held at a time on their way into an array.
 const BLOCK: usize = 1024;
 
-pub(crate) type Flat<'py, T = f32> = Bound<'py, PyArray1<T>>;
+pub(crate) type FlatArray<'py, T = f32> = Bound<'py, PyArray1<T>>;
 pub(crate) type PoseArray<'py> = Bound<'py, PyArray3<f32>>;
 /// Each solve's status, miss and passes.
-pub(crate) type Outcomes<'py> = (Flat<'py, u8>, Flat<'py>, Flat<'py, u32>);
-
-pub(crate) fn records(pose: &[Transform]) -> impl Iterator<Item = f32> {
-    pose.iter().flat_map(|local| {
-        let (translation, scale) = (local.translation.to_array(), local.scale.to_array());
-        translation.into_iter().chain(local.rotation.to_array()).chain(scale)
-    })
-}
+pub(crate) type OutcomeArrays<'py> = (FlatArray<'py, u8>, FlatArray<'py>, FlatArray<'py, u32>);
 
 /// Each pose of a flat array, to be read.
 pub(crate) fn poses(floats: &[f32], bones: usize) -> impl Iterator<Item = InterleavedPose<&[f32]>> {
@@ -62,7 +53,7 @@ pub(crate) fn sampled<'py>(
 }
 
 /// The numbers are those of `flexor.ik.Status`.
-pub(crate) fn outcome_arrays<'py>(py: Python<'py>, outcomes: &[Outcome]) -> Outcomes<'py> {
+pub(crate) fn outcome_arrays<'py>(py: Python<'py>, outcomes: &[Outcome]) -> OutcomeArrays<'py> {
     let status = |outcome: &Outcome| match outcome.status {
         Status::Reached => 0,
         Status::OutOfReach => 1,
@@ -84,7 +75,7 @@ pub(crate) fn outcome_arrays<'py>(py: Python<'py>, outcomes: &[Outcome]) -> Outc
 #[pyfunction]
 pub(crate) fn model_matrices(
     py: Python<'_>,
-    skeleton: &Skeleton,
+    skeleton: &PySkeleton,
     poses: PyReadonlyArray1<'_, f32>,
     mut matrices: PyReadwriteArray1<'_, f32>,
 ) -> PyResult<()> {

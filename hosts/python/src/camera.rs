@@ -2,13 +2,13 @@ use flexor::glam::Vec2;
 use flexor_rig::manipulate;
 use pyo3::prelude::*;
 
-use crate::convert::{Any, Triple, affine, direction, floats, invalid, matrix, vector};
+use crate::convert::{Any, FloatTriple, affine, direction, floats, invalid, matrix, vector};
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Camera(pub(crate) manipulate::Camera);
+#[pyclass(name = "Camera", frozen, module = "flexor._native")]
+pub(crate) struct PyCamera(pub(crate) manipulate::Camera);
 
 #[pymethods]
-impl Camera {
+impl PyCamera {
     #[new]
     fn new(view: &Any<'_>, projection: &Any<'_>, size: &Any<'_>) -> PyResult<Self> {
         let (view, projection) = (affine(view, "view")?, matrix(projection, "projection")?);
@@ -52,7 +52,7 @@ impl Camera {
         Ok(self.0.project(vector(point, "point")?).map(Into::into))
     }
 
-    fn ray(&self, pixel: &Any<'_>) -> PyResult<(Triple, Triple)> {
+    fn ray(&self, pixel: &Any<'_>) -> PyResult<(FloatTriple, FloatTriple)> {
         let ray = self.0.ray(floats(pixel, "pixel")?.into());
         Ok((ray.origin.into(), ray.direction.into()))
     }

@@ -2,23 +2,24 @@ use flexor_rig::{Channel, Component, Hold, Space, Warning, WarningKind};
 use pyo3::prelude::*;
 
 use crate::convert::{
-    Any, Record, Row, Triple, floats, from_json, from_word, invalid, unit_rotation, vector, word,
+    Any, FloatTriple, Quadruple, Record, floats, from_json, from_word, invalid, unit_rotation,
+    vector, word,
 };
-use crate::posed::Posed;
-use crate::rig::Rig;
-use crate::skeleton::{Pose, find_bone};
+use crate::posed::PyPosed;
+use crate::rig::PyRig;
+use crate::skeleton::{PyPose, find_bone};
 
 /// No method lets go of the GIL, so threads may share one.
-#[pyclass(module = "flexor._native")]
-pub(crate) struct Channels {
+#[pyclass(name = "Channels", module = "flexor._native")]
+pub(crate) struct PyChannels {
     pub(crate) rig: flexor_rig::Rig,
     pub(crate) channels: flexor_rig::Channels,
 }
 
 #[pymethods]
-impl Channels {
+impl PyChannels {
     #[new]
-    fn new(rig: &Rig) -> Self {
+    fn new(rig: &PyRig) -> Self {
         Self { rig: rig.0.clone(), channels: flexor_rig::Channels::new(&rig.0) }
     }
 
@@ -52,39 +53,30 @@ impl Channels {
     }
 
     fn hold<'py>(&self, py: Python<'py>, component: &str) -> PyResult<Option<Record<'py>>> {
-        let Some(hold) = self.channels.hold(self.component(component)?.name()) else {
-            return Ok(None);
-        };
-        Ok(Some(record!(py, {
-            position: Triple::from(hold.position),
-            rotation: Row::from(hold.rotation),
-            to: hold.to.map(|bone| self.rig.skeleton().name(bone)),
-            pivot: word(hold.pivot)?,
-            turns: hold.turns,
-            weight: hold.weight,
-        })))
+        let hold = self.channels.hold(self.component(component)?.name());
+        hold.map(|hold| hold_record(py, &self.rig, &hold)).transpose()
     }
 
     fn set_hold(&mut self, component: &str, hold: Option<&Any<'_>>) -> PyResult<()> {
-        let hold = hold.map(|given| self.read_hold(given)).transpose()?;
+        let hold = hold.map(|given| read_hold(&self.rig, given)).transpose()?;
         self.channels.set_hold(component, hold).map_err(invalid)
     }
 
-    fn evaluate(&self, base: Option<&Pose>, moved: Option<&Pose>) -> PyResult<Posed> {
+    fn evaluate(&self, base: Option<&PyPose>, moved: Option<&PyPose>) -> PyResult<PyPosed> {
         let base = self.base(base);
         let posed = match moved {
             Some(moved) => self.channels.evaluate_moved(&base, &moved.0),
             None => self.channels.evaluate(&base),
         };
-        Ok(Posed { rig: self.rig.clone(), posed: posed.map_err(invalid)? })
+        Ok(PyPosed { rig: self.rig.clone(), posed: posed.map_err(invalid)? })
     }
 
     fn apply<'py>(
         &mut self,
         py: Python<'py>,
         edit: &str,
-        base: Option<&Pose>,
-        moved: Option<&Pose>,
+        base: Option<&PyPose>,
+        moved: Option<&PyPose>,
     ) -> PyResult<Vec<Record<'py>>> {
         let (base, edit) = (self.base(base), from_json(edit)?);
         let warnings = match moved {
@@ -95,25 +87,42 @@ impl Channels {
     }
 }
 
-impl Channels {
+impl PyChannels {
     fn component(&self, name: &str) -> PyResult<&Component> {
         self.rig.find_component(name).map_err(invalid)
     }
 
-    fn base(&self, base: Option<&Pose>) -> flexor::Pose {
+    fn base(&self, base: Option<&PyPose>) -> flexor::Pose {
         base.map_or_else(|| self.rig.skeleton().rest_pose(), |base| base.0.clone())
     }
+}
 
-    fn read_hold(&self, given: &Any<'_>) -> PyResult<Hold> {
-        let rotation = unit_rotation(floats(&given.getattr("rotation")?, "rotation")?, "rotation")?;
-        let mut hold = Hold::new(vector(&given.getattr("position")?, "position")?, rotation);
-        let to = Some(given.getattr("to")?).filter(|to| !to.is_none());
-        hold.to = to.map(|to| find_bone(self.rig.skeleton(), &to)).transpose()?;
-        hold.pivot = from_word(&given.getattr("pivot")?.extract::<String>()?)?;
-        hold.turns = given.getattr("turns")?.is_truthy()?;
-        hold.weight = given.getattr("weight")?.extract()?;
-        Ok(hold)
-    }
+/// From a `flexor.Hold`.
+pub(crate) fn read_hold(rig: &flexor_rig::Rig, given: &Any<'_>) -> PyResult<Hold> {
+    let rotation = unit_rotation(floats(&given.getattr("rotation")?, "rotation")?, "rotation")?;
+    let mut hold = Hold::new(vector(&given.getattr("position")?, "position")?, rotation);
+    let to = Some(given.getattr("to")?).filter(|to| !to.is_none());
+    hold.to = to.map(|to| find_bone(rig.skeleton(), &to)).transpose()?;
+    hold.pivot = from_word(&given.getattr("pivot")?.extract::<String>()?)?;
+    hold.turns = given.getattr("turns")?.is_truthy()?;
+    hold.weight = given.getattr("weight")?.extract()?;
+    Ok(hold)
+}
+
+/// The fields of a `flexor.Hold`.
+pub(crate) fn hold_record<'py>(
+    py: Python<'py>,
+    rig: &flexor_rig::Rig,
+    hold: &Hold,
+) -> PyResult<Record<'py>> {
+    Ok(record!(py, {
+        position: FloatTriple::from(hold.position),
+        rotation: Quadruple::from(hold.rotation),
+        to: hold.to.map(|bone| rig.skeleton().name(bone)),
+        pivot: word(hold.pivot)?,
+        turns: hold.turns,
+        weight: hold.weight,
+    }))
 }
 
 fn clamped(channel: &Channel, value: f32) -> f32 {

@@ -2,10 +2,10 @@ use flexor::glam::Vec2;
 use flexor_rig::manipulate::{self, Color, DrawList, Orientation, Part, Pick, Primitive, Tool};
 use pyo3::prelude::*;
 
-use crate::camera::Camera;
-use crate::convert::{Any, Record, Row, Triple, choose, floats, invalid, to_json};
-use crate::posed::Posed;
-use crate::rig::Rig;
+use crate::camera::PyCamera;
+use crate::convert::{Any, FloatTriple, Quadruple, Record, choose, floats, invalid, to_json};
+use crate::posed::PyPosed;
+use crate::rig::PyRig;
 
 const TOOLS: [(&str, Tool); 3] =
     [("move", Tool::Move), ("rotate", Tool::Rotate), ("scale", Tool::Scale)];
@@ -18,16 +18,16 @@ const ORIENTATIONS: [(&str, Orientation); 4] = [
 const PARTS: [(&str, Part); 4] =
     [("x", Part::X), ("y", Part::Y), ("z", Part::Z), ("view", Part::View)];
 
-#[pyclass(module = "flexor._native")]
-pub(crate) struct Controls {
+#[pyclass(name = "Controls", module = "flexor._native")]
+pub(crate) struct PyControls {
     rig: flexor_rig::Rig,
     controls: manipulate::Controls,
 }
 
 #[pymethods]
-impl Controls {
+impl PyControls {
     #[new]
-    fn new(rig: &Rig) -> Self {
+    fn new(rig: &PyRig) -> Self {
         Self { rig: rig.0.clone(), controls: manipulate::Controls::new(&rig.0) }
     }
 
@@ -57,8 +57,8 @@ impl Controls {
     fn hover<'py>(
         &mut self,
         py: Python<'py>,
-        posed: &Posed,
-        camera: &Camera,
+        posed: &PyPosed,
+        camera: &PyCamera,
         pointer: Option<&Any<'_>>,
     ) -> PyResult<Option<Record<'py>>> {
         let pointer = pointer.map(pixel).transpose()?;
@@ -69,8 +69,8 @@ impl Controls {
     fn press<'py>(
         &mut self,
         py: Python<'py>,
-        posed: &Posed,
-        camera: &Camera,
+        posed: &PyPosed,
+        camera: &PyCamera,
         pointer: &Any<'_>,
     ) -> PyResult<Option<Record<'py>>> {
         let pick = self.controls.grab(&posed.posed, &camera.0, pixel(pointer)?);
@@ -85,7 +85,7 @@ impl Controls {
         self.controls.cancel();
     }
 
-    fn grip(&self, posed: &Posed, camera: &Camera, part: &str) -> PyResult<Option<(f32, f32)>> {
+    fn grip(&self, posed: &PyPosed, camera: &PyCamera, part: &str) -> PyResult<Option<(f32, f32)>> {
         let part = choose("part", part, &PARTS)?;
         let manipulator = self.controls.manipulator(&posed.posed, &camera.0);
         Ok(manipulator.and_then(|manipulator| manipulator.grip(part)).map(Into::into))
@@ -94,8 +94,8 @@ impl Controls {
     fn draw<'py>(
         &self,
         py: Python<'py>,
-        posed: &Posed,
-        camera: &Camera,
+        posed: &PyPosed,
+        camera: &PyCamera,
         layers: (bool, bool),
         projected: bool,
     ) -> PyResult<Vec<(u8, Record<'py>)>> {
@@ -109,12 +109,12 @@ impl Controls {
         if projected {
             primitive_records::<_, (f32, f32)>(py, &list.project(&camera.0))
         } else {
-            primitive_records::<_, Triple>(py, list.primitives())
+            primitive_records::<_, FloatTriple>(py, list.primitives())
         }
     }
 }
 
-impl Controls {
+impl PyControls {
     fn pick_record<'py>(
         &self,
         py: Python<'py>,
@@ -141,7 +141,7 @@ fn primitive_records<'py, Point: Copy, Tuple: From<Point> + IntoPyObject<'py>>(
     primitives: &[Primitive<Point>],
 ) -> PyResult<Vec<(u8, Record<'py>)>> {
     let tuples = |points: &[Point]| points.iter().copied().map(Tuple::from).collect::<Vec<_>>();
-    let shares = |color: &Color| Row::from(color.0.map(|part| f32::from(part) / 255.0));
+    let shares = |color: &Color| Quadruple::from(color.0.map(|part| f32::from(part) / 255.0));
     let mut records = Vec::with_capacity(primitives.len());
     for primitive in primitives {
         let (kind, fields, color) = match primitive {

@@ -12,9 +12,9 @@ use serde::de::DeserializeOwned;
 
 pub(crate) type Any<'py> = Bound<'py, PyAny>;
 pub(crate) type Record<'py> = Bound<'py, PyDict>;
-pub(crate) type Triple = (f32, f32, f32);
-pub(crate) type Row = (f32, f32, f32, f32);
-pub(crate) type Rows = (Row, Row, Row, Row);
+pub(crate) type FloatTriple = (f32, f32, f32);
+pub(crate) type Quadruple = (f32, f32, f32, f32);
+pub(crate) type MatrixRows = (Quadruple, Quadruple, Quadruple, Quadruple);
 
 pub(crate) fn invalid(cause: impl Display) -> PyErr {
     PyValueError::new_err(cause.to_string())
@@ -112,9 +112,9 @@ pub(crate) fn affine(given: &Any<'_>, name: impl Display) -> PyResult<DMat4> {
     Ok(matrix)
 }
 
-pub(crate) fn rows(matrix: impl Into<Affine3A>) -> Rows {
+pub(crate) fn rows(matrix: impl Into<Affine3A>) -> MatrixRows {
     let matrix = Mat4::from(matrix.into());
-    [0, 1, 2, 3].map(|row| Row::from(matrix.row(row))).into()
+    [0, 1, 2, 3].map(|row| Quadruple::from(matrix.row(row))).into()
 }
 
 pub(crate) fn finite(number: f32, name: &str) -> PyResult<f32> {

@@ -1,32 +1,30 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use flexor_document::{Base, Error, ImportSettings, ReadOptions, Script};
+use flexor_document::{Base, Document, Error, ImportSettings, ReadOptions, Script};
 use flexor_rig::{Edit, Fault, KeyMark};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::batch::{PoseArray, sampled};
-use crate::channels::{Channels, warning_records};
+use crate::channels::{PyChannels, warning_records};
 use crate::character::character;
 use crate::convert::{Any, Record, failed, finite, from_json, invalid, to_json, word};
-use crate::motion::{Baked, Clip};
-use crate::posed::Posed;
-use crate::rig::Rig;
-use crate::skeleton::Skeleton;
-
-type Inner = flexor_document::Document;
+use crate::motion::{PyBaked, PyClip};
+use crate::posed::PyPosed;
+use crate::rig::PyRig;
+use crate::skeleton::PySkeleton;
 
 /// Nothing waits for the GIL, or runs Python, while it holds the lock.
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Document(Mutex<Inner>);
+#[pyclass(name = "Document", frozen, module = "flexor._native")]
+pub(crate) struct PyDocument(Mutex<Document>);
 
 #[pymethods]
-impl Document {
+impl PyDocument {
     #[new]
-    fn new(py: Python<'_>, skeleton: &Skeleton, meshes: Vec<Any<'_>>) -> PyResult<Self> {
+    fn new(py: Python<'_>, skeleton: &PySkeleton, meshes: Vec<Any<'_>>) -> PyResult<Self> {
         let character = character(&skeleton.0, &meshes)?;
-        Ok(Self(py.detach(|| Inner::from_character(character)).map_err(failed)?.into()))
+        Ok(Self(py.detach(|| Document::from_character(character)).map_err(failed)?.into()))
     }
 
     #[staticmethod]
@@ -43,7 +41,7 @@ impl Document {
         import.up = up.map(str::parse).transpose().map_err(invalid)?;
         import.root_positions = root_positions.map(str::parse).transpose().map_err(invalid)?;
         let options = ReadOptions::default().with_import(import).with_outside_files(outside_files);
-        Ok(Self(py.detach(|| Inner::open(path, &options)).map_err(failed)?.into()))
+        Ok(Self(py.detach(|| Document::open(path, &options)).map_err(failed)?.into()))
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -54,20 +52,20 @@ impl Document {
         Self(self.lock().clone().into())
     }
 
-    fn rig(&self) -> (Rig, Vec<String>) {
+    fn rig(&self) -> (PyRig, Vec<String>) {
         let document = self.lock();
         let has_skin = !document.character().meshes.is_empty();
-        (Rig(document.rig().clone(), has_skin), document.rig_notes().to_vec())
+        (PyRig(document.rig().clone(), has_skin), document.rig_notes().to_vec())
     }
 
-    fn set_rig(&self, py: Python<'_>, rig: &Rig) -> PyResult<Vec<String>> {
+    fn set_rig(&self, py: Python<'_>, rig: &PyRig) -> PyResult<Vec<String>> {
         self.change(py, |document| document.set_rig(&rig.whole()))
     }
 
-    fn clips(&self) -> Vec<Clip> {
+    fn clips(&self) -> Vec<PyClip> {
         let document = self.lock();
         let (skeleton, clips) = (&document.character().skeleton, &document.character().clips);
-        clips.iter().map(|clip| Clip { skeleton: skeleton.clone(), clip: clip.clone() }).collect()
+        clips.iter().map(|clip| PyClip { skeleton: skeleton.clone(), clip: clip.clone() }).collect()
     }
 
     fn set_base(
@@ -86,7 +84,7 @@ impl Document {
         });
         let mut base = Base::default();
         (base.clip, base.repeat) = (clip.transpose()?, repeat);
-        let choose = |document: &mut Inner| {
+        let choose = |document: &mut Document| {
             let notes = match source.zip(base.clip) {
                 Some((source, clip)) => document.fit_clip_from(&source, clip)?,
                 None => document.use_own_clips().map(|()| Vec::new())?,
@@ -129,7 +127,7 @@ impl Document {
     }
 
     fn lock_feet(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        self.change(py, Inner::lock_feet)
+        self.change(py, Document::lock_feet)
     }
 
     fn undo(&self) -> bool {
@@ -149,14 +147,14 @@ impl Document {
         shot.key_marks(component).into_iter().map(one).collect()
     }
 
-    fn evaluate(&self, frame: f32) -> PyResult<Posed> {
+    fn evaluate(&self, frame: f32) -> PyResult<PyPosed> {
         let (frame, document) = (finite(frame, "frame")?, self.lock());
-        Ok(Posed { rig: document.rig().clone(), posed: document.shot().evaluate(frame) })
+        Ok(PyPosed { rig: document.rig().clone(), posed: document.shot().evaluate(frame) })
     }
 
-    fn channels(&self, frame: f32) -> PyResult<Channels> {
+    fn channels(&self, frame: f32) -> PyResult<PyChannels> {
         let (frame, document) = (finite(frame, "frame")?, self.lock());
-        Ok(Channels { rig: document.rig().clone(), channels: document.shot().channels(frame) })
+        Ok(PyChannels { rig: document.rig().clone(), channels: document.shot().channels(frame) })
     }
 
     fn poses<'py>(&self, frames: PyReadonlyArray1<'py, f32>) -> PyResult<PoseArray<'py>> {
@@ -188,13 +186,13 @@ impl Document {
         self.lock().set_bake_settings(from_json(settings)?).map_err(failed)
     }
 
-    fn bake(&self, py: Python<'_>, settings: Option<&str>) -> PyResult<Baked> {
+    fn bake(&self, py: Python<'_>, settings: Option<&str>) -> PyResult<PyBaked> {
         let mut document = self.lock().clone();
         if let Some(settings) = settings {
             document.set_bake_settings(from_json(settings)?).map_err(failed)?;
         }
         let baked = py.detach(|| document.bake()).map_err(failed)?;
-        Ok(Baked { document, baked })
+        Ok(PyBaked { document, baked })
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -202,23 +200,23 @@ impl Document {
     }
 }
 
-impl Document {
+impl PyDocument {
     /// A document is whole between steps, even after a panic within one.
-    fn lock(&self) -> MutexGuard<'_, Inner> {
+    fn lock(&self) -> MutexGuard<'_, Document> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn change<T: Send>(
         &self,
         py: Python<'_>,
-        change: impl FnOnce(&mut Inner) -> Result<T, Error> + Send,
+        change: impl FnOnce(&mut Document) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         py.detach(|| change(&mut self.lock())).map_err(failed)
     }
 }
 
 /// One of a character's own clips, by name or by index.
-fn find_own_clip(mut document: Inner, clip: &Any<'_>) -> PyResult<usize> {
+fn find_own_clip(mut document: Document, clip: &Any<'_>) -> PyResult<usize> {
     let Ok(name) = clip.extract::<String>() else {
         return crate::convert::index(clip, "clip", document.character().clips.len());
     };

@@ -5,27 +5,27 @@ use flexor::ik::{self, GroundingFrame, GroundingSettings, Hit, Leg};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
-use crate::batch::{self, Flat, Outcomes, outcome_arrays, poses_mut};
+use crate::batch::{self, FlatArray, OutcomeArrays, outcome_arrays, poses_mut};
 use crate::convert::{Any, invalid, vector};
-use crate::skeleton::Skeleton;
-use crate::solvers::{Kind, Solver};
+use crate::skeleton::PySkeleton;
+use crate::solvers::{AnySolver, PySolver};
 
 /// The floats of one probe: origin, direction and length.
 const PROBE: usize = 7;
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Grounding {
+#[pyclass(name = "Grounding", frozen, module = "flexor._native")]
+pub(crate) struct PyGrounding {
     grounding: ik::Grounding,
     bones: usize,
     probes: usize,
 }
 
 /// One for each character of a batch, from its first solve.
-#[pyclass(module = "flexor._native")]
-pub(crate) struct GroundingState(Vec<ik::GroundingState>);
+#[pyclass(name = "GroundingState", module = "flexor._native")]
+pub(crate) struct PyGroundingState(Vec<ik::GroundingState>);
 
 #[pymethods]
-impl GroundingState {
+impl PyGroundingState {
     #[new]
     fn new() -> Self {
         Self(Vec::new())
@@ -37,12 +37,12 @@ impl GroundingState {
 }
 
 #[pymethods]
-impl Grounding {
+impl PyGrounding {
     #[new]
     fn new(
-        skeleton: &Skeleton,
+        skeleton: &PySkeleton,
         pelvis: usize,
-        legs: Vec<(PyRef<'_, Solver>, Option<usize>)>,
+        legs: Vec<(PyRef<'_, PySolver>, Option<usize>)>,
         up: &Any<'_>,
         numbers: [f32; 8],
     ) -> PyResult<Self> {
@@ -79,7 +79,7 @@ impl Grounding {
         &self,
         py: Python<'py>,
         poses: PyReadonlyArray1<'_, f32>,
-    ) -> PyResult<Flat<'py>> {
+    ) -> PyResult<FlatArray<'py>> {
         let (poses, mut records) = (poses.as_slice()?, Vec::<[f32; PROBE]>::new());
         py.detach(|| {
             for pose in batch::poses(poses, self.bones) {
@@ -102,8 +102,8 @@ impl Grounding {
         mut poses: PyReadwriteArray1<'_, f32>,
         hits: PyReadonlyArray1<'_, f32>,
         frames: PyReadonlyArray1<'_, f32>,
-        state: &mut GroundingState,
-    ) -> PyResult<Outcomes<'py>> {
+        state: &mut PyGroundingState,
+    ) -> PyResult<OutcomeArrays<'py>> {
         let (poses, states) = (poses.as_slice_mut()?, &mut state.0);
         let (hits, frames) = (hits.as_slice()?.as_chunks().0, frames.as_slice()?.as_chunks().0);
         if !states.is_empty() && states.len() != frames.len() {
@@ -129,10 +129,10 @@ impl Grounding {
     }
 }
 
-fn leg(solver: &Solver, toe: Option<usize>) -> PyResult<Leg> {
+fn leg(solver: &PySolver, toe: Option<usize>) -> PyResult<Leg> {
     let leg = match &solver.kind {
-        Kind::TwoBone(limb) => Leg::from(limb.clone()),
-        Kind::Fold(limb) => Leg::from(limb.clone()),
+        AnySolver::TwoBone(limb) => Leg::from(limb.clone()),
+        AnySolver::Fold(limb) => Leg::from(limb.clone()),
         _ => return Err(invalid("a leg must be a TwoBone or a Fold")),
     };
     match toe {

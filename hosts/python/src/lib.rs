@@ -32,19 +32,19 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<camera::Camera>()?;
-    module.add_class::<channels::Channels>()?;
-    module.add_class::<controls::Controls>()?;
-    module.add_class::<document::Document>()?;
-    module.add_class::<grounding::Grounding>()?;
-    module.add_class::<grounding::GroundingState>()?;
-    module.add_class::<motion::Baked>()?;
-    module.add_class::<motion::Clip>()?;
-    module.add_class::<posed::Posed>()?;
-    module.add_class::<rig::Rig>()?;
-    module.add_class::<skeleton::Pose>()?;
-    module.add_class::<skeleton::Skeleton>()?;
-    module.add_class::<solvers::Solver>()?;
+    module.add_class::<camera::PyCamera>()?;
+    module.add_class::<channels::PyChannels>()?;
+    module.add_class::<controls::PyControls>()?;
+    module.add_class::<document::PyDocument>()?;
+    module.add_class::<grounding::PyGrounding>()?;
+    module.add_class::<grounding::PyGroundingState>()?;
+    module.add_class::<motion::PyBaked>()?;
+    module.add_class::<motion::PyClip>()?;
+    module.add_class::<posed::PyPosed>()?;
+    module.add_class::<rig::PyRig>()?;
+    module.add_class::<skeleton::PyPose>()?;
+    module.add_class::<skeleton::PySkeleton>()?;
+    module.add_class::<solvers::PySolver>()?;
     module.add_function(wrap_pyfunction!(batch::model_matrices, module)?)?;
     module.add_function(wrap_pyfunction!(limits::humanoid_limits, module)?)?;
     module.add_function(wrap_pyfunction!(rig::shape_from_mesh, module)?)

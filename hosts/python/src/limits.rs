@@ -4,8 +4,8 @@ use flexor::ik::{HumanoidLimits, Limits};
 use flexor::{Bone, Vec3};
 use pyo3::prelude::*;
 
-use crate::convert::{Any, Record, Triple, floats, invalid, vector};
-use crate::skeleton::Skeleton;
+use crate::convert::{Any, FloatTriple, Record, floats, invalid, vector};
+use crate::skeleton::PySkeleton;
 
 pub(crate) fn read_limits(given: &Any<'_>) -> PyResult<Limits> {
     let field = |name: &str| given.getattr(name).map(|value| Some(value).filter(|v| !v.is_none()));
@@ -29,7 +29,7 @@ pub(crate) fn read_limits(given: &Any<'_>) -> PyResult<Limits> {
 #[pyfunction]
 pub(crate) fn humanoid_limits<'py>(
     py: Python<'py>,
-    skeleton: &Skeleton,
+    skeleton: &PySkeleton,
     forward: &Any<'_>,
     up: &Any<'_>,
     parts: Vec<(String, Vec<usize>)>,
@@ -50,7 +50,7 @@ pub(crate) fn humanoid_limits<'py>(
     }
     let limits = person.backward_bend(backward_bend.to_radians()).build().map_err(invalid)?;
     let degrees = |range: Option<[f32; 2]>| range.map(|[a, b]| (a.to_degrees(), b.to_degrees()));
-    let triple = |vector: Option<Vec3>| vector.map(Triple::from);
+    let triple = |vector: Option<Vec3>| vector.map(FloatTriple::from);
     let one = |(bone, limits): (Bone, Limits)| {
         let fields = record!(py, {
             cone: limits.cone_angle().map(f32::to_degrees),

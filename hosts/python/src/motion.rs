@@ -5,16 +5,16 @@ use pyo3::prelude::*;
 
 use crate::batch::{PoseArray, sampled};
 use crate::convert::{failed, finite};
-use crate::skeleton::Pose;
+use crate::skeleton::PyPose;
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Clip {
+#[pyclass(name = "Clip", frozen, module = "flexor._native")]
+pub(crate) struct PyClip {
     pub(crate) skeleton: flexor::Skeleton,
     pub(crate) clip: flexor::Clip,
 }
 
 #[pymethods]
-impl Clip {
+impl PyClip {
     fn name(&self) -> &str {
         self.clip.name()
     }
@@ -23,8 +23,8 @@ impl Clip {
         self.clip.seconds()
     }
 
-    fn pose(&self, seconds: f32) -> PyResult<Pose> {
-        Ok(Pose(self.sample(finite(seconds, "seconds")?)))
+    fn pose(&self, seconds: f32) -> PyResult<PyPose> {
+        Ok(PyPose(self.sample(finite(seconds, "seconds")?)))
     }
 
     fn poses<'py>(&self, seconds: PyReadonlyArray1<'py, f32>) -> PyResult<PoseArray<'py>> {
@@ -33,7 +33,7 @@ impl Clip {
     }
 }
 
-impl Clip {
+impl PyClip {
     fn sample(&self, seconds: f32) -> flexor::Pose {
         let mut pose = self.skeleton.rest_pose();
         self.clip.sample(seconds, &mut pose);
@@ -41,16 +41,16 @@ impl Clip {
     }
 }
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Baked {
+#[pyclass(name = "Baked", frozen, module = "flexor._native")]
+pub(crate) struct PyBaked {
     pub(crate) document: flexor_document::Document,
     pub(crate) baked: flexor_document::Baked,
 }
 
 #[pymethods]
-impl Baked {
-    fn clip(&self) -> Clip {
-        Clip { skeleton: self.document.rig().skeleton().clone(), clip: self.baked.clip.clone() }
+impl PyBaked {
+    fn clip(&self) -> PyClip {
+        PyClip { skeleton: self.document.rig().skeleton().clone(), clip: self.baked.clip.clone() }
     }
 
     fn frames(&self) -> usize {

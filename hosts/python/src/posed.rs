@@ -2,26 +2,26 @@ use flexor::Affine3A;
 use flexor_rig::{PosedHandle, Rig};
 use pyo3::prelude::*;
 
-use crate::convert::{Any, Record, Row, Rows, Triple, from_word, invalid, rows};
-use crate::skeleton::{Pose, find_bone};
+use crate::convert::{Any, FloatTriple, MatrixRows, Quadruple, Record, from_word, invalid, rows};
+use crate::skeleton::{PyPose, find_bone};
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Posed {
+#[pyclass(name = "Posed", frozen, module = "flexor._native")]
+pub(crate) struct PyPosed {
     pub(crate) rig: Rig,
     pub(crate) posed: flexor_rig::Posed,
 }
 
 #[pymethods]
-impl Posed {
-    fn pose(&self) -> Pose {
-        Pose(self.posed.pose().clone())
+impl PyPosed {
+    fn pose(&self) -> PyPose {
+        PyPose(self.posed.pose().clone())
     }
 
-    fn model_matrices(&self) -> Vec<Rows> {
+    fn model_matrices(&self) -> Vec<MatrixRows> {
         self.posed.model().matrices().iter().copied().map(rows).collect()
     }
 
-    fn position(&self, bone: &Any<'_>) -> PyResult<Triple> {
+    fn position(&self, bone: &Any<'_>) -> PyResult<FloatTriple> {
         Ok(self.posed.model().position(find_bone(self.rig.skeleton(), bone)?).into())
     }
 
@@ -34,7 +34,7 @@ impl Posed {
         handle_record(py, &self.posed.handle(path).ok_or_else(|| not_posed(path))?)
     }
 
-    fn pivot(&self, component: &str, pivot: &str) -> PyResult<Triple> {
+    fn pivot(&self, component: &str, pivot: &str) -> PyResult<FloatTriple> {
         self.rig.find_component(component).map_err(invalid)?;
         let point = self.posed.pivot(component, from_word(pivot)?);
         Ok(point.ok_or_else(|| not_posed(component))?.into())
@@ -48,8 +48,8 @@ fn not_posed(name: &str) -> PyErr {
 fn handle_record<'py>(py: Python<'py>, handle: &PosedHandle) -> PyResult<Record<'py>> {
     Ok(record!(py, {
         path: &handle.name,
-        position: Triple::from(handle.position),
-        rotation: Row::from(handle.rotation),
+        position: FloatTriple::from(handle.position),
+        rotation: Quadruple::from(handle.rotation),
         matrix: rows(Affine3A::from_rotation_translation(handle.rotation, handle.position)),
     }))
 }

@@ -8,28 +8,28 @@ use pyo3::prelude::*;
 
 use crate::character::character;
 use crate::convert::{
-    self, Any, Record, Triple, direction, failed, floats, from_json, invalid, to_json,
+    self, Any, FloatTriple, Record, direction, failed, floats, from_json, invalid, to_json,
     unit_rotation, vector, vectors, word,
 };
-use crate::skeleton::Skeleton;
+use crate::skeleton::PySkeleton;
 
-type Shape = (Vec<Triple>, Vec<(u32, u32, u32)>);
+type PlainMesh = (Vec<FloatTriple>, Vec<(u32, u32, u32)>);
 
 /// A rig, and whether its soles were measured from a skin.
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Rig(pub(crate) flexor_rig::Rig, pub(crate) bool);
+#[pyclass(name = "Rig", frozen, module = "flexor._native")]
+pub(crate) struct PyRig(pub(crate) flexor_rig::Rig, pub(crate) bool);
 
 #[pymethods]
-impl Rig {
+impl PyRig {
     #[new]
-    fn new(skeleton: &Skeleton, description: &str, is_json: bool) -> PyResult<Self> {
+    fn new(skeleton: &PySkeleton, description: &str, is_json: bool) -> PyResult<Self> {
         Self::build(&skeleton.0, &RigDescription::default(), description, is_json)
     }
 
     #[staticmethod]
     fn find(
         py: Python<'_>,
-        skeleton: &Skeleton,
+        skeleton: &PySkeleton,
         up: &Any<'_>,
         meshes: Vec<Any<'_>>,
     ) -> PyResult<(Self, Vec<String>)> {
@@ -79,8 +79,8 @@ impl Rig {
         to_json(&self.whole())
     }
 
-    fn skeleton(&self) -> Skeleton {
-        Skeleton(self.0.skeleton().clone())
+    fn skeleton(&self) -> PySkeleton {
+        PySkeleton(self.0.skeleton().clone())
     }
 
     fn is_same(&self, other: &Self) -> bool {
@@ -98,6 +98,9 @@ impl Rig {
         Ok(record!(py, {
             name: component.name(),
             kind: word(component.kind())?,
+            role: component.role().name(),
+            side: component.side().map(|side| side.name()),
+            place: component.part().place.map(|place| place.name()),
             bones: component.bones().iter().map(|bone| bone.index()).collect::<Vec<_>>(),
             mix: word(component.mix())?,
             size: component.size(),
@@ -110,17 +113,17 @@ impl Rig {
         }))
     }
 
-    fn shape(&self, handle: &str) -> PyResult<Shape> {
+    fn shape(&self, handle: &str) -> PyResult<PlainMesh> {
         let (component, handle) = self.0.find_handle(handle).map_err(invalid)?;
         Ok(plain(ControlShape::of(&self.0, component, handle)))
     }
 
-    fn axes(&self) -> (Triple, Triple) {
+    fn axes(&self) -> (FloatTriple, FloatTriple) {
         (self.0.up().into(), self.0.forward().into())
     }
 }
 
-impl Rig {
+impl PyRig {
     /// A description that builds the same rig on the skeleton alone.
     pub(crate) fn whole(&self) -> RigDescription {
         if self.1 { self.0.measured_description() } else { self.0.description().clone() }
@@ -175,7 +178,7 @@ fn channel_record<'py>(py: Python<'py>, channel: &Channel) -> PyResult<Record<'p
     }))
 }
 
-fn plain(shape: ControlShape) -> Shape {
+fn plain(shape: ControlShape) -> PlainMesh {
     let points = shape.points.into_iter().map(Into::into).collect();
     (points, shape.triangles.into_iter().map(Into::into).collect())
 }
@@ -186,7 +189,7 @@ pub(crate) fn shape_from_mesh(
     triangles: &Any<'_>,
     position: &Any<'_>,
     rotation: &Any<'_>,
-) -> PyResult<Shape> {
+) -> PyResult<PlainMesh> {
     let points = vectors(points, "points")?;
     let triangles = convert::triangles(triangles, points.len())?;
     let rotation = unit_rotation(floats(rotation, "rotation")?, "rotation")?;

@@ -3,17 +3,27 @@ use flexor::{Bone, ModelPose, Quat, Transform, Vec3};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
-use crate::batch::{RECORD, records};
 use crate::convert::{
-    Any, Row, Rows, Triple, affine, choose, each, floats, index, invalid, rows, unit_rotation,
-    vectors,
+    Any, FloatTriple, MatrixRows, Quadruple, affine, choose, each, floats, index, invalid, rows,
+    unit_rotation, vectors,
 };
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Pose(pub(crate) flexor::Pose);
+/// The floats of one bone in an array: translation, rotation and scale.
+pub(crate) const RECORD: usize = 10;
+
+/// A pose as an array holds it, bone after bone.
+pub(crate) fn records(pose: &[Transform]) -> impl Iterator<Item = f32> {
+    pose.iter().flat_map(|local| {
+        let translation = local.translation.to_array();
+        translation.into_iter().chain(local.rotation.to_array()).chain(local.scale.to_array())
+    })
+}
+
+#[pyclass(name = "Pose", frozen, module = "flexor._native")]
+pub(crate) struct PyPose(pub(crate) flexor::Pose);
 
 #[pymethods]
-impl Pose {
+impl PyPose {
     #[new]
     fn new(
         translations: &Any<'_>,
@@ -46,19 +56,19 @@ impl Pose {
         Ok(Self(transforms.into()))
     }
 
-    fn translations(&self) -> Vec<Triple> {
+    fn translations(&self) -> Vec<FloatTriple> {
         self.0.iter().map(|local| local.translation.into()).collect()
     }
 
-    fn rotations(&self) -> Vec<Row> {
+    fn rotations(&self) -> Vec<Quadruple> {
         self.0.iter().map(|local| local.rotation.into()).collect()
     }
 
-    fn scales(&self) -> Vec<Triple> {
+    fn scales(&self) -> Vec<FloatTriple> {
         self.0.iter().map(|local| local.scale.into()).collect()
     }
 
-    fn matrices(&self) -> Vec<Rows> {
+    fn matrices(&self) -> Vec<MatrixRows> {
         self.0.iter().map(|local| rows(local.to_matrix())).collect()
     }
 
@@ -91,13 +101,13 @@ fn decompose(matrix: DMat4) -> Transform {
     }
 }
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Skeleton(pub(crate) flexor::Skeleton);
+#[pyclass(name = "Skeleton", frozen, module = "flexor._native")]
+pub(crate) struct PySkeleton(pub(crate) flexor::Skeleton);
 
 #[pymethods]
-impl Skeleton {
+impl PySkeleton {
     #[new]
-    fn new(names: Vec<String>, parents: Vec<Option<i64>>, rest: &Pose) -> PyResult<Self> {
+    fn new(names: Vec<String>, parents: Vec<Option<i64>>, rest: &PyPose) -> PyResult<Self> {
         let parent = |(bone, parent): (usize, Option<i64>)| {
             let below = || invalid(format!("`parents[{bone}]` must be an index, None or -1"));
             let parent = parent.filter(|&parent| parent != -1);
@@ -116,15 +126,15 @@ impl Skeleton {
         self.0.bones().map(|bone| self.0.parent(bone).map(Bone::index)).collect()
     }
 
-    fn rest(&self) -> Pose {
-        Pose(self.0.rest_pose())
+    fn rest(&self) -> PyPose {
+        PyPose(self.0.rest_pose())
     }
 
     fn index(&self, bone: &Any<'_>) -> PyResult<usize> {
         find_bone(&self.0, bone).map(Bone::index)
     }
 
-    fn pose_from_matrices(&self, matrices: &Any<'_>, space: &str) -> PyResult<Pose> {
+    fn pose_from_matrices(&self, matrices: &Any<'_>, space: &str) -> PyResult<PyPose> {
         let in_model = choose("space", space, &[("model", true), ("local", false)])?;
         let mut matrices = each(matrices, "matrices", |item, name| affine(item, name))?;
         self.check_count("matrices", matrices.len())?;
@@ -146,20 +156,20 @@ impl Skeleton {
                     local.translation.as_dvec3(),
                 );
         }
-        Ok(Pose(pose))
+        Ok(PyPose(pose))
     }
 
-    fn model_matrices(&self, pose: &Pose) -> PyResult<Vec<Rows>> {
+    fn model_matrices(&self, pose: &PyPose) -> PyResult<Vec<MatrixRows>> {
         self.check_count("pose", pose.0.len())?;
         Ok(ModelPose::new(&self.0, &pose.0).matrices().iter().copied().map(rows).collect())
     }
 
-    fn inverse_rest_matrices(&self) -> Vec<Rows> {
+    fn inverse_rest_matrices(&self) -> Vec<MatrixRows> {
         inverse_rest(&self.0).into_iter().map(rows).collect()
     }
 }
 
-impl Skeleton {
+impl PySkeleton {
     fn check_count(&self, name: &str, given: usize) -> PyResult<()> {
         match self.0.bone_count() {
             count if count == given => Ok(()),

@@ -9,10 +9,10 @@ use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 
-use crate::batch::{Outcomes, outcome_arrays, poses_mut};
+use crate::batch::{OutcomeArrays, outcome_arrays, poses_mut};
 use crate::convert::{Any, Record, choose, invalid, vector};
 use crate::limits::read_limits;
-use crate::skeleton::Skeleton;
+use crate::skeleton::PySkeleton;
 
 /// The floats of one goal: position, rotation, pole, twist, the three weights, and a fold's shape.
 const GOAL: usize = 17;
@@ -24,7 +24,7 @@ const METHODS: [(&str, Method); 3] = [
     ("xpbd", Method::Xpbd),
 ];
 
-pub(crate) enum Kind {
+pub(crate) enum AnySolver {
     TwoBone(TwoBone),
     Fold(Fold),
     Aim(Aim),
@@ -34,16 +34,16 @@ pub(crate) enum Kind {
     Body(Body),
 }
 
-#[pyclass(frozen, module = "flexor._native")]
-pub(crate) struct Solver {
-    pub(crate) kind: Kind,
+#[pyclass(name = "Solver", frozen, module = "flexor._native")]
+pub(crate) struct PySolver {
+    pub(crate) kind: AnySolver,
     bones: usize,
 }
 
 /// The keywords of a constructor in `flexor.ik`, with bones as indices.
-struct Keywords<'a, 'py>(&'a Record<'py>);
+struct SolverKeywords<'a, 'py>(&'a Record<'py>);
 
-impl<'py> Keywords<'_, 'py> {
+impl<'py> SolverKeywords<'_, 'py> {
     fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
         let given = self.0.as_any().get_item(name)?;
         given.extract().map_err(Into::into).map_err(|error: PyErr| {
@@ -86,18 +86,18 @@ impl<'py> Keywords<'_, 'py> {
 }
 
 #[pymethods]
-impl Solver {
+impl PySolver {
     #[new]
-    fn new(skeleton: &Skeleton, kind: &str, keywords: &Record<'_>) -> PyResult<Self> {
-        type Build = fn(&flexor::Skeleton, &Keywords<'_, '_>) -> PyResult<Kind>;
-        let builds: [(&str, Build); 5] = [
+    fn new(skeleton: &PySkeleton, kind: &str, keywords: &Record<'_>) -> PyResult<Self> {
+        type BuildSolver = fn(&flexor::Skeleton, &SolverKeywords<'_, '_>) -> PyResult<AnySolver>;
+        let builds: [(&str, BuildSolver); 5] = [
             ("two-bone", two_bone),
             ("fold", fold),
             ("aim", aim),
             ("chain", chain),
             ("body", body),
         ];
-        let kind = choose("kind", kind, &builds)?(&skeleton.0, &Keywords(keywords))?;
+        let kind = choose("kind", kind, &builds)?(&skeleton.0, &SolverKeywords(keywords))?;
         Ok(Self { kind, bones: skeleton.0.bone_count() })
     }
 
@@ -108,20 +108,20 @@ impl Solver {
         goals: PyReadonlyArray1<'_, f32>,
         has_rotation: bool,
         has_pole: bool,
-    ) -> PyResult<Outcomes<'py>> {
+    ) -> PyResult<OutcomeArrays<'py>> {
         let (poses, (records, _)) = (poses.as_slice_mut()?, goals.as_slice()?.as_chunks());
-        let goals = Goals { records, has_rotation, has_pole };
+        let goals = GoalRecords { records, has_rotation, has_pole };
         Ok(outcome_arrays(py, &py.detach(|| self.solve_all(poses, &goals))))
     }
 }
 
-struct Goals<'a> {
+struct GoalRecords<'a> {
     records: &'a [[f32; GOAL]],
     has_rotation: bool,
     has_pole: bool,
 }
 
-impl Goals<'_> {
+impl GoalRecords<'_> {
     fn goal(&self, record: &[f32; GOAL]) -> Goal {
         let [x, y, z, i, j, k, w, pole @ .., twist, weight, turn, pull, _, _, _] = *record;
         let mut goal = Goal::at([x, y, z]).with_twist(twist.to_radians()).with_weight(weight);
@@ -136,9 +136,9 @@ fn shape(&[.., pitch, bow, twist]: &[f32; GOAL]) -> FoldShape {
     FoldShape::default().with_pitch(pitch).with_bow(bow.to_radians()).with_twist(twist.to_radians())
 }
 
-impl Solver {
+impl PySolver {
     /// The one loop over a batch.
-    fn solve_all(&self, floats: &mut [f32], goals: &Goals<'_>) -> Vec<Outcome> {
+    fn solve_all(&self, floats: &mut [f32], goals: &GoalRecords<'_>) -> Vec<Outcome> {
         let poses = poses_mut(floats, self.bones);
         macro_rules! each {
             (|$pose:ident, $goal:ident, $record:ident| $solve:expr) => {{
@@ -153,13 +153,15 @@ impl Solver {
             };
         }
         match &self.kind {
-            Kind::TwoBone(solver) => each!(solver),
-            Kind::Fold(leg) => each!(|pose, goal, own| leg.solve_shaped(pose, goal, shape(own))),
-            Kind::Aim(solver) => each!(solver),
-            Kind::Damped(solver) => each!(solver),
-            Kind::Fabrik(solver) => each!(solver),
-            Kind::Ccd(solver) => each!(solver),
-            Kind::Body(body) => {
+            AnySolver::TwoBone(solver) => each!(solver),
+            AnySolver::Fold(leg) => {
+                each!(|pose, goal, own| leg.solve_shaped(pose, goal, shape(own)))
+            }
+            AnySolver::Aim(solver) => each!(solver),
+            AnySolver::Damped(solver) => each!(solver),
+            AnySolver::Fabrik(solver) => each!(solver),
+            AnySolver::Ccd(solver) => each!(solver),
+            AnySolver::Body(body) => {
                 let (mut scratch, mut own) = (body.scratch(), Vec::new());
                 let solve = |(mut pose, records): (_, &[_])| {
                     own.clear();
@@ -172,7 +174,7 @@ impl Solver {
     }
 }
 
-fn two_bone(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind> {
+fn two_bone(skeleton: &flexor::Skeleton, given: &SolverKeywords<'_, '_>) -> PyResult<AnySolver> {
     let miscounted = |joints: Vec<_>| invalid(format!("`joints` needs 3, not {}", joints.len()));
     let joints = given.bones("joints")?.try_into().map_err(miscounted)?;
     let mut limb = TwoBone::new(skeleton, joints).map_err(invalid)?;
@@ -181,30 +183,30 @@ fn two_bone(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<K
     }
     let (softness, stretch) = (given.get("softness")?, given.get("stretch")?);
     let limb = limb.with_softness(softness).and_then(|limb| limb.with_stretch(stretch));
-    limb.map(Kind::TwoBone).map_err(invalid)
+    limb.map(AnySolver::TwoBone).map_err(invalid)
 }
 
-fn fold(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind> {
+fn fold(skeleton: &flexor::Skeleton, given: &SolverKeywords<'_, '_>) -> PyResult<AnySolver> {
     let mut leg = Fold::new(skeleton, &given.bones("joints")?).map_err(invalid)?;
     for (joint, toward) in given.vectors("bend_directions")? {
         leg = leg.with_bend_direction(joint, toward).map_err(invalid)?;
     }
     let (softness, stretch) = (given.get("softness")?, given.get("stretch")?);
     let leg = leg.with_softness(softness).and_then(|leg| leg.with_stretch(stretch));
-    leg.map(Kind::Fold).map_err(invalid)
+    leg.map(AnySolver::Fold).map_err(invalid)
 }
 
-fn aim(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind> {
+fn aim(skeleton: &flexor::Skeleton, given: &SolverKeywords<'_, '_>) -> PyResult<AnySolver> {
     let axes = AimAxes::at_rest(given.vector("forward")?, given.vector("up")?);
     let axes = axes.with_offset(given.vector("offset")?);
     let mut aim = Aim::chain(skeleton, &given.numbers("bones")?, axes).map_err(invalid)?;
     if let Some(cone) = given.get::<Option<f32>>("cone")? {
         aim = aim.with_cone(cone.to_radians()).map_err(invalid)?;
     }
-    Ok(Kind::Aim(aim))
+    Ok(AnySolver::Aim(aim))
 }
 
-fn chain(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind> {
+fn chain(skeleton: &flexor::Skeleton, given: &SolverKeywords<'_, '_>) -> PyResult<AnySolver> {
     let mut chain = Chain::new(skeleton, given.bones("bones")?).map_err(invalid)?;
     for (bone, limits) in given.by_bone("limits", read_limits)? {
         chain = chain.with_limits(bone, limits).map_err(invalid)?;
@@ -217,16 +219,18 @@ fn chain(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind
     if given.get("lenient_limits")? {
         chain = chain.with_lenient_limits();
     }
-    type Build = fn(Chain, Restarts) -> Kind;
-    let methods: [(&str, Build); 3] = [
-        ("damped", |chain, restarts| Kind::Damped(DampedChain::new(chain).with_restarts(restarts))),
-        ("fabrik", |chain, _| Kind::Fabrik(Fabrik::new(chain))),
-        ("ccd", |chain, _| Kind::Ccd(Ccd::new(chain))),
+    type BuildChainSolver = fn(Chain, Restarts) -> AnySolver;
+    let methods: [(&str, BuildChainSolver); 3] = [
+        ("damped", |chain, restarts| {
+            AnySolver::Damped(DampedChain::new(chain).with_restarts(restarts))
+        }),
+        ("fabrik", |chain, _| AnySolver::Fabrik(Fabrik::new(chain))),
+        ("ccd", |chain, _| AnySolver::Ccd(Ccd::new(chain))),
     ];
     Ok(given.choice("method", &methods)?(chain, given.choice("restarts", &RESTARTS)?))
 }
 
-fn body(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind> {
+fn body(skeleton: &flexor::Skeleton, given: &SolverKeywords<'_, '_>) -> PyResult<AnySolver> {
     let mut body = Body::builder(skeleton, Bone::new(given.get("top")?))
         .all_limits(given.by_bone("limits", read_limits)?)
         .method(given.choice("method", &METHODS)?)
@@ -255,5 +259,5 @@ fn body(skeleton: &flexor::Skeleton, given: &Keywords<'_, '_>) -> PyResult<Kind>
     if given.get("lenient_limits")? {
         body = body.lenient_limits();
     }
-    body.build().map(Kind::Body).map_err(invalid)
+    body.build().map(AnySolver::Body).map_err(invalid)
 }

@@ -65,3 +65,15 @@ def test_a_limb_is_rebuilt_from_its_rig(leg, rig):
         Limb.from_rig(rig)
     with pytest.raises(ValueError, match="respace"):
         leg.apply({}, Edit("hind.L", space="world"))
+
+
+def test_a_role_and_a_side_do_what_a_usual_name_does():
+    rest = [matrix(at) for at in [(10, 90, 0), (10, 50, 0), (10, 10, 0)]]
+    bent = {"path": 1, "goal.y": 20}
+    for role, knee_ahead in [("leg", 1), ("arm", -1)]:
+        limb = Limb("strut", rest, role=role, side="left")
+        assert (limb.component.role, limb.component.side) == (role, "left")
+        assert limb.component.has_foot == (role == "leg")
+        assert_close(joints(limb.evaluate(bent))[1], (10, 60, knee_ahead * 700**0.5), 1e-2)
+    with pytest.raises(ValueError, match="oar"):
+        Limb("strut", rest, role="oar")

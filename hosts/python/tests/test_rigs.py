@@ -176,3 +176,24 @@ def test_a_shape_stays_where_its_mesh_was(rig):
     stored = Rig(rig.skeleton, shaped.to_text()).shape("arm.L.wrist")
     assert_close(carry(numpy.array(wrist.matrix), stored.points), points)
     assert shaped.with_shape("arm.L.wrist", None).to_text() == rig.to_text()
+
+
+def test_a_component_says_what_it_is_whatever_its_name(rig, dog):
+    def parts(one):
+        return {own.bones: (own.role, own.side, own.place) for own in one.components}
+
+    named = {own.name: (own.role, own.side, own.place) for own in rig.components + dog.components}
+    assert named["hips"] == ("hips", None, None)
+    assert named["arm.L"] == ("arm", "left", None)
+    assert named["fore.R"] == ("leg", "right", "fore")
+
+    description = rig.description
+    fields = description["components"]
+    description["components"] = {
+        f"part{at}": fields[own.name] | {"role": own.role, "side": own.side, "place": own.place}
+        for at, own in enumerate(rig.components)
+    }
+    renamed = Rig(rig.skeleton, Rig(rig.skeleton, description).to_text())
+    assert parts(renamed) == parts(rig)
+    left, right = (own for own in renamed.components if own.role == "leg")
+    assert (left.other_side, right.other_side) == (right.name, left.name)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ._types import Mix
+from ._types import Mix, Side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +52,13 @@ class Component:
     """Such as `arm.L`."""
     kind: str
     """`limb`, `fold`, `chain`, `aim` or `bone`."""
+    role: str
+    """What it is, whatever its name: `root`, `hips`, `spine`, `neck`, `head`, `tail`, `arm`, `leg`,
+    `wing`, `fin`, `clavicle`, `finger`, `toes` or `other`. More may come."""
+    side: Side | None
+    """The character's own side that it is on."""
+    place: str | None
+    """Which of several it is: `fore` or `hind` for an animal's leg, or a finger such as `thumb`."""
     bones: tuple[int, ...]
     """Its joints, from the body outward."""
     mix: Mix

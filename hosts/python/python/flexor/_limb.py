@@ -10,7 +10,7 @@ from ._edit import Edit, EditWarning, edit_json
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Pose, Skeleton
-from ._types import IDENTITY, MatrixLike, Mix, VectorLike, check_type, wrap
+from ._types import IDENTITY, MatrixLike, Mix, Side, VectorLike, check_type, wrap
 
 
 class Limb:
@@ -37,12 +37,16 @@ class Limb:
         up: VectorLike = (0, 1, 0),
         forward: VectorLike = (0, 0, 1),
         mix: Mix = "synced",
+        role: str | None = None,
+        side: Side | None = None,
+        place: str | None = None,
     ) -> None:
         """Takes each joint's matrix in the scene at rest, from the body outward.
 
-        A name with `arm`, `leg`, `hind` or `fore` in it chooses the handles' names, whether there
-        is a foot, and the way a straight limb bends; `.L` or `.R` chooses the colour. For a rig
-        file's other fields, such as `heel` or `shapes`, correct its `rig` and use `from_rig`.
+        `role` and `place` are as in `Component`. They choose the handles' names, whether there is
+        a foot, and the way a straight limb bends; `side` chooses the colour. Without them a usual
+        name, such as `arm.L` or `hind.R`, says the same. For a rig file's other fields, such as
+        `heel` or `shapes`, correct its `rig` and use `from_rig`.
 
         `bank`, `bow` and `twist` are positive outward, which is away from the scene's origin.
         """
@@ -53,7 +57,9 @@ class Limb:
             raise ValueError(f"a limb needs 3 or more joints, not {count}")
         parents = [count, *range(count - 1), None, None]
         skeleton = Skeleton.from_matrices([*joints, "parent", "space"], parents, matrices)
-        fields = {"kind": "limb" if count == 3 else "fold", "bones": joints, "mix": mix}
+        kind = "limb" if count == 3 else "fold"
+        part = {"role": role, "side": side, "place": place}
+        fields = {"kind": kind, "bones": joints, "mix": mix, **part}
         self._rig = Rig(skeleton, {"up": up, "forward": forward, "components": {name: fields}})
 
     @staticmethod
@@ -119,7 +125,8 @@ class Limb:
 
         They are for a limb built with `new_rest_space` as its `rest_space`.
         """
-        old, name = self._rig.skeleton, self.component.name
+        old = self._rig.skeleton
+        name = self.component.name
         matrices = [*old.model_matrices(), new_rest_space]
         both = Skeleton.from_matrices([*old.names, ""], [*old.parents, None], matrices)
         channels, moved = _staged(Rig(both, self._rig.description), values, parent, space)
@@ -134,7 +141,8 @@ def _staged(
     rig: Rig, values: Mapping[str, float], parent: MatrixLike | None, space: MatrixLike | None
 ) -> tuple[Channels, Pose]:
     """The channels, and the rest pose with the parent and the space where the host has them."""
-    channels, name = Channels(rig), rig.components[0].name
+    channels = Channels(rig)
+    name = rig.components[0].name
     channels.set(name, values, clamp=True)
     channels.set_space(name, "parent" if space is None else "bone:space")
     moved = rig.skeleton.rest._native

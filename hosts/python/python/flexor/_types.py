@@ -19,6 +19,7 @@ MatrixLike: TypeAlias = Iterable[Iterable[float]]
 Ease: TypeAlias = Literal["smooth", "spline", "linear", "step"]
 Mix: TypeAlias = Literal["synced", "fk-on-ik", "ik-on-fk"]
 Pivot: TypeAlias = Literal["end", "heel", "ball", "toe"]
+Side: TypeAlias = Literal["left", "right"]
 
 IDENTITY: Matrix = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))
 

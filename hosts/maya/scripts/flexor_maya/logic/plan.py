@@ -16,6 +16,8 @@ from .setup import Setup
 
 # The fields of a rig file that need nothing outside the limb.
 OWN_FIELDS = ("kind", "bones", "mix", "twist_bones", "blade", "ball", "bends_toward", "heel", "toe")
+# Those that say which part of the body it is.
+PART_FIELDS = ("role", "side", "place")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Planner:
     def __init__(
         self, joints: Sequence[Joint], worlds: Sequence[Matrix], up: Vector, rig_file: str = ""
     ) -> None:
-        self.joints, self.worlds = joints, worlds
+        self.joints = joints
+        self.worlds = worlds
         self.warnings: list[str] = []
         self.skeleton = flexor.Skeleton.from_matrices(
             [joint.name for joint in joints],
@@ -54,7 +57,17 @@ class Planner:
         if name and len(limbs) > 1:
             raise ValueError(f"-name is for one limb, but {len(limbs)} were found")
         mixed = {"mix": mix} if mix else {}
-        return [self._plan(name or found, fields | mixed) for found, fields in limbs]
+        if name:
+            limbs = [(name, self._renamed(name, limbs[0][1]))]
+        return [self._plan(limb, fields | mixed) for limb, fields in limbs]
+
+    def _renamed(self, name: str, fields: dict[str, Any]) -> dict[str, Any]:
+        """A limb stays the part that it was found to be, but for what its new name says."""
+        bare = {"kind": fields["kind"], "bones": fields["bones"]}
+        described = {"up": self.rig.up, "forward": self.rig.forward, "components": {name: bare}}
+        named = flexor.Rig(self.skeleton, described).components[0]
+        renamed = fields | {"side": named.side or fields.get("side")}
+        return renamed if named.role == "other" else renamed | _part_of(named, renamed["side"])
 
     def _found_under(self, top: int) -> list[tuple[str, dict[str, Any]]]:
         limbs = []
@@ -62,7 +75,7 @@ class Planner:
             if fault := self._fault(limb.bones):
                 self.warnings.append(f"{limb.name} is left out: {fault}")
             else:
-                limbs.append((limb.name, self.fields[limb.name]))
+                limbs.append((limb.name, self.fields[limb.name] | _part_of(limb, limb.side)))
         if not limbs:
             nothing = f"no limb was found under {self.joints[top].name}"
             advice = "select the joints of one, or give a rig file"
@@ -76,9 +89,9 @@ class Planner:
         plain = {"kind": "limb" if len(bones) == 3 else "fold", "bones": names}
         for limb in self.limbs:
             if list(limb.bones) == bones:
-                return limb.name, self.fields[limb.name]
+                return limb.name, self.fields[limb.name] | _part_of(limb, limb.side)
             if set(limb.bones) & set(bones):
-                return limb.name, plain
+                return limb.name, plain | _part_of(limb, limb.side)
         return names[0], plain
 
     def _fault(self, bones: Sequence[int]) -> str | None:
@@ -100,9 +113,10 @@ class Planner:
         for key in ("followers", "carried_by"):
             if found.get(key):
                 self.warnings.append(f"{name} goes without its `{key}`: {found[key]}")
-        fields = {key: found[key] for key in OWN_FIELDS if found.get(key)}
+        fields = {key: found[key] for key in (*OWN_FIELDS, *PART_FIELDS) if found.get(key)}
         index = self.skeleton.index
-        top, end = index(fields.get("blade", fields["bones"][0])), index(fields["bones"][-1])
+        top = index(fields.get("blade", fields["bones"][0]))
+        end = index(fields["bones"][-1])
         if "ball" in fields and end not in self._line_to(index(fields["ball"])):
             del fields["ball"]
         tips = [end, *map(index, fields.get("twist_bones", []))]
@@ -136,8 +150,10 @@ class Planner:
         )
         return Plan(setup, order, self._world(driven))
 
-    def _bone_of(self, component: str) -> int | None:
-        bones = self.fields.get(component, {}).get("bones")
+    def _bone_of(self, role: str) -> int | None:
+        """The first bone of the component that has this role."""
+        names = (component.name for component in self.rig.components if component.role == role)
+        bones = self.fields.get(next(names, ""), {}).get("bones")
         return self.skeleton.index(bones[0]) if bones else None
 
     def _middle(self) -> Vector:
@@ -146,8 +162,13 @@ class Planner:
         return tuple(at - height * up for at, up in zip(hips, self.rig.up, strict=True))
 
     def _world(self, driven: set[int]) -> int | None:
-        root, hips = self._bone_of("root"), self._bone_of("hips")
+        root = self._bone_of("root")
+        hips = self._bone_of("hips")
         return None if hips in (None, root) or root in driven else root
+
+
+def _part_of(limb: flexor.Component, side: str | None) -> dict[str, Any]:
+    return {"role": limb.role, "side": side, "place": limb.place}
 
 
 def _corrected(found: flexor.Rig, path: str) -> flexor.Rig:
