@@ -1,13 +1,31 @@
+//! An edit as plain data: what is to be done, to which handle or component, and at which frame.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+pub use flexor::anatomy::Side;
 use flexor::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// One change to a shot. Every front end makes these and nothing else.
+/// The highest frame that an edit can name.
+pub(crate) const MAX_FRAME: u32 = 10_000_000;
+
+/// One change to a shot or to channels. Every front end makes these and nothing else.
 ///
 /// Positions and axes are in the scene; angles are degrees.
+///
+/// ```
+/// use flexor::Vec3;
+/// use flexor_rig::{Ease, Edit, Operation};
+///
+/// // Both hands reach forward at frame 12, and the body leans after them.
+/// let reach = Edit::new(12, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, 0.0, 0.6)))
+///     .with_mirror(true)
+///     .with_pull(true)
+///     .with_ease(Ease::Linear);
+/// assert!(reach.mirror && reach.pull);
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Edit {
@@ -37,22 +55,34 @@ impl Edit {
         Self { frame, on: on.into(), operation, mirror: false, pull: false, ease: None }
     }
 
-    /// The same edit, on both sides.
+    /// Sets whether the other side gets the mirrored edit too.
+    #[must_use]
+    pub fn with_mirror(self, mirror: bool) -> Self {
+        Self { mirror, ..self }
+    }
+
+    /// Sets whether the whole body follows a move. With any other operation, pulling is an error.
+    #[must_use]
+    pub fn with_pull(self, pull: bool) -> Self {
+        Self { pull, ..self }
+    }
+
+    /// Short for [`with_mirror(true)`](Self::with_mirror).
     #[must_use]
     pub fn mirrored(self) -> Self {
-        Self { mirror: true, ..self }
+        self.with_mirror(true)
     }
 
-    /// The same move, with the whole body following.
+    /// Short for [`with_pull(true)`](Self::with_pull).
     #[must_use]
     pub fn pulling(self) -> Self {
-        Self { pull: true, ..self }
+        self.with_pull(true)
     }
 
-    /// The same edit, giving its key this timing.
+    /// Sets the timing of its key. With `None` a key keeps what it has, and a new one is smooth.
     #[must_use]
-    pub fn with_ease(self, ease: Ease) -> Self {
-        Self { ease: Some(ease), ..self }
+    pub fn with_ease(self, ease: impl Into<Option<Ease>>) -> Self {
+        Self { ease: ease.into(), ..self }
     }
 }
 
@@ -65,19 +95,21 @@ pub enum Operation {
     MoveTo(Vec3),
     /// Moves the visible handle by this much.
     MoveBy(Vec3),
-    /// Turns the handle about a scene axis through it. Only a turn about the bone may exceed 180.
+    /// Rotates the handle about an axis through it. A twist about the bone may be any number of
+    /// degrees; any other rotation of more than 180 plays the short way round.
     #[non_exhaustive]
     RotateBy {
-        /// Any vector along the axis.
+        /// Any vector along the axis, in the scene.
         axis: Vec3,
         /// Anticlockwise, seen from the axis's tip.
         degrees: f32,
     },
-    /// Turns the handle to this orientation in the scene.
+    /// Rotates the handle to this orientation in the scene, with its X along the bone.
     RotateTo(Quat),
     /// Scales the handle in its own axes, X along the bone.
     ScaleBy(Vec3),
-    /// Gives settings, or any other channels, new values by name.
+    /// Gives a component's settings, or any other of its channels, new values by name, such as
+    /// `path` or `goal.x`. [`Operation::set`] makes one.
     Set(BTreeMap<String, f32>),
     /// Chooses what the end follows from this key on, without a jump.
     Space(Space),
@@ -102,19 +134,19 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// Turns the handle about a scene axis through it.
+    /// A [`RotateBy`](Self::RotateBy): `degrees` about an axis in the scene, through the handle.
     pub fn rotate_by(axis: impl Into<Vec3>, degrees: f32) -> Self {
         Self::RotateBy { axis: axis.into(), degrees }
     }
 
-    /// Sets one value.
+    /// A [`Set`](Self::Set) of one setting or channel.
     pub fn set(name: impl Into<String>, value: f32) -> Self {
         Self::Set(BTreeMap::from([(name.into(), value)]))
     }
 
-    /// Holds the whole end still in the scene.
+    /// A [`Pin`](Self::Pin) that holds the whole end still in the scene, up to and including a frame.
     pub fn pin_until(until: u32) -> Self {
-        Self::Pin(Pin::until(until))
+        Self::Pin(Pin::new(until))
     }
 
     /// What an edit script calls it.
@@ -139,6 +171,7 @@ impl Operation {
         }
     }
 
+    /// Whether it is a move, a rotation or a scale. All others are for a whole component.
     pub(crate) fn is_on_handle(&self) -> bool {
         matches!(
             self,
@@ -151,7 +184,14 @@ impl Operation {
     }
 }
 
-/// How an [`Operation::Pin`] holds an end.
+/// How an [`Operation::Pin`] holds an end: where it is at the edit's frame, whatever moves above it.
+///
+/// ```
+/// use flexor_rig::{Edit, Operation, Pin, Pivot};
+///
+/// let on_tiptoe = Pin::new(20).with_pivot(Pivot::Toe).with_fade(2);
+/// let edit = Edit::new(8, "leg.L", Operation::Pin(on_tiptoe));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pin {
@@ -168,42 +208,47 @@ pub struct Pin {
 
 impl Pin {
     /// Holds the whole end still in the scene, up to and including this frame.
-    pub fn until(until: u32) -> Self {
+    pub fn new(until: u32) -> Self {
         Self { until, to: None, pivot: Pivot::End, fade: None }
     }
 
-    /// The same pin, holding on to the bone that has this name.
+    /// The same as [`new`](Self::new).
+    pub fn until(until: u32) -> Self {
+        Self::new(until)
+    }
+
+    /// Sets the bone to hold on to, by name, in place of the scene.
     #[must_use]
     pub fn with_bone(self, name: impl Into<String>) -> Self {
         Self { to: Some(name.into()), ..self }
     }
 
-    /// The same pin, holding another part.
+    /// Sets the part that is held. Only a leg with a sole has any but [`Pivot::End`].
     #[must_use]
     pub fn with_pivot(self, pivot: Pivot) -> Self {
         Self { pivot, ..self }
     }
 
-    /// The same pin, easing in and out over this many frames.
+    /// Sets over how many frames it eases in and out. It never goes more than halfway to a key.
     #[must_use]
     pub fn with_fade(self, frames: u32) -> Self {
         Self { fade: Some(frames), ..self }
     }
 }
 
-/// The timing of a key.
+/// The timing of a key: how the component goes on from it to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Ease {
-    /// Out of this key and into the next, exactly on the line or arc.
+    /// It stops at this key, and eases out of it along the exact line or arc.
     #[default]
     Smooth,
-    /// Through this key without stopping or overshooting, rounding the route.
+    /// It passes through this key without stopping or overshooting, and rounds the corner.
     Spline,
-    /// At an even speed to the next key.
+    /// It goes to the next key at an even speed.
     Linear,
-    /// Held until the next key.
+    /// It holds this key until the next.
     Step,
 }
 
@@ -223,28 +268,24 @@ pub enum Pivot {
     Toe,
 }
 
-/// The character's own left or right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Side {
-    /// Components named `.L`.
-    Left,
-    /// Components named `.R`.
-    Right,
-}
-
-/// What a component's end follows. As text: `world`, `parent`, `hips` or `bone:NAME`.
+/// What a component's end follows when other components are posed. As text: `world`, `parent`,
+/// `hips` or `bone:NAME`.
+///
+/// Over a clip, the end keeps the clip's own motion in every space, and follows only what keys add
+/// to its space. To hold on to something that the clip moves, use a [`Pin`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
 pub enum Space {
-    /// Only `root`.
+    /// The end stays where it is when the body moves, as a planted foot does. Only the rig's root
+    /// component carries it along. This is the default for legs.
     World,
-    /// The bone that the component hangs from.
+    /// The end goes with the bone that the component hangs from, as a hand goes with the shoulder.
+    /// This is the default for all but legs.
     Parent,
-    /// The `hips` component's bone.
+    /// The end goes with the hips, and not with the spine: a hand that rests on a hip.
     Hips,
-    /// Any bone or prop, by name.
+    /// The end goes with the bone or prop that has this name: a hand on a sword's hilt.
     Bone(String),
 }
 
@@ -289,7 +330,7 @@ impl TryFrom<String> for Space {
     }
 }
 
-/// The `NAME` of `bone:NAME`.
+/// The `NAME` of `bone:NAME`, or `None` if the text has no such prefix.
 pub(crate) fn bone_target(text: &str) -> Option<&str> {
     let (prefix, name) = text.split_once(':')?;
     prefix.eq_ignore_ascii_case("bone").then_some(name)

@@ -1,3 +1,5 @@
+//! Why a rig could not be built or an edit was refused, and what an edit could do only in part.
+
 use std::fmt;
 
 /// Why a description makes no rig. Its wording is for people, and may change in any release.
@@ -21,7 +23,7 @@ impl fmt::Display for RigError {
     }
 }
 
-/// Why an edit, or any other change to a shot, was refused. The shot is as it was.
+/// Why an edit, or any other change to a shot or to channels, was refused. They are as they were.
 ///
 /// Its text, in the message and in the fields, is for people. The wording may change in any release.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -74,6 +76,14 @@ impl EditError {
         Self::Invalid { field: field.into(), problem: problem.into() }
     }
 
+    /// If this is a cycle, the same one at a frame.
+    pub(crate) fn with_cycle_at(self, frame: u32) -> Self {
+        match self {
+            Self::Cycle { components, .. } => Self::Cycle { frame: Some(frame), components },
+            other => other,
+        }
+    }
+
     pub(crate) fn unknown(
         what: &'static str,
         name: &str,
@@ -89,9 +99,13 @@ pub fn nearest_name(
     name: &str,
     known: impl IntoIterator<Item = impl AsRef<str>>,
 ) -> Option<String> {
-    let short = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
-    let name = short(name);
-    let distance = |known: &str| strsim::osa_distance(&name, &short(known));
+    /// The time that a comparison takes grows with the product of the two lengths.
+    const COMPARED_CHARACTERS: usize = 100;
+
+    let comparable =
+        |text: &str| text.chars().take(COMPARED_CHARACTERS).collect::<String>().to_lowercase();
+    let name = comparable(name);
+    let distance = |known: &str| strsim::osa_distance(&name, &comparable(known));
     known
         .into_iter()
         .min_by_key(|known| distance(known.as_ref()))
@@ -124,23 +138,29 @@ pub struct Warning {
     pub kind: WarningKind,
 }
 
+impl Warning {
+    pub(crate) fn new(on: &str, frame: u32, kind: WarningKind) -> Self {
+        Self { on: on.to_owned(), frame, kind }
+    }
+}
+
 /// What a [`Warning`] is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum WarningKind {
-    /// The handle got as near as it could.
+    /// The handle moved as near to its target as it could.
     #[non_exhaustive]
     OutOfReach {
         /// From the target, in scene units.
         distance: f32,
     },
-    /// The handle turned as near as it could.
+    /// The handle rotated as near as it could. A layered limb cannot take every orientation.
     #[non_exhaustive]
     OutOfTurn {
-        /// From the target.
+        /// The angle that is left to the target.
         degrees: f32,
     },
-    /// A turn of more than 180 degrees that is not about the bone plays the short way.
+    /// A rotation of more than 180 degrees that is not about the bone plays the short way round.
     ShortWay,
     /// The edit was to be mirrored, but there is no other side.
     NoOtherSide,

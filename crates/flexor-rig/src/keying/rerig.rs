@@ -1,118 +1,124 @@
-//! Carrying keys over to a corrected rig.
+//! Carrying a shot's keys over to a corrected rig.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::keying::Sides;
-use crate::rig::{Component, Rig};
-use crate::shot::track::{Approach, KeyTrack, put};
-use crate::values::{ChannelSlot, ComponentChannels};
+use super::key_writer::KeyWriter;
+use super::repair;
+use super::timeline::Timeline;
+use crate::pose_edit::{ComponentChange, ComponentEditor, LimbLayers};
+use crate::rig::{Component, HandleKind, Rig, RigLimb};
+use crate::shot::cycles::refuse_cycles;
+use crate::shot::sampler::TrackReader;
+use crate::shot::track::{ALL_FRAMES, KeyTrack, put_key};
+use crate::values::{Channel, ComponentChannels};
 use crate::{EditError, Shot};
 
-impl Shot {
-    /// The same shot on another rig of the same bones, with the names of any components whose keys
-    /// were left behind because the new rig lacks them.
-    ///
-    /// Keys are offsets, so they ride on a changed rest pose. Where a limb's `mix` or number of joints
-    /// has changed, each key is posed again with its end and pole where they were.
-    ///
-    /// # Errors
-    /// The rig has another number of bones, or the keys make a cycle on it.
-    pub fn with_rig(&self, rig: &Rig) -> Result<(Self, Vec<String>), EditError> {
-        let (old_count, count) = (self.rig.skeleton().bone_count(), rig.skeleton().bone_count());
-        if old_count != count {
-            return Err(EditError::invalid(
-                "rig",
-                format!("has {count} bones, but the shot has {old_count}"),
-            ));
-        }
-        let mut shot = Self { rig: rig.clone(), tracks: BTreeMap::new(), ..self.clone() };
-        let (mut left_behind, mut changed) = (Vec::new(), Vec::new());
-        for (&id, track) in &self.tracks {
-            let old = self.rig.get(id);
-            let is_jointed = |component: &Component| component.limb().map(|limb| limb.is_chain());
-            let fits = |new: &&Component| {
-                is_jointed(new) == is_jointed(old)
-                    && (new.limb().is_some() || new.kind() == old.kind())
-            };
-            let Some(new) = rig.component(old.name()).filter(fits) else {
-                left_behind.push(old.name().to_owned());
-                continue;
-            };
-            let is_alike = (new.mix(), new.handles().len()) == (old.mix(), old.handles().len());
-            shot.tracks.insert(new.id, Arc::new(carried_track(track, old, new, is_alike)));
-            if !is_alike {
-                changed.push((old, new));
-            }
-        }
-        shot.refuse_cycles(0..=u32::MAX)?;
-        for (old, new) in changed {
-            for frame in self.tracks[&old.id].frames() {
-                shot.pose_again(self, old, new, frame)?;
-            }
-            shot.mend_arrivals(new, 0..=u32::MAX)?;
-        }
-        shot.settle_every_key();
-        Ok((shot, left_behind))
+pub(super) struct CarriedShot {
+    pub(super) shot: Shot,
+    /// The names of the keyed components that the new rig lacks.
+    pub(super) left_behind: Vec<String>,
+}
+
+/// Gives each component of `rig` the keys of the component of `source` that has its name.
+pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, EditError> {
+    let old_rig = source.shot.rig();
+    let old_count = old_rig.skeleton().bone_count();
+    let new_count = rig.skeleton().bone_count();
+    if old_count != new_count {
+        let problem = format!("has {new_count} bones, but the shot has {old_count}");
+        return Err(EditError::invalid("rig", problem));
     }
 
-    fn pose_again(
-        &mut self,
-        source: &Self,
-        old: &Component,
-        new: &Component,
-        frame: u32,
-    ) -> Result<(), EditError> {
-        let (was, stage) = (
-            source.stage(old, frame, Approach::Leaving)?,
-            self.stage(new, frame, Approach::Leaving)?,
-        );
-        let mut values = stage.settled(&carried_values(&was.values, new, false));
-        let (old_end, end) = (was.place(&was.values, old.end_handle().part), new.end_handle());
-        values = stage.moved(&values, end.part, old_end.0);
-        if end.allows().rotates {
-            let pole = crate::rig::HandleKind::Pole;
-            values = stage.moved(&values, pole, was.place(&was.values, pole).0);
-            let turn_from_rest = old_end.1 * old.end_handle().rest_rotation.as_dquat().inverse();
-            values = stage.turned_to(
-                &values,
-                values.joints.len() - 1,
-                turn_from_rest * end.rest_rotation.as_dquat(),
-            );
+    let unkeyed = Shot { rig: rig.clone(), tracks: BTreeMap::new(), ..source.shot.clone() };
+    let mut timeline = Timeline::new(unkeyed);
+    let mut left_behind = Vec::new();
+    let mut to_pose_again = Vec::new();
+    for (&id, track) in &source.shot.tracks {
+        let old = old_rig.get(id);
+        let Some(new) = rig.component(old.name()).filter(|new| can_take_keys(new, old)) else {
+            left_behind.push(old.name().to_owned());
+            continue;
+        };
+        if new.mix() == old.mix() && new.handles().len() == old.handles().len() {
+            *timeline.track_mut(new) = with_same_channels(track, new);
+        } else {
+            *timeline.track_mut(new) = with_settings_only(track, old, new);
+            to_pose_again.push((old, new));
         }
-        self.put_key(&stage, frame, &values, Sides::Both, None);
-        Ok(())
+    }
+    refuse_cycles(&timeline.shot, ALL_FRAMES)?;
+
+    for (old, new) in to_pose_again {
+        for frame in source.shot.tracks[&old.id].frames() {
+            let old_editor = source.editor(old, frame)?;
+            let editor = timeline.editor(new, frame)?;
+            let values = posed_again(&old_editor, &editor);
+            let change = ComponentChange { before: &editor, values, layers: LimbLayers::Both };
+            KeyWriter::new(&mut timeline, frame).put(&change);
+        }
+        repair::arrivals(&mut timeline, new, ALL_FRAMES)?;
+    }
+    repair::reconcile_every_key(&mut timeline);
+    Ok(CarriedShot { shot: timeline.shot, left_behind })
+}
+
+/// A limb can take the keys of a limb with any number of joints, and a chain those of a chain.
+fn can_take_keys(new: &Component, old: &Component) -> bool {
+    match (new.limb().map(RigLimb::is_chain), old.limb().map(RigLimb::is_chain)) {
+        (None, None) => new.kind() == old.kind(),
+        (new_is_chain, old_is_chain) => new_is_chain == old_is_chain,
     }
 }
 
-/// The channels that the new component has too: all of them, or only its settings.
-fn carried_values(
+/// The track for a component whose channels mean what they did.
+fn with_same_channels(track: &KeyTrack, new: &Component) -> KeyTrack {
+    let mut carried = track.clone();
+    for key in carried.keys.iter_mut().chain(&mut carried.fk_keys) {
+        key.values = copied_channels(&key.values, new, |_| true);
+    }
+    carried
+}
+
+/// A track with the same frames, eases, spaces, settings and pins, but no poses.
+fn with_settings_only(track: &KeyTrack, old: &Component, new: &Component) -> KeyTrack {
+    let mut carried = track.clone();
+    for key in std::mem::take(&mut carried.fk_keys) {
+        let values = TrackReader::once(track, old, key.frame);
+        put_key(&mut carried.keys, key.frame, values, Some(key.ease));
+    }
+    for key in &mut carried.keys {
+        key.values = copied_channels(&key.values, new, Channel::is_setting);
+        key.arrival = None;
+    }
+    carried
+}
+
+/// The defaults of `new`, with the space of `values` and the channels that `is_copied` picks.
+fn copied_channels(
     values: &ComponentChannels,
     new: &Component,
-    is_alike: bool,
+    is_copied: fn(&Channel) -> bool,
 ) -> ComponentChannels {
-    let mut carried = ComponentChannels { space: values.space, ..new.defaults.clone() };
-    for channel in new
-        .channels()
-        .iter()
-        .filter(|channel| is_alike || matches!(channel.slot, ChannelSlot::Setting(_)))
-    {
-        carried[channel.slot] = values[channel.slot];
+    let mut copy = ComponentChannels { space: values.space, ..new.defaults.clone() };
+    for channel in new.channels().iter().filter(|channel| is_copied(channel)) {
+        copy[channel.slot] = values[channel.slot];
     }
-    carried
+    copy
 }
 
-fn carried_track(track: &KeyTrack, old: &Component, new: &Component, is_alike: bool) -> KeyTrack {
-    let mut carried = track.clone();
-    if !is_alike {
-        for key in std::mem::take(&mut carried.fk_keys) {
-            let values = track.sample(&old.defaults, f64::from(key.frame), Approach::Leaving, None);
-            put(&mut carried.keys, key.frame, values, Some(key.ease));
-        }
+/// Channels for `new` that put its end, and its pole if it has one, where those of `old` are.
+fn posed_again(old: &ComponentEditor<'_>, new: &ComponentEditor<'_>) -> ComponentChannels {
+    let old_end = old.end_placement();
+    let end_handle = new.component.end_handle();
+    let settings = copied_channels(&old.values, new.component, Channel::is_setting);
+    let placed = new.moved(&new.reconciled(&settings), end_handle.part, old_end.position);
+    if !end_handle.allows().rotates {
+        return placed;
     }
-    for key in carried.keys.iter_mut().chain(&mut carried.fk_keys) {
-        key.values = carried_values(&key.values, new, is_alike);
-        key.arriving = key.arriving.filter(|_| is_alike);
-    }
-    carried
+    let old_pole = old.placement(&old.values, HandleKind::Pole).position;
+    let aimed = new.moved(&placed, HandleKind::Pole, old_pole);
+    // The end's own axes may have changed with the joints, so its rotation from rest is what is kept.
+    let old_rest = old.component.end_handle().rest_rotation.as_dquat();
+    let orientation = old_end.rotation * old_rest.inverse() * end_handle.rest_rotation.as_dquat();
+    new.rotated_to(&aimed, aimed.joints.len() - 1, orientation)
 }

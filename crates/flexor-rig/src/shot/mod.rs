@@ -1,29 +1,37 @@
-//! Keys over time, on a rig.
+//! Keys over time, on a rig: holding them, sampling them, and playing them.
+//!
+//! Everything here only reads a shot's keys, or replaces them whole. `keying` is what edits them.
 
 mod bake;
-mod between;
+pub(crate) mod cycles;
 mod player;
 mod playing;
 mod polynomial;
 mod recorder;
-mod sampler;
+pub(crate) mod sampler;
+mod span;
 mod stored;
 pub(crate) mod track;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use flexor::{Clip, Pose};
+use flexor::{Bone, Clip, Pose};
 
 pub use bake::{BakeOptions, BakedShot};
 pub(crate) use player::Player;
+pub(crate) use sampler::ShotReader;
 pub use sampler::ShotSampler;
 pub use stored::Keys;
-use track::{Approach, KeyTrack, Reader};
+use track::{Approach, KeyExtent, KeyTrack, Keyframe, PinSpan, find_key};
 
 use crate::rig::{ComponentId, Rig};
 use crate::values::ComponentChannels;
 use crate::{Channels, Ease, EditError, Pivot};
+
+/// The rate of a shot that has none of its own and no clip to take one from.
+const DEFAULT_FPS: f32 = 30.0;
 
 /// A rig with keys, over the rest pose or a clip.
 ///
@@ -34,8 +42,10 @@ use crate::{Channels, Ease, EditError, Pivot};
 pub struct Shot {
     pub(crate) rig: Rig,
     pub(crate) base: BasePose,
+    /// The rate, if one was set.
     pub(crate) fps: Option<f32>,
     pub(crate) looping: bool,
+    /// Only the components that have keys.
     pub(crate) tracks: BTreeMap<ComponentId, Arc<KeyTrack>>,
 }
 
@@ -69,16 +79,16 @@ pub struct KeyMark {
 #[non_exhaustive]
 pub struct PinMark {
     /// The frames that it holds.
-    pub frames: std::ops::RangeInclusive<u32>,
+    pub frames: RangeInclusive<u32>,
     /// The part that it holds.
     pub pivot: Pivot,
     /// The bone that it holds on to, if it is not the scene.
-    pub to: Option<flexor::Bone>,
+    pub to: Option<Bone>,
 }
 
 impl Shot {
     /// The highest frame that can have a key, and the most frames in a bake. It may rise.
-    pub const MAX_FRAME: u32 = 10_000_000;
+    pub const MAX_FRAME: u32 = crate::edit::MAX_FRAME;
 
     /// A shot with no keys, over the rest pose.
     pub fn new(rig: Rig) -> Self {
@@ -95,28 +105,9 @@ impl Shot {
         if let BasePose::Clip(clip) = &self.base { Some(clip) } else { None }
     }
 
-    /// Puts the keys on a clip, which holds its last pose, or with `None` on the rest pose.
-    pub fn set_base(&mut self, clip: Option<Clip>) {
-        self.base = clip.map_or(BasePose::Rest, BasePose::Clip);
-        self.settle_every_key();
-    }
-
     /// The rate that numbers the frames: the one that was set, else the base clip's own, else 30.
     pub fn fps(&self) -> f32 {
-        self.fps.or_else(|| self.base()?.frame_rate()).unwrap_or(30.0)
-    }
-
-    /// Sets the rate that numbers the frames. Keys stay on their frames.
-    ///
-    /// # Errors
-    /// The rate is not from 0.01 to 10,000.
-    pub fn set_fps(&mut self, fps: f32) -> Result<(), EditError> {
-        let retimes_base = self.base().is_some() && checked_fps(fps)? != self.fps();
-        self.fps = Some(checked_fps(fps)?);
-        if retimes_base {
-            self.settle_every_key();
-        }
-        Ok(())
+        self.fps.or_else(|| self.base()?.frame_rate()).unwrap_or(DEFAULT_FPS)
     }
 
     /// Whether the shot loops; see [`set_looping`](Self::set_looping).
@@ -126,13 +117,13 @@ impl Shot {
 
     /// The last key's frame, if there is a key.
     pub fn last_key(&self) -> Option<u32> {
-        self.extent().map(|(_, last)| last)
+        self.extent().map(|extent| extent.last)
     }
 
     /// Until the last key or the end of the base clip, whichever is later.
     pub fn seconds(&self) -> f32 {
-        let keyed = self.last_key().map_or(0.0, |frame| f64::from(frame) / f64::from(self.fps()));
-        self.base().map_or(0.0, Clip::seconds).max(keyed as f32)
+        let keyed = self.last_key().map_or(0.0, |frame| self.seconds_at(f64::from(frame)));
+        self.base().map_or(0.0, Clip::seconds).max(keyed)
     }
 
     /// The names of the components that have keys.
@@ -140,75 +131,81 @@ impl Shot {
         self.tracks.keys().map(|&id| self.rig.get(id).name())
     }
 
-    /// A component's keys, by frame.
+    /// A component's keys, by frame. A name that is no component has none.
     pub fn key_marks(&self, component: &str) -> Vec<KeyMark> {
-        let Some((component, track)) =
-            self.rig.component(component).and_then(|one| Some((one, self.tracks.get(&one.id)?)))
-        else {
-            return Vec::new();
-        };
+        let Some(component) = self.rig.component(component) else { return Vec::new() };
+        let Some(track) = self.tracks.get(&component.id) else { return Vec::new() };
         let mark = |frame| {
-            let [ik, fk] = [&track.keys, &track.fk_keys]
-                .map(|keys| Some(keys[track::index_at(keys, frame).ok()?].ease));
+            let ease_in = |keys: &[Keyframe]| Some(keys[find_key(keys, frame).ok()?].ease);
+            let ik_ease = ease_in(&track.keys);
+            let fk_ease = ease_in(&track.fk_keys);
             KeyMark {
                 frame,
-                ease: ik.or(fk).unwrap_or_default(),
-                fk: fk.is_some() || !component.is_layered(),
-                ik: ik.is_some(),
+                ease: ik_ease.or(fk_ease).unwrap_or_default(),
+                fk: fk_ease.is_some() || !component.is_layered(),
+                ik: ik_ease.is_some(),
             }
         };
         track.frames().into_iter().map(mark).collect()
     }
 
-    /// A component's pins, by frame.
+    /// A component's pins, by frame. A name that is no component has none.
     pub fn pin_marks(&self, component: &str) -> Vec<PinMark> {
-        let track =
-            self.rig.component(component).and_then(|component| self.tracks.get(&component.id));
-        let pins = track.into_iter().flat_map(|track| &track.pins);
-        pins.map(|pin| PinMark {
-            frames: pin.from..=pin.until,
+        let Some(component) = self.rig.component(component) else { return Vec::new() };
+        let Some(track) = self.tracks.get(&component.id) else { return Vec::new() };
+        let mark = |pin: &PinSpan| PinMark {
+            frames: pin.frames(),
             pivot: pin.hold.pivot,
             to: pin.hold.to,
-        })
-        .collect()
+        };
+        track.pins.iter().map(mark).collect()
     }
 
     /// The keys sampled into channels. Frames may have fractions.
     pub fn channels(&self, frame: f32) -> Channels {
-        Channels::from_values(&self.rig, self.values(f64::from(frame), Approach::Leaving, None))
+        self.channels_at(f64::from(frame))
     }
 
-    pub(crate) fn extent(&self) -> Option<(u32, u32)> {
-        let extents = self.tracks.values().filter_map(|track| track.extent());
-        extents.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    pub(crate) fn channels_at(&self, frame: f64) -> Channels {
+        self.sample(frame, Approach::Leaving)
     }
 
-    /// The first and last frame of a shot that loops.
-    fn seam(&self) -> Option<(u32, u32)> {
-        if self.looping { self.extent() } else { None }
+    /// The channels at a frame, with a choice of space at a key that switches it.
+    pub(crate) fn sample(&self, frame: f64, approach: Approach) -> Channels {
+        let mut channels = Channels::new(&self.rig);
+        ShotReader::new(self).sample_approaching(frame, approach, &mut channels);
+        channels
     }
 
-    fn seconds_at(&self, frame: f64) -> f32 {
-        (frame / f64::from(self.fps())) as f32
-    }
-
-    /// The base pose before any clip is sampled into it.
-    fn still_base(&self) -> Pose {
-        match &self.base {
-            BasePose::Fixed { pose, .. } => pose.clone(),
-            BasePose::Rest | BasePose::Clip(_) => self.rig.skeleton().rest_pose(),
-        }
-    }
-
+    /// The pose that the keys ride on at a frame.
     pub(crate) fn base_pose(&self, frame: f64) -> Pose {
-        let mut pose = self.still_base();
+        let mut pose = self.rig.skeleton().rest_pose();
         if let Some(clip) = self.base() {
             clip.sample(self.seconds_at(frame), &mut pose);
         }
         pose
     }
 
-    /// The default channels of every component that can act, and of `also`.
+    /// The frames of the first and the last key, if the shot loops.
+    pub(crate) fn seam(&self) -> Option<KeyExtent> {
+        if self.looping { self.extent() } else { None }
+    }
+
+    fn extent(&self) -> Option<KeyExtent> {
+        self.tracks.values().filter_map(|track| track.extent()).reduce(KeyExtent::union)
+    }
+
+    fn seconds_at(&self, frame: f64) -> f32 {
+        (frame / f64::from(self.fps())) as f32
+    }
+}
+
+// What the player still reads, until it samples through `ShotReader`.
+impl Shot {
+    fn still_base(&self) -> Pose {
+        self.rig.skeleton().rest_pose()
+    }
+
     fn acting(&self, also: Option<ComponentId>) -> BTreeMap<ComponentId, ComponentChannels> {
         let components = self.rig.components().iter();
         let unkeyed = components.filter(|one| one.acts_unkeyed() && !self.tracks.is_empty());
@@ -216,24 +213,19 @@ impl Shot {
         ids.map(|id| (id, self.rig.get(id).defaults.clone())).collect()
     }
 
-    /// The same components' channels at a frame.
-    pub(crate) fn values(
+    fn values(
         &self,
         frame: f64,
         approach: Approach,
         also: Option<ComponentId>,
     ) -> BTreeMap<ComponentId, ComponentChannels> {
-        let (mut acting, seam) = (self.acting(also), self.seam());
-        for (id, values) in &mut acting {
-            if let Some(track) = self.tracks.get(id) {
-                Reader::new(track, &self.rig.get(*id).defaults, seam).read(frame, approach, values);
-            }
-        }
-        acting
+        let mut values = self.acting(also);
+        values.extend(self.sample(frame, approach).iter().map(|(id, own)| (id, own.clone())));
+        values
     }
 }
 
-fn checked_fps(fps: f32) -> Result<f32, EditError> {
+pub(crate) fn checked_fps(fps: f32) -> Result<f32, EditError> {
     if (0.01..=10_000.0).contains(&fps) {
         Ok(fps)
     } else {

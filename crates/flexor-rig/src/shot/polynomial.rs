@@ -1,4 +1,4 @@
-//! A quick stand-in for a smooth curve of Euler degrees.
+//! A polynomial that stands in for a smooth curve of Euler degrees, and is quicker to sample.
 
 use std::f64::consts::PI;
 
@@ -8,39 +8,56 @@ use flexor::glam::{DVec3, Vec3A};
 const TERMS: usize = 12;
 /// In how many even steps a fit is compared with its curve.
 const CHECKS: usize = 48;
-/// The largest miss of a fit, in degrees, and as a part of the triple: a few roundings of an `f32`.
-const MISS: (f32, f32) = (1e-5, 4e-7);
+/// A fit may miss by this many degrees, plus [`RELATIVE_MISS`] of the curve's largest angle there.
+/// Together they are a few roundings of an `f32`.
+const ABSOLUTE_MISS: f32 = 1e-5;
+const RELATIVE_MISS: f32 = 4e-7;
 
-/// The coefficients of the powers of `2 t - 1`, for `t` from 0 to 1.
+/// The coefficients of the powers of `x = 2 t - 1`, for `t` from 0 to 1.
 pub(super) struct Polynomial([Vec3A; TERMS]);
 
 impl Polynomial {
-    /// Chebyshev's interpolation. `None` if it misses by more than rounding, as it does where the
-    /// curve jumps or passes near gimbal lock.
+    /// Interpolates `curve` at the Chebyshev nodes. `None` if that misses it by more than rounding,
+    /// as it does where the curve jumps or passes near gimbal lock.
+    ///
+    /// The nodes are `x = cos(angle)` for N evenly spread angles. The Chebyshev polynomial `T(n)` then
+    /// has the weight `2 / N * sum(value * cos(n * angle))`, or half of that for `n = 0`.
     pub(super) fn fit(curve: impl Fn(f64) -> Vec3) -> Option<Self> {
-        let angles: [f64; TERMS] = std::array::from_fn(|at| PI * (at as f64 + 0.5) / TERMS as f64);
+        let angles: [f64; TERMS] =
+            std::array::from_fn(|node| PI * (node as f64 + 0.5) / TERMS as f64);
         let values = angles.map(|angle| curve(0.5 + 0.5 * angle.cos()).as_dvec3());
-        let mut powers = [DVec3::ZERO; TERMS];
-        // Two of Chebyshev's polynomials by their powers: T(n + 1) = 2 x T(n) - T(n - 1), and T(-1) = x.
-        let (mut last, mut this) = ([0.0; TERMS], [0.0; TERMS]);
-        (last[1], this[0]) = (1.0, 1.0);
+
+        // The coefficients of T(n - 1) and T(n). Starting from T(-1) = x and T(0) = 1, each next one
+        // is T(n + 1) = 2 x T(n) - T(n - 1).
+        let mut previous = [0.0; TERMS];
+        previous[1] = 1.0;
+        let mut chebyshev = [0.0; TERMS];
+        chebyshev[0] = 1.0;
+        let mut coefficients = [DVec3::ZERO; TERMS];
         for degree in 0..TERMS {
-            let terms =
-                values.iter().zip(angles).map(|(at, angle)| at * (degree as f64 * angle).cos());
-            let weight = terms.sum::<DVec3>() * if degree == 0 { 1.0 } else { 2.0 } / TERMS as f64;
-            powers.iter_mut().zip(this).for_each(|(power, share)| *power += weight * share);
-            let lower = |power: usize| power.checked_sub(1).map_or(0.0, |lower| this[lower]);
-            (last, this) = (this, std::array::from_fn(|power| 2.0 * lower(power) - last[power]));
+            let at_nodes = values.iter().zip(angles);
+            let sum: DVec3 =
+                at_nodes.map(|(value, angle)| value * (degree as f64 * angle).cos()).sum();
+            let weight = sum * if degree == 0 { 1.0 } else { 2.0 } / TERMS as f64;
+            for (coefficient, factor) in coefficients.iter_mut().zip(chebyshev) {
+                *coefficient += weight * factor;
+            }
+            let times_x = |power: usize| power.checked_sub(1).map_or(0.0, |lower| chebyshev[lower]);
+            let next = std::array::from_fn(|power| 2.0 * times_x(power) - previous[power]);
+            previous = chebyshev;
+            chebyshev = next;
         }
-        let fit = Self(powers.map(|power| power.as_vec3a()));
+
+        let fit = Self(coefficients.map(|coefficient| coefficient.as_vec3a()));
         let is_near = |t: f64| {
-            let wanted = curve(t);
-            fit.at(t).abs_diff_eq(wanted, MISS.0 + MISS.1 * wanted.abs().max_element())
+            let exact = curve(t);
+            fit.at(t).abs_diff_eq(exact, ABSOLUTE_MISS + RELATIVE_MISS * exact.abs().max_element())
         };
         (0..=CHECKS).all(|step| is_near(step as f64 / CHECKS as f64)).then_some(fit)
     }
 
-    /// Summed in pairs of terms, which do not wait for each other.
+    /// Horner's rule in x², over pairs of terms. The pairs do not depend on each other, so the
+    /// processor works on several at once.
     #[inline]
     pub(super) fn at(&self, t: f64) -> Vec3 {
         let x = (2.0 * t - 1.0) as f32;

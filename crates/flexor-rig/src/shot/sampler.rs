@@ -1,11 +1,210 @@
+//! From keys to channels.
+//!
+//! [`sample_track`] is the only code that looks up keys, merges a layered limb's two layers and finds
+//! pins. Its callers differ in where the curves between two keys come from. A [`ShotReader`] works
+//! them out as it goes and remembers the last, which suits an edit or a bake. A [`ShotSampler`] has
+//! them all ready, which suits a crowd whose characters are each at another frame.
+
+use std::fmt;
 use std::sync::Arc;
 
 use super::Shot;
-use super::between::Between;
-use super::track::{Approach, Key, KeyTrack, span_from, start_from_key};
-use crate::Channels;
-use crate::rig::{ComponentId, Rig};
-use crate::values::ComponentChannels;
+use super::span::{KeySpan, SpanCurves, smoothstep};
+use super::track::{Approach, KeyExtent, KeyTrack, Keyframe, PinSpan};
+use crate::rig::{Component, ComponentId, Rig};
+use crate::values::{ComponentChannels, Hold};
+use crate::{Channels, Ease};
+
+/// Supplies the curves between the keys of one layer of a track.
+trait SpanSource {
+    /// The index of the first key after `frame`.
+    #[inline]
+    fn next_key(&self, keys: &[Keyframe], frame: f64) -> usize {
+        search_next_key(keys, frame)
+    }
+
+    /// The curves from `keys[index]` to the key after it.
+    fn curves(&mut self, keys: &[Keyframe], index: usize) -> &SpanCurves;
+}
+
+#[inline]
+fn search_next_key(keys: &[Keyframe], frame: f64) -> usize {
+    keys.partition_point(|key| f64::from(key.frame) <= frame)
+}
+
+/// Sets all of `values` from a track at a frame. `spans` are for its keys, and `fk_spans` for those
+/// of its FK layer.
+#[inline]
+fn sample_track<S: SpanSource>(
+    track: &KeyTrack,
+    spans: &mut S,
+    fk_spans: &mut S,
+    defaults: &ComponentChannels,
+    frame: f64,
+    approach: Approach,
+    values: &mut ComponentChannels,
+) {
+    sample_keys(&track.keys, spans, defaults, frame, approach, values);
+    if !track.fk_keys.is_empty() {
+        // Sampling the FK layer overwrites everything, so the IK layer's part is then put back.
+        let ComponentChannels { offsets, settings, space, .. } = *values;
+        sample_keys(&track.fk_keys, fk_spans, defaults, frame, approach, values);
+        values.offsets = offsets;
+        values.settings = settings;
+        values.space = space;
+    }
+    values.hold = hold_at(track, frame);
+}
+
+/// Sets all of `values` from one list of keys. The first and the last key hold for ever.
+#[inline]
+fn sample_keys(
+    keys: &[Keyframe],
+    spans: &mut impl SpanSource,
+    defaults: &ComponentChannels,
+    frame: f64,
+    approach: Approach,
+    values: &mut ComponentChannels,
+) {
+    let next = spans.next_key(keys, frame);
+    let index = next.saturating_sub(1);
+    let Some(key) = keys.get(index) else { return values.copy_from(defaults) };
+    values.copy_from(&key.values);
+
+    let frames_past = frame - f64::from(key.frame);
+    if next == 0 || (frames_past == 0.0 && approach == Approach::Arriving) {
+        values.space = key.space_before(&keys[..index], defaults.space).unwrap_or(values.space);
+        values.offsets = *key.arriving_offsets();
+    } else if next < keys.len() && frames_past > 0.0 && key.ease != Ease::Step {
+        let fraction = frames_past / f64::from(keys[next].frame - key.frame);
+        spans.curves(keys, index).apply(values, fraction);
+    }
+}
+
+/// What a track's pins hold at a frame, with the weight of any fade.
+fn hold_at(track: &KeyTrack, frame: f64) -> Option<Hold> {
+    let fading = |pin: &PinSpan, frames_outside: f64, fade: f64| {
+        let remaining = 1.0 - frames_outside / fade;
+        (remaining > 0.0).then(|| Hold { weight: smoothstep(remaining) as f32, ..pin.hold })
+    };
+    let next = track.pins.partition_point(|pin| f64::from(pin.from) <= frame);
+    if let Some(started) = track.pins[..next].last() {
+        let frames_past = frame - f64::from(started.until);
+        if frames_past <= 0.0 {
+            return Some(started.hold);
+        }
+        if let Some(hold) = fading(started, frames_past, track.fade_out(started)) {
+            return Some(hold);
+        }
+    }
+    let coming = track.pins.get(next)?;
+    fading(coming, f64::from(coming.from) - frame, track.fade_in(coming))
+}
+
+/// Works out a span's curves when it is asked for, and keeps them until another is.
+struct LastSpan {
+    /// The ends of the shot, if it loops.
+    seam: Option<KeyExtent>,
+    /// The key that `curves` start from.
+    index: Option<usize>,
+    curves: SpanCurves,
+}
+
+impl SpanSource for LastSpan {
+    /// Frames mostly come in order, so the last span is tried before any search.
+    #[inline]
+    fn next_key(&self, keys: &[Keyframe], frame: f64) -> usize {
+        let frame_of = |index: usize| f64::from(keys[index].frame);
+        match self.index {
+            Some(index) if frame_of(index) <= frame && frame < frame_of(index + 1) => index + 1,
+            _ => search_next_key(keys, frame),
+        }
+    }
+
+    #[inline]
+    fn curves(&mut self, keys: &[Keyframe], index: usize) -> &SpanCurves {
+        if self.index != Some(index) {
+            self.curves.prepare(&KeySpan::new(keys, index, self.seam));
+            self.index = Some(index);
+        }
+        &self.curves
+    }
+}
+
+/// The curves of every span, in order.
+impl SpanSource for &[SpanCurves] {
+    #[inline]
+    fn curves(&mut self, _: &[Keyframe], index: usize) -> &SpanCurves {
+        &self[index]
+    }
+}
+
+/// Samples one track. It is quickest when the frames come in order, but any order gives the same.
+pub(crate) struct TrackReader<'a> {
+    track: &'a KeyTrack,
+    defaults: &'a ComponentChannels,
+    span: LastSpan,
+    fk_span: LastSpan,
+}
+
+impl<'a> TrackReader<'a> {
+    /// `seam` is the ends of the shot, if it loops.
+    pub(super) fn new(
+        track: &'a KeyTrack,
+        defaults: &'a ComponentChannels,
+        seam: Option<KeyExtent>,
+    ) -> Self {
+        let no_span = || LastSpan { seam, index: None, curves: SpanCurves::default() };
+        Self { track, defaults, span: no_span(), fk_span: no_span() }
+    }
+
+    /// A component's track at one frame, as it would play in a shot that does not loop.
+    pub(crate) fn once(track: &KeyTrack, component: &Component, frame: u32) -> ComponentChannels {
+        let mut values = component.defaults.clone();
+        let mut reader = TrackReader::new(track, &component.defaults, None);
+        reader.read(f64::from(frame), Approach::Leaving, &mut values);
+        values
+    }
+
+    pub(super) fn read(&mut self, frame: f64, approach: Approach, values: &mut ComponentChannels) {
+        let Self { track, defaults, span, fk_span } = self;
+        sample_track(track, span, fk_span, defaults, frame, approach, values);
+    }
+}
+
+/// Samples every track of a shot, as a [`TrackReader`] does one. It is cheap to make.
+pub(crate) struct ShotReader<'a> {
+    tracks: Vec<(&'a Component, TrackReader<'a>)>,
+}
+
+impl<'a> ShotReader<'a> {
+    pub(crate) fn new(shot: &'a Shot) -> Self {
+        let seam = shot.seam();
+        let mut tracks = Vec::with_capacity(shot.tracks.len());
+        for (&id, track) in &shot.tracks {
+            let component = shot.rig.get(id);
+            tracks.push((component, TrackReader::new(track, &component.defaults, seam)));
+        }
+        Self { tracks }
+    }
+
+    /// Sets the channels of the components that have keys, and leaves the others alone.
+    pub(crate) fn sample(&mut self, frame: f64, channels: &mut Channels) {
+        self.sample_approaching(frame, Approach::Leaving, channels);
+    }
+
+    /// The same, with a choice of space at a key that switches it.
+    pub(super) fn sample_approaching(
+        &mut self,
+        frame: f64,
+        approach: Approach,
+        channels: &mut Channels,
+    ) {
+        for (component, reader) in &mut self.tracks {
+            reader.read(frame, approach, channels.of_mut(component));
+        }
+    }
+}
 
 /// A [`Shot`]'s keys, made ready for many characters to sample, each at its own frame.
 ///
@@ -13,85 +212,70 @@ use crate::values::ComponentChannels;
 #[derive(Clone)]
 pub struct ShotSampler {
     rig: Rig,
-    /// By component.
-    parts: Arc<[PreparedTrack]>,
+    /// In the order of their components' ids.
+    tracks: Arc<[PreparedTrack]>,
 }
 
 struct PreparedTrack {
     id: ComponentId,
     track: Arc<KeyTrack>,
     /// From each key to the next.
-    spans: Vec<Between>,
-    fk_spans: Vec<Between>,
+    spans: Vec<SpanCurves>,
+    fk_spans: Vec<SpanCurves>,
 }
 
 impl ShotSampler {
-    /// Works out the way from every key to the next.
+    /// Works out the curves from every key to the next.
     pub fn new(shot: &Shot) -> Self {
         let seam = shot.seam();
-        let spans = |keys: &[Key]| {
-            let mut spans: Vec<Between> = keys.windows(2).map(|_| Between::default()).collect();
-            for (index, span) in spans.iter_mut().enumerate() {
-                span.prepare(&span_from(keys, index, seam));
-                span.fit();
-            }
-            spans
+        let curves_of = |keys: &[Keyframe]| {
+            let span_count = keys.len().saturating_sub(1);
+            let fitted = |index| SpanCurves::fitted(&KeySpan::new(keys, index, seam));
+            (0..span_count).map(fitted).collect()
         };
-        let part = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| PreparedTrack {
+        let prepare = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| PreparedTrack {
             id,
             track: track.clone(),
-            spans: spans(&track.keys),
-            fk_spans: spans(&track.fk_keys),
+            spans: curves_of(&track.keys),
+            fk_spans: curves_of(&track.fk_keys),
         };
-        Self { rig: shot.rig.clone(), parts: shot.tracks.iter().map(part).collect() }
+        Self { rig: shot.rig.clone(), tracks: shot.tracks.iter().map(prepare).collect() }
     }
 
     /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were: exactly on a
     /// key, and to rounding between keys. It allocates only for a component that they have never held.
     pub fn sample(&self, frame: f32, channels: &mut Channels) {
-        if !channels.rig.is(&self.rig) {
+        if !channels.rig().is(&self.rig) {
             *channels = Channels::new(&self.rig);
         }
         let frame = f64::from(frame);
-        let mut parts = self.parts.iter().peekable();
-        for (&id, values) in &mut channels.values {
-            let defaults = &self.rig.get(id).defaults;
-            match parts.next_if(|part| part.id == id) {
-                Some(part) => part.read(defaults, frame, values),
-                None => values.copy_from(defaults),
+        // Both are in the order of ids, so one pass pairs them up.
+        let mut tracks = self.tracks.iter().peekable();
+        for (component, values) in channels.iter_mut() {
+            match tracks.next_if(|track| track.id == component.id) {
+                Some(track) => track.read(&component.defaults, frame, values),
+                None => values.copy_from(&component.defaults),
             }
         }
-        // The first that the channels lack, and all after it.
-        for part in parts {
-            let defaults = &self.rig.get(part.id).defaults;
-            let values = channels.values.entry(part.id).or_insert_with(|| defaults.clone());
-            part.read(defaults, frame, values);
+        // What is left starts at the first track whose component the channels did not hold.
+        for track in tracks {
+            let component = self.rig.get(track.id);
+            track.read(&component.defaults, frame, channels.of_mut(component));
         }
     }
 }
 
 impl PreparedTrack {
     fn read(&self, defaults: &ComponentChannels, frame: f64, values: &mut ComponentChannels) {
-        let read = |keys: &[Key], spans: &[Between], values: &mut ComponentChannels| {
-            let next = keys.partition_point(|key| f64::from(key.frame) <= frame);
-            if let Some(t) = start_from_key(keys, next, defaults, frame, Approach::Leaving, values)
-            {
-                spans[next - 1].advance(values, t);
-            }
-        };
-        read(&self.track.keys, &self.spans, values);
-        if !self.track.fk_keys.is_empty() {
-            let ik = (values.offsets, values.settings, values.space);
-            read(&self.track.fk_keys, &self.fk_spans, values);
-            (values.offsets, values.settings, values.space) = ik;
-        }
-        values.hold = self.track.hold(frame);
+        let spans = &mut self.spans.as_slice();
+        let fk_spans = &mut self.fk_spans.as_slice();
+        sample_track(&self.track, spans, fk_spans, defaults, frame, Approach::Leaving, values);
     }
 }
 
-impl std::fmt::Debug for ShotSampler {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let keyed: Vec<_> = self.parts.iter().map(|part| self.rig.get(part.id).name()).collect();
+impl fmt::Debug for ShotSampler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keyed: Vec<_> = self.tracks.iter().map(|track| self.rig.get(track.id).name()).collect();
         formatter.debug_struct("ShotSampler").field("keyed", &keyed).finish_non_exhaustive()
     }
 }

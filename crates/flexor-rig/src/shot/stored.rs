@@ -1,19 +1,23 @@
-//! Keys by name, as a file holds them.
+//! A shot's keys and pins as a file holds them: by name, so that they do not depend on the order of a
+//! rig's components or channels. The names of the fields here are the file format.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use flexor::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Shot;
-use super::track::{Key, KeyTrack, PinSpan, comes_from, index_at};
-use crate::rig::{Component, Rig};
-use crate::values::{ChannelSlot, ComponentChannels, Hold};
+use super::cycles::refuse_cycles;
+use super::track::{ALL_FRAMES, Arrival, KeyTrack, Keyframe, PinSpan, find_key};
+use crate::rig::{Component, ComponentId, Rig};
+use crate::values::{ComponentChannels, Hold};
 use crate::{Ease, EditError, Mix, Pivot, Space};
 
-/// A shot's keys and pins in a form to store: by name, with defaults left out. Putting them back on the
-/// same rig gives the same bits.
+/// A shot's keys and pins in a form to store with serde: by name, with defaults left out.
+///
+/// [`Shot::keys`] makes one. [`Shot::set_keys`] puts it back, and on the same rig gives the same bits.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Keys(BTreeMap<String, StoredTrack>);
@@ -77,7 +81,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Shot {
     /// The keys and pins, to be stored.
     pub fn keys(&self) -> Keys {
-        let stored = |(&id, track): (&usize, &Arc<KeyTrack>)| {
+        let stored = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| {
             let component = self.rig.get(id);
             (component.name().to_owned(), store_track(&self.rig, component, track))
         };
@@ -98,37 +102,45 @@ impl Shot {
                 return Err(EditError::invalid(name, "has two sets of keys"));
             }
         }
-        loaded.refuse_cycles(0..=u32::MAX)?;
+        refuse_cycles(&loaded, ALL_FRAMES)?;
         *self = loaded;
         Ok(())
     }
 }
 
 fn store_track(rig: &Rig, component: &Component, track: &KeyTrack) -> StoredTrack {
-    let changed = |values: &ComponentChannels, wanted: fn(ChannelSlot) -> bool| {
-        let channels = component
-            .channels()
-            .iter()
-            .filter(|channel| wanted(channel.slot) && values[channel.slot] != channel.default);
-        channels
-            .map(|channel| (channel.name.clone(), values[channel.slot]))
-            .collect::<BTreeMap<_, _>>()
-    };
-    let is_offset =
-        |slot| matches!(slot, ChannelSlot::Goal(_) | ChannelSlot::Orient(_) | ChannelSlot::Pole(_));
-    let key = |key: &Key| StoredKey {
+    let store_keys =
+        |keys: &[Keyframe]| keys.iter().map(|key| store_key(rig, component, key)).collect();
+    StoredTrack {
+        mix: component.mix(),
+        key: store_keys(&track.keys),
+        fk_key: store_keys(&track.fk_keys),
+        pin: track.pins.iter().map(|pin| store_pin(rig, pin)).collect(),
+    }
+}
+
+fn store_key(rig: &Rig, component: &Component, key: &Keyframe) -> StoredKey {
+    let arriving = key.arrival.map(|Arrival { offsets, .. }| {
+        store_channels(component, &ComponentChannels { offsets, ..component.defaults.clone() })
+    });
+    StoredKey {
         frame: key.frame,
         ease: key.ease,
         space: (key.values.space != component.defaults.space).then(|| rig.space(key.values.space)),
-        channels: changed(&key.values, |_| true),
-        arriving: key
-            .arriving
-            .map(|(_, offsets)| {
-                changed(&ComponentChannels { offsets, ..key.values.clone() }, is_offset)
-            })
-            .unwrap_or_default(),
-    };
-    let pin = |pin: &PinSpan| StoredPin {
+        channels: store_channels(component, &key.values),
+        arriving: arriving.unwrap_or_default(),
+    }
+}
+
+/// The channels that differ from their defaults.
+fn store_channels(component: &Component, values: &ComponentChannels) -> BTreeMap<String, f32> {
+    let changed =
+        component.channels().iter().filter(|channel| values[channel.slot] != channel.default);
+    changed.map(|channel| (channel.name.clone(), values[channel.slot])).collect()
+}
+
+fn store_pin(rig: &Rig, pin: &PinSpan) -> StoredPin {
+    StoredPin {
         from: pin.from,
         until: pin.until,
         fade: pin.fade,
@@ -137,12 +149,6 @@ fn store_track(rig: &Rig, component: &Component, track: &KeyTrack) -> StoredTrac
         turns: pin.hold.turns,
         position: pin.hold.position.to_array(),
         rotation: pin.hold.rotation.to_array(),
-    };
-    StoredTrack {
-        mix: component.mix(),
-        key: track.keys.iter().map(key).collect(),
-        fk_key: track.fk_keys.iter().map(key).collect(),
-        pin: track.pins.iter().map(pin).collect(),
     }
 }
 
@@ -151,26 +157,74 @@ fn load_track(
     component: &Component,
     stored: &StoredTrack,
 ) -> Result<KeyTrack, EditError> {
-    let name = component.name();
-    if stored.mix != component.mix() || !(component.is_layered() || stored.fk_key.is_empty()) {
-        return Err(EditError::invalid(name, "has keys that were made with another `mix`"));
+    let has_stray_fk_keys = !component.is_layered() && !stored.fk_key.is_empty();
+    if stored.mix != component.mix() || has_stray_fk_keys {
+        let problem = "has keys that were made with another `mix`";
+        return Err(EditError::invalid(component.name(), problem));
     }
-    let (keys, fk_keys) =
-        (load_keys(rig, component, &stored.key)?, load_keys(rig, component, &stored.fk_key)?);
+    let keys = load_keys(rig, component, &stored.key)?;
+    let fk_keys = load_keys(rig, component, &stored.fk_key)?;
+    let pins = load_pins(rig, component, &stored.pin, &keys)?;
+    Ok(KeyTrack { keys, fk_keys, pins })
+}
+
+fn load_keys(
+    rig: &Rig,
+    component: &Component,
+    stored: &[StoredKey],
+) -> Result<Vec<Keyframe>, EditError> {
+    let mut keys: Vec<Keyframe> = Vec::with_capacity(stored.len());
+    for StoredKey { frame, ease, space, channels, arriving } in stored {
+        let invalid = |problem: &dyn fmt::Display| {
+            EditError::invalid(component.name(), format!("at frame {frame}: {problem}"))
+        };
+        if *frame > Shot::MAX_FRAME || keys.last().is_some_and(|last| last.frame >= *frame) {
+            return Err(invalid(&"the key is out of order or too late"));
+        }
+        let mut values = load_channels(component, channels).map_err(|error| invalid(&error))?;
+        if let Some(space) = space {
+            values.space = rig.follow(space)?;
+        }
+        let offsets = load_channels(component, arriving).map_err(|error| invalid(&error))?.offsets;
+        let mut key = Keyframe { frame: *frame, ease: *ease, values, arrival: None };
+        let old_space = key.switches_from(&keys, component.defaults.space);
+        key.arrival = old_space.map(|space| Arrival { space, offsets });
+        keys.push(key);
+    }
+    Ok(keys)
+}
+
+fn load_channels(
+    component: &Component,
+    stored: &BTreeMap<String, f32>,
+) -> Result<ComponentChannels, EditError> {
+    let mut values = component.defaults.clone();
+    for (name, &value) in stored {
+        component.set_channel(&mut values, name, value)?;
+    }
+    Ok(values)
+}
+
+fn load_pins(
+    rig: &Rig,
+    component: &Component,
+    stored: &[StoredPin],
+    keys: &[Keyframe],
+) -> Result<Vec<PinSpan>, EditError> {
     let mut pins: Vec<PinSpan> = Vec::new();
-    for pin in &stored.pin {
+    for pin in stored {
         let invalid = |problem: &str| {
-            EditError::invalid(name, format!("has a pin from frame {} that {problem}", pin.from))
+            let problem = format!("has a pin from frame {} that {problem}", pin.from);
+            EditError::invalid(component.name(), problem)
         };
         if pin.until < pin.from || pins.last().is_some_and(|last| last.until > pin.from) {
             return Err(invalid("is out of order"));
         }
-        if index_at(&keys, pin.from).and(index_at(&keys, pin.until)).is_err() {
+        if find_key(keys, pin.from).is_err() || find_key(keys, pin.until).is_err() {
             return Err(invalid("lacks a key at one end"));
         }
-        let to = pin.to.as_ref().map(|name| rig.figure().find_bone(name)).transpose()?;
         let hold = Hold {
-            to,
+            to: pin.to.as_ref().map(|name| rig.figure().find_bone(name)).transpose()?,
             pivot: pin.pivot,
             turns: pin.turns,
             ..Hold::new(Vec3::from(pin.position), Quat::from_array(pin.rotation))
@@ -180,37 +234,5 @@ fn load_track(
         }
         pins.push(PinSpan { from: pin.from, until: pin.until, fade: pin.fade, hold });
     }
-    Ok(KeyTrack { keys, fk_keys, pins })
-}
-
-fn load_keys(
-    rig: &Rig,
-    component: &Component,
-    stored: &[StoredKey],
-) -> Result<Vec<Key>, EditError> {
-    let mut keys: Vec<Key> = Vec::with_capacity(stored.len());
-    for key in stored {
-        let invalid = |problem: String| {
-            EditError::invalid(component.name(), format!("at frame {}: {problem}", key.frame))
-        };
-        if key.frame > Shot::MAX_FRAME || keys.last().is_some_and(|last| last.frame >= key.frame) {
-            return Err(invalid("the key is out of order or too late".to_owned()));
-        }
-        let read = |channels: &BTreeMap<String, f32>| {
-            let mut values = component.defaults.clone();
-            let set = channels.iter().try_for_each(|(name, &value)| {
-                component.set_channel(&mut values, name, value).map(drop)
-            });
-            set.map(|()| values).map_err(|error| invalid(error.to_string()))
-        };
-        let mut values = read(&key.channels)?;
-        if let Some(space) = &key.space {
-            values.space = rig.follow(space)?;
-        }
-        let switched_from = comes_from(&keys, key.frame, component.defaults.space)
-            .filter(|&space| space != values.space);
-        let arriving = switched_from.zip(Some(read(&key.arriving)?.offsets));
-        keys.push(Key { frame: key.frame, ease: key.ease, values, arriving });
-    }
-    Ok(keys)
+    Ok(pins)
 }
