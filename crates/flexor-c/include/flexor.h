@@ -1817,6 +1817,65 @@ typedef int32_t FlexorComponentKind;
 /** A head that can look at a target. */
 #define FLEXOR_COMPONENT_AIM 4
 
+/** What a component is for, whatever it is called. A later library may give further values. */
+typedef int32_t FlexorComponentRole;
+/** Anything else, such as a tentacle, an ear or a prop. */
+#define FLEXOR_ROLE_OTHER 0
+/** What carries the whole character through the scene. */
+#define FLEXOR_ROLE_ROOT 1
+/** The pelvis. */
+#define FLEXOR_ROLE_HIPS 2
+/** The back, from the hips to the chest. */
+#define FLEXOR_ROLE_SPINE 3
+/** From the chest to the head. */
+#define FLEXOR_ROLE_NECK 4
+/** The skull. */
+#define FLEXOR_ROLE_HEAD 5
+/** A tail. */
+#define FLEXOR_ROLE_TAIL 6
+/** A limb that ends in a hand. */
+#define FLEXOR_ROLE_ARM 7
+/** A limb that the figure stands on, fore or hind. */
+#define FLEXOR_ROLE_LEG 8
+/** A wing. */
+#define FLEXOR_ROLE_WING 9
+/** A fin. */
+#define FLEXOR_ROLE_FIN 10
+/** The collarbone. */
+#define FLEXOR_ROLE_CLAVICLE 11
+/** A finger or a thumb. */
+#define FLEXOR_ROLE_FINGER 12
+/** The front of a foot. */
+#define FLEXOR_ROLE_TOES 13
+
+/** Which side of the body a component is on. */
+typedef int32_t FlexorComponentSide;
+/** The middle of the body. */
+#define FLEXOR_SIDE_NONE 0
+/** The character's own left. */
+#define FLEXOR_SIDE_LEFT 1
+/** The character's own right. */
+#define FLEXOR_SIDE_RIGHT 2
+
+/** Which of a quadruped's legs, or which of a hand's fingers, a component is. */
+typedef int32_t FlexorComponentPlace;
+/** None of these, as for a biped's leg. */
+#define FLEXOR_PLACE_NONE 0
+/** A foreleg, or its toes. */
+#define FLEXOR_PLACE_FORE 1
+/** A quadruped's hind leg. */
+#define FLEXOR_PLACE_HIND 2
+/** The thumb. */
+#define FLEXOR_PLACE_THUMB 3
+/** The finger next to the thumb. */
+#define FLEXOR_PLACE_INDEX 4
+/** The middle finger. */
+#define FLEXOR_PLACE_MIDDLE 5
+/** The ring finger. */
+#define FLEXOR_PLACE_RING 6
+/** The finger farthest from the thumb. */
+#define FLEXOR_PLACE_LITTLE 7
+
 /** A part of a rig that is keyed as one. Its bones are what a solver for that part takes. */
 typedef struct FlexorComponent {
     uint32_t size;
@@ -1830,6 +1889,15 @@ typedef struct FlexorComponent {
     const char *name;
     /** Its joints, from the body outward. */
     const FlexorBone *bones;
+    /** What it is for. */
+    FlexorComponentRole role;
+    /** Which side it is on. */
+    FlexorComponentSide side;
+    /** Which leg or finger it is. */
+    FlexorComponentPlace place;
+    /** Tells it from others of the same role, side and place, from front to back. It is 0 for the
+     *  only or the main one. */
+    uint32_t number;
 } FlexorComponent;
 FlexorStatus flexor_component_init(FlexorComponent *value, size_t size);
 FLEXOR_DEFAULTS(FlexorComponent, flexor_component_defaults, flexor_component_init)

@@ -52,7 +52,9 @@ impl Mesh {
         // Files pad a vertex's list with any joint at weight 0.
         let used = joints.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0);
         let joints_used = used.map(|(&joint, _)| usize::from(joint) + 1).max().unwrap_or(0);
-        let (positions, normals, triangles) = (positions.into(), normals.into(), triangles.into());
+        let positions = positions.into();
+        let normals = normals.into();
+        let triangles = triangles.into();
         Self { positions, normals, triangles, influences, joints, weights, joints_used }
     }
 }
@@ -102,7 +104,8 @@ export!(
         normals: Option<OutArray<Vec3>>,
         capacity: u32,
     ) -> Result {
-        let (has, needs) = (skin.matrices.len(), mesh.joints_used);
+        let has = skin.matrices.len();
+        let needs = mesh.joints_used;
         if has < needs {
             refuse!(Mismatch, "skin has {has} joints, but the mesh uses {needs}");
         }
@@ -118,8 +121,8 @@ export!(
         if positions.overlaps(&normals) {
             refuse!(Invalid, "positions and normals overlap");
         }
-        let (bound, posed) =
-            ((&*mesh.positions, &*mesh.normals), (positions.zeroed(), normals.zeroed()));
+        let bound = (&*mesh.positions, &*mesh.normals);
+        let posed = (positions.zeroed(), normals.zeroed());
         mesh.influences.skin_vertices(&skin.matrices, bound, posed);
         Ok(())
     }

@@ -59,7 +59,8 @@ impl Skeleton {
 
     /// Checks that the argument `name`, which was made for `other`, can be used with this one.
     pub(crate) fn fits(&self, other: &Self, name: &str) -> Result {
-        let (own, theirs) = (self.bone_count(), other.bone_count());
+        let own = self.bone_count();
+        let theirs = other.bone_count();
         if own != theirs {
             refuse!(Mismatch, "{name} was made for a skeleton of {theirs} bones, not {own}");
         }

@@ -26,36 +26,36 @@ Exit status: 0 done, 1 bad input or faults found, 2 bad usage.";
 #[command(name = "flexor", version, after_help = EXAMPLES, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum CliCommand {
     /// Pose the built-in mannequin and dog; write GLBs and pictures
-    Demo(commands::demo::Args),
+    Demo(commands::demo::DemoArgs),
     /// List bones, clips and components, and where each handle is
-    Inspect(commands::inspect::Args),
+    Inspect(commands::inspect::InspectArgs),
     /// Write the rig that was found, to be corrected by hand
-    Rig(commands::rig::Args),
+    Rig(commands::rig::RigArgs),
     /// Evaluate, and write the character with the result as a new clip
-    Bake(commands::bake::Args),
+    Bake(commands::bake::BakeArgs),
     /// Name the faults of a rig or clip, by bone and frame
-    Check(commands::check::Args),
+    Check(commands::check::CheckArgs),
     /// Draw a PNG or a GIF, with no GPU and no display
-    Render(commands::render::Args),
+    Render(commands::render::RenderArgs),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Demo(args) => commands::demo::run(&args),
-        Command::Inspect(args) => commands::inspect::run(&args),
-        Command::Rig(args) => commands::rig::run(&args),
-        Command::Bake(args) => commands::bake::run(&args),
-        Command::Check(args) => match commands::check::run(&args) {
+        CliCommand::Demo(args) => commands::demo::run(&args),
+        CliCommand::Inspect(args) => commands::inspect::run(&args),
+        CliCommand::Rig(args) => commands::rig::run(&args),
+        CliCommand::Bake(args) => commands::bake::run(&args),
+        CliCommand::Check(args) => match commands::check::run(&args) {
             Ok(faults) if faults > 0 => return ExitCode::FAILURE,
             result => result.map(drop),
         },
-        Command::Render(args) => commands::render::run(&args),
+        CliCommand::Render(args) => commands::render::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

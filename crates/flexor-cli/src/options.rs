@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_document::{Document, ImportSettings, ReadOptions, RigFile, Script};
+use flexor_document::{Base, Document, ImportSettings, ReadOptions, RigFile, Script};
 use flexor_io::{RootPositions, UpAxis};
 
 use crate::{Result, terminal};
@@ -91,7 +91,15 @@ impl InputArgs {
 
     pub(crate) fn read_options(&self) -> ReadOptions {
         let mut import = ImportSettings::default();
-        (import.unit, import.up, import.root_positions) = (self.unit, self.up, self.root_positions);
+        if let Some(unit) = self.unit {
+            import = import.with_unit(unit);
+        }
+        if let Some(up) = self.up {
+            import = import.with_up(up);
+        }
+        if let Some(root_positions) = self.root_positions {
+            import = import.with_root_positions(root_positions);
+        }
         ReadOptions::default().with_import(import).with_outside_files(self.allow_outside_files)
     }
 }
@@ -100,7 +108,7 @@ impl ShotArgs {
     /// Opens the input and applies every option to it, printing any warnings. An option that is not
     /// given leaves a shot's own setting.
     pub(crate) fn open(&self) -> Result<Document> {
-        // A slip in a script is reported before a large character is read.
+        // A mistake in a script is reported before a large character is read.
         let scripts =
             self.edits.iter().map(Script::read).collect::<std::result::Result<Vec<_>, _>>()?;
         let mut document = self.character.open()?;
@@ -108,12 +116,14 @@ impl ShotArgs {
         for script in &scripts {
             terminal::warn(terminal::during("applying edits", || document.apply_script(script))?);
         }
-        let mut settings = document.bake_settings().clone();
-        settings.fps = self.fps.or(settings.fps);
-        settings.seconds = self.seconds.or(settings.seconds);
-        settings.springs |= self.springs;
-        settings.wind = self.wind.or(settings.wind);
-        settings.ragdoll_from = self.ragdoll_from.or(settings.ragdoll_from);
+        let saved = document.bake_settings();
+        let settings = saved
+            .clone()
+            .with_fps(self.fps.or(saved.fps))
+            .with_seconds(self.seconds.or(saved.seconds))
+            .with_springs(self.springs || saved.springs)
+            .with_wind(self.wind.or(saved.wind))
+            .with_ragdoll_from(self.ragdoll_from.or(saved.ragdoll_from));
         if self.wind.is_some() && !settings.springs {
             terminal::warn(["`--wind` moves only springs, so it does nothing without `--springs`"]);
         }
@@ -127,14 +137,16 @@ impl ShotArgs {
     }
 
     fn choose_base(&self, document: &mut Document) -> Result {
-        let mut base = document.base().clone();
-        if let Some(path) = &self.clip_from {
+        let repeat = self.repeat.unwrap_or(document.base().repeat);
+        let clip = if let Some(path) = &self.clip_from {
             self.fit_clip(document, path)?;
-            base.clip = document.base().clip;
-        } else if let Some(clip) = &self.clip {
-            base.clip = Some(document.find_clip(clip)?);
-        }
-        base.repeat = self.repeat.unwrap_or(base.repeat);
+            document.base().clip
+        } else if let Some(name) = &self.clip {
+            Some(document.find_clip(name)?)
+        } else {
+            document.base().clip
+        };
+        let base = Base::default().with_clip(clip).with_repeat(repeat);
         if base != *document.base() {
             document.set_base(base)?;
         }
@@ -158,7 +170,8 @@ impl ShotArgs {
             (None, Some(own)) => own,
             (None, None) => {
                 if let [first, _, ..] = source.base_clips() {
-                    let (name, count) = (first.name(), source.base_clips().len());
+                    let name = first.name();
+                    let count = source.base_clips().len();
                     terminal::note(format_args!(
                         "taking {name:?}, the first of {count} clips (--clip picks another)"
                     ));
@@ -173,7 +186,7 @@ impl ShotArgs {
     }
 
     /// The edit scripts and the rig files, which no output may replace.
-    pub(crate) fn typed_files(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn hand_written_files(&self) -> impl Iterator<Item = &Path> {
         self.edits.iter().chain(&self.character.rig).chain(&self.clip_rig).map(PathBuf::as_path)
     }
 }

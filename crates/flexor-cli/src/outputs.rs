@@ -1,6 +1,8 @@
-//! Checks on where a command will write, made before it does any work.
+//! Where a command writes: the checks made before it does any work, and the write itself.
 
 use std::path::{Path, PathBuf};
+
+use flexor_io::{Disk, FileSystem};
 
 use crate::Result;
 
@@ -21,6 +23,12 @@ pub(crate) fn check<'a>(output: &Path, kept: impl IntoIterator<Item = &'a Path>)
         return Ok(());
     };
     Err(format!("{}: {cause}", output.display()).into())
+}
+
+/// Writes a file, all or not at all.
+pub(crate) fn write(output: &Path, bytes: &[u8]) -> Result {
+    let disk: &dyn FileSystem = &Disk;
+    Ok(disk.write_whole(output, &[bytes])?)
 }
 
 /// One spelling for a file that may not exist yet. There is none if its folder does not.

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use flexor_document::escape_controls;
+use flexor_document::front_end::escape_controls;
 use flexor_io::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -30,9 +30,9 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result {
     print(&(escape_controls(&serde_json::to_string_pretty(value)?) + "\n"))
 }
 
-/// Says one line on stderr.
+/// Writes one line on stderr.
 pub(crate) fn note(message: impl Display) {
-    say(&printable(&with_flag(&message.to_string())));
+    write_line(&printable(&with_flag(&message.to_string())));
 }
 
 /// Says what is amiss, though the command goes on.
@@ -45,7 +45,7 @@ pub(crate) fn error(error: &dyn std::error::Error) {
     text.lines().for_each(note);
 }
 
-fn say(line: &str) {
+fn write_line(line: &str) {
     // With stderr gone there is nowhere left to report that.
     writeln!(io::stderr(), "{line}").ok();
 }

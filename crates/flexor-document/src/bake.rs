@@ -1,16 +1,23 @@
-//! From a shot to a clip, and from that to a file.
+//! Baking: sampling a shot into a clip, and running any simulations over it.
 
-use std::path::Path;
-
-use flexor::{Clip, InstructionSet};
-use flexor_io::{Export, limits};
+use flexor::{Clip, InstructionSet, Vec3};
+use flexor_io::limits;
 use flexor_rig::{BakeOptions, Shot};
 use serde::{Deserialize, Serialize};
 
-use crate::shot_file::{refuse_character, write_text};
-use crate::{Document, Error};
+use crate::Error;
+use crate::rigging::RiggedCharacter;
+use crate::simulate::{self, BakedFrames};
+
+/// The strongest wind along any axis, in the units of a spring's stiffness.
+const MAX_WIND: f32 = 1e6;
 
 /// How a shot becomes a clip. A saved shot holds these too.
+///
+/// ```
+/// let settings = flexor_document::BakeSettings::default().with_name("wave").with_fps(60.0);
+/// # assert_eq!(settings.fps, Some(60.0));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -52,18 +59,62 @@ impl Default for BakeSettings {
 }
 
 impl BakeSettings {
+    /// Sets [`name`](Self::name).
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets [`fps`](Self::fps). `None` is the default.
+    #[must_use]
+    pub fn with_fps(self, fps: impl Into<Option<f32>>) -> Self {
+        Self { fps: fps.into(), ..self }
+    }
+
+    /// Sets [`seconds`](Self::seconds). `None` is the default.
+    #[must_use]
+    pub fn with_seconds(self, seconds: impl Into<Option<f32>>) -> Self {
+        Self { seconds: seconds.into(), ..self }
+    }
+
+    /// Sets [`springs`](Self::springs).
+    #[must_use]
+    pub fn with_springs(self, springs: bool) -> Self {
+        Self { springs, ..self }
+    }
+
+    /// Sets [`wind`](Self::wind). `None` is still air.
+    #[must_use]
+    pub fn with_wind(self, wind: impl Into<Option<[f32; 3]>>) -> Self {
+        Self { wind: wind.into(), ..self }
+    }
+
+    /// Sets [`ragdoll_from`](Self::ragdoll_from). `None` is no fall.
+    #[must_use]
+    pub fn with_ragdoll_from(self, ragdoll_from: impl Into<Option<f32>>) -> Self {
+        Self { ragdoll_from: ragdoll_from.into(), ..self }
+    }
+
+    /// Sets [`write_ragdoll`](Self::write_ragdoll).
+    #[must_use]
+    pub fn with_write_ragdoll(self, write_ragdoll: bool) -> Self {
+        Self { write_ragdoll, ..self }
+    }
+
     /// Whether a bake differs from the shot's own poses, by springs or a ragdoll.
     pub fn simulates(&self) -> bool {
         self.springs || self.ragdoll_from.is_some()
     }
 
+    /// Refuses a value that is out of range.
     pub(crate) fn check(&self) -> Result<(), Error> {
         if let Some(from) = self.ragdoll_from.filter(|from| !from.is_finite() || *from < 0.0) {
             return Err(Error::new(format!("`ragdoll_from` must be 0 or more, not {from}")));
         }
-        if let Some(wind) = self.wind.filter(|wind| !wind.iter().all(|part| part.abs() <= 1e6)) {
+        if let Some(wind) = self.wind.filter(|wind| !wind.iter().all(|part| part.abs() <= MAX_WIND))
+        {
             return Err(Error::new(format!(
-                "`wind` must be at most 1e6 on each axis, not {wind:?}"
+                "`wind` must be at most {MAX_WIND:e} on each axis, not {wind:?}"
             )));
         }
         if let Some(fps) = self.fps.filter(|fps| !fps.is_finite() || *fps <= 0.0) {
@@ -75,9 +126,33 @@ impl BakeSettings {
         }
         Ok(())
     }
+
+    /// How long a bake of this shot lasts.
+    pub(crate) fn seconds_of(&self, shot: &Shot) -> f32 {
+        self.seconds.unwrap_or_else(|| shot.seconds())
+    }
+
+    /// The frame at which a bake of this shot ends, numbered as its keys are.
+    pub(crate) fn last_frame(&self, shot: &Shot) -> u32 {
+        let options = self.clone().with_fps(None).sampling();
+        shot.frames_to_bake(&options).map_or(Shot::MAX_FRAME, |frames| frames as u32 - 1)
+    }
+
+    pub(crate) fn wind_force(&self) -> Vec3 {
+        self.wind.map_or(Vec3::ZERO, Vec3::from)
+    }
+
+    /// The settings that concern the shot's own poses, before any simulation.
+    fn sampling(&self) -> BakeOptions {
+        let mut options = BakeOptions::default();
+        options.name.clone_from(&self.name);
+        options.fps = self.fps;
+        options.seconds = self.seconds;
+        options
+    }
 }
 
-/// What [`Document::bake`] gives.
+/// What [`Document::bake`](crate::Document::bake) gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Baked {
@@ -87,133 +162,61 @@ pub struct Baked {
     pub frames: usize,
     /// How many of them there are to a second.
     pub fps: f32,
-    /// What the limbs ran on.
+    /// The SIMD instructions that evaluated the limbs.
     pub instruction_set: InstructionSet,
-    /// Where the clip is not quite the shot.
+    /// Where the clip differs from the shot, in words.
     pub warnings: Vec<String>,
 }
 
-impl Document {
-    /// How the shot is baked.
-    pub fn bake_settings(&self) -> &BakeSettings {
-        &self.state().bake
-    }
+/// Samples every frame of a shot on its character, and then runs the simulations that `settings` ask
+/// for. `progress` is told what fraction of the sampling is done.
+pub(crate) fn bake(
+    rigged: &RiggedCharacter,
+    shot: &Shot,
+    settings: &BakeSettings,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Baked, Error> {
+    let fps = settings.fps.unwrap_or(shot.fps());
+    let seconds = settings.seconds_of(shot);
+    let last_frame = (f64::from(seconds) * f64::from(fps)) as usize;
+    limits::check_output(last_frame.saturating_add(1), shot.rig().skeleton().bone_count())
+        .map_err(|error| Error::new(format!("{seconds} s at {fps} fps is too long: {error}")))?;
 
-    /// Changes how the shot is baked.
-    ///
-    /// # Errors
-    /// A value is out of range.
-    pub fn set_bake_settings(&mut self, settings: BakeSettings) -> Result<(), Error> {
-        settings.check()?;
-        self.step(|state, _| {
-            state.bake = settings;
-            Ok(())
-        })
+    let sampled = shot.bake_with_progress(&settings.sampling(), progress).map_err(Error::new)?;
+    let mut baked = Baked {
+        warnings: sampled.warnings.iter().map(ToString::to_string).collect(),
+        clip: sampled.clip,
+        frames: sampled.frames,
+        fps,
+        instruction_set: sampled.instruction_set,
+    };
+    if settings.simulates() {
+        add_simulations(rigged, shot, settings, &mut baked)?;
     }
+    Ok(baked)
+}
 
-    /// How long a bake lasts.
-    pub fn seconds(&self) -> f32 {
-        self.bake_settings().seconds.unwrap_or_else(|| self.shot().seconds())
+/// Runs the ragdoll first, so that the springs hang from the falling body and lie on its floor.
+fn add_simulations(
+    rigged: &RiggedCharacter,
+    shot: &Shot,
+    settings: &BakeSettings,
+    baked: &mut Baked,
+) -> Result<(), Error> {
+    // Broken springs are reported before any time is spent on a fall.
+    let springs = settings.springs.then(|| simulate::springs_of(rigged)).transpose()?;
+    let skeleton = &rigged.character().skeleton;
+    let mut frames = BakedFrames::sample(skeleton, &baked.clip, baked.frames, baked.fps);
+    let mut floor = None;
+    if let Some(start) = settings.ragdoll_from {
+        floor = Some(simulate::fall(rigged, &mut frames, start, &mut baked.warnings)?);
     }
-
-    /// The frame at which a bake ends, numbered as keys are.
-    pub fn last_frame(&self) -> u32 {
-        let mut options = BakeOptions::default();
-        options.seconds = self.bake_settings().seconds;
-        self.shot().frames_to_bake(&options).map_or(Shot::MAX_FRAME, |frames| frames as u32 - 1)
+    if let Some(springs) = springs {
+        let base_loops = || shot.base().is_some() && simulate::ends_meet(&springs, &frames);
+        let looping = floor.is_none() && (shot.is_looping() || base_loops());
+        let conditions = simulate::SpringConditions { wind: settings.wind_force(), floor, looping };
+        simulate::swing(&springs, &mut frames, conditions).map_err(Error::new)?;
     }
-
-    /// Evaluates every frame. The same shot always gives the same bits on one instruction set.
-    ///
-    /// # Errors
-    /// The clip would be past the limits on frames or keys, or the settings ask for
-    /// [springs](Self::springs) or a [ragdoll](Self::ragdoll) that the character cannot have.
-    pub fn bake(&self) -> Result<Baked, Error> {
-        self.bake_with_progress(|_| {})
-    }
-
-    /// As [`bake`](Self::bake), saying now and then what fraction is done.
-    ///
-    /// # Errors
-    /// As [`bake`](Self::bake).
-    pub fn bake_with_progress(&self, progress: impl FnMut(f32)) -> Result<Baked, Error> {
-        let settings = self.bake_settings();
-        let (fps, seconds) = (settings.fps.unwrap_or(self.shot().fps()), self.seconds());
-        let frames = (f64::from(seconds) * f64::from(fps)) as usize;
-        limits::check_output(frames.saturating_add(1), self.rig().skeleton().bone_count())
-            .map_err(|error| {
-                self.blame(format!("{seconds} s at {fps} fps is too long: {error}"))
-            })?;
-
-        let mut options = BakeOptions::default();
-        (options.name, options.fps, options.seconds) =
-            (settings.name.clone(), settings.fps, settings.seconds);
-        let keyed = self
-            .shot()
-            .bake_with_progress(&options, progress)
-            .map_err(|error| self.blame(error))?;
-        let warnings = keyed.warnings.iter().map(ToString::to_string).collect();
-        let mut baked = Baked {
-            clip: keyed.clip,
-            frames: keyed.frames,
-            fps,
-            instruction_set: keyed.instruction_set,
-            warnings,
-        };
-        self.simulate(&mut baked)?;
-        Ok(baked)
-    }
-
-    /// Writes the character with the baked clip as its last animation: as text if the name ends in
-    /// `.gltf`, and otherwise as GLB, which is VRM's container too. It may replace the character.
-    ///
-    /// # Errors
-    /// The file cannot be written. An existing one is left as it was.
-    pub fn export(&self, baked: &Baked, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(self.to_export(baked)?.save(path)?)
-    }
-
-    /// Internal: it may change in any release.
-    ///
-    /// Does [`export`](Self::export) and [`save_copy`](Self::save_copy), but writes neither file
-    /// until both have been put together.
-    ///
-    /// # Errors
-    /// As those two.
-    #[doc(hidden)]
-    pub fn export_with_shot(
-        &self,
-        baked: &Baked,
-        path: impl AsRef<Path>,
-        shot: impl AsRef<Path>,
-    ) -> Result<(), Error> {
-        let text = self.shot_text(shot.as_ref())?;
-        refuse_character(shot.as_ref())?;
-        self.export(baked, path)?;
-        write_text(shot.as_ref(), &text)
-    }
-
-    /// What [`export`](Self::export) writes, to take more clips or to be turned into bytes.
-    ///
-    /// # Errors
-    /// The character's file is damaged in a part that posing did not need.
-    pub fn to_export(&self, baked: &Baked) -> Result<Export, Error> {
-        let mut export = self.asset.export()?;
-        if let Some(reposed) = &self.state().reposed {
-            export.set_rest(reposed)?;
-        }
-        if self.bake_settings().write_ragdoll && !self.has_own_ragdoll() {
-            export.set_ragdoll(self.ragdoll()?.description())?;
-        }
-        match self.base().clip.filter(|_| self.clip_source().is_none()) {
-            Some(base) => export.add_clip_over(&baked.clip, base, self.base().repeat)?,
-            None => export.add_clip(&baked.clip)?,
-        }
-        Ok(export)
-    }
-
-    /// An error about the document as a whole, which names its shot or else its character.
-    pub(crate) fn blame(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(cause).in_file(self.path().unwrap_or(self.character_path()))
-    }
+    baked.clip = frames.into_clip(skeleton, &baked.clip).map_err(Error::new)?;
+    Ok(())
 }

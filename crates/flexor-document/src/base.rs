@@ -1,19 +1,26 @@
-use flexor::Clip;
-use flexor_io::Asset;
-use flexor_rig::repeat_clip;
+//! The base clip, which keys are offsets from: choosing it, fitting it and repeating it.
 
-use crate::document::State;
+use flexor::Clip;
+use flexor_io::limits;
+use flexor_rig::{MotionError, fit_clip, repeat_clip};
+
+use crate::Error;
+use crate::rigging::RiggedCharacter;
 use crate::text::{did_you_mean, same_name};
-use crate::{Document, Error};
 
 /// The rate that numbers frames when nothing gives another.
 const DEFAULT_FPS: f32 = 30.0;
 
-/// The motion that keys ride on. The default is none: the rest pose.
+/// The motion that keys are offsets from. The default is none: the rest pose.
+///
+/// ```
+/// let three_strides = flexor_document::Base::clip(0).with_repeat(3);
+/// # assert_eq!(three_strides.repeat, 3);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Base {
-    /// An index into [`Document::base_clips`].
+    /// An index into [`Document::base_clips`](crate::Document::base_clips).
     pub clip: Option<usize>,
     /// How many times the clip plays, at least once, each from where the last ended. After that it
     /// holds its last pose.
@@ -29,86 +36,100 @@ impl Default for Base {
 impl Base {
     /// One of the character's clips, played once.
     pub fn clip(index: usize) -> Self {
-        Self { clip: Some(index), ..Self::default() }
+        Self::default().with_clip(index)
+    }
+
+    /// Sets [`clip`](#structfield.clip). `None` is the rest pose.
+    #[must_use]
+    pub fn with_clip(self, index: impl Into<Option<usize>>) -> Self {
+        Self { clip: index.into(), ..self }
+    }
+
+    /// Sets [`repeat`](Self::repeat).
+    #[must_use]
+    pub fn with_repeat(self, repeat: u32) -> Self {
+        Self { repeat, ..self }
     }
 }
 
-impl Document {
-    /// The motion that keys ride on.
-    pub fn base(&self) -> &Base {
-        &self.state().base
-    }
-
-    /// Puts the keys on another motion. Frames are numbered at the clip's own rate, unless there are
-    /// keys already or a rate was chosen.
-    ///
-    /// # Errors
-    /// There is no such clip, it cannot be decoded, or it would be too long.
-    pub fn set_base(&mut self, base: Base) -> Result<(), Error> {
-        self.step(|state, document| {
-            state.base = base;
-            state
-                .load_base(&document.asset)
-                .map(drop)
-                .map_err(|error| error.in_file(document.clips_path()))
-        })
-    }
-
-    /// The index of the [base clip](Self::base_clips) that has this name, or else this number. Of several with
-    /// one name it is the last, which is the one most recently baked.
-    ///
-    /// # Errors
-    /// There is no such clip. The message gives the nearest name.
-    pub fn find_clip(&self, name_or_index: &str) -> Result<usize, Error> {
-        let index = find_clip(self.base_clips(), name_or_index);
-        index.map_err(|error| error.in_file(self.clips_path()))
-    }
+/// What a [`Base`] comes to on one character.
+#[derive(Default)]
+pub(crate) struct BaseMotion {
+    /// `None` for the rest pose.
+    pub(crate) clip: Option<Clip>,
+    /// What a fit found no counterpart for, in words.
+    pub(crate) notes: Vec<String>,
 }
 
-impl State {
-    /// Gives the shot the clip that `self.base` describes, and says what of it did not fit.
-    pub(crate) fn load_base(&mut self, asset: &Asset) -> Result<Vec<String>, Error> {
-        let (clip, notes) = self.base_clip(asset)?;
-        if !self.fps_is_chosen && !self.has_keys() {
-            self.shot.set_fps(natural_fps(clip.as_ref())).map_err(Error::new)?;
-        }
-        self.shot.set_base(clip);
-        Ok(notes)
+/// The motion that `base` describes on `target`. With a `source`, the clip is one of that
+/// character's, and is fitted.
+pub(crate) fn build(
+    base: &Base,
+    target: &RiggedCharacter,
+    source: Option<&RiggedCharacter>,
+) -> Result<BaseMotion, Error> {
+    if base.repeat == 0 {
+        return Err(Error::new("a clip must play at least once"));
     }
-
-    fn base_clip(&self, asset: &Asset) -> Result<(Option<Clip>, Vec<String>), Error> {
-        let (clips, rig) = (self.base_clips(asset), self.shot.rig());
-        match (self.base.clip, self.base.repeat) {
-            (_, 0) => Err(Error::new("a clip must play at least once")),
-            (None, 1) => Ok((None, Vec::new())),
-            (None, _) => {
-                Err(Error::new("there is no base clip to repeat; choose a base clip first"))
-            }
-            (Some(index), count) => {
-                let clip =
-                    clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
-                let (clip, notes) = match &self.source {
-                    Some(source) => source.fit(index, self.character(asset), rig)?,
-                    None => asset.check_clip(index).map(|()| (clip.clone(), Vec::new()))?,
-                };
-                Ok((Some(repeat_clip(rig, &clip, count).map_err(Error::new)?), notes))
-            }
-        }
-    }
-
-    pub(crate) fn base_clips<'a>(&'a self, asset: &'a Asset) -> &'a [Clip] {
-        &self.source.as_ref().map_or(self.character(asset), |source| source.character()).clips
-    }
-
-    pub(crate) fn has_keys(&self) -> bool {
-        self.shot.last_key().is_some()
-    }
+    let Some(index) = base.clip else {
+        return match base.repeat {
+            1 => Ok(BaseMotion::default()),
+            _ => Err(Error::new("there is no base clip to repeat; choose a base clip first")),
+        };
+    };
+    let owner = source.unwrap_or(target);
+    let clips = &owner.character().clips;
+    let clip = clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
+    owner.asset.check_clip(index)?;
+    let (clip, notes) = match source {
+        Some(source) => fit(clip, source, target)?,
+        None => (clip.clone(), Vec::new()),
+    };
+    let repeated = repeat_clip(&target.rig, &clip, base.repeat).map_err(Error::new)?;
+    Ok(BaseMotion { clip: Some(repeated), notes })
 }
 
+/// A clip of `source` on `target`, and what has no counterpart, in words.
+fn fit(
+    clip: &Clip,
+    source: &RiggedCharacter,
+    target: &RiggedCharacter,
+) -> Result<(Clip, Vec<String>), Error> {
+    let last_frame = (f64::from(clip.seconds()) * f64::from(natural_fps(Some(clip)))) as usize;
+    let bones = target.rig.skeleton().bone_count().max(source.rig.skeleton().bone_count());
+    limits::check_output(last_frame.saturating_add(1), bones)?;
+
+    let fitted =
+        fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
+            .map_err(with_rig_file_advice)?;
+    let mut notes = Vec::new();
+    if !fitted.unused.is_empty() {
+        let names = fitted.unused.join(", ");
+        notes.push(format!("the character has no counterpart for the clip's {names}"));
+    }
+    if !fitted.unmoved.is_empty() {
+        let names = fitted.unmoved.join(", ");
+        notes.push(format!("the clip has no counterpart for the character's {names}"));
+    }
+    Ok((fitted.clip, notes))
+}
+
+/// A rig that lacks a part can be corrected by a rig file. This says which of the two characters needs it.
+fn with_rig_file_advice(error: MotionError) -> Error {
+    let advice = match error {
+        MotionError::SourceLacks(_) => "; apply that file to the clip's character",
+        MotionError::TargetLacks(_) => "; apply that file to the character",
+        _ => "",
+    };
+    Error::new(format!("{error}{advice}"))
+}
+
+/// The rate that numbers the frames over this base clip, unless another is chosen.
 pub(crate) fn natural_fps(clip: Option<&Clip>) -> f32 {
     clip.and_then(Clip::frame_rate).unwrap_or(DEFAULT_FPS)
 }
 
+/// The last clip of exactly this name, or else of this name in any case, or else the one of this number.
 pub(crate) fn find_clip(clips: &[Clip], wanted: &str) -> Result<usize, Error> {
     let exact = clips.iter().rposition(|clip| clip.name() == wanted);
     let named = exact.or_else(|| clips.iter().rposition(|clip| same_name(clip.name(), wanted)));
@@ -117,8 +138,9 @@ pub(crate) fn find_clip(clips: &[Clip], wanted: &str) -> Result<usize, Error> {
 }
 
 fn no_such_clip(clips: &[Clip], wanted: &str) -> Error {
+    let is_number = wanted.parse::<usize>().is_ok();
     let names = clips.iter().map(Clip::name).filter(|name| !name.is_empty());
-    let nearest = did_you_mean(wanted, names.filter(|_| wanted.parse::<usize>().is_err()));
+    let nearest = if is_number { String::new() } else { did_you_mean(wanted, names) };
     Error::new(match clips.len() {
         0 => format!("there is no clip {wanted:?}: the file has no clips"),
         1 => format!("there is no clip {wanted:?}: the only one is number 0{nearest}"),

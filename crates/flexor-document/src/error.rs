@@ -1,3 +1,5 @@
+//! The one error of this crate, which points to a file and a line.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -13,11 +15,20 @@ pub struct Error {
     line: Option<usize>,
     excerpt: Option<String>,
     io_kind: Option<std::io::ErrorKind>,
+    /// Whether the cause already starts with a file's name, as a reader's or a writer's does.
+    cause_names_file: bool,
 }
 
 impl Error {
     pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), file: None, line: None, excerpt: None, io_kind: None }
+        Self {
+            cause: cause.to_string(),
+            file: None,
+            line: None,
+            excerpt: None,
+            io_kind: None,
+            cause_names_file: false,
+        }
     }
 
     /// Names the file, unless one is named already.
@@ -26,12 +37,18 @@ impl Error {
         self
     }
 
+    /// As [`in_file`](Self::in_file), but leaves alone an error whose cause names a file.
+    pub(crate) fn about(self, file: &Path) -> Self {
+        if self.cause_names_file { self } else { self.in_file(file) }
+    }
+
     /// Gives the line, unless a nearer one is known already.
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.line.get_or_insert(line);
         self
     }
 
+    /// Gives the text of the line, to be printed under the cause.
     pub(crate) fn quoting(self, excerpt: Option<String>) -> Self {
         Self { excerpt, ..self }
     }
@@ -78,6 +95,10 @@ impl std::error::Error for Error {}
 
 impl From<flexor_io::Error> for Error {
     fn from(error: flexor_io::Error) -> Self {
-        Self { io_kind: error.io_kind(), ..Self::new(error) }
+        Self {
+            io_kind: error.io_kind(),
+            cause_names_file: error.file().is_some(),
+            ..Self::new(error)
+        }
     }
 }

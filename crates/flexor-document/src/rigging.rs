@@ -1,20 +1,100 @@
-//! Changes to the rig.
+//! A character together with its rig, before it has any keys.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use flexor_io::Asset;
-use flexor_rig::{Character, Rig, RigDescription, RigError, Shot};
+use flexor_io::{Asset, ReadOptions};
+use flexor_rig::{Character, FoundRig, Rig, RigDescription, RigError, find_rig};
 
-use crate::document::State;
-use crate::shot_file::write_text;
-use crate::{BakeSettings, Base, Document, Error, RigFile, rig_file};
+use crate::Error;
+use crate::origin::Origin;
 
-/// Why a description makes no rig, and the keys under which a file has the field at fault.
+/// A character with its rig: the one that a document animates, or one that lends it clips.
+#[derive(Clone, Debug)]
+pub(crate) struct RiggedCharacter {
+    /// The file as it was read.
+    pub(crate) asset: Asset,
+    pub(crate) origin: Origin,
+    /// The rig that was found, before any correction.
+    pub(crate) found: Arc<FoundRig>,
+    /// What was amiss in reading the file and in building the rig that was found.
+    pub(crate) warnings: Vec<String>,
+    pub(crate) rig: Rig,
+    /// The asset's character in the rig's rest pose, if the rig changes that.
+    pub(crate) reposed: Option<Arc<Character>>,
+}
+
+impl RiggedCharacter {
+    /// Reads a character, and finds its rig.
+    pub(crate) fn open(origin: Origin, options: &ReadOptions) -> Result<Self, Error> {
+        Self::new(origin.load(options)?, origin)
+    }
+
+    /// Finds a character's rig. A component that cannot be built is left out with a warning, so that
+    /// the character still opens and a rig file can put it right.
+    pub(crate) fn new(asset: Asset, origin: Origin) -> Result<Self, Error> {
+        let mut found = find_rig(asset.character());
+        let mut warnings = asset.warnings().to_vec();
+        loop {
+            let description = &mut found.description;
+            let fault = match build_rig(&asset, description) {
+                Ok((rig, reposed)) => {
+                    let found = Arc::new(found);
+                    return Ok(Self { asset, origin, found, warnings, rig, reposed });
+                }
+                Err(fault) => fault,
+            };
+            if *description == RigDescription::default() {
+                return Err(fault.error.in_file(origin.path()));
+            }
+            warnings.push(format!("left out of the rig that was found: {}", fault.error.cause()));
+            let removed = fault.component().and_then(|name| description.components.remove(name));
+            if removed.is_none() {
+                *description = RigDescription::default();
+            }
+        }
+    }
+
+    /// The same character with another rig.
+    pub(crate) fn with_rig(&self, description: &RigDescription) -> Result<Self, RigFault> {
+        if description.rest == self.rig.description().rest {
+            return Ok(Self { rig: Rig::new(self.character(), description)?, ..self.clone() });
+        }
+        let (rig, reposed) = build_rig(&self.asset, description)?;
+        Ok(Self { rig, reposed, ..self.clone() })
+    }
+
+    /// The character, in the rig's rest pose.
+    pub(crate) fn character(&self) -> &Character {
+        self.reposed.as_deref().unwrap_or(self.asset.character())
+    }
+}
+
+/// The rig, and the character in its rest pose if that is not the file's.
+fn build_rig(
+    asset: &Asset,
+    description: &RigDescription,
+) -> Result<(Rig, Option<Arc<Character>>), RigFault> {
+    if description.rest.is_empty() {
+        return Ok((Rig::new(asset.character(), description)?, None));
+    }
+    let in_rest = |error| RigFault { error: Error::new(error), keys: vec!["rest".to_owned()] };
+    let reposed = asset.character().with_rest_changes(&description.rest).map_err(in_rest)?;
+    Ok((Rig::new(&reposed, description)?, Some(Arc::new(reposed))))
+}
+
+/// Why a description makes no rig.
 #[derive(Debug)]
 pub(crate) struct RigFault {
     pub(crate) error: Error,
+    /// The keys that lead to the field at fault in a rig file, such as `components`, `arm.L`, `bones`.
     pub(crate) keys: Vec<String>,
+}
+
+impl RigFault {
+    /// The component at fault, if it is one.
+    fn component(&self) -> Option<&str> {
+        self.keys.get(1).map(String::as_str)
+    }
 }
 
 impl From<RigError> for RigFault {
@@ -29,90 +109,4 @@ impl From<Error> for RigFault {
     fn from(error: Error) -> Self {
         Self { error, keys: Vec::new() }
     }
-}
-
-impl Document {
-    /// What could not be found of the character's rig, or is in doubt.
-    pub fn rig_notes(&self) -> &[String] {
-        &self.found.notes
-    }
-
-    /// Replaces the rig, usually by a corrected copy of [`Rig::description`]. Keys are kept, and the
-    /// warnings name any component whose keys no longer fit it and were dropped.
-    ///
-    /// # Errors
-    /// The description makes no rig.
-    pub fn set_rig(&mut self, description: &RigDescription) -> Result<Vec<String>, Error> {
-        self.step(|state, document| {
-            state.set_rig(&document.asset, description).map_err(|fault| fault.error)
-        })
-    }
-
-    /// Lays a rig file over the rig, field by field. Keys are kept as by [`set_rig`](Self::set_rig).
-    ///
-    /// # Errors
-    /// The result is no rig. The message gives the line.
-    pub fn apply_rig_file(&mut self, file: &RigFile) -> Result<Vec<String>, Error> {
-        let description = file.lay_over(self.rig().description(), self.rig().skeleton())?;
-        self.step(|state, document| {
-            state.set_rig(&document.asset, &description).map_err(|fault| {
-                file.locate(fault.error, &fault.keys.iter().map(String::as_str).collect::<Vec<_>>())
-            })
-        })
-    }
-
-    /// The whole rig as a commented rig file, with the [notes](Self::rig_notes).
-    ///
-    /// # Errors
-    /// The rig holds a value that TOML cannot.
-    pub fn rig_text(&self) -> Result<String, Error> {
-        rig_file::write(self.rig().description(), &self.found.description, self.rig_notes())
-    }
-
-    /// Writes [`rig_text`](Self::rig_text) to a file.
-    ///
-    /// # Errors
-    /// The file cannot be written, or is a character. An existing file is left as it was.
-    pub fn save_rig(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_text(path.as_ref(), &self.rig_text()?)
-    }
-}
-
-impl State {
-    pub(crate) fn new(asset: &Asset, description: &RigDescription) -> Result<Self, RigFault> {
-        let reposed = repose(asset, description)?;
-        let rig = Rig::new(reposed.as_deref().unwrap_or(asset.character()), description)?;
-        let (base, bake) = (Base::default(), BakeSettings::default());
-        Ok(Self { reposed, shot: Shot::new(rig), base, source: None, fps_is_chosen: false, bake })
-    }
-
-    pub(crate) fn set_rig(
-        &mut self,
-        asset: &Asset,
-        description: &RigDescription,
-    ) -> Result<Vec<String>, RigFault> {
-        let rest_changes = description.rest != self.shot.rig().description().rest;
-        if rest_changes {
-            self.reposed = repose(asset, description)?;
-        }
-        let rig = Rig::new(self.character(asset), description)?;
-        let (shot, dropped) = self.shot.with_rig(&rig).map_err(Error::new)?;
-        self.shot = shot;
-        // A fitted clip, and the travel of a repeated one, depend on the rig.
-        if rest_changes || self.source.is_some() || self.base.repeat > 1 {
-            self.load_base(asset)?;
-        }
-        let warning =
-            |name| format!("the keys of {name:?} were dropped, since the rig has lost it");
-        Ok(dropped.iter().map(warning).collect())
-    }
-}
-
-fn repose(asset: &Asset, description: &RigDescription) -> Result<Option<Arc<Character>>, RigFault> {
-    if description.rest.is_empty() {
-        return Ok(None);
-    }
-    let character = asset.character().with_rest_changes(&description.rest);
-    let fault = |error| RigFault { error: Error::new(error), keys: vec!["rest".to_owned()] };
-    Ok(Some(Arc::new(character.map_err(fault)?)))
 }

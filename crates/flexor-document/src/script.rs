@@ -1,15 +1,20 @@
+//! Edit scripts: reading one, and running it on a performance.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use flexor::{Quat, Vec3};
-use flexor_rig::{Edit, Operation, Pin};
+use flexor_io::{FileSystem, ReadOptions};
+use flexor_rig::{Edit, EditError, Operation, Pin, Space};
 
 use crate::Error;
-use crate::text::{Fields, Node, Source, Value};
+use crate::performance::Performance;
+use crate::text::{Fields, Node, Source, Value, did_you_mean};
 
 /// The newest version of the format that can be read. A script that names none is version 1.
 const VERSION: u32 = 1;
 
+/// The keys that name an operation. Each `[[edit]]` has exactly one.
 const OPERATIONS: &[&str] = &[
     "move_to",
     "move_by",
@@ -28,7 +33,8 @@ const OPERATIONS: &[&str] = &[
     "mirror_from",
     "flip",
 ];
-const BESIDE: &[&str] = &["frame", "on", "mirror", "pull", "ease", "to", "pivot", "fade"];
+/// The other keys that an `[[edit]]` may have.
+const OTHER_KEYS: &[&str] = &["frame", "on", "mirror", "pull", "ease", "to", "pivot", "fade"];
 
 /// An edit script: a list of [`Edit`]s that remembers the line of each.
 ///
@@ -40,20 +46,27 @@ const BESIDE: &[&str] = &["frame", "on", "mirror", "pull", "ease", "to", "pivot"
 /// ```
 #[derive(Clone, Debug)]
 pub struct Script {
-    pub(crate) source: Source,
-    /// The frame rate and its line.
-    pub(crate) fps: Option<(f32, usize)>,
-    pub(crate) looping: Option<bool>,
-    pub(crate) entries: Vec<Entry>,
+    source: Source,
+    rate: Option<ScriptRate>,
+    looping: Option<bool>,
+    entries: Vec<ScriptEdit>,
 }
 
+/// The frame rate that a script gives, and the line that gives it.
+#[derive(Clone, Copy, Debug)]
+struct ScriptRate {
+    fps: f32,
+    line: usize,
+}
+
+/// An edit, with the lines of the keys that an error may point to.
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub(crate) edit: Edit,
-    /// The lines of `on`, of the operation, and of a pin's `to`.
-    pub(crate) on_line: usize,
-    pub(crate) operation_line: usize,
-    pub(crate) to_line: Option<usize>,
+struct ScriptEdit {
+    edit: Edit,
+    on_line: usize,
+    operation_line: usize,
+    /// The line of a pin's `to`.
+    to_line: Option<usize>,
 }
 
 impl Script {
@@ -62,7 +75,15 @@ impl Script {
     /// # Errors
     /// It cannot be read, or as [`parse`](Self::parse).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_source(Source::read(path.as_ref())?)
+        Self::read_from(&**ReadOptions::default().files(), path)
+    }
+
+    /// As [`read`](Self::read), from any file system.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
+    pub fn read_from(files: &dyn FileSystem, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_source(Source::read_from(files, path.as_ref())?)
     }
 
     /// Reads a script from text. `name` stands for the file in messages.
@@ -76,7 +97,7 @@ impl Script {
 
     /// The rate that numbers its frames, if it gives one.
     pub fn fps(&self) -> Option<f32> {
-        self.fps.map(|(fps, _)| fps)
+        self.rate.map(|rate| rate.fps)
     }
 
     /// Its edits, in the order of the file.
@@ -86,7 +107,7 @@ impl Script {
 
     fn from_source(source: Source) -> Result<Self, Error> {
         let root = source.parse()?;
-        let mut script = Self { source, fps: None, looping: None, entries: Vec::new() };
+        let mut script = Self { source, rate: None, looping: None, entries: Vec::new() };
         script.fill(root).map_err(|error| script.source.locate(error))?;
         Ok(script)
     }
@@ -96,7 +117,7 @@ impl Script {
         let mut fields = root.fields(&["version", "fps", "loop", "edit"])?;
         if let Some(fps) = fields.take("fps") {
             let line = fps.line;
-            self.fps = Some((fps.read()?, line));
+            self.rate = Some(ScriptRate { fps: fps.read()?, line });
         }
         self.looping = fields.optional("loop")?;
         let Some(edits) = fields.take("edit") else { return Ok(()) };
@@ -104,31 +125,92 @@ impl Script {
             Value::List { items, .. } => items,
             _ => vec![edits],
         };
-        self.entries = items.into_iter().map(entry).collect::<Result<_, _>>()?;
+        self.entries = items.into_iter().map(read_edit).collect::<Result<_, _>>()?;
         Ok(())
+    }
+
+    /// Applies the script, and gives its warnings. Each warning and error starts with its file and
+    /// line. After an error the performance may hold some of the edits.
+    pub(crate) fn run(&self, performance: &mut Performance) -> Result<Vec<String>, Error> {
+        let warnings = self.set_rate(performance).and_then(|()| self.apply_edits(performance));
+        warnings.map_err(|error| self.source.locate(error))
+    }
+
+    fn set_rate(&self, performance: &mut Performance) -> Result<(), Error> {
+        let Some(ScriptRate { fps, line }) = self.rate else { return Ok(()) };
+        let own = performance.shot.fps();
+        if fps != own && performance.has_keys() {
+            let cause = format!(
+                "`fps` is {fps}, but the keys that are there already are numbered at {own}; \
+                 number this script's frames at {own} too"
+            );
+            return Err(Error::new(cause).at_line(line));
+        }
+        performance.choose_fps(fps).map_err(|error| error.at_line(line))
+    }
+
+    fn apply_edits(&self, performance: &mut Performance) -> Result<Vec<String>, Error> {
+        let shot = &mut performance.shot;
+        // The loop is closed last, or each edit in turn would be taken for the last key.
+        if self.looping.is_some() {
+            shot.set_looping(false).map_err(Error::new)?;
+        }
+        let top = self.source.place(1);
+        let mut warnings = Vec::new();
+        if self.entries.is_empty() {
+            warnings.push(format!("{top}: the script has no edits"));
+        }
+        for entry in &self.entries {
+            let raised = shot.apply(&entry.edit);
+            let raised =
+                raised.map_err(|error| Error::new(&error).at_line(entry.line_of(&error)))?;
+            let place = self.source.place(entry.operation_line);
+            warnings.extend(raised.iter().map(|warning| format!("{place}: {warning}")));
+        }
+        if self.looping == Some(true) {
+            let raised = shot.set_looping(true).map_err(Error::new)?;
+            warnings.extend(raised.iter().map(|warning| format!("{top}: {warning}")));
+        }
+        Ok(warnings)
     }
 }
 
-fn entry(table: Node) -> Result<Entry, Error> {
+impl ScriptEdit {
+    /// The line that holds what the error is about.
+    fn line_of(&self, error: &EditError) -> usize {
+        let EditError::Unknown { what, name, .. } = error else { return self.operation_line };
+        match &self.edit.operation {
+            Operation::Set(_) if *what == "setting" => self.operation_line,
+            _ if self.edit.on.ends_with(name) => self.on_line,
+            _ => self.to_line.unwrap_or(self.operation_line),
+        }
+    }
+}
+
+/// Reads one `[[edit]]`.
+fn read_edit(table: Node) -> Result<ScriptEdit, Error> {
     if let Some(stray) = table.child("fps").or(table.child("loop")) {
         return Err(stray.error("belongs at the top of the file, above the first [[edit]]"));
     }
-    let mut fields = table.fields(&[OPERATIONS, BESIDE].concat())?;
+    let mut fields = table.fields(&[OPERATIONS, OTHER_KEYS].concat())?;
     let frame = frame(&fields.required("frame")?)?;
     let on = fields.required("on")?;
     let chosen = only_operation(&mut fields)?;
-    let (on_line, operation_line, to_line) = (on.line, chosen.line, fields.line_of("to"));
+    let on_line = on.line;
+    let operation_line = chosen.line;
+    let to_line = fields.line_of("to");
     let on: String = on.read()?;
-    let mut edit = Edit::new(frame, on, operation(chosen, &mut fields)?);
+    let mut edit = Edit::new(frame, on, read_operation(chosen, &mut fields)?);
     edit.mirror = fields.optional("mirror")?.unwrap_or(false);
     edit.pull = fields.optional("pull")?.unwrap_or(false);
     edit.ease = fields.optional("ease")?;
     match fields.fields.first() {
         Some(stray) => Err(stray.error("goes only with `pin_until`")),
-        None => Ok(Entry { edit, on_line, operation_line, to_line }),
+        None => Ok(ScriptEdit { edit, on_line, operation_line, to_line }),
     }
 }
 
+/// Takes the one key that names an operation out of an edit's fields.
 fn only_operation(fields: &mut Fields) -> Result<Node, Error> {
     let mut given: Vec<Node> = OPERATIONS.iter().filter_map(|key| fields.take(key)).collect();
     given.sort_by_key(|operation| operation.line);
@@ -146,14 +228,15 @@ fn only_operation(fields: &mut Fields) -> Result<Node, Error> {
     }
 }
 
-fn operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
+/// Reads an operation. A pin also takes its own keys out of `beside`.
+fn read_operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
     Ok(match node.name.as_str() {
         "move_to" => Operation::MoveTo(node.read()?),
         "move_by" => Operation::MoveBy(node.read()?),
         "rotate_by" => {
-            let mut turn = node.fields(&["axis", "degrees"])?;
-            let axis: Vec3 = turn.required("axis")?.read()?;
-            Operation::rotate_by(axis, turn.required("degrees")?.read()?)
+            let mut rotation = node.fields(&["axis", "degrees"])?;
+            let axis: Vec3 = rotation.required("axis")?.read()?;
+            Operation::rotate_by(axis, rotation.required("degrees")?.read()?)
         }
         "rotate_to" => Operation::RotateTo(Quat::from_array(node.read()?)),
         "scale_by" => Operation::ScaleBy(match node.value {
@@ -172,6 +255,7 @@ fn operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
         "move_key" => Operation::MoveKey(frame(&node)?),
         "copy_from" => Operation::CopyFrom(frame(&node)?),
         "mirror_from" => Operation::MirrorFrom(node.read()?),
+        // The remaining operations take no value, and are written as `key = true`.
         _ if !matches!(node.value, Value::Flag(true)) => return Err(node.mismatch("true")),
         "unpin" => Operation::Unpin,
         "reset" => Operation::Reset,
@@ -186,9 +270,10 @@ fn frame(node: &Node) -> Result<u32, Error> {
 }
 
 fn settings(node: Node) -> Result<BTreeMap<String, f32>, Error> {
-    let (mut values, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    let mut values = BTreeMap::new();
+    let mut lowercase_names = BTreeSet::new();
     for entry in node.dotted_entries()? {
-        if !seen.insert(entry.name.to_lowercase()) {
+        if !lowercase_names.insert(entry.name.to_lowercase()) {
             return Err(entry.error("is given twice"));
         }
         values.insert(entry.name.clone(), entry.read()?);
@@ -196,10 +281,10 @@ fn settings(node: Node) -> Result<BTreeMap<String, f32>, Error> {
     Ok(values)
 }
 
-fn space(node: Node) -> Result<flexor_rig::Space, Error> {
+fn space(node: Node) -> Result<Space, Error> {
     let typed: String = node.clone().read()?;
     typed.parse().map_err(|cause| {
-        let nearest = crate::text::did_you_mean(&typed, ["world", "parent", "hips", "bone:NAME"]);
+        let nearest = did_you_mean(&typed, ["world", "parent", "hips", "bone:NAME"]);
         Error::new(format!("{cause}{nearest}")).at_line(node.line)
     })
 }
@@ -208,8 +293,8 @@ fn space(node: Node) -> Result<flexor_rig::Space, Error> {
 fn pin_target(node: Node) -> Result<Option<String>, Error> {
     let typed: String = node.read()?;
     Ok(match typed.parse() {
-        Ok(flexor_rig::Space::Bone(name)) => Some(name),
-        Ok(flexor_rig::Space::World) => None,
+        Ok(Space::Bone(name)) => Some(name),
+        Ok(Space::World) => None,
         _ => Some(typed),
     })
 }

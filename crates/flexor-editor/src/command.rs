@@ -1,12 +1,8 @@
-//! Everything that a menu, a button or a key can ask for: its name, its keys and what it does.
+//! Everything that a menu, a button or a key can ask for, with its name and its keys.
 
-use eframe::egui::{self, Event, Key, KeyboardShortcut, Modifiers};
-use flexor_rig::manipulate::Tool;
-use flexor_rig::{Edit, Operation, Side};
-use flexor_view::View;
+use eframe::egui::{self, Event, Key, KeyboardShortcut, Modifiers, Response};
 
-use crate::app::{Editor, MANNEQUIN};
-use crate::files::{Leaving, Purpose};
+use crate::widgets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Command {
@@ -107,21 +103,37 @@ impl Command {
         self.describe().0
     }
 
-    pub(crate) fn shortcut(self) -> Option<KeyboardShortcut> {
+    fn shortcut(self) -> Option<KeyboardShortcut> {
         self.describe().1
+    }
+
+    /// Its keys, as this system writes them.
+    pub(crate) fn shortcut_text(self, context: &egui::Context) -> Option<String> {
+        self.shortcut().map(|shortcut| context.format_shortcut(&shortcut))
+    }
+
+    /// Gives its button a tooltip.
+    pub(crate) fn explain(self, button: Response) -> Response {
+        widgets::named(button, self.name()).on_hover_ui(|ui| {
+            let keys = self.shortcut_text(ui.ctx()).map(|keys| format!("  ({keys})"));
+            ui.label(format!("{}{}", self.name(), keys.unwrap_or_default()));
+            if let Some(explanation) = self.explanation() {
+                widgets::hint(ui, explanation);
+            }
+        })
     }
 
     fn describe(self) -> (&'static str, Option<KeyboardShortcut>) {
         let with = |modifiers, key| Some(KeyboardShortcut::new(modifiers, key));
-        let (plain, control) =
-            (|key| with(Modifiers::NONE, key), |key| with(Modifiers::COMMAND, key));
-        let both = |key| with(Modifiers::COMMAND | Modifiers::SHIFT, key);
+        let plain = |key| with(Modifiers::NONE, key);
+        let control = |key| with(Modifiers::COMMAND, key);
+        let control_shift = |key| with(Modifiers::COMMAND | Modifiers::SHIFT, key);
         match self {
             Self::Open => ("Open…", control(Key::O)),
             Self::OpenMannequin => ("Open the mannequin", None),
             Self::OpenDog => ("Open the dog", None),
             Self::Save => ("Save shot", control(Key::S)),
-            Self::SaveAs => ("Save shot as…", both(Key::S)),
+            Self::SaveAs => ("Save shot as…", control_shift(Key::S)),
             Self::Export => ("Export GLB…", control(Key::E)),
             Self::TakeClip => ("Take a clip from another file…", None),
             Self::LockFeet => ("Lock feet", None),
@@ -129,7 +141,7 @@ impl Command {
             Self::SaveRig => ("Save rig file…", None),
             Self::Quit => ("Quit", control(Key::Q)),
             Self::Undo => ("Undo", control(Key::Z)),
-            Self::Redo => ("Redo", both(Key::Z)),
+            Self::Redo => ("Redo", control_shift(Key::Z)),
             Self::Move => ("Move", plain(Key::W)),
             Self::Rotate => ("Rotate", plain(Key::E)),
             Self::Scale => ("Scale", plain(Key::R)),
@@ -220,125 +232,9 @@ impl Command {
         context.input(|input| input.events.iter().filter_map(command).collect())
     }
 
+    /// Whether holding its key down runs it again and again.
     fn repeats(self) -> bool {
         use Command::*;
         matches!(self, Undo | Redo | PreviousFrame | NextFrame | PreviousKey | NextKey)
-    }
-}
-
-impl Editor {
-    /// Whether a toggle or a tool is on.
-    pub(crate) fn is_on(&self, command: Command) -> bool {
-        let (controls, shows) = (&self.session.controls, &self.viewport.shows);
-        match command {
-            Command::Move => controls.tool == Tool::Move,
-            Command::Rotate => controls.tool == Tool::Rotate,
-            Command::Scale => controls.tool == Tool::Scale,
-            Command::AutoKey => self.session.auto_key,
-            Command::Mirror => controls.mirror,
-            Command::Pull => controls.pull,
-            Command::Orthographic => self.viewport.is_orthographic(),
-            Command::Follow => self.viewport.is_following(),
-            Command::Handles => shows.handles,
-            Command::Bones => shows.bones,
-            Command::Trails => shows.trails,
-            Command::Ghosts => shows.ghosts,
-            Command::Springs => shows.springs && self.can_run(command),
-            _ => false,
-        }
-    }
-
-    pub(crate) fn can_run(&self, command: Command) -> bool {
-        match command {
-            Command::Undo => self.session.can_undo(),
-            Command::Redo => self.session.can_redo(),
-            Command::Springs => self.session.has_springs(),
-            Command::PastePose => self.session.copied_frame.is_some(),
-            _ => true,
-        }
-    }
-
-    pub(crate) fn run(&mut self, command: Command) {
-        if !self.can_run(command) {
-            return;
-        }
-        let Self { session, files, viewport, .. } = self;
-        let frame = session.frame();
-        match command {
-            Command::Open => files.browse(Purpose::Open, session),
-            Command::OpenMannequin => files.leave(Leaving::Open(MANNEQUIN.into()), session),
-            Command::OpenDog => files.leave(Leaving::Open("demo:dog".into()), session),
-            Command::Save => files.save(session, None),
-            Command::SaveAs => files.browse(Purpose::Save(None), session),
-            Command::Export => files.browse(Purpose::Export, session),
-            Command::TakeClip => files.browse(Purpose::TakeClip, session),
-            Command::LockFeet => files.lock_feet(session),
-            Command::LoadRig => files.browse(Purpose::LoadRig, session),
-            Command::SaveRig => files.browse(Purpose::SaveRig, session),
-            Command::Quit => files.leave(Leaving::Quit, session),
-            Command::Undo => session.undo(),
-            Command::Redo => session.redo(),
-            Command::Move => session.controls.tool = Tool::Move,
-            Command::Rotate => session.controls.tool = Tool::Rotate,
-            Command::Scale => session.controls.tool = Tool::Scale,
-            Command::AutoKey => session.auto_key ^= true,
-            Command::Mirror => session.controls.mirror ^= true,
-            Command::Pull => session.controls.pull ^= true,
-            Command::Key => match session.component_name() {
-                Some(name) => session.key(&name),
-                None => session
-                    .messages
-                    .note("Select a component to key, or press Shift+S to key them all."),
-            },
-            Command::KeyPose => session.key(Edit::WHOLE_POSE),
-            Command::DeleteKeys => self.timeline.delete_keys(session),
-            Command::CopyPose => {
-                session.copied_frame = Some(frame);
-                session.messages.note(format!("Copied frame {frame}. V pastes it on another."));
-                session.warn_of_unkeyed("copied");
-            }
-            Command::PastePose => {
-                let source = session.copied_frame.unwrap_or(frame);
-                self.pose_selection(Operation::CopyFrom(source));
-            }
-            Command::Reset => self.pose_selection(Operation::Reset),
-            Command::Flip => self.pose_selection(Operation::Flip),
-            Command::LeftToRight => self.pose_selection(Operation::MirrorFrom(Side::Left)),
-            Command::RightToLeft => self.pose_selection(Operation::MirrorFrom(Side::Right)),
-            Command::Play if session.is_playing() => session.pause(),
-            Command::Play => session.play(),
-            Command::FirstFrame => session.go_to(0),
-            Command::LastFrame => session.go_to(session.document().last_frame()),
-            Command::PreviousFrame => session.go_to(frame.saturating_sub(1)),
-            Command::NextFrame => session.go_to(frame + 1),
-            Command::PreviousKey => {
-                let earlier = session.key_frames().into_iter().filter(|&key| key < frame);
-                session.go_to(earlier.max().unwrap_or(frame));
-            }
-            Command::NextKey => {
-                let later = session.key_frames().into_iter().filter(|&key| key > frame);
-                session.go_to(later.min().unwrap_or(frame));
-            }
-            Command::FrameSelected => viewport.frame_selection(session),
-            Command::FrameAll => viewport.frame_character(session),
-            Command::Follow => viewport.set_following(!viewport.is_following()),
-            Command::FromFront => viewport.look_from(View { around: 0.0, above: 0.0 }, session),
-            Command::FromSide => viewport.look_from(View { around: 90.0, above: 0.0 }, session),
-            Command::FromAbove => viewport.look_from(View { around: 0.0, above: 89.0 }, session),
-            Command::FromCorner => viewport.look_from(View::THREE_QUARTER, session),
-            Command::Orthographic => viewport.switch_projection(),
-            Command::Handles => viewport.shows.handles ^= true,
-            Command::Bones => viewport.shows.bones ^= true,
-            Command::Trails => viewport.shows.trails ^= true,
-            Command::Ghosts => viewport.shows.ghosts ^= true,
-            Command::Springs => viewport.shows.springs ^= true,
-            Command::Shortcuts => self.shows_shortcuts ^= true,
-        }
-    }
-
-    fn pose_selection(&mut self, operation: Operation) {
-        let session = &mut self.session;
-        let on = session.component_name().unwrap_or(Edit::WHOLE_POSE.to_owned());
-        session.pose(session.mirrored(session.edit(&on, operation)));
     }
 }

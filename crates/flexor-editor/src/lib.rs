@@ -8,16 +8,17 @@
 #![doc(hidden)]
 
 mod app;
-mod bars;
 mod command;
 mod files;
 mod inspector;
 mod messages;
 mod outliner;
 mod session;
+mod startup;
 mod style;
 mod timeline;
 mod viewport;
 mod widgets;
 
-pub use app::{Editor, Startup};
+pub use app::Editor;
+pub use startup::Startup;

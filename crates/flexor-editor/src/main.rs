@@ -31,8 +31,15 @@ struct Arguments {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let mut import = ImportSettings::default();
-    (import.unit, import.up) = (arguments.unit, arguments.up);
-    import.root_positions = arguments.root_positions;
+    if let Some(unit) = arguments.unit {
+        import = import.with_unit(unit);
+    }
+    if let Some(up) = arguments.up {
+        import = import.with_up(up);
+    }
+    if let Some(root_positions) = arguments.root_positions {
+        import = import.with_root_positions(root_positions);
+    }
     let startup = Startup {
         input: arguments.input,
         import,
@@ -69,7 +76,7 @@ fn explain(error: &eframe::Error) -> String {
     )
 }
 
-/// In the place that each system has for a program's own state.
+/// The folder for copies of unsaved work, in the place that each system has for a program's own state.
 fn recovery_folder() -> Option<PathBuf> {
     let variable =
         |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -1,14 +1,45 @@
 //! The list of components.
 
 use eframe::egui::{Button, CollapsingHeader, Color32, Rect, ScrollArea, Ui, vec2};
+use flexor::anatomy::{Role, Side};
 use flexor_rig::{Component, Kind};
 
 use crate::session::Session;
 use crate::{style, widgets};
 
-/// Each group's title, and whether it starts open.
-const GROUPS: [(&str, bool); 4] =
-    [("Body", true), ("Limbs", true), ("Left chains", false), ("Right chains", false)];
+/// A heading in the list.
+#[derive(Clone, Copy, PartialEq)]
+enum ComponentGroup {
+    Body,
+    /// Limbs, and whatever else has a side and is no chain.
+    Limbs,
+    Chains(Side),
+}
+
+impl ComponentGroup {
+    const ALL: [Self; 4] =
+        [Self::Body, Self::Limbs, Self::Chains(Side::Left), Self::Chains(Side::Right)];
+
+    fn of(component: &Component) -> Self {
+        match (component.kind(), component.side()) {
+            (Kind::Chain, Some(side)) => Self::Chains(side),
+            (Kind::Limb | Kind::Fold, _) | (_, Some(_)) => Self::Limbs,
+            _ => Self::Body,
+        }
+    }
+
+    fn title(self, members: &[&Component]) -> &'static str {
+        let has_fingers = members.iter().any(|member| member.role() == Role::Finger);
+        match self {
+            Self::Body => "Body",
+            Self::Limbs => "Limbs",
+            Self::Chains(Side::Left) if has_fingers => "Left fingers",
+            Self::Chains(Side::Right) if has_fingers => "Right fingers",
+            Self::Chains(Side::Left) => "Left chains",
+            Self::Chains(Side::Right) => "Right chains",
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Outliner {
@@ -32,30 +63,22 @@ impl Outliner {
     }
 }
 
-fn group_of(component: &Component) -> usize {
-    match (component.kind(), component.name().rsplit_once('.')) {
-        (Kind::Chain, Some((_, "L"))) => 2,
-        (Kind::Chain, Some((_, "R"))) => 3,
-        (Kind::Limb | Kind::Fold, _) | (_, Some((_, "L" | "R"))) => 1,
-        _ => 0,
-    }
-}
-
+/// Lists the components under their headings, and then any plain bones that have keys.
 fn grouped(ui: &mut Ui, session: &mut Session) {
     let rig = session.document().rig().clone();
-    for (group, (title, is_open)) in GROUPS.into_iter().enumerate() {
+    for group in ComponentGroup::ALL {
         let mut members: Vec<_> =
-            rig.components().iter().filter(|one| group_of(one) == group).collect();
-        if group == 1 {
-            members.sort_by_key(|one| (one.kind() == Kind::Bone, one.name()));
+            rig.components().iter().filter(|member| ComponentGroup::of(member) == group).collect();
+        if members.is_empty() {
+            continue;
         }
-        let has_fingers = group > 1 && members.iter().any(|one| one.name().starts_with("index"));
-        let title = if has_fingers { title.replace("chains", "fingers") } else { title.to_owned() };
-        if !members.is_empty() {
-            CollapsingHeader::new(title).default_open(is_open).show(ui, |ui| {
-                members.iter().for_each(|member| row(ui, session, member.name()));
-            });
+        if group == ComponentGroup::Limbs {
+            members.sort_by_key(|member| (member.kind() == Kind::Bone, member.name()));
         }
+        let starts_open = !matches!(group, ComponentGroup::Chains(_));
+        CollapsingHeader::new(group.title(&members)).default_open(starts_open).show(ui, |ui| {
+            members.iter().for_each(|member| row(ui, session, member.name()));
+        });
     }
     let keyed = session.document().shot().keyed_components();
     let bones: Vec<String> =
@@ -67,9 +90,10 @@ fn grouped(ui: &mut Ui, session: &mut Session) {
     }
 }
 
-/// A file often holds every prop at once, and they cover the limbs.
+/// Lets each mesh be hidden. A file often holds every prop at once, and they cover the limbs.
 fn meshes(ui: &mut Ui, session: &mut Session) {
-    let (nodes, rig) = (session.mesh_nodes(), session.document().rig().clone());
+    let nodes = session.mesh_nodes();
+    let rig = session.document().rig().clone();
     if nodes.is_empty() {
         return;
     }
@@ -89,6 +113,7 @@ fn meshes(ui: &mut Ui, session: &mut Session) {
     });
 }
 
+/// Lists the components and bones whose names hold `search`.
 fn found(ui: &mut Ui, session: &mut Session, search: &str) {
     let rig = session.document().rig().clone();
     let names = rig.components().iter().map(Component::name);
@@ -105,7 +130,8 @@ fn row(ui: &mut Ui, session: &mut Session, name: &str) {
     let is_selected = session.component().is_some_and(|component| component.name() == name);
     let button = Button::selectable(is_selected, name).right_text("").truncate();
     let response = widgets::named(ui.add(button.min_size(vec2(ui.available_width(), 22.0))), name);
-    let (rect, color) = (response.rect, style::side_color(name));
+    let rect = response.rect;
+    let color = session.document().rig().component(name).map_or(style::TEXT, style::side_color);
     ui.painter().rect_filled(
         Rect::from_center_size(rect.left_center() + vec2(2.0, 0.0), vec2(3.0, 12.0)),
         1.5,

@@ -1,6 +1,7 @@
 //! Colours, type and spacing.
 
 use eframe::egui::{self, Color32, FontId, Frame, Margin, Stroke, TextStyle, Theme, vec2};
+use flexor_rig::Component;
 use flexor_rig::manipulate::Color;
 
 pub(crate) const WELL: Color32 = Color32::from_rgb(19, 21, 27);
@@ -37,7 +38,9 @@ pub(crate) fn install(context: &egui::Context) {
         style.interaction.selectable_labels = false;
 
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
+        visuals.panel_fill = PANEL;
+        visuals.window_fill = PANEL;
+        visuals.extreme_bg_color = WELL;
         visuals.window_stroke = Stroke::new(1.0, HOVERED);
         visuals.weak_text_color = Some(FAINT);
         visuals.selection.bg_fill = SELECTED;
@@ -51,7 +54,9 @@ pub(crate) fn install(context: &egui::Context) {
             (&mut widgets.active, SELECTED, Color32::WHITE),
             (&mut widgets.open, HOVERED, Color32::WHITE),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text);
+            widget.bg_fill = fill;
+            widget.weak_bg_fill = fill;
+            widget.fg_stroke.color = text;
             widget.corner_radius = 5.into();
         }
     });
@@ -66,6 +71,6 @@ pub(crate) fn color(Color([red, green, blue, alpha]): Color) -> Color32 {
 }
 
 /// The colour that a component's handles have in the viewport.
-pub(crate) fn side_color(component: &str) -> Color32 {
-    color(Color::of_side(component))
+pub(crate) fn side_color(component: &Component) -> Color32 {
+    color(Color::of_side(&component.part().to_string()))
 }

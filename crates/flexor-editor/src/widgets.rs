@@ -16,7 +16,7 @@ const MOST_UNSEARCHED: usize = 12;
 
 /// What was done to a [`Number`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct NumberInput {
     pub(crate) value: f32,
     /// False while it is still being dragged.
     pub(crate) is_final: bool,
@@ -65,7 +65,7 @@ impl<'a> Number<'a> {
         Self { width, ..self }
     }
 
-    pub(crate) fn show(self, ui: &mut Ui) -> Option<Entry> {
+    pub(crate) fn show(self, ui: &mut Ui) -> Option<NumberInput> {
         let id = ui.scope_id().with(self.name);
         let dragged: Option<f32> = ui.data(|data| data.get_temp(id));
         let mut value = dragged.unwrap_or(self.value);
@@ -89,11 +89,11 @@ impl<'a> Number<'a> {
         let response = named(response.inner, self.name);
         if response.dragged() {
             ui.data_mut(|data| data.insert_temp(id, value));
-            return Some(Entry { value, is_final: false });
+            return Some(NumberInput { value, is_final: false });
         }
         ui.data_mut(|data| data.remove::<f32>(id));
         let is_done = dragged.is_some() || (response.changed() && value != self.value);
-        (is_done && !escaped(ui)).then_some(Entry { value, is_final: true })
+        (is_done && !escaped(ui)).then_some(NumberInput { value, is_final: true })
     }
 
     /// Gives the value only once it has been typed or let go of.
@@ -163,8 +163,9 @@ pub(crate) fn point(
     name: &str,
     point: flexor::Vec3,
     size: f32,
-) -> Option<(flexor::Vec3, Entry)> {
-    let (width, mut changed) = (share(ui, 3), None);
+) -> Option<(flexor::Vec3, NumberInput)> {
+    let width = share(ui, 3);
+    let mut changed = None;
     for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
         let name = format!("{name}.{letter}");
         if let Some(entry) =
@@ -190,7 +191,8 @@ pub(crate) fn choice<T>(
     options: impl IntoIterator<Item = (T, impl AsRef<str>)>,
 ) -> Option<T> {
     let options: Vec<_> = options.into_iter().collect();
-    let (id, is_long) = (ui.scope_id().with((name, "search")), options.len() > MOST_UNSEARCHED);
+    let id = ui.scope_id().with((name, "search"));
+    let is_long = options.len() > MOST_UNSEARCHED;
     let list = ComboBox::from_id_salt(name)
         .selected_text(current)
         .width(ui.available_width())
@@ -201,14 +203,16 @@ pub(crate) fn choice<T>(
         if is_long {
             text_field(ui, "Search", &mut search).request_focus();
         }
-        let (wanted, mut chosen) = (search.to_lowercase(), None);
+        let wanted = search.to_lowercase();
+        let mut chosen = None;
         let mut takes_next = !wanted.is_empty() && ui.input(|input| input.key_pressed(Key::Enter));
         for (value, text) in options {
             let text = text.as_ref();
             if text.to_lowercase().contains(&wanted)
                 && (ui.selectable_label(text == current, text).clicked() || takes_next)
             {
-                (chosen, takes_next) = (Some(value), false);
+                chosen = Some(value);
+                takes_next = false;
                 ui.close();
             }
         }

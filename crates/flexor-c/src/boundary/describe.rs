@@ -64,7 +64,8 @@ pub(crate) fn declaration<T: CType>(name: &str) -> String {
 
 /// Joins words into lines that start with `first`, and then with `later`.
 fn wrap(first: &str, later: &str, words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let (mut text, mut line) = (String::new(), first.to_owned());
+    let mut text = String::new();
+    let mut line = first.to_owned();
     for (index, word) in words.into_iter().enumerate() {
         let word = word.as_ref();
         if line.chars().count() + 1 + word.chars().count() > COLUMNS {

@@ -39,7 +39,8 @@ pub(super) unsafe fn stride<T: Growable>(raw: *const T, name: Name<'_>) -> Resul
 pub(crate) unsafe fn read<T: Growable>(raw: *const T, name: Name<'_>) -> Result<T> {
     // SAFETY: the caller's promise is passed on.
     let size = unsafe { stride(raw, name) }?;
-    let (known, mut value) = (size.min(size_of::<T>()), T::default());
+    let known = size.min(size_of::<T>());
+    let mut value = T::default();
     // SAFETY: both have `known` bytes, any bytes are a `T`, and C's goes on to `size`.
     let unknown = unsafe {
         (&raw mut value).cast::<u8>().copy_from_nonoverlapping(raw.cast(), known);

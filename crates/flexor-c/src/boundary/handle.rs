@@ -11,7 +11,8 @@ pub(crate) trait Kind: Send + Sync + Sized + 'static {
     const NAME: &str;
     /// Tells the kinds apart: the FNV-1a hash of the name.
     const TAG: u64 = {
-        let (mut hash, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        let mut index = 0;
         while index < Self::NAME.len() {
             hash = (hash ^ Self::NAME.as_bytes()[index] as u64).wrapping_mul(0x100_0000_01b3);
             index += 1;

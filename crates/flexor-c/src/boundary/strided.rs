@@ -74,7 +74,8 @@ impl<const N: usize> Strided<N> {
 
     fn meets_first_of<const M: usize>(&self, other: &Strided<M>) -> bool {
         other.start.addr().get().checked_sub(self.start.addr().get()).is_some_and(|offset| {
-            let (index, within) = (offset / self.stride, offset % self.stride);
+            let index = offset / self.stride;
+            let within = offset % self.stride;
             (index < self.count && within < Self::WIDTH)
                 || (index + 1 < self.count && within + Strided::<M>::WIDTH > self.stride)
         })

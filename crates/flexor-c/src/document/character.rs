@@ -38,7 +38,8 @@ export!(
         mesh: New<Mesh>,
         skin: New<Skin>,
     ) -> Result {
-        let (character, skeleton) = (document.inner.character(), &document.mirror.skeleton);
+        let character = document.inner.character();
+        let skeleton = &document.mirror.skeleton;
         let found = item(&character.meshes, index, &"index")?;
         let own = found.skin.and_then(|skin| character.skins.get(skin)).cloned();
         let (joints, influences) = match own.zip(found.influences.clone()) {

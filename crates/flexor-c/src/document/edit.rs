@@ -1,3 +1,5 @@
+//! Edits as C structs, scripts, and undo.
+
 use flexor_document::Script;
 use flexor_rig::{self as rig, Side};
 
@@ -115,7 +117,8 @@ impl Edit {
         let on = self.on.required(&format_args!("{place}.on"))?;
         let mut edit =
             rig::Edit::new(self.frame, on, self.operation(&format_args!("{place}.name"))?);
-        (edit.mirror, edit.pull) = (self.mirror.get(), self.pull.get());
+        edit.mirror = self.mirror.get();
+        edit.pull = self.pull.get();
         edit.ease = match self.ease {
             Ease::SMOOTH => Some(rig::Ease::Smooth),
             Ease::SPLINE => Some(rig::Ease::Spline),

@@ -1,3 +1,5 @@
+//! Opening a document, and what it holds as a whole.
+
 use flexor_document::{ImportSettings, ReadOptions};
 
 use super::{Document, file_fault, on_workers};
@@ -85,8 +87,10 @@ impl OpenOptions {
         }
         let mut import = ImportSettings::default();
         // By way of its decimal digits, so that 0.01f is the 0.01 that the command line would read.
-        import.unit = self.unit.to_string().parse().ok().filter(|&unit| unit > 0.0);
-        import.up = match self.up {
+        if let Some(unit) = self.unit.to_string().parse().ok().filter(|&unit| unit > 0.0) {
+            import = import.with_unit(unit);
+        }
+        let up = match self.up {
             UpAxis::X => Some(flexor_io::UpAxis::X),
             UpAxis::Y => Some(flexor_io::UpAxis::Y),
             UpAxis::Z => Some(flexor_io::UpAxis::Z),
@@ -95,10 +99,13 @@ impl OpenOptions {
             UpAxis::NEGATIVE_Z => Some(flexor_io::UpAxis::NegativeZ),
             _ => None,
         };
-        import.root_positions = match self.root_positions {
-            RootPositions::REPLACE => Some(flexor_io::RootPositions::Replace),
-            RootPositions::ADD => Some(flexor_io::RootPositions::Add),
-            _ => None,
+        if let Some(up) = up {
+            import = import.with_up(up);
+        }
+        import = match self.root_positions {
+            RootPositions::REPLACE => import.with_root_positions(flexor_io::RootPositions::Replace),
+            RootPositions::ADD => import.with_root_positions(flexor_io::RootPositions::Add),
+            _ => import,
         };
         Ok(ReadOptions::default().with_import(import).with_outside_files(self.outside_files.get()))
     }

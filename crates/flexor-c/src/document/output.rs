@@ -1,6 +1,6 @@
 //! Baking, exporting and saving.
 
-use flexor_document::Baked;
+use flexor_document::{Baked, front_end};
 
 use super::{Document, file_fault, invalid, lines, on_workers};
 use crate::boundary::{Bool, New, Result, Seconds, Text, Vec3, Write, nonzero};
@@ -42,16 +42,16 @@ export!(
         document: Write<Document>,
         settings: BakeSettings,
     ) -> Result {
-        let mut built = flexor_document::BakeSettings::default();
+        let mut built = flexor_document::BakeSettings::default()
+            .with_fps((settings.fps != 0.0).then_some(settings.fps))
+            .with_seconds(settings.has_seconds.then_some(settings.seconds.0))
+            .with_springs(settings.springs.get())
+            .with_wind(nonzero(settings.wind).map(<[f32; 3]>::from))
+            .with_ragdoll_from(settings.ragdoll.then_some(settings.ragdoll_from.0))
+            .with_write_ragdoll(settings.write_ragdoll.get());
         if let Some(name) = settings.name.optional(&"settings.name")? {
-            name.clone_into(&mut built.name);
+            built = built.with_name(name);
         }
-        built.fps = (settings.fps != 0.0).then_some(settings.fps);
-        built.seconds = settings.has_seconds.then_some(settings.seconds.0);
-        built.springs = settings.springs.get();
-        built.wind = nonzero(settings.wind).map(Into::into);
-        built.ragdoll_from = settings.ragdoll.then_some(settings.ragdoll_from.0);
-        built.write_ragdoll = settings.write_ragdoll.get();
         document.change_quietly(|document| document.set_bake_settings(built))
     }
 
@@ -68,7 +68,7 @@ export!(
         let baked = document.bake()?;
         let inner = &document.inner;
         on_workers(|| inner.export(&baked, path))?.map_err(file_fault)?;
-        document.warnings = lines(baked.warnings.iter().chain(&document.inner.export_warnings()));
+        document.warnings = lines(baked.warnings.iter().chain(&front_end::export_warnings(inner)));
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The rig's components, and its evaluation.
 
+use flexor::anatomy::{Place, Role, Side};
 use flexor::{PoseRead, PoseWrite};
 use flexor_document::RigFile;
 use flexor_rig::Kind;
@@ -25,6 +26,120 @@ enumeration! {
     }
 }
 
+enumeration! {
+    /// What a component is for, whatever it is called. A later library may give further values.
+    enum ComponentRole as "ROLE" {
+        /// Anything else, such as a tentacle, an ear or a prop.
+        OTHER = 0,
+        /// What carries the whole character through the scene.
+        ROOT = 1,
+        /// The pelvis.
+        HIPS = 2,
+        /// The back, from the hips to the chest.
+        SPINE = 3,
+        /// From the chest to the head.
+        NECK = 4,
+        /// The skull.
+        HEAD = 5,
+        /// A tail.
+        TAIL = 6,
+        /// A limb that ends in a hand.
+        ARM = 7,
+        /// A limb that the figure stands on, fore or hind.
+        LEG = 8,
+        /// A wing.
+        WING = 9,
+        /// A fin.
+        FIN = 10,
+        /// The collarbone.
+        CLAVICLE = 11,
+        /// A finger or a thumb.
+        FINGER = 12,
+        /// The front of a foot.
+        TOES = 13,
+    }
+}
+
+enumeration! {
+    /// Which side of the body a component is on.
+    enum ComponentSide as "SIDE" {
+        /// The middle of the body.
+        NONE = 0,
+        /// The character's own left.
+        LEFT = 1,
+        /// The character's own right.
+        RIGHT = 2,
+    }
+}
+
+enumeration! {
+    /// Which of a quadruped's legs, or which of a hand's fingers, a component is.
+    enum ComponentPlace as "PLACE" {
+        /// None of these, as for a biped's leg.
+        NONE = 0,
+        /// A foreleg, or its toes.
+        FORE = 1,
+        /// A quadruped's hind leg.
+        HIND = 2,
+        /// The thumb.
+        THUMB = 3,
+        /// The finger next to the thumb.
+        INDEX = 4,
+        /// The middle finger.
+        MIDDLE = 5,
+        /// The ring finger.
+        RING = 6,
+        /// The finger farthest from the thumb.
+        LITTLE = 7,
+    }
+}
+
+impl ComponentRole {
+    fn of(role: Role) -> Self {
+        match role {
+            Role::Root => Self::ROOT,
+            Role::Hips => Self::HIPS,
+            Role::Spine => Self::SPINE,
+            Role::Neck => Self::NECK,
+            Role::Head => Self::HEAD,
+            Role::Tail => Self::TAIL,
+            Role::Arm => Self::ARM,
+            Role::Leg => Self::LEG,
+            Role::Wing => Self::WING,
+            Role::Fin => Self::FIN,
+            Role::Clavicle => Self::CLAVICLE,
+            Role::Finger => Self::FINGER,
+            Role::Toes => Self::TOES,
+            _ => Self::OTHER,
+        }
+    }
+}
+
+impl ComponentSide {
+    fn of(side: Option<Side>) -> Self {
+        match side {
+            Some(Side::Left) => Self::LEFT,
+            Some(Side::Right) => Self::RIGHT,
+            None => Self::NONE,
+        }
+    }
+}
+
+impl ComponentPlace {
+    fn of(place: Option<Place>) -> Self {
+        match place {
+            Some(Place::Fore) => Self::FORE,
+            Some(Place::Hind) => Self::HIND,
+            Some(Place::Thumb) => Self::THUMB,
+            Some(Place::Index) => Self::INDEX,
+            Some(Place::Middle) => Self::MIDDLE,
+            Some(Place::Ring) => Self::RING,
+            Some(Place::Little) => Self::LITTLE,
+            _ => Self::NONE,
+        }
+    }
+}
+
 growable! {
     /// A part of a rig that is keyed as one. Its bones are what a solver for that part takes.
     struct Component as "component" {
@@ -38,6 +153,15 @@ growable! {
         name: Text = Text::NONE,
         /// Its joints, from the body outward.
         bones: Array<Bone> = Array::NONE,
+        /// What it is for.
+        role: ComponentRole = ComponentRole::OTHER,
+        /// Which side it is on.
+        side: ComponentSide = ComponentSide::NONE,
+        /// Which leg or finger it is.
+        place: ComponentPlace = ComponentPlace::NONE,
+        /// Tells it from others of the same role, side and place, from front to back. It is 0 for the
+        /// only or the main one.
+        number: u32 = 0,
     }
 }
 
@@ -86,6 +210,10 @@ export!(
             bone_count: bones.len() as u32,
             name: name.into(),
             bones: Array::lend(bones),
+            role: ComponentRole::of(found.role()),
+            side: ComponentSide::of(found.side()),
+            place: ComponentPlace::of(found.part().place),
+            number: found.part().number.into(),
             ..Component::default()
         })
     }

@@ -22,8 +22,7 @@ export!(
     /// among the character's own clips, or those of the source that a clip was last fitted from.
     fn flexor_document_set_base_clip(document: Write<Document>, index: u32, repeat: u32) -> Result {
         item(document.inner.base_clips(), index, &"index")?;
-        let mut base = Base::clip(index as usize);
-        base.repeat = repeat;
+        let base = Base::clip(index as usize).with_repeat(repeat);
         document.change_on_workers(|document| document.set_base(base).map(|()| Vec::new()))
     }
 

@@ -127,7 +127,8 @@ export!(
         user: UserData,
         pose: Write<Pose>,
     ) -> Result {
-        let (pose, mut unusable) = (pose.of(&instance.graph.skeleton)?, None);
+        let pose = pose.of(&instance.graph.skeleton)?;
+        let mut unusable = None;
         pose.copy_pose(instance.inner.update_with_ground(seconds.0, |probe| {
             let hit = cast(&query, user, probe);
             checked(hit).unwrap_or_else(|_| {

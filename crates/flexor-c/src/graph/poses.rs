@@ -71,7 +71,8 @@ export!(
         mask: Option<Read<Mask>>,
         node: Out<Node>,
     ) -> Result {
-        let (from, to) = (builder.names.node(from, "from")?, builder.names.node(to, "to")?);
+        let from = builder.names.node(from, "from")?;
+        let to = builder.names.node(to, "to")?;
         let weight = builder.names.parameter::<f32>(weight, &"weight")?;
         let mask = mask.map(|mask| mask.of(&builder.skeleton).cloned()).transpose()?;
         builder.add_node(name, None, node, |graph, name| match mask {

@@ -46,7 +46,8 @@ export!(
         node: Out<Node>,
     ) -> Result {
         builder.skeleton.fits(&grounding.skeleton, "grounding")?;
-        let (input, given) = (builder.names.node(input, "input")?, inputs.unwrap_or_default());
+        let input = builder.names.node(input, "input")?;
+        let given = inputs.unwrap_or_default();
         let inputs = graph::GroundingInputs::default()
             .with_elevation(builder.names.input(given.elevation, &"inputs.elevation", 0.0)?)
             .with_weight(builder.names.input(given.weight, &"inputs.weight", 1.0)?);
@@ -82,7 +83,8 @@ export!(
         node: Out<Node>,
     ) -> Result {
         builder.skeleton.fits(&springs.skeleton, "springs")?;
-        let (names, given) = (&builder.names, inputs.unwrap_or_default());
+        let names = &builder.names;
+        let given = inputs.unwrap_or_default();
         let input = names.node(input, "input")?;
         let inputs = graph::SpringInputs::default()
             .with_placement(

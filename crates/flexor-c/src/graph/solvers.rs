@@ -78,7 +78,8 @@ export!(
         node: Out<Node>,
     ) -> Result {
         builder.skeleton.fits(&solver.skeleton, "solver")?;
-        let (input, goal) = (builder.names.node(input, "input")?, goal.build(&builder, &"goal")?);
+        let input = builder.names.node(input, "input")?;
+        let goal = goal.build(&builder, &"goal")?;
         builder.add_node(name, None, node, |graph, name| match solver.inner.clone() {
             AnySolver::TwoBone(solver) => graph.two_bone(name, input, solver, goal),
             AnySolver::Fold(solver) => graph.fold(name, input, solver, goal),
@@ -100,7 +101,8 @@ export!(
         node: Out<Node>,
     ) -> Result {
         builder.skeleton.fits(&solver.skeleton, "solver")?;
-        let (input, goal) = (builder.names.node(input, "input")?, goal.build(&builder, &"goal")?);
+        let input = builder.names.node(input, "input")?;
+        let goal = goal.build(&builder, &"goal")?;
         let shape = graph::FoldShapeInputs::default()
             .with_pitch(builder.names.input(shape.pitch, &"shape.pitch", 0.0)?)
             .with_bow(builder.names.input(shape.bow, &"shape.bow", 0.0)?)

@@ -116,7 +116,10 @@ fn documents() -> Vec<String> {
             Handle<document::Document>, open::UpAxis, open::RootPositions, open::OpenOptions,
             open::DocumentInfo;
             open, character),
-        section!("Rigs"; rig::ComponentKind, rig::Component, rig::RigHandle; rig),
+        section!("Rigs";
+            rig::ComponentKind, rig::ComponentRole, rig::ComponentSide, rig::ComponentPlace,
+            rig::Component, rig::RigHandle;
+            rig),
         section!("Edits"; edit::Operation, edit::Ease, edit::Pivot, edit::Edit; edit, shot),
         section!("Baking and saving"; output::BakeSettings; output),
     ]

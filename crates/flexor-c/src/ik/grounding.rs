@@ -138,7 +138,8 @@ export!(
         settings: Option<GroundingSettings>,
         grounding: New<Grounding>,
     ) -> Result {
-        let (pelvis, mut probe_count) = (skeleton.bone(pelvis, &"pelvis")?, 0);
+        let pelvis = skeleton.bone(pelvis, &"pelvis")?;
+        let mut probe_count = 0;
         let legs = legs.convert(&"legs", count, |leg, name| {
             probe_count += if leg.toe == Bone::NONE { 1 } else { 2 };
             leg.build(skeleton, name)
@@ -216,7 +217,8 @@ export!(
         if query.is_null() {
             refuse!(Null, "query is NULL");
         }
-        let (pose, mut hits) = (pose.of(&grounding.skeleton)?, [None; MOST_PROBES]);
+        let pose = pose.of(&grounding.skeleton)?;
+        let mut hits = [None; MOST_PROBES];
         // Every hit is checked before the pose changes.
         if frame.weight.0 > 0.0 {
             for (hit, probe) in hits.iter_mut().zip(grounding.inner.probes(pose)) {
@@ -235,7 +237,8 @@ export!(
         capacity: u32,
     ) -> Result {
         grounding.skeleton.fits(&pose.skeleton, "pose")?;
-        let (mut all, mut count) = ([Probe::default(); MOST_PROBES], 0);
+        let mut all = [Probe::default(); MOST_PROBES];
+        let mut count = 0;
         for (slot, probe) in all.iter_mut().zip(grounding.inner.probes(&*pose)) {
             (*slot, count) = (probe.into(), count + 1);
         }

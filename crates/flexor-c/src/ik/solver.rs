@@ -57,7 +57,8 @@ export!(
         goal: Goal,
         outcome: Option<Report<Outcome>>,
     ) -> Result {
-        let (pose, goal) = (pose.of(&solver.skeleton)?, goal.into());
+        let pose = pose.of(&solver.skeleton)?;
+        let goal = goal.into();
         let solved = match &solver.inner {
             AnySolver::TwoBone(solver) => solver.solve(pose, goal),
             AnySolver::Fold(solver) => solver.solve(pose, goal),

@@ -1,3 +1,4 @@
+use flexor::even_scale::{EVEN_FOR_PHYSICS, is_even};
 use flexor::ragdoll::BodyState;
 
 use super::profile::Ragdoll;
@@ -47,7 +48,7 @@ impl From<&RigidState> for BodyState {
 fn placed(placement: Option<Transform>) -> Result<flexor::Transform> {
     let placement = placement.unwrap_or(Transform::IDENTITY);
     let scale = placement.scale;
-    if scale.min_element() <= 0.0 || scale.max_element() > 1.001 * scale.min_element() {
+    if scale.min_element() <= 0.0 || !is_even(scale, EVEN_FOR_PHYSICS) {
         refuse!(OutOfRange, "placement.scale is {scale}, but must be above 0 and even");
     }
     Ok(placement.into())
@@ -99,7 +100,8 @@ export!(
         seconds: Seconds,
     ) -> Result {
         ragdoll.identity.owns(state.owner, "state", "ragdoll")?;
-        let (pose, placement) = (pose.whole(&ragdoll.skeleton, "pose")?, placed(placement)?);
+        let pose = pose.whole(&ragdoll.skeleton, "pose")?;
+        let placement = placed(placement)?;
         Ok(ragdoll.inner.bodies_from_pose(pose, placement, seconds.0, &mut state.bodies)?)
     }
 
@@ -136,7 +138,8 @@ export!(
         in_children: OutArray<Transform>,
         capacity: u32,
     ) -> Result {
-        let (pose, placement) = (pose.whole(&ragdoll.skeleton, "pose")?, placed(placement)?);
+        let pose = pose.whole(&ragdoll.skeleton, "pose")?;
+        let placement = placed(placement)?;
         let frames = || ragdoll.inner.joint_frames(pose, placement);
         let mut in_children = in_children.room(capacity, frames().len())?;
         in_parents.fill(capacity, frames().map(|frames| frames.parent))?;

@@ -231,7 +231,8 @@ impl RagdollJoint {
 impl RagdollDescription {
     pub(super) fn build(&self, skeleton: &Skeleton) -> Result<ragdoll::RagdollDescription> {
         let mut built = ragdoll::RagdollDescription::default();
-        (built.forward, built.up) = (self.forward, self.up);
+        built.forward = self.forward;
+        built.up = self.up;
         if self.posture == Posture::ALL_FOURS {
             built.posture = ragdoll::Posture::AllFours;
         }

@@ -73,7 +73,8 @@ impl Shape {
                 Self { point: center, rotation: rotation.into(), half_size, ..of(ShapeKind::BOX) }
             }
             ragdoll::Shape::Hull { ref points, .. } => {
-                let (point_count, points) = (points.len() as u32, Array::lend(points));
+                let point_count = points.len() as u32;
+                let points = Array::lend(points);
                 Self { point_count, points, ..of(ShapeKind::HULL) }
             }
             ref other => refuse!(Internal, "the shape has no form in C: {other:?}"),

@@ -162,7 +162,8 @@ impl Collider {
 impl SpringsDescription {
     pub(super) fn build(&self, skeleton: &Skeleton) -> Result<spring::SpringDescription> {
         let mut built = spring::SpringDescription::default();
-        (built.reference_rate, built.max_steps) = (self.reference_rate, self.max_steps);
+        built.reference_rate = self.reference_rate;
+        built.max_steps = self.max_steps;
         built.colliders = self.colliders.convert(
             &"description.colliders",
             self.collider_count,
@@ -170,7 +171,8 @@ impl SpringsDescription {
         )?;
         built.chains =
             self.chains.convert(&"description.chains", self.chain_count, |given, name| {
-                let (joints, colliders) = (format!("{name}.joints"), format!("{name}.colliders"));
+                let joints = format!("{name}.joints");
+                let colliders = format!("{name}.colliders");
                 let mut chain = spring::SpringChain::default();
                 chain.joints = given
                     .joints

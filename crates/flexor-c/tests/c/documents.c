@@ -42,6 +42,7 @@ static void the_rig(void) {
     OK(flexor_document_find_component(document, "ARM.l", &index));
     OK(flexor_document_component(document, index, &arm));
     CHECK(!strcmp(arm.name, "arm.L") && arm.kind == FLEXOR_COMPONENT_LIMB && arm.bone_count == 3);
+    CHECK(arm.role == FLEXOR_ROLE_ARM && arm.side == FLEXOR_SIDE_LEFT && arm.place == FLEXOR_PLACE_NONE);
     wrist = arm.bones[2];
     NEAR(distance(handle_at(document, 0, "arm.L.wrist"), position_of(skeleton, pose, wrist)), 0);
     for (index = 0; index < handle_count; index++) {
@@ -55,6 +56,15 @@ static void the_rig(void) {
 
     OK(flexor_document_apply_rig_file(document, "rig.toml", "[components.\"arm.R\"]\nbones = []"));
     FAILS(NOT_FOUND, flexor_document_find_component(document, "arm.R", &index));
+
+    /* The role and the side do not come from the name. */
+    OK(flexor_document_apply_rig_file(document, "rig.toml",
+                                      "[components.claw]\nkind = 'limb'\nrole = 'arm'\nside = 'right'\n"
+                                      "bones = ['UpperArm.R', 'Forearm.R', 'Hand.R']"));
+    OK(flexor_document_find_component(document, "claw", &index));
+    OK(flexor_document_component(document, index, &arm));
+    CHECK(arm.role == FLEXOR_ROLE_ARM && arm.side == FLEXOR_SIDE_RIGHT && arm.number == 0);
+    OK(flexor_document_undo(document));
     CHECK(info_of(document).handle_count < handle_count);
     OK(flexor_document_undo(document));
     CHECK(info_of(document).handle_count == handle_count);

@@ -1,12 +1,14 @@
+//! `flexor bake`: writes the character with the shot as a new clip.
+
 use std::path::{Path, PathBuf};
 
-use flexor_document::{Baked, Document};
+use flexor_document::{Baked, Document, front_end};
 
 use crate::options::ShotArgs;
 use crate::{Result, outputs, terminal};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct BakeArgs {
     /// The .glb, .vrm or .gltf file to write; it may be the input
     #[arg(short, long, value_name = "OUT.glb")]
     output: PathBuf,
@@ -23,7 +25,7 @@ pub(crate) struct Args {
     shot: ShotArgs,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
+pub(crate) fn run(args: &BakeArgs) -> Result {
     let mut document = args.shot.open()?;
     document.asset().notes().iter().for_each(terminal::note);
     if document.path().is_some() {
@@ -31,19 +33,21 @@ pub(crate) fn run(args: &Args) -> Result {
         let character = document.character_path().display();
         terminal::note(format_args!("the shot's character is {character}"));
     }
-    outputs::check(&args.output, args.shot.typed_files().chain(document.path()))?;
+    outputs::check(&args.output, args.shot.hand_written_files().chain(document.path()))?;
     if let Some(save) = &args.save {
         let kept = [args.output.as_path(), document.character_path()]
             .into_iter()
             .chain(document.clip_source());
-        outputs::check(save, args.shot.typed_files().chain(kept))?;
+        outputs::check(save, args.shot.hand_written_files().chain(kept))?;
     }
-    let mut settings = document.bake_settings().clone();
-    settings.name = args.name.clone().unwrap_or(settings.name);
-    settings.write_ragdoll |= args.write_ragdoll;
+    let saved = document.bake_settings();
+    let settings = saved
+        .clone()
+        .with_name(args.name.as_ref().unwrap_or(&saved.name))
+        .with_write_ragdoll(args.write_ragdoll || saved.write_ragdoll);
     document.set_bake_settings(settings)?;
     bake(&document, &args.output, args.save.as_deref())?;
-    terminal::warn(document.export_warnings());
+    terminal::warn(front_end::export_warnings(&document));
     Ok(())
 }
 
@@ -55,10 +59,12 @@ pub(crate) fn bake(document: &Document, output: &Path, save: Option<&Path>) -> R
     };
     terminal::warn(&baked.warnings);
     terminal::during(format_args!("writing {}", output.display()), || match save {
-        Some(save) => document.export_with_shot(&baked, output, save),
+        Some(save) => front_end::export_with_shot(document, &baked, output, save),
         None => document.export(&baked, output),
     })?;
-    let (name, seconds, set) = (baked.clip.name(), baked.clip.seconds(), baked.instruction_set);
+    let name = baked.clip.name();
+    let seconds = baked.clip.seconds();
+    let set = baked.instruction_set;
     terminal::note(format_args!(
         "wrote {}: clip {name:?}, {} at {} fps ({seconds:.2} s), instruction set {set}",
         output.display(),

@@ -1,3 +1,5 @@
+//! `flexor check`: names the faults of a rig and its motion.
+
 use flexor_rig::{Checked, Fault};
 use serde::Serialize;
 
@@ -5,7 +7,7 @@ use crate::options::ShotArgs;
 use crate::{Result, terminal};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct CheckArgs {
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -14,13 +16,13 @@ pub(crate) struct Args {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct CheckReport<'a> {
     frames: u32,
-    faults: Vec<Entry<'a>>,
+    faults: Vec<FaultReport<'a>>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct FaultReport<'a> {
     kind: &'static str,
     bone: &'a str,
     component: Option<&'a str>,
@@ -30,7 +32,7 @@ struct Entry<'a> {
     message: &'a str,
 }
 
-impl<'a> From<&'a Fault> for Entry<'a> {
+impl<'a> From<&'a Fault> for FaultReport<'a> {
     fn from(fault: &'a Fault) -> Self {
         Self {
             kind: fault.kind.name(),
@@ -45,7 +47,7 @@ impl<'a> From<&'a Fault> for Entry<'a> {
 }
 
 /// Prints the faults, and returns how many there are.
-pub(crate) fn run(args: &Args) -> Result<usize> {
+pub(crate) fn run(args: &CheckArgs) -> Result<usize> {
     let document = args.shot.open()?;
     let frames = document.last_frame() + 1;
     flexor_io::limits::check_output(frames as usize, document.rig().skeleton().bone_count())?;
@@ -62,7 +64,10 @@ pub(crate) fn run(args: &Args) -> Result<usize> {
         ));
     }
     if args.json {
-        terminal::print_json(&Report { frames, faults: faults.iter().map(Entry::from).collect() })?;
+        terminal::print_json(&CheckReport {
+            frames,
+            faults: faults.iter().map(FaultReport::from).collect(),
+        })?;
     } else {
         let lines: String = faults.iter().map(|fault| format!("{fault}\n")).collect();
         let found = if faults.is_empty() {

@@ -1,34 +1,37 @@
+//! `flexor demo`: bakes and draws the example scripts on the built-in characters.
+
 use std::path::{Path, PathBuf};
 
-use flexor_document::{Document, ReadOptions, Script};
+use flexor_document::{BakeSettings, Document, ReadOptions, Script};
 use flexor_rig::manipulate::Trail;
 use flexor_view::{Film, Look, View};
 
 use super::render;
-use crate::{Result, terminal};
+use crate::{Result, outputs, terminal};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct DemoArgs {
     /// The folder to write to
     #[arg(short, long, value_name = "DIR", default_value = "flexor-demo")]
     output: PathBuf,
 }
 
-struct Performance {
-    /// Of its files and of its clip.
+/// A script on a built-in character, and how it is drawn.
+struct DemoPerformance {
+    /// The name of its files and of its clip.
     name: &'static str,
     character: &'static str,
     script: &'static str,
     size: [usize; 2],
     view: View,
-    /// The limb whose route is drawn.
+    /// The limb whose route is drawn, as the script names it.
     trail: Option<&'static str>,
 }
 
 const DOG_VIEW: View = View { around: 62.0, above: 10.0 };
 
-const PERFORMANCES: [Performance; 3] = [
-    Performance {
+const PERFORMANCES: [DemoPerformance; 3] = [
+    DemoPerformance {
         name: "mannequin",
         character: "demo:mannequin",
         script: include_str!("../../demo/mannequin.toml"),
@@ -36,7 +39,7 @@ const PERFORMANCES: [Performance; 3] = [
         view: View { around: 20.0, above: 10.0 },
         trail: Some("arm.L"),
     },
-    Performance {
+    DemoPerformance {
         name: "dog-trot",
         character: "demo:dog",
         script: include_str!("../../demo/dog-trot.toml"),
@@ -44,7 +47,7 @@ const PERFORMANCES: [Performance; 3] = [
         view: DOG_VIEW,
         trail: None,
     },
-    Performance {
+    DemoPerformance {
         name: "dog-stretch",
         character: "demo:dog",
         script: include_str!("../../demo/dog-stretch.toml"),
@@ -56,7 +59,7 @@ const PERFORMANCES: [Performance; 3] = [
 
 const SHEET_FRAMES: usize = 12;
 
-pub(crate) fn run(args: &Args) -> Result {
+pub(crate) fn run(args: &DemoArgs) -> Result {
     let folder = &args.output;
     std::fs::create_dir_all(folder)
         .map_err(|error| format!("{}: cannot be made a folder: {error}", folder.display()))?;
@@ -65,16 +68,14 @@ pub(crate) fn run(args: &Args) -> Result {
     Ok(())
 }
 
-impl Performance {
+impl DemoPerformance {
     fn write(&self, folder: &Path) -> Result {
         let file = |extension: &str| folder.join(self.name).with_extension(extension);
         let mut document = Document::open(self.character, &ReadOptions::default())?;
         let script = Script::parse(format!("examples/{}.toml", self.name), self.script)?;
         terminal::warn(document.apply_script(&script)?);
-        let mut settings = document.bake_settings().clone();
-        self.name.clone_into(&mut settings.name);
-        settings.springs = true;
-        document.set_bake_settings(settings)?;
+        document
+            .set_bake_settings(BakeSettings::default().with_name(self.name).with_springs(true))?;
         let baked = super::bake::bake(&document, &file("glb"), None)?;
 
         let stage = render::stage(&document);
@@ -83,13 +84,17 @@ impl Performance {
             self.trail.map(|limb| Trail::new(document.shot(), limb, 0..=document.last_frame()));
         let film = Film::of_clip(&stage, &baked.clip, look);
         let film = render::annotate(film, &document, trail.transpose()?.as_slice(), false);
-        let sheet = || film.sheet(SHEET_FRAMES, |frame| frame)?.png();
-        for (path, draw) in [(file("png"), &sheet as &dyn Fn() -> _), (file("gif"), &|| film.gif())]
-        {
-            let bytes = terminal::during(format_args!("drawing {}", path.display()), draw)?;
-            flexor_io::write_atomically(&path, &bytes)?;
-            terminal::note(format_args!("wrote {}", path.display()));
-        }
-        Ok(())
+        draw_to(&file("png"), &|| film.sheet(SHEET_FRAMES, |frame| frame)?.png())?;
+        draw_to(&file("gif"), &|| film.gif())
     }
+}
+
+fn draw_to(
+    path: &Path,
+    draw: &dyn Fn() -> std::result::Result<Vec<u8>, flexor_view::Error>,
+) -> Result {
+    let bytes = terminal::during(format_args!("drawing {}", path.display()), draw)?;
+    outputs::write(path, &bytes)?;
+    terminal::note(format_args!("wrote {}", path.display()));
+    Ok(())
 }

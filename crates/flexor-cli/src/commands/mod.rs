@@ -1,4 +1,4 @@
-//! One module for each command, with its `Args` and its `run`.
+//! One module for each command, with its arguments and its `run`.
 
 pub(crate) mod bake;
 pub(crate) mod check;

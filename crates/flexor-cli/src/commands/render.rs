@@ -1,3 +1,5 @@
+//! `flexor render`: draws a frame, a contact sheet or a GIF.
+
 use std::path::PathBuf;
 
 use flexor::ModelPose;
@@ -9,8 +11,13 @@ use flexor_view::{Film, Look, Picture, Stage, Theme, View};
 use crate::options::{ShotArgs, finite};
 use crate::{Result, outputs, terminal};
 
+/// The handles are kept in view on at most this many frames, spread over the film.
+const FRAMING_SAMPLES: usize = 32;
+/// `--trails` leaves out a limb whose end never moves by more than this fraction of its size.
+const STILL_LIMB: f32 = 0.02;
+
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct RenderArgs {
     /// The file to write: a .png for one frame or a contact sheet, or a .gif for the whole motion
     #[arg(short, long, value_name = "OUT.png|.gif", value_parser = picture_path)]
     output: PathBuf,
@@ -62,15 +69,16 @@ struct PictureArgs {
     light: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
-    let (output, picture) = (&args.output, &args.picture);
+pub(crate) fn run(args: &RenderArgs) -> Result {
+    let output = &args.output;
+    let picture = &args.picture;
     let is_gif = has_extension(output, "gif");
     if is_gif && (picture.frame.is_some() || picture.sheet.is_some()) {
         let message = "--frame and --sheet are for a PNG; a GIF shows the whole motion\n";
         clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
     let document = args.shot.open()?;
-    outputs::check(output, args.shot.typed_files().chain(document.path()))?;
+    outputs::check(output, args.shot.hand_written_files().chain(document.path()))?;
     let trails = picture.trails(&document)?;
     let baked = terminal::during("baking", || document.bake())?;
     terminal::warn(&baked.warnings);
@@ -78,10 +86,8 @@ pub(crate) fn run(args: &Args) -> Result {
     terminal::warn(stage.warnings());
 
     // A PNG's frames are numbered as keys are, however densely the clip was sampled.
-    let (fps, frames) = match is_gif {
-        true => (baked.fps, baked.frames),
-        false => (document.shot().fps(), document.last_frame() as usize + 1),
-    };
+    let fps = if is_gif { baked.fps } else { document.shot().fps() };
+    let frames = if is_gif { baked.frames } else { document.last_frame() as usize + 1 };
     flexor_io::limits::check_output(frames, stage.skeleton().bone_count())?;
     let film = Film::new(&stage, poses(&stage, &baked, fps, frames), fps, picture.look(is_gif));
     let film = annotate(film, &document, &trails, picture.handles);
@@ -91,10 +97,8 @@ pub(crate) fn run(args: &Args) -> Result {
             Some(count) => film.sheet(count.into(), |frame| frame)?.png(),
             None => film.still(picture.frame.unwrap_or(0) as usize)?.png(),
         });
-    flexor_io::write_atomically(
-        output,
-        &bytes.map_err(|error| format!("{}: {error}", output.display()))?,
-    )?;
+    let bytes = bytes.map_err(|error| format!("{}: {error}", output.display()))?;
+    outputs::write(output, &bytes)?;
     let all = terminal::count(frames, "frame");
     let what = match picture.sheet {
         _ if is_gif => format!("{:.2} s", baked.clip.seconds()),
@@ -118,17 +122,20 @@ pub(crate) fn annotate<'a>(
     with_handles: bool,
 ) -> Film<'a> {
     let shot = document.shot();
-    let (step, count) = (shot.fps() / film.fps(), film.frame_count());
+    // How many of the shot's frames there are to one of the film's.
+    let step = shot.fps() / film.fps();
+    let count = film.frame_count();
     let posed = move |frame: usize| shot.evaluate(frame as f32 * step);
     let controls = with_handles.then(|| Controls::new(document.rig()));
-    let (mut routes, mut in_view) = (DrawList::default(), Vec::new());
+    let mut routes = DrawList::default();
+    let mut in_view = Vec::new();
     for trail in trails {
         trail.draw(&mut routes);
         let points = trail.points().iter().enumerate();
         in_view.extend(points.map(|(frame, &point)| ((frame as f32 / step) as usize, point)));
     }
     if let Some(controls) = &controls {
-        for frame in (0..count).step_by(count.div_ceil(32).max(1)) {
+        for frame in (0..count).step_by(count.div_ceil(FRAMING_SAMPLES).max(1)) {
             let corners = controls.bounds(&posed(frame), None);
             in_view.extend(corners.into_iter().map(|corner| (frame, corner)));
         }
@@ -174,7 +181,8 @@ impl PictureArgs {
     }
 
     fn trails(&self, document: &Document) -> Result<Vec<Trail>> {
-        let (rig, shot) = (document.rig(), document.shot());
+        let rig = document.rig();
+        let shot = document.shot();
         flexor_io::limits::check_output(document.last_frame() as usize, 1)?;
         let trail = |name: &str| Trail::new(shot, name, 0..=document.last_frame());
         let named =
@@ -185,7 +193,7 @@ impl PictureArgs {
         for limb in limbs.filter(|_| self.trails) {
             let moves = |trail: &Trail| {
                 let points = trail.points();
-                points.iter().any(|point| point.distance(points[0]) > 0.02 * limb.size())
+                points.iter().any(|point| point.distance(points[0]) > STILL_LIMB * limb.size())
             };
             trails.extend(Some(trail(limb.name())?).filter(moves));
         }

@@ -1,10 +1,12 @@
+//! `flexor rig`: writes the rig as a rig file.
+
 use std::path::PathBuf;
 
 use crate::options::InputArgs;
 use crate::{Result, outputs, terminal};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct RigArgs {
     /// The rig file to write [default: standard output]
     #[arg(short, long, value_name = "F.toml")]
     output: Option<PathBuf>,
@@ -12,7 +14,7 @@ pub(crate) struct Args {
     character: InputArgs,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
+pub(crate) fn run(args: &RigArgs) -> Result {
     let document = args.character.open()?;
     document.asset().notes().iter().chain(document.rig_notes()).for_each(terminal::note);
     let Some(output) = &args.output else { return terminal::print(&document.rig_text()?) };

@@ -19,6 +19,22 @@ move_to = [0.35, 1.3, 0.3]
 const TARGET: Vec3 = Vec3::new(0.35, 1.3, 0.3);
 
 #[test]
+fn inspect_gives_roles_and_sides_whatever_the_names() {
+    let folder = Folder::new();
+    let rig = "[components.'arm.R']\nbones = []\n\n[components.claw]\nkind = 'limb'\nrole = 'arm'\n\
+               side = 'right'\nbones = ['UpperArm.R', 'Forearm.R', 'Hand.R']";
+    folder.write("rig.toml", rig);
+    let components = &folder.inspect(&["demo:mannequin", "--rig", "rig.toml"])["components"];
+    let part = |name: &str| json!(["role", "side", "place"].map(|key| &components[name][key]));
+    assert_eq!(part("claw"), json!(["arm", "right", null]));
+    assert_eq!(part("hips"), json!(["hips", null, null]));
+    assert_eq!(part("thumb.L"), json!(["finger", "left", "thumb"]));
+
+    let (text, _) = folder.run(0, &["inspect", "demo:mannequin", "--rig", "rig.toml"]);
+    assert!(text.lines().any(|line| line.contains("claw") && line.contains("right arm")), "{text}");
+}
+
+#[test]
 fn inspect_lists_bones_clips_components_and_handles() {
     let folder = Folder::with_hero();
     let report = folder.inspect(&["hero.glb"]);

@@ -1,158 +1,180 @@
-use flexor::spring::{Collider, SpringState, Springs, Step};
-use flexor::{Affine3A, Bone, Error, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
+//! Spring bones, simulated over the frames of a bake.
+//!
+//! The springs first run for a while before frame 0, so that the clip starts with them settled. In a
+//! loop that pre-roll plays earlier cycles, each placed where the character would have been.
 
-use super::{Frames, ease};
-use crate::Document;
+use flexor::spring::{Collider, SpringState, Springs, Step};
+use flexor::{Affine3A, Bone, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
+
+use super::{BakedFrames, ease};
+use crate::Error;
+use crate::rigging::RiggedCharacter;
 
 /// How long the springs run before the first frame.
-const SETTLE_SECONDS: f32 = 8.0;
+const PRE_ROLL_SECONDS: f32 = 8.0;
 
-/// What is left of a loop's seam after settling is spread over this long.
+/// The pre-roll of a very short loop stops at this many cycles.
+const MAX_PRE_ROLL_CYCLES: f32 = 1000.0;
+
+/// What is left of a loop's seam after the pre-roll is spread over this long.
 const SEAM_SECONDS: f32 = 0.5;
 
-/// How nearly a clip must end as it began to be a loop, in radians and in parts of its size.
+/// How nearly a clip must end as it began to be a loop, in radians and as a fraction of its size.
 const SEAM_TOLERANCE: f32 = 0.02;
 
-/// Internal: it may change in any release.
-///
-/// A document's springs, run on the poses that a window shows. Nothing that it does is saved.
-#[doc(hidden)]
-#[derive(Clone, Debug)]
-pub struct LiveSprings {
-    springs: Springs,
-    state: SpringState,
-    wind: Vec3,
+/// The character's spring bones.
+pub(crate) fn springs_of(rigged: &RiggedCharacter) -> Result<Springs, Error> {
+    rigged.asset.check_springs()?;
+    let character = rigged.character();
+    if character.springs.is_empty() {
+        return Err(Error::new("has no spring bones to simulate (VRMC_springBone or VRM 0.x)"));
+    }
+    Springs::new(&character.skeleton, character.springs.clone()).map_err(Error::new)
 }
 
-impl LiveSprings {
-    /// Springs for the document's character, in the wind of its bake settings. Make new ones when
-    /// either changes.
-    ///
-    /// # Errors
-    /// As [`Document::springs`].
-    pub fn new(document: &Document) -> Result<Self, crate::Error> {
-        let springs = document.springs()?;
-        let wind = document.bake_settings().wind.map_or(Vec3::ZERO, Vec3::from);
-        Ok(Self { state: springs.state(), springs, wind })
-    }
-
-    /// Swings a freshly evaluated pose, `seconds` of real time after the last.
-    pub fn advance(&mut self, pose: &mut Pose, seconds: f32) {
-        self.springs.step(&mut self.state, pose, Step::new(seconds).with_force(self.wind));
-        self.springs.apply(&self.state, pose);
-    }
-
-    /// Carries the springs calmly to the next pose, as after a jump along the timeline.
-    pub fn teleport(&mut self) {
-        self.state.teleport();
-    }
-}
-
+/// What the springs are simulated under, besides the poses.
 #[derive(Clone, Copy)]
-pub(super) struct Surroundings {
-    pub(super) wind: Vec3,
-    /// The height of a floor for tails to lie on.
-    pub(super) floor: Option<f32>,
-    pub(super) looping: bool,
+pub(crate) struct SpringConditions {
+    /// A force in the scene, in the units of the springs' stiffness.
+    pub(crate) wind: Vec3,
+    /// The height in model space of a floor for the chains to lie on.
+    pub(crate) floor: Option<f32>,
+    /// Whether the frames are one cycle of a loop.
+    pub(crate) looping: bool,
 }
 
-/// Settles the springs on the first pose, or for a loop on the laps before it, and swings each frame.
-pub(super) fn simulate(
+/// Writes the spring bones' rotations into every frame.
+pub(crate) fn swing(
     springs: &Springs,
-    frames: &mut Frames,
-    around: Surroundings,
-) -> Result<(), Error> {
-    let springs = for_bake(springs, around.floor)?;
-    let (mut state, mut pose) = (springs.state(), springs.skeleton().rest_pose());
-    let mut step = |given: &Pose, seconds: f32, placement: Affine3A| {
-        pose.split_at_mut(given.len()).0.copy_from_slice(given);
-        let step = Step::new(seconds).with_placement(Transform::from_matrix(placement));
-        springs.step(&mut state, &pose, step.with_force(around.wind));
-        let mut swung = given.clone();
-        springs.apply(&state, &mut swung);
-        swung
+    frames: &mut BakedFrames,
+    conditions: SpringConditions,
+) -> Result<(), flexor::Error> {
+    let springs = adapted_to_bake(springs, conditions.floor)?;
+    let mut simulation = SpringSimulation {
+        springs: &springs,
+        state: springs.state(),
+        pose: springs.skeleton().rest_pose(),
+        wind: conditions.wind,
     };
-    let (seconds, count) = (frames.seconds(), frames.poses.len());
-    let interval = seconds / (count.max(2) - 1) as f32;
-    let laps = if around.looping && count > 1 {
-        (SETTLE_SECONDS / seconds).ceil().min(1000.0) as usize
+    let seconds = frames.seconds();
+    let frame_count = frames.poses.len();
+    let frame_seconds = seconds / (frame_count.max(2) - 1) as f32;
+    let cycles = if conditions.looping && frame_count > 1 {
+        (PRE_ROLL_SECONDS / seconds).ceil().min(MAX_PRE_ROLL_CYCLES) as usize
     } else {
         0
     };
-    let travel = travel(&springs, frames).unwrap_or_default();
-    let mut placement =
-        (0..laps).fold(Affine3A::IDENTITY, |placement, _| placement * travel.inverse());
-    let mut first = step(&frames.poses[0], SETTLE_SECONDS, placement);
-    for _ in 0..laps {
-        frames.poses[1..].iter().for_each(|pose| first = step(pose, interval, placement));
+
+    // Start as many cycles back as the pre-roll plays, so that it arrives at the origin.
+    let travel = cycle_travel(&springs, frames).unwrap_or_default();
+    let mut placement = Affine3A::IDENTITY;
+    for _ in 0..cycles {
+        placement *= travel.inverse();
+    }
+    let mut settled = simulation.step(&frames.poses[0], PRE_ROLL_SECONDS, placement);
+    for _ in 0..cycles {
+        for pose in &frames.poses[1..] {
+            settled = simulation.step(pose, frame_seconds, placement);
+        }
         placement *= travel;
     }
-    frames.poses[1..].iter_mut().for_each(|pose| *pose = step(pose, interval, placement));
-    springs.bones().for_each(|bone| frames.poses[0][bone].rotation = first[bone].rotation);
-    if laps > 0 {
+
+    for pose in &mut frames.poses[1..] {
+        *pose = simulation.step(pose, frame_seconds, placement);
+    }
+    for bone in springs.bones() {
+        frames.poses[0][bone].rotation = settled[bone].rotation;
+    }
+    if cycles > 0 {
         close_seam(&springs, frames);
     }
     Ok(())
 }
 
-/// The same springs with no bound on a frame's steps, and any floor on an added bone that is still.
-fn for_bake(springs: &Springs, floor: Option<f32>) -> Result<Springs, Error> {
-    let (skeleton, mut description) = (springs.skeleton(), springs.description().clone());
-    description.max_steps = (description.reference_rate * 10.0 * SETTLE_SECONDS) as u32;
+struct SpringSimulation<'a> {
+    springs: &'a Springs,
+    state: SpringState,
+    /// A pose of the springs' skeleton, which has one bone more than the character if there is a floor.
+    pose: Pose,
+    wind: Vec3,
+}
+
+impl SpringSimulation<'_> {
+    /// Moves on by `seconds` to the `animated` pose, and gives that pose with its springs swung.
+    /// `placement` takes model space to the scene.
+    fn step(&mut self, animated: &Pose, seconds: f32, placement: Affine3A) -> Pose {
+        self.pose.split_at_mut(animated.len()).0.copy_from_slice(animated);
+        let step = Step::new(seconds).with_placement(Transform::from_matrix(placement));
+        self.springs.step(&mut self.state, &self.pose, step.with_force(self.wind));
+        let mut swung = animated.clone();
+        self.springs.apply(&self.state, &mut swung);
+        swung
+    }
+}
+
+/// The same springs with room for the whole pre-roll in one call. A floor becomes a plane collider on
+/// an added root bone, which never moves.
+fn adapted_to_bake(springs: &Springs, floor: Option<f32>) -> Result<Springs, flexor::Error> {
+    let skeleton = springs.skeleton();
+    let mut description = springs.description().clone();
+    // Ten times the pre-roll's steps, so that no frame is ever cut short.
+    description.max_steps = (description.reference_rate * 10.0 * PRE_ROLL_SECONDS) as u32;
     let Some(height) = floor else { return Springs::new(skeleton, description) };
+
+    let floor_bone = skeleton.bone_count();
+    let plane = Collider::plane(floor_bone, Vec3::Y * height, Vec3::Y);
+    let group = description.add_collider_group([plane]);
+    for chain in &mut description.chains {
+        chain.collider_groups.push(group);
+    }
     let parents = skeleton.bones().map(|bone| skeleton.parent(bone).map(Bone::index));
     let parents: Vec<_> = parents.chain([None]).collect();
-    let group = description.add_collider_group([Collider::plane(
-        skeleton.bone_count(),
-        Vec3::Y * height,
-        Vec3::Y,
-    )]);
-    description.chains.iter_mut().for_each(|chain| chain.collider_groups.push(group));
-    Springs::new(
-        &Skeleton::new(&parents, &[skeleton.rest(), &[Transform::IDENTITY]].concat())?,
-        description,
-    )
+    let rest = [skeleton.rest(), &[Transform::IDENTITY]].concat();
+    Springs::new(&Skeleton::new(&parents, &rest)?, description)
 }
 
-/// How the bones that the chains hang from have moved between the first frame and the last.
-fn moves(springs: &Springs, frames: &Frames) -> Vec<Affine3A> {
-    let [first, last] = [0, frames.poses.len() - 1]
-        .map(|frame| ModelPose::new(springs.skeleton(), &frames.poses[frame]));
-    let anchors = springs.description().chains.iter().filter_map(|chain| chain.joints.first());
-    let anchors = anchors.filter(|joint| joint.bone.index() < frames.poses[0].len());
-    anchors.map(|joint| last[joint.bone] * first[joint.bone].inverse()).collect()
+/// For each chain, how its first joint has moved between the first frame and the last, in model space.
+fn chain_root_motions(springs: &Springs, frames: &BakedFrames) -> Vec<Affine3A> {
+    let first = ModelPose::new(springs.skeleton(), &frames.poses[0]);
+    let last = ModelPose::new(springs.skeleton(), &frames.poses[frames.poses.len() - 1]);
+    let roots = springs.description().chains.iter().filter_map(|chain| chain.joints.first());
+    let roots = roots.filter(|joint| joint.bone.index() < frames.poses[0].len());
+    roots.map(|joint| last[joint.bone] * first[joint.bone].inverse()).collect()
 }
 
-/// The ground that one lap covers: a move and a turn about the vertical.
-fn travel(springs: &Springs, frames: &Frames) -> Option<Affine3A> {
-    let moved = *moves(springs, frames).first()?;
-    (moved.is_finite() && moved.transform_vector3(Vec3::Y).distance(Vec3::Y) < SEAM_TOLERANCE)
-        .then_some(moved)
+/// The root motion of one cycle, as the first chain has it: a translation and a rotation about the
+/// vertical. `None` if that chain ends tilted.
+fn cycle_travel(springs: &Springs, frames: &BakedFrames) -> Option<Affine3A> {
+    let motion = *chain_root_motions(springs, frames).first()?;
+    let stays_upright = motion.transform_vector3(Vec3::Y).distance(Vec3::Y) < SEAM_TOLERANCE;
+    (motion.is_finite() && stays_upright).then_some(motion)
 }
 
-/// Whether the clip ends as it began, as far as the springs can tell, apart from the ground covered.
-pub(super) fn ends_meet(springs: &Springs, frames: &Frames) -> bool {
-    let Some(travel) = travel(springs, frames) else { return false };
+/// Whether every chain's first joint ends as it began, apart from level root motion that all share.
+pub(crate) fn ends_meet(springs: &Springs, frames: &BakedFrames) -> bool {
+    let Some(travel) = cycle_travel(springs, frames) else { return false };
     let rest = ModelPose::rest(springs.skeleton());
     let size = springs.bones().map(|bone| rest.position(bone).length()).fold(0.0, f32::max);
-    let alike = |moved: &Affine3A| {
-        moved.matrix3.abs_diff_eq(travel.matrix3, SEAM_TOLERANCE)
-            && moved.translation.distance(travel.translation) <= SEAM_TOLERANCE * size
+    let is_level = travel.translation.y.abs() <= SEAM_TOLERANCE * size;
+    let matches_travel = |motion: &Affine3A| {
+        motion.matrix3.abs_diff_eq(travel.matrix3, SEAM_TOLERANCE)
+            && motion.translation.distance(travel.translation) <= SEAM_TOLERANCE * size
     };
-    travel.translation.y.abs() <= SEAM_TOLERANCE * size && moves(springs, frames).iter().all(alike)
+    is_level && chain_root_motions(springs, frames).iter().all(matches_travel)
 }
 
-/// Eases the last frames so that each spring ends as it began.
-fn close_seam(springs: &Springs, frames: &mut Frames) {
-    let (end, last) = (frames.seconds(), frames.poses.len() - 1);
+/// Eases the last frames so that each spring bone ends with the rotation that it began with.
+fn close_seam(springs: &Springs, frames: &mut BakedFrames) {
+    let end = frames.seconds();
+    let last = frames.poses.len() - 1;
     let span = SEAM_SECONDS.min(end);
     for bone in springs.bones() {
         let gap = frames.poses[0][bone].rotation * frames.poses[last][bone].rotation.inverse();
-        for (pose, time) in
-            frames.poses.iter_mut().zip(frames.times.iter()).filter(|(_, time)| **time > end - span)
-        {
-            let turn = Quat::IDENTITY.slerp(gap, ease(1.0 - (end - time) / span));
-            pose[bone].rotation = (turn * pose[bone].rotation).normalize();
+        for (pose, &time) in frames.poses.iter_mut().zip(frames.times.iter()) {
+            if time > end - span {
+                let correction = Quat::IDENTITY.slerp(gap, ease(1.0 - (end - time) / span));
+                pose[bone].rotation = (correction * pose[bone].rotation).normalize();
+            }
         }
     }
 }

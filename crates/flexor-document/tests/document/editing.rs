@@ -1,5 +1,5 @@
 use flexor::Vec3;
-use flexor_document::{Document, ReadOptions};
+use flexor_document::{Document, ReadOptions, front_end};
 use flexor_rig::{Edit, Operation};
 
 use crate::{mannequin, mutations, position};
@@ -22,7 +22,7 @@ fn undo_and_redo_restore_the_keys_and_the_dirty_flag() {
 
     document.apply_all(&[lift(1.3), lift(1.4)]).unwrap();
     let later = document.shot().keys();
-    document.save_copy(folder.path().join("recovery.shot")).unwrap();
+    front_end::save_copy(&document, &folder.path().join("recovery.shot")).unwrap();
     assert!(document.is_dirty() && document.path().unwrap().ends_with("a.shot"));
     assert!(document.undo() && !document.is_dirty() && document.shot().keys() == saved);
     assert!(document.redo() && document.is_dirty() && document.shot().keys() == later);

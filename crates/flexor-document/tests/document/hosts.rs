@@ -1,7 +1,7 @@
 //! Characters and rigs that have no file.
 
 use flexor::Vec3;
-use flexor_document::{Document, ReadOptions, RigFile};
+use flexor_document::{Document, ReadOptions, RigFile, front_end};
 use flexor_rig::{Edit, Operation, RigDescription};
 
 use super::{assert_says, mannequin, position};
@@ -41,9 +41,9 @@ fn several_changes_are_one_step_or_none() {
         let lower = &lower;
         move |document: &mut Document| document.apply(lower).and_then(|_| document.set_fps(fps))
     };
-    assert!(document.as_one_step(at_rate(-1.0)).is_err());
+    assert!(front_end::as_one_step(&mut document, at_rate(-1.0)).is_err());
     assert!(!document.can_undo() && position(&document, "Hips", 0.0) == rest);
-    document.as_one_step(at_rate(24.0)).unwrap();
+    front_end::as_one_step(&mut document, at_rate(24.0)).unwrap();
     assert!(document.shot().fps() == 24.0 && position(&document, "Hips", 0.0) != rest);
     assert!(document.undo() && !document.can_undo());
 }

@@ -4,6 +4,8 @@
 mod corrections;
 mod editing;
 mod hosts;
+mod memory;
+mod physics_files;
 mod rigs;
 mod scripts;
 
@@ -47,4 +49,3 @@ fn mutations(text: &str, count: usize) -> impl Iterator<Item = String> {
         String::from_utf8_lossy(&bytes).into_owned()
     })
 }
-mod physics_files;

@@ -6,7 +6,7 @@ use eframe::egui::{self, Button, Key, Label, RichText, ScrollArea, Ui, vec2};
 use flexor_io::printable;
 
 use super::Leaving;
-use super::dialogs::{ask, buttons, modal};
+use super::modal::{ask, buttons, modal};
 use crate::{style, widgets};
 
 const ROW_HEIGHT: f32 = 23.0;
@@ -63,7 +63,7 @@ pub(super) enum Answer {
 }
 
 #[derive(Debug)]
-struct Entry {
+struct FolderEntry {
     path: PathBuf,
     is_folder: bool,
 }
@@ -72,7 +72,7 @@ struct Entry {
 pub(super) struct Browser {
     pub(super) purpose: Purpose,
     folder: PathBuf,
-    entries: Vec<Entry>,
+    entries: Vec<FolderEntry>,
     name: String,
     problem: Option<String>,
     lists_everything: bool,
@@ -104,14 +104,15 @@ impl Browser {
         };
         let entries = listing
             .flatten()
-            .map(|entry| Entry { is_folder: entry.path().is_dir(), path: entry.path() });
-        let is_usual = |entry: &Entry| {
+            .map(|entry| FolderEntry { is_folder: entry.path().is_dir(), path: entry.path() });
+        let is_usual = |entry: &FolderEntry| {
             !name_of(&entry.path).starts_with('.') && (entry.is_folder || self.suits(&entry.path))
         };
         self.entries = entries.filter(|entry| self.lists_everything || is_usual(entry)).collect();
         self.entries
             .sort_by_cached_key(|entry| (!entry.is_folder, name_of(&entry.path).to_lowercase()));
-        (self.folder, self.problem) = (folder.canonicalize().unwrap_or(folder.to_owned()), None);
+        self.folder = folder.canonicalize().unwrap_or(folder.to_owned());
+        self.problem = None;
     }
 
     fn suits(&self, path: &Path) -> bool {
@@ -175,7 +176,8 @@ impl Browser {
     fn listing(&mut self, ui: &mut Ui) -> Option<PathBuf> {
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.set_height(300.0);
-        let (mut entered, mut chosen) = (None, None);
+        let mut entered = None;
+        let mut chosen = None;
         let list = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
         list.show_rows(ui, ROW_HEIGHT, self.entries.len(), |ui, rows| {
             for entry in &self.entries[rows] {
@@ -197,7 +199,10 @@ impl Browser {
                     (true, false) if row.double_clicked() && name == self.name => {
                         chosen = Some(entry.path.clone())
                     }
-                    (true, false) => (self.name, self.wants_focus) = (name, true),
+                    (true, false) => {
+                        self.name = name;
+                        self.wants_focus = true;
+                    }
                     _ => {}
                 }
             }

@@ -10,7 +10,7 @@ use super::recovery::Orphan;
 use crate::session::Opened;
 
 #[derive(Debug)]
-pub(super) enum Outcome {
+pub(super) enum JobOutcome {
     Opened(Box<Opened>),
     Recovered(Box<Opened>, Orphan),
     /// The open document with one more step, and what to say about it.
@@ -23,9 +23,9 @@ pub(super) enum Outcome {
 
 /// The fraction of a job that is done.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Progress(Arc<AtomicU32>);
+pub(super) struct JobProgress(Arc<AtomicU32>);
 
-impl Progress {
+impl JobProgress {
     pub(super) fn set(&self, fraction: f32) {
         self.0.store(fraction.to_bits(), Ordering::Relaxed);
     }
@@ -36,20 +36,20 @@ impl Progress {
 }
 
 #[derive(Debug)]
-pub(super) struct Job {
+pub(super) struct BackgroundJob {
     pub(super) title: String,
     pub(super) failure_title: &'static str,
-    pub(super) progress: Progress,
-    thread: JoinHandle<Result<Outcome, Error>>,
+    pub(super) progress: JobProgress,
+    thread: JoinHandle<Result<JobOutcome, Error>>,
 }
 
-impl Job {
+impl BackgroundJob {
     pub(super) fn start(
         title: String,
         failure_title: &'static str,
-        work: impl FnOnce(Progress) -> Result<Outcome, Error> + Send + 'static,
+        work: impl FnOnce(JobProgress) -> Result<JobOutcome, Error> + Send + 'static,
     ) -> Self {
-        let progress = Progress::default();
+        let progress = JobProgress::default();
         let reported = progress.clone();
         Self { title, failure_title, progress, thread: std::thread::spawn(move || work(reported)) }
     }
@@ -58,7 +58,7 @@ impl Job {
         self.thread.is_finished()
     }
 
-    pub(super) fn finish(self) -> Result<Outcome, String> {
+    pub(super) fn finish(self) -> Result<JobOutcome, String> {
         let result = self.thread.join().map_err(|_| "Flexor met a fault of its own.".to_owned())?;
         result.map_err(|error| error.to_string())
     }

@@ -3,18 +3,19 @@
 mod browser;
 mod dialogs;
 mod job;
+mod modal;
 mod recovery;
 
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, ViewportCommand};
-use flexor_document::{Document, ReadOptions, RigFile};
+use flexor_document::{Document, ReadOptions, RigFile, front_end};
 
-use crate::app::Startup;
+use crate::Startup;
 use crate::session::{Opened, Session};
 use browser::Browser;
 pub(crate) use browser::Purpose;
-use job::{Job, Outcome};
+use job::{BackgroundJob, JobOutcome};
 use recovery::{Orphan, Recovery};
 
 /// What would put the open shot away.
@@ -35,7 +36,7 @@ enum Dialog {
 pub(crate) struct Files {
     options: ReadOptions,
     dialog: Option<Dialog>,
-    job: Option<Job>,
+    job: Option<BackgroundJob>,
     recovery: Option<Recovery>,
     /// Work that earlier runs left unsaved, with the newest last.
     orphans: Vec<Orphan>,
@@ -83,17 +84,17 @@ impl Files {
         let job = self.job.take_if(|job| job.is_finished())?;
         let title = job.failure_title;
         match job.finish() {
-            Ok(Outcome::Opened(opened)) => return Some(*opened),
-            Ok(Outcome::Recovered(opened, orphan)) => {
+            Ok(JobOutcome::Opened(opened)) => return Some(*opened),
+            Ok(JobOutcome::Recovered(opened, orphan)) => {
                 self.recovery = Some(orphan.adopt());
                 self.orphans.clear();
                 return Some(*opened);
             }
-            Ok(Outcome::Changed(changed, notes)) => {
+            Ok(JobOutcome::Changed(changed, notes)) => {
                 session.alter(|document| *document = *changed);
                 notes.into_iter().for_each(|note| session.messages.note(note));
             }
-            Ok(Outcome::Exported { summary, warnings }) => {
+            Ok(JobOutcome::Exported { summary, warnings }) => {
                 session.messages.note(summary);
                 session.messages.warn_of(warnings);
                 session.warn_of_unkeyed("exported");
@@ -182,25 +183,25 @@ impl Files {
 
     pub(crate) fn lock_feet(&mut self, session: &Session) {
         let mut document = session.document().clone();
-        self.job = Some(Job::start(
+        self.job = Some(BackgroundJob::start(
             "Locking the feet".to_owned(),
             "The feet were not locked",
             move |_| {
                 let notes = document.lock_feet()?;
-                Ok(Outcome::Changed(Box::new(document), notes))
+                Ok(JobOutcome::Changed(Box::new(document), notes))
             },
         ));
     }
 
     fn recover(&mut self, orphan: Orphan) {
         let options = self.options.clone();
-        self.job = Some(Job::start(
+        self.job = Some(BackgroundJob::start(
             "Recovering".to_owned(),
             "The work cannot be recovered yet",
             move |_| {
                 let opened = Opened::new(Document::open(orphan.copy(), &options)?)
                     .recovered(orphan.shot_path());
-                Ok(Outcome::Recovered(Box::new(opened), orphan))
+                Ok(JobOutcome::Recovered(Box::new(opened), orphan))
             },
         ));
     }
@@ -211,34 +212,34 @@ impl Files {
     }
 }
 
-fn opening(path: PathBuf, options: ReadOptions) -> Job {
+fn opening(path: PathBuf, options: ReadOptions) -> BackgroundJob {
     let title = format!("Opening {}", path.file_name().unwrap_or_default().display());
-    Job::start(title, "The file was not opened", move |progress| {
+    BackgroundJob::start(title, "The file was not opened", move |progress| {
         let options = options.with_progress(move |fraction| progress.set(fraction));
-        Ok(Outcome::Opened(Box::new(Opened::new(Document::open(path, &options)?))))
+        Ok(JobOutcome::Opened(Box::new(Opened::new(Document::open(path, &options)?))))
     })
 }
 
 /// The file's first clip is fitted, and its others can then be chosen as the base.
-fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> Job {
-    Job::start("Fitting the clip".to_owned(), "The clip was not taken", move |progress| {
+fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> BackgroundJob {
+    BackgroundJob::start("Fitting the clip".to_owned(), "The clip was not taken", move |progress| {
         let source =
             Document::open(&path, &options.with_progress(move |fraction| progress.set(fraction)))?;
         let mut notes = document.fit_clip_from(&source, 0)?;
         let more = if notes.is_empty() { "" } else { " Messages lists what has no counterpart." };
         notes.push(format!("Base now lists the clips of {}.{more}", path.display()));
-        Ok(Outcome::Changed(Box::new(document), notes))
+        Ok(JobOutcome::Changed(Box::new(document), notes))
     })
 }
 
-fn exporting(document: Document, path: PathBuf) -> Job {
-    Job::start("Exporting".to_owned(), "Nothing was exported", move |progress| {
+fn exporting(document: Document, path: PathBuf) -> BackgroundJob {
+    BackgroundJob::start("Exporting".to_owned(), "Nothing was exported", move |progress| {
         let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
         document.export(&baked, &path)?;
         let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
-        Ok(Outcome::Exported {
+        Ok(JobOutcome::Exported {
             summary,
-            warnings: [baked.warnings, document.export_warnings()].concat(),
+            warnings: [baked.warnings, front_end::export_warnings(&document)].concat(),
         })
     })
 }

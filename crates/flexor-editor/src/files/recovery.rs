@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use eframe::egui;
+use flexor_document::front_end;
 
 use crate::session::Session;
 
@@ -38,7 +39,8 @@ impl Recovery {
         if !session.is_unsaved() {
             return self.clear();
         }
-        let (now, is_dragging) = context.input(|input| (input.time, input.pointer.any_down()));
+        let now = context.input(|input| input.time);
+        let is_dragging = context.input(|input| input.pointer.any_down());
         let (version, then) = self.written.unwrap_or((u64::MAX, f64::NEG_INFINITY));
         if version == session.version() || is_dragging {
             return;
@@ -64,7 +66,7 @@ impl Recovery {
         lock.set_len(0)?;
         lock.rewind()?;
         lock.write_all(own.as_deref().and_then(Path::to_str).unwrap_or_default().as_bytes())?;
-        Ok(session.document().save_copy(&self.copy)?)
+        Ok(front_end::save_copy(session.document(), &self.copy)?)
     }
 
     pub(super) fn clear(&mut self) {
@@ -98,7 +100,8 @@ impl Orphan {
     }
 
     fn take(copy: PathBuf) -> std::io::Result<Self> {
-        let (mut lock, mut shot_path) = (take_lock(&copy)?, String::new());
+        let mut lock = take_lock(&copy)?;
+        let mut shot_path = String::new();
         lock.read_to_string(&mut shot_path)?;
         let changed = copy.metadata()?.modified()?;
         Ok(Self {

@@ -6,8 +6,8 @@ use flexor_rig::{Channel, Channels, Component, Ease, Operation};
 use super::holding::{self, NewPin};
 use crate::session::Session;
 use crate::style;
-use crate::timeline::{EASES, Unit};
-use crate::widgets::{self, Entry, Number};
+use crate::timeline::{ChannelUnit, EASES};
+use crate::widgets::{self, Number, NumberInput};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, new_pin: &mut NewPin) {
     let Some(component) = session.component().cloned() else { return first_steps(ui) };
@@ -75,9 +75,8 @@ fn title(ui: &mut Ui, session: &mut Session, component: &Component) {
                 }
                 None => _ = ui.weak("No key on this frame"),
             }
-            let name = RichText::new(component.name())
-                .heading()
-                .color(style::side_color(component.name()));
+            let name =
+                RichText::new(component.name()).heading().color(style::side_color(component));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 ui.add(Label::new(name).truncate())
             });
@@ -116,7 +115,8 @@ fn row(
 ) {
     let names = || channels.iter().map(|channel| channel.name().to_owned());
     let is_curved = names().all(|name| session.curves.contains(&name));
-    let (name, mut is_clicked) = (row_name(channels[0]), false);
+    let name = row_name(channels[0]);
+    let mut is_clicked = false;
     let label = |ui: &mut Ui| {
         let text = RichText::new(&name).color(if is_curved { style::ACCENT } else { style::TEXT });
         let label = ui.add(Button::new(text).truncate().frame(false));
@@ -149,7 +149,7 @@ fn field(
     width: f32,
 ) {
     let value = values.get(component.name(), channel.name()).unwrap_or(channel.default_value());
-    let unit = Unit::of(channel);
+    let unit = ChannelUnit::of(channel);
     let number = Number::new(channel.name(), value).range(channel.range()).width(width);
     let number =
         number.steps(unit.least_span(component) / 40.0, unit.decimals()).suffix(unit.suffix());
@@ -158,7 +158,7 @@ fn field(
     }
 }
 
-fn enter(session: &mut Session, on: &str, operation: Operation, entry: Entry) {
+fn enter(session: &mut Session, on: &str, operation: Operation, entry: NumberInput) {
     session.pause();
     let pulls = session.controls.pull && matches!(operation, Operation::MoveTo(_));
     let mut edit = session.mirrored(session.edit(on, operation));

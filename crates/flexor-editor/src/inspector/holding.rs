@@ -72,7 +72,8 @@ fn held(ui: &mut Ui, session: &Session, pin: &PinMark) -> Option<Operation> {
         .iter()
         .find(|(own, _)| *own == pin.pivot)
         .map(|(_, name)| format!(" by the {name}"));
-    let (from, until) = (pin.frames.start(), pin.frames.end());
+    let from = pin.frames.start();
+    let until = pin.frames.end();
     widgets::hint(
         ui,
         &format!("Pinned{} to {to} from frame {from} to {until}.", part.unwrap_or_default()),
@@ -97,7 +98,8 @@ impl NewPin {
         let pivot = if component.has_foot() { self.pivot } else { Pivot::End };
         is_asked.then(|| {
             let mut pin = Pin::until(frame + self.frames).with_pivot(pivot);
-            (pin.to, pin.fade) = (self.to.clone(), self.fade);
+            pin.to = self.to.clone();
+            pin.fade = self.fade;
             Operation::Pin(pin)
         })
     }

@@ -1,6 +1,7 @@
 //! Corrections to the rig that was found.
 
 use eframe::egui::{Button, RichText, Ui};
+use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, ModelPose};
 use flexor_rig::{Component, ComponentDescription, ControlShape, Kind, Mix, Shot};
 
@@ -16,6 +17,10 @@ const KINDS: [(Kind, &str); 5] = [
 ];
 const MIXES: [(Mix, &str); 3] =
     [(Mix::Synced, "Synced"), (Mix::FkOnIk, "FK on top of IK"), (Mix::IkOnFk, "IK on top of FK")];
+const ROLES: [Role; 14] = {
+    use Role::*;
+    [Root, Hips, Spine, Neck, Head, Tail, Arm, Leg, Wing, Fin, Clavicle, Finger, Toes, Other]
+};
 
 /// The component whose bones are being picked.
 #[derive(Debug)]
@@ -62,8 +67,14 @@ impl RigPanel {
 
     fn component(&mut self, ui: &mut Ui, session: &mut Session, component: &Component) {
         let name = component.name().to_owned();
-        ui.label(RichText::new(&name).heading().color(style::side_color(&name)));
+        ui.label(RichText::new(&name).heading().color(style::side_color(component)));
         widgets::row(ui, "Kind", |ui| ui.label(kind_name(component.kind())));
+        if let Some(part) = part_choice(ui, component) {
+            session.correct_rig(|rig| {
+                let described = rig.components.entry(name.clone()).or_default();
+                *described = described.clone().with_part(part);
+            });
+        }
         widgets::row(ui, "Bones", |ui| {
             widgets::hint(ui, &names_of(session, component.bones()).join(", "))
         });
@@ -100,7 +111,7 @@ impl RigPanel {
         ui.heading("Pick the bones");
         widgets::hint(
             ui,
-            "Click joints in the viewport, or add them by name. End a name with .L or .R to make a mirrored pair.",
+            "Click joints in the viewport, or add them by name. A usual name, such as arm.L, gives a new component its role and side.",
         );
         widgets::row(ui, "Name", |ui| widgets::text_field(ui, "Component name", &mut self.name));
         let kind = widgets::row(ui, "Kind", |ui| {
@@ -121,27 +132,33 @@ impl RigPanel {
         }));
         ui.add_space(6.0);
         let is_ready = !picked.is_empty() && !self.name.trim().is_empty();
-        let (applies, cancels) = widgets::row(ui, "", |ui| {
-            (
-                ui.add_enabled(is_ready, Button::new("Apply").fill(style::SELECTED)).clicked(),
-                ui.button("Cancel").clicked(),
-            )
+        let mut applies = false;
+        let mut cancels = false;
+        widgets::row(ui, "", |ui| {
+            let apply = Button::new("Apply").fill(style::SELECTED);
+            applies = ui.add_enabled(is_ready, apply).clicked();
+            cancels = ui.button("Cancel").clicked();
         });
         let is_over = cancels || (applies && self.apply(session, &picked));
         (!is_over).then_some(picked)
     }
 
+    /// Gives the component the picked bones, and says whether they make a rig.
     fn apply(&self, session: &mut Session, picked: &[Bone]) -> bool {
         let old = session.document().rig().component(self.name.trim()).cloned();
         let name = old.as_ref().map_or(self.name.trim(), Component::name);
         let mut new = ComponentDescription::new(self.kind, names_of(session, picked));
+        // It stays the same part of the body, whatever its name and its bones.
+        if let Some(old) = old.as_ref().filter(|old| self.kind.suits(old.role())) {
+            new = new.with_part(old.part());
+        }
         let is_done = session.correct_rig(|rig| {
             // What was measured from the old bones does not describe others.
             if let Some((old, described)) =
                 old.as_ref().filter(|old| old.kind() == self.kind).zip(rig.components.get(name))
             {
                 new.mix = described.mix;
-                // As many joints have the same handles.
+                // The same number of joints gives the same handles, so their shapes still apply.
                 if old.bones().len() == picked.len() {
                     new.shapes = described.shapes.clone();
                 }
@@ -156,6 +173,41 @@ impl RigPanel {
         }
         is_done
     }
+}
+
+/// Shows a component's role, side and place, and gives the part that it is if one of them is changed.
+fn part_choice(ui: &mut Ui, component: &Component) -> Option<BodyPart> {
+    let part = component.part();
+
+    let roles = ROLES.into_iter().filter(|&role| component.kind().suits(role));
+    let roles = roles.map(|role| (role, role.name()));
+    let role = widgets::row(ui, "Role", |ui| {
+        widgets::choice(ui, "Role of the component", part.role.name(), roles)
+    });
+
+    let side_name = |side: Option<Side>| side.map_or("none", Side::name);
+    let sides = [None, Some(Side::Left), Some(Side::Right)].map(|side| (side, side_name(side)));
+    let side = widgets::row(ui, "Side", |ui| {
+        widgets::choice(ui, "Side of the component", side_name(part.side), sides)
+    });
+
+    let place_name = |place: Option<Place>| place.map_or("none", Place::name);
+    let all_places = [Place::Fore, Place::Hind].into_iter().chain(Place::FINGERS);
+    let mut places = vec![None];
+    places.extend(all_places.filter(|place| place.suits(part.role)).map(Some));
+    let mut place = None;
+    if places.len() > 1 {
+        let places = places.into_iter().map(|place| (place, place_name(place)));
+        place = widgets::row(ui, "Place", |ui| {
+            widgets::choice(ui, "Place of the component", place_name(part.place), places)
+        });
+    }
+
+    let role = role.unwrap_or(part.role);
+    let place = place.unwrap_or(part.place).filter(|place| place.suits(role));
+    let chosen = BodyPart::new(role).with_side(side.unwrap_or(part.side)).with_place(place);
+    // A changed part has no number, so the rig gives it one if another part is like it.
+    (chosen != part.with_number(0)).then_some(chosen)
 }
 
 fn set_picked(session: &mut Session, picked: Option<Vec<Bone>>) {
@@ -177,7 +229,8 @@ fn shape(ui: &mut Ui, session: &mut Session, component: &Component) {
     else {
         return;
     };
-    let (character, rig) = (session.document().character(), session.document().rig());
+    let character = session.document().character();
+    let rig = session.document().rig();
     let meshes =
         session.mesh_nodes().into_iter().map(|node| (Some(node), character.skeleton.name(node)));
     let current = if handle.shape().is_some() { "A mesh" } else { "Standard" };
@@ -207,14 +260,16 @@ fn shape(ui: &mut Ui, session: &mut Session, component: &Component) {
 fn rest_joint(ui: &mut Ui, session: &mut Session) {
     widgets::section(ui, "Rest joint");
     let rig = session.document().rig().clone();
-    let (skeleton, joint) = (rig.skeleton(), &mut session.rigging.get_or_insert_default().joint);
+    let skeleton = rig.skeleton();
+    let joint = &mut session.rigging.get_or_insert_default().joint;
     let current = joint.map_or("Click one, or choose", |joint| skeleton.name(joint));
     *joint = widgets::row(ui, "Joint", |ui| {
         widgets::bone_choice(ui, "Joint to move", current, skeleton)
     })
     .or(*joint);
     let Some(joint) = *joint else { return };
-    let (position, size) = (ModelPose::rest(skeleton).position(joint), session.stage().size());
+    let position = ModelPose::rest(skeleton).position(joint);
+    let size = session.stage().size();
     let moved =
         widgets::row(ui, "In the scene", |ui| widgets::point(ui, "rest", position, 0.2 * size));
     if let Some((position, _)) = moved.filter(|(_, entry)| entry.is_final) {

@@ -1,18 +1,18 @@
 //! The settings of the whole shot: its base clip, its timing and its export.
 
 use eframe::egui::{Button, Ui};
-use flexor_document::{BakeSettings, Base};
+use flexor_document::BakeSettings;
 
 use crate::command::Command;
 use crate::session::Session;
+use crate::style;
 use crate::widgets::{self, Number};
-use crate::{bars, style};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     base(ui, session);
     for command in [Command::TakeClip, Command::LockFeet] {
         let button = widgets::row(ui, "", |ui| ui.button(command.name()));
-        commands.extend(bars::explained(button, command).clicked().then_some(command));
+        commands.extend(command.explain(button).clicked().then_some(command));
     }
     timing(ui, session);
     simulation(ui, session);
@@ -24,7 +24,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     faults(ui, session);
 }
 
-/// A click on one goes to its frame and component.
+/// Lists the faults. A click on one goes to its frame and component.
 fn faults(ui: &mut Ui, session: &mut Session) {
     const MOST_LISTED: usize = 100;
     widgets::section(ui, "Faults");
@@ -67,12 +67,11 @@ fn base(ui: &mut Ui, session: &mut Session) {
     if session.document().shot().base().is_none() {
         return;
     }
-    let mut base: Base = session.document().base().clone();
+    let base = session.document().base().clone();
     let repeat =
         Number::new("Repeat", base.repeat as f32).steps(0.03, 0).range(1.0..=10_000.0).suffix(" ×");
     if let Some(count) = widgets::row(ui, "Plays", |ui| repeat.settled(ui)) {
-        base.repeat = count.round() as u32;
-        session.change(|document| document.set_base(base));
+        session.change(|document| document.set_base(base.with_repeat(count.round() as u32)));
     }
 }
 
@@ -92,11 +91,11 @@ fn timing(ui: &mut Ui, session: &mut Session) {
             .range(0.0..=flexor_rig::Shot::MAX_FRAME as f32)
             .settled(ui)
         {
-            set(session, |settings| settings.seconds = Some(last.round() / fps));
+            set(session, |settings| settings.with_seconds(last.round() / fps));
         }
         let mut is_automatic = session.document().bake_settings().seconds.is_none();
         if ui.checkbox(&mut is_automatic, "at the last key").changed() {
-            set(session, |settings| settings.seconds = (!is_automatic).then_some(last / fps));
+            set(session, |settings| settings.with_seconds((!is_automatic).then_some(last / fps)));
         }
     });
     let mut loops = session.document().shot().is_looping();
@@ -112,34 +111,35 @@ fn simulation(ui: &mut Ui, session: &mut Session) {
     let BakeSettings { mut springs, wind, ragdoll_from, .. } = *session.document().bake_settings();
     if session.has_springs() {
         if widgets::row(ui, "Springs", |ui| ui.checkbox(&mut springs, "bake them")).changed() {
-            set(session, |settings| settings.springs = springs);
+            set(session, |settings| settings.with_springs(springs));
         }
         let blown = widgets::row(ui, "Wind", |ui| {
             widgets::point(ui, "wind", wind.unwrap_or_default().into(), 3.0)
         });
         if let Some((wind, _)) = blown.filter(|(_, entry)| entry.is_final) {
-            set(session, |settings| {
-                settings.wind = Some(wind.to_array()).filter(|wind| *wind != [0.0; 3])
-            });
+            let wind = Some(wind.to_array()).filter(|wind| *wind != [0.0; 3]);
+            set(session, |settings| settings.with_wind(wind));
         }
     }
     widgets::row(ui, "Ragdoll", |ui| {
-        let (mut falls, fps, now) =
-            (ragdoll_from.is_some(), session.shown().fps(), session.frame() as f32);
+        let mut falls = ragdoll_from.is_some();
+        let fps = session.shown().fps();
+        let now = session.frame() as f32;
         if ui.checkbox(&mut falls, "falls from frame").changed() {
-            set(session, |settings| settings.ragdoll_from = falls.then_some(now / fps));
+            set(session, |settings| settings.with_ragdoll_from(falls.then_some(now / fps)));
         }
         let from = ragdoll_from
             .map(|seconds| Number::new("Ragdoll from frame", seconds * fps).range(0.0..=f32::MAX));
         if let Some(frame) = from.and_then(|from| from.settled(ui)) {
-            set(session, |settings| settings.ragdoll_from = Some(frame.round() / fps));
+            set(session, |settings| settings.with_ragdoll_from(frame.round() / fps));
         }
     });
 }
 
 /// The name is set once it has been typed, so that it is one undo step.
 fn clip_name(ui: &mut Ui, session: &mut Session) {
-    let (id, own) = (ui.scope_id().with("clip name"), &session.document().bake_settings().name);
+    let id = ui.scope_id().with("clip name");
+    let own = &session.document().bake_settings().name;
     let mut name = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or(own.clone());
     let field = widgets::row(ui, "Clip name", |ui| {
         widgets::text_field(ui, "Name of the new clip", &mut name)
@@ -147,12 +147,12 @@ fn clip_name(ui: &mut Ui, session: &mut Session) {
     if field.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, name));
     } else if name != *own && !widgets::escaped(ui) {
-        set(session, |settings| settings.name = name);
+        set(session, |settings| settings.with_name(name));
     }
 }
 
-fn set(session: &mut Session, change: impl FnOnce(&mut BakeSettings)) {
-    let mut settings = session.document().bake_settings().clone();
-    change(&mut settings);
+/// Changes the settings of the bake, as one undo step.
+fn set(session: &mut Session, change: impl FnOnce(BakeSettings) -> BakeSettings) {
+    let settings = change(session.document().bake_settings().clone());
     session.change(|document| document.set_bake_settings(settings));
 }

@@ -4,7 +4,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use eframe::egui;
-use flexor_document::Document;
+use flexor_document::{Document, front_end};
 use flexor_rig::Fault;
 
 /// How often to look for the answer.
@@ -33,9 +33,9 @@ impl Faults {
             self.found = check.join().unwrap_or_default();
             context.request_repaint();
         }
-        if self.check.is_none()
-            && self.revision.replace(document.revision()) != Some(document.revision())
-        {
+        let revision = Some(front_end::revision(document));
+        if self.check.is_none() && self.revision != revision {
+            self.revision = revision;
             let document = document.clone();
             self.check = Some(std::thread::spawn(move || document.check().faults));
         }

@@ -17,15 +17,8 @@ impl Session {
 
     /// The same edit, on both sides if mirroring is on and there are two.
     pub(crate) fn mirrored(&self, edit: Edit) -> Edit {
-        let is_paired = self.component().is_some_and(|component| {
-            let name = component.name();
-            let other = match name.rsplit_once('.') {
-                Some((stem, "L" | "l")) => format!("{stem}.R"),
-                Some((stem, "R" | "r")) => format!("{stem}.L"),
-                _ => return false,
-            };
-            self.document().rig().component(&other).is_some()
-        });
+        let rig = self.document().rig();
+        let is_paired = self.component().is_some_and(|component| rig.partner(component).is_some());
         if self.controls.mirror && is_paired { edit.mirrored() } else { edit }
     }
 
@@ -99,7 +92,7 @@ impl Session {
         }
     }
 
-    /// Keys one component, or the whole pose, as it is seen.
+    /// Keys one component, or the whole pose, as it is shown.
     pub(crate) fn key(&mut self, on: &str) {
         let mut edits = self.unkeyed_edits();
         edits.retain(|edit| on == Edit::WHOLE_POSE || edit.on == on);
@@ -112,26 +105,29 @@ impl Session {
 
     /// One edit for each component that is seen in another pose than its keys give, which keys it so.
     pub(crate) fn unkeyed_edits(&self) -> Vec<Edit> {
-        let Some(seen) = self.unkeyed.last() else { return Vec::new() };
-        let [new, old] =
-            [seen, self.document().shot()].map(|shot| shot.channels(self.frame as f32));
+        let Some(posed) = self.unkeyed.last() else { return Vec::new() };
+        let shown = posed.channels(self.frame as f32);
+        let keyed = self.document().shot().channels(self.frame as f32);
         let edit = |name: &str| {
-            let channels = seen.rig().component(name)?.channels().iter();
+            let channels = posed.rig().component(name)?.channels().iter();
             let changed = channels.filter_map(|channel| {
-                let (new, old) = (new.get(name, channel.name())?, old.get(name, channel.name())?);
+                let new = shown.get(name, channel.name())?;
+                let old = keyed.get(name, channel.name())?;
                 ((new - old).abs() > SAME * old.abs().max(0.1))
                     .then(|| (channel.name().to_owned(), new))
             });
             let changed: BTreeMap<String, f32> = changed.collect();
             (!changed.is_empty()).then(|| self.edit(name, Operation::Set(changed)))
         };
-        let is_posed = |name: &&str| seen.key_marks(name).iter().any(|key| key.frame == self.frame);
-        seen.keyed_components().filter(is_posed).filter_map(edit).collect()
+        let is_posed =
+            |name: &&str| posed.key_marks(name).iter().any(|key| key.frame == self.frame);
+        posed.keyed_components().filter(is_posed).filter_map(edit).collect()
     }
 }
 
 fn edited(shot: &Shot, edits: &[Edit]) -> Result<(Shot, Vec<Warning>), EditError> {
-    let (mut shot, mut warnings) = (shot.clone(), Vec::new());
+    let mut shot = shot.clone();
+    let mut warnings = Vec::new();
     for edit in edits {
         warnings.extend(shot.apply(edit)?);
     }

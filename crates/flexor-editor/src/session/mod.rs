@@ -30,7 +30,8 @@ pub(crate) struct Opened {
 
 impl Opened {
     pub(crate) fn new(document: Document) -> Self {
-        let (stage, path) = (stage_of(&document), document.path().map(Path::to_owned));
+        let stage = stage_of(&document);
+        let path = document.path().map(Path::to_owned);
         Self { document, stage, path, is_recovered: false }
     }
 
@@ -99,7 +100,9 @@ impl Session {
     /// Changes to another document. Tools and toggles stay.
     pub(crate) fn replace(&mut self, opened: Opened) {
         let old = std::mem::replace(self, Self::new(opened));
-        (self.controls, self.messages, self.auto_key) = (old.controls, old.messages, old.auto_key);
+        self.controls = old.controls;
+        self.messages = old.messages;
+        self.auto_key = old.auto_key;
         self.version = old.version + 1;
         self.controls.select(None);
         self.controls.set_rig(self.opened.document.rig());
@@ -110,8 +113,8 @@ impl Session {
             .iter()
             .chain(document.rig_notes())
             .for_each(|note| self.messages.note(note));
-        let (components, clips) =
-            (document.rig().components().len(), document.character().clips.len());
+        let components = document.rig().components().len();
+        let clips = document.character().clips.len();
         self.messages
             .note(format!("Opened {}. Components: {components}. Clips: {clips}.", self.name()));
         self.messages
@@ -161,7 +164,8 @@ impl Session {
 
     pub(crate) fn save(&mut self, path: &Path) -> Result<(), Error> {
         self.opened.document.save(path)?;
-        (self.opened.path, self.opened.is_recovered) = (Some(path.to_owned()), false);
+        self.opened.path = Some(path.to_owned());
+        self.opened.is_recovered = false;
         self.messages.note(format!("Saved {}", path.display()));
         self.warn_of_unkeyed("saved");
         Ok(())
@@ -193,7 +197,8 @@ impl Session {
 
     /// The component of the selected handle.
     pub(crate) fn component(&self) -> Option<&Component> {
-        let (rig, path) = (self.document().rig(), self.controls.selected()?);
+        let rig = self.document().rig();
+        let path = self.controls.selected()?;
         rig.component(path).or_else(|| rig.component(path.rsplit_once('.')?.0))
     }
 

@@ -24,7 +24,8 @@ impl Session {
         if frame != self.frame {
             self.drop_unkeyed();
         }
-        (self.frame, self.playing) = (frame.min(Shot::MAX_FRAME), None);
+        self.frame = frame.min(Shot::MAX_FRAME);
+        self.playing = None;
     }
 
     pub(crate) fn pause(&mut self) {
@@ -47,7 +48,8 @@ impl Session {
         let Some(time) = self.playing else { return };
         let frames = context.input(|input| input.stable_dt) * self.shown().fps();
         let time = (time + frames) % self.document().last_frame().max(1) as f32;
-        (self.frame, self.playing) = (time.round() as u32, Some(time));
+        self.frame = time.round() as u32;
+        self.playing = Some(time);
         context.request_repaint();
     }
 

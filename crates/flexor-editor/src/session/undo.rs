@@ -1,5 +1,6 @@
 //! Undo and redo, over both the document's steps and the changes that are not keyed.
 
+use flexor_document::front_end;
 use flexor_rig::Shot;
 
 use super::Session;
@@ -8,9 +9,23 @@ use super::Session;
 #[derive(Debug, Default)]
 pub(super) struct SetAside {
     /// Those that were undone on this frame, with the earliest last.
-    undone: Vec<(u64, Shot)>,
-    /// Those that were last left behind, and their frame.
-    dropped: Option<(u64, u32, Vec<Shot>)>,
+    undone: Vec<UndoneChange>,
+    /// Those that were dropped when a frame was last left.
+    dropped: Option<DroppedChanges>,
+}
+
+#[derive(Debug)]
+struct UndoneChange {
+    revision: u64,
+    shot: Shot,
+}
+
+#[derive(Debug)]
+struct DroppedChanges {
+    revision: u64,
+    frame: u32,
+    /// The shot after each change.
+    shots: Vec<Shot>,
 }
 
 impl SetAside {
@@ -29,11 +44,11 @@ impl Session {
     }
 
     pub(crate) fn undo(&mut self) {
-        let revision = self.document().revision();
+        let revision = self.revision();
         if let Some(shot) = self.unkeyed.pop() {
-            self.set_aside.undone.push((revision, shot));
-        } else if let Some((_, frame, shots)) =
-            self.set_aside.dropped.take_if(|dropped| dropped.0 == revision)
+            self.set_aside.undone.push(UndoneChange { revision, shot });
+        } else if let Some(DroppedChanges { frame, shots, .. }) =
+            self.set_aside.dropped.take_if(|dropped| dropped.revision == revision)
         {
             self.go_to(frame);
             self.unkeyed = shots;
@@ -46,7 +61,7 @@ impl Session {
 
     pub(crate) fn redo(&mut self) {
         if self.has_undone() {
-            self.unkeyed.extend(self.set_aside.undone.pop().map(|(_, shot)| shot));
+            self.unkeyed.extend(self.set_aside.undone.pop().map(|undone| undone.shot));
             self.touch();
         } else {
             self.alter(|document| _ = document.redo());
@@ -59,20 +74,25 @@ impl Session {
         if self.unkeyed.is_empty() {
             return;
         }
-        let (frame, shots) = (self.frame, std::mem::take(&mut self.unkeyed));
-        self.set_aside.dropped = Some((self.document().revision(), frame, shots));
+        let frame = self.frame;
+        let shots = std::mem::take(&mut self.unkeyed);
+        self.set_aside.dropped = Some(DroppedChanges { revision: self.revision(), frame, shots });
         self.touch();
         self.messages.warn_of([format!(
             "The unkeyed changes at frame {frame} were dropped. Undo brings them back."
         )]);
     }
 
+    fn revision(&self) -> u64 {
+        front_end::revision(self.document())
+    }
+
     fn has_dropped(&self) -> bool {
-        let revision = self.document().revision();
-        self.set_aside.dropped.as_ref().is_some_and(|dropped| dropped.0 == revision)
+        let revision = self.revision();
+        self.set_aside.dropped.as_ref().is_some_and(|dropped| dropped.revision == revision)
     }
 
     fn has_undone(&self) -> bool {
-        self.set_aside.undone.last().is_some_and(|undone| undone.0 == self.document().revision())
+        self.set_aside.undone.last().is_some_and(|undone| undone.revision == self.revision())
     }
 }

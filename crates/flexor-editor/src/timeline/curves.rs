@@ -23,13 +23,13 @@ const COLORS: [Color32; 6] = [
 
 /// What a channel measures. Curves of one unit share a scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub(crate) enum ChannelUnit {
     Degrees,
     Length,
     Ratio,
 }
 
-impl Unit {
+impl ChannelUnit {
     pub(crate) fn of(channel: &Channel) -> Self {
         let mut words = channel.name().rsplit('.');
         match words.find(|word| !matches!(*word, "x" | "y" | "z")).unwrap_or_default() {
@@ -112,7 +112,8 @@ impl Curves {
         let values = |channel: &Channel| {
             instants.iter().filter_map(|all| all.get(component.name(), channel.name())).collect()
         };
-        (self.sampled, self.samples) = (key, component.channels().iter().map(values).collect());
+        self.sampled = key;
+        self.samples = component.channels().iter().map(values).collect();
     }
 
     /// Lists the channels that change or were asked for. It gives the latter, or else those of
@@ -122,7 +123,7 @@ impl Curves {
         let is_asked = |index: &usize| session.curves.contains(channels[*index].name());
         let changes = |index: &usize| {
             let (low, high) = bounds(&self.samples[*index]);
-            high - low > 0.01 * Unit::of(&channels[*index]).least_span(component)
+            high - low > 0.01 * ChannelUnit::of(&channels[*index]).least_span(component)
         };
         let mut listed: Vec<usize> =
             (0..channels.len()).filter(|index| is_asked(index) || changes(index)).collect();
@@ -164,11 +165,13 @@ impl Curves {
     }
 
     fn fit(&mut self, component: &Component, shown: &[usize]) {
-        self.scales = [Unit::Degrees, Unit::Length, Unit::Ratio].map(|unit| {
-            let own = shown.iter().filter(|&&index| Unit::of(&component.channels()[index]) == unit);
+        self.scales = [ChannelUnit::Degrees, ChannelUnit::Length, ChannelUnit::Ratio].map(|unit| {
+            let own = shown
+                .iter()
+                .filter(|&&index| ChannelUnit::of(&component.channels()[index]) == unit);
             let (low, high) = bounds(own.flat_map(|&index| &self.samples[index]));
-            let (middle, half) =
-                ((low + high) / 2.0, (high - low).max(unit.least_span(component)) / 2.0);
+            let middle = (low + high) / 2.0;
+            let half = (high - low).max(unit.least_span(component)) / 2.0;
             (middle - half, middle + half)
         });
     }
@@ -181,9 +184,10 @@ impl Curves {
         (component, index): (&Component, usize),
         keys: &[(u32, Channels)],
     ) {
-        let (channel, color, painter) =
-            (&component.channels()[index], color_of(component, index), ui.painter_at(graph));
-        let unit = Unit::of(channel);
+        let channel = &component.channels()[index];
+        let color = color_of(component, index);
+        let painter = ui.painter_at(graph);
+        let unit = ChannelUnit::of(channel);
         let ((low, high), heights) =
             (self.scales[unit as usize], graph.bottom() - 12.0..=graph.top() + 8.0);
         let place = |frame: f32, value: f32| {
@@ -196,8 +200,8 @@ impl Curves {
         painter.line(points.collect(), Stroke::new(1.6, color));
         for (frame, values) in keys {
             let Some(value) = values.get(component.name(), channel.name()) else { continue };
-            let (center, name) =
-                (place(*frame as f32, value), format!("{} at {frame}", channel.name()));
+            let center = place(*frame as f32, value);
+            let name = format!("{} at {frame}", channel.name());
             let response = ui.interact(
                 Rect::from_center_size(center, vec2(11.0, 11.0)),
                 ui.scope_id().with(&name),
@@ -261,7 +265,7 @@ fn bounds<'a>(values: impl IntoIterator<Item = &'a f32>) -> (f32, f32) {
 fn color_of(component: &Component, index: usize) -> Color32 {
     let channel = &component.channels()[index];
     match [".x", ".y", ".z"].iter().position(|axis| channel.name().ends_with(axis)) {
-        Some(axis) if Unit::of(channel) == Unit::Degrees => COLORS[axis],
+        Some(axis) if ChannelUnit::of(channel) == ChannelUnit::Degrees => COLORS[axis],
         Some(axis) => COLORS[3 + axis],
         None => COLORS[index % COLORS.len()],
     }

@@ -10,7 +10,8 @@ use crate::{style, widgets};
 const MOST_LISTED: usize = 6;
 
 pub(super) fn show(ui: &Ui, ruler: &Ruler, session: &Session) {
-    let (painter, foot) = (ui.painter_at(ruler.tracks()), ruler.tracks().top() + HEIGHT);
+    let painter = ui.painter_at(ruler.tracks());
+    let foot = ruler.tracks().top() + HEIGHT;
     let marks = session.faults.found().iter().filter_map(|fault| {
         let [first, last] =
             [fault.frame?, fault.last_frame.or(fault.frame)?].map(|frame| ruler.x_of(frame as f32));

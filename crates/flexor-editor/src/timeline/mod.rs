@@ -13,8 +13,8 @@ use flexor_rig::Ease;
 use crate::command::Command;
 use crate::session::Session;
 use crate::style;
+pub(crate) use curves::ChannelUnit;
 use curves::Curves;
-pub(crate) use curves::Unit;
 use ruler::Ruler;
 use sheet::Sheet;
 pub(crate) use transport::base_choice;
@@ -29,14 +29,14 @@ pub(crate) const EASES: [(Ease, &str); 4] = [
 const NAMES: f32 = 170.0;
 
 #[derive(Debug, Default)]
-pub(crate) struct Timeline {
+pub(crate) struct TimelinePanel {
     ruler: Ruler,
     sheet: Sheet,
     curves: Curves,
     shows_curves: bool,
 }
 
-impl Timeline {
+impl TimelinePanel {
     pub(crate) fn show(&mut self, ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
         transport::show(ui, session, &mut self.shows_curves, commands);
         let whole = ui.available_rect_before_wrap();

@@ -108,21 +108,22 @@ impl Ruler {
             return;
         };
         if zoom != 1.0 || scroll.x != 0.0 {
-            let (anchor, span) = (
-                self.time_at(pointer.x),
-                (self.frames.span() / zoom).clamp(6.0, Shot::MAX_FRAME as f32),
-            );
+            let anchor = self.time_at(pointer.x);
+            let span = (self.frames.span() / zoom).clamp(6.0, Shot::MAX_FRAME as f32);
             let first = anchor
                 - (anchor - self.frames.min) * span / self.frames.span()
                 - scroll.x / self.points_per_frame();
             let first = first.clamp(0.0, Shot::MAX_FRAME as f32);
-            (self.frames, self.is_fitted) = (Rangef::new(first, first + span), false);
+            self.frames = Rangef::new(first, first + span);
+            self.is_fitted = false;
         }
     }
 
     fn paint(&self, ui: &Ui, session: &Session) {
-        let (last_frame, playhead) = (session.document().last_frame(), self.x_of(session.time()));
-        let (painter, top) = (ui.painter_at(self.tracks), self.tracks.top());
+        let last_frame = session.document().last_frame();
+        let playhead = self.x_of(session.time());
+        let painter = ui.painter_at(self.tracks);
+        let top = self.tracks.top();
         let played = Rect::from_x_y_ranges(
             self.x_of(0.0)..=self.x_of(last_frame as f32),
             top..=top + HEIGHT,
@@ -157,7 +158,8 @@ impl Ruler {
     }
 
     pub(super) fn paint_playhead(&self, ui: &Ui, session: &Session) {
-        let (painter, x) = (ui.painter_at(self.tracks), self.x_of(session.time()));
+        let painter = ui.painter_at(self.tracks);
+        let x = self.x_of(session.time());
         painter.vline(
             x,
             self.tracks.y_range(),

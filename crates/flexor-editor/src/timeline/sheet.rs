@@ -31,13 +31,13 @@ pub(super) struct Sheet {
 }
 
 /// A component's row, or that of [`Edit::WHOLE_POSE`].
-struct Row {
+struct SheetRow {
     name: String,
     /// The keys that each mark stands for, and the ease of one.
     marks: BTreeMap<u32, (Vec<KeyId>, Ease)>,
 }
 
-impl Row {
+impl SheetRow {
     fn of<'a>(name: &str, components: impl IntoIterator<Item = &'a str>, shot: &Shot) -> Self {
         let mut marks = BTreeMap::new();
         for component in components {
@@ -55,22 +55,26 @@ impl Row {
     }
 }
 
-fn rows_of(session: &Session) -> Vec<Row> {
+fn rows_of(session: &Session) -> Vec<SheetRow> {
     let shot = session.document().shot();
     let mut names: Vec<&str> = shot.keyed_components().collect();
-    let summary = Row::of(Edit::WHOLE_POSE, names.iter().copied(), shot);
+    let summary = SheetRow::of(Edit::WHOLE_POSE, names.iter().copied(), shot);
     // What moves comes before what is only held.
     names.sort_by_cached_key(|name| shot.key_marks(name).len() < 2);
     if let Some(selected) = session.component().filter(|selected| !names.contains(&selected.name()))
     {
         names.insert(0, selected.name());
     }
-    [summary].into_iter().chain(names.into_iter().map(|name| Row::of(name, [name], shot))).collect()
+    [summary]
+        .into_iter()
+        .chain(names.into_iter().map(|name| SheetRow::of(name, [name], shot)))
+        .collect()
 }
 
 impl Sheet {
     pub(super) fn show(&mut self, ui: &mut Ui, ruler: &Ruler, session: &mut Session) {
-        let (rows, selected) = (rows_of(session), session.component_name());
+        let rows = rows_of(session);
+        let selected = session.component_name();
         let place = rows.iter().position(|row| Some(&row.name) == selected.as_ref());
         let has_moved = std::mem::replace(&mut self.selected_row, place) != place;
         // Otherwise Delete would take keys that the user has long since turned away from.
@@ -137,16 +141,14 @@ impl Sheet {
         }
     }
 
-    fn row(&mut self, ui: &Ui, rect: Rect, row: &Row, ruler: &Ruler, session: &mut Session) {
+    fn row(&mut self, ui: &Ui, rect: Rect, row: &SheetRow, ruler: &Ruler, session: &mut Session) {
         if !ui.is_rect_visible(rect) {
             return;
         }
         let (names, track) = rect.split_left_right_at_x(ruler.tracks().left());
-        let (title, color) = if row.is_summary() {
-            ("All keys", style::TEXT)
-        } else {
-            (&*row.name, style::side_color(&row.name))
-        };
+        let title = if row.is_summary() { "All keys" } else { &row.name };
+        let component = session.document().rig().component(&row.name);
+        let color = component.map_or(style::TEXT, style::side_color);
         if session.component().is_some_and(|selected| selected.name() == row.name) {
             ui.painter().rect_filled(rect, 4.0, style::SELECTED.gamma_multiply(0.3));
         }

@@ -6,8 +6,8 @@ use flexor_rig::Shot;
 
 use crate::command::Command;
 use crate::session::Session;
+use crate::style;
 use crate::widgets::{self, Number};
-use crate::{bars, style};
 
 pub(super) fn show(
     ui: &mut Ui,
@@ -16,7 +16,7 @@ pub(super) fn show(
     commands: &mut Vec<Command>,
 ) {
     let mut button = |ui: &mut Ui, command: Command, button: Button<'_>| {
-        let response = bars::explained(ui.add(button), command);
+        let response = command.explain(ui.add(button));
         commands.extend(response.clicked().then_some(command));
         response.rect.center()
     };
@@ -79,7 +79,7 @@ fn paint_icon(painter: &Painter, center: Pos2, icon: &str) {
     }
 }
 
-/// A list of what the keys can ride on.
+/// A list of the base clips to choose from.
 pub(crate) fn base_choice(ui: &mut Ui, session: &mut Session, name: &str) {
     let clips = session.document().base_clips();
     let title = |clip: Option<usize>| match clip.and_then(|index| Some((index, clips.get(index)?)))

@@ -14,23 +14,31 @@ const SLACK: f32 = 0.3;
 pub(super) struct Follow {
     /// The place that the camera is tied to.
     anchor: Option<Vec3>,
-    /// The time, the base clip's length and whether the rest pose is shown. Edits never move the
-    /// camera; only a change of these does.
-    seen: (f32, Option<f32>, bool),
+    last_shown: ShownMoment,
+}
+
+/// The camera moves only when one of these changes, so an edit never moves it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct ShownMoment {
+    /// The frame, with its fraction.
+    time: f32,
+    /// The base clip's length, which tells one clip from another.
+    base_seconds: Option<f32>,
+    is_rest_pose: bool,
 }
 
 impl Follow {
     pub(super) fn update(&mut self, camera: &mut Camera, session: &Session) {
-        let now = (
-            session.time(),
-            session.shown().base().map(flexor::Clip::seconds),
-            session.rigging.is_some(),
-        );
-        if std::mem::replace(&mut self.seen, now) == now && self.anchor.is_some() {
+        let now = ShownMoment {
+            time: session.time(),
+            base_seconds: session.shown().base().map(flexor::Clip::seconds),
+            is_rest_pose: session.rigging.is_some(),
+        };
+        if std::mem::replace(&mut self.last_shown, now) == now && self.anchor.is_some() {
             return;
         }
         let rig = session.document().rig();
-        let Some(&hips) = rig.component("hips").and_then(|hips| hips.bones().first()) else {
+        let Some(&hips) = rig.hips().and_then(|hips| hips.bones().first()) else {
             return;
         };
         let place = model_of(session, None).position(hips);

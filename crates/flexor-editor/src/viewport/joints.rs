@@ -5,8 +5,8 @@ use flexor::{Bone, ModelPose, Quat, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Manipulator, Orientation, Tool};
 use flexor_rig::{Allowed, PosedHandle};
 
+use super::gesture::Gesture;
 use super::overlay::{WHITE, name_tag};
-use super::pointer::Gesture;
 use crate::session::Session;
 
 /// How many points from a joint still count as on it.
@@ -63,14 +63,16 @@ pub(super) fn draw(
     gesture: &Gesture,
     list: &mut DrawList,
 ) {
-    let (model, skeleton) = (rest(session), session.stage().skeleton());
+    let model = rest(session);
+    let skeleton = session.stage().skeleton();
     for bone in skeleton.bones() {
         list.dot(model.position(bone), 3.4, Color::rgb(20, 22, 28));
         list.dot(model.position(bone), 2.4, WHITE);
     }
     let picked = session.rigging.as_ref().and_then(|rigging| rigging.picked.as_deref());
-    let own =
-        session.component().map(|component| (component.bones(), Color::of_side(component.name())));
+    let own = session
+        .component()
+        .map(|component| (component.bones(), Color::of_side(&component.part().to_string())));
     if let Some((bones, color)) = picked.map(|bones| (bones, PICKED)).or(own) {
         list.line(bones.iter().map(|&bone| model.position(bone)), 3.0, color);
         bones.iter().for_each(|&bone| list.dot(model.position(bone), 5.5, color));

@@ -1,6 +1,7 @@
 //! The view of the character: its camera, and what is drawn.
 
 mod follow;
+mod gesture;
 mod gpu;
 mod joints;
 mod overlay;
@@ -18,10 +19,10 @@ use flexor_view::View;
 use crate::session::Session;
 use crate::widgets;
 use follow::Follow;
+use gesture::Gesture;
 use gpu::Gpu;
-use pointer::Gesture;
 use scenery::Scenery;
-use sway::Sway;
+use sway::ViewportSprings;
 
 /// What is drawn besides the figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +45,7 @@ pub(crate) struct Viewport {
     is_framed: bool,
     gesture: Gesture,
     scenery: Scenery,
-    sway: Option<Sway>,
+    sway: Option<ViewportSprings>,
     gpu: Option<Gpu>,
 }
 
@@ -69,9 +70,11 @@ impl Viewport {
         }
     }
 
-    /// For another character.
+    /// Forgets all that was for the last character.
     pub(crate) fn start_afresh(&mut self) {
-        (self.is_framed, self.gesture, self.scenery) = (false, Gesture::Idle, Scenery::default());
+        self.is_framed = false;
+        self.gesture = Gesture::Idle;
+        self.scenery = Scenery::default();
         self.sway = None;
     }
 
@@ -89,8 +92,9 @@ impl Viewport {
         }
         self.follow_pointer(ui, &response, session);
 
-        let (old, sways) = (self.sway.take(), self.shows.springs && session.rigging.is_none());
-        self.sway = sways.then(|| Sway::advanced(old, ui.ctx(), session)).flatten();
+        let old = self.sway.take();
+        let sways = self.shows.springs && session.rigging.is_none();
+        self.sway = sways.then(|| ViewportSprings::advanced(old, ui.ctx(), session)).flatten();
 
         let painter = ui.painter_at(rect);
         if let Some(gpu) = &mut self.gpu {
@@ -124,8 +128,8 @@ impl Viewport {
             self.scenery.draw_trail(session, &mut list);
         }
         if self.shows.handles && !session.is_playing() {
-            let (posed, pointer) =
-                (session.posed(), pointer.filter(|_| matches!(self.gesture, Gesture::Idle)));
+            let posed = session.posed();
+            let pointer = pointer.filter(|_| matches!(self.gesture, Gesture::Idle));
             let hovered = session.controls.hover(&posed, &self.camera, pointer).cloned();
             list.append(session.controls.draw(&posed, &self.camera));
             overlay::name_hovered(hovered, &posed, &mut list);
@@ -193,7 +197,7 @@ impl Viewport {
 }
 
 /// The pose that is seen, which is the rest pose while the rig is being corrected.
-fn model_of(session: &Session, sway: Option<&Sway>) -> ModelPose {
+fn model_of(session: &Session, sway: Option<&ViewportSprings>) -> ModelPose {
     let skeleton = session.stage().skeleton();
     match sway {
         _ if session.rigging.is_some() => ModelPose::rest(skeleton),

@@ -4,8 +4,8 @@ use eframe::egui::{Event, Modifiers, PointerButton, Response, Ui};
 use flexor::Vec3;
 use flexor::glam::Vec2;
 use flexor_rig::Operation;
-use flexor_rig::manipulate::Drag;
 
+use super::gesture::Gesture;
 use super::{Viewport, joints};
 use crate::session::Session;
 use crate::widgets;
@@ -14,20 +14,6 @@ use crate::widgets;
 const CLICK: f32 = 4.0;
 /// Scrolling this many points makes things e times as large.
 const SCROLL_TO_ZOOM: f32 = 300.0;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Gesture {
-    Idle,
-    /// Pressed on nothing: a click deselects, and a drag orbits.
-    Missed(Vec2),
-    /// With where the pointer last was.
-    Orbit(Vec2),
-    Pan(Vec2),
-    /// The session's controls have the drag.
-    Handle,
-    /// A rest joint, with how far it has moved.
-    Joint(Drag, Vec3),
-}
 
 impl Viewport {
     pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, session: &mut Session) {
@@ -85,7 +71,8 @@ impl Viewport {
         } else if session.rigging.is_some() {
             joints::press(session, &self.camera, pixel)
         } else if self.shows.handles && !session.is_playing() {
-            let (shot, frame) = (session.settled().clone(), session.frame());
+            let shot = session.settled().clone();
+            let frame = session.frame();
             let pick = session.controls.press(&shot, frame, &self.camera, pixel);
             pick.map_or(Gesture::Missed(pixel), |_| Gesture::Handle)
         } else {

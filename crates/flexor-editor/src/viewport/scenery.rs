@@ -4,7 +4,7 @@ use flexor::{ModelPose, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Projection, Trail};
 use flexor_view::{Ground, Layer, Scene};
 
-use super::{Shows, Sway, model_of};
+use super::{Shows, ViewportSprings, model_of};
 use crate::session::Session;
 
 const GHOSTS_EACH_WAY: i32 = 2;
@@ -31,7 +31,7 @@ impl Scenery {
         &mut self,
         session: &Session,
         shows: Shows,
-        sway: Option<&Sway>,
+        sway: Option<&ViewportSprings>,
     ) -> (&Scene, bool) {
         let swings = sway.map_or(0, |sway| sway.steps);
         let key = (session.version(), session.time(), shows, session.rigging.is_some(), swings);
@@ -41,9 +41,15 @@ impl Scenery {
         (&self.scene.insert(scene).1, is_new)
     }
 
-    fn make_scene(&mut self, session: &Session, shows: Shows, sway: Option<&Sway>) -> Scene {
-        let (stage, model, is_rigging) =
-            (session.stage(), model_of(session, sway), session.rigging.is_some());
+    fn make_scene(
+        &mut self,
+        session: &Session,
+        shows: Shows,
+        sway: Option<&ViewportSprings>,
+    ) -> Scene {
+        let stage = session.stage();
+        let model = model_of(session, sway);
+        let is_rigging = session.rigging.is_some();
         let mut scene =
             Scene::new(self.ground(session), without_hidden(stage.figure(&model), session));
         if shows.ghosts && !is_rigging {
@@ -60,7 +66,8 @@ impl Scenery {
 
     /// It lies under the whole base clip, and stays put while keys change.
     fn ground(&mut self, session: &Session) -> Ground {
-        let (document, stage) = (session.document(), session.stage());
+        let document = session.document();
+        let stage = session.stage();
         let clip = document.shot().base().filter(|_| session.rigging.is_none());
         let key = (clip.map(|clip| (clip.name().to_owned(), clip.seconds())), stage.size());
         if let Some((_, ground)) = self.ground.as_ref().filter(|(old, _)| *old == key) {
@@ -118,7 +125,8 @@ fn without_hidden(mut figure: Layer, session: &Session) -> Layer {
 
 /// The farthest first.
 fn ghosts(session: &Session) -> Vec<Layer> {
-    let (stage, shot) = (session.stage(), session.shown());
+    let stage = session.stage();
+    let shot = session.shown();
     let span = 0.0..=session.document().last_frame() as f32;
     let ghost = |step: i32| {
         let frame = session.time() + step as f32 * SECONDS_BETWEEN_GHOSTS * shot.fps();

@@ -2,7 +2,7 @@
 
 use eframe::egui;
 use flexor::{Pose, Skeleton};
-use flexor_document::LiveSprings;
+use flexor_document::front_end::LiveSprings;
 
 use crate::session::Session;
 
@@ -10,35 +10,43 @@ use crate::session::Session;
 const CALM: f32 = 1.0;
 /// A quaternion whose parts change by less than this is still.
 const STILL: f32 = 2e-5;
+/// Scrubbing further than this at once is a jump.
+const JUMP_SECONDS: f32 = 0.2;
 
 #[derive(Debug)]
-pub(super) struct Sway {
+pub(super) struct ViewportSprings {
     springs: LiveSprings,
-    /// What the springs were made for.
-    setup: (Skeleton, Option<[f32; 3]>),
-    /// The session's version and time at the last step.
-    seen: (u64, f32),
+    /// The skeleton and the wind that the springs were made for.
+    skeleton: Skeleton,
+    wind: Option<[f32; 3]>,
+    /// The session's version at the last step.
+    version: u64,
+    /// The frame of the last step, with its fraction.
+    time: f32,
+    /// For how many seconds nothing has moved.
     still_for: f32,
     pub(super) pose: Pose,
     /// It changes whenever `pose` does.
     pub(super) steps: u64,
 }
 
-impl Sway {
+impl ViewportSprings {
     /// The springs a frame later, starting them if need be. A character may have none.
     pub(super) fn advanced(
         old: Option<Self>,
         context: &egui::Context,
         session: &Session,
     ) -> Option<Self> {
-        let (skeleton, wind) =
-            (session.stage().skeleton(), session.document().bake_settings().wind);
-        let kept = old.filter(|old| old.setup.0 == *skeleton && old.setup.1 == wind);
+        let skeleton = session.stage().skeleton();
+        let wind = session.document().bake_settings().wind;
+        let kept = old.filter(|old| old.skeleton == *skeleton && old.wind == wind);
         let mut sway = kept.or_else(|| {
             Some(Self {
                 springs: LiveSprings::new(session.document()).ok()?,
-                setup: (skeleton.clone(), wind),
-                seen: (session.version(), session.time()),
+                skeleton: skeleton.clone(),
+                wind,
+                version: session.version(),
+                time: session.time(),
                 still_for: 0.0,
                 pose: skeleton.rest_pose(),
                 steps: 1,
@@ -49,29 +57,33 @@ impl Sway {
     }
 
     fn step(&mut self, context: &egui::Context, session: &Session) {
-        let now = (session.version(), session.time());
-        let before = std::mem::replace(&mut self.seen, now);
-        if before == now && self.still_for > CALM {
+        let time = session.time();
+        let time_before = std::mem::replace(&mut self.time, time);
+        let version_before = std::mem::replace(&mut self.version, session.version());
+        let is_unchanged = time == time_before && self.version == version_before;
+        if is_unchanged && self.still_for > CALM {
             return;
         }
-        let (seconds, shot) = (context.input(|input| input.stable_dt), session.shown());
+        let seconds = context.input(|input| input.stable_dt);
+        let shot = session.shown();
         // Playback that comes round, or a click on the ruler, is no motion of the character's.
         let has_jumped = if session.is_playing() {
-            now.1 < before.1
+            time < time_before
         } else {
-            (now.1 - before.1).abs() > 0.2 * shot.fps()
+            (time - time_before).abs() > JUMP_SECONDS * shot.fps()
         };
         if has_jumped {
             self.springs.teleport();
         }
-        let mut pose = shot.pose(now.1);
+        let mut pose = shot.pose(time);
         self.springs.advance(&mut pose, seconds);
         let is_still = pose
             .iter()
             .zip(self.pose.iter())
             .all(|(new, old)| new.rotation.abs_diff_eq(old.rotation, STILL));
-        self.still_for = if is_still && before == now { self.still_for + seconds } else { 0.0 };
-        (self.pose, self.steps) = (pose, self.steps + 1);
+        self.still_for = if is_still && is_unchanged { self.still_for + seconds } else { 0.0 };
+        self.pose = pose;
+        self.steps += 1;
         context.request_repaint();
     }
 }

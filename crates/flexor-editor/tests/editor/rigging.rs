@@ -1,11 +1,14 @@
 //! Correcting the rig.
 
 use eframe::egui::{Key, vec2};
+use flexor::anatomy::{Role, Side};
 use flexor::{ModelPose, Vec3};
+use flexor_document::{Document, ReadOptions};
+use flexor_editor::Startup;
 use flexor_rig::Mix;
 use flexor_rig::manipulate::Part;
 
-use crate::driver::{User, assert_near};
+use crate::driver::{User, assert_near, window};
 
 fn rest(user: &User, bone: &str) -> Vec3 {
     let skeleton = user.editor().document().rig().skeleton();
@@ -78,4 +81,54 @@ fn a_handle_takes_a_mesh_and_a_limb_another_mix() {
     let arm = rig.component("arm.L").unwrap();
     assert_eq!(rig.skeleton().name(arm.bones()[2]), "ForearmTwist.L");
     assert!(arm.end_handle().shape().is_some());
+}
+
+#[test]
+fn a_component_gets_a_role_and_a_side_and_keeps_them() {
+    let pick = |user: &mut User, bones: [&str; 2]| {
+        bones.iter().for_each(|bone| click_joint(user, bone));
+        user.click("Apply");
+    };
+    let mut user = User::new();
+    user.click("Rig");
+    user.press(Key::Num2);
+    user.click("New component");
+    user.type_into("Component name", "hair");
+    pick(&mut user, ["Ponytail2", "Ponytail3"]);
+    user.choose("Role of the component", "tail");
+    user.choose("Side of the component", "left");
+
+    user.click("Pick bones");
+    pick(&mut user, ["Ponytail3", "Ponytail4"]);
+    let rig = user.editor().document().rig();
+    let hair = rig.component("hair").unwrap();
+    assert_eq!(rig.skeleton().name(hair.bones()[1]), "Ponytail4");
+    assert_eq!((hair.role(), hair.side()), (Role::Tail, Some(Side::Left)));
+}
+
+#[test]
+fn a_rig_with_every_component_renamed_is_grouped_and_mirrored() {
+    let mut document = Document::open("demo:mannequin", &ReadOptions::default()).unwrap();
+    let rig = document.rig().clone();
+    let new_name = |old: &str| {
+        format!("part{}", rig.components().iter().position(|one| one.name() == old).unwrap())
+    };
+    let mut renamed = rig.description().clone();
+    for (name, described) in std::mem::take(&mut renamed.components) {
+        let part = rig.component(&name).unwrap().part();
+        renamed.components.insert(new_name(&name), described.with_part(part));
+    }
+    document.set_rig(&renamed).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let shot = folder.path().join("renamed.shot");
+    document.save(&shot).unwrap();
+
+    let mut user = User::start(window(), Startup { input: Some(shot), ..Startup::default() });
+    assert!(user.sees("Left fingers") && user.sees("Right fingers"));
+    let [left, right] = ["arm.L", "arm.R"].map(|arm| format!("{}.wrist", new_name(arm)));
+    let at_rest = user.position(&left);
+    user.press(Key::M);
+    user.drag_handle(&left, [-30.0, -30.0]);
+    assert!(user.position(&left).distance(at_rest) > 0.01);
+    assert_near(user.position(&right), user.position(&left) * Vec3::new(-1.0, 1.0, 1.0));
 }

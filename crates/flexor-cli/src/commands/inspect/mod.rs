@@ -1,13 +1,15 @@
+//! `flexor inspect`: reports a character, its rig and its pose at one frame.
+
 mod physics;
 mod report;
 mod text;
 
-use self::report::Report;
+use self::report::InspectReport;
 use crate::options::{ShotArgs, not_negative};
 use crate::{Result, terminal};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct InspectArgs {
     /// The frame at which to give positions and settings
     #[arg(long, value_name = "N", default_value = "0")]
     #[arg(value_parser = not_negative, allow_negative_numbers = true)]
@@ -19,7 +21,7 @@ pub(crate) struct Args {
     shot: ShotArgs,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
-    let report = Report::new(&args.shot.open()?, args.frame);
+pub(crate) fn run(args: &InspectArgs) -> Result {
+    let report = InspectReport::new(&args.shot.open()?, args.frame);
     if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
 }

@@ -2,7 +2,7 @@
 
 use flexor::Bone;
 use flexor::ragdoll::{RagdollBody, Shape};
-use flexor_document::Document;
+use flexor_document::{Document, front_end};
 use serde::Serialize;
 
 use crate::terminal::count;
@@ -33,7 +33,8 @@ struct BodyReport {
 
 impl SpringReport {
     pub(super) fn all(document: &Document) -> Vec<Self> {
-        let (skeleton, springs) = (&document.character().skeleton, &document.character().springs);
+        let skeleton = &document.character().skeleton;
+        let springs = &document.character().springs;
         let name = |bone: Bone| skeleton.name(bone).to_owned();
         let chains = springs.chains.iter().map(|chain| Self {
             name: chain.name.clone(),
@@ -68,7 +69,7 @@ impl RagdollReport {
             shapes: body.shapes.iter().map(kind).collect(),
         };
         Some(Self {
-            source: if document.has_own_ragdoll() { "file" } else { "fitted" },
+            source: if front_end::has_own_ragdoll(document) { "file" } else { "fitted" },
             kilograms: profile.description().mass(),
             bodies: profile.bodies().iter().map(body).collect(),
         })

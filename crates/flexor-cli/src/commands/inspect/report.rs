@@ -1,5 +1,6 @@
 //! What `inspect` says, in the shape of its JSON.
 
+use flexor::anatomy::{Place, Side};
 use flexor::{Bone, Quat, Vec3};
 use flexor_document::{Document, ImportSettings};
 use flexor_rig::{Channels, Component, Kind, Mix, Posed, Shot, Space};
@@ -11,7 +12,7 @@ use super::physics::{RagdollReport, SpringReport};
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
-pub(super) struct Report {
+pub(super) struct InspectReport {
     version: u32,
     pub(super) character: String,
     pub(super) frame: f32,
@@ -53,9 +54,16 @@ pub(super) struct BoneReport {
     parent: Option<String>,
     pub(super) position: Vec3,
     rotation: Quat,
-    /// Its place in a depth-first listing, and how deep it lies.
     #[serde(skip)]
-    pub(super) outline: (usize, usize),
+    pub(super) outline: OutlinePlace,
+}
+
+/// Where a bone comes in a depth-first listing of the skeleton.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct OutlinePlace {
+    pub(super) row: usize,
+    /// How many ancestors it has.
+    pub(super) depth: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,6 +76,9 @@ pub(super) struct ClipReport {
 #[derive(Debug, Serialize)]
 pub(super) struct ComponentReport {
     pub(super) kind: Kind,
+    pub(super) role: &'static str,
+    pub(super) side: Option<&'static str>,
+    pub(super) place: Option<&'static str>,
     pub(super) bones: Vec<String>,
     pub(super) mix: Mix,
     pub(super) twist_bones: Vec<String>,
@@ -84,10 +95,12 @@ pub(super) struct HandleReport {
     pub(super) operations: Vec<&'static str>,
 }
 
-impl Report {
+impl InspectReport {
     pub(super) fn new(document: &Document, frame: f32) -> Self {
-        let (shot, rig) = (document.shot(), document.rig());
-        let (posed, channels) = (shot.evaluate(frame), shot.channels(frame));
+        let shot = document.shot();
+        let rig = document.rig();
+        let posed = shot.evaluate(frame);
+        let channels = shot.channels(frame);
         let clips = document.character().clips.iter().map(|clip| ClipReport {
             name: clip.name().to_owned(),
             seconds: clip.seconds(),
@@ -125,10 +138,10 @@ impl Report {
 
 fn bones(document: &Document, posed: &Posed) -> Vec<BoneReport> {
     let skeleton = document.rig().skeleton();
-    let mut outline = vec![(0, 0); skeleton.bone_count()];
-    for (place, &bone) in skeleton.order().iter().enumerate() {
-        let depth = skeleton.parent(bone).map_or(0, |parent| outline[parent.index()].1 + 1);
-        outline[bone.index()] = (place, depth);
+    let mut outline = vec![OutlinePlace::default(); skeleton.bone_count()];
+    for (row, &bone) in skeleton.order().iter().enumerate() {
+        let depth = skeleton.parent(bone).map_or(0, |parent| outline[parent.index()].depth + 1);
+        outline[bone.index()] = OutlinePlace { row, depth };
     }
     let report = |bone: Bone| BoneReport {
         name: skeleton.name(bone).to_owned(),
@@ -145,7 +158,8 @@ fn handles(posed: &Posed) -> Named<HandleReport> {
         let allows = handle.allows;
         let all = [("move", allows.moves), ("rotate", allows.rotates), ("scale", allows.scales)];
         let operations = all.into_iter().filter_map(|(name, allowed)| allowed.then_some(name));
-        let (position, rotation) = (handle.position, handle.rotation);
+        let position = handle.position;
+        let rotation = handle.rotation;
         (handle.name.clone(), HandleReport { position, rotation, operations: operations.collect() })
     });
     Named(reports.collect())
@@ -153,7 +167,8 @@ fn handles(posed: &Posed) -> Named<HandleReport> {
 
 impl ComponentReport {
     fn new(shot: &Shot, component: &Component, channels: &Channels) -> Self {
-        let (rig, name) = (shot.rig(), component.name());
+        let rig = shot.rig();
+        let name = component.name();
         let settings = component.channels().iter().filter(|channel| channel.is_setting());
         let settings = settings.filter_map(|setting| {
             Some((setting.name().to_owned(), channels.get(name, setting.name())?))
@@ -161,6 +176,9 @@ impl ComponentReport {
         let described = rig.description().components.get(component.name());
         Self {
             kind: component.kind(),
+            role: component.role().name(),
+            side: component.side().map(Side::name),
+            place: component.part().place.map(Place::name),
             bones: component.bones().iter().map(|&bone| rig.skeleton().name(bone).into()).collect(),
             mix: component.mix(),
             twist_bones: described

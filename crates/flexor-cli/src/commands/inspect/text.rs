@@ -4,7 +4,7 @@ use flexor::Vec3;
 use flexor_io::printable;
 use flexor_rig::Mix;
 
-use super::report::{BoneReport, ComponentReport, Report};
+use super::report::{BoneReport, ComponentReport, InspectReport};
 use crate::terminal::count;
 
 /// Deeper bones are indented no further, so that a long chain prints in linear space.
@@ -13,8 +13,8 @@ const DEEPEST_INDENT: usize = 24;
 const WIDEST_COLUMN: usize = 72;
 const MOST_KEYS_LISTED: usize = 12;
 
-pub(super) fn of(report: &Report) -> String {
-    let Report { frame, clips, components, handles, .. } = report;
+pub(super) fn of(report: &InspectReport) -> String {
+    let InspectReport { frame, clips, components, handles, .. } = report;
     let clip_rows = clips.iter().enumerate().map(|(index, clip)| {
         let name = if clip.name.is_empty() { "(unnamed)" } else { &clip.name };
         let rate = clip.fps.map(|fps| format!("{fps} fps")).unwrap_or_default();
@@ -47,7 +47,7 @@ pub(super) fn of(report: &Report) -> String {
     .concat()
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &InspectReport) -> String {
     let base = match &report.base {
         None => "the rest pose".to_owned(),
         Some(base) if base.repeat == 1 => format!("clip {:?}", base.name),
@@ -68,9 +68,9 @@ fn summary(report: &Report) -> String {
 
 fn bone_rows(bones: &[BoneReport]) -> impl Iterator<Item = Vec<String>> {
     let mut listed: Vec<_> = bones.iter().enumerate().collect();
-    listed.sort_by_key(|(_, bone)| bone.outline);
+    listed.sort_by_key(|(_, bone)| bone.outline.row);
     listed.into_iter().map(|(index, bone)| {
-        let name = " ".repeat(bone.outline.1.min(DEEPEST_INDENT)) + &bone.name;
+        let name = " ".repeat(bone.outline.depth.min(DEEPEST_INDENT)) + &bone.name;
         vec![format!("#{index}"), name, numbers(bone.position.to_array())]
     })
 }
@@ -98,9 +98,11 @@ fn component_rows(name: &str, component: &ComponentReport) -> Vec<Vec<String>> {
     if !component.twist_bones.is_empty() {
         bones += &format!(" (twist: {})", component.twist_bones.join(", "));
     }
-    let mut rows = vec![vec![name.to_owned(), keyword(component.kind), bones]];
+    let part_words = [component.side, component.place, Some(component.role)];
+    let part = part_words.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let mut rows = vec![vec![name.to_owned(), keyword(component.kind), part, bones]];
     let details = [state.join(", "), keys].into_iter().filter(|detail| !detail.is_empty());
-    rows.extend(details.map(|detail| vec![String::new(), String::new(), detail]));
+    rows.extend(details.map(|detail| vec![String::new(), String::new(), String::new(), detail]));
     rows
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Gpu {
     /// Those of the scene that was last uploaded.
     textures: Vec<(Arc<Texture>, wgpu::BindGroup)>,
     scene: Option<Uploaded>,
-    target: Option<Target>,
+    target: Option<RenderTarget>,
     /// The view that the target shows of the scene, unless either has changed.
     drawn: Option<Camera>,
 }
@@ -35,17 +35,17 @@ struct Uploaded {
     shadow: wgpu::BindGroup,
     shadow_square: [f32; 4],
     /// Each layer's opacity and meshes.
-    layers: Vec<(f32, Vec<Mesh>)>,
+    layers: Vec<(f32, Vec<GpuMesh>)>,
 }
 
-struct Mesh {
+struct GpuMesh {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
     count: u32,
     picture: wgpu::BindGroup,
 }
 
-struct Target {
+struct RenderTarget {
     size: [u32; 2],
     samples: wgpu::TextureView,
     depth: wgpu::TextureView,
@@ -120,8 +120,9 @@ impl Gpu {
     }
 
     /// There is none for a surface that is empty, or too large for the adapter.
-    fn mesh_of(&self, surface: &Surface) -> Option<Mesh> {
-        let (device, cutoff) = (&self.state.device, surface.alpha_cutoff.unwrap_or(-1.0));
+    fn mesh_of(&self, surface: &Surface) -> Option<GpuMesh> {
+        let device = &self.state.device;
+        let cutoff = surface.alpha_cutoff.unwrap_or(-1.0);
         let mut vertices: Vec<Vertex> = Vec::with_capacity(surface.vertices.len());
         for &flexor_view::Vertex { position: at, normal, uv, color } in &surface.vertices {
             let [red, green, blue, alpha] = color.to_array();
@@ -140,7 +141,7 @@ impl Gpu {
                 })
             })
         };
-        Some(Mesh {
+        Some(GpuMesh {
             vertices: buffer(bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX)?,
             indices: buffer(bytemuck::cast_slice(&surface.triangles), wgpu::BufferUsages::INDEX)?,
             count: 3 * surface.triangles.len() as u32,
@@ -164,7 +165,7 @@ impl Gpu {
             other => {
                 other.inspect(|old| self.state.renderer.write().free_texture(&old.id));
                 self.drawn = None;
-                Target::new(&self.state, size)
+                RenderTarget::new(&self.state, size)
             }
         };
         if let Some(scene) = &self.scene
@@ -175,7 +176,7 @@ impl Gpu {
         self.target.insert(target).id
     }
 
-    fn render(&self, scene: &Uploaded, camera: &Camera, target: &Target) {
+    fn render(&self, scene: &Uploaded, camera: &Camera, target: &RenderTarget) {
         let RenderState { device, queue, .. } = &self.state;
         queue.write_buffer(&self.pipelines.view, 0, bytemuck::cast_slice(&scene.view(camera)));
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -228,7 +229,7 @@ impl Uploaded {
     }
 }
 
-impl Target {
+impl RenderTarget {
     fn new(state: &RenderState, size: [u32; 2]) -> Self {
         let attachment = |format, sample_count, also| {
             let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | also;

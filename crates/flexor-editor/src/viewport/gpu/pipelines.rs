@@ -87,7 +87,8 @@ fn pipelines(
     });
     let pipeline =
         |name: &str, buffers: &[Option<wgpu::VertexBufferLayout<'_>>], blend, hides: bool| {
-            let (vertex, fragment) = (format!("{name}_vertex"), format!("{name}_fragment"));
+            let vertex = format!("{name}_vertex");
+            let fragment = format!("{name}_fragment");
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(name),
                 layout: Some(&layout),
@@ -156,7 +157,8 @@ fn group<'a>(
 /// Two discs of normals side by side, as the shader reads them.
 fn lighting_table() -> Vec<u8> {
     let texel = |index: u32| {
-        let (column, row) = (index % (2 * LIGHTING_SIDE), index / (2 * LIGHTING_SIDE));
+        let column = index % (2 * LIGHTING_SIDE);
+        let row = index / (2 * LIGHTING_SIDE);
         let [x, y] = [column % LIGHTING_SIDE, row]
             .map(|at| ((at as f32 + 0.5) / LIGHTING_SIDE as f32 - 0.5) / 0.48);
         let lighting =
@@ -202,7 +204,8 @@ pub(super) fn mipmapped(
     queue: &wgpu::Queue,
     picture: &flexor_view::Texture,
 ) -> wgpu::TextureView {
-    let (format, size) = (TextureFormat::Rgba8UnormSrgb, [picture.width, picture.height]);
+    let format = TextureFormat::Rgba8UnormSrgb;
+    let size = [picture.width, picture.height];
     let mut descriptor = plain(format, size);
     descriptor.mip_level_count = descriptor.size.max_mips(descriptor.dimension);
     descriptor.usage |= wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_DST;

@@ -5,7 +5,7 @@ use eframe::egui::{
 };
 use flexor_rig::manipulate::Orientation;
 
-use crate::app::Editor;
+use super::Editor;
 use crate::command::{Command, MENUS};
 use crate::{style, widgets};
 
@@ -42,7 +42,7 @@ const GESTURES: [(&str, &[(&str, &str)]); 2] = [
     ),
 ];
 
-pub(crate) fn menus(ui: &mut Ui, editor: &Editor, commands: &mut Vec<Command>) {
+pub(super) fn menus(ui: &mut Ui, editor: &Editor, commands: &mut Vec<Command>) {
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 8.0;
         for (name, groups) in MENUS {
@@ -70,7 +70,7 @@ pub(crate) fn menus(ui: &mut Ui, editor: &Editor, commands: &mut Vec<Command>) {
 }
 
 fn menu_item(ui: &mut Ui, editor: &Editor, command: Command) -> Response {
-    let keys = keys_of(ui.ctx(), command).unwrap_or_default();
+    let keys = command.shortcut_text(ui.ctx()).unwrap_or_default();
     let button = Button::new(command.name()).shortcut_text(keys).selected(editor.is_on(command));
     let response = widgets::named(ui.add_enabled(editor.can_run(command), button), command.name());
     match command.explanation() {
@@ -79,13 +79,13 @@ fn menu_item(ui: &mut Ui, editor: &Editor, command: Command) -> Response {
     }
 }
 
-pub(crate) fn tools(ui: &mut Ui, editor: &mut Editor, commands: &mut Vec<Command>) {
+pub(super) fn tools(ui: &mut Ui, editor: &mut Editor, commands: &mut Vec<Command>) {
     use Command::*;
     let mut group = |ui: &mut Ui, editor: &Editor, group: &[Command]| {
         for &command in group {
             let button = Button::new(command.name()).selected(editor.is_on(command));
             let button = ui.add_enabled(editor.can_run(command), button);
-            commands.extend(explained(button, command).clicked().then_some(command));
+            commands.extend(command.explain(button).clicked().then_some(command));
         }
         ui.add_space(12.0);
     };
@@ -105,20 +105,7 @@ pub(crate) fn tools(ui: &mut Ui, editor: &mut Editor, commands: &mut Vec<Command
     });
 }
 
-/// Gives a command's button a tooltip.
-pub(crate) fn explained(button: Response, command: Command) -> Response {
-    widgets::named(button, command.name()).on_hover_ui(|ui| {
-        let keys = keys_of(ui.ctx(), command).map(|keys| format!("  ({keys})")).unwrap_or_default();
-        ui.label(format!("{}{keys}", command.name()));
-        command.explanation().into_iter().for_each(|text| widgets::hint(ui, text));
-    })
-}
-
-fn keys_of(context: &egui::Context, command: Command) -> Option<String> {
-    command.shortcut().map(|shortcut| context.format_shortcut(&shortcut))
-}
-
-pub(crate) fn shortcuts(context: &egui::Context, is_open: &mut bool) {
+pub(super) fn shortcuts(context: &egui::Context, is_open: &mut bool) {
     let window =
         Window::new("Keyboard and pointer").open(is_open).collapsible(false).resizable(false);
     window.pivot(Align2::CENTER_CENTER).default_pos(context.content_rect().center()).show(
@@ -133,8 +120,9 @@ pub(crate) fn shortcuts(context: &egui::Context, is_open: &mut bool) {
                             table(
                                 ui,
                                 name,
-                                commands
-                                    .filter_map(|&one| Some((one.name(), keys_of(context, one)?))),
+                                commands.filter_map(|&one| {
+                                    Some((one.name(), one.shortcut_text(context)?))
+                                }),
                             );
                         }
                     });

@@ -1,9 +1,10 @@
 //! The window: its parts, and the order in which they run.
 
-use std::path::PathBuf;
+mod actions;
+mod bars;
 
 use eframe::egui::{self, CentralPanel, Frame, Panel, Pos2, Ui, ViewportCommand};
-use flexor_document::{Document, Error, ImportSettings, ReadOptions};
+use flexor_document::{Document, Error};
 use flexor_rig::Posed;
 use flexor_rig::manipulate::Part;
 
@@ -12,34 +13,21 @@ use crate::files::Files;
 use crate::inspector::Inspector;
 use crate::outliner::Outliner;
 use crate::session::{Opened, Session};
-use crate::timeline::Timeline;
+use crate::timeline::TimelinePanel;
 use crate::viewport::Viewport;
-use crate::{bars, style};
+use crate::{Startup, style};
 
-pub(crate) const MANNEQUIN: &str = "demo:mannequin";
-
-/// What the editor starts with.
-#[derive(Clone, Debug, Default)]
-pub struct Startup {
-    /// What to open. The default is the mannequin.
-    pub input: Option<PathBuf>,
-    /// How to import `input`, and no other file.
-    pub import: ImportSettings,
-    /// How to read every file.
-    pub options: ReadOptions,
-    /// Where unsaved work is kept against a crash.
-    pub recovery_folder: Option<PathBuf>,
-}
+const MANNEQUIN: &str = "demo:mannequin";
 
 /// The whole editor.
 #[derive(Debug)]
 pub struct Editor {
-    pub(crate) session: Session,
-    pub(crate) files: Files,
-    pub(crate) viewport: Viewport,
-    pub(crate) timeline: Timeline,
-    pub(crate) inspector: Inspector,
-    pub(crate) shows_shortcuts: bool,
+    session: Session,
+    files: Files,
+    viewport: Viewport,
+    timeline: TimelinePanel,
+    inspector: Inspector,
+    shows_shortcuts: bool,
     outliner: Outliner,
     title: String,
 }
@@ -57,7 +45,7 @@ impl Editor {
             session: Session::new(mannequin),
             files: Files::new(startup),
             viewport: Viewport::new(context.wgpu_render_state.as_ref()),
-            timeline: Timeline::default(),
+            timeline: TimelinePanel::default(),
             inspector: Inspector::default(),
             shows_shortcuts: false,
             outliner: Outliner::default(),
@@ -153,7 +141,7 @@ impl eframe::App for Editor {
         let context = ui.ctx().clone();
         if let Some(opened) = self.files.update(&context, &mut self.session) {
             self.session.replace(opened);
-            self.timeline = Timeline::default();
+            self.timeline = TimelinePanel::default();
             self.viewport.start_afresh();
         }
         self.session.advance(&context);

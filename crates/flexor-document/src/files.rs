@@ -1,0 +1,77 @@
+//! The rules for the text files that a document writes, and for the paths in them.
+//!
+//! A shot names other files from its own folder, with `/` on every system.
+
+use std::path::{Component, Path, PathBuf};
+
+use flexor_io::{FileSystem, Format};
+
+use crate::Error;
+
+/// Writes a shot or a rig file, all or not at all.
+pub(crate) fn write_text(files: &dyn FileSystem, path: &Path, text: &str) -> Result<(), Error> {
+    refuse_character(files, path)?;
+    Ok(files.write_whole(path, &[text.as_bytes()])?)
+}
+
+/// Fails if `path` holds a character. One wrongly completed name would otherwise replace it with text.
+pub(crate) fn refuse_character(files: &dyn FileSystem, path: &Path) -> Result<(), Error> {
+    if files.is_file(path)
+        && let Ok(Some(format)) = Format::of_file_in(files, path)
+    {
+        let cause = format!("is a {format} file, which this would destroy; choose another name");
+        return Err(Error::new(cause).in_file(path));
+    }
+    Ok(())
+}
+
+/// How a shot that is saved at `shot` names the file whose full path is `target`.
+pub(crate) fn path_for_shot(
+    files: &dyn FileSystem,
+    target: &Path,
+    shot: &Path,
+) -> Result<String, Error> {
+    let folder = files.resolve(folder_of(shot)).map_err(|error| {
+        Error::new(format!("cannot be written, since its folder cannot be found: {error}"))
+    })?;
+    let path = relative_path(&folder, target);
+    let text = path.to_str().ok_or_else(|| {
+        Error::new(format!("cannot hold the path {path:?}, which is not Unicode; rename that file"))
+    })?;
+    // A file may really be called `demo:dog`.
+    let prefix = if text.starts_with("demo:") { "./" } else { "" };
+    Ok(format!("{prefix}{}", text.replace(std::path::MAIN_SEPARATOR, "/")))
+}
+
+/// The way from one full path to another. To another drive there is none, and it is `target` itself.
+fn relative_path(folder: &Path, target: &Path) -> PathBuf {
+    let pairs = folder.components().zip(target.components());
+    let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+    if shared == 0 {
+        return target.to_owned();
+    }
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(target.components().skip(shared)).collect()
+}
+
+/// The file that the shot at `shot` means by `written`.
+pub(crate) fn path_from_shot(
+    files: &dyn FileSystem,
+    written: &str,
+    shot: &Path,
+) -> Result<PathBuf, Error> {
+    // Windows would fetch `\\host\share` as soon as it is looked at.
+    let slashed = written.replace('\\', "/");
+    if slashed.starts_with("//") || slashed.starts_with("/??/") || slashed.contains("://") {
+        return Err(Error::new(format!("{written:?} is a network address, and none is fetched")));
+    }
+    let candidates = [written, &slashed].map(|path| folder_of(shot).join(path));
+    candidates.into_iter().find(|path| files.is_file(path)).ok_or_else(|| {
+        Error::new(format!("there is no file {written:?}, counting from the shot's own folder"))
+    })
+}
+
+/// The folder that a file is in, which is `.` for a bare name.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

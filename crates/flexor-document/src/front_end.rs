@@ -1,0 +1,109 @@
+//! Internal: what Flexor's own front ends need beyond the public API. It may change in any release.
+
+use std::path::Path;
+
+use flexor::Pose;
+use flexor::spring::{SpringState, Springs, Step};
+
+pub use crate::text::escape_controls;
+use crate::{Baked, Document, Error, export, files, simulate};
+
+/// Makes whatever `changes` does to the rig, keys and settings one undo step.
+///
+/// # Errors
+/// Those of `changes`, and then none of them is made.
+pub fn as_one_step<T>(
+    document: &mut Document,
+    changes: impl FnOnce(&mut Document) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut changed = document.clone();
+    let result = changes(&mut changed)?;
+    document.history.push(changed.history.now().clone());
+    Ok(result)
+}
+
+/// A number that is the same only while the contents are: a key for whatever is derived from them.
+pub fn revision(document: &Document) -> u64 {
+    document.history.revision()
+}
+
+/// As [`Document::save`], but the document keeps its path and stays dirty: for crash recovery.
+///
+/// # Errors
+/// As [`Document::save`].
+pub fn save_copy(document: &Document, path: &Path) -> Result<(), Error> {
+    files::write_text(&*document.files, path, &document.shot_text(path)?)
+}
+
+/// Does [`Document::export`] and [`save_copy`], but writes neither file until both have been put
+/// together.
+///
+/// # Errors
+/// As those two.
+pub fn export_with_shot(
+    document: &Document,
+    baked: &Baked,
+    export_path: &Path,
+    shot_path: &Path,
+) -> Result<(), Error> {
+    let text = document.shot_text(shot_path)?;
+    files::refuse_character(&*document.files, shot_path)?;
+    document.export(baked, export_path)?;
+    files::write_text(&*document.files, shot_path, &text)
+}
+
+/// What someone who exports the bake should know, beyond the bake's own warnings.
+pub fn export_warnings(document: &Document) -> Vec<String> {
+    export::warnings(document.bake_settings())
+}
+
+/// Whether [`Document::ragdoll`] is the file's own, and not a fitted one.
+pub fn has_own_ragdoll(document: &Document) -> bool {
+    simulate::own_ragdoll(&document.history.now().rigged).is_some()
+}
+
+/// A document's springs, run on the poses that a window shows. Nothing that it does is saved.
+#[derive(Clone, Debug)]
+pub struct LiveSprings {
+    springs: Springs,
+    state: SpringState,
+    wind: flexor::Vec3,
+}
+
+impl LiveSprings {
+    /// Springs for the document's character, in the wind of its bake settings. Make new ones when
+    /// either changes.
+    ///
+    /// # Errors
+    /// As [`Document::springs`].
+    pub fn new(document: &Document) -> Result<Self, Error> {
+        let springs = document.springs()?;
+        let wind = document.bake_settings().wind_force();
+        Ok(Self { state: springs.state(), springs, wind })
+    }
+
+    /// Swings a freshly evaluated pose, `seconds` of real time after the last.
+    pub fn advance(&mut self, pose: &mut Pose, seconds: f32) {
+        self.springs.step(&mut self.state, pose, Step::new(seconds).with_force(self.wind));
+        self.springs.apply(&self.state, pose);
+    }
+
+    /// Carries the springs to the next pose without swinging them, as after a jump along the timeline.
+    pub fn teleport(&mut self) {
+        self.state.teleport();
+    }
+}
+
+impl Document {
+    /// As [`as_one_step`].
+    ///
+    /// # Errors
+    /// Those of `changes`.
+    #[doc(hidden)]
+    pub fn as_one_step<T>(
+        &mut self,
+        changes: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        as_one_step(self, changes)
+    }
+}

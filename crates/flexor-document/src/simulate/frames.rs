@@ -1,0 +1,51 @@
+//! A baked clip as one pose for each frame, for simulations to rewrite.
+
+use std::sync::Arc;
+
+use flexor::{Clip, Error, Pose, PoseRecorder, Skeleton};
+
+/// The local pose at each frame of a bake. There is at least one.
+pub(crate) struct BakedFrames {
+    pub(super) poses: Vec<Pose>,
+    /// Each frame's time in seconds, from 0.
+    pub(super) times: Arc<[f32]>,
+}
+
+impl BakedFrames {
+    /// The first `count` frames of a clip, at `fps`.
+    pub(crate) fn sample(skeleton: &Skeleton, clip: &Clip, count: usize, fps: f32) -> Self {
+        let time_of = |frame: usize| (frame as f64 / f64::from(fps)) as f32;
+        let times: Arc<[f32]> = (0..count.max(1)).map(time_of).collect();
+        let pose_at = |&time: &f32| {
+            let mut pose = skeleton.rest_pose();
+            clip.sample(time, &mut pose);
+            pose
+        };
+        Self { poses: times.iter().map(pose_at).collect(), times }
+    }
+
+    /// The time of the last frame.
+    pub(super) fn seconds(&self) -> f32 {
+        self.times[self.times.len() - 1]
+    }
+
+    /// The frames as a clip that replaces `sampled`, the one that they were sampled from. It has a
+    /// curve wherever that has one, and for any other translation or rotation that leaves rest.
+    pub(crate) fn into_clip(self, skeleton: &Skeleton, sampled: &Clip) -> Result<Clip, Error> {
+        let mut has_scale_curve = vec![false; skeleton.bone_count()];
+        for track in sampled.tracks() {
+            has_scale_curve[track.bone.index()] = track.scale.is_some();
+        }
+        let mut recorder = PoseRecorder::new(skeleton).with_curves_of(sampled.tracks());
+        for mut pose in self.poses {
+            // No simulation scales a bone, so rounding in a blend must not earn one a curve.
+            for bone in skeleton.bones().filter(|bone| !has_scale_curve[bone.index()]) {
+                pose[bone].scale = skeleton.rest()[bone.index()].scale;
+            }
+            recorder.record(&pose);
+        }
+        let clip = Clip::new(sampled.name(), recorder.into_tracks(&self.times)?);
+        let frame_rate = sampled.frame_rate().unwrap_or(f32::NAN);
+        Ok(clip.lasting(sampled.seconds()).with_frame_rate(frame_rate))
+    }
+}
