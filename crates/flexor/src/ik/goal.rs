@@ -1,11 +1,19 @@
+//! What a solver is given: a goal, its form in SIMD lanes, and the blend by its weight.
+
 use glam::{Quat, Vec3};
 
 use super::Status;
-use super::lanes::FARTHEST;
 use crate::IntoQuat;
-use crate::clip::unit_rotation;
+use crate::transform::unit_rotation;
+use crate::wide::{Lane, Local, Mask, Q, V3};
 
-/// What one solve is asked for. Every point and rotation is in model space.
+/// Squared distances stay finite below this.
+pub(super) const MAX_DISTANCE: f32 = 1e15;
+
+/// A goal's rotation counts as a unit quaternion if its squared length is this near to 1.
+pub(super) const UNIT_TOLERANCE: f32 = 1e-3;
+
+/// Where one solve should bring its end. Every point and rotation is in model space.
 ///
 /// Nothing is checked until the solve, whose [`Outcome`](super::Outcome) reports a goal that it
 /// cannot use.
@@ -51,7 +59,7 @@ impl Goal {
         Self { pole: Some(pole.into()), ..self }
     }
 
-    /// A turn in radians about the line to the goal, right-handed, applied after the pole.
+    /// A rotation in radians about the line to the goal, right-handed, applied after the pole.
     #[inline]
     #[must_use]
     pub fn with_twist(self, twist: f32) -> Self {
@@ -83,11 +91,11 @@ impl Goal {
     /// flag says that the rotation had to be normalised. An error is the status to return, with the
     /// pose untouched.
     #[inline]
-    pub(crate) fn checked(self) -> Result<(Self, bool), Status> {
+    pub(super) fn checked(self) -> Result<(Self, bool), Status> {
         let numbers = [self.twist, self.weight, self.rotation_weight, self.pole_weight];
-        let usable = |point: Vec3| point.abs().cmplt(Vec3::splat(FARTHEST)).all();
-        if !(usable(self.position)
-            && self.pole.is_none_or(usable)
+        let is_usable = |point: Vec3| point.abs().cmplt(Vec3::splat(MAX_DISTANCE)).all();
+        if !(is_usable(self.position)
+            && self.pole.is_none_or(is_usable)
             && numbers.iter().all(|number| number.is_finite()))
         {
             return Err(Status::InvalidGoal);
@@ -103,6 +111,126 @@ impl Goal {
         if goal.weight <= 0.0 {
             return Err(Status::Skipped);
         }
-        Ok((goal, self.rotation.is_some_and(|given| (given.length_squared() - 1.0).abs() > 1e-3)))
+        let rotation_normalized = self
+            .rotation
+            .is_some_and(|given| (given.length_squared() - 1.0).abs() > UNIT_TOLERANCE);
+        Ok((goal, rotation_normalized))
     }
+}
+
+/// A [`Goal`] in each lane, in model space. A pole or a rotation that is not given has a weight of 0.
+#[derive(Clone, Copy)]
+pub(super) struct LaneGoal<L: Lane> {
+    pub(super) position: V3<L>,
+    pub(super) pole: V3<L>,
+    pub(super) rotation: Q<L>,
+    pub(super) twist: L,
+    pub(super) weight: L,
+    pub(super) pole_weight: L,
+    pub(super) rotation_weight: L,
+}
+
+impl From<Goal> for LaneGoal<f32> {
+    #[inline(always)]
+    fn from(goal: Goal) -> Self {
+        // A weight that is not finite stays so, and is reported.
+        let if_given =
+            |weight: f32, given: bool| if given { weight } else { weight.zero_if_finite() };
+        Self {
+            position: goal.position.into(),
+            pole: goal.pole.unwrap_or(Vec3::ZERO).into(),
+            rotation: goal.rotation.unwrap_or(Quat::IDENTITY).into(),
+            twist: goal.twist,
+            weight: goal.weight,
+            pole_weight: if_given(goal.pole_weight, goal.pole.is_some()),
+            rotation_weight: if_given(goal.rotation_weight, goal.rotation.is_some()),
+        }
+    }
+}
+
+impl LaneGoal<f32> {
+    /// An equivalent [`Goal`], for a solver's slow path. That path takes its goal through memory, so
+    /// making a new one there lets the caller's own stay in registers.
+    #[inline(always)]
+    pub(super) fn to_goal(self) -> Goal {
+        Goal {
+            position: self.position.into(),
+            pole: Some(self.pole.into()),
+            rotation: Some(self.rotation.into()),
+            twist: self.twist,
+            weight: self.weight,
+            pole_weight: self.pole_weight,
+            rotation_weight: self.rotation_weight,
+        }
+    }
+}
+
+impl<L: Lane> LaneGoal<L> {
+    /// The lanes that have some weight, and in which [`Goal::checked`] would find no fault.
+    #[inline(always)]
+    pub(super) fn is_usable(&self) -> L::Mask {
+        // This is 0 or NaN, and a NaN fails the comparison below.
+        let zero_if_finite = self.twist.zero_if_finite()
+            + (self.weight + self.pole_weight + self.rotation_weight).zero_if_finite();
+        let squares = (self.position.times(self.position) + self.pole.times(self.pole)).sum();
+        (squares + zero_if_finite).below(MAX_DISTANCE * MAX_DISTANCE)
+            & self.weight.above(0.0)
+            & self.rotation.is_usable()
+    }
+
+    /// Its two points, in model space.
+    #[inline(always)]
+    pub(super) fn points(&self) -> GoalPoints<L> {
+        GoalPoints { target: self.position, pole: self.pole }
+    }
+}
+
+/// A goal's target and pole in the space of some bone.
+///
+/// They get there from model space by undoing each local transform from the root down. That is exact
+/// under any scale, and needs no matrix.
+#[derive(Clone, Copy)]
+pub(super) struct GoalPoints<L: Lane> {
+    pub(super) target: V3<L>,
+    pub(super) pole: V3<L>,
+}
+
+impl<L: Lane> GoalPoints<L> {
+    /// The first half of the way from a parent's space into its child's.
+    #[inline(always)]
+    pub(super) fn undo_translation_and_rotation(self, child: &Local<L>) -> Self {
+        Self {
+            target: child.rotation.undo(self.target - child.translation),
+            pole: child.rotation.undo(self.pole - child.translation),
+        }
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub(super) fn undo_scale(self, scale: V3<L>) -> Self {
+        Self { target: self.target.over(scale), pole: self.pole.over(scale) }
+    }
+}
+
+/// The local rotation to write: the fraction `weight` of the way from `input` to `solved`.
+#[inline]
+pub(super) fn weighted_rotation(input: Quat, solved: Quat, weight: f32) -> Quat {
+    if weight >= 1.0 || input == solved {
+        return solved;
+    }
+    let change = Q::from(input.conjugate() * solved);
+    (input * Quat::from(change.part(weight))).normalize()
+}
+
+/// As [`weighted_rotation`], in each lane. `solved` need not be normalised; the result is.
+#[inline(always)]
+pub(super) fn weighted_lane_rotation<L: Lane>(input: Q<L>, solved: Q<L>, weight: L) -> Q<L> {
+    let is_partial = weight.below(1.0);
+    let mut rotation = solved;
+    if is_partial.any() {
+        rotation = Q::select(is_partial, input * (input.inverse() * solved).part(weight), solved);
+    }
+    // Adding 0 turns -0 into 0. A zero's sign depends on which steps the other lanes made necessary,
+    // and a character must get the same bits whatever its neighbours are.
+    rotation.normalize() + Q::splat(weight.token(), Quat::from_array([0.0; 4]))
 }

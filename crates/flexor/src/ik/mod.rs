@@ -1,30 +1,42 @@
-//! Inverse kinematics.
+//! Inverse kinematics: solvers that rotate bones to bring an end to a [`Goal`].
+//!
+//! | solver | for |
+//! | --- | --- |
+//! | [`TwoBone`] | an arm or a leg |
+//! | [`Fold`] | a leg of three or more segments |
+//! | [`Aim`] | pointing a head, an eye or a gun |
+//! | [`Fabrik`], [`DampedChain`], [`Ccd`] | a [`Chain`] of any length, with [`Limits`] |
+//! | [`Body`] | several goals that share bones |
+//! | [`Grounding`] | feet on stairs and slopes |
+//!
+//! Each is built once against a skeleton, which is where errors arise. Its `solve` then takes a goal
+//! in model space, writes local transforms, and returns an [`Outcome`].
 
 mod aim;
+#[cfg(feature = "crowd")]
 mod batch;
 mod body;
 mod chain;
 mod goal;
 mod ground;
-mod humanoid;
 mod iterative;
-mod lanes;
+#[doc(hidden)]
+pub mod kernel;
 mod limb;
 mod limits;
-mod mount;
 mod outcome;
+mod space;
 
 pub use aim::{Aim, AimAxes};
+#[cfg(feature = "crowd")]
+#[doc(hidden)]
+pub use batch::NewOutcomes as Outcomes;
 pub use body::{Body, BodyBuilder, BodyScratch, Effector};
 pub use chain::{Ccd, Chain, DampedChain, Fabrik};
 pub use goal::Goal;
 pub use ground::{Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe};
-pub use humanoid::HumanoidLimits;
 pub use iterative::{Method, Restarts};
-pub(crate) use lanes::Report;
 pub use limb::{Fold, FoldShape, TwoBone};
-pub use limits::{BoundLimits, Limits};
+pub use limits::{BoundLimits, HumanoidLimits, Limits};
+pub(crate) use outcome::LaneOutcome as Report;
 pub use outcome::{Outcome, Status};
-
-#[doc(hidden)]
-pub mod kernel;

@@ -1,3 +1,7 @@
+//! What a solve reports: for one character, and for a character in each SIMD lane.
+
+use crate::wide::Lane;
+
 /// What a solve did. It describes the solve at full weight, before the blend with the input pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -68,5 +72,26 @@ impl std::fmt::Display for Status {
             Self::InvalidGoal => "the goal cannot be used",
             Self::InvalidPose => "the pose cannot be used",
         })
+    }
+}
+
+/// An [`Outcome`] in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct LaneOutcome<L: Lane> {
+    /// The other lanes are untouched, and the fields below mean nothing for them.
+    pub(crate) solved: L::Mask,
+    pub(crate) reached: L::Mask,
+    /// Of those not reached, the ones that softness or a limit held. The rest are out of reach.
+    pub(crate) held: L::Mask,
+    pub(crate) miss: L,
+}
+
+impl LaneOutcome<f32> {
+    /// The outcome, unless the lane was not solved. `if_held` is the status of a goal that was held.
+    #[inline(always)]
+    pub(crate) fn outcome(self, if_held: Status) -> Option<Outcome> {
+        let missed = if self.held { if_held } else { Status::OutOfReach };
+        let status = if self.reached { Status::Reached } else { missed };
+        self.solved.then_some(Outcome::new(status, self.miss))
     }
 }

@@ -1,14 +1,17 @@
+//! Describing a [`Body`], and checking the description.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 
 use super::Body;
-use crate::ik::iterative::{JointSpec, Stop, Tree};
+use crate::ik::iterative::{JointSettings, JointTree, LinearSystem, StopRule};
 use crate::ik::{Limits, Method, Restarts};
 use crate::{Bone, Error, Skeleton};
 
 /// A bone of a [`Body`] that is given a goal in each solve.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Effector {
     pub(super) bone: Bone,
     pub(super) strength: f32,
@@ -57,13 +60,14 @@ pub struct BodyBuilder {
     skeleton: Skeleton,
     top: Bone,
     effectors: Vec<Effector>,
-    specs: BTreeMap<Bone, JointSpec>,
+    settings: BTreeMap<Bone, JointSettings>,
+    /// The bones that may rotate. `None` is all of them.
     joints: Option<BTreeSet<Bone>>,
     free_top: bool,
-    lenient: bool,
+    lenient_limits: bool,
     method: Method,
     restarts: Restarts,
-    stop: Stop,
+    stop: StopRule,
 }
 
 impl BodyBuilder {
@@ -72,13 +76,13 @@ impl BodyBuilder {
             skeleton: skeleton.clone(),
             top,
             effectors: Vec::new(),
-            specs: BTreeMap::new(),
+            settings: BTreeMap::new(),
             joints: None,
             free_top: false,
-            lenient: false,
+            lenient_limits: false,
             method: Method::default(),
             restarts: Restarts::default(),
-            stop: Stop { tolerance: 5e-4, max_passes: 256 },
+            stop: StopRule { tolerance: 5e-4, max_passes: 256 },
         }
     }
 
@@ -88,13 +92,13 @@ impl BodyBuilder {
         self
     }
 
-    /// Lets the top bone move. Otherwise it is pinned: it turns, but stays where the input has it.
+    /// Lets the top bone move. Otherwise it rotates, but stays where the input has it.
     pub fn free_top(self) -> Self {
         Self { free_top: true, ..self }
     }
 
-    /// Turns only these bones, the top and the effectors. Others, such as twist bones, are carried
-    /// along. Otherwise every bone on the way to an effector turns.
+    /// Rotates only these bones, the top and the effectors. Others, such as twist bones, are carried
+    /// along. Otherwise every bone on the way to an effector rotates.
     pub fn joints(mut self, bones: impl IntoIterator<Item = Bone>) -> Self {
         self.joints.get_or_insert_default().extend(bones);
         self
@@ -102,7 +106,7 @@ impl BodyBuilder {
 
     /// Limits one bone.
     pub fn limits(self, bone: Bone, limits: Limits) -> Self {
-        self.with_spec(bone, |spec| spec.limits = limits)
+        self.change_joint(bone, |joint| joint.limits = limits)
     }
 
     /// Limits several bones, such as those of [`HumanoidLimits`](crate::ik::HumanoidLimits).
@@ -113,25 +117,25 @@ impl BodyBuilder {
     /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a small
     /// correction to captured motion stays small. Otherwise any solve first pulls it back.
     pub fn lenient_limits(self) -> Self {
-        Self { lenient: true, ..self }
+        Self { lenient_limits: true, ..self }
     }
 
-    /// How much a bone leaves turning to the others, from 0 (the default) to 1, at which it keeps
-    /// the input's rotation. Bones that carry more of the body turn less in any case.
+    /// How much a bone leaves rotating to the others, from 0 (the default) to 1, at which it keeps
+    /// the input's rotation. Bones that carry more of the body rotate less in any case.
     pub fn stiffness(self, bone: Bone, stiffness: f32) -> Self {
-        self.with_spec(bone, |spec| spec.stiffness = stiffness)
+        self.change_joint(bone, |joint| joint.stiffness = stiffness)
     }
 
-    /// Says which way a bone turns when its limb is straight and must fold, as
+    /// Says which way a bone rotates when its limb is straight and must fold, as
     /// [`Chain::with_preferred_bend`](crate::ik::Chain::with_preferred_bend) does.
     pub fn preferred_bend(self, bone: Bone, axis: impl Into<Vec3>) -> Self {
-        self.with_spec(bone, |spec| spec.bend = Some(axis.into()))
+        self.change_joint(bone, |joint| joint.preferred_bend = Some(axis.into()))
     }
 
-    /// Lets a bone grow by this part of its rest length, when turning alone cannot reach. The joints
+    /// Lets a bone grow by this fraction of its rest length, when rotating alone cannot reach. The joints
     /// below it are moved; nothing is scaled.
     pub fn stretch(self, bone: Bone, stretch: f32) -> Self {
-        self.with_spec(bone, |spec| spec.stretch = stretch)
+        self.change_joint(bone, |joint| joint.stretch = stretch)
     }
 
     /// Chooses how each pass finds its step.
@@ -144,16 +148,16 @@ impl BodyBuilder {
         Self { restarts, ..self }
     }
 
-    /// Sets the miss that counts as reached, as a part of the body's [`length`](Body::length). The
+    /// Sets the miss that counts as reached, as a fraction of the body's [`length`](Body::length). The
     /// default, 5e-4, is about half a millimetre on a person. For a rotation it is four times as
     /// many radians.
     pub fn tolerance(self, tolerance: f32) -> Self {
-        Self { stop: Stop { tolerance, ..self.stop }, ..self }
+        Self { stop: StopRule { tolerance, ..self.stop }, ..self }
     }
 
     /// Caps the passes of one solve. The default is 256.
     pub fn max_passes(self, max_passes: u32) -> Self {
-        Self { stop: Stop { max_passes, ..self.stop }, ..self }
+        Self { stop: StopRule { max_passes, ..self.stop }, ..self }
     }
 
     /// Checks the description and builds the solver.
@@ -163,34 +167,41 @@ impl BodyBuilder {
     /// top; or a setting is outside its range.
     pub fn build(&self) -> Result<Body, Error> {
         self.check()?;
-        let specs = self.solved_joints();
-        let index_of =
-            |effector: &Effector| specs.iter().position(|spec| spec.bone == effector.bone);
-        let ends: Vec<_> = self.effectors.iter().filter_map(index_of).collect();
-        let tree = Tree::new(&self.skeleton, &specs, &ends)?;
+        let joints = self.solved_joints();
+        let joint_of =
+            |effector: &Effector| joints.iter().position(|joint| joint.bone == effector.bone);
+        let effector_joints: Vec<_> = self.effectors.iter().filter_map(joint_of).collect();
+        let mut tree = JointTree::new(&self.skeleton, &joints, &effector_joints)?;
+        tree.free_top = self.free_top;
+        tree.lenient_limits = self.lenient_limits;
+
+        // An effector has up to two targets, and each is moved by the columns of the joints above it.
+        let entries_of =
+            |&joint: &usize| 2 * LinearSystem::columns_for(tree.path_up(joint).count());
+        let swivel_joint_of = |&joint: &usize| tree.swivel_joint(&effector_joints, joint);
         Ok(Body {
-            entries: ends.iter().map(|&end| 2 * (4 * tree.path_up(end).count() + 3)).sum(),
-            rolls: ends.iter().map(|&end| tree.roll_joint(&ends, end)).collect(),
-            tree: Tree { free_top: self.free_top, lenient: self.lenient, ..tree },
+            max_entries: effector_joints.iter().map(entries_of).sum(),
+            swivel_joints: effector_joints.iter().map(swivel_joint_of).collect(),
+            tree,
             effectors: self.effectors.clone(),
-            ends,
+            effector_joints,
             method: self.method,
             restarts: self.restarts,
             stop: self.stop.checked()?,
         })
     }
 
-    fn with_spec(mut self, bone: Bone, change: impl FnOnce(&mut JointSpec)) -> Self {
-        change(self.specs.entry(bone).or_insert(JointSpec::new(bone)));
+    fn change_joint(mut self, bone: Bone, change: impl FnOnce(&mut JointSettings)) -> Self {
+        change(self.settings.entry(bone).or_insert(JointSettings::new(bone)));
         self
     }
 
     fn check(&self) -> Result<(), Error> {
         self.skeleton.check(self.top, "the top of the body")?;
-        for &bone in self.specs.keys().chain(self.joints.iter().flatten()) {
+        for &bone in self.settings.keys().chain(self.joints.iter().flatten()) {
             self.skeleton.check(bone, "a joint of the body")?;
         }
-        self.specs.values().try_for_each(|spec| spec.check(&self.skeleton))?;
+        self.settings.values().try_for_each(|joint| joint.check(&self.skeleton))?;
         let count = self.effectors.len();
         if !(1..=Body::MAX_EFFECTORS).contains(&count) {
             let problem = format!("needs from 1 to {} effectors, not {count}", Body::MAX_EFFECTORS);
@@ -201,35 +212,40 @@ impl BodyBuilder {
 
     fn check_effector(&self, index: usize) -> Result<(), Error> {
         let Effector { bone, strength, position_weight } = self.effectors[index];
+        let invalid = |field, problem: &str| Err(self.skeleton.invalid(bone, field, problem));
         self.skeleton.check(bone, &format!("effector {index}"))?;
-        let (field, problem) = if bone != self.top && !self.skeleton.is_below(bone, self.top) {
+        if bone != self.top && !self.skeleton.is_below(bone, self.top) {
             return Err(self.skeleton.not_a_chain(bone, self.top));
-        } else if self.effectors[..index].iter().any(|earlier| earlier.bone == bone) {
-            ("effector", "is given twice".to_owned())
-        } else if !(strength > 0.0 && strength.is_finite()) {
-            ("strength", format!("is {strength}, but must be finite and above 0"))
-        } else if !(0.0..=1.0).contains(&position_weight) {
-            ("position weight", format!("is {position_weight}, but must be from 0 to 1"))
-        } else {
-            return Ok(());
-        };
-        Err(self.skeleton.invalid(bone, field, &problem))
+        }
+        if self.effectors[..index].iter().any(|earlier| earlier.bone == bone) {
+            return invalid("effector", "is given twice");
+        }
+        if !(strength > 0.0 && strength.is_finite()) {
+            return invalid("strength", &format!("is {strength}, but must be finite and above 0"));
+        }
+        if !(0.0..=1.0).contains(&position_weight) {
+            let problem = format!("is {position_weight}, but must be from 0 to 1");
+            return invalid("position weight", &problem);
+        }
+        Ok(())
     }
 
-    /// The top, the effectors, and the bones between them that turn or stretch, parents first.
-    fn solved_joints(&self) -> Vec<JointSpec> {
-        let ends = || self.effectors.iter().map(Effector::bone);
-        let solved = |&bone: &Bone| {
-            let mut spec = self.specs.get(&bone).copied().unwrap_or(JointSpec::new(bone));
-            if bone == self.top || ends().any(|end| end == bone) {
-                return Some(spec);
+    /// The top, the effectors, and the bones between them that rotate or stretch, parents first.
+    fn solved_joints(&self) -> Vec<JointSettings> {
+        let effectors = || self.effectors.iter().map(Effector::bone);
+        let if_solved = |&bone: &Bone| {
+            let mut joint = self.settings.get(&bone).copied().unwrap_or(JointSettings::new(bone));
+            if bone == self.top || effectors().any(|effector| effector == bone) {
+                return Some(joint);
             }
             if self.joints.as_ref().is_some_and(|joints| !joints.contains(&bone)) {
-                spec.stiffness = 1.0;
+                joint.stiffness = 1.0;
             }
-            let moves = spec.stiffness < 1.0 || spec.stretch > 0.0;
-            (moves && ends().any(|end| self.skeleton.is_below(end, bone))).then_some(spec)
+            let can_move = joint.stiffness < 1.0 || joint.stretch > 0.0;
+            let carries_effector =
+                effectors().any(|effector| self.skeleton.is_below(effector, bone));
+            (can_move && carries_effector).then_some(joint)
         };
-        self.skeleton.subtree(self.top).iter().filter_map(solved).collect()
+        self.skeleton.subtree(self.top).iter().filter_map(if_solved).collect()
     }
 }

@@ -1,18 +1,18 @@
-//! The whole-body solver.
+//! The whole-body solver: goals for several effectors become the targets of one tree of joints.
 
 mod builder;
 
-use glam::Mat3A;
-
 pub use builder::{BodyBuilder, Effector};
+use glam::{Mat3A, Vec3A};
 
 use super::iterative::{
-    Aim, Descent, Entry, Erased, Figure, Freedom, Link, Row, Slot, Stop, System, Target, Tree,
+    Descent, JacobianColumn, JacobianEntry, JacobianRow, JointTree, LinearSystem, LinkGoal,
+    PosedTree, SaveSlot, SizedPose, StopRule, SystemSize, TreeLink, TreeTarget,
 };
 use super::{Goal, Method, Outcome, Restarts, Status};
 use crate::{Bone, PoseWrite, Skeleton};
 
-/// Brings several effectors to their goals at once, by turning every bone between them and a top bone.
+/// Brings several effectors to their goals at once, by rotating every bone between them and a top bone.
 ///
 /// ```
 /// use flexor::ik::{Body, Goal};
@@ -32,30 +32,37 @@ use crate::{Bone, PoseWrite, Skeleton};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Body {
-    tree: Tree,
+    tree: JointTree,
     effectors: Vec<Effector>,
     /// Each effector's joint in the tree.
-    ends: Vec<usize>,
-    /// For each effector, the joint that turns its limb toward a pole.
-    rolls: Vec<Option<usize>>,
-    /// The most entries that its linear system can have.
-    entries: usize,
+    effector_joints: Vec<usize>,
+    /// For each effector, the joint that swivels its limb toward a pole.
+    swivel_joints: Vec<Option<usize>>,
+    /// The most entries that its Jacobian can have.
+    max_entries: usize,
     method: Method,
     restarts: Restarts,
-    stop: Stop,
+    stop: StopRule,
+}
+
+/// Where a target came from.
+#[derive(Clone, Copy, Debug, Default)]
+struct TargetOrigin {
+    effector: usize,
+    /// How much of the way to its goal it is to go.
+    fraction: f32,
 }
 
 /// Working memory for [`Body::solve`]. Nothing in it affects the next solve, so one for each thread
 /// can serve any number of characters.
 #[derive(Clone, Debug, Default)]
 pub struct BodyScratch {
-    links: Vec<Link>,
-    targets: Vec<Target>,
-    /// For each target, its effector and how much of the way it is to go.
-    shares: Vec<(usize, f32)>,
-    freedoms: Vec<Freedom>,
-    entries: Vec<Entry>,
-    rows: Vec<Row>,
+    links: Vec<TreeLink>,
+    targets: Vec<TreeTarget>,
+    origins: Vec<TargetOrigin>,
+    columns: Vec<JacobianColumn>,
+    entries: Vec<JacobianEntry>,
+    rows: Vec<JacobianRow>,
     blocks: Vec<Mat3A>,
     numbers: Vec<f32>,
     misses: Vec<f32>,
@@ -68,24 +75,26 @@ impl BodyScratch {
         &self.misses
     }
 
-    fn fit(&mut self, body: &Body) {
+    /// Grows the memory to what this body needs, and clears the misses.
+    fn prepare_for(&mut self, body: &Body) {
         fn grow<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
             list.resize(length.max(list.len()), value);
         }
-        let (joints, targets) = (body.tree.joints.len(), 2 * body.ends.len());
-        let freedoms = 4 * joints + 3;
-        grow(&mut self.links, joints, Link::default());
-        grow(&mut self.targets, targets, Target::new(0, Aim::Point(glam::Vec3A::ZERO), 0.0));
-        grow(&mut self.shares, targets, (0, 0.0));
-        grow(&mut self.freedoms, freedoms, Freedom::default());
-        grow(&mut self.entries, body.entries, Entry::default());
-        grow(&mut self.rows, targets, Row::default());
-        grow(&mut self.blocks, System::blocks_for(targets), Mat3A::ZERO);
+        let joints = body.tree.joints.len();
+        let targets = 2 * body.effectors.len();
+        let columns = LinearSystem::columns_for(joints);
+        grow(&mut self.links, joints, TreeLink::default());
+        grow(&mut self.targets, targets, TreeTarget::new(0, LinkGoal::Position(Vec3A::ZERO), 0.0));
+        grow(&mut self.origins, targets, TargetOrigin::default());
+        grow(&mut self.columns, columns, JacobianColumn::default());
+        grow(&mut self.entries, body.max_entries, JacobianEntry::default());
+        grow(&mut self.rows, targets, JacobianRow::default());
+        grow(&mut self.blocks, LinearSystem::blocks_for(targets), Mat3A::ZERO);
         if body.method == Method::SelectivelyDamped {
-            grow(&mut self.numbers, System::numbers_for(targets, freedoms), 0.0);
+            grow(&mut self.numbers, LinearSystem::numbers_for(targets, columns), 0.0);
         }
         self.misses.clear();
-        self.misses.resize(body.ends.len(), 0.0);
+        self.misses.resize(body.effectors.len(), 0.0);
     }
 }
 
@@ -102,7 +111,7 @@ impl Body {
     /// Working memory of the size that this body needs.
     pub fn scratch(&self) -> BodyScratch {
         let mut scratch = BodyScratch::default();
-        scratch.fit(self);
+        scratch.prepare_for(self);
         scratch
     }
 
@@ -111,7 +120,7 @@ impl Body {
         &self.effectors
     }
 
-    /// The bones that it may turn, parents first.
+    /// The bones that it may rotate, parents first.
     pub fn bones(&self) -> impl ExactSizeIterator<Item = Bone> + '_ {
         self.tree.joints.iter().map(|joint| joint.bone)
     }
@@ -133,7 +142,7 @@ impl Body {
     /// smaller weight, or a rotation weight below 1, takes its effector that part of the way from
     /// where the others would leave it; at 0 the effector is free.
     ///
-    /// A pole and a twist then roll the effector's own limb about the line to its end, as far as
+    /// A pole and a twist then swivel the effector's own limb about the line to its end, as far as
     /// limits allow. They do nothing for an effector that has another below it.
     ///
     /// It allocates only if `scratch` has never served a body as large.
@@ -143,119 +152,145 @@ impl Body {
         goals: &[Goal],
         scratch: &mut BodyScratch,
     ) -> Outcome {
-        self.try_solve(&mut Erased(pose), goals, scratch).unwrap_or_else(Outcome::from)
+        self.try_solve(&mut SizedPose(pose), goals, scratch).unwrap_or_else(Outcome::from)
     }
 
+    /// An error leaves the pose untouched.
     fn try_solve(
         &self,
         pose: &mut dyn PoseWrite,
         goals: &[Goal],
         scratch: &mut BodyScratch,
     ) -> Result<Outcome, Status> {
-        scratch.fit(self);
+        scratch.prepare_for(self);
         let BodyScratch {
             links,
             targets,
-            shares,
-            freedoms,
+            origins,
+            columns,
             entries,
             rows,
             blocks,
             numbers,
             misses,
         } = scratch;
-        let (weight, rotation_normalized) = self.check(goals)?;
+
+        // 1. Read the pose and the goals into tree space.
+        let (largest_weight, rotation_normalized) = self.check_goals(goals)?;
         let links = &mut links[..self.tree.joints.len()];
-        let mut figure = Figure::read(&self.tree, pose, links, self.stop.tolerance)?;
-        let count = self.set_targets(&figure, goals, weight, targets, shares);
+        let mut posed = PosedTree::read(&self.tree, pose, links, self.stop.tolerance)?;
+        let count = self.set_targets(&posed, goals, largest_weight, targets, origins);
         if count == 0 {
             return Err(Status::Skipped);
         }
-        let system = System { freedoms, entries, rows, blocks, numbers, used: [0; 3] };
+        let targets = &mut targets[..count];
+        let origins = &origins[..count];
+        let used = SystemSize::default();
+        let system = LinearSystem { columns, entries, rows, blocks, numbers, used };
         let mut descent = Descent::new(system, self.method, self.restarts);
-        let mut method = |figure: &mut Figure, passes| descent.solve(figure, passes);
-        let (targets, shares) = (&mut targets[..count], &shares[..count]);
+        let mut method = |posed: &mut PosedTree, passes| descent.solve(posed, passes);
 
-        // Targets that go only part of the way come last, and start from where the rest leave them.
-        let whole = shares.iter().take_while(|(_, share)| *share == 1.0).count();
-        let mut passes = 0;
-        if whole < count {
-            let (whole_targets, partial) = targets.split_at_mut(whole);
-            let mut trial = figure.with_targets(whole_targets);
-            passes = trial.run(pose, self.stop.max_passes / 2, &mut method).passes;
-            for (target, (_, share)) in partial.iter_mut().zip(&shares[whole..]) {
-                *target = trial.part_way(target, *share);
+        // 2. A target that goes only part of the way starts from where the others would leave its
+        //    effector. A trial solve of those others finds that place.
+        let whole_count = origins.iter().take_while(|origin| origin.fraction == 1.0).count();
+        let mut trial_passes = 0;
+        if whole_count < count {
+            let (whole, partial) = targets.split_at_mut(whole_count);
+            let mut trial = posed.with_targets(whole);
+            trial_passes = trial.run(pose, self.stop.max_passes / 2, &mut method).passes;
+            for (target, origin) in partial.iter_mut().zip(&origins[whole_count..]) {
+                *target = trial.part_way(target, origin.fraction);
             }
-            trial.restore(Slot::Input);
+            trial.restore(SaveSlot::Input);
         }
-        figure.targets = targets;
-        let mut progress = figure.run(pose, self.stop.max_passes - passes, &mut method);
-        progress.passes += passes;
-        if self.roll_limbs(&mut figure, goals, weight) && figure.sheared {
-            let left = self.stop.max_passes - progress.passes;
-            progress.passes += figure.run(pose, left, &mut method).passes;
+
+        // 3. Solve for all the targets.
+        posed.targets = targets;
+        let mut progress = posed.run(pose, self.stop.max_passes - trial_passes, &mut method);
+        progress.passes += trial_passes;
+
+        // 4. Swivel the limbs toward their poles. Under shear that moves the effectors, so they are
+        //    brought back.
+        if self.swivel_limbs(&mut posed, goals, largest_weight) && posed.is_sheared {
+            let passes_left = self.stop.max_passes - progress.passes;
+            progress.passes += posed.run(pose, passes_left, &mut method).passes;
         }
-        for (target, &(effector, _)) in figure.targets.iter().zip(shares) {
-            misses[effector] += figure.model_miss(pose, target);
+
+        // 5. Note the misses, and write the pose.
+        for (target, origin) in posed.targets.iter().zip(origins) {
+            misses[origin.effector] += posed.model_miss(pose, target);
         }
-        Ok(Outcome { rotation_normalized, ..figure.finish(pose, progress, weight) })
+        Ok(Outcome { rotation_normalized, ..posed.finish(pose, progress, largest_weight) })
     }
 
-    /// Applies the poles and twists, and returns whether any limb turned.
-    fn roll_limbs(&self, figure: &mut Figure, goals: &[Goal], largest_weight: f32) -> bool {
-        let mut turned = false;
-        for ((goal, &roll), &end) in goals.iter().zip(&self.rolls).zip(&self.ends) {
-            let (Some(top), Ok((goal, _))) = (roll, goal.checked()) else { continue };
-            let share = goal.weight / largest_weight;
-            let goal =
-                goal.with_twist(goal.twist * share).with_pole_weight(goal.pole_weight * share);
-            turned |= figure.swivel([top, end], &goal);
-        }
-        turned
-    }
-
-    /// The largest weight, and whether any rotation has to be normalised.
-    fn check(&self, goals: &[Goal]) -> Result<(f32, bool), Status> {
-        if goals.len() != self.ends.len() {
+    /// The largest weight of any goal, and whether any rotation has to be normalised.
+    fn check_goals(&self, goals: &[Goal]) -> Result<(f32, bool), Status> {
+        if goals.len() != self.effectors.len() {
             return Err(Status::InvalidGoal);
         }
-        goals.iter().try_fold((0.0f32, false), |(weight, any), goal| match goal.checked() {
-            Ok((goal, normalized)) => Ok((weight.max(goal.weight), any || normalized)),
-            Err(Status::Skipped) => Ok((weight, any)),
-            Err(status) => Err(status),
-        })
+        let mut largest_weight = 0.0f32;
+        let mut any_normalized = false;
+        for goal in goals {
+            match goal.checked() {
+                Ok((goal, rotation_normalized)) => {
+                    largest_weight = largest_weight.max(goal.weight);
+                    any_normalized |= rotation_normalized;
+                }
+                Err(Status::Skipped) => {}
+                Err(status) => return Err(status),
+            }
+        }
+        Ok((largest_weight, any_normalized))
     }
 
     /// Fills in the targets, those that go the whole way first, and returns how many there are.
     fn set_targets(
         &self,
-        figure: &Figure,
+        posed: &PosedTree,
         goals: &[Goal],
         largest_weight: f32,
-        targets: &mut [Target],
-        shares: &mut [(usize, f32)],
+        targets: &mut [TreeTarget],
+        origins: &mut [TargetOrigin],
     ) -> usize {
-        let (mut count, mut whole) = (0, 0);
-        for (index, (effector, &joint)) in self.effectors.iter().zip(&self.ends).enumerate() {
+        let mut count = 0;
+        let mut whole_count = 0;
+        for (index, (effector, &joint)) in
+            self.effectors.iter().zip(&self.effector_joints).enumerate()
+        {
             let Ok((goal, _)) = goals[index].checked() else { continue };
-            let position = (Aim::Point(figure.point(goal.position)), effector.position_weight);
-            let rotation = goal.rotation.map(|rotation| {
-                (Aim::Rotation(figure.rotation(joint, rotation)), goal.rotation_weight)
-            });
-            for (aim, own_weight) in std::iter::once(position).chain(rotation) {
-                let share = own_weight * (goal.weight / largest_weight);
-                if share > 0.0 {
-                    targets[count] = Target::new(joint, aim, effector.strength);
-                    shares[count] = (index, share);
-                    if share == 1.0 {
-                        targets.swap(whole, count);
-                        shares.swap(whole, count);
-                        whole += 1;
+            let mut add = |link_goal: LinkGoal, own_weight: f32| {
+                let fraction = own_weight * (goal.weight / largest_weight);
+                if fraction > 0.0 {
+                    targets[count] = TreeTarget::new(joint, link_goal, effector.strength);
+                    origins[count] = TargetOrigin { effector: index, fraction };
+                    if fraction == 1.0 {
+                        targets.swap(whole_count, count);
+                        origins.swap(whole_count, count);
+                        whole_count += 1;
                     }
                     count += 1;
                 }
+            };
+            add(LinkGoal::Position(posed.tree_point(goal.position)), effector.position_weight);
+            if let Some(rotation) = goal.rotation {
+                add(LinkGoal::Rotation(posed.link_rotation(joint, rotation)), goal.rotation_weight);
             }
         }
         count
+    }
+
+    /// Applies the poles and twists, and returns whether any limb moved.
+    fn swivel_limbs(&self, posed: &mut PosedTree, goals: &[Goal], largest_weight: f32) -> bool {
+        let mut any_moved = false;
+        for (index, goal) in goals.iter().enumerate() {
+            let Some(top) = self.swivel_joints[index] else { continue };
+            let Ok((goal, _)) = goal.checked() else { continue };
+            let fraction = goal.weight / largest_weight;
+            let goal = goal
+                .with_twist(goal.twist * fraction)
+                .with_pole_weight(goal.pole_weight * fraction);
+            any_moved |= posed.swivel(top, self.effector_joints[index], &goal);
+        }
+        any_moved
     }
 }

@@ -1,10 +1,15 @@
+//! Cyclic coordinate descent. Vectors are in tree space unless their names say otherwise.
+
 use std::f32::consts::PI;
 
 use glam::{Quat, Vec2, Vec3A};
 
 use super::Chain;
-use super::passes::{PLAIN_PASSES, arc_of, end_of, goal_of, repeat, turn_toward};
-use crate::ik::iterative::{Erased, Figure};
+use super::passes::{
+    PASSES_BEFORE_MOMENTUM, arc_with_lengths, end_position, goal_position, joint_arc,
+    repeat_keeping_best,
+};
+use crate::ik::iterative::{PosedTree, SizedPose};
 use crate::ik::{Goal, Outcome};
 use crate::{Error, PoseWrite};
 
@@ -13,19 +18,20 @@ use crate::{Error, PoseWrite};
 #[derive(Clone, Debug)]
 pub struct Ccd {
     chain: Chain,
-    limited: bool,
+    is_limited: bool,
+    /// In radians.
     max_step: f32,
     /// The cosine and sine of half of that.
     half_step: Vec2,
 }
 
 impl Ccd {
-    /// A solver whose joints turn by at most half a radian in a pass.
+    /// A solver whose joints rotate by at most half a radian in a pass.
     pub fn new(chain: Chain) -> Self {
         Self::capped(chain, 0.5)
     }
 
-    /// Caps how far one joint turns in one pass, in radians. A small cap spreads the bend along the
+    /// Caps how far one joint rotates in one pass, in radians. A small cap spreads the bend along the
     /// chain and takes more passes; π is no cap.
     ///
     /// # Errors
@@ -40,7 +46,7 @@ impl Ccd {
 
     fn capped(chain: Chain, max_step: f32) -> Self {
         Self {
-            limited: chain.is_limited(),
+            is_limited: chain.is_limited(),
             chain,
             max_step,
             half_step: Vec2::from_angle(max_step / 2.0),
@@ -52,140 +58,162 @@ impl Ccd {
         &self.chain
     }
 
-    /// Turns the chain's bones to bring its end to the goal.
+    /// Rotates the chain's bones to bring its end to the goal.
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
-        self.solve_erased(&mut Erased(pose), goal)
+        self.solve_dyn(&mut SizedPose(pose), goal)
     }
 
-    fn solve_erased(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        self.chain.solve(pose, goal, &mut |figure, max_passes| {
-            repeat(figure, max_passes, self.max_step, |figure, pass| {
-                if pass == 0 && figure.start_bends(self.max_step) {
+    fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
+        self.chain.solve(pose, goal, &mut |posed, max_passes| {
+            repeat_keeping_best(posed, max_passes, self.max_step, |posed, pass| {
+                if pass == 0 && posed.make_first_bends(self.max_step) {
                     1
-                } else if !self.limited && pass < PLAIN_PASSES {
-                    self.sweep_freely(figure, max_passes.min(PLAIN_PASSES) - pass)
+                } else if !self.is_limited && pass < PASSES_BEFORE_MOMENTUM {
+                    self.sweep_without_limits(posed, max_passes.min(PASSES_BEFORE_MOMENTUM) - pass)
                 } else {
-                    self.sweep(figure);
+                    self.sweep(posed);
                     1
                 }
             })
         })
     }
 
-    /// Turning a joint moves none above it, so the links need to be placed only once, at the end.
-    fn sweep(&self, figure: &mut Figure) {
-        let (goal, mut end) = (goal_of(figure), End::at(end_of(figure)));
-        for index in (0..figure.links.len() - 1).rev() {
-            let (joint, link) = (&figure.tree.joints[index], &figure.links[index]);
-            let (position, rotation, turn) = (link.position, link.rotation, link.now.turn);
-            if joint.limits.range.is_free() {
-                let step = self.free_step(figure, index, &mut end, goal);
-                let axis = Vec3A::from(step.xyz());
-                let own = Quat::from_vec4((rotation.conjugate() * axis).extend(step.w));
-                figure.links[index].now.turn = (turn * own).normalize();
+    /// One pass, from the end upward. Rotating a joint moves none above it, so only the end has to be
+    /// followed, and the links are updated once.
+    fn sweep(&self, posed: &mut PosedTree) {
+        let goal = goal_position(posed);
+        let mut end = SweptEnd::at(end_position(posed));
+        for index in (0..posed.links.len() - 1).rev() {
+            let link = &posed.links[index];
+            let position = link.position;
+            let tree_to_link = link.rotation.conjugate();
+            let joint_rotation = link.local.rotation;
+            if posed.tree.joints[index].limits.range.is_free() {
+                let step = self.free_step(posed, index, &mut end, goal);
+                let axis_in_link = tree_to_link * Vec3A::from(step.xyz());
+                let step_in_link = Quat::from_vec4(axis_in_link.extend(step.w));
+                posed.links[index].local.rotation = (joint_rotation * step_in_link).normalize();
             } else {
-                let (socket, to) = (figure.socket(index), goal - position);
-                let from = rotation.conjugate() * end.seen_from(position);
-                let step = turn_toward(figure, index, turn * from, socket.conjugate() * to);
-                figure.set_turn(index, self.cap(step).unwrap_or(step) * turn);
-                end = End::at(position + (socket * figure.links[index].now.turn) * from);
+                let parent_frame = posed.parent_frame(index);
+                let end_in_link = tree_to_link * end.offset_from(position);
+                let goal_in_parent = parent_frame.conjugate() * (goal - position);
+                let step = joint_arc(posed, index, joint_rotation * end_in_link, goal_in_parent);
+                posed.set_joint_rotation(index, self.cap(step).unwrap_or(step) * joint_rotation);
+                let link_to_tree = parent_frame * posed.links[index].local.rotation;
+                end = SweptEnd::at(position + link_to_tree * end_in_link);
             }
         }
-        figure.place();
+        posed.update_links();
     }
 
-    /// Sweeps a chain that has no limits until it reaches, at most `most` times, and says how often.
-    /// No such sweep makes things worse or needs a joint's own turn, so those are found at the end.
-    fn sweep_freely(&self, figure: &mut Figure, most: u32) -> u32 {
-        let (goal, last) = (goal_of(figure), figure.links.len() - 1);
-        let (mut steps, mut sweeps) = ([Quat::IDENTITY; Chain::MAX_BONES], 0);
+    /// Sweeps a chain that has no limits until it reaches, at most `max_sweeps` times, and says how
+    /// often. No such sweep makes things worse or needs the joint rotations, so those are found last.
+    fn sweep_without_limits(&self, posed: &mut PosedTree, max_sweeps: u32) -> u32 {
+        let goal = goal_position(posed);
+        let last = posed.links.len() - 1;
+        let mut steps = [Quat::IDENTITY; Chain::MAX_BONES];
         let steps = &mut steps[..last];
-        while sweeps == 0 || (sweeps < most && end_of(figure).distance(goal) > figure.tolerance) {
-            let mut end = End::at(end_of(figure));
+        let mut sweeps = 0;
+        while sweeps == 0
+            || (sweeps < max_sweeps && end_position(posed).distance(goal) > posed.tolerance)
+        {
+            // Find each joint's step, from the end upward.
+            let mut end = SweptEnd::at(end_position(posed));
             for (index, step) in steps.iter_mut().enumerate().rev() {
-                *step = self.free_step(figure, index, &mut end, goal);
+                *step = self.free_step(posed, index, &mut end, goal);
             }
             steps.iter_mut().for_each(|step| *step = step.normalize());
-            let (mut carried, mut position) = (Quat::IDENTITY, figure.links[0].position);
+
+            // Move the links by them, from the top down.
+            let mut steps_so_far = Quat::IDENTITY;
+            let mut position = posed.links[0].position;
             for (index, &step) in steps.iter().enumerate() {
-                carried *= step;
-                let rotation = carried * figure.links[index].rotation;
-                position += rotation * figure.links[index + 1].now.offset;
-                (figure.links[index].rotation, figure.links[index + 1].position) =
-                    (rotation, position);
+                steps_so_far *= step;
+                let rotation = steps_so_far * posed.links[index].rotation;
+                position += rotation * posed.links[index + 1].local.offset;
+                posed.links[index].rotation = rotation;
+                posed.links[index + 1].position = position;
             }
             sweeps += 1;
         }
         for index in 0..last {
-            let turn = figure.socket(index).conjugate() * figure.links[index].rotation;
-            figure.links[index].now.turn = turn.normalize();
+            let joint_rotation =
+                posed.parent_frame(index).conjugate() * posed.links[index].rotation;
+            posed.links[index].local.rotation = joint_rotation.normalize();
         }
-        figure.place();
+        posed.update_links();
         sweeps
     }
 
-    /// Swings `end` about a joint that has no limits. Gives the turn in the figure's space, not
+    /// Swings `end` toward the goal about a joint that has no limits. Returns the rotation, not
     /// normalised.
     #[inline(always)]
-    fn free_step(&self, figure: &Figure, joint: usize, end: &mut End, goal: Vec3A) -> Quat {
-        let position = figure.links[joint].position;
-        let (from, to) = (end.seen_from(position), goal - position);
-        let (near, far) = (end.distance(position), to.length());
-        let whole =
-            arc_of(from, to, near * far, || figure.socket(joint) * figure.tree.joints[joint].bend);
+    fn free_step(&self, posed: &PosedTree, joint: usize, end: &mut SweptEnd, goal: Vec3A) -> Quat {
+        let position = posed.links[joint].position;
+        let to_end = end.offset_from(position);
+        let to_goal = goal - position;
+        let end_distance = end.distance_from(position);
+        let goal_distance = to_goal.length();
+        let lengths = end_distance * goal_distance;
+        let bend_axis = || posed.parent_frame(joint) * posed.tree.joints[joint].bend_axis;
+        let whole = arc_with_lengths(to_end, to_goal, lengths, bend_axis);
         let capped = if self.max_step < PI { self.cap(whole) } else { None };
-        if capped.is_none() && near * far > 1e-15 {
-            *end = End { pivot: position, direction: to / far, reach: near };
+        if capped.is_none() && lengths > 1e-15 {
+            let direction = to_goal / goal_distance;
+            *end = SweptEnd { pivot: position, direction, distance: end_distance };
             return whole;
         }
+
+        // A quaternion (v, w) of any length moves p by 2 (w v × p + v × (v × p)) / (v² + w²).
         let step = capped.unwrap_or(whole);
-        let axis = Vec3A::from(step.xyz());
-        let across = axis.cross(from);
-        *end = End::at(
-            position
-                + from
-                + (across * step.w + axis.cross(across)) * (2.0 / step.length_squared()),
-        );
+        let vector = Vec3A::from(step.xyz());
+        let across = vector.cross(to_end);
+        let travel = (across * step.w + vector.cross(across)) * (2.0 / step.length_squared());
+        *end = SweptEnd::at(position + to_end + travel);
         step
     }
 
     /// A step, which is not normalised, held to the cap. `None` if it is within it.
     #[inline]
     fn cap(&self, step: Quat) -> Option<Quat> {
-        let (axis, Vec2 { x: cos, y: sin }) = (Vec3A::from(step.xyz()), self.half_step);
-        if axis.length_squared() * (cos * cos) <= (step.w * sin).powi(2) {
+        let vector = Vec3A::from(step.xyz());
+        let Vec2 { x: cos, y: sin } = self.half_step;
+        // This compares the squared tangents of the half angles, without dividing.
+        if vector.length_squared() * (cos * cos) <= (step.w * sin).powi(2) {
             return None;
         }
-        Some(Quat::from_vec4((axis * sin).extend(axis.length() * cos)))
+        Some(Quat::from_vec4((vector * sin).extend(vector.length() * cos)))
     }
 }
 
-/// The chain's end during a sweep. A whole step leaves it on the line from that joint to the goal,
-/// so the next joint has only to wait for one distance, and not for the turn.
+/// The chain's end during a sweep, as `pivot + direction * distance`.
+///
+/// An uncapped step leaves the end on the line from that joint to the goal. Held in this form, the next
+/// joint's step depends on the last only through one distance, so the processor can overlap the two.
 #[derive(Clone, Copy)]
-struct End {
+struct SweptEnd {
     pivot: Vec3A,
     direction: Vec3A,
-    reach: f32,
+    distance: f32,
 }
 
-impl End {
+impl SweptEnd {
     #[inline(always)]
-    fn at(pivot: Vec3A) -> Self {
-        Self { pivot, direction: Vec3A::ZERO, reach: 0.0 }
+    fn at(position: Vec3A) -> Self {
+        Self { pivot: position, direction: Vec3A::ZERO, distance: 0.0 }
     }
 
     #[inline(always)]
-    fn seen_from(self, point: Vec3A) -> Vec3A {
-        self.pivot - point + self.direction * self.reach
+    fn offset_from(self, point: Vec3A) -> Vec3A {
+        self.pivot - point + self.direction * self.distance
     }
 
     /// By the law of cosines, unless its terms nearly cancel.
     #[inline(always)]
-    fn distance(self, point: Vec3A) -> f32 {
-        let offset = self.pivot - point;
-        let squares = offset.length_squared() + self.reach * self.reach;
-        let squared = squares + self.reach * (2.0 * offset.dot(self.direction));
-        if squared > 0.25 * squares { squared.sqrt() } else { self.seen_from(point).length() }
+    fn distance_from(self, point: Vec3A) -> f32 {
+        let to_pivot = self.pivot - point;
+        let squares = to_pivot.length_squared() + self.distance * self.distance;
+        let squared = squares + self.distance * (2.0 * to_pivot.dot(self.direction));
+        if squared > 0.25 * squares { squared.sqrt() } else { self.offset_from(point).length() }
     }
 }

@@ -1,8 +1,12 @@
+//! Damped least squares for one chain. The method is the body solver's, with its memory on the stack.
+
 use glam::Mat3A;
 
-use super::{Chain, SHORT};
+use super::{Chain, SHORT_CHAIN};
 use crate::PoseWrite;
-use crate::ik::iterative::{Descent, Entry, Erased, Freedom, Row, System};
+use crate::ik::iterative::{
+    Descent, JacobianColumn, JacobianEntry, JacobianRow, LinearSystem, SizedPose, SystemSize,
+};
 use crate::ik::{Goal, Method, Outcome, Restarts};
 
 /// Damped least squares: all the joints move together, and those at a limit leave the work to the
@@ -31,35 +35,36 @@ impl DampedChain {
         &self.chain
     }
 
-    /// Turns the chain's bones to bring its end to the goal.
+    /// Rotates the chain's bones to bring its end to the goal.
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
-        self.solve_erased(&mut Erased(pose), goal)
+        self.solve_dyn(&mut SizedPose(pose), goal)
     }
 
-    fn solve_erased(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        if self.chain.specs.len() <= SHORT {
-            self.solve_on_stack::<{ 3 * SHORT }>(pose, goal)
+    fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
+        if self.chain.settings.len() <= SHORT_CHAIN {
+            self.solve_on_stack::<{ 3 * SHORT_CHAIN }>(pose, goal)
         } else {
             self.solve_on_stack::<{ 3 * Chain::MAX_BONES }>(pose, goal)
         }
     }
 
-    fn solve_on_stack<const FREEDOMS: usize>(
+    /// A chain has up to three degrees of freedom for each bone, and two targets.
+    fn solve_on_stack<const COLUMNS: usize>(
         &self,
         pose: &mut dyn PoseWrite,
         goal: Goal,
     ) -> Outcome {
-        self.chain.solve(pose, goal, &mut |figure, max_passes| {
-            let mut entries = [[Entry::default(); 2]; FREEDOMS];
-            let system = System {
-                freedoms: &mut [Freedom::default(); FREEDOMS],
+        self.chain.solve(pose, goal, &mut |posed, max_passes| {
+            let mut entries = [[JacobianEntry::default(); 2]; COLUMNS];
+            let system = LinearSystem {
+                columns: &mut [JacobianColumn::default(); COLUMNS],
                 entries: entries.as_flattened_mut(),
-                rows: &mut [Row::default(); 2],
-                blocks: &mut [Mat3A::ZERO; System::blocks_for(2)],
+                rows: &mut [JacobianRow::default(); 2],
+                blocks: &mut [Mat3A::ZERO; LinearSystem::blocks_for(2)],
                 numbers: &mut [],
-                used: [0; 3],
+                used: SystemSize::default(),
             };
-            Descent::new(system, Method::Damped, self.restarts).solve(figure, max_passes)
+            Descent::new(system, Method::Damped, self.restarts).solve(posed, max_passes)
         })
     }
 }

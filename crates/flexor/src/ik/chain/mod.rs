@@ -1,4 +1,4 @@
-//! Solvers for one chain of any length.
+//! A chain of any length, and what its three solvers do before and after their own passes.
 
 mod ccd;
 mod damped;
@@ -11,18 +11,20 @@ pub use ccd::Ccd;
 pub use damped::DampedChain;
 pub use fabrik::Fabrik;
 
-use super::iterative::{Aim, Figure, JointSpec, Link, Passes, Stop, Target, Tree};
+use super::iterative::{
+    JointSettings, JointTree, LinkGoal, PosedTree, RunPasses, StopRule, TreeLink, TreeTarget,
+};
 use super::{Goal, Limits, Outcome, Status};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Chains up to this long get less stack memory, which is quicker to clear.
-const SHORT: usize = 12;
+const SHORT_CHAIN: usize = 12;
 
 /// Bones that each hang from the one before, with their limits: what [`Ccd`], [`Fabrik`] and
 /// [`DampedChain`] solve.
 ///
 /// The last bone's origin goes to the goal. Bones that lie between the listed ones keep their local
-/// transforms. A goal's pole turns the solved chain about the line to its end, as far as limits allow.
+/// transforms. A goal's pole swivels the solved chain about the line to its end, as far as limits allow.
 ///
 /// ```
 /// use flexor::ik::{Chain, DampedChain, Goal, Limits};
@@ -41,9 +43,9 @@ const SHORT: usize = 12;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Chain {
-    specs: Vec<JointSpec>,
-    tree: Tree,
-    stop: Stop,
+    settings: Vec<JointSettings>,
+    tree: JointTree,
+    stop: StopRule,
 }
 
 impl Chain {
@@ -60,18 +62,19 @@ impl Chain {
         skeleton: &Skeleton,
         bones: impl IntoIterator<Item = impl std::borrow::Borrow<Bone>>,
     ) -> Result<Self, Error> {
-        Self::of(skeleton, bones.into_iter().map(|bone| JointSpec::new(*bone.borrow())).collect())
+        let bones: Vec<Bone> = bones.into_iter().map(|bone| *bone.borrow()).collect();
+        Self::from_bones(skeleton, &bones)
     }
 
-    fn of(skeleton: &Skeleton, specs: Vec<JointSpec>) -> Result<Self, Error> {
-        if !(2..=Self::MAX_BONES).contains(&specs.len()) {
-            let problem = format!("needs from 2 to {} bones, not {}", Self::MAX_BONES, specs.len());
+    fn from_bones(skeleton: &Skeleton, bones: &[Bone]) -> Result<Self, Error> {
+        if !(2..=Self::MAX_BONES).contains(&bones.len()) {
+            let problem = format!("needs from 2 to {} bones, not {}", Self::MAX_BONES, bones.len());
             return Err(Error::Invalid { what: "a chain".to_owned(), problem });
         }
-        let bones: Vec<_> = specs.iter().map(|spec| spec.bone).collect();
-        skeleton.check_chain(&bones, "a bone of the chain")?;
-        let tree = Tree::new(skeleton, &specs, &[specs.len() - 1])?;
-        Ok(Self { specs, tree, stop: Stop { tolerance: 1e-4, max_passes: 256 } })
+        skeleton.check_chain(bones, "a bone of the chain")?;
+        let settings: Vec<_> = bones.iter().copied().map(JointSettings::new).collect();
+        let tree = JointTree::new(skeleton, &settings, &[bones.len() - 1])?;
+        Ok(Self { settings, tree, stop: StopRule { tolerance: 1e-4, max_passes: 256 } })
     }
 
     /// Limits one bone. The last bone's limits matter only for a goal with a rotation.
@@ -79,10 +82,10 @@ impl Chain {
     /// # Errors
     /// The bone is not in the chain, or the limits cannot be used (see [`Limits::bind`]).
     pub fn with_limits(self, bone: Bone, limits: Limits) -> Result<Self, Error> {
-        self.with_spec(bone, "limits", |spec| spec.limits = limits)
+        self.with_joint_changed(bone, "limits", |joint| joint.limits = limits)
     }
 
-    /// Says which way a bone turns when the chain is straight and must fold: right-handed about
+    /// Says which way a bone rotates when the chain is straight and must fold: right-handed about
     /// `axis`, which is in model space at rest.
     ///
     /// Otherwise a hinge folds toward the middle of its range, and a chain without hinges as it is
@@ -91,16 +94,18 @@ impl Chain {
     /// # Errors
     /// The bone is not in the chain, or the axis is not a direction.
     pub fn with_preferred_bend(self, bone: Bone, axis: impl Into<Vec3>) -> Result<Self, Error> {
-        self.with_spec(bone, "preferred bend", |spec| spec.bend = Some(axis.into()))
+        self.with_joint_changed(bone, "preferred bend", |joint| {
+            joint.preferred_bend = Some(axis.into())
+        })
     }
 
-    /// Sets the miss that counts as reached, as a part of the chain's [`length`](Self::length). The
+    /// Sets the miss that counts as reached, as a fraction of the chain's [`length`](Self::length). The
     /// default is 1e-4.
     ///
     /// # Errors
     /// It is negative, or not below 1.
     pub fn with_tolerance(self, tolerance: f32) -> Result<Self, Error> {
-        Ok(Self { stop: Stop { tolerance, ..self.stop }.checked()?, ..self })
+        Ok(Self { stop: StopRule { tolerance, ..self.stop }.checked()?, ..self })
     }
 
     /// Caps the passes of one solve. The default is 256.
@@ -108,20 +113,20 @@ impl Chain {
     /// # Errors
     /// The cap is 0.
     pub fn with_max_passes(self, max_passes: u32) -> Result<Self, Error> {
-        Ok(Self { stop: Stop { max_passes, ..self.stop }.checked()?, ..self })
+        Ok(Self { stop: StopRule { max_passes, ..self.stop }.checked()?, ..self })
     }
 
     /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a small
     /// correction to captured motion stays small. Otherwise any solve first pulls it back.
     #[must_use]
     pub fn with_lenient_limits(mut self) -> Self {
-        self.tree.lenient = true;
+        self.tree.lenient_limits = true;
         self
     }
 
     /// The bones, from the top down.
     pub fn bones(&self) -> impl ExactSizeIterator<Item = Bone> + '_ {
-        self.specs.iter().map(|spec| spec.bone)
+        self.settings.iter().map(|joint| joint.bone)
     }
 
     /// The distance along the chain at rest, in model space.
@@ -139,60 +144,77 @@ impl Chain {
         self.tree.joints.iter().rev().skip(1).any(|joint| !joint.limits.range.is_free())
     }
 
-    fn with_spec(
+    /// Changes one joint's settings, and builds the tree again. `field` names the setting in an error.
+    fn with_joint_changed(
         mut self,
         bone: Bone,
         field: &'static str,
-        change: impl FnOnce(&mut JointSpec),
+        change: impl FnOnce(&mut JointSettings),
     ) -> Result<Self, Error> {
         let skeleton = &self.tree.skeleton;
         skeleton.check(bone, &format!("the bone given {field}"))?;
-        change(self.specs.iter_mut().find(|spec| spec.bone == bone).ok_or_else(|| {
-            skeleton.invalid(bone, field, "cannot be set, as it is not in the chain")
-        })?);
-        let tree = Tree::new(skeleton, &self.specs, &[self.specs.len() - 1])?;
-        Ok(Self { tree: Tree { lenient: self.tree.lenient, ..tree }, ..self })
+        let Some(joint) = self.settings.iter_mut().find(|joint| joint.bone == bone) else {
+            return Err(skeleton.invalid(bone, field, "cannot be set, as it is not in the chain"));
+        };
+        change(joint);
+        let mut tree = JointTree::new(skeleton, &self.settings, &[self.settings.len() - 1])?;
+        tree.lenient_limits = self.tree.lenient_limits;
+        Ok(Self { tree, ..self })
     }
 
-    /// Solves by `method`, which finds the goal's position as the figure's first target.
-    fn solve(&self, pose: &mut dyn PoseWrite, goal: Goal, method: &mut Passes) -> Outcome {
-        let outcome = match self.specs.len() {
-            count @ ..=SHORT => {
-                self.solve_in(&mut [Link::default(); SHORT][..count], pose, goal, method)
-            }
-            count => {
-                self.solve_in(&mut [Link::default(); Self::MAX_BONES][..count], pose, goal, method)
-            }
+    /// Solves by `method`, which finds the goal's position as the first target.
+    fn solve(&self, pose: &mut dyn PoseWrite, goal: Goal, method: &mut RunPasses) -> Outcome {
+        let count = self.settings.len();
+        let outcome = if count <= SHORT_CHAIN {
+            let mut links = [TreeLink::default(); SHORT_CHAIN];
+            self.solve_in(&mut links[..count], pose, goal, method)
+        } else {
+            let mut links = [TreeLink::default(); Self::MAX_BONES];
+            self.solve_in(&mut links[..count], pose, goal, method)
         };
         outcome.unwrap_or_else(Outcome::from)
     }
 
+    /// `links` is working memory, one for each bone. An error leaves the pose untouched.
     fn solve_in(
         &self,
-        links: &mut [Link],
+        links: &mut [TreeLink],
         pose: &mut dyn PoseWrite,
         goal: Goal,
-        method: &mut Passes,
+        method: &mut RunPasses,
     ) -> Result<Outcome, Status> {
+        // 1. Read the pose and the goal into tree space. A rotation is a target only at full weight.
         let (goal, rotation_normalized) = goal.checked()?;
         let end = links.len() - 1;
-        let mut figure = Figure::read(&self.tree, pose, links, self.stop.tolerance)?;
-        let position = Target::new(end, Aim::Point(figure.point(goal.position)), 1.0);
-        let rotation = goal.rotation.map(|rotation| figure.rotation(end, rotation));
-        let mut targets =
-            [position, rotation.map_or(position, |to| Target::new(end, Aim::Rotation(to), 1.0))];
-        let turns_fully = rotation.is_some() && goal.rotation_weight == 1.0;
-        figure.targets = &mut targets[..1 + usize::from(turns_fully)];
+        let mut posed = PosedTree::read(&self.tree, pose, links, self.stop.tolerance)?;
+        let position = LinkGoal::Position(posed.tree_point(goal.position));
+        let rotation = goal.rotation.map(|rotation| posed.link_rotation(end, rotation));
+        let mut targets = [
+            TreeTarget::new(end, position, 1.0),
+            TreeTarget::new(end, rotation.map_or(position, LinkGoal::Rotation), 1.0),
+        ];
+        let rotation_is_target = rotation.is_some() && goal.rotation_weight == 1.0;
+        posed.targets = &mut targets[..if rotation_is_target { 2 } else { 1 }];
 
-        let mut progress = figure.run(pose, self.stop.max_passes, method);
-        if figure.swivel([0, end], &goal) && figure.sheared {
-            progress.passes +=
-                figure.run(pose, self.stop.max_passes - progress.passes, method).passes;
+        // 2. Run the passes.
+        let mut progress = posed.run(pose, self.stop.max_passes, method);
+
+        // 3. Swivel toward the pole. Under shear that moves the end, so it is brought back.
+        if posed.swivel(0, end, &goal) && posed.is_sheared {
+            let passes_left = self.stop.max_passes - progress.passes;
+            progress.passes += posed.run(pose, passes_left, method).passes;
         }
-        if let Some(rotation) = rotation.filter(|_| !turns_fully && goal.rotation_weight > 0.0) {
-            let full = figure.socket(end).conjugate() * rotation;
-            figure.set_turn(end, figure.links[end].now.turn.slerp(full, goal.rotation_weight));
+
+        // 4. Rotate the end bone part of the way to a rotation that was no target.
+        if let Some(rotation) =
+            rotation.filter(|_| !rotation_is_target && goal.rotation_weight > 0.0)
+        {
+            let at_full_weight = posed.parent_frame(end).conjugate() * rotation;
+            let present = posed.links[end].local.rotation;
+            posed.set_joint_rotation(end, present.slerp(at_full_weight, goal.rotation_weight));
         }
-        Ok(Outcome { rotation_normalized, ..figure.finish(pose, progress, goal.weight) })
+
+        // 5. Write the pose.
+        Ok(Outcome { rotation_normalized, ..posed.finish(pose, progress, goal.weight) })
     }
 }

@@ -1,39 +1,44 @@
-//! What the passes of CCD and FABRIK share.
+//! What the passes of CCD and FABRIK share. Points are in tree space.
 
 use glam::{Quat, Vec3A};
 
-use crate::ik::iterative::{Aim, Figure, Progress, Slot};
+use crate::ik::iterative::{LinkGoal, PassProgress, PosedTree, SaveSlot};
 
 /// How many passes run before momentum is used.
-pub(super) const PLAIN_PASSES: u32 = 10;
+pub(super) const PASSES_BEFORE_MOMENTUM: u32 = 10;
 
-/// How many passes in a row may bring no gain.
-const IDLE_PASSES: u32 = 16;
+/// A solve has stalled after this many passes in a row that bring no gain.
+const MAX_IDLE_PASSES: u32 = 16;
+
+/// A gain below this fraction of the chain's length is rounding error.
+const MIN_GAIN: f32 = 1e-7;
 
 /// The point that the chain's end is to reach.
-pub(super) fn goal_of(figure: &Figure) -> Vec3A {
-    match figure.targets[0].aim {
-        Aim::Point(point) => point,
-        Aim::Rotation(_) => end_of(figure),
+pub(super) fn goal_position(posed: &PosedTree) -> Vec3A {
+    match posed.targets[0].goal {
+        LinkGoal::Position(point) => point,
+        LinkGoal::Rotation(_) => end_position(posed),
     }
 }
 
-pub(super) fn end_of(figure: &Figure) -> Vec3A {
-    figure.links[figure.links.len() - 1].position
+pub(super) fn end_position(posed: &PosedTree) -> Vec3A {
+    posed.links[posed.links.len() - 1].position
 }
 
 /// A chain that is still short after some passes is creeping, as a nearly straight or fully folded
 /// one does. It then keeps its momentum from pass to pass (Nesterov's method) while that helps.
 #[derive(Default)]
 pub(super) struct Momentum {
+    /// How many passes in a row have lessened the miss.
     streak: f32,
     last_miss: f32,
 }
 
 impl Momentum {
-    /// How much of the last pass's change to repeat before this one. The first answer is 0.
-    pub(super) fn share(&mut self, pass: u32, miss: f32) -> Option<f32> {
-        if pass < PLAIN_PASSES {
+    /// The fraction of the last pass's change to repeat before this one, or `None` while it is too
+    /// early for momentum. The first fraction is 0.
+    pub(super) fn fraction(&mut self, pass: u32, miss: f32) -> Option<f32> {
+        if pass < PASSES_BEFORE_MOMENTUM {
             return None;
         }
         self.streak = if miss < self.last_miss { self.streak + 1.0 } else { 0.0 };
@@ -42,66 +47,78 @@ impl Momentum {
     }
 }
 
-/// Repeats a pass that may make things worse, and leaves the figure at the best that it saw. `pass`
-/// is told how many have run, and says how many more it ran.
-pub(super) fn repeat(
-    figure: &mut Figure,
+/// Repeats passes that may make things worse, and leaves the chain at the best that it saw.
+/// `run_passes` is told how many have run, and says how many more it ran.
+pub(super) fn repeat_keeping_best(
+    posed: &mut PosedTree,
     max_passes: u32,
     max_step: f32,
-    mut pass: impl FnMut(&mut Figure, u32) -> u32,
-) -> Progress {
-    let goal = goal_of(figure);
-    let (mut best, mut idle, mut momentum) =
-        (end_of(figure).distance(goal), 0, Momentum::default());
-    let (mut miss, mut passes) = (best, 0);
-    figure.keep(Slot::Best);
-    while miss > figure.tolerance && passes < max_passes && idle < IDLE_PASSES {
-        if let Some(share) = momentum.share(passes, miss) {
-            figure.coast(share, max_step / 4.0);
+    mut run_passes: impl FnMut(&mut PosedTree, u32) -> u32,
+) -> PassProgress {
+    let goal = goal_position(posed);
+    let mut miss = end_position(posed).distance(goal);
+    let mut best_miss = miss;
+    let mut momentum = Momentum::default();
+    let mut passes = 0;
+    let mut idle_passes = 0;
+    posed.save(SaveSlot::Best);
+    while miss > posed.tolerance && passes < max_passes && idle_passes < MAX_IDLE_PASSES {
+        if let Some(fraction) = momentum.fraction(passes, miss) {
+            posed.apply_momentum(fraction, max_step / 4.0);
         }
-        let ran = pass(figure, passes);
-        (passes, miss) = (passes + ran, end_of(figure).distance(goal));
-        idle = if best - miss > 1e-7 * figure.length { 0 } else { idle + ran };
-        if miss < best {
-            best = miss;
-            figure.keep(Slot::Best);
+        let ran = run_passes(posed, passes);
+        passes += ran;
+        miss = end_position(posed).distance(goal);
+        idle_passes =
+            if best_miss - miss > MIN_GAIN * posed.length { 0 } else { idle_passes + ran };
+        if miss < best_miss {
+            best_miss = miss;
+            posed.save(SaveSlot::Best);
         }
     }
-    if miss > best {
-        figure.restore(Slot::Best);
+    if miss > best_miss {
+        posed.restore(SaveSlot::Best);
     }
-    Progress { passes, stalled: idle >= IDLE_PASSES }
+    PassProgress { passes, stalled: idle_passes >= MAX_IDLE_PASSES }
 }
 
-/// The shortest turn from one vector to another, not normalised. It is the identity if either has
-/// no length, and about `axis`, made square to them, if they are opposite.
+/// The shortest arc from one vector to another, not normalised. It is the identity if either has no
+/// length. If they are opposite it is about `fallback_axis`, made perpendicular to them.
 #[inline]
-pub(super) fn arc(from: Vec3A, to: Vec3A, axis: impl FnOnce() -> Vec3A) -> Quat {
-    arc_of(from, to, (from.length_squared() * to.length_squared()).sqrt(), axis)
+pub(super) fn arc(from: Vec3A, to: Vec3A, fallback_axis: impl FnOnce() -> Vec3A) -> Quat {
+    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    arc_with_lengths(from, to, lengths, fallback_axis)
 }
 
-/// The same, given the product of their lengths.
+/// The same, given the product of their lengths. The quaternion is `(from × to, lengths + from · to)`,
+/// since `tan(angle / 2) = sin / (1 + cos)`.
 #[inline(always)]
-pub(super) fn arc_of(from: Vec3A, to: Vec3A, lengths: f32, axis: impl FnOnce() -> Vec3A) -> Quat {
-    let cos = lengths + from.dot(to);
-    if cos > 1e-6 * lengths && lengths > 1e-18 {
-        return Quat::from_vec4(from.cross(to).extend(cos));
+pub(super) fn arc_with_lengths(
+    from: Vec3A,
+    to: Vec3A,
+    lengths: f32,
+    fallback_axis: impl FnOnce() -> Vec3A,
+) -> Quat {
+    let w = lengths + from.dot(to);
+    if w > 1e-6 * lengths && lengths > 1e-18 {
+        return Quat::from_vec4(from.cross(to).extend(w));
     }
     let Some(along) = from.try_normalize().filter(|_| lengths > 1e-18) else {
         return Quat::IDENTITY;
     };
-    let square = axis().reject_from_normalized(along);
-    let axis = if square.length() > 1e-3 { square } else { along.any_orthonormal_vector() };
+    let across = fallback_axis().reject_from_normalized(along);
+    let axis = if across.length() > 1e-3 { across } else { along.any_orthonormal_vector() };
     Quat::from_vec4(axis.extend(0.0))
 }
 
-/// The turn in a joint's socket that best carries `from` to `to`, not normalised.
+/// The rotation of a joint that best takes `from` to `to`, not normalised. All three are in the joint's
+/// parent frame, where a hinge rotates only about Z.
 #[inline]
-pub(super) fn turn_toward(figure: &Figure, joint: usize, from: Vec3A, to: Vec3A) -> Quat {
-    let joint = &figure.tree.joints[joint];
+pub(super) fn joint_arc(posed: &PosedTree, joint: usize, from: Vec3A, to: Vec3A) -> Quat {
+    let joint = &posed.tree.joints[joint];
     if joint.limits.range.is_hinge() {
-        arc(from.with_z(0.0), to.with_z(0.0), || joint.bend)
+        arc(from.with_z(0.0), to.with_z(0.0), || joint.bend_axis)
     } else {
-        arc(from, to, || joint.bend)
+        arc(from, to, || joint.bend_axis)
     }
 }

@@ -1,24 +1,27 @@
 //! Carrying an animation that was made on a flat floor over uneven ground.
+//!
+//! A solve measures the legs ([`leg`]), moves the pelvis and finds each foot's goal ([`place`]), and
+//! then runs each leg's own solver.
 
-mod batch;
-pub(crate) mod kernel;
-mod leg;
+pub(super) mod leg;
 mod place;
 mod query;
 mod settings;
+mod smoothing;
 mod state;
 
 pub use leg::Leg;
+use leg::LegPose;
 pub use query::{GroundingFrame, Hit, Probe};
 pub use settings::GroundingSettings;
 pub use state::GroundingState;
 
-use super::Outcome;
-use super::mount::Mount;
+use super::space::Ancestry;
+use super::{Outcome, Status};
 use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
-use leg::Stance;
 
-const MOST_LEGS: usize = 4;
+/// A biped uses the first two places of each array of this length.
+pub(super) const MAX_LEGS: usize = 4;
 
 /// Places and tilts the feet on the ground, and moves the pelvis so that they can reach it.
 ///
@@ -28,11 +31,10 @@ const MOST_LEGS: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Grounding {
     pelvis: Bone,
-    mount: Mount,
+    ancestry: Ancestry,
     /// In pairs: the hind legs, then any fore legs.
-    legs: Box<[Leg]>,
-    /// Each leg at rest.
-    rest: Box<[Stance]>,
+    pub(super) legs: Box<[Leg]>,
+    rest_legs: Box<[LegPose]>,
     settings: GroundingSettings,
 }
 
@@ -66,11 +68,12 @@ impl Grounding {
 
     fn new(skeleton: &Skeleton, pelvis: Bone, legs: Box<[Leg]>) -> Result<Self, Error> {
         skeleton.check(pelvis, "the pelvis")?;
-        let mut rest = Vec::new();
+        let mut rest_legs = Vec::new();
         for (index, leg) in legs.iter().enumerate() {
-            let (own, hip) = (&leg.limb().mount.skeleton, leg.limb().joints[0]);
-            if !own.has_bones_of(skeleton) {
-                return Err(own.invalid(hip, "leg", "was built for another skeleton"));
+            let leg_skeleton = leg.limb().skeleton();
+            let hip = leg.limb().joints[0];
+            if !leg_skeleton.has_bones_of(skeleton) {
+                return Err(leg_skeleton.invalid(hip, "leg", "was built for another skeleton"));
             }
             if !skeleton.is_below(hip, pelvis) {
                 return Err(skeleton.not_a_chain(hip, pelvis));
@@ -82,11 +85,16 @@ impl Grounding {
             if legs[..index].iter().any(overlaps) {
                 return Err(skeleton.invalid(hip, "leg", "moves the same bones as another leg"));
             }
-            let stance = leg.stance(skeleton.rest());
-            rest.push(stance.ok_or_else(|| skeleton.invalid(hip, "leg", "has no length"))?);
+            let at_rest = leg.measure(skeleton.rest());
+            rest_legs.push(at_rest.ok_or_else(|| skeleton.invalid(hip, "leg", "has no length"))?);
         }
-        let (mount, settings) = (Mount::new(skeleton, pelvis), GroundingSettings::default());
-        Ok(Self { pelvis, mount, legs, rest: rest.into(), settings })
+        Ok(Self {
+            pelvis,
+            ancestry: Ancestry::new(skeleton, pelvis),
+            legs,
+            rest_legs: rest_legs.into(),
+            settings: GroundingSettings::default(),
+        })
     }
 
     /// The same legs with other settings.
@@ -97,18 +105,23 @@ impl Grounding {
         Ok(Self { settings: settings.checked()?, ..self })
     }
 
+    /// The state for one character.
+    pub fn state(&self) -> GroundingState {
+        GroundingState::default()
+    }
+
     /// The rays that a solve of this pose would ask for, to cast them in a batch beforehand. There
     /// are none if the pose cannot be used.
     pub fn probes(&self, pose: &(impl PoseRead + ?Sized)) -> impl Iterator<Item = Probe> {
-        let stances = self.stances(pose).into_iter();
-        stances.flat_map(|stances| self.probes_under(stances).map(|(_, probe)| probe))
+        let legs = self.measure_legs(pose);
+        legs.into_iter().flat_map(|legs| self.probes_under(legs).map(|(_, probe)| probe))
     }
 
     /// Asks `ground` for a hit under each foot, and moves the pose onto them. A foot with no ground
     /// stays on the animation's floor.
     ///
-    /// The outcome is that of the foot that missed by most, or [`Status::Skipped`](super::Status::Skipped) if there was no
-    /// ground at all and nothing was changed. The state has each foot's own.
+    /// The outcome is that of the foot that missed by most, or [`Status::Skipped`] if there was
+    /// no ground at all and nothing was changed. The state has each foot's own.
     pub fn solve(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
@@ -116,9 +129,11 @@ impl Grounding {
         frame: GroundingFrame,
         ground: impl FnMut(Probe) -> Option<Hit>,
     ) -> Outcome {
-        let stances = self.stances(pose);
-        match self.plan(pose, stances, state, frame, ground) {
-            Ok(goals) => self.conclude(state, |leg| Some(self.legs[leg].solve(pose, goals[leg]?))),
+        let legs = self.measure_legs(pose);
+        match self.place_pelvis(pose, legs, state, frame, ground) {
+            Ok(goals) => {
+                self.record_outcomes(state, |leg| Some(self.legs[leg].solve(pose, goals[leg]?)))
+            }
             Err(status) => status.into(),
         }
     }
@@ -136,33 +151,56 @@ impl Grounding {
     }
 
     pub(crate) fn skeleton(&self) -> &Skeleton {
-        &self.mount.skeleton
+        &self.ancestry.skeleton
     }
 
-    fn stances(&self, pose: &(impl PoseRead + ?Sized)) -> Option<[Stance; MOST_LEGS]> {
-        self.each_stance(|_, leg| leg.stance(pose))
+    fn measure_legs(&self, pose: &(impl PoseRead + ?Sized)) -> Option<[LegPose; MAX_LEGS]> {
+        self.collect_legs(|_, leg| leg.measure(pose))
     }
 
-    fn each_stance(
+    /// What `pose_of` gives for each leg and its index, unless it fails for any.
+    pub(super) fn collect_legs(
         &self,
-        stance_of: impl Fn(usize, &Leg) -> Option<Stance>,
-    ) -> Option<[Stance; MOST_LEGS]> {
-        let mut stances = [Stance::default(); MOST_LEGS];
+        pose_of: impl Fn(usize, &Leg) -> Option<LegPose>,
+    ) -> Option<[LegPose; MAX_LEGS]> {
+        let mut poses = [LegPose::default(); MAX_LEGS];
         for (index, leg) in self.legs.iter().enumerate() {
-            stances[index] = stance_of(index, leg)?;
+            poses[index] = pose_of(index, leg)?;
         }
-        Some(stances)
+        Some(poses)
     }
 
-    /// Each probe, with the leg that it is for.
-    fn probes_under(&self, stances: [Stance; MOST_LEGS]) -> impl Iterator<Item = (usize, Probe)> {
+    /// Each probe, after the index of the leg that it is for.
+    fn probes_under(&self, legs: [LegPose; MAX_LEGS]) -> impl Iterator<Item = (usize, Probe)> {
         let GroundingSettings { up, floor, max_step, .. } = self.settings;
-        let ankles = (0..self.legs.len()).map(move |leg| (leg, stances[leg].ankle));
-        let toes = (0..self.legs.len()).filter_map(move |leg| Some((leg, stances[leg].toe?)));
+        let ankles = (0..self.legs.len()).map(move |leg| (leg, legs[leg].ankle));
+        let toes = (0..self.legs.len()).filter_map(move |leg| Some((leg, legs[leg].toe?)));
         ankles.chain(toes).enumerate().map(move |(index, (leg, point))| {
-            let step = max_step * stances[leg].length;
+            let step = max_step * legs[leg].length;
             let origin = point + up * (floor + step - point.dot(up));
             (leg, Probe { index, origin, direction: -up, length: 2.0 * step })
         })
+    }
+
+    /// Puts each leg's outcome in the state, and returns the worst. `solve_leg` gives `None` for a leg
+    /// with no goal.
+    pub(super) fn record_outcomes(
+        &self,
+        state: &mut GroundingState,
+        mut solve_leg: impl FnMut(usize) -> Option<Outcome>,
+    ) -> Outcome {
+        let badness = |outcome: &Outcome| {
+            (outcome.status != Status::Skipped, !outcome.reached(), outcome.miss)
+        };
+        let mut worst = Outcome::from(Status::Skipped);
+        for (leg, foot) in state.feet.iter_mut().enumerate().take(self.legs.len()) {
+            let if_unmoved = if foot.has_ground { Status::Reached } else { Status::Skipped };
+            let outcome = solve_leg(leg).unwrap_or(if_unmoved.into());
+            foot.outcome = Some(outcome);
+            if badness(&outcome) > badness(&worst) {
+                worst = outcome;
+            }
+        }
+        worst
     }
 }

@@ -1,58 +1,70 @@
-//! One frame of grounding: find the ground, smooth it, move the body, solve the legs. Heights are
-//! measured up from the animation's floor.
+//! One frame of grounding, up to the legs' goals: find the ground, smooth it, and move the pelvis.
+//!
+//! Everything is in model space, and heights are measured up from the animation's floor.
+//!
+//! A *slope* is the level part of the ground's normal, scaled so that the normal's upward part is 1.
+//! It points downhill, and its length is the tangent of the ground's angle. Slopes can be averaged and
+//! scaled, which unit normals cannot.
 
 use glam::{Quat, Vec3};
 
-use super::kernel::{Easing, Smoothed, slope_clearance, slope_of, soft_reach};
-use super::leg::Stance;
+use super::leg::LegPose;
+use super::smoothing::{SmoothedValue, SmoothingStep};
 use super::state::FootState;
-use super::{Grounding, GroundingFrame, GroundingState, Hit, MOST_LEGS, Probe};
+use super::{Grounding, GroundingFrame, GroundingState, Hit, MAX_LEGS, Probe};
 use crate::PoseWrite;
-use crate::ik::mount::Space;
-use crate::ik::{Goal, Outcome, Status};
-use crate::wide::{Lane, Q};
+use crate::ik::kernel::{soften, unsoften};
+use crate::ik::space::NestedSpace;
+use crate::ik::{Goal, Status};
+use crate::wide::{Lane, Q, V3};
 
-/// An offset below this fraction of a leg's length, or a slope below this, is rounding.
+/// An offset below this fraction of a leg's length, or a slope below this, is rounding error.
 const NEGLIGIBLE: f32 = 1e-6;
 
 /// No foot crosses the ground faster than this many leg lengths a second.
 const FASTEST_FOOT: f32 = 12.0;
 
+/// A probe reaches half its length above the floor and half below. The rest allows for rounding.
+const HALF_PROBE: f32 = 0.500_01;
+
 /// The ground under one foot.
 #[derive(Clone, Copy, Default)]
-struct Ground {
+struct GroundPlane {
+    /// Under the ankle.
     height: f32,
     slope: Vec3,
 }
 
-impl Ground {
-    /// The most that travel along its slope can change its height in a frame. So much is no jump,
-    /// and smoothing it would leave a foot in the air on the way down a ramp.
-    fn glide(&self, stance: &Stance, easing: Easing) -> f32 {
-        self.slope.length() * FASTEST_FOOT * stance.length * easing.seconds
+impl GroundPlane {
+    /// The most that travel along the slope can change the height in one frame. A change within this
+    /// is no step, and smoothing it would leave a foot in the air on the way down a ramp.
+    fn max_ramp_change(&self, leg: &LegPose, step: SmoothingStep) -> f32 {
+        self.slope.length() * FASTEST_FOOT * leg.length * step.seconds
     }
 }
 
 /// What is to be done with one foot.
 #[derive(Clone, Copy, Default)]
-struct Placement {
+struct FootPlacement {
+    /// How far the ankle goes up from where the animation has it.
     rise: f32,
+    /// The slope that the foot tilts to.
     slope: Vec3,
     /// From its sole down to the ground, once it has risen.
     clearance: f32,
 }
 
 impl Grounding {
-    /// Moves the body, and returns a goal for each leg that must move. An error is the status to
+    /// Moves the pelvis, and returns a goal for each leg that must move. An error is the status to
     /// give, with the pose untouched.
-    pub(super) fn plan(
+    pub(in crate::ik) fn place_pelvis(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
-        stances: Option<[Stance; MOST_LEGS]>,
+        legs: Option<[LegPose; MAX_LEGS]>,
         state: &mut GroundingState,
         frame: GroundingFrame,
         query: impl FnMut(Probe) -> Option<Hit>,
-    ) -> Result<[Option<Goal>; MOST_LEGS], Status> {
+    ) -> Result<[Option<Goal>; MAX_LEGS], Status> {
         if !(frame.elevation.is_finite() && frame.weight.is_finite()) {
             return Err(Status::InvalidGoal);
         }
@@ -60,172 +72,211 @@ impl Grounding {
             *state = GroundingState::default();
             return Err(Status::Skipped);
         }
-        let (space, stances) = self.mount.space(pose).zip(stances).ok_or(Status::InvalidPose)?;
-        let grounds = self.find_ground(stances, query);
-        let (length, weight) = (stances[0].length, frame.weight.min(1.0));
-        let easing = if state.move_to(frame.elevation, 2.0 * self.settings.max_step * length) {
-            Easing::new(self.settings.smoothing, frame.seconds.max(0.0))
-        } else {
-            Easing::AT_ONCE
-        };
+        let weight = frame.weight.min(1.0);
+        let legs = legs.ok_or(Status::InvalidPose)?;
+        let pelvis_parent = self.ancestry.parent_space(pose).ok_or(Status::InvalidPose)?;
 
-        let mut feet = [Placement::default(); MOST_LEGS];
+        // 1. Find the ground under each foot.
+        let grounds = self.find_ground(legs, query);
+
+        // 2. Smooth each foot's height and tilt, unless this is a first frame or a teleport.
+        let teleport = 2.0 * self.settings.max_step * legs[0].length;
+        let step = if state.move_to(frame.elevation, teleport) {
+            SmoothingStep::new(self.settings.smoothing, frame.seconds.max(0.0))
+        } else {
+            SmoothingStep::AT_ONCE
+        };
+        let mut feet = [FootPlacement::default(); MAX_LEGS];
         for leg in 0..self.legs.len() {
-            let foot = self.follow(leg, &stances[leg], grounds[leg], &mut state.feet[leg], easing);
-            feet[leg] = Placement { rise: foot.rise * weight, slope: foot.slope * weight, ..foot };
+            let foot = self.place_foot(leg, &legs[leg], grounds[leg], &mut state.feet[leg], step);
+            feet[leg] =
+                FootPlacement { rise: foot.rise * weight, slope: foot.slope * weight, ..foot };
         }
+
+        // 3. Smooth the height that each pair of legs stands at, and move the body onto those.
         let mut supports = [0.0; 2];
         for pair in 0..self.legs.len() / 2 {
             let under = [2 * pair, 2 * pair + 1].map(|leg| grounds[leg].unwrap_or_default());
             supports[pair] =
-                support(under, &stances[2 * pair], &mut state.supports[pair], easing) * weight;
+                support_height(under, &legs[2 * pair], &mut state.supports[pair], step) * weight;
         }
-        let hips = self.move_body(pose, &space, &stances, supports, &mut state.pelvis_offset);
+        let hips = self.move_body(pose, &pelvis_parent, &legs, supports, &mut state.pelvis_offset);
 
-        let goal = |leg: usize| self.goal(&stances[leg], hips[leg], feet[leg]);
+        // 4. Give each leg its goal.
+        let goal = |leg: usize| self.foot_goal(&legs[leg], hips[leg], feet[leg]);
         Ok(std::array::from_fn(|leg| self.legs.get(leg).and_then(|_| goal(leg))))
     }
 
-    /// Records each leg's outcome, and returns the worst. `solve` gives `None` for one with no goal.
-    pub(super) fn conclude(
-        &self,
-        state: &mut GroundingState,
-        mut solve: impl FnMut(usize) -> Option<Outcome>,
-    ) -> Outcome {
-        let mut worst = Outcome::from(Status::Skipped);
-        for (leg, foot) in state.feet.iter_mut().enumerate().take(self.legs.len()) {
-            let unmoved = if foot.has_ground { Status::Reached } else { Status::Skipped };
-            let outcome = solve(leg).unwrap_or(unmoved.into());
-            foot.outcome = Some(outcome);
-            let rank = |it: &Outcome| (it.status != Status::Skipped, !it.reached(), it.miss);
-            if rank(&outcome) > rank(&worst) {
-                worst = outcome;
-            }
-        }
-        worst
-    }
-
+    /// For each leg, the highest ground that its probes find within their range.
     fn find_ground(
         &self,
-        stances: [Stance; MOST_LEGS],
+        legs: [LegPose; MAX_LEGS],
         mut query: impl FnMut(Probe) -> Option<Hit>,
-    ) -> [Option<Ground>; MOST_LEGS] {
-        let (up, floor) = (self.settings.up, self.settings.floor);
+    ) -> [Option<GroundPlane>; MAX_LEGS] {
+        let up = self.settings.up;
         let (sin, cos) = Lane::sin_cos(self.settings.max_tilt);
-        let mut grounds = [None::<Ground>; MOST_LEGS];
-        for (leg, probe) in self.probes_under(stances) {
+        let mut grounds = [None::<GroundPlane>; MAX_LEGS];
+        for (leg, probe) in self.probes_under(legs) {
             let Some(hit) = query(probe).filter(|hit| hit.normal.is_finite()) else { continue };
-            let normal = hit.normal.normalize_or(up);
-            let slope = Vec3::from(slope_of(normal.into(), up.into(), sin / cos));
-            let height_under =
-                |point: Vec3| hit.point.dot(up) + slope.dot(hit.point - point) - floor;
-            let height = height_under(stances[leg].ankle);
-            let in_range = height_under(probe.origin).abs() <= 0.500_01 * probe.length;
+            let slope = slope_of(hit.normal.normalize_or(up), up, sin / cos);
+            let height_under = |point: Vec3| {
+                hit.point.dot(up) + slope.dot(hit.point - point) - self.settings.floor
+            };
+            let height = height_under(legs[leg].ankle);
+            let in_range = height_under(probe.origin).abs() <= HALF_PROBE * probe.length;
             if in_range && grounds[leg].is_none_or(|ground| ground.height < height) {
-                grounds[leg] = Some(Ground { height, slope });
+                grounds[leg] = Some(GroundPlane { height, slope });
             }
         }
         grounds
     }
 
-    fn follow(
+    /// Steps one foot's smoothing toward its ground, or toward the animation's floor if it has none.
+    fn place_foot(
         &self,
-        leg: usize,
-        stance: &Stance,
-        ground: Option<Ground>,
+        index: usize,
+        leg: &LegPose,
+        ground: Option<GroundPlane>,
         state: &mut FootState,
-        easing: Easing,
-    ) -> Placement {
-        let (settings, rest) = (&self.settings, &self.rest[leg]);
+        step: SmoothingStep,
+    ) -> FootPlacement {
+        let settings = &self.settings;
         state.has_ground = ground.is_some();
-        let ground @ Ground { height, slope } = ground.unwrap_or_default();
-        let above_floor = |point: Vec3| point.dot(settings.up) - settings.floor;
-        let lift_of = |now, rest| above_floor(now) - above_floor(rest) * self.growth(leg, stance);
-        let toe_lift = stance.toe.zip(rest.toe).map(|(now, rest)| lift_of(now, rest));
-        let lift = lift_of(stance.ankle, rest.ankle).min(toe_lift.unwrap_or(f32::MAX)).max(0.0);
-        let planted = 1.0 - (lift / (settings.swing_height * stance.length)).smoothstep();
+        let ground = ground.unwrap_or_default();
 
-        let slope = [0, 1, 2].map(|axis| state.slope[axis].follow(slope[axis], easing, NEGLIGIBLE));
-        let slope = Vec3::from(slope) * planted;
-        let glide = ground.glide(stance, easing);
-        state.height.keep_up(height, -glide, glide);
-        let mut rise = state.height.follow(height, easing, NEGLIGIBLE * stance.length);
+        // The lift is how much higher the animation has the foot than the rest pose does, allowing for
+        // a pose that scales the leg.
+        let rest = &self.rest_legs[index];
+        let scale = leg.length / rest.length;
+        let above_floor = |point: Vec3| point.dot(settings.up) - settings.floor;
+        let lift_of = |posed, at_rest| above_floor(posed) - above_floor(at_rest) * scale;
+        let toe_lift = leg.toe.zip(rest.toe).map(|(posed, at_rest)| lift_of(posed, at_rest));
+        let lift = lift_of(leg.ankle, rest.ankle).min(toe_lift.unwrap_or(f32::MAX)).max(0.0);
+
+        // A foot tilts with the ground only as far as it is planted.
+        let planted = 1.0 - (lift / (settings.swing_height * leg.length)).smoothstep();
+        let follow = |axis: usize| state.slope[axis].follow(ground.slope[axis], step, NEGLIGIBLE);
+        let slope = Vec3::from([0, 1, 2].map(follow)) * planted;
+
+        let ramp_change = ground.max_ramp_change(leg, step);
+        state.height.keep_up(ground.height, -ramp_change, ramp_change);
+        let mut rise = state.height.follow(ground.height, step, NEGLIGIBLE * leg.length);
         // Smoothing may use up a swinging foot's lift, but never leaves it in the ground.
         if state.has_ground {
-            rise = state.height.raise_to(height - lift, easing);
+            rise = state.height.raise_to(ground.height - lift, step);
         }
-        let ankle_height = (above_floor(stance.ankle) - lift).max(0.0);
-        let clearance = rise + lift - height;
-        Placement { rise: rise + slope_clearance(slope.into(), ankle_height), slope, clearance }
+
+        // To be h from a plane at angle a, the ankle must be h / cos a = h sqrt(1 + tan² a) above it.
+        let ankle_height = (above_floor(leg.ankle) - lift).max(0.0);
+        let for_slope = ((slope.length_squared() + 1.0).sqrt() - 1.0) * ankle_height;
+        FootPlacement { rise: rise + for_slope, slope, clearance: rise + lift - ground.height }
     }
 
-    /// How much larger than at rest the pose has made a leg.
-    fn growth(&self, leg: usize, stance: &Stance) -> f32 {
-        stance.length / self.rest[leg].length
-    }
-
-    /// Raises and pitches the body onto its supports, and returns where the hips are then.
+    /// Raises and pitches the body onto its supports, and returns where the hips are then. `offset` is
+    /// set to how far the pelvis rose.
     fn move_body(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
-        space: &Space,
-        stances: &[Stance; MOST_LEGS],
+        pelvis_parent: &NestedSpace,
+        legs: &[LegPose; MAX_LEGS],
         supports: [f32; 2],
         offset: &mut f32,
-    ) -> [Vec3; MOST_LEGS] {
-        let (up, local) = (self.settings.up, pose.local(self.pelvis));
-        let mut hips = stances.map(|stance| stance.hip);
+    ) -> [Vec3; MAX_LEGS] {
+        let up = self.settings.up;
+        let pelvis = pose.local(self.pelvis);
+        let mut hips = legs.map(|leg| leg.hip);
         *offset = supports[0];
-        if let Some(pitch) = self.body_pitch(stances, supports) {
-            let pivot = space.outward.transform_point3(local.translation);
+        if let Some(pitch) = self.body_pitch(legs, supports) {
+            let pivot = pelvis_parent.to_outer.transform_point3(pelvis.translation);
             hips = hips.map(|hip| pivot + pitch * (hip - pivot));
-            let room = |leg: usize| supports[leg / 2] - (hips[leg] - stances[leg].hip).dot(up);
-            *offset = (0..MOST_LEGS).map(room).fold(f32::MAX, f32::min);
-            pose.set_rotation(self.pelvis, (space.turn(pitch) * local.rotation).normalize());
-        } else if self.legs.len() == MOST_LEGS {
+            // No hip may rise by more than its support has.
+            let room = |leg: usize| supports[leg / 2] - (hips[leg] - legs[leg].hip).dot(up);
+            *offset = (0..MAX_LEGS).map(room).fold(f32::MAX, f32::min);
+            let rotation = pelvis_parent.inner_rotation(pitch) * pelvis.rotation;
+            pose.set_rotation(self.pelvis, rotation.normalize());
+        } else if self.legs.len() == MAX_LEGS {
             *offset = supports[0].min(supports[1]);
         }
-        if offset.abs() <= NEGLIGIBLE * stances[0].length {
+        if offset.abs() <= NEGLIGIBLE * legs[0].length {
             *offset = 0.0;
             return hips;
         }
-        pose.set_translation(self.pelvis, local.translation + space.vector(up * *offset));
-        hips.map(|hip| hip + up * *offset)
+        let rise = up * *offset;
+        pose.set_translation(self.pelvis, pelvis.translation + pelvis_parent.inner_vector(rise));
+        hips.map(|hip| hip + rise)
     }
 
-    fn body_pitch(&self, stances: &[Stance; MOST_LEGS], supports: [f32; 2]) -> Option<Quat> {
-        let (settings, [hind_a, hind_b, fore_a, fore_b]) = (&self.settings, stances);
-        let back =
-            ((fore_a.hip + fore_b.hip - hind_a.hip - hind_b.hip) * 0.5).reject_from(settings.up);
-        let angle = Lane::atan2(supports[1] - supports[0], back.length()) * settings.body_tilt;
-        let axis = back.cross(settings.up).try_normalize()?;
+    /// The rotation that tilts a quadruped's back to the line between its two supports, if any is needed.
+    fn body_pitch(&self, legs: &[LegPose; MAX_LEGS], supports: [f32; 2]) -> Option<Quat> {
+        let settings = &self.settings;
+        let [hind_a, hind_b, fore_a, fore_b] = legs;
+        let hind_to_fore = (fore_a.hip + fore_b.hip - hind_a.hip - hind_b.hip) * 0.5;
+        let level = hind_to_fore.reject_from(settings.up);
+        let axis = level.cross(settings.up).try_normalize()?;
+        let angle = Lane::atan2(supports[1] - supports[0], level.length()) * settings.body_tilt;
         let angle = angle.clamp(-settings.max_tilt, settings.max_tilt);
-        (self.legs.len() == MOST_LEGS && angle.abs() > NEGLIGIBLE)
+        (self.legs.len() == MAX_LEGS && angle.abs() > NEGLIGIBLE)
             .then(|| Q::from_axis_angle(axis.into(), angle).into())
     }
 
-    /// `None` where neither end of the leg has moved.
-    fn goal(&self, stance: &Stance, hip: Vec3, foot: Placement) -> Option<Goal> {
-        let (settings, length) = (&self.settings, stance.length);
-        let still = foot.rise.abs() <= NEGLIGIBLE * length && foot.slope.length() <= NEGLIGIBLE;
-        if still && hip == stance.hip {
+    /// The goal of a leg whose hip is now at `hip`. `None` where neither end of the leg has moved.
+    fn foot_goal(&self, leg: &LegPose, hip: Vec3, foot: FootPlacement) -> Option<Goal> {
+        let settings = &self.settings;
+        let is_still =
+            foot.rise.abs() <= NEGLIGIBLE * leg.length && foot.slope.length() <= NEGLIGIBLE;
+        if is_still && hip == leg.hip {
             return None;
         }
-        let wanted = stance.ankle + settings.up * foot.rise - hip;
-        let (base, softness) = (stance.ankle.distance(stance.hip), settings.softness * length);
-        let slack = foot.clearance.max(0.0) * 0.5 + settings.max_sink * length;
-        let reach = Vec3::from(soft_reach(base, wanted.into(), length, softness, slack));
+        let hip_to_ankle = leg.ankle + settings.up * foot.rise - hip;
+        let distance = hip_to_ankle.length();
+        let softened = self.softened_distance(leg, distance, foot.clearance);
+        let position = hip + hip_to_ankle * (softened / distance.at_least(1e-18));
+
         let normal = (settings.up + foot.slope).normalize();
-        let tilt =
-            Quat::from(Q::shortest_arc(settings.up.into(), normal.into(), Vec3::ZERO.into()));
-        Some(Goal::at(hip + reach).with_rotation(tilt * stance.rotation))
+        let tilt = Q::shortest_arc(settings.up.into(), normal.into(), Vec3::ZERO.into());
+        Some(Goal::at(position).with_rotation(Quat::from(tilt) * leg.ankle_rotation))
     }
+
+    /// How far from its hip the ankle goes, when the ground alone would put it at `distance`.
+    ///
+    /// The change from the animated distance is applied to the *unsoftened* animated distance, so that
+    /// with no change the knee stays as it was animated. That allowance fades out as the leg shortens
+    /// by twice the softness.
+    fn softened_distance(&self, leg: &LegPose, distance: f32, clearance: f32) -> f32 {
+        let softness = self.settings.softness * leg.length;
+        let animated = leg.ankle.distance(leg.hip);
+        let fade = (distance - animated) / (softness * 2.0).at_least(1e-18) + 1.0;
+        let allowance = unsoften(animated, leg.length, softness) - animated;
+        let allowance = allowance * fade.at_least(0.0).at_most(1.0);
+        let softened = soften(distance + allowance, leg.length, softness);
+
+        // Softness may push a foot down by half of its clearance, and by `max_sink`. It never holds
+        // one up: a leg that is asked to lengthen must, or its foot would hang above the ground.
+        let max_extra = clearance.max(0.0) * 0.5 + self.settings.max_sink * leg.length;
+        softened.min(distance + max_extra).max(distance)
+    }
+}
+
+/// The slope of ground with this unit normal, no longer than `steepest`.
+fn slope_of(normal: Vec3, up: Vec3, steepest: f32) -> Vec3 {
+    // A face that was hit from behind is the same plane.
+    let upward = normal.dot(up);
+    let normal = if upward < 0.0 { -normal } else { normal };
+    let level = V3::from(normal).reject(up.into());
+    let tangent = level.length() / upward.abs().at_least(1e-9);
+    (level.normalize() * tangent.min(steepest)).into()
 }
 
 /// The height that a pair of legs stands at: its lower ground. It rises no sooner than the feet and
 /// falls no later, so that no leg has to reach further than it was animated to.
-fn support([a, b]: [Ground; 2], stance: &Stance, state: &mut Smoothed<f32>, easing: Easing) -> f32 {
-    let lower = a.height.min(b.height);
-    state.keep_up(lower, -a.glide(stance, easing).max(b.glide(stance, easing)), 0.0);
-    state.follow(lower, easing, NEGLIGIBLE * stance.length)
+fn support_height(
+    [one, other]: [GroundPlane; 2],
+    leg: &LegPose,
+    state: &mut SmoothedValue,
+    step: SmoothingStep,
+) -> f32 {
+    let lower = one.height.min(other.height);
+    let ramp_change = one.max_ramp_change(leg, step).max(other.max_ramp_change(leg, step));
+    state.keep_up(lower, -ramp_change, 0.0);
+    state.follow(lower, step, NEGLIGIBLE * leg.length)
 }

@@ -1,3 +1,5 @@
+//! What passes between a grounding and the program on each frame.
+
 use glam::Vec3;
 
 /// A ray that grounding asks the program to cast, in model space.
@@ -31,6 +33,7 @@ impl Hit {
 
 /// What a [`Grounding`](super::Grounding) needs to know about one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GroundingFrame {
     pub(super) seconds: f32,
     pub(super) elevation: f32,

@@ -1,8 +1,17 @@
+//! The settings of a grounding, and their ranges.
+
 use glam::Vec3;
 
 use crate::Error;
 
-/// How a [`Grounding`](super::Grounding) behaves. Start from the default and change fields.
+/// How a [`Grounding`](super::Grounding) behaves.
+///
+/// ```
+/// use flexor::ik::GroundingSettings;
+///
+/// let settings = GroundingSettings::default().with_up([0.0, 0.0, 1.0]).with_max_step(0.4);
+/// assert_eq!(settings.max_step, 0.4);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GroundingSettings {
@@ -49,11 +58,65 @@ impl Default for GroundingSettings {
 }
 
 impl GroundingSettings {
-    /// The same settings, with `up` at length 1.
+    /// Sets [`up`](Self::up).
+    #[must_use]
+    pub fn with_up(self, up: impl Into<Vec3>) -> Self {
+        Self { up: up.into(), ..self }
+    }
+
+    /// Sets [`floor`](Self::floor).
+    #[must_use]
+    pub fn with_floor(self, floor: f32) -> Self {
+        Self { floor, ..self }
+    }
+
+    /// Sets [`max_step`](Self::max_step).
+    #[must_use]
+    pub fn with_max_step(self, max_step: f32) -> Self {
+        Self { max_step, ..self }
+    }
+
+    /// Sets [`max_tilt`](Self::max_tilt).
+    #[must_use]
+    pub fn with_max_tilt(self, max_tilt: f32) -> Self {
+        Self { max_tilt, ..self }
+    }
+
+    /// Sets [`swing_height`](Self::swing_height).
+    #[must_use]
+    pub fn with_swing_height(self, swing_height: f32) -> Self {
+        Self { swing_height, ..self }
+    }
+
+    /// Sets [`smoothing`](Self::smoothing).
+    #[must_use]
+    pub fn with_smoothing(self, smoothing: f32) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// Sets [`softness`](Self::softness).
+    #[must_use]
+    pub fn with_softness(self, softness: f32) -> Self {
+        Self { softness, ..self }
+    }
+
+    /// Sets [`max_sink`](Self::max_sink).
+    #[must_use]
+    pub fn with_max_sink(self, max_sink: f32) -> Self {
+        Self { max_sink, ..self }
+    }
+
+    /// Sets [`body_tilt`](Self::body_tilt).
+    #[must_use]
+    pub fn with_body_tilt(self, body_tilt: f32) -> Self {
+        Self { body_tilt, ..self }
+    }
+
+    /// The same settings with `up` at length 1, or an error for the first that is out of range.
     pub(super) fn checked(self) -> Result<Self, Error> {
         let invalid =
             |name, problem| Error::Invalid { what: format!("grounding's {name}"), problem };
-        for (name, value, least, most) in [
+        for (name, value, min, max) in [
             ("floor", self.floor, -1e9, 1e9),
             ("max_step", self.max_step, 0.0, 10.0),
             ("max_tilt", self.max_tilt, 0.0, 1.5),
@@ -63,17 +126,12 @@ impl GroundingSettings {
             ("max_sink", self.max_sink, 0.0, 1.0),
             ("body_tilt", self.body_tilt, 0.0, 1.0),
         ] {
-            if !(least..=most).contains(&value) {
-                return Err(invalid(
-                    name,
-                    format!("is {value}, but must be from {least} to {most}"),
-                ));
+            if !(min..=max).contains(&value) {
+                return Err(invalid(name, format!("is {value}, but must be from {min} to {max}")));
             }
         }
         let up = self.up.try_normalize();
-        Ok(Self {
-            up: up.ok_or_else(|| invalid("up", "is zero or not finite".to_owned()))?,
-            ..self
-        })
+        let up = up.ok_or_else(|| invalid("up", "is zero or not finite".to_owned()))?;
+        Ok(Self { up, ..self })
     }
 }

@@ -1,32 +1,29 @@
-use super::kernel::Smoothed;
-use super::{Grounding, MOST_LEGS};
+//! What a grounding remembers of one character from frame to frame.
+
+use super::MAX_LEGS;
+use super::smoothing::SmoothedValue;
 use crate::ik::Outcome;
 
 /// One character's smoothing, and what its last grounding did. A new one has no history, so its
 /// first frame goes straight to the ground. The default fits any grounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GroundingState {
-    /// The last frame's, if there was one.
+    /// The model's height in the world on the last frame, if there was one.
     pub(super) elevation: Option<f32>,
     /// The height that the hind and the fore legs stand at.
-    pub(super) supports: [Smoothed<f32>; 2],
-    pub(super) feet: [FootState; MOST_LEGS],
+    pub(super) supports: [SmoothedValue; 2],
+    pub(super) feet: [FootState; MAX_LEGS],
     pub(super) pelvis_offset: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct FootState {
-    pub(super) height: Smoothed<f32>,
-    pub(super) slope: [Smoothed<f32>; 3],
+    /// The ground's, above the animation's floor.
+    pub(super) height: SmoothedValue,
+    /// The ground's, along each axis of model space.
+    pub(super) slope: [SmoothedValue; 3],
     pub(super) has_ground: bool,
     pub(super) outcome: Option<Outcome>,
-}
-
-impl Grounding {
-    /// The state for one character.
-    pub fn state(&self) -> GroundingState {
-        GroundingState::default()
-    }
 }
 
 impl GroundingState {
@@ -50,13 +47,14 @@ impl GroundingState {
         self.feet.get(leg)?.outcome
     }
 
-    /// Keeps the smoothed heights where they were in the world. Returns false if there is no
-    /// history, or the model has moved so far that it must have been teleported.
-    pub(super) fn move_to(&mut self, elevation: f32, furthest: f32) -> bool {
+    /// Notes the model's new elevation, and keeps the smoothed heights where they were in the world.
+    /// Returns false if there is no history, or the model has moved by more than `max_rise` and so
+    /// must have been teleported.
+    pub(super) fn move_to(&mut self, elevation: f32, max_rise: f32) -> bool {
         let rise = self.elevation.replace(elevation).map(|last| elevation - last);
-        let Some(rise) = rise.filter(|rise| rise.abs() <= furthest) else { return false };
+        let Some(rise) = rise.filter(|rise| rise.abs() <= max_rise) else { return false };
         for height in self.feet.iter_mut().map(|foot| &mut foot.height).chain(&mut self.supports) {
-            height.rebase(rise);
+            height.raise_origin(rise);
         }
         true
     }

@@ -1,22 +1,10 @@
-//! Passes that each solve the figure to first order, and are kept only if they bring it nearer.
+//! The method of `DampedChain` and `Body`. As in the Levenberg-Marquardt method, each pass solves the
+//! tree to first order and is kept only if it lessens the miss; a pass that fails raises the damping.
 
-use super::figure::{Figure, Slot, Target};
-use super::linear::System;
-use super::run::Progress;
-
-/// How each pass of a whole-body solve finds its step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Method {
-    /// Damped least squares, with damping that adapts. It reaches a goal soonest.
-    #[default]
-    Damped,
-    /// Selectively damped least squares, which damps only the directions that are nearly singular.
-    SelectivelyDamped,
-    /// Position-based dynamics, one effector after another. The cost of a pass grows least with
-    /// the number of effectors.
-    Xpbd,
-}
+use super::jacobian::LinearSystem;
+use super::posed::{PosedTree, SaveSlot, TreeTarget};
+use super::run::PassProgress;
+use super::steps::Method;
 
 /// When a solver that limits have trapped may try again from other poses.
 ///
@@ -35,19 +23,24 @@ pub enum Restarts {
     Always,
 }
 
-/// Damping for each squared miss, before caution.
-const DAMPING: f32 = 0.3;
+/// The usual damping is this times the squared miss, so it vanishes as the solve converges.
+const DAMPING_PER_SQUARED_MISS: f32 = 0.3;
 
-/// Damping for each weighted miss, which outweighs the curvature that a first-order step leaves out.
-const STEADY_DAMPING: f32 = 2.5;
+/// Steady damping is this times the weighted miss. That outweighs the curvature which a first-order
+/// step leaves out.
+const STEADY_DAMPING_PER_MISS: f32 = 2.5;
 
 /// The least damping that `f32` can tell from none.
-const LEAST_DAMPING: f32 = 2e-6;
+const MIN_DAMPING: f32 = 2e-6;
 
-/// Straight limbs are given their bend during this many passes, while the trunk finds its place.
+/// Straight limbs are given their first bend during this many passes, while the trunk finds its place.
 const BENDING_PASSES: u32 = 3;
 
-/// How soon a run of passes gives up.
+/// A descent has stalled after this many slow passes in a row, or this many failed ones.
+const MAX_SLOW_PASSES: u32 = 3;
+const MAX_FAILED_PASSES: u32 = 6;
+
+/// How soon a descent gives up.
 #[derive(Clone, Copy, PartialEq)]
 enum Patience {
     /// Once the miss falls slowly, since another start may do better.
@@ -56,8 +49,20 @@ enum Patience {
     Long,
 }
 
-pub(crate) struct Descent<'a> {
-    system: System<'a>,
+impl Patience {
+    /// A pass that lessens the miss by less than this is slow.
+    fn min_gain(self, miss: f32) -> f32 {
+        match self {
+            Self::Short => 0.05 * miss,
+            Self::Long => 1e-4 * miss.min(0.02),
+        }
+    }
+}
+
+/// One solve by this method. Its stages share a budget of passes; a stage's `reserve` is how many it
+/// must leave for the later ones.
+pub(in crate::ik) struct Descent<'a> {
+    system: LinearSystem<'a>,
     method: Method,
     restarts: Restarts,
     may_stretch: bool,
@@ -65,177 +70,203 @@ pub(crate) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub(crate) fn new(system: System<'a>, method: Method, restarts: Restarts) -> Self {
+    pub(in crate::ik) fn new(system: LinearSystem<'a>, method: Method, restarts: Restarts) -> Self {
         Self { system, method, restarts, may_stretch: false, passes_left: 0 }
     }
 
-    pub(crate) fn solve(&mut self, figure: &mut Figure, max_passes: u32) -> Progress {
-        (self.passes_left, self.may_stretch) = (max_passes, false);
-        let stretches = figure.links.iter().any(|link| link.longest > 0.0);
-        let has_sequel = stretches || weakest(figure.targets).is_some();
-        let reserve = if has_sequel { max_passes / 5 } else { 0 };
-        let mut stalled = self.solve_rigid(figure, reserve);
-        if stretches && !figure.reached() {
+    pub(in crate::ik) fn solve(&mut self, posed: &mut PosedTree, max_passes: u32) -> PassProgress {
+        self.passes_left = max_passes;
+        let can_stretch = posed.links.iter().any(|link| link.max_offset > 0.0);
+        let has_later_stages = can_stretch || lowest_rank(posed.targets).is_some();
+        let reserve = if has_later_stages { max_passes / 5 } else { 0 };
+
+        // 1. Rotate the joints.
+        self.may_stretch = false;
+        let mut stalled = self.descend_with_restarts(posed, reserve);
+
+        // 2. If that was not enough, stretch the bones too.
+        if can_stretch && !posed.has_converged() {
             self.may_stretch = true;
-            stalled = self.descend(figure, reserve / 2, Patience::Long, 0);
+            stalled = self.descend(posed, reserve / 2, Patience::Long, 0);
         }
-        self.favour_the_strong(figure);
-        Progress { passes: max_passes - self.passes_left, stalled }
+
+        // 3. If the targets still conflict, give up the weakest.
+        self.drop_weak_targets(posed);
+        PassProgress { passes: max_passes - self.passes_left, stalled }
     }
 
-    fn solve_rigid(&mut self, figure: &mut Figure, reserve: u32) -> bool {
-        if !self.may_restart(figure) {
-            return self.descend(figure, reserve, Patience::Long, BENDING_PASSES);
+    /// Returns whether it stalled.
+    fn descend_with_restarts(&mut self, posed: &mut PosedTree, reserve: u32) -> bool {
+        if !self.may_restart(posed) {
+            return self.descend(posed, reserve, Patience::Long, BENDING_PASSES);
         }
-        if !self.descend(figure, reserve, Patience::Short, BENDING_PASSES) {
+        if !self.descend(posed, reserve, Patience::Short, BENDING_PASSES) {
             return false;
         }
-        if !figure.is_out_of_reach()
-            && self.restart(figure, reserve + (self.passes_left - reserve) / 8)
-        {
+        // An eighth of the passes is kept for going on from the first try, if no restart reaches.
+        let restart_reserve = reserve + (self.passes_left - reserve) / 8;
+        if !posed.is_out_of_reach() && self.restart(posed, restart_reserve) {
             return false;
         }
-        self.descend(figure, reserve, Patience::Long, 0);
+        self.descend(posed, reserve, Patience::Long, 0);
         true
     }
 
-    fn may_restart(&self, figure: &Figure) -> bool {
-        let mut joints = figure.tree.joints.iter().zip(&*figure.links);
+    fn may_restart(&self, posed: &PosedTree) -> bool {
         match self.restarts {
             Restarts::Never => false,
             Restarts::Always => true,
-            Restarts::FromRest => joints.all(|(joint, link)| {
-                let input = link.kept[Slot::Input as usize].turn;
-                (input.conjugate() * joint.rest_turn).xyz().length_squared() < 1e-11
-            }),
+            Restarts::FromRest => {
+                posed.tree.joints.iter().zip(&*posed.links).all(|(joint, link)| {
+                    let from_rest = link.input().rotation.conjugate() * joint.rest_rotation;
+                    from_rest.xyz().length_squared() < 1e-11
+                })
+            }
         }
     }
 
-    /// Tries other starts until one reaches. If none does, the figure is left as it was.
-    fn restart(&mut self, figure: &mut Figure, reserve: u32) -> bool {
-        figure.keep(Slot::Best);
+    /// Tries other starts until one reaches, and says whether one did. If not, the tree is left as it was.
+    fn restart(&mut self, posed: &mut PosedTree, reserve: u32) -> bool {
+        posed.save(SaveSlot::Best);
         let mut seed = 0u32;
         while self.passes_left > reserve {
             self.passes_left -= 1;
-            scatter(figure, &mut seed);
-            self.descend(figure, reserve, Patience::Short, 0);
-            if figure.reached() {
+            randomize_worst_limb(posed, &mut seed);
+            self.descend(posed, reserve, Patience::Short, 0);
+            if posed.has_converged() {
                 return true;
             }
         }
-        figure.restore(Slot::Best);
+        posed.restore(SaveSlot::Best);
         false
     }
 
-    /// Where targets conflict, lets go of the weakest, a rank at a time, until the rest are met.
-    fn favour_the_strong(&mut self, figure: &mut Figure) {
-        let reserve = self.passes_left / 4;
-        while !figure.reached() {
-            let Some(lowest) = weakest(figure.targets) else { return };
-            // Easing off first leaves the weak as near as the strong allow.
+    /// Makes the weakest targets inactive, a rank at a time, until the rest are met.
+    fn drop_weak_targets(&mut self, posed: &mut PosedTree) {
+        let min_reserve = self.passes_left / 4;
+        while !posed.has_converged() {
+            let Some(lowest) = lowest_rank(posed.targets) else { return };
+            // Weakening them first leaves them as near to their goals as the stronger ones allow.
             for factor in [0.1, 0.0] {
-                let weak = figure.targets.iter_mut().filter(|target| rank(target) == lowest);
+                let weak = posed.targets.iter_mut().filter(|target| rank(target) == lowest);
                 weak.for_each(|target| target.weight *= factor);
-                figure.mark_targets();
-                let is_last = weakest(figure.targets).is_none();
-                let kept = if is_last { 0 } else { reserve.max(self.passes_left / 2) };
-                self.descend(figure, kept, Patience::Long, 0);
+                posed.mark_active_targets();
+                let is_last_stage = lowest_rank(posed.targets).is_none();
+                let reserve = if is_last_stage { 0 } else { min_reserve.max(self.passes_left / 2) };
+                self.descend(posed, reserve, Patience::Long, 0);
             }
         }
     }
 
-    /// Runs passes until the targets are met or only `reserve` are left. Returns whether it stalled
-    /// first.
+    /// Runs passes until the active targets are met or only `reserve` are left. Returns whether it
+    /// stalled first. Straight limbs are bent during the first `bending_passes`.
     fn descend(
         &mut self,
-        figure: &mut Figure,
+        posed: &mut PosedTree,
         reserve: u32,
         patience: Patience,
-        bending: u32,
+        bending_passes: u32,
     ) -> bool {
-        let (mut caution, mut miss) = (1.0f32, figure.miss());
-        let (mut pass, mut slow_passes, mut failures) = (0, 0, 0);
-        let steady = self.restarts == Restarts::Never && strengths_differ(figure.targets);
-        while self.passes_left > reserve && !figure.reached() {
-            if pass < bending && figure.start_bends(f32::INFINITY) {
-                miss = figure.miss();
+        let is_steady = self.restarts == Restarts::Never && strengths_differ(posed.targets);
+        let mut miss = posed.total_miss();
+        // A factor on the damping. It falls while passes succeed, and rises when one fails.
+        let mut damping_factor = 1.0f32;
+        let mut pass = 0;
+        let mut slow_passes = 0;
+        let mut failed_passes = 0;
+        while self.passes_left > reserve && !posed.has_converged() {
+            if pass < bending_passes && posed.make_first_bends(f32::INFINITY) {
+                miss = posed.total_miss();
             }
-            (pass, self.passes_left) = (pass + 1, self.passes_left - 1);
-            self.system.linearize(figure, self.may_stretch);
-            let damping = if steady {
-                caution = caution.max(1.0);
-                steady_damping(figure)
+            pass += 1;
+            self.passes_left -= 1;
+
+            // 1. Find a step for each degree of freedom, and take them.
+            self.system.linearize(posed, self.may_stretch);
+            let damping = if is_steady {
+                damping_factor = damping_factor.max(1.0);
+                steady_damping(posed)
             } else {
-                DAMPING * miss * miss.min(1.0)
+                DAMPING_PER_SQUARED_MISS * miss * miss.min(1.0)
             };
-            let damping = caution * damping.max(LEAST_DAMPING);
-            self.system.find_steps(self.method, damping.max(LEAST_DAMPING), caution);
-            figure.keep(Slot::Undo);
-            self.system.apply(figure);
-            let gain = miss - figure.miss();
+            let damping = damping_factor * damping.max(MIN_DAMPING);
+            self.system.find_steps(self.method, damping.max(MIN_DAMPING), damping_factor);
+            posed.save(SaveSlot::BeforePass);
+            self.system.apply_steps(posed);
+
+            // 2. Keep them if they helped, and otherwise undo them.
+            let new_miss = posed.total_miss();
+            let gain = miss - new_miss;
             if gain > 0.0 {
-                let least =
-                    if patience == Patience::Short { 0.05 * miss } else { 1e-4 * miss.min(0.02) };
-                slow_passes = if gain < least { slow_passes + 1 } else { 0 };
-                caution *= if gain > 0.1 * miss { 0.5 } else { 0.75 };
-                (miss, failures) = (figure.miss(), 0);
+                slow_passes = if gain < patience.min_gain(miss) { slow_passes + 1 } else { 0 };
+                failed_passes = 0;
+                damping_factor *= if gain > 0.1 * miss { 0.5 } else { 0.75 };
+                miss = new_miss;
             } else {
-                figure.restore(Slot::Undo);
-                failures += 1;
-                caution = caution.max(0.25) * (2 << failures) as f32;
+                posed.restore(SaveSlot::BeforePass);
+                failed_passes += 1;
+                damping_factor = damping_factor.max(0.25) * (2 << failed_passes) as f32;
             }
-            if slow_passes == 3 || failures == 6 {
-                return !figure.reached();
+            if slow_passes == MAX_SLOW_PASSES || failed_passes == MAX_FAILED_PASSES {
+                return !posed.has_converged();
             }
         }
         false
     }
 }
 
-/// Damping with which steps do not overshoot. One that does throws the joints that hardly change the
-/// miss, differently for each goal, and nothing brings them back.
-fn steady_damping(figure: &Figure) -> f32 {
-    let pull = |target: &Target| {
-        figure.error(target.joint, target.aim).length() * target.weight * target.weight
-    };
-    STEADY_DAMPING * figure.targets.iter().map(pull).sum::<f32>() / figure.length
+/// Damping with which steps do not overshoot. An overshoot moves joints that hardly change the miss, so
+/// nothing brings them back, and a goal that is dragged out of reach makes the body shake.
+fn steady_damping(posed: &PosedTree) -> f32 {
+    let weighted_miss =
+        |target: &TreeTarget| posed.error(target).length() * target.weight * target.weight;
+    STEADY_DAMPING_PER_MISS * posed.targets.iter().map(weighted_miss).sum::<f32>() / posed.length
 }
 
-fn strengths_differ(targets: &[Target]) -> bool {
-    let mut in_play = targets.iter().filter(|target| target.weight > 0.0);
-    in_play.next().is_some_and(|first| in_play.any(|other| other.strength != first.strength))
+fn strengths_differ(targets: &[TreeTarget]) -> bool {
+    let mut active = targets.iter().filter(|target| target.weight > 0.0);
+    active.next().is_some_and(|first| active.any(|other| other.strength != first.strength))
 }
 
-/// Orders targets by strength, and a position before a rotation of the same strength.
-fn rank(target: &Target) -> (u32, bool) {
-    (target.strength.to_bits(), !target.is_rotation())
+/// Orders targets by strength, and a position above a rotation of the same strength.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct TargetRank {
+    /// Positive floats are in the same order as their bits.
+    strength_bits: u32,
+    is_position: bool,
 }
 
-/// The lowest rank in play, unless it is the only one.
-fn weakest(targets: &[Target]) -> Option<(u32, bool)> {
+fn rank(target: &TreeTarget) -> TargetRank {
+    TargetRank { strength_bits: target.strength.to_bits(), is_position: !target.is_rotation() }
+}
+
+/// The lowest rank of any active target, unless they all have it.
+fn lowest_rank(targets: &[TreeTarget]) -> Option<TargetRank> {
     let ranks = targets.iter().filter(|target| target.weight > 0.0).map(rank);
     ranks.clone().min().filter(|&lowest| Some(lowest) != ranks.max())
 }
 
-/// Gives new turns to the joints that serve only the effector that is furthest off.
-fn scatter(figure: &mut Figure, seed: &mut u32) {
-    let off = |target: &&Target| figure.error(target.joint, target.aim).length() * target.weight;
-    let worst = figure.targets.iter().max_by(|a, b| off(a).total_cmp(&off(b)));
-    let Some(end) = worst.map(|target| target.joint) else { return };
+/// Gives random, allowed rotations to the joints that serve only the effector that is furthest off.
+fn randomize_worst_limb(posed: &mut PosedTree, seed: &mut u32) {
+    let miss = |target: &&TreeTarget| posed.error(target).length() * target.weight;
+    let worst = posed.targets.iter().max_by(|a, b| miss(a).total_cmp(&miss(b)));
+    let Some(effector) = worst.map(|target| target.joint) else { return };
+    // A linear congruential generator, from -1 to 1. Its seed is fixed, so a solve is repeatable.
     let mut random = || {
         *seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         (*seed >> 8) as f32 / (1 << 23) as f32 - 1.0
     };
-    let (tree, own) = (figure.tree, figure.links[end].carries);
-    // Now and then the trouble lies in the trunk.
-    let whole_path = random() > 0.5;
-    for index in tree.path_up(end) {
-        let is_own = figure.links[index].carries == own;
-        if figure.is_useful(index) && (is_own || whole_path && index > 0) {
+    let tree = posed.tree;
+    let own_targets = posed.links[effector].targets_carried;
+    // The trouble may lie in the trunk, so one restart in four takes that too.
+    let includes_trunk = random() > 0.5;
+    for index in tree.path_up(effector) {
+        let is_own = posed.links[index].targets_carried == own_targets;
+        if posed.can_help(index) && (is_own || includes_trunk && index > 0) {
             let joint = &tree.joints[index];
-            figure.links[index].now.turn =
-                joint.limits.range.sample([(); 3].map(|()| random()), joint.bend);
+            posed.links[index].local.rotation =
+                joint.limits.range.sample([random(), random(), random()], joint.bend_axis);
         }
     }
-    figure.place();
+    posed.update_links();
 }

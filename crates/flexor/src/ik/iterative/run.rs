@@ -1,8 +1,9 @@
-//! The contract that every iterative solver keeps: when to leave a pose alone, and why it missed.
+//! What every iterative solver does around its passes: when to leave a pose alone, how to prepare the
+//! targets, and how to say why it missed.
 
 use glam::Vec3A;
 
-use super::figure::{Aim, Figure, Target};
+use super::posed::{LinkGoal, PosedTree, TreeTarget};
 use crate::ik::{Outcome, Status};
 use crate::{Error, PoseWrite};
 
@@ -14,126 +15,128 @@ const HORIZON: f32 = 16.0;
 
 /// When a solver stops.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stop {
-    /// A part of the figure's length.
-    pub(crate) tolerance: f32,
-    pub(crate) max_passes: u32,
+pub(in crate::ik) struct StopRule {
+    /// The miss that counts as reached, as a fraction of the tree's length.
+    pub(in crate::ik) tolerance: f32,
+    pub(in crate::ik) max_passes: u32,
 }
 
-impl Stop {
-    pub(crate) fn checked(self) -> Result<Self, Error> {
-        let Self { tolerance, max_passes } = self;
-        let (what, problem) = if !(0.0..1.0).contains(&tolerance) {
-            ("the tolerance", format!("is {tolerance}, but must be a part of the length, below 1"))
-        } else if max_passes == 0 {
-            ("the cap on passes", "is 0".to_owned())
-        } else {
-            return Ok(self);
-        };
-        Err(Error::Invalid { what: what.to_owned(), problem })
+impl StopRule {
+    pub(in crate::ik) fn checked(self) -> Result<Self, Error> {
+        let invalid = |what: &str, problem| Err(Error::Invalid { what: what.to_owned(), problem });
+        if !(0.0..1.0).contains(&self.tolerance) {
+            let problem =
+                format!("is {}, but must be a part of the length, below 1", self.tolerance);
+            return invalid("the tolerance", problem);
+        }
+        if self.max_passes == 0 {
+            return invalid("the cap on passes", "is 0".to_owned());
+        }
+        Ok(self)
     }
 }
 
 /// How a run of passes ended.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Progress {
-    pub(crate) passes: u32,
+pub(in crate::ik) struct PassProgress {
+    pub(in crate::ik) passes: u32,
     /// More passes would not have helped.
-    pub(crate) stalled: bool,
+    pub(in crate::ik) stalled: bool,
 }
 
-/// Runs at most the given number of passes on a figure.
-pub(crate) type Passes<'a> = dyn FnMut(&mut Figure, u32) -> Progress + 'a;
+/// A method of solving, such as CCD. It runs at most the given number of passes.
+pub(in crate::ik) type RunPasses<'a> = dyn FnMut(&mut PosedTree, u32) -> PassProgress + 'a;
 
-impl Figure<'_> {
-    /// Runs `method`, unless every target is met already.
-    pub(crate) fn run(
+impl PosedTree<'_> {
+    /// Runs `method`, unless every target is met already. Under shear it corrects the goals and runs it
+    /// again, until the real bones meet them.
+    pub(in crate::ik) fn run(
         &mut self,
         pose: &dyn PoseWrite,
         max_passes: u32,
-        method: &mut Passes,
-    ) -> Progress {
-        let mut progress = Progress::default();
-        for round in 0..if self.sheared { SHEAR_ROUNDS } else { 1 } {
-            if self.sheared {
+        method: &mut RunPasses,
+    ) -> PassProgress {
+        let mut progress = PassProgress::default();
+        let rounds = if self.is_sheared { SHEAR_ROUNDS } else { 1 };
+        for round in 0..rounds {
+            if self.is_sheared {
                 self.allow_for_shear(pose);
             }
             if self.all_met() || progress.passes >= max_passes {
                 return progress;
             }
-            self.bring_into_play();
+            self.activate_targets();
             if round == 0 {
                 self.enforce_limits();
-                self.carry_top();
+                self.move_free_top();
             }
-            self.draw_in_far_aims();
-            let Progress { passes, stalled } = method(self, max_passes - progress.passes);
-            progress = Progress { passes: progress.passes + passes, stalled };
+            self.bring_goals_within_horizon();
+            let PassProgress { passes, stalled } = method(self, max_passes - progress.passes);
+            progress = PassProgress { passes: progress.passes + passes, stalled };
             self.orient_leaves();
         }
-        if self.sheared {
+        if self.is_sheared {
             self.allow_for_shear(pose);
         }
         progress
     }
 
-    /// Whether every target is met, in play or not.
-    pub(crate) fn all_met(&self) -> bool {
+    /// Whether every target is met, active or not.
+    fn all_met(&self) -> bool {
         self.targets.iter().all(|target| self.is_met(target))
     }
 
-    /// Whether a target is met, as a later solve of the written pose would find too.
-    pub(crate) fn is_met(&self, target: &Target) -> bool {
-        self.meets(target, self.tolerance + self.rounding)
-    }
-
-    /// Puts every target in play, except rotations that a free leaf will meet by itself.
-    fn bring_into_play(&mut self) {
+    /// Makes every target active, except rotations that a leaf with no limits will meet by itself.
+    fn activate_targets(&mut self) {
         let strongest = self.targets.iter().map(|target| target.strength).fold(0.0, f32::max);
         for index in 0..self.targets.len() {
-            let target @ Target { joint, strength, .. } = self.targets[index];
-            let free = self.tree.joints[joint].limits.range.is_free();
-            let alone = target.is_rotation() && free && self.is_leaf(joint);
-            self.targets[index].weight = if alone { 0.0 } else { strength / strongest };
+            let target = self.targets[index];
+            let is_free = self.tree.joints[target.joint].limits.range.is_free();
+            let needs_no_help = target.is_rotation() && is_free && self.is_leaf(target.joint);
+            self.targets[index].weight =
+                if needs_no_help { 0.0 } else { target.strength / strongest };
         }
-        self.mark_targets();
+        self.mark_active_targets();
     }
 
+    /// Pulls each joint that takes part back within its limits.
     fn enforce_limits(&mut self) {
         let mut changed = false;
         for (index, joint) in self.tree.joints.iter().enumerate() {
-            if self.is_useful(index) && !joint.limits.range.is_free() {
-                let turn = &mut self.links[index].now.turn;
-                let allowed = joint.limits.range.clamp(*turn);
-                if !allowed.abs_diff_eq(*turn, 1e-6) {
-                    (*turn, changed) = (allowed, true);
+            if self.can_help(index) && !joint.limits.range.is_free() {
+                let rotation = &mut self.links[index].local.rotation;
+                let allowed = joint.limits.range.clamp(*rotation);
+                if !allowed.abs_diff_eq(*rotation, 1e-6) {
+                    *rotation = allowed;
+                    changed = true;
                 }
             }
         }
         if changed {
-            self.place();
+            self.update_links();
         }
     }
 
-    /// Moves a free top by as much of the way as all the positions agree on.
-    fn carry_top(&mut self) {
+    /// Moves a free top along the mean of the position errors, as far as every one of them goes that way.
+    fn move_free_top(&mut self) {
         if !self.tree.free_top {
             return;
         }
-        let points = self.targets.iter().filter(|target| !target.is_rotation());
-        let errors = points.map(|target| self.error(target.joint, target.aim));
-        let Some(way) = errors.clone().sum::<Vec3A>().try_normalize() else { return };
-        let agreed = errors.map(|error| error.dot(way)).fold(f32::INFINITY, f32::min);
-        if agreed > 0.0 {
-            self.links[0].now.offset += way * agreed;
-            self.place();
+        let positions = self.targets.iter().filter(|target| !target.is_rotation());
+        let errors = positions.map(|target| self.error(target));
+        let Some(direction) = errors.clone().sum::<Vec3A>().try_normalize() else { return };
+        let distance = errors.map(|error| error.dot(direction)).fold(f32::INFINITY, f32::min);
+        if distance > 0.0 {
+            self.links[0].local.offset += direction * distance;
+            self.update_links();
         }
     }
 
-    fn draw_in_far_aims(&mut self) {
-        let (top, horizon) = (self.links[0].position, HORIZON * self.length);
+    fn bring_goals_within_horizon(&mut self) {
+        let top = self.links[0].position;
+        let horizon = HORIZON * self.length;
         for target in self.targets.iter_mut() {
-            if let Aim::Point(point) = &mut target.aim
+            if let LinkGoal::Position(point) = &mut target.goal
                 && point.distance_squared(top) > horizon * horizon
             {
                 *point = top + (*point - top).normalize() * horizon;
@@ -141,39 +144,11 @@ impl Figure<'_> {
         }
     }
 
-    /// Whether the bones' lengths alone show that the positions cannot all be met.
-    pub(crate) fn is_out_of_reach(&self) -> bool {
-        let points = self.targets.iter().filter_map(|target| match target.aim {
-            Aim::Point(point) => Some((target.joint, point)),
-            Aim::Rotation(_) => None,
-        });
-        let pin = (!self.tree.free_top).then_some((0, Vec3A::ZERO));
-        points.clone().enumerate().any(|(index, (joint, point))| {
-            points.clone().take(index).chain(pin).any(|(other, other_point)| {
-                let ([nearest, furthest], apart) =
-                    (self.span(joint, other), point.distance(other_point));
-                apart > furthest + self.tolerance || apart < nearest - self.tolerance
-            })
-        })
-    }
-
-    /// How near and how far apart two joints can be, were no joint limited.
-    fn span(&self, mut one: usize, mut other: usize) -> [f32; 2] {
-        let (mut total, mut longest) = (0.0, 0.0f32);
-        while one != other {
-            let lower = if one > other { &mut one } else { &mut other };
-            let length = self.links[*lower].now.offset.length();
-            (total, longest) = (total + length, longest.max(length));
-            *lower = self.tree.joints[*lower].parent;
-        }
-        [2.0 * longest - total, total]
-    }
-
-    /// Writes the pose and says what happened.
-    pub(crate) fn finish(
+    /// Writes the pose, blended with the input by `weight`, and says what happened.
+    pub(in crate::ik) fn finish(
         &self,
         pose: &mut dyn PoseWrite,
-        progress: Progress,
+        progress: PassProgress,
         weight: f32,
     ) -> Outcome {
         let misses = self.targets.iter().map(|target| self.model_miss(pose, target));
@@ -184,25 +159,29 @@ impl Figure<'_> {
         }
     }
 
-    fn status(&self, progress: Progress) -> Status {
+    fn status(&self, progress: PassProgress) -> Status {
         if self.all_met() {
             return Status::Reached;
         }
-        let held = |joint: usize| {
+        let is_restricted = |joint: usize| {
             let joint = &self.tree.joints[joint];
-            joint.give == 0.0 || !joint.limits.range.is_free()
+            joint.mobility == 0.0 || !joint.limits.range.is_free()
+        };
+        let depends_on_restricted = |target: &TreeTarget| {
+            // A joint's own rotation does not move its position.
+            let skipped = usize::from(!target.is_rotation());
+            self.tree.path_up(target.joint).skip(skipped).any(is_restricted)
         };
         let mut missed = self.targets.iter().filter(|target| !self.is_met(target));
-        let only_rotations = missed.clone().all(Target::is_rotation);
-        let limited = missed.any(|target| {
-            self.tree.path_up(target.joint).skip(usize::from(!target.is_rotation())).any(held)
-        });
-        let positions = self.targets.iter().filter(|target| !target.is_rotation()).count();
+        let only_rotations_missed = missed.clone().all(TreeTarget::is_rotation);
+        let may_be_limited = missed.any(depends_on_restricted);
+        let position_count = self.targets.iter().filter(|target| !target.is_rotation()).count();
         if self.is_out_of_reach() {
             Status::OutOfReach
-        } else if limited && (progress.stalled || only_rotations) {
+        } else if may_be_limited && (progress.stalled || only_rotations_missed) {
             Status::Limited
-        } else if progress.stalled && positions > 1 {
+        } else if progress.stalled && position_count > 1 {
+            // Each pair of positions can be met, but not all of them together.
             Status::OutOfReach
         } else {
             Status::OutOfPasses

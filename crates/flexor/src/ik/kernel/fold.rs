@@ -1,17 +1,31 @@
-use super::segment::{Bend, Segment, end_of, turn_all};
-use super::two_bone::swing_between;
+//! A limb of any number of segments, whose joints all fold together, and the settings that reshape
+//! it without moving its end. Everything is in limb space.
+//!
+//! Each joint's bend is the vector `g = axis * tan(bend / 2)`, a Rodrigues vector. Scaling it changes
+//! the angle and keeps the axis, 0 is exactly straight, and no finite value passes through shut.
+
+use super::bend_plane::MeasuredBend;
+use super::segment::{NEGLIGIBLE_LENGTH, Segment, end_of, swing_between, turn_all};
 use crate::wide::{Lane, Mask, Q, V3};
 
-/// `tan(10 degrees)`: a straight joint folds as if it had at least this bend.
-const LEAST_FOLD: f32 = 0.176_327;
-/// `tan(87.5 degrees)`: no joint is folded past 175 degrees.
-const DEEPEST_FOLD: f32 = 22.9;
-/// A pitch of exactly 1 would straighten a joint, and could not be undone.
-const PITCH_RANGE: f32 = 0.9;
-/// The bend below which a curve has no direction of its own, as `tan(bend / 2)`.
+/// A straight joint folds as if it had at least this bend: `tan(20 degrees / 2)`.
+const MIN_FOLD_RATE: f32 = 0.176_327;
+
+/// No joint is folded past this bend: `tan(175 degrees / 2)`.
+const MAX_BEND: f32 = 22.9;
+
+/// A curve whose sharpest `tan(bend / 2)` is below this has no direction of its own.
 const SLIGHT_CURVE: f32 = 0.01;
+
+/// What a pitch of 1 stands for. A shift of exactly 1 would straighten a joint, and could not be undone.
+const MAX_PITCH_SHIFT: f32 = 0.9;
+
+/// By how many times themselves a pitch may deepen the bends, to restore the end's distance.
+const MAX_PITCH_GROWTH: f32 = 30.0;
+
+/// A search walks outward in this many steps, and then halves the step that crossed the target.
 const SEARCH_STEPS: usize = 12;
-const HALVINGS: usize = 9;
+const BISECTIONS: usize = 9;
 
 /// Which way joints bend when the end must come nearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +39,9 @@ pub enum Folding {
 /// Brings the end of any number of segments as near as it can get to `target`, by folding every
 /// joint together and then taking the shortest swing. Returns the unit direction of the new end.
 ///
-/// With `g = axis * tan(bend / 2)` and hinge `h` at each joint, one number `k` folds the leg: `k * g`
-/// up to 1, and `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's
-/// `g.h` and `tan(10 degrees)`. An end within `tolerance` of the target is left exactly alone.
+/// With hinge `h` at each joint, one number `k` folds the leg: each bend becomes `k * g` up to 1, and
+/// `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's `g.h` and
+/// `tan(10 degrees)`. An end within `tolerance` of the target is left exactly alone.
 #[inline(never)]
 pub fn fold<L: Lane>(
     segments: &mut [Segment<L>],
@@ -38,128 +52,142 @@ pub fn fold<L: Lane>(
     L::enabled(
         target.token(),
         #[inline(always)]
-        || fold_and_swing(segments, folding, target, tolerance),
+        || {
+            // 1. Measure the limb as it is.
+            let old_end = end_of(segments);
+            let distance = target.length();
+            let negligible = segments[0].vector.length() * NEGLIGIBLE_LENGTH;
+            let old_direction = old_end.normalize_or(negligible, segments[0].vector.normalize());
+
+            // 2. Fold or unfold it along its old line, until the end is as far out as the target.
+            //    The search's amount is |k - 1|.
+            let folds = tolerance.lt((distance - old_end.length()).abs());
+            if segments.len() > 1 && folds.any() {
+                let opens = old_end.length().lt(distance);
+                let max_amount = set_fold_slopes(segments, folding, opens);
+                let (amount, _) = search(segments, distance, opens, max_amount, MAX_BEND);
+                apply_bends(segments, amount, folds, old_direction);
+            }
+
+            // 3. Swing that line onto the target.
+            let direction = target.normalize_or(negligible, old_direction);
+            let hinge = segments[0].hinge;
+            turn_all(segments, swing_between(old_direction, direction, hinge, distance, tolerance));
+            direction
+        },
     )
 }
 
+/// Sets how each joint's bend changes with the amount of fold: toward straight in the lanes where the
+/// limb `opens`, and deeper in the others. Returns the amount at which a closing joint could first
+/// reach [`MAX_BEND`].
 #[inline(always)]
-fn fold_and_swing<L: Lane>(
-    segments: &mut [Segment<L>],
-    folding: Folding,
-    target: V3<L>,
-    tolerance: L,
-) -> V3<L> {
-    let (end, distance) = (end_of(segments), target.length());
-    let nearest = segments[0].vector.length() * 1e-6;
-    let old_direction = end.normalize_or(nearest, segments[0].vector.normalize());
-    let folds = tolerance.lt((distance - end.length()).abs());
-    if segments.len() > 1 && folds.any() {
-        let opens = end.length().lt(distance);
-        let sharpest = measure_bends(segments);
-        let unbent = (sharpest * (1.0 / SLIGHT_CURVE)).smoothstep().one_minus();
-        let mut range = distance.constant(1e6);
-        for segment in joints(segments) {
-            let hinge = segment.hinge.reject(segment.vector.normalize()).normalize();
-            let closing = match folding {
-                Folding::Hinged => {
-                    hinge * segment.bend.dot(hinge).max(segment.rest_bend).at_least(LEAST_FOLD)
-                }
-                Folding::Curved => segment.bend + hinge * (unbent * SLIGHT_CURVE),
-            };
-            let room = (-segment.bend.length() + DEEPEST_FOLD).at_least(0.0);
-            range = range.min(room / closing.length().at_least(1e-9));
-            segment.start = segment.bend;
-            segment.step = V3::select(opens, -segment.bend, closing);
-        }
-        let (amount, _) = search(segments, distance, opens, range, DEEPEST_FOLD);
-        refold(segments, amount, folds, old_direction);
+fn set_fold_slopes<L: Lane>(segments: &mut [Segment<L>], folding: Folding, opens: L::Mask) -> L {
+    let sharpest = measure_bends(segments);
+    let straightness = (sharpest * (1.0 / SLIGHT_CURVE)).smoothstep().one_minus();
+    let mut max_amount = sharpest.constant(1e6);
+    for segment in above_joints(segments) {
+        let hinge = segment.hinge.reject(segment.vector.normalize()).normalize();
+        let closing_slope = match folding {
+            Folding::Hinged => {
+                hinge * segment.bend.dot(hinge).max(segment.rest_bend).at_least(MIN_FOLD_RATE)
+            }
+            Folding::Curved => segment.bend + hinge * (straightness * SLIGHT_CURVE),
+        };
+        let room = (-segment.bend.length() + MAX_BEND).at_least(0.0);
+        max_amount = max_amount.min(room / closing_slope.length().at_least(1e-9));
+        segment.bend_origin = segment.bend;
+        segment.bend_slope = V3::select(opens, -segment.bend, closing_slope);
     }
-    let direction = target.normalize_or(nearest, old_direction);
-    let swing = swing_between(old_direction, direction, segments[0].hinge, distance, tolerance);
-    turn_all(segments, swing);
-    direction
+    max_amount
 }
 
 /// Shares the swing toward `target` among all the joints, so that a [`fold`] after it gives a curve
 /// and not a rigid lean.
 #[inline(always)]
 pub fn spread<L: Lane>(segments: &mut [Segment<L>], target: V3<L>, tolerance: L) {
-    let nearest = segments[0].vector.length() * 1e-6;
-    let from = end_of(segments).normalize_or(nearest, segments[0].vector.normalize());
-    let to = target.normalize_or(nearest, from);
+    let negligible = segments[0].vector.length() * NEGLIGIBLE_LENGTH;
+    let from = end_of(segments).normalize_or(negligible, segments[0].vector.normalize());
+    let to = target.normalize_or(negligible, from);
     let swing = swing_between(from, to, segments[0].hinge, target.length(), tolerance);
-    // Turning each of n even segments by w more than the last turns the end by w (n + 1) / 2.
+    // Rotating n equal segments by w, 2w, ... nw swings the end by their mean, w (n + 1) / 2.
     let share = swing.part(tolerance.constant(2.0 / (segments.len() + 1) as f32));
-    let mut turn = share;
+    let mut rotation = share;
     for segment in segments {
-        segment.turn_by(turn);
-        turn = share * turn;
+        segment.turn_by(rotation);
+        rotation = share * rotation;
     }
 }
 
-/// Shifts the fold toward the first joint (up to 1) or the second (down to -1). The end stays where
-/// it is, and `-amount` undoes it.
+/// Shifts the fold toward the first inner joint (up to 1) or the second (down to -1). The end stays
+/// where it is, and `-amount` undoes it.
 #[inline(always)]
 pub fn pitch<L: Lane>(segments: &mut [Segment<L>], amount: L) {
     let pitches = amount.abs().above(0.0);
     if segments.len() >= 3 && pitches.any() {
-        shift_fold(segments, amount, pitches);
+        pitch_lanes(segments, amount, pitches);
     }
 }
 
 #[inline(never)]
-fn shift_fold<L: Lane>(segments: &mut [Segment<L>], amount: L, pitches: L::Mask) {
+fn pitch_lanes<L: Lane>(segments: &mut [Segment<L>], amount: L, pitches: L::Mask) {
     L::enabled(
         amount.token(),
         #[inline(always)]
-        || shift_and_restore(segments, amount, pitches),
+        || {
+            let end = end_of(segments);
+            let distance = end.length();
+
+            // 1. Scale the bends by 1 + shift and 1 - shift alternately.
+            measure_bends(segments);
+            let mut shift = amount * MAX_PITCH_SHIFT;
+            for segment in above_joints(segments) {
+                segment.bend_origin = segment.bend * (shift + 1.0);
+                shift = -shift;
+            }
+
+            // 2. Scale them all by the one factor that restores the end's distance.
+            let opens = end_distance_at(segments, distance.constant(0.0)).lt(distance);
+            for segment in above_joints(segments) {
+                segment.bend_slope = V3::select(opens, -segment.bend_origin, segment.bend_origin);
+            }
+            let max_growth = distance.constant(MAX_PITCH_GROWTH);
+            let (growth, restored) =
+                search(segments, distance, opens, max_growth, MAX_PITCH_GROWTH - 1.0);
+            apply_bends(segments, growth, pitches & restored, end.normalize());
+        },
     );
 }
 
-#[inline(always)]
-fn shift_and_restore<L: Lane>(segments: &mut [Segment<L>], amount: L, pitches: L::Mask) {
-    let end = end_of(segments);
-    let distance = end.length();
-    measure_bends(segments);
-    let mut shift = amount * PITCH_RANGE;
-    for segment in joints(segments) {
-        segment.start = segment.bend * (shift + 1.0);
-        shift = -shift;
-    }
-    let opens = distance_at(segments, distance.constant(0.0)).lt(distance);
-    for segment in joints(segments) {
-        segment.step = V3::select(opens, -segment.start, segment.start);
-    }
-    let (factor, restored) = search(segments, distance, opens, distance.constant(30.0), 29.0);
-    refold(segments, factor, pitches & restored, end.normalize());
-}
-
-/// Turns all but the first segment about the line from the second joint to the end, in radians.
+/// Rotates all but the first segment about the line from the second joint to the end, in radians.
 #[inline(always)]
 pub fn bow<L: Lane>(segments: &mut [Segment<L>], angle: L) {
     if let [_, lower @ ..] = segments {
-        turn_about_own_line(lower, angle);
+        rotate_about_chord(lower, angle);
     }
 }
 
-/// Turns all but the last segment about the line from the first joint to the last, in radians.
+/// Rotates all but the last segment about the line from the first joint to the last inner one, in
+/// radians.
 #[inline(always)]
 pub fn twist<L: Lane>(segments: &mut [Segment<L>], angle: L) {
-    turn_about_own_line(joints(segments), angle);
+    rotate_about_chord(above_joints(segments), angle);
 }
 
+/// Rotates a run of segments about the line between its two ends, so that neither end moves.
 #[inline(always)]
-fn turn_about_own_line<L: Lane>(segments: &mut [Segment<L>], angle: L) {
+fn rotate_about_chord<L: Lane>(segments: &mut [Segment<L>], angle: L) {
     if !segments.is_empty() && angle.abs().above(0.0).any() {
         let first = segments[0].vector;
-        let line = end_of(segments).normalize_or(first.length() * 1e-6, first.normalize());
-        turn_all(segments, Q::from_axis_angle(line, angle));
+        let negligible = first.length() * NEGLIGIBLE_LENGTH;
+        let chord = end_of(segments).normalize_or(negligible, first.normalize());
+        turn_all(segments, Q::from_axis_angle(chord, angle));
     }
 }
 
-/// The segments that have a joint at their far end.
+/// The segments that have a joint at their far end: all but the last.
 #[inline(always)]
-fn joints<L: Lane>(segments: &mut [Segment<L>]) -> &mut [Segment<L>] {
+fn above_joints<L: Lane>(segments: &mut [Segment<L>]) -> &mut [Segment<L>] {
     let count = segments.len().saturating_sub(1);
     &mut segments[..count]
 }
@@ -169,94 +197,129 @@ fn joints<L: Lane>(segments: &mut [Segment<L>]) -> &mut [Segment<L>] {
 fn measure_bends<L: Lane>(segments: &mut [Segment<L>]) -> L {
     let mut sharpest = segments[0].rest_bend.constant(0.0);
     for index in 1..segments.len() {
-        let (after, segment) = (segments[index].vector.normalize(), &mut segments[index - 1]);
-        let bend = Bend::between(segment.vector.normalize(), after, segment.hinge);
-        let tangent = bend.sin / bend.cos.at_least(1e-4);
-        segment.bend = bend.axis * tangent;
-        sharpest = sharpest.max(tangent);
+        let lower_direction = segments[index].vector.normalize();
+        let upper = &mut segments[index - 1];
+        let bend = MeasuredBend::between(upper.vector.normalize(), lower_direction, upper.hinge);
+        let half_tan = bend.half_sin / bend.half_cos.at_least(1e-4);
+        upper.bend = bend.axis * half_tan;
+        sharpest = sharpest.max(half_tan);
     }
     sharpest
 }
 
-/// Turns a vector by `axis * tan(angle / 2)`.
+/// Rotates a vector by the quaternion `(g, 1)`: `v + 2 (g × v + g × (g × v)) / (1 + g²)`.
 #[inline(always)]
-fn turned_by_bend<L: Lane>(bend: V3<L>, vector: V3<L>) -> V3<L> {
+fn rotated_by_bend<L: Lane>(bend: V3<L>, vector: V3<L>) -> V3<L> {
     let across = bend.cross(vector);
     vector + (across + bend.cross(across)) * ((bend.length_squared() + 1.0).recip() * 2.0)
 }
 
-/// How far the end is with every bend at `start + amount * step`.
+/// How far out the end would be with every bend at `bend_origin + amount * bend_slope`. From the end
+/// upward, each joint undoes its present bend and makes the new one.
 #[inline(always)]
-fn distance_at<L: Lane>(segments: &[Segment<L>], amount: L) -> L {
+fn end_distance_at<L: Lane>(segments: &[Segment<L>], amount: L) -> L {
     let last = segments.len() - 1;
-    let mut rest_of_leg = segments[last].vector;
+    let mut joint_to_end = segments[last].vector;
     for segment in segments[..last].iter().rev() {
-        let unbent = turned_by_bend(-segment.bend, rest_of_leg);
-        rest_of_leg =
-            segment.vector + turned_by_bend(segment.start + segment.step * amount, unbent);
+        let straightened = rotated_by_bend(-segment.bend, joint_to_end);
+        let new_bend = segment.bend_origin + segment.bend_slope * amount;
+        joint_to_end = segment.vector + rotated_by_bend(new_bend, straightened);
     }
-    rest_of_leg.length()
+    joint_to_end.length()
 }
 
-/// The least amount that gives `distance`, and whether there is one; if not, the amount that comes
-/// nearest. A leg that `opens` is straight at 1. One that closes may go up to `range`, in steps that
-/// `crowding` packs toward 0, so that they are about even in angle.
+/// One amount that a [`search`] has tried.
+#[derive(Clone, Copy)]
+struct FoldTrial<L> {
+    amount: L,
+    /// How far the end has still to travel. It is negative once the end has passed the target.
+    remaining: L,
+}
+
+impl<L: Lane> FoldTrial<L> {
+    /// `sign` is 1 for a limb that closes, and -1 for one that opens.
+    #[inline(always)]
+    fn at(segments: &[Segment<L>], amount: L, distance: L, sign: L) -> Self {
+        Self { amount, remaining: (end_distance_at(segments, amount) - distance) * sign }
+    }
+
+    #[inline(always)]
+    fn select(mask: L::Mask, if_true: Self, if_false: Self) -> Self {
+        Self {
+            amount: L::select(mask, if_true.amount, if_false.amount),
+            remaining: L::select(mask, if_true.remaining, if_false.remaining),
+        }
+    }
+}
+
+/// The least amount that puts the end at `distance`, and the lanes that have one. The others get the
+/// amount that comes nearest.
+///
+/// A limb that `opens` is straight at 1. One that closes may go up to `max_amount`. The amount is
+/// then like a tangent, so `bias` packs the steps toward 0 to make them about even in angle.
 #[inline(always)]
 fn search<L: Lane>(
     segments: &[Segment<L>],
     distance: L,
     opens: L::Mask,
-    range: L,
-    crowding: f32,
+    max_amount: L,
+    bias: f32,
 ) -> (L, L::Mask) {
-    let (zero, one) = (distance.constant(0.0), distance.constant(1.0));
+    let zero = distance.constant(0.0);
+    let one = distance.constant(1.0);
     let sign = L::select(opens, -one, one);
-    // Each end of the bracket is an amount and how much is still to go there.
-    let mut short = (zero, (distance_at(segments, zero) - distance) * sign);
-    let (mut past, mut nearest) = (short, short);
-    let mut found = short.1.le(zero);
-    for index in 1..=SEARCH_STEPS {
-        let t = index as f32 / SEARCH_STEPS as f32;
-        let closing = range * (t / (1.0 + (1.0 - t) * crowding));
-        let amount = L::select(opens, one * t, closing);
-        let tried = (amount, (distance_at(segments, amount) - distance) * sign);
-        let crosses = tried.1.le(zero);
-        past = select_pair(!found, tried, past);
-        short = select_pair(!found & !crosses, tried, short);
-        nearest = select_pair(tried.1.lt(nearest.1), tried, nearest);
+
+    // 1. Walk outward until `short` and `past` bracket the first crossing.
+    let mut short = FoldTrial::at(segments, zero, distance, sign);
+    let mut past = short;
+    let mut nearest = short;
+    let mut found = short.remaining.le(zero);
+    for step in 1..=SEARCH_STEPS {
+        let fraction = step as f32 / SEARCH_STEPS as f32;
+        let closing = max_amount * (fraction / (1.0 + (1.0 - fraction) * bias));
+        let amount = L::select(opens, one * fraction, closing);
+        let trial = FoldTrial::at(segments, amount, distance, sign);
+        let crosses = trial.remaining.le(zero);
+        past = FoldTrial::select(!found, trial, past);
+        short = FoldTrial::select(!found & !crosses, trial, short);
+        nearest = FoldTrial::select(trial.remaining.lt(nearest.remaining), trial, nearest);
         found = found | crosses;
         if found.all() {
             break;
         }
     }
-    for _ in 0..HALVINGS {
-        let amount = (short.0 + past.0) * 0.5;
-        let tried = (amount, (distance_at(segments, amount) - distance) * sign);
-        let crosses = tried.1.le(zero);
-        past = select_pair(crosses, tried, past);
-        short = select_pair(crosses, short, tried);
+
+    // 2. Halve the bracket.
+    for _ in 0..BISECTIONS {
+        let trial = FoldTrial::at(segments, (short.amount + past.amount) * 0.5, distance, sign);
+        let crosses = trial.remaining.le(zero);
+        past = FoldTrial::select(crosses, trial, past);
+        short = FoldTrial::select(crosses, short, trial);
     }
-    let fraction = (short.1 / (short.1 - past.1).at_least(f32::MIN_POSITIVE)).at_least(0.0);
-    let unreached = L::select(opens, one, nearest.0);
-    (L::select(found, short.0.lerp(past.0, fraction.at_most(1.0)), unreached), found)
+
+    // 3. Interpolate linearly within what is left of it.
+    let width = (short.remaining - past.remaining).at_least(f32::MIN_POSITIVE);
+    let fraction = (short.remaining / width).at_least(0.0).at_most(1.0);
+    let unreached = L::select(opens, one, nearest.amount);
+    (L::select(found, short.amount.lerp(past.amount, fraction), unreached), found)
 }
 
+/// In the given lanes, gives each joint the bend `bend_origin + amount * bend_slope`, and then
+/// rotates the end back onto the line along `direction`.
 #[inline(always)]
-fn select_pair<L: Lane>(mask: L::Mask, if_true: (L, L), if_false: (L, L)) -> (L, L) {
-    (L::select(mask, if_true.0, if_false.0), L::select(mask, if_true.1, if_false.1))
-}
-
-/// Gives each joint the bend `start + amount * step`, keeping the end along `direction`.
-#[inline(always)]
-fn refold<L: Lane>(segments: &mut [Segment<L>], amount: L, lanes: L::Mask, direction: V3<L>) {
-    let (identity, one) = (Q::identity(amount.token()), amount.constant(1.0));
-    let mut carried = identity;
+fn apply_bends<L: Lane>(segments: &mut [Segment<L>], amount: L, lanes: L::Mask, direction: V3<L>) {
+    let identity = Q::identity(amount.token());
+    let one = amount.constant(1.0);
+    let mut from_above = identity;
     for segment in segments.iter_mut() {
-        let bend = Q::new(segment.start + segment.step * amount, one) * Q::new(-segment.bend, one);
-        segment.turn_by(Q::select(lanes, carried, identity));
-        carried = (carried * bend).normalize();
+        let new_bend = Q::new(segment.bend_origin + segment.bend_slope * amount, one);
+        let change = new_bend * Q::new(-segment.bend, one);
+        segment.turn_by(Q::select(lanes, from_above, identity));
+        from_above = (from_above * change).normalize();
     }
     let first = segments[0];
-    let folded = end_of(segments).normalize_or(first.vector.length() * 1e-6, direction);
-    turn_all(segments, Q::select(lanes, Q::shortest_arc(folded, direction, first.hinge), identity));
+    let negligible = first.vector.length() * NEGLIGIBLE_LENGTH;
+    let folded_direction = end_of(segments).normalize_or(negligible, direction);
+    let back_onto_line = Q::shortest_arc(folded_direction, direction, first.hinge);
+    turn_all(segments, Q::select(lanes, back_onto_line, identity));
 }

@@ -1,49 +1,67 @@
+//! A limb as a list of rigid segments, and the swing that points it at a target.
+
 use glam::Vec3;
 
 use crate::wide::{Lane, Q, V3};
 
-/// One rigid part of a limb, from a joint to the next.
+/// A vector shorter than this fraction of a bone is rounding error, and has no direction.
+pub(super) const NEGLIGIBLE_LENGTH: f32 = 1e-6;
+
+/// One rigid part of a limb, from a joint to the next, in limb space.
 #[derive(Clone, Copy, Debug)]
 pub struct Segment<L: Lane> {
     /// From its joint to the next.
     pub vector: V3<L>,
-    /// The hinge of the joint at its far end. The last segment's is carried along but not used.
+    /// The hinge of the joint at its far end. The last segment's is rotated along but not used.
     pub hinge: V3<L>,
-    /// That joint's bend at rest: `tan(bend / 2)` about the hinge.
+    /// That joint's bend about the hinge in the rest pose, as `tan(bend / 2)`.
     pub rest_bend: L,
-    /// All that it has been turned by since it was made.
+    /// The product of every rotation that it has been given since it was made.
+    // RENAME rotation
     pub turn: Q<L>,
-    /// While folding: the far joint's `axis * tan(bend / 2)`, what it is to start from, and the way
-    /// it changes.
+    /// Working memory of a fold: the far joint's present bend, as `axis * tan(bend / 2)`.
     pub(super) bend: V3<L>,
-    pub(super) start: V3<L>,
-    pub(super) step: V3<L>,
+    /// The fold tries the bends `bend_origin + amount * bend_slope`.
+    pub(super) bend_origin: V3<L>,
+    pub(super) bend_slope: V3<L>,
 }
 
 impl<L: Lane> Segment<L> {
+    /// A segment that has not been rotated yet.
     #[inline(always)]
     pub fn new(vector: V3<L>, hinge: V3<L>, rest_bend: L) -> Self {
-        let (zero, turn) = (V3::splat(vector.token(), Vec3::ZERO), Q::identity(vector.token()));
-        Self { vector, hinge, rest_bend, turn, bend: zero, start: zero, step: zero }
+        let zero = V3::splat(vector.token(), Vec3::ZERO);
+        Self {
+            vector,
+            hinge,
+            rest_bend,
+            turn: Q::identity(vector.token()),
+            bend: zero,
+            bend_origin: zero,
+            bend_slope: zero,
+        }
     }
 
+    /// Rotates the segment and its hinge by a unit quaternion.
     #[inline(always)]
-    pub fn turn_by(&mut self, turn: Q<L>) {
-        self.vector = turn * self.vector;
-        self.hinge = turn * self.hinge;
-        self.turn = turn * self.turn;
+    // RENAME rotate_by
+    pub fn turn_by(&mut self, rotation: Q<L>) {
+        self.vector = rotation * self.vector;
+        self.hinge = rotation * self.hinge;
+        self.turn = rotation * self.turn;
     }
 }
 
-/// Turns the segments as one rigid piece.
+/// Rotates the segments as one rigid piece.
 #[inline(always)]
-pub fn turn_all<L: Lane>(segments: &mut [Segment<L>], turn: Q<L>) {
+// RENAME rotate_all
+pub fn turn_all<L: Lane>(segments: &mut [Segment<L>], rotation: Q<L>) {
     for segment in segments {
-        segment.turn_by(turn);
+        segment.turn_by(rotation);
     }
 }
 
-/// From the first joint to the end. There must be at least one segment.
+/// The vector from the first joint to the end. There must be at least one segment.
 #[inline(always)]
 pub fn end_of<L: Lane>(segments: &[Segment<L>]) -> V3<L> {
     let mut end = segments[0].vector;
@@ -53,21 +71,33 @@ pub fn end_of<L: Lane>(segments: &[Segment<L>]) -> V3<L> {
     end
 }
 
-/// A joint's bend, as its axis and the sine and cosine of half its angle.
-#[derive(Clone, Copy)]
-pub(super) struct Bend<L: Lane> {
-    pub(super) axis: V3<L>,
-    pub(super) sin: L,
-    pub(super) cos: L,
+/// The shortest arc between two unit directions, not normalised, and the lanes in which it is made.
+///
+/// It is exactly the identity where it would move a point at `distance` by `tolerance` or less.
+/// Between opposite directions it is about `fallback_axis`.
+#[inline(always)]
+pub(super) fn unnormalized_swing<L: Lane>(
+    from: V3<L>,
+    to: V3<L>,
+    fallback_axis: V3<L>,
+    distance: L,
+    tolerance: L,
+) -> (Q<L>, L::Mask) {
+    let travel_squared = (to - from).length_squared() * (distance * distance);
+    let swings = (tolerance * tolerance).lt(travel_squared);
+    let arc = Q::loose_arc(from, to, fallback_axis);
+    (Q::select(swings, arc, Q::identity(from.token())), swings)
 }
 
-impl<L: Lane> Bend<L> {
-    /// Between two unit directions. A straight or shut joint takes `hinge` as its axis.
-    #[inline(always)]
-    pub(super) fn between(before: V3<L>, after: V3<L>, hinge: V3<L>) -> Self {
-        let (sum, difference) = (before + after, after - before);
-        let (cos, sin) = (sum.length() * 0.5, difference.length() * 0.5);
-        let axis = before.cross(V3::select(cos.lt(sin), sum, difference));
-        Self { axis: axis.normalize_or(sin.constant(1e-6), hinge), sin, cos }
-    }
+/// [`unnormalized_swing`] as a unit quaternion.
+#[inline(always)]
+pub(super) fn swing_between<L: Lane>(
+    from: V3<L>,
+    to: V3<L>,
+    fallback_axis: V3<L>,
+    distance: L,
+    tolerance: L,
+) -> Q<L> {
+    let (swing, _) = unnormalized_swing(from, to, fallback_axis, distance, tolerance);
+    swing.normalize()
 }

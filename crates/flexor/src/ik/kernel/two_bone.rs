@@ -1,31 +1,47 @@
-use super::hinge::{HINGE_FADE, hinge_say, toward_hinge};
+//! The analytic solve of two segments: bend the middle joint until the end is as far out as the
+//! target, then swing the limb onto the target. Everything is in limb space.
+//!
+//! In the formulas, a and b are the lengths of the upper and lower segments, θ is the bend (0 when
+//! straight) and d is the distance from the first joint to the end.
+
+use super::bend_plane::{HINGE_FADE, hinge_weight, toward_hinge};
+use super::segment::{NEGLIGIBLE_LENGTH, unnormalized_swing};
 use crate::wide::{Lane, Mask, Q, V3};
 
-/// An axis within the root of this many radians of the hinge is on it.
-const ON_HINGE: f32 = 1e-9;
-/// An end nearer than this fraction of the limb's length strays from the plane by its own rounding.
+/// A bend whose sine is below this is rounding error, and has no axis of its own.
+const STRAIGHT_SIN: f32 = 1e-6;
+
+/// A bend's axis is on the hinge if the square of the angle between them is below this.
+const ON_HINGE_SQUARED: f32 = 1e-9;
+
+/// An end nearer than this fraction of the limb's length is a difference of nearly equal vectors.
+/// Rounding then takes it out of the bend plane.
 const NEARLY_SHUT: f32 = 0.2;
+
+/// A slight bend off the hinge has moved onto it once it has grown by this multiple of itself.
+const GROWTH_TO_HINGE: f32 = 1.5;
 
 /// What [`two_bone`] does to a limb.
 #[derive(Clone, Copy)]
 #[allow(missing_debug_implementations, reason = "masks do not print")]
-pub struct TwoBoneTurns<L: Lane> {
-    /// Turns the lower segment about the middle joint. It comes first.
+pub struct TwoBoneRotations<L: Lane> {
+    /// Rotates the lower segment about the middle joint. It comes first.
     pub bend: Q<L>,
-    /// Then turns the whole limb about its first joint.
+    /// Then rotates the whole limb about its first joint.
     pub swing: Q<L>,
     /// From the first joint toward the new end, at length 1 even if the end is on that joint.
     pub direction: V3<L>,
     /// How far the new end is from the first joint.
-    pub span: L,
-    /// What [`front_of`](super::front_of) gives for the solved limb, at some length near 1.
-    pub(crate) front: V3<L>,
-    /// Where each turn is not exactly the identity.
+    pub(crate) end_distance: L,
+    /// The way that the solved middle joint points, at some length near 1.
+    pub(crate) bend_direction: V3<L>,
+    /// The lanes in which `bend` is not exactly the identity.
     pub(crate) bends: L::Mask,
+    /// The lanes in which `swing` is not.
     pub(crate) swings: L::Mask,
 }
 
-impl<L: Lane> TwoBoneTurns<L> {
+impl<L: Lane> TwoBoneRotations<L> {
     #[inline(always)]
     pub(crate) fn normalized(self) -> Self {
         Self { bend: self.bend.normalize(), swing: self.swing.normalize(), ..self }
@@ -34,10 +50,10 @@ impl<L: Lane> TwoBoneTurns<L> {
 
 /// Brings the end of two segments as near as it can get to `target`.
 ///
-/// It bends in the plane that the limb already has, about the line to its end, and then takes the
-/// shortest swing; so solving back to the old end undoes it. `hinge` decides the plane only where the
-/// sine of half the present bend is below `hinge_zone`. A bend or swing that would move the end by no
-/// more than `tolerance` is exactly the identity.
+/// It bends in the plane that the limb already has, keeping the end on its old line, and then takes
+/// the shortest swing; so solving back to the old end undoes it. `hinge` decides the plane only where
+/// the sine of half the present bend is below `hinge_zone`. A bend or swing that would move the end by
+/// no more than `tolerance` is exactly the identity.
 #[inline(always)]
 pub fn two_bone<L: Lane>(
     segments: [V3<L>; 2],
@@ -45,225 +61,266 @@ pub fn two_bone<L: Lane>(
     hinge_zone: L,
     target: V3<L>,
     tolerance: L,
-) -> TwoBoneTurns<L> {
-    loose_two_bone(segments, hinge, hinge_zone, target, tolerance).normalized()
+) -> TwoBoneRotations<L> {
+    unnormalized_two_bone(segments, hinge, hinge_zone, target, tolerance).normalized()
 }
 
-/// As [`two_bone`], with loose turns. The hinge may be of any length.
+/// As [`two_bone`], for a caller that normalises later. The hinge may be of any length.
 #[inline(always)]
-pub(crate) fn loose_two_bone<L: Lane>(
+pub(crate) fn unnormalized_two_bone<L: Lane>(
     [upper, lower]: [V3<L>; 2],
     hinge: V3<L>,
     hinge_zone: L,
     target: V3<L>,
     tolerance: L,
-) -> TwoBoneTurns<L> {
-    let (distance, mut joint) = (target.length(), Joint::new(upper, lower));
-    let wanted = joint.bent_for(distance);
-    let (nearest, old_span) = ((joint.upper + joint.lower) * 1e-6, joint.end.length());
+) -> TwoBoneRotations<L> {
+    // 1. Measure the limb as it is.
+    let target_distance = target.length();
+    let mut limb = LimbTriangle::measure(upper, lower);
+    let old_distance = limb.end.length();
 
-    let mut leaves_plane =
-        old_span.lt((joint.upper + joint.lower) * NEARLY_SHUT) | wanted.span.le(nearest);
-    let zone = hinge_zone + (HINGE_FADE + 1e-6);
-    let (mut hinge, nearly_straight) = (hinge, joint.sin.lt(zone + zone) | wanted.sin.lt(zone));
-    if (nearly_straight | leaves_plane).any() {
-        hinge = hinge.reject(joint.along).normalize();
-        joint.axis = V3::select(joint.sin.above(1e-6), joint.axis, hinge);
-        leaves_plane =
-            leaves_plane | nearly_straight & (joint.axis - hinge).length_squared().above(ON_HINGE);
-    }
-    let mut bent = joint.bend_in_plane(wanted, old_span);
+    // 2. Find the bend that puts the end as far out as the target.
+    let new_bend = limb.bend_for_distance(target_distance);
+
+    // 3. Bend the middle joint, and rotate the end back onto its old line.
+    let (hinge, leaves_plane) = limb.choose_plane(new_bend, old_distance, hinge, hinge_zone);
+    let mut bent = limb.bend_in_plane(new_bend, old_distance);
     if leaves_plane.any() {
-        bent = Bent::select(leaves_plane, bend_anyhow(joint, wanted, hinge, hinge_zone), bent);
+        let out_of_plane = bend_out_of_plane(limb, new_bend, hinge, hinge_zone);
+        bent = BentLimb::select(leaves_plane, out_of_plane, bent);
     }
+    let bends = tolerance.lt((target_distance - old_distance).abs());
 
-    let bends = tolerance.lt((distance - old_span).abs());
-    let direction = target.normalize_or(nearest, bent.line);
-    let (swing, swings) = loose_swing(bent.line, direction, joint.axis, distance, tolerance);
-    TwoBoneTurns {
+    // 4. Swing that line onto the target.
+    let old_direction = bent.end_direction;
+    let direction = target.normalize_or(limb.negligible_length(), old_direction);
+    let (swing, swings) =
+        unnormalized_swing(old_direction, direction, limb.bend_axis, target_distance, tolerance);
+    let (swung_bend_direction, _) =
+        swing.carried_by_arc(old_direction, direction, bent.bend_direction);
+
+    TwoBoneRotations {
         bend: Q::select(bends, bent.bend, Q::identity(upper.token())),
-        swing: Q::select(bends, swing * bent.back_on_line, swing),
+        swing: Q::select(bends, swing * bent.back_onto_line, swing),
         direction,
-        span: wanted.span,
-        front: V3::select(
-            swings,
-            swing.carried_by_arc(bent.line, direction, bent.front).0,
-            bent.front,
-        ),
+        end_distance: new_bend.end_distance,
+        bend_direction: V3::select(swings, swung_bend_direction, bent.bend_direction),
         bends,
         swings: swings | bends,
     }
 }
 
-/// The middle joint as the input has it.
+/// The triangle of the first joint, the middle joint and the end, as the input has it.
 #[derive(Clone, Copy)]
-struct Joint<L: Lane> {
-    /// The segments' lengths.
-    upper: L,
-    lower: L,
+struct LimbTriangle<L: Lane> {
+    upper_length: L,
+    lower_length: L,
     end: V3<L>,
-    /// The upper segment's direction.
-    along: V3<L>,
-    axis: V3<L>,
-    /// Of the whole bend.
-    sin: L,
-    cos: L,
+    upper_direction: V3<L>,
+    /// The unit normal of the triangle: a right-handed rotation about it bends the joint further.
+    bend_axis: V3<L>,
+    bend_sin: L,
+    bend_cos: L,
 }
 
-/// The bend that puts the end at `span`, as the sine and cosine of half its angle.
+/// The bend that the middle joint is to have, and how far out it puts the end.
 #[derive(Clone, Copy)]
-struct Wanted<L> {
-    span: L,
-    sin: L,
-    cos: L,
+struct SolvedBend<L> {
+    end_distance: L,
+    half_sin: L,
+    half_cos: L,
 }
 
-/// The limb with its new bend, and its end back on its old line. The turns are loose.
+/// The limb with its new bend, and its end back on its old line. Neither rotation is normalised.
 #[derive(Clone, Copy)]
-struct Bent<L: Lane> {
+struct BentLimb<L: Lane> {
+    /// Of the lower segment, about the middle joint.
     bend: Q<L>,
-    back_on_line: Q<L>,
-    line: V3<L>,
-    front: V3<L>,
+    /// Of the whole limb, about the first joint.
+    back_onto_line: Q<L>,
+    /// The unit vector along that line.
+    end_direction: V3<L>,
+    /// The way that the middle joint then points.
+    bend_direction: V3<L>,
 }
 
-impl<L: Lane> Joint<L> {
+impl<L: Lane> LimbTriangle<L> {
     #[inline(always)]
-    fn new(upper: V3<L>, lower: V3<L>) -> Self {
-        let (along, after) = (upper.normalize(), lower.normalize());
-        let cos = along.dot(after);
-        // Unlike `after` itself, the chord keeps its digits in a joint that is nearly straight or shut.
-        let normal = along.cross(after - along * cos.constant(1.0).copysign(cos + 0.0));
-        let (axis, sin) = (normal.normalize(), normal.length());
+    fn measure(upper: V3<L>, lower: V3<L>) -> Self {
+        let upper_direction = upper.normalize();
+        let lower_direction = lower.normalize();
+        let bend_cos = upper_direction.dot(lower_direction);
+        // u × l = u × (l ∓ u). That short chord keeps its digits in a joint that is nearly straight
+        // or nearly shut. Adding 0 drops the sign of a zero.
+        let side = bend_cos.constant(1.0).copysign(bend_cos + 0.0);
+        let normal = upper_direction.cross(lower_direction - upper_direction * side);
         Self {
-            upper: upper.length(),
-            lower: lower.length(),
+            upper_length: upper.length(),
+            lower_length: lower.length(),
             end: upper + lower,
-            along,
-            axis,
-            sin,
-            cos,
+            upper_direction,
+            bend_axis: normal.normalize(),
+            bend_sin: normal.length(),
+            bend_cos,
         }
     }
 
-    /// The law of cosines in half angles: 4ab sin² = (a + b)² - d², and 4ab cos² = d² - (a - b)².
     #[inline(always)]
-    fn bent_for(&self, distance: L) -> Wanted<L> {
-        let (reach, fold) = (self.upper + self.lower, (self.upper - self.lower).abs());
-        let span = distance.min(reach).max(fold);
-        let scale = (self.upper * self.lower * 4.0).at_least(f32::MIN_POSITIVE).recip();
-        // The bounds matter only where one segment is lost in the other's rounding.
-        let sin_squared = ((reach - span) * (reach + span) * scale).at_least(0.0).at_most(1.0);
-        let cos_squared = ((span - fold) * (span + fold) * scale).at_most(1.0);
-        Wanted { span, sin: sin_squared.sqrt(), cos: cos_squared.max(-sin_squared + 0.5).sqrt() }
+    fn negligible_length(&self) -> L {
+        (self.upper_length + self.lower_length) * NEGLIGIBLE_LENGTH
     }
 
-    /// The sine and cosine of half the bend, both times one factor. See [`Q::loose_about`].
+    /// The bend that brings the end nearest to `distance`.
+    ///
+    /// The law of cosines is `d² = a² + b² + 2ab cos θ`. With `cos θ = 1 - 2 sin²(θ/2)`, and then with
+    /// `cos θ = 2 cos²(θ/2) - 1`, it gives the half angle that a quaternion needs:
+    ///
+    /// ```text
+    /// 4ab sin²(θ/2) = (a + b)² - d²        4ab cos²(θ/2) = d² - (a - b)²
+    /// ```
     #[inline(always)]
-    fn loose_half(&self) -> (L, L) {
-        (self.sin + 1.0 - self.cos, self.sin + 1.0 + self.cos)
+    fn bend_for_distance(&self, distance: L) -> SolvedBend<L> {
+        let longest = self.upper_length + self.lower_length;
+        let shortest = (self.upper_length - self.lower_length).abs();
+        let end_distance = distance.min(longest).max(shortest);
+        let scale =
+            (self.upper_length * self.lower_length * 4.0).at_least(f32::MIN_POSITIVE).recip();
+        let sin_squared = (longest - end_distance) * (longest + end_distance) * scale;
+        let cos_squared = (end_distance - shortest) * (end_distance + shortest) * scale;
+        // These bounds matter only where one segment is lost in the other's rounding.
+        let sin_squared = sin_squared.at_least(0.0).at_most(1.0);
+        let cos_squared = cos_squared.at_most(1.0).max(-sin_squared + 0.5);
+        SolvedBend { end_distance, half_sin: sin_squared.sqrt(), half_cos: cos_squared.sqrt() }
     }
 
-    /// Where the new end is: along the upper segment, and across it toward the bend.
+    /// Gives a straight joint the hinge as its axis. Returns the lanes that need
+    /// [`bend_out_of_plane`], after the hinge as that needs it: of length 1, and perpendicular to the
+    /// upper segment.
     #[inline(always)]
-    fn new_end(&self, Wanted { sin, cos, .. }: Wanted<L>) -> (L, L) {
-        let chord = (self.lower + self.lower) * cos;
-        ((self.upper - self.lower) + chord * cos, chord * sin)
+    fn choose_plane(
+        &mut self,
+        new_bend: SolvedBend<L>,
+        old_distance: L,
+        hinge: V3<L>,
+        hinge_zone: L,
+    ) -> (V3<L>, L::Mask) {
+        let starts_shut = old_distance.lt((self.upper_length + self.lower_length) * NEARLY_SHUT);
+        let is_shut = starts_shut | new_bend.end_distance.le(self.negligible_length());
+        // The zone bounds sin(θ/2), so twice the zone bounds sin θ.
+        let faded_zone = hinge_zone + (HINGE_FADE + 1e-6);
+        let nearly_straight =
+            self.bend_sin.lt(faded_zone + faded_zone) | new_bend.half_sin.lt(faded_zone);
+        if !(nearly_straight | is_shut).any() {
+            return (hinge, is_shut);
+        }
+        let hinge = hinge.reject(self.upper_direction).normalize();
+        self.bend_axis = V3::select(self.bend_sin.above(STRAIGHT_SIN), self.bend_axis, hinge);
+        let is_off_hinge = (self.bend_axis - hinge).length_squared().above(ON_HINGE_SQUARED);
+        (hinge, is_shut | nearly_straight & is_off_hinge)
     }
 
-    /// The usual case, in which both turns are about the joint's own axis.
+    /// The sine and cosine of half the present bend, both times `2 (sin(θ/2) + cos(θ/2))`, which
+    /// needs no square root and is never near zero.
     #[inline(always)]
-    fn bend_in_plane(&self, wanted: Wanted<L>, old_span: L) -> Bent<L> {
-        let ((sin, cos), line) = (self.loose_half(), self.end.divided(old_span));
+    fn scaled_half_sin_cos(&self) -> (L, L) {
+        (self.bend_sin + 1.0 - self.bend_cos, self.bend_sin + 1.0 + self.bend_cos)
+    }
+
+    /// Where the new end is in the bend plane, with X along the upper segment:
+    /// `(a + b cos θ, b sin θ)`, written in half angles.
+    #[inline(always)]
+    fn end_in_plane(&self, new_bend: SolvedBend<L>) -> (L, L) {
+        let chord = (self.lower_length + self.lower_length) * new_bend.half_cos;
+        let x = (self.upper_length - self.lower_length) + chord * new_bend.half_cos;
+        let y = chord * new_bend.half_sin;
+        (x, y)
+    }
+
+    /// The usual case, in which both rotations are about the joint's own axis.
+    #[inline(always)]
+    fn bend_in_plane(&self, new_bend: SolvedBend<L>, old_distance: L) -> BentLimb<L> {
+        // The new half angle less the old one, by the formulas for a difference of angles.
+        let (old_sin, old_cos) = self.scaled_half_sin_cos();
         let bend = Q::new(
-            self.axis * (wanted.sin * cos - wanted.cos * sin),
-            wanted.cos * cos + wanted.sin * sin,
+            self.bend_axis * (new_bend.half_sin * old_cos - new_bend.half_cos * old_sin),
+            new_bend.half_cos * old_cos + new_bend.half_sin * old_sin,
         );
-        let scale = (old_span * wanted.span).recip();
-        let (x, y) = ((self.upper + self.lower * self.cos) * scale, self.lower * self.sin * scale);
-        let (new_x, new_y) = self.new_end(wanted);
-        let back_on_line = Q::loose_about(
-            self.axis,
-            y * new_x - x * new_y,
-            x * new_x + y * new_y,
-            scale.constant(1.0),
-        );
-        Bent { bend, back_on_line, line, front: line.cross(self.axis) }
+
+        // The cross and dot products of the new end and the old, divided by both their lengths, are
+        // the sine and cosine of the angle between them.
+        let scale = (old_distance * new_bend.end_distance).recip();
+        let old_x = (self.upper_length + self.lower_length * self.bend_cos) * scale;
+        let old_y = self.lower_length * self.bend_sin * scale;
+        let (new_x, new_y) = self.end_in_plane(new_bend);
+        let sin = old_y * new_x - old_x * new_y;
+        let cos = old_x * new_x + old_y * new_y;
+        let back_onto_line = Q::loose_about(self.bend_axis, sin, cos, scale.constant(1.0));
+
+        let end_direction = self.end.divided(old_distance);
+        let bend_direction = end_direction.cross(self.bend_axis);
+        BentLimb { bend, back_onto_line, end_direction, bend_direction }
     }
 }
 
-/// Any case: the hinge may move the plane, and either end may be on the first joint.
+/// The rare cases: the hinge may move the plane, and the old or the new end may be on the first joint.
 #[inline(never)]
-fn bend_anyhow<L: Lane>(
-    joint: Joint<L>,
-    wanted: Wanted<L>,
+fn bend_out_of_plane<L: Lane>(
+    limb: LimbTriangle<L>,
+    new_bend: SolvedBend<L>,
     hinge: V3<L>,
     hinge_zone: L,
-) -> Bent<L> {
+) -> BentLimb<L> {
     L::enabled(
         hinge.token(),
         #[inline(always)]
         || {
-            let (Joint { along, upper, lower, .. }, (sin, cos)) = (joint, joint.loose_half());
-            // A slight bend off the hinge comes round to it as it deepens, so that the joint never jumps.
-            let was = L::select(
-                joint.cos.above(0.0),
-                joint.sin / (joint.cos * 2.0 + 2.0).sqrt(),
-                sin.constant(1.0),
-            );
-            let deepened = ((wanted.sin - was) / (was * 1.5 + 1e-6)).at_least(0.0).at_most(1.0);
-            let axis =
-                toward_hinge(joint.axis, hinge, along, hinge_say(was, hinge_zone) * deepened);
-            let bend = Q::new(axis * wanted.sin, wanted.cos) * Q::new(joint.axis * -sin, cos);
+            let upper_direction = limb.upper_direction;
 
-            let (nearest, inward, (x, y)) =
-                ((upper + lower) * 1e-6, axis.cross(along), joint.new_end(wanted));
-            let line = joint.end.normalize_or(nearest, joint.axis.cross(along));
-            let toward_end = (along * x + inward * y).normalize_or(nearest, inward);
-            let back_on_line = Q::loose_arc(toward_end, line, axis);
-            let shown = toward_hinge(axis, hinge, along, hinge_say(wanted.sin, hinge_zone));
-            Bent {
-                bend,
-                back_on_line,
-                line,
-                front: back_on_line.loose_turn(toward_end.cross(shown)),
-            }
+            // A slight bend off the hinge moves onto it as it deepens, so the joint never jumps.
+            // sin(θ/2) = sin θ / sqrt(2 + 2 cos θ). Past a right angle it only has to be large.
+            let old_half_sin = L::select(
+                limb.bend_cos.above(0.0),
+                limb.bend_sin / (limb.bend_cos * 2.0 + 2.0).sqrt(),
+                hinge_zone.constant(1.0),
+            );
+            let growth =
+                (new_bend.half_sin - old_half_sin) / (old_half_sin * GROWTH_TO_HINGE + 1e-6);
+            let to_hinge =
+                hinge_weight(old_half_sin, hinge_zone) * growth.at_least(0.0).at_most(1.0);
+            let new_axis = toward_hinge(limb.bend_axis, hinge, upper_direction, to_hinge);
+
+            // Straighten about the old axis, then bend about the new one.
+            let (old_sin, old_cos) = limb.scaled_half_sin_cos();
+            let straighten = Q::new(limb.bend_axis * -old_sin, old_cos);
+            let bend = Q::new(new_axis * new_bend.half_sin, new_bend.half_cos) * straighten;
+
+            // An end that is on the first joint takes the direction in which it would leave.
+            let negligible = limb.negligible_length();
+            let end_direction =
+                limb.end.normalize_or(negligible, limb.bend_axis.cross(upper_direction));
+            let inward = new_axis.cross(upper_direction);
+            let (x, y) = limb.end_in_plane(new_bend);
+            let bent_direction =
+                (upper_direction * x + inward * y).normalize_or(negligible, inward);
+            let back_onto_line = Q::loose_arc(bent_direction, end_direction, new_axis);
+
+            // The pole must act on the plane that a later solve would find in the result.
+            let weight = hinge_weight(new_bend.half_sin, hinge_zone);
+            let pole_axis = toward_hinge(new_axis, hinge, upper_direction, weight);
+            let bend_direction = back_onto_line.loose_turn(bent_direction.cross(pole_axis));
+            BentLimb { bend, back_onto_line, end_direction, bend_direction }
         },
     )
 }
 
-impl<L: Lane> Bent<L> {
+impl<L: Lane> BentLimb<L> {
     #[inline(always)]
-    fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
+    fn select(mask: L::Mask, if_true: Self, if_false: Self) -> Self {
         Self {
-            bend: Q::select(mask, yes.bend, no.bend),
-            back_on_line: Q::select(mask, yes.back_on_line, no.back_on_line),
-            line: V3::select(mask, yes.line, no.line),
-            front: V3::select(mask, yes.front, no.front),
+            bend: Q::select(mask, if_true.bend, if_false.bend),
+            back_onto_line: Q::select(mask, if_true.back_onto_line, if_false.back_onto_line),
+            end_direction: V3::select(mask, if_true.end_direction, if_false.end_direction),
+            bend_direction: V3::select(mask, if_true.bend_direction, if_false.bend_direction),
         }
     }
-}
-
-/// The shortest arc, or exactly nothing if it moves a point at `distance` by `tolerance` or less.
-#[inline(always)]
-pub(super) fn swing_between<L: Lane>(
-    from: V3<L>,
-    to: V3<L>,
-    fallback_axis: V3<L>,
-    distance: L,
-    tolerance: L,
-) -> Q<L> {
-    loose_swing(from, to, fallback_axis, distance, tolerance).0.normalize()
-}
-
-#[inline(always)]
-fn loose_swing<L: Lane>(
-    from: V3<L>,
-    to: V3<L>,
-    fallback_axis: V3<L>,
-    distance: L,
-    tolerance: L,
-) -> (Q<L>, L::Mask) {
-    let swings = (tolerance * tolerance).lt((to - from).length_squared() * (distance * distance));
-    (Q::select(swings, Q::loose_arc(from, to, fallback_axis), Q::identity(from.token())), swings)
 }

@@ -1,32 +1,40 @@
+//! The solver for a leg of three or more segments. Its stages are in `solve_lanes`, and its search is
+//! in [`kernel::fold()`].
+
 use glam::Vec3;
 
-use super::rigid::MOST_SEGMENTS;
-use super::{Limb, steps};
-use crate::crowd::{Batch, MemberMut, Outcomes};
-use crate::ik::batch::{self, GoalRows, LaneSolver};
-use crate::ik::lanes::{Goals, Report};
+use super::even::{EvenLimb, local_after, write_joint};
+use super::{IkLimb, KernelGoal};
+use crate::ik::goal::LaneGoal;
+use crate::ik::kernel::{self, Folding, Segment, end_of, turn_all};
+use crate::ik::outcome::LaneOutcome;
 use crate::ik::{Goal, Outcome, Status};
-use crate::wide::{Alone, Lane, LocalsMut, Mask, Part, Row};
+use crate::wide::{Alone, Lane, LocalsMut, Mask, Q, V3};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
-/// Its working memory is on the stack.
-const MOST_JOINTS: usize = 33;
+/// The most joints that a leg may have. Working memory is on the stack.
+const MAX_JOINTS: usize = 33;
+
+/// A leg of more segments than this is left to the general solve, which keeps the lanes' memory small.
+const MAX_LANE_SEGMENTS: usize = 5;
 
 /// Brings a leg of three or more segments to a goal by folding all its joints together, as a dog's
 /// or a horse's does.
 ///
 /// The joints keep the proportions of bend that the pose gives them, never pass through each other,
-/// and are all straight at full reach. The pole and the goal's twist turn the whole leg.
+/// and are all straight at full reach. The pole and the goal's twist swivel the whole leg.
 #[derive(Clone, Debug)]
-pub struct Fold(pub(crate) Limb);
+pub struct Fold(pub(in crate::ik) IkLimb);
 
 /// Changes to a [`Fold`]'s shape that leave its end where it is. Each is an offset from the shape
-/// that the input pose gives, so it applies again if a result is fed back.
+/// that the input pose gives, so it applies again if a result is fed back. The default changes
+/// nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct FoldShape {
-    pitch: f32,
-    bow: f32,
-    twist: f32,
+    pub(in crate::ik) pitch: f32,
+    pub(in crate::ik) bow: f32,
+    pub(in crate::ik) twist: f32,
 }
 
 impl FoldShape {
@@ -37,13 +45,13 @@ impl FoldShape {
         Self { pitch, ..self }
     }
 
-    /// Turns the lower segments about the line from the knee to the foot, in radians.
+    /// Rotates the lower segments about the line from the knee to the foot, in radians.
     #[must_use]
     pub fn with_bow(self, bow: f32) -> Self {
         Self { bow, ..self }
     }
 
-    /// Turns the upper segments about the line from the hip to the hock, in radians.
+    /// Rotates the upper segments about the line from the hip to the hock, in radians.
     #[must_use]
     pub fn with_twist(self, twist: f32) -> Self {
         Self { twist, ..self }
@@ -60,11 +68,11 @@ impl Fold {
     /// There are too few or too many, one is out of range, they are not a chain, or two rest at the
     /// same place.
     pub fn new(skeleton: &Skeleton, joints: &[Bone]) -> Result<Self, Error> {
-        if !(3..=MOST_JOINTS).contains(&joints.len()) {
-            let problem = format!("needs from 3 to {MOST_JOINTS} joints, but has {}", joints.len());
+        if !(3..=MAX_JOINTS).contains(&joints.len()) {
+            let problem = format!("needs from 3 to {MAX_JOINTS} joints, but has {}", joints.len());
             return Err(Error::Invalid { what: "a folding leg".to_owned(), problem });
         }
-        Limb::new(skeleton, joints).map(Self)
+        IkLimb::new(skeleton, joints).map(Self)
     }
 
     /// The way that one joint points as it bends, in model space at rest.
@@ -80,7 +88,7 @@ impl Fold {
         self.0.with_bend_direction(joint, direction.into()).map(Self)
     }
 
-    /// The same, as the axis in model space at rest about which a right-handed turn bends the joint.
+    /// The same, as the axis in model space at rest about which a right-handed rotation bends the joint.
     ///
     /// # Errors
     /// As [`with_bend_direction`](Self::with_bend_direction).
@@ -121,108 +129,121 @@ impl Fold {
         goal: Goal,
         shape: FoldShape,
     ) -> Outcome {
-        let shape = [shape.pitch, shape.bow, shape.twist];
-        let fits = pose.bone_count() >= self.skeleton().bone_count();
-        let report = fits.then(|| self.solve_usual(&mut Alone(&mut *pose), &goal.into(), shape));
-        let outcome = report.flatten().and_then(|report| report.outcome(Shaped::HELD));
-        outcome.unwrap_or_else(|| self.solve_general(pose, goal, shape))
-    }
-
-    /// [`solve`](Self::solve) for each character of a batch.
-    #[inline]
-    pub fn solve_batch(
-        &self,
-        batch: &mut Batch,
-        goals: impl IntoIterator<Item = Goal>,
-    ) -> Outcomes {
-        self.solve_batch_shaped(batch, goals.into_iter().map(|goal| (goal, FoldShape::default())))
-    }
-
-    /// [`solve_shaped`](Self::solve_shaped) for each character of a batch.
-    #[inline]
-    pub fn solve_batch_shaped(
-        &self,
-        batch: &mut Batch,
-        goals: impl IntoIterator<Item = (Goal, FoldShape)>,
-    ) -> Outcomes {
-        let (mut rows, mut shapes) = (GoalRows::default(), [Row::default(); 3]);
-        for (lane, (goal, shape)) in (0..batch.len()).zip(goals) {
-            rows.set(lane, goal);
-            Row::set(&mut shapes, lane, [shape.pitch, shape.bow, shape.twist]);
+        if pose.bone_count() >= self.skeleton().bone_count() {
+            let FoldShape { pitch, bow, twist } = shape;
+            let in_lane = self.solve_lanes(&mut Alone(&mut *pose), &goal.into(), pitch, bow, twist);
+            if let Some(outcome) = in_lane.and_then(|lane| lane.outcome(Status::Softened)) {
+                return outcome;
+            }
         }
-        self.solve_rows(batch, &rows, &shapes)
+        self.solve_general(pose, goal, shape)
     }
 
-    #[inline(never)]
-    pub(crate) fn solve_rows(
-        &self,
-        batch: &mut Batch,
-        goals: &GoalRows,
-        shapes: &[Row; 3],
-    ) -> Outcomes {
-        batch::solve(&Shaped { fold: self, shapes }, batch, goals)
-    }
-
-    pub(crate) fn skeleton(&self) -> &Skeleton {
-        &self.0.mount.skeleton
-    }
-
+    /// The solve of an evenly scaled leg, for one character or for one in each SIMD lane. `None`
+    /// leaves every lane untouched.
     #[inline(always)]
-    fn solve_usual<L: Lane>(
+    pub(in crate::ik) fn solve_lanes<L: Lane>(
         &self,
-        poses: &mut impl LocalsMut<L>,
-        goals: &Goals<L>,
-        [pitch, bow, twist]: [L; 3],
-    ) -> Option<Report<L>> {
-        // A shape that is not finite makes the goal so too.
-        let goals = Goals { twist: goals.twist + (pitch + bow + twist).zero_if_finite(), ..*goals };
-        if self.joints().len() > MOST_SEGMENTS + 1 || !goals.weight.above(0.0).any() {
+        pose: &mut impl LocalsMut<L>,
+        goal: &LaneGoal<L>,
+        pitch: L,
+        bow: L,
+        twist: L,
+    ) -> Option<LaneOutcome<L>> {
+        let limb = &self.0;
+        let count = limb.joints.len() - 1;
+        if count > MAX_LANE_SEGMENTS || !goal.weight.above(0.0).any() {
             return None;
         }
-        Some(self.0.solve_fold(poses, &goals, [pitch.at_least(-1.0).at_most(1.0), bow, twist]))
+        // A shape that is not finite makes the goal so too, which leaves its lane untouched.
+        let goal =
+            &LaneGoal { twist: goal.twist + (pitch + bow + twist).zero_if_finite(), ..*goal };
+
+        // 1. Measure the goal and the segments in the hip's own space.
+        let mut measured = EvenLimb::enter(limb, pose, goal);
+        let zero = V3::splat(pitch.token(), Vec3::ZERO);
+        let mut segments = [Segment::new(zero, zero, pitch.constant(0.0)); MAX_LANE_SEGMENTS];
+        let segments = &mut segments[..count];
+        let mut joint_parents = [None; MAX_LANE_SEGMENTS + 1];
+        for (index, segment) in segments.iter_mut().enumerate() {
+            *segment = measured.measure_segment(limb, pose, index);
+            segment.hinge = segment.hinge.normalize();
+            joint_parents[index + 1] = measured.rotation;
+        }
+
+        // 2. Soften the goal.
+        let mut plan = measured.plan(limb, pose, goal, end_of(segments));
+
+        // 3. Fold the leg, swing it onto the goal, swivel it toward the pole, and reshape it.
+        if plan.lanes.any() {
+            fold_swing_and_swivel(segments, plan.goal);
+            reshape(segments, pitch.at_least(-1.0).at_most(1.0), bow, twist);
+        }
+
+        // 4. Orient the end bone.
+        if goal.rotation_weight.above(0.0).any() {
+            measured.orient_end(limb, pose, goal, segments[count - 1].turn, &mut plan);
+        }
+
+        // 5. Write the joints. Each makes the part of its segment's rotation that the one above did not.
+        for (index, &joint) in limb.joints[..count].iter().enumerate() {
+            let input = pose.local(joint).rotation;
+            let mut change = segments[index].turn;
+            let local = if index == 0 {
+                input * change
+            } else {
+                change = segments[index - 1].turn.inverse() * change;
+                local_after(change, joint_parents[index], input)
+            };
+            let rotates = change.vector().length_squared().above(0.0);
+            write_joint(pose, joint, plan.lanes & rotates, local, goal);
+        }
+
+        // 6. Stretch.
+        Some(measured.stretch_and_report(limb, pose, goal, &plan, end_of(segments).length()))
     }
 
-    fn solve_general(
+    /// The solve of whatever [`solve_lanes`](Self::solve_lanes) leaves.
+    pub(in crate::ik) fn solve_general(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
         goal: Goal,
-        shape: [f32; 3],
+        FoldShape { pitch, bow, twist }: FoldShape,
     ) -> Outcome {
-        if !Vec3::from(shape).is_finite() {
+        if !(pitch.is_finite() && bow.is_finite() && twist.is_finite()) {
             return Status::InvalidGoal.into();
         }
-        let handedness = self.0.mount.space(pose).map_or(1.0, |space| space.handedness);
-        let shape = [shape[0].clamp(-1.0, 1.0), shape[1] * handedness, shape[2] * handedness];
-        let shaped = |segments: &mut [_], ask| steps::fold(segments, ask, shape);
-        let plain = |segments: &mut [_], ask| steps::fold(segments, ask, [0.0; 3]);
-        self.0.solve_general::<MOST_JOINTS>(pose, goal, shaped, plain)
+        // The angles are right-handed in model space, and a mirror reverses them in limb space.
+        let handedness = self.0.ancestry.parent_space(pose).map_or(1.0, |space| space.handedness);
+        let solve_segments = |segments: &mut [Segment<f32>], goal| {
+            fold_swing_and_swivel(segments, goal);
+            reshape(segments, pitch.clamp(-1.0, 1.0), bow * handedness, twist * handedness);
+        };
+        self.0.solve_general::<MAX_JOINTS>(pose, goal, solve_segments, fold_swing_and_swivel)
+    }
+
+    pub(crate) fn skeleton(&self) -> &Skeleton {
+        self.0.skeleton()
     }
 }
 
-/// A leg with each character's pitch, bow and twist.
-struct Shaped<'a> {
-    fold: &'a Fold,
-    shapes: &'a [Row; 3],
+#[inline(always)]
+fn fold_swing_and_swivel<L: Lane>(segments: &mut [Segment<L>], goal: KernelGoal<L>) {
+    let end_direction = kernel::fold(segments, Folding::Hinged, goal.target, goal.tolerance);
+    if goal.may_swivel() {
+        let about_knee = [segments[0].vector, segments[1].vector];
+        let knee_direction =
+            kernel::front_of(about_knee, segments[0].hinge, goal.hinge_zone, end_direction);
+        let (swivel, swivels) = goal.swivel(end_direction, knee_direction);
+        let identity = Q::identity(end_direction.token());
+        turn_all(segments, Q::select(swivels, swivel.normalize(), identity));
+    }
 }
 
-impl LaneSolver for Shaped<'_> {
-    const HELD: Status = Status::Softened;
-
-    fn bone_count(&self) -> usize {
-        self.fold.skeleton().bone_count()
-    }
-
-    #[inline(always)]
-    fn solve_lanes<L: Lane>(
-        &self,
-        poses: &mut impl LocalsMut<L>,
-        goals: &Goals<L>,
-        part: Part<L>,
-    ) -> Option<Report<L>> {
-        self.fold.solve_usual(poses, goals, part.vector(self.shapes).to_array())
-    }
-
-    fn solve_alone(&self, pose: &mut MemberMut<'_>, goal: Goal, lane: usize) -> Outcome {
-        self.fold.solve_general(pose, goal, Row::get(self.shapes, lane))
-    }
+/// Applies a [`FoldShape`].
+#[inline(always)]
+fn reshape<L: Lane>(segments: &mut [Segment<L>], pitch: L, bow: L, twist: L) {
+    kernel::pitch(segments, pitch);
+    kernel::bow(segments, bow);
+    kernel::twist(segments, twist);
 }

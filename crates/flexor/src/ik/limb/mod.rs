@@ -1,76 +1,112 @@
-//! What [`TwoBone`] and [`Fold`] share: joints with rigid segments between them.
+//! The analytic limb solvers, [`TwoBone`] and [`Fold`], and the description of a limb that they share.
+//!
+//! Each solver's file lists the stages of its solve. It takes a pose to the kernel's segments and
+//! back in one of two ways:
+//!
+//! - [`even`] is the fast one, for any number of lanes. It needs evenly scaled bones.
+//! - [`general`] takes any limb of one character, and whatever the fast way leaves untouched.
 
 mod anatomy;
+mod even;
 mod fold;
 mod general;
-mod measure;
-mod rigid;
-pub(crate) mod steps;
 mod two_bone;
 
 pub use fold::{Fold, FoldShape};
 use glam::Vec3;
 pub use two_bone::TwoBone;
 
-use super::kernel::{soften, unsoften};
-use super::mount::{Mount, Space, path_through};
-use crate::wide::Lane;
+use super::kernel::{soften, unnormalized_swivel, unsoften};
+use super::space::{Ancestry, NestedSpace, bones_through};
+use crate::wide::{Lane, Mask, Q, V3};
 use crate::{Bone, Error, ModelPose, Skeleton};
 
-/// An end within this fraction of the limb's length is there already, and nothing is changed.
-const SETTLED: f32 = 1.2e-6;
-/// An end that comes within this fraction has reached its goal.
-const REACHED: f32 = 1e-5;
-/// An end bone within this many radians of the goal's rotation has it already.
-const SETTLED_TURN: f32 = 4e-6;
+/// An end within this fraction of the limb's length of its goal is there already, and no bit is
+/// changed. At full reach, correcting one rounding error would bend the joint visibly.
+const AT_GOAL: f32 = 1.2e-6;
 
+/// The kernel leaves out a bend or a swing that moves the end by less than this fraction. It is well
+/// below [`AT_GOAL`], so that a solved limb is at its goal when it is solved again.
+const KERNEL_TOLERANCE: f32 = 0.25 * AT_GOAL;
+
+/// An end that comes within this fraction is reported as having reached its goal.
+const REACHED: f32 = 1e-5;
+
+/// An end bone within this many radians of the goal's rotation has it already.
+const AT_GOAL_ROTATION: f32 = 4e-6;
+
+/// A swivel of fewer radians than this is rounding error, and is not made.
+const MIN_SWIVEL: f32 = 2e-5;
+
+/// Joints with rigid segments between them, and a solver's settings for them.
 #[derive(Clone, Debug)]
-pub(crate) struct Limb {
-    pub(crate) mount: Mount,
+pub(super) struct IkLimb {
+    pub(super) ancestry: Ancestry,
     /// Every bone from the first joint to the end.
-    pub(crate) path: Box<[Bone]>,
-    pub(crate) joints: Box<[Bone]>,
-    /// The bones within each segment.
+    pub(super) bones: Box<[Bone]>,
+    /// Those of them that the solver rotates, and the end.
+    pub(super) joints: Box<[Bone]>,
+    /// For each segment, the bones within it, such as twist bones.
     between: Box<[Box<[Bone]>]>,
     /// One for each joint between two segments.
-    hinges: Box<[Hinge]>,
+    hinges: Box<[LimbHinge]>,
+    /// A fraction of the limb's length.
     softness: f32,
     stretch: f32,
 }
 
+/// How a joint bends when it is too straight to show that itself.
 #[derive(Clone, Copy, Debug, Default)]
-struct Hinge {
+struct LimbHinge {
     /// The way that the joint points as it bends, in the space of the joint above. Unlike an axis,
     /// a direction survives a mirror.
-    front: Vec3,
+    bend_direction: Vec3,
+    /// The bend in the rest pose, as `tan(bend / 2)`.
     rest_bend: f32,
+    /// The `sin(bend / 2)` below which the hinge alone decides the bend plane.
     zone: f32,
 }
 
-impl Limb {
+impl IkLimb {
     /// There must be at least three joints.
     fn new(skeleton: &Skeleton, joints: &[Bone]) -> Result<Self, Error> {
-        let path = path_through(skeleton, joints, "a joint of the limb")?;
+        let bones = bones_through(skeleton, joints, "a joint of the limb")?;
         let mut limb = Self {
-            between: path[1..].split(|bone| joints.contains(bone)).map(Box::from).collect(),
-            path: path.into(),
-            mount: Mount::new(skeleton, joints[0]),
+            between: bones[1..].split(|bone| joints.contains(bone)).map(Box::from).collect(),
+            bones: bones.into(),
+            ancestry: Ancestry::new(skeleton, joints[0]),
             joints: joints.into(),
-            hinges: vec![Hinge::default(); joints.len() - 2].into(),
+            hinges: vec![LimbHinge::default(); joints.len() - 2].into(),
             softness: 0.0,
             stretch: 0.0,
         };
         let toes = anatomy::toes(skeleton, joints[0], limb.end());
-        let fronts = anatomy::fronts(&limb.rest_directions()?, toes);
-        for (&joint, front) in joints[1..].iter().zip(fronts) {
-            limb.set_front(joint, "bend direction", |_| front)?;
+        let bend_directions = anatomy::fronts(&limb.rest_directions()?, toes);
+        for (&joint, direction) in joints[1..].iter().zip(bend_directions) {
+            limb.set_bend_direction(joint, "bend direction", |_| direction)?;
         }
         Ok(limb)
     }
 
-    /// Each segment's direction in model space.
+    #[inline]
+    pub(super) fn skeleton(&self) -> &Skeleton {
+        &self.ancestry.skeleton
+    }
+
+    #[inline]
+    pub(super) fn end(&self) -> Bone {
+        self.joints[self.joints.len() - 1]
+    }
+
+    /// The hinge at the far end of a segment. The last segment has none, and borrows the first's.
+    #[inline(always)]
+    fn hinge_below(&self, segment: usize) -> &LimbHinge {
+        self.hinges.get(segment).unwrap_or(&self.hinges[0])
+    }
+
+    /// Each segment's unit direction in model space, in the rest pose.
     fn rest_directions(&self) -> Result<Vec<Vec3>, Error> {
-        let skeleton = &self.mount.skeleton;
+        let skeleton = self.skeleton();
         let model = ModelPose::rest(skeleton);
         // Summing offsets, and not subtracting positions, is as exact far from the origin as near it.
         let offset = |bone: Bone| {
@@ -88,67 +124,104 @@ impl Limb {
         self.joints.windows(2).map(direction).collect()
     }
 
-    /// `front` is given the direction of the segment above the joint. Both are in model space.
-    fn set_front(
+    /// `direction_for` is given the direction of the segment above the joint, and gives the way that
+    /// the joint points. Both are in model space at rest. `field` names the setting in an error.
+    fn set_bend_direction(
         &mut self,
         joint: Bone,
         field: &'static str,
-        front: impl FnOnce(Vec3) -> Vec3,
+        direction_for: impl FnOnce(Vec3) -> Vec3,
     ) -> Result<(), Error> {
-        let skeleton = &self.mount.skeleton;
+        let skeleton = &self.ancestry.skeleton;
         skeleton.check(joint, "a joint of the limb")?;
         let index = self.joints[1..=self.hinges.len()].iter().position(|&bone| bone == joint);
         let problem = "is given, but it is not a joint between two of the limb's segments";
         let index = index.ok_or_else(|| skeleton.invalid(joint, field, problem))?;
+
         let directions = self.rest_directions()?;
-        let (before, after) = (directions[index], directions[index + 1]);
-        let front = front(before);
-        if !front.is_finite() || front.reject_from(before).length() < 1e-3 {
+        let upper = directions[index];
+        let lower = directions[index + 1];
+        let direction = direction_for(upper);
+        if !direction.is_finite() || direction.reject_from(upper).length() < 1e-3 {
             return Err(skeleton.invalid(joint, field, "is zero, not finite or along the bone"));
         }
+
         let above = self.joints[index];
-        let space = Space::new(skeleton.model_matrix(skeleton.rest(), above));
+        let space = NestedSpace::new(skeleton.model_matrix(skeleton.rest(), above));
         let space = space.ok_or_else(|| skeleton.invalid(above, "rest scale", "is 0"))?;
-        self.hinges[index] = Hinge {
-            front: space.vector(front.reject_from(before)).normalize(),
-            rest_bend: anatomy::rest_bend(before, after, front),
-            zone: anatomy::hinge_zone(before, after, front),
+        self.hinges[index] = LimbHinge {
+            bend_direction: space.inner_vector(direction.reject_from(upper)).normalize(),
+            rest_bend: anatomy::rest_bend(upper, lower, direction),
+            zone: anatomy::hinge_zone(upper, lower, direction),
         };
         Ok(())
     }
 
     fn with_bend_direction(mut self, joint: Bone, direction: Vec3) -> Result<Self, Error> {
-        self.set_front(joint, "bend direction", |_| direction.normalize_or_zero())?;
+        self.set_bend_direction(joint, "bend direction", |_| direction.normalize_or_zero())?;
         Ok(self)
     }
 
     fn with_hinge(mut self, joint: Bone, axis: Vec3) -> Result<Self, Error> {
-        self.set_front(joint, "hinge axis", |along| along.cross(axis.normalize_or_zero()))?;
+        let axis = axis.normalize_or_zero();
+        self.set_bend_direction(joint, "hinge axis", |upper| upper.cross(axis))?;
         Ok(self)
     }
 
     fn with_softness(self, softness: f32) -> Result<Self, Error> {
-        self.mount.skeleton.check_range(self.end(), "softness", softness, 0.0..=1.0)?;
+        self.skeleton().check_range(self.end(), "softness", softness, 0.0..=1.0)?;
         Ok(Self { softness, ..self })
     }
 
     fn with_stretch(self, stretch: f32) -> Result<Self, Error> {
-        self.mount.skeleton.check_range(self.end(), "stretch", stretch, 0.0..=1.0)?;
+        self.skeleton().check_range(self.end(), "stretch", stretch, 0.0..=1.0)?;
         Ok(Self { stretch, ..self })
     }
 
-    /// The distance to bend the limb for, when the goal is at `distance` and the input's end at
-    /// `span`. With stretch, the input's own bend counts as softened already, or else each solve of
-    /// a result would bend and lengthen it again.
+    /// How far out softness lets the end go, given how far out the goal and the input's end are.
+    ///
+    /// With stretch, the input's own bend counts as softened already. Otherwise each solve of a result
+    /// would bend the limb and lengthen it again.
     #[inline(always)]
-    fn softened<L: Lane>(&self, distance: L, span: L, length: L) -> L {
+    fn softened_distance<L: Lane>(&self, goal_distance: L, end_distance: L, length: L) -> L {
         let softness = length * self.softness;
-        let credit = (unsoften(span, length, softness) - span) * self.stretch;
-        soften(distance + credit, length, softness).min(distance)
+        let softened_already =
+            (unsoften(end_distance, length, softness) - end_distance) * self.stretch;
+        soften(goal_distance + softened_already, length, softness).min(goal_distance)
+    }
+}
+
+/// A goal as the kernel takes it: softened, and in limb space, whose origin is the first joint.
+#[derive(Clone, Copy, Debug)]
+struct KernelGoal<L: Lane> {
+    target: V3<L>,
+    pole: V3<L>,
+    pole_weight: L,
+    /// In radians, about the line to the end.
+    twist: L,
+    /// A bend or a swing that moves the end by no more than this length is not made.
+    tolerance: L,
+    /// The first inner joint's [`LimbHinge::zone`].
+    hinge_zone: L,
+}
+
+impl<L: Lane> KernelGoal<L> {
+    /// Whether any lane has a pole or a twist.
+    #[inline(always)]
+    fn may_swivel(&self) -> bool {
+        (self.pole_weight.above(0.0) | !self.twist.is(0.0)).any()
     }
 
-    #[inline]
-    pub(crate) fn end(&self) -> Bone {
-        self.joints[self.joints.len() - 1]
+    /// The rotation about the line to the end that the pole and the twist make, not normalised, and
+    /// the lanes in which it is large enough to be made. The two are one rotation so that they cancel
+    /// in a limb that has had both already.
+    #[inline(always)]
+    fn swivel(&self, end_direction: V3<L>, bend_direction: V3<L>) -> (Q<L>, L::Mask) {
+        let weight = self.pole_weight.at_least(0.0);
+        let mut rotation = unnormalized_swivel(end_direction, bend_direction, self.pole, weight);
+        if !self.twist.is(0.0).all() {
+            rotation = Q::from_axis_angle(end_direction, self.twist) * rotation;
+        }
+        (rotation, rotation.exceeds(self.twist.constant(MIN_SWIVEL)))
     }
 }

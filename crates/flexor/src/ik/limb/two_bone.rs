@@ -1,20 +1,24 @@
+//! The solver for an arm or a leg of two segments. Its stages are in `solve_lanes`, and its
+//! trigonometry is in [`kernel::two_bone()`].
+
 use glam::Vec3;
 
-use super::{Limb, steps};
-use crate::crowd::{Batch, MemberMut, Outcomes};
-use crate::ik::batch::{self, GoalRows, LaneSolver};
-use crate::ik::lanes::{Goals, Report};
+use super::even::{EvenLimb, local_after, write_joint};
+use super::{IkLimb, KernelGoal};
+use crate::ik::goal::LaneGoal;
+use crate::ik::kernel::{self, Segment, TwoBoneRotations, end_of, turn_all};
+use crate::ik::outcome::LaneOutcome;
 use crate::ik::{Goal, Outcome, Status};
-use crate::wide::{Alone, Lane, LocalsMut, Part};
+use crate::wide::{Alone, Lane, LocalsMut, Mask, Q};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Brings an arm or a leg to a goal in one step.
 ///
 /// It bends the middle joint in the plane that the pose already has, takes the shortest swing to the
-/// goal, then rolls the whole limb toward the pole. The hinge decides the plane only while the limb is
+/// goal, then swivels the whole limb toward the pole. The hinge decides the plane only while the limb is
 /// nearly straight. The end keeps its local rotation unless the goal has one.
 #[derive(Clone, Debug)]
-pub struct TwoBone(pub(crate) Limb);
+pub struct TwoBone(pub(in crate::ik) IkLimb);
 
 impl TwoBone {
     /// Takes the hip, knee and ankle, or the shoulder, elbow and wrist. Other bones may lie between.
@@ -27,7 +31,7 @@ impl TwoBone {
     /// # Errors
     /// A bone is out of range, they are not a chain, or two joints rest at the same place.
     pub fn new(skeleton: &Skeleton, joints: [Bone; 3]) -> Result<Self, Error> {
-        Limb::new(skeleton, &joints).map(Self)
+        IkLimb::new(skeleton, &joints).map(Self)
     }
 
     /// The way that the knee or elbow points as it bends, in model space at rest.
@@ -39,7 +43,7 @@ impl TwoBone {
         self.0.with_bend_direction(middle, direction.into()).map(Self)
     }
 
-    /// The same, as the axis in model space at rest about which a right-handed turn bends the joint.
+    /// The same, as the axis in model space at rest about which a right-handed rotation bends the joint.
     ///
     /// # Errors
     /// The axis is zero, not finite or along the upper bone.
@@ -74,57 +78,96 @@ impl TwoBone {
     /// Brings the end to the goal, or as near as it can get.
     #[inline]
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
-        let goal = Goals::from(goal);
+        let goal = LaneGoal::from(goal);
         if pose.bone_count() >= self.skeleton().bone_count() {
-            let report = self.0.solve_two_bone(&mut Alone(&mut *pose), &goal);
-            if let Some(outcome) = report.outcome(Self::HELD) {
+            let in_lane = self.solve_lanes(&mut Alone(&mut *pose), &goal);
+            if let Some(outcome) = in_lane.outcome(Status::Softened) {
                 return outcome;
             }
         }
-        self.0.solve_general::<3>(pose, goal.into(), steps::two_bone, steps::two_bone)
+        self.solve_general(pose, goal.to_goal())
     }
 
-    /// [`solve`](Self::solve) for each character of a batch.
-    #[inline]
-    pub fn solve_batch(
+    /// The solve of an evenly scaled limb, for one character or for one in each SIMD lane.
+    #[inline(always)]
+    pub(in crate::ik) fn solve_lanes<L: Lane>(
         &self,
-        batch: &mut Batch,
-        goals: impl IntoIterator<Item = Goal>,
-    ) -> Outcomes {
-        let mut rows = GoalRows::default();
-        rows.fill(batch, goals);
-        self.solve_rows(batch, &rows)
+        pose: &mut impl LocalsMut<L>,
+        goal: &LaneGoal<L>,
+    ) -> LaneOutcome<L> {
+        let limb = &self.0;
+
+        // 1. Measure the goal and both segments in the hip's own space.
+        let mut measured = EvenLimb::enter(limb, pose, goal);
+        let upper = measured.measure_segment(limb, pose, 0);
+        let knee_parent = measured.rotation;
+        let lower = measured.measure_segment(limb, pose, 1);
+        let segments = [upper, lower];
+
+        // 2. Soften the goal.
+        let mut plan = measured.plan(limb, pose, goal, end_of(&segments));
+
+        // 3. Bend the knee, swing the limb onto the goal, and swivel it toward the pole.
+        let solved = bend_swing_and_swivel(&segments, plan.goal);
+
+        // 4. Orient the end bone.
+        if goal.rotation_weight.above(0.0).any() {
+            measured.orient_end(limb, pose, goal, solved.swing * solved.bend, &mut plan);
+        }
+
+        // 5. Write both joints' local rotations, blended by the goal's weight.
+        let hip = limb.joints[0];
+        let knee = limb.joints[1];
+        let hip_local = pose.local(hip).rotation * solved.swing;
+        let knee_local = local_after(solved.bend, knee_parent, pose.local(knee).rotation);
+        write_joint(pose, hip, plan.lanes & solved.swings, hip_local, goal);
+        write_joint(pose, knee, plan.lanes & solved.bends, knee_local, goal);
+
+        // 6. Stretch.
+        measured.stretch_and_report(limb, pose, goal, &plan, solved.end_distance)
     }
 
-    #[inline(never)]
-    pub(crate) fn solve_rows(&self, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
-        batch::solve(self, batch, goals)
+    /// The solve of whatever [`solve_lanes`](Self::solve_lanes) leaves.
+    #[inline(always)]
+    pub(in crate::ik) fn solve_general(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        goal: Goal,
+    ) -> Outcome {
+        self.0.solve_general::<3>(pose, goal, solve_segments, solve_segments)
     }
 
     #[inline]
     pub(crate) fn skeleton(&self) -> &Skeleton {
-        &self.0.mount.skeleton
+        self.0.skeleton()
     }
 }
 
-impl LaneSolver for TwoBone {
-    const HELD: Status = Status::Softened;
-
-    fn bone_count(&self) -> usize {
-        self.skeleton().bone_count()
+/// The rotations that solve two segments, not normalised. The swivel is included in the swing.
+#[inline(always)]
+fn bend_swing_and_swivel<L: Lane>(
+    segments: &[Segment<L>],
+    goal: KernelGoal<L>,
+) -> TwoBoneRotations<L> {
+    let mut solved = kernel::unnormalized_two_bone(
+        [segments[0].vector, segments[1].vector],
+        segments[0].hinge,
+        goal.hinge_zone,
+        goal.target,
+        goal.tolerance,
+    );
+    if goal.may_swivel() {
+        let (swivel, swivels) = goal.swivel(solved.direction, solved.bend_direction);
+        solved.swing = Q::select(swivels, swivel * solved.swing, solved.swing);
+        solved.swings = solved.swings | swivels;
     }
+    solved
+}
 
-    #[inline(always)]
-    fn solve_lanes<L: Lane>(
-        &self,
-        poses: &mut impl LocalsMut<L>,
-        goals: &Goals<L>,
-        _: Part<L>,
-    ) -> Option<Report<L>> {
-        Some(self.0.solve_two_bone(poses, goals))
-    }
-
-    fn solve_alone(&self, pose: &mut MemberMut<'_>, goal: Goal, _: usize) -> Outcome {
-        self.0.solve_general::<3>(pose, goal, steps::two_bone, steps::two_bone)
-    }
+/// Applies [`bend_swing_and_swivel`] to the segments.
+#[inline(always)]
+fn solve_segments(segments: &mut [Segment<f32>], goal: KernelGoal<f32>) {
+    let solved = bend_swing_and_swivel(segments, goal).normalized();
+    segments[1].turn_by(solved.bend);
+    turn_all(segments, solved.swing);
 }

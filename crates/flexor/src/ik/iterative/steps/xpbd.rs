@@ -4,33 +4,40 @@
 
 use glam::{Mat3A, Vec3A};
 
-use super::{System, inverse_root, outer};
+use super::{LinearSystem, inverse_cholesky, outer_product};
 
+/// How often each target is projected in one pass.
 const SWEEPS: usize = 6;
 
-pub(super) fn find(system: &mut System, compliance: f32) {
-    let [freedoms, _, rows] = system.used;
-    let (freedoms, rows) = (&mut system.freedoms[..freedoms], &mut system.rows[..rows]);
+pub(super) fn find_steps(system: &mut LinearSystem, compliance: f32) {
+    let used = system.used;
+    let columns = &mut system.columns[..used.columns];
+    let rows = &mut system.rows[..used.rows];
+
+    // A target by itself needs only its own block of `J Jᵀ`.
     let inverse_masses = &mut system.blocks[..rows.len()];
     inverse_masses.fill(Mat3A::ZERO);
-    for entry in &system.entries[..system.used[1]] {
-        inverse_masses[entry.row] += outer(entry.effect, entry.effect);
+    for entry in &system.entries[..used.entries] {
+        inverse_masses[entry.row] += outer_product(entry.effect, entry.effect);
     }
+
     rows.iter_mut().for_each(|row| row.multiplier = Vec3A::ZERO);
-    for row in (0..SWEEPS).flat_map(|_| 0..system.used[2]) {
-        let root = inverse_root(&inverse_masses[row], compliance);
+    for row in (0..SWEEPS).flat_map(|_| 0..used.rows) {
+        let inverse_factor = inverse_cholesky(&inverse_masses[row], compliance);
         let violation = rows[row].error - rows[row].multiplier * compliance;
-        let change = root.transpose() * (root * violation);
+        let change = inverse_factor.transpose() * (inverse_factor * violation);
         rows[row].multiplier += change;
-        for freedom in freedoms.iter_mut().filter(|freedom| !freedom.held) {
-            let column = freedom.column(system.entries);
-            let Some(own) = column.iter().find(|entry| entry.row == row) else { continue };
-            let before = freedom.step;
-            let held = freedom.take(before + own.effect.dot(change));
-            for entry in column {
-                rows[entry.row].error -= entry.effect * (freedom.step - before);
-                if held {
-                    inverse_masses[entry.row] -= outer(entry.effect, entry.effect);
+
+        // Step each column that moves this target, and pass the effect on to every target's error.
+        for column in columns.iter_mut().filter(|column| !column.at_bound) {
+            let entries = column.entries(system.entries);
+            let Some(own) = entries.iter().find(|entry| entry.row == row) else { continue };
+            let old_step = column.step;
+            let at_bound = column.set_step(old_step + own.effect.dot(change));
+            for entry in entries {
+                rows[entry.row].error -= entry.effect * (column.step - old_step);
+                if at_bound {
+                    inverse_masses[entry.row] -= outer_product(entry.effect, entry.effect);
                 }
             }
         }

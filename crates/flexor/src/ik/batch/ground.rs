@@ -1,0 +1,139 @@
+//! Grounding for a batch. The legs are measured and solved in lanes; asking for the ground and
+//! smoothing it are done for one character at a time.
+
+use glam::Vec3;
+
+use super::{FoldShapeRows, GoalRows, Outcomes};
+use crate::batch::{Batch, MemberMut};
+use crate::ik::ground::MAX_LEGS;
+use crate::ik::ground::leg::{LaneLegPose, LegSolver};
+use crate::ik::{Grounding, GroundingFrame, GroundingState, Hit, Leg, Probe, Status};
+use crate::wide::{Job, Lane, MAX_WIDTH, Part, PoseRows, Row};
+
+/// A character whose pelvis has been placed, and whose legs have yet to be solved.
+struct PlacedCharacter<'a> {
+    state: &'a mut GroundingState,
+    leg_has_goal: [bool; MAX_LEGS],
+}
+
+impl Grounding {
+    /// [`solve`](Self::solve) for each character of a batch, given its state, its frame and its
+    /// query for the ground.
+    pub fn solve_batch<'a, G: FnMut(Probe) -> Option<Hit>>(
+        &self,
+        batch: &mut Batch,
+        characters: impl IntoIterator<Item = (&'a mut GroundingState, GroundingFrame, G)>,
+    ) -> Outcomes {
+        // 1. Measure every character's legs, in lanes.
+        let measured = self.measure_batch(batch);
+
+        // 2. Find each character's ground, place its pelvis, and gather its legs' goals.
+        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
+        let mut goal_rows: [GoalRows; MAX_LEGS] = Default::default();
+        let mut placed: [Option<PlacedCharacter<'a>>; MAX_WIDTH] = Default::default();
+        for (lane, (state, frame, ground)) in (0..batch.len()).zip(characters) {
+            let legs = measured.as_ref().and_then(|rows| {
+                self.collect_legs(|index, leg| leg.checked_pose(rows[index].get(lane)))
+            });
+            let mut pose = MemberMut::new(batch.rows_mut(), lane);
+            match self.place_pelvis(&mut pose, legs, state, frame, ground) {
+                Ok(goals) => {
+                    for (rows, goal) in goal_rows.iter_mut().zip(goals) {
+                        if let Some(goal) = goal {
+                            rows.set(lane, goal);
+                        }
+                    }
+                    let leg_has_goal = goals.map(|goal| goal.is_some());
+                    placed[lane] = Some(PlacedCharacter { state, leg_has_goal });
+                }
+                Err(status) => outcomes.set(lane, status.into()),
+            }
+        }
+
+        // 3. Solve each leg, in lanes.
+        let mut by_leg = [outcomes; MAX_LEGS];
+        for ((solved, leg), goals) in by_leg.iter_mut().zip(&self.legs).zip(&goal_rows) {
+            *solved = solve_leg(leg, batch, goals);
+        }
+
+        // 4. Give each character the outcome of its worst leg.
+        for (lane, placed) in placed.into_iter().enumerate() {
+            if let Some(PlacedCharacter { state, leg_has_goal }) = placed {
+                let of_leg = |leg: usize| by_leg[leg].get(lane).filter(|_| leg_has_goal[leg]);
+                outcomes.set(lane, self.record_outcomes(state, of_leg));
+            }
+        }
+        outcomes
+    }
+
+    /// `None` if the batch has too few bones.
+    fn measure_batch(&self, batch: &Batch) -> Option<[LegPoseRows; MAX_LEGS]> {
+        let job = MeasureLegsJob { legs: &self.legs, poses: batch.rows(), count: batch.len() };
+        (batch.rows().bone_count() >= self.skeleton().bone_count())
+            .then(|| batch.instructions().run(job))
+    }
+}
+
+fn solve_leg(leg: &Leg, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
+    match &leg.solver {
+        LegSolver::TwoBone(solver) => solver.solve_rows(batch, goals),
+        LegSolver::Fold(solver) => solver.solve_rows(batch, goals, &FoldShapeRows::default()),
+    }
+}
+
+/// A [`LaneLegPose`] for each character of a batch.
+#[derive(Default)]
+struct LegPoseRows {
+    hip: [Row; 3],
+    ankle: [Row; 3],
+    toe: [Row; 3],
+    ankle_y_axis: [Row; 3],
+    ankle_z_axis: [Row; 3],
+    length: Row,
+}
+
+impl LegPoseRows {
+    #[inline(always)]
+    fn set<L: Lane>(&mut self, part: Part<L>, leg: LaneLegPose<L>) {
+        part.set_vector(&mut self.hip, leg.hip);
+        part.set_vector(&mut self.ankle, leg.ankle);
+        part.set_vector(&mut self.toe, leg.toe);
+        part.set_vector(&mut self.ankle_y_axis, leg.ankle_y_axis);
+        part.set_vector(&mut self.ankle_z_axis, leg.ankle_z_axis);
+        part.set_number(&mut self.length, leg.length);
+    }
+
+    #[inline]
+    fn get(&self, lane: usize) -> LaneLegPose<f32> {
+        let vector = |rows| Vec3::from(Row::get(rows, lane)).into();
+        LaneLegPose {
+            hip: vector(&self.hip),
+            ankle: vector(&self.ankle),
+            toe: vector(&self.toe),
+            ankle_y_axis: vector(&self.ankle_y_axis),
+            ankle_z_axis: vector(&self.ankle_z_axis),
+            length: self.length.0[lane],
+        }
+    }
+}
+
+struct MeasureLegsJob<'a> {
+    legs: &'a [Leg],
+    poses: &'a PoseRows,
+    count: usize,
+}
+
+impl Job for MeasureLegsJob<'_> {
+    type Output = [LegPoseRows; MAX_LEGS];
+
+    #[inline(always)]
+    fn run<L: Lane>(self, token: L::Token) -> Self::Output {
+        let mut measured = Self::Output::default();
+        for part in Part::<L>::each(token, self.count) {
+            for (rows, leg) in measured.iter_mut().zip(self.legs) {
+                rows.set(part, leg.measure_lanes(&(self.poses, part), token));
+            }
+        }
+        measured
+    }
+}
