@@ -51,6 +51,7 @@ pub use error::*;
 pub use evaluate::*;
 pub use find::*;
 pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
+pub use keying::*;
 pub use motion::*;
 pub use ragdoll::*;
 pub use rig::*;
