@@ -24,7 +24,7 @@ pub enum Error {
     },
     /// The PNG encoder failed.
     #[error("cannot encode the PNG: {0}")]
-    Png(#[from] image::ImageError),
+    Png(#[from] png::EncodingError),
     /// The GIF encoder failed.
     #[error("cannot encode the GIF: {0}")]
     Gif(#[from] gif::EncodingError),

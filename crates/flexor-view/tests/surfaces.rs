@@ -1,9 +1,11 @@
+use std::io::Cursor;
+
 use flexor::glam::Vec2;
 use flexor::{ModelPose, Quat, Vec3};
 use flexor_rig::manipulate::{Camera, Color};
 use flexor_rig::{Character, Image};
-use flexor_view::{Picture, Scene, Stage, Theme};
-use image::ImageEncoder;
+use flexor_view::{Picture, Scene, Stage, Texture, Theme};
+use image::{DynamicImage, ImageEncoder, ImageFormat, RgbaImage};
 
 use crate::{extent, pixels_led_by, square};
 
@@ -119,4 +121,43 @@ fn the_shadow_is_dark_under_the_feet_and_fades_to_nothing() {
     let border =
         (0..side).flat_map(|at| [at, at * side, at * side + side - 1, side * side - 1 - at]);
     assert!(border.into_iter().all(|texel| shadow.darkness[texel] == 0));
+}
+
+/// The texture that a square shows for a picture saved in this format.
+fn texture_of(picture: &DynamicImage, format: ImageFormat) -> (Texture, Vec<u8>) {
+    let mut file = Cursor::new(Vec::new());
+    picture.write_to(&mut file, format).unwrap();
+    let mut character = square();
+    character.images.push(Image::new(file.get_ref().clone()));
+    character.materials[0].image = Some(0);
+    let texture = scene(&character).layers[0].surfaces[0].texture.as_deref().unwrap().clone();
+    (texture, file.into_inner())
+}
+
+#[test]
+fn every_kind_of_texture_decodes_as_another_reader_has_it() {
+    let texel = |x: u32, y: u32| [x as u8 * 9, y as u8 * 17, 200, 255 - x as u8].into();
+    let rgba = DynamicImage::from(RgbaImage::from_fn(21, 13, texel));
+    for (picture, format) in [
+        (rgba.clone(), ImageFormat::Png),
+        (rgba.to_rgb8().into(), ImageFormat::Png),
+        (rgba.to_rgb16().into(), ImageFormat::Png),
+        (rgba.to_luma8().into(), ImageFormat::Png),
+        (rgba.to_luma_alpha8().into(), ImageFormat::Png),
+        (rgba.to_rgb8().into(), ImageFormat::Jpeg),
+        (rgba.to_luma8().into(), ImageFormat::Jpeg),
+    ] {
+        let (texture, file) = texture_of(&picture, format);
+        let expected = image::load_from_memory(&file).unwrap().into_rgba8();
+        assert_eq!((texture.width, texture.height), (21, 13));
+        assert_eq!(texture.rgba, *expected, "{format:?} {:?}", picture.color());
+    }
+}
+
+#[test]
+fn a_large_texture_is_shrunk_to_the_mean_of_its_texels() {
+    let stripes = RgbaImage::from_fn(4097, 3, |x, _| [x as u8 % 2 * 200, 50, 0, 255].into());
+    let (texture, _) = texture_of(&stripes.into(), ImageFormat::Png);
+    assert_eq!((texture.width, texture.height, texture.rgba.len()), (1025, 1, 4100));
+    assert!(texture.rgba.chunks(4).take(1024).all(|texel| texel == [100, 50, 0, 255]));
 }

@@ -9,8 +9,6 @@ mod overlay;
 use flexor::Vec3;
 use flexor::glam::Vec2;
 use flexor_rig::manipulate::{Camera, Color};
-use image::ImageEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use tiny_skia::Pixmap;
 
 use crate::{Error, Scene, Theme};
@@ -59,8 +57,11 @@ impl Picture {
     pub fn png(&self) -> Result<Vec<u8>, Error> {
         let rgb: Vec<u8> = self.pixels().iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
         let mut file = Vec::new();
-        PngEncoder::new_with_quality(&mut file, CompressionType::Default, FilterType::Adaptive)
-            .write_image(&rgb, self.0.width(), self.0.height(), image::ExtendedColorType::Rgb8)?;
+        let mut encoder = png::Encoder::new(&mut file, self.0.width(), self.0.height());
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Balanced);
+        encoder.set_filter(png::Filter::Adaptive);
+        encoder.write_header()?.write_image_data(&rgb)?;
         Ok(file)
     }
 

@@ -1,9 +1,20 @@
+//! Pictures that surfaces show, and the conversions of sRGB.
+
+use std::io::Cursor;
 use std::sync::LazyLock;
 
-use flexor::glam::{Vec2, Vec4};
+use flexor::glam::{UVec4, Vec2, Vec4};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+type DecodeError = Box<dyn std::error::Error>;
 
 /// Every GPU takes a texture of this size.
 const LONGEST_SIDE: u32 = 2048;
+/// The most that is decoded: 512 MiB of RGBA.
+const MOST_TEXELS: u64 = 1 << 27;
 
 static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|level| {
@@ -24,13 +35,65 @@ pub struct Texture {
 }
 
 impl Texture {
-    pub(super) fn decode(bytes: &[u8]) -> Result<Self, image::ImageError> {
-        let mut image = image::load_from_memory(bytes)?;
-        if image.width().max(image.height()) > LONGEST_SIDE {
-            image = image.thumbnail(LONGEST_SIDE, LONGEST_SIDE);
+    /// Decodes a PNG or a JPEG, and shrinks it until every GPU takes it.
+    pub(super) fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let mut texture = match bytes {
+            [0x89, b'P', b'N', b'G', ..] => Self::from_png(bytes)?,
+            [0xFF, 0xD8, ..] => Self::from_jpeg(bytes)?,
+            _ => return Err("it is not a PNG or a JPEG".into()),
+        };
+        while texture.width.max(texture.height) > LONGEST_SIDE {
+            texture = texture.halved();
         }
-        let image = image.into_rgba8();
-        Ok(Self { width: image.width(), height: image.height(), rgba: image.into_raw() })
+        Ok(texture)
+    }
+
+    fn from_png(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let mut decoder = png::Decoder::new(Cursor::new(bytes));
+        // Every kind of PNG then comes out as bytes of either grey and alpha, or RGBA.
+        decoder.set_transformations(png::Transformations::STRIP_16 | png::Transformations::ALPHA);
+        let mut reader = decoder.read_info()?;
+        let (width, height) = reader.info().size();
+        check_size(width, height)?;
+        let mut rgba = vec![0; reader.output_buffer_size().unwrap_or(0)];
+        if reader.next_frame(&mut rgba)?.color_type == png::ColorType::GrayscaleAlpha {
+            let texels = rgba.as_chunks().0.iter();
+            rgba = texels.flat_map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect();
+        }
+        Ok(Self { width, height, rgba })
+    }
+
+    fn from_jpeg(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let options = DecoderOptions::default()
+            .set_strict_mode(false)
+            .jpeg_set_out_colorspace(ColorSpace::RGB);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+        decoder.decode_headers()?;
+        let (width, height) = decoder.dimensions().unwrap_or_default();
+        let (width, height) = (width as u32, height as u32);
+        check_size(width, height)?;
+        let rgb = decoder.decode()?;
+        let rgba = rgb.as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, 255]).collect();
+        Ok(Self { width, height, rgba })
+    }
+
+    /// Half as wide and high, each texel the mean of four. An odd side repeats its last texel.
+    fn halved(&self) -> Self {
+        let texels = self.rgba.as_chunks::<4>().0;
+        let texel = |x: u32, y: u32| {
+            let index = y.min(self.height - 1) * self.width + x.min(self.width - 1);
+            texels.get(index as usize).map_or(UVec4::ZERO, |texel| texel.map(u32::from).into())
+        };
+        let width = self.width.div_ceil(2);
+        let height = self.height.div_ceil(2);
+        let mut rgba = Vec::with_capacity(4 * width as usize * height as usize);
+        for y in (0..self.height).step_by(2) {
+            for x in (0..self.width).step_by(2) {
+                let sum = texel(x, y) + texel(x + 1, y) + texel(x, y + 1) + texel(x + 1, y + 1);
+                rgba.extend(((sum + 2) / 4).to_array().map(|level| level as u8));
+            }
+        }
+        Self { width, height, rgba }
     }
 
     /// Linear RGBA, blended from the four nearest texels.
@@ -45,6 +108,13 @@ impl Texture {
             Vec4::new(red, green, blue, f32::from(texel[3]) / 255.0)
         })
     }
+}
+
+fn check_size(width: u32, height: u32) -> Result<(), DecodeError> {
+    if (1..=MOST_TEXELS).contains(&(u64::from(width) * u64::from(height))) {
+        return Ok(());
+    }
+    Err(format!("it is {width} by {height}, and the most is {MOST_TEXELS} texels").into())
 }
 
 /// Blends the four cells around a place. Cell (0, 0) has its middle at (0.5, 0.5).
