@@ -1,7 +1,7 @@
 //! Every call on a batch, against the same call on one character. Those have their own tests
 //! against geometry.
 
-use flexor::crowd::{Batch, Crowd};
+use flexor::crowd::{Batch, Crowd, Outcomes};
 use flexor::ik::{
     Aim, AimAxes, FoldShape, Goal, Grounding, GroundingFrame, GroundingState, Hit, Leg, Outcome,
     Probe, Status,
@@ -107,11 +107,11 @@ fn agree<T: Clone>(
     statuses
 }
 
-fn record<T>(characters: &mut [Character<T>], outcomes: impl ExactSizeIterator<Item = Outcome>) {
-    assert_eq!(characters.len(), outcomes.len());
+fn record<T>(characters: &mut [Character<T>], outcomes: &Outcomes) {
+    assert_eq!(characters.len(), outcomes.iter().len());
     characters
         .iter_mut()
-        .zip(outcomes)
+        .zip(outcomes.iter())
         .for_each(|(character, outcome)| character.outcome = Some(outcome));
 }
 
@@ -178,7 +178,7 @@ fn two_bone_limbs_agree() {
                 |pose, goal| Some(leg.solve(pose, *goal)),
                 |batch, all| {
                     let outcomes = leg.solve_batch(batch, all.iter().map(|it| it.input));
-                    record(all, outcomes.iter());
+                    record(all, &outcomes);
                 },
             ));
         }
@@ -216,7 +216,7 @@ fn folding_legs_agree() {
         };
         seen.extend(agree(&skeleton, &characters, alone, |batch, all| {
             let outcomes = leg.solve_batch_shaped(batch, all.iter().map(|it| it.input));
-            record(all, outcomes.iter());
+            record(all, &outcomes);
         }));
     }
     assert_saw(&seen, Status::OutOfReach);
@@ -237,7 +237,7 @@ fn aims_agree() {
                 |pose, goal| Some(aim.solve(pose, *goal)),
                 |batch, all| {
                     let outcomes = aim.solve_batch(batch, all.iter().map(|it| it.input));
-                    record(all, outcomes.iter());
+                    record(all, &outcomes);
                 },
             ));
         }

@@ -13,7 +13,6 @@ pub(crate) use group::{CurveGroup, curves_within};
 pub(crate) use interpolator::KeyInterpolator;
 pub use recorder::PoseRecorder;
 
-pub(crate) use crate::transform::unit_rotation;
 use crate::{PoseWrite, Skeleton};
 
 /// A named animation that starts at time zero. Clones share their curves.
@@ -63,7 +62,7 @@ impl Clip {
     /// so a bone that rests on its parent's origin keeps its translation keys.
     ///
     /// Exporters key every bone's translation and scale, with rounding in each key. A snapped clip
-    /// is quicker to sample, and a [crowd](crate::crowd) that plays it is quicker to blend.
+    /// is quicker to sample, and a crowd that plays it is quicker to blend.
     #[must_use]
     pub fn snapped_to_rest(self, skeleton: &Skeleton, tolerance: f32) -> Self {
         let mut tracks = self.tracks.to_vec();

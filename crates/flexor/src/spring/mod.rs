@@ -24,6 +24,7 @@
 //! ```
 
 mod collider;
+#[cfg(feature = "crowd")]
 mod crowd;
 mod description;
 mod kernel;
@@ -36,6 +37,7 @@ mod state;
 mod step;
 
 pub use collider::{Collider, ColliderShape};
+#[cfg(feature = "crowd")]
 pub use crowd::{CrowdSpringState, SteppedBatch};
 pub use description::{JointSettings, SpringChain, SpringDescription, SpringJoint};
 pub use set::Springs;

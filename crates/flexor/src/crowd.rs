@@ -1,4 +1,5 @@
-//! Many characters on one skeleton, posed together with characters as SIMD lanes.
+//! Many characters on one skeleton, posed together with characters as SIMD lanes. It needs the
+//! `crowd` feature, which is on by default.
 //!
 //! A [`Crowd`] keeps their poses in [`Batch`]es. Each call on a batch is a one-character call with an
 //! iterator in place of each value:
@@ -35,8 +36,6 @@
 //! A character that an iterator has no item for is left alone, and items beyond the last character
 //! are not taken.
 
-mod outcomes;
-
-pub use outcomes::Outcomes;
-
 pub use crate::batch::{Batch, Crowd, Member, MemberMut};
+#[doc(inline)]
+pub use crate::ik::Outcomes;
