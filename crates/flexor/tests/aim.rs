@@ -1,3 +1,5 @@
+//! The aim solver, against positions and angles from geometry.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use flexor::ik::{Aim, AimAxes, Goal, Status};
@@ -94,8 +96,8 @@ fn a_target_right_behind_holds_steady_on_the_cones_edge() {
     let cone = 70.0_f32.to_radians();
     for bones in [ALONE, SHARED] {
         for variant in variants(&biped()) {
-            let (aim, mut random) =
-                (aim(&variant, bones, Vec3::ZERO).with_cone(cone).unwrap(), Random::new(3));
+            let aim = aim(&variant, bones, Vec3::ZERO).with_cone(cone).unwrap();
+            let mut random = Random::new(3);
             let mut carried = variant.skeleton.rest_pose();
             for _ in 0..20 {
                 let goal =
@@ -115,8 +117,8 @@ fn a_target_right_behind_holds_steady_on_the_cones_edge() {
 fn a_cone_does_not_creep_when_fed_back() {
     for variant in variants(&biped()).iter().step_by(4) {
         let aim = aim(variant, SHARED, EYES).with_cone(0.8).unwrap();
-        let (mut pose, goal) =
-            (variant.skeleton.rest_pose(), Goal::at(variant.point([-2.0, 2.5, -0.5])));
+        let mut pose = variant.skeleton.rest_pose();
+        let goal = Goal::at(variant.point([-2.0, 2.5, -0.5]));
         assert_eq!(aim.solve(&mut pose, goal).status, Status::Limited);
         let first = variant.turn_from_rest(&pose, HEAD);
         assert!((facing(variant, &pose).angle_between(Vec3::Z) - 0.8).abs() < 0.01);
@@ -131,7 +133,8 @@ fn a_cone_does_not_creep_when_fed_back() {
 #[test]
 fn weight_degenerate_targets_and_bad_input() {
     let variant = &variants(&biped())[0];
-    let (rest, head) = (variant.skeleton.rest_pose(), aim(variant, ALONE, Vec3::ZERO));
+    let rest = variant.skeleton.rest_pose();
+    let head = aim(variant, ALONE, Vec3::ZERO);
     let solve = |aim: &Aim, goal| {
         let mut pose = rest.clone();
         (aim.solve(&mut pose, goal).status, pose)
@@ -157,13 +160,16 @@ fn weight_degenerate_targets_and_bad_input() {
 
 #[test]
 fn a_bone_above_or_below_the_turn_that_is_not_finite_is_refused() {
-    let (skeleton, axes) = (biped(), AimAxes::local(Vec3::Z, Vec3::Y));
-    let (mut endless, mut nowhere) = (skeleton.rest_pose(), skeleton.rest_pose());
+    let skeleton = biped();
+    let axes = AimAxes::local(Vec3::Z, Vec3::Y);
+    let mut endless = skeleton.rest_pose();
+    let mut nowhere = skeleton.rest_pose();
     endless[PELVIS].scale.y = f32::INFINITY;
     nowhere[HEAD].translation.x = f32::NAN;
     for bones in [ALONE, SHARED, &[(NECK, 1.0), (HEAD, 0.0)]] {
         for broken in [&endless, &nowhere] {
-            let (aim, mut pose) = (Aim::chain(&skeleton, bones, axes).unwrap(), broken.clone());
+            let aim = Aim::chain(&skeleton, bones, axes).unwrap();
+            let mut pose = broken.clone();
             assert_eq!(aim.solve(&mut pose, Goal::at(Vec3::X)), Status::InvalidPose.into());
             assert_eq!(bits(&pose), bits(broken));
         }
@@ -172,7 +178,8 @@ fn a_bone_above_or_below_the_turn_that_is_not_finite_is_refused() {
 
 #[test]
 fn build_errors_name_the_bone() {
-    let (figure, axes) = (biped(), AimAxes::local(Vec3::Z, Vec3::Y));
+    let figure = biped();
+    let axes = AimAxes::local(Vec3::Z, Vec3::Y);
     for (result, expected) in [
         (Aim::chain(&figure, &[(HEAD, 1.0), (NECK, 1.0)], axes), "bone `neck` is not below `head`"),
         (Aim::chain(&figure, &[(NECK, -1.0), (HEAD, 1.0)], axes), "bone `neck`: aim weight is -1"),

@@ -1,3 +1,6 @@
+//! The folding leg, against positions and angles from geometry.
+
+use flexor::anatomy::{Anatomy, BodyPart, Role};
 use flexor::ik::{Fold, FoldShape, Goal, Status};
 use flexor::{Bone, ModelPose, Quat, Skeleton, Vec3};
 
@@ -7,7 +10,8 @@ const HIP: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
 /// Segments that hang from the hip, with these bends in degrees. A positive one points forward.
 fn leg_of(lengths: &[f32], bends: &[f32]) -> Skeleton {
-    let (mut points, mut angle) = (vec![HIP.to_array()], -bends[0] / 2.0);
+    let mut points = vec![HIP.to_array()];
+    let mut angle = -bends[0] / 2.0;
     for (index, length) in lengths.iter().enumerate() {
         let direction = Quat::from_rotation_x(angle.to_radians()) * -Vec3::Y;
         points.push((Vec3::from(points[index]) + direction * *length).to_array());
@@ -27,7 +31,8 @@ fn solver(skeleton: &Skeleton, joints: usize) -> Fold {
 /// Each joint's bend about +X, in degrees.
 fn bends(joints: &[Vec3]) -> Vec<f32> {
     let bend = |it: &[Vec3]| {
-        let (before, after) = (it[1] - it[0], it[2] - it[1]);
+        let before = it[1] - it[0];
+        let after = it[2] - it[1];
         before.cross(after).x.atan2(before.dot(after)).to_degrees()
     };
     joints.windows(3).map(bend).collect()
@@ -59,7 +64,8 @@ fn a_dog_folds_both_joints_evenly() {
 #[test]
 fn it_is_straight_at_full_reach_and_folds_from_there_as_it_rests() {
     for variant in variants(&dog()) {
-        let (leg, mut pose) = (solver(&variant.skeleton, 4), variant.skeleton.rest_pose());
+        let leg = solver(&variant.skeleton, 4);
+        let mut pose = variant.skeleton.rest_pose();
         let mut bends_at = |distance: f32| {
             let outcome = leg.solve(&mut pose, Goal::at(variant.point(HIP - Vec3::Y * distance)));
             (outcome.status, bends(&variant.positions(&pose)))
@@ -152,11 +158,13 @@ fn softness_and_stretch_act_as_on_two_bones() {
 
 #[test]
 fn seeded_goals_are_reached_and_then_left_alone() {
-    let (figure, mut random, mut worst) = (dog(), Random::new(2), 0.0_f32);
+    let figure = dog();
+    let mut random = Random::new(2);
+    let mut worst = 0.0_f32;
     let leg = solver(&figure, 4);
     for case in 0..3000 {
-        let (mut pose, target) =
-            (figure.rest_pose(), HIP + random.direction() * random.between(0.35, 1.1));
+        let mut pose = figure.rest_pose();
+        let target = HIP + random.direction() * random.between(0.35, 1.1);
         assert!(leg.solve(&mut pose, Goal::at(target)).reached(), "case {case}");
         worst =
             worst.max(ModelPose::new(&figure, &pose).position(Bone::new(3)).distance(target) / 1.1);
@@ -171,7 +179,8 @@ fn seeded_goals_are_reached_and_then_left_alone() {
 #[test]
 fn bad_input_is_refused() {
     let figure = dog();
-    let (leg, mut pose) = (solver(&figure, 4), figure.rest_pose());
+    let leg = solver(&figure, 4);
+    let mut pose = figure.rest_pose();
     let outcome =
         leg.solve_shaped(&mut pose, Goal::at(HIP), FoldShape::default().with_bow(f32::NAN));
     assert_eq!((outcome.status, &pose), (Status::InvalidGoal, &figure.rest_pose()));
@@ -185,4 +194,17 @@ fn bad_input_is_refused() {
     assert_eq!(short.to_string(), "a folding leg needs from 3 to 33 joints, but has 1");
     let end = leg.with_bend_direction(Bone::new(3), Vec3::Z).unwrap_err();
     assert!(end.to_string().starts_with("bone `#3`: bend direction"));
+}
+
+#[test]
+fn a_straight_leg_from_an_anatomy_zigzags_the_way_that_its_figure_faces() {
+    let skeleton = leg_of(&[0.4, 0.4, 0.3], &[0.0, 0.0]);
+    let joints = [0, 1, 2, 3].map(Bone::new);
+    let facing_back = Anatomy::new(Vec3::Y, Vec3::NEG_Z).unwrap();
+    let leg = facing_back.measure_limb(&skeleton, BodyPart::new(Role::Leg), &joints).unwrap();
+    let mut pose = skeleton.rest_pose();
+    Fold::from_anatomy(&skeleton, &leg).unwrap().solve(&mut pose, Goal::at(HIP - Vec3::Y * 0.8));
+    let model = ModelPose::new(&skeleton, &pose);
+    let found = bends(&joints.map(|joint| model.position(joint)));
+    assert!((found[0] + 91.02).abs() < 0.01 && (found[1] - 91.02).abs() < 0.01, "{found:?}");
 }

@@ -1,3 +1,5 @@
+//! Grounding, against positions and angles from geometry.
+
 use flexor::ik::{
     Goal, Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe, Status,
 };
@@ -25,9 +27,9 @@ fn grounded(
     check: impl Fn(&Variant, &Pose),
 ) -> Vec<Vec3> {
     seven_ways(figure, 3e-4, |variant, pose| {
-        let mut settings = GroundingSettings::default();
-        settings.up = variant.direction(Vec3::Y);
-        settings.floor = variant.point(Vec3::ZERO).dot(settings.up);
+        let up = variant.direction(Vec3::Y);
+        let settings =
+            GroundingSettings::default().with_up(up).with_floor(variant.point(Vec3::ZERO).dot(up));
         let grounding = build(&variant.skeleton).with_settings(settings).unwrap();
         let outcome = grounding.solve(pose, &mut GroundingState::default(), frame(), |probe| {
             let from_origin = probe.origin - variant.point(Vec3::ZERO);
@@ -47,8 +49,9 @@ fn the_animations_own_floor_changes_no_bit() {
     for (figure, build) in
         [(biped(), biped_grounding as fn(&_) -> _), (quadruped(), quadruped_grounding)]
     {
-        let (grounding, mut state, mut pose) =
-            (build(&figure), GroundingState::default(), figure.rest_pose());
+        let grounding = build(&figure);
+        let mut state = GroundingState::default();
+        let mut pose = figure.rest_pose();
         assert!(grounding.solve(&mut pose, &mut state, frame(), steps(|_| 0.0)).reached());
         assert_eq!(
             grounding.solve(&mut pose, &mut state, frame(), |_| None).status,
@@ -96,7 +99,8 @@ fn feet_lie_flat_on_a_slope_up_to_their_limit() {
 
 #[test]
 fn a_swinging_foot_keeps_its_lift_and_does_not_tilt() {
-    let (figure, ankle) = (biped(), Bone::new(3));
+    let figure = biped();
+    let ankle = Bone::new(3);
     let mut pose = figure.rest_pose();
     biped_leg(&figure, 1).solve(&mut pose, Goal::at([0.1, 0.3, 0.2]).with_rotation(Quat::IDENTITY));
     let hits = [Some(Hit::new([0.1, 0.15, 0.2], [0.0, 1.0, -0.5])), None];
@@ -138,11 +142,12 @@ fn a_quadruped_pitches_to_the_slope_with_every_paw_on_it() {
 
 /// The pelvis's height in the world on each frame, when the whole figure is put up or down a step.
 fn pelvis_over_a_step(step: f32, frames_per_second: usize) -> Vec<f32> {
-    let (figure, mut state) = (biped(), GroundingState::default());
+    let figure = biped();
+    let mut state = GroundingState::default();
     let grounding = biped_grounding(&figure);
     let heights = (0..=frames_per_second).map(|index| {
-        let (mut pose, elevation) =
-            (figure.rest_pose(), if index > 0 { 50.0 + step } else { 50.0 });
+        let mut pose = figure.rest_pose();
+        let elevation = if index > 0 { 50.0 + step } else { 50.0 };
         let frame = GroundingFrame::after(1.0 / frames_per_second as f32).with_elevation(elevation);
         assert!(grounding.solve(&mut pose, &mut state, frame, steps(|_| 0.0)).reached());
         let model = ModelPose::new(&figure, &pose);
@@ -155,7 +160,8 @@ fn pelvis_over_a_step(step: f32, frames_per_second: usize) -> Vec<f32> {
 #[test]
 fn the_pelvis_does_not_jump_on_a_stair_at_any_frame_rate() {
     for step in [0.2, -0.2] {
-        let (slow, fast) = (pelvis_over_a_step(step, 60), pelvis_over_a_step(step, 240));
+        let slow = pelvis_over_a_step(step, 60);
+        let fast = pelvis_over_a_step(step, 240);
         assert!(slow.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.02), "{slow:?}");
         assert!(
             (slow[15] - (1.0 + 0.9 * step)).abs() < 1e-3 && (slow[60] - 1.0 - step).abs() < 1e-4
@@ -166,9 +172,11 @@ fn the_pelvis_does_not_jump_on_a_stair_at_any_frame_rate() {
 
 #[test]
 fn a_foot_that_lands_before_it_has_caught_up_stays_on_its_stair() {
-    let (figure, mut state) = (biped(), GroundingState::default());
+    let figure = biped();
+    let mut state = GroundingState::default();
     for index in 0..30 {
-        let (mut pose, lift) = (figure.rest_pose(), if index < 5 { 0.2 } else { 0.0 });
+        let mut pose = figure.rest_pose();
+        let lift = if index < 5 { 0.2 } else { 0.0 };
         biped_leg(&figure, 1).solve(&mut pose, Goal::at([0.1, 0.1 + lift, 0.0]));
         let stair = steps(|point| if index > 0 && point.x > 0.0 { 0.15 } else { 0.0 });
         biped_grounding(&figure).solve(&mut pose, &mut state, frame(), stair);
@@ -180,12 +188,13 @@ fn a_foot_that_lands_before_it_has_caught_up_stays_on_its_stair() {
 #[test]
 fn smoothing_leaves_no_foot_above_or_below_a_ramp() {
     for rise in [0.4, -0.4] {
-        let (figure, mut state) = (biped(), GroundingState::default());
-        let (grounding, normal) =
-            (biped_grounding(&figure), Vec3::new(0.0, 1.0, -rise).normalize());
+        let figure = biped();
+        let mut state = GroundingState::default();
+        let grounding = biped_grounding(&figure);
+        let normal = Vec3::new(0.0, 1.0, -rise).normalize();
         for index in 0..60 {
-            let (mut pose, frame) =
-                (figure.rest_pose(), frame().with_elevation(rise * 0.03 * index as f32));
+            let mut pose = figure.rest_pose();
+            let frame = frame().with_elevation(rise * 0.03 * index as f32);
             assert!(
                 grounding
                     .solve_with_hits(
@@ -206,25 +215,27 @@ fn smoothing_leaves_no_foot_above_or_below_a_ramp() {
 fn softness_spares_a_straight_knee_as_far_as_the_foot_may_sink() {
     let figure = biped();
     let knee_and_ankle = |max_sink| {
-        let mut settings = GroundingSettings::default();
-        settings.max_sink = max_sink;
-        let (grounding, mut pose) =
-            (biped_grounding(&figure).with_settings(settings).unwrap(), figure.rest_pose());
+        let settings = GroundingSettings::default().with_max_sink(max_sink);
+        let grounding = biped_grounding(&figure).with_settings(settings).unwrap();
+        let mut pose = figure.rest_pose();
         let ground = steps(|point| if point.x > 0.0 { 0.01 } else { 0.0 });
         grounding.solve(&mut pose, &mut GroundingState::default(), frame(), ground);
         let model = ModelPose::new(&figure, &pose);
         (model.position(Bone::new(2)).z - 0.04, model.position(Bone::new(3)).y - 0.1)
     };
-    let (exact, soft) = (knee_and_ankle(0.0), knee_and_ankle(0.02));
+    let exact = knee_and_ankle(0.0);
+    let soft = knee_and_ankle(0.02);
     assert!((exact.1 - 0.01).abs() < 1e-6 && soft.1 > 0.0, "{exact:?} {soft:?}");
     assert!(soft.0 > 0.0 && soft.0 < 0.6 * exact.0, "{exact:?} {soft:?}");
 }
 
 #[test]
 fn weight_bad_hits_and_bad_frames() {
-    let (figure, low) = (biped(), Some(Hit::new([0.0, -0.2, 0.0], Vec3::Y)));
+    let figure = biped();
+    let low = Some(Hit::new([0.0, -0.2, 0.0], Vec3::Y));
     let solve = |frame, hits: &[Option<Hit>]| {
-        let (mut pose, mut state) = (figure.rest_pose(), GroundingState::default());
+        let mut pose = figure.rest_pose();
+        let mut state = GroundingState::default();
         let outcome = biped_grounding(&figure).solve_with_hits(&mut pose, &mut state, frame, hits);
         (outcome.status, state.pelvis_offset(), pose == figure.rest_pose())
     };
@@ -247,8 +258,7 @@ fn build_errors_name_the_bone() {
     let build = |pelvis, hips: [usize; 2]| {
         Grounding::biped(&figure, Bone::new(pelvis), hips.map(|hip| biped_leg(&figure, hip)))
     };
-    let mut settings = GroundingSettings::default();
-    settings.smoothing = -1.0;
+    let settings = GroundingSettings::default().with_smoothing(-1.0);
     for (result, expected) in [
         (build(9, [1, 5]), "bone `hip.L` is not below `spine`"),
         (build(0, [1, 1]), "bone `hip.L`: leg moves the same bones"),

@@ -41,7 +41,8 @@ fn a_hinge_keeps_its_range_and_drops_the_rest() {
 
 #[test]
 fn a_cone_stops_the_swing_at_its_edge() {
-    let (swing, twist) = (Quat::from_rotation_z, Quat::from_rotation_y(1.0));
+    let swing = Quat::from_rotation_z;
+    let twist = Quat::from_rotation_y(1.0);
     assert_clamps(|_| Limits::cone(0.5), swing(1.2) * twist, swing(0.5) * twist);
     let leaning = |variant: &Variant| {
         Limits::cone(0.5).with_cone_center(variant.direction(swing(0.3) * Vec3::NEG_Y))

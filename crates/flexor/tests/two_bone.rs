@@ -1,5 +1,8 @@
+//! The two-bone solver, against positions and angles from geometry.
+
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
+use flexor::anatomy::{Anatomy, BodyPart, LimbAnatomy, Role};
 use flexor::ik::{Goal, Status, TwoBone};
 use flexor::{Bone, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
 
@@ -104,7 +107,8 @@ fn goals_on_the_hip_behind_it_and_opposite_give_the_nearest_reach() {
 #[test]
 fn a_goal_that_sweeps_a_sphere_turns_no_bone_far() {
     for variant in variants(&leg()) {
-        let (leg, mut pose) = (solver(&variant.skeleton), variant.skeleton.rest_pose());
+        let leg = solver(&variant.skeleton);
+        let mut pose = variant.skeleton.rest_pose();
         for step in 0..1200 {
             let t = step as f32 / 1200.0;
             let turn = Quat::from_rotation_y(t * 3.0 * TAU) * Quat::from_rotation_x(t * TAU);
@@ -216,8 +220,8 @@ fn the_end_takes_the_goals_rotation() {
 
 #[test]
 fn weight_makes_that_part_of_each_turn() {
-    let (figure, goal) =
-        (leg(), Goal::at([0.4, 0.6, 0.1]).with_rotation(Quat::from_rotation_y(2.0)));
+    let figure = leg();
+    let goal = Goal::at([0.4, 0.6, 0.1]).with_rotation(Quat::from_rotation_y(2.0));
     let pose_at = |weight| {
         let mut pose = figure.rest_pose();
         (solver(&figure).solve(&mut pose, goal.with_weight(weight)).status, pose)
@@ -232,7 +236,8 @@ fn weight_makes_that_part_of_each_turn() {
 
 #[test]
 fn bad_goals_and_poses_are_reported_and_change_nothing() {
-    let (figure, good) = (leg(), Goal::at([0.0, 0.4, 0.0]));
+    let figure = leg();
+    let good = Goal::at([0.0, 0.4, 0.0]);
     let leg = solver(&figure);
     let mut pose = figure.rest_pose();
     for goal in [
@@ -284,7 +289,8 @@ fn uneven_scale_above_or_inside_the_limb_still_reaches() {
     let figure = chain(&[[0.0; 3], [0.0, 1.0, 0.0], [0.0, 0.6, 0.3], [0.0, 0.2, 0.0]]);
     let leg = TwoBone::new(&figure, [1, 2, 3].map(Bone::new)).unwrap();
     for scaled in 0..3 {
-        let (mut pose, goal) = (figure.rest_pose(), Vec3::new(0.2, 0.5, 0.1));
+        let mut pose = figure.rest_pose();
+        let goal = Vec3::new(0.2, 0.5, 0.1);
         pose[scaled].scale = Vec3::new(1.3, 1.0, -0.8);
         assert!(leg.solve(&mut pose, Goal::at(goal)).reached(), "bone {scaled}");
         assert_near(ModelPose::new(&figure, &pose).position(Bone::new(3)), goal, 2e-6);
@@ -293,16 +299,20 @@ fn uneven_scale_above_or_inside_the_limb_still_reaches() {
 
 #[test]
 fn a_reachable_goal_is_missed_by_two_millionths_at_most() {
-    let (mut random, mut worst) = (Random::new(1), 0.0_f32);
+    let mut random = Random::new(1);
+    let mut worst = 0.0_f32;
     for case in 0..20_000 {
-        let (upper, lower) = (random.between(0.25, 0.55), random.between(0.25, 0.55));
+        let upper = random.between(0.25, 0.55);
+        let lower = random.between(0.25, 0.55);
         let rest = [0.5, 0.4, upper, lower].map(|length| {
             Transform::at(random.direction() * length).with_rotation(random.rotation(PI))
         });
         let figure = Skeleton::new(&[None, Some(0), Some(1), Some(2)], &rest).unwrap();
         let joints = [1, 2, 3].map(Bone::new);
-        let (leg, mut pose) = (TwoBone::new(&figure, joints).unwrap(), figure.rest_pose());
-        let (nearest, length) = ((upper - lower).abs(), upper + lower);
+        let leg = TwoBone::new(&figure, joints).unwrap();
+        let mut pose = figure.rest_pose();
+        let nearest = (upper - lower).abs();
+        let length = upper + lower;
         let edge = 10.0_f32.powf(random.between(-6.0, -1.0));
         let fraction = [random.between(0.0, 1.0), edge, 1.0 - edge][case % 3];
         let hip = ModelPose::rest(&figure).position(joints[0]);
@@ -351,5 +361,23 @@ fn a_straight_leg_bends_toward_its_toes_however_the_figure_stands() {
         TwoBone::new(&skeleton, JOINTS).unwrap().solve(&mut pose, Goal::at(up * 0.5));
         let knee = ModelPose::new(&skeleton, &pose).position(JOINTS[1]);
         assert_near(knee, up * 0.8 + ahead * 0.4, 1e-5);
+    }
+}
+
+#[test]
+fn a_limb_from_an_anatomy_bends_the_way_that_its_figure_faces() {
+    let skeleton = straight_leg();
+    let part = BodyPart::new(Role::Leg);
+    let facing_x = Anatomy::new(Vec3::Y, Vec3::X).unwrap();
+    let leg = facing_x.measure_limb(&skeleton, part, &JOINTS).unwrap();
+    let mut pose = skeleton.rest_pose();
+    TwoBone::from_anatomy(&skeleton, &leg).unwrap().solve(&mut pose, Goal::at([0.0, 0.4, 0.0]));
+    assert_near(ModelPose::new(&skeleton, &pose).position(JOINTS[1]), [0.4, 0.7, 0.0], 1e-6);
+
+    let no_foot = LimbAnatomy::new(part, &JOINTS[..2], Vec3::ZERO);
+    let one_segment = facing_x.measure_limb(&skeleton, part, &JOINTS[..2]).unwrap();
+    for (limb, expected) in [(no_foot, "has no end bone"), (one_segment, "needs 2 segments")] {
+        let message = TwoBone::from_anatomy(&skeleton, &limb).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
     }
 }

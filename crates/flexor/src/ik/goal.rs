@@ -43,8 +43,8 @@ impl Goal {
         }
     }
 
-    /// Also gives the end bone this rotation, as [`ModelPose::rotation`](crate::ModelPose::rotation)
-    /// measures it.
+    /// Also gives the end bone this rotation, as
+    /// [`ModelPose::rotation`](crate::ModelPose::rotation) measures it.
     #[inline]
     #[must_use]
     pub fn with_rotation(self, rotation: impl IntoQuat) -> Self {
@@ -118,7 +118,8 @@ impl Goal {
     }
 }
 
-/// A [`Goal`] in each lane, in model space. A pole or a rotation that is not given has a weight of 0.
+/// A [`Goal`] in each lane, in model space. A pole or a rotation that is not given has a weight of
+/// 0.
 #[derive(Clone, Copy)]
 pub(super) struct LaneGoal<L: Lane> {
     pub(super) position: V3<L>,
@@ -149,8 +150,8 @@ impl From<Goal> for LaneGoal<f32> {
 }
 
 impl LaneGoal<f32> {
-    /// An equivalent [`Goal`], for a solver's slow path. That path takes its goal through memory, so
-    /// making a new one there lets the caller's own stay in registers.
+    /// An equivalent [`Goal`], for a solver's slow path. That path takes its goal through memory,
+    /// so making a new one there lets the caller's own stay in registers.
     #[inline(always)]
     pub(super) fn to_goal(self) -> Goal {
         Goal {
@@ -187,8 +188,8 @@ impl<L: Lane> LaneGoal<L> {
 
 /// A goal's target and pole in the space of some bone.
 ///
-/// They get there from model space by undoing each local transform from the root down. That is exact
-/// under any scale, and needs no matrix.
+/// They get there from model space by undoing each local transform from the root down. That is
+/// exact under any scale, and needs no matrix.
 #[derive(Clone, Copy)]
 pub(super) struct GoalPoints<L: Lane> {
     pub(super) target: V3<L>,
@@ -230,7 +231,7 @@ pub(super) fn weighted_lane_rotation<L: Lane>(input: Q<L>, solved: Q<L>, weight:
     if is_partial.any() {
         rotation = Q::select(is_partial, input * (input.inverse() * solved).part(weight), solved);
     }
-    // Adding 0 turns -0 into 0. A zero's sign depends on which steps the other lanes made necessary,
-    // and a character must get the same bits whatever its neighbours are.
+    // Adding 0 turns -0 into 0. A zero's sign depends on which steps the other lanes made
+    // necessary, and a character must get the same bits whatever its neighbours are.
     rotation.normalize() + Q::splat(weight.token(), Quat::from_array([0.0; 4]))
 }

@@ -9,8 +9,8 @@
 //! | [`Body`] | several goals that share bones |
 //! | [`Grounding`] | feet on stairs and slopes |
 //!
-//! Each is built once against a skeleton, which is where errors arise. Its `solve` then takes a goal
-//! in model space, writes local transforms, and returns an [`Outcome`].
+//! Each is built once against a skeleton, which is where errors arise. Its `solve` then takes a
+//! goal in model space, writes local transforms, and returns an [`Outcome`].
 
 mod aim;
 #[cfg(feature = "crowd")]

@@ -87,7 +87,8 @@ pub(crate) struct LaneOutcome<L: Lane> {
 }
 
 impl LaneOutcome<f32> {
-    /// The outcome, unless the lane was not solved. `if_held` is the status of a goal that was held.
+    /// The outcome, unless the lane was not solved. `if_held` is the status of a goal that was
+    /// held.
     #[inline(always)]
     pub(crate) fn outcome(self, if_held: Status) -> Option<Outcome> {
         let missed = if self.held { if_held } else { Status::OutOfReach };

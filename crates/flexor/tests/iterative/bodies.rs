@@ -53,10 +53,8 @@ fn the_body_follows_a_hand_and_the_feet_stay() {
 fn the_feet_stay_when_the_hand_cannot_reach() {
     for method in METHODS {
         for variant in crate::harness::variants(&person()).iter().skip(27) {
-            let (body, mut pose) = (
-                reaching_in(variant).method(method).build().unwrap(),
-                variant.skeleton.rest_pose(),
-            );
+            let body = reaching_in(variant).method(method).build().unwrap();
+            let mut pose = variant.skeleton.rest_pose();
             assert_eq!(pull(variant, &mut pose, &body, [0.2, 4.0, 0.0]), Status::OutOfReach);
             assert!(
                 variant.positions(&pose)[WRISTS[0].index()].y > 2.0,
@@ -77,8 +75,8 @@ fn a_hand_dragged_within_reach_moves_the_body_smoothly() {
     for end in near {
         let mut before = variant.positions(&person().rest_pose());
         for step in 1..=200 {
-            let (mut pose, hand) =
-                (person().rest_pose(), start.lerp(end.into(), step as f32 / 200.0));
+            let mut pose = person().rest_pose();
+            let hand = start.lerp(end.into(), step as f32 / 200.0);
             assert_eq!(pull(variant, &mut pose, &body, hand.into()), Status::Reached);
             let now = variant.positions(&pose);
             let moved = now.iter().zip(&before).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
@@ -111,11 +109,13 @@ fn a_hand_dragged_out_of_reach_does_not_shake_the_body() {
 
 #[test]
 fn a_pole_rolls_its_own_limb_and_moves_no_effector() {
-    let (hip, foot, pole) =
-        (Vec3::new(0.09, 0.92, 0.0), Vec3::new(0.09, 0.3, 0.0), Vec3::new(0.5, 0.6, 1.0));
+    let hip = Vec3::new(0.09, 0.92, 0.0);
+    let foot = Vec3::new(0.09, 0.3, 0.0);
+    let pole = Vec3::new(0.5, 0.6, 1.0);
     for limited in [true, false] {
         let joints = seven_ways(&person(), 3e-3, |variant, pose| {
-            let (forward, up) = (variant.direction(Vec3::Z), variant.direction(Vec3::Y));
+            let forward = variant.direction(Vec3::Z);
+            let up = variant.direction(Vec3::Y);
             let limits = human_limits(&variant.skeleton, forward, up).build().unwrap();
             let body = Body::builder(&variant.skeleton, HIPS)
                 .joints((0..22).map(Bone::new))
@@ -148,7 +148,8 @@ fn a_quadruped_keeps_three_feet_down_and_folds_its_legs_as_they_rest() {
         ("", Some(1), [0.0, 1.0, 0.5]),
     ];
     for (trunk, x) in [(0, 0.15), (0, -0.15), (2, 0.15), (2, -0.15)] {
-        let (first, z) = (bones.len(), bones[trunk].2[2]);
+        let first = bones.len();
+        let z = bones[trunk].2[2];
         for (joint, [y, ahead]) in
             [[0.95, 0.0], [0.6, 0.15], [0.28, -0.1], [0.0, 0.0]].into_iter().enumerate()
         {
@@ -286,13 +287,14 @@ fn an_effector_fades_in_without_a_jump() {
     let body = reaching(&skeleton, Vec3::Z, Vec3::Y).effector(WRISTS[1]).build().unwrap();
     let [left, right] = goals_from(&skeleton, &skeleton.rest_pose(), ANKLES);
     let solved = |weight: f32| {
-        let (mut pose, fading) =
-            (skeleton.rest_pose(), Goal::at([-0.4, 1.2, 0.4]).with_weight(weight));
+        let mut pose = skeleton.rest_pose();
+        let fading = Goal::at([-0.4, 1.2, 0.4]).with_weight(weight);
         let goals = [left, right, Goal::at([0.5, 1.1, 0.4]), fading];
         assert!(body.solve(&mut pose, &goals, &mut BodyScratch::default()).reached());
         position(&skeleton, &pose, WRISTS[1])
     };
-    let (free, held) = (solved(0.0), Vec3::new(-0.4, 1.2, 0.4));
+    let free = solved(0.0);
+    let held = Vec3::new(-0.4, 1.2, 0.4);
     for weight in [0.01, 0.5, 0.99, 1.0] {
         assert_near(solved(weight), free.lerp(held, weight), 1e-3);
     }
@@ -300,7 +302,8 @@ fn an_effector_fades_in_without_a_jump() {
 
 #[test]
 fn an_effector_may_only_turn() {
-    let (skeleton, turn) = (person(), Quat::from_rotation_y(1.5));
+    let skeleton = person();
+    let turn = Quat::from_rotation_y(1.5);
     let limits = human_limits(&skeleton, Vec3::Z, Vec3::Y).build().unwrap();
     let body = Body::builder(&skeleton, HIPS).stiffness(HIPS, 1.0).all_limits(limits.clone());
     let body = body.effector(Effector::new(HEAD).with_position_weight(0.0)).build().unwrap();
@@ -333,7 +336,8 @@ fn a_body_of_161_bones_and_32_effectors_solves_without_allocating() {
     for method in METHODS {
         let body = feet.into_iter().fold(Body::builder(&skeleton, HIPS), BodyBuilder::effector);
         let body = body.free_top().method(method).build().unwrap();
-        let (mut pose, mut scratch) = (skeleton.rest_pose(), body.scratch());
+        let mut pose = skeleton.rest_pose();
+        let mut scratch = body.scratch();
         let counted = allocation_counter::measure(|| {
             let outcome = body.solve(&mut pose, &goals, &mut scratch);
             assert!(outcome.reached(), "{method:?}: {outcome:?}");

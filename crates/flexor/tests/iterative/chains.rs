@@ -28,7 +28,7 @@ fn a_pole_rolls_the_upper_bone() {
 fn a_twist_is_right_handed_about_the_goal_line() {
     let joints = seven_ways(&leg(), 1e-3, |variant, pose| {
         let goal = Goal::at(variant.point([0.0, 0.4, 0.0])).with_twist(std::f32::consts::FRAC_PI_2);
-        Solver::Fabrik.on(&variant.skeleton, 3, &[])(pose, goal);
+        SolverUnderTest::Fabrik.on(&variant.skeleton, 3, &[])(pose, goal);
         false
     });
     assert_near(joints[1], [-0.4, 0.7, 0.0], 3e-4);
@@ -36,7 +36,7 @@ fn a_twist_is_right_handed_about_the_goal_line() {
 
 #[test]
 fn a_poles_pull_fades_on_the_goal_line() {
-    let mut solve = Solver::Fabrik.on(&leg(), 3, &[]);
+    let mut solve = SolverUnderTest::Fabrik.on(&leg(), 3, &[]);
     let mut knee = |aside: f32| {
         let mut pose = leg().rest_pose();
         solve(&mut pose, Goal::at([0.0, 0.4, 0.0]).with_pole([aside, 0.0, 0.0]));
@@ -54,7 +54,7 @@ fn a_pole_stops_at_the_top_bones_limits() {
         let limits = [(HIPS, Limits::twist(-0.3, 0.3))];
         let goal =
             Goal::at(variant.point([0.0, 0.4, 0.0])).with_pole(variant.point([2.0, 0.7, 0.0]));
-        assert!(Solver::Damped.on(&variant.skeleton, 3, &limits)(pose, goal).reached());
+        assert!(SolverUnderTest::Damped.on(&variant.skeleton, 3, &limits)(pose, goal).reached());
         assert_within(&variant.skeleton, &limits, pose);
         assert!((0.1..0.25).contains(&variant.positions(pose)[1].x));
         true
@@ -63,7 +63,8 @@ fn a_pole_stops_at_the_top_bones_limits() {
 
 #[test]
 fn a_chain_of_hinges_follows_a_moving_goal_without_snapping() {
-    let (plain, end) = (rope(4), Bone::new(4));
+    let plain = rope(4);
+    let end = Bone::new(4);
     let axes = [Vec3::X, Vec3::Z, Vec3::X, Vec3::Z];
     let goal_at = |time: f32| {
         let mut pose = plain.rest_pose();
@@ -78,7 +79,7 @@ fn a_chain_of_hinges_follows_a_moving_goal_without_snapping() {
             (Bone::new(index), Limits::hinge(variant.direction(axes[index]), 0.0, 2.0))
         };
         let limits = [0, 1, 2, 3].map(hinge);
-        let mut solve = Solver::Damped.on(&variant.skeleton, 5, &limits);
+        let mut solve = SolverUnderTest::Damped.on(&variant.skeleton, 5, &limits);
         for step in 1..200 {
             let before = pose.clone();
             let outcome = solve(pose, Goal::at(variant.point(goal_at(step as f32 * 0.02))));
@@ -109,7 +110,8 @@ fn the_chain_helps_a_limited_end_to_its_rotation() {
     let skeleton = rope(4);
     let limits: Vec<_> =
         skeleton.bones().map(|bone| (bone, Limits::cone(0.6).with_twist(-0.4, 0.4))).collect();
-    let (mut solve, mut random) = (Solver::Damped.on(&skeleton, 5, &limits), Random::new(4));
+    let mut solve = SolverUnderTest::Damped.on(&skeleton, 5, &limits);
+    let mut random = Random::new(4);
     for _ in 0..50 {
         let model =
             flexor::ModelPose::new(&skeleton, &valid_pose(&skeleton, &limits, 0.9, &mut random));

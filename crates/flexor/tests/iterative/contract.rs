@@ -14,7 +14,7 @@ const HIP_AT: Vec3 = Vec3::Y;
 
 /// The joints of a leg solved in all seven ways, where each way must report `status`.
 fn solved(
-    solver: Solver,
+    solver: SolverUnderTest,
     leg: &Skeleton,
     status: Status,
     goal: impl Fn(&Variant) -> Goal,
@@ -45,7 +45,7 @@ fn a_straightened_leg_bends_as_it_does_at_rest() {
     for solver in SOLVERS {
         let joints = seven_ways(&leg(), 2e-3, |variant, pose| {
             let straight = Goal::at(variant.point([0.0, -1.0, 0.0]));
-            Solver::Fabrik.on(&variant.skeleton, 3, &[])(pose, straight);
+            SolverUnderTest::Fabrik.on(&variant.skeleton, 3, &[])(pose, straight);
             solver.on(&variant.skeleton, 3, &[])(pose, Goal::at(variant.point([0.0, 0.4, 0.0])));
             false
         });
@@ -83,7 +83,8 @@ fn a_goal_out_of_reach_keeps_the_lengths() {
             Goal::at(variant.point([1.2, 1.0, 1.6]))
         });
         assert_near(joints[2], [0.6, 1.0, 0.8], 2e-3);
-        let (skeleton, mut pose) = (leg(), leg().rest_pose());
+        let skeleton = leg();
+        let mut pose = leg().rest_pose();
         let outcome = solver.on(&skeleton, 3, &[])(&mut pose, Goal::at([1.2, 1.0, 1.6]));
         assert!((outcome.miss - 1.0).abs() < 1e-4, "{outcome:?}");
         assert!(
@@ -114,8 +115,8 @@ fn the_end_takes_the_goals_rotation() {
 fn a_goal_that_circles_the_hip_turns_no_bone_far() {
     for solver in SOLVERS {
         for variant in crate::harness::variants(&leg()).iter().skip(25) {
-            let (mut solve, mut pose) =
-                (solver.on(&variant.skeleton, 3, &[]), variant.skeleton.rest_pose());
+            let mut solve = solver.on(&variant.skeleton, 3, &[]);
+            let mut pose = variant.skeleton.rest_pose();
             for step in 0..=300 {
                 let angle = TAU * step as f32 / 300.0;
                 let turn = Quat::from_rotation_y(2.0 * angle) * Quat::from_rotation_z(angle);
@@ -133,7 +134,8 @@ fn a_goal_that_circles_the_hip_turns_no_bone_far() {
 
 #[test]
 fn bad_goals_and_poses_are_reported_and_change_nothing() {
-    let (skeleton, near) = (leg(), Goal::at([0.1, 0.4, 0.0]));
+    let skeleton = leg();
+    let near = Goal::at([0.1, 0.4, 0.0]);
     for solver in SOLVERS {
         let mut solve = solver.on(&skeleton, 3, &[]);
         let mut refuse = |mut pose: Pose, goal, status| {
@@ -167,7 +169,8 @@ fn bad_goals_and_poses_are_reported_and_change_nothing() {
 
 #[test]
 fn a_weight_blends_from_the_input() {
-    let (skeleton, goal) = (leg(), Goal::at([0.3, 0.5, 0.2]));
+    let skeleton = leg();
+    let goal = Goal::at([0.3, 0.5, 0.2]);
     for solver in SOLVERS {
         let [mut half, mut full] = [(); 2].map(|()| skeleton.rest_pose());
         solver.on(&skeleton, 3, &[])(&mut half, goal.with_weight(0.5));
@@ -198,12 +201,14 @@ fn limits_do_not_creep() {
 
 #[test]
 fn unevenly_scaled_bones_reach_too() {
-    let (skeleton, turn) = (leg(), Quat::from_rotation_z(0.7));
+    let skeleton = leg();
+    let turn = Quat::from_rotation_z(0.7);
     for (solver, scale) in
         SOLVERS.into_iter().flat_map(|s| [(s, [1.0, 1.2, 0.9]), (s, [1.0, -1.0, 1.0])])
     {
         let mut pose = skeleton.rest_pose();
-        (pose[HIPS].scale, pose[KNEE].scale) = (scale.into(), Vec3::new(1.1, 1.0, 1.0));
+        pose[HIPS].scale = scale.into();
+        pose[KNEE].scale = Vec3::new(1.1, 1.0, 1.0);
         let goal = Goal::at([0.3, 0.5, 0.2]).with_rotation(turn);
         let outcome = solver.on(&skeleton, 3, &[])(&mut pose, goal);
         assert!(outcome.reached(), "{solver:?}: {outcome:?}");
@@ -218,7 +223,8 @@ fn no_solve_allocates() {
     let skeleton = rope(63);
     let limits = [(KNEE, Limits::hinge(Vec3::X, 0.0, 1.0)), (Bone::new(63), Limits::cone(0.2))];
     for solver in SOLVERS {
-        let (mut solve, mut random) = (solver.on(&skeleton, 64, &limits), Random::new(3));
+        let mut solve = solver.on(&skeleton, 64, &limits);
+        let mut random = Random::new(3);
         let mut pose = skeleton.rest_pose();
         let counted = allocation_counter::measure(|| {
             for distance in [0.5, 0.9, 3.0] {

@@ -136,7 +136,7 @@ pub(crate) fn largest_turn(from: &Pose, to: &Pose) -> f32 {
 
 /// Every solver of this module, set to work on one chain.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Solver {
+pub(crate) enum SolverUnderTest {
     Ccd,
     Fabrik,
     Damped,
@@ -144,21 +144,27 @@ pub(crate) enum Solver {
 }
 
 pub(crate) const METHODS: [Method; 3] = [Method::Damped, Method::SelectivelyDamped, Method::Xpbd];
-pub(crate) const CHAIN_SOLVERS: [Solver; 3] = [Solver::Ccd, Solver::Fabrik, Solver::Damped];
-pub(crate) const SOLVERS: [Solver; 6] = [
-    Solver::Ccd,
-    Solver::Fabrik,
-    Solver::Damped,
-    Solver::Body(METHODS[0]),
-    Solver::Body(METHODS[1]),
-    Solver::Body(METHODS[2]),
+pub(crate) const CHAIN_SOLVERS: [SolverUnderTest; 3] =
+    [SolverUnderTest::Ccd, SolverUnderTest::Fabrik, SolverUnderTest::Damped];
+pub(crate) const SOLVERS: [SolverUnderTest; 6] = [
+    SolverUnderTest::Ccd,
+    SolverUnderTest::Fabrik,
+    SolverUnderTest::Damped,
+    SolverUnderTest::Body(METHODS[0]),
+    SolverUnderTest::Body(METHODS[1]),
+    SolverUnderTest::Body(METHODS[2]),
 ];
 
-pub(crate) type Solve = Box<dyn FnMut(&mut Pose, Goal) -> Outcome>;
+pub(crate) type BoxedSolve = Box<dyn FnMut(&mut Pose, Goal) -> Outcome>;
 
-impl Solver {
+impl SolverUnderTest {
     /// For the chain of the skeleton's first `count` bones, to a tolerance of 1e-4.
-    pub(crate) fn on(self, skeleton: &Skeleton, count: usize, limits: &[(Bone, Limits)]) -> Solve {
+    pub(crate) fn on(
+        self,
+        skeleton: &Skeleton,
+        count: usize,
+        limits: &[(Bone, Limits)],
+    ) -> BoxedSolve {
         self.with(skeleton, count, limits, None, 1e-4)
     }
 
@@ -170,13 +176,14 @@ impl Solver {
         limits: &[(Bone, Limits)],
         bend: Option<Vec3>,
         tolerance: f32,
-    ) -> Solve {
+    ) -> BoxedSolve {
         let bones = (0..count).map(Bone::new);
         let mut chain =
             Chain::new(skeleton, bones.clone()).unwrap().with_tolerance(tolerance).unwrap();
         let mut body = Body::builder(skeleton, HIPS).joints(bones).effector(Bone::new(count - 1));
         for &(bone, limits) in limits {
-            (chain, body) = (chain.with_limits(bone, limits).unwrap(), body.limits(bone, limits));
+            chain = chain.with_limits(bone, limits).unwrap();
+            body = body.limits(bone, limits);
         }
         if let Some(axis) = bend {
             chain = chain.with_preferred_bend(Bone::new(1), axis).unwrap();

@@ -12,13 +12,13 @@ use crate::harness::Random;
 const GOALS: usize = 1000;
 
 #[derive(Default)]
-struct Tally {
+struct RateTally {
     reached: usize,
     passes: Vec<u32>,
     times: Vec<Duration>,
 }
 
-impl Tally {
+impl RateTally {
     fn solve(&mut self, solve: impl FnOnce() -> Outcome) {
         let start = Instant::now();
         let outcome = solve();
@@ -30,7 +30,8 @@ impl Tally {
     fn report(mut self, what: String) -> usize {
         self.passes.sort_unstable();
         self.times.sort_unstable();
-        let (passes, time) = (self.passes[GOALS / 2], self.times[GOALS / 2]);
+        let passes = self.passes[GOALS / 2];
+        let time = self.times[GOALS / 2];
         println!("{what}: {} reached; median {passes} passes, {time:.1?}", self.reached);
         self.reached
     }
@@ -38,16 +39,18 @@ impl Tally {
 
 /// `limits` bound the poses that goals come from, and the solver too if `limited`.
 fn chain_rate(
-    solver: Solver,
+    solver: SolverUnderTest,
     kind: &str,
     limits: &[(Bone, Limits)],
     limited: bool,
     spread: f32,
 ) -> usize {
-    let (skeleton, end) = (rope(limits.len()), Bone::new(limits.len()));
+    let skeleton = rope(limits.len());
+    let end = Bone::new(limits.len());
     let kept = if limited { limits } else { &[] };
     let mut solve = solver.with(&skeleton, limits.len() + 1, kept, None, 1e-3);
-    let (mut random, mut tally) = (Random::new(1), Tally::default());
+    let mut random = Random::new(1);
+    let mut tally = RateTally::default();
     for _ in 0..GOALS {
         let goal = position(&skeleton, &valid_pose(&skeleton, limits, spread, &mut random), end);
         let mut pose = skeleton.rest_pose();
@@ -80,9 +83,11 @@ fn fabrik_reaches_on_uneven_chains_folded_any_way() {
         let links = 2 + count % 4;
         let next = |&[_, y, _]: &[f32; 3]| Some([0.0, y + random.between(0.1, 1.0), 0.0]);
         let points: Vec<_> = std::iter::successors(Some([0.0; 3]), next).take(links + 1).collect();
-        let (skeleton, end) = (crate::harness::chain(&points), Bone::new(links));
+        let skeleton = crate::harness::chain(&points);
+        let end = Bone::new(links);
         let source = valid_pose(&skeleton, &each(links, |_| Limits::FREE), 1.0, &mut random);
-        let (goal, mut pose) = (position(&skeleton, &source, end), skeleton.rest_pose());
+        let goal = position(&skeleton, &source, end);
+        let mut pose = skeleton.rest_pose();
         let chain = flexor::ik::Chain::new(&skeleton, skeleton.bones()).unwrap();
         let outcome = flexor::ik::Fabrik::new(chain).solve(&mut pose, Goal::at(goal));
         let off = position(&skeleton, &pose, end).distance(goal) / points[links][1];
@@ -109,35 +114,38 @@ fn limited_chains() {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Task {
+enum BodyRateCase {
     Pinned,
     Free,
     FreeWithRotations,
 }
 
-fn body_rate(method: Method, restarts: Restarts, task: Task, spread: f32) -> usize {
+fn body_rate(method: Method, restarts: Restarts, task: BodyRateCase, spread: f32) -> usize {
     let skeleton = person();
     let (body, limits) = five_point_body(&skeleton);
-    let body = if matches!(task, Task::Pinned) { body } else { body.free_top() };
+    let body = if matches!(task, BodyRateCase::Pinned) { body } else { body.free_top() };
     let body = body.method(method).restarts(restarts).build().unwrap();
-    let (mut scratch, mut random, mut tally) = (body.scratch(), Random::new(2), Tally::default());
+    let mut scratch = body.scratch();
+    let mut random = Random::new(2);
+    let mut tally = RateTally::default();
     for _ in 0..GOALS {
         let mut source = valid_pose(&skeleton, &limits, spread, &mut random);
         source[HIPS].rotation = random.rotation(spread);
-        if !matches!(task, Task::Pinned) {
+        if !matches!(task, BodyRateCase::Pinned) {
             source[HIPS].translation += random.direction() * random.between(0.0, 0.5 * spread);
         }
         let model = ModelPose::new(&skeleton, &source);
         let goals = ENDS.map(|end| match task {
-            Task::FreeWithRotations => {
+            BodyRateCase::FreeWithRotations => {
                 Goal::at(model.position(end)).with_rotation(model.rotation(end))
             }
             _ => Goal::at(model.position(end)),
         });
-        let (mut pose, mut turned) = (skeleton.rest_pose(), true);
+        let mut pose = skeleton.rest_pose();
+        let mut turned = true;
         tally.solve(|| {
             let outcome = body.solve(&mut pose, &goals, &mut scratch);
-            turned = outcome.reached() || !matches!(task, Task::FreeWithRotations);
+            turned = outcome.reached() || !matches!(task, BodyRateCase::FreeWithRotations);
             outcome
         });
         let near =
@@ -150,7 +158,7 @@ fn body_rate(method: Method, restarts: Restarts, task: Task, spread: f32) -> usi
 
 #[test]
 fn a_person_with_human_limits() {
-    for task in [Task::Pinned, Task::Free, Task::FreeWithRotations] {
+    for task in [BodyRateCase::Pinned, BodyRateCase::Free, BodyRateCase::FreeWithRotations] {
         for spread in [0.1, 0.5, 1.0] {
             assert!(body_rate(Method::default(), Restarts::default(), task, spread) >= 950);
         }
@@ -161,9 +169,9 @@ fn a_person_with_human_limits() {
 #[ignore = "slow: it runs the slower methods 6,000 times"]
 fn a_person_by_the_other_methods() {
     for spread in [0.1, 0.5, 1.0] {
-        assert!(body_rate(Method::Damped, Restarts::Never, Task::Free, spread) >= 900);
+        assert!(body_rate(Method::Damped, Restarts::Never, BodyRateCase::Free, spread) >= 900);
         for method in [Method::SelectivelyDamped, Method::Xpbd] {
-            assert!(body_rate(method, Restarts::default(), Task::Free, spread) >= 900);
+            assert!(body_rate(method, Restarts::default(), BodyRateCase::Free, spread) >= 900);
         }
     }
 }

@@ -1,5 +1,6 @@
-//! The geometry of one bone's aim: a swing that brings its line of sight onto the target, then a roll
-//! about the line to the target. Everything is in the bone's axes, with its pivot at the origin.
+//! The geometry of one bone's aim: a swing that brings its line of sight onto the target, then a
+//! roll about the line to the target. Everything is in the bone's axes, with its pivot at the
+//! origin.
 
 use std::f32::consts::TAU;
 
@@ -10,8 +11,8 @@ use crate::wide::{Lane, Local, Mask, Q, V3};
 /// below this. In a narrow or a very wide cone the bound is smaller.
 const RIGHT_BEHIND_SIN: f32 = 0.15;
 
-/// The line of sight that should meet the target: from `eye` along `forward`. `forward` and `up` are
-/// of length 1, and perpendicular.
+/// The line of sight that should meet the target: from `eye` along `forward`. `forward` and `up`
+/// are of length 1, and perpendicular.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sight<L: Lane> {
     pub(super) eye: V3<L>,
@@ -119,7 +120,8 @@ impl<L: Lane> AimCone<L> {
             + self.forward.cross(self.up) * direction.dot(sight.forward.cross(sight.up))
     }
 
-    /// Brings a unit direction within the cone about `axis`, and says in which lanes it was outside.
+    /// Brings a unit direction within the cone about `axis`, and says in which lanes it was
+    /// outside.
     #[inline(always)]
     fn clamp(self, direction: V3<L>, axis: V3<L>) -> (V3<L>, L::Mask) {
         let along = direction.dot(axis);
@@ -217,8 +219,8 @@ pub(super) fn roll<L: Lane>(
     let x = swung_up.dot(pole_across);
     let whole = Q::loose_about(swing.to, y, x, lengths * growth);
 
-    // The pull fades as either the up axis or the pole nears the line. `least_across_squared` is the
-    // squared sine of the lesser of their angles from it, times the pole's squared distance.
+    // The pull fades as either the up axis or the pole nears the line. `least_across_squared` is
+    // the squared sine of the lesser of their angles from it, times the pole's squared distance.
     let pole_distance_squared = pole.length_squared().at_least(MIN_POLE_DISTANCE_SQUARED);
     let least_across_squared =
         (up_across.length_squared() * pole_distance_squared).min(pole_across.length_squared());
@@ -230,7 +232,8 @@ pub(super) fn roll<L: Lane>(
     let sin_from_line = (least_across_squared / pole_distance_squared).sqrt();
     let pull = (sin_from_line * (1.0 / POLE_FADE)).smoothstep() * pole_weight;
 
-    // The bones above have made their part of the twist, and `pull * done_above` of the way to the pole.
+    // The bones above have made their part of the twist, and `pull * done_above` of the way to the
+    // pole.
     let angle_left = wrap_angle(y.atan2(x) + twist * share.done_above);
     let fraction_left = (pull * share.done_above).one_minus().at_least(1e-6);
     let own_fraction = (pull * share.own / fraction_left).at_most(1.0);

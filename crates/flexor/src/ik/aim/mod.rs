@@ -70,7 +70,8 @@ impl AimAxes {
     }
 }
 
-/// Points a head, an eye or a gun at a target, alone or with bones above it that share the rotation.
+/// Points a head, an eye or a gun at a target, alone or with bones above it that share the
+/// rotation.
 ///
 /// The [`Goal`]'s position is the target. Its pole draws the up axis, and its twist rolls the bone
 /// about the line to the target. Its rotation is not used. The [`Outcome`]'s miss is in radians.
@@ -197,8 +198,8 @@ impl Aim {
     /// The outcome is the last one's.
     ///
     /// It walks the bones twice. The dry run finds what the last bone would have to do alone, which
-    /// shows whether the pose can be used and whether there is anything to do. If the top bone is the
-    /// only one with a share, that is the whole solve.
+    /// shows whether the pose can be used and whether there is anything to do. If the top bone is
+    /// the only one with a share, that is the whole solve.
     #[inline(never)]
     fn solve_chain<L: Lane>(
         &self,
@@ -318,8 +319,8 @@ impl<L: Lane> AimGoal<L> {
     }
 }
 
-/// One bone's share of an aim: the rotation in its own axes, not normalised, and what that achieves.
-/// The goal and the cone are given in its parent's space.
+/// One bone's share of an aim: the rotation in its own axes, not normalised, and what that
+/// achieves. The goal and the cone are given in its parent's space.
 #[inline(always)]
 fn aim_bone<L: Lane>(
     local: &Local<L>,
@@ -362,7 +363,8 @@ fn aim_bone<L: Lane>(
         miss = L::select(reached, miss, angle);
     }
 
-    // A lane is solved if all is finite, neither quaternion is zero, and no scale flattened the sight.
+    // A lane is solved if all is finite, neither quaternion is zero, and no scale flattened the
+    // sight.
     let size = change.dot(change) * local.rotation.dot(local.rotation);
     let zero_if_finite = target.length_squared().zero_if_finite() + size.zero_if_finite();
     let solved = zero_if_finite.lt(size) & sight.forward.length_squared().above(0.5);

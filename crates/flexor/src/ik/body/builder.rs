@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec3;
 
 use super::Body;
-use crate::ik::iterative::{JointSettings, JointTree, LinearSystem, StopRule};
+use crate::ik::iterative::{JointTree, LinearSystem, StopRule, TreeJointSettings};
 use crate::ik::{Limits, Method, Restarts};
 use crate::{Bone, Error, Skeleton};
 
@@ -60,7 +60,7 @@ pub struct BodyBuilder {
     skeleton: Skeleton,
     top: Bone,
     effectors: Vec<Effector>,
-    settings: BTreeMap<Bone, JointSettings>,
+    settings: BTreeMap<Bone, TreeJointSettings>,
     /// The bones that may rotate. `None` is all of them.
     joints: Option<BTreeSet<Bone>>,
     free_top: bool,
@@ -97,8 +97,8 @@ impl BodyBuilder {
         Self { free_top: true, ..self }
     }
 
-    /// Rotates only these bones, the top and the effectors. Others, such as twist bones, are carried
-    /// along. Otherwise every bone on the way to an effector rotates.
+    /// Rotates only these bones, the top and the effectors. Others, such as twist bones, are
+    /// carried along. Otherwise every bone on the way to an effector rotates.
     pub fn joints(mut self, bones: impl IntoIterator<Item = Bone>) -> Self {
         self.joints.get_or_insert_default().extend(bones);
         self
@@ -114,13 +114,13 @@ impl BodyBuilder {
         limits.into_iter().fold(self, |builder, (bone, limits)| builder.limits(bone, limits))
     }
 
-    /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a small
-    /// correction to captured motion stays small. Otherwise any solve first pulls it back.
+    /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a
+    /// small correction to captured motion stays small. Otherwise any solve first pulls it back.
     pub fn lenient_limits(self) -> Self {
         Self { lenient_limits: true, ..self }
     }
 
-    /// How much a bone leaves rotating to the others, from 0 (the default) to 1, at which it keeps
+    /// How much a bone leaves the work to the others, from 0 (the default) to 1, at which it keeps
     /// the input's rotation. Bones that carry more of the body rotate less in any case.
     pub fn stiffness(self, bone: Bone, stiffness: f32) -> Self {
         self.change_joint(bone, |joint| joint.stiffness = stiffness)
@@ -132,8 +132,8 @@ impl BodyBuilder {
         self.change_joint(bone, |joint| joint.preferred_bend = Some(axis.into()))
     }
 
-    /// Lets a bone grow by this fraction of its rest length, when rotating alone cannot reach. The joints
-    /// below it are moved; nothing is scaled.
+    /// Lets a bone grow by this fraction of its rest length, when rotating alone cannot reach. The
+    /// joints below it are moved; nothing is scaled.
     pub fn stretch(self, bone: Bone, stretch: f32) -> Self {
         self.change_joint(bone, |joint| joint.stretch = stretch)
     }
@@ -148,9 +148,9 @@ impl BodyBuilder {
         Self { restarts, ..self }
     }
 
-    /// Sets the miss that counts as reached, as a fraction of the body's [`length`](Body::length). The
-    /// default, 5e-4, is about half a millimetre on a person. For a rotation it is four times as
-    /// many radians.
+    /// Sets the miss that counts as reached, as a fraction of the body's [`length`](Body::length).
+    /// The default, 5e-4, is about half a millimetre on a person. For a rotation it is four times
+    /// as many radians.
     pub fn tolerance(self, tolerance: f32) -> Self {
         Self { stop: StopRule { tolerance, ..self.stop }, ..self }
     }
@@ -175,7 +175,8 @@ impl BodyBuilder {
         tree.free_top = self.free_top;
         tree.lenient_limits = self.lenient_limits;
 
-        // An effector has up to two targets, and each is moved by the columns of the joints above it.
+        // An effector has up to two targets, and each is moved by the columns of the joints above
+        // it.
         let entries_of =
             |&joint: &usize| 2 * LinearSystem::columns_for(tree.path_up(joint).count());
         let swivel_joint_of = |&joint: &usize| tree.swivel_joint(&effector_joints, joint);
@@ -191,8 +192,8 @@ impl BodyBuilder {
         })
     }
 
-    fn change_joint(mut self, bone: Bone, change: impl FnOnce(&mut JointSettings)) -> Self {
-        change(self.settings.entry(bone).or_insert(JointSettings::new(bone)));
+    fn change_joint(mut self, bone: Bone, change: impl FnOnce(&mut TreeJointSettings)) -> Self {
+        change(self.settings.entry(bone).or_insert(TreeJointSettings::new(bone)));
         self
     }
 
@@ -231,10 +232,11 @@ impl BodyBuilder {
     }
 
     /// The top, the effectors, and the bones between them that rotate or stretch, parents first.
-    fn solved_joints(&self) -> Vec<JointSettings> {
+    fn solved_joints(&self) -> Vec<TreeJointSettings> {
         let effectors = || self.effectors.iter().map(Effector::bone);
         let if_solved = |&bone: &Bone| {
-            let mut joint = self.settings.get(&bone).copied().unwrap_or(JointSettings::new(bone));
+            let mut joint =
+                self.settings.get(&bone).copied().unwrap_or(TreeJointSettings::new(bone));
             if bone == self.top || effectors().any(|effector| effector == bone) {
                 return Some(joint);
             }

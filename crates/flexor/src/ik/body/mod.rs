@@ -12,7 +12,8 @@ use super::iterative::{
 use super::{Goal, Method, Outcome, Restarts, Status};
 use crate::{Bone, PoseWrite, Skeleton};
 
-/// Brings several effectors to their goals at once, by rotating every bone between them and a top bone.
+/// Brings several effectors to their goals at once, by rotating every bone between them and a top
+/// bone.
 ///
 /// ```
 /// use flexor::ik::{Body, Goal};

@@ -31,8 +31,8 @@ impl Ccd {
         Self::capped(chain, 0.5)
     }
 
-    /// Caps how far one joint rotates in one pass, in radians. A small cap spreads the bend along the
-    /// chain and takes more passes; π is no cap.
+    /// Caps how far one joint rotates in one pass, in radians. A small cap spreads the bend along
+    /// the chain and takes more passes; π is no cap.
     ///
     /// # Errors
     /// The cap is not above 0.
@@ -78,8 +78,8 @@ impl Ccd {
         })
     }
 
-    /// One pass, from the end upward. Rotating a joint moves none above it, so only the end has to be
-    /// followed, and the links are updated once.
+    /// One pass, from the end upward. Rotating a joint moves none above it, so only the end has to
+    /// be followed, and the links are updated once.
     fn sweep(&self, posed: &mut PosedTree) {
         let goal = goal_position(posed);
         let mut end = SweptEnd::at(end_position(posed));
@@ -107,7 +107,8 @@ impl Ccd {
     }
 
     /// Sweeps a chain that has no limits until it reaches, at most `max_sweeps` times, and says how
-    /// often. No such sweep makes things worse or needs the joint rotations, so those are found last.
+    /// often. No such sweep makes things worse or needs the joint rotations, so those are found
+    /// last.
     fn sweep_without_limits(&self, posed: &mut PosedTree, max_sweeps: u32) -> u32 {
         let goal = goal_position(posed);
         let last = posed.links.len() - 1;
@@ -188,8 +189,9 @@ impl Ccd {
 
 /// The chain's end during a sweep, as `pivot + direction * distance`.
 ///
-/// An uncapped step leaves the end on the line from that joint to the goal. Held in this form, the next
-/// joint's step depends on the last only through one distance, so the processor can overlap the two.
+/// An uncapped step leaves the end on the line from that joint to the goal. Held in this form, the
+/// next joint's step depends on the last only through one distance, so the processor can overlap
+/// the two.
 #[derive(Clone, Copy)]
 struct SweptEnd {
     pivot: Vec3A,

@@ -1,4 +1,5 @@
-//! Damped least squares for one chain. The method is the body solver's, with its memory on the stack.
+//! Damped least squares for one chain. The method is the body solver's, with its memory on the
+//! stack.
 
 use glam::Mat3A;
 
@@ -10,8 +11,8 @@ use crate::ik::iterative::{
 use crate::ik::{Goal, Method, Outcome, Restarts};
 
 /// Damped least squares: all the joints move together, and those at a limit leave the work to the
-/// rest. It is the solver for chains with limits, above all hinges. If the last bone is limited, the
-/// whole chain helps to meet a goal's rotation, though the position comes first.
+/// rest. It is the solver for chains with limits, above all hinges. If the last bone is limited,
+/// the whole chain helps to meet a goal's rotation, though the position comes first.
 #[derive(Clone, Debug)]
 pub struct DampedChain {
     chain: Chain,

@@ -15,8 +15,8 @@ use crate::ik::{Goal, Outcome};
 const NEARLY_STRAIGHT: f32 = 0.2;
 
 /// Forward and backward reaching (Aristidou and Lasenby, 2011): the joints are dragged to the goal
-/// like a rope, then back to the top. It is the solver for chains without limits. It keeps to limits,
-/// but they often trap it; use [`DampedChain`](super::DampedChain) for those.
+/// like a rope, then back to the top. It is the solver for chains without limits. It keeps to
+/// limits, but they often trap it; use [`DampedChain`](super::DampedChain) for those.
 #[derive(Clone, Debug)]
 pub struct Fabrik {
     chain: Chain,
@@ -109,8 +109,8 @@ fn drag_without_limits(posed: &mut PosedTree, max_passes: u32) -> PassProgress {
 
 /// Scales the sideways bulge of a nearly straight chain to suit the goal's distance.
 ///
-/// Dragging changes that bulge very slowly. But such a chain falls short of its length in proportion to
-/// the square of its bulge, so the right one can be set directly.
+/// Dragging changes that bulge very slowly. But such a chain falls short of its length in
+/// proportion to the square of its bulge, so the right one can be set directly.
 fn fit_bulge(links: &mut [TreeLink], goal: Vec3A) {
     let TreeLink { position: end, depth: length, .. } = links[links.len() - 1];
     let shortfall = length - end.length();
@@ -124,8 +124,8 @@ fn fit_bulge(links: &mut [TreeLink], goal: Vec3A) {
     }
 }
 
-/// Hangs the chain from the goal, each link as near to where it was as the limits of the joint below it
-/// allow. Only the links' positions hold the result.
+/// Hangs the chain from the goal, each link as near to where it was as the limits of the joint
+/// below it allow. Only the links' positions hold the result.
 fn drag_within_limits(posed: &mut PosedTree) {
     let last = posed.links.len() - 1;
     posed.links[last].position = goal_position(posed);
@@ -147,8 +147,8 @@ fn drag_within_limits(posed: &mut PosedTree) {
     }
 }
 
-/// From the top down, rotates each joint toward the position of the next as far as its limits allow,
-/// and then puts that one where the rotation takes it.
+/// From the top down, rotates each joint toward the position of the next as far as its limits
+/// allow, and then puts that one where the rotation takes it.
 fn rotate_joints_to_positions(posed: &mut PosedTree) {
     let last = posed.links.len() - 1;
     posed.links[0].position = Vec3A::ZERO;

@@ -12,7 +12,7 @@ pub use damped::DampedChain;
 pub use fabrik::Fabrik;
 
 use super::iterative::{
-    JointSettings, JointTree, LinkGoal, PosedTree, RunPasses, StopRule, TreeLink, TreeTarget,
+    JointTree, LinkGoal, PosedTree, RunPasses, StopRule, TreeJointSettings, TreeLink, TreeTarget,
 };
 use super::{Goal, Limits, Outcome, Status};
 use crate::{Bone, Error, PoseWrite, Skeleton};
@@ -24,7 +24,8 @@ const SHORT_CHAIN: usize = 12;
 /// [`DampedChain`] solve.
 ///
 /// The last bone's origin goes to the goal. Bones that lie between the listed ones keep their local
-/// transforms. A goal's pole swivels the solved chain about the line to its end, as far as limits allow.
+/// transforms. A goal's pole swivels the solved chain about the line to its end, as far as limits
+/// allow.
 ///
 /// ```
 /// use flexor::ik::{Chain, DampedChain, Goal, Limits};
@@ -43,7 +44,7 @@ const SHORT_CHAIN: usize = 12;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Chain {
-    settings: Vec<JointSettings>,
+    settings: Vec<TreeJointSettings>,
     tree: JointTree,
     stop: StopRule,
 }
@@ -72,7 +73,7 @@ impl Chain {
             return Err(Error::Invalid { what: "a chain".to_owned(), problem });
         }
         skeleton.check_chain(bones, "a bone of the chain")?;
-        let settings: Vec<_> = bones.iter().copied().map(JointSettings::new).collect();
+        let settings: Vec<_> = bones.iter().copied().map(TreeJointSettings::new).collect();
         let tree = JointTree::new(skeleton, &settings, &[bones.len() - 1])?;
         Ok(Self { settings, tree, stop: StopRule { tolerance: 1e-4, max_passes: 256 } })
     }
@@ -99,8 +100,8 @@ impl Chain {
         })
     }
 
-    /// Sets the miss that counts as reached, as a fraction of the chain's [`length`](Self::length). The
-    /// default is 1e-4.
+    /// Sets the miss that counts as reached, as a fraction of the chain's [`length`](Self::length).
+    /// The default is 1e-4.
     ///
     /// # Errors
     /// It is negative, or not below 1.
@@ -116,8 +117,8 @@ impl Chain {
         Ok(Self { stop: StopRule { max_passes, ..self.stop }.checked()?, ..self })
     }
 
-    /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a small
-    /// correction to captured motion stays small. Otherwise any solve first pulls it back.
+    /// Lets a bone that the input holds beyond its limits stay that far beyond them, so that a
+    /// small correction to captured motion stays small. Otherwise any solve first pulls it back.
     #[must_use]
     pub fn with_lenient_limits(mut self) -> Self {
         self.tree.lenient_limits = true;
@@ -144,12 +145,13 @@ impl Chain {
         self.tree.joints.iter().rev().skip(1).any(|joint| !joint.limits.range.is_free())
     }
 
-    /// Changes one joint's settings, and builds the tree again. `field` names the setting in an error.
+    /// Changes one joint's settings, and builds the tree again. `field` names the setting in an
+    /// error.
     fn with_joint_changed(
         mut self,
         bone: Bone,
         field: &'static str,
-        change: impl FnOnce(&mut JointSettings),
+        change: impl FnOnce(&mut TreeJointSettings),
     ) -> Result<Self, Error> {
         let skeleton = &self.tree.skeleton;
         skeleton.check(bone, &format!("the bone given {field}"))?;
@@ -183,7 +185,8 @@ impl Chain {
         goal: Goal,
         method: &mut RunPasses,
     ) -> Result<Outcome, Status> {
-        // 1. Read the pose and the goal into tree space. A rotation is a target only at full weight.
+        // 1. Read the pose and the goal into tree space. A rotation is a target only at full
+        //    weight.
         let (goal, rotation_normalized) = goal.checked()?;
         let end = links.len() - 1;
         let mut posed = PosedTree::read(&self.tree, pose, links, self.stop.tolerance)?;

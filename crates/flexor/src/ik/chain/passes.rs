@@ -90,8 +90,8 @@ pub(super) fn arc(from: Vec3A, to: Vec3A, fallback_axis: impl FnOnce() -> Vec3A)
     arc_with_lengths(from, to, lengths, fallback_axis)
 }
 
-/// The same, given the product of their lengths. The quaternion is `(from × to, lengths + from · to)`,
-/// since `tan(angle / 2) = sin / (1 + cos)`.
+/// The same, given the product of their lengths. The quaternion is
+/// `(from × to, lengths + from · to)`, since `tan(angle / 2) = sin / (1 + cos)`.
 #[inline(always)]
 pub(super) fn arc_with_lengths(
     from: Vec3A,
@@ -111,8 +111,8 @@ pub(super) fn arc_with_lengths(
     Quat::from_vec4(axis.extend(0.0))
 }
 
-/// The rotation of a joint that best takes `from` to `to`, not normalised. All three are in the joint's
-/// parent frame, where a hinge rotates only about Z.
+/// The rotation of a joint that best takes `from` to `to`, not normalised. All three are in the
+/// joint's parent frame, where a hinge rotates only about Z.
 #[inline]
 pub(super) fn joint_arc(posed: &PosedTree, joint: usize, from: Vec3A, to: Vec3A) -> Quat {
     let joint = &posed.tree.joints[joint];

@@ -1,7 +1,7 @@
 //! Carrying an animation that was made on a flat floor over uneven ground.
 //!
-//! A solve measures the legs ([`leg`]), moves the pelvis and finds each foot's goal ([`place`]), and
-//! then runs each leg's own solver.
+//! A solve measures the legs ([`leg`]), moves the pelvis and finds each foot's goal ([`place`]),
+//! and then runs each leg's own solver.
 
 pub(super) mod leg;
 mod place;
@@ -182,8 +182,8 @@ impl Grounding {
         })
     }
 
-    /// Puts each leg's outcome in the state, and returns the worst. `solve_leg` gives `None` for a leg
-    /// with no goal.
+    /// Puts each leg's outcome in the state, and returns the worst. `solve_leg` gives `None` for a
+    /// leg with no goal.
     pub(super) fn record_outcomes(
         &self,
         state: &mut GroundingState,

@@ -2,9 +2,9 @@
 //!
 //! Everything is in model space, and heights are measured up from the animation's floor.
 //!
-//! A *slope* is the level part of the ground's normal, scaled so that the normal's upward part is 1.
-//! It points downhill, and its length is the tangent of the ground's angle. Slopes can be averaged and
-//! scaled, which unit normals cannot.
+//! A *slope* is the level part of the ground's normal, scaled so that the normal's upward part is
+//! 1. It points downhill, and its length is the tangent of the ground's angle. Slopes can be
+//! averaged and scaled, which unit normals cannot.
 
 use glam::{Quat, Vec3};
 
@@ -36,8 +36,8 @@ struct GroundPlane {
 }
 
 impl GroundPlane {
-    /// The most that travel along the slope can change the height in one frame. A change within this
-    /// is no step, and smoothing it would leave a foot in the air on the way down a ramp.
+    /// The most that travel along the slope can change the height in one frame. A change within
+    /// this is no step, and smoothing it would leave a foot in the air on the way down a ramp.
     fn max_ramp_change(&self, leg: &LegPose, step: SmoothingStep) -> f32 {
         self.slope.length() * FASTEST_FOOT * leg.length * step.seconds
     }
@@ -131,7 +131,8 @@ impl Grounding {
         grounds
     }
 
-    /// Steps one foot's smoothing toward its ground, or toward the animation's floor if it has none.
+    /// Steps one foot's smoothing toward its ground, or toward the animation's floor if it has
+    /// none.
     fn place_foot(
         &self,
         index: usize,
@@ -144,8 +145,8 @@ impl Grounding {
         state.has_ground = ground.is_some();
         let ground = ground.unwrap_or_default();
 
-        // The lift is how much higher the animation has the foot than the rest pose does, allowing for
-        // a pose that scales the leg.
+        // The lift is how much higher the animation has the foot than the rest pose does, allowing
+        // for a pose that scales the leg.
         let rest = &self.rest_legs[index];
         let scale = leg.length / rest.length;
         let above_floor = |point: Vec3| point.dot(settings.up) - settings.floor;
@@ -166,14 +167,15 @@ impl Grounding {
             rise = state.height.raise_to(ground.height - lift, step);
         }
 
-        // To be h from a plane at angle a, the ankle must be h / cos a = h sqrt(1 + tan² a) above it.
+        // To be h from a plane at angle a, the ankle must be h / cos a = h sqrt(1 + tan² a) above
+        // it.
         let ankle_height = (above_floor(leg.ankle) - lift).max(0.0);
         let for_slope = ((slope.length_squared() + 1.0).sqrt() - 1.0) * ankle_height;
         FootPlacement { rise: rise + for_slope, slope, clearance: rise + lift - ground.height }
     }
 
-    /// Raises and pitches the body onto its supports, and returns where the hips are then. `offset` is
-    /// set to how far the pelvis rose.
+    /// Raises and pitches the body onto its supports, and returns where the hips are then. `offset`
+    /// is set to how far the pelvis rose.
     fn move_body(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
@@ -206,7 +208,8 @@ impl Grounding {
         hips.map(|hip| hip + rise)
     }
 
-    /// The rotation that tilts a quadruped's back to the line between its two supports, if any is needed.
+    /// The rotation that tilts a quadruped's back to the line between its two supports, if any is
+    /// needed.
     fn body_pitch(&self, legs: &[LegPose; MAX_LEGS], supports: [f32; 2]) -> Option<Quat> {
         let settings = &self.settings;
         let [hind_a, hind_b, fore_a, fore_b] = legs;
@@ -239,9 +242,9 @@ impl Grounding {
 
     /// How far from its hip the ankle goes, when the ground alone would put it at `distance`.
     ///
-    /// The change from the animated distance is applied to the *unsoftened* animated distance, so that
-    /// with no change the knee stays as it was animated. That allowance fades out as the leg shortens
-    /// by twice the softness.
+    /// The change from the animated distance is applied to the *unsoftened* animated distance, so
+    /// that with no change the knee stays as it was animated. That allowance fades out as the leg
+    /// shortens by twice the softness.
     fn softened_distance(&self, leg: &LegPose, distance: f32, clearance: f32) -> f32 {
         let softness = self.settings.softness * leg.length;
         let animated = leg.ankle.distance(leg.hip);

@@ -58,8 +58,8 @@ impl SmoothedValue {
         self.target -= rise;
     }
 
-    /// Passes on the target's own movement at once, as far as `min` and `max` allow. Only the rest is
-    /// then left for [`follow`](Self::follow) to smooth.
+    /// Passes on the target's own movement at once, as far as `min` and `max` allow. Only the rest
+    /// is then left for [`follow`](Self::follow) to smooth.
     #[inline]
     pub(super) fn keep_up(&mut self, target: f32, min: f32, max: f32) {
         self.value += (target - self.target).max(min).min(max);

@@ -47,9 +47,9 @@ impl GroundingState {
         self.feet.get(leg)?.outcome
     }
 
-    /// Notes the model's new elevation, and keeps the smoothed heights where they were in the world.
-    /// Returns false if there is no history, or the model has moved by more than `max_rise` and so
-    /// must have been teleported.
+    /// Notes the model's new elevation, and keeps the smoothed heights where they were in the
+    /// world. Returns false if there is no history, or the model has moved by more than `max_rise`
+    /// and so must have been teleported.
     pub(super) fn move_to(&mut self, elevation: f32, max_rise: f32) -> bool {
         let rise = self.elevation.replace(elevation).map(|last| elevation - last);
         let Some(rise) = rise.filter(|rise| rise.abs() <= max_rise) else { return false };

@@ -1,5 +1,6 @@
-//! The method of `DampedChain` and `Body`. As in the Levenberg-Marquardt method, each pass solves the
-//! tree to first order and is kept only if it lessens the miss; a pass that fails raises the damping.
+//! The method of `DampedChain` and `Body`. As in the Levenberg-Marquardt method, each pass solves
+//! the tree to first order and is kept only if it lessens the miss; a pass that fails raises the
+//! damping.
 
 use super::jacobian::LinearSystem;
 use super::posed::{PosedTree, SaveSlot, TreeTarget};
@@ -33,7 +34,8 @@ const STEADY_DAMPING_PER_MISS: f32 = 2.5;
 /// The least damping that `f32` can tell from none.
 const MIN_DAMPING: f32 = 2e-6;
 
-/// Straight limbs are given their first bend during this many passes, while the trunk finds its place.
+/// Straight limbs are given their first bend during this many passes, while the trunk finds its
+/// place.
 const BENDING_PASSES: u32 = 3;
 
 /// A descent has stalled after this many slow passes in a row, or this many failed ones.
@@ -59,9 +61,9 @@ impl Patience {
     }
 }
 
-/// One solve by this method. Its stages share a budget of passes; a stage's `reserve` is how many it
-/// must leave for the later ones.
-pub(in crate::ik) struct Descent<'a> {
+/// One solve by this method. Its stages share a budget of passes; a stage's `reserve` is how many
+/// it must leave for the later ones.
+pub(crate) struct Descent<'a> {
     system: LinearSystem<'a>,
     method: Method,
     restarts: Restarts,
@@ -70,11 +72,11 @@ pub(in crate::ik) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub(in crate::ik) fn new(system: LinearSystem<'a>, method: Method, restarts: Restarts) -> Self {
+    pub(crate) fn new(system: LinearSystem<'a>, method: Method, restarts: Restarts) -> Self {
         Self { system, method, restarts, may_stretch: false, passes_left: 0 }
     }
 
-    pub(in crate::ik) fn solve(&mut self, posed: &mut PosedTree, max_passes: u32) -> PassProgress {
+    pub(crate) fn solve(&mut self, posed: &mut PosedTree, max_passes: u32) -> PassProgress {
         self.passes_left = max_passes;
         let can_stretch = posed.links.iter().any(|link| link.max_offset > 0.0);
         let has_later_stages = can_stretch || lowest_rank(posed.targets).is_some();
@@ -125,7 +127,8 @@ impl<'a> Descent<'a> {
         }
     }
 
-    /// Tries other starts until one reaches, and says whether one did. If not, the tree is left as it was.
+    /// Tries other starts until one reaches, and says whether one did. If not, the tree is left as
+    /// it was.
     fn restart(&mut self, posed: &mut PosedTree, reserve: u32) -> bool {
         posed.save(SaveSlot::Best);
         let mut seed = 0u32;
@@ -215,8 +218,8 @@ impl<'a> Descent<'a> {
     }
 }
 
-/// Damping with which steps do not overshoot. An overshoot moves joints that hardly change the miss, so
-/// nothing brings them back, and a goal that is dragged out of reach makes the body shake.
+/// Damping with which steps do not overshoot. An overshoot moves joints that hardly change the
+/// miss, so nothing brings them back, and a goal that is dragged out of reach makes the body shake.
 fn steady_damping(posed: &PosedTree) -> f32 {
     let weighted_miss =
         |target: &TreeTarget| posed.error(target).length() * target.weight * target.weight;

@@ -1,5 +1,5 @@
-//! Gives a straight limb its first bend. No small rotation shortens a straight limb, so without this
-//! every iterative method would stall on it.
+//! Gives a straight limb its first bend. No small rotation shortens a straight limb, so without
+//! this every iterative method would stall on it.
 
 use glam::{Quat, Vec3A};
 
@@ -19,10 +19,10 @@ const RIGHT_BEHIND_COS: f32 = -0.9999;
 const SIDEWAYS_PUSH: f32 = 0.3;
 
 impl PosedTree<'_> {
-    /// Bends each limb that is far straighter than its goal needs, the way that it prefers, rotating
-    /// no joint by more than `max_step`. The bend grows from nothing as the goal comes nearer. Returns
-    /// whether any limb changed.
-    pub(in crate::ik) fn make_first_bends(&mut self, max_step: f32) -> bool {
+    /// Bends each limb that is far straighter than its goal needs, the way that it prefers,
+    /// rotating no joint by more than `max_step`. The bend grows from nothing as the goal comes
+    /// nearer. Returns whether any limb changed.
+    pub(crate) fn make_first_bends(&mut self, max_step: f32) -> bool {
         let tree = self.tree;
         let mut changed = false;
         for limb in &tree.limbs {
@@ -50,8 +50,8 @@ impl PosedTree<'_> {
         let end_distance = to_end.length();
         let goal_distance = to_goal.length();
 
-        // Two equal bones bent by a small angle a fall short of their length by a² / 8 of it. A limb
-        // that has half of the bend that it needs is left to the solver.
+        // Two equal bones bent by a small angle a fall short of their length by a² / 8 of it. A
+        // limb that has half of the bend that it needs is left to the solver.
         let length = tip.depth - root.depth;
         let bend_for = |shortfall: f32| (8.0 * shortfall / length).sqrt();
         let shortfall = (length - tip.position.distance(root.position)).max(0.0);

@@ -1,9 +1,11 @@
-//! The tree to first order. The Jacobian `J` says how small steps `x` of the joints move the targets,
-//! so a pass looks for steps, each within its bounds, such that `J x = e`, the targets' errors.
+//! The tree to first order. The Jacobian `J` says how small steps `x` of the joints move the
+//! targets, so a pass looks for steps, each within its bounds, such that `J x = e`, the targets'
+//! errors.
 //!
-//! A row is a target's three equations, and a column is one degree of freedom of one joint. Rows are
-//! scaled by their weight over the tree's length and columns by their joint's mobility, so nothing in
-//! the system has a unit. Columns are stored sparsely, since a joint moves only the targets below it.
+//! A row is a target's three equations, and a column is one degree of freedom of one joint. Rows
+//! are scaled by their weight over the tree's length and columns by their joint's mobility, so
+//! nothing in the system has a unit. Columns are stored sparsely, since a joint moves only the
+//! targets below it.
 
 use glam::{Mat3A, Quat, Vec3A};
 
@@ -14,7 +16,7 @@ const TOP_TRAVEL: f32 = 0.25;
 
 /// One degree of freedom: one way in which one joint can move.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct JacobianColumn {
+pub(crate) struct JacobianColumn {
     /// What a step of 1 does: a rotation in the joint's parent frame, or a change of its offset.
     motion: Vec3A,
     joint: u32,
@@ -53,60 +55,61 @@ impl JacobianColumn {
 
 /// What a step of 1 in one column does to one row.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct JacobianEntry {
+pub(crate) struct JacobianEntry {
     pub(super) effect: Vec3A,
     pub(super) row: usize,
 }
 
 /// One target's three equations.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct JacobianRow {
+pub(crate) struct JacobianRow {
     pub(super) error: Vec3A,
     /// The Lagrange multiplier `λ`. The steps are `Jᵀ λ`.
     pub(super) multiplier: Vec3A,
     /// Where the target's joint is, in tree space.
     position: Vec3A,
-    /// From that joint's translation, and from its rotation, to the row's units. One of the two is 0.
+    /// From that joint's translation, and from its rotation, to the row's units. One of the two is
+    /// 0.
     position_scale: f32,
     rotation_scale: f32,
 }
 
 /// How much of a [`LinearSystem`]'s memory is in use.
 #[derive(Clone, Copy, Default)]
-pub(in crate::ik) struct SystemSize {
+pub(crate) struct SystemSize {
     pub(super) columns: usize,
     pub(super) entries: usize,
     pub(super) rows: usize,
 }
 
 /// The system `J x = e`, in borrowed memory.
-pub(in crate::ik) struct LinearSystem<'a> {
+pub(crate) struct LinearSystem<'a> {
     /// One for each degree of freedom: at most [`columns_for`](Self::columns_for) the joints.
-    pub(in crate::ik) columns: &'a mut [JacobianColumn],
+    pub(crate) columns: &'a mut [JacobianColumn],
     /// One for each column and each target that it can change.
-    pub(in crate::ik) entries: &'a mut [JacobianEntry],
+    pub(crate) entries: &'a mut [JacobianEntry],
     /// One for each target.
-    pub(in crate::ik) rows: &'a mut [JacobianRow],
+    pub(crate) rows: &'a mut [JacobianRow],
     /// Working memory: [`blocks_for`](Self::blocks_for) the targets.
-    pub(in crate::ik) blocks: &'a mut [Mat3A],
+    pub(crate) blocks: &'a mut [Mat3A],
     /// Working memory: [`numbers_for`](Self::numbers_for) selective damping, and otherwise none.
-    pub(in crate::ik) numbers: &'a mut [f32],
-    pub(in crate::ik) used: SystemSize,
+    pub(crate) numbers: &'a mut [f32],
+    pub(crate) used: SystemSize,
 }
 
 impl LinearSystem<'_> {
     /// Three rotations and a stretch for each joint, and three translations of the top.
-    pub(in crate::ik) const fn columns_for(joints: usize) -> usize {
+    pub(crate) const fn columns_for(joints: usize) -> usize {
         4 * joints + 3
     }
 
     /// Two lower triangles of 3 by 3 blocks.
-    pub(in crate::ik) const fn blocks_for(targets: usize) -> usize {
+    pub(crate) const fn blocks_for(targets: usize) -> usize {
         targets * (targets + 1)
     }
 
     /// Two square matrices, and three numbers for each column.
-    pub(in crate::ik) const fn numbers_for(targets: usize, columns: usize) -> usize {
+    pub(crate) const fn numbers_for(targets: usize, columns: usize) -> usize {
         2 * (3 * targets) * (3 * targets) + 3 * columns
     }
 
@@ -139,8 +142,8 @@ impl LinearSystem<'_> {
         }
     }
 
-    /// A rotation about `axis` moves a point at `r` from the joint by `axis × r`, and rotates a frame
-    /// by `axis` itself.
+    /// A rotation about `axis` moves a point at `r` from the joint by `axis × r`, and rotates a
+    /// frame by `axis` itself.
     #[inline]
     fn add_rotations(&mut self, posed: &PosedTree, index: usize) {
         let joint = &posed.tree.joints[index];
@@ -192,7 +195,8 @@ impl LinearSystem<'_> {
         self.add_translation(joint, link.targets_carried, motion, motion_in_tree, [min, max]);
     }
 
-    /// `motion` is a change of the joint's offset, and `rows` has a bit for each target that it moves.
+    /// `motion` is a change of the joint's offset, and `rows` has a bit for each target that it
+    /// moves.
     fn add_translation(
         &mut self,
         joint: usize,

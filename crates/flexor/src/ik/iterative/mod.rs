@@ -4,8 +4,8 @@
 //!
 //! 1. [`transfer`] reads the pose into a [`PosedTree`], which is made of rigid links.
 //! 2. [`run`] prepares the targets, and calls a method until they are met. The methods are CCD and
-//!    FABRIK, in `chain`, and [`descent`], which takes [`steps`] on the [`jacobian`]. Each begins with
-//!    the [`first_bend`] of a straight limb.
+//!    FABRIK, in `chain`, and [`descent`], which takes [`steps`] on the [`jacobian`]. Each begins
+//!    with the [`first_bend`] of a straight limb.
 //! 3. [`swivel`] applies poles and twists.
 //! 4. [`transfer`] writes the links back, once.
 //!
@@ -30,4 +30,4 @@ pub(super) use posed::{LinkGoal, PosedTree, SaveSlot, TreeLink, TreeTarget};
 pub(super) use run::{PassProgress, RunPasses, StopRule};
 pub use steps::Method;
 pub(super) use transfer::SizedPose;
-pub(super) use tree::{JointSettings, JointTree};
+pub(super) use tree::{JointTree, TreeJointSettings};

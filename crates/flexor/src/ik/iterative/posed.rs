@@ -9,16 +9,16 @@ pub(super) const LENGTHS_PER_RADIAN: f32 = 0.25;
 
 /// What a solver changes in a joint.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct LinkLocal {
+pub(crate) struct LinkLocal {
     /// The joint rotation: its child frame's rotation in its parent frame.
-    pub(in crate::ik) rotation: Quat,
+    pub(crate) rotation: Quat,
     /// From the joint above, in that one's child frame. For the top, from where the input has it.
-    pub(in crate::ik) offset: Vec3A,
+    pub(crate) offset: Vec3A,
 }
 
 /// A place to save every joint's [`LinkLocal`].
 #[derive(Clone, Copy)]
-pub(in crate::ik) enum SaveSlot {
+pub(crate) enum SaveSlot {
     Input,
     BeforePass,
     Best,
@@ -34,19 +34,20 @@ pub(super) struct BoneAxes {
 
 /// One joint, and the rigid link below it, during a solve.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct TreeLink {
+pub(crate) struct TreeLink {
     /// The joint's parent frame, in the child frame of the joint above.
-    pub(in crate::ik) parent_frame: Quat,
-    pub(in crate::ik) local: LinkLocal,
+    pub(crate) parent_frame: Quat,
+    pub(crate) local: LinkLocal,
     /// The joint's child frame in tree space, as of the last [`PosedTree::update_links`].
-    pub(in crate::ik) rotation: Quat,
-    pub(in crate::ik) position: Vec3A,
+    pub(crate) rotation: Quat,
+    pub(crate) position: Vec3A,
     pub(super) saved: [LinkLocal; 3],
-    /// The part of the input's rotation that lies beyond lenient limits. `parent_frame` includes it.
+    /// The part of the input's rotation that lies beyond lenient limits. `parent_frame` includes
+    /// it.
     pub(super) excess: Option<Quat>,
     pub(super) bone_axes: BoneAxes,
     /// The distance from the top, along the bones.
-    pub(in crate::ik) depth: f32,
+    pub(crate) depth: f32,
     /// How long the offset may become, or 0 without stretch.
     pub(super) max_offset: f32,
     /// A bit for each active target at this joint or below it.
@@ -65,26 +66,27 @@ impl TreeLink {
 
 /// Where a joint's child frame should be, or how it should be rotated, in tree space.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::ik) enum LinkGoal {
+pub(crate) enum LinkGoal {
     Position(Vec3A),
     Rotation(Quat),
 }
 
 /// Half of a [`Goal`](crate::ik::Goal): its position or its rotation.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::ik) struct TreeTarget {
+pub(crate) struct TreeTarget {
     pub(super) joint: usize,
     /// What the real bones are to meet.
     pub(super) given: LinkGoal,
-    /// What the rigid links must meet for that. It differs under shear, and for a very distant goal.
-    pub(in crate::ik) goal: LinkGoal,
+    /// What the rigid links must meet for that. It differs under shear, and for a very distant
+    /// goal.
+    pub(crate) goal: LinkGoal,
     pub(super) strength: f32,
     /// What its miss counts for at present. It is *active* while this is above 0.
     pub(super) weight: f32,
 }
 
 impl TreeTarget {
-    pub(in crate::ik) fn new(joint: usize, goal: LinkGoal, strength: f32) -> Self {
+    pub(crate) fn new(joint: usize, goal: LinkGoal, strength: f32) -> Self {
         Self { joint, given: goal, goal, strength, weight: strength }
     }
 
@@ -94,36 +96,33 @@ impl TreeTarget {
 }
 
 /// A [`JointTree`] in one pose. Lengths are in tree space.
-pub(in crate::ik) struct PosedTree<'a> {
-    pub(in crate::ik) tree: &'a JointTree,
+pub(crate) struct PosedTree<'a> {
+    pub(crate) tree: &'a JointTree,
     /// One for each joint of the tree.
-    pub(in crate::ik) links: &'a mut [TreeLink],
+    pub(crate) links: &'a mut [TreeLink],
     /// At most 64.
-    pub(in crate::ik) targets: &'a mut [TreeTarget],
+    pub(crate) targets: &'a mut [TreeTarget],
     /// From tree space to model space, and back.
     pub(super) to_model: Affine3A,
     pub(super) from_model: Affine3A,
     /// The longest way from the top to a joint.
-    pub(in crate::ik) length: f32,
+    pub(crate) length: f32,
     /// A miss that counts as reached.
-    pub(in crate::ik) tolerance: f32,
+    pub(crate) tolerance: f32,
     /// How far writing the pose and reading it again may move a joint.
     pub(super) rounding: f32,
     /// Some bone has an uneven scale, so the links are only near the real bones.
-    pub(in crate::ik) is_sheared: bool,
+    pub(crate) is_sheared: bool,
 }
 
 impl PosedTree<'_> {
     /// The same links, with other targets.
-    pub(in crate::ik) fn with_targets<'b>(
-        &'b mut self,
-        targets: &'b mut [TreeTarget],
-    ) -> PosedTree<'b> {
+    pub(crate) fn with_targets<'b>(&'b mut self, targets: &'b mut [TreeTarget]) -> PosedTree<'b> {
         PosedTree { links: self.links, targets, ..*self }
     }
 
     /// A target that lies `fraction` of the way from where its joint now is to this one.
-    pub(in crate::ik) fn part_way(&self, target: &TreeTarget, fraction: f32) -> TreeTarget {
+    pub(crate) fn part_way(&self, target: &TreeTarget, fraction: f32) -> TreeTarget {
         let link = &self.links[target.joint];
         let goal = match target.given {
             LinkGoal::Position(point) => LinkGoal::Position(link.position.lerp(point, fraction)),
@@ -135,7 +134,7 @@ impl PosedTree<'_> {
     }
 
     /// Forward kinematics: brings every link's position and rotation up to date.
-    pub(in crate::ik) fn update_links(&mut self) {
+    pub(crate) fn update_links(&mut self) {
         let top = &mut self.links[0];
         let mut rotation = top.parent_frame * top.local.rotation;
         let mut position = top.local.offset;
@@ -156,30 +155,30 @@ impl PosedTree<'_> {
 
     /// The rotation of a joint's parent frame in tree space.
     #[inline]
-    pub(in crate::ik) fn parent_frame(&self, joint: usize) -> Quat {
+    pub(crate) fn parent_frame(&self, joint: usize) -> Quat {
         let frame = self.links[joint].parent_frame;
         if joint == 0 { frame } else { self.links[self.tree.joints[joint].parent].rotation * frame }
     }
 
     /// Sets a joint rotation, which need not be normalised, as nearly as the joint's limits allow.
     #[inline]
-    pub(in crate::ik) fn set_joint_rotation(&mut self, joint: usize, rotation: Quat) {
+    pub(crate) fn set_joint_rotation(&mut self, joint: usize, rotation: Quat) {
         self.links[joint].local.rotation =
             self.tree.joints[joint].limits.range.clamp(rotation.normalize());
     }
 
-    pub(in crate::ik) fn save(&mut self, slot: SaveSlot) {
+    pub(crate) fn save(&mut self, slot: SaveSlot) {
         self.links.iter_mut().for_each(|link| link.saved[slot as usize] = link.local);
     }
 
-    pub(in crate::ik) fn restore(&mut self, slot: SaveSlot) {
+    pub(crate) fn restore(&mut self, slot: SaveSlot) {
         self.links.iter_mut().for_each(|link| link.local = link.saved[slot as usize]);
         self.update_links();
     }
 
     /// Repeats `fraction` of what each joint has rotated since the last call, unless some joint has
     /// rotated by more than `max_angle` radians.
-    pub(in crate::ik) fn apply_momentum(&mut self, fraction: f32, max_angle: f32) {
+    pub(crate) fn apply_momentum(&mut self, fraction: f32, max_angle: f32) {
         // The difference of two near quaternions is half as long as the angle between them.
         let change = |link: &TreeLink| {
             let before = link.saved[SaveSlot::BeforePass as usize].rotation;
@@ -201,7 +200,8 @@ impl PosedTree<'_> {
         }
     }
 
-    /// What is left to do for a target: a translation, or an axis of rotation scaled to count as one.
+    /// What is left to do for a target: a translation, or an axis of rotation scaled to count as
+    /// one.
     #[inline]
     pub(super) fn error(&self, target: &TreeTarget) -> Vec3A {
         let link = &self.links[target.joint];
@@ -305,8 +305,8 @@ impl PosedTree<'_> {
         })
     }
 
-    /// How near and how far apart two joints can be, were no joint limited. They are nearest with every
-    /// other bone between them folded back along the longest.
+    /// How near and how far apart two joints can be, were no joint limited. They are nearest with
+    /// every other bone between them folded back along the longest.
     fn distance_range(&self, mut one: usize, mut other: usize) -> [f32; 2] {
         let mut total = 0.0;
         let mut longest = 0.0f32;

@@ -1,5 +1,5 @@
-//! What every iterative solver does around its passes: when to leave a pose alone, how to prepare the
-//! targets, and how to say why it missed.
+//! What every iterative solver does around its passes: when to leave a pose alone, how to prepare
+//! the targets, and how to say why it missed.
 
 use glam::Vec3A;
 
@@ -15,14 +15,14 @@ const HORIZON: f32 = 16.0;
 
 /// When a solver stops.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::ik) struct StopRule {
+pub(crate) struct StopRule {
     /// The miss that counts as reached, as a fraction of the tree's length.
-    pub(in crate::ik) tolerance: f32,
-    pub(in crate::ik) max_passes: u32,
+    pub(crate) tolerance: f32,
+    pub(crate) max_passes: u32,
 }
 
 impl StopRule {
-    pub(in crate::ik) fn checked(self) -> Result<Self, Error> {
+    pub(crate) fn checked(self) -> Result<Self, Error> {
         let invalid = |what: &str, problem| Err(Error::Invalid { what: what.to_owned(), problem });
         if !(0.0..1.0).contains(&self.tolerance) {
             let problem =
@@ -38,19 +38,19 @@ impl StopRule {
 
 /// How a run of passes ended.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::ik) struct PassProgress {
-    pub(in crate::ik) passes: u32,
+pub(crate) struct PassProgress {
+    pub(crate) passes: u32,
     /// More passes would not have helped.
-    pub(in crate::ik) stalled: bool,
+    pub(crate) stalled: bool,
 }
 
 /// A method of solving, such as CCD. It runs at most the given number of passes.
-pub(in crate::ik) type RunPasses<'a> = dyn FnMut(&mut PosedTree, u32) -> PassProgress + 'a;
+pub(crate) type RunPasses<'a> = dyn FnMut(&mut PosedTree, u32) -> PassProgress + 'a;
 
 impl PosedTree<'_> {
-    /// Runs `method`, unless every target is met already. Under shear it corrects the goals and runs it
-    /// again, until the real bones meet them.
-    pub(in crate::ik) fn run(
+    /// Runs `method`, unless every target is met already. Under shear it corrects the goals and
+    /// runs it again, until the real bones meet them.
+    pub(crate) fn run(
         &mut self,
         pose: &dyn PoseWrite,
         max_passes: u32,
@@ -117,7 +117,8 @@ impl PosedTree<'_> {
         }
     }
 
-    /// Moves a free top along the mean of the position errors, as far as every one of them goes that way.
+    /// Moves a free top along the mean of the position errors, as far as every one of them goes
+    /// that way.
     fn move_free_top(&mut self) {
         if !self.tree.free_top {
             return;
@@ -145,7 +146,7 @@ impl PosedTree<'_> {
     }
 
     /// Writes the pose, blended with the input by `weight`, and says what happened.
-    pub(in crate::ik) fn finish(
+    pub(crate) fn finish(
         &self,
         pose: &mut dyn PoseWrite,
         progress: PassProgress,

@@ -1,5 +1,5 @@
-//! Swivels a solved chain or limb about the line to its end, for a goal's pole and twist. Everything
-//! is in tree space.
+//! Swivels a solved chain or limb about the line to its end, for a goal's pole and twist.
+//! Everything is in tree space.
 
 use glam::{Quat, Vec3, Vec3A};
 
@@ -9,14 +9,15 @@ use crate::ik::{Goal, kernel};
 /// A swivel of fewer radians than this is not worth changing the pose for.
 const MIN_SWIVEL: f32 = 1e-3;
 
-/// The search for a limit walks along the swivel in this many strides, and then halves the last one.
+/// The search for a limit walks along the swivel in this many strides, and then halves the last
+/// one.
 const STRIDES: usize = 8;
 const BISECTIONS: usize = 12;
 
 impl PosedTree<'_> {
-    /// Rotates joint `top` about the line to joint `end`, as far as the limits of both allow. Returns
-    /// whether it did.
-    pub(in crate::ik) fn swivel(&mut self, top: usize, end: usize, goal: &Goal) -> bool {
+    /// Rotates joint `top` about the line to joint `end`, as far as the limits of both allow.
+    /// Returns whether it did.
+    pub(crate) fn swivel(&mut self, top: usize, end: usize, goal: &Goal) -> bool {
         if goal.pole.is_none() && goal.twist == 0.0 {
             return false;
         }
@@ -39,7 +40,8 @@ impl PosedTree<'_> {
         true
     }
 
-    /// The angle about `axis` that takes the chain's bulge toward a pole in model space, by `weight`.
+    /// The angle about `axis` that takes the chain's bulge toward a pole in model space, by
+    /// `weight`.
     fn angle_to_pole(&self, top: usize, end: usize, axis: Vec3A, pole: Vec3, weight: f32) -> f32 {
         let origin = self.links[top].position;
         let upward = || self.tree.path_up(end).take_while(|&joint| joint != top);

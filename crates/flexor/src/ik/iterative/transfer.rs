@@ -1,7 +1,7 @@
 //! Reads the program's pose into a [`PosedTree`], and writes it back.
 //!
-//! Even scales and mirrors are folded into the links' offsets and frames. An uneven scale cannot be,
-//! since it shears the bones below it; the links are then only near the real bones, and
+//! Even scales and mirrors are folded into the links' offsets and frames. An uneven scale cannot
+//! be, since it shears the bones below it; the links are then only near the real bones, and
 //! [`PosedTree::allow_for_shear`] makes up the difference.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
@@ -13,14 +13,15 @@ use crate::ik::Status;
 use crate::model::rotation_of;
 use crate::{Bone, PoseRead, PoseWrite, Transform};
 
-/// How far writing a pose and reading it again may move a joint, as a fraction of the tree's length.
+/// How far writing a pose and reading it again may move a joint, as a fraction of the tree's
+/// length.
 const ROUNDING: f32 = 3e-6;
 
 /// The unevenness of scale that rigid links may ignore. What it moves must fit within [`ROUNDING`].
 const MAX_UNEVENNESS: f32 = 2e-6;
 
 /// Any pose as a sized value, which can become a `dyn PoseWrite`. So the solvers are compiled once.
-pub(in crate::ik) struct SizedPose<'a, P: ?Sized>(pub(in crate::ik) &'a mut P);
+pub(crate) struct SizedPose<'a, P: ?Sized>(pub(in crate::ik) &'a mut P);
 
 impl<P: PoseRead + ?Sized> PoseRead for SizedPose<'_, P> {
     fn bone_count(&self) -> usize {
@@ -47,9 +48,9 @@ impl<P: PoseWrite + ?Sized> PoseWrite for SizedPose<'_, P> {
 }
 
 impl<'a> PosedTree<'a> {
-    /// Reads a pose. `links` must be as long as the tree; `tolerance` is a fraction of its length. The
-    /// result has no targets yet.
-    pub(in crate::ik) fn read(
+    /// Reads a pose. `links` must be as long as the tree; `tolerance` is a fraction of its length.
+    /// The result has no targets yet.
+    pub(crate) fn read(
         tree: &'a JointTree,
         pose: &dyn PoseWrite,
         links: &'a mut [TreeLink],
@@ -101,15 +102,16 @@ impl<'a> PosedTree<'a> {
     }
 
     /// A point of model space in tree space.
-    pub(in crate::ik) fn tree_point(&self, model_point: Vec3) -> Vec3A {
+    pub(crate) fn tree_point(&self, model_point: Vec3) -> Vec3A {
         let point =
             self.from_model.matrix3 * (Vec3A::from(model_point) - self.to_model.translation);
         // Far enough to be a direction only, and near enough to be squared.
         point.clamp(Vec3A::splat(-1e18), Vec3A::splat(1e18))
     }
 
-    /// The rotation that a joint's link has in tree space when its bone has this one in model space.
-    pub(in crate::ik) fn link_rotation(&self, joint: usize, model_rotation: Quat) -> Quat {
+    /// The rotation that a joint's link has in tree space when its bone has this one in model
+    /// space.
+    pub(crate) fn link_rotation(&self, joint: usize, model_rotation: Quat) -> Quat {
         self.link_rotation_of_axes(
             joint,
             self.from_model.matrix3 * Mat3A::from_quat(model_rotation),
@@ -128,7 +130,7 @@ impl<'a> PosedTree<'a> {
     }
 
     /// How far a position target is missed, in model space. It is 0 for a rotation.
-    pub(in crate::ik) fn model_miss(&self, pose: &dyn PoseWrite, target: &TreeTarget) -> f32 {
+    pub(crate) fn model_miss(&self, pose: &dyn PoseWrite, target: &TreeTarget) -> f32 {
         let LinkGoal::Position(point) = target.given else { return 0.0 };
         let end = if self.is_sheared {
             self.real_matrix(pose, target.joint).translation
@@ -220,7 +222,8 @@ impl<'a> PosedTree<'a> {
     }
 }
 
-/// Fills in one link from the pose, given the links above it. It sets `is_sheared` at an uneven scale.
+/// Fills in one link from the pose, given the links above it. It sets `is_sheared` at an uneven
+/// scale.
 #[inline]
 fn read_link(
     tree: &JointTree,
@@ -284,8 +287,8 @@ impl BoneAxes {
         }
         let size = scale.abs();
         *is_sheared |= !is_even(size, MAX_UNEVENNESS);
-        // Once a mirror's sign is taken out of all three axes, either none is negative or two are. Two
-        // are a half turn about the third.
+        // Once a mirror's sign is taken out of all three axes, either none is negative or two are.
+        // Two are a half turn about the third.
         let handedness = scale.signum().element_product();
         let is_positive = (scale.signum() * handedness).cmpgt(Vec3::ZERO);
         let half_turn =

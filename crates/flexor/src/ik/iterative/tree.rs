@@ -1,4 +1,5 @@
-//! The joints that an iterative solver rotates, and all that is worked out about them when it is built.
+//! The joints that an iterative solver rotates, and all that is worked out about them when it is
+//! built.
 
 use std::ops::Range;
 
@@ -10,26 +11,27 @@ use crate::{Bone, Error, ModelPose, Skeleton};
 /// A resting joint straighter than this sine, of 2 degrees, does not show which way it bends.
 const STRAIGHT: f32 = 0.035;
 
-/// A joint counts as carrying at least this fraction of the tree, so that a tip is not infinitely light.
+/// A joint counts as carrying at least this fraction of the tree, so that a tip is not infinitely
+/// light.
 const MIN_LOAD: f32 = 0.25;
 
 /// What the program said about one joint.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::ik) struct JointSettings {
-    pub(in crate::ik) bone: Bone,
-    pub(in crate::ik) limits: Limits,
-    pub(in crate::ik) stiffness: f32,
+pub(crate) struct TreeJointSettings {
+    pub(crate) bone: Bone,
+    pub(crate) limits: Limits,
+    pub(crate) stiffness: f32,
     /// An axis in model space at rest.
-    pub(in crate::ik) preferred_bend: Option<Vec3>,
-    pub(in crate::ik) stretch: f32,
+    pub(crate) preferred_bend: Option<Vec3>,
+    pub(crate) stretch: f32,
 }
 
-impl JointSettings {
-    pub(in crate::ik) fn new(bone: Bone) -> Self {
+impl TreeJointSettings {
+    pub(crate) fn new(bone: Bone) -> Self {
         Self { bone, limits: Limits::FREE, stiffness: 0.0, preferred_bend: None, stretch: 0.0 }
     }
 
-    pub(in crate::ik) fn check(&self, skeleton: &Skeleton) -> Result<(), Error> {
+    pub(crate) fn check(&self, skeleton: &Skeleton) -> Result<(), Error> {
         let invalid = |field, problem: String| Err(skeleton.invalid(self.bone, field, &problem));
         let Self { stiffness, stretch, .. } = *self;
         if !(0.0..=1.0).contains(&stiffness) {
@@ -50,25 +52,26 @@ impl JointSettings {
 
 /// One joint of a [`JointTree`].
 #[derive(Clone, Debug)]
-pub(in crate::ik) struct TreeJoint {
-    pub(in crate::ik) bone: Bone,
+pub(crate) struct TreeJoint {
+    pub(crate) bone: Bone,
     /// The index of the joint above. The top joint, number 0, names itself.
     pub(super) parent: usize,
     /// The part of [`JointTree::between`] that leads down from the joint above.
     between: Range<usize>,
-    pub(in crate::ik) limits: BoundLimits,
+    pub(crate) limits: BoundLimits,
     /// The joint rotation in the rest pose.
     pub(super) rest_rotation: Quat,
     /// One less its stiffness.
     pub(super) flexibility: f32,
-    /// How readily it rotates: its flexibility over the square root of its inertia. At 0 it keeps the
-    /// input's rotation.
+    /// How readily it rotates: its flexibility over the square root of its inertia. At 0 it keeps
+    /// the input's rotation.
     pub(super) mobility: f32,
     /// The axis in its parent frame about which it bends when straight.
-    pub(in crate::ik) bend_axis: Vec3A,
+    pub(crate) bend_axis: Vec3A,
     /// The program chose that axis, or a hinge did.
     bend_is_chosen: bool,
-    /// How long the local translations from the joint above may become in all, or 0 without stretch.
+    /// How long the local translations from the joint above may become in all, or 0 without
+    /// stretch.
     pub(super) max_translation: f32,
 }
 
@@ -104,30 +107,30 @@ impl TreeLimb {
 
 /// The joints that a solver rotates, parents first.
 #[derive(Clone, Debug)]
-pub(in crate::ik) struct JointTree {
-    pub(in crate::ik) skeleton: Skeleton,
-    pub(in crate::ik) joints: Vec<TreeJoint>,
+pub(crate) struct JointTree {
+    pub(crate) skeleton: Skeleton,
+    pub(crate) joints: Vec<TreeJoint>,
     /// Bones that lie between joints and are only carried along.
     between: Vec<Bone>,
     pub(super) limbs: Vec<TreeLimb>,
     /// The longest way from the top to a joint, at rest in model space.
-    pub(in crate::ik) length: f32,
+    pub(crate) length: f32,
     /// How many bones a pose must have.
     pub(super) bones_needed: usize,
     /// The top joint may move, as well as rotate.
-    pub(in crate::ik) free_top: bool,
+    pub(crate) free_top: bool,
     /// The top's mobility before its stiffness, which does not hinder its travel.
     pub(super) top_mobility: f32,
     /// A joint that the input holds beyond its limits is not pulled back.
-    pub(in crate::ik) lenient_limits: bool,
+    pub(crate) lenient_limits: bool,
 }
 
 impl JointTree {
-    /// The bones of `settings` must be in range, parents first, and all below the first. `effectors`
-    /// are indices into `settings`.
-    pub(in crate::ik) fn new(
+    /// The bones of `settings` must be in range, parents first, and all below the first.
+    /// `effectors` are indices into `settings`.
+    pub(crate) fn new(
         skeleton: &Skeleton,
-        settings: &[JointSettings],
+        settings: &[TreeJointSettings],
         effectors: &[usize],
     ) -> Result<Self, Error> {
         let rest = ModelPose::rest(skeleton);
@@ -135,7 +138,8 @@ impl JointTree {
         let JointConnections { parents, between, ranges } = connect(skeleton, settings);
         let position = |joint: usize| rest.position(settings[joint].bone);
 
-        // Below each joint: the longest way to a tip, and the length of all the bones, for their mass.
+        // Below each joint: the longest way to a tip, and the length of all the bones, for their
+        // mass.
         let mut reach = vec![0.0f32; count];
         let mut mass = vec![0.0; count];
         for joint in (1..count).rev() {
@@ -214,16 +218,12 @@ impl JointTree {
     }
 
     /// A joint, then each one above it.
-    pub(in crate::ik) fn path_up(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn path_up(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&at| (at > 0).then(|| self.joints[at].parent))
     }
 
     /// The joint that swivels an effector's limb, if there is one that moves no other effector.
-    pub(in crate::ik) fn swivel_joint(
-        &self,
-        effectors: &[usize],
-        effector: usize,
-    ) -> Option<usize> {
+    pub(crate) fn swivel_joint(&self, effectors: &[usize], effector: usize) -> Option<usize> {
         let limb = self.limbs.iter().find(|limb| limb.effector == effector)?;
         let moves_another = |joint| {
             let mut others = effectors.iter().filter(|&&other| other != effector);
@@ -245,7 +245,7 @@ struct JointConnections {
     ranges: Vec<Range<usize>>,
 }
 
-fn connect(skeleton: &Skeleton, settings: &[JointSettings]) -> JointConnections {
+fn connect(skeleton: &Skeleton, settings: &[TreeJointSettings]) -> JointConnections {
     let mut found = JointConnections::default();
     let mut joint_of = vec![None; skeleton.bone_count()];
     for (index, given) in settings.iter().enumerate() {
@@ -262,9 +262,9 @@ fn connect(skeleton: &Skeleton, settings: &[JointSettings]) -> JointConnections 
     found
 }
 
-/// The unit axis in model space about which a straight joint bends, given the resting bones that arrive
-/// at it and leave it.
-fn model_bend_axis(given: &JointSettings, arriving: Vec3, leaving: Vec3) -> Vec3 {
+/// The unit axis in model space about which a straight joint bends, given the resting bones that
+/// arrive at it and leave it.
+fn model_bend_axis(given: &TreeJointSettings, arriving: Vec3, leaving: Vec3) -> Vec3 {
     // The program's choice comes first, then the bend at rest, then a knee that points toward +Z.
     let arriving = arriving.normalize_or(leaving);
     let at_rest = Some(arriving.cross(leaving)).filter(|axis| axis.length() > STRAIGHT);

@@ -35,8 +35,8 @@ impl<L: Lane> MeasuredBend<L> {
     /// The bend between two unit directions. A straight or shut joint takes `hinge` as its axis.
     #[inline(always)]
     pub(super) fn between(upper: V3<L>, lower: V3<L>, hinge: V3<L>) -> Self {
-        // The diagonals of the rhombus on the two directions are twice the cosine and twice the sine
-        // of the half angle. Crossing with the shorter one loses the fewest digits.
+        // The diagonals of the rhombus on the two directions are twice the cosine and twice the
+        // sine of the half angle. Crossing with the shorter one loses the fewest digits.
         let sum = upper + lower;
         let difference = lower - upper;
         let half_cos = sum.length() * 0.5;
@@ -61,8 +61,8 @@ pub(super) fn toward_hinge<L: Lane>(axis: V3<L>, hinge: V3<L>, bone: V3<L>, frac
     if !blends.any() {
         return unblended;
     }
-    // A straight blend between opposite axes would pass through zero. A quadratic Bézier curve whose
-    // control point is their bisector never does.
+    // A straight blend between opposite axes would pass through zero. A quadratic Bézier curve
+    // whose control point is their bisector never does.
     let bisector = (axis + hinge).normalize_or(fraction.constant(1e-2), bone.cross(hinge));
     let blend = axis.lerp(bisector, fraction).lerp(bisector.lerp(hinge, fraction), fraction);
     V3::select(blends, blend.normalize(), unblended)
@@ -102,7 +102,8 @@ pub fn swivel<L: Lane>(
     Q::select(rotation.exceeds(tolerance), rotation.normalize(), Q::identity(end_direction.token()))
 }
 
-/// As [`swivel`], with no tolerance. The quaternion is about as long as `bend_direction` times `pole`.
+/// As [`swivel`], with no tolerance. The quaternion is about as long as `bend_direction` times
+/// `pole`.
 #[inline(always)]
 pub(crate) fn unnormalized_swivel<L: Lane>(
     end_direction: V3<L>,

@@ -1,8 +1,9 @@
 //! A limb of any number of segments, whose joints all fold together, and the settings that reshape
 //! it without moving its end. Everything is in limb space.
 //!
-//! Each joint's bend is the vector `g = axis * tan(bend / 2)`, a Rodrigues vector. Scaling it changes
-//! the angle and keeps the axis, 0 is exactly straight, and no finite value passes through shut.
+//! Each joint's bend is the vector `g = axis * tan(bend / 2)`, a Rodrigues vector. Scaling it
+//! changes the angle and keeps the axis, 0 is exactly straight, and no finite value passes through
+//! shut.
 
 use super::bend_plane::MeasuredBend;
 use super::segment::{NEGLIGIBLE_LENGTH, Segment, end_of, swing_between, turn_all};
@@ -17,7 +18,8 @@ const MAX_BEND: f32 = 22.9;
 /// A curve whose sharpest `tan(bend / 2)` is below this has no direction of its own.
 const SLIGHT_CURVE: f32 = 0.01;
 
-/// What a pitch of 1 stands for. A shift of exactly 1 would straighten a joint, and could not be undone.
+/// What a pitch of 1 stands for. A shift of exactly 1 would straighten a joint, and could not be
+/// undone.
 const MAX_PITCH_SHIFT: f32 = 0.9;
 
 /// By how many times themselves a pitch may deepen the bends, to restore the end's distance.
@@ -39,8 +41,8 @@ pub enum Folding {
 /// Brings the end of any number of segments as near as it can get to `target`, by folding every
 /// joint together and then taking the shortest swing. Returns the unit direction of the new end.
 ///
-/// With hinge `h` at each joint, one number `k` folds the leg: each bend becomes `k * g` up to 1, and
-/// `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's `g.h` and
+/// With hinge `h` at each joint, one number `k` folds the leg: each bend becomes `k * g` up to 1,
+/// and `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's `g.h` and
 /// `tan(10 degrees)`. An end within `tolerance` of the target is left exactly alone.
 #[inline(never)]
 pub fn fold<L: Lane>(
@@ -78,9 +80,9 @@ pub fn fold<L: Lane>(
     )
 }
 
-/// Sets how each joint's bend changes with the amount of fold: toward straight in the lanes where the
-/// limb `opens`, and deeper in the others. Returns the amount at which a closing joint could first
-/// reach [`MAX_BEND`].
+/// Sets how each joint's bend changes with the amount of fold: toward straight in the lanes where
+/// the limb `opens`, and deeper in the others. Returns the amount at which a closing joint could
+/// first reach [`MAX_BEND`].
 #[inline(always)]
 fn set_fold_slopes<L: Lane>(segments: &mut [Segment<L>], folding: Folding, opens: L::Mask) -> L {
     let sharpest = measure_bends(segments);
@@ -214,8 +216,8 @@ fn rotated_by_bend<L: Lane>(bend: V3<L>, vector: V3<L>) -> V3<L> {
     vector + (across + bend.cross(across)) * ((bend.length_squared() + 1.0).recip() * 2.0)
 }
 
-/// How far out the end would be with every bend at `bend_origin + amount * bend_slope`. From the end
-/// upward, each joint undoes its present bend and makes the new one.
+/// How far out the end would be with every bend at `bend_origin + amount * bend_slope`. From the
+/// end upward, each joint undoes its present bend and makes the new one.
 #[inline(always)]
 fn end_distance_at<L: Lane>(segments: &[Segment<L>], amount: L) -> L {
     let last = segments.len() - 1;
@@ -252,8 +254,8 @@ impl<L: Lane> FoldTrial<L> {
     }
 }
 
-/// The least amount that puts the end at `distance`, and the lanes that have one. The others get the
-/// amount that comes nearest.
+/// The least amount that puts the end at `distance`, and the lanes that have one. The others get
+/// the amount that comes nearest.
 ///
 /// A limb that `opens` is straight at 1. One that closes may go up to `max_amount`. The amount is
 /// then like a tangent, so `bias` packs the steps toward 0 to make them about even in angle.

@@ -1,6 +1,7 @@
 //! The mathematics of limbs, generic over lanes. The solvers and the rig both build on it.
 //!
-//! Internal: this is public so that Flexor's own crates can share it, and may change in any release.
+//! Internal: this is public so that Flexor's own crates can share it, and may change in any
+//! release.
 //!
 //! Every vector and rotation is in *limb space*: one space of the caller's choice, with the limb's
 //! first joint at the origin. A *hinge* is a unit axis, fixed to the segment above its joint; a

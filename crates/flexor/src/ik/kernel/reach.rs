@@ -5,9 +5,9 @@ use crate::wide::Lane;
 
 /// How far from its first joint a soft limb puts its end, for a goal at `distance`.
 ///
-/// With length L and softness s, `d' = d - (d - (L - s))² / 4s` for d in [L - s, L + s]. That is the
-/// parabola which leaves `d' = d` at slope 1 and meets `d' = L` at slope 0, so the joint's speed
-/// never jumps. Beyond L + s it gives `d - s`, which is past L, so the limb stays straight.
+/// With length L and softness s, `d' = d - (d - (L - s))² / 4s` for d in [L - s, L + s]. That is
+/// the parabola which leaves `d' = d` at slope 1 and meets `d' = L` at slope 0, so the joint's
+/// speed never jumps. Beyond L + s it gives `d - s`, which is past L, so the limb stays straight.
 #[inline(always)]
 pub fn soften<L: Lane>(distance: L, length: L, softness: L) -> L {
     let into_zone = (distance - (length - softness)).at_least(0.0).min(softness * 2.0);

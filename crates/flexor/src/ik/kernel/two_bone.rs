@@ -51,9 +51,9 @@ impl<L: Lane> TwoBoneRotations<L> {
 /// Brings the end of two segments as near as it can get to `target`.
 ///
 /// It bends in the plane that the limb already has, keeping the end on its old line, and then takes
-/// the shortest swing; so solving back to the old end undoes it. `hinge` decides the plane only where
-/// the sine of half the present bend is below `hinge_zone`. A bend or swing that would move the end by
-/// no more than `tolerance` is exactly the identity.
+/// the shortest swing; so solving back to the old end undoes it. `hinge` decides the plane only
+/// where the sine of half the present bend is below `hinge_zone`. A bend or swing that would move
+/// the end by no more than `tolerance` is exactly the identity.
 #[inline(always)]
 pub fn two_bone<L: Lane>(
     segments: [V3<L>; 2],
@@ -172,8 +172,8 @@ impl<L: Lane> LimbTriangle<L> {
 
     /// The bend that brings the end nearest to `distance`.
     ///
-    /// The law of cosines is `d² = a² + b² + 2ab cos θ`. With `cos θ = 1 - 2 sin²(θ/2)`, and then with
-    /// `cos θ = 2 cos²(θ/2) - 1`, it gives the half angle that a quaternion needs:
+    /// The law of cosines is `d² = a² + b² + 2ab cos θ`. With `cos θ = 1 - 2 sin²(θ/2)`, and then
+    /// with `cos θ = 2 cos²(θ/2) - 1`, it gives the half angle that a quaternion needs:
     ///
     /// ```text
     /// 4ab sin²(θ/2) = (a + b)² - d²        4ab cos²(θ/2) = d² - (a - b)²
@@ -194,8 +194,8 @@ impl<L: Lane> LimbTriangle<L> {
     }
 
     /// Gives a straight joint the hinge as its axis. Returns the lanes that need
-    /// [`bend_out_of_plane`], after the hinge as that needs it: of length 1, and perpendicular to the
-    /// upper segment.
+    /// [`bend_out_of_plane`], after the hinge as that needs it: of length 1, and perpendicular to
+    /// the upper segment.
     #[inline(always)]
     fn choose_plane(
         &mut self,
@@ -262,7 +262,8 @@ impl<L: Lane> LimbTriangle<L> {
     }
 }
 
-/// The rare cases: the hinge may move the plane, and the old or the new end may be on the first joint.
+/// The rare cases: the hinge may move the plane, and the old or the new end may be on the first
+/// joint.
 #[inline(never)]
 fn bend_out_of_plane<L: Lane>(
     limb: LimbTriangle<L>,

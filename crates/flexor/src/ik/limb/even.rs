@@ -1,8 +1,8 @@
 //! The fast way between a pose and the kernel, for any number of lanes.
 //!
-//! If no bone in or above a limb is mirrored or scaled unevenly, quaternions alone describe it, and no
-//! matrix is needed. Lanes that hold any other limb, or a goal that cannot be used as it is, are left
-//! untouched for the general solve.
+//! If no bone in or above a limb is mirrored or scaled unevenly, quaternions alone describe it, and
+//! no matrix is needed. Lanes that hold any other limb, or a goal that cannot be used as it is, are
+//! left untouched for the general solve.
 //!
 //! Limb space is here the first joint's own space, as the input pose has it.
 
@@ -257,7 +257,8 @@ impl<L: Lane> EvenLimb<L> {
         pose.set_rotation(limb.end(), plan.lanes & has_rotation & rotates, rotation);
     }
 
-    /// Stretches a limb whose solved end is `end_distance` from its first joint, and says what happened.
+    /// Stretches a limb whose solved end is `end_distance` from its first joint, and says what
+    /// happened.
     #[inline(always)]
     pub(super) fn stretch_and_report(
         &self,
@@ -289,8 +290,8 @@ impl<L: Lane> EvenLimb<L> {
     }
 }
 
-/// A joint's local rotation once `change` is applied to it. `change`, and the rotation of the joint's
-/// `parent`, are in limb space.
+/// A joint's local rotation once `change` is applied to it. `change`, and the rotation of the
+/// joint's `parent`, are in limb space.
 #[inline(always)]
 pub(super) fn local_after<L: Lane>(change: Q<L>, parent: Option<Q<L>>, input: Q<L>) -> Q<L> {
     match parent {

@@ -1,10 +1,11 @@
-//! The solver for a leg of three or more segments. Its stages are in `solve_lanes`, and its search is
-//! in [`kernel::fold()`].
+//! The solver for a leg of three or more segments. Its stages are in `solve_lanes`, and its search
+//! is in [`kernel::fold()`].
 
 use glam::Vec3;
 
 use super::even::{EvenLimb, local_after, write_joint};
-use super::{IkLimb, KernelGoal};
+use super::{IkLimb, KernelGoal, joints_of};
+use crate::anatomy::LimbAnatomy;
 use crate::ik::goal::LaneGoal;
 use crate::ik::kernel::{self, Folding, Segment, end_of, turn_all};
 use crate::ik::outcome::LaneOutcome;
@@ -15,7 +16,8 @@ use crate::{Bone, Error, PoseWrite, Skeleton};
 /// The most joints that a leg may have. Working memory is on the stack.
 const MAX_JOINTS: usize = 33;
 
-/// A leg of more segments than this is left to the general solve, which keeps the lanes' memory small.
+/// A leg of more segments than this is left to the general solve, which keeps the lanes' memory
+/// small.
 const MAX_LANE_SEGMENTS: usize = 5;
 
 /// Brings a leg of three or more segments to a goal by folding all its joints together, as a dog's
@@ -61,8 +63,8 @@ impl FoldShape {
 impl Fold {
     /// Takes from 3 to 33 joints, from the hip down to the foot. Other bones may lie between them.
     ///
-    /// Hinges come from the bends at rest. A joint that rests nearly straight bends the other way
-    /// from its neighbour, and a wholly straight leg starts as a [`TwoBone`](super::TwoBone) does.
+    /// A joint that rests bent by over 15 degrees bends that way. Otherwise the first inner joint
+    /// bends as a [`TwoBone`](super::TwoBone)'s does, and each later one against the one above it.
     ///
     /// # Errors
     /// There are too few or too many, one is out of range, they are not a chain, or two rest at the
@@ -73,6 +75,14 @@ impl Fold {
             return Err(Error::Invalid { what: "a folding leg".to_owned(), problem });
         }
         IkLimb::new(skeleton, joints).map(Self)
+    }
+
+    /// A solver for one of an [anatomy](crate::anatomy)'s limbs, which bends as that says.
+    ///
+    /// # Errors
+    /// The limb has no end bone, or as [`new`](Self::new).
+    pub fn from_anatomy(skeleton: &Skeleton, limb: &LimbAnatomy) -> Result<Self, Error> {
+        Self::new(skeleton, &joints_of(limb)?)?.0.with_hinges_of(limb).map(Self)
     }
 
     /// The way that one joint points as it bends, in model space at rest.
@@ -88,7 +98,8 @@ impl Fold {
         self.0.with_bend_direction(joint, direction.into()).map(Self)
     }
 
-    /// The same, as the axis in model space at rest about which a right-handed rotation bends the joint.
+    /// The same, as the axis in model space at rest about which a right-handed rotation bends the
+    /// joint.
     ///
     /// # Errors
     /// As [`with_bend_direction`](Self::with_bend_direction).
@@ -185,7 +196,8 @@ impl Fold {
             measured.orient_end(limb, pose, goal, segments[count - 1].turn, &mut plan);
         }
 
-        // 5. Write the joints. Each makes the part of its segment's rotation that the one above did not.
+        // 5. Write the joints. Each makes the part of its segment's rotation that the one above did
+        //    not.
         for (index, &joint) in limb.joints[..count].iter().enumerate() {
             let input = pose.local(joint).rotation;
             let mut change = segments[index].turn;

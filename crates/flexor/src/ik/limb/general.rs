@@ -1,8 +1,8 @@
-//! The general way between a pose and the kernel: one character at a time, through matrices, for any
-//! limb at all, even a mirrored or unevenly scaled one. It also says why a goal cannot be used.
+//! The general way between a pose and the kernel: one character at a time, through matrices, for
+//! any limb at all, even a mirrored or unevenly scaled one. It also says why a goal cannot be used.
 //!
-//! Limb space here has the axes of the first joint's parent. `N` is the most joints that the limb may
-//! have, since working memory is on the stack.
+//! Limb space here has the axes of the first joint's parent. `N` is the most joints that the limb
+//! may have, since working memory is on the stack.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
@@ -15,8 +15,8 @@ use crate::ik::{Goal, Outcome, Status};
 use crate::model::rotation_of;
 use crate::{PoseRead, PoseWrite};
 
-/// Uneven scale inside a limb changes its segments as they rotate, so the solve is repeated, at most
-/// this many times.
+/// Uneven scale inside a limb changes its segments as they rotate, so the solve is repeated, at
+/// most this many times.
 const UNEVEN_PASSES: usize = 32;
 
 /// A posed limb in limb space.
@@ -71,8 +71,8 @@ impl IkLimb {
         let length = limb.length;
         let end = Vec3::from(end_of(&limb.segments[..count]));
 
-        // 2. Soften the goal, and keep the end where it is if it is there already. The goal may have
-        //    been read from model matrices, so it is compared with the end that they give too.
+        // 2. Soften the goal, and keep the end where it is if it is there already. The goal may
+        //    have been read from model matrices, so it is compared with the end that they give too.
         let softened = self.softened_distance(goal_distance, end.length(), length);
         let is_softened = softened < goal_distance;
         let target = if is_softened { goal_point * (softened / goal_distance) } else { goal_point };
@@ -202,8 +202,8 @@ impl IkLimb {
         Some(())
     }
 
-    /// Measures and solves again until the end is on the target or stops moving, and leaves `limb` as
-    /// the pose then has it.
+    /// Measures and solves again until the end is on the target or stops moving, and leaves `limb`
+    /// as the pose then has it.
     #[cold]
     fn converge<const N: usize>(
         &self,
@@ -256,7 +256,8 @@ impl IkLimb {
         }
     }
 
-    /// Lengthens the segments by the factor `growth`, and blends everything from the input by `weight`.
+    /// Lengthens the segments by the factor `growth`, and blends everything from the input by
+    /// `weight`.
     #[inline]
     fn stretch_and_blend(
         &self,

@@ -1,4 +1,5 @@
-//! The analytic limb solvers, [`TwoBone`] and [`Fold`], and the description of a limb that they share.
+//! The analytic limb solvers, [`TwoBone`] and [`Fold`], and the description of a limb that they
+//! share.
 //!
 //! Each solver's file lists the stages of its solve. It takes a pose to the kernel's segments and
 //! back in one of two ways:
@@ -18,6 +19,7 @@ pub use two_bone::TwoBone;
 
 use super::kernel::{soften, unnormalized_swivel, unsoften};
 use super::space::{Ancestry, NestedSpace, bones_through};
+use crate::anatomy::LimbAnatomy;
 use crate::wide::{Lane, Mask, Q, V3};
 use crate::{Bone, Error, ModelPose, Skeleton};
 
@@ -25,8 +27,8 @@ use crate::{Bone, Error, ModelPose, Skeleton};
 /// changed. At full reach, correcting one rounding error would bend the joint visibly.
 const AT_GOAL: f32 = 1.2e-6;
 
-/// The kernel leaves out a bend or a swing that moves the end by less than this fraction. It is well
-/// below [`AT_GOAL`], so that a solved limb is at its goal when it is solved again.
+/// The kernel leaves out a bend or a swing that moves the end by less than this fraction. It is
+/// well below [`AT_GOAL`], so that a solved limb is at its goal when it is solved again.
 const KERNEL_TOLERANCE: f32 = 0.25 * AT_GOAL;
 
 /// An end that comes within this fraction is reported as having reached its goal.
@@ -88,6 +90,16 @@ impl IkLimb {
         Ok(limb)
     }
 
+    /// Takes the hinge of each inner joint for which the anatomy has one.
+    fn with_hinges_of(mut self, limb: &LimbAnatomy) -> Result<Self, Error> {
+        for joint in limb.joints.iter().skip(1) {
+            if let Some(axis) = joint.hinge {
+                self = self.with_hinge(joint.bone, axis)?;
+            }
+        }
+        Ok(self)
+    }
+
     #[inline]
     pub(super) fn skeleton(&self) -> &Skeleton {
         &self.ancestry.skeleton
@@ -108,7 +120,8 @@ impl IkLimb {
     fn rest_directions(&self) -> Result<Vec<Vec3>, Error> {
         let skeleton = self.skeleton();
         let model = ModelPose::rest(skeleton);
-        // Summing offsets, and not subtracting positions, is as exact far from the origin as near it.
+        // Summing offsets, and not subtracting positions, is as exact far from the origin as near
+        // it.
         let offset = |bone: Bone| {
             let parent = skeleton.parent(bone).unwrap_or(bone);
             model[parent].transform_vector3(skeleton.rest()[bone.index()].translation)
@@ -124,8 +137,9 @@ impl IkLimb {
         self.joints.windows(2).map(direction).collect()
     }
 
-    /// `direction_for` is given the direction of the segment above the joint, and gives the way that
-    /// the joint points. Both are in model space at rest. `field` names the setting in an error.
+    /// `direction_for` is given the direction of the segment above the joint, and gives the way
+    /// that the joint points. Both are in model space at rest. `field` names the setting in an
+    /// error.
     fn set_bend_direction(
         &mut self,
         joint: Bone,
@@ -180,8 +194,8 @@ impl IkLimb {
 
     /// How far out softness lets the end go, given how far out the goal and the input's end are.
     ///
-    /// With stretch, the input's own bend counts as softened already. Otherwise each solve of a result
-    /// would bend the limb and lengthen it again.
+    /// With stretch, the input's own bend counts as softened already. Otherwise each solve of a
+    /// result would bend the limb and lengthen it again.
     #[inline(always)]
     fn softened_distance<L: Lane>(&self, goal_distance: L, end_distance: L, length: L) -> L {
         let softness = length * self.softness;
@@ -189,6 +203,18 @@ impl IkLimb {
             (unsoften(end_distance, length, softness) - end_distance) * self.stretch;
         soften(goal_distance + softened_already, length, softness).min(goal_distance)
     }
+}
+
+/// The bones of an anatomy's limb, down to the end bone that a solver needs.
+fn joints_of(limb: &LimbAnatomy) -> Result<Vec<Bone>, Error> {
+    if limb.end_bone.is_none() {
+        return Err(invalid_limb(limb, "has no end bone for a solver to move".to_owned()));
+    }
+    Ok(limb.bones().collect())
+}
+
+fn invalid_limb(limb: &LimbAnatomy, problem: String) -> Error {
+    Error::Invalid { what: format!("the limb {}", limb.part), problem }
 }
 
 /// A goal as the kernel takes it: softened, and in limb space, whose origin is the first joint.
@@ -213,8 +239,8 @@ impl<L: Lane> KernelGoal<L> {
     }
 
     /// The rotation about the line to the end that the pole and the twist make, not normalised, and
-    /// the lanes in which it is large enough to be made. The two are one rotation so that they cancel
-    /// in a limb that has had both already.
+    /// the lanes in which it is large enough to be made. The two are one rotation so that they
+    /// cancel in a limb that has had both already.
     #[inline(always)]
     fn swivel(&self, end_direction: V3<L>, bend_direction: V3<L>) -> (Q<L>, L::Mask) {
         let weight = self.pole_weight.at_least(0.0);

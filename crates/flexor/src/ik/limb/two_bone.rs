@@ -4,7 +4,8 @@
 use glam::Vec3;
 
 use super::even::{EvenLimb, local_after, write_joint};
-use super::{IkLimb, KernelGoal};
+use super::{IkLimb, KernelGoal, invalid_limb, joints_of};
+use crate::anatomy::LimbAnatomy;
 use crate::ik::goal::LaneGoal;
 use crate::ik::kernel::{self, Segment, TwoBoneRotations, end_of, turn_all};
 use crate::ik::outcome::LaneOutcome;
@@ -14,24 +15,41 @@ use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Brings an arm or a leg to a goal in one step.
 ///
-/// It bends the middle joint in the plane that the pose already has, takes the shortest swing to the
-/// goal, then swivels the whole limb toward the pole. The hinge decides the plane only while the limb is
-/// nearly straight. The end keeps its local rotation unless the goal has one.
+/// It bends the middle joint in the plane that the pose already has, takes the shortest swing to
+/// the goal, then swivels the whole limb toward the pole. The hinge decides the plane only while
+/// the limb is nearly straight. The end keeps its local rotation unless the goal has one.
 #[derive(Clone, Debug)]
 pub struct TwoBone(pub(in crate::ik) IkLimb);
 
 impl TwoBone {
-    /// Takes the hip, knee and ankle, or the shoulder, elbow and wrist. Other bones may lie between.
+    /// Takes the hip, knee and ankle, or the shoulder, elbow and wrist. Other bones may lie
+    /// between.
     ///
-    /// The hinge comes from the bend at rest. A limb that rests straight, to within 2 degrees,
-    /// bends toward its toes. With none, it is taken to belong to a figure that stands along Y and
-    /// faces +Z: it bends forward if it is upright, and otherwise back. For any other, give
+    /// A joint that rests bent by over 15 degrees bends that way. A slighter bend is believed too,
+    /// unless the limb is a standing leg whose toes show otherwise. A straight limb with no toes is
+    /// taken to belong to a figure that stands along Y and faces +Z: it bends forward if it is
+    /// upright, and otherwise back. For any other, use [`from_anatomy`](Self::from_anatomy) or give
     /// [`with_bend_direction`](Self::with_bend_direction).
     ///
     /// # Errors
     /// A bone is out of range, they are not a chain, or two joints rest at the same place.
     pub fn new(skeleton: &Skeleton, joints: [Bone; 3]) -> Result<Self, Error> {
         IkLimb::new(skeleton, &joints).map(Self)
+    }
+
+    /// A solver for one of an [anatomy](crate::anatomy)'s limbs, which bends as that says.
+    ///
+    /// # Errors
+    /// The limb has no end bone or does not have two segments, or as [`new`](Self::new).
+    pub fn from_anatomy(skeleton: &Skeleton, limb: &LimbAnatomy) -> Result<Self, Error> {
+        let [first, middle, end] = joints_of(limb)?[..] else {
+            let count = limb.joints.len();
+            return Err(invalid_limb(
+                limb,
+                format!("needs 2 segments for TwoBone, but has {count}"),
+            ));
+        };
+        Self::new(skeleton, [first, middle, end])?.0.with_hinges_of(limb).map(Self)
     }
 
     /// The way that the knee or elbow points as it bends, in model space at rest.
@@ -43,7 +61,8 @@ impl TwoBone {
         self.0.with_bend_direction(middle, direction.into()).map(Self)
     }
 
-    /// The same, as the axis in model space at rest about which a right-handed rotation bends the joint.
+    /// The same, as the axis in model space at rest about which a right-handed rotation bends the
+    /// joint.
     ///
     /// # Errors
     /// The axis is zero, not finite or along the upper bone.
@@ -53,7 +72,8 @@ impl TwoBone {
     }
 
     /// Eases into full reach, so that the joint does not snap straight. With 0.05 the end starts to
-    /// trail the goal at 95% of the limb's length, and the limb is straight at 105%. The default is 0.
+    /// trail the goal at 95% of the limb's length, and the limb is straight at 105%. The default is
+    /// 0.
     ///
     /// # Errors
     /// It is not from 0 to 1.

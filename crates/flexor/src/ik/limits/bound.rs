@@ -1,8 +1,8 @@
 //! Limits fitted to one bone.
 //!
-//! As in a physics engine, a joint is two frames: one fixed to the parent and one fixed to the child,
-//! which is the bone. The *joint rotation* is the child frame's rotation in the parent frame, and that
-//! is what the limits bound.
+//! As in a physics engine, a joint is two frames: one fixed to the parent and one fixed to the
+//! child, which is the bone. The *joint rotation* is the child frame's rotation in the parent
+//! frame, and that is what the limits bound.
 
 use glam::{Mat3, Quat, Vec3, Vec3A};
 
@@ -45,7 +45,8 @@ impl BoundLimits {
         let bone_direction =
             limits.bone_direction.unwrap_or_else(|| rest_direction(skeleton, rest, bone, toward));
 
-        // Directions go into the axes that the local rotation acts on: the bone's, before its scale.
+        // Directions go into the axes that the local rotation acts on: the bone's, before its
+        // scale.
         let rest_rotation = skeleton.rest()[bone.index()].rotation;
         let model_to_bone =
             Mat3::from_quat(rest_rotation.conjugate()) * model_to_parent(skeleton, rest, bone);
@@ -130,8 +131,8 @@ impl BoundLimits {
     }
 }
 
-/// Takes an axis from model space into the bone's parent at rest. A mirrored parent is negated, which
-/// makes it a rotation, so angles keep their sense.
+/// Takes an axis from model space into the bone's parent at rest. A mirrored parent is negated,
+/// which makes it a rotation, so angles keep their sense.
 pub(in crate::ik) fn model_to_parent(skeleton: &Skeleton, rest: &ModelPose, bone: Bone) -> Mat3 {
     let parent = skeleton.parent(bone).map_or(Mat3::IDENTITY, |parent| rest[parent].matrix3.into());
     parent.inverse() * parent.determinant().signum()

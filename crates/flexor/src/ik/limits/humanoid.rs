@@ -132,7 +132,8 @@ impl HumanoidLimits {
     }
 }
 
-/// The rest pose that limits are fitted to. Its directions are perpendicular unit vectors in model space.
+/// The rest pose that limits are fitted to. Its directions are perpendicular unit vectors in model
+/// space.
 struct RestingPerson<'a> {
     skeleton: &'a Skeleton,
     rest: ModelPose,
@@ -202,13 +203,14 @@ impl RestingPerson<'_> {
         self.left * side.signum()
     }
 
-    /// A hinge from straight to fully bent. A limb that rests clearly bent gives its own axis, and any
-    /// other takes `usual_axis`.
+    /// A hinge from straight to fully bent. A limb that rests clearly bent gives its own axis, and
+    /// any other takes `usual_axis`.
     fn hinge(&self, upper: Vec3, lower: Vec3, usual_axis: Vec3) -> Limits {
         let mut axis = usual_axis.normalize();
         let normal = upper.cross(lower);
         if normal.length() > (CLEARLY_BENT_DEGREES as f32).to_radians().sin() {
-            // A person's joint that rests bent backward is overextended, and still bends the usual way.
+            // A person's joint that rests bent backward is overextended, and still bends the usual
+            // way.
             let is_backward = normal.normalize().dot(axis) < -0.7;
             axis = if is_backward { -normal.normalize() } else { normal.normalize() };
         }

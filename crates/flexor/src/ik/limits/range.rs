@@ -1,11 +1,11 @@
-//! Limits in a joint's own frame, where X runs along the bone and Z is the hinge. A joint rotation is
-//! split into a twist about X followed by a swing, and each is bounded by itself.
+//! Limits in a joint's own frame, where X runs along the bone and Z is the hinge. A joint rotation
+//! is split into a twist about X followed by a swing, and each is bounded by itself.
 //!
 //! Two forms of angle avoid trigonometry:
 //!
 //! - A *half angle* is the `Vec2` of `(cos(angle / 2), sin(angle / 2))`, as a quaternion holds it.
-//! - A *step* is `2 tan(angle / 2)`. It is nearly the angle when small, and `(axis * step, 2)` is its
-//!   quaternion.
+//! - A *step* is `2 tan(angle / 2)`. It is nearly the angle when small, and `(axis * step, 2)` is
+//!   its quaternion.
 
 use std::f32::consts::PI;
 
@@ -137,11 +137,11 @@ impl JointRange {
         swing * about_x(self.twist.clamp(twist))
     }
 
-    /// Calls `each` with every axis in the parent frame about which `rotation` may change, and with the
-    /// least and greatest step about it.
+    /// Calls `each` with every axis in the parent frame about which `rotation` may change, and with
+    /// the least and greatest step about it.
     ///
-    /// A bone at its cone's centre has no outward axis of its own. It takes that from `preferred_axis`,
-    /// the axis about which the solver would most like to rotate it.
+    /// A bone at its cone's centre has no outward axis of its own. It takes that from
+    /// `preferred_axis`, the axis about which the solver would most like to rotate it.
     #[inline]
     pub(crate) fn for_each_freedom(
         &self,
@@ -174,14 +174,15 @@ impl JointRange {
                 if let SwingRange::Cone(edge) = self.swing {
                     let to_edge = |half_sin| step_between(Vec2::new(swing.w, half_sin), edge);
                     outward_room = [-to_edge(-half_sin), to_edge(half_sin)];
-                    // A long step along the edge would leave the cone, so it is kept within its radius.
+                    // A long step along the edge would leave the cone, so it is kept within its
+                    // radius.
                     sideways_room = [-1.5 * edge.y, 1.5 * edge.y];
                 }
                 each(Vec3A::new(0.0, outward.x, outward.y), outward_room);
 
-                // A rotation about X less the bone's direction goes round the cone and keeps the twist.
-                // While the twist has room, that axis is tilted until it is perpendicular to the bone,
-                // which rolls the bone least.
+                // A rotation about X less the bone's direction goes round the cone and keeps the
+                // twist. While the twist has room, that axis is tilted until it is perpendicular to
+                // the bone, which rolls the bone least.
                 let round_cone = Vec3A::new(half_sin, -outward.y * swing.w, outward.x * swing.w);
                 let [down, up] = self.twist.room(twist);
                 let tilt = (up.min(-down) * 4.0).min(1.0) * half_sin;
@@ -194,8 +195,8 @@ impl JointRange {
         }
     }
 
-    /// An allowed rotation, picked by three numbers from -1 to 1: how far it swings, which way, and how
-    /// far it twists. A bearing of 0 swings about `zero_bearing_axis`.
+    /// An allowed rotation, picked by three numbers from -1 to 1: how far it swings, which way, and
+    /// how far it twists. A bearing of 0 swings about `zero_bearing_axis`.
     pub(crate) fn sample(
         &self,
         [swing, bearing, twist]: [f32; 3],
@@ -242,8 +243,8 @@ fn step_between(from: Vec2, to: Vec2) -> f32 {
     if cos > 2.0 / MAX_STEP { 2.0 * from.perp_dot(to).max(0.0) / cos } else { MAX_STEP }
 }
 
-/// The swing-twist decomposition about X: the swing, whose `w` is not negative, and the twist's half
-/// angle. The twist is the quaternion's own `w` and `x`, normalised.
+/// The swing-twist decomposition about X: the swing, whose `w` is not negative, and the twist's
+/// half angle. The twist is the quaternion's own `w` and `x`, normalised.
 #[inline]
 fn split_swing_twist(rotation: Quat) -> (Quat, Vec2) {
     let twist = normalized(rotation.w, rotation.x);

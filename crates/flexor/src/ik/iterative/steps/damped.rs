@@ -1,5 +1,5 @@
-//! Damped least squares: `x = Jᵀ λ`, where `(J Jᵀ + damping) λ = e`. The multipliers `λ` are found by
-//! Cholesky's method on 3 by 3 blocks.
+//! Damped least squares: `x = Jᵀ λ`, where `(J Jᵀ + damping) λ = e`. The multipliers `λ` are found
+//! by Cholesky's method on 3 by 3 blocks.
 
 use glam::Mat3A;
 
@@ -29,8 +29,8 @@ pub(super) fn find_steps(system: &mut LinearSystem, damping: f32) {
     }
 }
 
-/// Finds `L` such that `L Lᵀ = J Jᵀ + damping`. It leaves the blocks of `L` in `factor`, those on the
-/// diagonal inverted.
+/// Finds `L` such that `L Lᵀ = J Jᵀ + damping`. It leaves the blocks of `L` in `factor`, those on
+/// the diagonal inverted.
 fn factorize(normal: &[Mat3A], factor: &mut [Mat3A], size: usize, damping: f32) {
     for row in 0..size {
         for column in 0..=row {

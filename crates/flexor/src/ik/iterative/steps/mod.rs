@@ -29,8 +29,8 @@ pub enum Method {
 const BOUND_ROUNDS: usize = 3;
 
 impl LinearSystem<'_> {
-    /// `damping` is added to the diagonal of `J Jᵀ`. `damping_factor` is a part of it, which starts at 1
-    /// and grows as passes fail.
+    /// `damping` is added to the diagonal of `J Jᵀ`. `damping_factor` is a part of it, which starts
+    /// at 1 and grows as passes fail.
     pub(super) fn find_steps(&mut self, method: Method, damping: f32, damping_factor: f32) {
         match method {
             Method::Damped => damped::find_steps(self, damping),
@@ -69,8 +69,8 @@ fn fill_normal(normal: &mut [Mat3A], columns: &[JacobianColumn], entries: &[Jaco
     columns.iter().for_each(|column| add_to_normal(normal, column.entries(entries), 1.0));
 }
 
-/// Takes a column that is at its bound out of the system. What its step does is taken off the errors,
-/// so that the other columns make up the rest.
+/// Takes a column that is at its bound out of the system. What its step does is taken off the
+/// errors, so that the other columns make up the rest.
 #[inline]
 fn remove_column(
     column: &JacobianColumn,
@@ -90,12 +90,14 @@ fn dot_multipliers(column: &[JacobianEntry], rows: &[JacobianRow]) -> f32 {
     products.sum::<Vec3A>().element_sum()
 }
 
-/// The inverse of the lower triangular `L`, where `L Lᵀ` is `block` with `damping` added to its diagonal.
+/// The inverse of the lower triangular `L`, where `L Lᵀ` is `block` with `damping` added to its
+/// diagonal.
 #[inline]
 fn inverse_cholesky(block: &Mat3A, damping: f32) -> Mat3A {
     // No pivot is truly below the damping, though rounding may make it seem so.
     let inverse_pivot = |square: f32| (square.max(0.0) + damping).sqrt().recip();
-    // `x`, `y` and `z` are the inverses of L's diagonal, and `yx`, `zx` and `zy` are its other elements.
+    // `x`, `y` and `z` are the inverses of L's diagonal, and `yx`, `zx` and `zy` are its other
+    // elements.
     let x = inverse_pivot(block.x_axis.x);
     let yx = block.x_axis.y * x;
     let zx = block.x_axis.z * x;

@@ -1,8 +1,8 @@
 //! Selectively damped least squares (Buss and Kim, 2005). Each singular direction of `J` gets a cap
 //! of its own on its step: a tight one where large rotations of the joints mostly cancel.
 //!
-//! The eigenvectors `u` of `J Jᵀ` are the left singular vectors of `J`, and its eigenvalues are `σ²`.
-//! Before its cap, one direction's part of the steps is `(u · e) Jᵀ u / σ²`.
+//! The eigenvectors `u` of `J Jᵀ` are the left singular vectors of `J`, and its eigenvalues are
+//! `σ²`. Before its cap, one direction's part of the steps is `(u · e) Jᵀ u / σ²`.
 
 use glam::{Mat3A, Vec3A};
 
@@ -82,8 +82,8 @@ struct SingularDirection<'a> {
 }
 
 impl SingularDirection<'_> {
-    /// Its steps, capped in the ratio of how far the targets really move to how far the joints would
-    /// move them one at a time.
+    /// Its steps, capped in the ratio of how far the targets really move to how far the joints
+    /// would move them one at a time.
     fn find_steps(
         &self,
         columns: &[JacobianColumn],
@@ -138,8 +138,8 @@ fn unpack(normal: &[Mat3A], matrix: &mut [f32], size: usize) {
     }
 }
 
-/// Jacobi's eigenvalue method: each step is a plane rotation that makes element (p, q) zero. It leaves
-/// the eigenvalues on the diagonal, and an eigenvector in each row of `eigenvectors`.
+/// Jacobi's eigenvalue method: each step is a plane rotation that makes element (p, q) zero. It
+/// leaves the eigenvalues on the diagonal, and an eigenvector in each row of `eigenvectors`.
 fn diagonalize(matrix: &mut [f32], eigenvectors: &mut [f32], size: usize) {
     eigenvectors.fill(0.0);
     eigenvectors.iter_mut().step_by(size + 1).for_each(|diagonal| *diagonal = 1.0);
