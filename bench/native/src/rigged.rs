@@ -7,7 +7,7 @@ use std::time::Duration;
 use flexor::crowd::{Batch, Crowd};
 use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, Skeleton, Track, Vec3};
 use flexor_rig::{
-    Channels, Character, Edit, Kind, Operation, ShotSampler, Rig, Scratch, Shot, find_rig,
+    Channels, Character, Edit, Kind, Operation, Rig, Role, Scratch, Shot, ShotSampler, find_rig,
 };
 use harness::{Bench, Random, Result, nanoseconds, time, worst};
 
@@ -24,7 +24,8 @@ struct Walker {
 fn clip(skeleton: &Skeleton, random: &mut Random) -> Result<Clip> {
     let times: Vec<f32> = (0..=FRAMES).map(|frame| frame as f32 / 30.0).collect();
     let track = |bone: Bone| {
-        let (rest, axis) = (skeleton.rest()[bone.index()].rotation, random.direction() * 0.15);
+        let rest = skeleton.rest()[bone.index()].rotation;
+        let axis = random.direction() * 0.15;
         let phase = random.between(0.0, 6.0);
         let turn =
             |time: &f32| rest * flexor::Quat::from_scaled_axis(axis * (6.0 * time + phase).sin());
@@ -43,18 +44,20 @@ fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
     let resting = Shot::new(rig.clone()).evaluate(0.0);
     let keyed = rig.components().iter().filter(|component| {
         matches!(component.kind(), Kind::Limb | Kind::Fold | Kind::Aim)
-            || ["hips", "spine"].contains(&component.name())
+            || matches!(component.role(), Role::Hips | Role::Spine)
     });
     for component in keyed {
-        let (end, size) = (component.end_handle(), component.size());
+        let end = component.end_handle();
+        let size = component.size();
+        let is_hips = component.role() == Role::Hips;
         let rest = resting.handle(end.path()).ok_or("a handle is missing")?.position;
-        let offset = if component.name() == "hips" { Vec3::Y * -0.3 * size } else { Vec3::ZERO };
+        let offset = if is_hips { Vec3::Y * -0.3 * size } else { Vec3::ZERO };
         for frame in (0..=FRAMES).step_by(10) {
             let mut apply = |on: &str, operation| shot.apply(&Edit::new(frame, on, operation));
             if component.has_foot() {
                 apply(component.name(), Operation::set("roll", random.between(-10.0, 30.0)))?;
             }
-            let to = match component.has_foot() || component.name() == "hips" {
+            let to = match component.has_foot() || is_hips {
                 true => Operation::MoveTo(rest + offset + random.point(0.08 * size)),
                 false => Operation::MoveBy(random.point(0.08 * size)),
             };
@@ -68,17 +71,21 @@ fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
 }
 
 fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
-    let (mut random, count) = (Random::new(60), bench.size(1000, 20));
+    let mut random = Random::new(60);
+    let count = bench.size(1000, 20);
     let shot = shot(character, &mut random)?;
-    let (rig, clip) = (shot.rig(), shot.base().ok_or("the clip is missing")?);
-    let (skeleton, playback) = (rig.skeleton(), ShotSampler::new(&shot));
+    let rig = shot.rig();
+    let skeleton = rig.skeleton();
+    let clip = shot.base().ok_or("the clip is missing")?;
+    let sampler = ShotSampler::new(&shot);
     let walker = |_| Walker {
         frame: random.between(0.0, FRAMES as f32),
         channels: Channels::new(rig),
         model: ModelPose::rest(skeleton),
     };
     let mut walkers: Vec<Walker> = (0..count).map(walker).collect();
-    let (mut crowd, mut scratch) = (Crowd::new(skeleton, count), Scratch::new());
+    let mut crowd = Crowd::new(skeleton, count);
+    let mut scratch = Scratch::new();
 
     let play = |batch: &mut Batch, walkers: &[Walker]| {
         batch.rest();
@@ -89,11 +96,12 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     for _ in bench.rounds(100) {
         let mut totals = [Duration::ZERO; 4];
         for batch in crowd.batches_mut() {
-            let (walkers, mut result) = (&mut walkers[batch.characters()], Ok(()));
+            let walkers = &mut walkers[batch.characters()];
+            let mut result = Ok(());
             let stages = [
                 time(|| play(batch, walkers)),
                 time(|| {
-                    walkers.iter_mut().for_each(|one| playback.sample(one.frame, &mut one.channels))
+                    walkers.iter_mut().for_each(|one| sampler.sample(one.frame, &mut one.channels))
                 }),
                 time(|| {
                     let channels = walkers.iter().map(|walker| &walker.channels);
@@ -113,10 +121,29 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     }
     let stages = least.map(|stage| nanoseconds(stage, count));
 
-    let (mut model, mut errors) = (ModelPose::rest(skeleton), Vec::new());
+    let mut model = ModelPose::rest(skeleton);
     let alone = bench.least(5, || {
         Ok(time(|| walkers.iter().for_each(|one| model.update(skeleton, &shot.pose(one.frame)))))
     })?;
+    let mut pose = skeleton.rest_pose();
+    let in_place = bench.least(5, || {
+        let mut result = Ok(());
+        let elapsed = time(|| {
+            for walker in &mut walkers {
+                pose.copy_from_slice(skeleton.rest());
+                clip.sample(walker.frame / 30.0, &mut pose);
+                sampler.sample(walker.frame, &mut walker.channels);
+                if let Err(error) = walker.channels.evaluate_in_place(&mut pose, &mut scratch) {
+                    result = Err(error);
+                }
+                model.update(skeleton, &pose);
+            }
+        });
+        result?;
+        Ok(elapsed)
+    })?;
+
+    let mut errors = Vec::new();
     for walker in &walkers {
         model.update(skeleton, &shot.pose(walker.frame));
         let apart = |bone| f64::from(model.position(bone).distance(walker.model.position(bone)));
@@ -124,9 +151,11 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     }
 
     let name = format!("rigged {name}, {} bones", skeleton.bone_count());
-    for (way, each) in
-        [("in a crowd", stages.iter().sum()), ("one at a time", nanoseconds(alone, count))]
-    {
+    for (way, each) in [
+        ("in a crowd", stages.iter().sum()),
+        ("one at a time", nanoseconds(alone, count)),
+        ("one at a time, in place", nanoseconds(in_place, count)),
+    ] {
         bench.figure(&format!("{name}, {way}"), each, "ns each");
         bench.figure(
             &format!("{name}, {way}, in a 60 Hz frame"),

@@ -8,31 +8,32 @@ use flexor::{InstructionSet, Vec3};
 use flexor_rig::benchmark::LoadedLimb;
 use flexor_rig::{BakeOptions, Character, Edit, Kind, Operation, Rig, Shot, find_rig};
 
-/// The limb kernel gets this many frames at a time in a bake.
+/// The limb kernel is timed on this many frames at a time.
 const BLOCK: u32 = 32;
 const FRAMES: u32 = 1024;
 const ROUNDS: usize = 40;
 
-type Run<'a> = Box<dyn FnMut() + 'a>;
+type TimedRun<'a> = Box<dyn FnMut() + 'a>;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!(
         "ns for each frame, the least of {ROUNDS} interleaved rounds, and the speed against one lane"
     );
-    let (person, dog) = (keyed(&flexor_io::mannequin())?, keyed(&flexor_io::dog())?);
-    let frames: Vec<f64> = (0..BLOCK).map(|frame| f64::from(frame * FRAMES / BLOCK)).collect();
+    let person = keyed(&flexor_io::mannequin())?;
+    let dog = keyed(&flexor_io::dog())?;
     for (shot, limb) in [(&person, "arm.L"), (&person, "leg.L"), (&dog, "hind.L")] {
+        let frames = (0..BLOCK).map(|frame| (frame * FRAMES / BLOCK) as f32);
+        let frames: Vec<_> = frames.map(|frame| shot.channels(frame)).collect();
         compare(&format!("solve {limb}"), |instructions| {
             // A bake solves a block that it has just filled, so one block that stays in cache is timed.
             let mut block =
-                LoadedLimb::new(shot, limb, &frames, instructions).ok_or("the limb has no keys")?;
+                LoadedLimb::new(&frames, limb, instructions).ok_or("there is no such limb")?;
             Ok(Box::new(move || (0..FRAMES / BLOCK).for_each(|_| black_box(&mut block).solve())))
         })?;
     }
     for (name, shot) in [("mannequin", &person), ("dog", &dog)] {
         compare(&format!("bake {name}"), |instructions| {
-            let mut options = BakeOptions::default();
-            options.instruction_set = instructions;
+            let options = BakeOptions::default().with_instruction_set(instructions);
             Ok(Box::new(move || drop(black_box(shot.bake(&options)))))
         })?;
     }
@@ -44,7 +45,7 @@ fn keyed(character: &Character) -> Result<Shot, Box<dyn Error>> {
     let rig = Rig::new(character, &find_rig(character).description)?;
     let mut shot = Shot::new(rig.clone());
     let limbs = rig.components().iter().filter(|one| matches!(one.kind(), Kind::Limb | Kind::Fold));
-    for component in rig.component("hips").into_iter().chain(limbs) {
+    for component in rig.hips().into_iter().chain(limbs) {
         let handle = component.end_handle().path();
         let rest = shot.evaluate(0.0).handle(handle).ok_or("there is no end handle")?.position;
         if component.kind() != Kind::Bone {
@@ -62,9 +63,9 @@ fn keyed(character: &Character) -> Result<Shot, Box<dyn Error>> {
 
 fn compare<'a>(
     name: &str,
-    prepare: impl Fn(InstructionSet) -> Result<Run<'a>, Box<dyn Error>>,
+    prepare: impl Fn(InstructionSet) -> Result<TimedRun<'a>, Box<dyn Error>>,
 ) -> Result<(), Box<dyn Error>> {
-    let mut runs: Vec<Run<'a>> =
+    let mut runs: Vec<TimedRun<'a>> =
         InstructionSet::available().map(prepare).collect::<Result<_, _>>()?;
     let mut least = vec![f64::INFINITY; runs.len()];
     for _ in 0..ROUNDS {

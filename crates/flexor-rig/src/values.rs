@@ -1,11 +1,15 @@
-//! What one component reads at one instant.
+//! The channels of one component at one instant, and the descriptions of single channels.
+//!
+//! A limb's channels describe its pose twice: by FK (joint rotations) and by IK (a goal, an orientation
+//! and a pole). Both are offsets from the base pose, so an untouched component passes its base through.
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
 use flexor::glam::Vec2;
 use flexor::{Bone, Quat, Vec3};
 
-use crate::{EditError, Pivot};
+use crate::Pivot;
+use crate::error::EditError;
 
 /// A component's channels. Everything is zero, and scales are one, at the base pose.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,21 +21,26 @@ pub(crate) struct ComponentChannels {
     /// How far past its end a straight FK limb is reaching, as a fraction of its length. With it, FK
     /// can describe a goal that is out of reach, so that stretch applies once on either path.
     pub(crate) overreach: f32,
-    /// The `roll` and `bank` that the FK leg is already bent for. Rolling is a solve, and near a
-    /// straight leg no solve undoes it, so FK keeps the rolled leg and says so here.
+    /// The degrees of `roll` and `bank` that the FK rotations already include. Rolling a foot solves
+    /// the leg, and near full reach that solve cannot be undone exactly. So an edit keys FK with the
+    /// foot rolled, and notes here by how much.
+    // RENAME fk_roll
     pub(crate) rolled: Vec2,
     /// The IK description.
     pub(crate) offsets: Offsets,
     pub(crate) settings: SettingValues,
+    /// What the offsets are measured in.
     pub(crate) space: ResolvedSpace,
+    /// Its pin, if it has one.
     pub(crate) hold: Option<Hold>,
 }
 
+/// One joint's FK channels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct JointValues {
     /// Euler degrees in the joint's own frame.
     pub(crate) rotate: Vec3,
-    /// Length, then thickness along Y and Z.
+    /// Factors: length along X, then thickness along Y and Z.
     pub(crate) scale: Vec3,
 }
 
@@ -39,10 +48,11 @@ impl JointValues {
     pub(crate) const BASE: Self = Self { rotate: Vec3::ZERO, scale: Vec3::ONE };
 }
 
-/// The channels whose meaning depends on the space.
+/// The IK channels, whose meaning depends on the space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Offsets {
-    /// Toward the character's left, up and forward, as the space has turned those since rest.
+    /// A distance toward the character's left, up and forward, as the space has rotated those since
+    /// the rest pose.
     pub(crate) goal: Vec3,
     /// Euler degrees in the end's own frame.
     pub(crate) orient: Vec3,
@@ -60,6 +70,7 @@ pub(crate) enum ResolvedSpace {
 }
 
 impl ResolvedSpace {
+    /// The bone that it names.
     pub(crate) fn bone(self) -> Option<Bone> {
         match self {
             Self::Hips(bone) | Self::Bone(bone) => Some(bone),
@@ -68,7 +79,7 @@ impl ResolvedSpace {
     }
 }
 
-/// What a pin holds at one instant: the one thing that is absolute, not an offset from the base.
+/// What a pin holds at one instant. Unlike the channels, it is absolute, not an offset from the base.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hold {
@@ -76,11 +87,12 @@ pub struct Hold {
     pub position: Vec3,
     /// The end handle's orientation there.
     pub rotation: Quat,
-    /// The bone that it is held on.
+    /// The bone that it is held on, or `None` for the scene.
     pub to: Option<Bone>,
     /// The part that is held.
     pub pivot: Pivot,
-    /// Whether a held [`Pivot::End`] still turns as its channels say, as the other pivots always do.
+    /// Whether an end that is held by [`Pivot::End`] still rotates as its channels say. With any other
+    /// pivot it always does.
     pub turns: bool,
     /// From 0, no hold, to 1.
     pub weight: f32,
@@ -92,10 +104,37 @@ impl Hold {
         Self { position, rotation, to: None, pivot: Pivot::End, turns: false, weight: 1.0 }
     }
 
+    /// Holds it on a bone, in whose space the position and rotation then are.
+    #[must_use]
+    pub fn with_to(self, bone: Bone) -> Self {
+        Self { to: Some(bone), ..self }
+    }
+
+    /// Holds this part of the foot, in place of the end itself.
+    #[must_use]
+    pub fn with_pivot(self, pivot: Pivot) -> Self {
+        Self { pivot, ..self }
+    }
+
+    /// With `true`, holds only the end's position, and lets its channels rotate it.
+    #[must_use]
+    pub fn with_turns(self, turns: bool) -> Self {
+        Self { turns, ..self }
+    }
+
+    /// Holds it by this much, from 0 to 1.
+    #[must_use]
+    pub fn with_weight(self, weight: f32) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// How far it holds the end's rotation.
+    // RENAME rotation_weight
     pub(crate) fn turn_weight(&self) -> f32 {
         if self.pivot == Pivot::End && !self.turns { self.weight } else { 0.0 }
     }
 
+    /// Whether its numbers are in range. The rotation need only be near enough to normalise.
     pub(crate) fn is_usable(&self) -> bool {
         self.position.is_finite()
             && (1e-6..1e6).contains(&self.rotation.length_squared())
@@ -103,23 +142,38 @@ impl Hold {
     }
 }
 
+/// A channel that is no handle's position, rotation or scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
+    /// How the end travels between keys: 0 on FK's arcs, 1 on IK's straight line.
     Path,
+    /// How far the limb swivels toward its pole between keys, from 0 to 1.
     PoleHold,
+    /// The part of the limb's length over which it eases into full reach.
     Softness,
+    /// How much of the way to a goal out of reach the limb makes up by lengthening, from 0 to 1.
     Stretch,
+    /// Degrees that a foot rolls onto its ball and toe, or below zero onto its heel.
     Roll,
+    /// Degrees that a foot tips onto its outer edge, or below zero its inner.
     Bank,
+    /// Shifts a folding leg's bend toward its first joint (1) or its second (-1).
     Pitch,
+    /// Degrees that a folding leg's lower segments swivel about their own line.
     Bow,
+    /// The same for its upper segments.
     Twist,
+    /// Degrees by which every joint of a chain bends.
     Curl,
+    /// How far a head rotates toward its target, from 0 to 1.
     Look,
 }
 
 impl Setting {
-    /// Those that shape the pose after the solve, and so are part of it.
+    pub(crate) const COUNT: usize = Self::Look as usize + 1;
+
+    /// Those that change the pose at a key, and so are part of it. The others say only how a limb
+    /// travels between poses.
     pub(crate) const SHAPING: [Self; 7] =
         [Self::Roll, Self::Bank, Self::Pitch, Self::Bow, Self::Twist, Self::Curl, Self::Look];
 
@@ -140,8 +194,9 @@ impl Setting {
     }
 }
 
+/// A value for every [`Setting`]. Those that a component lacks stay zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct SettingValues(pub(crate) [f32; Setting::Look as usize + 1]);
+pub(crate) struct SettingValues(pub(crate) [f32; Setting::COUNT]);
 
 impl Index<Setting> for SettingValues {
     type Output = f32;
@@ -157,7 +212,7 @@ impl IndexMut<Setting> for SettingValues {
     }
 }
 
-/// Where a channel is in [`ComponentChannels`]. The last number is an axis.
+/// Where a channel is in [`ComponentChannels`]. The last number is an axis, and one before it a joint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ChannelSlot {
     Rotate(usize, usize),
@@ -255,6 +310,7 @@ impl Channel {
         }
     }
 
+    /// Gives the value back if it is in range.
     pub(crate) fn check(&self, value: f32) -> Result<f32, EditError> {
         let range = self.range();
         if range.contains(&value) {
@@ -265,6 +321,7 @@ impl Channel {
     }
 }
 
+/// Borrows the float that a [`ChannelSlot`] names, with `&` or with `&mut`.
 macro_rules! slot_of {
     ($values:ident, $slot:ident, $($borrow:tt)+) => {
         match $slot {
@@ -296,6 +353,7 @@ impl IndexMut<ChannelSlot> for ComponentChannels {
 }
 
 impl ComponentChannels {
+    /// The base pose, with every setting zero.
     pub(crate) fn new(joint_count: usize, space: ResolvedSpace) -> Self {
         Self {
             joints: vec![JointValues::BASE; joint_count],
@@ -309,7 +367,7 @@ impl ComponentChannels {
         }
     }
 
-    /// As `clone_from`, but keeping its list of joints.
+    /// Becomes a copy of `other`. It allocates nothing if they have as many joints.
     #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self) {
         let mut joints = std::mem::take(&mut self.joints);
@@ -317,11 +375,13 @@ impl ComponentChannels {
         *self = Self { joints, ..*other };
     }
 
-    /// The base pose, with the space and the settings that say how it moves.
+    /// The base pose, keeping the space and the settings that say how the component travels.
     pub(crate) fn reset(&self) -> Self {
         let mut reset =
             Self { settings: self.settings, ..Self::new(self.joints.len(), self.space) };
-        Setting::SHAPING.into_iter().for_each(|setting| reset.settings[setting] = 0.0);
+        for setting in Setting::SHAPING {
+            reset.settings[setting] = 0.0;
+        }
         reset
     }
 
@@ -329,11 +389,15 @@ impl ComponentChannels {
     pub(crate) fn is_base(&self) -> bool {
         self.hold.is_none()
             && self.joints.iter().all(|joint| *joint == JointValues::BASE)
-            && (self.blade, self.overreach, self.rolled) == (Vec3::ZERO, 0.0, Vec2::ZERO)
+            && self.blade == Vec3::ZERO
+            && self.overreach == 0.0
+            && self.rolled == Vec2::ZERO
             && self.offsets == Offsets::default()
             && Setting::SHAPING.iter().all(|&setting| self.settings[setting] == 0.0)
     }
 
+    /// A copy with one setting changed.
+    // RENAME with_setting
     pub(crate) fn with(&self, setting: Setting, value: f32) -> Self {
         let mut changed = self.clone();
         changed.settings[setting] = value;
@@ -344,12 +408,16 @@ impl ComponentChannels {
         Vec2::new(self.settings[Setting::Roll], self.settings[Setting::Bank])
     }
 
+    /// A copy with no pin.
     pub(crate) fn unpinned(&self) -> Self {
         Self { hold: None, ..self.clone() }
     }
 
+    /// Copies the whole FK description, and leaves the rest.
     pub(crate) fn take_fk_from(&mut self, other: &Self) {
         self.joints.clone_from(&other.joints);
-        (self.blade, self.overreach, self.rolled) = (other.blade, other.overreach, other.rolled);
+        self.blade = other.blade;
+        self.overreach = other.overreach;
+        self.rolled = other.rolled;
     }
 }

@@ -2,39 +2,50 @@
 
 use flexor::InstructionSet;
 
-use super::table::Table;
-use super::{Keep, Turn, load, solve};
-use crate::Shot;
+use super::context::{ComponentBase, ComponentContext};
+use super::kernel::solve_limbs;
+use super::limb_base::GeometryPool;
+use super::space::ScenePoses;
+use super::table::LimbTable;
+use crate::channels::Channels;
 use crate::rig::RigLimb;
-use crate::shot::Player;
 
-/// One limb of a shot with its channels sampled at many frames, ready to solve.
+/// One limb over the rest pose, with its channels at many frames, ready to solve.
 #[derive(Debug)]
 pub struct LoadedLimb {
     limb: RigLimb,
-    table: Table,
+    table: LimbTable,
     instructions: InstructionSet,
 }
 
 impl LoadedLimb {
-    /// `None` if the component is not a limb with keys.
-    pub fn new(
-        shot: &Shot,
-        component: &str,
-        frames: &[f64],
-        instructions: InstructionSet,
-    ) -> Option<Self> {
-        let component = shot.rig().component(component)?;
-        let mut player = Player::new(shot, None);
-        frames.iter().for_each(|&frame| player.cue(frame, None));
-        let turns = Turn::all(shot.rig(), component, player.take_block(), Keep::PoseOnly);
-        let limb = component.limb()?.clone();
-        let table = load(&limb, &turns, instructions.width());
-        (turns.len() == frames.len()).then_some(Self { limb, table, instructions })
+    /// `None` if there are no frames, or the component is not a limb.
+    pub fn new(frames: &[Channels], component: &str, instructions: InstructionSet) -> Option<Self> {
+        let rig = frames.first()?.rig();
+        let component = rig.component(component)?;
+        let limb = component.limb()?;
+        let mut scenes = ScenePoses::at_rest(rig.skeleton());
+        let mut geometries = GeometryPool::default();
+        let mut table = LimbTable::default();
+        table.reset(limb.segment_count(), frames.len(), instructions.width());
+        for (column, channels) in frames.iter().enumerate() {
+            let values = channels.of(component);
+            let context = ComponentContext::new(
+                rig.figure(),
+                component,
+                values,
+                &mut scenes,
+                &mut geometries,
+            )?;
+            let ComponentBase::Limb(base) = &context.base else { return None };
+            base.load(limb, &context, values, table.column(column));
+        }
+        table.pad(frames.len());
+        Some(Self { limb: limb.clone(), table, instructions })
     }
 
     /// Runs the kernel that a bake runs.
     pub fn solve(&mut self) {
-        solve(&self.limb, &mut self.table, self.instructions);
+        solve_limbs(&self.limb, &mut self.table, self.instructions);
     }
 }

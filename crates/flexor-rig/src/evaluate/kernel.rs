@@ -1,190 +1,470 @@
-//! A limb from its channels, written once for every lane width. Lengths are in limb lengths.
+//! The limb kernel: a limb, a folding leg or a chain from its channels, written once for every lane
+//! width.
+//!
+//! Every point and frame is in *limb space* unless a comment says otherwise: the first joint of the
+//! base pose is the origin, and the limb's length is the unit. [`solve_block`] runs these stages:
+//!
+//! 1. **FK.** Rotate the shoulder blade and the joints by their Euler channels.
+//! 2. **Target.** Combine the FK end with the IK goal, as the limb's `mix` and `path` say.
+//! 3. **Pin.** Blend the target toward the pin.
+//! 4. **Foot roll.** Move the target as the foot rolls about its heel, ball, toe or edge.
+//! 5. **Shoulder blade.** Let it take a share of the swing toward the target.
+//! 6. **Solve.** Bend and swing to the target, swivel toward the pole, and stretch.
+//! 7. **Shape.** Apply a folding leg's `pitch`, `bow` and `twist`, which do not move the end.
+//!
+//! In `fk-on-ik` the joints' FK comes after the solve, and in a chain `curl` does. Both move the end,
+//! and a pin must hold what is seen, so those limbs run stages 4 to 6 once without the pin, then apply
+//! FK or `curl`, and then run stages 3 to 6 from where the end now is.
+//!
+//! The solvers themselves are [`flexor::ik::kernel`], and `docs/limb-mathematics.md` gives the reasons
+//! for these formulas.
 
-use flexor::Vec3;
 use flexor::ik::kernel::{self, Folding, Segment, end_of, turn_all};
 use flexor::wide::{Job, Lane, Mask, Q, V3};
+use flexor::{InstructionSet, Vec3};
 
-use super::table::{Block, Table, row};
-use crate::Mix;
+use super::table::{LimbTable, TableBlock, row};
+use crate::description::Mix;
 use crate::rig::{LimbSolver, RigLimb};
+use crate::rotation::{Arithmetic, EulerFactors, InLanes, lerp_to_end};
 use crate::values::Setting;
 
-/// A goal this near the end is on it. Near full reach, a miss of one rounding error would be a
-/// visible bend, and the two descriptions of a key would not give the same pose.
+/// An end this near its target is on it, and is left exactly alone. Near full reach a miss of one
+/// rounding error would be a visible bend, and a key's FK and IK would not give the same pose.
 pub(crate) const TOLERANCE: f32 = 3e-6;
-/// The same for turns, in radians.
-const TURN_TOLERANCE: f32 = 1e-5;
-/// How far in front of the middle joint the pole is at the base pose.
+/// The same for the swivel, in radians.
+const SWIVEL_TOLERANCE: f32 = 1e-5;
+/// A segment of no length is given this much along its own X, so that it has a direction.
+pub(super) const SHORTEST_SEGMENT: f64 = 1e-7;
+/// An end nearer than this to the first joint gives no line to swivel about.
+const FOLDED_SHUT: f32 = 1e-6;
+/// Lengths that are divided by are at least this.
+const SMALLEST_DIVISOR: f32 = 1e-9;
+/// How far in front of the second joint the pole is in the base pose.
 const POLE_DISTANCE: f32 = 0.5;
 /// How much of a foreleg's swing its shoulder blade takes.
 const BLADE_SHARE: f32 = 0.35;
-const RADIANS: f32 = std::f32::consts::PI / 180.0;
+/// How much of the limb's spare reach the shoulder blade may use up.
+const BLADE_REACH_SHARE: f32 = 0.9;
+const RADIANS_PER_DEGREE: f32 = std::f32::consts::PI / 180.0;
+/// The most segments of a usual limb, and of any that is solved on the stack.
+const USUAL_SEGMENTS: usize = 4;
+const STACK_SEGMENTS: usize = 32;
 
-/// Compiles a long step as a function of its own, which keeps builds quick and a debug build's stack
-/// small.
-macro_rules! apart {
-    ($token:expr, $step:expr) => {
-        $crate::evaluate::kernel::call::<L, _>(
+/// Compiles a long stage as a function of its own, with the instructions of the `L` that is in scope.
+/// That keeps builds quick, and an unoptimised build's stack small.
+macro_rules! outlined {
+    ($token:expr, $stage:expr) => {
+        $crate::evaluate::kernel::call_outlined::<L, _>(
             $token,
             #[inline(always)]
-            || $step,
+            || $stage,
         )
     };
 }
-pub(super) use apart;
+#[cfg(feature = "crowd")]
+pub(super) use outlined;
 
 #[inline(never)]
-pub(super) fn call<L: Lane, R>(token: L::Token, step: impl FnOnce() -> R) -> R {
-    L::enabled(token, step)
+pub(super) fn call_outlined<L: Lane, R>(token: L::Token, stage: impl FnOnce() -> R) -> R {
+    L::enabled(token, stage)
 }
 
-pub(crate) struct SolveLimb<'a> {
-    pub(crate) limb: &'a RigLimb,
-    pub(crate) table: &'a mut Table,
+/// Solves every column of a table, which must have the width of `instructions`.
+pub(super) fn solve_limbs(limb: &RigLimb, table: &mut LimbTable, instructions: InstructionSet) {
+    let count = limb.segment_count();
+    if count > STACK_SEGMENTS && instructions.width() == 1 {
+        let mut segments = std::mem::take(&mut table.long_chain);
+        segments.resize(count, blank_segment(()));
+        solve_blocks::<f32>(limb, table, &mut segments, ());
+        table.long_chain = segments;
+    } else {
+        instructions.run(SolveLimbs { limb, table });
+    }
 }
 
-impl Job for SolveLimb<'_> {
+struct SolveLimbs<'a> {
+    limb: &'a RigLimb,
+    table: &'a mut LimbTable,
+}
+
+impl Job for SolveLimbs<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        let (count, zero) = (self.limb.segment_count(), V3::splat(token, Vec3::ZERO));
-        let blank = Segment::new(zero, zero, L::splat(token, 0.0));
-        // A crowd may not allocate, and most limbs are too short to be worth filling a long array.
+        let count = self.limb.segment_count();
+        let blank = blank_segment::<L>(token);
+        // Filling the longer array would cost a usual limb a good part of its solve.
         let segments: &mut [Segment<L>] = match count {
-            ..=4 => &mut [blank; 4],
-            5..=32 => &mut [blank; 32],
+            ..=USUAL_SEGMENTS => &mut [blank; USUAL_SEGMENTS],
+            _ if count <= STACK_SEGMENTS => &mut [blank; STACK_SEGMENTS],
             _ => &mut vec![blank; count],
         };
-        for numbers in self.table.blocks() {
-            solve(self.limb, &mut Block::<L> { numbers, token }, &mut segments[..count]);
-        }
+        solve_blocks(self.limb, self.table, &mut segments[..count], token);
     }
-}
-
-/// What the limb is while it is being posed.
-struct Posing<'a, L: Lane> {
-    limb: &'a RigLimb,
-    segments: &'a mut [Segment<L>],
-    /// The first joint, which only a shoulder blade moves from the origin.
-    root: V3<L>,
-    blade: Q<L>,
-    end_frame: Q<L>,
-}
-
-/// Where the end is to go, and how.
-#[derive(Clone, Copy)]
-struct Aim<L: Lane> {
-    point: V3<L>,
-    frame: Q<L>,
-    pole: V3<L>,
-    pole_hold: L,
 }
 
 #[inline(always)]
-fn solve<L: Lane>(limb: &RigLimb, block: &mut Block<'_, L>, segments: &mut [Segment<L>]) {
-    let mut posing = Posing::at_base(limb, block, segments);
-    if limb.blade.is_some() {
-        let turn =
-            block.rotation(row::of_joint(0, row::FRAME)).carry(euler(block.vector(row::BLADE)));
-        posing.turn_blade(block, turn);
-    }
-    let fk_on_top = limb.mix == Mix::FkOnIk;
-    if !fk_on_top {
-        apart!(block.token, posing.turn_joints(block));
-    }
-    let mut aim = apart!(block.token, posing.aim(block));
-    block.set_vector(row::OUT_TARGET, aim.point);
-    block.set_vector(row::OUT_POLE, aim.pole);
+fn blank_segment<L: Lane>(token: L::Token) -> Segment<L> {
+    let zero = V3::splat(token, Vec3::ZERO);
+    Segment::new(zero, zero, L::splat(token, 0.0))
+}
 
-    // FK on top and curl move the end after the solve. A pin holds what is seen, so it then needs
-    // a second solve. This is a loop so that the solve is inlined once.
-    let solves = if fk_on_top || limb.is_chain() { 2 } else { 1 };
-    let mut stretch = L::splat(block.token, 1.0);
-    for solve in 1..=solves {
-        if solve == 2 {
-            if fk_on_top {
-                apart!(block.token, posing.turn_joints(block))
-            } else {
-                apart!(block.token, posing.curl(block))
+/// It is never inlined, so that the kernel is compiled once for each width.
+#[inline(never)]
+fn solve_blocks<L: Lane>(
+    limb: &RigLimb,
+    table: &mut LimbTable,
+    segments: &mut [Segment<L>],
+    token: L::Token,
+) {
+    L::enabled(
+        token,
+        #[inline(always)]
+        || {
+            for numbers in table.blocks() {
+                solve_block(limb, &mut TableBlock::<L> { numbers, token }, segments);
             }
-            let frame = posing.end_frame * block.rotation(row::ROLL_TURN).inverse();
-            let point = posing.end() - frame * block.vector(row::ROLL_SHIFT);
-            aim = Aim { point, frame, pole_hold: stretch * 0.0, ..aim };
+        },
+    );
+}
+
+/// Runs the stages that the module's documentation lists.
+#[inline(always)]
+fn solve_block<L: Lane>(
+    limb: &RigLimb,
+    block: &mut TableBlock<'_, L>,
+    segments: &mut [Segment<L>],
+) {
+    let token = block.token;
+    let mut state = LimbState::at_base(limb, block, segments);
+
+    let is_fk_on_top = limb.mix == Mix::FkOnIk;
+    if limb.blade.is_some() {
+        // The blade's channels are in the first joint's frame.
+        let rotation = block.base_frame(0).carry(euler(block.vector(row::BLADE_ROTATE)));
+        state.rotate_blade(block, rotation);
+    }
+    if !is_fk_on_top {
+        outlined!(token, state.apply_fk(block));
+    }
+
+    let mut target = outlined!(token, state.target_of_channels(block));
+    block.set_vector(row::OUT_TARGET, target.position);
+    block.set_vector(row::OUT_POLE, target.pole);
+
+    // This is a loop so that the solve is compiled once.
+    let passes = if is_fk_on_top || limb.is_chain() { 2 } else { 1 };
+    let mut stretch = L::splat(token, 1.0);
+    for pass in 1..=passes {
+        if pass == 2 {
+            if is_fk_on_top {
+                outlined!(token, state.apply_fk(block));
+            } else {
+                outlined!(token, state.apply_curl(block));
+            }
+            target = state.target_of_present_end(block, target.pole);
         }
-        if solve == solves {
-            aim = apart!(block.token, pinned(block, aim));
+        if pass == passes {
+            target = outlined!(token, target.pinned(block));
         }
         if limb.foot.is_some() {
-            aim.point = aim.point + aim.frame * block.vector(row::ROLL_SHIFT);
-            aim.frame = aim.frame * block.rotation(row::ROLL_TURN);
+            target = target.rolled(block);
         }
         if limb.blade.is_some() {
-            apart!(block.token, posing.follow_with_blade(block, aim.point));
+            outlined!(token, state.follow_with_blade(block, target.position));
         }
-        if solve == 1 || fk_on_top {
-            block.set_vector(row::OUT_WANTED, aim.point);
+        if pass == 1 || is_fk_on_top {
+            block.set_vector(row::OUT_SOLVER_TARGET, target.position);
         }
-        stretch =
-            stretch * apart!(block.token, posing.reach_for(aim, setting(block, Setting::Stretch)));
+        stretch = stretch * outlined!(token, state.solve(target, block.setting(Setting::Stretch)));
     }
     if limb.shape == LimbSolver::Fold {
-        apart!(block.token, posing.shape_fold(block));
+        outlined!(token, state.shape_fold(block));
     }
 
-    for (index, segment) in posing.segments.iter().enumerate() {
-        block.set_rotation(row::of_joint(index, row::OUT_TURN), segment.turn);
+    for (index, segment) in state.segments.iter().enumerate() {
+        block.set_rotation(row::of_joint(index, row::OUT_CHANGE), segment.turn);
     }
-    block.set_rotation(row::OUT_END, posing.end_frame);
-    block.set_rotation(row::OUT_BLADE, posing.blade);
+    block.set_rotation(row::OUT_END_FRAME, state.end_frame);
+    block.set_rotation(row::OUT_BLADE_CHANGE, state.blade_change);
     block.set_number(row::OUT_STRETCH, stretch);
 }
 
-#[inline(always)]
-pub(super) fn setting<L: Lane>(block: &Block<'_, L>, setting: Setting) -> L {
-    block.number(row::SETTINGS + setting as usize)
+/// Where the end is to go, and how the limb is to get there.
+#[derive(Clone, Copy)]
+struct EndTarget<L: Lane> {
+    position: V3<L>,
+    frame: Q<L>,
+    pole: V3<L>,
+    /// How far the limb swivels toward the pole, from 0 to 1.
+    pole_weight: L,
 }
 
+impl<L: Lane> EndTarget<L> {
+    /// Stage 3. The pin holds the pivot, a point in the end's own frame, so it asks for the end at
+    /// `pin - frame * pivot`.
+    #[inline(always)]
+    fn pinned(self, block: &TableBlock<'_, L>) -> Self {
+        let weight = block.number(row::PIN_WEIGHT);
+        if !weight.above(0.0).any() {
+            return self;
+        }
+        let rotation_weight = block.number(row::PIN_ROTATION_WEIGHT);
+        let frame = slerp(self.frame, block.rotation(row::PIN_FRAME), rotation_weight);
+        let held = block.vector(row::PIN_POSITION) - frame * block.vector(row::PIN_PIVOT);
+        Self { position: lerp_to_end(self.position, held, weight), frame, ..self }
+    }
+
+    /// Stage 4. The roll's shift and rotation are in the end's own frame.
+    #[inline(always)]
+    fn rolled(self, block: &TableBlock<'_, L>) -> Self {
+        let position = self.position + self.frame * block.vector(row::ROLL_SHIFT);
+        let frame = self.frame * block.rotation(row::ROLL_ROTATION);
+        Self { position, frame, ..self }
+    }
+}
+
+/// The limb as the stages so far have left it.
+struct LimbState<'a, L: Lane> {
+    limb: &'a RigLimb,
+    /// Each holds its rotation from the base pose.
+    segments: &'a mut [Segment<L>],
+    /// Only a shoulder blade moves it from the origin.
+    first_joint: V3<L>,
+    /// The shoulder blade's rotation from the base pose.
+    blade_change: Q<L>,
+    end_frame: Q<L>,
+}
+
+impl<'a, L: Lane> LimbState<'a, L> {
+    #[inline(always)]
+    fn at_base(
+        limb: &'a RigLimb,
+        block: &TableBlock<'_, L>,
+        segments: &'a mut [Segment<L>],
+    ) -> Self {
+        let token = block.token;
+        for (index, (segment, joint)) in segments.iter_mut().zip(&limb.joints).enumerate() {
+            let vector = block.vector(row::of_joint(index, row::SEGMENT));
+            let hinge = block.base_frame(index) * V3::splat(token, joint.next_hinge);
+            *segment = Segment::new(vector, hinge, L::splat(token, joint.next_bend));
+        }
+        Self {
+            limb,
+            segments,
+            first_joint: V3::splat(token, Vec3::ZERO),
+            blade_change: Q::identity(token),
+            end_frame: block.base_frame(limb.segment_count()),
+        }
+    }
+
+    #[inline(always)]
+    fn end(&self) -> V3<L> {
+        self.first_joint + end_of(self.segments)
+    }
+
+    /// Rotates the whole limb about the shoulder blade's joint.
+    #[inline(always)]
+    fn rotate_blade(&mut self, block: &TableBlock<'_, L>, rotation: Q<L>) {
+        let from_pivot = self.first_joint - block.vector(row::BLADE_PIVOT);
+        self.first_joint = self.first_joint + (rotation * from_pivot - from_pivot);
+        self.blade_change = rotation * self.blade_change;
+        self.end_frame = rotation * self.end_frame;
+        turn_all(self.segments, rotation);
+    }
+
+    /// Stage 1. A rotation `E` in a joint's own frame `F` is `F E F⁻¹` in limb space. Each segment
+    /// takes the product of those from the first joint down to its own.
+    #[inline(always)]
+    fn apply_fk(&mut self, block: &TableBlock<'_, L>) {
+        let mut inherited = Q::identity(block.token);
+        for (index, segment) in self.segments.iter_mut().enumerate() {
+            let frame = segment.turn * block.base_frame(index);
+            let in_frame = euler(block.vector(row::of_joint(index, row::ROTATE)));
+            inherited = inherited * frame.carry(in_frame);
+            segment.turn_by(inherited);
+        }
+        let in_end_frame = euler(block.vector(row::of_joint(self.segments.len(), row::ROTATE)));
+        self.end_frame = inherited * self.end_frame * in_end_frame;
+    }
+
+    /// Stage 2. With `end` and `E` the end's position and frame as the limb now stands, and `O` the
+    /// frame that `orient` gives:
+    ///
+    /// ```text
+    ///            position                        frame              pole weight
+    /// synced     lerp(end, soften(goal), path)   slerp(E, O, path)  pole_hold
+    /// fk-on-ik   soften(goal)                    O                  1
+    /// ik-on-fk   soften(unsoften(end) + goal)    E E_base⁻¹ O       1
+    /// ```
+    #[inline(always)]
+    fn target_of_channels(&self, block: &TableBlock<'_, L>) -> EndTarget<L> {
+        // `goal` and `fk_end` are measured from the first joint.
+        let length = length_of(self.segments);
+        let softness = block.setting(Setting::Softness);
+        let mut goal = block.vector(row::GOAL) - self.first_joint;
+        let mut pole = block.vector(row::POLE);
+        let mut frame = block.rotation(row::SPACE_FRAME) * euler(block.vector(row::ORIENT));
+        if self.limb.mix == Mix::IkOnFk {
+            goal = block.vector(row::GOAL) + unsoftened(end_of(self.segments), length, softness);
+            pole = pole + self.first_joint + resting_pole(self.limb, self.segments);
+            frame = self.end_frame * block.base_frame(self.segments.len()).inverse() * frame;
+        }
+        let goal = softened(goal, length, softness);
+        if self.limb.mix != Mix::Synced {
+            let position = self.first_joint + goal;
+            return EndTarget { position, frame, pole, pole_weight: length.constant(1.0) };
+        }
+
+        // FK must ask for the same point as the goal does. So it reaches past a straight limb's end by
+        // `overreach`, and takes back the foot roll that it was keyed with, which stage 4 adds again.
+        let reaching = end_of(self.segments) * (block.number(row::OVERREACH) + 1.0);
+        let fk_end = reaching - self.end_frame * block.vector(row::FK_ROLL_SHIFT);
+        let path = block.setting(Setting::Path);
+        EndTarget {
+            position: self.first_joint + lerp_to_end(fk_end, goal, path),
+            frame: slerp(self.end_frame, frame, path),
+            pole,
+            pole_weight: block.setting(Setting::PoleHold),
+        }
+    }
+
+    /// The target that, once rolled, leaves the limb as it is. It starts the second pass.
+    #[inline(always)]
+    fn target_of_present_end(&self, block: &TableBlock<'_, L>, pole: V3<L>) -> EndTarget<L> {
+        let frame = self.end_frame * block.rotation(row::ROLL_ROTATION).inverse();
+        let position = self.end() - frame * block.vector(row::ROLL_SHIFT);
+        EndTarget { position, frame, pole, pole_weight: L::splat(block.token, 0.0) }
+    }
+
+    /// Stage 5. The blade takes a share of the swing that the solve is about to make. At a key there is
+    /// none to make, since the blade's share is already in its channels.
+    #[inline(always)]
+    fn follow_with_blade(&mut self, block: &TableBlock<'_, L>, target: V3<L>) {
+        let pivot = block.vector(row::BLADE_PIVOT);
+        let length = length_of(self.segments);
+        let to_target = target - self.first_joint;
+        let distance = to_target.length();
+        let within_reach = self.first_joint + to_target * (length / distance.max(length));
+
+        // The swing is about the blade's joint, as an axis times an angle.
+        let from = (self.end() - pivot).normalize();
+        let to = (within_reach - pivot).normalize();
+        let swing = Q::shortest_arc(from, to, self.segments[0].hinge).to_scaled_axis();
+        let share = swing * length.constant(BLADE_SHARE);
+
+        // That share may take the first joint away from the target. Scale it down, so that a target in
+        // reach stays in reach.
+        let moved_joint = pivot + Q::from_scaled_axis(share) * (self.first_joint - pivot);
+        let reach_lost = ((target - moved_joint).length() - distance).at_least(SMALLEST_DIVISOR);
+        let reach_spare = (length - distance).at_least(0.0) * BLADE_REACH_SHARE;
+        let allowed = (reach_spare / reach_lost).at_most(1.0);
+        let allowed = L::select(reach_lost.above(SMALLEST_DIVISOR), allowed, length.constant(1.0));
+
+        let swings = (within_reach - self.end()).length_squared().above(TOLERANCE * TOLERANCE);
+        let rotation = Q::from_scaled_axis(share * allowed);
+        self.rotate_blade(block, Q::select(swings, rotation, Q::identity(block.token)));
+    }
+
+    /// Stage 6. `stretch` is how much of the way past full reach is made up. Returns the factor by
+    /// which it lengthened the segments.
+    #[inline(always)]
+    fn solve(&mut self, target: EndTarget<L>, stretch: L) -> L {
+        let to_target = target.position - self.first_joint;
+        self.reach(to_target);
+        self.end_frame = target.frame;
+
+        if !self.limb.is_chain() && target.pole_weight.above(0.0).any() {
+            let BendPlane { line, front } = bend_plane(self.limb, self.segments);
+            let to_pole = target.pole - self.first_joint;
+            let tolerance = stretch.constant(SWIVEL_TOLERANCE);
+            let swivel = kernel::swivel(line, front, to_pole, target.pole_weight, tolerance);
+            turn_all(self.segments, swivel);
+        }
+
+        let factor = kernel::stretch_factor(to_target.length(), length_of(self.segments), stretch);
+        let factor = L::select(factor.above(1.0 + TOLERANCE), factor, factor.constant(1.0));
+        for segment in self.segments.iter_mut() {
+            segment.vector = segment.vector * factor;
+        }
+        factor
+    }
+
+    /// Brings the end as near to a point, measured from the first joint, as it goes without stretching.
+    #[inline(always)]
+    fn reach(&mut self, to_target: V3<L>) {
+        let segments = &mut *self.segments;
+        let tolerance = L::splat(to_target.token(), TOLERANCE);
+        let folding = match self.limb.shape {
+            LimbSolver::TwoBone => {
+                let vectors = [segments[0].vector, segments[1].vector];
+                let hinge = segments[0].hinge;
+                let hinge_zone = tolerance.constant(self.limb.hinge_zone);
+                let solved = kernel::two_bone(vectors, hinge, hinge_zone, to_target, tolerance);
+                segments[0].turn_by(solved.swing);
+                segments[1].turn_by(solved.swing * solved.bend);
+                return;
+            }
+            LimbSolver::Fold => Folding::Hinged,
+            LimbSolver::Chain(folding) => folding,
+        };
+        if folding == Folding::Curved {
+            kernel::spread(segments, to_target, tolerance);
+        }
+        kernel::fold(segments, folding, to_target, tolerance);
+    }
+
+    /// Stage 7. `LimbPose::unshaped` undoes it, and [`apply_curl`](Self::apply_curl) too.
+    #[inline(always)]
+    fn shape_fold(&mut self, block: &TableBlock<'_, L>) {
+        let outward = self.limb.outward * RADIANS_PER_DEGREE;
+        kernel::pitch(self.segments, block.setting(Setting::Pitch));
+        kernel::bow(self.segments, block.setting(Setting::Bow) * -outward);
+        kernel::twist(self.segments, block.setting(Setting::Twist) * outward);
+    }
+
+    #[inline(always)]
+    fn apply_curl(&mut self, block: &TableBlock<'_, L>) {
+        curl(
+            self.segments,
+            block.setting(Setting::Curl),
+            #[inline(always)]
+            |joint| block.base_frame(joint),
+        );
+    }
+}
+
+/// Bends every joint of a chain by `degrees` about its own Z, as FK would.
+#[inline(always)]
+pub(super) fn curl<L: Lane>(
+    segments: &mut [Segment<L>],
+    degrees: L,
+    base_frame: impl Fn(usize) -> Q<L>,
+) {
+    let hinge = V3::splat(degrees.token(), Vec3::Z);
+    let in_frame = Q::from_axis_angle(hinge, degrees * RADIANS_PER_DEGREE);
+    let mut inherited = Q::identity(degrees.token());
+    for (index, segment) in segments.iter_mut().enumerate() {
+        let frame = segment.turn * base_frame(index);
+        inherited = inherited * frame.carry(in_frame);
+        segment.turn_by(inherited);
+    }
+}
+
+/// The rotation that Euler degrees give.
 #[inline(always)]
 pub(super) fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
-    let [x, y, z] = degrees.to_array();
-    let (sx, cx) = (x * (1.0 / 720.0)).sin_cos_turns();
-    let (sy, cy) = (y * (1.0 / 720.0)).sin_cos_turns();
-    let (sz, cz) = (z * (1.0 / 720.0)).sin_cos_turns();
-    let (cc, cs, sc, ss) = (cz * cy, cz * sy, sz * cy, sz * sy);
-    Q::new(V3::new(cc * sx - ss * cx, cs * cx + sc * sx, sc * cx - cs * sx), cc * cx + ss * sx)
+    EulerFactors::new(InLanes::<L>(degrees.token()), degrees).rotation()
 }
 
 #[inline(always)]
-pub(super) fn blend<L: Lane>(from: Q<L>, to: Q<L>, fraction: L) -> Q<L> {
-    let change = from.inverse() * to;
-    let turns = change.vector().length_squared().above(TOLERANCE * TOLERANCE) & fraction.above(0.0);
-    if !turns.any() {
-        return from;
-    }
-    let is_whole = !fraction.below(1.0);
-    let part = if is_whole.all() { to } else { from * change.part(fraction) };
-    Q::select(turns, Q::select(is_whole, to, part), from)
+fn slerp<L: Lane>(from: Q<L>, to: Q<L>, fraction: L) -> Q<L> {
+    InLanes::<L>(fraction.token()).slerp(from, to, fraction)
 }
 
-#[inline(always)]
-fn pinned<L: Lane>(block: &Block<'_, L>, aim: Aim<L>) -> Aim<L> {
-    let weight = block.number(row::PIN_WEIGHT);
-    if !weight.above(0.0).any() {
-        return aim;
-    }
-    let frame =
-        blend(aim.frame, block.rotation(row::PIN_FRAME), block.number(row::PIN_TURN_WEIGHT));
-    let held = block.vector(row::PIN_POSITION) - frame * block.vector(row::PIN_PIVOT);
-    Aim { point: toward(aim.point, held, weight), frame, ..aim }
-}
-
-/// Exact at both ends, however far apart they are.
-#[inline(always)]
-pub(super) fn toward<L: Lane>(from: V3<L>, to: V3<L>, fraction: L) -> V3<L> {
-    V3::select(fraction.below(1.0), from.lerp(to, fraction), to)
-}
-
+/// The sum of the segments' lengths: the limb's full reach.
 #[inline(always)]
 pub(crate) fn length_of<L: Lane>(segments: &[Segment<L>]) -> L {
     let mut length = segments[0].vector.length();
@@ -194,207 +474,45 @@ pub(crate) fn length_of<L: Lane>(segments: &[Segment<L>]) -> L {
     length
 }
 
-/// Where a soft limb's end goes for a goal. `softness` is a fraction of `length`.
+/// Where a soft limb's end goes for a goal, both from the first joint. `softness` is a fraction of
+/// `length`.
 #[inline(always)]
 fn softened<L: Lane>(goal: V3<L>, length: L, softness: L) -> V3<L> {
-    let distance = goal.length().at_least(1e-9);
+    let distance = goal.length().at_least(SMALLEST_DIVISOR);
     goal * (kernel::soften(distance, length, softness * length) / distance)
 }
 
-/// The goal that puts a soft limb's end at `end`.
+/// The inverse of [`softened`]: the goal that puts a soft limb's end at `end`.
 #[inline(always)]
 pub(crate) fn unsoftened<L: Lane>(end: V3<L>, length: L, softness: L) -> V3<L> {
-    let distance = end.length().at_least(1e-9);
+    let distance = end.length().at_least(SMALLEST_DIVISOR);
     end * (kernel::unsoften(distance, length, softness * length) / distance)
 }
 
-/// The line to the end, and the way that the second joint points from it, both at length 1.
-#[inline(always)]
-pub(crate) fn plane_of<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> (V3<L>, V3<L>) {
-    let (first, zone) = (segments[0], segments[0].rest_bend.constant(limb.hinge_zone));
-    let shut = first.hinge.cross(first.vector).normalize();
-    let line = end_of(segments).normalize_or(zone.constant(1e-6), shut);
-    (line, kernel::front_of([first.vector, segments[1].vector], first.hinge, zone, line))
+/// The plane that a limb bends in, as two unit vectors at right angles.
+pub(super) struct BendPlane<L: Lane> {
+    /// From the first joint toward the end.
+    pub(super) line: V3<L>,
+    /// The way that the second joint points from that line.
+    pub(super) front: V3<L>,
 }
 
-/// Where the pole is when its offset is zero, from the first joint. It lies exactly in the plane, which
-/// the second joint of a kinked limb does not.
 #[inline(always)]
-pub(crate) fn resting_pole<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> V3<L> {
-    let ((line, front), joint) = (plane_of(limb, segments), segments[0].vector);
-    line * joint.dot(line) + front * (joint.dot(front) + POLE_DISTANCE)
+pub(super) fn bend_plane<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> BendPlane<L> {
+    let upper = segments[0];
+    let hinge_zone = upper.rest_bend.constant(limb.hinge_zone);
+    // As a limb folds shut, the line to its end comes to lie at right angles to the upper segment.
+    let line_when_shut = upper.hinge.cross(upper.vector).normalize();
+    let line = end_of(segments).normalize_or(hinge_zone.constant(FOLDED_SHUT), line_when_shut);
+    let front = kernel::front_of([upper.vector, segments[1].vector], upper.hinge, hinge_zone, line);
+    BendPlane { line, front }
 }
 
-/// Brings the end as near to `target`, from the first joint, as it goes without stretching.
+/// Where the pole is when its offset is zero, from the first joint: in front of the second joint. That
+/// joint is first projected into the bend plane, since in a limb with a sideways kink it lies outside.
 #[inline(always)]
-fn reach<L: Lane>(limb: &RigLimb, segments: &mut [Segment<L>], target: V3<L>) {
-    let tolerance = L::splat(target.token(), TOLERANCE);
-    if limb.shape == LimbSolver::TwoBone {
-        let (vectors, zone) =
-            ([segments[0].vector, segments[1].vector], tolerance.constant(limb.hinge_zone));
-        let turns = kernel::two_bone(vectors, segments[0].hinge, zone, target, tolerance);
-        segments[0].turn_by(turns.swing);
-        segments[1].turn_by(turns.swing * turns.bend);
-        return;
-    }
-    let folding =
-        if let LimbSolver::Chain(folding) = limb.shape { folding } else { Folding::Hinged };
-    if folding == Folding::Curved {
-        kernel::spread(segments, target, tolerance);
-    }
-    kernel::fold(segments, folding, target, tolerance);
-}
-
-/// Bends every joint of a chain by `degrees` about its own Z. `frame` gives each joint's base frame.
-#[inline(always)]
-pub(crate) fn curl<L: Lane>(
-    segments: &mut [Segment<L>],
-    degrees: L,
-    frame: impl Fn(usize) -> Q<L>,
-) {
-    let each = Q::from_axis_angle(V3::splat(degrees.token(), Vec3::Z), degrees * RADIANS);
-    let mut carried = Q::identity(degrees.token());
-    for (index, segment) in segments.iter_mut().enumerate() {
-        carried = carried * (segment.turn * frame(index)).carry(each);
-        segment.turn_by(carried);
-    }
-}
-
-impl<'a, L: Lane> Posing<'a, L> {
-    #[inline(always)]
-    fn at_base(limb: &'a RigLimb, block: &Block<'_, L>, segments: &'a mut [Segment<L>]) -> Self {
-        let (token, count) = (block.token, limb.segment_count());
-        for (index, (segment, joint)) in segments.iter_mut().zip(&limb.joints).enumerate() {
-            let hinge = block.rotation(row::of_joint(index, row::FRAME))
-                * V3::splat(token, joint.next_hinge);
-            let vector = block.vector(row::of_joint(index, row::VECTOR));
-            *segment = Segment::new(vector, hinge, L::splat(token, joint.next_bend));
-        }
-        let end_frame = block.rotation(row::of_joint(count, row::FRAME));
-        Self {
-            limb,
-            segments,
-            root: V3::splat(token, Vec3::ZERO),
-            blade: Q::identity(token),
-            end_frame,
-        }
-    }
-
-    #[inline(always)]
-    fn end(&self) -> V3<L> {
-        self.root + end_of(self.segments)
-    }
-
-    /// FK: each joint turns in its own frame, and carries those below it.
-    #[inline(always)]
-    fn turn_joints(&mut self, block: &Block<'_, L>) {
-        let mut carried = Q::identity(block.token);
-        for (index, segment) in self.segments.iter_mut().enumerate() {
-            let frame = segment.turn * block.rotation(row::of_joint(index, row::FRAME));
-            carried = carried * frame.carry(euler(block.vector(row::of_joint(index, row::ROTATE))));
-            segment.turn_by(carried);
-        }
-        let own = euler(block.vector(row::of_joint(self.segments.len(), row::ROTATE)));
-        self.end_frame = carried * self.end_frame * own;
-    }
-
-    /// IK: what the goal, orient and pole ask of the limb as it stands.
-    #[inline(always)]
-    fn aim(&self, block: &Block<'_, L>) -> Aim<L> {
-        let (length, softness) = (length_of(self.segments), setting(block, Setting::Softness));
-        let (mut goal, mut pole) = (block.vector(row::GOAL) - self.root, block.vector(row::POLE));
-        let mut frame = block.rotation(row::SPACE_FRAME) * euler(block.vector(row::ORIENT));
-        if self.limb.mix == Mix::IkOnFk {
-            let base_frame = block.rotation(row::of_joint(self.segments.len(), row::FRAME));
-            goal = block.vector(row::GOAL) + unsoftened(end_of(self.segments), length, softness);
-            pole = pole + self.root + resting_pole(self.limb, self.segments);
-            frame = self.end_frame * base_frame.inverse() * frame;
-        }
-        let goal = softened(goal, length, softness);
-        if self.limb.mix != Mix::Synced {
-            return Aim { point: self.root + goal, frame, pole, pole_hold: length.constant(1.0) };
-        }
-        let path = setting(block, Setting::Path);
-        let arc = end_of(self.segments) * (block.number(row::OVERREACH) + 1.0)
-            - self.end_frame * block.vector(row::FK_SHIFT);
-        Aim {
-            point: self.root + toward(arc, goal, path),
-            frame: blend(self.end_frame, frame, path),
-            pole,
-            pole_hold: setting(block, Setting::PoleHold),
-        }
-    }
-
-    #[inline(always)]
-    fn turn_blade(&mut self, block: &Block<'_, L>, turn: Q<L>) {
-        let pivot = block.vector(row::BLADE_PIVOT);
-        let arm = self.root - pivot;
-        self.root = self.root + (turn * arm - arm);
-        self.blade = turn * self.blade;
-        self.end_frame = turn * self.end_frame;
-        turn_all(self.segments, turn);
-    }
-
-    /// The blade takes a share of the swing that is about to be made. At a key there is none to make,
-    /// since its share is already in the channels.
-    #[inline(always)]
-    fn follow_with_blade(&mut self, block: &Block<'_, L>, target: V3<L>) {
-        let (pivot, length) = (block.vector(row::BLADE_PIVOT), length_of(self.segments));
-        let distance = (target - self.root).length();
-        let within_reach = self.root + (target - self.root) * (length / distance.max(length));
-        let (from, to) = ((self.end() - pivot).normalize(), (within_reach - pivot).normalize());
-        let swing = Q::shortest_arc(from, to, self.segments[0].hinge).to_scaled_axis();
-        let share = swing * length.constant(BLADE_SHARE);
-        // It never takes the shoulder so far that a target in reach is lost.
-        let moved = pivot + Q::from_scaled_axis(share) * (self.root - pivot);
-        let lost = ((target - moved).length() - distance).at_least(1e-9);
-        let allowed = ((length - distance).at_least(0.0) * 0.9 / lost).at_most(1.0);
-        let allowed = L::select(lost.above(1e-9), allowed, length.constant(1.0));
-        let swings = (within_reach - self.end()).length_squared().above(TOLERANCE * TOLERANCE);
-        let turn =
-            Q::select(swings, Q::from_scaled_axis(share * allowed), Q::identity(block.token));
-        self.turn_blade(block, turn);
-    }
-
-    /// Returns the factor by which it stretched the segments.
-    #[inline(always)]
-    fn reach_for(&mut self, aim: Aim<L>, stretch: L) -> L {
-        let target = aim.point - self.root;
-        reach(self.limb, self.segments, target);
-        self.end_frame = aim.frame;
-        let holds = aim.pole_hold.above(0.0);
-        if !self.limb.is_chain() && holds.any() {
-            let (line, front) = plane_of(self.limb, self.segments);
-            let tolerance = stretch.constant(TURN_TOLERANCE);
-            turn_all(
-                self.segments,
-                kernel::swivel(line, front, aim.pole - self.root, aim.pole_hold, tolerance),
-            );
-        }
-        let factor = kernel::stretch_factor(target.length(), length_of(self.segments), stretch);
-        let factor = L::select(factor.above(1.0 + TOLERANCE), factor, factor.constant(1.0));
-        for segment in self.segments.iter_mut() {
-            segment.vector = segment.vector * factor;
-        }
-        factor
-    }
-
-    /// This and `curl` apply after the solve, and `LimbPose::unshaped` undoes them.
-    #[inline(always)]
-    fn shape_fold(&mut self, block: &Block<'_, L>) {
-        let outward = self.limb.outward * RADIANS;
-        kernel::pitch(self.segments, setting(block, Setting::Pitch));
-        kernel::bow(self.segments, setting(block, Setting::Bow) * -outward);
-        kernel::twist(self.segments, setting(block, Setting::Twist) * outward);
-    }
-
-    #[inline(always)]
-    fn curl(&mut self, block: &Block<'_, L>) {
-        curl(
-            self.segments,
-            setting(block, Setting::Curl),
-            #[inline(always)]
-            |index| block.rotation(row::of_joint(index, row::FRAME)),
-        );
-    }
+pub(super) fn resting_pole<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> V3<L> {
+    let BendPlane { line, front } = bend_plane(limb, segments);
+    let second_joint = segments[0].vector;
+    line * second_joint.dot(line) + front * (second_joint.dot(front) + POLE_DISTANCE)
 }

@@ -1,34 +1,46 @@
+//! A limb's base pose, measured in *limb space*.
+//!
+//! Limb space is the space of the limb's parent, made right-handed, with the first joint at the origin
+//! and the limb's length as the unit. So the solve sees the same numbers whatever the file's units,
+//! handedness or distance from the origin, and `f32` is enough for it.
+
 use std::sync::Arc;
 
+use flexor::even_scale::{EVEN_TO_ROUNDING, is_even};
 use flexor::glam::{DAffine3, DQuat, DVec3};
-use flexor::{InstructionSet, Quat, Vec3};
+use flexor::ik::kernel::{Segment, end_of};
+use flexor::{Bone, Quat, Transform, Vec3};
 
-use super::context::IkTargets;
-use super::stance::LimbGeometry;
-use super::table::{Column, Table, row};
-use super::{ComponentContext, LimbPose};
-use crate::Mix;
-use crate::rig::RigLimb;
-use crate::scene::{SceneTransform, is_finite};
+use super::kernel::{SHORTEST_SEGMENT, length_of, resting_pole, unsoftened};
+use super::limb_bones::{LimbPlacement, last_attached_joint};
+use super::space::{IkTargets, ScenePoses};
+use crate::rig::{Component, RigLimb};
+use crate::scene::{NEGLIGIBLE, SceneTransform, is_finite};
 use crate::values::{ComponentChannels, Setting};
 
-/// A limb's [`LimbGeometry`], and where that is in the scene.
+/// Points are brought within this many limb lengths, so that their squares are finite in `f32`.
+const FARTHEST_POINT: f64 = 1e12;
+
+/// A limb's [`LimbGeometry`], and where its limb space is in the scene.
 #[derive(Clone, Debug)]
 pub(crate) struct LimbBase {
     to_scene: SceneTransform,
     from_scene: DAffine3,
+    // RENAME geometry
     pub(crate) stance: Arc<LimbGeometry>,
 }
 
 impl LimbBase {
+    /// `None` if the limb or its parent is scaled to nothing.
     #[inline(always)]
-    pub(super) fn new(stance: Arc<LimbGeometry>, parent: &SceneTransform) -> Option<Self> {
+    pub(super) fn new(geometry: Arc<LimbGeometry>, parent: &SceneTransform) -> Option<Self> {
         let matrix = DAffine3::from_mat3_translation(
-            parent.matrix.matrix3 * stance.unit,
-            parent.matrix.transform_point3(stance.origin),
+            parent.matrix.matrix3 * geometry.unit,
+            parent.matrix.transform_point3(geometry.origin),
         );
-        let (to_scene, from_scene) = (SceneTransform { matrix, ..*parent }, matrix.inverse());
-        is_finite(&from_scene).then_some(Self { to_scene, from_scene, stance })
+        let to_scene = SceneTransform { matrix, rotation: parent.rotation };
+        let from_scene = matrix.inverse();
+        is_finite(&from_scene).then_some(Self { to_scene, from_scene, stance: geometry })
     }
 
     #[inline]
@@ -41,10 +53,9 @@ impl LimbBase {
         self.to_scene.rotation * frame
     }
 
-    /// Points are brought near enough that their squares are finite in `f32`.
     #[inline]
     pub(crate) fn point_from_scene(&self, point: DVec3) -> Vec3 {
-        self.from_scene.transform_point3(point).clamp_length_max(1e12).as_vec3()
+        self.from_scene.transform_point3(point).clamp_length_max(FARTHEST_POINT).as_vec3()
     }
 
     #[inline]
@@ -52,87 +63,302 @@ impl LimbBase {
         (self.to_scene.rotation.inverse() * frame).as_quat()
     }
 
-    /// The limb's length in the scene.
+    /// The limb's length in the scene. Under an uneven scale it is the geometric mean over the axes.
+    // RENAME length_in_scene
     pub(crate) fn unit(&self) -> f64 {
         let axes = self.to_scene.matrix.matrix3;
-        let (volume, side) = (axes.determinant().abs(), axes.x_axis.length());
-        // An even scale needs no cube root.
-        if (side.powi(3) - volume).abs() <= 1e-9 * volume { side } else { volume.cbrt() }
+        let volume = axes.determinant().abs();
+        let side = axes.x_axis.length();
+        // The cube root is slow, and usually this side is already the answer.
+        if (side.powi(3) - volume).abs() <= NEGLIGIBLE * volume { side } else { volume.cbrt() }
     }
 
+    /// A joint's own frame, in limb space.
     pub(crate) fn frame(&self, joint: usize) -> Quat {
         self.stance.frame(joint)
     }
 
+    /// The goal and the pole at offset zero, in the scene.
     #[inline]
-    pub(super) fn zero(&self, values: &ComponentChannels) -> IkTargets {
-        let end = self.stance.zero_goal(values.settings[Setting::Softness]);
+    pub(super) fn neutral_targets(&self, values: &ComponentChannels) -> IkTargets {
+        let goal = self.stance.neutral_goal(values.settings[Setting::Softness]);
         IkTargets {
-            goal: self.point_in_scene(end.position),
-            frame: self.frame_in_scene(end.rotation),
+            goal: self.point_in_scene(goal.position),
+            frame: self.frame_in_scene(goal.rotation),
             pole: self.point_in_scene(self.stance.pole.as_dvec3()),
         }
     }
+}
 
-    /// Writes what the kernel reads.
-    pub(super) fn load(
+/// A limb's bones in limb space. It does not depend on where the parent is, so frames in which the
+/// limb's own bones are the same share one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LimbGeometry {
+    /// Each joint with its own frame (X along the bone, Z the hinge), and then a chain's tip.
+    pub(crate) joints: Vec<LimbPlacement>,
+    /// The rotation of each joint's bone.
+    pub(super) bone_rotations: Vec<DQuat>,
+    pub(super) in_between: Vec<LimbPlacement>,
+    pub(super) followers: Vec<LimbPlacement>,
+    pub(super) blade: Option<LimbPlacement>,
+    /// The direction of each segment, or zero if it has no length.
+    pub(super) directions: Vec<DVec3>,
+    /// Whether every bone of the limb is evenly scaled, to rounding. This is far tighter than the usual
+    /// meaning of even, because it only picks a quicker way to write the very same pose.
+    pub(super) is_exactly_even: bool,
+    /// From each joint to the next, as the kernel takes them.
+    segments: Vec<Segment<f32>>,
+    /// The sum of the segments, and of their lengths.
+    end: Vec3,
+    length: f32,
+    /// Where the pole is when its offset is zero.
+    pole: Vec3,
+    /// Limb space's origin and unit, in the parent's space. The unit is negative under a mirror.
+    origin: DVec3,
+    unit: f64,
+    /// The local transforms that it was measured from.
+    measured_from: Vec<(Bone, Transform)>,
+    /// Whether it depends on those alone, and not on a bone that hangs elsewhere.
+    is_self_contained: bool,
+}
+
+impl LimbGeometry {
+    /// A joint's own frame.
+    #[inline]
+    pub(crate) fn frame(&self, joint: usize) -> Quat {
+        self.joints[joint].rotation.as_quat()
+    }
+
+    /// From a joint to the next.
+    #[inline]
+    pub(super) fn vector(&self, segment: usize) -> DVec3 {
+        self.joints[segment + 1].position - self.joints[segment].position
+    }
+
+    /// The segments, each lengthened by the factor that `length` gives for its index.
+    #[inline]
+    pub(crate) fn segments(
         &self,
-        limb: &RigLimb,
-        context: &ComponentContext,
-        values: &ComponentChannels,
-        mut column: Column<'_>,
-    ) {
-        let (zero, anchor) = (self.zero(values), &context.anchor);
-        for (row, zero, offset) in [
-            (row::GOAL, zero.goal, values.offsets.goal),
-            (row::POLE, zero.pole, values.offsets.pole),
-        ] {
-            let from =
-                if limb.mix == Mix::IkOnFk { self.point_from_scene(zero) } else { Vec3::ZERO };
-            column.set(row, self.point_from_scene(anchor.point(zero, offset)) - from);
+        length: impl Fn(usize) -> f32,
+    ) -> impl Iterator<Item = Segment<f32>> {
+        self.segments.iter().enumerate().map(move |(index, segment)| {
+            Segment::new(segment.vector * length(index), segment.hinge, segment.rest_bend)
+        })
+    }
+
+    /// The goal that leaves the end where it is. A soft limb stops short of its goal, so this lies a
+    /// little beyond the end; otherwise softness would move a limb that nobody has touched.
+    #[inline]
+    fn neutral_goal(&self, softness: f32) -> LimbPlacement {
+        let end = self.joints[self.segments.len()];
+        if softness == 0.0 {
+            return end;
         }
-        column.set(row::SPACE_FRAME, self.frame_from_scene(anchor.frame(zero.frame)));
-        column.set(row::ORIENT, values.offsets.orient);
-        column.set(row::OVERREACH, [values.overreach]);
-        column.set(row::FK_SHIFT, limb.roll_by(values.rolled, values).shift);
-        column.set(row::SETTINGS, values.settings.0);
-        let roll = limb.roll(values);
-        column.set(row::ROLL_SHIFT, roll.shift);
-        column.set(row::ROLL_TURN, roll.turn);
-        column.set(row::BLADE, values.blade);
-        column.set(
-            row::BLADE_PIVOT,
-            self.stance.blade.map_or(Vec3::ZERO, |blade| blade.position.as_vec3()),
-        );
-        if let Some(hold) = &values.hold {
-            let (position, frame) = context.held(hold);
-            column.set(row::PIN_POSITION, self.point_from_scene(position));
-            column.set(row::PIN_FRAME, self.frame_from_scene(frame));
-            column.set(row::PIN_PIVOT, limb.pivot(hold.pivot, values));
-            column.set(row::PIN_WEIGHT, [hold.weight]);
-            column.set(row::PIN_TURN_WEIGHT, [hold.turn_weight()]);
+        let beyond = Vec3::from(unsoftened(self.end.into(), self.length, softness)) - self.end;
+        LimbPlacement { position: end.position + beyond.as_dvec3(), ..end }
+    }
+
+    /// Whether measuring this pose would give the same again.
+    fn fits(&self, pose: &[Transform], handedness: f64) -> bool {
+        self.is_self_contained
+            && self.unit.signum() == handedness
+            && self.measured_from.iter().all(|(bone, local)| pose[bone.index()] == *local)
+    }
+
+    /// Measures a limb afresh, in the memory of the last measurement.
+    fn measure(&mut self, limb: &RigLimb, handedness: f64, bones: &mut BonesInParent<'_>) {
+        self.find_bones(limb, bones);
+        self.move_into_limb_space(handedness);
+        self.find_segments(limb);
+    }
+
+    /// Fills the lists of bones and joints, in the parent's space.
+    fn find_bones(&mut self, limb: &RigLimb, bones: &mut BonesInParent<'_>) {
+        let last = limb.joints.len() - 1;
+        let carrier = last_attached_joint(limb);
+        let mut placement_of = |bone: Bone| {
+            let is_detached_end = bone == limb.joints[last].bone && bone != carrier;
+            let in_parent = if is_detached_end || limb.followers.contains(&bone) {
+                bones.carried_by(bone, carrier)
+            } else {
+                bones.get(bone)
+            };
+            LimbPlacement { position: in_parent.position(), rotation: in_parent.rotation }
+        };
+        self.blade = limb.blade.map(&mut placement_of);
+        self.joints.reserve_exact((limb.segment_count() + 1).saturating_sub(self.joints.len()));
+        refill(&mut self.joints, limb.joints.iter().map(|joint| placement_of(joint.bone)));
+        refill(&mut self.in_between, limb.riders.iter().map(|one| placement_of(one.bone)));
+        refill(&mut self.followers, limb.followers.iter().map(|&bone| placement_of(bone)));
+        refill(&mut self.bone_rotations, self.joints.iter().map(|joint| joint.rotation));
+
+        // From the bones' rotations to the joints' own frames. The first follower orients the end.
+        if let Some(follower) = self.followers.first() {
+            self.joints[last].rotation = follower.rotation;
         }
-        for index in 0..self.stance.joints.len() {
-            column.set(row::of_joint(index, row::FRAME), self.frame(index));
+        for (placement, joint) in self.joints.iter_mut().zip(&limb.joints) {
+            placement.rotation *= joint.frame;
         }
-        for (index, joint) in values.joints.iter().enumerate() {
-            column.set(row::of_joint(index, row::ROTATE), joint.rotate);
-        }
-        for (index, segment) in self.stance.segments(|at| values.joints[at].scale.x).enumerate() {
-            column.set(row::of_joint(index, row::VECTOR), Vec3::from(segment.vector));
+        if let Some(tip) = limb.tip {
+            let position = bones.get(carrier).matrix.transform_point3(tip);
+            self.joints.push(LimbPlacement { position, ..self.joints[last] });
         }
     }
 
-    /// Evaluates one instant on one lane.
-    pub(crate) fn solve(
-        &self,
+    fn move_into_limb_space(&mut self, handedness: f64) {
+        let lengths =
+            self.joints.windows(2).map(|pair| pair[0].position.distance(pair[1].position));
+        self.unit = lengths.sum::<f64>() * handedness;
+        self.origin = self.joints[0].position;
+        let others = self.in_between.iter_mut().chain(&mut self.followers).chain(&mut self.blade);
+        for placement in self.joints.iter_mut().chain(others) {
+            placement.position = (placement.position - self.origin) / self.unit;
+        }
+    }
+
+    fn find_segments(&mut self, limb: &RigLimb) {
+        let segments = self.joints.windows(2).zip(&limb.joints).map(|(pair, joint)| {
+            let frame = pair[0].rotation;
+            let mut vector = pair[1].position - pair[0].position;
+            if vector.length() < SHORTEST_SEGMENT {
+                vector = frame * DVec3::X * SHORTEST_SEGMENT;
+            }
+            let hinge = frame.as_quat() * joint.next_hinge;
+            Segment::new(vector.as_vec3().into(), hinge.into(), joint.next_bend)
+        });
+        refill(&mut self.segments, segments);
+        let vectors = self.joints.windows(2).map(|pair| pair[1].position - pair[0].position);
+        refill(&mut self.directions, vectors.map(DVec3::normalize_or_zero));
+        self.end = end_of(&self.segments).into();
+        self.length = length_of(&self.segments);
+        self.pole =
+            if limb.is_chain() { Vec3::ZERO } else { resting_pole(limb, &self.segments).into() };
+    }
+}
+
+/// Replaces a list's items, and keeps its memory.
+#[inline]
+fn refill<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) {
+    list.clear();
+    list.extend(items);
+}
+
+/// The geometries of one rig's limbs, kept so that measuring a limb allocates nothing.
+#[derive(Debug, Default)]
+pub(super) struct GeometryPool {
+    /// By component id.
+    limbs: Vec<PooledLimb>,
+    /// Room for [`BonesInParent::known`].
+    known: Vec<(Bone, SceneTransform)>,
+}
+
+/// As many geometries of one limb as have been in use at once: one for each frame of a block, at most.
+#[derive(Debug, Default)]
+struct PooledLimb {
+    geometries: Vec<Arc<LimbGeometry>>,
+    /// The one that was measured last.
+    latest: usize,
+}
+
+impl GeometryPool {
+    /// A limb's geometry in the pose so far. `handedness` is -1 under a parent that mirrors, and
+    /// otherwise 1.
+    pub(super) fn measure(
+        &mut self,
+        component: &Component,
         limb: &RigLimb,
-        context: &ComponentContext,
-        values: &ComponentChannels,
-    ) -> LimbPose {
-        let mut table = Table::new(limb.segment_count(), 1, 1);
-        self.load(limb, context, values, table.column(0));
-        super::solve(limb, &mut table, InstructionSet::ONE_LANE);
-        LimbPose::read(self, values, &table.column(0))
+        handedness: f64,
+        scenes: &mut ScenePoses,
+    ) -> Arc<LimbGeometry> {
+        if self.limbs.len() <= component.id {
+            self.limbs.resize_with(component.id + 1, PooledLimb::default);
+        }
+        let pooled = &mut self.limbs[component.id];
+        if let Some(latest) = pooled.geometries.get(pooled.latest)
+            && latest.fits(scenes.posed.pose(), handedness)
+        {
+            return Arc::clone(latest);
+        }
+
+        let shared = pooled.take_unused();
+        let geometry = Arc::make_mut(shared);
+        self.known.clear();
+        geometry.measured_from.clear();
+        geometry.measured_from.reserve(limb.joints.len() + limb.riders.len() + 1);
+        let mut bones = BonesInParent {
+            scenes,
+            top: component.tops[0],
+            known: &mut self.known,
+            read: std::mem::take(&mut geometry.measured_from),
+            is_self_contained: true,
+        };
+        geometry.measure(limb, handedness, &mut bones);
+        geometry.is_exactly_even =
+            bones.read.iter().all(|(_, local)| is_even(local.scale, EVEN_TO_ROUNDING));
+        geometry.is_self_contained = bones.is_self_contained;
+        geometry.measured_from = bones.read;
+        Arc::clone(shared)
+    }
+}
+
+impl PooledLimb {
+    /// A geometry that no context holds, which becomes the latest.
+    fn take_unused(&mut self) -> &mut Arc<LimbGeometry> {
+        let count = self.geometries.len();
+        let mut from_latest = (self.latest..count).chain(0..self.latest);
+        let unused = from_latest.find(|&index| Arc::strong_count(&self.geometries[index]) == 1);
+        if unused.is_none() {
+            self.geometries.push(Arc::default());
+        }
+        self.latest = unused.unwrap_or(count);
+        &mut self.geometries[self.latest]
+    }
+}
+
+/// Finds a limb's bones in the space of its parent, and notes what that depended on.
+struct BonesInParent<'a> {
+    scenes: &'a mut ScenePoses,
+    /// The limb's first bone.
+    top: Bone,
+    /// The bones that have been found so far.
+    known: &'a mut Vec<(Bone, SceneTransform)>,
+    /// The local transforms that have been read.
+    read: Vec<(Bone, Transform)>,
+    /// False once anything else has been read.
+    is_self_contained: bool,
+}
+
+impl BonesInParent<'_> {
+    fn get(&mut self, bone: Bone) -> SceneTransform {
+        let posed = &mut self.scenes.posed;
+        if bone != self.top && !posed.skeleton().is_below(bone, self.top) {
+            self.is_self_contained = false;
+            return posed.parent_of(self.top).inverse() * posed.get(bone);
+        }
+
+        // Multiply local transforms upward, as far as the top or a bone that is already known.
+        let mut read_local = |bone: Bone| {
+            let local = posed.pose()[bone];
+            self.read.push((bone, local));
+            SceneTransform::from_local(&local)
+        };
+        let parent = posed.skeleton().parent(self.top);
+        let mut in_parent = read_local(bone);
+        for above in posed.skeleton().ancestors(bone).take_while(|&above| Some(above) != parent) {
+            if let Some(&(_, known)) = self.known.iter().rfind(|(known, _)| *known == above) {
+                in_parent = known * in_parent;
+                break;
+            }
+            in_parent = read_local(above) * in_parent;
+        }
+        self.known.push((bone, in_parent));
+        in_parent
+    }
+
+    /// A bone that hangs elsewhere, as if it hung from `carrier`.
+    fn carried_by(&mut self, bone: Bone, carrier: Bone) -> SceneTransform {
+        self.is_self_contained = false;
+        let in_carrier = self.scenes.base.get(carrier).inverse() * self.scenes.base.get(bone);
+        self.get(carrier) * in_carrier
     }
 }

@@ -1,16 +1,83 @@
-//! The root, a free bone and a head.
+//! Components with a single handle: the root, a free bone and a head.
+//!
+//! [`SingleTarget`] holds the formulas, for both evaluators. [`SinglePose`] applies them in `f64`.
 
 use flexor::Vec3;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{ComponentContext, ScenePoses};
+use super::context::ComponentContext;
+use super::space::ScenePoses;
 use crate::rig::{Component, Mechanism};
-use crate::rotation::{from_euler, slerp};
-use crate::scene::{SceneTransform, is_sheared, stretch_along};
+use crate::rotation::{Arithmetic, InDoubles, from_euler};
+use crate::scene::{NEGLIGIBLE, SceneTransform, is_sheared, stretch_along};
 use crate::values::{ComponentChannels, Setting};
+
+/// A unit gaze this near a head's X axis is straight up or down, and has no heading.
+const NO_HEADING: f32 = 1e-6;
+
+/// What is asked of a single handle. Points are in the scene's axes, from any one origin.
+#[derive(Clone, Copy)]
+pub(super) struct SingleTarget<A: Arithmetic> {
+    /// Where the handle goes, or what a head looks at.
+    pub(super) point: A::Vector,
+    /// The handle's frame, or a head's before it looks.
+    pub(super) frame: A::Rotation,
+    /// How far a head turns toward the point, from 0 to 1.
+    pub(super) look: A::Number,
+}
+
+/// A pin, in the same space as the [`SingleTarget`] that it holds.
+#[derive(Clone, Copy)]
+pub(super) struct SinglePin<A: Arithmetic> {
+    pub(super) position: A::Vector,
+    pub(super) frame: A::Rotation,
+    pub(super) weight: A::Number,
+    pub(super) rotation_weight: A::Number,
+}
+
+impl<A: Arithmetic> SingleTarget<A> {
+    /// Applies the pin, and then turns a head toward its point. `head` is the head's position, or
+    /// `None` for any other bone.
+    #[inline(always)]
+    pub(super) fn solve(
+        mut self,
+        math: A,
+        pin: Option<SinglePin<A>>,
+        head: Option<A::Vector>,
+    ) -> Self {
+        if let Some(pin) = pin {
+            self.point = math.lerp(self.point, pin.position, pin.weight);
+            // A pin holds a head's gaze, whatever `look` says, and not its rotation.
+            self.look = self.look + (math.constant(1.0) - self.look) * pin.weight;
+            if head.is_none() {
+                self.frame = math.slerp(self.frame, pin.frame, pin.rotation_weight);
+            }
+        }
+        if let Some(head) = head
+            && math.any_positive(self.look)
+        {
+            let looking = looking_along(math, self.frame, self.point - head);
+            self.frame = math.slerp(self.frame, looking, self.look);
+        }
+        self
+    }
+}
+
+/// The frame of a head that looks along `gaze` without rolling. In a head's own frame X runs up the
+/// neck and Y is its gaze, so it yaws about X and then pitches about Z.
+#[inline(always)]
+fn looking_along<A: Arithmetic>(math: A, head: A::Rotation, gaze: A::Vector) -> A::Rotation {
+    let gaze_in_head = math.normalize(math.inverse(head) * gaze);
+    let [up, ahead, aside] = math.coordinates(gaze_in_head);
+    let level = math.sqrt(ahead * ahead + aside * aside);
+    let yaw = math.if_below(level, NO_HEADING, math.constant(0.0), math.atan2(aside, ahead));
+    let pitch = -math.atan2(up, level);
+    head * math.about_axis(math.axis(Vec3::X), yaw) * math.about_axis(math.axis(Vec3::Z), pitch)
+}
 
 /// Where a single handle is, in the scene.
 #[derive(Clone, Copy, Debug)]
+// RENAME SingleBonePose
 pub(crate) struct SinglePose {
     pub(crate) position: DVec3,
     pub(crate) frame: DQuat,
@@ -24,30 +91,33 @@ impl SinglePose {
         context: &ComponentContext,
         values: &ComponentChannels,
     ) -> Self {
-        let places = context.places(component, values);
-        let (mut target, mut frame, mut look) =
-            (places.goal, places.frame, f64::from(values.settings[Setting::Look]));
-        if let Some(hold) = &values.hold {
-            let ((position, held_frame), weight) = (context.held(hold), f64::from(hold.weight));
-            (target, frame) = (
-                target.lerp(position, weight),
-                slerp(frame, held_frame, f64::from(hold.turn_weight())),
-            );
-            look += (1.0 - look) * weight;
+        let targets = context.places(component, values);
+        let mut asked = SingleTarget::<InDoubles> {
+            point: targets.goal,
+            frame: targets.frame,
+            look: f64::from(values.settings[Setting::Look]),
+        };
+        let mut head = None;
+        if matches!(component.body, Mechanism::Aim(_)) {
+            // Only a head's target is in its space. The head itself stays on its neck.
+            let neutral = context.zero(component, values);
+            asked.frame = neutral.frame * from_euler(values.joints[0].rotate);
+            head = Some(neutral.pole);
         }
-        if !matches!(component.body, Mechanism::Aim(_)) {
-            return Self { position: target, frame, target };
-        }
-        let zero = context.zero(component, values);
-        let (position, turned) = (zero.pole, zero.frame * from_euler(values.joints[0].rotate));
-        Self {
-            position,
-            frame: slerp(turned, looking_along(turned, target - position), look),
-            target,
-        }
+        let pin = values.hold.as_ref().map(|hold| {
+            let (position, frame) = context.held(hold);
+            SinglePin {
+                position,
+                frame,
+                weight: f64::from(hold.weight),
+                rotation_weight: f64::from(hold.turn_weight()),
+            }
+        });
+        let solved = asked.solve(InDoubles, pin, head);
+        Self { position: head.unwrap_or(solved.point), frame: solved.frame, target: solved.point }
     }
 
-    /// Returns whether the scale came out sheared.
+    /// Moves the component's bones as the handle has moved. Returns whether a scale came out sheared.
     pub(super) fn write(
         &self,
         component: &Component,
@@ -55,31 +125,28 @@ impl SinglePose {
         values: &ComponentChannels,
         scenes: &mut ScenePoses,
     ) -> bool {
-        let zero = context.zero(component, values);
-        let (origin, turn) = (zero.pole, self.frame * zero.frame.inverse());
-        let stretch = stretch_along(self.frame, values.joints[0].scale);
-        let axes = stretch * DMat3::from_quat(turn);
-        let matrix = DAffine3::from_mat3_translation(axes, self.position - axes * origin);
-        let carry = SceneTransform { matrix, rotation: turn };
+        let neutral = context.zero(component, values);
+        let pivot = neutral.pole;
+        let scale = values.joints[0].scale;
+
+        // Rotate and scale about the handle's old position, and move that to its new one.
+        let rotation = self.frame * neutral.frame.inverse();
+        let stretch = stretch_along(self.frame, scale);
+        let linear = stretch * DMat3::from_quat(rotation);
+        let matrix = DAffine3::from_mat3_translation(linear, self.position - linear * pivot);
+        let motion = SceneTransform { matrix, rotation };
         if component.is_root() {
-            scenes.world = Some(carry);
+            scenes.root_motion = Some(motion);
         }
-        let mut sheared = false;
+
+        let mut has_sheared = false;
         for &bone in component.bones() {
-            let placed = carry * scenes.posed.get(bone);
-            scenes.posed.place(bone, placed.position(), placed.rotation, 1e-9 * component.size);
-            if values.joints[0].scale != Vec3::ONE {
-                sheared |= is_sheared(scenes.posed.stretch(bone, stretch), stretch);
+            let moved = motion * scenes.posed.get(bone);
+            scenes.posed.place(bone, moved.position(), moved.rotation, NEGLIGIBLE * component.size);
+            if scale != Vec3::ONE {
+                has_sheared |= is_sheared(scenes.posed.stretch(bone, stretch), stretch);
             }
         }
-        sheared
+        has_sheared
     }
-}
-
-/// Turns a head about its neck and then nods it, so that it looks along `gaze` without tilting.
-fn looking_along(head: DQuat, gaze: DVec3) -> DQuat {
-    let gaze = (head.inverse() * gaze).normalize_or(DVec3::Y);
-    let level = gaze.y.hypot(gaze.z);
-    let turn = if level < 1e-6 { 0.0 } else { gaze.z.atan2(gaze.y) };
-    head * DQuat::from_rotation_x(turn) * DQuat::from_rotation_z(-gaze.x.atan2(level))
 }

@@ -1,98 +1,89 @@
-//! Evaluates a shot a block of frames at a time, in memory that it keeps from one block to the next.
+//! Joins a shot to the evaluator: samples its base and its keys, and evaluates them a block of frames
+//! at a time, in memory that is kept from one block to the next.
 
-use std::collections::BTreeMap;
+use flexor::wide::MAX_WIDTH;
+use flexor::{InstructionSet, Transform};
 
-use flexor::{Bone, InstructionSet, Transform};
+use super::Shot;
+use super::sampler::ShotReader;
+use crate::channels::Channels;
+use crate::evaluate::{EvaluatedFrame, EvaluationScope, Evaluator};
 
-use super::track::{Approach, Reader};
-use super::{BasePose, Shot};
-use crate::evaluate::{Evaluation, Keep, evaluate};
-use crate::rig::ComponentId;
-use crate::values::{ComponentChannels, ResolvedSpace};
+/// The most frames in a block. Every lane width divides it.
+pub(super) const BLOCK: usize = MAX_WIDTH;
 
-pub(crate) struct Player<'a> {
+pub(crate) struct ShotPlayer<'a> {
     shot: &'a Shot,
-    /// If given, only this component and what it depends on are evaluated.
-    only: Option<ComponentId>,
-    /// The components that can act.
-    defaults: BTreeMap<ComponentId, ComponentChannels>,
-    /// One for each of those.
-    parts: Vec<PlayedComponent<'a>>,
-    /// For what the parts last followed.
-    order: Option<Vec<ComponentId>>,
-    instants: Vec<Evaluation>,
-    /// How many of the instants are in this block.
-    cued: usize,
+    keys: ShotReader<'a>,
+    evaluator: Evaluator,
+    /// The channels of each frame of a block.
+    channels: Vec<Channels>,
+    /// How many frames have been added to this block.
+    added: usize,
 }
 
-struct PlayedComponent<'a> {
-    keys: Option<Reader<'a>>,
-    /// Its space and the bone that it is pinned to, at the last frame.
-    follows: (ResolvedSpace, Option<Bone>),
-}
-
-impl<'a> Player<'a> {
-    pub(crate) fn new(shot: &'a Shot, only: Option<ComponentId>) -> Self {
-        let (defaults, seam) = (shot.acting(only), shot.seam());
-        let part = |(&id, values): (&ComponentId, &ComponentChannels)| {
-            let read = |track| Reader::new(track, &shot.rig.get(id).defaults, seam);
-            let keys = shot.tracks.get(&id).map(|track| read(track));
-            PlayedComponent { keys, follows: (values.space, None) }
-        };
-        let parts = defaults.iter().map(part).collect();
-        Self { shot, only, defaults, parts, order: None, instants: Vec::new(), cued: 0 }
-    }
-
-    /// Adds a frame to the block, over `base` or else the shot's own base. Give a base for every
-    /// frame of a player, or for none.
-    pub(crate) fn cue(&mut self, frame: f64, base: Option<&[Transform]>) {
-        let shot = self.shot;
-        if self.cued == self.instants.len() {
-            let (pose, values) = (shot.still_base(), self.defaults.clone());
-            self.instants.push(Evaluation::new(&shot.rig, pose, values, Vec::new()));
+impl<'a> ShotPlayer<'a> {
+    pub(super) fn new(shot: &'a Shot) -> Self {
+        Self {
+            shot,
+            keys: ShotReader::new(shot),
+            evaluator: Evaluator::new(shot.rig()),
+            channels: Vec::new(),
+            added: 0,
         }
-        let instant = &mut self.instants[self.cued];
-        self.cued += 1;
-        match (base, &shot.base) {
-            (Some(base), _) => instant.scenes.base.pose_mut().copy_from_slice(base),
-            (None, BasePose::Clip(clip)) => {
-                clip.sample(shot.seconds_at(frame), instant.scenes.base.pose_mut());
-            }
-            (None, BasePose::Rest | BasePose::Fixed { .. }) => {}
-        }
-        instant.start_from(shot.moved());
-        for (part, values) in self.parts.iter_mut().zip(instant.values.values_mut()) {
-            let Some(keys) = &mut part.keys else { continue };
-            keys.read(frame, Approach::Leaving, values);
-            let follows = (values.space, values.hold.and_then(|hold| hold.to));
-            if part.follows != follows {
-                (part.follows, self.order) = (follows, None);
-            }
-        }
-        let order = self.order.get_or_insert_with(|| shot.order(&instant.values, self.only));
-        instant.order.clone_from(order);
     }
 
-    /// Ends the block, and gives its instants before they are evaluated.
-    pub(crate) fn take_block(&mut self) -> &mut [Evaluation] {
-        &mut self.instants[..std::mem::take(&mut self.cued)]
-    }
-
-    /// Ends the block, and evaluates it.
-    pub(crate) fn evaluate(&mut self, instructions: InstructionSet) -> &mut [Evaluation] {
-        let (rig, keep) = (&self.shot.rig, self.only.map_or(Keep::PoseOnly, Keep::ContextOf));
-        let block = self.take_block();
-        evaluate(rig, block, instructions, keep);
-        block
-    }
-
-    /// Evaluates these frames as one block, over the shot's own base.
-    pub(crate) fn play(
+    /// Evaluates up to [`BLOCK`] frames over the shot's own base.
+    pub(super) fn play(
         &mut self,
         frames: impl IntoIterator<Item = f64>,
+        scope: EvaluationScope,
         instructions: InstructionSet,
-    ) -> &mut [Evaluation] {
-        frames.into_iter().for_each(|frame| self.cue(frame, None));
-        self.evaluate(instructions)
+    ) -> PlayedBlock<'_> {
+        for frame in frames {
+            self.add_frame(frame, None);
+        }
+        self.evaluate_block(scope, instructions)
+    }
+
+    /// Adds a frame to the block, over `base` or else the shot's own base.
+    ///
+    /// Give a base for every frame that a player plays, or for none: the shot's own base writes only
+    /// the bones that its clip animates, and leaves the rest as the last block had them.
+    pub(super) fn add_frame(&mut self, frame: f64, base: Option<&[Transform]>) {
+        let evaluated = self.evaluator.frame_mut(self.added);
+        if let Some(base) = base {
+            evaluated.base_mut().copy_from_slice(base);
+        } else if let Some(clip) = self.shot.base() {
+            clip.sample(self.shot.seconds_at(frame), evaluated.base_mut());
+        }
+        evaluated.restart(None);
+
+        if self.channels.len() == self.added {
+            self.channels.push(Channels::new(self.shot.rig()));
+        }
+        self.keys.sample(frame, &mut self.channels[self.added]);
+        self.added += 1;
+    }
+
+    /// Evaluates the frames that have been added, and starts a new block.
+    pub(super) fn evaluate_block(
+        &mut self,
+        scope: EvaluationScope,
+        instructions: InstructionSet,
+    ) -> PlayedBlock<'_> {
+        let count = std::mem::take(&mut self.added);
+        let channels = &self.channels[..count];
+        // The only error is a cycle, and every change to a shot refuses those.
+        self.evaluator.evaluate(channels, scope, instructions).ok();
+        PlayedBlock { frames: &mut self.evaluator.frames_mut()[..count], channels }
     }
 }
+
+/// A block's frames, and the channels of each.
+pub(super) struct PlayedBlock<'a> {
+    pub(super) frames: &'a mut [EvaluatedFrame],
+    pub(super) channels: &'a [Channels],
+}
+
+pub(crate) use ShotPlayer as Player;

@@ -1,61 +1,68 @@
-use std::collections::BTreeMap;
+//! A shot's poses at any frames.
+
+pub(super) mod threads;
 
 use flexor::{InstructionSet, Pose, Vec3};
-use rayon::prelude::*;
 
-use super::player::Player;
-use super::track::Approach;
-use super::{BasePose, Shot};
-use crate::EditError;
-use crate::evaluate::{Evaluation, Keep, Posed, evaluate, handle_places, order};
-use crate::rig::ComponentId;
-use crate::values::ComponentChannels;
-
-/// How many frames one thread takes at a time. Every lane width divides it.
-pub(super) const BLOCK: usize = 16;
+use super::Shot;
+use super::player::{BLOCK, ShotPlayer};
+use crate::error::EditError;
+use crate::evaluate::{EvaluationScope, Posed, handle_places};
 
 impl Shot {
     /// The pose at a frame, with its matrices and handles.
     pub fn evaluate(&self, frame: f32) -> Posed {
-        let frame = f64::from(frame);
-        let mut values = self.values(frame, Approach::Leaving, None);
-        for component in self.rig.components() {
-            values.entry(component.id).or_insert_with(|| component.defaults.clone());
-        }
-        Posed::new(&self.rig, self.evaluate_alone(self.base_pose(frame), values, None))
+        self.channels(frame).posed(&self.base_pose(frame.into()), None)
     }
 
-    /// Only the pose at a frame: the cheap way for one character in a game.
+    /// Only the pose at a frame. It allocates; to play a shot with no allocation, use a
+    /// [`ShotSampler`](crate::ShotSampler) and
+    /// [`Channels::evaluate_in_place`](crate::Channels::evaluate_in_place).
     pub fn pose(&self, frame: f32) -> Pose {
-        Player::new(self, None).play([frame.into()], InstructionSet::ONE_LANE)[0].pose().clone()
+        let mut player = ShotPlayer::new(self);
+        let block = player.play([frame.into()], EvaluationScope::Pose, InstructionSet::ONE_LANE);
+        block.frames[0].pose().clone()
     }
 
     /// The pose at each of many frames, as lanes and across cores: a crowd that plays one shot, each
     /// character at its own frame. Each is the same as [`pose`](Self::pose) gives.
     pub fn poses(&self, frames: &[f32]) -> Vec<Pose> {
-        let block = |player: &mut Player<'_>, frames: &[f32]| -> Vec<Pose> {
-            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
-            block.iter().map(|instant| instant.pose().clone()).collect()
-        };
-        let blocks = frames.par_chunks(BLOCK).map_init(|| Player::new(self, None), block);
-        blocks.flatten_iter().collect()
+        let shares = frames.chunks(threads::share_of(frames.len(), BLOCK)).collect();
+        let poses = threads::map(shares, &|frames| self.poses_on_this_thread(frames));
+        poses.into_iter().flatten().collect()
+    }
+
+    fn poses_on_this_thread(&self, frames: &[f32]) -> Vec<Pose> {
+        let mut player = ShotPlayer::new(self);
+        let mut poses = Vec::with_capacity(frames.len());
+        for frames in frames.chunks(BLOCK) {
+            let frames = frames.iter().copied().map(f64::from);
+            let block = player.play(frames, EvaluationScope::Pose, InstructionSet::best());
+            poses.extend(block.frames.iter().map(|frame| frame.pose().clone()));
+        }
+        poses
     }
 
     /// Lays the keys over poses that a game has made, in place of the shot's own base: one frame for
     /// each pose. A pose with another number of bones, or with no frame, is left alone.
     pub fn pose_over(&self, frames: &[f32], poses: &mut [Pose]) {
-        let fits = |pose: &Pose| pose.len() == self.rig.skeleton().bone_count();
-        let block = |player: &mut Player<'_>, (poses, frames): (&mut [Pose], &[f32])| {
-            for (pose, &frame) in poses.iter().zip(frames).filter(|(pose, _)| fits(pose)) {
-                player.cue(frame.into(), Some(pose));
+        let share = threads::share_of(frames.len().min(poses.len()), BLOCK);
+        let shares = frames.chunks(share).zip(poses.chunks_mut(share)).collect();
+        threads::map(shares, &|(frames, poses)| self.pose_over_on_this_thread(frames, poses));
+    }
+
+    fn pose_over_on_this_thread(&self, frames: &[f32], poses: &mut [Pose]) {
+        let fits = |pose: &Pose| pose.len() == self.rig().skeleton().bone_count();
+        let mut player = ShotPlayer::new(self);
+        for (frames, poses) in frames.chunks(BLOCK).zip(poses.chunks_mut(BLOCK)) {
+            for (&frame, pose) in frames.iter().zip(&*poses).filter(|(_, pose)| fits(pose)) {
+                player.add_frame(frame.into(), Some(pose));
             }
-            let fitting = poses.iter_mut().filter(|pose| fits(pose));
-            for (pose, instant) in fitting.zip(player.evaluate(InstructionSet::best())) {
-                pose.copy_from_slice(instant.pose());
+            let block = player.evaluate_block(EvaluationScope::Pose, InstructionSet::best());
+            for (pose, frame) in poses.iter_mut().filter(|pose| fits(pose)).zip(block.frames) {
+                pose.copy_from_slice(frame.pose());
             }
-        };
-        let blocks = poses.par_chunks_mut(BLOCK).zip(frames.par_chunks(BLOCK));
-        blocks.for_each_init(|| Player::new(self, None), block);
+        }
     }
 
     /// Where one handle is at each of many frames. Only what it depends on is evaluated.
@@ -63,62 +70,25 @@ impl Shot {
     /// # Errors
     /// There is no such handle.
     pub fn trail(&self, handle: &str, frames: &[f32]) -> Result<Vec<Vec3>, EditError> {
-        let target = self.rig.find_target(handle)?;
-        let (component, part) = (
-            target.component,
-            target.handle_or_own().unwrap_or(target.component.end_handle()).part,
-        );
-        let index = component.handles().iter().position(|handle| handle.part == part).unwrap_or(0);
-        let mut player = Player::new(self, Some(component.id));
-        let block = |frames: &[f32]| {
-            let block = player.play(frames.iter().map(|&at| at.into()), InstructionSet::best());
-            let position = |instant: &mut Evaluation| match instant.contexts.get(&component.id) {
-                Some(context) => handle_places(component, context, &instant.values[&component.id])
-                    [index]
-                    .0
-                    .as_vec3(),
-                None => instant.scenes.posed.get(component.bones()[0]).position().as_vec3(),
-            };
-            block.iter_mut().map(position).collect::<Vec<_>>()
-        };
-        Ok(frames.chunks(BLOCK).flat_map(block).collect())
-    }
-
-    pub(crate) fn evaluate_alone(
-        &self,
-        base: Pose,
-        values: BTreeMap<ComponentId, ComponentChannels>,
-        only: Option<ComponentId>,
-    ) -> Evaluation {
-        let order = self.order(&values, only);
-        let mut instant = self.instant(base, values, order);
-        let keep = only.map_or(Keep::Contexts, Keep::ContextOf);
-        evaluate(&self.rig, std::slice::from_mut(&mut instant), InstructionSet::ONE_LANE, keep);
-        instant
-    }
-
-    fn instant(
-        &self,
-        base: Pose,
-        values: BTreeMap<ComponentId, ComponentChannels>,
-        order: Vec<ComponentId>,
-    ) -> Evaluation {
-        let mut instant = Evaluation::new(&self.rig, base, values, order);
-        instant.start_from(self.moved());
-        instant
-    }
-
-    pub(super) fn moved(&self) -> Option<&Pose> {
-        if let BasePose::Fixed { moved, .. } = &self.base { moved.as_ref() } else { None }
-    }
-
-    /// Every change to a shot refuses cycles, so the fallback is never needed.
-    pub(super) fn order(
-        &self,
-        values: &BTreeMap<ComponentId, ComponentChannels>,
-        only: Option<ComponentId>,
-    ) -> Vec<ComponentId> {
-        let wanted = || values.keys().copied().filter(|&id| only.is_none_or(|only| only == id));
-        order::order(&self.rig, values, wanted()).unwrap_or_else(|_| wanted().collect())
+        let (component, handle) = self.rig().find_handle(handle)?;
+        let index = component.handles().iter().position(|own| own.part == handle.part).unwrap_or(0);
+        let scope = EvaluationScope::UpTo(component.id);
+        let mut player = ShotPlayer::new(self);
+        let mut trail = Vec::with_capacity(frames.len());
+        for frames in frames.chunks(BLOCK) {
+            let frames = frames.iter().copied().map(f64::from);
+            let block = player.play(frames, scope, InstructionSet::best());
+            for (frame, channels) in block.frames.iter_mut().zip(block.channels) {
+                let position = match frame.context(component.id) {
+                    Some(context) => {
+                        handle_places(component, context, channels.of(component))[index].0
+                    }
+                    // It is scaled to nothing, so all its handles are at its first bone.
+                    None => frame.scenes.posed.get(component.bones()[0]).position(),
+                };
+                trail.push(position.as_vec3());
+            }
+        }
+        Ok(trail)
     }
 }

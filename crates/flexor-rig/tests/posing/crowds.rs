@@ -15,9 +15,9 @@ use super::throng::Throng;
 use crate::harness::{Random, bits, figure};
 
 const KEYS: [u32; 5] = [2, 8, 15, 20, 30];
-const MIXES: [Mix; 3] = [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk];
+pub(super) const MIXES: [Mix; 3] = [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk];
 
-fn rig_of(character: &Character, mix: Mix) -> Rig {
+pub(super) fn rig_of(character: &Character, mix: Mix) -> Rig {
     let mut description = find_rig(character).description;
     let components = description.components.values_mut();
     for limb in components.filter(|one| matches!(one.kind, Some(Kind::Limb | Kind::Fold))) {
@@ -26,12 +26,12 @@ fn rig_of(character: &Character, mix: Mix) -> Rig {
     Rig::new(character, &description).unwrap()
 }
 
-fn mannequin() -> Rig {
+pub(super) fn mannequin() -> Rig {
     rig_of(&flexor_io::mannequin(), Mix::Synced)
 }
 
 /// A leg whose foot hangs from the root, with a twist bone on the thigh, and a prop that it carries.
-fn leftovers(end: &'static str, followers: &'static [&'static str]) -> Plan {
+pub(super) fn leftovers(end: &'static str, followers: &'static [&'static str]) -> Plan {
     let skeleton = figure(&[
         ("Root", None, [0.0; 3]),
         ("Hips", Some(0), [0.0, 1.0, 0.0]),
@@ -49,7 +49,8 @@ fn leftovers(end: &'static str, followers: &'static [&'static str]) -> Plan {
     plan.add("spur", Kind::Bone, &["Spur"], |spur, _| spur.carried_by = Some("Shin".into()));
     plan.add("leg", Kind::Limb, &["Thigh", "Shin", end], |leg, _| {
         leg.followers = Some(followers.iter().map(|&name| name.into()).collect());
-        (leg.twist_bones, leg.ball) = (Some(vec!["ThighTwist".into()]), Some("Toe".into()));
+        leg.twist_bones = Some(vec!["ThighTwist".into()]);
+        leg.ball = Some("Toe".into());
     });
     plan
 }
@@ -131,7 +132,8 @@ fn channels_that_ask_for_nothing_change_no_bit() {
 #[test]
 fn a_straight_leg_stays_straight_however_far_the_root_goes() {
     let rig = super::fixture::person_with_knee([0.1, 0.6, 0.0]).plain().shot.rig().clone();
-    let (mut random, shin) = (Random::new(3), rig.skeleton().find("Shin.L").unwrap());
+    let mut random = Random::new(3);
+    let shin = rig.skeleton().find("Shin.L").unwrap();
     let character = |_| {
         let mut channels = Channels::new(&rig);
         for channel in ["move.x", "move.z", "rotate.x"] {
@@ -149,9 +151,10 @@ fn a_straight_leg_stays_straight_however_far_the_root_goes() {
 #[test]
 fn a_held_wrist_is_where_it_is_held() {
     let rig = mannequin();
-    let (arm, crouch) =
-        (rig.component_key("arm.L").unwrap(), rig.channel_key("hips", "move.y").unwrap());
-    let (mut channels, target) = (Channels::new(&rig), Vec3::new(0.3, 1.1, 0.3));
+    let arm = rig.component_key("arm.L").unwrap();
+    let crouch = rig.channel_key("hips", "move.y").unwrap();
+    let target = Vec3::new(0.3, 1.1, 0.3);
+    let mut channels = Channels::new(&rig);
     channels.set_at(crouch, -0.2).unwrap();
     channels.set_hold_at(arm, Some(Hold::new(target, Quat::IDENTITY))).unwrap();
     assert_eq!([channels.get_at(crouch), channels.get("hips", "move.y")], [Some(-0.2); 2]);
@@ -167,7 +170,7 @@ fn a_held_wrist_is_where_it_is_held() {
 }
 
 #[test]
-fn what_is_rare_is_evaluated_alone_and_exactly() {
+fn an_uneven_scale_is_evaluated_alone_and_exactly() {
     let rig = mannequin();
     let mut throng = Throng::at_rest(&rig, 5, 2);
     let changes = [("arm.L", "elbow.thickness.y"), ("leg.R", "ankle.length"), ("hips", "scale.z")];
@@ -186,7 +189,8 @@ fn what_is_rare_is_evaluated_alone_and_exactly() {
 
 #[test]
 fn a_refused_character_keeps_its_base_pose_and_the_rest_are_posed() {
-    let (rig, mut scratch) = (mannequin(), Scratch::new());
+    let rig = mannequin();
+    let mut scratch = Scratch::new();
     let mut sound = Channels::new(&rig);
     sound.set("hips", "move.y", -0.1).unwrap();
     let mut cycle = sound.clone();
@@ -209,7 +213,8 @@ fn a_refused_character_keeps_its_base_pose_and_the_rest_are_posed() {
 }
 
 fn keyed_shot(mix: Mix) -> Shot {
-    let (mut shot, mut random) = (Shot::new(rig_of(&flexor_io::mannequin(), mix)), Random::new(4));
+    let mut shot = Shot::new(rig_of(&flexor_io::mannequin(), mix));
+    let mut random = Random::new(4);
     let eases = [Ease::Spline, Ease::Linear, Ease::Step, Ease::Spline, Ease::Smooth];
     for (frame, ease) in KEYS.into_iter().zip(eases) {
         let turn = Operation::rotate_by(random.direction(), 20.0);
@@ -225,12 +230,13 @@ fn keyed_shot(mix: Mix) -> Shot {
 }
 
 #[test]
-fn a_playback_gives_the_channels_of_its_shot_whatever_they_were() {
+fn a_sampler_gives_the_channels_of_its_shot_whatever_they_were() {
     for shot in MIXES.map(keyed_shot) {
-        let (playback, mut channels) = (ShotSampler::new(&shot), Channels::new(&mannequin()));
+        let sampler = ShotSampler::new(&shot);
+        let mut channels = Channels::new(&mannequin());
         for frame in (-4..140).map(|step| (step * 37 % 140) as f32 / 4.0).chain([f32::NAN]) {
             channels.set("head", "look", 1.0).unwrap();
-            playback.sample(frame, &mut channels);
+            sampler.sample(frame, &mut channels);
             let expected = shot.channels(frame);
             for name in shot.rig().components().iter().map(|component| component.name()) {
                 let is_key = KEYS.iter().any(|&key| key as f32 == frame);
@@ -248,13 +254,17 @@ fn a_playback_gives_the_channels_of_its_shot_whatever_they_were() {
 #[test]
 fn only_the_first_frame_allocates() {
     let shot = keyed_shot(Mix::FkOnIk);
-    let (rig, playback, mut scratch) = (shot.rig(), ShotSampler::new(&shot), Scratch::new());
-    let (curl, mut throng) =
-        (rig.channel_key("spine", "curl").unwrap(), Throng::at_rest(rig, 20, 5));
+    let rig = shot.rig();
+    let sampler = ShotSampler::new(&shot);
+    let curl = rig.channel_key("spine", "curl").unwrap();
+    let mut scratch = Scratch::new();
+    let mut throng = Throng::at_rest(rig, 20, 5);
+    // This character is evaluated alone.
+    throng.characters[0].1.set("arm.L", "elbow.thickness.y", 1.3).unwrap();
     let mut crowd = throng.crowd();
     let mut play = |frame: f32| {
         for (index, (_, channels)) in throng.characters.iter_mut().enumerate().skip(10) {
-            playback.sample(frame + index as f32, channels);
+            sampler.sample(frame + index as f32, channels);
             channels.set_at(curl, 5.0).unwrap();
         }
         throng.evaluate(&mut crowd, &mut scratch);
@@ -273,7 +283,8 @@ fn real_characters_agree_and_share_lanes() {
     let mut tried = 0;
     for file in files {
         let Ok(asset) = Asset::open(&file, &ReadOptions::default()) else { continue };
-        let (character, rig) = (asset.character(), rig_of(asset.character(), Mix::Synced));
+        let character = asset.character();
+        let rig = rig_of(character, Mix::Synced);
         if !rig.components().iter().any(|component| component.has_foot()) {
             continue;
         }
@@ -284,7 +295,8 @@ fn real_characters_agree_and_share_lanes() {
             }
             pose
         };
-        let (name, throng) = (file.display().to_string(), Throng::new(&rig, 32, tried, base));
+        let name = file.display().to_string();
+        let throng = Throng::new(&rig, 32, tried, base);
         // A clip may squash and stretch its bones in earnest.
         let squashes = |(base, _): &&(Pose, Channels)| {
             base.iter().any(|local| local.scale.max_element() > 1.0001 * local.scale.min_element())

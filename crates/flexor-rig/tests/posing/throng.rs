@@ -2,10 +2,11 @@
 
 use flexor::crowd::Crowd;
 use flexor::{InstructionSet, ModelPose, Pose, PoseWrite, Vec3};
-use flexor_rig::{Channels, Component, Hold, Pivot, Rig, Scratch, Space, Unit};
+use flexor_rig::{Channels, Component, Hold, Pivot, Rig, Role, Scratch, Space, Unit};
 
 use crate::harness::Random;
 
+/// Each character is a base pose and channels.
 pub(crate) struct Throng {
     pub(crate) rig: Rig,
     pub(crate) characters: Vec<(Pose, Channels)>,
@@ -19,8 +20,8 @@ fn pick<T: Clone>(random: &mut Random, items: &[T]) -> T {
     items[(random.between(0.0, items.len() as f32) as usize).min(items.len() - 1)].clone()
 }
 
-/// Any values that keep every scale even.
-fn stir(channels: &mut Channels, component: &Component, random: &mut Random) {
+/// Sets a component's channels to any values that keep every scale even.
+fn randomize(channels: &mut Channels, component: &Component, random: &mut Random) {
     let scale = if chance(random, 0.2) { random.between(0.8, 1.25) } else { 1.0 };
     let end = format!("{}.length", component.end_handle().name());
     for channel in component.channels() {
@@ -43,20 +44,24 @@ fn stir(channels: &mut Channels, component: &Component, random: &mut Random) {
 }
 
 /// Perhaps another space, and perhaps a pin near where the end is, unless they would make a cycle.
-fn tie(
+fn add_space_and_pin(
     rig: &Rig,
     base: &Pose,
     channels: &mut Channels,
     component: &Component,
     random: &mut Random,
 ) {
-    let (name, mut tied) = (component.name(), channels.clone());
+    let name = component.name();
+    let mut changed = channels.clone();
     let bones: Vec<_> = rig.components().iter().flat_map(Component::bones).copied().collect();
-    let (is_root, bone) = (name == "root", pick(random, &bones));
+    let is_root = component.role() == Role::Root;
+    let bone = pick(random, &bones);
     if chance(random, 0.4) && !is_root {
         let on_bone = Space::Bone(rig.skeleton().name(bone).to_owned());
-        let hips = if rig.component("hips").is_some() { Space::Hips } else { Space::World };
-        tied.set_space(name, &pick(random, &[Space::World, Space::Parent, hips, on_bone])).unwrap();
+        let hips = if rig.hips().is_some() { Space::Hips } else { Space::World };
+        changed
+            .set_space(name, &pick(random, &[Space::World, Space::Parent, hips, on_bone]))
+            .unwrap();
     }
     if chance(random, 0.25) {
         let posed = channels.evaluate(base).unwrap();
@@ -64,36 +69,43 @@ fn tie(
         let position = end.position + random.direction() * 0.1 * component.size();
         let mut hold = Hold::new(position, random.rotation(0.4) * end.rotation);
         if chance(random, 0.5) && !is_root {
-            hold.to = Some(bone);
-            hold.position = posed.model()[bone].inverse().transform_point3(position);
-            hold.rotation = posed.model().rotation(bone).inverse() * hold.rotation;
+            let position = posed.model()[bone].inverse().transform_point3(position);
+            let rotation = posed.model().rotation(bone).inverse() * hold.rotation;
+            hold = Hold::new(position, rotation).with_to(bone);
         }
-        hold.pivot = pick(random, &[Pivot::End, Pivot::End, Pivot::Heel, Pivot::Ball, Pivot::Toe]);
-        (hold.turns, hold.weight) = (chance(random, 0.2), pick(random, &[1.0, 0.6]));
-        tied.set_hold(name, Some(hold)).unwrap();
+        let hold = hold
+            .with_pivot(pick(
+                random,
+                &[Pivot::End, Pivot::End, Pivot::Heel, Pivot::Ball, Pivot::Toe],
+            ))
+            .with_turns(chance(random, 0.2))
+            .with_weight(pick(random, &[1.0, 0.6]));
+        changed.set_hold(name, Some(hold)).unwrap();
     }
-    if tied.evaluate(base).is_ok() {
-        *channels = tied;
+    if changed.evaluate(base).is_ok() {
+        *channels = changed;
     }
 }
 
 impl Throng {
-    /// Each stands as `base` says with every bone turned a little, and has some components stirred.
+    /// Each stands as `base` says with every bone turned a little, and has some components' channels set at random.
     pub(crate) fn new(rig: &Rig, count: usize, seed: u64, base: impl Fn(usize) -> Pose) -> Self {
         let mut random = Random::new(seed);
         let character = |index: usize| {
-            let (random, mut base, mut channels) = (&mut random, base(index), Channels::new(rig));
+            let random = &mut random;
+            let mut base = base(index);
+            let mut channels = Channels::new(rig);
             for bone in rig.components().iter().flat_map(Component::bones) {
                 base[*bone].rotation *= random.rotation(0.3);
             }
             let owner = pick(random, &rig.components()[1..]);
             let bone = pick(random, owner.bones());
-            let loose = rig.component(&format!("bone:{}", rig.skeleton().name(bone)));
+            let as_bone = rig.component(&format!("bone:{}", rig.skeleton().name(bone)));
             let busy = pick(random, &[0.15, 0.5, 1.0]);
-            for component in rig.components().iter().chain(loose) {
+            for component in rig.components().iter().chain(as_bone) {
                 if chance(random, busy) {
-                    stir(&mut channels, component, random);
-                    tie(rig, &base, &mut channels, component, random);
+                    randomize(&mut channels, component, random);
+                    add_space_and_pin(rig, &base, &mut channels, component, random);
                 }
             }
             (base, channels)
@@ -122,8 +134,8 @@ impl Throng {
 
     /// Every pose, and how many were evaluated alone.
     pub(crate) fn poses(&self, instructions: InstructionSet) -> (Vec<Pose>, u64) {
-        let (mut crowd, mut scratch) =
-            (self.crowd().with_instruction_set(instructions), Scratch::new());
+        let mut crowd = self.crowd().with_instruction_set(instructions);
+        let mut scratch = Scratch::new();
         self.evaluate(&mut crowd, &mut scratch);
         let poses = (0..crowd.len()).map(|index| crowd.pose(index).unwrap().to_pose());
         (poses.collect(), scratch.evaluated_alone())

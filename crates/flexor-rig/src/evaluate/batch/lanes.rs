@@ -1,24 +1,32 @@
-//! Work on some of a batch's characters, and the transforms that it is done with.
+//! Running a step on some of a batch's characters, and the transforms that the steps work with.
+//!
+//! A batch holds 16 characters, and a SIMD register holds 1 to 16 of them. So a step runs once for each
+//! register that holds a character in need of it.
 
 use std::ops::Mul;
 
 use flexor::wide::{Job, Lane, MAX_WIDTH, Part, Q, Row, V3, lanes_of};
 use flexor::{InstructionSet, Quat, Vec3};
 
-/// Work for one register of characters at a time. Mark `run` `#[inline(always)]`.
-pub(super) trait Step {
+/// Work on one register of characters at a time. Mark `run` `#[inline(always)]`.
+pub(super) trait LaneStep {
     /// The lanes that are not `chosen` hold numbers that mean nothing.
-    fn run<L: Lane>(&mut self, part: Part<L>, chosen: L::Mask);
+    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask);
 }
 
-/// Some of a batch's characters.
+/// Some of a batch's characters, and the instructions to work on them with.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes {
+pub(super) struct LaneSet {
     pub(super) instructions: InstructionSet,
+    /// One bit for each character.
     pub(super) bits: u16,
 }
 
-impl Lanes {
+impl LaneSet {
+    pub(super) fn all(instructions: InstructionSet) -> Self {
+        Self { instructions, bits: u16::MAX }
+    }
+
     /// Those that are also in `bits`.
     pub(super) fn and(self, bits: u16) -> Self {
         Self { bits: self.bits & bits, ..self }
@@ -30,7 +38,7 @@ impl Lanes {
     }
 
     /// Each different key, with the lanes that have it.
-    pub(super) fn groups<K: PartialEq>(
+    pub(super) fn group_by<K: PartialEq>(
         mut self,
         key_of: impl Fn(usize) -> K,
     ) -> impl Iterator<Item = (K, Self)> {
@@ -42,121 +50,135 @@ impl Lanes {
         })
     }
 
-    /// Runs a step on each register that holds one of them.
-    pub(super) fn run(self, step: &mut impl Step) {
-        self.instructions.run(EachPart { bits: self.bits, step });
+    /// Runs a step on each register that holds one of these characters.
+    pub(super) fn run(self, step: &mut impl LaneStep) {
+        self.instructions.run(EachRegister { bits: self.bits, step });
     }
 }
 
-struct EachPart<'a, S> {
+struct EachRegister<'a, S> {
     bits: u16,
     step: &'a mut S,
 }
 
-impl<S: Step> Job for EachPart<'_, S> {
+impl<S: LaneStep> Job for EachRegister<'_, S> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
-        for part in Part::<L>::each(token, MAX_WIDTH) {
-            if (self.bits >> part.first()) & (u16::MAX >> (MAX_WIDTH - L::WIDTH)) != 0 {
-                self.step.run(part, part.mask(self.bits));
+        let one_register = u16::MAX >> (MAX_WIDTH - L::WIDTH);
+        for register in Part::<L>::each(token, MAX_WIDTH) {
+            if (self.bits >> register.first()) & one_register != 0 {
+                self.step.run(register, register.mask(self.bits));
             }
         }
     }
 }
 
-/// An even scale, a rotation and then a move, in each lane.
+/// An even scale, then a rotation, then a translation, in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Placed<L: Lane> {
+pub(super) struct Similarity<L: Lane> {
     pub(super) position: V3<L>,
     pub(super) rotation: Q<L>,
     pub(super) scale: L,
 }
 
-impl<L: Lane> Placed<L> {
+impl<L: Lane> Similarity<L> {
+    /// With a scale of 1.
     #[inline(always)]
     pub(super) fn rigid(position: V3<L>, rotation: Q<L>) -> Self {
         Self { position, rotation, scale: rotation.w().constant(1.0) }
     }
 
+    /// The same in every lane, with no translation.
     #[inline(always)]
     pub(super) fn linear(token: L::Token, rotation: Quat, scale: f32) -> Self {
-        let (position, rotation) = (V3::splat(token, Vec3::ZERO), Q::splat(token, rotation));
-        Self { position, rotation, scale: L::splat(token, scale) }
+        Self {
+            position: V3::splat(token, Vec3::ZERO),
+            rotation: Q::splat(token, rotation),
+            scale: L::splat(token, scale),
+        }
     }
 
     #[inline(always)]
-    pub(super) fn vector(self, vector: V3<L>) -> V3<L> {
+    pub(super) fn transform_vector(self, vector: V3<L>) -> V3<L> {
         self.rotation * vector * self.scale
     }
 
     #[inline(always)]
-    pub(super) fn point(self, point: V3<L>) -> V3<L> {
-        self.position + self.vector(point)
+    pub(super) fn transform_point(self, point: V3<L>) -> V3<L> {
+        self.position + self.transform_vector(point)
     }
 
-    /// What takes `from` to this.
+    /// `self * from⁻¹`: the motion that takes `from` to this.
     #[inline(always)]
     pub(super) fn since(self, from: Self) -> Self {
-        let (rotation, scale) = (self.rotation * from.rotation.inverse(), self.scale / from.scale);
+        let rotation = self.rotation * from.rotation.inverse();
+        let scale = self.scale / from.scale;
         Self { position: self.position - rotation * from.position * scale, rotation, scale }
     }
 }
 
-impl<L: Lane> Mul for Placed<L> {
+impl<L: Lane> Mul for Similarity<L> {
     type Output = Self;
 
     #[inline(always)]
     fn mul(self, inner: Self) -> Self {
         Self {
-            position: self.point(inner.position),
+            position: self.transform_point(inner.position),
             rotation: self.rotation * inner.rotation,
             scale: self.scale * inner.scale,
         }
     }
 }
 
-/// A [`Placed`] for each character of a batch.
+/// A [`Similarity`] for each character of a batch. The default is the identity.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct PlacedRows {
+pub(super) struct SimilarityRows {
     pub(super) position: [Row; 3],
     rotation: [Row; 4],
     scale: Row,
 }
 
-impl Default for PlacedRows {
+impl Default for SimilarityRows {
     fn default() -> Self {
-        let (zero, one) = (Row::splat(0.0), Row::splat(1.0));
-        Self { position: [zero; 3], rotation: [zero, zero, zero, one], scale: one }
+        const ZERO: Row = Row::splat(0.0);
+        const ONE: Row = Row::splat(1.0);
+        Self { position: [ZERO; 3], rotation: [ZERO, ZERO, ZERO, ONE], scale: ONE }
     }
 }
 
-impl PlacedRows {
+impl SimilarityRows {
     #[inline(always)]
-    pub(super) fn get<L: Lane>(&self, part: Part<L>) -> Placed<L> {
-        Placed {
-            position: part.vector(&self.position),
-            rotation: part.rotation(&self.rotation),
-            scale: part.number(&self.scale),
+    pub(super) fn get<L: Lane>(&self, register: Part<L>) -> Similarity<L> {
+        Similarity {
+            position: register.vector(&self.position),
+            rotation: register.rotation(&self.rotation),
+            scale: register.number(&self.scale),
         }
     }
 
     #[inline(always)]
-    pub(super) fn set<L: Lane>(&mut self, part: Part<L>, placed: Placed<L>) {
-        part.set_vector(&mut self.position, placed.position);
-        part.set_rotation(&mut self.rotation, placed.rotation);
-        part.set_number(&mut self.scale, placed.scale);
+    pub(super) fn set<L: Lane>(&mut self, register: Part<L>, new: Similarity<L>) {
+        register.set_vector(&mut self.position, new.position);
+        register.set_rotation(&mut self.rotation, new.rotation);
+        register.set_number(&mut self.scale, new.scale);
     }
 
+    /// Sets only the `chosen` lanes.
     #[inline(always)]
-    pub(super) fn set_where<L: Lane>(&mut self, part: Part<L>, lanes: L::Mask, new: Placed<L>) {
-        let old = self.get(part);
-        let placed = Placed {
-            position: V3::select(lanes, new.position, old.position),
-            rotation: Q::select(lanes, new.rotation, old.rotation),
-            scale: L::select(lanes, new.scale, old.scale),
+    pub(super) fn set_where<L: Lane>(
+        &mut self,
+        register: Part<L>,
+        chosen: L::Mask,
+        new: Similarity<L>,
+    ) {
+        let old = self.get(register);
+        let merged = Similarity {
+            position: V3::select(chosen, new.position, old.position),
+            rotation: Q::select(chosen, new.rotation, old.rotation),
+            scale: L::select(chosen, new.scale, old.scale),
         };
-        self.set(part, placed);
+        self.set(register, merged);
     }
 }

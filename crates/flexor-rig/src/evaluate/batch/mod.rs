@@ -1,70 +1,29 @@
-//! A rig on a whole [`Batch`], with characters as lanes from its rows to its rows, in `f32`.
+//! The `f32` evaluator: a rig on a whole [`Batch`] of a crowd, in place, with characters as lanes.
 //!
-//! Each step does what the evaluation of one character does, for bones whose scale is even. A
-//! character that turns out to need more gets its base pose back, and is evaluated alone.
+//! It holds a bone as a position, a rotation and one scale, measured from the middle of the body. A
+//! character that turns out to need more than that gets its base pose back, and is evaluated *alone*,
+//! by the `f64` evaluator.
 
+mod context;
 mod lanes;
-mod layer;
 mod limb;
-mod limb_load;
-mod limb_read;
-mod queue;
-mod scenes;
+mod poses;
 mod single;
-mod turn;
 
-use flexor::crowd::{Batch, MemberMut};
-use flexor::wide::{MAX_WIDTH, lanes_of};
-use flexor::{Bone, InstructionSet, PoseWrite};
-use lanes::{Lanes, PlacedRows};
-use limb::Bench;
-use queue::Queue;
-use scenes::{Memory, Scenes};
-use turn::{Context, Turn};
+use flexor::Bone;
+use flexor::crowd::Batch;
+use flexor::wide::lanes_of;
 
-use super::order::{followed, order};
-use super::{Evaluation, Keep, evaluate};
-use crate::rig::{Component, Rig};
-use crate::{Channels, EditError};
-
-type Characters<'a> = [Option<&'a Channels>; MAX_WIDTH];
-
-/// The memory that [`Rig::evaluate_batch`] works in. Keep one for each thread.
-///
-/// It serves any rig, grows as it is first used, and carries nothing from one call to the next.
-#[derive(Clone, Default)]
-pub struct Scratch {
-    parts: Box<Parts>,
-    evaluated_alone: u64,
-}
-
-#[derive(Clone, Default)]
-struct Parts {
-    queue: Queue,
-    memory: Memory,
-    context: Context,
-    bench: Bench,
-    carry: PlacedRows,
-}
-
-impl Scratch {
-    /// One that has not been used.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// How many times so far a character could not share lanes, and took many times as long.
-    pub fn evaluated_alone(&self) -> u64 {
-        self.evaluated_alone
-    }
-}
-
-impl std::fmt::Debug for Scratch {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut fields = formatter.debug_struct("Scratch");
-        fields.field("evaluated_alone", &self.evaluated_alone).finish_non_exhaustive()
-    }
-}
+use self::context::BatchContext;
+use self::lanes::{LaneSet, SimilarityRows};
+use self::limb::LimbWorkspace;
+use self::poses::{BatchPoses, PosingBatch};
+use super::character::check_bone_count;
+use super::schedule::{EvaluationScope, LaneChannels, ScheduledComponent, Scheduler};
+use super::{Scratch, runnable};
+use crate::channels::Channels;
+use crate::error::EditError;
+use crate::rig::{RestFigure, Rig};
 
 impl Rig {
     /// [`Channels::evaluate`] for each character of a batch, in place: its pose there is its base
@@ -72,10 +31,11 @@ impl Rig {
     ///
     /// A character's result has the same bits for any instruction set or place in a batch, and agrees
     /// with [`Channels::evaluate`] to rounding. Once `scratch` has grown, nothing is allocated, except
-    /// for a chain of more than 32 bones or a character that is
-    /// [evaluated alone](Scratch::evaluated_alone): one with an uneven or mirrored scale in or above a
-    /// component that acts, with a thickness or a scaled hand or foot, or whose `root` waits for
-    /// another component.
+    /// for a chain of more than 32 bones.
+    ///
+    /// A character is [evaluated alone](Scratch::evaluated_alone), at many times the cost, if it has an
+    /// uneven or mirrored scale in or above a component that acts, a thickness, a scaled hand or foot,
+    /// or a `root` that waits for another component.
     ///
     /// ```
     /// use flexor::crowd::Crowd;
@@ -85,7 +45,8 @@ impl Rig {
     /// let rig = Rig::new(&character, &find_rig(&character).description)?;
     /// let crouch = rig.channel_key("hips", "move.y")?;
     /// let mut characters = vec![Channels::new(&rig); 100];
-    /// let (mut crowd, mut scratch) = (Crowd::new(rig.skeleton(), 100), Scratch::new());
+    /// let mut crowd = Crowd::new(rig.skeleton(), 100);
+    /// let mut scratch = Scratch::new();
     ///
     /// for batch in crowd.batches_mut() {
     ///     let channels = &mut characters[batch.characters()];
@@ -106,144 +67,126 @@ impl Rig {
         channels: impl IntoIterator<Item = &'a Channels>,
         scratch: &mut Scratch,
     ) -> Result<(), EditError> {
-        let mut characters = Characters::default();
-        characters[..batch.len()]
-            .iter_mut()
-            .zip(channels)
-            .for_each(|(own, given)| *own = Some(given));
-        self.evaluate_characters(batch, &characters, scratch)
+        let mut in_lanes = LaneChannels::default();
+        for (lane, channels) in in_lanes[..batch.len()].iter_mut().zip(channels) {
+            *lane = Some(channels);
+        }
+        self.evaluate_lanes(batch, in_lanes, scratch)
     }
 
-    fn evaluate_characters(
+    fn evaluate_lanes(
         &self,
         batch: &mut Batch,
-        characters: &Characters<'_>,
+        mut channels: LaneChannels<'_>,
         scratch: &mut Scratch,
     ) -> Result<(), EditError> {
-        let (given, wanted) = (batch.rows().bone_count(), self.skeleton().bone_count());
-        if given != wanted {
-            let problem = format!("has {given} bones, but the rig has {wanted}");
-            return Err(EditError::invalid("batch", problem));
+        check_bone_count(self, "batch", batch.rows().bone_count())?;
+        let mut result = Ok(());
+        for (character, channels) in batch.characters().zip(&mut channels) {
+            if channels.take_if(|channels| !channels.rig().is(self)).is_some() {
+                let problem = format!("of character {character} are another rig's");
+                result = result.and(Err(EditError::invalid("channels", problem)));
+            }
         }
-        let all = Lanes { instructions: super::runnable(batch.instructions()), bits: u16::MAX };
-        let given = all.filter(|lane| characters[lane].is_some());
-        let own = given.filter(|lane| characters[lane].is_some_and(|one| one.rig.is(self)));
-        let mut result = lanes_of(given.bits & !own.bits).next().map_or(Ok(()), |lane| {
-            let character = batch.characters().start + lane;
-            Err(EditError::invalid(
-                "channels",
-                format!("of character {character} are another rig's"),
-            ))
-        });
-        for lane in lanes_of(scratch.parts.evaluate(self, batch, characters, own)) {
+
+        for lane in lanes_of(scratch.batch.evaluate(self, batch, &channels)) {
             scratch.evaluated_alone += 1;
-            scratch.parts.memory.restore(batch, lane);
-            if let Some((channels, mut pose)) = characters[lane].zip(batch.pose_mut(lane)) {
-                result = result.and(evaluate_alone(channels, &mut pose));
+            if let Some((channels, mut pose)) = channels[lane].zip(batch.pose_mut(lane)) {
+                scratch.batch.poses.restore_base(lane, &mut pose);
+                result = result.and(channels.evaluate_in_place(&mut pose, scratch));
             }
         }
         result
     }
 }
 
-impl Parts {
+/// The memory that batches are evaluated in. It serves any rig.
+#[derive(Default)]
+pub(super) struct BatchEvaluator {
+    scheduler: Scheduler,
+    poses: BatchPoses,
+    workspace: ComponentWorkspace,
+}
+
+/// What one component works in.
+#[derive(Default)]
+struct ComponentWorkspace {
+    context: BatchContext,
+    limb: LimbWorkspace,
+    /// The rotation and scale that the last single handle gave its bones.
+    single_motion: SimilarityRows,
+}
+
+impl BatchEvaluator {
     /// Returns the lanes that must be evaluated alone.
-    fn evaluate(
+    fn evaluate(&mut self, rig: &Rig, batch: &mut Batch, channels: &LaneChannels<'_>) -> u16 {
+        let Self { scheduler, poses, workspace } = self;
+        scheduler.start(rig, channels, EvaluationScope::Pose);
+        let mut next = scheduler.next(rig, channels);
+        if next.is_none() && scheduler.stuck_lanes() == 0 {
+            return 0;
+        }
+        let in_use =
+            LaneSet::all(runnable(batch.instructions())).filter(|at| channels[at].is_some());
+        let posing = &mut PosingBatch::new(rig.skeleton(), batch.rows_mut(), poses);
+        let centre = centre_of(rig);
+
+        // The root may take a character far away. It acts first, so that all the rest can be measured
+        // from where the body then is. A root that follows a bone cannot.
+        workspace.single_motion = SimilarityRows::default();
+        let mut moved_by_root = 0;
+        if let Some(root) = next.as_ref().filter(|first| first.component.is_root()) {
+            let is_carried = root.component.carrier.is_some();
+            posing.alone |= if is_carried { root.lanes } else { root.follows_a_bone & root.lanes };
+            posing.start_posed(centre, in_use.and(root.lanes));
+            moved_by_root = workspace.act(rig.figure(), root, posing, in_use.and(root.lanes));
+            next = scheduler.next(rig, channels);
+        }
+        posing.start_posed(centre, in_use);
+        posing.start_base(centre, in_use, &workspace.single_motion, moved_by_root);
+
+        while let Some(scheduled) = &next {
+            if scheduled.component.is_root() {
+                posing.alone |= scheduled.lanes;
+            }
+            let lanes = in_use.and(scheduled.lanes & !posing.alone);
+            scheduled.follow_carrier(posing, lanes);
+            workspace.act(rig.figure(), scheduled, posing, lanes);
+            next = scheduler.next(rig, channels);
+        }
+        // The `f64` evaluator names a cycle.
+        posing.alone | scheduler.stuck_lanes()
+    }
+}
+
+impl ComponentWorkspace {
+    /// Poses a component in those of `lanes` in which it has something to do, and returns those.
+    fn act(
         &mut self,
-        rig: &Rig,
-        batch: &mut Batch,
-        characters: &Characters<'_>,
-        all: Lanes,
+        figure: &RestFigure,
+        scheduled: &ScheduledComponent<'_>,
+        posing: &mut PosingBatch<'_>,
+        lanes: LaneSet,
     ) -> u16 {
-        let Self { queue, memory, context, bench, carry } = self;
-        queue.fill(rig, characters, all);
-        let Some(&(first, first_bits)) = queue.waiting.first() else { return 0 };
-        let (scenes, centre) =
-            (&mut Scenes::new(rig.skeleton(), batch.rows_mut(), memory), centre_of(rig));
-        let mut act = |turn: &Turn<'_>, scenes: &mut Scenes<'_>, carry: &mut PlacedRows, lanes| {
-            let lanes = turn.acting(scenes, lanes);
-            if lanes.bits != 0 {
-                turn.find_context(scenes, context, lanes);
-                match turn.component.limb() {
-                    Some(limb) => limb::pose(turn, limb, scenes, context, bench, lanes),
-                    None => single::pose(turn, scenes, context, carry, lanes),
+        let lanes = scheduled.acting_lanes(posing, lanes);
+        if lanes.bits != 0 {
+            self.context.find(figure, scheduled, posing, lanes);
+            match scheduled.component.limb() {
+                Some(limb) => self.limb.pose(scheduled, limb, posing, &self.context, lanes),
+                None => {
+                    single::pose(scheduled, posing, &self.context, &mut self.single_motion, lanes)
                 }
             }
-            lanes.bits
-        };
-
-        // The root goes first, so that the rest can be done near wherever it takes the character.
-        let (root, mut carried) = (rig.get(first), 0);
-        *carry = PlacedRows::default();
-        if root.is_root() {
-            let lanes = all.and(first_bits);
-            let turn = turn_of(rig, root, characters, lanes);
-            let follows = |lane: usize| followed(turn.values[lane]).chain(root.carrier).count() > 0;
-            scenes.rare |= lanes.and(queue.above(rig, root)).bits | lanes.filter(follows).bits;
-            scenes.start_posed(centre, lanes);
-            carried = act(&turn, scenes, carry, lanes);
-            queue.waiting[0].1 = 0;
         }
-        scenes.start_posed(centre, all);
-        scenes.start_base(centre, all, carry, carried);
-
-        loop {
-            let (mut advanced, mut left) = (0, 0);
-            for index in 0..queue.waiting.len() {
-                let (id, bits) = queue.waiting[index];
-                let (component, mut lanes) = (rig.get(id), all.and(bits & !scenes.rare));
-                if lanes.bits == 0 {
-                    continue;
-                }
-                lanes = lanes.and(!queue.above(rig, component));
-                let turn = turn_of(rig, component, characters, lanes);
-                lanes = lanes.and(!queue.ahead(rig, &turn, lanes));
-                turn.follow_carrier(scenes, lanes);
-                act(&turn, scenes, carry, lanes);
-                queue.waiting[index].1 &= !lanes.bits;
-                (advanced, left) = (advanced | lanes.bits, left | (bits & !lanes.bits));
-            }
-            // A character that a whole round did nothing for has a cycle.
-            scenes.rare |= left & !advanced;
-            if left & !scenes.rare == 0 {
-                return scenes.rare;
-            }
-        }
+        lanes.bits
     }
 }
 
-fn evaluate_alone(channels: &Channels, pose: &mut MemberMut<'_>) -> Result<(), EditError> {
-    let (rig, mut values) = (&channels.rig, channels.values.clone());
-    for component in rig.components().iter().filter(|component| component.acts_unkeyed()) {
-        values.entry(component.id).or_insert_with(|| component.defaults.clone());
-    }
-    let order = order(rig, &values, values.keys().copied())?;
-    let mut base = rig.skeleton().rest_pose();
-    base.copy_pose(pose);
-    let mut instants = [Evaluation::new(rig, base, values, order)];
-    evaluate(rig, &mut instants, InstructionSet::ONE_LANE, Keep::PoseOnly);
-    pose.copy_pose(instants[0].pose());
-    Ok(())
-}
-
-fn turn_of<'a>(
-    rig: &'a Rig,
-    component: &'a Component,
-    characters: &Characters<'a>,
-    lanes: Lanes,
-) -> Turn<'a> {
-    let mut values = [&component.defaults; MAX_WIDTH];
-    for lane in lanes_of(lanes.bits) {
-        let own = characters[lane].and_then(|channels| channels.values.get(&component.id));
-        values[lane] = own.unwrap_or(&component.defaults);
-    }
-    Turn { figure: rig.figure(), component, values }
-}
-
-/// The bone that positions are measured from: the hips, as long as the root carries them.
+/// The bone that positions are measured from: the hips, as long as the root moves them.
 fn centre_of(rig: &Rig) -> Bone {
-    let (first, hips) = (rig.components().first(), rig.hips().map(|hips| hips.tops[0]));
+    let first = rig.components().first();
     let root = first.filter(|first| first.is_root());
+    let hips = rig.hips().map(|hips| hips.tops[0]);
     let hips = hips.filter(|&hips| root.is_none_or(|root| root.moves(rig.skeleton(), hips)));
     hips.or(first.map(|first| first.tops[0])).unwrap_or(Bone::new(0))
 }

@@ -1,106 +1,117 @@
-//! The root, a free bone and a head: [`SinglePose`](crate::evaluate::SinglePose) in lanes.
+//! The root, a free bone and a head, in a batch. The formulas are [`SingleTarget`]'s.
 
-use flexor::Vec3;
-use flexor::glam::Vec4;
-use flexor::wide::{Lane, Mask, Part, Q, V3};
+use flexor::wide::{Lane, Part, Q, V3};
+use flexor::{Bone, Vec3};
 
-use super::lanes::{Lanes, Placed, PlacedRows, Step};
-use super::layer::Layer;
-use super::scenes::{Change, Scenes};
-use super::turn::{Context, Turn};
+use super::context::BatchContext;
+use super::lanes::{LaneSet, LaneStep, Similarity, SimilarityRows};
+use super::poses::{BoneChange, PosingBatch};
 use crate::evaluate::context::GAZE_DISTANCE;
-use crate::evaluate::kernel::{blend, euler, toward};
+use crate::evaluate::kernel::euler;
+use crate::evaluate::schedule::ScheduledComponent;
+use crate::evaluate::single::{SinglePin, SingleTarget};
 use crate::rig::Mechanism;
+use crate::rotation::InLanes;
 use crate::values::Setting;
 
-/// Poses a component that is no limb. `carry` is left with the turn and scale that it made.
+/// Poses a component with a single handle. `motion` is left with what it did to its bones, about the
+/// handle's old position.
 pub(super) fn pose(
-    turn: &Turn<'_>,
-    scenes: &mut Scenes<'_>,
-    context: &Context,
-    carry: &mut PlacedRows,
-    lanes: Lanes,
+    scheduled: &ScheduledComponent<'_>,
+    posing: &mut PosingBatch<'_>,
+    context: &BatchContext,
+    motion: &mut SimilarityRows,
+    lanes: LaneSet,
 ) {
-    let mut to = PlacedRows::default();
-    for &bone in turn.component.bones() {
-        scenes.need_posed(bone, lanes);
-        let posed = &scenes.memory.posed;
-        lanes.run(&mut Single { turn, posed, context, bone, carry, to: &mut to });
-        scenes.change(bone, Change::Put(&to), lanes);
+    let mut placed = SimilarityRows::default();
+    for &bone in scheduled.component.bones() {
+        posing.update_posed(bone, lanes);
+        lanes.run(&mut PoseSingle {
+            scheduled,
+            posing,
+            context,
+            bone,
+            motion,
+            placed: &mut placed,
+        });
+        posing.change(bone, BoneChange::Place(&placed), lanes);
     }
 }
 
-struct Single<'a> {
-    turn: &'a Turn<'a>,
-    posed: &'a Layer,
-    context: &'a Context,
-    bone: flexor::Bone,
-    carry: &'a mut PlacedRows,
-    to: &'a mut PlacedRows,
+struct PoseSingle<'a, 'b> {
+    scheduled: &'a ScheduledComponent<'a>,
+    posing: &'a PosingBatch<'b>,
+    context: &'a BatchContext,
+    bone: Bone,
+    motion: &'a mut SimilarityRows,
+    /// Where the bone goes.
+    placed: &'a mut SimilarityRows,
 }
 
-impl Step for Single<'_> {
+impl LaneStep for PoseSingle<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, part: Part<L>, chosen: L::Mask) {
-        let Self { turn, context, .. } = *self;
-        let (token, bone) = (part.token, self.posed.get(part, self.bone));
-        let (origin, zero) = match &turn.component.body {
-            Mechanism::Root { pivot, frame } => (
-                self.posed.get(part, None).position + V3::splat(token, pivot.as_vec3()),
+    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+        let Self { scheduled, context, .. } = *self;
+        let component = scheduled.component;
+        let token = register.token;
+        let poses = self.posing.in_register(register);
+        let bone = poses.posed(self.bone);
+        let is_head = matches!(component.body, Mechanism::Aim(_));
+
+        // The handle before it moves. Every point below is measured from it.
+        let handle = match &component.body {
+            Mechanism::Root { pivot, frame } => Similarity::rigid(
+                poses.posed(None).position + V3::splat(token, pivot.as_vec3()),
                 Q::splat(token, frame.as_quat()),
             ),
-            Mechanism::Bone(single) | Mechanism::Aim(single) => {
-                (bone.position, bone.rotation * Q::splat(token, single.frame.as_quat()))
-            }
+            Mechanism::Bone(single) | Mechanism::Aim(single) => Similarity::rigid(
+                bone.position,
+                bone.rotation * Q::splat(token, single.frame.as_quat()),
+            ),
             Mechanism::Limb(_) => return,
         };
-        let is_head = matches!(turn.component.body, Mechanism::Aim(_));
-        let ahead = if is_head { (GAZE_DISTANCE * turn.component.size) as f32 } else { 0.0 };
-        let ahead = zero * V3::splat(token, Vec3::Y * ahead);
+        let at_handle = V3::splat(token, Vec3::ZERO);
 
-        // The target is measured from `origin`.
-        let [x, y, z, mut look] =
-            turn.four(part, |values| values.offsets.goal.extend(values.settings[Setting::Look]));
-        let mut target = ahead + context.shift(part, origin + ahead, V3::new(x, y, z));
-        let [x, y, z, scale] = turn.four(part, |values| {
+        // What the channels ask for. Only a head's target is in its space, and not its rotation.
+        let [x, y, z, look] = scheduled
+            .gather(register, |values| values.offsets.goal.extend(values.settings[Setting::Look]));
+        let gaze = if is_head { (GAZE_DISTANCE * component.size) as f32 } else { 0.0 };
+        let neutral = handle.rotation * V3::splat(token, Vec3::Y * gaze);
+        let point = neutral + context.shift(register, handle.position + neutral, V3::new(x, y, z));
+        let [x, y, z, scale] = scheduled.gather(register, |values| {
             let joint = values.joints[0];
-            (if is_head { joint.rotate } else { values.offsets.orient }).extend(joint.scale.x)
+            let degrees = if is_head { joint.rotate } else { values.offsets.orient };
+            degrees.extend(joint.scale.x)
         });
-        let unturned = if is_head { zero } else { context.drift.get(part).rotation * zero };
-        let mut frame = unturned * euler(V3::new(x, y, z));
+        let mut frame = handle.rotation;
+        if !is_head {
+            frame = context.drift.get(register).rotation * frame;
+        }
+        let asked = SingleTarget { point, frame: frame * euler(V3::new(x, y, z)), look };
+
+        let mut pin = None;
         if context.has_pins {
-            let [weight, turn_weight, ..] =
-                turn.of_pin(part, |hold| Vec4::new(hold.weight, hold.turn_weight(), 0.0, 0.0));
-            let (held, holds) = (context.held.get(part), weight.above(0.0));
-            target = V3::select(holds, toward(target, held.position - origin, weight), target);
-            look = look + look.one_minus() * weight;
-            if !is_head {
-                frame = blend(frame, held.rotation, turn_weight);
-            }
+            let held = context.pin.get(register);
+            let weights = scheduled.pin_weights(register);
+            pin = Some(SinglePin {
+                position: held.position - handle.position,
+                frame: held.rotation,
+                weight: weights.position,
+                rotation_weight: weights.rotation,
+            });
         }
-        if is_head {
-            if look.above(0.0).any() {
-                frame = blend(frame, looking_along(frame, target), look);
-            }
-            target = V3::splat(token, Vec3::ZERO);
-        }
+        let solved = asked.solve(InLanes::<L>(token), pin, is_head.then_some(at_handle));
 
-        let rotation = (frame * zero.inverse()).normalize();
-        let carry = Placed { position: target, rotation, scale };
-        let arm = bone.position - origin;
-        let position = bone.position + (target + (carry.vector(arm) - arm));
-        self.to.set(part, Placed { position, rotation: rotation * bone.rotation, scale });
-        self.carry.set_where(part, chosen, carry);
+        // The bone goes with the handle. Only a root's bones are not at the handle itself.
+        let motion = Similarity {
+            position: if is_head { at_handle } else { solved.point },
+            rotation: (solved.frame * handle.rotation.inverse()).normalize(),
+            scale,
+        };
+        let to_bone = bone.position - handle.position;
+        let shift = motion.position + (motion.transform_vector(to_bone) - to_bone);
+        let rotation = motion.rotation * bone.rotation;
+        self.placed.set(register, Similarity { position: bone.position + shift, rotation, scale });
+        self.motion.set_where(register, chosen, motion);
     }
-}
-
-/// Turns a head about its neck and then nods it, so that it looks along `gaze` without tilting.
-#[inline(always)]
-fn looking_along<L: Lane>(head: Q<L>, gaze: V3<L>) -> Q<L> {
-    let token = gaze.token();
-    let [x, y, z] = (head.inverse() * gaze).normalize().to_array();
-    let level = (y * y + z * z).sqrt();
-    let turn = L::select(level.below(1e-6), level.constant(0.0), z.atan2(y));
-    head * Q::from_axis_angle(V3::splat(token, Vec3::X), turn)
-        * Q::from_axis_angle(V3::splat(token, Vec3::Z), -x.atan2(level))
 }
