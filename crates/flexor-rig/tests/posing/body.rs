@@ -1,3 +1,5 @@
+//! Chains, the head, single bones, and pulling the whole body.
+
 use flexor::{Quat, Vec3};
 use flexor_rig::{Ease, Mix, Operation, WarningKind};
 
@@ -37,7 +39,8 @@ fn curl_bends_each_joint_once_however_the_finger_is_edited() {
 #[test]
 fn a_head_looks_at_its_target_and_stays_level() {
     person().seven_ways(&[0.0, 10.0], |puppet| {
-        let (head, target) = (Vec3::new(0.0, 1.7, 0.0), Vec3::new(2.0, 2.7, 1.0));
+        let head = Vec3::new(0.0, 1.7, 0.0);
+        let target = Vec3::new(2.0, 2.7, 1.0);
         puppet.move_to(0, "head.target", target);
         assert_eq!(puppet.shot.channels(0.0).get("head", "look"), Some(1.0));
         assert_near(puppet.at(0.0, "Nose"), head + (target - head).normalize() * 0.1, 2e-5);
@@ -86,7 +89,7 @@ fn a_pulled_hand_brings_the_body_and_leaves_the_feet() {
                 puppet
                     .shot
                     .apply(
-                        &puppet.edit(0, "arm.L.wrist", Operation::MoveTo(target.into())).pulling()
+                        &puppet.edit(0, "arm.L.wrist", Operation::MoveTo(target.into())).with_pull(true)
                     )
                     .unwrap(),
                 []
@@ -111,11 +114,11 @@ fn a_pull_past_all_reach_still_leaves_the_feet() {
     ];
     for (plan, handle, feet) in cases {
         let mut puppet = plan.plain();
-        let (start, planted): (_, Vec<_>) =
-            (puppet.handle(0.0, handle), feet.iter().map(|foot| puppet.at(0.0, foot)).collect());
+        let start = puppet.handle(0.0, handle);
+        let planted: Vec<_> = feet.iter().map(|foot| puppet.at(0.0, foot)).collect();
         let warnings = puppet
             .shot
-            .apply(&puppet.edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0))).pulling())
+            .apply(&puppet.edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0))).with_pull(true))
             .unwrap();
         assert_eq!(warnings.len(), 1);
         assert!(puppet.handle(0.0, handle).z > start.z + 0.9);
@@ -128,6 +131,26 @@ fn a_pull_past_all_reach_still_leaves_the_feet() {
 }
 
 #[test]
+fn a_pull_and_a_flip_pay_no_heed_to_names() {
+    let usual = person();
+    let mut renamed = person();
+    for (old, new) in [("hips", "pelvis"), ("arm.L", "port"), ("leg.L", "a"), ("leg.R", "b")] {
+        let part = usual.plain().shot.rig().component(old).unwrap().part();
+        let component = renamed.description.components.remove(old).unwrap();
+        renamed.description.components.insert(new.to_owned(), component.with_part(part));
+    }
+    let [expected, found] = [(usual, "arm.L.wrist"), (renamed, "port.wrist")].map(|(plan, on)| {
+        let mut puppet = plan.plain();
+        let target = Vec3::new(0.3, 0.45, 0.5);
+        puppet.shot.apply(&puppet.edit(0, on, Operation::MoveTo(target)).with_pull(true)).unwrap();
+        puppet.exactly(0, "pose", Operation::Flip);
+        assert_near(puppet.at(0.0, "Hand.R"), [-0.3, 0.45, 0.5], 1e-4);
+        puppet.joints(0.0)
+    });
+    assert_same(&found, &expected, 1e-5);
+}
+
+#[test]
 fn a_pull_stays_between_the_dragged_limb_s_keys() {
     let mut puppet = person().plain();
     puppet.play_noise(1);
@@ -136,7 +159,7 @@ fn a_pull_stays_between_the_dragged_limb_s_keys() {
     puppet
         .shot
         .apply(
-            &puppet.edit(9, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, -0.3, 0.5))).pulling(),
+            &puppet.edit(9, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, -0.3, 0.5))).with_pull(true),
         )
         .unwrap();
     source.iter().for_each(|(frame, joints)| assert_same(&puppet.joints(*frame), joints, 0.0));

@@ -1,4 +1,5 @@
-//! A person and a dog, built in each of the harness's ways, and a shot to pose them in.
+//! A person and a dog, and a shot to pose them in. The harness builds each in several variants that
+//! must all pose alike.
 
 use flexor::{Bone, Clip, Curve, Interpolation, Quat, Skeleton, Track, Vec3};
 use flexor_rig::{
@@ -8,25 +9,27 @@ use flexor_rig::{
 
 use crate::harness::{Random, Variant, figure, variants};
 
-type Row = (String, &'static str, [f32; 3]);
+/// The sides that a name stands for: both if it has `{}`, and else just one.
+fn sides_of(name: &str) -> &'static [&'static str] {
+    if name.contains("{}") { &["L", "R"] } else { &["L"] }
+}
 
-/// `{}` in a name stands for each side, and the right side's X is negated.
-fn skeleton(rows: &[(&'static str, &'static str, [f32; 3])]) -> Skeleton {
-    let mut bones: Vec<(Row, &str)> = Vec::new();
+/// Each row is a bone's name, its parent's name and its position in the scene. `{}` in a name stands
+/// for each side, and the right side's X is negated.
+fn skeleton(rows: &[(&str, &str, [f32; 3])]) -> Skeleton {
+    let mut names = Vec::new();
+    let mut parents = Vec::new();
+    let mut positions = Vec::new();
     for &(name, parent, [x, y, z]) in rows {
-        for (side, x) in
-            [("L", x), ("R", -x)].into_iter().take(if name.contains("{}") { 2 } else { 1 })
-        {
-            bones.push(((name.replace("{}", side), parent, [x, y, z]), side));
+        for &side in sides_of(name) {
+            let parent = parent.replace("{}", side);
+            parents.push(names.iter().position(|earlier| *earlier == parent));
+            names.push(name.replace("{}", side));
+            positions.push([if side == "L" { x } else { -x }, y, z]);
         }
     }
-    let index = |name: String| bones.iter().position(|(row, _)| row.0 == name);
-    figure(
-        &bones
-            .iter()
-            .map(|(row, side)| (row.0.as_str(), index(row.1.replace("{}", side)), row.2))
-            .collect::<Vec<_>>(),
-    )
+    let row = |bone: usize| (names[bone].as_str(), parents[bone], positions[bone]);
+    figure(&(0..names.len()).map(row).collect::<Vec<_>>())
 }
 
 /// A figure in the plain space: Y up, facing +Z.
@@ -40,6 +43,7 @@ impl Plan {
         Self { skeleton, description: RigDescription::default() }
     }
 
+    /// Describes a component, or with `{}` in its name a pair. `more` is given each, and its side.
     pub(crate) fn add(
         &mut self,
         name: &str,
@@ -47,7 +51,7 @@ impl Plan {
         bones: &[&str],
         more: impl Fn(&mut ComponentDescription, &str),
     ) {
-        for side in ["L", "R"].into_iter().take(if name.contains("{}") { 2 } else { 1 }) {
+        for side in sides_of(name) {
             let mut component =
                 ComponentDescription::new(kind, bones.iter().map(|bone| bone.replace("{}", side)));
             more(&mut component, side);
@@ -65,15 +69,17 @@ impl Plan {
         self
     }
 
+    /// The figure just as it is written here.
     pub(crate) fn plain(&self) -> Puppet {
         self.every_way().swap_remove(0)
     }
 
+    /// The figure in each of the harness's variants, the plain one first.
     pub(crate) fn every_way(&self) -> Vec<Puppet> {
         let puppet = |variant: Variant| {
             let mut description = self.description.clone();
-            (description.forward, description.up) =
-                (Some(variant.direction(Vec3::Z).into()), Some(variant.direction(Vec3::Y).into()));
+            description.forward = Some(variant.direction(Vec3::Z).into());
+            description.up = Some(variant.direction(Vec3::Y).into());
             for component in description.components.values_mut() {
                 for point in [&mut component.tip, &mut component.heel, &mut component.toe]
                     .into_iter()
@@ -102,7 +108,7 @@ impl Plan {
     }
 }
 
-/// Arms are straight, 0.3 and 0.3. Legs are the cases' Leg: 0.5 and 0.5, with the knee forward.
+/// Arms are straight, 0.3 and 0.3. Legs are 0.5 and 0.5, with the knee forward.
 pub(crate) fn person() -> Plan {
     person_with_knee([0.1, 0.6, 0.3])
 }
@@ -146,21 +152,22 @@ pub(crate) fn person_with_knee(knee: [f32; 3]) -> Plan {
     plan.add("clavicle.{}", Kind::Bone, &["Clavicle.{}"], |_, _| {});
     plan.add("toes.{}", Kind::Bone, &["Toes.{}"], |_, _| {});
     plan.add("index.{}", Kind::Chain, &["Index1.{}", "Index2.{}", "Index3.{}"], |finger, side| {
-        (finger.tip, finger.bends_toward) =
-            (Some([x(side, 1.0), 1.5, 0.0]), Some([0.0, -1.0, 0.0]));
+        finger.tip = Some([x(side, 1.0), 1.5, 0.0]);
+        finger.bends_toward = Some([0.0, -1.0, 0.0]);
     });
     plan.add("arm.{}", Kind::Limb, &["UpperArm.{}", "Forearm.{}", "Hand.{}"], |arm, side| {
         arm.twist_bones = Some(vec![format!("ForearmTwist.{side}")]);
     });
     plan.add("leg.{}", Kind::Limb, &["Thigh.{}", "Shin.{}", "Foot.{}"], |leg, side| {
-        (leg.twist_bones, leg.ball) =
-            (Some(vec![format!("ShinTwist.{side}")]), Some(format!("Toes.{side}")));
-        (leg.heel, leg.toe) = (Some([x(side, 0.1), 0.0, -0.05]), Some([x(side, 0.1), 0.0, 0.25]));
+        leg.twist_bones = Some(vec![format!("ShinTwist.{side}")]);
+        leg.ball = Some(format!("Toes.{side}"));
+        leg.heel = Some([x(side, 0.1), 0.0, -0.05]);
+        leg.toe = Some([x(side, 0.1), 0.0, 0.25]);
     });
     plan
 }
 
-/// Hind legs are the cases' Dog: 0.4, 0.4 and 0.3, bent by these degrees at knee and hock.
+/// Hind legs are 0.4, 0.4 and 0.3, bent by these degrees at knee and hock.
 pub(crate) fn dog_bent(knee: f32, hock: f32) -> Plan {
     let down = |degrees: f32, length: f32| {
         Quat::from_rotation_x(degrees.to_radians()) * Vec3::NEG_Y * length
@@ -192,8 +199,8 @@ pub(crate) fn dog_bent(knee: f32, hock: f32) -> Plan {
     });
     let sole = |leg: &mut ComponentDescription, side: &str, paw: Vec3| {
         let paw = paw * Vec3::new(if side == "L" { 1.0 } else { -1.0 }, 1.0, 1.0) - Vec3::Y * 0.03;
-        (leg.heel, leg.toe) =
-            (Some((paw - Vec3::Z * 0.03).into()), Some((paw + Vec3::Z * 0.1).into()));
+        leg.heel = Some((paw - Vec3::Z * 0.03).into());
+        leg.toe = Some((paw + Vec3::Z * 0.1).into());
     };
     plan.add("hind.{}", Kind::Fold, &["Thigh.{}", "Shin.{}", "Hock.{}", "Paw.{}"], |leg, side| {
         sole(leg, side, paw)
@@ -221,6 +228,7 @@ pub(crate) struct Puppet {
 }
 
 impl Puppet {
+    /// An edit whose points and directions are given in the plain figure's space.
     pub(crate) fn edit(&self, frame: u32, on: &str, operation: Operation) -> Edit {
         let variant = &self.variant;
         let operation = match operation {
@@ -279,18 +287,22 @@ impl Puppet {
         self.variant.skeleton.find(name).unwrap()
     }
 
+    /// Every bone's position.
     pub(crate) fn joints(&self, frame: f32) -> Vec<Vec3> {
         self.variant.positions(&self.shot.pose(frame))
     }
 
+    /// One bone's position.
     pub(crate) fn at(&self, frame: f32, bone: &str) -> Vec3 {
         self.joints(frame)[self.bone(bone).index()]
     }
 
+    /// A bone's rotation from its rest pose.
     pub(crate) fn turn_of(&self, frame: f32, bone: &str) -> Quat {
         self.variant.turn_from_rest(&self.shot.pose(frame), self.bone(bone))
     }
 
+    /// A handle's position.
     pub(crate) fn handle(&self, frame: f32, name: &str) -> Vec3 {
         let from_origin = self.shot.evaluate(frame).handle(name).unwrap().position
             - self.variant.point(Vec3::ZERO);
@@ -306,7 +318,8 @@ impl Puppet {
 
     /// Plays a second of seeded motion on every bone, well off their hinges, at 30 frames a second.
     pub(crate) fn play_noise(&mut self, seed: u64) -> Clip {
-        let (mut random, skeleton) = (Random::new(seed), &self.variant.skeleton);
+        let mut random = Random::new(seed);
+        let skeleton = &self.variant.skeleton;
         let track = |bone: Bone| {
             let rest = skeleton.rest()[bone.index()].rotation;
             let turns = (0..4).map(|_| rest * random.rotation(0.5)).collect();

@@ -1,3 +1,5 @@
+//! Legs of three segments: how they fold, and their settings.
+
 use flexor::{Quat, Vec3};
 use flexor_rig::{Ease, Kind, Operation};
 
@@ -103,7 +105,8 @@ fn the_blade_follows_the_reach_and_stays_for_fk() {
     dog().seven_ways(&[0.0], |puppet| {
         let rest = puppet.at(0.0, "UpperArm.L");
         puppet.move_by(0, "fore.L.foot", [0.0, 0.2, 0.35]);
-        let (shoulder, paw) = (puppet.at(0.0, "UpperArm.L"), puppet.at(0.0, "ForePaw.L"));
+        let shoulder = puppet.at(0.0, "UpperArm.L");
+        let paw = puppet.at(0.0, "ForePaw.L");
         assert!(shoulder.z > rest.z + 0.02);
         puppet.turn(0, "fore.L.shoulder", Vec3::X, 30.0);
         assert_near(puppet.at(0.0, "UpperArm.L"), shoulder, 5e-5);

@@ -18,7 +18,8 @@ fn place(channels: &Channels, rig: &Rig, handle: &str) -> Vec3 {
 #[test]
 fn a_foot_stays_planted_under_hips_that_the_host_moves() {
     let rig = rig_of(&flexor_io::mannequin());
-    let (base, drop) = (rig.skeleton().rest_pose(), Vec3::new(0.05, -0.2, 0.0));
+    let base = rig.skeleton().rest_pose();
+    let drop = Vec3::new(0.05, -0.2, 0.0);
     let mut moved = base.clone();
     moved[rig.skeleton().find("Hips").unwrap()].translation += drop;
     let mut channels = Channels::new(&rig);
@@ -39,7 +40,8 @@ fn a_foot_stays_planted_under_hips_that_the_host_moves() {
 #[test]
 fn a_components_channels_give_their_values_and_units() {
     let rig = rig_of(&flexor_io::mannequin());
-    let (mut channels, leg) = (Channels::new(&rig), rig.component("leg.L").unwrap());
+    let mut channels = Channels::new(&rig);
+    let leg = rig.component("leg.L").unwrap();
     let at = |name: &str| leg.channels().iter().position(|one| one.name() == name).unwrap();
     channels.set("leg.L", "roll", 20.0).unwrap();
     assert_eq!(channels.values("leg.L").unwrap().nth(at("roll")), Some(20.0));
@@ -103,7 +105,8 @@ fn a_camera_from_matrices_projects_as_they_do() {
     let viewport = Vec2::new(800.0, 400.0);
     let rotation = Quat::from_rotation_y(0.4) * Quat::from_rotation_x(-0.2);
     let eye = rotation * Vec3::Z * 5.0;
-    let (x, y) = (Vec4::X * 1.2, Vec4::Y * 2.4);
+    let x = Vec4::X * 1.2;
+    let y = Vec4::Y * 2.4;
     let off_centre = Vec4::new(0.3, -1.4, -1.002, -1.0);
     let perspective = Mat4::from_cols(x, y, off_centre, Vec4::Z * -0.2);
     let orthographic = Mat4::from_cols(x, y, Vec4::Z * -0.01, Vec4::new(0.3, -0.2, -1.0, 1.0));
@@ -134,7 +137,8 @@ fn controls_give_a_host_the_edit_that_they_give_a_shot() {
     let shot = Shot::new(rig.clone());
     let mut camera = Camera::default();
     camera.target = ModelPose::rest(rig.skeleton()).position(rig.skeleton().find("Hips").unwrap());
-    let (posed, mut controls) = (shot.evaluate(0.0), Controls::new(&rig));
+    let posed = shot.evaluate(0.0);
+    let mut controls = Controls::new(&rig);
     controls.select(Some("arm.L"));
     let grip = controls.manipulator(&posed, &camera).unwrap().grip(Part::X).unwrap();
     let pointer = grip + Vec2::new(-20.0, 10.0);

@@ -1,7 +1,7 @@
 //! What must hold after any edits at all, tried on seeded ones.
 
 use flexor::{InstructionSet, Quat, Vec3};
-use flexor_rig::{BakeOptions, Channels, Ease, Edit, Mix, Operation, Shot};
+use flexor_rig::{BakeOptions, Channels, Ease, Edit, Mix, Operation, Pin, Shot, Side, Space};
 
 use super::fixture::*;
 use crate::harness::{Random, bits};
@@ -19,8 +19,8 @@ fn random_edit(
     changes_lengths: bool,
 ) -> Edit {
     let component = shot.rig().component(pick(random, components)).unwrap();
-    let (frame, handle) =
-        (pick(random, &FRAMES), pick(random, &component.handles().iter().collect::<Vec<_>>()));
+    let frame = pick(random, &FRAMES);
+    let handle = pick(random, &component.handles().iter().collect::<Vec<_>>());
     let settings: Vec<_> = component
         .channels()
         .iter()
@@ -58,7 +58,8 @@ fn edited(seed: u64, mix: Mix, changes_lengths: bool) -> (Puppet, Vec<&'static s
         0 => (person(), vec!["arm.L", "leg.R", "spine", "index.L"]),
         _ => (dog(), vec!["hind.L", "fore.R"]),
     };
-    let (mut puppet, mut random) = (plan.with_mix(mix).plain(), Random::new(seed));
+    let mut puppet = plan.with_mix(mix).plain();
+    let mut random = Random::new(seed);
     if seed % 4 >= 2 {
         puppet.play_noise(seed);
     }
@@ -120,13 +121,14 @@ fn an_edit_that_asks_for_no_change_changes_no_bit() {
     for (seed, mix) in (0..24).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
         let (mut puppet, limbs) = edited(seed, mix, true);
         puppet.key(7, "pose", Ease::Smooth);
-        let (keys, pose, rig) =
-            (puppet.shot.keys(), bits(&puppet.shot.pose(7.0)), puppet.shot.rig().clone());
+        let keys = puppet.shot.keys();
+        let pose = bits(&puppet.shot.pose(7.0));
+        let rig = puppet.shot.rig().clone();
         for handle in
             limbs.iter().chain(&["hips"]).flat_map(|limb| rig.component(limb).unwrap().handles())
         {
-            let (posed, allows) =
-                (puppet.shot.evaluate(7.0).handle(handle.path()).unwrap(), handle.allows());
+            let posed = puppet.shot.evaluate(7.0).handle(handle.path()).unwrap();
+            let allows = handle.allows();
             let nothings = [
                 (allows.moves, Operation::MoveBy(Vec3::ZERO)),
                 (allows.moves, Operation::MoveTo(posed.position)),
@@ -166,7 +168,8 @@ fn a_thousand_edits_there_and_back_do_not_drift() {
     for setup in setups {
         let mut puppet = person().plain();
         setup(&mut puppet);
-        let (before, thigh) = (puppet.joints(0.0), puppet.turn_of(0.0, "Thigh.L"));
+        let before = puppet.joints(0.0);
+        let thigh = puppet.turn_of(0.0, "Thigh.L");
         for _ in 0..334 {
             puppet.turn(0, "leg.L.hip", [1.0, 0.3, 0.2], 25.0);
             puppet.turn(0, "leg.L.hip", [1.0, 0.3, 0.2], -25.0);
@@ -196,12 +199,15 @@ fn bone_lengths_hold_and_only_the_hips_are_translated() {
 fn turning_a_joint_turns_what_is_below_it_rigidly() {
     for seed in 0..60 {
         let (mut puppet, limbs) = edited(seed, Mix::Synced, true);
-        let (mut random, rig) = (Random::new(seed), puppet.shot.rig().clone());
+        let mut random = Random::new(seed);
+        let rig = puppet.shot.rig().clone();
         for limb in limbs.iter().map(|limb| rig.component(limb).unwrap()) {
             let joint = random.between(0.0, limb.bones().len() as f32) as usize;
-            let (before, axis) = (puppet.joints(10.0), random.direction());
+            let before = puppet.joints(10.0);
+            let axis = random.direction();
             puppet.apply(10, limb.handles()[joint].path(), Operation::rotate_by(axis, 20.0));
-            let (after, pivot) = (puppet.joints(10.0), before[limb.bones()[joint].index()]);
+            let after = puppet.joints(10.0);
+            let pivot = before[limb.bones()[joint].index()];
             for (index, bone) in limb.bones().iter().map(|bone| bone.index()).enumerate() {
                 let turn = if index > joint {
                     Quat::from_axis_angle(axis, 20f32.to_radians())
@@ -220,7 +226,8 @@ fn every_lane_width_and_every_way_in_gives_the_same_pose() {
     for (seed, mix) in (0..12).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
         let (mut puppet, limbs) = edited(seed, mix, true);
         puppet.exactly(7, limbs[0], Operation::pin_until(15));
-        let (shot, mut options) = (&puppet.shot, BakeOptions::default());
+        let shot = &puppet.shot;
+        let mut options = BakeOptions::default();
         let expected = shot.bake(&options).unwrap().clip;
         for instructions in InstructionSet::available() {
             options.instruction_set = instructions;
@@ -229,7 +236,8 @@ fn every_lane_width_and_every_way_in_gives_the_same_pose() {
         let frames: Vec<f32> = (0..50).map(|step| step as f32 * 0.53).collect();
         let mut unkeyed = Shot::new(shot.rig().clone());
         unkeyed.set_base(shot.base().cloned());
-        let (bases, mut layered) = (unkeyed.poses(&frames), unkeyed.poses(&frames));
+        let bases = unkeyed.poses(&frames);
+        let mut layered = unkeyed.poses(&frames);
         shot.pose_over(&frames, &mut layered);
         assert!(layered == shot.poses(&frames));
         for ((frame, pose), base) in frames.iter().zip(&layered).zip(&bases) {
@@ -299,25 +307,46 @@ fn a_small_correction_of_a_clip_moves_the_knee_a_little() {
     }
 }
 
+/// An operation on a whole component, or a pull.
+fn random_other_edit(random: &mut Random, components: &[&str]) -> Edit {
+    let on = pick(random, components);
+    let edits = [
+        Edit::new(0, on, Operation::Space(Space::World)),
+        Edit::new(0, on, Operation::Space(Space::Hips)),
+        Edit::new(0, on, Operation::Space(Space::Bone("Sword".into()))),
+        Edit::new(0, "bone:Sword", Operation::Space(Space::Bone("Hand.L".into()))),
+        Edit::new(0, on, Operation::pin_until(0)),
+        Edit::new(0, on, Operation::Pin(Pin::new(0).with_bone("Chest"))),
+        Edit::new(0, on, Operation::Unpin),
+        Edit::new(0, on, Operation::Reset).with_mirror(true),
+        Edit::new(0, on, Operation::DeleteKey),
+        Edit::new(0, on, Operation::MirrorFrom(Side::Left)),
+        Edit::new(0, "pose", Operation::Key),
+        Edit::new(0, "pose", Operation::Flip),
+        Edit::new(0, "pose", Operation::CopyFrom(0)),
+        Edit::new(0, "arm.L.wrist", Operation::MoveBy(random.direction() * 0.3)).with_pull(true),
+    ];
+    pick(random, &edits.each_ref()).clone()
+}
+
 #[test]
 fn a_host_edits_channels_as_a_shot_does() {
-    for mix in [Mix::Synced, Mix::FkOnIk] {
+    let components = ["hips", "arm.L", "leg.R", "head"];
+    for (seed, mix) in (4..10).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
         let mut puppet = person().with_mix(mix).plain();
-        let (mut channels, mut random) = (Channels::new(puppet.shot.rig()), Random::new(4));
+        let mut channels = Channels::new(puppet.shot.rig());
+        let mut random = Random::new(seed);
         let base = puppet.variant.skeleton.rest_pose();
         for _ in 0..30 {
-            let mut edit =
-                random_edit(&mut random, &puppet.shot, &["hips", "arm.L", "leg.R", "head"], true);
-            edit.frame = 0;
-            assert_eq!(
-                channels.apply(&base, &edit).unwrap().len(),
-                puppet.shot.apply(&edit).unwrap().len()
-            );
+            let mut on_handle = random_edit(&mut random, &puppet.shot, &components, true);
+            on_handle.frame = 0;
+            let warnings = channels.apply(&base, &on_handle).unwrap();
+            assert_eq!(warnings, puppet.shot.apply(&on_handle).unwrap(), "{on_handle:?}");
+
+            let other = random_other_edit(&mut random, &components);
+            assert_eq!(channels.apply(&base, &other), puppet.shot.apply(&other), "{other:?}");
+            let pose = channels.evaluate(&base).unwrap().pose().clone();
+            assert!(bits(&pose) == bits(&puppet.shot.pose(0.0)), "{other:?}");
         }
-        assert_same(
-            &puppet.variant.positions(channels.evaluate(&base).unwrap().pose()),
-            &puppet.joints(0.0),
-            1e-4,
-        );
     }
 }

@@ -1,3 +1,5 @@
+//! Limbs whose FK and IK are layers.
+
 use flexor::{Quat, Vec3};
 use flexor_rig::{Character, Ease, Mix, Operation, Rig};
 
@@ -37,7 +39,8 @@ fn seeded_drags_land_under_any_fk() {
             _ => (dog(), "hind.L", "hind.L.foot", Vec3::new(0.15, 1.0, -0.5)),
         };
         eprintln!("seed {seed}");
-        let (mut puppet, mut random) = (plan.with_mix(mix).plain(), Random::new(seed));
+        let mut puppet = plan.with_mix(mix).plain();
+        let mut random = Random::new(seed);
         puppet.set(0, leg, "softness", if seed % 3 == 0 { 0.1 } else { 0.0 });
         puppet.set(0, leg, "roll", if seed % 5 == 0 { 25.0 } else { 0.0 });
         puppet.turn(0, &format!("{leg}.hip"), random.direction(), random.between(0.0, 100.0));

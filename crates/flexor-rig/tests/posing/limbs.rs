@@ -1,3 +1,5 @@
+//! Two-bone limbs whose FK and IK describe one pose.
+
 use flexor::{Quat, Vec3};
 use flexor_rig::{BakeOptions, Ease, Kind, Mix, Operation, Pivot, WarningKind};
 
@@ -41,14 +43,13 @@ fn a_wrong_way_knee_comes_round_without_a_jump() {
 fn path_chooses_between_an_arc_and_a_line() {
     person().seven_ways(&[5.0, 15.0], |puppet| {
         puppet.move_to(0, "arm.L.wrist", [0.6, 1.4, 0.2]);
-        let (shoulder, start, axis) = (
-            Vec3::new(0.2, 1.5, 0.0),
-            Vec3::new(0.6, 1.4, 0.2),
-            Vec3::new(0.3, 0.5, 1.0).normalize(),
-        );
+        let shoulder = Vec3::new(0.2, 1.5, 0.0);
+        let start = Vec3::new(0.6, 1.4, 0.2);
+        let axis = Vec3::new(0.3, 0.5, 1.0).normalize();
         puppet.turn(10, "arm.L.shoulder", axis, -80.0);
         puppet.set(10, "arm.L", "path", 1.0);
-        let (middle, finish) = (puppet.at(10.0, "Hand.L"), Vec3::new(0.3, 1.6, 0.4));
+        let middle = puppet.at(10.0, "Hand.L");
+        let finish = Vec3::new(0.3, 1.6, 0.4);
         puppet.move_to(20, "arm.L.wrist", finish);
         for step in 0..=10 {
             let eased = smoothstep(step as f32 / 10.0);
@@ -225,7 +226,8 @@ fn roll_rocks_on_heel_ball_and_toe_and_bank_on_an_edge() {
             Vec3::from(pivot)
                 + Quat::from_rotation_x(degrees.to_radians()) * (point - Vec3::from(pivot))
         };
-        let (ankle, tip) = (Vec3::new(0.1, 0.2, 0.0), Vec3::new(0.1, 0.0, 0.25));
+        let ankle = Vec3::new(0.1, 0.2, 0.0);
+        let tip = Vec3::new(0.1, 0.0, 0.25);
         puppet.set(0, "leg.L", "roll", -20.0);
         assert_near(puppet.at(0.0, "ToeTip.L"), about([0.1, 0.0, -0.05], -20.0, tip), 5e-5);
         puppet.set(0, "leg.L", "roll", 30.0);

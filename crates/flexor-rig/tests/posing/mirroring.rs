@@ -1,3 +1,5 @@
+//! Mirrored edits, and mirroring and flipping a pose.
+
 use flexor::{Quat, Vec3};
 use flexor_rig::{Mix, Operation, Side, WarningKind};
 
@@ -6,7 +8,8 @@ use crate::harness::assert_near;
 
 /// Each joint's other side, reflected in the plain figure's middle.
 fn mirror_image(puppet: &Puppet, frame: f32) -> Vec<Vec3> {
-    let (joints, skeleton) = (puppet.joints(frame), &puppet.variant.skeleton);
+    let joints = puppet.joints(frame);
+    let skeleton = &puppet.variant.skeleton;
     let image = |bone: flexor::Bone| match skeleton.name(bone) {
         name if name.starts_with("Sword") => joints[bone.index()],
         name => {
@@ -46,7 +49,7 @@ fn mirrored_edits_keep_the_figure_symmetrical() {
         person().with_mix(mix).seven_ways(&[0.0], |puppet| {
             for (on, operation) in left_side_edits() {
                 assert_eq!(
-                    puppet.shot.apply(&puppet.edit(0, on, operation).mirrored()).unwrap(),
+                    puppet.shot.apply(&puppet.edit(0, on, operation).with_mirror(true)).unwrap(),
                     []
                 );
             }
@@ -55,7 +58,7 @@ fn mirrored_edits_keep_the_figure_symmetrical() {
                     * puppet.shot.evaluate(0.0).handle(on).unwrap().rotation;
                 puppet
                     .shot
-                    .apply(&puppet.edit(0, on, Operation::RotateTo(turned)).mirrored())
+                    .apply(&puppet.edit(0, on, Operation::RotateTo(turned)).with_mirror(true))
                     .unwrap();
             }
             assert_same(&puppet.joints(0.0), &mirror_image(puppet, 0.0), 1e-4);
@@ -72,12 +75,12 @@ fn a_fold_s_settings_mirror_too() {
             {
                 puppet
                     .shot
-                    .apply(&puppet.edit(0, leg, Operation::set(name, value)).mirrored())
+                    .apply(&puppet.edit(0, leg, Operation::set(name, value)).with_mirror(true))
                     .unwrap();
             }
             let edit =
                 puppet.edit(0, &format!("{leg}.foot"), Operation::MoveBy(Vec3::new(0.1, 0.2, 0.1)));
-            assert_eq!(puppet.shot.apply(&edit.mirrored()).unwrap(), []);
+            assert_eq!(puppet.shot.apply(&edit.with_mirror(true)).unwrap(), []);
         }
         assert_same(&puppet.joints(0.0), &mirror_image(puppet, 0.0), 1e-4);
     });
@@ -99,7 +102,8 @@ fn a_whole_pose_mirrors_flips_copies_and_resets() {
             puppet.move_by(0, "hips", [0.1, -0.1, 0.0]);
             puppet.turn(0, "spine.2", [0.3, 1.0, 0.5], 25.0);
             puppet.move_by(0, "head.target", [0.3, 0.1, 0.0]);
-            let (posed, image) = (puppet.joints(0.0), mirror_image(puppet, 0.0));
+            let posed = puppet.joints(0.0);
+            let image = mirror_image(puppet, 0.0);
             puppet.exactly(20, "pose", Operation::CopyFrom(0));
             assert_same(&puppet.joints(20.0), &posed, 5e-5);
             puppet.exactly(20, "pose", Operation::Flip);
@@ -116,9 +120,9 @@ fn the_plane_goes_with_the_body() {
     puppet.turn(0, "root", Vec3::Y, 90.0);
     puppet.move_by(0, "root", [3.0, 0.0, 1.0]);
     for (on, to) in [("arm.L.wrist", [3.3, 1.3, 0.7]), ("leg.L.ankle", [3.2, 0.3, 0.7])] {
-        puppet.shot.apply(&puppet.edit(0, on, Operation::MoveTo(to.into())).mirrored()).unwrap();
+        puppet.shot.apply(&puppet.edit(0, on, Operation::MoveTo(to.into())).with_mirror(true)).unwrap();
         assert_near(puppet.handle(0.0, &on.replace(".L", ".R")), [to[0], to[1], 1.3], 1e-5);
     }
-    let warnings = puppet.shot.apply(&puppet.edit(0, "hips", Operation::Key).mirrored()).unwrap();
+    let warnings = puppet.shot.apply(&puppet.edit(0, "hips", Operation::Key).with_mirror(true)).unwrap();
     assert_eq!(warnings[0].kind, WarningKind::NoOtherSide);
 }

@@ -1,3 +1,5 @@
+//! Bad edits and bad descriptions: what is said, and that nothing changes.
+
 use flexor::{Clip, Curve, Interpolation, Quat, Track, Vec3};
 use flexor_rig::{Character, Edit, Kind, Operation, Rig};
 

@@ -1,3 +1,5 @@
+//! Keys over time: eases, loops, moving and deleting keys, and bakes.
+
 use flexor::Vec3;
 use flexor_rig::{BakeOptions, Ease, Operation};
 
@@ -131,7 +133,8 @@ fn a_bake_includes_its_last_key_and_never_retimes() {
     for (fps, seconds, frames) in
         [(None, None, 26), (Some(60.0), None, 61), (Some(2.5), None, 4), (None, Some(0.0), 1)]
     {
-        (options.fps, options.seconds) = (fps, seconds);
+        options.fps = fps;
+        options.seconds = seconds;
         let baked = puppet.shot.bake(&options).unwrap();
         let mut pose = puppet.variant.skeleton.rest_pose();
         baked.clip.sample(0.4, &mut pose);
