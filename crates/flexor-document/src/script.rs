@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flexor::{Quat, Vec3};
 use flexor_io::{FileSystem, ReadOptions};
-use flexor_rig::{Edit, EditError, Operation, Pin, Space};
+use flexor_rig::{Ease, Edit, EditError, Operation, Pin, Space};
 
 use crate::Error;
 use crate::performance::Performance;
@@ -200,10 +200,10 @@ fn read_edit(table: Node) -> Result<ScriptEdit, Error> {
     let operation_line = chosen.line;
     let to_line = fields.line_of("to");
     let on: String = on.read()?;
-    let mut edit = Edit::new(frame, on, read_operation(chosen, &mut fields)?);
-    edit.mirror = fields.optional("mirror")?.unwrap_or(false);
-    edit.pull = fields.optional("pull")?.unwrap_or(false);
-    edit.ease = fields.optional("ease")?;
+    let edit = Edit::new(frame, on, read_operation(chosen, &mut fields)?)
+        .with_mirror(fields.optional("mirror")?.unwrap_or(false))
+        .with_pull(fields.optional("pull")?.unwrap_or(false))
+        .with_ease(fields.optional::<Ease>("ease")?);
     match fields.fields.first() {
         Some(stray) => Err(stray.error("goes only with `pin_until`")),
         None => Ok(ScriptEdit { edit, on_line, operation_line, to_line }),
@@ -245,13 +245,7 @@ fn read_operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
         }),
         "set" => Operation::Set(settings(node)?),
         "space" => Operation::Space(space(node)?),
-        "pin_until" => {
-            let mut pin = Pin::until(frame(&node)?);
-            pin.to = beside.take("to").map(pin_target).transpose()?.flatten();
-            pin.pivot = beside.optional("pivot")?.unwrap_or_default();
-            pin.fade = beside.take("fade").as_ref().map(frame).transpose()?;
-            Operation::Pin(pin)
-        }
+        "pin_until" => Operation::Pin(read_pin(&node, beside)?),
         "move_key" => Operation::MoveKey(frame(&node)?),
         "copy_from" => Operation::CopyFrom(frame(&node)?),
         "mirror_from" => Operation::MirrorFrom(node.read()?),
@@ -263,6 +257,20 @@ fn read_operation(node: Node, beside: &mut Fields) -> Result<Operation, Error> {
         "flip" => Operation::Flip,
         _ => Operation::Key,
     })
+}
+
+fn read_pin(until: &Node, beside: &mut Fields) -> Result<Pin, Error> {
+    let mut pin = Pin::until(frame(until)?);
+    if let Some(bone) = beside.take("to").map(pin_target).transpose()?.flatten() {
+        pin = pin.with_bone(bone);
+    }
+    if let Some(pivot) = beside.optional("pivot")? {
+        pin = pin.with_pivot(pivot);
+    }
+    if let Some(fade) = beside.take("fade") {
+        pin = pin.with_fade(frame(&fade)?);
+    }
+    Ok(pin)
 }
 
 fn frame(node: &Node) -> Result<u32, Error> {

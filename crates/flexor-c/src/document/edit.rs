@@ -115,18 +115,18 @@ growable! {
 impl Edit {
     fn build(&self, place: Name<'_>) -> Result<rig::Edit> {
         let on = self.on.required(&format_args!("{place}.on"))?;
-        let mut edit =
-            rig::Edit::new(self.frame, on, self.operation(&format_args!("{place}.name"))?);
-        edit.mirror = self.mirror.get();
-        edit.pull = self.pull.get();
-        edit.ease = match self.ease {
+        let operation = self.operation(&format_args!("{place}.name"))?;
+        let ease = match self.ease {
             Ease::SMOOTH => Some(rig::Ease::Smooth),
             Ease::SPLINE => Some(rig::Ease::Spline),
             Ease::LINEAR => Some(rig::Ease::Linear),
             Ease::STEP => Some(rig::Ease::Step),
             _ => None,
         };
-        Ok(edit)
+        Ok(rig::Edit::new(self.frame, on, operation)
+            .with_mirror(self.mirror.get())
+            .with_pull(self.pull.get())
+            .with_ease(ease))
     }
 
     fn operation(&self, name: Name<'_>) -> Result<rig::Operation> {
@@ -142,15 +142,19 @@ impl Edit {
                 rig::Operation::Space(self.name.required(name)?.parse().map_err(invalid)?)
             }
             Operation::PIN => {
-                let mut pin = rig::Pin::until(self.other_frame);
-                pin.to = self.name.optional(name)?.map(str::to_owned);
-                pin.pivot = match self.pivot {
+                let pivot = match self.pivot {
                     Pivot::END => rig::Pivot::End,
                     Pivot::HEEL => rig::Pivot::Heel,
                     Pivot::BALL => rig::Pivot::Ball,
                     _ => rig::Pivot::Toe,
                 };
-                pin.fade = self.has_fade.then_some(self.fade);
+                let mut pin = rig::Pin::until(self.other_frame).with_pivot(pivot);
+                if let Some(bone) = self.name.optional(name)? {
+                    pin = pin.with_bone(bone);
+                }
+                if self.has_fade.get() {
+                    pin = pin.with_fade(self.fade);
+                }
                 rig::Operation::Pin(pin)
             }
             Operation::UNPIN => rig::Operation::Unpin,

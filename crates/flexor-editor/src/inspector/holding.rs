@@ -98,8 +98,12 @@ impl NewPin {
         let pivot = if component.has_foot() { self.pivot } else { Pivot::End };
         is_asked.then(|| {
             let mut pin = Pin::until(frame + self.frames).with_pivot(pivot);
-            pin.to = self.to.clone();
-            pin.fade = self.fade;
+            if let Some(bone) = &self.to {
+                pin = pin.with_bone(bone);
+            }
+            if let Some(fade) = self.fade {
+                pin = pin.with_fade(fade);
+            }
             Operation::Pin(pin)
         })
     }
