@@ -7,15 +7,15 @@ use std::f32::consts::TAU;
 
 use flexor::graph::GraphBuilder;
 use flexor::ragdoll::Profile;
-use flexor::{
-    Bone, BoneMask, Clip, Curve, Interpolation, Pose, Quat, Skeleton, Track, Transform, Vec3,
-};
+use flexor::{Bone, BoneMask, Pose, PoseRecorder, Quat, Skeleton, Transform, Vec3};
 use flexor_io::Asset;
 use flexor_rapier::rapier3d::prelude::{ColliderBuilder, PhysicsWorld};
 use flexor_rapier::{Mode, Ragdoll, Settings};
 use flexor_rig::{find_rig, fit_ragdoll};
 
-const STEP: f32 = 1.0 / 60.0;
+const FRAME_RATE: f32 = 60.0;
+const STEP: f32 = 1.0 / FRAME_RATE;
+/// In metres a second.
 const SPEED: f32 = 1.2;
 
 // The frames at which things happen.
@@ -30,16 +30,19 @@ fn main() -> Result<()> {
     let output = std::env::args().nth(1).unwrap_or_else(|| "ragdoll.glb".to_owned());
     let character = flexor_io::mannequin();
     let skeleton = &character.skeleton;
-    let (root, arm) = (bone(skeleton, "Root")?, bone(skeleton, "UpperArm.L")?);
+    let root = bone(skeleton, "Root")?;
+    let arm = bone(skeleton, "UpperArm.L")?;
     let description = fit_ragdoll(&character, &find_rig(&character).description)?;
     let profile = Profile::new(skeleton, description.with_mass(70.0))?;
 
     // The pose from physics comes in once, and shows through a mask on the arm or a blend of all.
     let mut builder = GraphBuilder::new(skeleton);
-    let (walk, physics) = (builder.pose("walk"), builder.pose("physics"));
-    let (on_arm, on_all) = (builder.float("on arm", 0.0), builder.float("on all", 0.0));
-    let (walking, simulated) =
-        (builder.input("walking", walk), builder.input("simulated", physics));
+    let walk = builder.pose("walk");
+    let physics = builder.pose("physics");
+    let on_arm = builder.float("on arm", 0.0);
+    let on_all = builder.float("on all", 0.0);
+    let walking = builder.input("walking", walk);
+    let simulated = builder.input("simulated", physics);
     let hit = builder.blend_masked(
         "hit",
         walking,
@@ -63,7 +66,8 @@ fn main() -> Result<()> {
     )?;
     ragdoll.set_mode(&mut world, Mode::Animated);
 
-    let (mut frames, mut from_physics) = (Vec::new(), skeleton.rest_pose());
+    let mut recorder = PoseRecorder::new(skeleton);
+    let mut from_physics = skeleton.rest_pose();
     for frame in 0..=END {
         let since = |event: u16| (f32::from(frame) - f32::from(event)) * STEP;
         let animated = stride(skeleton, since(0))?;
@@ -113,11 +117,11 @@ fn main() -> Result<()> {
         )?;
         let mut pose = graph.update(STEP).clone();
         pose[root] = placement;
-        frames.push(pose);
+        recorder.record(&pose);
     }
 
     let mut export = Asset::from_character(character.clone()).export()?;
-    export.add_clip(&clip_of(skeleton, &frames)?)?;
+    export.add_clip(&recorder.into_clip("Hit and fall", FRAME_RATE)?)?;
     export.save(&output)?;
     println!("wrote {output}");
     Ok(())
@@ -137,29 +141,16 @@ fn shove(world: &mut PhysicsWorld, ragdoll: &Ragdoll, bone: Bone, impulse: Vec3)
 fn stride(skeleton: &Skeleton, seconds: f32) -> Result<Pose> {
     let mut pose = skeleton.rest_pose();
     for (side, sign) in [("L", 1.0), ("R", -1.0)] {
-        let (swing, lift) = (TAU * seconds).sin_cos();
-        let (swing, lift) = (swing * sign, (lift * sign).max(0.0));
-        for (name, turn) in [
+        let phase = TAU * seconds;
+        let swing = phase.sin() * sign;
+        let lift = (phase.cos() * sign).max(0.0);
+        for (name, rotation) in [
             ("Thigh", Quat::from_rotation_x(-0.35 * swing - 0.25 * lift)),
             ("Shin", Quat::from_rotation_x(0.8 * lift)),
             ("UpperArm", Quat::from_rotation_x(0.35 * swing) * Quat::from_rotation_z(-0.45 * sign)),
         ] {
-            pose[bone(skeleton, &format!("{name}.{side}"))?].rotation = turn;
+            pose[bone(skeleton, &format!("{name}.{side}"))?].rotation = rotation;
         }
     }
     Ok(pose)
-}
-
-fn clip_of(skeleton: &Skeleton, frames: &[Pose]) -> Result<Clip> {
-    let times: Vec<f32> = (0..frames.len()).map(|frame| frame as f32 * STEP).collect();
-    let mut tracks: Vec<Track> = skeleton.bones().map(Track::new).collect();
-    for track in &mut tracks {
-        let (places, turns) = frames
-            .iter()
-            .map(|pose| (pose[track.bone].translation, pose[track.bone].rotation))
-            .unzip();
-        track.translation = Some(Curve::new(Interpolation::Linear, times.clone(), places)?);
-        track.rotation = Some(Curve::new(Interpolation::Linear, times.clone(), turns)?);
-    }
-    Ok(Clip::new("Hit and fall", tracks))
 }

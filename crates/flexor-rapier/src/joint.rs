@@ -1,3 +1,8 @@
+//! One of a profile's joints as rapier joints.
+//!
+//! A joint's frames have X along the bone and Z on the hinge. One rapier joint cannot hold every
+//! combination of swing limit, twist limit and motors, so a joint here is up to four of them.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use flexor::ragdoll::{Drive, DriveMode, JointFrames, RagdollJoint};
@@ -16,140 +21,169 @@ const CREEP_SPEED: f32 = 0.002;
 
 /// One joint in the world.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
+pub(crate) struct InsertedJoint {
     /// Holds the pivot and the limits.
     pub(crate) handle: ImpulseJointHandle,
     /// Holds the motors. Rapier runs none on the axes of a cone, so a cone's are in a second joint.
     motors: ImpulseJointHandle,
     /// Keeps the bone square to a hinge that can also twist, which no locked axis of rapier's does.
-    plane: Option<ImpulseJointHandle>,
-    /// Bounds the twist of a joint that also swings. See [`Self::aim_twist`].
-    twist: Option<ImpulseJointHandle>,
-    /// Turns the parent's frame to the middle of a hinge's range, where rapier's angles behave best.
-    middle: Quat,
-    /// What holds it when it is limp.
+    hinge_plane: Option<ImpulseJointHandle>,
+    /// Bounds the twist of a joint that also swings. See [`Self::align_twist_limit`].
+    twist_limit: Option<ImpulseJointHandle>,
+    /// Rotates the parent's frame to the middle of a hinge's range, where rapier's angles behave best.
+    to_mid_range: Quat,
+    /// The torque with which it resists when it is limp.
     friction_torque: f32,
     drive: Option<Drive>,
 }
 
-impl Link {
+/// What each of a joint's three angular motors is set to.
+struct MotorGains {
+    model: MotorModel,
+    stiffness: f32,
+    damping: f32,
+    max_torque: f32,
+}
+
+impl InsertedJoint {
+    /// Adds the joint with no frames yet. `scale` is world units for each model unit.
     pub(crate) fn insert(
         sets: &mut Sets<'_>,
         joint: &RagdollJoint,
         [parent, child]: [RigidBodyHandle; 2],
-        size: f32,
+        scale: f32,
         friction_torque: f32,
     ) -> Self {
+        let mut add = |data: GenericJoint| sets.joints.insert(parent, child, data, true);
+        let unconstrained = || GenericJoint::new(JointAxesMask::empty());
         let limits = joint.limits;
-        let mut data = GenericJoint::new(JointAxesMask::LIN_AXES);
-        data.set_contacts_enabled(joint.collides);
-        let (mut middle, mut plane) = (Quat::IDENTITY, None);
-        let twist = limits.twist_range();
+        let twist_range = limits.twist_range();
+        let mut main = GenericJoint::new(JointAxesMask::LIN_AXES);
+        main.set_contacts_enabled(joint.collides);
+
+        let mut to_mid_range = Quat::IDENTITY;
+        let mut hinge_plane = None;
         if let Some([min, max]) = limits.hinge_range() {
-            let spread = (max - min) / 2.0;
-            middle = Quat::from_rotation_z(min + spread);
-            if twist == Some([0.0; 2]) {
-                data.lock_axes(JointAxesMask::ANG_Y);
-                limit(&mut data, JointAxis::AngZ, [-spread, spread]);
+            let half_range = (max - min) / 2.0;
+            to_mid_range = Quat::from_rotation_z(min + half_range);
+            if twist_range == Some([0.0; 2]) {
+                main.lock_axes(JointAxesMask::ANG_Y);
+                limit_axis(&mut main, JointAxis::AngZ, [-half_range, half_range]);
             } else {
-                limit_swing(&mut data, [0.0, spread]);
-                let mut square = GenericJoint::new(JointAxesMask::empty());
-                limit_swing(&mut square, [FRAC_PI_2; 2]);
-                plane = Some(sets.joints.insert(parent, child, square, true));
+                // A cone about the middle of the range, cut by the hinge's plane, is the range.
+                limit_swing(&mut main, [0.0, half_range]);
+                let mut right_angle = unconstrained();
+                limit_swing(&mut right_angle, [FRAC_PI_2; 2]);
+                hinge_plane = Some(add(right_angle));
             }
         } else if let Some(angle) = limits.cone_angle() {
-            limit_swing(&mut data, [0.0, angle]);
+            limit_swing(&mut main, [0.0, angle]);
         }
-        let mut twist_joint = None;
-        match twist {
-            Some(range) if data.coupled_axes.is_empty() && data.locked_axes.intersects(SWING) => {
-                limit(&mut data, JointAxis::AngX, range);
+
+        let has_cone = !main.coupled_axes.is_empty();
+        let mut twist_limit = None;
+        if let Some(range) = twist_range {
+            if !has_cone && main.locked_axes.intersects(SWING) {
+                limit_axis(&mut main, JointAxis::AngX, range);
+            } else {
+                let mut twist = unconstrained();
+                limit_axis(&mut twist, JointAxis::AngX, range);
+                twist_limit = Some(add(twist));
             }
-            Some(range) => {
-                let mut apart = GenericJoint::new(JointAxesMask::empty());
-                limit(&mut apart, JointAxis::AngX, range);
-                twist_joint = Some(sets.joints.insert(parent, child, apart, true));
-            }
-            None => {}
         }
-        let handle = sets.joints.insert(parent, child, data, true);
-        let motors = if data.coupled_axes.is_empty() {
-            handle
-        } else {
-            sets.joints.insert(parent, child, GenericJoint::new(JointAxesMask::empty()), true)
-        };
-        let drive = joint.drive.map(|drive| drive.scaled(size * size));
-        Self { handle, motors, plane, twist: twist_joint, middle, friction_torque, drive }
+
+        let handle = add(main);
+        let motors = if has_cone { add(unconstrained()) } else { handle };
+        let drive = joint.drive.map(|drive| drive.scaled(scale * scale));
+        Self { handle, motors, hinge_plane, twist_limit, to_mid_range, friction_torque, drive }
     }
 
+    /// Sets where the joint is in each of its two bodies.
     pub(crate) fn set_frames(&self, sets: &mut Sets<'_>, frames: JointFrames) {
-        let bone_onto_hinge = Quat::from_rotation_y(-FRAC_PI_2);
-        let plane = self.plane.map(|plane| (plane, bone_onto_hinge));
-        for (handle, turn) in
-            [(self.handle, self.middle), (self.motors, self.middle)].into_iter().chain(plane)
-        {
-            let Some(joint) = sets.joints.get_mut(handle, true) else { continue };
-            let pose =
-                |frame: Transform, turn| Pose::from_parts(frame.translation, frame.rotation * turn);
-            joint.data.set_local_frame1(pose(frames.parent, turn));
-            joint.data.set_local_frame2(pose(frames.child, Quat::IDENTITY));
+        let pose = |frame: Transform, offset: Quat| {
+            Pose::from_parts(frame.translation, frame.rotation * offset)
+        };
+        let mut set = |handle: ImpulseJointHandle, parent_offset: Quat| {
+            if let Some(joint) = sets.joints.get_mut(handle, true) {
+                joint.data.set_local_frame1(pose(frames.parent, parent_offset));
+                joint.data.set_local_frame2(pose(frames.child, Quat::IDENTITY));
+            }
+        };
+        set(self.handle, self.to_mid_range);
+        set(self.motors, self.to_mid_range);
+        if let Some(plane) = self.hinge_plane {
+            // This puts the parent's X on the hinge, which the child's X is kept square to.
+            set(plane, Quat::from_rotation_y(-FRAC_PI_2));
         }
     }
 
-    /// Turns both frames of the twist limit to halfway along the swing, given the bodies' rotations.
+    /// Rotates both frames of the twist limit to halfway along the swing, given the bodies' rotations
+    /// in the world.
     ///
     /// Twist changes with spin about the bisector of the two X axes, but rapier only holds spin about
     /// the parent's. Left so, a joint that has swung far winds past its limit and jams.
-    pub(crate) fn aim_twist(&self, sets: &mut Sets<'_>, [parent, child]: [Quat; 2]) {
+    pub(crate) fn align_twist_limit(&self, sets: &mut Sets<'_>, [parent, child]: [Quat; 2]) {
         let Some(main) = sets.joints.get(self.handle) else { return };
-        let (socket, plug) = (main.data.local_frame1.rotation, main.data.local_frame2.rotation);
-        let Some(joint) = self.twist.and_then(|twist| sets.joints.get_mut(twist, false)) else {
+        let frame_in_parent = main.data.local_frame1.rotation;
+        let frame_in_child = main.data.local_frame2.rotation;
+        let Some(joint) = self.twist_limit.and_then(|twist| sets.joints.get_mut(twist, false))
+        else {
             return;
         };
-        let turn = (parent * socket).inverse() * child * plug;
-        let bisector = (Vec3::X + turn * Vec3::X).normalize_or(Vec3::Y);
+        // The child's frame in the parent's frame, split as swing * twist.
+        let relative = (parent * frame_in_parent).inverse() * child * frame_in_child;
+        let bisector = (Vec3::X + relative * Vec3::X).normalize_or(Vec3::Y);
         let half_swing = Quat::from_rotation_arc(Vec3::X, bisector);
-        let twist = (half_swing * half_swing).inverse() * turn;
-        joint.data.local_frame1.rotation = (socket * half_swing).normalize();
-        joint.data.local_frame2.rotation = (plug * turn.inverse() * half_swing * twist).normalize();
+        let twist = (half_swing * half_swing).inverse() * relative;
+        // Both new frames have X on the bisector, and differ by the twist alone.
+        joint.data.local_frame1.rotation = (frame_in_parent * half_swing).normalize();
+        joint.data.local_frame2.rotation =
+            (frame_in_child * relative.inverse() * half_swing * twist).normalize();
     }
 
-    /// Drives the joint toward `target`, the child's rotation in the parent, at this part of its
+    /// Drives the joint toward `target`, the child's rotation in the parent, at this fraction of its
     /// strength. With no strength or no drive, only its friction holds it.
     pub(crate) fn drive(&self, sets: &mut Sets<'_>, target: Quat, strength: f32) {
         let Some(joint) = sets.joints.get_mut(self.motors, true) else { return };
         let data = &mut joint.data;
-        let turn = data.local_frame1.rotation.inverse() * target * data.local_frame2.rotation;
-        let turn = if turn.w < 0.0 { -turn } else { turn };
-        for (axis, sine) in ANGULAR.into_iter().zip(turn.xyz().to_array()) {
-            let (model, stiffness, damping, most) = match self.drive.filter(|_| strength > 0.0) {
-                Some(drive) => (
-                    match drive.mode {
-                        DriveMode::Acceleration => MotorModel::AccelerationBased,
-                        _ => MotorModel::ForceBased,
-                    },
-                    drive.stiffness * strength,
-                    // This keeps the ratio of damping.
-                    drive.damping * strength.sqrt(),
-                    drive.max_torque.map_or(f32::MAX, |torque| torque * strength),
-                ),
-                None => (
-                    MotorModel::ForceBased,
-                    0.0,
-                    self.friction_torque / CREEP_SPEED,
-                    self.friction_torque,
-                ),
-            };
-            // Rapier takes a motor with no stiffness and no damping for a rigid one.
-            let most = if stiffness + damping > 0.0 { most } else { 0.0 };
-            // Its angle about an axis is twice the arcsine of that part of the quaternion.
-            data.set_motor(axis, 2.0 * sine.clamp(-1.0, 1.0).asin(), 0.0, stiffness, damping);
-            data.set_motor_model(axis, model).set_motor_max_force(axis, most);
+        let relative = data.local_frame1.rotation.inverse() * target * data.local_frame2.rotation;
+        let relative = if relative.w < 0.0 { -relative } else { relative };
+        let MotorGains { model, stiffness, damping, max_torque } = self.gains(strength);
+        // Rapier takes a motor with no stiffness and no damping for a rigid one.
+        let max_torque = if stiffness + damping > 0.0 { max_torque } else { 0.0 };
+        for (axis, sine) in ANGULAR.into_iter().zip(relative.xyz().to_array()) {
+            // Rapier's angle about an axis is twice the arcsine of that part of the quaternion.
+            let angle = 2.0 * sine.clamp(-1.0, 1.0).asin();
+            data.set_motor(axis, angle, 0.0, stiffness, damping);
+            data.set_motor_model(axis, model).set_motor_max_force(axis, max_torque);
+        }
+    }
+
+    fn gains(&self, strength: f32) -> MotorGains {
+        match self.drive.filter(|_| strength > 0.0) {
+            Some(drive) => MotorGains {
+                model: match drive.mode {
+                    DriveMode::Acceleration => MotorModel::AccelerationBased,
+                    _ => MotorModel::ForceBased,
+                },
+                stiffness: drive.stiffness * strength,
+                // The damping ratio, damping / (2 sqrt(stiffness * inertia)), stays the same.
+                damping: drive.damping * strength.sqrt(),
+                max_torque: drive.max_torque.map_or(f32::MAX, |torque| torque * strength),
+            },
+            // Dry friction is a stiff damper whose torque is capped.
+            None => MotorGains {
+                model: MotorModel::ForceBased,
+                stiffness: 0.0,
+                damping: self.friction_torque / CREEP_SPEED,
+                max_torque: self.friction_torque,
+            },
         }
     }
 }
 
-fn limit(data: &mut GenericJoint, axis: JointAxis, range: [f32; 2]) {
+/// Bounds the angle about one axis, or locks it if it has no range.
+fn limit_axis(data: &mut GenericJoint, axis: JointAxis, range: [f32; 2]) {
     if range == [0.0; 2] {
         data.lock_axes(axis.into());
     } else {

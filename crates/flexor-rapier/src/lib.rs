@@ -11,10 +11,12 @@
 //! let ball = RagdollBody::new(0, 1.0).with_shape(Shape::sphere([0.0; 3], 0.1));
 //! let profile = Profile::new(&skeleton, RagdollDescription::default().with_body(ball))?;
 //!
-//! let (mut world, mut pose) = (PhysicsWorld::new(), skeleton.rest_pose());
+//! let mut world = PhysicsWorld::new();
 //! flexor_rapier::tune(&mut world.integration_parameters);
+//! let mut pose = skeleton.rest_pose();
 //! let placement = Transform::IDENTITY;
-//! let mut ragdoll = Ragdoll::insert(&mut world, &profile, &pose, placement, &Settings::default())?;
+//! let settings = Settings::default().with_joint_friction(0.1);
+//! let mut ragdoll = Ragdoll::insert(&mut world, &profile, &pose, placement, &settings)?;
 //! for _ in 0..60 {
 //!     world.step();
 //!     ragdoll.update(&mut world);

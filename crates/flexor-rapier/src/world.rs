@@ -1,3 +1,5 @@
+//! What a ragdoll needs of the caller's rapier world.
+
 use rapier3d::prelude::{
     ColliderSet, ImpulseJointSet, IntegrationParameters, PhysicsWorld, RigidBodySet,
 };

@@ -115,7 +115,8 @@ fn overlapping_shapes_and_broken_limits_do_not_explode() {
 
 #[test]
 fn from_mid_stride_it_carries_the_velocity_on() {
-    let (profile, at) = (doll(), |ahead: f32| Transform::at([0.0, 0.3, ahead]));
+    let profile = doll();
+    let at = |ahead: f32| Transform::at([0.0, 0.3, ahead]);
     let mut bodies = vec![BodyState::default(); profile.bodies().len()];
     profile.bodies_from_pose(&stride(0.28), at(-2.0 * STEP), 0.0, &mut bodies).unwrap();
     profile.bodies_from_pose(&stride(0.3), at(0.0), STEP, &mut bodies).unwrap();

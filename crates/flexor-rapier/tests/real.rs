@@ -30,7 +30,8 @@ fn skinned_figures() -> Vec<(String, Character, Profile)> {
 
 /// Stands the figure on the floor at the size of life, at rest or in the middle of a run or a walk.
 fn scene(figure: &Character, profile: &Profile, moving: bool) -> Option<Scene> {
-    let (scale, rest) = (profile.description().life_scale(), ModelPose::rest(&figure.skeleton));
+    let scale = profile.description().life_scale();
+    let rest = ModelPose::rest(&figure.skeleton);
     let points = figure.meshes.iter().flat_map(|mesh| figure.posed_positions(mesh, &rest));
     let soles = points.map(|point| point.y).fold(f32::MAX, f32::min);
     let placement = Transform::at(Vec3::Y * -soles * scale).with_scale([scale; 3]);
@@ -54,7 +55,8 @@ fn scene(figure: &Character, profile: &Profile, moving: bool) -> Option<Scene> {
 #[test]
 #[ignore = "needs the shared characters"]
 fn every_figure_falls_within_its_limits_and_lies_still() {
-    let (figures, mut faults) = (skinned_figures(), Vec::new());
+    let figures = skinned_figures();
+    let mut faults = Vec::new();
     assert!(figures.len() >= 16, "only {} figures have a ragdoll", figures.len());
     for (name, figure, profile) in &figures {
         for moving in [false, true] {
@@ -65,7 +67,8 @@ fn every_figure_falls_within_its_limits_and_lies_still() {
             };
             let standing = height(&scene);
             let seconds = scene.settle(6.0);
-            let (fallen, (excess, joint)) = (height(&scene) / standing, &scene.excess);
+            let fallen = height(&scene) / standing;
+            let (excess, joint) = &scene.excess;
             let report = format!(
                 "{name}, moving {moving}: {} bodies, {:.1} kg, asleep at {seconds:.1} s, at {fallen:.2} of its height, {excess:.1}° past the limit of {joint}, gap {:.1} mm",
                 profile.bodies().len(),

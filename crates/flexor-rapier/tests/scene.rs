@@ -53,7 +53,8 @@ impl Scene {
     pub(crate) fn step(&mut self) {
         self.world.step();
         self.ragdoll.update(&mut self.world);
-        let (profile, bodies) = (self.ragdoll.profile(), self.ragdoll.bodies());
+        let profile = self.ragdoll.profile();
+        let bodies = self.ragdoll.bodies();
         profile.pose_from_bodies(bodies, self.placement, &mut self.pose).unwrap();
         for (joint, excess) in profile.joints().iter().zip(profile.joint_excess(&self.pose)) {
             if excess.to_degrees() > self.excess.0 {

@@ -1,9 +1,16 @@
-use flexor::glam::{Mat3, Mat4, Vec2, Vec4};
+//! A view of the scene: from points to pixels and back, and the moves that a pointer makes with it.
+//!
+//! Camera space has X to the right, Y up and Z toward the viewer. Pixels have Y down.
+
+use flexor::glam::{Mat3, Mat4, Vec2, Vec4, Vec4Swizzles};
 use flexor::{Quat, Vec3};
 
 /// Nothing nearer the eye than this share of [`Camera::distance`] is seen in perspective.
-const NEAREST: f32 = 1e-3;
-const DEGREES_PER_PIXEL: f32 = 0.4;
+const NEAR_SHARE: f32 = 1e-3;
+/// The distance given to a host's camera, as a multiple of the depth of the host's near plane. It
+/// puts our own near plane in front of the host's, so that we cut away nothing that the host shows.
+const HOST_DISTANCE_IN_NEAR_PLANES: f32 = 100.0;
+const ORBIT_DEGREES_PER_PIXEL: f32 = 0.4;
 
 /// How a [`Camera`] flattens the scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,6 +95,99 @@ impl Camera {
         Self { distance, projection: Projection::Orthographic, ..camera }
     }
 
+    /// A host's camera, from the matrices that it draws with. `view` goes from the scene to a camera
+    /// that looks along its own -Z, and may scale evenly. `projection` is perspective or orthographic,
+    /// on or off centre, with any range of depth. Pixels are taken to be square.
+    ///
+    /// There is none if a number is not finite, or the view mirrors, shears or scales unevenly.
+    pub fn from_matrices(view: Mat4, projection: Mat4, viewport: Vec2) -> Option<Self> {
+        let (scale, rotation, eye) = view.inverse().to_scale_rotation_translation();
+        let rotation = rotation.normalize();
+        // The length in the scene of one unit of the host's camera space.
+        let unit = scale.y;
+        let leftover = Mat3::from_mat4(view) * Mat3::from_quat(rotation) * unit;
+        let zoom = projection.y_axis.y;
+        let is_usable = leftover.abs_diff_eq(Mat3::IDENTITY, 1e-3)
+            && projection.is_finite()
+            && zoom > 0.0
+            && viewport.cmpgt(Vec2::ZERO).all();
+        if !is_usable {
+            return None;
+        }
+
+        // In clip space, w = w_per_depth * depth + w_constant. Perspective has the first term, and
+        // an orthographic projection only the second.
+        let w_per_depth = -projection.z_axis.w;
+        let w_constant = projection.w_axis.w;
+        let camera;
+        // Where the camera's axis crosses the viewport, from -1 to 1 with Y up.
+        let lens_center;
+        if w_per_depth > 0.0 {
+            // Within a factor of two of the near plane, for each of the usual ranges of depth.
+            let near = projection.w_axis.z.abs() / (2.0 * w_per_depth);
+            let distance = if near > 0.0 { near * HOST_DISTANCE_IN_NEAR_PLANES } else { 1.0 };
+            let field_of_view = 2.0 * (w_per_depth / zoom).atan().to_degrees();
+            camera = Self::perspective(eye, rotation, unit * distance, field_of_view, viewport);
+            lens_center = -projection.z_axis.xy() / w_per_depth;
+        } else if w_per_depth == 0.0 && w_constant > 0.0 {
+            camera = Self::orthographic(eye, rotation, 2.0 * unit * w_constant / zoom, viewport);
+            lens_center = projection.w_axis.xy() / w_constant;
+        } else {
+            return None;
+        }
+        let shift = lens_center * viewport * Vec2::new(0.5, -0.5);
+        let is_finite = camera.eye().is_finite() && shift.is_finite();
+        is_finite.then_some(Self { shift, up: rotation * Vec3::Y, ..camera })
+    }
+
+    /// Sets [`target`](field@Self::target).
+    #[must_use]
+    pub fn with_target(self, target: Vec3) -> Self {
+        Self { target, ..self }
+    }
+
+    /// Sets [`rotation`](field@Self::rotation).
+    #[must_use]
+    pub fn with_rotation(self, rotation: Quat) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// Sets [`distance`](field@Self::distance).
+    #[must_use]
+    pub fn with_distance(self, distance: f32) -> Self {
+        Self { distance, ..self }
+    }
+
+    /// Sets [`field_of_view`](field@Self::field_of_view).
+    #[must_use]
+    pub fn with_field_of_view(self, field_of_view: f32) -> Self {
+        Self { field_of_view, ..self }
+    }
+
+    /// Sets [`projection`](field@Self::projection).
+    #[must_use]
+    pub fn with_projection(self, projection: Projection) -> Self {
+        Self { projection, ..self }
+    }
+
+    /// Sets [`viewport`](field@Self::viewport).
+    #[must_use]
+    pub fn with_viewport(self, viewport: Vec2) -> Self {
+        Self { viewport, ..self }
+    }
+
+    /// Sets [`shift`](field@Self::shift).
+    #[must_use]
+    pub fn with_shift(self, shift: Vec2) -> Self {
+        Self { shift, ..self }
+    }
+
+    /// Sets [`up`](field@Self::up).
+    #[must_use]
+    pub fn with_up(self, up: Vec3) -> Self {
+        Self { up, ..self }
+    }
+
     /// Where the viewer is.
     pub fn eye(&self) -> Vec3 {
         self.target - self.forward() * self.distance
@@ -118,8 +218,9 @@ impl Camera {
 
     /// The pixel at which a point appears, unless it is behind the eye or not finite.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
-        let seen = self.rotation.inverse() * (point - self.target);
-        let pixel = self.target_pixel() + Vec2::new(seen.x, -seen.y) / self.pixel_size(point);
+        let from_target = self.rotation.inverse() * (point - self.target);
+        let offset = Vec2::new(from_target.x, -from_target.y) / self.pixel_size(point);
+        let pixel = self.target_pixel() + offset;
         (self.is_ahead(point) && pixel.is_finite()).then_some(pixel)
     }
 
@@ -155,20 +256,30 @@ impl Camera {
         let view = Mat4::from_rotation_translation(self.rotation, self.eye()).inverse();
         let zoom = self.slopes().recip();
         let far = self.distance + reach;
-        let (zoom, z_axis, w_axis) = match self.projection {
+        let lens = match self.projection {
             Projection::Perspective => {
-                let near = (self.distance - reach).max(self.distance * 10.0 * NEAREST);
-                let z = far / (near - far);
-                (zoom, Vec4::new(0.0, 0.0, z, -1.0), Vec4::new(0.0, 0.0, z * near, 0.0))
+                let near = (self.distance - reach).max(self.distance * 10.0 * NEAR_SHARE);
+                let depth_scale = far / (near - far);
+                Mat4::from_cols(
+                    Vec4::X * zoom.x,
+                    Vec4::Y * zoom.y,
+                    Vec4::new(0.0, 0.0, depth_scale, -1.0),
+                    Vec4::new(0.0, 0.0, depth_scale * near, 0.0),
+                )
             }
             Projection::Orthographic => {
-                let z = -0.5 / reach;
-                let w_axis = Vec4::new(0.0, 0.0, z * (self.distance - reach), 1.0);
-                (zoom / self.distance, Vec4::Z * z, w_axis)
+                let zoom = zoom / self.distance;
+                let near = self.distance - reach;
+                let depth_scale = -0.5 / reach;
+                Mat4::from_cols(
+                    Vec4::X * zoom.x,
+                    Vec4::Y * zoom.y,
+                    Vec4::Z * depth_scale,
+                    Vec4::new(0.0, 0.0, depth_scale * near, 1.0),
+                )
             }
         };
         let shift = Vec2::new(2.0, -2.0) * self.shift / self.viewport.max(Vec2::ONE);
-        let lens = Mat4::from_cols(Vec4::X * zoom.x, Vec4::Y * zoom.y, z_axis, w_axis);
         Mat4::from_translation(shift.extend(0.0)) * lens * view
     }
 
@@ -187,10 +298,11 @@ impl Camera {
             return;
         }
         let up = self.up.normalize_or(Vec3::Y);
-        let angles = pixels * DEGREES_PER_PIXEL.to_radians();
-        let raised = (-self.forward().dot(up)).atan2((self.rotation * Vec3::Y).dot(up));
-        let pole = std::f32::consts::FRAC_PI_2;
-        let tilt = Quat::from_rotation_x(raised - (raised + angles.y).clamp(-pole, pole));
+        let angles = pixels * ORBIT_DEGREES_PER_PIXEL.to_radians();
+        let elevation = (-self.forward().dot(up)).atan2((self.rotation * Vec3::Y).dot(up));
+        let highest = std::f32::consts::FRAC_PI_2;
+        let new_elevation = (elevation + angles.y).clamp(-highest, highest);
+        let tilt = Quat::from_rotation_x(elevation - new_elevation);
         self.rotation = (Quat::from_axis_angle(up, -angles.x) * self.rotation * tilt).normalize();
     }
 
@@ -214,13 +326,16 @@ impl Camera {
     /// clear on each side. A single point is only centred.
     pub fn frame(&mut self, points: impl IntoIterator<Item = Vec3>, margin: f32) {
         let slopes = self.slopes() * (1.0 - 2.0 * margin).max(0.05);
+        // Each side of the view is a plane, which leans outward in perspective. Sliding a point
+        // along such a plane to z = 0 shows how far in the plane can be pushed before it touches.
         let lean = if self.projection == Projection::Perspective { slopes } else { Vec2::ZERO };
-        // The four sides of the view, each pushed in until it touches a point.
-        let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        let mut low = Vec3::INFINITY;
+        let mut high = Vec3::NEG_INFINITY;
         for point in points.into_iter().filter(|point| point.is_finite()) {
-            let seen = self.rotation.inverse() * point;
-            let widening = (lean * seen.z).extend(0.0);
-            (low, high) = (low.min(seen - widening), high.max(seen + widening));
+            let in_camera_axes = self.rotation.inverse() * point;
+            let widening = (lean * in_camera_axes.z).extend(0.0);
+            low = low.min(in_camera_axes - widening);
+            high = high.max(in_camera_axes + widening);
         }
         if !low.is_finite() {
             return;
@@ -228,6 +343,7 @@ impl Camera {
         let middle = (low + high) / 2.0;
         let needed = ((high - low).truncate() / (2.0 * slopes)).max_element();
         let distance = match self.projection {
+            // The eye also stays clear of the nearest point.
             Projection::Perspective => needed.max(high.z + 0.1 * (high.z - low.z)) - middle.z,
             Projection::Orthographic => needed,
         };
@@ -237,17 +353,19 @@ impl Camera {
         }
     }
 
+    /// The pixel at which the target appears.
     pub(super) fn target_pixel(&self) -> Vec2 {
         self.viewport / 2.0 + self.shift
     }
 
+    /// Whether a point is beyond the near plane. An orthographic view has none.
     pub(super) fn is_ahead(&self, point: Vec3) -> bool {
         self.projection == Projection::Orthographic || self.depth(point) >= self.near()
     }
 
     /// The depth of the nearest thing seen in perspective.
     pub(super) fn near(&self) -> f32 {
-        self.distance * NEAREST
+        self.distance * NEAR_SHARE
     }
 
     /// The depth by which sizes are divided at a point.
@@ -263,6 +381,7 @@ impl Camera {
         (self.field_of_view.clamp(0.01, 179.0).to_radians() / 2.0).tan()
     }
 
+    /// Half the view's width and height, for each unit of depth.
     fn slopes(&self) -> Vec2 {
         Vec2::new(self.viewport.x.max(1.0) / self.viewport.y.max(1.0), 1.0) * self.slope()
     }

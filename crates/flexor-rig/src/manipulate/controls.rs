@@ -12,9 +12,7 @@ use super::{
 use crate::{Edit, EditError, Kind, Posed, PosedHandle, Rig, Shot, Warning};
 
 /// A press is only a click until the pointer has moved this many pixels.
-const CLICK: f32 = 3.0;
-
-type Placed<'a> = (Cow<'a, Marker>, Cow<'a, PosedHandle>);
+const CLICK_PIXELS: f32 = 3.0;
 
 /// What is under a pointer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,32 +51,52 @@ pub struct Controls {
     /// Whether the whole body follows a move.
     pub pull: bool,
     rig: Rig,
+    /// By the handle's path.
     markers: BTreeMap<String, Marker>,
     selected: Option<String>,
     hovered: Option<Pick>,
-    held: Option<Held>,
+    press: Option<PointerPress>,
 }
 
+/// A pointer that is down, and has hold of a part of the manipulator.
 #[derive(Clone, Debug)]
-struct Held {
-    /// None where the host applies the edit itself.
+struct PointerPress {
+    /// The shot as it was at the press. There is none if the host applies the edit itself.
     start: Option<Shot>,
-    /// Each step replaces its operation.
+    /// The frame, handle and options of the drag's edit. Each step replaces its operation.
     edit: Edit,
     drag: Drag,
     pressed_at: Vec2,
+    /// Whether it has become a drag, and is no longer a click.
     has_moved: bool,
     latest: Option<Dragged>,
 }
 
-impl Held {
-    fn step(&self, pointer: Vec2) -> Option<(Drag, Edit)> {
-        (self.has_moved || pointer.distance(self.pressed_at) >= CLICK).then(|| {
+impl PointerPress {
+    /// The drag with the pointer at this pixel, unless the press is still a click.
+    fn drag_to(&self, pointer: Vec2) -> Option<Drag> {
+        let is_drag = self.has_moved || pointer.distance(self.pressed_at) >= CLICK_PIXELS;
+        is_drag.then(|| {
             let mut drag = self.drag;
-            let operation = drag.follow(pointer);
-            (drag, Edit { operation, ..self.edit.clone() })
+            drag.follow(pointer);
+            drag
         })
     }
+
+    fn edit_of(&self, drag: &Drag) -> Edit {
+        Edit { operation: drag.operation(), ..self.edit.clone() }
+    }
+
+    fn accept(&mut self, drag: Drag) {
+        self.drag = drag;
+        self.has_moved = true;
+    }
+}
+
+/// A handle where the pose has it, with the marker that shows it.
+struct PlacedMarker<'a> {
+    marker: Cow<'a, Marker>,
+    handle: Cow<'a, PosedHandle>,
 }
 
 impl Controls {
@@ -99,14 +117,40 @@ impl Controls {
             markers,
             selected: None,
             hovered: None,
-            held: None,
+            press: None,
         }
+    }
+
+    /// Sets [`tool`](field@Self::tool).
+    #[must_use]
+    pub fn with_tool(self, tool: Tool) -> Self {
+        Self { tool, ..self }
+    }
+
+    /// Sets [`orientation`](field@Self::orientation).
+    #[must_use]
+    pub fn with_orientation(self, orientation: Orientation) -> Self {
+        Self { orientation, ..self }
+    }
+
+    /// Sets [`mirror`](field@Self::mirror).
+    #[must_use]
+    pub fn with_mirror(self, mirror: bool) -> Self {
+        Self { mirror, ..self }
+    }
+
+    /// Sets [`pull`](field@Self::pull).
+    #[must_use]
+    pub fn with_pull(self, pull: bool) -> Self {
+        Self { pull, ..self }
     }
 
     /// Changes to another rig. Settings stay, and so does the selection if that rig has it too.
     pub fn set_rig(&mut self, rig: &Rig) {
-        let (fresh, selected) = (Self::new(rig), self.selected.take());
-        (self.rig, self.markers, self.hovered) = (fresh.rig, fresh.markers, None);
+        let selected = self.selected.take();
+        self.rig = rig.clone();
+        self.markers = Self::new(rig).markers;
+        self.hovered = None;
         self.select(selected.as_deref());
     }
 
@@ -121,7 +165,7 @@ impl Controls {
         let target = name.and_then(|name| self.rig.find_target(name).ok());
         let handle = target.map(|target| target.handle.unwrap_or(target.component.end_handle()));
         self.selected = handle.map(|handle| handle.path().to_owned());
-        self.held = None;
+        self.press = None;
     }
 
     /// The selected handle's manipulator.
@@ -139,11 +183,12 @@ impl Controls {
         if let Some(part) = self.manipulator(posed, camera).and_then(|shown| shown.pick(pointer)) {
             return Some(Pick::Part(part));
         }
-        let touched = self
-            .shown(posed, camera)
-            .filter_map(|(marker, handle)| Some((marker.touch(&handle, camera, pointer)?, handle)));
-        let first = touched.reduce(|best, next| if next.0 < best.0 { next } else { best });
-        first.map(|(_, handle)| Pick::Handle(handle.name.clone()))
+        let touches = self.shown_markers(posed, camera).filter_map(|placed| {
+            let touch = placed.marker.touch(&placed.handle, camera, pointer)?;
+            Some((touch, placed.handle))
+        });
+        let (_, handle) = touches.reduce(|best, next| if next.0 < best.0 { next } else { best })?;
+        Some(Pick::Handle(handle.name.clone()))
     }
 
     /// Highlights what is under the pointer, and gives it. Pass `None` when the pointer has left.
@@ -167,8 +212,9 @@ impl Controls {
         pointer: Vec2,
     ) -> Option<Pick> {
         let pick = self.grab(&shot.evaluate(frame as f32), camera, pointer);
-        if let Some(held) = &mut self.held {
-            (held.start, held.edit.frame) = (Some(shot.clone()), frame);
+        if let Some(press) = &mut self.press {
+            press.start = Some(shot.clone());
+            press.edit.frame = frame;
         }
         pick
     }
@@ -176,7 +222,7 @@ impl Controls {
     /// As [`press`](Self::press), for a host that has [`Channels`](crate::Channels) and no shot. It
     /// goes on with [`follow`](Self::follow), and ends with [`cancel`](Self::cancel).
     pub fn grab(&mut self, posed: &Posed, camera: &Camera, pointer: Vec2) -> Option<Pick> {
-        self.held = None;
+        self.press = None;
         let pick = self.pick(posed, camera, pointer)?;
         if let Pick::Handle(path) = &pick {
             self.select(Some(path));
@@ -188,11 +234,18 @@ impl Controls {
                 (manipulator.tool() == Tool::Move).then(|| manipulator.grab(Part::View, pointer))
             }
         });
-        self.held = drag.zip(self.selected.clone()).map(|(drag, path)| {
+        self.press = drag.zip(self.selected.clone()).map(|(drag, path)| {
             let mut edit = Edit::new(0, path, drag.operation());
             edit.mirror = self.mirror && self.has_other_side(&edit.on);
             edit.pull = self.pull && drag.manipulator.tool() == Tool::Move;
-            Held { start: None, edit, drag, pressed_at: pointer, has_moved: false, latest: None }
+            PointerPress {
+                start: None,
+                edit,
+                drag,
+                pressed_at: pointer,
+                has_moved: false,
+                latest: None,
+            }
         });
         Some(pick)
     }
@@ -202,42 +255,45 @@ impl Controls {
     /// # Errors
     /// The shot refuses the edit. The drag stays as it was at its last step.
     pub fn drag(&mut self, pointer: Vec2) -> Result<Option<&Dragged>, EditError> {
-        let Some(held) = &mut self.held else { return Ok(None) };
-        if let Some(((drag, edit), mut shot)) = held.step(pointer).zip(held.start.clone()) {
+        let Some(press) = &mut self.press else { return Ok(None) };
+        if let Some(drag) = press.drag_to(pointer)
+            && let Some(mut shot) = press.start.clone()
+        {
+            let edit = press.edit_of(&drag);
             let warnings = shot.apply(&edit)?;
-            (held.drag, held.has_moved) = (drag, true);
-            held.latest = Some(Dragged { edit, shot, warnings });
+            press.accept(drag);
+            press.latest = Some(Dragged { edit, shot, warnings });
         }
-        Ok(held.latest.as_ref())
+        Ok(press.latest.as_ref())
     }
 
     /// Moves the pointer after a [`grab`](Self::grab), and gives the whole drag as one edit, to apply
     /// to the channels as they were then. There is none while the press is still a click.
     pub fn follow(&mut self, pointer: Vec2) -> Option<Edit> {
-        let held = self.held.as_mut()?;
-        let (drag, edit) = held.step(pointer)?;
-        (held.drag, held.has_moved) = (drag, true);
-        Some(edit)
+        let press = self.press.as_mut()?;
+        let drag = press.drag_to(pointer)?;
+        press.accept(drag);
+        Some(press.edit_of(&drag))
     }
 
     /// Whether a press has hold of something.
     pub fn is_holding(&self) -> bool {
-        self.held.is_some()
+        self.press.is_some()
     }
 
     /// The drag in progress, once the pointer has moved.
     pub fn dragged(&self) -> Option<&Dragged> {
-        self.held.as_ref()?.latest.as_ref()
+        self.press.as_ref()?.latest.as_ref()
     }
 
     /// Ends the drag and gives its result. A click has none.
     pub fn release(&mut self) -> Option<Dragged> {
-        self.held.take()?.latest
+        self.press.take()?.latest
     }
 
     /// Drops the drag. The host's shot was never touched, so nothing is left of it.
     pub fn cancel(&mut self) {
-        self.held = None;
+        self.press = None;
     }
 
     /// The handles, far ones first, then the manipulator or the drag.
@@ -254,9 +310,10 @@ impl Controls {
     #[doc(hidden)]
     pub fn draw_handles(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
         self.draw_tethers(posed, list);
-        let mut shown: Vec<_> = self.shown(posed, camera).collect();
-        shown.sort_by(|a, b| camera.depth(b.1.position).total_cmp(&camera.depth(a.1.position)));
-        for (marker, handle) in shown {
+        let mut shown: Vec<_> = self.shown_markers(posed, camera).collect();
+        let depth = |placed: &PlacedMarker<'_>| camera.depth(placed.handle.position);
+        shown.sort_by(|a, b| depth(b).total_cmp(&depth(a)));
+        for PlacedMarker { marker, handle } in shown {
             let emphasis = match &self.hovered {
                 _ if self.selected() == Some(&handle.name) => Emphasis::Selected,
                 Some(Pick::Handle(hovered)) if *hovered == handle.name => Emphasis::Hovered,
@@ -271,22 +328,22 @@ impl Controls {
     /// Adds only the manipulator or the drag to a list.
     #[doc(hidden)]
     pub fn draw_manipulator(&self, posed: &Posed, camera: &Camera, list: &mut DrawList) {
-        let held = self.held.as_ref();
-        match (held.filter(|held| held.has_moved), self.manipulator(posed, camera)) {
-            (Some(held), _) => held.drag.draw(list),
-            (None, Some(manipulator)) => {
-                let hovered =
-                    if let Some(Pick::Part(part)) = self.hovered { Some(part) } else { None };
-                manipulator.draw(held.map(|held| held.drag.part()).or(hovered), list);
-            }
-            (None, None) => {}
+        let press = self.press.as_ref();
+        if let Some(press) = press.filter(|press| press.has_moved) {
+            press.drag.draw(list);
+        } else if let Some(manipulator) = self.manipulator(posed, camera) {
+            let pressed = press.map(|press| press.drag.part());
+            let hovered = if let Some(Pick::Part(part)) = self.hovered { Some(part) } else { None };
+            manipulator.draw(pressed.or(hovered), list);
         }
     }
 
     /// The corners of the boxes that fit a handle's shape, or every handle's, for a camera to frame.
     pub fn bounds(&self, posed: &Posed, path: Option<&str>) -> Vec<Vec3> {
-        let chosen = self.placed(posed).filter(|(_, own)| path.is_none_or(|path| path == own.name));
-        chosen.flat_map(|(marker, handle)| marker.corners(&handle)).collect()
+        self.placed_markers(posed)
+            .filter(|placed| path.is_none_or(|path| path == placed.handle.name))
+            .flat_map(|placed| placed.marker.corners(&placed.handle))
+            .collect()
     }
 
     /// Faint lines that tie each pole to its joint, and each target to its head.
@@ -298,15 +355,16 @@ impl Controls {
                 _ => continue,
             };
             let ends = tied.iter().filter_map(|handle| Some(posed.handle(handle.path())?.position));
-            list.line(ends, 1.0, Color::of_side(component.name()).faded(0.35));
+            list.line(ends, 1.0, Color::of_component(component).faded(0.35));
         }
     }
 
     fn has_other_side(&self, path: &str) -> bool {
-        let other = self.rig.find_target(path).ok().and_then(|own| own.component.other_name());
-        other.is_some_and(|other| self.rig.component(&other).is_some())
+        let target = self.rig.find_target(path);
+        target.is_ok_and(|target| self.rig.partner(target.component).is_some())
     }
 
+    /// A handle's marker. That of a `bone:NAME` is made when it is needed.
     fn marker(&self, path: &str) -> Option<Cow<'_, Marker>> {
         self.markers.get(path).map(Cow::Borrowed).or_else(|| {
             let bone = self.rig.component(path)?;
@@ -314,20 +372,22 @@ impl Controls {
         })
     }
 
-    /// The pose's handles, and the selected one if it is a bone that nothing else names.
-    fn placed<'a>(&'a self, posed: &'a Posed) -> impl Iterator<Item = Placed<'a>> {
-        let is_extra = |path: &&str| posed.handles().iter().all(|handle| handle.name != *path);
-        let extra = self.selected().filter(is_extra).and_then(|path| posed.handle(path));
-        let handles = posed.handles().iter().map(Cow::Borrowed).chain(extra.map(Cow::Owned));
-        handles.filter_map(|handle| Some((self.marker(&handle.name)?, handle)))
+    /// The pose's handles, and also the selected one if it is a `bone:NAME`, which a pose does not list.
+    fn placed_markers<'a>(&'a self, posed: &'a Posed) -> impl Iterator<Item = PlacedMarker<'a>> {
+        let is_unlisted = |path: &&str| posed.handles().iter().all(|handle| handle.name != *path);
+        let unlisted = self.selected().filter(is_unlisted).and_then(|path| posed.handle(path));
+        let handles = posed.handles().iter().map(Cow::Borrowed).chain(unlisted.map(Cow::Owned));
+        handles
+            .filter_map(|handle| Some(PlacedMarker { marker: self.marker(&handle.name)?, handle }))
     }
 
-    fn shown<'a>(
+    /// The markers that are drawn and can be picked: the selected one, and those that are not crowded.
+    fn shown_markers<'a>(
         &'a self,
         posed: &'a Posed,
         camera: &'a Camera,
-    ) -> impl Iterator<Item = Placed<'a>> {
-        self.placed(posed).filter(|(marker, handle)| {
+    ) -> impl Iterator<Item = PlacedMarker<'a>> {
+        self.placed_markers(posed).filter(|PlacedMarker { marker, handle }| {
             self.selected() == Some(&handle.name) || !marker.is_crowded(handle, camera)
         })
     }

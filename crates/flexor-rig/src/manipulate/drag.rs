@@ -10,11 +10,11 @@ use crate::Operation;
 /// The pointer travel that multiplies a size by e, where there is no shaft to follow.
 const PIXELS_TO_GROW: f32 = 120.0;
 /// One drag scales by no more than this, up or down.
-const MOST_SCALE: f32 = 100.0;
+const MAX_SCALE_FACTOR: f32 = 100.0;
 /// A point dragged toward its arrow's vanishing point stops at this many times its first depth.
-const DEEPEST: f32 = 20.0;
+const MAX_DEPTH_RATIO: f32 = 20.0;
 /// This close to a ring's centre, in pixels, the pointer has no steady angle.
-const DEAD_CENTER: f32 = 3.0;
+const DEAD_ZONE_PIXELS: f32 = 3.0;
 
 /// One part of a manipulator, held by a pointer.
 ///
@@ -26,13 +26,15 @@ pub struct Drag {
     pub(super) manipulator: Manipulator,
     pub(super) part: Part,
     /// From the manipulator's centre to the point that was grabbed, in the scene.
-    pub(super) arm: Vec3,
-    pub(super) change: Change,
+    pub(super) grab_offset: Vec3,
+    pub(super) amount: DragAmount,
     grabbed_at: Vec2,
 }
 
+/// The whole change since the grab, in the form that suits the tool.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Change {
+pub(super) enum DragAmount {
+    /// In the scene.
     Offset(Vec3),
     /// Radians, with whole turns kept.
     Angle(f32),
@@ -43,47 +45,53 @@ impl Manipulator {
     /// Takes hold of a part, with the pointer at this pixel.
     pub fn grab(&self, part: Part, pointer: Vec2) -> Drag {
         let axis = self.axis(part);
-        let arm = match self.tool {
+        let grab_offset = match self.tool {
             Tool::Rotate => {
-                let nearest = -self.sight().reject_from_normalized(axis);
-                let spoke = self.spoke(part, pointer).unwrap_or(nearest);
-                spoke.normalize_or(axis.any_orthonormal_vector()) * self.ring_radius(part)
+                let toward_viewer = -self.sight().reject_from_normalized(axis);
+                let radial = self.ring_direction(part, pointer).unwrap_or(toward_viewer);
+                radial.normalize_or(axis.any_orthonormal_vector()) * self.ring_radius(part)
             }
             _ if part == Part::View || self.is_end_on(part) => Vec3::ZERO,
-            _ => axis * self.along(axis, pointer),
+            _ => axis * self.distance_along(axis, pointer),
         };
-        let change = match self.tool {
-            Tool::Move => Change::Offset(Vec3::ZERO),
-            Tool::Rotate => Change::Angle(0.0),
-            Tool::Scale => Change::Factor(1.0),
+        let amount = match self.tool {
+            Tool::Move => DragAmount::Offset(Vec3::ZERO),
+            Tool::Rotate => DragAmount::Angle(0.0),
+            Tool::Scale => DragAmount::Factor(1.0),
         };
-        Drag { manipulator: *self, part, arm, change, grabbed_at: pointer }
+        Drag { manipulator: *self, part, grab_offset, amount, grabbed_at: pointer }
     }
 
     /// How far along an axis lies the point that is drawn nearest to the pointer.
     ///
-    /// The point at `t` is drawn `s = k t / (1 + r t)` pixels from the centre, where `k` is the
-    /// pixels for each unit at the centre and `r` the share of the centre's depth that a unit adds.
-    fn along(&self, axis: Vec3, pointer: Vec2) -> f32 {
-        let (center, rate) = self.on_screen(axis);
-        let s = (pointer - center).dot(rate.normalize_or_zero());
-        let k = rate.length();
-        s / (k - s * self.deepening(axis)).max(k / DEEPEST)
+    /// The point at distance `t` is drawn `s = k t / (1 + r t)` pixels from the centre, where `k` is
+    /// the pixels for each unit at the centre and `r` is the [`depth_rate`](Self::depth_rate).
+    /// Solving for the distance gives `t = s / (k - s r)`.
+    fn distance_along(&self, axis: Vec3, pointer: Vec2) -> f32 {
+        let pixel_rate = self.pixel_rate(axis);
+        let s = (pointer - self.center_pixel()).dot(pixel_rate.normalize_or_zero());
+        let k = pixel_rate.length();
+        s / (k - s * self.depth_rate(axis)).max(k / MAX_DEPTH_RATIO)
     }
 
-    /// The centre's pixel, and how fast that would change as the centre moved in a direction.
-    fn on_screen(&self, direction: Vec3) -> (Vec2, Vec2) {
-        let camera = &self.camera;
-        let center = camera.project(self.center).unwrap_or_default();
-        let seen = camera.rotation.inverse() * direction;
-        let sideways = Vec2::new(seen.x, -seen.y) / self.pixels(1.0);
-        (center, sideways - (center - camera.target_pixel()) * self.deepening(direction))
+    fn center_pixel(&self) -> Vec2 {
+        self.camera.project(self.center).unwrap_or_default()
     }
 
-    fn deepening(&self, direction: Vec3) -> f32 {
+    /// How fast the centre's pixel would change if the centre moved at this velocity in the scene.
+    /// Going deeper draws it toward the vanishing point, which is the second term.
+    fn pixel_rate(&self, velocity: Vec3) -> Vec2 {
+        let in_camera_axes = self.camera.rotation.inverse() * velocity;
+        let sideways = Vec2::new(in_camera_axes.x, -in_camera_axes.y) / self.length_of_pixels(1.0);
+        let from_vanishing_point = self.center_pixel() - self.camera.target_pixel();
+        sideways - from_vanishing_point * self.depth_rate(velocity)
+    }
+
+    /// How fast the centre's depth would grow at this velocity, as a share of that depth.
+    fn depth_rate(&self, velocity: Vec3) -> f32 {
         match self.camera.projection {
             Projection::Perspective => {
-                direction.dot(self.camera.forward()) / self.camera.scaling_depth(self.center)
+                velocity.dot(self.camera.forward()) / self.camera.scaling_depth(self.center)
             }
             Projection::Orthographic => 0.0,
         }
@@ -91,14 +99,16 @@ impl Manipulator {
 
     /// The direction in a ring's plane that is drawn pointing from the centre to the pointer. Unlike
     /// a ray's hit on that plane, it still exists when the pointer is beyond the plane's horizon.
-    fn spoke(&self, part: Part, pointer: Vec2) -> Option<Vec3> {
+    fn ring_direction(&self, part: Part, pointer: Vec2) -> Option<Vec3> {
         let pixels = pointer - self.camera.project(self.center)?;
-        if self.is_edge_on(part) || pixels.length() < DEAD_CENTER {
+        if self.is_edge_on(part) || pixels.length() < DEAD_ZONE_PIXELS {
             return None;
         }
-        let (axis, sight) = (self.axis(part), self.sight());
-        let flat = self.camera.in_view_plane(pixels, self.center);
-        (flat - sight * (flat.dot(axis) / sight.dot(axis))).try_normalize()
+        let axis = self.axis(part);
+        let sight = self.sight();
+        // Sliding along the line of sight, into the ring's plane, does not change how it is drawn.
+        let in_view_plane = self.camera.in_view_plane(pixels, self.center);
+        (in_view_plane - sight * (in_view_plane.dot(axis) / sight.dot(axis))).try_normalize()
     }
 }
 
@@ -112,10 +122,10 @@ impl Drag {
     pub fn follow(&mut self, pointer: Vec2) -> Operation {
         let travel = pointer - self.grabbed_at;
         if travel.length_squared().is_finite() {
-            self.change = match self.change {
-                Change::Offset(_) => Change::Offset(self.offset(pointer, travel)),
-                Change::Angle(last) => Change::Angle(self.angle(pointer, travel, last)),
-                Change::Factor(_) => Change::Factor(self.factor(pointer, travel)),
+            self.amount = match self.amount {
+                DragAmount::Offset(_) => DragAmount::Offset(self.offset(pointer, travel)),
+                DragAmount::Angle(last) => DragAmount::Angle(self.angle(pointer, travel, last)),
+                DragAmount::Factor(_) => DragAmount::Factor(self.factor(pointer, travel)),
             };
         }
         self.operation()
@@ -123,12 +133,12 @@ impl Drag {
 
     /// The whole change since the grab.
     pub fn operation(&self) -> Operation {
-        match self.change {
-            Change::Offset(offset) => Operation::MoveBy(offset),
-            Change::Angle(angle) => {
+        match self.amount {
+            DragAmount::Offset(offset) => Operation::MoveBy(offset),
+            DragAmount::Angle(angle) => {
                 Operation::RotateBy { axis: self.axis(), degrees: angle.to_degrees() }
             }
-            Change::Factor(factor) => {
+            DragAmount::Factor(factor) => {
                 let scaled = self.part.unit().unwrap_or(Vec3::ONE);
                 Operation::ScaleBy(Vec3::ONE - scaled + scaled * factor)
             }
@@ -140,38 +150,46 @@ impl Drag {
     }
 
     fn offset(&self, pointer: Vec2, travel: Vec2) -> Vec3 {
-        let (manipulator, axis) = (&self.manipulator, self.axis());
+        let manipulator = &self.manipulator;
+        let axis = self.axis();
         if self.part == Part::View {
             manipulator.camera.in_view_plane(travel, manipulator.center)
         } else if manipulator.is_end_on(self.part) {
             // Up the screen pushes away, and down pulls nearer.
-            axis * axis.dot(manipulator.sight()).signum() * manipulator.pixels(-travel.y)
+            let away = axis * axis.dot(manipulator.sight()).signum();
+            away * manipulator.length_of_pixels(-travel.y)
         } else {
-            axis * (manipulator.along(axis, pointer) - manipulator.along(axis, self.grabbed_at))
+            let from = manipulator.distance_along(axis, self.grabbed_at);
+            let to = manipulator.distance_along(axis, pointer);
+            axis * (to - from)
         }
     }
 
+    /// Adds the least step to the `last` angle that faces the pointer, so whole turns build up.
     fn angle(&self, pointer: Vec2, travel: Vec2, last: f32) -> f32 {
-        let (manipulator, axis) = (&self.manipulator, self.axis());
+        let manipulator = &self.manipulator;
+        let axis = self.axis();
         if manipulator.is_edge_on(self.part) {
             // The near side rolls under the pointer like a wheel, for as many turns as it is pulled.
-            let (_, rate) = manipulator.on_screen(axis.cross(self.arm));
-            return travel.dot(rate) / rate.length_squared().max(1.0);
+            let pixels_per_radian = manipulator.pixel_rate(axis.cross(self.grab_offset));
+            return travel.dot(pixels_per_radian) / pixels_per_radian.length_squared().max(1.0);
         }
-        let Some(spoke) = manipulator.spoke(self.part, pointer) else { return last };
-        let turned = Quat::from_axis_angle(axis, last) * self.arm;
-        last + turned.cross(spoke).dot(axis).atan2(turned.dot(spoke))
+        let Some(to) = manipulator.ring_direction(self.part, pointer) else { return last };
+        let from = Quat::from_axis_angle(axis, last) * self.grab_offset;
+        last + from.cross(to).dot(axis).atan2(from.dot(to))
     }
 
     fn factor(&self, pointer: Vec2, travel: Vec2) -> f32 {
-        let (manipulator, axis) = (&self.manipulator, self.axis());
+        let manipulator = &self.manipulator;
+        let axis = self.axis();
         let factor = if self.part == Part::View || manipulator.is_end_on(self.part) {
             ((travel.x - travel.y) / PIXELS_TO_GROW).exp()
         } else {
-            let grabbed = self.arm.dot(axis);
+            let grabbed = self.grab_offset.dot(axis);
+            // A grab close to the centre would make the least move a huge factor.
             let lever = grabbed.max(SHAFT_START * manipulator.size);
-            1.0 + (manipulator.along(axis, pointer) - grabbed) / lever
+            1.0 + (manipulator.distance_along(axis, pointer) - grabbed) / lever
         };
-        factor.clamp(1.0 / MOST_SCALE, MOST_SCALE)
+        factor.clamp(1.0 / MAX_SCALE_FACTOR, MAX_SCALE_FACTOR)
     }
 }

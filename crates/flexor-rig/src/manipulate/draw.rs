@@ -1,7 +1,16 @@
+//! The list of lines, fills, dots and labels that a host draws over its scene.
+
 use flexor::Vec3;
+use flexor::anatomy::Side;
 use flexor::glam::Vec2;
 
 use super::Camera;
+use crate::Component;
+
+/// What is under the pointer or selected.
+pub(super) const HIGHLIGHT: Color = Color::rgb(255, 255, 255);
+/// Goes under lines, so that they show on a pale figure.
+pub(super) const RIM: Color = Color([12, 14, 20, 130]);
 
 /// Red, green and blue in sRGB, and an alpha that is not multiplied in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +20,16 @@ impl Color {
     /// An opaque colour.
     pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
         Self([red, green, blue, 255])
+    }
+
+    /// The colour of a component's handles: blue for the character's left, red for its right and
+    /// yellow for the middle.
+    pub fn of_component(component: &Component) -> Self {
+        match component.side() {
+            Some(Side::Left) => Self::rgb(84, 190, 255),
+            Some(Side::Right) => Self::rgb(255, 116, 128),
+            None => Self::rgb(250, 204, 92),
+        }
     }
 
     /// Internal: it may change in any release.
@@ -137,38 +156,32 @@ impl DrawList {
 
     /// The primitives in pixels, for a 2D painter. What lies behind the eye is cut away.
     pub fn project(&self, camera: &Camera) -> Vec<Primitive<Vec2>> {
-        let mut flat = Vec::with_capacity(self.primitives.len());
+        let mut projected = Vec::with_capacity(self.primitives.len());
         for primitive in &self.primitives {
             match *primitive {
-                Primitive::Line { ref points, width, color } => flat.extend(
-                    visible_runs(camera, points).into_iter().map(|points| Primitive::Line {
-                        points,
-                        width,
-                        color,
-                    }),
-                ),
+                Primitive::Line { ref points, width, color } => {
+                    for points in visible_runs(camera, points) {
+                        projected.push(Primitive::Line { points, width, color });
+                    }
+                }
                 Primitive::Fill { ref points, color } => {
-                    let points: Option<_> = points.iter().map(|&at| camera.project(at)).collect();
-                    flat.extend(points.map(|points| Primitive::Fill { points, color }));
+                    if let Some(points) = points.iter().map(|&at| camera.project(at)).collect() {
+                        projected.push(Primitive::Fill { points, color });
+                    }
                 }
                 Primitive::Dot { center, radius, color } => {
-                    flat.extend(camera.project(center).map(|center| Primitive::Dot {
-                        center,
-                        radius,
-                        color,
-                    }))
+                    if let Some(center) = camera.project(center) {
+                        projected.push(Primitive::Dot { center, radius, color });
+                    }
                 }
                 Primitive::Label { at, offset, ref text, color } => {
-                    flat.extend(camera.project(at).map(|at| Primitive::Label {
-                        at,
-                        offset,
-                        text: text.clone(),
-                        color,
-                    }))
+                    if let Some(at) = camera.project(at) {
+                        projected.push(Primitive::Label { at, offset, text: text.clone(), color });
+                    }
                 }
             }
         }
-        flat
+        projected
     }
 }
 
@@ -191,7 +204,9 @@ fn visible_runs(camera: &Camera, points: &[Vec3]) -> Vec<Vec<Vec2>> {
     for &point in points {
         let ahead = camera.is_ahead(point);
         if let Some(last) = last.filter(|&last| camera.is_ahead(last) != ahead) {
-            let (from, to) = (camera.depth(last), camera.depth(point));
+            // Cut at twice the near plane's depth, so that rounding cannot put the cut behind it.
+            let from = camera.depth(last);
+            let to = camera.depth(point);
             let share = (2.0 * camera.near() - from) / (to - from);
             run.extend(camera.project(last.lerp(point, share.clamp(0.0, 1.0))));
             if !ahead {

@@ -10,18 +10,24 @@ use super::Camera;
 use super::draw::pixels_from_line;
 use crate::PosedHandle;
 
-/// The shortest and longest that an arrow is drawn, in pixels.
-const SIZES: [f32; 2] = [72.0, 130.0];
-/// How many pixels from a line still count as on it.
-pub(super) const REACH: f32 = 7.0;
-/// Half the width of a cube, in pixels.
-pub(super) const CUBE: f32 = 5.5;
-/// The radius of the collar that stands for an axis seen end on, in pixels.
-pub(super) const COLLAR: f32 = 16.0;
+/// The shortest that an arrow is drawn.
+const MIN_ARROW_PIXELS: f32 = 72.0;
+/// The longest that an arrow is drawn.
+const MAX_ARROW_PIXELS: f32 = 130.0;
+/// In a small view, an arrow is at most this share of the view's shorter side.
+const MAX_VIEW_SHARE: f32 = 0.35;
+/// An arrow's length, as a multiple of the radius of the handle's shape.
+const SHAPE_CLEARANCE: f32 = 1.6;
+/// How far from a line still counts as on it.
+const PICK_PIXELS: f32 = 7.0;
+/// Half the width of a cube.
+pub(super) const CUBE_PIXELS: f32 = 5.5;
+/// The radius of the collar that stands for an axis seen end on.
+pub(super) const COLLAR_PIXELS: f32 = 16.0;
 /// Where a shaft starts, as a share of its length.
 pub(super) const SHAFT_START: f32 = 0.2;
 /// The sine of the angle from the line of sight within which an axis is end on, or a ring edge on.
-const GRAZING: f32 = 0.2;
+const GRAZING_SINE: f32 = 0.2;
 const RING_SEGMENTS: usize = 64;
 
 /// What a drag does to a handle.
@@ -87,7 +93,9 @@ impl Part {
 pub struct Manipulator {
     pub(super) tool: Tool,
     pub(super) camera: Camera,
+    /// In the scene.
     pub(super) center: Vec3,
+    /// From the manipulator's axes to the scene's.
     pub(super) axes: Quat,
     /// The length of an arrow and the radius of a ring, in the scene.
     pub(super) size: f32,
@@ -116,12 +124,12 @@ impl Manipulator {
     /// large on the screen to use.
     #[must_use]
     pub fn around(self, radius: f32) -> Self {
-        let pixel = self.camera.pixel_size(self.center);
-        let pixels = (1.6 * radius / pixel).clamp(SIZES[0], SIZES[1]);
-        Self {
-            size: pixels.min(0.35 * self.camera.viewport.min_element()).max(1.0) * pixel,
-            ..self
-        }
+        let pixel_size = self.camera.pixel_size(self.center);
+        let pixels = (SHAPE_CLEARANCE * radius / pixel_size)
+            .clamp(MIN_ARROW_PIXELS, MAX_ARROW_PIXELS)
+            .min(MAX_VIEW_SHARE * self.camera.viewport.min_element())
+            .max(1.0);
+        Self { size: pixels * pixel_size, ..self }
     }
 
     /// What it does.
@@ -139,6 +147,7 @@ impl Manipulator {
     /// pointer. There is none if other parts cover it.
     pub fn grip(&self, part: Part) -> Option<Vec2> {
         let line = self.line(part);
+        // Start from the middle of the line, which other parts are least likely to cover.
         let points = line.iter().cycle().skip(line.len() / 2).take(line.len());
         let mut pixels = points.filter_map(|&point| self.camera.project(point));
         pixels.find(|&pixel| self.pick(pixel) == Some(part))
@@ -147,12 +156,13 @@ impl Manipulator {
     /// The part under a pointer: the centre cube if it is on that, else the closest within reach.
     pub fn pick(&self, pointer: Vec2) -> Option<Part> {
         let from_center = self.camera.project(self.center)?.distance(pointer);
-        if self.tool != Tool::Rotate && from_center <= 1.6 * CUBE {
+        if self.tool != Tool::Rotate && from_center <= 1.6 * CUBE_PIXELS {
             return Some(Part::View);
         }
-        let miss = |part: Part| (part, pixels_from_line(&self.camera, &self.line(part), pointer));
-        let within_reach = Part::ALL.map(miss).into_iter().filter(|(_, miss)| *miss <= REACH);
-        within_reach.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(part, _)| part)
+        let misses =
+            Part::ALL.map(|part| (part, pixels_from_line(&self.camera, &self.line(part), pointer)));
+        let within_reach = misses.into_iter().filter(|(_, miss)| *miss <= PICK_PIXELS);
+        within_reach.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(part, _)| part)
     }
 
     /// The line along which a part lies, in the scene.
@@ -162,29 +172,38 @@ impl Manipulator {
             (Tool::Rotate, Part::View) => self.circle(axis, self.ring_radius(part)),
             (Tool::Rotate, _) => self.near_side(self.circle(axis, self.size)),
             (_, Part::View) => vec![self.center; 2],
-            _ if self.is_end_on(part) => self.circle(self.camera.forward(), self.pixels(COLLAR)),
+            _ if self.is_end_on(part) => {
+                self.circle(self.camera.forward(), self.length_of_pixels(COLLAR_PIXELS))
+            }
             _ => [SHAFT_START, 1.0].map(|share| self.center + axis * self.size * share).into(),
         }
     }
 
+    /// Whether an axis points nearly along the line of sight, so that its arrow has no length to drag.
     pub(super) fn is_end_on(&self, part: Part) -> bool {
-        self.axis(part).cross(self.sight()).length() < GRAZING
+        self.axis(part).cross(self.sight()).length() < GRAZING_SINE
     }
 
+    /// Whether a ring is drawn as nearly a line, so that the pointer has no angle in its plane.
     pub(super) fn is_edge_on(&self, part: Part) -> bool {
-        self.axis(part).dot(self.sight()).abs() < GRAZING
+        self.axis(part).dot(self.sight()).abs() < GRAZING_SINE
     }
 
+    /// In the scene. The outer ring is far enough from the others for each to be picked.
     pub(super) fn ring_radius(&self, part: Part) -> f32 {
-        if part == Part::View { self.size + self.pixels(2.0 * REACH + 2.0) } else { self.size }
+        match part {
+            Part::View => self.size + self.length_of_pixels(2.0 * PICK_PIXELS + 2.0),
+            _ => self.size,
+        }
     }
 
+    /// The direction in which the centre is seen, in the scene.
     pub(super) fn sight(&self) -> Vec3 {
         self.camera.sight(self.center)
     }
 
     /// The scene length of this many pixels at the centre.
-    pub(super) fn pixels(&self, count: f32) -> f32 {
+    pub(super) fn length_of_pixels(&self, count: f32) -> f32 {
         count * self.camera.pixel_size(self.center)
     }
 

@@ -27,7 +27,6 @@ mod drag;
 mod draw;
 mod manipulator;
 mod marker;
-mod matrices;
 mod paint;
 mod shape;
 mod trail;

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::f32::consts::{PI, TAU};
 
+use flexor::anatomy::Role;
 use flexor::{Affine3A, ModelPose, Vec3};
 
 use crate::rig::HandleKind;
 use crate::{Character, Component, ControlShape, Handle, Kind, Mesh, Pivot, PosedHandle, Rig};
 
 /// The segments of a ring.
-const SEGMENTS: u32 = 40;
+const RING_SEGMENTS: u32 = 40;
 
 impl ControlShape {
     /// Stores a mesh, given in the scene, in the space of a handle as it now stands. The shape stays
@@ -33,12 +34,17 @@ impl ControlShape {
         model: &ModelPose,
         handle: &PosedHandle,
     ) -> Self {
-        let (mut points, mut triangles) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
+        let mut triangles = Vec::new();
         for mesh in meshes {
-            let (first, count) = (points.len() as u32, mesh.positions.len() as u32);
-            let own =
-                mesh.triangles.iter().filter(|triangle| triangle.iter().all(|&at| at < count));
-            triangles.extend(own.map(|triangle| triangle.map(|index| first + index)));
+            let first_vertex = points.len() as u32;
+            let vertex_count = mesh.positions.len() as u32;
+            for triangle in &mesh.triangles {
+                // An index that is out of range must not reach into the next mesh.
+                if triangle.iter().all(|&vertex| vertex < vertex_count) {
+                    triangles.push(triangle.map(|vertex| first_vertex + vertex));
+                }
+            }
             points.extend(character.posed_positions(mesh, model));
         }
         Self::from_mesh(&points, &triangles, handle)
@@ -49,7 +55,7 @@ impl ControlShape {
     /// The root, hips and head are rings, and the root's points forward.
     pub fn of(rig: &Rig, component: &Component, handle: &Handle) -> Self {
         let given = handle.shape().filter(|shape| !shape.triangles.is_empty());
-        given.cloned().unwrap_or_else(|| Standard::of(rig, component, handle).shape())
+        given.cloned().unwrap_or_else(|| DefaultShape::of(rig, component, handle).shape())
     }
 
     /// The lowest and highest corner of the box around it, in the handle's axes. An empty shape has
@@ -59,6 +65,7 @@ impl ControlShape {
         boxes.reduce(|[low, high], [point, _]| [low.min(point), high.max(point)])
     }
 
+    /// The three corners of each triangle whose indices are in range.
     pub(super) fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
         self.triangles.iter().filter_map(|triangle| {
             let [a, b, c] = triangle.map(|index| self.points.get(index as usize).copied());
@@ -66,13 +73,16 @@ impl ControlShape {
         })
     }
 
+    /// A shape from loose triangles. Corners in the same place become one vertex, and triangles that
+    /// are degenerate or not finite are left out.
     pub(super) fn welded(triangles: impl IntoIterator<Item = [Vec3; 3]>) -> Self {
-        let (mut shape, mut known) = (Self::default(), BTreeMap::new());
+        let mut shape = Self::default();
+        let mut vertex_at = BTreeMap::new();
         let usable = |[a, b, c]: &[Vec3; 3]| (a + b + c).is_finite() && a != b && b != c && c != a;
         for corners in triangles.into_iter().filter(usable) {
             // Adding zero turns -0 into 0.
             let triangle = corners.map(|corner| (corner + 0.0).to_array()).map(|point| {
-                *known.entry(point.map(f32::to_bits)).or_insert_with(|| {
+                *vertex_at.entry(point.map(f32::to_bits)).or_insert_with(|| {
                     shape.points.push(point);
                     shape.points.len() as u32 - 1
                 })
@@ -90,28 +100,26 @@ pub(super) fn placement(handle: &PosedHandle) -> Affine3A {
 
 /// A default shape, in the handle's axes.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Standard {
+pub(super) enum DefaultShape {
+    /// By its radius.
     Ball(f32),
+    /// An octahedron, by its radius.
     Diamond(f32),
+    /// By half its width.
     Cube(f32),
     /// A flat band about X, with an arrow toward `front` if there is one.
-    Ring {
-        radius: f32,
-        front: Option<Vec3>,
-    },
+    Ring { radius: f32, front: Option<Vec3> },
     /// A flat oval, by its middle and half its length and width.
-    Sole {
-        middle: Vec3,
-        ahead: Vec3,
-        aside: Vec3,
-    },
+    Sole { middle: Vec3, ahead: Vec3, aside: Vec3 },
 }
 
-impl Standard {
+impl DefaultShape {
     pub(super) fn of(rig: &Rig, component: &Component, handle: &Handle) -> Self {
-        let (size, to_handle) = (component.size(), handle.rest_rotation.inverse());
+        let size = component.size();
+        let to_handle = handle.rest_rotation.inverse();
+        // A share of the component's size, but never more than 1% of the whole figure's.
         let small = |share: f32| (share * size).min(0.01 * rig.figure().size as f32);
-        let is_hips = rig.hips().is_some_and(|hips| hips.name() == component.name());
+        let is_hips = component.role() == Role::Hips;
         match (component.kind(), handle.part) {
             (Kind::Aim, HandleKind::Tip) => Self::Diamond(0.14 * size),
             (_, HandleKind::Pole | HandleKind::Tip) => Self::Diamond(1.4 * small(0.05)),
@@ -127,15 +135,18 @@ impl Standard {
         }
     }
 
+    /// An oval a little larger than a leg's sole. `up` is in the handle's axes.
     fn sole(component: &Component, up: Vec3) -> Option<Self> {
         let limb = component.limb().filter(|_| component.has_foot())?;
         let point = |pivot| limb.pivot(pivot, &component.defaults) * component.size();
-        let (heel, toe) = (point(Pivot::Heel), point(Pivot::Toe));
+        let heel = point(Pivot::Heel);
+        let toe = point(Pivot::Toe);
         let along = (toe - heel).try_normalize()?;
         let margin = 0.035 * component.size();
-        let length = heel.distance(toe) / 2.0;
-        let aside = up.cross(along).try_normalize()? * (0.35 * length + 1.3 * margin);
-        Some(Self::Sole { middle: heel.midpoint(toe), ahead: along * (length + margin), aside })
+        let half_length = heel.distance(toe) / 2.0;
+        let ahead = along * (half_length + margin);
+        let aside = up.cross(along).try_normalize()? * (0.35 * half_length + 1.3 * margin);
+        Some(Self::Sole { middle: heel.midpoint(toe), ahead, aside })
     }
 
     pub(super) fn shape(self) -> ControlShape {
@@ -145,13 +156,13 @@ impl Standard {
             Self::Cube(half) => cube(half),
             Self::Ring { radius, front } => ring(radius, front),
             Self::Sole { middle, ahead, aside } => {
-                // Taking the root of each coordinate squares a circle's corners off.
+                // A superellipse: a power below 1 pushes a circle out toward a square.
                 let square = |value: f32| value.abs().powf(0.6).copysign(value);
                 let rim = |step| {
-                    let at = around_x(step, SEGMENTS);
+                    let at = around_x(step, RING_SEGMENTS);
                     middle + ahead * square(at.y) + aside * square(at.z)
                 };
-                (0..SEGMENTS).map(|step| [middle, rim(step), rim(step + 1)]).collect()
+                (0..RING_SEGMENTS).map(|step| [middle, rim(step), rim(step + 1)]).collect()
             }
         })
     }
@@ -167,6 +178,7 @@ fn quad([a, b, c, d]: [Vec3; 4]) -> [[Vec3; 3]; 2] {
     [[a, b, c], [a, c, d]]
 }
 
+/// A sphere whose poles are on X.
 fn globe(radius: f32, meridians: u32, bands: u32) -> Vec<[Vec3; 3]> {
     let point = |meridian: u32, band: u32| {
         let (sin, cos) = (PI * band as f32 / bands as f32).sin_cos();
@@ -181,8 +193,9 @@ fn globe(radius: f32, meridians: u32, bands: u32) -> Vec<[Vec3; 3]> {
 fn cube(half: f32) -> Vec<[Vec3; 3]> {
     let faces = (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]);
     let face = |(axis, sign): (usize, f32)| {
-        let [out, u, v] = [0, 1, 2].map(|step| Vec3::AXES[(axis + step) % 3] * half);
-        let (out, v) = (out * sign, v * sign);
+        let out = Vec3::AXES[axis] * half * sign;
+        let u = Vec3::AXES[(axis + 1) % 3] * half;
+        let v = Vec3::AXES[(axis + 2) % 3] * half * sign;
         quad([out + u + v, out - u + v, out - u - v, out + u - v])
     };
     faces.flat_map(face).collect()
@@ -190,12 +203,13 @@ fn cube(half: f32) -> Vec<[Vec3; 3]> {
 
 fn ring(radius: f32, front: Option<Vec3>) -> Vec<[Vec3; 3]> {
     let piece = |step: u32| {
-        let [from, to] = [step, step + 1].map(|step| around_x(step, SEGMENTS) * radius);
+        let [from, to] = [step, step + 1].map(|step| around_x(step, RING_SEGMENTS) * radius);
         quad([from * 0.95, from, to, to * 0.95])
     };
     let arrow = front.map(|front| {
-        let (base, aside) = (front * radius * 1.05, Vec3::X.cross(front) * radius * 0.13);
+        let base = front * radius * 1.05;
+        let aside = Vec3::X.cross(front) * radius * 0.13;
         [base - aside, front * radius * 1.24, base + aside]
     });
-    (0..SEGMENTS).flat_map(piece).chain(arrow).collect()
+    (0..RING_SEGMENTS).flat_map(piece).chain(arrow).collect()
 }

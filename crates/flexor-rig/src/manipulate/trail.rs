@@ -1,3 +1,5 @@
+//! Motion trails.
+
 use std::ops::RangeInclusive;
 
 use flexor::Vec3;
@@ -9,7 +11,7 @@ use crate::{EditError, Shot};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trail {
     points: Vec<Vec3>,
-    /// Indices into `points`.
+    /// The indices in `points` of the frames that are keyed.
     keys: Vec<usize>,
     color: Color,
 }
@@ -21,14 +23,15 @@ impl Trail {
     /// The rig has nothing of that name.
     pub fn new(shot: &Shot, name: &str, frames: RangeInclusive<u32>) -> Result<Self, EditError> {
         let target = shot.rig().find_target(name)?;
-        let (component, handle) = (target.component, target.handle);
+        let component = target.component;
+        let handle = target.handle.unwrap_or(component.end_handle());
         let times: Vec<f32> = frames.clone().map(|frame| frame as f32).collect();
         let keyed = shot.key_marks(component.name()).into_iter().map(|key| key.frame);
         let keys = keyed.filter(|key| frames.contains(key));
         Ok(Self {
-            points: shot.trail(handle.unwrap_or(component.end_handle()).path(), &times)?,
+            points: shot.trail(handle.path(), &times)?,
             keys: keys.map(|key| (key - frames.start()) as usize).collect(),
-            color: Color::of_side(component.name()),
+            color: Color::of_component(component),
         })
     }
 

@@ -1,239 +1,299 @@
-//! When each foot is on the ground, and on which part of its sole. Lengths are in leg lengths.
+//! When each foot is on the ground, and on which point of its sole.
+//!
+//! A point is down while it is *low*, near the lowest that it usually gets, and *still* against the
+//! ground. The ground itself may move, as it does under a clip that walks in place, so its velocity is
+//! estimated first. Constants give lengths in leg lengths, and speeds in leg lengths a second.
 
 use std::ops::Range;
 
 use flexor::glam::DVec3;
 
-use super::sole::{BALL, Footfall, TOE, rest_floor};
-use super::take::{Take, quantile, runs};
+use super::leg_motion::LegMotion;
+use super::series::{median, quantile, runs};
+use super::sole::{BALL, HEEL, LegSample, SOLE_POINTS, TOE, rest_floor};
 
-/// A point this near its lowest may be touching.
-const NEAR: f64 = 0.03;
-/// A foot whose lowest is this far above the floor never lands.
+/// A point's ground is the height that it is below on this share of the frames.
+const GROUND_QUANTILE: f64 = 0.1;
+/// A point this near its ground is low.
+const LOW: f64 = 0.03;
+/// No point's ground is further than this above that of the foot's lowest point.
+const MAX_SOLE_TILT: f64 = 0.06;
+/// A foot whose ground is this near the rest pose's floor stands on that floor.
+const ON_FLOOR: f64 = 0.1;
+/// A foot whose ground is this far above the floor never lands.
 const AIRBORNE: f64 = 0.2;
-/// A point that is down moves slower than this each second, or than `SHARE` of the body's speed.
-const SLOW: f64 = 0.35;
-const SHARE: f64 = 0.2;
-/// A sole that rises or falls slower than this each second is level. It is then down at up to
-/// `DRAGGED` of the body's speed, since a foot that swings overtakes the body.
-const LEVEL: f64 = 0.02;
-const DRAGGED: f64 = 0.9;
-/// Feet that pass under a still body faster than this each second are walking in place.
-const TREADING: f64 = 0.12;
+/// Toes are bent once their tip has moved this far.
+const TOES_BENT: f64 = 0.01;
+
+/// A point is still below this speed, or below `STILL_SHARE` of the body's speed.
+const STILL_SPEED: f64 = 0.35;
+const STILL_SHARE: f64 = 0.2;
+/// A sole is level while it rises or falls slower than this, for at least `LEVEL_SECONDS`.
+const LEVEL_SPEED: f64 = 0.02;
 const LEVEL_SECONDS: f64 = 0.2;
-const SHORTEST_SECONDS: f64 = 0.06;
-/// Another pivot must save this much movement to be worth the change.
-const CHANGE_OF_PIVOT: f64 = 0.002;
+/// A level sole is down, and being dragged, at up to this share of the body's speed. A foot that
+/// swings is faster, since it overtakes the body.
+const DRAGGED_SHARE: f64 = 0.9;
+/// Ground that moves slower than this is taken to be still.
+const MIN_GROUND_SPEED: f64 = 0.12;
+/// A contact that is shorter than this, or a gap in one, is noise.
+const NOISE_SECONDS: f64 = 0.06;
+/// A change from one point of the sole to another must save this much movement.
+const PIVOT_CHANGE_COST: f64 = 0.002;
 
 /// One stay of a foot on the ground.
 #[derive(Clone, Debug)]
-pub(super) struct Contact {
+pub(super) struct FootContact {
     pub(super) first: usize,
-    /// The point that is down from each frame to the next.
+    /// The point of the sole that is down from each frame to the next.
     pub(super) pivots: Vec<usize>,
 }
 
-impl Contact {
+impl FootContact {
     pub(super) fn last(&self) -> usize {
         self.first + self.pivots.len()
     }
 
-    /// How far the point that is down has gone by each of the contact's frames.
-    pub(super) fn drift(&self, footfalls: &[Footfall]) -> Vec<DVec3> {
-        let mut drift = vec![DVec3::ZERO];
-        for (index, (pair, &pivot)) in
-            footfalls[self.first..].windows(2).zip(&self.pivots).enumerate()
-        {
-            drift.push(drift[index] + pair[1].points[pivot] - pair[0].points[pivot]);
+    /// How far the point that is down has moved by each of the contact's frames. It is all zero for a
+    /// foot that rolls without sliding.
+    pub(super) fn drift(&self, samples: &[LegSample]) -> Vec<DVec3> {
+        let mut drifted = DVec3::ZERO;
+        let mut drift = vec![drifted];
+        for (pair, &pivot) in samples[self.first..].windows(2).zip(&self.pivots) {
+            drifted = drifted + pair[1].points[pivot] - pair[0].points[pivot];
+            drift.push(drifted);
         }
         drift
     }
 }
 
+/// The contacts of all the feet.
 #[derive(Debug)]
-pub(super) struct Contacts {
+pub(super) struct GroundContacts {
     /// By leg, in order of time.
-    pub(super) of_leg: Vec<Vec<Contact>>,
+    pub(super) of_leg: Vec<Vec<FootContact>>,
     /// By leg, the steps from frame to frame through which its sole stays low and level, at any speed.
-    pub(super) level: Vec<Vec<Range<usize>>>,
+    pub(super) level_runs: Vec<Vec<Range<usize>>>,
     /// The ground's speed, in scene units a second, if it is the ground that moves and not the body.
-    pub(super) treadmill: Option<f64>,
+    pub(super) in_place_speed: Option<f64>,
 }
 
-impl Contacts {
-    pub(super) fn find(take: &Take) -> Self {
-        let feet: Vec<Foot<'_>> = (0..take.legs.len()).map(|leg| Foot::new(take, leg)).collect();
-        let length = take.legs.iter().map(|leg| leg.length).fold(0.0, f64::max);
-        let passing: Vec<DVec3> = feet.iter().flat_map(Foot::velocities_when_low).collect();
-        let travel = travel(take);
-        let (ground, share) = ground_velocity(take, &passing, length);
-        let walks_in_place = travel.length() < 0.15 * ground.length() && share > 0.33;
+impl GroundContacts {
+    pub(super) fn find(motion: &LegMotion) -> Self {
+        let feet: Vec<FootTrack<'_>> =
+            (0..motion.legs.len()).map(|leg| FootTrack::new(motion, leg)).collect();
+        let leg_length = motion.legs.iter().map(|leg| leg.length).fold(0.0, f64::max);
+        let body_velocity = body_velocity(motion);
+        let body_speed = body_velocity.length();
+
+        let low_velocities = feet.iter().flat_map(FootTrack::velocities_when_low);
+        let low_velocities: Vec<DVec3> = low_velocities.map(|one| motion.horizontal(one)).collect();
+        let estimate = GroundEstimate::new(&low_velocities, leg_length);
+        let ground_speed = estimate.velocity.length();
+        let walks_in_place = body_speed < 0.15 * ground_speed && estimate.agreement > 0.33;
         // Under a body that travels, ground that seems to move is a slide, if nearly every step agrees.
-        let slips = share > 0.66 && ground.length() < 1.5 * travel.length();
-        let ground = if walks_in_place || slips { ground } else { DVec3::ZERO };
-        let pace = (travel - ground).length();
-        let slow = (SLOW * length).max(SHARE * pace);
+        let slides = estimate.agreement > 0.66 && ground_speed < 1.5 * body_speed;
+        let ground_velocity =
+            if walks_in_place || slides { estimate.velocity } else { DVec3::ZERO };
+
+        let pace = (body_velocity - ground_velocity).length();
+        let limits = ContactSpeeds {
+            ground_velocity,
+            still: (STILL_SPEED * leg_length).max(STILL_SHARE * pace),
+            dragged: DRAGGED_SHARE * pace,
+        };
         Self {
-            of_leg: feet.iter().map(|foot| foot.contacts(ground, slow, DRAGGED * pace)).collect(),
-            level: feet.iter().map(Foot::level_runs).collect(),
-            treadmill: walks_in_place.then(|| ground.length()),
+            of_leg: feet.iter().map(|foot| foot.contacts(&limits)).collect(),
+            level_runs: feet.iter().map(FootTrack::level_runs).collect(),
+            in_place_speed: walks_in_place.then_some(ground_speed),
         }
     }
 }
 
-/// The velocity that most of the low feet share, and their fraction. Feet that swing low go the other
-/// way, but agree less among themselves and are fewer.
-fn ground_velocity(take: &Take, passing: &[DVec3], length: f64) -> (DVec3, f64) {
-    const TRIES: usize = 64;
-    let like = |guess: DVec3| {
-        let within = (0.4 * guess.length()).max(TREADING * length);
-        let level = passing.iter().map(|one| take.level(*one));
-        level.filter(|one| one.distance(guess) < within).collect::<Vec<_>>()
-    };
-    let guesses = passing.iter().step_by(passing.len() / TRIES + 1).map(|one| take.level(*one));
-    let most = guesses.chain([DVec3::ZERO]).map(like).max_by_key(Vec::len).unwrap_or_default();
-    let ground = median(&most);
-    let moves = ground.length() > TREADING * length;
-    (if moves { ground } else { DVec3::ZERO }, most.len() as f64 / passing.len().max(1) as f64)
+/// How fast a low point may move against the ground and still be down, in scene units a second.
+struct ContactSpeeds {
+    ground_velocity: DVec3,
+    still: f64,
+    /// The same, for a sole that is level.
+    dragged: f64,
 }
 
-/// The body's mean velocity over the floor.
-fn travel(take: &Take) -> DVec3 {
-    let hips = |frame: usize| take.footfalls.iter().map(|leg| leg[frame].hip).sum::<DVec3>();
-    let steps = (1..take.frames()).filter(|frame| !take.cuts_after(frame - 1));
-    let moved: DVec3 = steps.map(|frame| hips(frame) - hips(frame - 1)).sum();
-    take.level(moved) * take.fps / (take.frames() * take.legs.len()).max(1) as f64
+/// How the ground moves, going by the feet.
+struct GroundEstimate {
+    velocity: DVec3,
+    /// The share of the low feet's velocities that are like it.
+    agreement: f64,
 }
 
-pub(super) fn median(vectors: &[DVec3]) -> DVec3 {
-    let of_axis = |axis| quantile(vectors.iter().map(|vector| vector[axis]), 0.5).unwrap_or(0.0);
-    DVec3::from_array(std::array::from_fn(of_axis))
+impl GroundEstimate {
+    /// Finds the mode of the velocities: some of them are tried, and the one that most are like wins.
+    /// Feet that swing low go the other way, but they are fewer and agree less among themselves.
+    fn new(velocities: &[DVec3], leg_length: f64) -> Self {
+        const MOST_GUESSES: usize = 64;
+        let min_speed = MIN_GROUND_SPEED * leg_length;
+        let those_like = |guess: DVec3| -> Vec<DVec3> {
+            let tolerance = (0.4 * guess.length()).max(min_speed);
+            velocities.iter().copied().filter(|one| one.distance(guess) < tolerance).collect()
+        };
+        let guesses = velocities.iter().copied().step_by(velocities.len() / MOST_GUESSES + 1);
+        let groups = guesses.chain([DVec3::ZERO]).map(those_like);
+        let largest = groups.max_by_key(Vec::len).unwrap_or_default();
+        let velocity = median(&largest);
+        Self {
+            velocity: if velocity.length() > min_speed { velocity } else { DVec3::ZERO },
+            agreement: largest.len() as f64 / velocities.len().max(1) as f64,
+        }
+    }
 }
 
-struct Foot<'a> {
-    take: &'a Take,
-    footfalls: &'a [Footfall],
-    length: f64,
-    /// Which points are near the ground at each frame.
-    low: Vec<[bool; 3]>,
+/// The mean horizontal velocity of the hip joints, leaving out cuts.
+fn body_velocity(motion: &LegMotion) -> DVec3 {
+    let sum_of_hips = |frame: usize| motion.samples.iter().map(|leg| leg[frame].hip).sum::<DVec3>();
+    let frames = (1..motion.frame_count()).filter(|frame| !motion.cuts_after(frame - 1));
+    let moved: DVec3 = frames.map(|frame| sum_of_hips(frame) - sum_of_hips(frame - 1)).sum();
+    let sample_count = (motion.frame_count() * motion.legs.len()).max(1);
+    motion.horizontal(moved) * motion.fps / sample_count as f64
 }
 
-impl<'a> Foot<'a> {
-    fn new(take: &'a Take, index: usize) -> Self {
-        let (leg, footfalls) = (&take.legs[index], &take.footfalls[index]);
-        let heights: Vec<[f64; 3]> = footfalls.iter().map(|at| leg.heights(at, take.up)).collect();
-        // Each point has its own level, since a sole that is guessed from bones is not quite flat.
-        let levels = [0, BALL, TOE]
-            .map(|point| quantile(heights.iter().map(|at| at[point]), 0.1).unwrap_or(0.0));
-        let lowest = levels.into_iter().fold(f64::INFINITY, f64::min);
-        let floor = rest_floor(&take.legs, take.up);
+/// One foot through the whole motion.
+struct FootTrack<'a> {
+    motion: &'a LegMotion,
+    samples: &'a [LegSample],
+    leg_length: f64,
+    /// By frame, then by point of the sole.
+    is_low: Vec<[bool; 3]>,
+}
+
+impl<'a> FootTrack<'a> {
+    fn new(motion: &'a LegMotion, index: usize) -> Self {
+        let leg = &motion.legs[index];
+        let samples = &motion.samples[index];
+        let heights: Vec<[f64; 3]> =
+            samples.iter().map(|sample| leg.sole_heights(sample, motion.up)).collect();
+
+        // Each point has its own ground, since a sole that is guessed from bones is not quite flat.
+        let grounds = SOLE_POINTS.map(|point| {
+            let of_point = heights.iter().map(|of_frame| of_frame[point]).collect();
+            quantile(of_point, GROUND_QUANTILE).unwrap_or(0.0)
+        });
+        let lowest = grounds.into_iter().fold(f64::INFINITY, f64::min);
+        let floor = rest_floor(&motion.legs, motion.up);
         let lands = lowest < floor.max(0.0) + AIRBORNE * leg.length;
-        // A dip through the floor does not lower it.
-        let stands_on_floor = (lowest - floor).abs() < 0.1 * leg.length;
-        let least = if stands_on_floor { floor } else { lowest };
-        let levels = levels.map(|level| level.min(lowest + 0.06 * leg.length).max(least));
-        let low = |(heights, at): (&[f64; 3], &Footfall)| {
-            let toes_are_straight = at.tip.distance(at.points[TOE]) < 0.01 * leg.length;
-            std::array::from_fn(|point| {
+        // A foot that dips through the floor does not lower the floor.
+        let min_ground =
+            if (lowest - floor).abs() < ON_FLOOR * leg.length { floor } else { lowest };
+        let max_ground = lowest + MAX_SOLE_TILT * leg.length;
+        let grounds = grounds.map(|ground| ground.min(max_ground).max(min_ground));
+
+        let low_points = |(heights, sample): (&[f64; 3], &LegSample)| {
+            // A pin holds the toe as if it were fixed to the foot, so a bent toe cannot be the pivot.
+            let toes_are_straight =
+                sample.bent_toe.distance(sample.points[TOE]) < TOES_BENT * leg.length;
+            SOLE_POINTS.map(|point| {
                 lands
-                    && heights[point] < levels[point] + NEAR * leg.length
+                    && heights[point] < grounds[point] + LOW * leg.length
                     && (point != TOE || toes_are_straight)
             })
         };
-        let low = heights.iter().zip(footfalls).map(low).collect();
-        Self { take, footfalls, length: leg.length, low }
+        let is_low = heights.iter().zip(samples).map(low_points).collect();
+        Self { motion, samples, leg_length: leg.length, is_low }
     }
 
-    /// From a frame to the next, if the point is low at both.
-    fn velocity(&self, frame: usize, point: usize) -> Option<DVec3> {
-        let step =
-            self.footfalls.get(frame + 1)?.points[point] - self.footfalls[frame].points[point];
-        (self.low[frame][point] && self.low[frame + 1][point] && !self.take.cuts_after(frame))
-            .then_some(step * self.take.fps)
+    /// A point's velocity from a frame to the next, if it is low on both and there is no cut between.
+    fn low_velocity(&self, frame: usize, point: usize) -> Option<DVec3> {
+        let step = self.samples.get(frame + 1)?.points[point] - self.samples[frame].points[point];
+        let stays_low = self.is_low[frame][point] && self.is_low[frame + 1][point];
+        (stays_low && !self.motion.cuts_after(frame)).then_some(step * self.motion.fps)
     }
 
-    /// The velocity of the point that rises or falls least, at each frame when one is low.
+    /// The velocity of the point that rises or falls least, on each frame when one is low.
     fn velocities_when_low(&self) -> impl Iterator<Item = DVec3> {
-        let climb = |velocity: &DVec3| velocity.dot(self.take.up).abs();
-        (0..self.low.len()).filter_map(move |frame| {
-            let velocities = (0..3).filter_map(|point| self.velocity(frame, point));
+        let climb = |velocity: &DVec3| velocity.dot(self.motion.up).abs();
+        (0..self.samples.len()).filter_map(move |frame| {
+            let velocities = (0..3).filter_map(|point| self.low_velocity(frame, point));
             velocities.min_by(|one, other| climb(one).total_cmp(&climb(other)))
         })
     }
 
     fn level_runs(&self) -> Vec<Range<usize>> {
         let is_level = |frame: usize| {
+            let is_low = |point: usize| self.low_velocity(frame, point).is_some();
             let keeps_height = |point: usize| {
-                let [from, to] = [frame, frame + 1].map(|at| self.footfalls[at].points[point]);
-                (to - from).dot(self.take.up).abs() * self.take.fps < LEVEL * self.length
+                let step =
+                    self.samples[frame + 1].points[point] - self.samples[frame].points[point];
+                step.dot(self.motion.up).abs() * self.motion.fps < LEVEL_SPEED * self.leg_length
             };
-            (0..3).any(|point| self.velocity(frame, point).is_some()) && (0..3).all(keeps_height)
+            SOLE_POINTS.into_iter().any(is_low) && SOLE_POINTS.into_iter().all(keeps_height)
         };
-        let mut level = runs(self.low.len(), is_level);
-        level.retain(|run| run.len() >= self.take.frames_in(LEVEL_SECONDS));
-        level
+        let mut level_runs = runs(self.samples.len(), &is_level);
+        level_runs.retain(|run| run.len() >= self.motion.frames_in(LEVEL_SECONDS));
+        level_runs
     }
 
-    fn contacts(&self, ground: DVec3, slow: f64, dragged: f64) -> Vec<Contact> {
-        let speeds_at = |frame| {
-            [0, BALL, TOE].map(|point| {
-                self.velocity(frame, point).map_or(f64::INFINITY, |one| one.distance(ground))
+    fn contacts(&self, limits: &ContactSpeeds) -> Vec<FootContact> {
+        // Each point's speed against the ground. It is infinite where the point is not low.
+        let speeds_on = |frame: usize| {
+            SOLE_POINTS.map(|point| {
+                let velocity = self.low_velocity(frame, point);
+                velocity.map_or(f64::INFINITY, |velocity| velocity.distance(limits.ground_velocity))
             })
         };
-        let speeds: Vec<[f64; 3]> = (0..self.low.len()).map(speeds_at).collect();
-        let is_under = |frame: usize, limit: f64| speeds[frame].iter().any(|&speed| speed < limit);
-        let mut limits = vec![slow; speeds.len()];
-        self.level_runs().into_iter().for_each(|run| limits[run].fill(slow.max(dragged)));
-        // A moment of noise in a capture does not end a contact.
+        let speeds: Vec<[f64; 3]> = (0..self.samples.len()).map(speeds_on).collect();
+        let is_slower = |frame: usize, limit: f64| speeds[frame].iter().any(|&speed| speed < limit);
+        let mut max_speeds = vec![limits.still; speeds.len()];
+        for run in self.level_runs() {
+            max_speeds[run].fill(limits.still.max(limits.dragged));
+        }
+
+        let noise_frames = self.motion.frames_in(NOISE_SECONDS);
+        let is_noise = |mut gap: Range<usize>| {
+            gap.len() <= noise_frames && gap.all(|frame| is_slower(frame, 3.0 * limits.still))
+        };
         let mut stays: Vec<Range<usize>> = Vec::new();
-        for run in runs(speeds.len(), |frame| is_under(frame, limits[frame])) {
+        for run in runs(speeds.len(), &|frame| is_slower(frame, max_speeds[frame])) {
             match stays.last_mut() {
-                Some(stay)
-                    if run.start - stay.end <= self.take.frames_in(SHORTEST_SECONDS)
-                        && (stay.end..run.start).all(|frame| is_under(frame, 3.0 * slow)) =>
-                {
-                    stay.end = run.end;
-                }
+                Some(stay) if is_noise(stay.end..run.start) => stay.end = run.end,
                 _ => stays.push(run),
             }
         }
-        stays.retain(|stay| stay.len() >= self.take.frames_in(SHORTEST_SECONDS));
-        let change = CHANGE_OF_PIVOT * self.length * self.take.fps;
-        let contact = |stay: Range<usize>| Contact {
+        stays.retain(|stay| stay.len() >= noise_frames);
+
+        let change_cost = PIVOT_CHANGE_COST * self.leg_length * self.motion.fps;
+        let contact = |stay: Range<usize>| FootContact {
             first: stay.start,
-            pivots: stillest(&speeds[stay], change),
+            pivots: stillest_pivots(&speeds[stay], change_cost),
         };
         stays.into_iter().map(contact).collect()
     }
 }
 
-/// The run of pivots that moves least in all, when each change of pivot costs `change`. The ball wins
-/// a near tie, since it is a joint.
-fn stillest(speeds: &[[f64; 3]], change: f64) -> Vec<usize> {
+/// The pivot for each step that gives the least sum of speeds, when each change of pivot adds
+/// `change_cost`. This is Viterbi's algorithm. The ball wins a near tie, since it is a joint.
+fn stillest_pivots(speeds: &[[f64; 3]], change_cost: f64) -> Vec<usize> {
+    const WEIGHTS: [f64; 3] = [1.0, 0.9, 1.0];
     let cheapest = |costs: &[f64; 3]| {
-        [BALL, 0, TOE]
-            .into_iter()
-            .min_by(|&one, &other| costs[one].total_cmp(&costs[other]))
-            .unwrap_or(BALL)
+        let points = [BALL, HEEL, TOE].into_iter();
+        points.min_by(|&one, &other| costs[one].total_cmp(&costs[other])).unwrap_or(BALL)
     };
+
+    // Forward: the least cost of ending on each point, and the point before it on that path.
     let mut costs = [0.0; 3];
     let mut came_from = Vec::with_capacity(speeds.len());
     for speed in speeds {
         let best = cheapest(&costs);
-        let from = [0, BALL, TOE]
-            .map(|point| if costs[point] <= costs[best] + change { point } else { best });
-        costs = std::array::from_fn(|point| {
-            costs[point].min(costs[best] + change)
-                + speed[point] * if point == BALL { 0.9 } else { 1.0 }
-        });
-        came_from.push(from);
+        let after_change = costs[best] + change_cost;
+        came_from
+            .push(SOLE_POINTS.map(|point| if costs[point] <= after_change { point } else { best }));
+        costs =
+            SOLE_POINTS.map(|point| costs[point].min(after_change) + speed[point] * WEIGHTS[point]);
     }
+
+    // Backward, along the cheapest path.
+    let mut pivots = vec![BALL; speeds.len()];
     let mut point = cheapest(&costs);
-    let back = |from: &[usize; 3]| {
-        let before = from[point];
-        std::mem::replace(&mut point, before)
-    };
-    let mut pivots: Vec<usize> = came_from.iter().rev().map(back).collect();
-    pivots.reverse();
+    for step in (0..speeds.len()).rev() {
+        pivots[step] = point;
+        point = came_from[step][point];
+    }
     pivots
 }

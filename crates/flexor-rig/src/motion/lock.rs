@@ -1,14 +1,16 @@
 //! Holding feet still while they are on the ground.
 
-use flexor::glam::DVec3;
-
-use super::MotionError;
-use super::contacts::{Contact, Contacts};
-use super::reach::{EASE_SECONDS, cancelling, eased, envelope, sinking, widened};
+use super::body_plan::BodyPlan;
+use super::contacts::GroundContacts;
+use super::correction::{EASE_SECONDS, HeldContact, eased_offsets, hip_drop};
+use super::error::{MotionError, usual_names};
+use super::leg_motion::LegMotion;
+use super::series::{envelope, moving_max};
 use super::sole::PIVOTS;
-use super::take::Take;
 use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning};
 
+/// A drop of the hips by less than this many leg lengths is rounding.
+const MIN_HIP_DROP: f64 = 1e-5;
 /// The time between the keys that lower the hips.
 const HIPS_KEY_SECONDS: f64 = 0.1;
 
@@ -27,9 +29,6 @@ pub struct Locked {
     pub warnings: Vec<Warning>,
 }
 
-/// A contact, and how far the foot must move at each of its frames to stay still.
-type Held<'a> = (&'a Contact, Vec<DVec3>);
-
 /// Finds when each foot is on the ground in frames 0 to `last_frame`, and pins the heel, ball or toe
 /// that is down. Keys ease each foot in and out, and lower the hips where a knee would straighten.
 /// A contact that has a pin already is left as it is.
@@ -37,128 +36,151 @@ type Held<'a> = (&'a Contact, Vec<DVec3>);
 /// # Errors
 /// The rig has no legs. The shot is then as it was.
 pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError> {
-    let take = Take::of_shot(shot, last_frame, |_| {});
-    if take.legs.is_empty() {
-        return Err(MotionError::TargetLacks(vec!["leg.L".into(), "leg.R".into()]));
+    let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
+    if motion.legs.is_empty() {
+        return Err(MotionError::TargetLacks(usual_names(&BodyPlan::Biped.legs())));
     }
-    let contacts = Contacts::find(&take);
-    if let Some(speed) = contacts.treadmill {
+    let contacts = GroundContacts::find(&motion);
+    if let Some(speed) = contacts.in_place_speed {
         return Ok(Locked { in_place: Some(speed as f32), ..Locked::default() });
     }
-    let held: Vec<Vec<Held<'_>>> = contacts
-        .of_leg
-        .iter()
-        .enumerate()
-        .map(|(leg, own)| unpinned(shot, &take, leg, own))
+    let held_by_leg: Vec<Vec<HeldContact<'_>>> = (0..motion.legs.len())
+        .map(|leg| unpinned_contacts(shot, &motion, &contacts, leg))
         .collect();
 
-    let mut locking = Locking { shot: shot.clone(), take: &take, locked: Locked::default() };
-    locking.shot.set_looping(false)?;
-    locking.lower_hips(&held)?;
-    for (leg, held) in held.iter().enumerate() {
-        locking.key_free_ends(leg, held)?;
-        held.iter().try_for_each(|held| locking.pin(leg, held))?;
+    let mut locker = FootLocker { shot: shot.clone(), motion: &motion, report: Locked::default() };
+    // In a loop, an edit at one end would also change the other.
+    locker.shot.set_looping(false)?;
+    locker.lower_hips(&held_by_leg)?;
+    for (leg, contacts) in held_by_leg.iter().enumerate() {
+        locker.key_ends_of_eases(leg, contacts)?;
+        for held in contacts {
+            locker.pin(leg, held)?;
+        }
     }
-    if locking.locked.contacts > 0 {
-        locking.shot.set_looping(shot.is_looping())?;
-        *shot = locking.shot;
+    if locker.report.contacts > 0 {
+        locker.shot.set_looping(shot.is_looping())?;
+        *shot = locker.shot;
     }
-    Ok(locking.locked)
+    Ok(locker.report)
 }
 
-fn unpinned<'a>(shot: &Shot, take: &Take, leg: usize, contacts: &'a [Contact]) -> Vec<Held<'a>> {
-    let pins = shot.pin_marks(take.legs[leg].component.name());
-    let is_free = |contact: &&Contact| {
-        pins.iter().all(|pin| {
-            *pin.frames.end() as usize <= contact.first
-                || *pin.frames.start() as usize >= contact.last()
-        })
-    };
-    let held = |contact: &'a Contact| {
-        (contact, cancelling(take, contact, &contact.drift(&take.footfalls[leg])))
-    };
-    contacts.iter().filter(is_free).map(held).collect()
+/// Those of a leg's contacts that no pin overlaps, each with the offsets that hold it still.
+fn unpinned_contacts<'a>(
+    shot: &Shot,
+    motion: &LegMotion,
+    contacts: &'a GroundContacts,
+    leg: usize,
+) -> Vec<HeldContact<'a>> {
+    let pins = shot.pin_marks(motion.legs[leg].component.name());
+    let mut held = Vec::new();
+    for contact in &contacts.of_leg[leg] {
+        let is_pinned = pins.iter().any(|pin| {
+            *pin.frames.end() as usize > contact.first
+                && (*pin.frames.start() as usize) < contact.last()
+        });
+        if !is_pinned {
+            held.push(HeldContact::new(motion, contact, &contact.drift(&motion.samples[leg])));
+        }
+    }
+    held
 }
 
-struct Locking<'a> {
+/// Edits a copy of the shot, so that a refusal leaves the caller's as it was.
+struct FootLocker<'a> {
     shot: Shot,
-    take: &'a Take,
-    locked: Locked,
+    motion: &'a LegMotion,
+    report: Locked,
 }
 
-impl Locking<'_> {
+impl FootLocker<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
-        self.locked.warnings.extend(self.shot.apply(edit)?);
+        self.report.warnings.extend(self.shot.apply(edit)?);
         Ok(())
     }
 
-    fn lower_hips(&mut self, held: &[Vec<Held<'_>>]) -> Result<(), EditError> {
-        let take = self.take;
-        let mut needed = vec![0.0_f64; take.frames()];
-        for ((leg, footfalls), held) in take.legs.iter().zip(&take.footfalls).zip(held) {
-            for ((needed, at), offset) in needed.iter_mut().zip(footfalls).zip(eased(take, held)) {
-                let span = at.ankle - at.hip;
-                let sink = sinking(span + offset, span.length(), leg.length, take.up);
-                *needed = needed.max(if sink > 1e-5 * leg.length { sink } else { 0.0 });
+    /// How far the hips must drop on each frame, for every leg to reach its corrected place.
+    fn needed_drops(&self, held_by_leg: &[Vec<HeldContact<'_>>]) -> Vec<f64> {
+        let motion = self.motion;
+        let mut drops = vec![0.0_f64; motion.frame_count()];
+        for (index, leg) in motion.legs.iter().enumerate() {
+            let offsets = eased_offsets(motion, &held_by_leg[index]);
+            for (frame, sample) in motion.samples[index].iter().enumerate() {
+                let span = sample.hip_to_ankle();
+                let drop = hip_drop(span + offsets[frame], span.length(), leg.length, motion.up);
+                if drop > MIN_HIP_DROP * leg.length {
+                    drops[frame] = drops[frame].max(drop);
+                }
             }
         }
-        if self.shot.rig().component("hips").is_none() {
+        drops
+    }
+
+    fn lower_hips(&mut self, held_by_leg: &[Vec<HeldContact<'_>>]) -> Result<(), EditError> {
+        let Some(hips) = self.shot.rig().hips().map(|hips| hips.name().to_owned()) else {
             return Ok(());
-        }
+        };
+        let key_step = self.motion.frames_in(HIPS_KEY_SECONDS);
         // Widened by a whole step, so that the curve between two keys is low enough too.
-        let (step, last) = (take.frames_in(HIPS_KEY_SECONDS), take.frames() - 1);
-        let depths = envelope(&widened(&needed, step), step.div_ceil(2));
-        let nearby = widened(&depths, step);
-        let frames: Vec<usize> =
-            (0..last).step_by(step).chain([last]).filter(|&frame| nearby[frame] > 0.0).collect();
-        let places = self
-            .shot
-            .trail("hips", &frames.iter().map(|&frame| frame as f32).collect::<Vec<_>>())?;
-        for (frame, place) in frames.into_iter().zip(places) {
-            let lowered = Operation::MoveTo(place - (take.up * depths[frame]).as_vec3());
-            self.apply(&Edit::new(frame as u32, "hips", lowered).with_ease(Ease::Spline))?;
-            self.locked.lowered = self.locked.lowered.max(depths[frame] as f32);
+        let widened = moving_max(&self.needed_drops(held_by_leg), key_step);
+        let drops = envelope(&widened, key_step.div_ceil(2));
+
+        // One more key on each side of a drop brings the hips back to where they were.
+        let drops_nearby = moving_max(&drops, key_step);
+        let last = self.motion.frame_count() - 1;
+        let every_step = (0..last).step_by(key_step).chain([last]);
+        let frames: Vec<usize> = every_step.filter(|&frame| drops_nearby[frame] > 0.0).collect();
+        let times: Vec<f32> = frames.iter().map(|&frame| frame as f32).collect();
+        let positions = self.shot.trail(&hips, &times)?;
+        for (frame, position) in frames.into_iter().zip(positions) {
+            let lowered = Operation::MoveTo(position - (self.motion.up * drops[frame]).as_vec3());
+            self.apply(&Edit::new(frame as u32, &hips, lowered).with_ease(Ease::Spline))?;
+            self.report.lowered = self.report.lowered.max(drops[frame] as f32);
         }
         Ok(())
     }
 
     /// Keys the leg as it stands where each ease starts and ends, so that the rest of it is untouched.
-    fn key_free_ends(&mut self, leg: usize, held: &[Held<'_>]) -> Result<(), EditError> {
-        let (ease, end) = (self.take.frames_in(EASE_SECONDS), self.take.frames() - 1);
-        let name = self.take.legs[leg].component.name();
-        for (index, (contact, _)) in held.iter().enumerate() {
-            let (first, last) = (contact.first, contact.last());
-            let free_before = index == 0 || first - held[index - 1].0.last() > 2 * ease;
-            let free_after =
-                held.get(index + 1).is_none_or(|(next, _)| next.first - last > 2 * ease);
-            let ends = [
-                free_before.then(|| first.saturating_sub(ease)),
-                free_after.then(|| end.min(last + ease)),
-            ];
-            for frame in ends.into_iter().flatten() {
-                self.apply(&Edit::new(frame as u32, name, Operation::Key))?;
+    /// Contacts that are close together need no key between them.
+    fn key_ends_of_eases(
+        &mut self,
+        leg: usize,
+        contacts: &[HeldContact<'_>],
+    ) -> Result<(), EditError> {
+        let ease = self.motion.frames_in(EASE_SECONDS);
+        let last_frame = self.motion.frame_count() - 1;
+        let name = self.motion.legs[leg].component.name();
+        for (index, held) in contacts.iter().enumerate() {
+            let first = held.contact.first;
+            let last = held.contact.last();
+            if contacts[..index]
+                .last()
+                .is_none_or(|before| first - before.contact.last() > 2 * ease)
+            {
+                self.apply(&Edit::new(first.saturating_sub(ease) as u32, name, Operation::Key))?;
+            }
+            if contacts.get(index + 1).is_none_or(|next| next.contact.first - last > 2 * ease) {
+                self.apply(&Edit::new(last_frame.min(last + ease) as u32, name, Operation::Key))?;
             }
         }
         Ok(())
     }
 
-    fn pin(&mut self, leg: usize, (contact, offsets): &Held<'_>) -> Result<(), EditError> {
-        let component = &self.take.legs[leg].component;
-        let landing = self.take.footfalls[leg][contact.first].ankle + offsets[0];
-        let mut frame = contact.first as u32;
-        self.apply(&Edit::new(
-            frame,
-            component.end_handle().path(),
-            Operation::MoveTo(landing.as_vec3()),
-        ))?;
-        for run in contact.pivots.chunk_by(|one, next| one == next) {
+    /// Puts the foot where it is to land, then pins each point of the sole for as long as it is down.
+    fn pin(&mut self, leg: usize, held: &HeldContact<'_>) -> Result<(), EditError> {
+        let component = &self.motion.legs[leg].component;
+        let landing = self.motion.samples[leg][held.contact.first].ankle + held.offsets[0];
+        let mut frame = held.contact.first as u32;
+        let land = Operation::MoveTo(landing.as_vec3());
+        self.apply(&Edit::new(frame, component.end_handle().path(), land))?;
+        for run in held.contact.pivots.chunk_by(|one, next| one == next) {
             let until = frame + run.len() as u32;
             // The keys on either side do the easing. A fade would drag on a foot that is under way.
             let pin = Operation::Pin(Pin::until(until).with_pivot(PIVOTS[run[0]]).with_fade(0));
             self.apply(&Edit::new(frame, component.name(), pin))?;
             frame = until;
         }
-        self.locked.contacts += 1;
+        self.report.contacts += 1;
         Ok(())
     }
 }

@@ -1,19 +1,29 @@
 //! Playing a clip several times over, each from where the last ended.
 
 use flexor::glam::{DAffine3, DQuat, DVec3};
-use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Quat, Track, Vec3};
+use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Quat, Track, Transform, Vec3};
 
-use super::MotionError;
-use super::sole::end_of;
-use super::take::Take;
+use super::error::MotionError;
+use super::leg_motion::LegMotion;
+use super::sole::{last_bone, limbs};
+use crate::Rig;
 use crate::rotation::{angle_of, twist_about};
 use crate::scene::{ScenePose, SceneTransform};
-use crate::{Kind, Rig};
 
 /// The most keys that a repeated clip may have, over all its curves. It is about 2 GiB of them.
 const MAX_KEYS: usize = 100_000_000;
 /// A clip that is no cycle must turn by this many degrees for it to be a turn and not a sway.
-const CLEAR_TURN: f64 = 25.0;
+const MIN_TURN_DEGREES: f64 = 25.0;
+/// A clip is a cycle if every hand and foot ends this near to where it started, once the body's travel
+/// is taken out. It is a share of the rig's largest component.
+const CYCLE_TOLERANCE: f64 = 0.005;
+/// A clip that travels less than this share of that size, and turns less than this many radians, stays
+/// in place. What little it fails to close by must not add up.
+const IN_PLACE_DISTANCE: f64 = 0.03;
+const IN_PLACE_RADIANS: f64 = 0.03;
+
+/// The tangent of a cubic rotation curve that is not changing.
+const ZERO_QUAT: Quat = Quat::from_array([0.0; 4]);
 
 /// The clip played `count` times. Each play starts where the last ended, and faces the way that it
 /// did. A cycle that climbs goes on climbing, and a clip that stays in place stays there.
@@ -32,172 +42,216 @@ pub fn repeat_clip(rig: &Rig, clip: &Clip, count: u32) -> Result<Clip, MotionErr
             "clip {name:?} repeated {count} times would pass the limit of {MAX_KEYS} keys"
         )));
     }
-    let (cycles, travel) = (Cycles { period, count }, travel(rig, clip));
-    let repeat = |source: &Track| match travel.iter().find(|(bone, _)| *bone == source.bone) {
-        Some((bone, step)) => cycles.travelling(source, rig.skeleton().rest()[bone.index()], *step),
-        None => cycles.in_place(source),
+    let repetition = Repetition { period, count };
+    let travelling = travelling_bones(rig, clip);
+    let repeat = |source: &Track| match travelling.iter().find(|one| one.bone == source.bone) {
+        Some(TravellingBone { bone, travel }) => {
+            repetition.travelling(source, rig.skeleton().rest()[bone.index()], *travel)
+        }
+        None => repetition.in_place(source),
     };
     let tracks = clip.tracks().iter().map(repeat).collect::<Result<_, _>>()?;
-    let long = Clip::new(clip.name(), tracks).lasting(cycles.start(count));
+    let repeated = Clip::new(clip.name(), tracks).lasting(repetition.start_of(count));
     Ok(match clip.frame_rate() {
-        Some(rate) => long.with_frame_rate(rate),
-        None => long,
+        Some(rate) => repeated.with_frame_rate(rate),
+        None => repeated,
     })
 }
 
-/// The bones that carry the body along, each with one play's motion in its parent's space.
-fn travel(rig: &Rig, clip: &Clip) -> Vec<(Bone, SceneTransform)> {
+/// A bone that has the clip's root motion.
+struct TravellingBone {
+    bone: Bone,
+    /// The root motion of one play, in the space of the bone's parent.
+    travel: SceneTransform,
+}
+
+/// The topmost bone that moves at or above the hips, and the same for each hand or foot that does not
+/// hang from the hips. There are none if the clip stays in place.
+fn travelling_bones(rig: &Rig, clip: &Clip) -> Vec<TravellingBone> {
     let skeleton = rig.skeleton();
-    let Some(hips) = rig.component("hips").or(rig.component("root")).map(|one| one.bones()[0])
-    else {
+    let Some(hips) = rig.hips().or(rig.root()).map(|component| component.bones()[0]) else {
         return Vec::new();
     };
+
+    // The first three frames show whether the clip opens with a T-pose, which is then passed over.
     let fps = clip.frame_rate().unwrap_or(30.0);
-    let mut take = Take::new(rig, fps);
+    let mut motion = LegMotion::new(rig, fps);
     let [first, second, _, mut end] = [0.0, 1.0 / fps, 2.0 / fps, clip.seconds()].map(|time| {
         let mut pose = skeleton.rest_pose();
         clip.sample(time, &mut pose);
-        take.record(rig, pose)
+        motion.add_frame(rig, pose)
     });
-    let mut start = if take.cuts_after(0) { second } else { first };
-    let limbs = rig.components().iter().filter(|one| matches!(one.kind(), Kind::Limb | Kind::Fold));
-    let ends: Vec<Bone> = limbs.map(end_of).collect();
-    let Some(step) = step(rig, hips, &ends, [&mut start, &mut end]) else { return Vec::new() };
+    let mut start = if motion.cuts_after(0) { second } else { first };
+    let Some(travel) = root_motion(rig, hips, &mut start, &mut end) else { return Vec::new() };
 
-    let mut carriers: Vec<Bone> = Vec::new();
-    for bone in ends.into_iter().filter(|&end| !skeleton.is_below(end, hips)).chain([hips]) {
-        let differs = |&bone: &Bone| {
+    let detached_ends = limbs(rig).map(last_bone).filter(|&end| !skeleton.is_below(end, hips));
+    let mut travelling = Vec::new();
+    for bone in detached_ends.chain([hips]) {
+        let has_moved = |&bone: &Bone| {
             !start.pose()[bone].to_matrix().abs_diff_eq(end.pose()[bone].to_matrix(), 1e-5)
         };
-        carriers.extend([bone].into_iter().chain(skeleton.ancestors(bone)).filter(differs).last());
+        let topmost = [bone].into_iter().chain(skeleton.ancestors(bone)).filter(has_moved).last();
+        if let Some(bone) = topmost {
+            let parent = start.parent_of(bone);
+            travelling.push(TravellingBone { bone, travel: parent.inverse() * travel * parent });
+        }
     }
-    let in_parent = |bone| (bone, start.parent_of(bone).inverse() * step * start.parent_of(bone));
-    carriers.into_iter().map(in_parent).collect()
+    travelling
 }
 
-/// How the body has moved over the floor between two poses, if it has.
-fn step(
+/// How the body has moved between two poses, if it has: a turn about the vertical and a shift, in
+/// the scene.
+fn root_motion(
     rig: &Rig,
     hips: Bone,
-    ends: &[Bone],
-    [start, end]: [&mut ScenePose; 2],
+    start: &mut ScenePose,
+    end: &mut ScenePose,
 ) -> Option<SceneTransform> {
-    let (from, to, up) = (start.get(hips), end.get(hips), rig.up().as_dvec3());
+    let from = start.get(hips);
+    let to = end.get(hips);
+    let up = rig.up().as_dvec3();
     let size = rig.components().iter().map(|one| f64::from(one.size())).fold(0.0, f64::max);
-    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
-    let moving = |degrees: f64, shift: DVec3| {
+    let turn_about_hips_then_shift = |degrees: f64, shift: DVec3| {
         let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
-        let shift = from.position() + shift - rotation * from.position();
-        SceneTransform { matrix: DAffine3::from_rotation_translation(rotation, shift), rotation }
+        let translation = from.position() + shift - rotation * from.position();
+        let matrix = DAffine3::from_rotation_translation(rotation, translation);
+        SceneTransform { matrix, rotation }
     };
+    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
     let shift = to.position() - from.position();
-    let whole = moving(degrees, shift);
-    let closes = |&bone: &Bone| {
-        (whole * start.get(bone)).position().distance(end.get(bone).position()) < 0.005 * size
+
+    // A cycle ends in the pose that it started in, so all that its hips have moved by is travel.
+    let of_hips = turn_about_hips_then_shift(degrees, shift);
+    let closes = |bone: Bone| {
+        let expected = (of_hips * start.get(bone)).position();
+        expected.distance(end.get(bone).position()) < CYCLE_TOLERANCE * size
     };
-    let step = if !ends.is_empty() && ends.iter().all(closes) {
-        whole
+    let is_cycle = limbs(rig).next().is_some() && limbs(rig).map(last_bone).all(closes);
+    // In any other clip, a change of height or a slight turn is part of the pose.
+    let travel = if is_cycle {
+        of_hips
     } else {
-        moving(
-            if degrees.abs() > CLEAR_TURN { degrees } else { 0.0 },
-            shift.reject_from_normalized(up),
-        )
+        let degrees = if degrees.abs() > MIN_TURN_DEGREES { degrees } else { 0.0 };
+        turn_about_hips_then_shift(degrees, shift.reject_from_normalized(up))
     };
-    // What little a cycle in place fails to close by must not add up.
-    let goes = (step * from).position().distance(from.position()) > 0.03 * size;
-    (goes || angle_of(step.rotation) > 0.03).then_some(step)
+
+    let distance = (travel * from).position().distance(from.position());
+    let travels =
+        distance > IN_PLACE_DISTANCE * size || angle_of(travel.rotation) > IN_PLACE_RADIANS;
+    travels.then_some(travel)
 }
 
-struct Cycles {
+/// Lays copies of a track's keys end to end.
+struct Repetition {
+    /// The length of one play, in seconds.
     period: f32,
     count: u32,
 }
 
-/// A tangent of zero.
-const FLAT: Quat = Quat::from_array([0.0; 4]);
+/// Which of a key's numbers are being copied. A cubic key is an in tangent, a value and an out tangent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum KeyField {
+    Value,
+    Tangent,
+}
 
-impl Cycles {
-    fn start(&self, cycle: u32) -> f32 {
-        (f64::from(self.period) * f64::from(cycle)) as f32
+impl Repetition {
+    /// When a play starts, in seconds.
+    fn start_of(&self, play: u32) -> f32 {
+        (f64::from(self.period) * f64::from(play)) as f32
     }
 
     fn in_place(&self, source: &Track) -> Result<Track, flexor::Error> {
         let mut track = Track::new(source.bone);
-        track.translation =
-            self.curve(source.translation.as_ref(), Vec3::ZERO, |_, value, _| value)?;
-        track.rotation = self.curve(source.rotation.as_ref(), FLAT, |_, value, _| value)?;
-        track.scale = self.curve(source.scale.as_ref(), Vec3::ZERO, |_, value, _| value)?;
+        track.translation = self.unchanged(source.translation.as_ref(), Vec3::ZERO)?;
+        track.rotation = self.unchanged(source.rotation.as_ref(), ZERO_QUAT)?;
+        track.scale = self.unchanged(source.scale.as_ref(), Vec3::ZERO)?;
         Ok(track)
     }
 
+    /// Each play is moved on by `travel` once more than the last.
     fn travelling(
         &self,
         source: &Track,
-        rest: flexor::Transform,
-        step: SceneTransform,
+        rest: Transform,
+        travel: SceneTransform,
     ) -> Result<Track, flexor::Error> {
-        fn or_still<T: Keyable>(
-            curve: Option<&Curve<T>>,
-            rest: T,
-        ) -> Result<Curve<T>, flexor::Error> {
-            curve
-                .cloned()
-                .map_or_else(|| Curve::new(Interpolation::Linear, vec![0.0], vec![rest]), Ok)
-        }
-        let steps =
-            std::iter::successors(Some(SceneTransform::IDENTITY), |gone| Some(step * *gone));
-        let gone: Vec<SceneTransform> = steps.take(self.count as usize).collect();
-        let moved = |cycle: usize, value: Vec3, is_tangent: bool| {
-            let matrix = gone[cycle].matrix;
-            let shift = if is_tangent { DVec3::ZERO } else { matrix.translation };
+        let totals =
+            std::iter::successors(Some(SceneTransform::IDENTITY), |total| Some(travel * *total));
+        let totals: Vec<SceneTransform> = totals.take(self.count as usize).collect();
+        let translate = |play: usize, value: Vec3, field: KeyField| {
+            let matrix = totals[play].matrix;
+            let shift = if field == KeyField::Value { matrix.translation } else { DVec3::ZERO };
             (matrix.matrix3 * value.as_dvec3() + shift).as_vec3()
         };
-        let turned =
-            |cycle: usize, value: Quat, _| (gone[cycle].rotation * value.as_dquat()).as_quat();
-        let mut track = self.in_place(source)?;
-        track.translation = self.curve(
-            Some(&or_still(source.translation.as_ref(), rest.translation)?),
-            Vec3::ZERO,
-            moved,
-        )?;
-        track.rotation =
-            self.curve(Some(&or_still(source.rotation.as_ref(), rest.rotation)?), FLAT, turned)?;
+        let rotate =
+            |play: usize, value: Quat, _| (totals[play].rotation * value.as_dquat()).as_quat();
+
+        // A turn moves a bone that has no translation curve, and the other way about.
+        let translation = curve_or_constant(source.translation.as_ref(), rest.translation)?;
+        let rotation = curve_or_constant(source.rotation.as_ref(), rest.rotation)?;
+        let mut track = Track::new(source.bone);
+        track.translation = Some(self.repeat(&translation, Vec3::ZERO, &translate)?);
+        track.rotation = Some(self.repeat(&rotation, ZERO_QUAT, &rotate)?);
+        track.scale = self.unchanged(source.scale.as_ref(), Vec3::ZERO)?;
         Ok(track)
     }
 
-    /// `flat` is a tangent of zero. `carry` takes a value into a cycle, and is told if it is a tangent.
-    fn curve<T: Keyable>(
+    fn unchanged<T: Keyable>(
         &self,
         curve: Option<&Curve<T>>,
-        flat: T,
-        carry: impl Fn(usize, T, bool) -> T,
+        zero: T,
     ) -> Result<Option<Curve<T>>, flexor::Error> {
-        let Some(curve) = curve else { return Ok(None) };
-        let (cycle_times, cycle_values) = self.one_cycle(curve, flat);
-        let is_cubic = curve.interpolation() == Interpolation::Cubic;
-        let (mut times, mut values) = (Vec::new(), Vec::new());
-        for cycle in 0..self.count {
-            let (start, end) = (self.start(cycle), self.start(cycle + 1));
-            times.extend(cycle_times.iter().map(|time| (start + time).min(end)));
-            let carried = |(index, value): (usize, &T)| {
-                carry(cycle as usize, *value, is_cubic && index % 3 != 1)
-            };
-            values.extend(cycle_values.iter().enumerate().map(carried));
-        }
-        Curve::new(curve.interpolation(), times, values).map(Some)
+        curve.map(|curve| self.repeat(curve, zero, &|_, value, _| value)).transpose()
     }
 
-    /// The curve's keys, with one more at each end of the cycle so that it holds there.
-    fn one_cycle<T: Keyable>(&self, curve: &Curve<T>, flat: T) -> (Vec<f32>, Vec<T>) {
-        let [first, last] = [f32::MIN, f32::MAX].map(|time| curve.sample(time));
+    /// `zero` is a flat tangent. `in_play` gives what a value or a tangent becomes in a play.
+    fn repeat<T: Keyable>(
+        &self,
+        curve: &Curve<T>,
+        zero: T,
+        in_play: &dyn Fn(usize, T, KeyField) -> T,
+    ) -> Result<Curve<T>, flexor::Error> {
+        let (play_times, play_values) = self.one_play(curve, zero);
+        let is_cubic = curve.interpolation() == Interpolation::Cubic;
+        let mut times = Vec::new();
+        let mut values = Vec::new();
+        for play in 0..self.count {
+            let start = self.start_of(play);
+            let end = self.start_of(play + 1);
+            times.extend(play_times.iter().map(|time| (start + time).min(end)));
+            for (index, &value) in play_values.iter().enumerate() {
+                let is_tangent = is_cubic && index % 3 != 1;
+                let field = if is_tangent { KeyField::Tangent } else { KeyField::Value };
+                values.push(in_play(play as usize, value, field));
+            }
+        }
+        Curve::new(curve.interpolation(), times, values)
+    }
+
+    /// The curve's times and values, with one more key at each end of the play so that it holds there.
+    fn one_play<T: Keyable>(&self, curve: &Curve<T>, zero: T) -> (Vec<f32>, Vec<T>) {
+        let first = curve.sample(f32::MIN);
+        let last = curve.sample(f32::MAX);
         let times = [&[0.0], curve.times(), &[self.period]].concat();
         let inner = curve.values();
         let values = if curve.interpolation() == Interpolation::Cubic {
+            // The curve's two outermost tangents were never used. They now would be, so are made flat.
             let inner = &inner[1..inner.len() - 1];
-            [&[flat, first, flat, flat], inner, &[flat, flat, last, flat]].concat()
+            [&[zero, first, zero, zero], inner, &[zero, zero, last, zero]].concat()
         } else {
             [&[first], inner, &[last]].concat()
         };
         (times.into_iter().map(|time| time.max(0.0)).collect(), values)
+    }
+}
+
+fn curve_or_constant<T: Keyable>(
+    curve: Option<&Curve<T>>,
+    constant: T,
+) -> Result<Curve<T>, flexor::Error> {
+    match curve {
+        Some(curve) => Ok(curve.clone()),
+        None => Curve::new(Interpolation::Linear, vec![0.0], vec![constant]),
     }
 }

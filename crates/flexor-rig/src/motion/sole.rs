@@ -1,98 +1,155 @@
-//! The points on which a leg stands.
+//! Following the three points on which a leg stands, its heel, ball and toe, through any pose.
 
 use flexor::Bone;
+use flexor::anatomy::Side;
 use flexor::glam::{DQuat, DVec3};
 
 use crate::scene::ScenePose;
-use crate::{Component, Pivot, Rig, Shot};
+use crate::{Component, Kind, Pivot, Rig, Shot};
 
-/// The order of a sole's points.
+/// A sole's points are kept in arrays of three, in this order.
 pub(super) const PIVOTS: [Pivot; 3] = [Pivot::Heel, Pivot::Ball, Pivot::Toe];
+pub(super) const HEEL: usize = 0;
 pub(super) const BALL: usize = 1;
 pub(super) const TOE: usize = 2;
+pub(super) const SOLE_POINTS: [usize; 3] = [HEEL, BALL, TOE];
 
-/// A leg with a foot.
+/// Left and right feet are side by side if one is no further ahead or above than this many leg lengths.
+const SIDE_BY_SIDE: f32 = 0.1;
+
+/// A leg, with what it takes to find its sole in a pose.
 #[derive(Clone, Debug)]
-pub(super) struct Leg {
+pub(super) struct TrackedLeg {
     pub(super) component: Component,
     pub(super) length: f64,
-    /// Heel, ball and toe in the foot's space.
-    points: [DVec3; 3],
-    /// The bone that bends the toes, and the toe in its space.
-    toes: Option<(Bone, DVec3)>,
-    /// How far each point is above the ground when the foot is flat. The ball is a joint, so it is some.
-    pub(super) clearance: [f64; 3],
-    /// Where the foot is at rest.
-    pub(super) rest: Footfall,
+    /// Heel, ball and toe in the space of the foot bone.
+    points_in_foot: [DVec3; 3],
+    toes: Option<ToeBone>,
+    /// How far each point is above the ground when the foot is flat. The ball is a joint inside the
+    /// foot, so it never touches.
+    clearances: [f64; 3],
+    /// Where the leg is in the rest pose.
+    pub(super) rest: LegSample,
 }
 
-/// Where a leg is at one frame, in the scene.
+/// The bone at the ball of a foot, which bends the toes.
+#[derive(Clone, Copy, Debug)]
+struct ToeBone {
+    bone: Bone,
+    /// The toe, in that bone's space.
+    tip: DVec3,
+}
+
+/// Where a leg is on one frame, in the scene.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Footfall {
+pub(super) struct LegSample {
     pub(super) hip: DVec3,
     pub(super) ankle: DVec3,
-    pub(super) rotation: DQuat,
-    /// Heel, ball and toe as a pin would hold them: fixed to the foot.
+    pub(super) foot_rotation: DQuat,
+    /// Heel, ball and toe as a pin would hold them: fixed to the foot bone.
     pub(super) points: [DVec3; 3],
-    /// The toe as the toes have bent it.
-    pub(super) tip: DVec3,
+    /// The toe as the toe bone has bent it.
+    pub(super) bent_toe: DVec3,
 }
 
-impl Leg {
+impl LegSample {
+    /// The same sample with the whole foot moved, and the hip where it was.
+    pub(super) fn with_foot_moved(self, offset: DVec3) -> Self {
+        Self {
+            ankle: self.ankle + offset,
+            points: self.points.map(|point| point + offset),
+            bent_toe: self.bent_toe + offset,
+            ..self
+        }
+    }
+
+    pub(super) fn hip_to_ankle(&self) -> DVec3 {
+        self.ankle - self.hip
+    }
+}
+
+impl TrackedLeg {
+    /// Every limb that has a sole, in the order of the rig's components.
     pub(super) fn all(rig: &Rig) -> Vec<Self> {
+        // The points are those that a pin on the rest pose would hold, to the last bit.
         let posed = Shot::new(rig.clone()).evaluate(0.0);
-        let (mut scene, up) = (rest_scene(rig), rig.up().as_dvec3());
-        let leg = |component: &Component| {
+        let mut rest = rest_scene(rig);
+        let up = rig.up().as_dvec3();
+        let track = |component: &Component| {
             let in_scene = PIVOTS
                 .map(|pivot| posed.pivot(component.name(), pivot).unwrap_or_default().as_dvec3());
-            let mut within = |bone, point| scene.get(bone).matrix.inverse().transform_point3(point);
-            let ball = rig.description().components.get(component.name());
-            let ball = ball.and_then(|fields| rig.skeleton().find(fields.ball.as_ref()?));
-            let ground = in_scene[0].dot(up).min(in_scene[TOE].dot(up));
+            let mut in_bone = |bone, point| rest.get(bone).matrix.inverse().transform_point3(point);
+            let ball = rig.anatomy().limb(component.part()).and_then(|limb| limb.sole?.ball_bone);
+            let ground = in_scene[HEEL].dot(up).min(in_scene[TOE].dot(up));
             let mut leg = Self {
                 component: component.clone(),
                 length: f64::from(component.size()),
-                points: in_scene.map(|point| within(end_of(component), point)),
-                toes: ball.map(|bone| (bone, within(bone, in_scene[TOE]))),
-                clearance: in_scene.map(|point| point.dot(up) - ground),
-                rest: Footfall::default(),
+                points_in_foot: in_scene.map(|point| in_bone(last_bone(component), point)),
+                toes: ball.map(|bone| ToeBone { bone, tip: in_bone(bone, in_scene[TOE]) }),
+                clearances: in_scene.map(|point| point.dot(up) - ground),
+                rest: LegSample::default(),
             };
-            leg.rest = leg.footfall(&mut scene);
+            leg.rest = leg.sample(&mut rest);
             leg
         };
-        rig.components().iter().filter(|component| component.has_foot()).map(leg).collect()
+        rig.components().iter().filter(|component| component.has_foot()).map(track).collect()
     }
 
     pub(super) fn foot(&self) -> Bone {
-        end_of(&self.component)
+        last_bone(&self.component)
     }
 
     pub(super) fn has_toes(&self) -> bool {
         self.toes.is_some()
     }
 
-    pub(super) fn footfall(&self, scene: &mut ScenePose) -> Footfall {
+    pub(super) fn sample(&self, scene: &mut ScenePose) -> LegSample {
         let foot = scene.get(self.foot());
-        let points = self.points.map(|point| foot.matrix.transform_point3(point));
-        let bent = |(bone, tip)| scene.get(bone).matrix.transform_point3(tip);
-        let tip = self.toes.map_or(points[TOE], bent);
-        let hip = scene.get(self.component.bones()[0]).position();
-        Footfall { hip, ankle: foot.position(), rotation: foot.rotation, points, tip }
+        let points = self.points_in_foot.map(|point| foot.matrix.transform_point3(point));
+        let bent_toe = match self.toes {
+            Some(toes) => scene.get(toes.bone).matrix.transform_point3(toes.tip),
+            None => points[TOE],
+        };
+        LegSample {
+            hip: scene.get(self.component.bones()[0]).position(),
+            ankle: foot.position(),
+            foot_rotation: foot.rotation,
+            points,
+            bent_toe,
+        }
     }
 
     /// The height of the ground that each of heel, ball and toe would be touching.
-    pub(super) fn heights(&self, footfall: &Footfall, up: DVec3) -> [f64; 3] {
-        let points = [footfall.points[0], footfall.points[BALL], footfall.tip];
-        std::array::from_fn(|point| points[point].dot(up) - self.clearance[point])
+    pub(super) fn sole_heights(&self, sample: &LegSample, up: DVec3) -> [f64; 3] {
+        let points = [sample.points[HEEL], sample.points[BALL], sample.bent_toe];
+        SOLE_POINTS.map(|point| points[point].dot(up) - self.clearances[point])
     }
 
-    pub(super) fn lowest(&self, footfall: &Footfall, up: DVec3) -> f64 {
-        self.heights(footfall, up).into_iter().fold(f64::INFINITY, f64::min)
+    /// The height of the ground that the foot would be standing on.
+    pub(super) fn sole_height(&self, sample: &LegSample, up: DVec3) -> f64 {
+        self.sole_heights(sample, up).into_iter().fold(f64::INFINITY, f64::min)
     }
 }
 
-pub(super) fn end_of(component: &Component) -> Bone {
+/// Whether it is an arm or a leg, of any number of segments.
+pub(super) fn is_limb(component: &Component) -> bool {
+    matches!(component.kind(), Kind::Limb | Kind::Fold)
+}
+
+pub(super) fn limbs(rig: &Rig) -> impl Iterator<Item = &Component> {
+    rig.components().iter().filter(|component| is_limb(component))
+}
+
+/// A limb's hand or foot, or a chain's last joint.
+pub(super) fn last_bone(component: &Component) -> Bone {
     component.bones()[component.bones().len() - 1]
+}
+
+/// The own frame of a limb's or a chain's joint (X along the bone, Z the hinge), in the scene at rest.
+pub(super) fn rest_frame(component: &Component, joint: usize) -> DQuat {
+    let bone = component.bones()[joint];
+    let handle = component.handles().iter().find(|handle| handle.bone() == Some(bone));
+    handle.map_or(DQuat::IDENTITY, |handle| handle.rest_rotation.as_dquat())
 }
 
 pub(super) fn rest_scene(rig: &Rig) -> ScenePose {
@@ -100,19 +157,16 @@ pub(super) fn rest_scene(rig: &Rig) -> ScenePose {
 }
 
 /// The height of the lowest sole at rest.
-pub(super) fn rest_floor(legs: &[Leg], up: DVec3) -> f64 {
-    legs.iter().map(|leg| leg.lowest(&leg.rest, up)).reduce(f64::min).unwrap_or(0.0)
+pub(super) fn rest_floor(legs: &[TrackedLeg], up: DVec3) -> f64 {
+    legs.iter().map(|leg| leg.sole_height(&leg.rest, up)).reduce(f64::min).unwrap_or(0.0)
 }
 
-/// Whether left and right feet are side by side, as they are not in the middle of a stride.
+/// Whether each left foot is beside its right one, as it is not in the middle of a stride.
 pub(super) fn stands_square(rig: &Rig, scene: &mut ScenePose) -> bool {
-    let mut lefts = rig.components().iter().filter(|component| component.has_foot());
-    lefts.all(|left| {
-        let right =
-            left.name().strip_suffix(".L").and_then(|stem| rig.component(&format!("{stem}.R")));
-        right.is_none_or(|right| {
-            let apart = scene.get(end_of(left)).position() - scene.get(end_of(right)).position();
-            apart.as_vec3().reject_from_normalized(rig.left()).length() < 0.1 * left.size()
-        })
+    let is_left_leg = |leg: &&Component| leg.has_foot() && leg.side() == Some(Side::Left);
+    rig.components().iter().filter(is_left_leg).all(|left| {
+        let Some(right) = rig.partner(left) else { return true };
+        let apart = scene.get(last_bone(left)).position() - scene.get(last_bone(right)).position();
+        apart.as_vec3().reject_from_normalized(rig.left()).length() < SIDE_BY_SIDE * left.size()
     })
 }

@@ -1,100 +1,115 @@
-//! How far each segment may turn.
+//! How far each body may rotate against its parent.
 
+use flexor::anatomy::{BodyPart, Place, Role};
 use flexor::ik::{HumanoidLimits, Limits};
 use flexor::ragdoll::Posture;
 use flexor::{Bone, Error, Skeleton, Transform, Vec3};
 
-use super::segments::{Figure, Limb, Role, Segment};
+use super::layout::{LimbBodies, PlannedBody, RagdollLayout};
 
-/// A joint that rests bent by more degrees than this shows which way it folds.
-const CLEAR_BEND: f32 = 12.0;
+/// Two bodies that rest bent by more than this show which way the joint between them folds.
+const CLEAR_BEND_DEGREES: f32 = 12.0;
 
-/// How far an animal's leg folds at one joint, from straight, in degrees.
-const FULL_FOLD: f32 = 130.0;
+/// How far an animal's leg folds at one joint, from straight.
+const FULL_FOLD_DEGREES: f32 = 130.0;
 
-/// For each segment: a person's limits where they fit, and otherwise an animal's.
-pub(super) fn of(figure: &Figure<'_>) -> Vec<Limits> {
+/// For each body: a person's limits where they fit, and otherwise an animal's.
+pub(super) fn by_body(layout: &RagdollLayout<'_>) -> Vec<Limits> {
     let mut limits: Vec<Limits> =
-        figure.segments.iter().map(|segment| ball(figure, segment)).collect();
-    for limb in &figure.limbs {
-        let between = limb.segments.start + 1..limb.segments.end.saturating_sub(1);
-        between.for_each(|index| limits[index] = hinge(figure, limb, index));
+        layout.bodies.iter().map(|body| ball_joint(layout, body)).collect();
+    for limb in &layout.limbs {
+        // Every joint of a limb but its first and its last is a hinge.
+        let hinged = limb.bodies.start + 1..limb.bodies.end.saturating_sub(1);
+        hinged.for_each(|body| limits[body] = hinge_joint(layout, limb, body));
     }
-    if figure.posture == Posture::Upright {
+    if layout.posture == Posture::Upright {
         // A figure that they cannot be fitted to keeps an animal's.
-        for (segment, human) in humanoid(figure).unwrap_or_default() {
-            limits[segment.index()] = human;
+        for (body, human) in humanoid_limits(layout).unwrap_or_default() {
+            limits[body.index()] = human;
         }
     }
     limits
 }
 
-fn along(segment: &Segment) -> Vec3 {
-    (segment.end - segment.start).normalize_or(Vec3::Y)
+fn direction_of(body: &PlannedBody) -> Vec3 {
+    (body.end - body.start).normalize_or(Vec3::Y)
 }
 
-fn ball(figure: &Figure<'_>, segment: &Segment) -> Limits {
-    let alike = figure.segments.iter().filter(|other| other.role == segment.role).count() as f32;
-    let (cone, twist): (f32, f32) = match segment.role {
-        Role::Hips | Role::Spine => (45.0 / alike.max(2.0), 30.0 / alike.max(2.0)),
-        Role::Neck => (55.0 / alike, 30.0 / alike),
-        Role::Head => (35.0, 25.0),
-        Role::Tail => (40.0, 10.0),
-        Role::Limb => (50.0, 15.0),
-        Role::End => (35.0, 10.0),
+fn ball_joint(layout: &RagdollLayout<'_>, body: &PlannedBody) -> Limits {
+    let limits = |swing_degrees: f32, twist_degrees: f32| {
+        let twist = twist_degrees.to_radians();
+        Limits::cone(swing_degrees.to_radians())
+            .with_twist(-twist, twist)
+            .with_bone_direction(direction_of(body))
     };
-    let twist = twist.to_radians();
-    Limits::cone(cone.to_radians()).with_twist(-twist, twist).with_bone_direction(along(segment))
+    // A spine or a neck has one range, which its bodies share.
+    let count = layout.bodies.iter().filter(|other| other.role == body.role).count() as f32;
+    match body.role {
+        Role::Hips | Role::Spine => limits(45.0 / count.max(2.0), 30.0 / count.max(2.0)),
+        Role::Neck => limits(55.0 / count, 30.0 / count),
+        Role::Head => limits(35.0, 25.0),
+        Role::Tail => limits(40.0, 10.0),
+        _ if body.is_hand_or_foot => limits(35.0, 10.0),
+        _ => limits(50.0, 15.0),
+    }
 }
 
-/// A hinge that folds the way it rests bent. A straight leg folds back and forth in turn: a hind
-/// leg's first joint backward, and a foreleg's or an arm's forward.
-fn hinge(figure: &Figure<'_>, limb: &Limb, index: usize) -> Limits {
-    let (upper, lower) = (along(&figure.segments[index - 1]), along(&figure.segments[index]));
-    let first_way =
-        if matches!(limb.stem.as_str(), "fore" | "arm") { figure.forward } else { -figure.forward };
-    let first_way = limb.bends_toward.unwrap_or(first_way);
-    let way = if (index - limb.segments.start) % 2 == 1 { first_way } else { -first_way };
-    let resting = upper.cross(lower);
-    let clear = resting.length() > CLEAR_BEND.to_radians().sin();
-    let axis = if clear { resting } else { upper.cross(way) };
+/// A hinge that folds the way that it rests bent, from straight to a full fold. A straight limb folds
+/// back and forth in turn, starting forward at an elbow and backward at a knee.
+fn hinge_joint(layout: &RagdollLayout<'_>, limb: &LimbBodies<'_>, body: usize) -> Limits {
+    let upper = direction_of(&layout.bodies[body - 1]);
+    let lower = direction_of(&layout.bodies[body]);
+    let part = limb.component.part();
+    let has_elbow = part.role == Role::Arm || part.place == Some(Place::Fore);
+    let usual_bend = if has_elbow { layout.forward } else { -layout.forward };
+    let first_bend = limb.component.bends_toward.unwrap_or(usual_bend);
+    let bends_toward = if (body - limb.bodies.start) % 2 == 1 { first_bend } else { -first_bend };
+
+    // Its length is the sine of the bend at rest.
+    let rest_axis = upper.cross(lower);
+    let is_clearly_bent = rest_axis.length() > CLEAR_BEND_DEGREES.to_radians().sin();
+    let axis = if is_clearly_bent { rest_axis } else { upper.cross(bends_toward) };
     let axis = axis.reject_from_normalized(lower).normalize_or(lower.any_orthonormal_vector());
-    let bend = axis.dot(resting).atan2(upper.dot(lower));
-    let (min, max) = (-bend, FULL_FOLD.to_radians() - bend);
-    Limits::hinge(axis, min.min(0.0), max.max(0.0)).with_bone_direction(lower)
+
+    // Limits are measured from rest, which they must include.
+    let rest_bend = axis.dot(rest_axis).atan2(upper.dot(lower));
+    let to_straight = (-rest_bend).min(0.0);
+    let to_folded = (FULL_FOLD_DEGREES.to_radians() - rest_bend).max(0.0);
+    Limits::hinge(axis, to_straight, to_folded).with_bone_direction(lower)
 }
 
-/// Limits are in model space, so they can be fitted to a skeleton of the segments alone, in which
-/// every hand and foot hangs from its limb. Its bones are the segments' indices.
-fn humanoid(figure: &Figure<'_>) -> Result<Vec<(Bone, Limits)>, Error> {
-    let segments = &figure.segments;
-    let parents: Vec<_> = segments.iter().map(|segment| segment.parent).collect();
-    let offset = |segment: &Segment| {
-        segment.start - segment.parent.map_or(Vec3::ZERO, |parent| segments[parent].start)
+/// Limits are in model space, so they can be fitted to a skeleton of the bodies alone, in which every
+/// hand and foot hangs from its limb. That skeleton's bones are the bodies' indices.
+fn humanoid_limits(layout: &RagdollLayout<'_>) -> Result<Vec<(Bone, Limits)>, Error> {
+    let bodies = &layout.bodies;
+    let parents: Vec<Option<usize>> = bodies.iter().map(|body| body.parent).collect();
+    let offset = |body: &PlannedBody| {
+        body.start - body.parent.map_or(Vec3::ZERO, |parent| bodies[parent].start)
     };
-    let rest: Vec<_> = segments.iter().map(offset).map(Transform::at).collect();
-    let with = |roles: &[Role]| -> Vec<Bone> {
-        (0..segments.len())
-            .filter(|&index| roles.contains(&segments[index].role))
-            .map(Bone::new)
-            .collect()
+    let rest: Vec<Transform> = bodies.iter().map(offset).map(Transform::at).collect();
+    let skeleton = Skeleton::new(&parents, &rest)?;
+    let with_roles = |roles: &[Role]| -> Vec<Bone> {
+        skeleton.bones().filter(|body| roles.contains(&bodies[body.index()].role)).collect()
     };
-    let mut limits =
-        HumanoidLimits::new(&Skeleton::new(&parents, &rest)?, figure.forward, figure.up);
-    let (spine, neck) = (with(&[Role::Spine]), with(&[Role::Neck, Role::Head]));
+
+    let mut limits = HumanoidLimits::new(&skeleton, layout.forward, layout.up);
+    let spine = with_roles(&[Role::Spine]);
     if !spine.is_empty() {
         limits = limits.spine(&spine);
     }
+    let neck = with_roles(&[Role::Neck, Role::Head]);
     if !neck.is_empty() {
         limits = limits.neck(&neck);
     }
-    for limb in figure.limbs.iter().filter(|limb| limb.segments.len() == 3) {
-        let bones = [0, 1, 2].map(|joint| Bone::new(limb.segments.start + joint));
-        limits = match limb.stem.as_str() {
-            "arm" => limits.arm(bones),
-            "leg" => limits.leg(bones),
-            _ => limits,
-        };
+    for limb in layout.limbs.iter().filter(|limb| limb.bodies.len() == 3) {
+        let bones = [0, 1, 2].map(|joint| Bone::new(limb.bodies.start + joint));
+        // Only the main pair of each is a person's.
+        let part = limb.component.part().with_side(None);
+        if part == BodyPart::new(Role::Arm) {
+            limits = limits.arm(bones);
+        } else if part == BodyPart::new(Role::Leg) {
+            limits = limits.leg(bones);
+        }
     }
     limits.build()
 }

@@ -1,16 +1,23 @@
 //! Making a ragdoll for a rigged figure.
+//!
+//! `layout` chooses the bodies, `skin` shares the skin out among them, `shapes` fits a shape round
+//! each share, `limits` bounds the joints, and `dynamics` gives masses and drives. Everything is in
+//! model space, with the character at rest.
+//!
+//! A fall is chaotic: the last bit of any number here, or the order of the bodies, changes where a
+//! saved shot's figure lands.
 
-mod flesh;
+mod dynamics;
+mod layout;
 mod limits;
-mod segments;
 mod shapes;
-mod weight;
+mod skin;
 
 use flexor::Error;
 use flexor::ragdoll::{Profile, RagdollBody, RagdollDescription, RagdollJoint};
 
-use self::segments::Figure;
-use crate::{Character, RigDescription};
+use self::layout::{RagdollLayout, refusal};
+use crate::{Character, Rig, RigDescription};
 
 /// A ragdoll for a biped or a quadruped: a body for the hips, the head, each segment of each limb,
 /// and a few along the spine, neck and tail.
@@ -19,26 +26,34 @@ use crate::{Character, RigDescription};
 /// water, at [`life_scale`](RagdollDescription::life_scale). Every joint has limits and a drive.
 ///
 /// # Errors
-/// The rig has no hips or no limbs, or names a bone that the character lacks.
+/// The rig has no hips or no limbs, or cannot be [built](Rig::new) on the character.
 pub fn fit_ragdoll(
     character: &Character,
     rig: &RigDescription,
 ) -> Result<RagdollDescription, Error> {
-    let figure = Figure::new(&character.skeleton, rig)?;
+    let rig = Rig::new(character, rig).map_err(|error| refusal(format!("is at fault: {error}")))?;
+    let layout = RagdollLayout::new(&character.skeleton, &rig)?;
+    let skin = skin::patches_by_body(character, &layout);
+    let limits = limits::by_body(&layout);
+
     let mut ragdoll = RagdollDescription::default();
-    (ragdoll.forward, ragdoll.up, ragdoll.posture) = (figure.forward, figure.up, figure.posture);
-    let (flesh, limits) = (flesh::gather(character, &figure), limits::of(&figure));
-    for ((segment, flesh), limits) in figure.segments.iter().zip(&flesh).zip(limits) {
-        let mut body =
-            RagdollBody::new(segment.bone, 1.0).with_shape(shapes::fit(&figure, segment, flesh));
-        body.followers.clone_from(&segment.followers);
+    ragdoll.forward = layout.forward;
+    ragdoll.up = layout.up;
+    ragdoll.posture = layout.posture;
+    for (index, planned) in layout.bodies.iter().enumerate() {
+        let shape = shapes::fit(&layout, planned, &skin[index]);
+        // Its mass comes later, once all the shapes have given the figure's size.
+        let mut body = RagdollBody::new(planned.bone, 1.0).with_shape(shape);
+        body.followers.clone_from(&planned.followers);
         ragdoll.bodies.push(body);
-        let parent = segment.parent.map(|parent| figure.segments[parent].bone);
-        ragdoll.joints.extend(parent.map(|parent| RagdollJoint::new(parent, segment.bone, limits)));
+        if let Some(parent) = planned.parent {
+            let parent = layout.bodies[parent].bone;
+            ragdoll.joints.push(RagdollJoint::new(parent, planned.bone, limits[index]));
+        }
     }
     shapes::ignore_overlaps(&mut ragdoll);
-    weight::weigh(&mut ragdoll, &figure);
+    dynamics::set_masses(&mut ragdoll, &layout);
     let profile = Profile::new(&character.skeleton, ragdoll.clone())?;
-    weight::add_drives(&mut ragdoll, &profile);
+    dynamics::add_drives(&mut ragdoll, &profile);
     Ok(ragdoll)
 }

@@ -66,7 +66,8 @@ fn nonsense_leaves_a_camera_alone() {
 
 #[test]
 fn a_line_that_passes_the_eye_is_cut_there() {
-    let (camera, mut list) = (Camera::default(), DrawList::default());
+    let camera = Camera::default();
+    let mut list = DrawList::default();
     list.line([Vec3::X, Vec3::new(1.0, 0.0, 9.0), Vec3::NEG_X * 3.0], 1.0, Color::rgb(0, 0, 0));
     list.dot(Vec3::Z * 9.0, 1.0, Color::rgb(0, 0, 0));
     let [Primitive::Line { points: away, .. }, Primitive::Line { points: back, .. }] =

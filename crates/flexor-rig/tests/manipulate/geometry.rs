@@ -162,7 +162,8 @@ fn a_turn_shows_its_angle() {
 fn each_orientation_has_its_own_axes_but_scale_is_always_local() {
     let [local, rest, parent] = [0.3, 0.6, 0.9].map(Quat::from_rotation_z);
     let mut handle = PosedHandle::new("wrist", Allowed::ALL, Vec3::ZERO, local);
-    (handle.rest_rotation, handle.parent_rotation) = (rest, parent);
+    handle.rest_rotation = rest;
+    handle.parent_rotation = parent;
     let modes = [Orientation::Local, Orientation::Rest, Orientation::Parent, Orientation::World];
     for (mode, axes) in modes.into_iter().zip([local, rest, parent, Quat::IDENTITY]) {
         for (tool, axes) in [(Tool::Move, axes), (Tool::Scale, local)] {

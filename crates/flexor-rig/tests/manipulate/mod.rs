@@ -17,7 +17,8 @@ const VIEWPORT: Vec2 = Vec2::new(1000.0, 700.0);
 
 /// The same cases on every run. `PROPTEST_RNG_SEED` tries others.
 fn seeded(cases: u32) -> ProptestConfig {
-    let (rng_seed, max_global_rejects) = (RngSeed::Fixed(1), 5 * cases);
+    let rng_seed = RngSeed::Fixed(1);
+    let max_global_rejects = 5 * cases;
     ProptestConfig { cases, rng_seed, max_global_rejects, ..ProptestConfig::default() }
 }
 
@@ -80,7 +81,8 @@ fn drawn(manipulator: &Manipulator, part: Part) -> Vec<Vec3> {
 }
 
 fn degrees_between_lines(one: Vec3, other: Vec3) -> f64 {
-    let (one, other) = (one.as_dvec3(), other.as_dvec3());
+    let one = one.as_dvec3();
+    let other = other.as_dvec3();
     one.cross(other).length().atan2(one.dot(other).abs()).to_degrees()
 }
 

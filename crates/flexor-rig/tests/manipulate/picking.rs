@@ -10,7 +10,8 @@ fn handle(name: &str) -> Option<Pick> {
 #[test]
 fn a_handle_shows_only_what_it_allows() {
     let shot = shot_of(&flexor_io::mannequin());
-    let (posed, camera) = (shot.evaluate(0.0), front_camera(Vec3::Y));
+    let posed = shot.evaluate(0.0);
+    let camera = front_camera(Vec3::Y);
     let mut controls = Controls::new(shot.rig());
     let cases =
         [("arm.L.shoulder", Tool::Move, Tool::Rotate), ("arm.L.pole", Tool::Rotate, Tool::Move)];
@@ -26,7 +27,8 @@ fn a_handle_shows_only_what_it_allows() {
 #[test]
 fn the_nearer_of_two_handles_is_picked() {
     let shot = shot_of(&flexor_io::mannequin());
-    let (posed, controls) = (shot.evaluate(0.0), Controls::new(shot.rig()));
+    let posed = shot.evaluate(0.0);
+    let controls = Controls::new(shot.rig());
     let mut camera = front_camera(posed.handle("leg.L.knee").unwrap().position);
     for (side, name) in [(Vec3::X, "leg.L.knee"), (Vec3::NEG_X, "leg.R.knee")] {
         camera.look_from(side);
@@ -39,7 +41,8 @@ fn the_nearer_of_two_handles_is_picked() {
 #[test]
 fn the_manipulator_goes_before_a_nearer_handle() {
     let shot = shot_of(&flexor_io::mannequin());
-    let (posed, mut controls) = (shot.evaluate(0.0), Controls::new(shot.rig()));
+    let posed = shot.evaluate(0.0);
+    let mut controls = Controls::new(shot.rig());
     let mut camera = front_camera(posed.handle("arm.R.wrist").unwrap().position);
     camera.look_from(Vec3::X);
     assert_eq!(controls.pick(&posed, &camera, VIEWPORT / 2.0), handle("arm.L.wrist"));
@@ -51,7 +54,8 @@ fn the_manipulator_goes_before_a_nearer_handle() {
 fn every_handle_of_the_mannequin_and_the_dog_can_be_picked() {
     for character in [flexor_io::mannequin(), flexor_io::dog()] {
         let shot = shot_of(&character);
-        let (posed, controls) = (shot.evaluate(0.0), Controls::new(shot.rig()));
+        let posed = shot.evaluate(0.0);
+        let controls = Controls::new(shot.rig());
         for wanted in posed.handles() {
             let mut camera = front_camera(wanted.position);
             let mut picked_from = |view: u8| {
@@ -69,7 +73,8 @@ fn every_handle_of_the_mannequin_and_the_dog_can_be_picked() {
 #[test]
 fn fingers_are_hidden_from_afar() {
     let shot = shot_of(&flexor_io::mannequin());
-    let (posed, controls) = (shot.evaluate(0.0), Controls::new(shot.rig()));
+    let posed = shot.evaluate(0.0);
+    let controls = Controls::new(shot.rig());
     let mut camera = front_camera(posed.handle("thumb.L.tip").unwrap().position);
     camera.zoom(4.0);
     assert_eq!(controls.pick(&posed, &camera, VIEWPORT / 2.0), handle("thumb.L.tip"));

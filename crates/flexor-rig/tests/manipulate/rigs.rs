@@ -108,7 +108,8 @@ impl Setup {
     /// The camera, moved to the handle and scaled to the rig.
     fn aim(&self, mut camera: Camera, at: Vec3) -> Camera {
         let unit = self.parent.scale.y;
-        (camera.target, camera.distance) = (at + camera.target * unit, camera.distance * unit);
+        camera.target = at + camera.target * unit;
+        camera.distance *= unit;
         camera
     }
 }
@@ -123,7 +124,8 @@ proptest! {
         frame in prop::sample::select(&[3u32, 5, 9][..]), share in 0.3f32..1.0, slide in pixels(25.0),
     ) {
         let shot = setup.shot();
-        let (posed, mut controls) = (shot.evaluate(frame as f32), Controls::new(shot.rig()));
+        let posed = shot.evaluate(frame as f32);
+        let mut controls = Controls::new(shot.rig());
         controls.select(Some(name));
         controls.orientation = orientation;
         let path = controls.selected().unwrap().to_owned();
@@ -151,9 +153,11 @@ proptest! {
         angle in 0.2f32..0.6,
     ) {
         let shot = setup.shot();
-        let (posed, mut controls) = (shot.evaluate(5.0), Controls::new(shot.rig()));
+        let posed = shot.evaluate(5.0);
+        let mut controls = Controls::new(shot.rig());
         controls.select(Some(name));
-        (controls.tool, controls.orientation) = (Tool::Rotate, orientation);
+        controls.tool = Tool::Rotate;
+        controls.orientation = orientation;
         let before = posed.handle(controls.selected().unwrap()).unwrap();
         let camera = setup.aim(camera, before.position);
         let ring = drawn(&controls.manipulator(&posed, &camera).unwrap(), part);

@@ -29,7 +29,8 @@ fn a_stored_shape_is_picked_where_its_handle_takes_it() {
     let shapes = &mut description.components.get_mut("arm.L").unwrap().shapes;
     shapes.insert("wrist".into(), ControlShape::from_mesh(&flag, &[[0, 1, 2]], &wrist));
     let mut shot = Shot::new(Rig::new(&character, &description).unwrap());
-    let (controls, camera) = (Controls::new(shot.rig()), front_camera(wrist.position));
+    let controls = Controls::new(shot.rig());
+    let camera = front_camera(wrist.position);
     let picks = |shot: &Shot, offset: Vec3| {
         let pointer = camera.project(wrist.position + offset).unwrap();
         controls.pick(&shot.evaluate(0.0), &camera, pointer)

@@ -1,154 +1,191 @@
-//! Feet that slide or sink. Lengths are in leg lengths.
+//! Feet that slide, or sink through the floor.
+//!
+//! Constants give lengths as shares of a leg's [`visible_size`]. Vectors are in the scene.
 
 use std::ops::{Range, RangeInclusive};
 
 use flexor::glam::DVec3;
 
-use super::{Fault, FaultKind};
-use crate::motion::contacts::{Contact, Contacts, median};
-use crate::motion::sole::{Footfall, Leg, TOE, rest_floor, rest_scene, stands_square};
-use crate::motion::take::{Take, quantile, runs};
+use super::fault::{Fault, FaultKind};
+use crate::motion::contacts::{FootContact, GroundContacts};
+use crate::motion::leg_motion::LegMotion;
+use crate::motion::series::{median, quantile, runs};
+use crate::motion::sole::{
+    HEEL, LegSample, TOE, TrackedLeg, rest_floor, rest_scene, stands_square,
+};
 use crate::{Character, Rig};
 
-/// A foot slides if it creeps this far for at least this long, or skids this far in any way.
+/// A foot slides if it creeps this far, for at least this long.
 const CREEP: f64 = 0.025;
 const CREEP_SECONDS: f64 = 0.2;
-const SKID: f64 = 0.12;
-/// A level foot that turns by this many degrees in this long is changing its stance.
-const SWIVEL: f64 = 5.0;
-const SWIVEL_SECONDS: f64 = 0.5;
 /// The most that a capture's noise can add to `CREEP`.
-const NOISE: f64 = 0.025;
-/// A foot is under the floor if its whole sole is this deep, or any part of it this deep.
-const SUNK: f64 = 0.025;
-const DIPPED: f64 = 0.15;
+const MAX_NOISE: f64 = 0.025;
+/// A foot that moves this far has slid, whatever else it was doing.
+const SKID: f64 = 0.12;
+/// A level foot that rotates by this many degrees in this long is swivelling to a new stance.
+const SWIVEL_DEGREES: f64 = 5.0;
+const SWIVEL_SECONDS: f64 = 0.5;
+/// A foot is under the floor if its whole sole is this deep,
+const WHOLE_SOLE_DEPTH: f64 = 0.025;
+/// or if any part of it is this deep.
+const ANY_POINT_DEPTH: f64 = 0.15;
 /// A foot that passes at more than a leg length a second may graze the floor for this long.
 const GRAZE_SECONDS: f64 = 0.125;
 
-/// What a fault is seen against: the whole figure, however short its legs.
-fn size_of(leg: &Leg, rig: &Rig, take: &Take) -> f64 {
-    let head = rig.component("head").map(|head| rest_scene(rig).get(head.bones()[0]).position());
-    let height = head.map_or(0.0, |head| head.dot(take.up) - rest_floor(&take.legs, take.up));
-    leg.length.max(0.5 * height)
+/// The length that a viewer sees a fault against: the leg's, or half the head's height if that is more.
+fn visible_size(leg: &TrackedLeg, rig: &Rig, motion: &LegMotion) -> f64 {
+    let floor = rest_floor(&motion.legs, motion.up);
+    let head = rig.head().map(|head| rest_scene(rig).get(head.bones()[0]).position());
+    let head_height = head.map_or(0.0, |head| head.dot(motion.up) - floor);
+    leg.length.max(0.5 * head_height)
 }
 
-/// The frames of a slide, and its length.
-type Slide = (RangeInclusive<usize>, f64);
+struct FootSlide {
+    frames: RangeInclusive<usize>,
+    distance: f64,
+}
 
-pub(super) fn slides(rig: &Rig, take: &Take, contacts: &Contacts) -> Vec<Fault> {
-    if contacts.treadmill.is_some() {
+pub(super) fn slides(rig: &Rig, motion: &LegMotion, contacts: &GroundContacts) -> Vec<Fault> {
+    if contacts.in_place_speed.is_some() {
         return Vec::new();
     }
     let mut faults = Vec::new();
-    for (index, leg) in take.legs.iter().enumerate() {
-        let (footfalls, size) = (&take.footfalls[index], size_of(leg, rig, take));
-        let glide = |run: &Range<usize>| glide(take, run, footfalls, size);
-        let mut slides: Vec<Slide> = contacts.level[index].iter().filter_map(glide).collect();
+    for (index, leg) in motion.legs.iter().enumerate() {
+        let samples = &motion.samples[index];
+        let size = visible_size(leg, rig, motion);
+        let mut slides = Vec::new();
+        for run in &contacts.level_runs[index] {
+            slides.extend(level_slide(motion, run, samples, size));
+        }
         for contact in &contacts.of_leg[index] {
-            let is_apart = |(frames, _): &Slide| {
-                *frames.end() <= contact.first || *frames.start() >= contact.last()
+            let overlaps = |slide: &FootSlide| {
+                *slide.frames.end() > contact.first && *slide.frames.start() < contact.last()
             };
-            if slides.iter().all(is_apart) {
-                slides.extend(creep(take, contact, footfalls, size));
+            if !slides.iter().any(overlaps) {
+                slides.extend(rolling_slide(motion, contact, samples, size));
             }
         }
-        faults.extend(slides.into_iter().map(|(frames, slid)| {
-            let message = format!("slides {} while it is on the ground", distance(slid));
-            Fault::new(FaultKind::FootSlide, rig, leg.foot(), slid, message).during(frames)
-        }));
+        for FootSlide { frames, distance } in slides {
+            let message = format!("slides {} while it is on the ground", with_unit(distance));
+            let fault = Fault::new(FaultKind::FootSlide, rig, leg.foot(), distance, message);
+            faults.push(fault.during(frames));
+        }
     }
     faults
 }
 
-/// A sole that neither rolls nor turns has no excuse, so any move counts, however quick or brief.
-/// While it swivels, only a skid does.
-fn glide(take: &Take, run: &Range<usize>, footfalls: &[Footfall], size: f64) -> Option<Slide> {
-    let reach = take.frames_in(SWIVEL_SECONDS / 2.0);
+/// The slide of a sole that stays level through `run`. It is not rolling, so any move counts, however
+/// quick or brief. But while it swivels, only a skid does.
+fn level_slide(
+    motion: &LegMotion,
+    run: &Range<usize>,
+    samples: &[LegSample],
+    size: f64,
+) -> Option<FootSlide> {
+    let half_window = motion.frames_in(SWIVEL_SECONDS / 2.0);
     let swivels = |frame: usize| {
-        let from = footfalls[frame.saturating_sub(reach).max(run.start)].rotation;
-        let turned = |to: usize| footfalls[to].rotation.angle_between(from).to_degrees();
-        turned(frame + 1).max(turned((frame + 1 + reach).min(run.end))) > SWIVEL
+        let window_start = frame.saturating_sub(half_window).max(run.start);
+        let window_end = (frame + 1 + half_window).min(run.end);
+        let from = samples[window_start].foot_rotation;
+        let degrees_by = |to: usize| samples[to].foot_rotation.angle_between(from).to_degrees();
+        degrees_by(frame + 1).max(degrees_by(window_end)) > SWIVEL_DEGREES
     };
-    let [mut skids, mut glides] = [vec![DVec3::ZERO], vec![DVec3::ZERO]];
-    for (at, frame) in run.clone().enumerate() {
-        let step = least_move(&footfalls[frame], &footfalls[frame + 1]);
-        skids.push(skids[at] + step);
-        glides.push(glides[at] + if swivels(frame) { DVec3::ZERO } else { step });
+
+    // How far the foot has moved by each frame: in all, and leaving out the swivels.
+    let mut whole_path = vec![DVec3::ZERO];
+    let mut gliding_path = vec![DVec3::ZERO];
+    for (index, frame) in run.clone().enumerate() {
+        let step = least_move(&samples[frame], &samples[frame + 1]);
+        whole_path.push(whole_path[index] + step);
+        gliding_path.push(gliding_path[index] + if swivels(frame) { DVec3::ZERO } else { step });
     }
-    let furthest = |path: &[DVec3]| path.iter().map(|gone| gone.length()).fold(0.0, f64::max);
+    let furthest = |path: &[DVec3]| path.iter().map(|moved| moved.length()).fold(0.0, f64::max);
     // A sway that comes back is allowed twice as much.
-    let glided = glides.last()?.length().max(0.5 * furthest(&glides));
-    let path = if furthest(&skids) > SKID * size {
-        skids
+    let glided = gliding_path.last()?.length().max(0.5 * furthest(&gliding_path));
+    let path = if furthest(&whole_path) > SKID * size {
+        whole_path
     } else if glided > CREEP * size {
-        glides
+        gliding_path
     } else {
         return None;
     };
-    let (slid, end) = (furthest(&path), *path.last()?);
-    let first = path.iter().position(|gone| gone.length() > 0.02 * slid)?;
-    let last = path.iter().rposition(|gone| gone.distance(end) > 0.02 * slid)?;
-    Some((run.start + first - 1..=run.start + last + 1, slid))
+
+    // Report only the frames on which it is under way.
+    let distance = furthest(&path);
+    let end = *path.last()?;
+    let first = path.iter().position(|moved| moved.length() > 0.02 * distance)?;
+    let last = path.iter().rposition(|moved| moved.distance(end) > 0.02 * distance)?;
+    Some(FootSlide { frames: run.start + first - 1..=run.start + last + 1, distance })
 }
 
 /// The move of the stillest point on the line from heel to toe, since a foot may pivot anywhere on it.
-fn least_move(from: &Footfall, to: &Footfall) -> DVec3 {
-    let [heel, toe] = [0, TOE].map(|point| to.points[point] - from.points[point]);
-    let along = -heel.dot(toe - heel) / heel.distance_squared(toe).max(f64::MIN_POSITIVE);
-    heel.lerp(toe, along.clamp(0.0, 1.0))
+fn least_move(from: &LegSample, to: &LegSample) -> DVec3 {
+    let heel_move = to.points[HEEL] - from.points[HEEL];
+    let toe_move = to.points[TOE] - from.points[TOE];
+    // The moves of the points between lie on a line too. This is its point nearest to zero.
+    let spread = heel_move.distance_squared(toe_move).max(f64::MIN_POSITIVE);
+    let along = -heel_move.dot(toe_move - heel_move) / spread;
+    heel_move.lerp(toe_move, along.clamp(0.0, 1.0))
 }
 
-/// The slide of whichever point is down, in a foot that may be rolling.
-fn creep(take: &Take, contact: &Contact, footfalls: &[Footfall], size: f64) -> Option<Slide> {
-    let drift = contact.drift(footfalls);
-    let slid = drift.iter().map(|gone| take.level(*gone).length()).fold(0.0, f64::max);
+/// The slide of whichever point is down, in a foot that may be rolling from heel to toe.
+fn rolling_slide(
+    motion: &LegMotion,
+    contact: &FootContact,
+    samples: &[LegSample],
+    size: f64,
+) -> Option<FootSlide> {
+    let drift = contact.drift(samples);
+    let distance = drift.iter().map(|moved| motion.horizontal(*moved).length()).fold(0.0, f64::max);
+    let net_distance = motion.horizontal(*drift.last()?).length();
+
     // The median step leaves out landing, leaving and a shift of weight.
     let steps: Vec<DVec3> = drift.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let count = steps.len() as f64;
-    let steady = (take.level(median(&steps)) * count).length();
-    // The floor holds a point's height, so what that wanders by is the error of the clip itself.
-    let noise = quantile(steps.iter().map(|step| step.dot(take.up).abs()), 0.5)? * count;
-    let creeps = steady.min(take.level(*drift.last()?).length())
-        > CREEP * size + noise.min(NOISE * size)
-        && steps.len() >= take.frames_in(CREEP_SECONDS);
-    (creeps || slid > SKID * size).then(|| (contact.first..=contact.last(), slid))
+    let step_count = steps.len() as f64;
+    let steady_distance = (motion.horizontal(median(&steps)) * step_count).length();
+    // A point that is down cannot really rise or fall, so what it does measures the capture's noise.
+    let vertical_steps = steps.iter().map(|step| step.dot(motion.up).abs()).collect();
+    let noise = quantile(vertical_steps, 0.5)? * step_count;
+
+    let allowed = CREEP * size + noise.min(MAX_NOISE * size);
+    let creeps = steady_distance.min(net_distance) > allowed
+        && steps.len() >= motion.frames_in(CREEP_SECONDS);
+    let skids = distance > SKID * size;
+    (creeps || skids).then(|| FootSlide { frames: contact.first..=contact.last(), distance })
 }
 
-/// The floor is under the soles at rest if a skin shows where they are, and otherwise at height 0.
-pub(super) fn under_floor(character: &Character, rig: &Rig, take: &Take) -> Vec<Fault> {
-    let is_known = !character.meshes.is_empty() && stands_square(rig, &mut rest_scene(rig));
-    let floor = if is_known { rest_floor(&take.legs, take.up).min(0.0) } else { 0.0 };
+/// Where a skin shows the soles, they are tested against the floor that they rest on, or height 0 if
+/// that is lower. Otherwise only the ankles are tested, against height 0.
+pub(super) fn under_floor(character: &Character, rig: &Rig, motion: &LegMotion) -> Vec<Fault> {
+    let up = motion.up;
+    let has_soles = !character.meshes.is_empty() && stands_square(rig, &mut rest_scene(rig));
+    let floor = if has_soles { rest_floor(&motion.legs, up).min(0.0) } else { 0.0 };
     let mut faults = Vec::new();
-    for (leg, footfalls) in take.legs.iter().zip(&take.footfalls) {
+    for (leg, samples) in motion.legs.iter().zip(&motion.samples) {
+        let size = visible_size(leg, rig, motion);
         let depth = |frame: usize| {
-            let at = &footfalls[frame];
-            floor - if is_known { leg.lowest(at, take.up) } else { at.ankle.dot(take.up) }
+            let sample = &samples[frame];
+            floor - if has_soles { leg.sole_height(sample, up) } else { sample.ankle.dot(up) }
         };
-        // A bare skeleton that stays at rest may hang from the origin, with no floor at all.
-        let has_moved = |frame: usize| {
-            is_known || footfalls[frame].hip.distance(leg.rest.hip) > 1e-4 * leg.length
-        };
-        let size = size_of(leg, rig, take);
         let is_under = |frame: usize| {
-            let depths =
-                leg.heights(&footfalls[frame], take.up).map(|height| (floor - height) / size);
-            if is_known {
-                depths.iter().all(|&depth| depth > SUNK) || depth(frame) > DIPPED * size
+            if has_soles {
+                let heights = leg.sole_heights(&samples[frame], up);
+                heights.iter().all(|height| (floor - height) / size > WHOLE_SOLE_DEPTH)
+                    || depth(frame) > ANY_POINT_DEPTH * size
             } else {
-                depth(frame) > 0.0
+                // A bare skeleton that stays at rest may hang from the origin, with no floor at all.
+                let has_moved = samples[frame].hip.distance(leg.rest.hip) > 1e-4 * leg.length;
+                depth(frame) > 0.0 && has_moved
             }
         };
-        for run in runs(footfalls.len(), |frame| is_under(frame) && has_moved(frame)) {
+        for run in runs(samples.len(), &is_under) {
             let deepest = run.clone().map(depth).fold(0.0, f64::max);
-            let (before, after) = (run.start.saturating_sub(1), run.end.min(footfalls.len() - 1));
-            let passed = take.level(footfalls[after].ankle - footfalls[before].ankle).length();
-            let grazes = run.len() <= take.frames_in(GRAZE_SECONDS)
-                && passed * take.fps > leg.length * (after - before) as f64
-                && deepest < DIPPED * size;
-            if is_known && grazes {
+            let grazes =
+                deepest < ANY_POINT_DEPTH * size && passes_quickly(motion, leg, samples, &run);
+            if has_soles && grazes {
                 continue;
             }
-            let message = format!("goes {} under the floor", distance(deepest));
+            let message = format!("goes {} under the floor", with_unit(deepest));
             let fault = Fault::new(FaultKind::UnderFloor, rig, leg.foot(), deepest, message);
             faults.push(fault.during(run.start..=run.end - 1));
         }
@@ -156,6 +193,20 @@ pub(super) fn under_floor(character: &Character, rig: &Rig, take: &Take) -> Vec<
     faults
 }
 
-fn distance(metres: f64) -> String {
+/// Whether these frames are few, and the foot is swinging through them.
+fn passes_quickly(
+    motion: &LegMotion,
+    leg: &TrackedLeg,
+    samples: &[LegSample],
+    frames: &Range<usize>,
+) -> bool {
+    let before = frames.start.saturating_sub(1);
+    let after = frames.end.min(samples.len() - 1);
+    let distance = motion.horizontal(samples[after].ankle - samples[before].ankle).length();
+    frames.len() <= motion.frames_in(GRAZE_SECONDS)
+        && distance * motion.fps > leg.length * (after - before) as f64
+}
+
+fn with_unit(metres: f64) -> String {
     if metres < 1.0 { format!("{:.1} cm", 100.0 * metres) } else { format!("{metres:.2} m") }
 }

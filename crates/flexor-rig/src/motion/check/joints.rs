@@ -3,239 +3,257 @@
 use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
-use super::{Fault, FaultKind};
-use crate::motion::sole::rest_scene;
-use crate::motion::take::{Take, quantile, runs};
+use super::fault::{Fault, FaultKind};
+use crate::motion::leg_motion::LegMotion;
+use crate::motion::series::{quantile, runs};
+use crate::motion::sole::{is_limb, rest_frame, rest_scene};
 use crate::rotation::twist_about;
 use crate::scene::ScenePose;
+use crate::values::{ChannelSlot, Setting};
 use crate::{Component, Kind, Rig, Shot};
 
-/// The least jump in one frame that is a pop, and how many times its neighbours' it must be.
-const POP: f64 = 15.0;
-const SUDDEN: f64 = 3.5;
+/// The least jump in one frame that is a pop.
+const POP_DEGREES: f64 = 15.0;
+/// A pop is this many times as large as any step within `CALM_SECONDS` of it.
+const POP_RATIO: f64 = 3.5;
 const CALM_SECONDS: f64 = 0.1;
-/// A limb bent less than this is locked straight.
-const STRAIGHT: f64 = 2.0;
-const BACKWARD: f64 = 15.0;
-const FLIP: f64 = 100.0;
-/// A fraction of the bone's length.
-const STRETCH: f64 = 0.03;
+/// A limb that is bent less than this is locked straight.
+const STRAIGHT_DEGREES: f64 = 2.0;
+/// The most that a knee or an elbow may bend against its hinge.
+const BACKWARD_DEGREES: f64 = 15.0;
+/// A bend is against the hinge if the cosine between their axes is below this.
+const BACKWARD_COSINE: f64 = -0.8;
+/// The most that a bone may spin about its length in one frame.
+const FLIP_DEGREES: f64 = 100.0;
+/// The most that a bone's length may change, as a fraction.
+const MAX_STRETCH: f64 = 0.03;
 
-/// A bone from one joint of a limb or chain to the next, or the end of a limb.
-struct Segment {
-    bone: Bone,
-    next: Option<Bone>,
-    /// What its twist is measured from.
-    above: Option<Bone>,
-    /// Its own frame (X along it, Z the hinge), from the bone's rotation.
-    frame: DQuat,
-    in_limb: bool,
-    /// Whether keys lengthen it on purpose.
+/// Measures every limb and chain frame by frame, then judges them.
+pub(super) struct JointChecker {
+    rig: Rig,
+    chains: Vec<CheckedChain>,
+}
+
+/// A limb or a chain.
+struct CheckedChain {
+    is_limb: bool,
+    /// Whether its keys change its length on purpose.
     is_stretched: bool,
+    /// From the body outward.
+    bones: Vec<CheckedBone>,
+}
+
+struct CheckedBone {
+    bone: Bone,
+    /// The next joint. The last bone has none.
+    next: Option<Bone>,
+    /// The joint before it, or the first one's parent. Twist is measured from there.
+    previous: Option<Bone>,
+    /// The joint's own frame (X along the bone, Z the hinge), in the bone's axes.
+    frame_in_bone: DQuat,
+    /// At the scale of the hips.
     rest_length: f64,
-    samples: Vec<Sample>,
+    /// By frame.
+    samples: Vec<BoneSample>,
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
-    /// The own frame, in the scene and in the axes of the bone above.
-    frame: DQuat,
-    local: DQuat,
+struct BoneSample {
+    frame_in_scene: DQuat,
+    frame_in_previous: DQuat,
     /// To the next joint, in the scene.
     span: DVec3,
-    /// The same length, at the scale of the hips.
+    /// The length of that, at the scale of the hips, so that a figure may grow as a whole.
     length: f64,
 }
 
-pub(super) struct Joints {
-    rig: Rig,
-    /// Each component's segments.
-    parts: Vec<Vec<Segment>>,
-}
-
-impl Joints {
+impl JointChecker {
     pub(super) fn new(shot: &Shot) -> Self {
         let rig = shot.rig();
-        let (posed, mut rest) = (Shot::new(rig.clone()).evaluate(0.0), rest_scene(rig));
+        let mut rest = rest_scene(rig);
         let rest_scale = scale_of_hips(rig, &mut rest);
-        let segments = |component: &Component| {
-            let (bones, is_stretched) = (component.bones(), is_stretched(shot, component));
-            let segment = |(index, &bone): (usize, &Bone)| {
-                let handle = component.handles().iter().find(|handle| handle.bone() == Some(bone));
-                let own = handle
-                    .and_then(|handle| posed.handle(handle.path()))
-                    .map(|handle| handle.rest_rotation);
-                let next = bones.get(index + 1).copied();
-                let end = rest.get(next.unwrap_or(bone)).position();
-                Segment {
+        let mut chains = Vec::new();
+        for component in rig.components() {
+            if !is_limb(component) && component.kind() != Kind::Chain {
+                continue;
+            }
+            let joints = component.bones();
+            let checked_bone = |(index, &bone): (usize, &Bone)| {
+                let next = joints.get(index + 1).copied();
+                let start = rest.get(bone);
+                let end = rest.get(next.unwrap_or(bone));
+                CheckedBone {
                     bone,
                     next,
-                    rest_length: end.distance(rest.get(bone).position()) / rest_scale,
-                    above: index
-                        .checked_sub(1)
-                        .map(|above| bones[above])
-                        .or(rig.skeleton().parent(bone)),
-                    frame: rest.get(bone).rotation.inverse() * own.unwrap_or_default().as_dquat(),
-                    in_limb: component.kind() != Kind::Chain,
-                    is_stretched,
+                    previous: joints[..index].last().copied().or(rig.skeleton().parent(bone)),
+                    frame_in_bone: start.rotation.inverse() * rest_frame(component, index),
+                    rest_length: end.position().distance(start.position()) / rest_scale,
                     samples: Vec::new(),
                 }
             };
-            bones.iter().enumerate().map(segment).collect()
-        };
-        let is_jointed =
-            |one: &&Component| matches!(one.kind(), Kind::Limb | Kind::Fold | Kind::Chain);
-        Self {
-            rig: rig.clone(),
-            parts: rig.components().iter().filter(is_jointed).map(segments).collect(),
+            chains.push(CheckedChain {
+                is_limb: is_limb(component),
+                is_stretched: is_stretched(shot, component),
+                bones: joints.iter().enumerate().map(checked_bone).collect(),
+            });
         }
+        Self { rig: rig.clone(), chains }
     }
 
-    pub(super) fn record(&mut self, scene: &mut ScenePose) {
+    pub(super) fn add_frame(&mut self, scene: &mut ScenePose) {
         let scale = scale_of_hips(&self.rig, scene);
-        for segment in self.parts.iter_mut().flatten() {
-            let placed = scene.get(segment.bone);
-            let frame = placed.rotation * segment.frame;
-            let above = segment.above.map_or(DQuat::IDENTITY, |above| scene.get(above).rotation);
-            let span = segment
+        for checked in self.chains.iter_mut().flat_map(|chain| &mut chain.bones) {
+            let placed = scene.get(checked.bone);
+            let frame_in_scene = placed.rotation * checked.frame_in_bone;
+            let previous =
+                checked.previous.map_or(DQuat::IDENTITY, |bone| scene.get(bone).rotation);
+            let span = checked
                 .next
                 .map_or(DVec3::ZERO, |next| scene.get(next).position() - placed.position());
-            segment.samples.push(Sample {
-                frame,
-                local: above.inverse() * frame,
+            checked.samples.push(BoneSample {
+                frame_in_scene,
+                frame_in_previous: previous.inverse() * frame_in_scene,
                 span,
                 length: span.length() / scale,
             });
         }
     }
 
-    pub(super) fn faults(&self, take: &Take) -> Vec<Fault> {
+    pub(super) fn faults(&self, motion: &LegMotion) -> Vec<Fault> {
         let mut faults = Vec::new();
-        for segments in &self.parts {
-            for segment in segments {
-                faults.extend(self.flips(segment, take));
-                faults.extend(self.stretching(segment));
+        for chain in &self.chains {
+            for bone in &chain.bones {
+                faults.extend(self.twist_flips(bone, motion));
+                if !chain.is_stretched {
+                    faults.extend(self.length_changes(bone));
+                }
             }
-            if let [upper, lower, ..] = &segments[..]
-                && upper.in_limb
-            {
-                faults.extend(self.backward(upper, lower));
+            if !chain.is_limb {
+                continue;
             }
-            for pair in segments.windows(2).filter(|pair| pair[1].in_limb && pair[1].next.is_some())
-            {
-                faults.extend(self.pops(&pair[0], &pair[1], take));
+            if let [upper, lower, ..] = &chain.bones[..] {
+                faults.extend(self.backward_bends(upper, lower));
+            }
+            for pair in chain.bones.windows(2).filter(|pair| pair[1].next.is_some()) {
+                faults.extend(self.pops(&pair[0], &pair[1], motion));
             }
         }
         faults
     }
 
-    fn fault(&self, kind: FaultKind, segment: &Segment, amount: f64, message: String) -> Fault {
-        Fault::new(kind, &self.rig, segment.bone, amount, message)
+    fn fault(&self, kind: FaultKind, bone: &CheckedBone, amount: f64, message: String) -> Fault {
+        Fault::new(kind, &self.rig, bone.bone, amount, message)
     }
 
-    /// A jump, or a jump there and back, amid much slower motion. It may be in the bend or in its plane.
-    fn pops(&self, upper: &Segment, lower: &Segment, take: &Take) -> Vec<Fault> {
-        let bend = |(upper, lower): (&Sample, &Sample)| {
-            upper.span.cross(lower.span).normalize_or_zero()
-                * upper.span.angle_between(lower.span).to_degrees()
+    /// A jump, or a jump there and back, amid much slower motion. The bend is taken as its axis times
+    /// its angle, so a jump of its plane counts too. A *step* is from a frame to the next.
+    fn pops(&self, upper: &CheckedBone, lower: &CheckedBone, motion: &LegMotion) -> Vec<Fault> {
+        let bend = |(upper, lower): (&BoneSample, &BoneSample)| {
+            let axis = upper.span.cross(lower.span).normalize_or_zero();
+            axis * upper.span.angle_between(lower.span).to_degrees()
         };
         let bends: Vec<DVec3> = upper.samples.iter().zip(&lower.samples).map(bend).collect();
         let steps: Vec<DVec3> = bends.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let size = |frame: usize| steps.get(frame).map_or(0.0, |step| step.length());
-        let brisk = quantile((0..steps.len()).map(size), 0.75).unwrap_or(0.0);
+        let bend_step = |frame: usize| steps.get(frame).map_or(0.0, |step| step.length());
         let reach = |frame: usize| upper.samples[frame].span + lower.samples[frame].span;
         let end_step = |frame: usize| {
             if frame < steps.len() { reach(frame).distance(reach(frame + 1)) } else { 0.0 }
         };
+        // A joint that often moves fast is not popping when it does.
+        let usual_step = quantile((0..steps.len()).map(bend_step).collect(), 0.75).unwrap_or(0.0);
+
         let is_pop = |frame: usize| {
-            let returns = steps
-                .get(frame + 1)
-                .is_some_and(|next| (*next + steps[frame]).length() < 0.5 * size(frame));
+            let returns = (steps[frame + 1] + steps[frame]).length() < 0.5 * bend_step(frame);
+            let after = if returns { frame + 2 } else { frame + 1 };
             // A jump that stays may be the start of a quick move, so it needs calm for longer.
-            let (after, calm) =
-                if returns { (frame + 2, 1) } else { (frame + 1, take.frames_in(CALM_SECONDS)) };
+            let calm = if returns { 1 } else { motion.frames_in(CALM_SECONDS) };
             let is_sudden = |step: &dyn Fn(usize) -> f64| {
                 let around = (frame.saturating_sub(calm)..frame).chain(after..after + calm);
-                step(frame) > SUDDEN * around.map(step).fold(0.0, f64::max)
+                step(frame) > POP_RATIO * around.map(step).fold(0.0, f64::max)
             };
             // A straight limb must bend fast for its end to move at all, so there the end decides.
-            let unlocks = !returns && bends[frame].length() < STRAIGHT;
-            size(frame) > POP.max(brisk)
-                && is_sudden(&size)
+            let unlocks = !returns && bends[frame].length() < STRAIGHT_DEGREES;
+            bend_step(frame) > POP_DEGREES.max(usual_step)
+                && is_sudden(&bend_step)
                 && (!unlocks || is_sudden(&end_step))
-                && !take.cuts_after(frame)
+                && !motion.cuts_after(frame)
         };
         let fault = |frame: usize| {
-            let message = format!("jumps {:.0} degrees in one frame", size(frame));
-            self.fault(FaultKind::Pop, lower, size(frame), message).during(frame + 1..=frame + 1)
+            let degrees = bend_step(frame);
+            let message = format!("jumps {degrees:.0} degrees in one frame");
+            self.fault(FaultKind::Pop, lower, degrees, message).during(frame + 1..=frame + 1)
         };
         // Nothing shows that the first or last step is sudden.
         (1..steps.len().saturating_sub(1)).filter(|&frame| is_pop(frame)).map(fault).collect()
     }
 
-    fn backward(&self, upper: &Segment, lower: &Segment) -> Vec<Fault> {
-        let wrong_way = |frame: usize| {
-            let (above, below) = (upper.samples[frame], lower.samples[frame]);
-            let axis = above.span.cross(below.span).normalize_or_zero();
-            let is_reversed = axis.dot(above.frame * DVec3::Z) < -0.8;
-            if is_reversed { above.span.angle_between(below.span).to_degrees() } else { 0.0 }
+    fn backward_bends(&self, upper: &CheckedBone, lower: &CheckedBone) -> Vec<Fault> {
+        let degrees_backward = |frame: usize| {
+            let upper = upper.samples[frame];
+            let lower = lower.samples[frame];
+            let bend_axis = upper.span.cross(lower.span).normalize_or_zero();
+            let hinge = upper.frame_in_scene * DVec3::Z;
+            let is_backward = bend_axis.dot(hinge) < BACKWARD_COSINE;
+            if is_backward { upper.span.angle_between(lower.span).to_degrees() } else { 0.0 }
         };
-        let fault = |run: std::ops::Range<usize>| {
-            let most = run.clone().map(wrong_way).fold(0.0, f64::max);
-            let message = format!("bends {most:.0} degrees the wrong way");
-            self.fault(FaultKind::BendsBackward, lower, most, message)
-                .during(run.start..=run.end - 1)
-        };
-        runs(upper.samples.len(), |frame| wrong_way(frame) > BACKWARD)
-            .into_iter()
-            .map(fault)
-            .collect()
+        let mut faults = Vec::new();
+        for run in runs(upper.samples.len(), &|frame| degrees_backward(frame) > BACKWARD_DEGREES) {
+            let worst = run.clone().map(degrees_backward).fold(0.0, f64::max);
+            let message = format!("bends {worst:.0} degrees the wrong way");
+            let fault = self.fault(FaultKind::BendsBackward, lower, worst, message);
+            faults.push(fault.during(run.start..=run.end - 1));
+        }
+        faults
     }
 
-    fn flips(&self, segment: &Segment, take: &Take) -> Vec<Fault> {
-        let flip = |(frame, pair): (usize, &[Sample])| {
-            let spin = |from: DQuat, to: DQuat| twist_about(from.inverse() * to, DVec3::X).abs();
-            // A bone that only keeps still while the one above it spins is not at fault.
-            let degrees =
-                spin(pair[0].local, pair[1].local).min(spin(pair[0].frame, pair[1].frame));
-            (degrees > FLIP && !take.cuts_after(frame)).then(|| {
+    fn twist_flips(&self, bone: &CheckedBone, motion: &LegMotion) -> Vec<Fault> {
+        let twist = |from: DQuat, to: DQuat| twist_about(from.inverse() * to, DVec3::X).abs();
+        let mut faults = Vec::new();
+        for (frame, pair) in bone.samples.windows(2).enumerate() {
+            // It must spin in both spaces. A bone that only goes with the one before it is not at
+            // fault, and nor is one that keeps still while that one spins.
+            let against_previous = twist(pair[0].frame_in_previous, pair[1].frame_in_previous);
+            let in_scene = twist(pair[0].frame_in_scene, pair[1].frame_in_scene);
+            let degrees = against_previous.min(in_scene);
+            if degrees > FLIP_DEGREES && !motion.cuts_after(frame) {
                 let message = format!("spins {degrees:.0} degrees about its length in one frame");
-                self.fault(FaultKind::TwistFlip, segment, degrees, message)
-                    .during(frame + 1..=frame + 1)
-            })
-        };
-        segment.samples.windows(2).enumerate().filter_map(flip).collect()
+                let fault = self.fault(FaultKind::TwistFlip, bone, degrees, message);
+                faults.push(fault.during(frame + 1..=frame + 1));
+            }
+        }
+        faults
     }
 
-    fn stretching(&self, segment: &Segment) -> Vec<Fault> {
-        let lengths = || segment.samples.iter().map(|sample| sample.length);
+    fn length_changes(&self, bone: &CheckedBone) -> Vec<Fault> {
+        let lengths = || bone.samples.iter().map(|sample| sample.length);
         // A clip that never has the rest length has other proportions, and is measured by its own.
-        let is_at_rest = |length: f64| (length / segment.rest_length - 1.0).abs() <= STRETCH;
-        let (usual, than) = if lengths().any(is_at_rest) {
-            (Some(segment.rest_length), "at rest")
+        let has_rest_length =
+            lengths().any(|length| (length / bone.rest_length - 1.0).abs() <= MAX_STRETCH);
+        let reference = if has_rest_length {
+            Some(bone.rest_length)
         } else {
-            (quantile(lengths(), 0.5), "usual")
+            quantile(lengths().collect(), 0.5)
         };
-        let usual = usual.filter(|usual| *usual > 1e-6 && !segment.is_stretched);
-        let Some(usual) = usual else { return Vec::new() };
-        let change = |frame: usize| segment.samples[frame].length / usual - 1.0;
-        let fault = |run: std::ops::Range<usize>| {
-            let most =
-                run.clone().map(change).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
-            let way = if most > 0.0 { "longer" } else { "shorter" };
-            let message = format!("is {:.0}% {way} than {than}", 100.0 * most.abs());
-            self.fault(FaultKind::BoneLength, segment, most.abs(), message)
-                .during(run.start..=run.end - 1)
-        };
-        runs(segment.samples.len(), |frame| change(frame).abs() > STRETCH)
-            .into_iter()
-            .map(fault)
-            .collect()
+        let Some(reference) = reference.filter(|length| *length > 1e-6) else { return Vec::new() };
+
+        let change = |frame: usize| bone.samples[frame].length / reference - 1.0;
+        let mut faults = Vec::new();
+        for run in runs(bone.samples.len(), &|frame| change(frame).abs() > MAX_STRETCH) {
+            let changes = run.clone().map(change);
+            let worst = changes.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+            let way = if worst > 0.0 { "longer" } else { "shorter" };
+            let than = if has_rest_length { "at rest" } else { "usual" };
+            let message = format!("is {:.0}% {way} than {than}", 100.0 * worst.abs());
+            let fault = self.fault(FaultKind::BoneLength, bone, worst.abs(), message);
+            faults.push(fault.during(run.start..=run.end - 1));
+        }
+        faults
     }
 }
 
+/// The even scale that changes volume as much as the hips' matrix does.
 fn scale_of_hips(rig: &Rig, scene: &mut ScenePose) -> f64 {
-    let hips = rig.component("hips").map(|hips| scene.get(hips.bones()[0]));
+    let hips = rig.hips().map(|hips| scene.get(hips.bones()[0]));
     hips.map_or(1.0, |hips| hips.matrix.matrix3.determinant().abs().cbrt())
 }
 
@@ -243,11 +261,14 @@ fn scale_of_hips(rig: &Rig, scene: &mut ScenePose) -> f64 {
 fn is_stretched(shot: &Shot, component: &Component) -> bool {
     let name = component.name();
     let unkeyed = Shot::new(shot.rig().clone()).channels(0.0);
-    let lengthens = |channel: &&str| *channel == "stretch" || channel.ends_with("length");
     shot.key_marks(name).iter().any(|key| {
         let keyed = shot.channels(key.frame as f32);
-        let mut channels =
-            component.channels().iter().map(|channel| channel.name()).filter(lengthens);
-        channels.any(|channel| keyed.get(name, channel) != unkeyed.get(name, channel))
+        component.channels().iter().any(|channel| {
+            // A joint's scale along X is its length.
+            matches!(
+                channel.slot,
+                ChannelSlot::Setting(Setting::Stretch) | ChannelSlot::Scale(_, 0)
+            ) && keyed.get(name, channel.name()) != unkeyed.get(name, channel.name())
+        })
     })
 }

@@ -1,20 +1,33 @@
-//! Putting one character's clip on another.
+//! Retargeting: putting one character's clip on another.
+//!
+//! The *source* is the character that the clip was made on, and the *target* is the one that is to
+//! move. Two copies of one skeleton take a short cut, in `same_skeleton`. Otherwise:
+//!
+//! 1. `neutral` finds a standing pose for each, from which its motion is measured.
+//! 2. `rotations` gives each of the target's bones a rotation from the source's.
+//! 3. `planting` places the hips and feet, and solves the legs to them.
+//! 4. `tail` raises a tail that would go through the floor.
 
-mod figure;
+mod matching;
+mod neutral;
 mod planting;
+mod rotations;
+mod same_skeleton;
 mod tail;
-mod turns;
-mod twin;
 
 use std::sync::Arc;
 
-use flexor::{Clip, Curve, Interpolation, Keyable, Pose, Skeleton, Track};
+use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
-use self::figure::{Build, Figure};
-use self::turns::Turns;
-use self::twin::Twin;
-use super::MotionError;
-use crate::{BakeOptions, Character, Rig, Shot};
+use self::matching::{shared_body_plan, without_counterpart};
+use self::neutral::NeutralPose;
+use self::rotations::RotationMap;
+use self::same_skeleton::SameSkeleton;
+use super::error::MotionError;
+use crate::{BakeOptions, Character, Component, Rig, Shot};
+
+/// A bone moves in a clip if it rotates by more than this from where it starts.
+const MIN_MOTION_RADIANS: f32 = 0.02;
 
 /// A clip for another character than it was made on.
 #[derive(Clone, Debug)]
@@ -31,7 +44,10 @@ pub struct Fitted {
 }
 
 /// Fits a clip of the `source` character to the `target`, biped to biped or quadruped to quadruped.
-/// Components of the same name correspond. Each character comes with the rig that was built on it.
+/// Each character comes with the rig that was built on it.
+///
+/// Components correspond if they are the same [part](Component::part) of the body, whatever they are
+/// called. Those with no known role correspond if they have the same name.
 ///
 /// # Errors
 /// Either rig lacks hips or legs, or they have different numbers of legs.
@@ -40,93 +56,79 @@ pub fn fit_clip(
     source: (&Character, &Rig),
     target: (&Character, &Rig),
 ) -> Result<Fitted, MotionError> {
-    let build = Build::shared(source.1, target.1)?;
-    let mut played = Shot::new(source.1.clone());
-    played.set_base(Some(clip.clone()));
-    let fps = played.fps();
-    let frames: Vec<f32> =
-        (0..played.frames_to_bake(&BakeOptions::default())?).map(|frame| frame as f32).collect();
-    let poses = played.poses(&frames);
+    let (source_character, source_rig) = source;
+    let (target_character, target_rig) = target;
+    let plan = shared_body_plan(source_rig, target_rig)?;
+
+    let mut shot = Shot::new(source_rig.clone());
+    shot.set_base(Some(clip.clone()));
+    let fps = shot.fps();
+    let frame_count = shot.frames_to_bake(&BakeOptions::default())?;
+    let frames: Vec<f32> = (0..frame_count).map(|frame| frame as f32).collect();
+    let source_poses = shot.poses(&frames);
+
+    let retargeted = match SameSkeleton::find(source_rig, target_rig, plan) {
+        Some(same) => RetargetedPoses {
+            poses: source_poses.into_iter().map(|pose| same.target_pose(pose)).collect(),
+            scale: same.scale,
+            used_bones: same.source_bones(),
+        },
+        None => {
+            let source = NeutralPose::of_source(source_character, source_rig, plan, &source_poses);
+            let target = NeutralPose::of_character(target_character, target_rig, plan);
+            let map = RotationMap::new(&source, &target);
+            let mut poses = planting::target_poses(&source, &target, &map, source_poses, fps)?;
+            tail::raise_above(target_rig, target.floor(), &mut poses);
+            RetargetedPoses { poses, scale: map.scale, used_bones: map.source_bones() }
+        }
+    };
+
+    let mut recorder = PoseRecorder::new(target_rig.skeleton());
+    for pose in &retargeted.poses {
+        recorder.record(pose);
+    }
+    // A clip need not last a whole number of frames.
     let time = |frame: &f32| ((f64::from(*frame) / f64::from(fps)) as f32).min(clip.seconds());
     let times: Arc<[f32]> = frames.iter().map(time).collect();
+    let fitted = Clip::new(clip.name(), recorder.into_tracks(&times)?);
 
-    let (poses, scale, used) = if let Some(twin) = Twin::of(source.1, target.1, build) {
-        (poses.into_iter().map(|pose| twin.pose(pose)).collect(), twin.scale, twin.used())
-    } else {
-        let from = Figure::performing(source, build, &poses);
-        let to = Figure::standing(target, build);
-        let turns = Turns::new(&from, &to);
-        let mut poses = planting::poses(&from, &to, &turns, poses, fps)?;
-        let floor = to.legs.iter().map(|(_, floor)| *floor).fold(f64::INFINITY, f64::min);
-        tail::raise(target.1, floor, &mut poses);
-        (poses, turns.scale, turns.used())
-    };
-    let lacking = |rig: &Rig, other: &Rig| -> Vec<String> {
-        let names = rig.components().iter().map(|component| component.name());
-        names
-            .filter(|name| *name != "root" && other.component(name).is_none())
-            .map(str::to_owned)
-            .collect()
-    };
-    let mut unused = lacking(source.1, target.1);
-    unused.extend(unused_bones(clip, source.1, &used));
-    let fitted = Clip::new(clip.name(), tracks(target.1.skeleton(), &poses, &times)?);
+    let mut unused = without_counterpart(source_rig, target_rig);
+    unused.extend(unused_bones(clip, source_rig, &retargeted.used_bones));
     Ok(Fitted {
         clip: fitted.lasting(clip.seconds()).with_frame_rate(fps),
-        scale: scale as f32,
+        scale: retargeted.scale as f32,
         unused,
-        unmoved: lacking(target.1, source.1),
+        unmoved: without_counterpart(target_rig, source_rig),
     })
 }
 
-/// The bones that turn in the clip, are in no component, and carry nothing that was used.
-fn unused_bones(clip: &Clip, rig: &Rig, used: &[flexor::Bone]) -> Vec<String> {
-    let skeleton = rig.skeleton();
-    let mut counts = vec![false; skeleton.bone_count()];
-    for &bone in used.iter().chain(rig.components().iter().flat_map(|component| component.bones()))
-    {
-        skeleton.ancestors(bone).chain([bone]).for_each(|above| counts[above.index()] = true);
-    }
-    let turns = |curve: &Curve<flexor::Quat>| {
-        let first = curve.sample(0.0);
-        curve.times().iter().any(|&time| curve.sample(time).angle_between(first) > 0.02)
-    };
-    let is_lost = |track: &&Track| {
-        counts.get(track.bone.index()) == Some(&false) && track.rotation.as_ref().is_some_and(turns)
-    };
-    clip.tracks()
-        .iter()
-        .filter(is_lost)
-        .map(|track| format!("bone:{}", skeleton.name(track.bone)))
-        .collect()
+struct RetargetedPoses {
+    /// The target's, by frame.
+    poses: Vec<Pose>,
+    /// As [`Fitted::scale`].
+    scale: f64,
+    /// The source's bones whose motion was read.
+    used_bones: Vec<Bone>,
 }
 
-/// A curve for each property that ever leaves rest.
-fn tracks(
-    skeleton: &Skeleton,
-    poses: &[Pose],
-    times: &Arc<[f32]>,
-) -> Result<Vec<Track>, flexor::Error> {
-    fn curve<T: Keyable + PartialEq>(
-        times: &Arc<[f32]>,
-        values: Vec<T>,
-        rest: T,
-    ) -> Result<Option<Curve<T>>, flexor::Error> {
-        let moves = values.iter().any(|value| *value != rest);
-        moves.then(|| Curve::new(Interpolation::Linear, times.clone(), values)).transpose()
-    }
-    let mut tracks = Vec::new();
-    for (bone, rest) in skeleton.bones().zip(skeleton.rest()) {
-        let locals = || poses.iter().map(|pose| pose[bone]);
-        let mut track = Track::new(bone);
-        track.translation =
-            curve(times, locals().map(|local| local.translation).collect(), rest.translation)?;
-        track.rotation =
-            curve(times, locals().map(|local| local.rotation).collect(), rest.rotation)?;
-        track.scale = curve(times, locals().map(|local| local.scale).collect(), rest.scale)?;
-        if track.key_times().next().is_some() {
-            tracks.push(track);
+/// The source's bones that rotate in the clip, are in no component, and carry nothing that was used.
+fn unused_bones(clip: &Clip, rig: &Rig, used_bones: &[Bone]) -> Vec<String> {
+    let skeleton = rig.skeleton();
+    let mut is_accounted_for = vec![false; skeleton.bone_count()];
+    for &bone in used_bones.iter().chain(rig.components().iter().flat_map(Component::bones)) {
+        for carrier in skeleton.ancestors(bone).chain([bone]) {
+            is_accounted_for[carrier.index()] = true;
         }
     }
-    Ok(tracks)
+    let rotates = |curve: &Curve<Quat>| {
+        let first = curve.sample(0.0);
+        let mut rotations = curve.times().iter().map(|&time| curve.sample(time));
+        rotations.any(|rotation| rotation.angle_between(first) > MIN_MOTION_RADIANS)
+    };
+    let is_lost = |track: &&Track| {
+        is_accounted_for.get(track.bone.index()) == Some(&false)
+            && track.rotation.as_ref().is_some_and(rotates)
+    };
+    let lost = clip.tracks().iter().filter(is_lost);
+    lost.map(|track| format!("bone:{}", skeleton.name(track.bone))).collect()
 }

@@ -1,46 +1,68 @@
 //! Keeping a long tail out of the floor when it takes a short one's motion.
 
 use flexor::Pose;
+use flexor::anatomy::{BodyPart, Role};
 use flexor::glam::{DQuat, DVec3};
 
-use crate::motion::sole::{end_of, rest_scene};
+use crate::Rig;
+use crate::motion::sole::{last_bone, rest_scene};
 use crate::scene::ScenePose;
-use crate::{Rig, Shot};
 
-/// The most that a tail is raised, in degrees. One that needs more is on a body that lies down.
-const HIGHEST: u8 = 75;
+/// The most that a tail is raised. One that needs more is on a body that lies down.
+const MAX_DEGREES: u8 = 75;
 /// Room for the tail's thickness, as a fraction of its length.
 const CLEARANCE: f64 = 0.12;
 
-/// Raises the tail at its root by the least angle that clears `floor` in every pose. One angle serves
-/// them all, so that the tail sways as it did.
-pub(super) fn raise(rig: &Rig, floor: f64, poses: &mut [Pose]) -> Option<()> {
-    let (tail, hips) = (rig.component("tail")?, end_of(rig.component("hips")?));
-    let (root, last, up) = (tail.bones()[0], end_of(tail), rig.up().as_dvec3());
-    let mut rest = rest_scene(rig);
-    let tip = Shot::new(rig.clone()).evaluate(0.0).handle("tail.tip")?.position.as_dvec3();
-    let least = (floor + CLEARANCE * f64::from(tail.size())).min(tip.dot(up));
-    let tip = rest.get(last).matrix.inverse().transform_point3(tip);
-    let left = rest.get(hips).rotation.inverse() * rig.left().as_dvec3();
+/// The tail in one pose, in the scene.
+struct TailSample {
+    root: DVec3,
+    root_to_tip: DVec3,
+    /// The hips' left, about which the tail is raised.
+    axis: DVec3,
+}
 
-    let hanging = |pose: &Pose| {
+impl TailSample {
+    fn raising(&self, degrees: u8) -> DQuat {
+        DQuat::from_axis_angle(self.axis, f64::from(degrees).to_radians())
+    }
+
+    fn raised_tip(&self, degrees: u8) -> DVec3 {
+        self.root + self.raising(degrees) * self.root_to_tip
+    }
+}
+
+/// Raises the tail at its root by the least angle that keeps its tip above `floor` in every pose. One
+/// angle serves them all, so that the tail sways as it did.
+pub(super) fn raise_above(rig: &Rig, floor: f64, poses: &mut [Pose]) {
+    let part = BodyPart::new(Role::Tail);
+    let Some(tail) = rig.component_for(part) else { return };
+    let Some(rest_tip) = rig.anatomy().chain(part).and_then(|chain| chain.tip) else { return };
+    let Some(hips) = rig.anatomy().hips else { return };
+    let root_bone = tail.bones()[0];
+    let tip_bone = last_bone(tail);
+    let up = rig.up().as_dvec3();
+
+    let mut rest = rest_scene(rig);
+    let tip_in_bone = rest.get(tip_bone).matrix.inverse().transform_point3(rest_tip.as_dvec3());
+    let left_in_hips = rest.get(hips).rotation.inverse() * rig.left().as_dvec3();
+    let sample = |pose: &Pose| {
         let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
-        let (root, tip) =
-            (scene.get(root).position(), scene.get(last).matrix.transform_point3(tip));
-        (root, tip - root, scene.get(hips).rotation * left)
+        let root = scene.get(root_bone).position();
+        let tip = scene.get(tip_bone).matrix.transform_point3(tip_in_bone);
+        TailSample { root, root_to_tip: tip - root, axis: scene.get(hips).rotation * left_in_hips }
     };
-    let hangs: Vec<_> = poses.iter().map(hanging).collect();
-    let turn =
-        |axis: DVec3, degrees: u8| DQuat::from_axis_angle(axis, f64::from(degrees).to_radians());
+    let samples: Vec<TailSample> = poses.iter().map(sample).collect();
+
+    // A tail that was modelled lower than the clearance may stay as low as that.
+    let min_height = (floor + CLEARANCE * f64::from(tail.size())).min(rest_tip.as_dvec3().dot(up));
     let clears = |&degrees: &u8| {
-        hangs.iter().all(|&(root, span, axis)| (root + turn(axis, degrees) * span).dot(up) >= least)
+        samples.iter().all(|sample| sample.raised_tip(degrees).dot(up) >= min_height)
     };
-    let degrees = (0..=HIGHEST).find(clears).filter(|&degrees| degrees > 0)?;
-    for (pose, &(position, _, axis)) in poses.iter_mut().zip(&hangs) {
+    let Some(degrees @ 1..) = (0..=MAX_DEGREES).find(clears) else { return };
+    for (pose, sample) in poses.iter_mut().zip(&samples) {
         let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
-        let rotation = turn(axis, degrees) * scene.get(root).rotation;
-        scene.place(root, position, rotation, 0.0);
+        let rotation = sample.raising(degrees) * scene.get(root_bone).rotation;
+        scene.place(root_bone, sample.root, rotation, 0.0);
         *pose = scene.into_pose();
     }
-    Some(())
 }
