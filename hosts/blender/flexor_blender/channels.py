@@ -130,7 +130,8 @@ class Part:
     def __init__(
         self, component: flexor.Component, bones: list[str], present: Container[str]
     ) -> None:
-        self.component, self.name = component, component.name
+        self.component = component
+        self.name = component.name
         self.spaces = [*SPACES, *(f"bone:{bone}" for bone in bones)]
         # Bones that have been deleted. Keys may still name them.
         self.lost = {len(SPACES) + at: bone for at, bone in enumerate(bones) if bone not in present}
@@ -147,12 +148,22 @@ class Part:
         for name, default in zip(PIN_PLACE, [[0, 0, 0], [0, 0, 0, 1], [0], [0], [0]], strict=True):
             self._add(name, default, "pin")
         self.defaults: Values = {name: field.default for name, field in self.fields.items()}
+        by_channel = {
+            channel.name: (field, axis)
+            for field in self.fields.values()
+            for axis, channel in enumerate(field.channels)
+        }
+        # The field and the axis that hold each channel, in the component's order.
+        self.channel_fields = [by_channel[channel.name] for channel in component.channels]
 
     def _add(
         self, name: str, default: Iterable[float], role: str, own: Iterable[flexor.Channel] = ()
     ) -> None:
         numbers = tuple(map(float, default))
         self.fields[name] = Field(name, _prop_name(self.name, name), numbers, role, tuple(own))
+
+    def fields_of(self, roles: Container[str]) -> list[Field]:
+        return [field for field in self.fields.values() if field.role in roles]
 
     def create(self, obj: Object) -> None:
         """Adds the missing properties, even a pin's: a library override cannot add any."""
@@ -190,41 +201,52 @@ class Part:
             channels.set(self.name, changed, clamp=True)
         if values["space"] != self.defaults["space"]:
             channels.set_space(self.name, self.space(values))
-        if values["pin.weight"][0] > 0 and values["pin.to"][0] not in self.lost:
-            position: Any = values["pin.position"]
-            rotation: Any = values["pin.rotation"]
-            to = self._space(values["pin.to"], "pin.to")
-            hold = flexor.Hold(
-                position=position,
-                rotation=rotation,
-                to=None if to in SPACES else to.removeprefix("bone:"),
-                pivot=PIVOTS[int(values["pin.pivot"][0]) % len(PIVOTS)],
-                turns=bool(values["pin.turns"][0]),
-                weight=min(values["pin.weight"][0], 1.0),
-            )
-            channels.set_hold(self.name, hold)
+        if values["pin.weight"][0] > 0:
+            channels.set_hold(self.name, self.hold(values))
+
+    def hold(self, values: Values) -> flexor.Hold:
+        """What a pin's fields hold. On a bone that has been deleted it has no weight."""
+        is_lost = values["pin.to"][0] in self.lost
+        to = "world" if is_lost else self._space(values["pin.to"], "pin.to")
+        position: Any = values["pin.position"]
+        rotation: Any = values["pin.rotation"]
+        return flexor.Hold(
+            position=position,
+            rotation=rotation,
+            to=None if to in SPACES else to.removeprefix("bone:"),
+            pivot=PIVOTS[int(values["pin.pivot"][0]) % len(PIVOTS)],
+            turns=bool(values["pin.turns"][0]),
+            weight=0.0 if is_lost else min(values["pin.weight"][0], 1.0),
+        )
+
+    def place_of(self, hold: flexor.Hold) -> Values:
+        """The fields of `PIN_PLACE` that hold this."""
+        to = self.spaces.index(f"bone:{hold.to}") if hold.to else 0
+        place = [hold.position, hold.rotation, [to], [PIVOTS.index(hold.pivot)], [hold.turns]]
+        return {name: tuple(map(float, own)) for name, own in zip(PIN_PLACE, place, strict=True)}
+
+    def channel_values(self, numbers: Iterable[float]) -> Values:
+        """The fields that hold these channels, which are in the component's order."""
+        names = (channel.name for channel in self.component.channels)
+        by_name = dict(zip(names, numbers, strict=True))
+
+        def without_rounding(channel: flexor.Channel) -> float:
+            number = by_name[channel.name]
+            return channel.default if abs(number - channel.default) < ROUNDING else number
+
+        fields = (field for field in self.fields.values() if field.channels)
+        return {field.name: tuple(map(without_rounding, field.channels)) for field in fields}
 
     def unload(self, channels: flexor.Channels, before: Values, edit: flexor.Edit) -> Values:
         """The values that edited channels hold. With no pin, its place stays as it was before."""
-        numbers, values = channels.get(self.name), dict(before)
-        for name, field in self.fields.items():
-            if field.channels:
-                values[name] = tuple(
-                    own.default
-                    if abs(numbers[own.name] - own.default) < ROUNDING
-                    else numbers[own.name]
-                    for own in field.channels
-                )
+        values = before | self.channel_values(channels.get(self.name).values())
         if edit.space or channels.space(self.name) != self.space(before):
             values["space"] = (self.spaces.index(channels.space(self.name)),)
         hold = channels.hold(self.name)
         values["pin.weight"] = (hold.weight if hold else 0.0,)
-        if hold:
-            to = self.spaces.index(f"bone:{hold.to}") if hold.to else 0
-            place = [hold.position, hold.rotation, [to], [PIVOTS.index(hold.pivot)], [hold.turns]]
-            values.update(zip(PIN_PLACE, (tuple(map(float, own)) for own in place), strict=True))
-        return values
+        return values | self.place_of(hold) if hold else values
 
 
-def differs(one: Numbers, other: Numbers, by: float = ROUNDING) -> bool:
-    return any(abs(a - b) > by * max(1.0, abs(a)) for a, b in zip(one, other, strict=True))
+def differs(one: Numbers, other: Numbers) -> bool:
+    """Whether they differ by more than an edit's rounding."""
+    return any(abs(a - b) > ROUNDING * max(1.0, abs(a)) for a, b in zip(one, other, strict=True))

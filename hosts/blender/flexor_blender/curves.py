@@ -1,17 +1,24 @@
 """Reading and writing F-curves, in actions with slots (Blender 4.4 on) and without."""
 
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, FCurve, Keyframe, Object
+from numpy.typing import NDArray
 
 from .errors import Refusal
 
 HAS_SLOTS = "slots" in Action.bl_rna.properties
 # Blender takes keys nearer than this, in frames, to be the same key.
 SAME_FRAME = 0.01
+# Times are single precision, so a retimed key that is this near a whole frame is on it.
+WHOLE_FRAME = 0.001
+# Flexor's eases, by the numbers of Blender's `CONSTANT` and `LINEAR`. All others count as smooth.
+EASES = {0: "step", 1: "linear"}
 INTERPOLATIONS: dict[str, Any] = {
     "SMOOTH": "BEZIER",
     "SPLINE": "BEZIER",
@@ -90,7 +97,8 @@ def check_unblended(obj: Object) -> None:
     is_stack = animation.use_nla and not animation.use_tweak_mode
     if is_stack and any(track.is_solo for track in animation.nla_tracks):
         raise Refusal("An NLA track is solo, so new keys or a bake would not play")
-    blend, influence = animation.action_blend_type, animation.action_influence
+    blend = animation.action_blend_type
+    influence = animation.action_influence
     if animation.use_tweak_mode and (track := animation.nla_tracks.active):
         for strip in (own for own in track.strips if own.active):
             blend = strip.blend_type
@@ -142,9 +150,49 @@ def _groups(obj: Object) -> Any:
     return strip.channelbag(animation.action_slot).groups
 
 
-def key_at(curve: FCurve | None, frame: float) -> Keyframe | None:
-    keys = curve.keyframe_points if curve else ()
-    return next((key for key in keys if abs(key.co.x - frame) < SAME_FRAME), None)
+def key_points(curve: FCurve) -> NDArray[np.float32]:
+    """The time and the value of each key, as rows."""
+    points = np.empty(2 * len(curve.keyframe_points), np.float32)
+    curve.keyframe_points.foreach_get("co", points)
+    return points.reshape(-1, 2)
+
+
+def key_times(curve: FCurve) -> NDArray[np.float64]:
+    return key_points(curve)[:, 0].astype(np.float64)
+
+
+def key_eases(curve: FCurve) -> list[str]:
+    """Flexor's name for each key's interpolation."""
+    numbers = np.empty(len(curve.keyframe_points), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", numbers)
+    return [EASES.get(number, "smooth") for number in numbers.tolist()]
+
+
+def evaluate_all(curve: FCurve, times: NDArray[np.float64]) -> NDArray[np.float32]:
+    """The curve's values at these times. Those on keys are read in bulk."""
+    values = np.empty(len(times), np.float32)
+    is_keyed = np.zeros(len(times), bool)
+    if not curve.modifiers and curve.keyframe_points:
+        points = key_points(curve)
+        indices = np.searchsorted(points[:, 0], times - WHOLE_FRAME).clip(max=len(points) - 1)
+        is_keyed = abs(points[indices, 0] - times) <= WHOLE_FRAME
+        values = points[indices, 1]
+    values[~is_keyed] = [curve.evaluate(time) for time in times[~is_keyed]]
+    return values
+
+
+def _index_from(curve: FCurve, time: float) -> int:
+    """The index of the first key that is at this time or later."""
+    keys: Any = curve.keyframe_points
+    return bisect_left(range(len(keys)), time - SAME_FRAME, key=lambda index: keys[index].co.x)
+
+
+def key_at(curve: FCurve | None, time: float) -> Keyframe | None:
+    if not curve:
+        return None
+    index = _index_from(curve, time)
+    key = curve.keyframe_points[index] if index < len(curve.keyframe_points) else None
+    return key if key and key.co.x < time + SAME_FRAME else None
 
 
 def ease_of(key: Keyframe) -> str:
@@ -175,9 +223,10 @@ def _space_flat_handles(curve: FCurve, frame: float) -> None:
 
     X, Y and Z then share one timing, which is what keeps a goal on its straight line.
     """
-    keys = list(curve.keyframe_points)
-    at = next(index for index, key in enumerate(keys) if abs(key.co.x - frame) < SAME_FRAME)
-    keys[at].handle_left.x, keys[at].handle_right.x = frame - 1, frame + 1
+    keys = curve.keyframe_points
+    at = _index_from(curve, frame)
+    keys[at].handle_left.x = frame - 1
+    keys[at].handle_right.x = frame + 1
     for early, late in pairwise(keys[max(at - 1, 0) : at + 2]):
         third = (late.co.x - early.co.x) / 3
         if early.handle_right.y == early.co.y:
@@ -192,6 +241,23 @@ def action_time(obj: Object, frame: float) -> float:
     return animation.nla_tweak_strip_time_to_scene(frame, invert=True) if animation else frame
 
 
-def scene_time(obj: Object, frame: float) -> float:
-    animation = obj.animation_data
-    return animation.nla_tweak_strip_time_to_scene(frame) if animation else frame
+def action_times(obj: Object, frames: list[float]) -> NDArray[np.float64]:
+    return np.array([action_time(obj, at) for at in frames] if _is_tweaking(obj) else frames, float)
+
+
+def scene_frames(obj: Object, times: NDArray[np.float64]) -> list[float]:
+    """Times of the action as frames of the scene."""
+    if _is_tweaking(obj):
+        times = np.array([obj.animation_data.nla_tweak_strip_time_to_scene(at) for at in times])
+    whole = np.rint(times)
+    frames: list[float] = np.where(abs(times - whole) < WHOLE_FRAME, whole, times).tolist()
+    return frames
+
+
+def snapped(frame: float) -> float:
+    """The whole frame that this is but for rounding, or else itself."""
+    return float(round(frame)) if abs(frame - round(frame)) < WHOLE_FRAME else frame
+
+
+def _is_tweaking(obj: Object) -> bool:
+    return bool(obj.animation_data and obj.animation_data.use_tweak_mode)

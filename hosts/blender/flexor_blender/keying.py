@@ -1,145 +1,156 @@
-"""What keeps an action whole while it is keyed: the keys that depend on others."""
+"""Translates between an action's curves and the timeline that Flexor's rules of keying work on.
 
-import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+The curves are what is stored. Flexor decides which keys and pins an edit changes, and only those
+are written.
+"""
 
-import flexor
-from bpy.types import Context, Object, PoseBone
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+from flexor._keying import KeyChange, KeyList, PinChange, PinSpan, Timeline, Track, TrackChange
 
 from . import curves
-from .bones import fields_of, set_fields
-from .channels import SPACES, Part, Values, differs
-from .errors import Refusal
-from .keys import Keys
-from .rigged import Rigged, State
+from .channels import Part, differs
+from .keys import FK, IK, Keys
+from .pins import Pin, read_pins, write_pins
 
-TRUNK = ("root", "hips", "spine")
+NO_KEYS = KeyList(times=[], eases=[], spaces=[], values=np.zeros(0, np.float32))
 
 
-class Keying:
-    """One armature at the current frame, with the ease of new keys."""
-
-    def __init__(self, context: Context, obj: Object, ease: str) -> None:
-        self.scene, self.view_layer = context.scene, context.view_layer
-        self.view_layer.update()
-        self.obj, self.rigged, self.ease = obj, Rigged(obj), ease
-        self.rigged.check_free()
-        self.frame = round(self.scene.frame_current_final, 3)
-        self.base = self.rigged.base_pose(self.frame)
-
-    def _show(self, state: State) -> None:
-        for name, values in state.items():
-            self.rigged.parts[name].write(self.obj, values)
-
-    def _applied(self, edit: flexor.Edit, part: Part, state: State, frame: float) -> Values:
-        channels = self.rigged.channels(state)
-        channels.apply(edit, self.base if frame == self.frame else self.rigged.base_pose(frame))
-        return part.unload(channels, state[part.name], edit)
-
-    def _settled(self, keys: Keys, part: Part, frame: float) -> Values:
-        """The pose that the curves give at a frame, with FK and IK in agreement."""
-        return self._applied(flexor.Edit(part.name, key=True), part, keys.state(frame), frame)
-
-    def _check_keyable(self, keys: Keys, parts: Iterable[Part]) -> None:
-        curves.check_editable(self.obj)
-        for part in filter(keys.is_locked, parts):
-            raise Refusal(f"A curve of {part.name} is locked. Unlock it to change its keys")
-
-    @contextmanager
-    def _keying(self, parts: list[Part]) -> Iterator[Keys]:
-        """New keys make Blender play the whole action, which would drop other unkeyed changes."""
-        rigged, keys, keyed = self.rigged, Keys(self.rigged), {part.name for part in parts}
-        self._check_keyable(keys, parts)
-        played = keys.state(self.frame)
-        unkeyed = {
-            name: values
-            for name, values in rigged.state().items()
-            if name not in keyed and changed_roles(rigged.parts[name], played[name], values)
-        }
-        bones = (rigged.pose_bones[index] for index in rigged.keyed_bones)
-        owners: list[Object | PoseBone] = [self.obj, *bones]
-        others = [(own, fields_of(own)) for own in owners]
-        yield keys
-        self.obj.update_tag(refresh={"OBJECT", "TIME"})
-        self.view_layer.update()
-        self._show(unkeyed)
-        for own, fields in others:
-            set_fields(own, fields)
-        self.view_layer.update()
-
-    def _key_way_in(self, keys: Keys, part: Part, early: float, late: float) -> None:
-        """Makes a limb travel between two keys in the first one's space, and switch on arriving."""
-        if late - early > 1:
-            state, old = keys.state(late), keys.sample(part, early)
-            arrival = self._in_space_of(old, part, state, late)
-            keys.put(part, late, arrival, self.ease)
-            way_in = self._settled(keys, part, late - 1)
-            keys.put(part, late, state[part.name], self.ease)
-            keys.put(part, late - 1, way_in | {"space": old["space"]}, self.ease)
-        keys.set_ease(part, max(early, late - 1), "STEP")
-
-    def _carry_way_in(self, keys: Keys, part: Part, values: Values) -> None:
-        """Before a switch's key takes new values, moves the key on the frame before by as much."""
-        frame = self.frame
-        for early in [early for early, late in keys.switches(part) if early + 1 >= late == frame]:
-            state, way_in = keys.state(frame), keys.sample(part, early)
-            if not changed_roles(part, state[part.name], values) & {"fk", "ik"}:
-                continue
-            old = self._in_space_of(way_in, part, state, frame)
-            new = self._in_space_of(way_in, part, state | {part.name: values}, frame)
-            for name in (name for name, own in part.fields.items() if own.role in ("fk", "ik")):
-                axes = zip(way_in[name], old[name], new[name], strict=True)
-                way_in[name] = tuple(held - before + after for held, before, after in axes)
-            state = keys.state(early) | {part.name: way_in}
-            settled = self._applied(flexor.Edit(part.name, key=True), part, state, early)
-            keys.put(part, early, settled, "STEP")
-
-    def _in_space_of(self, other: Values, part: Part, state: State, frame: float) -> Values:
-        edit = flexor.Edit(part.name, space=part.space(other))
-        return self._applied(edit, part, state, frame) | {"space": other["space"]}
-
-    def _mend(self, keys: Keys, movers: list[Part], first: float, last: float) -> None:
-        """Keeps FK and IK in agreement in the keys of planted limbs, after what they hang from
-        has been keyed between these frames. Curves that already agree are not touched."""
-        for part in self.rigged.parts.values():
-            follows_a_bone = max(keys.followed(part), default=0) >= len(SPACES)
-            reaches = [
-                neighbours(keys.frames(mover), first, last)
-                for mover in movers
-                if self._can_move(mover, part, follows_a_bone)
-            ]
-            for frame in keys.frames(part) if reaches and not keys.is_locked(part) else ():
-                if not any(before < frame < after for before, after in reaches):
-                    continue
-                values = keys.sample(part, frame)
-                if is_planted(part, values) and not 0 < values["pin.weight"][0] < 1:
-                    settled = self._settled(keys, part, frame)
-                    if stale := {name for name in values if differs(values[name], settled[name])}:
-                        keys.put(part, frame, settled, self.ease, only=stale)
-
-    def _can_move(self, mover: Part, part: Part, follows_a_bone: bool) -> bool:
-        if mover is part or part.component.kind == "bone":
-            return False
-        # A limb that hangs loose in the file is still carried by the trunk.
-        return (
-            follows_a_bone
-            or mover.name in TRUNK
-            or self.rigged.built.hierarchy.is_below(
-                part.component.bones[0], mover.component.bones[0]
-            )
-        )
+def read_timeline(keys: Keys, scene: Scene, ease: Any, frame: float) -> Timeline:
+    """The action as it stands. `ease` is that of new keys, and `frame` is the current one."""
+    rigged = keys.rigged
+    return Timeline(
+        rig=rigged.built.rig,
+        fps=scene.render.fps / scene.render.fps_base,
+        start=scene.frame_start,
+        ease=ease.lower(),
+        tracks=[_read_track(keys, part, frame) for part in rigged.parts.values()],
+        play=lambda at: rigged.sample(keys.state(at), at),
+    )
 
 
-def neighbours(frames: list[float], first: float, last: float) -> tuple[float, float]:
-    before = max((frame for frame in frames if frame < first), default=-math.inf)
-    return before, min((frame for frame in frames if frame > last), default=math.inf)
+def _key_roles(part: Part, is_fk: bool) -> frozenset[str]:
+    """The roles of the fields that one of a track's keys holds."""
+    if part.component.mix == "synced":
+        return FK | IK
+    return FK if is_fk else IK
 
 
-def is_planted(part: Part, values: Values) -> bool:
-    """Whether its end stays behind when what it hangs from moves."""
-    return part.space(values) != "parent" or values["pin.weight"][0] > 0
+def _read_track(keys: Keys, part: Part, frame: float) -> Track:
+    is_layered = part.component.mix != "synced"
+    return Track(
+        component=part.name,
+        keys=_read_keys(keys, part, frame, is_fk=False),
+        fk_keys=_read_keys(keys, part, frame, is_fk=True) if is_layered else NO_KEYS,
+        pins=[_pin_span(part, pin) for pin in read_pins(keys, part)],
+    )
 
 
-def changed_roles(part: Part, before: Values, after: Values) -> set[str]:
-    return {own.role for name, own in part.fields.items() if differs(before[name], after[name])}
+def _read_keys(keys: Keys, part: Part, frame: float, is_fk: bool) -> KeyList:
+    """A component's curves may be keyed on different frames. Its keys are those of the leading
+    curve, both ends of each switch of space, and any key at the current frame. Their values are
+    what all the curves play there."""
+    leader = keys.curve(keys.leader(part, FK if is_fk else IK))
+    eases: dict[float, Any] = {}
+    if leader:
+        frames = curves.scene_frames(keys.obj, curves.key_times(leader))
+        eases.update(zip(frames, curves.key_eases(leader), strict=True))
+    if not is_fk:
+        for early, late in keys.switches(part):
+            eases.setdefault(early, "smooth")
+            eases.setdefault(late, "smooth")
+        eases.update((early, "smooth") for early, _ in keys.blended_switches(part))
+    if frame not in eases and keys.has_key(part, _key_roles(part, is_fk), frame):
+        eases[frame] = "smooth"
+    if not eases:
+        return NO_KEYS
+
+    frames = sorted(eases)
+    times = curves.action_times(keys.obj, frames)
+    columns = [keys.column(field, axis, times) for field, axis in part.channel_fields]
+    numbers = keys.column(part.fields["space"], 0, times).tolist()
+    spaces = {number: part.space({"space": (number,)}) for number in set(numbers)}
+    return KeyList(
+        times=frames,
+        eases=[eases[at] for at in frames],
+        spaces=[spaces[number] for number in numbers],
+        values=np.stack(columns, axis=1).ravel(),
+    )
+
+
+def _pin_span(part: Part, pin: Pin) -> PinSpan:
+    hold = part.hold(pin.place | {"pin.weight": (1.0,)})
+    return PinSpan(
+        first=pin.first, last=pin.last, fade_in=pin.fade_in, fade_out=pin.fade_out, hold=hold
+    )
+
+
+def write_track(
+    keys: Keys,
+    change: TrackChange,
+    frame: float | None = None,
+    space: str | None = None,
+    every_channel: bool = False,
+) -> None:
+    """Writes one component's changed keys and pins.
+
+    New keys, and the key at the edit's `frame`, are written in all the fields that are in use, or
+    with `every_channel` in all. Other keys are written only in the fields that differ. `space` is
+    the one that the edit switches to.
+    """
+    part = keys.rigged.parts[change.component]
+    for key in change.keys:
+        fields = part.fields_of(_key_roles(part, key.is_fk))
+        if key.values is None:
+            keys.delete(fields, key.time)
+            continue
+        is_edited = frame is not None and abs(key.time - frame) < curves.SAME_FRAME
+        _write_key(keys, part, key, is_edited, space, every_channel)
+        if key.ease and not key.is_new:
+            keys.set_ease(fields, key.time, key.ease.upper())
+    if change.pins is not None:
+        old = read_pins(keys, part)
+        pins = [_changed_pin(part, pin, old) for pin in change.pins]
+        unchanged = {index for index, pin in enumerate(change.pins) if not pin.is_changed}
+        write_pins(keys, part, pins, unchanged)
+
+
+def _write_key(
+    keys: Keys, part: Part, key: KeyChange, is_edited: bool, space: str | None, every_channel: bool
+) -> None:
+    played = keys.sample(part, key.time)
+    values = played | part.channel_values(key.values or ())
+    # A deleted bone reads as the world, but keeps its number until the space is switched.
+    stays_on_deleted_bone = played["space"][0] in part.lost and key.space == "world" != space
+    if key.space and not stays_on_deleted_bone:
+        values["space"] = (part.spaces.index(key.space),)
+
+    only = None
+    if is_edited and every_channel:
+        only = set(part.fields)
+    elif not (is_edited or key.is_new):
+        only = {name for name in values if differs(played[name], values[name])}
+    roles = _key_roles(part, key.is_fk)
+    for side in (side for side in (FK, IK) if side <= roles):
+        keys.put(part, side, key.time, values, (key.ease or "smooth").upper(), only)
+    if is_edited:
+        # A field that is back at its default may have no curve to show that.
+        part.write(keys.obj, {field.name: values[field.name] for field in part.fields_of(roles)})
+
+
+def _changed_pin(part: Part, change: PinChange, old: list[Pin]) -> Pin:
+    """A pin that was there keeps the weights that the animator gave it."""
+    weights = {change.first: 1.0, change.last: 1.0}
+    pin = Pin(part.place_of(change.hold), weights, change.fade_in, change.fade_out)
+    if change.origin is None:
+        return pin
+    origin = old[change.origin]
+    if not change.is_changed:
+        return origin
+    before = {at: own for at, own in origin.weights.items() if at < change.last - curves.SAME_FRAME}
+    weights = before | {change.last: origin.weights[max(before, default=origin.first)]}
+    is_on_deleted_bone = change.hold.weight == 0
+    return replace(pin, weights=weights, place=origin.place if is_on_deleted_bone else pin.place)

@@ -18,8 +18,10 @@ from .pins import read_pins
 from .rigged import Rigged, is_live, is_rigged, settings_of
 from .viewport import pixel_scale
 
-# The width of an average letter, and of a box's margins and icon, in pixels.
-LETTER, MARGINS = 6.3, 75
+# The width of an average letter, in pixels.
+LETTER = 6.3
+# The width of a box's margins and icon, in pixels.
+MARGINS = 75
 
 
 def problems(context: Context) -> Iterator[tuple[str, list[str]]]:
@@ -50,7 +52,7 @@ def _problems_in_keys(keys: Keys) -> Iterator[tuple[str, list[str]]]:
     for name, part in keys.rigged.parts.items():
         for number in part.lost.keys() & keys.followed(part) if part.lost else ():
             yield f'{name} follows "{part.lost[number]}", but there is no such bone now', []
-        for early, late in keys.loose_switches(part)[:1]:
+        for early, late in keys.blended_switches(part)[:1]:
             text = f"{name} blends two spaces from frame {early:g} to {late:g}"
             yield text, ["flexor.mend_switches"]
 
@@ -91,7 +93,8 @@ class FLEXOR_PT_pose(Sidebar):
     bl_label = "Flexor"
 
     def draw(self, context: Context) -> None:
-        layout, obj = self.layout, context.object
+        layout = self.layout
+        obj = context.object
         if obj is None or obj.type != "ARMATURE":
             layout.label(text="Select an armature", icon="INFO")
         elif not is_rigged(obj):
@@ -104,7 +107,8 @@ class FLEXOR_PT_pose(Sidebar):
             self._draw_tools(context)
 
     def _draw_tools(self, context: Context) -> None:
-        layout, tools = self.layout, tools_of(context)
+        layout = self.layout
+        tools = tools_of(context)
         for text, operators in problems(context):
             box = layout.box()
             _paragraph(box, context, text, "ERROR")
@@ -145,7 +149,8 @@ class FLEXOR_PT_handle(LivePanel):
     bl_label = "Handle"
 
     def draw_rig(self, rigged: Rigged) -> None:
-        layout, part = self.layout, rigged.selected
+        layout = self.layout
+        part = rigged.selected
         layout.prop(rigged.settings, "handle", text="", icon="RESTRICT_SELECT_OFF")
         if not part:
             return
@@ -213,7 +218,8 @@ class FLEXOR_PT_rig(Sidebar):
         return is_rigged(context.object)
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, settings_of(context.object)
+        layout = self.layout
+        settings = settings_of(context.object)
         for note in settings.notes.splitlines():
             _paragraph(layout, context, note, "INFO")
         layout.prop(settings, "rig_file")

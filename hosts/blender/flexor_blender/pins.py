@@ -1,6 +1,7 @@
 """A component's pins as curves: a weight, and a place that steps as each pin begins to ease in."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from .keys import Keys
 
 @dataclass
 class Pin:
+    # The fields of `PIN_PLACE`.
     place: Values
     # By frame, from the first that it holds to the last.
     weights: dict[float, float]
@@ -25,18 +27,14 @@ class Pin:
     def last(self) -> float:
         return max(self.weights)
 
-    def end_at(self, frame: float) -> None:
-        kept = {at: weight for at, weight in self.weights.items() if at < frame}
-        self.weights = kept | {frame: self.weights[max(kept, default=self.first)]}
-        self.fade_out = 1
-
 
 def read_pins(keys: Keys, part: Part) -> list[Pin]:
+    """A pin is a run of keys whose weight is above 0, over which the place does not change."""
     frames = keys.frames_of(part.fields["pin.weight"])
-    samples = {frame: keys.sample(part, frame) for frame in frames}
     placed = keys.frames_of(part.fields["pin.position"])
-    places = [(frame, _place_in(keys.sample(part, frame))) for frame in placed]
-    starts = [frame for (_, old), (frame, new) in pairwise(places) if new != old]
+    samples = {frame: keys.sample(part, frame) for frame in {*frames, *placed}}
+    places = [(frame, _place_in(samples[frame])) for frame in placed]
+    new_places = [frame for (_, old), (frame, new) in pairwise(places) if new != old]
     pins: list[Pin] = []
     for before, frame in pairwise([-math.inf, *frames]):
         weight = samples[frame]["pin.weight"][0]
@@ -45,11 +43,11 @@ def read_pins(keys: Keys, part: Part) -> list[Pin]:
         if weight <= 0:
             if was_held:
                 pins[-1].fade_out = gap
-        elif was_held and not any(frame - gap < start <= frame for start in starts):
+        elif was_held and not any(before < start <= frame for start in new_places):
             pins[-1].weights[frame] = weight
         else:
-            place = _place_in(samples[frame])
-            pins.append(Pin(place, {frame: weight}, 1 if was_held else gap, 1))
+            fade_in = 1 if was_held else gap
+            pins.append(Pin(_place_in(samples[frame]), {frame: weight}, fade_in, fade_out=1))
     return pins
 
 
@@ -57,34 +55,58 @@ def _place_in(values: Values) -> Values:
     return {name: values[name] for name in PIN_PLACE}
 
 
-def write_pins(keys: Keys, part: Part, pins: list[Pin]) -> None:
-    """Replaces the pin curves. Fades are shortened so that two pins never overlap."""
-    weight = part.fields["pin.weight"]
-    keys.clear(field for field in part.fields.values() if field.role == "pin")
+def write_pins(keys: Keys, part: Part, pins: list[Pin], unchanged: Container[int]) -> None:
+    """Makes the curves hold these pins, which are in order, and no others.
+
+    The pins whose indices are `unchanged` keep the keys that they have.
+    """
+    spans = _spans(pins)
+    weights = set(keys.frames_of(part.fields["pin.weight"]))
+    places = set(keys.frames_of(part.fields["pin.position"]))
+
+    def has_its_keys(index: int) -> bool:
+        """A pin that ran straight into a neighbour has no key to fade from, or to."""
+        start, end = spans[index]
+        fades_to = (at for at in (start, end) if at not in pins[index].weights)
+        is_free = (at in weights and not _weight_at(keys, part, at) for at in fades_to)
+        return start in places and all(is_free)
+
+    kept = [index for index in range(len(pins)) if index in unchanged and has_its_keys(index)]
+    keys.keep_only(part.fields_of({"pin"}), [spans[index] for index in kept])
+    next_starts = [*(start for start, _ in spans[1:]), math.inf]
+    for index, pin in enumerate(pins):
+        if index not in kept:
+            _write_pin(keys, part, pin, spans[index], next_starts[index])
     if not pins:
-        part.write(keys.obj, {"pin.weight": weight.default})
-        return
-    pins = sorted(pins, key=lambda pin: pin.first)
-    gaps = [math.inf, *(late.first - early.last for early, late in pairwise(pins)), math.inf]
-    for pin, (before, after) in zip(pins, pairwise(gaps), strict=True):
-        fade_in, fade_out = fade_within(pin.fade_in, before), fade_within(pin.fade_out, after)
-        # The place is keyed at both ends, so that it still holds if all keys are made Bezier.
-        for frame in sorted({pin.first - fade_in, pin.last, pin.last + fade_out}):
-            for name, numbers in pin.place.items():
-                keys.put_field(part, part.fields[name], frame, numbers, "STEP")
-        if fade_in:
-            keys.put_field(part, weight, pin.first - fade_in, [0], _ease_over(fade_in))
-        for frame, held in sorted(pin.weights.items()):
-            ease = _ease_over(fade_out) if frame == pin.last else "SMOOTH"
-            keys.put_field(part, weight, frame, [held], ease)
-        if fade_out:
-            keys.put_field(part, weight, pin.last + fade_out, [0], "SMOOTH")
+        part.write(keys.obj, {"pin.weight": (0.0,)})
 
 
-def fade_within(fade: float, gap: float) -> float:
-    """A fade that goes no more than halfway across a gap, in whole frames."""
-    return fade if gap == math.inf else min(fade, gap // 2)
+def _weight_at(keys: Keys, part: Part, frame: float) -> float:
+    return keys.sample(part, frame)["pin.weight"][0]
 
 
-def _ease_over(fade: float) -> str:
-    return "SMOOTH" if fade > 1 else "STEP"
+def _spans(pins: list[Pin]) -> list[tuple[float, float]]:
+    """The first and last key of each pin. They share one curve, so fades stop halfway."""
+    half_gaps = ((late.first - early.last) // 2 for early, late in pairwise(pins))
+    rooms = pairwise([math.inf, *half_gaps, math.inf])
+    return [
+        (pin.first - min(pin.fade_in, before), pin.last + min(pin.fade_out, after))
+        for pin, (before, after) in zip(pins, rooms, strict=False)
+    ]
+
+
+def _write_pin(
+    keys: Keys, part: Part, pin: Pin, span: tuple[float, float], next_start: float
+) -> None:
+    start, end = span
+    # The place is keyed at both ends, so that it still holds if all keys are made Bezier.
+    for frame in sorted({start, pin.last, end} - {next_start}):
+        for name, numbers in pin.place.items():
+            keys.put_field(part, part.fields[name], frame, numbers, "STEP")
+
+    field = part.fields["pin.weight"]
+    for frame, weight in sorted(({start: 0.0, end: 0.0} | pin.weights).items()):
+        keys.put_field(part, field, frame, [weight], "SMOOTH")
+    for early, late in ((start, pin.first), (pin.last, end)):
+        if early < late:
+            keys.set_ease([field], early, "SMOOTH" if late - early > 1 else "STEP")

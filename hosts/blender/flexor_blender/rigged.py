@@ -5,6 +5,7 @@ from typing import Any
 
 import flexor
 from bpy.types import FCurve, Object
+from flexor._keying import Sample
 from mathutils import Matrix
 
 from . import base, curves
@@ -39,7 +40,8 @@ class Rigged:
     """Made afresh for each use, since undo invalidates Blender's objects."""
 
     def __init__(self, obj: Object) -> None:
-        self.obj, self.settings = obj, settings_of(obj)
+        self.obj = obj
+        self.settings = settings_of(obj)
         self.built = built_for(obj, self.settings.stored)
         self.parts = self.built.parts
         self.bones = list(bones_of(obj))
@@ -89,12 +91,12 @@ class Rigged:
 
     def bases(self, frame: float, source: Object | None = None) -> list[Matrix]:
         """Each bone's `matrix_basis` in the base pose."""
-        stance, owned = self.built.stance, self.owned_bones
+        stance = self.built.stance
         sampled = base.sample(base_curves(self.obj), self.built.paths, frame, stance)
         shown = dict((source or self.obj).pose.bones.items())
         bases = []
         for index, bone in enumerate(self.pose_bones):
-            if index in owned:
+            if index in self.owned_bones:
                 fields = sampled.get(index) or stance.get(index, {})
             else:
                 fields = fields_of(shown[bone.name])
@@ -103,6 +105,10 @@ class Rigged:
 
     def base_pose(self, frame: float) -> flexor.Pose:
         return self._pose_of(self.bases(frame))
+
+    def sample(self, state: State, frame: float) -> Sample:
+        """These values as channels, with the base pose at a frame."""
+        return Sample(self.base_pose(frame), self.channels(state))
 
     def _pose_of(self, bases: list[Matrix]) -> flexor.Pose:
         matrices: Any = self.built.hierarchy.locals_of(self.bones, bases)

@@ -55,7 +55,7 @@ def rig(obj):
 
 
 def go(frame):
-    bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
+    bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
 
 
 def edit(obj, frame, on, **operation):

@@ -71,14 +71,18 @@ def in_leg_lengths(operation, length):
     return operation | (moves if "move_by" in operation else {})
 
 
-def baked_by_the_program(path, clip, edits, folder):
+def script_of(edits):
     lines = ["fps = 30", "edit = ["]
     for frame, on, operation in edits:
         fields = {"frame": frame, "on": on, **operation}
         if turn := operation.get("rotate_by"):
             fields["rotate_by"] = {"axis": turn[0], "degrees": turn[1]}
         lines.append(f"{toml(fields)},")
-    (folder / "edits.toml").write_text("\n".join([*lines, "]"]))
+    return "\n".join([*lines, "]"])
+
+
+def baked_by_the_program(path, clip, edits, folder):
+    (folder / "edits.toml").write_text(script_of(edits))
     options = ["--edits", "edits.toml", "--seconds", "1", *(["--clip", clip] if clip else [])]
     subprocess.run([PROGRAM, "bake", path, "-o", "baked.glb", *options], cwd=folder, check=True)
     baked = load(folder / "baked.glb", "flexor")
@@ -89,6 +93,10 @@ def make_in_blender(obj, frame, on, operation):
     go(frame)
     if "key" in operation:
         bpy.ops.flexor.key(on=on)
+    elif "delete_key" in operation:
+        bpy.ops.flexor.delete_key(on=on)
+    elif "unpin" in operation:
+        bpy.ops.flexor.unpin(on=on)
     elif "space" in operation:
         bpy.ops.flexor.space(on=on, space=operation["space"])
     elif "pin_until" in operation:

@@ -20,6 +20,7 @@ mod controls;
 mod convert;
 mod document;
 mod grounding;
+mod keying;
 mod limits;
 mod motion;
 mod posed;
@@ -46,6 +47,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<skeleton::PySkeleton>()?;
     module.add_class::<solvers::PySolver>()?;
     module.add_function(wrap_pyfunction!(batch::model_matrices, module)?)?;
+    module.add_function(wrap_pyfunction!(keying::key_edit, module)?)?;
+    module.add_function(wrap_pyfunction!(keying::key_switches, module)?)?;
+    module.add_function(wrap_pyfunction!(keying::settle_keys, module)?)?;
+    module.add_function(wrap_pyfunction!(keying::show_edit, module)?)?;
     module.add_function(wrap_pyfunction!(limits::humanoid_limits, module)?)?;
     module.add_function(wrap_pyfunction!(rig::shape_from_mesh, module)?)
 }

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from typing_extensions import Self
 
 from ._channels import Hold
+from ._keying import Sample, Timeline
 from ._skeleton import Mesh
 from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike
 
@@ -28,8 +29,12 @@ __all__ = [
     "Solver",
     "__version__",
     "humanoid_limits",
+    "key_edit",
+    "key_switches",
     "model_matrices",
+    "settle_keys",
     "shape_from_mesh",
+    "show_edit",
 ]
 __version__: str
 
@@ -221,6 +226,16 @@ def humanoid_limits(
     parts: list[tuple[str, list[int]]],
     backward_bend: float,
 ) -> list[tuple[int, _Record]]: ...
+def key_edit(
+    timeline: Timeline, shown: Sample, edit: str, time: float, until: float | None
+) -> list[_Record]: ...
+def key_switches(timeline: Timeline, components: list[str]) -> list[_Record]: ...
+def settle_keys(
+    timeline: Timeline, reaches: list[tuple[str, tuple[float, float]]]
+) -> list[_Record]: ...
+def show_edit(
+    rig: Rig, shown: Sample, edit: str, time: float
+) -> tuple[Channels, list[str], list[_Record]]: ...
 def model_matrices(skeleton: Skeleton, poses: _Floats, matrices: _Floats) -> None: ...
 def shape_from_mesh(
     points: Iterable[VectorLike],
