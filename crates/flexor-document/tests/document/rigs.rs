@@ -1,6 +1,6 @@
 use flexor::Vec3;
 use flexor_document::{Document, Error, RigFile};
-use flexor_rig::{Edit, Kind, Mix, Operation};
+use flexor_rig::{Edit, Kind, Mix, Operation, Role};
 
 use crate::{assert_says, mannequin, mutations, position};
 
@@ -87,5 +87,73 @@ fn a_mutated_rig_file_is_refused_or_gives_a_finite_pose() {
             Ok((document, _)) => assert!(position(&document, "Hand.R", 0.0).is_finite(), "{text}"),
             Err(error) => assert!(error.file().is_some(), "{error}"),
         }
+    }
+}
+
+/// The usual name of the part that a component is, if the rig has that component.
+fn part_of(document: &Document, component: &str) -> Option<String> {
+    document.rig().component(component).map(|component| component.part().to_string())
+}
+
+const LEFT_LEG: &str = "bones = ['Thigh.L', 'Shin.L', 'Foot.L']";
+
+#[test]
+fn a_new_name_on_the_same_bones_renames_a_component_and_keeps_its_fields() {
+    let found = mannequin().rig().description().components["leg.L"].clone();
+    for removal in ["", "[components.'leg.L']\nbones = []"] {
+        let text = format!("[components.port]\nkind = 'limb'\n{LEFT_LEG}\n{removal}");
+        let (document, _) = corrected(mannequin(), &text).unwrap();
+        assert_eq!(document.rig().description().components["port"], found);
+        assert_eq!(part_of(&document, "leg.L"), None);
+
+        let (again, _) = corrected(mannequin(), &document.rig_text().unwrap()).unwrap();
+        assert_eq!(again.rig().description(), document.rig().description());
+    }
+}
+
+#[test]
+fn two_components_can_exchange_names() {
+    let text = mannequin().rig_text().unwrap().replace("\"leg.L\"]", "\"swap\"]");
+    let text = text.replace("\"arm.R\"]", "\"leg.L\"]").replace("\"swap\"]", "\"arm.R\"]");
+    let (document, _) = corrected(mannequin(), &text).unwrap();
+    let found = mannequin().rig().description().components.clone();
+    assert_eq!(document.rig().description().components["arm.R"], found["leg.L"]);
+    assert_eq!(document.rig().description().components["leg.L"], found["arm.R"]);
+}
+
+#[test]
+fn a_second_bone_component_is_no_rename_unless_it_claims_the_role() {
+    let pelvis = "[components.pelvis]\nkind = 'bone'\nbones = ['Hips']\n";
+    let (added, _) = corrected(mannequin(), pelvis).unwrap();
+    assert_eq!(added.rig().hips().unwrap().name(), "hips");
+    assert_eq!(added.rig().component("pelvis").unwrap().role(), Role::Other);
+
+    let (renamed, _) = corrected(mannequin(), &format!("{pelvis}role = 'hips'")).unwrap();
+    assert_eq!(renamed.rig().hips().unwrap().name(), "pelvis");
+    assert_eq!(part_of(&renamed, "hips"), None);
+}
+
+#[test]
+fn a_usual_name_or_another_kind_overrules_the_role_that_was_found() {
+    let text = format!(
+        "components.'leg.L'.bones = []\ncomponents.'arm.L'.kind = 'chain'\n\
+         [components.'hind.L']\nkind = 'limb'\n{LEFT_LEG}"
+    );
+    let (document, _) = corrected(mannequin(), &text).unwrap();
+    assert_eq!(part_of(&document, "hind.L").as_deref(), Some("hind.L"));
+    assert_eq!(document.rig().component("arm.L").unwrap().role(), Role::Other);
+}
+
+#[test]
+fn a_wrong_role_is_reported_with_its_line() {
+    for (component, field, words) in [
+        ("leg.L", "role = 'legg'", &["legg", "\"leg\""][..]),
+        ("leg.L", "role = 'spine'", &["role", "chain"]),
+        ("spine", "role = 'arm'", &["role", "limb or fold"]),
+        ("leg.L", "place = 'thumb'", &["place", "thumb", "leg"]),
+        ("neck", "role = 'hips'", &["role", "only one"]),
+    ] {
+        let text = format!("[components.'{component}']\n{field}");
+        assert_says(&corrected(mannequin(), &text).unwrap_err(), 2, words);
     }
 }

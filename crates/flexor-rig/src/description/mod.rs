@@ -30,6 +30,38 @@ pub struct RigDescription {
     pub rest: BTreeMap<String, RestChange>,
 }
 
+impl RigDescription {
+    /// Sets [`forward`](Self::forward).
+    #[must_use]
+    pub fn with_forward(self, forward: impl Into<[f32; 3]>) -> Self {
+        Self { forward: Some(forward.into()), ..self }
+    }
+
+    /// Sets [`up`](Self::up).
+    #[must_use]
+    pub fn with_up(self, up: impl Into<[f32; 3]>) -> Self {
+        Self { up: Some(up.into()), ..self }
+    }
+
+    /// Adds a component, in place of any with exactly this name.
+    #[must_use]
+    pub fn with_component(
+        mut self,
+        name: impl Into<String>,
+        component: ComponentDescription,
+    ) -> Self {
+        self.components.insert(name.into(), component);
+        self
+    }
+
+    /// Moves or rotates one bone's joint at rest.
+    #[must_use]
+    pub fn with_rest(mut self, bone: impl Into<String>, change: RestChange) -> Self {
+        self.rest.insert(bone.into(), change);
+        self
+    }
+}
+
 /// One component of a [`RigDescription`]. A field left out has its default, or what was found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -111,6 +143,136 @@ impl ComponentDescription {
         let number = (part.number > 0).then_some(part.number);
         Self { role: Some(part.role), side: part.side, place: part.place, number, ..self }
     }
+
+    /// Sets [`role`](Self::role).
+    #[must_use]
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// Sets [`side`](Self::side).
+    #[must_use]
+    pub fn with_side(self, side: Side) -> Self {
+        Self { side: Some(side), ..self }
+    }
+
+    /// Sets [`place`](Self::place).
+    #[must_use]
+    pub fn with_place(self, place: Place) -> Self {
+        Self { place: Some(place), ..self }
+    }
+
+    /// Sets [`number`](Self::number).
+    #[must_use]
+    pub fn with_number(self, number: u16) -> Self {
+        Self { number: Some(number), ..self }
+    }
+
+    /// Sets [`mix`](Self::mix).
+    #[must_use]
+    pub fn with_mix(self, mix: Mix) -> Self {
+        Self { mix: Some(mix), ..self }
+    }
+
+    /// Sets [`twist_bones`](Self::twist_bones).
+    #[must_use]
+    pub fn with_twist_bones(
+        self,
+        twist_bones: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self { twist_bones: Some(twist_bones.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Sets [`followers`](Self::followers).
+    #[must_use]
+    pub fn with_followers(self, followers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { followers: Some(followers.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Sets [`carried_by`](Self::carried_by).
+    #[must_use]
+    pub fn with_carried_by(self, carried_by: impl Into<String>) -> Self {
+        Self { carried_by: Some(carried_by.into()), ..self }
+    }
+
+    /// Sets [`blade`](Self::blade).
+    #[must_use]
+    pub fn with_blade(self, blade: impl Into<String>) -> Self {
+        Self { blade: Some(blade.into()), ..self }
+    }
+
+    /// Sets [`ball`](Self::ball).
+    #[must_use]
+    pub fn with_ball(self, ball: impl Into<String>) -> Self {
+        Self { ball: Some(ball.into()), ..self }
+    }
+
+    /// Sets [`tip`](Self::tip).
+    #[must_use]
+    pub fn with_tip(self, tip: impl Into<[f32; 3]>) -> Self {
+        Self { tip: Some(tip.into()), ..self }
+    }
+
+    /// Sets [`bends_toward`](Self::bends_toward).
+    #[must_use]
+    pub fn with_bends_toward(self, bends_toward: impl Into<[f32; 3]>) -> Self {
+        Self { bends_toward: Some(bends_toward.into()), ..self }
+    }
+
+    /// Sets [`heel`](Self::heel).
+    #[must_use]
+    pub fn with_heel(self, heel: impl Into<[f32; 3]>) -> Self {
+        Self { heel: Some(heel.into()), ..self }
+    }
+
+    /// Sets [`toe`](Self::toe).
+    #[must_use]
+    pub fn with_toe(self, toe: impl Into<[f32; 3]>) -> Self {
+        Self { toe: Some(toe.into()), ..self }
+    }
+
+    /// Sets [`sole`](Self::sole).
+    #[must_use]
+    pub fn with_sole(self, sole: [impl Into<[f32; 3]>; 2]) -> Self {
+        Self { sole: Some(sole.map(Into::into)), ..self }
+    }
+
+    /// Shows a mesh for one handle, in place of its default shape.
+    #[must_use]
+    pub fn with_shape(mut self, handle: impl Into<String>, shape: ControlShape) -> Self {
+        self.shapes.insert(handle.into(), shape);
+        self
+    }
+
+    /// Internal: it may change in any release.
+    ///
+    /// Takes from `other` each field, and each handle's shape, that this one leaves out.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        let mut shapes = other.shapes;
+        shapes.extend(self.shapes);
+        Self {
+            kind: self.kind.or(other.kind),
+            role: self.role.or(other.role),
+            side: self.side.or(other.side),
+            place: self.place.or(other.place),
+            number: self.number.or(other.number),
+            bones: self.bones.or(other.bones),
+            mix: self.mix.or(other.mix),
+            twist_bones: self.twist_bones.or(other.twist_bones),
+            followers: self.followers.or(other.followers),
+            carried_by: self.carried_by.or(other.carried_by),
+            blade: self.blade.or(other.blade),
+            ball: self.ball.or(other.ball),
+            tip: self.tip.or(other.tip),
+            bends_toward: self.bends_toward.or(other.bends_toward),
+            heel: self.heel.or(other.heel),
+            toe: self.toe.or(other.toe),
+            sole: self.sole.or(other.sole),
+            shapes,
+        }
+    }
 }
 
 /// The kinds of component.
@@ -131,6 +293,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether its bones are joints that no other such component may have. An `aim` or a `bone` can
+    /// go on any bone.
+    pub fn owns_joints(self) -> bool {
+        matches!(self, Self::Limb | Self::Fold | Self::Chain)
+    }
+
     /// Whether a component of this kind can have this role.
     pub fn suits(self, role: Role) -> bool {
         match role {
@@ -149,9 +317,9 @@ pub enum Mix {
     /// Both describe the same pose, and every edit writes both.
     #[default]
     Synced,
-    /// Solve to the goal, then turn the joints on top of that.
+    /// Solve to the goal, then rotate the joints on top of that.
     FkOnIk,
-    /// Turn the joints, then move the end from there by the goal.
+    /// Rotate the joints, then move the end from there by the goal.
     IkOnFk,
 }
 
@@ -164,4 +332,11 @@ pub struct ControlShape {
     pub points: Vec<[f32; 3]>,
     /// Indices into `points`.
     pub triangles: Vec<[u32; 3]>,
+}
+
+impl ControlShape {
+    /// A mesh of these vertices and triangles.
+    pub fn new(points: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { points, triangles }
+    }
 }

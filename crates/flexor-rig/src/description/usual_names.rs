@@ -56,8 +56,7 @@ fn read_name(name: &str, fields: &ComponentDescription) -> NameReading {
     };
     if let Some(role) = fields.role {
         // A role that comes in pairs needs a side, so the name may still give that.
-        let is_paired =
-            role.is_limb() || matches!(role, Role::Clavicle | Role::Finger | Role::Toes);
+        let is_paired = !role.is_central() && role != Role::Other;
         let part = BodyPart::new(role)
             .with_side(fields.side.or(named_side.filter(|_| is_paired)))
             .with_place(fields.place)

@@ -1,257 +1,303 @@
-//! Turns what was found into components.
+//! Turns what was found into components, each of which says what part of the body it is.
 
 use std::collections::BTreeSet;
 
+use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
-use super::body::{Body, Limb, Role};
-use super::hand::{FINGERS, curl_directions, find_hand};
-use super::label::{Part, Side};
-use super::root::tops_of;
-use super::tree::Tree;
-use super::trunk::{Chain, Trunk};
+use super::fingers::{curl_directions, find_fingers};
+use super::found_body::{FoundBody, FoundChain, FoundLimb, FoundTrunk, LimbType};
+use super::labels::NamedPart;
+use super::tree::BoneTree;
 use crate::{Character, ComponentDescription, Kind, RigDescription};
 
 /// Collects components, and sees that no bone is a joint of two.
-pub(super) struct Writer<'a> {
+pub(super) struct DescriptionWriter<'a> {
     character: &'a Character,
-    /// The pose in which the figure was recognised, which need not be the rest pose.
-    tree: &'a Tree,
-    posed: &'a ModelPose,
+    tree: &'a BoneTree,
+    body: &'a FoundBody,
+    /// The pose in which the figure was recognised, and that `tree` has. It may be a clip's.
+    pose: &'a ModelPose,
     rest: &'a ModelPose,
-    pub description: RigDescription,
-    pub claimed: BTreeSet<Bone>,
+    description: RigDescription,
+    /// The bones that components have taken.
+    claimed: BTreeSet<Bone>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> DescriptionWriter<'a> {
     pub(super) fn new(
         character: &'a Character,
-        tree: &'a Tree,
-        posed: &'a ModelPose,
+        tree: &'a BoneTree,
+        body: &'a FoundBody,
+        pose: &'a ModelPose,
         rest: &'a ModelPose,
     ) -> Self {
-        Self {
-            character,
-            tree,
-            posed,
-            rest,
-            description: RigDescription::default(),
-            claimed: BTreeSet::new(),
+        let description =
+            RigDescription::default().with_forward(rounded(body.forward)).with_up(rounded(body.up));
+        Self { character, tree, body, pose, rest, description, claimed: BTreeSet::new() }
+    }
+
+    pub(super) fn claimed_bones(&self) -> Vec<Bone> {
+        self.claimed.iter().copied().collect()
+    }
+
+    /// Adds the root, which may share its bones with other components.
+    pub(super) fn finish(mut self, root_bones: &[Bone]) -> RigDescription {
+        if !root_bones.is_empty() {
+            let part = BodyPart::new(Role::Root);
+            let root =
+                ComponentDescription::new(Kind::Bone, self.names(root_bones)).with_part(part);
+            self.description.components.insert(part.to_string(), root);
         }
+        // Loose bones go by their own names, and pair where those end in `.L` and `.R`.
+        let parts = self.description.body_parts();
+        for (fields, part) in self.description.components.values_mut().zip(parts) {
+            if fields.role.is_none() {
+                *fields = std::mem::take(fields).with_part(part);
+            }
+        }
+        self.description
     }
 
     fn skeleton(&self) -> &'a Skeleton {
         &self.character.skeleton
     }
 
-    pub(super) fn names(&self, bones: &[Bone]) -> Vec<String> {
-        bones.iter().map(|&bone| self.skeleton().name(bone).to_owned()).collect()
+    fn name(&self, bone: Bone) -> String {
+        self.skeleton().name(bone).to_owned()
     }
 
-    fn optional_names(&self, bones: &[Bone]) -> Option<Vec<String>> {
-        (!bones.is_empty()).then(|| self.names(bones))
+    fn names(&self, bones: &[Bone]) -> Vec<String> {
+        bones.iter().map(|&bone| self.name(bone)).collect()
     }
 
-    fn add(&mut self, name: &str, kind: Kind, bones: &[Bone]) -> Option<&mut ComponentDescription> {
+    /// Adds a component under this name, unless it has no bones or one of them is taken.
+    fn add_named(&mut self, name: String, fields: ComponentDescription, bones: &[Bone]) -> bool {
         if bones.is_empty() || bones.iter().any(|bone| self.claimed.contains(bone)) {
-            return None;
+            return false;
         }
         self.claimed.extend(bones);
-        let component = ComponentDescription::new(kind, self.names(bones));
-        Some(self.description.components.entry(name.to_owned()).or_insert(component))
+        let fields = ComponentDescription { bones: Some(self.names(bones)), ..fields };
+        self.description.components.entry(name).or_insert(fields);
+        true
     }
 
-    /// Takes a direction that a bone carries from the recognised pose to the rest pose.
-    fn at_rest(&self, bone: Bone, direction: Vec3) -> Option<[f32; 3]> {
-        let local = self.posed[bone].matrix3.inverse() * direction;
+    /// As [`add_named`](Self::add_named), under the part's usual name.
+    fn add(&mut self, part: BodyPart, fields: ComponentDescription, bones: &[Bone]) -> bool {
+        self.add_named(part.to_string(), fields.with_part(part), bones)
+    }
+
+    pub(super) fn add_trunk(&mut self, trunk: &FoundTrunk) {
+        self.add(BodyPart::new(Role::Hips), of_kind(Kind::Bone), trunk.hips.as_slice());
+        self.add(BodyPart::new(Role::Head), of_kind(Kind::Aim), trunk.head.as_slice());
+        self.add_chain(BodyPart::new(Role::Spine), &trunk.spine, None);
+        self.add_chain(BodyPart::new(Role::Neck), &trunk.neck, None);
+        self.add_chain(BodyPart::new(Role::Tail), &trunk.tail, None);
+    }
+
+    /// `curl` is a direction in the recognised pose.
+    fn add_chain(&mut self, part: BodyPart, chain: &FoundChain, curl: Option<Vec3>) {
+        let Some(&last) = chain.bones.last() else { return };
+        if !chain.bones.windows(2).all(|ends| self.skeleton().is_below(ends[1], ends[0])) {
+            return;
+        }
+        let tip = chain.tip.filter(|&tip| self.tree.distance(tip, last) > 0.0);
+        let tip = tip.map(|tip| self.rest.position(tip)).filter(|tip| tip.is_finite());
+        let first = chain.bones[0];
+        let local_curl = curl.map(|curl| self.pose[first].matrix3.inverse() * curl);
+        let fields = ComponentDescription {
+            tip: tip.map(Vec3::into),
+            bends_toward: local_curl.and_then(|curl| self.direction_at_rest(first, curl)),
+            ..of_kind(Kind::Chain)
+        };
+        self.add(part, fields, &chain.bones);
+    }
+
+    /// From a bone's own space to the scene at rest.
+    fn direction_at_rest(&self, bone: Bone, local: Vec3) -> Option<[f32; 3]> {
         (self.rest[bone].matrix3 * local).try_normalize().map(rounded)
     }
 
-    fn add_chain(&mut self, name: &str, chain: &Chain, bends_toward: Option<Vec3>) {
-        let Some(&last) = chain.bones.last() else { return };
-        let tip = chain
-            .tip
-            .filter(|&tip| self.tree.distance(tip, last) > 0.0)
-            .map(|tip| self.rest.position(tip));
-        let bends_toward = bends_toward.and_then(|way| self.at_rest(chain.bones[0], way));
-        let linked = chain.bones.windows(2).all(|ends| self.skeleton().is_below(ends[1], ends[0]));
-        if linked && let Some(component) = self.add(name, Kind::Chain, &chain.bones) {
-            component.tip = tip.filter(|tip| tip.is_finite()).map(Vec3::into);
-            component.bends_toward = bends_toward;
+    /// Adds the limb, and with it an arm's clavicle and fingers or a leg's toes.
+    pub(super) fn add_limb(&mut self, limb: &FoundLimb) {
+        if !self.is_poseable(limb) {
+            return;
         }
-    }
-
-    pub(super) fn add_trunk(&mut self, trunk: &Trunk) {
-        self.add("hips", Kind::Bone, trunk.hips.as_slice());
-        self.add("head", Kind::Aim, trunk.head.as_slice());
-        for (name, chain) in [("spine", &trunk.spine), ("neck", &trunk.neck), ("tail", &trunk.tail)]
-        {
-            self.add_chain(name, chain, None);
-        }
-    }
-
-    pub(super) fn add_limb(&mut self, body: &Body, limb: &Limb) {
         let skeleton = self.skeleton();
-        let (twist_bones, followers) = (self.twist_bones(body, limb), self.followers(limb));
+        let twist_bones = self.twist_bones(limb);
+        let followers = self.followers(limb);
         let girdle = limb.girdle.filter(|&girdle| skeleton.is_below(limb.upper(), girdle));
         let toes = limb.toes.filter(|&toes| skeleton.is_below(toes, limb.end()));
-        let name_of = |bone: Bone| skeleton.name(bone).to_owned();
-        let details = ComponentDescription {
-            twist_bones: self.optional_names(&twist_bones),
-            followers: self.optional_names(&followers),
-            blade: girdle.filter(|_| limb.role == Role::Fore).map(name_of),
-            ball: toes.map(name_of),
-            bends_toward: self.learnt_bend(limb),
-            ..ComponentDescription::default()
+        let is_foreleg = limb.limb_type == LimbType::Fore;
+        let names_if_any = |bones: &[Bone]| (!bones.is_empty()).then(|| self.names(bones));
+        let fields = ComponentDescription {
+            twist_bones: names_if_any(&twist_bones),
+            followers: names_if_any(&followers),
+            blade: girdle.filter(|_| is_foreleg).map(|blade| self.name(blade)),
+            ball: toes.map(|ball| self.name(ball)),
+            bends_toward: self.bend_in_clip(limb),
+            ..of_kind(if limb.joints.len() > 3 { Kind::Fold } else { Kind::Limb })
         };
-        let kind = if limb.joints.len() > 3 { Kind::Fold } else { Kind::Limb };
-        let component = self.is_poseable(limb).then(|| self.add(&limb.name(), kind, &limb.joints));
-        let Some(component) = component.flatten() else { return };
-        *component =
-            ComponentDescription { kind: component.kind, bones: component.bones.take(), ..details };
+        if !self.add(limb.part(), fields, &limb.joints) {
+            return;
+        }
         self.claimed.extend(twist_bones);
-        match limb.role {
-            Role::Arm => {
-                self.add(&limb.side.name("clavicle"), Kind::Bone, girdle.as_slice());
-                self.add_fingers(body, limb);
-            }
-            Role::Leg | Role::Hind => {
-                self.add(&limb.side.name("toes"), Kind::Bone, toes.as_slice());
-            }
-            Role::Fore => {
-                self.add(&limb.side.name("fore_toes"), Kind::Bone, toes.as_slice());
-            }
+        if limb.limb_type == LimbType::Arm {
+            let clavicle = BodyPart::new(Role::Clavicle).with_side(limb.side);
+            self.add(clavicle, of_kind(Kind::Bone), girdle.as_slice());
+            self.add_fingers(limb);
+        } else {
+            let part = BodyPart::new(Role::Toes).with_side(limb.side);
+            let part = part.with_place(is_foreleg.then_some(Place::Fore));
+            self.add(part, of_kind(Kind::Bone), toes.as_slice());
         }
         self.claimed.extend(followers);
     }
 
-    /// Exporters that keep only deforming bones leave limbs, and odd bones beside them, hanging from the
-    /// root. Each goes with the nearest bone of the trunk.
-    pub(super) fn carry_loose_parts(&mut self, body: &Body, trunk: &Trunk) {
-        let (skeleton, tree) = (self.skeleton(), self.tree);
-        let Some(hips) = trunk.hips else { return };
-        let is_loose = |bone: Bone| {
-            bone != hips && !skeleton.is_below(bone, hips) && !skeleton.is_below(hips, bone)
-        };
-        let top_of = |bone: Bone| {
-            std::iter::once(bone)
-                .chain(skeleton.ancestors(bone))
-                .take_while(|&above| is_loose(above))
-                .last()
-        };
-        let mut tops: BTreeSet<Bone> =
-            body.limbs.iter().filter_map(|limb| top_of(limb.upper())).collect();
-        let parents: BTreeSet<Bone> = tops.iter().filter_map(|&top| skeleton.parent(top)).collect();
-        let beside = parents.into_iter().flat_map(|parent| skeleton.children(parent)).copied();
-        let is_free =
-            |bone: Bone| !skeleton.subtree(bone).iter().any(|below| self.claimed.contains(below));
-        tops.extend(beside.filter(|&bone| {
-            is_loose(bone) && is_free(bone) && tree[bone].joint && tree[bone].mass > 0.0
-        }));
-
-        let spine = trunk.spine.bones.iter().copied().filter(|&bone| skeleton.is_below(bone, hips));
-        for top in tops {
-            let distance = |bone: &Bone| tree.distance(*bone, top);
-            let nearest = spine
-                .clone()
-                .chain([hips])
-                .min_by(|one, other| distance(one).total_cmp(&distance(other)));
-            let is_leg = |limb: &Limb| {
-                matches!(limb.role, Role::Leg | Role::Hind) && top_of(limb.upper()) == Some(top)
-            };
-            let carrier = nearest.filter(|_| !body.limbs.iter().any(is_leg)).unwrap_or(hips);
-            let name = skeleton.name(top).to_owned();
-            self.add(&format!("loose {name}"), Kind::Bone, &[top]);
-            let starts_there = |one: &&mut ComponentDescription| {
-                one.bones.as_ref().and_then(|bones| bones.first()) == Some(&name)
-            };
-            if let Some(component) = self.description.components.values_mut().find(starts_there) {
-                component.carried_by = Some(skeleton.name(carrier).to_owned());
-            }
-        }
-    }
-
     /// Whether the file links its joints, and at rest keeps them apart.
-    fn is_poseable(&self, limb: &Limb) -> bool {
+    fn is_poseable(&self, limb: &FoundLimb) -> bool {
         let segments = || limb.joints.windows(2);
         let length =
             |ends: &[Bone]| self.rest.position(ends[0]).distance(self.rest.position(ends[1]));
         let least = 1e-3 * segments().map(length).sum::<f32>();
-        let linked =
+        let is_linked =
             |ends: &[Bone]| self.skeleton().is_below(ends[1], ends[0]) || ends[1] == limb.end();
-        segments().all(|ends| linked(ends) && length(ends) > least)
+        segments().all(|ends| is_linked(ends) && length(ends) > least)
     }
 
-    fn add_fingers(&mut self, body: &Body, arm: &Limb) {
-        let hand = find_hand(self.character, self.tree, body, arm);
-        let middle = body.between(self.tree, Role::Arm).filter(|_| body.of(Role::Arm).count() == 2);
-        let on_left = middle.map_or(arm.side == Side::Left, |middle| {
-            (self.tree[arm.upper()].at - middle).dot(body.up.cross(body.forward)) > 0.0
-        });
-        let curls = curl_directions(self.tree, &hand, arm, body.forward, on_left);
-        for ((name, finger), curl) in FINGERS.into_iter().zip(hand).zip(curls) {
-            self.add_chain(&arm.side.name(name), &finger.unwrap_or_default(), curl);
+    fn add_fingers(&mut self, arm: &FoundLimb) {
+        let Self { tree, body, .. } = *self;
+        let fingers = find_fingers(self.character, tree, body, arm);
+        // The palm's side goes by where the arm is, since a mirrored character keeps its names.
+        let has_both_arms = body.limbs_of(LimbType::Arm).count() == 2;
+        let is_on_left = match body.between_uppers(tree, LimbType::Arm) {
+            Some(middle) if has_both_arms => {
+                (tree[arm.upper()].position - middle).dot(body.left()) > 0.0
+            }
+            _ => arm.side == Side::Left,
+        };
+        let curls = curl_directions(tree, &fingers, arm, body.forward, is_on_left);
+        for ((place, finger), curl) in Place::FINGERS.into_iter().zip(fingers).zip(curls) {
+            let part = BodyPart::new(Role::Finger).with_place(place).with_side(arm.side);
+            self.add_chain(part, &finger.unwrap_or_default(), curl);
         }
     }
 
     /// Bones that lie along one of the limb's segments, in it or beside it.
-    fn twist_bones(&self, body: &Body, limb: &Limb) -> Vec<Bone> {
+    fn twist_bones(&self, limb: &FoundLimb) -> Vec<Bone> {
         let tree = self.tree;
-        let twists = |&bone: &Bone| {
-            let node = tree[bone];
-            let part = if body.named { node.label.part } else { Part::Unknown };
-            let (tolerance, least) = if part == Part::Twist { (0.15, -0.02) } else { (0.04, 0.1) };
-            let along_segment = limb.joints.windows(2).any(|ends| {
-                let (offset, segment) =
-                    (node.at - tree[ends[0]].at, tree[ends[1]].at - tree[ends[0]].at);
+        let is_twist_bone = |&bone: &Bone| {
+            let node = &tree[bone];
+            let part = self.body.named_part(tree, bone);
+            let is_named = part == NamedPart::Twist;
+            // As fractions of the segment: how far beside it, and how near its ends, the bone may be.
+            let tolerance = if is_named { 0.15 } else { 0.04 };
+            let margin = if is_named { -0.02 } else { 0.1 };
+            let lies_along = |ends: &[Bone]| {
+                let offset = node.position - tree[ends[0]].position;
+                let segment = tree[ends[1]].position - tree[ends[0]].position;
                 let fraction = offset.dot(segment) / segment.length_squared();
-                tree.links.is_below(bone, ends[0])
-                    && !tree.within(bone, ends[1])
-                    && (least..=1.0 - least).contains(&fraction)
+                tree.is_below(bone, ends[0])
+                    && !tree.is_within(bone, ends[1])
+                    && (margin..=1.0 - margin).contains(&fraction)
                     && offset.distance(segment * fraction) < tolerance * segment.length()
-            });
-            let fleshed = if tree.weighed {
-                node.mass > 0.0 && !node.mesh
-            } else {
-                !node.tip && !node.label.control
             };
-            along_segment && part != Part::Extra && (fleshed || (part == Part::Twist && !node.tip))
+            let moves_skin = if tree.has_weights {
+                node.weight > 0.0 && !node.holds_mesh
+            } else {
+                !node.is_marker && !node.label.is_control
+            };
+            limb.joints.windows(2).any(lies_along)
+                && part != NamedPart::Extra
+                && (moves_skin || (is_named && !node.is_marker))
         };
-        let below = tree.links.subtree(limb.upper()).iter().copied();
-        below.filter(|bone| !limb.joints.contains(bone)).filter(twists).collect()
+        let below = tree.hierarchy.subtree(limb.upper()).iter().copied();
+        below.filter(|bone| !limb.joints.contains(bone)).filter(is_twist_bone).collect()
     }
 
     /// Bones at the limb's end that move skin, but hang from above the body.
-    fn followers(&self, limb: &Limb) -> Vec<Bone> {
-        let (tree, end) = (self.tree, limb.end());
-        let trunk = tree.links.parent(limb.top).unwrap_or(limb.top);
+    fn followers(&self, limb: &FoundLimb) -> Vec<Bone> {
+        let tree = self.tree;
+        let trunk = tree.parent(limb.top).unwrap_or(limb.top);
         let follows = |&bone: &Bone| {
-            tree[bone].joint
-                && tree[bone].mass > 0.0
-                && tree.distance(bone, end) < 0.03 * tree.offset(end)
-                && !tree.within(bone, trunk)
-                && !tree.within(trunk, bone)
+            tree[bone].is_skin_joint
+                && tree[bone].weight > 0.0
+                && tree.distance(bone, limb.end()) < 0.03 * tree.offset(limb.end())
+                && !tree.is_within(bone, trunk)
+                && !tree.is_within(trunk, bone)
         };
-        tops_of(tree, tree.links.bones().filter(follows))
+        tree.topmost(&tree.bones().filter(follows).collect::<Vec<_>>())
     }
 
-    /// Where the rest pose is no figure, anatomy cannot say how a limb bends, but the clips can.
-    fn learnt_bend(&self, limb: &Limb) -> Option<[f32; 3]> {
+    /// The way that a two-bone limb bends on average over the first clip. It is needed only where the
+    /// rest pose is no figure, since then the limb's role cannot say.
+    fn bend_in_clip(&self, limb: &FoundLimb) -> Option<[f32; 3]> {
         const SAMPLES: usize = 16;
-        let [upper, middle, end] = *limb.joints.as_array().filter(|_| self.posed != self.rest)?;
+        let joints: [Bone; 3] = *limb.joints.as_array().filter(|_| self.pose != self.rest)?;
         let clip = self.character.clips.first()?;
         let mut pose = self.skeleton().rest_pose();
-        let bends = (0..SAMPLES).map(|sample| {
+        // In the upper bone's own space.
+        let mut total_bend = Vec3::ZERO;
+        for sample in 0..SAMPLES {
             clip.sample(clip.seconds() * sample as f32 / SAMPLES as f32, &mut pose);
             let model = ModelPose::new(self.skeleton(), &pose);
-            let [top, joint, end] = [upper, middle, end].map(|bone| model.position(bone));
-            model[upper].matrix3.inverse() * (end - joint).reject_from(joint - top)
-        });
-        (self.rest[upper].matrix3 * bends.sum::<Vec3>()).try_normalize().map(rounded)
+            let [upper, middle, end] = joints.map(|bone| model.position(bone));
+            let bend = (end - middle).reject_from(middle - upper);
+            total_bend += model[limb.upper()].matrix3.inverse() * bend;
+        }
+        self.direction_at_rest(limb.upper(), total_bend)
     }
+
+    /// Exporters that keep only deforming bones leave limbs, and other bones beside them, hanging from
+    /// the root. A leg is made to go with the hips, and any other with the nearest bone of the trunk.
+    pub(super) fn carry_loose_parts(&mut self, trunk: &FoundTrunk) {
+        let Self { tree, body, .. } = *self;
+        let skeleton = self.skeleton();
+        let Some(hips) = trunk.hips else { return };
+        let is_loose = |bone: Bone| {
+            bone != hips && !skeleton.is_below(bone, hips) && !skeleton.is_below(hips, bone)
+        };
+        let loose_top = |limb: &FoundLimb| {
+            let upward = std::iter::once(limb.upper()).chain(skeleton.ancestors(limb.upper()));
+            upward.take_while(|&above| is_loose(above)).last()
+        };
+        let mut tops: BTreeSet<Bone> = body.limbs.iter().filter_map(loose_top).collect();
+        let parents: BTreeSet<Bone> = tops.iter().filter_map(|&top| skeleton.parent(top)).collect();
+        for &sibling in parents.into_iter().flat_map(|parent| skeleton.children(parent)) {
+            let is_free = !skeleton.subtree(sibling).iter().any(|bone| self.claimed.contains(bone));
+            let moves_skin = tree[sibling].is_skin_joint && tree[sibling].weight > 0.0;
+            if is_loose(sibling) && is_free && moves_skin {
+                tops.insert(sibling);
+            }
+        }
+
+        let spine = trunk.spine.bones.iter().copied().filter(|&bone| skeleton.is_below(bone, hips));
+        let carriers: Vec<Bone> = spine.chain([hips]).collect();
+        for top in tops {
+            let distance = |bone: &&Bone| tree.distance(**bone, top);
+            let nearest = carriers.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let mut legs = body.limbs.iter().filter(|limb| limb.part().is_leg_on_hips());
+            let is_leg = legs.any(|leg| loose_top(leg) == Some(top));
+            let carrier = self.name(nearest.copied().filter(|_| !is_leg).unwrap_or(hips));
+
+            let name = self.name(top);
+            self.add_named(format!("loose {name}"), of_kind(Kind::Bone), &[top]);
+            let starts_at_top = |fields: &&mut ComponentDescription| {
+                fields.bones.as_ref().and_then(|bones| bones.first()) == Some(&name)
+            };
+            if let Some(fields) = self.description.components.values_mut().find(starts_at_top) {
+                fields.carried_by = Some(carrier);
+            }
+        }
+    }
+}
+
+fn of_kind(kind: Kind) -> ComponentDescription {
+    ComponentDescription { kind: Some(kind), ..ComponentDescription::default() }
 }
 
 /// A direction to six places, so that a rig file shows no rounding noise.
 pub(super) fn rounded(direction: Vec3) -> [f32; 3] {
+    // Adding zero makes -0 into 0.
     ((direction * 1e6).round() / 1e6 + Vec3::ZERO).into()
 }

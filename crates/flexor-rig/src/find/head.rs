@@ -1,161 +1,182 @@
-//! Which bone is the head.
+//! Which bone is the head: by name where names are believed, and else by shape.
 
 use flexor::{Bone, Vec3};
 
-use super::body::{Body, Limb, Role};
-use super::label::Part;
-use super::tree::{Tree, best, mean};
+use super::found_body::{FoundBody, FoundLimb, LimbType};
+use super::labels::NamedPart;
+use super::tree::{BoneTree, best, mean};
 
-/// Where a head is looked for.
-struct Search<'a> {
-    tree: &'a Tree,
-    body: &'a Body,
-    /// Between the shoulders, or the hips of a figure with no arms.
-    origin: Vec3,
-    /// The way the trunk runs.
-    onward: Vec3,
-    /// The trunk's length.
-    size: f32,
-    chest: Option<Bone>,
-}
-
-pub(super) fn find_head(tree: &Tree, body: &Body) -> Option<Bone> {
-    let [legs, arms] = body.roles();
-    // A centaur's head is above its arms.
-    let arms = if body.of(Role::Arm).next().is_some() { Role::Arm } else { arms };
-    let [hips, shoulders] = [legs, arms].map(|role| body.between(tree, role));
+pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
+    // A centaur's head is above its arms, not its forelegs.
+    let arms = if body.has(LimbType::Arm) { LimbType::Arm } else { body.chest_limbs() };
+    let hips = body.between_uppers(tree, body.hip_limbs());
+    let shoulders = body.between_uppers(tree, arms);
     let origin = shoulders.or(hips)?;
     let trunk = origin - hips.unwrap_or(origin);
-    let tops: Vec<_> =
-        body.of(if shoulders.is_some() { arms } else { legs }).map(|limb| limb.top).collect();
-    let search = Search {
+    let tops = body.tops_of(if shoulders.is_some() { arms } else { body.hip_limbs() });
+    let is_near = |&chest: &Bone| tree[chest].position.distance(origin) < tree.limb_length;
+    let search = HeadSearch {
         tree,
         body,
         origin,
         onward: trunk.normalize_or((body.up + body.forward).normalize()),
-        size: trunk.length().max(0.5 * tree.scale),
-        chest: tree.common(&tops).filter(|&chest| tree[chest].at.distance(origin) < tree.scale),
+        trunk_length: trunk.length().max(0.5 * tree.limb_length),
+        chest: tree.common_ancestor(&tops).filter(is_near),
     };
-    search.by_name().or_else(|| search.by_shape(hips.is_some()))
+    search.by_name().or_else(|| hips.and_then(|_| search.by_shape()))
 }
 
-impl Search<'_> {
+/// Where a head is looked for.
+struct HeadSearch<'a> {
+    tree: &'a BoneTree,
+    body: &'a FoundBody,
+    /// Between the shoulders, or the hips of a figure with no arms.
+    origin: Vec3,
+    /// The way the trunk runs, from the hips.
+    onward: Vec3,
+    trunk_length: f32,
+    /// The bone that both arms hang from.
+    chest: Option<Bone>,
+}
+
+/// A node of the neck's path from which features, such as ears or eyes, spread to both sides.
+struct FeatureFork {
+    /// Its index in the path.
+    index: usize,
+    /// The middle of the features.
+    centre: Vec3,
+    feature_count: usize,
+}
+
+impl HeadSearch<'_> {
+    /// Whether it is a bone of the body that no limb has taken.
     fn is_free(&self, bone: Bone) -> bool {
-        !self.body.in_limb(self.tree, bone) && self.tree.carries(bone) && !self.tree.is_rider(bone)
+        let tree = self.tree;
+        !self.body.is_in_limb(tree, bone) && tree.may_deform(bone) && !tree.is_attachment(bone)
     }
 
-    /// How far beyond the shoulders it is, in trunk lengths.
+    /// How far beyond the shoulders it is, in trunk lengths. A neck may also rise from a level trunk.
     fn progress(&self, bone: Bone) -> f32 {
-        let offset = (self.tree[bone].at - self.origin) / self.size;
-        offset.dot(self.onward).max(offset.dot((self.onward + self.body.up).normalize_or_zero()))
+        let offset = (self.tree[bone].position - self.origin) / self.trunk_length;
+        let rising = (self.onward + self.body.up).normalize_or_zero();
+        offset.dot(self.onward).max(offset.dot(rising))
     }
 
     /// How far to the left of the middle it is, in trunk lengths.
-    fn aside(&self, bone: Bone) -> f32 {
-        (self.tree[bone].at - self.origin).dot(self.body.up.cross(self.body.forward)) / self.size
+    fn leftward(&self, bone: Bone) -> f32 {
+        (self.tree[bone].position - self.origin).dot(self.body.left()) / self.trunk_length
     }
 
-    fn on_chest(&self, bone: Bone) -> bool {
-        self.chest.is_some_and(|chest| self.tree.links.is_below(bone, chest))
+    fn hangs_from_chest(&self, bone: Bone) -> bool {
+        self.chest.is_some_and(|chest| self.tree.is_below(bone, chest))
     }
 
     fn by_name(&self) -> Option<Bone> {
         let tree = self.tree;
-        let is_head = |bone: Bone| {
+        let is_named_head = |bone: Bone| {
             let label = tree[bone].label;
-            label.part == Part::Head && label.side.is_none() && !label.tip
+            label.part == NamedPart::Head && label.side.is_none() && !label.is_marker
         };
-        let usable = |bone: Bone| self.is_free(bone) || (self.on_chest(bone) && tree[bone].joint);
-        let heads =
-            tree.links.bones().filter(|&bone| self.body.named && is_head(bone) && usable(bone));
-        let heads = heads.filter(|&bone| {
-            self.on_chest(bone) || (self.progress(bone) > -0.2 && !tree[bone].mesh)
-        });
-        best(heads, |&bone| {
-            let first = !tree.links.ancestors(bone).any(is_head);
-            2.0 * f32::from(self.on_chest(bone))
-                + 2.0 * f32::from(tree[bone].joint)
-                + f32::from(first)
+        let is_candidate = |&bone: &Bone| {
+            if self.hangs_from_chest(bone) {
+                self.is_free(bone) || tree[bone].is_skin_joint
+            } else {
+                self.is_free(bone) && self.progress(bone) > -0.2 && !tree[bone].holds_mesh
+            }
+        };
+        let named = tree.bones().filter(|&bone| self.body.trusts_names && is_named_head(bone));
+        best(named.filter(is_candidate), |&bone| {
+            let is_topmost = !tree.hierarchy.ancestors(bone).any(is_named_head);
+            2.0 * f32::from(self.hangs_from_chest(bone))
+                + 2.0 * f32::from(tree[bone].is_skin_joint)
+                + f32::from(is_topmost)
         })
     }
 
-    fn by_shape(&self, has_legs: bool) -> Option<Bone> {
-        let mut path = self.neck_path().filter(|_| has_legs)?;
+    /// Along the neck's path: where features spread, or else where most skin is, or else the last fork.
+    fn by_shape(&self) -> Option<Bone> {
+        let tree = self.tree;
+        let mut path = self.neck_path()?;
         if self.ends_in_marker(&path) {
             path.pop();
         }
-        let tree = self.tree;
-        // Ears, eyes and hair come in pairs around the head, though they may hang from the snout.
-        let paired = (0..path.len()).filter_map(|at| {
-            let features = self.features(&path, at);
-            let lateral: Vec<_> = features
-                .iter()
-                .chain(path.get(at + 1))
-                .filter(|&&bone| self.aside(bone).abs() > 0.02)
-                .collect();
-            let on_left = lateral.iter().filter(|&&&bone| self.aside(bone) > 0.0).count();
-            let centre =
-                mean(lateral.iter().map(|&&bone| tree[bone].at)).unwrap_or(tree[path[at]].at);
-            (features.len() > 3 || (0 < on_left && on_left < lateral.len())).then_some((
-                at,
-                centre,
-                features.len(),
-            ))
-        });
-        if let Some((fork, centre, _)) = best(paired, |&(at, _, count)| (count + at) as f32) {
-            return best(path[..=fork].iter().copied(), |&bone| -tree[bone].at.distance(centre));
+        let forks = (0..path.len()).filter_map(|index| self.feature_fork(&path, index));
+        if let Some(fork) = best(forks, |fork| (fork.feature_count + fork.index) as f32) {
+            // The features are round the head, though they may hang from the snout.
+            let nearness = |&bone: &Bone| -tree[bone].position.distance(fork.centre);
+            return best(path[..=fork.index].iter().copied(), nearness);
         }
-        let own_mass = |bone: Bone| {
-            let riders = tree.links.children(bone).iter().filter(|&&child| tree.is_rider(child));
-            tree[bone].mass + riders.map(|&rider| tree[rider].mass).sum::<f32>()
+
+        let weight = |bone: Bone| {
+            let attached = tree.children(bone).iter().filter(|&&child| tree.is_attachment(child));
+            tree[bone].weight + attached.map(|&mesh| tree[mesh].weight).sum::<f32>()
         };
-        let heaviest = path.iter().map(|&bone| own_mass(bone)).fold(0.0, f32::max);
-        if tree.weighed && heaviest > 0.0 {
-            return path.into_iter().rfind(|&bone| own_mass(bone) > 0.4 * heaviest);
+        let heaviest = path.iter().map(|&bone| weight(bone)).fold(0.0, f32::max);
+        if tree.has_weights && heaviest > 0.0 {
+            return path.into_iter().rfind(|&bone| weight(bone) > 0.4 * heaviest);
         }
-        let fork = (0..path.len()).rfind(|&at| !self.features(&path, at).is_empty());
-        Some(path[fork.unwrap_or(path.len() - 1)])
+        let last_fork = (0..path.len()).rfind(|&index| !self.features(&path, index).is_empty());
+        Some(path[last_fork.unwrap_or(path.len() - 1)])
     }
 
     /// The middle branch that goes farthest beyond the shoulders.
     fn neck_path(&self) -> Option<Vec<Bone>> {
-        let tree = self.tree;
-        let ends = tree.links.bones().filter(|&bone| self.is_free(bone) || tree[bone].tip);
-        let ends = ends.filter(|&bone| {
-            !self.body.in_limb(tree, bone) && (0.02..4.0).contains(&self.progress(bone))
-        });
-        let last = best(ends, |&bone| {
-            let behind = (self.origin - tree[bone].at).dot(self.body.forward) / self.size;
-            let extra = self.body.named && tree[bone].label.part == Part::Extra;
-            let idle =
-                !tree.carries(tree.links.parent(bone).filter(|_| tree[bone].tip).unwrap_or(bone));
+        let Self { tree, body, .. } = *self;
+        let may_be_end = |&bone: &Bone| {
+            (self.is_free(bone) || tree[bone].is_marker)
+                && !body.is_in_limb(tree, bone)
+                && (0.02..4.0).contains(&self.progress(bone))
+        };
+        let end = best(tree.bones().filter(may_be_end), |&bone| {
+            let node = &tree[bone];
+            let behind = (self.origin - node.position).dot(body.forward) / self.trunk_length;
+            let is_extra = body.named_part(tree, bone) == NamedPart::Extra;
+            let marked_bone = tree.parent(bone).filter(|_| node.is_marker).unwrap_or(bone);
             self.progress(bone).sqrt()
-                + 0.01 * f32::from(tree[bone].joint)
-                + f32::from(self.on_chest(bone))
-                - 2.0 * self.aside(bone).abs()
+                + 0.01 * f32::from(node.is_skin_joint)
+                + f32::from(self.hangs_from_chest(bone))
+                - 2.0 * self.leftward(bone).abs()
                 - 1.5 * behind.max(0.0)
-                - 0.3 * f32::from(extra)
-                - 3.0 * f32::from(idle)
+                - 0.3 * f32::from(is_extra)
+                - 3.0 * f32::from(!tree.may_deform(marked_bone))
         })?;
-        let mut path = tree.lineage(last);
-        path.retain(|&bone| {
-            self.progress(bone) > -0.1
-                && !self.body.limbs.iter().any(|limb| tree.within(limb.top, bone))
-        });
-        let path = tree.distinct(&path);
+        let mut path = tree.path_from_root(end);
+        path.retain(|&bone| self.progress(bone) > -0.1 && !body.is_above_limb(tree, bone));
+        let path = tree.distinct_nodes(&path);
         (!path.is_empty()).then_some(path)
     }
 
-    /// The branches that leave the path at an index, unless they are too small to be anything.
-    fn features(&self, path: &[Bone], at: usize) -> Vec<Bone> {
+    fn feature_fork(&self, path: &[Bone], index: usize) -> Option<FeatureFork> {
         let tree = self.tree;
-        let mut pending = tree.links.children(path[at]).to_vec();
+        let features = self.features(path, index);
+        // The path itself may go on into one ear.
+        let branches = features.iter().chain(path.get(index + 1)).copied();
+        let lateral: Vec<Bone> =
+            branches.filter(|&bone| self.leftward(bone).abs() > 0.02).collect();
+        let on_left = lateral.iter().filter(|&&bone| self.leftward(bone) > 0.0).count();
+        let is_on_both_sides = 0 < on_left && on_left < lateral.len();
+        let centre = mean(lateral.iter().map(|&bone| tree[bone].position));
+        (features.len() > 3 || is_on_both_sides).then(|| FeatureFork {
+            index,
+            centre: centre.unwrap_or(tree[path[index]].position),
+            feature_count: features.len(),
+        })
+    }
+
+    /// The branches that leave the path at an index, unless they are too small to be anything.
+    fn features(&self, path: &[Bone], index: usize) -> Vec<Bone> {
+        let tree = self.tree;
+        let mut pending = tree.children(path[index]).to_vec();
         let mut features = Vec::new();
         while let Some(bone) = pending.pop() {
-            let onward = path.get(at + 1).is_some_and(|&next| tree.within(next, bone));
-            if tree.distance(bone, path[at]) < 0.01 * self.size && !path.contains(&bone) {
-                pending.extend(tree.links.children(bone));
-            } else if !onward && tree.extent(bone) > 0.05 * self.size && !tree.is_rider(bone) {
+            let only_groups = tree.distance(bone, path[index]) < 0.01 * self.trunk_length
+                && !path.contains(&bone);
+            let continues_path =
+                path.get(index + 1).is_some_and(|&next| tree.is_within(next, bone));
+            let is_sizeable = tree.extent(bone) > 0.05 * self.trunk_length;
+            if only_groups {
+                pending.extend(tree.children(bone));
+            } else if !continues_path && is_sizeable && !tree.is_attachment(bone) {
                 features.push(bone);
             }
         }
@@ -166,12 +187,14 @@ impl Search<'_> {
     fn ends_in_marker(&self, path: &[Bone]) -> bool {
         let tree = self.tree;
         let [.., before, last] = *path else { return false };
-        let marked = |limb: &Limb| {
-            limb.toes.is_some_and(|toes| toes != limb.tip) && (tree[limb.tip].tip || !tree.weighed)
+        let is_marked = |limb: &FoundLimb| {
+            limb.toes.is_some_and(|toes| toes != limb.tip)
+                && (tree[limb.tip].is_marker || !tree.has_weights)
         };
-        let has_neck = path.len() > 2 || tree.offset(last) > 1.3 * tree.offset(before);
-        let spare =
-            tree[last].height == 1 && has_neck && tree[before].mass >= 0.3 * tree[last].mass;
-        tree[last].tip || (spare && self.body.limbs.iter().any(marked))
+        let leaves_a_neck = path.len() > 2 || tree.offset(last) > 1.3 * tree.offset(before);
+        let could_be_marker = tree[last].levels == 1
+            && leaves_a_neck
+            && tree[before].weight >= 0.3 * tree[last].weight;
+        tree[last].is_marker || (could_be_marker && self.body.limbs.iter().any(is_marked))
     }
 }

@@ -1,87 +1,77 @@
 //! Tells the user what is missing or doubtful, and how a rig file supplies it.
 
-use flexor::Skeleton;
+use flexor::anatomy::{BodyPart, Role, Side};
+use flexor::{Bone, Skeleton};
 
-use super::body::{Body, Role};
-use super::hand::loose_fingers;
-use super::label::{Part, Side};
-use super::tree::Tree;
-use super::trunk::Trunk;
+use super::fingers::fingers_on_forearm;
+use super::found_body::{BOTH_SIDES, FoundBody, FoundTrunk, LimbType};
+use super::labels::NamedPart;
+use super::tree::BoneTree;
 use crate::RigDescription;
 
+const MAP_UNUSABLE: &str = "The file's humanoid map does not give four whole limbs, so they were \
+    found by name and shape.";
+const SIDES_MISNAMED: &str = "The bones named left are on the character's right, so `.L` and `.R` \
+    follow its shape. If it faces the other way, set `forward` in a rig file and exchange the \
+    sides' `bones`.";
+const FOUND_IN_CLIP: &str = "The rest pose shows no whole figure, so the rig was found in a clip. \
+    Work on top of a base clip.";
+const FLAT_HIERARCHY: &str = "The limbs' bones do not hang from one another, so they cannot be \
+    posed as limbs. Export the character with its bone hierarchy.";
+
+/// What went less than smoothly while the rig was being found.
 #[derive(Clone, Copy)]
-pub(super) struct Doubts {
-    pub misnamed: bool,
+pub(super) struct FinderDoubts {
+    pub sides_misnamed: bool,
     pub map_unusable: bool,
-    pub seen_in_clip: bool,
+    pub found_in_clip: bool,
 }
 
-pub(super) fn notes(
+pub(super) fn write_notes(
     skeleton: &Skeleton,
-    tree: &Tree,
-    (body, trunk): (&Body, &Trunk),
+    tree: &BoneTree,
+    body: &FoundBody,
+    trunk: &FoundTrunk,
     description: &RigDescription,
-    doubts: Doubts,
+    doubts: FinderDoubts,
 ) -> Vec<String> {
-    let remarks = [
-        (
-            doubts.map_unusable,
-            "The file's humanoid map does not give four whole limbs, so they were found by name and shape.",
-        ),
-        (
-            doubts.misnamed,
-            "The bones named left are on the character's right, so `.L` and `.R` follow its shape. If it faces the other way, set `forward` in a rig file and exchange the sides' `bones`.",
-        ),
-        (
-            doubts.seen_in_clip,
-            "The rest pose shows no whole figure, so the rig was found in a clip. Work on top of a base clip.",
-        ),
-        (
-            is_flat(tree, body),
-            "The limbs' bones do not hang from one another, so they cannot be posed as limbs. Export the character with its bone hierarchy.",
-        ),
-    ];
-    let mut notes: Vec<_> =
-        remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()).collect();
+    let mut notes: Vec<String> = Vec::new();
+    notes.extend(doubts.map_unusable.then(|| MAP_UNUSABLE.into()));
+    notes.extend(doubts.sides_misnamed.then(|| SIDES_MISNAMED.into()));
+    notes.extend(doubts.found_in_clip.then(|| FOUND_IN_CLIP.into()));
+    notes.extend(has_flat_hierarchy(tree, body).then(|| FLAT_HIERARCHY.into()));
     if body.limbs.is_empty() {
         notes.push(format!(
             "No arms or legs were found. A rig file can add them, as in {}. A tail or a rope is a \"chain\".",
-            recipe("arm.L", "limb", r#""UPPER", "LOWER", "END""#)
+            line_that_adds(LimbType::Arm.part(Side::Left))
         ));
         return notes;
     }
-    let limbs =
-        body.roles().into_iter().flat_map(|role| Side::BOTH.map(|side| side.name(role.stem())));
-    let limbs = limbs.map(|name| (name, "limb", r#""UPPER", "LOWER", "END""#));
-    let middle = [
-        ("hips", "bone", r#""HIPS""#),
-        ("spine", "chain", r#""LOWEST", "HIGHEST""#),
-        ("head", "aim", r#""HEAD""#),
-    ];
-    for (name, kind, bones) in
-        limbs.chain(middle.map(|(name, kind, bones)| (name.to_owned(), kind, bones)))
-    {
-        if !description.components.contains_key(&name) {
-            notes.push(format!(
-                "No `{name}` was found. If there is one, add it in a rig file: {}.",
-                recipe(&name, kind, bones)
-            ));
-        }
+
+    let found = description.body_parts();
+    let limbs = [body.hip_limbs(), body.chest_limbs()];
+    let limbs = limbs.into_iter().flat_map(|limb_type| BOTH_SIDES.map(|side| limb_type.part(side)));
+    let expected = limbs.chain([Role::Hips, Role::Spine, Role::Head].map(BodyPart::new));
+    for part in expected.filter(|part| !found.contains(part)) {
+        let line = line_that_adds(part);
+        notes
+            .push(format!("No `{part}` was found. If there is one, add it in a rig file: {line}."));
     }
-    for arm in body.of(Role::Arm).filter(|arm| !loose_fingers(tree, arm).is_empty()) {
+    for arm in body.limbs_of(LimbType::Arm).filter(|arm| !fingers_on_forearm(tree, arm).is_empty())
+    {
         notes.push(format!(
             "`{}` has no hand bone, so {:?} stands for its wrist and turns only one finger.",
-            arm.name(),
+            arm.part(),
             skeleton.name(arm.end())
         ));
     }
     if let Some(hips) = trunk.hips {
-        let apart = body.limbs.iter().filter(|limb| !skeleton.is_below(limb.upper(), hips));
-        let apart: Vec<_> = apart.map(|limb| format!("`{}`", limb.name())).collect();
-        if !apart.is_empty() {
+        let loose = body.limbs.iter().filter(|limb| !skeleton.is_below(limb.upper(), hips));
+        let loose: Vec<_> = loose.map(|limb| format!("`{}`", limb.part())).collect();
+        if !loose.is_empty() {
             notes.push(format!(
                 "The file does not hang {} from the hips ({:?}), so `carried_by` makes them follow the trunk.",
-                apart.join(", "),
+                loose.join(", "),
                 skeleton.name(hips)
             ));
         }
@@ -89,18 +79,26 @@ pub(super) fn notes(
     notes
 }
 
-fn recipe(name: &str, kind: &str, bones: &str) -> String {
-    format!(r#"`components."{name}" = {{ kind = "{kind}", bones = [{bones}] }}`"#)
+/// A line of a rig file that adds this part, with placeholders for its bones.
+fn line_that_adds(part: BodyPart) -> String {
+    let fields = match part.role {
+        Role::Hips => r#"kind = "bone", bones = ["HIPS"]"#,
+        Role::Spine => r#"kind = "chain", bones = ["LOWEST", "HIGHEST"]"#,
+        Role::Head => r#"kind = "aim", bones = ["HEAD"]"#,
+        _ => r#"kind = "limb", bones = ["UPPER", "LOWER", "END"]"#,
+    };
+    format!(r#"`components."{part}" = {{ {fields} }}`"#)
 }
 
 /// Whether bones named as the lower bone and the end of a missing limb are siblings.
-fn is_flat(tree: &Tree, body: &Body) -> bool {
-    let has = |set: &[flexor::Bone], part: Part| {
-        set.iter().any(|&bone| {
-            tree[bone].label.part == part && tree[bone].label.twin.is_some() && tree.carries(bone)
+fn has_flat_hierarchy(tree: &BoneTree, body: &FoundBody) -> bool {
+    let has = |siblings: &[Bone], part: NamedPart| {
+        siblings.iter().any(|&bone| {
+            let label = tree[bone].label;
+            label.part == part && label.twin.is_some() && tree.may_deform(bone)
         })
     };
-    body.of(Role::Arm).next().is_none()
-        && !body.is_quadruped()
-        && tree.sibling_sets().iter().any(|set| has(set, Part::Lower) && has(set, Part::End))
+    let is_flat_limb =
+        |siblings: &Vec<Bone>| has(siblings, NamedPart::Lower) && has(siblings, NamedPart::End);
+    !body.has(LimbType::Arm) && !body.is_quadruped() && tree.sibling_sets().iter().any(is_flat_limb)
 }

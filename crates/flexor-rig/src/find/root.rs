@@ -2,74 +2,72 @@
 
 use flexor::{Bone, ModelPose, Vec3};
 
-use super::label::Part;
-use super::tree::Tree;
-use crate::Character;
+use super::labels::NamedPart;
+use super::tree::BoneTree;
+use crate::{Character, Mesh};
 
-/// `parts` are the bones of every other component. `tree` has the file's own links, at rest.
+/// `claimed` are the bones of every other component. `tree` has the file's own hierarchy, at rest.
 pub(super) fn find_root(
     character: &Character,
-    tree: &Tree,
+    tree: &BoneTree,
     rest: &ModelPose,
-    parts: &[Bone],
+    claimed: &[Bone],
 ) -> Vec<Bone> {
-    let mut carried = vec![false; tree.nodes.len()];
-    let mut tops = tops_of(tree, parts.iter().copied());
-    let own = |joint: &Bone| tops.iter().any(|&top| tree.within(*joint, top));
-    // Another figure in the file has a skin of its own.
-    let skins =
-        character.skins.iter().filter(|skin| parts.is_empty() || skin.joints().iter().any(own));
-    let joints = skins.flat_map(|skin| skin.joints()).filter(|joint| joint.index() < carried.len());
-    tops = tops_of(tree, joints.copied().chain(parts.iter().copied()));
+    let mut tops = figure_tops(character, tree, claimed);
+    let is_left_behind = |mesh: &&Mesh| {
+        mesh.skin.is_none()
+            && mesh.bone.index() < tree.nodes.len()
+            && !tops.iter().any(|&top| tree.is_within(mesh.bone, top))
+    };
+    let rigid_meshes: Vec<&Mesh> = character.meshes.iter().filter(is_left_behind).collect();
+    let scene_root = |bone: Bone| tree.path_from_root(bone)[0];
 
-    if let Some(&first) = tops.first() {
-        let is_root = |bone: &Bone| {
-            tree[*bone].label.part == Part::Root
-                && tops.iter().all(|&top| tree.links.is_below(top, *bone))
-        };
-        let lone_joint = tops.len() == 1 && !parts.contains(&first);
-        if let Some(root) = tree.links.ancestors(first).find(is_root).filter(|_| !lone_joint) {
-            tops = vec![root];
-        }
-    }
-    for &top in &tops {
-        tree.links.subtree(top).iter().for_each(|bone| carried[bone.index()] = true);
-    }
-    let rigid = character
-        .meshes
-        .iter()
-        .filter(|mesh| mesh.skin.is_none() && carried.get(mesh.bone.index()) == Some(&false));
+    // With no figure and no skin, the root carries the props, or else everything.
     let Some(&first) = tops.first() else {
-        let tops = tops_of(tree, rigid.map(|mesh| tree.lineage(mesh.bone)[0]));
-        return if tops.is_empty() { tops_of(tree, tree.links.bones()) } else { tops };
+        let props: Vec<Bone> = rigid_meshes.iter().map(|mesh| scene_root(mesh.bone)).collect();
+        return tree.topmost(&if props.is_empty() { tree.roots() } else { props });
     };
 
     // A mesh that shares the figure's top node and lies within the figure is part of it.
-    let group = tree.lineage(first)[0];
-    let places =
-        tree.nodes.iter().zip(&carried).filter(|(_, carried)| **carried).map(|(node, _)| node.at);
-    let (low, high) =
-        places.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
+    let bones = tops.iter().flat_map(|&top| tree.hierarchy.subtree(top));
+    let positions = bones.map(|&bone| tree[bone].position);
+    let low = positions.clone().fold(Vec3::MAX, Vec3::min);
+    let high = positions.fold(Vec3::MIN, Vec3::max);
     let margin = 0.25 * (high - low).max_element();
-    let inside = |point: &Vec3| point.cmpge(low - margin).all() && point.cmple(high + margin).all();
-    let worn = rigid.filter(|mesh| {
-        tree.links.is_below(mesh.bone, group)
-            && !tree.within(first, mesh.bone)
-            && character.posed_positions(mesh, rest).iter().all(inside)
-    });
-    tops_of(tree, tops.iter().copied().chain(worn.map(|mesh| mesh.bone)))
-}
-
-/// Those of the bones that hang from none of the others, the largest branch first.
-pub(super) fn tops_of(tree: &Tree, bones: impl IntoIterator<Item = Bone>) -> Vec<Bone> {
-    let mut listed = vec![false; tree.nodes.len()];
-    bones.into_iter().for_each(|bone| listed[bone.index()] = true);
-    let mut tops: Vec<Bone> = Vec::new();
-    for &bone in tree.links.order() {
-        if listed[bone.index()] && !tops.last().is_some_and(|&top| tree.within(bone, top)) {
-            tops.push(bone);
+    let is_inside =
+        |point: &Vec3| point.cmpge(low - margin).all() && point.cmple(high + margin).all();
+    let figure_root = scene_root(first);
+    for mesh in rigid_meshes {
+        let is_worn = tree.is_below(mesh.bone, figure_root)
+            && !tree.is_within(first, mesh.bone)
+            && character.posed_positions(mesh, rest).iter().all(is_inside);
+        if is_worn {
+            tops.push(mesh.bone);
         }
     }
-    tops.sort_by_key(|&top| std::cmp::Reverse(tree.links.subtree(top).len()));
-    tops
+    tree.topmost(&tops)
+}
+
+/// The topmost of the figure's own bones, or the bone named as a root above them all.
+fn figure_tops(character: &Character, tree: &BoneTree, claimed: &[Bone]) -> Vec<Bone> {
+    let claimed_tops = tree.topmost(claimed);
+    let is_own = |joint: &Bone| claimed_tops.iter().any(|&top| tree.is_within(*joint, top));
+    // Another figure in the file has a skin of its own.
+    let skins = character
+        .skins
+        .iter()
+        .filter(|skin| claimed.is_empty() || skin.joints().iter().any(is_own));
+    let joints =
+        skins.flat_map(|skin| skin.joints()).filter(|joint| joint.index() < tree.nodes.len());
+    let tops = tree.topmost(&joints.chain(claimed).copied().collect::<Vec<_>>());
+
+    let Some(&first) = tops.first() else { return tops };
+    let is_already_root = tops.len() == 1 && !claimed.contains(&first);
+    let is_named_root = |&bone: &Bone| {
+        tree[bone].label.part == NamedPart::Root && tops.iter().all(|&top| tree.is_below(top, bone))
+    };
+    match tree.hierarchy.ancestors(first).find(is_named_root) {
+        Some(root) if !is_already_root => vec![root],
+        _ => tops,
+    }
 }

@@ -1,184 +1,168 @@
 //! The bones along the middle: hips, spine, neck, head and tail.
 
-use flexor::{Bone, Vec3};
+use flexor::Bone;
 
-use super::body::{Body, Limb};
+use super::found_body::{FoundBody, FoundChain, FoundTrunk};
 use super::head::find_head;
-use super::label::Part;
-use super::named::mapped;
-use super::tree::{Tree, best};
+use super::labels::NamedPart;
+use super::named_limbs::mapped_bone;
+use super::tree::{BoneTree, best};
 use crate::Character;
 
-/// Bones in a row, and the node at which the last of them ends.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Chain {
-    pub bones: Vec<Bone>,
-    pub tip: Option<Bone>,
-}
-
-impl Chain {
-    /// A path to a leaf. A leaf that only marks the end becomes the tip.
-    pub(super) fn to_leaf(tree: &Tree, path: &[Bone]) -> Self {
-        let mut bones = tree.distinct(path);
-        let tip = bones.pop_if(|last| tree[*last].tip);
-        Self { bones, tip }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Trunk {
-    pub hips: Option<Bone>,
-    pub spine: Chain,
-    pub neck: Chain,
-    pub head: Option<Bone>,
-    pub tail: Chain,
-}
-
-pub(super) fn find_trunk(character: &Character, tree: &Tree, body: &Body) -> Trunk {
-    let given =
-        |part: &str| mapped(character, None, part).filter(|&bone| !body.in_limb(tree, bone));
-    let head = given("head").or_else(|| find_head(tree, body));
-    let [legs, arms] =
-        body.roles().map(|role| body.of(role).map(|limb| limb.top).collect::<Vec<_>>());
-    let chest = tree.common(&arms).filter(|&chest| !body.in_limb(tree, chest));
-    let line = head.or(chest).map(|last| tree.lineage(last)).unwrap_or_default();
-    let hips = given("hips").or_else(|| find_hips(tree, body, &line, &legs));
+pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBody) -> FoundTrunk {
+    let is_free = |&bone: &Bone| !body.is_in_limb(tree, bone);
+    let mapped = |part: &str| mapped_bone(character, None, part).filter(is_free);
+    let head = mapped("head").or_else(|| find_head(tree, body));
+    let chest = tree.common_ancestor(&body.tops_of(body.chest_limbs())).filter(is_free);
+    let root_to_head = head.or(chest).map(|last| tree.path_from_root(last)).unwrap_or_default();
+    let hips = mapped("hips").or_else(|| find_hips(tree, body, &root_to_head));
     let head = head.filter(|&head| Some(head) != hips);
-    let mut trunk = Trunk { hips, head, ..Trunk::default() };
+    let mut trunk = FoundTrunk { hips, head, ..FoundTrunk::default() };
     let Some(hips) = hips else { return trunk };
 
-    let mut column: Vec<_> = line
-        .into_iter()
-        .filter(|&bone| tree.links.is_below(bone, hips) && Some(bone) != head)
-        .collect();
-    let skinned = column.iter().any(|&bone| tree[bone].joint);
-    column.retain(|&bone| tree[bone].joint || !skinned);
-    let named_neck = column.iter().position(|&bone| {
-        Some(bone) == given("neck") || (body.named && tree[bone].label.part == Part::Neck)
-    });
-    let neck_start = named_neck.unwrap_or_else(|| neck_start(tree, body, &column, chest, head));
-    let (spine, neck) = column.split_at(neck_start);
-    let chain = |bones: &[Bone], onward: &[Bone]| {
-        let bones = tree.distinct(bones);
-        let clear = |&next: &Bone| {
-            bones.last().is_some_and(|&last| tree.distance(last, next) > 0.01 * tree.scale)
-        };
-        let tip = onward.iter().copied().chain(head).find(clear);
-        Chain { bones, tip }
+    // The backbone is the spine and the neck. Where some of it is skinned, the rest only groups.
+    let mut backbone = root_to_head;
+    backbone.retain(|&bone| tree.is_below(bone, hips) && Some(bone) != head);
+    if backbone.iter().any(|&bone| tree[bone].is_skin_joint) {
+        backbone.retain(|&bone| tree[bone].is_skin_joint);
+    }
+    let is_neck = |&bone: &Bone| {
+        Some(bone) == mapped("neck") || body.named_part(tree, bone) == NamedPart::Neck
     };
-    trunk.spine = chain(spine, neck);
-    trunk.neck = chain(neck, &[]);
-    trunk.tail = find_tail(tree, body, &trunk, hips).unwrap_or_default();
+    let neck_start = match backbone.iter().position(is_neck) {
+        Some(named) => named,
+        None if head.is_some() => neck_start(tree, body, &backbone, chest),
+        None => backbone.len(),
+    };
+    let (spine, neck) = backbone.split_at(neck_start);
+    trunk.spine = chain_toward(tree, spine, &[neck, head.as_slice()].concat());
+    trunk.neck = chain_toward(tree, neck, head.as_slice());
+    trunk.tail = find_tail(tree, body, hips, head).unwrap_or_default();
     trunk
 }
 
-/// `line` runs from a root to the head, and `legs` are the tops of the legs' branches.
-fn find_hips(tree: &Tree, body: &Body, line: &[Bone], legs: &[Bone]) -> Option<Bone> {
-    let is_named = |bone: &Bone| body.named && tree[*bone].label.part == Part::Hips;
-    let Some(crotch) = body.between(tree, body.roles()[0]) else {
-        return line.iter().copied().find(is_named);
+/// A chain whose tip is the first of `onward` that is clear of its last bone.
+fn chain_toward(tree: &BoneTree, bones: &[Bone], onward: &[Bone]) -> FoundChain {
+    let bones = tree.distinct_nodes(bones);
+    let is_clear = |&next: &Bone| {
+        bones.last().is_some_and(|&last| tree.distance(last, next) > 0.01 * tree.limb_length)
     };
-    let away = |bone: Bone| tree[bone].at.distance(crotch);
-    let leg_length = tree.length(&body.of(body.roles()[0]).next()?.joints);
-    let fork = tree.common(&[legs, line.last().map_or(&[], std::slice::from_ref)].concat());
-    let fork = fork.filter(|&fork| !body.in_limb(tree, fork));
-    let on_ground = |bone: Bone| (crotch - tree[bone].at).dot(body.up) > 0.85 * leg_length;
-    let nearest = best(line.iter().copied(), |&bone| -away(bone));
-    let Some(fork) = fork.filter(|&fork| !on_ground(fork)) else {
-        // The legs hang from the root, apart from the spine.
-        let pelvis =
-            tree.common(legs).filter(|&pelvis| !on_ground(pelvis) && !body.in_limb(tree, pelvis));
-        return nearest.filter(|&bone| away(bone) < 0.5 * leg_length).or(pelvis).or(fork);
-    };
-    // 3ds Max hangs the thighs from the first bone of the spine.
-    let is_hips = |parent: &Bone| {
-        (is_named(parent) && tree[fork].label.part == Part::Spine)
-            || away(*parent) < away(fork) - 0.02 * leg_length
-    };
-    let hips = tree.links.parent(fork).filter(|_| !is_named(&fork)).filter(is_hips).unwrap_or(fork);
-    // Of two bones in one place the upper is the hips, if it is a bone at all and no mere root.
-    let doubles = |above: &Bone| {
-        let is_bone =
-            if tree.weighed { tree[*above].joint } else { tree.links.parent(*above).is_some() };
-        tree.distance(*above, hips) < 0.01 * leg_length
-            && if is_named(&hips) {
-                is_named(above)
-            } else {
-                is_bone && tree[*above].label.part != Part::Root
-            }
-    };
-    Some(tree.links.parent(hips).filter(doubles).unwrap_or(hips))
+    let tip = onward.iter().copied().find(is_clear);
+    FoundChain { bones, tip }
 }
 
-/// The index in `column` of the neck's first bone, which is about level with the shoulders.
-fn neck_start(
-    tree: &Tree,
-    body: &Body,
-    column: &[Bone],
-    chest: Option<Bone>,
-    head: Option<Bone>,
-) -> usize {
-    let [hips, shoulders] = body.roles().map(|role| body.between(tree, role));
-    let (Some(hips), Some(shoulders), Some(_)) = (hips, shoulders, head) else {
-        return if head.is_some() { column.len().div_ceil(2) } else { column.len() };
+/// Usually the bone where the legs and the spine part.
+fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option<Bone> {
+    let is_named = |bone: Bone| body.named_part(tree, bone) == NamedPart::Hips;
+    let Some(crotch) = body.between_uppers(tree, body.hip_limbs()) else {
+        return root_to_head.iter().copied().find(|&bone| is_named(bone));
     };
+    let leg_length = tree.length(&body.limbs_of(body.hip_limbs()).next()?.joints);
+    let from_crotch = |bone: Bone| tree[bone].position.distance(crotch);
+    let is_on_ground = |bone: Bone| (crotch - tree[bone].position).dot(body.up) > 0.85 * leg_length;
+    let fork_of =
+        |bones: &[Bone]| tree.common_ancestor(bones).filter(|&fork| !body.is_in_limb(tree, fork));
+
+    let legs = body.tops_of(body.hip_limbs());
+    let legs_and_head: Vec<Bone> = legs.iter().chain(root_to_head.last()).copied().collect();
+    let fork = fork_of(&legs_and_head);
+    let Some(fork) = fork.filter(|&fork| !is_on_ground(fork)) else {
+        // The legs hang from the root, apart from the spine.
+        let nearest = best(root_to_head.iter().copied(), |&bone| -from_crotch(bone));
+        let nearest = nearest.filter(|&bone| from_crotch(bone) < 0.5 * leg_length);
+        let pelvis = fork_of(&legs).filter(|&pelvis| !is_on_ground(pelvis));
+        return nearest.or(pelvis).or(fork);
+    };
+
+    // 3ds Max hangs the thighs from the first bone of the spine, whose parent is then the hips.
+    let is_better = |&parent: &Bone| {
+        (is_named(parent) && tree[fork].label.part == NamedPart::Spine)
+            || from_crotch(parent) < from_crotch(fork) - 0.02 * leg_length
+    };
+    let hips = tree.parent(fork).filter(|_| !is_named(fork)).filter(is_better).unwrap_or(fork);
+
+    // Of two bones in one place the upper is the hips, if it is a bone at all and not just a root.
+    let doubles_hips = |&parent: &Bone| {
+        let node = &tree[parent];
+        let is_bone =
+            if tree.has_weights { node.is_skin_joint } else { tree.parent(parent).is_some() };
+        let may_be_hips = if is_named(hips) {
+            is_named(parent)
+        } else {
+            is_bone && node.label.part != NamedPart::Root
+        };
+        may_be_hips && tree.distance(parent, hips) < 0.01 * leg_length
+    };
+    Some(tree.parent(hips).filter(doubles_hips).unwrap_or(hips))
+}
+
+/// The index in `backbone` of the neck's first bone, which is about level with the shoulders.
+fn neck_start(tree: &BoneTree, body: &FoundBody, backbone: &[Bone], chest: Option<Bone>) -> usize {
+    let count = backbone.len();
+    let hips = body.between_uppers(tree, body.hip_limbs());
+    let shoulders = body.between_uppers(tree, body.chest_limbs());
+    let Some((hips, shoulders)) = hips.zip(shoulders) else { return count.div_ceil(2) };
     let trunk = shoulders - hips;
-    let progress = |at: usize| (tree[column[at]].at - hips).dot(trunk) / trunk.length_squared();
-    let past_chest = column.iter().position(|&bone| Some(bone) == chest).map_or(0, |at| at + 1);
-    if past_chest < column.len() {
-        (past_chest..column.len()).find(|&at| progress(at) > 0.92).unwrap_or(column.len() - 1)
+    // 0 at the hips and 1 at the shoulders.
+    let progress =
+        |index: usize| (tree[backbone[index]].position - hips).dot(trunk) / trunk.length_squared();
+    let past_chest = backbone.iter().position(|&bone| Some(bone) == chest).map_or(0, |at| at + 1);
+    if past_chest < count {
+        (past_chest..count).find(|&index| progress(index) > 0.92).unwrap_or(count - 1)
     } else {
         // The clavicles may hang from the neck itself.
-        column.len() - usize::from(column.len() > 2 && progress(column.len() - 1) > 1.02)
+        count - usize::from(count > 2 && progress(count - 1) > 1.02)
     }
 }
 
-fn find_tail(tree: &Tree, body: &Body, trunk: &Trunk, hips: Bone) -> Option<Chain> {
-    let crotch = body.between(tree, body.roles()[0]).unwrap_or(tree[hips].at);
-    let holds = |bone: Bone, limb: &Limb| tree.within(limb.top, bone);
+/// A branch that is named as a tail, or else the longest that trails behind the middle of the hips.
+fn find_tail(
+    tree: &BoneTree,
+    body: &FoundBody,
+    hips: Bone,
+    head: Option<Bone>,
+) -> Option<FoundChain> {
+    let crotch = body.between_uppers(tree, body.hip_limbs()).unwrap_or(tree[hips].position);
+    let leg = body.limbs_of(body.hip_limbs()).next();
+    let leg_length = leg.map_or(tree.limb_length, |leg| tree.length(&leg.joints));
+    let is_named = |bone: Bone| body.named_part(tree, bone) == NamedPart::Tail;
     let is_free = |bone: Bone| {
-        !body.in_limb(tree, bone)
-            && !body.limbs.iter().any(|limb| holds(bone, limb))
-            && !trunk.head.is_some_and(|head| tree.within(bone, head) || tree.within(head, bone))
-            && !tree.within(hips, bone)
+        !body.is_in_limb(tree, bone)
+            && !body.is_above_limb(tree, bone)
+            && !head.is_some_and(|head| tree.is_within(bone, head) || tree.is_within(head, bone))
+            && !tree.is_within(hips, bone)
     };
-    let tops = tree
-        .links
-        .bones()
-        .filter(|&bone| is_free(bone) && tree.carries(bone) && !tree.is_rider(bone));
-    let is_named = |bone: Bone| body.named && tree[bone].label.part == Part::Tail;
-    let starts = |bone: &Bone| {
-        let parent = tree.links.parent(*bone);
-        !parent.is_some_and(is_free) || (is_named(*bone) && !parent.is_some_and(is_named))
+    let unnamed_range = leg_length * if body.is_quadruped() { 1.0 } else { 0.45 };
+    let may_start_tail = |&bone: &Bone| {
+        let parent = tree.parent(bone);
+        let starts_branch =
+            !parent.is_some_and(is_free) || (is_named(bone) && !parent.is_some_and(is_named));
+        let range = if is_named(bone) { tree.limb_length } else { unnamed_range };
+        let is_bone = tree.may_deform(bone) && !tree.is_attachment(bone);
+        is_free(bone) && is_bone && starts_branch && tree[bone].position.distance(crotch) < range
     };
-    let leg_length =
-        body.of(body.roles()[0]).next().map_or(tree.scale, |leg| tree.length(&leg.joints));
-    let reach = leg_length * if body.is_quadruped() { 1.0 } else { 0.45 };
-    let near = |bone: &Bone| {
-        tree[*bone].at.distance(crotch) < if is_named(*bone) { tree.scale } else { reach }
-    };
-    let tops: Vec<_> = tops.filter(starts).filter(near).collect();
-    if let Some(top) = best(tops.iter().filter(|&&top| is_named(top)), |&&top| tree[top].reach) {
-        return Some(Chain::to_leaf(tree, &tree.main_path(*top)));
+    let tops: Vec<Bone> = tree.bones().filter(may_start_tail).collect();
+    let named = tops.iter().copied().filter(|&top| is_named(top));
+    if let Some(top) = best(named, |&top| tree[top].reach) {
+        return Some(FoundChain::to_leaf(tree, &tree.main_path(top)));
     }
 
-    let strands =
-        tops.iter().filter(|&&top| tree[top].height >= 2 && tree[top].reach > 0.08 * tree.scale);
-    let paths: Vec<_> = strands.map(|&top| tree.main_path(top)).collect();
+    let is_strand =
+        |&top: &Bone| tree[top].levels >= 2 && tree[top].reach > 0.08 * tree.limb_length;
+    let strands: Vec<_> =
+        tops.into_iter().filter(is_strand).map(|top| tree.main_path(top)).collect();
     // One strand among many around the waist belongs to a skirt.
-    if !body.is_quadruped() && paths.len() > 2 {
+    if !body.is_quadruped() && strands.len() > 2 {
         return None;
     }
-    let left = body.up.cross(body.forward);
-    let trails = |path: &&Vec<Bone>| {
-        let [start, end]: [Vec3; 2] =
-            [path[0], path[path.len() - 1]].map(|bone| tree[bone].at - crotch);
-        let extra = body.named && tree[path[0]].label.part == Part::Extra;
-        let behind = -end.dot(body.forward) / leg_length;
-        !extra
-            && start.dot(left).abs() < 0.04 * tree.scale
-            && behind > if body.is_quadruped() { 0.05 } else { 0.25 }
+    let least_behind = if body.is_quadruped() { 0.05 } else { 0.25 };
+    let trails_behind = |path: &&Vec<Bone>| {
+        let start = tree[path[0]].position - crotch;
+        let end = tree[path[path.len() - 1]].position - crotch;
+        body.named_part(tree, path[0]) != NamedPart::Extra
+            && start.dot(body.left()).abs() < 0.04 * tree.limb_length
+            && -end.dot(body.forward) / leg_length > least_behind
     };
-    let path = best(paths.iter().filter(trails), |path| tree.length(path))?;
-    Some(Chain::to_leaf(tree, path))
+    let path = best(strands.iter().filter(trails_behind), |path| tree.length(path))?;
+    Some(FoundChain::to_leaf(tree, path))
 }

@@ -37,8 +37,9 @@ const JAPANESE: &[(&str, &str)] = &[
     ("先", "end"),
 ];
 
-/// Short for a quadruped's legs. `lf` may also mean only left, so `rf` means only right.
-const CORNERS: &[(&str, [&str; 2])] = &[
+/// Abbreviations for a quadruped's legs. `lf` and `rf` are not among them, since `lf` often means
+/// just "left".
+const LEG_ABBREVIATIONS: &[(&str, [&str; 2])] = &[
     ("fl", ["front", "left"]),
     ("fr", ["front", "right"]),
     ("bl", ["back", "left"]),
@@ -48,6 +49,11 @@ const CORNERS: &[(&str, [&str; 2])] = &[
     ("lb", ["back", "left"]),
     ("rb", ["back", "right"]),
 ];
+
+/// At most this many words are looked for in one unbroken run of letters.
+const MOST_JOINED_WORDS: usize = 4;
+/// No word of the vocabulary has more letters than this.
+const LONGEST_WORD: usize = 12;
 
 /// The words of a name in lower case, without its namespace. Words that were run together, as in
 /// `lowerarm` or `lhand`, come apart if all of them are in `vocabulary`.
@@ -60,11 +66,11 @@ pub(super) fn words(name: &str, vocabulary: &BTreeSet<&str>) -> Vec<String> {
     }
     let mut words = Vec::new();
     for token in tokens(&name) {
-        if let Some((_, spelt_out)) = CORNERS.iter().find(|corner| corner.0 == token) {
+        if let Some((_, spelt_out)) = LEG_ABBREVIATIONS.iter().find(|(short, _)| *short == token) {
             words.extend(spelt_out.map(str::to_owned));
             continue;
         }
-        match compound(&token, vocabulary, 4) {
+        match split_compound(&token, vocabulary, MOST_JOINED_WORDS) {
             Some(parts) => words.extend(parts.into_iter().map(str::to_owned)),
             None => words.push(token),
         }
@@ -88,14 +94,26 @@ fn tokens(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
-fn compound<'a>(token: &'a str, vocabulary: &BTreeSet<&str>, most: usize) -> Option<Vec<&'a str>> {
-    const LONGEST_WORD: usize = 12;
+/// The token as up to `most` words of the vocabulary, the longest first word that works.
+fn split_compound<'a>(
+    token: &'a str,
+    vocabulary: &BTreeSet<&str>,
+    most: usize,
+) -> Option<Vec<&'a str>> {
     if vocabulary.contains(token) {
         return Some(vec![token]);
     }
-    let cuts = (1..token.len().min(LONGEST_WORD + 1)).rev().filter(|_| most > 1);
-    cuts.filter_map(|cut| token.split_at_checked(cut)).find_map(|(first, rest)| {
-        let rest = vocabulary.contains(first).then(|| compound(rest, vocabulary, most - 1))??;
-        Some([vec![first], rest].concat())
-    })
+    if most == 1 {
+        return None;
+    }
+    for cut in (1..token.len().min(LONGEST_WORD + 1)).rev() {
+        if let Some((first, rest)) = token.split_at_checked(cut)
+            && vocabulary.contains(first)
+            && let Some(mut words) = split_compound(rest, vocabulary, most - 1)
+        {
+            words.insert(0, first);
+            return Some(words);
+        }
+    }
+    None
 }

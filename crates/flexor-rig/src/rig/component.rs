@@ -1,8 +1,10 @@
+//! A component, and the handles by which it is dragged.
+
 use flexor::anatomy::{BodyPart, Role, Side};
-use flexor::glam::{DQuat, DVec3};
 use flexor::{Bone, Quat, Skeleton, Vec3};
 
 use super::limb::RigLimb;
+use super::mechanism::{Mechanism, SizedMechanism};
 use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
 use crate::{ControlShape, EditError, Kind, Mix};
 
@@ -19,60 +21,46 @@ pub struct Component {
     /// The `bends_toward` of its description.
     pub(crate) bends_toward: Option<Vec3>,
     pub(super) bones: Vec<Bone>,
+    // RENAME mechanism
     pub(crate) body: Mechanism,
     /// Every bone that it moves is one of these or hangs from one.
     pub(crate) tops: Vec<Bone>,
     /// The bone that it goes with in place of its parent.
     pub(crate) carrier: Option<Bone>,
-    /// Of two components on the same bone, the lower rank goes first.
+    /// Of two components on the same bone, the one of lower rank is evaluated first.
     pub(crate) rank: u8,
+    /// In scene units.
     pub(crate) size: f64,
     pub(super) handles: Vec<Handle>,
     pub(super) channels: Vec<Channel>,
+    /// Its channels where it has no keys.
     pub(crate) defaults: ComponentChannels,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Mechanism {
-    /// Carries its bones about a fixed place in the scene, so that it turns a clip's travel too.
-    Root {
-        pivot: DVec3,
-        frame: DQuat,
-    },
-    Bone(SingleBone),
-    /// Its gaze is the frame's Y.
-    Aim(SingleBone),
-    /// A limb, a folding leg or a chain.
-    Limb(Box<RigLimb>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SingleBone {
-    pub(crate) bone: Bone,
-    /// The handle's own frame, from the bone's rotation.
-    pub(crate) frame: DQuat,
-}
-
-/// Something to drag.
+/// A point of a component that an edit can move, rotate or scale, such as a wrist or a pole.
 #[derive(Clone, Debug)]
 pub struct Handle {
     pub(super) name: String,
     pub(super) path: String,
     /// Other names that it answers to.
     pub(super) aliases: Vec<String>,
+    // RENAME kind
     pub(crate) part: HandleKind,
     pub(super) allows: Allowed,
     pub(super) shape: Option<ControlShape>,
     pub(crate) bone: Option<Bone>,
-    /// In the scene, at rest.
+    /// Its axes in the scene, at rest.
     pub(crate) rest_rotation: Quat,
 }
 
+/// What a handle is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HandleKind {
+    /// The joint with this index, from the body outward.
     Joint(usize),
     /// A chain's tip, or what a head looks at.
     Tip,
+    /// The point that a limb's middle joint faces.
     Pole,
 }
 
@@ -131,7 +119,51 @@ impl Handle {
 }
 
 impl Component {
-    /// Such as `arm.L`.
+    /// A component with no handles or channels yet.
+    pub(super) fn new(
+        id: ComponentId,
+        name: &str,
+        kind: Kind,
+        part: BodyPart,
+        bones: &[Bone],
+        sized: SizedMechanism,
+    ) -> Self {
+        let mut tops = bones.to_vec();
+        let mut defaults = ComponentChannels::new(1, ResolvedSpace::Parent);
+        if let Mechanism::Limb(limb) = &sized.mechanism {
+            tops = vec![limb.blade.unwrap_or(limb.joints[0].bone)];
+            tops.extend(limb.joints.iter().filter(|joint| !joint.attached).map(|joint| joint.bone));
+            tops.extend(&limb.followers);
+            // A foot stays planted as the body moves, and travels on straight lines between keys.
+            let has_foot = limb.foot.is_some();
+            let space = if has_foot { ResolvedSpace::World } else { ResolvedSpace::Parent };
+            defaults = ComponentChannels::new(limb.joints.len(), space);
+            defaults.settings[Setting::Path] = f32::from(has_foot);
+        }
+        let rank = match sized.mechanism {
+            Mechanism::Root { .. } => 0,
+            Mechanism::Bone(_) => 1,
+            Mechanism::Aim(_) | Mechanism::Limb(_) => 2,
+        };
+        Self {
+            id,
+            name: name.to_owned(),
+            kind,
+            part,
+            bends_toward: None,
+            bones: bones.to_vec(),
+            body: sized.mechanism,
+            tops,
+            carrier: None,
+            rank,
+            size: sized.size,
+            handles: Vec::new(),
+            channels: Vec::new(),
+            defaults,
+        }
+    }
+
+    /// What edits call it, such as `arm.L`. What it is comes from its [part](Self::part).
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -193,6 +225,7 @@ impl Component {
         &self.channels
     }
 
+    /// Its mechanism, if it is a limb, a folding leg or a chain.
     pub(crate) fn limb(&self) -> Option<&RigLimb> {
         match &self.body {
             Mechanism::Limb(limb) => Some(limb),
@@ -204,21 +237,24 @@ impl Component {
         matches!(self.body, Mechanism::Root { .. })
     }
 
+    /// Whether its FK and IK channels are keyed apart, one on top of the other.
     pub(crate) fn is_layered(&self) -> bool {
         self.mix() != Mix::Synced
     }
 
-    /// Whether it has something to do with no keys of its own, once the body moves.
+    /// Whether it must be evaluated even with no keys, because it does not simply follow its parent:
+    /// it is carried by another bone, its end is held in a space, or its end hangs elsewhere.
     pub(crate) fn acts_unkeyed(&self) -> bool {
-        self.carrier.is_some()
-            || self.limb().is_some()
-                && (self.defaults.space != ResolvedSpace::Parent || self.tops.len() > 1)
+        let holds_end = self.defaults.space != ResolvedSpace::Parent || self.tops.len() > 1;
+        self.carrier.is_some() || (self.limb().is_some() && holds_end)
     }
 
+    /// Whether posing it can move this bone.
     pub(crate) fn moves(&self, skeleton: &Skeleton, bone: Bone) -> bool {
         self.tops.iter().any(|&top| top == bone || skeleton.is_below(bone, top))
     }
 
+    // RENAME has_setting
     pub(crate) fn has(&self, setting: Setting) -> bool {
         self.channels.iter().any(|channel| channel.slot == ChannelSlot::Setting(setting))
     }

@@ -4,174 +4,142 @@ use flexor::Bone;
 use flexor::anatomy::{BodyPart, JointKind, Role};
 use flexor::glam::DQuat;
 
-use super::{
-    Allowed, Component, ComponentId, Handle, HandleKind, LimbSolver, Mechanism, RestFigure, RigLimb,
-};
-use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
-use crate::{Kind, Mix};
+use super::component::{Allowed, Component, Handle, HandleKind};
+use super::figure::RestFigure;
+use super::limb::{LimbSolver, RigLimb};
+use super::mechanism::Mechanism;
+use crate::Mix;
+use crate::values::{Channel, ChannelSlot, Setting};
 
-pub(super) fn component(
-    figure: &RestFigure,
-    id: ComponentId,
-    name: &str,
-    (kind, part): (Kind, BodyPart),
-    bones: &[Bone],
-    body: Mechanism,
-    size: f64,
-) -> Component {
-    let mut component = Component {
-        id,
-        name: name.to_owned(),
-        kind,
-        part,
-        bends_toward: None,
-        bones: bones.to_vec(),
-        body: body.clone(),
-        tops: bones.to_vec(),
-        carrier: None,
-        rank: 1,
-        size,
-        handles: Vec::new(),
-        channels: Vec::new(),
-        defaults: ComponentChannels::new(1, ResolvedSpace::Parent),
-    };
-    match body {
-        Mechanism::Root { frame, .. } => {
-            component.rank = 0;
-            component.add_free_handle(None, frame);
-        }
-        Mechanism::Bone(single) => {
-            component.add_free_handle(
-                Some(single.bone),
-                figure.rest(single.bone).rotation * single.frame,
-            );
-        }
-        Mechanism::Aim(single) => {
-            let frame = figure.rest(single.bone).rotation * single.frame;
-            component.rank = 2;
-            component.add_settings(&[Setting::Look]);
-            component.add_handle(
-                "head",
-                HandleKind::Joint(0),
-                Allowed::ROTATE,
-                Some(single.bone),
-                frame,
-            );
-            component.add_handle("target", HandleKind::Tip, Allowed::MOVE, None, frame);
-            component.add_triple("rotate", |axis| ChannelSlot::Rotate(0, axis));
-            component.add_triple("target", ChannelSlot::Goal);
-        }
-        Mechanism::Limb(limb) => component.add_limb_controls(figure, &limb),
+/// Where a handle is at rest.
+#[derive(Clone, Copy)]
+struct HandleSeat {
+    bone: Option<Bone>,
+    /// Its axes in the scene.
+    frame: DQuat,
+}
+
+impl HandleSeat {
+    fn on_joint(figure: &RestFigure, limb: &RigLimb, joint: usize) -> Self {
+        Self { bone: Some(limb.joints[joint].bone), frame: limb.rest_frame(figure, joint) }
     }
-    component
+
+    /// The same axes, for a handle that is on no bone.
+    fn off_bone(self) -> Self {
+        Self { bone: None, ..self }
+    }
 }
 
 impl Component {
-    fn add_free_handle(&mut self, bone: Option<Bone>, frame: DQuat) {
-        self.add_handle(&self.name.clone(), HandleKind::Joint(0), Allowed::ALL, bone, frame);
-        self.handles[0].path.clone_from(&self.name);
-        self.add_triple("move", ChannelSlot::Goal);
-        self.add_triple("rotate", ChannelSlot::Orient);
-        self.add_triple("scale", |axis| ChannelSlot::Scale(0, axis));
+    /// Gives a new component its handles and channels.
+    pub(super) fn add_controls(&mut self, figure: &RestFigure) {
+        let on_bone = |bone: Bone, frame: DQuat| HandleSeat {
+            bone: Some(bone),
+            frame: figure.rest(bone).rotation * frame,
+        };
+        match self.body.clone() {
+            Mechanism::Root { frame, .. } => {
+                self.add_free_controls(HandleSeat { bone: None, frame })
+            }
+            Mechanism::Bone(single) => self.add_free_controls(on_bone(single.bone, single.frame)),
+            Mechanism::Aim(single) => self.add_aim_controls(on_bone(single.bone, single.frame)),
+            Mechanism::Limb(chain) if chain.is_chain() => self.add_chain_controls(figure, &chain),
+            Mechanism::Limb(limb) => self.add_limb_controls(figure, &limb),
+        }
+    }
+
+    /// One handle, which goes by the component's own name.
+    fn add_free_controls(&mut self, seat: HandleSeat) {
+        let name = self.name.clone();
+        let handle = self.add_handle(&name, HandleKind::Joint(0), Allowed::ALL, seat);
+        handle.path = name;
+        self.add_xyz("move", ChannelSlot::Goal);
+        self.add_xyz("rotate", ChannelSlot::Orient);
+        self.add_xyz("scale", |axis| ChannelSlot::Scale(0, axis));
+    }
+
+    fn add_aim_controls(&mut self, seat: HandleSeat) {
+        self.add_settings(&[Setting::Look]);
+        self.add_handle("head", HandleKind::Joint(0), Allowed::ROTATE, seat);
+        self.add_handle("target", HandleKind::Tip, Allowed::MOVE, seat.off_bone());
+        self.add_xyz("rotate", |axis| ChannelSlot::Rotate(0, axis));
+        self.add_xyz("target", ChannelSlot::Goal);
     }
 
     fn add_limb_controls(&mut self, figure: &RestFigure, limb: &RigLimb) {
-        let loose = limb.joints.iter().filter(|joint| !joint.attached).map(|joint| joint.bone);
-        let top = limb.blade.unwrap_or(limb.joints[0].bone);
-        self.tops = [top].into_iter().chain(loose).chain(limb.followers.iter().copied()).collect();
-        self.rank = 2;
-        let stands = limb.foot.is_some();
-        self.defaults = ComponentChannels::new(
-            limb.joints.len(),
-            if stands { ResolvedSpace::World } else { ResolvedSpace::Parent },
-        );
-        self.defaults.settings[Setting::Path] = f32::from(stands);
-        if limb.is_chain() {
-            return self.add_chain_controls(figure, limb);
-        }
-
+        let has_foot = limb.foot.is_some();
         self.add_settings(&[Setting::Path, Setting::PoleHold, Setting::Softness, Setting::Stretch]);
-        if stands {
+        if has_foot {
             self.add_settings(&[Setting::Roll, Setting::Bank]);
         }
         if limb.shape == LimbSolver::Fold {
             self.add_settings(&[Setting::Pitch, Setting::Bow, Setting::Twist]);
         }
+
         let end = limb.segment_count();
-        for (index, joint) in limb.joints.iter().enumerate() {
-            let (name, aliases) = joint_names(self.part, index, end);
-            let allows = if index == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
-            self.add_handle(
-                &name,
-                HandleKind::Joint(index),
-                allows,
-                Some(joint.bone),
-                limb.rest_frame(figure, index),
-            );
-            self.handles[index].aliases = aliases.iter().map(|&alias| alias.to_owned()).collect();
-            self.add_triple(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(index, axis));
-            for (axis, measure) in ["length", "thickness.y", "thickness.z"].into_iter().enumerate()
-            {
-                self.add_channel(format!("{name}.{measure}"), ChannelSlot::Scale(index, axis));
+        for joint in 0..limb.joints.len() {
+            let names = joint_names(self.part, joint, end);
+            let name = &names[0];
+            let allows = if joint == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
+            let seat = HandleSeat::on_joint(figure, limb, joint);
+            let handle = self.add_handle(name, HandleKind::Joint(joint), allows, seat);
+            handle.aliases = names[1..].to_vec();
+            self.add_xyz(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(joint, axis));
+            for (axis, measure) in ["length", "thickness.y", "thickness.z"].iter().enumerate() {
+                self.add_channel(format!("{name}.{measure}"), ChannelSlot::Scale(joint, axis));
             }
         }
-        self.add_handle("pole", HandleKind::Pole, Allowed::MOVE, None, limb.rest_frame(figure, 1));
+        let pole_seat = HandleSeat::on_joint(figure, limb, 1).off_bone();
+        self.add_handle("pole", HandleKind::Pole, Allowed::MOVE, pole_seat);
+
         if limb.blade.is_some() {
-            self.add_triple("blade.rotate", ChannelSlot::Blade);
+            self.add_xyz("blade.rotate", ChannelSlot::Blade);
         }
         if limb.mix == Mix::Synced {
             self.add_channel("fk.overreach".to_owned(), ChannelSlot::Overreach);
         }
-        if limb.mix == Mix::Synced && stands {
+        if limb.mix == Mix::Synced && has_foot {
             self.add_channel("fk.roll".to_owned(), ChannelSlot::Rolled(0));
             self.add_channel("fk.bank".to_owned(), ChannelSlot::Rolled(1));
         }
-        self.add_triple("goal", ChannelSlot::Goal);
-        self.add_triple("orient", ChannelSlot::Orient);
-        self.add_triple("pole", ChannelSlot::Pole);
+        self.add_xyz("goal", ChannelSlot::Goal);
+        self.add_xyz("orient", ChannelSlot::Orient);
+        self.add_xyz("pole", ChannelSlot::Pole);
     }
 
-    fn add_chain_controls(&mut self, figure: &RestFigure, limb: &RigLimb) {
+    /// The joints' handles are numbered from 1.
+    fn add_chain_controls(&mut self, figure: &RestFigure, chain: &RigLimb) {
         self.add_settings(&[Setting::Path, Setting::Curl]);
-        for (index, joint) in limb.joints.iter().enumerate() {
-            let name = (index + 1).to_string();
-            self.add_handle(
-                &name,
-                HandleKind::Joint(index),
-                Allowed::ROTATE,
-                Some(joint.bone),
-                limb.rest_frame(figure, index),
-            );
-            self.add_triple(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(index, axis));
+        for joint in 0..chain.joints.len() {
+            let name = (joint + 1).to_string();
+            let seat = HandleSeat::on_joint(figure, chain, joint);
+            self.add_handle(&name, HandleKind::Joint(joint), Allowed::ROTATE, seat);
+            self.add_xyz(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(joint, axis));
         }
-        self.add_handle(
-            "tip",
-            HandleKind::Tip,
-            Allowed::MOVE,
-            None,
-            limb.rest_frame(figure, limb.joints.len() - 1),
-        );
-        self.add_triple("goal", ChannelSlot::Goal);
+        let tip_seat = HandleSeat::on_joint(figure, chain, chain.joints.len() - 1).off_bone();
+        self.add_handle("tip", HandleKind::Tip, Allowed::MOVE, tip_seat);
+        self.add_xyz("goal", ChannelSlot::Goal);
     }
 
     fn add_handle(
         &mut self,
         name: &str,
-        part: HandleKind,
+        kind: HandleKind,
         allows: Allowed,
-        bone: Option<Bone>,
-        frame: DQuat,
-    ) {
+        seat: HandleSeat,
+    ) -> &mut Handle {
+        let index = self.handles.len();
         self.handles.push(Handle {
             name: name.to_owned(),
             path: format!("{}.{name}", self.name),
             aliases: Vec::new(),
-            part,
+            part: kind,
             allows,
             shape: None,
-            bone,
-            rest_rotation: frame.as_quat(),
+            bone: seat.bone,
+            rest_rotation: seat.frame.as_quat(),
         });
+        &mut self.handles[index]
     }
 
     fn add_settings(&mut self, settings: &[Setting]) {
@@ -180,7 +148,8 @@ impl Component {
         }
     }
 
-    fn add_triple(&mut self, name: &str, slot: impl Fn(usize) -> ChannelSlot) {
+    /// Three channels: `NAME.x`, `NAME.y` and `NAME.z`.
+    fn add_xyz(&mut self, name: &str, slot: impl Fn(usize) -> ChannelSlot) {
         for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
             self.add_channel(format!("{name}.{letter}"), slot(axis));
         }
@@ -191,24 +160,34 @@ impl Component {
     }
 }
 
-/// A joint's name, and the others that it answers to where a limb could go by either set.
-fn joint_names(part: BodyPart, index: usize, end: usize) -> (String, &'static [&'static str]) {
-    let is_two_bone = end == 2;
-    let is_hind = JointKind::of(part, 0, end) == JointKind::Hip;
-    let usual = if is_hind { ["hip", "knee", "hock"] } else { ["shoulder", "elbow", "carpus"] };
+/// The name of a joint's handle, then the others that it answers to. A biped's limbs have one name
+/// for each joint. Any other limb answers to both an arm's words and a leg's, since riggers differ.
+fn joint_names(part: BodyPart, joint: usize, segment_count: usize) -> Vec<String> {
+    let is_two_bone = segment_count == 2;
     let is_biped =
         is_two_bone && matches!(part.role, Role::Arm | Role::Leg) && part.place.is_none();
-    let has_wrist =
-        matches!(part.role, Role::Wing | Role::Fin) || (is_two_bone && part.role == Role::Other);
-    let (name, aliases): (&str, &[&str]) = match index {
-        _ if index == end && is_biped => (if is_hind { "ankle" } else { "wrist" }, &[]),
-        _ if index == end && has_wrist => ("wrist", &["ankle", "foot"]),
-        _ if index == end => ("foot", &["ankle", "wrist"]),
-        0 | 1 if is_biped => (usual[index], &[]),
-        0 => (usual[0], &["hip", "shoulder"]),
-        1 => (usual[1], &["knee", "elbow"]),
-        2 => (usual[2], &["hock", "carpus"]),
-        _ => return (format!("{}{}", usual[2], index - 1), &[]),
+    let names: &[&str] = if joint == segment_count {
+        match part.role {
+            Role::Leg if is_biped => &["ankle"],
+            Role::Arm if is_biped => &["wrist"],
+            Role::Wing | Role::Fin => &["wrist", "ankle", "foot"],
+            Role::Other if is_two_bone => &["wrist", "ankle", "foot"],
+            _ => &["foot", "ankle", "wrist"],
+        }
+    } else {
+        match JointKind::of(part, joint.min(2), segment_count) {
+            JointKind::Hip => &["hip", "shoulder"],
+            JointKind::Knee => &["knee", "elbow"],
+            JointKind::Hock => &["hock", "carpus"],
+            JointKind::Shoulder => &["shoulder", "hip"],
+            JointKind::Elbow => &["elbow", "knee"],
+            _ => &["carpus", "hock"],
+        }
     };
-    (name.to_owned(), aliases)
+    if joint > 2 && joint < segment_count {
+        // Further hinges are `hock2`, `hock3` and so on.
+        return vec![format!("{}{}", names[0], joint - 1)];
+    }
+    let count = if is_biped { 1 } else { names.len() };
+    names[..count].iter().map(|&name| name.to_owned()).collect()
 }

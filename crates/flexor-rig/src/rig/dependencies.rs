@@ -30,9 +30,18 @@ impl Component {
         channels: &ComponentChannels,
         other: &Self,
     ) -> bool {
+        self.hangs_from(skeleton, other) || self.follows(skeleton, channels, other)
+    }
+
+    /// Whether `other` moves the space or the pin that these channels hold this component in.
+    pub(crate) fn follows(
+        &self,
+        skeleton: &Skeleton,
+        channels: &ComponentChannels,
+        other: &Self,
+    ) -> bool {
         let follows_root = channels.space == ResolvedSpace::World && !self.is_root();
-        self.hangs_from(skeleton, other)
-            || (follows_root && other.is_root())
+        (follows_root && other.is_root())
             || followed_bones(channels).any(|bone| other.moves(skeleton, bone))
     }
 }

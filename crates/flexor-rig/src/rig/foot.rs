@@ -1,16 +1,20 @@
+//! The sole of a foot: where it is, and how the foot rocks on it.
+//!
+//! `roll` tips the foot lengthwise: back onto the heel when negative, and when positive onto the
+//! ball and then the toe. `bank` tips it onto its outer edge when positive, and else its inner one.
+
 use flexor::anatomy::SoleAnatomy;
-use flexor::glam::{DMat3, DVec3, Vec2};
+use flexor::glam::{DMat3, DQuat, DVec3};
 use flexor::wide::{Lane, Mask, Q, V3};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
-use super::{RestFigure, RigLimb};
-use crate::values::ComponentChannels;
-use crate::{Character, Pivot};
+use super::figure::RestFigure;
+use crate::{Character, Mesh, Pivot};
 
 /// The heel lifts about the ball up to this many degrees; after that the foot goes onto its toe.
 const BALL_ROLL: f32 = 45.0;
 
-/// The sole of a foot. Points are in the end's own frame, from the end, in lengths of the leg.
+/// A sole, in the frame of the limb's end. Points are from the ankle, in lengths of the leg.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Foot {
     heel: Vec3,
@@ -18,247 +22,257 @@ pub(crate) struct Foot {
     toe: Vec3,
     inner_edge: Vec3,
     outer_edge: Vec3,
-    /// A positive turn about it lifts the heel.
+    /// A positive rotation about it lifts the heel.
     across: Vec3,
-    /// A positive turn about it lifts the inner edge.
+    /// A positive rotation about it lifts the inner edge.
     lengthwise: Vec3,
     pub(crate) ball_bone: Option<Bone>,
     /// The same sole in the scene, at rest.
     pub(super) sole: SoleAnatomy,
 }
 
-/// What `roll` and `bank` do to the end, in its own frame before them.
+/// What `roll` and `bank` do to a limb's end, in the frame that it had before them.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// RENAME FootRoll
 pub(crate) struct Roll {
+    /// How far the ankle moves, in lengths of the leg.
     pub(crate) shift: Vec3,
+    // RENAME rotation
     pub(crate) turn: Quat,
-    /// The part of `turn` that the toes do not take.
+    /// The part of the rotation that is about the ball, which the toes do not take.
     pub(crate) heel_lift: Quat,
 }
 
 impl Roll {
-    const NONE: Self = Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
+    pub(super) const NONE: Self =
+        Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
 }
 
-impl RigLimb {
-    pub(crate) fn roll(&self, values: &ComponentChannels) -> Roll {
-        self.roll_by(values.roll_and_bank(), values)
-    }
-
-    pub(crate) fn roll_by(
-        &self,
-        Vec2 { x: degrees, y: bank }: Vec2,
-        values: &ComponentChannels,
-    ) -> Roll {
-        let Some(foot) = self.foot.filter(|_| (degrees, bank) != (0.0, 0.0)) else {
-            return Roll::NONE;
-        };
-        let on_ball = foot.on_ball(degrees);
-        let steps = [
-            (foot.ball, foot.across, on_ball),
-            (if degrees < 0.0 { foot.heel } else { foot.toe }, foot.across, degrees - on_ball),
-            (if bank < 0.0 { foot.inner_edge } else { foot.outer_edge }, foot.lengthwise, bank),
-        ];
-        let heel_lift = Quat::from_axis_angle(foot.across, on_ball.to_radians());
-        let mut roll = Roll { heel_lift, ..Roll::NONE };
-        for (pivot, axis, degrees) in steps {
-            let (pivot, turn) =
-                (pivot * self.end_scale(values), Quat::from_axis_angle(axis, degrees.to_radians()));
-            roll.shift = pivot + turn * (roll.shift - pivot);
-            roll.turn = turn * roll.turn;
-        }
-        roll
-    }
-
-    /// The shift and the turn of [`roll_by`](Self::roll_by) in each lane, for an end that is not scaled.
-    #[inline(always)]
-    pub(crate) fn roll_in_lanes<L: Lane>(&self, degrees: L, bank: L) -> (V3<L>, Q<L>) {
-        let token = degrees.token();
-        let (mut shift, mut rolled) = (V3::splat(token, Vec3::ZERO), Q::identity(token));
-        let Some(foot) = &self.foot else { return (shift, rolled) };
-        let on_ball = foot.on_ball(degrees);
-        for ([below_zero, above_zero], axis, degrees) in [
-            ([foot.ball; 2], foot.across, on_ball),
-            ([foot.heel, foot.toe], foot.across, degrees - on_ball),
-            ([foot.inner_edge, foot.outer_edge], foot.lengthwise, bank),
-        ] {
-            let turns = !degrees.is(0.0);
-            if turns.any() {
-                let pivots = (V3::splat(token, below_zero), V3::splat(token, above_zero));
-                let pivot = V3::select(degrees.below(0.0), pivots.0, pivots.1);
-                let turn = Q::from_axis_angle(V3::splat(token, axis), degrees * 1f32.to_radians());
-                shift = V3::select(turns, pivot + turn * (shift - pivot), shift);
-                rolled = turn * rolled;
-            }
-        }
-        (shift, rolled)
-    }
-
-    /// Where a pivot is in the end's own frame, in lengths of the limb.
-    pub(crate) fn pivot(&self, pivot: Pivot, values: &ComponentChannels) -> Vec3 {
-        self.unscaled_pivot(pivot) * self.end_scale(values)
-    }
-
-    pub(crate) fn unscaled_pivot(&self, pivot: Pivot) -> Vec3 {
-        self.foot.map_or(Vec3::ZERO, |foot| match pivot {
-            Pivot::End => Vec3::ZERO,
-            Pivot::Heel => foot.heel,
-            Pivot::Ball => foot.ball,
-            Pivot::Toe => foot.toe,
-        })
-    }
-
-    fn end_scale(&self, values: &ComponentChannels) -> Vec3 {
-        values.joints.get(self.segment_count()).map_or(Vec3::ONE, |end| end.scale)
-    }
-}
-
-/// What is known of a foot before it is measured. Points are in the scene, at rest.
-pub(super) struct FootHints {
+/// What is known of a foot before it is measured. All is in the scene, at rest.
+pub(super) struct FootHints<'a> {
+    pub(super) ankle_bone: Bone,
+    pub(super) followers: &'a [Bone],
+    /// The frame of the limb's end.
+    pub(super) ankle_frame: DQuat,
     pub(super) ball_bone: Option<Bone>,
     pub(super) heel: Option<DVec3>,
     pub(super) toe: Option<DVec3>,
-    pub(super) sole: Option<[DVec3; 2]>,
+    /// Two opposite corners of the sole.
+    pub(super) corners: Option<[DVec3; 2]>,
     /// Away from the body's middle.
     pub(super) outward: DVec3,
     pub(super) leg_length: f64,
 }
 
 impl Foot {
+    /// Three rotations in turn, each about a point of the sole: the ball, then the heel or the toe,
+    /// then an edge. Angles are degrees, and `scale` is that of the limb's end.
+    pub(super) fn rolled(&self, roll: f32, bank: f32, scale: Vec3) -> Roll {
+        let on_ball = self.on_ball(roll);
+        let steps = [
+            (self.ball, self.across, on_ball),
+            (if roll < 0.0 { self.heel } else { self.toe }, self.across, roll - on_ball),
+            (if bank < 0.0 { self.inner_edge } else { self.outer_edge }, self.lengthwise, bank),
+        ];
+        let heel_lift = Quat::from_axis_angle(self.across, on_ball.to_radians());
+        let mut rolled = Roll { heel_lift, ..Roll::NONE };
+        for (pivot, axis, degrees) in steps {
+            let pivot = pivot * scale;
+            let rotation = Quat::from_axis_angle(axis, degrees.to_radians());
+            rolled.shift = pivot + rotation * (rolled.shift - pivot);
+            rolled.turn = rotation * rolled.turn;
+        }
+        rolled
+    }
+
+    /// The shift and the rotation of [`rolled`](Self::rolled) in each lane, at a scale of 1.
+    #[inline(always)]
+    pub(super) fn rolled_in_lanes<L: Lane>(&self, roll: L, bank: L) -> (V3<L>, Q<L>) {
+        let token = roll.token();
+        let mut shift = V3::splat(token, Vec3::ZERO);
+        let mut rolled = Q::identity(token);
+        let on_ball = self.on_ball(roll);
+        for ([negative_pivot, positive_pivot], axis, degrees) in [
+            ([self.ball; 2], self.across, on_ball),
+            ([self.heel, self.toe], self.across, roll - on_ball),
+            ([self.inner_edge, self.outer_edge], self.lengthwise, bank),
+        ] {
+            let rotates = !degrees.is(0.0);
+            if rotates.any() {
+                let negative_pivot = V3::splat(token, negative_pivot);
+                let positive_pivot = V3::splat(token, positive_pivot);
+                let pivot = V3::select(degrees.below(0.0), negative_pivot, positive_pivot);
+                let radians = degrees * 1f32.to_radians();
+                let rotation = Q::from_axis_angle(V3::splat(token, axis), radians);
+                shift = V3::select(rotates, pivot + rotation * (shift - pivot), shift);
+                rolled = rotation * rolled;
+            }
+        }
+        (shift, rolled)
+    }
+
     /// How many degrees of a roll are about the ball.
     #[inline(always)]
     fn on_ball<L: Lane>(&self, roll: L) -> L {
         roll.at_least(0.0).at_most(if self.ball_bone.is_some() { BALL_ROLL } else { 0.0 })
     }
 
-    /// [`Roll::heel_lift`] in each lane.
+    /// The part of a roll's rotation that is about the ball, in each lane.
     #[inline(always)]
     pub(crate) fn heel_lift<L: Lane>(&self, roll: L) -> Q<L> {
         let across = V3::splat(roll.token(), self.across);
         Q::from_axis_angle(across, self.on_ball(roll) * 1f32.to_radians())
     }
 
-    /// Measures the sole from the skin where there is one, and else from the bones.
-    pub(super) fn new(
-        figure: &RestFigure,
-        character: &Character,
-        limb: &RigLimb,
-        hints: &FootHints,
-    ) -> Self {
-        let end = limb.segment_count();
-        let ankle = figure.position(limb.joints[end].bone);
-        let mut in_foot = vec![false; figure.skeleton.bone_count()];
-        let mut bones = Vec::new();
-        for &top in limb.followers.iter().chain([&limb.joints[end].bone]) {
-            for &bone in figure.skeleton.subtree(top) {
-                in_foot[bone.index()] = true;
-                bones.push(figure.position(bone) - ankle);
-            }
+    pub(super) fn pivot(&self, pivot: Pivot) -> Vec3 {
+        match pivot {
+            Pivot::End => Vec3::ZERO,
+            Pivot::Heel => self.heel,
+            Pivot::Ball => self.ball,
+            Pivot::Toe => self.toe,
         }
+    }
+
+    /// Measures the sole from the description, or else from the skin, or else from the bones.
+    ///
+    /// Points here are offsets from the ankle along the scene's axes, apart from `bounds`.
+    pub(super) fn new(figure: &RestFigure, character: &Character, hints: &FootHints<'_>) -> Self {
+        let ankle = figure.position(hints.ankle_bone);
         let ball = hints.ball_bone.map(|bone| figure.position(bone) - ankle);
-        let level = |vector: DVec3| vector.reject_from_normalized(figure.up());
-        let ahead = hints.toe.map(|toe| toe - ankle).or(ball).map(level);
+        let toe = hints.toe.map(|toe| toe - ankle);
+
+        // The foot's own axes: across, up, and ahead toward its toes.
+        let ahead = toe.or(ball).map(|point| point.reject_from_normalized(figure.up()));
         let ahead = ahead.filter(|ahead| ahead.length() > 0.02 * hints.leg_length);
         let ahead = ahead.map_or(figure.forward(), DVec3::normalize);
         let across = figure.up().cross(ahead);
-        // Across, up and ahead, from the ankle.
         let axes = DMat3::from_cols(across, figure.up(), ahead);
-        let in_axes = |points: Vec<DVec3>| {
-            points.into_iter().map(|point| axes.transpose() * point).collect::<Vec<_>>()
-        };
-        let skin = skin_on(character, &in_foot).into_iter().map(|point| point - ankle).collect();
-        let given = hints.sole.map(|corners| corners.map(|at| axes.transpose() * (at - ankle)));
-        let given = given.map(|[one, other]| (one.min(other), one.max(other)));
-        let (low, high) = given.or_else(|| sole_of_skin(&in_axes(skin))).unwrap_or_else(|| {
-            sole_of_bones(&in_axes(bones), ankle.dot(figure.up()), hints.leg_length)
-        });
 
-        let middle = (low.x + high.x) / 2.0;
-        let on_sole = |x: f64, z: f64| axes * DVec3::new(x, low.y, z);
-        let heel = hints.heel.map_or(on_sole(middle, low.z), |heel| heel - ankle);
-        let toe = hints.toe.map_or(on_sole(middle, high.z), |toe| toe - ankle);
-        let outer_is_high = across.dot(hints.outward) >= 0.0;
-        let (inner, outer) = if outer_is_high { (low.x, high.x) } else { (high.x, low.x) };
-        let to_own = limb.rest_frame(figure, end).inverse();
-        let own = |point: DVec3| (to_own * point / hints.leg_length).as_vec3();
+        let bounds = SoleBox::measure(figure, character, hints, axes);
+        let on_sole = |across: f64, ahead: f64| axes * DVec3::new(across, bounds.low.y, ahead);
+        let middle = (bounds.low.x + bounds.high.x) / 2.0;
+        let heel = hints.heel.map_or(on_sole(middle, bounds.low.z), |heel| heel - ankle);
+        let toe = toe.unwrap_or(on_sole(middle, bounds.high.z));
         let ball = ball.unwrap_or(heel.lerp(toe, 0.75));
+        let across_is_outward = across.dot(hints.outward) >= 0.0;
+        let inner = if across_is_outward { bounds.low.x } else { bounds.high.x };
+        let outer = if across_is_outward { bounds.high.x } else { bounds.low.x };
+
         let in_scene = |point: DVec3| (ankle + point).as_vec3();
+        let corners = [bounds.low, bounds.high].map(|corner| on_sole(corner.x, corner.z));
         let sole = SoleAnatomy::new(in_scene(heel), in_scene(toe))
             .with_ball(in_scene(ball))
-            .with_corners([low, high].map(|corner| in_scene(on_sole(corner.x, corner.z))))
+            .with_corners(corners.map(in_scene))
             .with_ball_bone(hints.ball_bone);
+
+        let to_end_frame = hints.ankle_frame.inverse();
+        let in_end_frame = |point: DVec3| (to_end_frame * point / hints.leg_length).as_vec3();
         Self {
-            heel: own(heel),
-            ball: own(ball),
-            toe: own(toe),
-            inner_edge: own(on_sole(inner, 0.0)),
-            outer_edge: own(on_sole(outer, 0.0)),
-            across: (to_own * across).as_vec3(),
-            lengthwise: (to_own * if outer_is_high { -ahead } else { ahead }).as_vec3(),
+            heel: in_end_frame(heel),
+            ball: in_end_frame(ball),
+            toe: in_end_frame(toe),
+            inner_edge: in_end_frame(on_sole(inner, 0.0)),
+            outer_edge: in_end_frame(on_sole(outer, 0.0)),
+            across: (to_end_frame * across).as_vec3(),
+            lengthwise: (to_end_frame * if across_is_outward { -ahead } else { ahead }).as_vec3(),
             ball_bone: hints.ball_bone,
             sole,
         }
     }
 }
 
-/// The vertices that these bones mostly move, at rest.
-fn skin_on(character: &Character, bones: &[bool]) -> Vec<DVec3> {
-    let model = ModelPose::rest(&character.skeleton);
-    let is_chosen = |bone: &Bone| bones.get(bone.index()) == Some(&true);
+/// A box round a sole, from the ankle. X is across the foot, Y is up and Z is ahead.
+#[derive(Clone, Copy, Default)]
+struct SoleBox {
+    low: DVec3,
+    high: DVec3,
+}
+
+impl SoleBox {
+    /// `axes` are the box's own, in the scene.
+    fn measure(
+        figure: &RestFigure,
+        character: &Character,
+        hints: &FootHints<'_>,
+        axes: DMat3,
+    ) -> Self {
+        let ankle = figure.position(hints.ankle_bone);
+        let in_box_axes = |point: DVec3| axes.transpose() * (point - ankle);
+        if let Some([one, other]) = hints.corners.map(|corners| corners.map(in_box_axes)) {
+            return Self { low: one.min(other), high: one.max(other) };
+        }
+        let tops = hints.followers.iter().chain([&hints.ankle_bone]);
+        let bones: Vec<Bone> =
+            tops.flat_map(|&top| figure.skeleton.subtree(top)).copied().collect();
+        let skin: Vec<DVec3> = skin_of(character, &bones).into_iter().map(in_box_axes).collect();
+        Self::of_skin(&skin).unwrap_or_else(|| {
+            let joints: Vec<DVec3> =
+                bones.iter().map(|&bone| in_box_axes(figure.position(bone))).collect();
+            Self::of_joints(&joints, ankle.dot(figure.up()), hints.leg_length)
+        })
+    }
+
+    fn round(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+        let boxes = points.map(|point| Self { low: point, high: point });
+        boxes.reduce(|all, one| Self { low: all.low.min(one.low), high: all.high.max(one.high) })
+    }
+
+    /// The box round the lowest 40% of a foot's skin.
+    fn of_skin(points: &[DVec3]) -> Option<Self> {
+        let foot = Self::round(points.iter().copied()).filter(|_| points.len() >= 4)?;
+        let sole_top = foot.low.y + 0.4 * (foot.high.y - foot.low.y);
+        Self::round(points.iter().copied().filter(|point| point.y <= sole_top))
+    }
+
+    /// A box with a human foot's proportions, on the floor if the ankle is near it.
+    fn of_joints(joints: &[DVec3], ankle_height: f64, leg_length: f64) -> Self {
+        let foot = Self::round(joints.iter().copied()).unwrap_or_default();
+        let is_near_floor = (0.0..0.25 * leg_length).contains(&ankle_height);
+        let floor = if is_near_floor { -ankle_height } else { 0.0 };
+        // With only an ankle and a ball, the toes go on past the last joint.
+        let reach = if joints.len() > 2 { foot.high.z } else { foot.high.z * 1.4 };
+        let reach = if reach > 0.02 * leg_length { reach } else { 0.2 * leg_length };
+        Self {
+            low: DVec3::new(-0.22 * reach, foot.low.y.min(floor), -0.3 * reach),
+            high: DVec3::new(0.22 * reach, 0.0, reach),
+        }
+    }
+}
+
+/// The vertices that these bones mostly move, in the scene at rest.
+fn skin_of(character: &Character, bones: &[Bone]) -> Vec<DVec3> {
+    let mut is_listed = vec![false; character.skeleton.bone_count()];
+    for bone in bones {
+        is_listed[bone.index()] = true;
+    }
+    let rest = ModelPose::rest(&character.skeleton);
     let mut points = Vec::new();
     for mesh in &character.meshes {
-        let skin =
-            mesh.skin.and_then(|skin| character.skins.get(skin)).zip(mesh.influences.as_ref());
-        let chosen: Vec<bool> = match skin {
-            Some((skin, influences)) => {
-                let share = |(joint, weight): (&u16, &f32)| {
-                    if skin.joints().get(usize::from(*joint)).is_some_and(is_chosen) {
-                        *weight
-                    } else {
-                        0.0
-                    }
-                };
-                let mostly = |(joints, weights): (&[u16], &[f32])| {
-                    joints.iter().zip(weights).map(share).sum::<f32>() > 0.5
-                };
-                influences.vertices().map(mostly).collect()
+        let is_moved = moved_vertices(character, mesh, &is_listed);
+        if !is_moved.contains(&true) {
+            continue;
+        }
+        for (point, is_moved) in character.posed_positions(mesh, &rest).into_iter().zip(is_moved) {
+            if is_moved && point.is_finite() {
+                points.push(point.as_dvec3());
             }
-            None => vec![is_chosen(&mesh.bone); mesh.positions.len()],
-        };
-        if chosen.contains(&true) {
-            let posed = character.posed_positions(mesh, &model).into_iter().zip(chosen);
-            points.extend(
-                posed
-                    .filter(|(point, chosen)| *chosen && point.is_finite())
-                    .map(|(point, _)| point.as_dvec3()),
-            );
         }
     }
     points
 }
 
-/// The box round the lowest part of a foot's skin.
-fn sole_of_skin(points: &[DVec3]) -> Option<(DVec3, DVec3)> {
-    let (low, high) = box_round(points.iter().copied())?;
-    let sole_top = low.y + 0.4 * (high.y - low.y);
-    box_round(points.iter().copied().filter(|point| point.y <= sole_top))
-        .filter(|_| points.len() >= 4)
-}
-
-/// A box with a human foot's proportions, on the floor if the foot is near it.
-fn sole_of_bones(bones: &[DVec3], ankle_height: f64, leg_length: f64) -> (DVec3, DVec3) {
-    let (low, high) = box_round(bones.iter().copied()).unwrap_or_default();
-    let floor = if (0.0..0.25 * leg_length).contains(&ankle_height) { -ankle_height } else { 0.0 };
-    let reach = if bones.len() > 2 { high.z } else { high.z * 1.4 };
-    let reach = if reach > 0.02 * leg_length { reach } else { 0.2 * leg_length };
-    (
-        DVec3::new(-0.22 * reach, low.y.min(floor), -0.3 * reach),
-        DVec3::new(0.22 * reach, 0.0, reach),
-    )
-}
-
-fn box_round(points: impl Iterator<Item = DVec3>) -> Option<(DVec3, DVec3)> {
-    points
-        .map(|point| (point, point))
-        .reduce(|(low, high), (point, _)| (low.min(point), high.max(point)))
+/// For each vertex, whether over half of its weight is on the listed bones.
+fn moved_vertices(character: &Character, mesh: &Mesh, is_listed: &[bool]) -> Vec<bool> {
+    let is_listed = |bone: &Bone| is_listed.get(bone.index()) == Some(&true);
+    let skin = mesh.skin.and_then(|skin| character.skins.get(skin));
+    let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) else {
+        return vec![is_listed(&mesh.bone); mesh.positions.len()];
+    };
+    let listed_weight = |(&joint, &weight): (&u16, &f32)| {
+        if skin.joints().get(usize::from(joint)).is_some_and(is_listed) { weight } else { 0.0 }
+    };
+    let is_moved = |(joints, weights): (&[u16], &[f32])| {
+        joints.iter().zip(weights).map(listed_weight).sum::<f32>() > 0.5
+    };
+    influences.vertices().map(is_moved).collect()
 }

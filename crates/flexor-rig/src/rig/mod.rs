@@ -1,15 +1,20 @@
-//! Components, built once from a description and the rest pose.
+//! A rig: components, built once from a description and the rest pose.
+//!
+//! Each described component is checked (`entry`), measured on the rest pose (`mechanism`), and given
+//! its handles and channels (`controls`). Nothing here holds a pose or changes afterward.
 
 mod anatomy;
 mod build;
 mod component;
 mod controls;
 mod dependencies;
+mod entry;
 mod figure;
 mod foot;
 mod limb;
+mod mechanism;
 mod names;
-mod parts;
+mod rest;
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,42 +23,46 @@ use flexor::glam::DVec3;
 use flexor::{Bone, Skeleton, Vec3};
 
 pub use component::{Allowed, Component, Handle};
-pub(crate) use component::{ComponentId, HandleKind, Mechanism, SingleBone};
+pub(crate) use component::{ComponentId, HandleKind};
 pub(crate) use dependencies::followed_bones;
 pub(crate) use figure::RestFigure;
-pub(crate) use foot::Foot;
 pub(crate) use limb::{InBetweenBone, LimbJoint, LimbSolver, RigLimb};
-pub(crate) use names::EditTarget;
+pub(crate) use mechanism::Mechanism;
 
 use crate::{Character, EditError, RigDescription, RigError};
 
 /// A character's components, ready to evaluate. It holds no pose, and clones share their data.
 #[derive(Clone, Debug)]
-pub struct Rig(Arc<Shared>);
+pub struct Rig(Arc<RigData>);
 
 #[derive(Debug)]
-struct Shared {
+struct RigData {
     figure: RestFigure,
     description: RigDescription,
     components: Vec<Component>,
     anatomy: Anatomy,
-    /// Each bone as `bone:NAME`, made when first named.
-    loose: Vec<OnceLock<Box<Component>>>,
+    /// Each bone as `bone:NAME`, made when it is first named.
+    bone_components: Vec<OnceLock<Box<Component>>>,
     /// A point on the plane between left and right, at rest.
     centre: DVec3,
 }
 
 impl Rig {
-    /// Builds the described components on a character at rest. Changes of rest pose in the
-    /// description are not applied here: give the character that already has them.
+    /// Builds the described components on a character at rest.
+    ///
+    /// The description's [`rest`](RigDescription::rest) changes are made first, unless the character
+    /// has them already. The rig's [`skeleton`](Self::skeleton) then differs from the character's: to
+    /// draw its poses, use the meshes of [`Character::with_rest_changes`].
     ///
     /// # Errors
-    /// A bone is unknown, bones are not a chain or belong to two components, or a field does not fit
-    /// its component.
+    /// A bone is unknown, bones are not a chain or belong to two components, a role or another field
+    /// does not suit its component, or components wait for each other in a cycle.
     pub fn new(character: &Character, description: &RigDescription) -> Result<Self, RigError> {
+        let character = &*rest::with_described_rest(character, description)?;
         let parts = description.body_parts();
         let figure = RestFigure::new(character, description, &parts)?;
-        let (components, centre) = build::components(&figure, character, description, &parts)?;
+        let build::BuiltComponents { components, centre } =
+            build::described_components(&figure, character, description, &parts)?;
         let invalid = |field, problem| RigError { component: None, field, problem };
         if let Some(cycle) = dependencies::find_cycle(&figure.skeleton, &components) {
             let names = cycle.iter().map(|&id| components[id].name().to_owned());
@@ -62,9 +71,16 @@ impl Rig {
         }
         let anatomy = anatomy::anatomy_of(&figure, &components)
             .map_err(|error| invalid("forward", error.to_string()))?;
-        let loose = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
+        let bone_components = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
         let description = description.clone();
-        Ok(Self(Arc::new(Shared { figure, description, components, anatomy, loose, centre })))
+        Ok(Self(Arc::new(RigData {
+            figure,
+            description,
+            components,
+            anatomy,
+            bone_components,
+            centre,
+        })))
     }
 
     /// What the body is made of. Each entry's part is that of a [component](Self::component_for).
@@ -102,7 +118,7 @@ impl Rig {
         self.component_for(component.part().opposite()?)
     }
 
-    /// The bones.
+    /// The bones, with the rest pose that the rig was built on.
     pub fn skeleton(&self) -> &Skeleton {
         &self.0.figure.skeleton
     }
@@ -117,7 +133,7 @@ impl Rig {
     pub fn measured_description(&self) -> RigDescription {
         let mut description = self.description().clone();
         for (name, fields) in &mut description.components {
-            let foot = self.named(name).and_then(|component| component.limb()?.foot);
+            let foot = self.component_named(name).and_then(|component| component.limb()?.foot);
             fields.sole = fields.sole.or(foot.map(|foot| foot.sole.corners.map(Into::into)));
         }
         description
@@ -130,7 +146,7 @@ impl Rig {
 
     /// The component with this name, in any letter case, or `bone:NAME`.
     pub fn component(&self, name: &str) -> Option<&Component> {
-        self.named(name)
+        self.component_named(name)
     }
 
     /// Internal: it may change in any release.
@@ -166,19 +182,23 @@ impl Rig {
     }
 
     /// Whether one is a clone of the other.
+    // RENAME is_clone_of
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// A point on the plane between left and right, at rest.
     pub(crate) fn centre(&self) -> DVec3 {
         self.0.centre
     }
 
+    // RENAME component_at
     pub(crate) fn get(&self, id: ComponentId) -> &Component {
         match id.checked_sub(self.0.components.len()) {
             None => &self.0.components[id],
-            Some(bone) => self.0.loose[bone]
-                .get_or_init(|| Box::new(build::loose_bone(self.figure(), id, Bone::new(bone)))),
+            Some(bone) => self.0.bone_components[bone].get_or_init(|| {
+                Box::new(build::bone_component(self.figure(), id, Bone::new(bone)))
+            }),
         }
     }
 

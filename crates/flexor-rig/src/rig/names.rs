@@ -1,7 +1,8 @@
 //! From the names in an edit to the parts of a rig.
 
+use super::Rig;
+use super::component::{Component, Handle};
 use super::figure::same_name;
-use super::{Component, Handle, Rig};
 use crate::edit::bone_target;
 use crate::values::ResolvedSpace;
 use crate::{EditError, Space};
@@ -24,7 +25,7 @@ impl<'a> EditTarget<'a> {
 }
 
 impl Rig {
-    pub(super) fn named(&self, name: &str) -> Option<&Component> {
+    pub(super) fn component_named(&self, name: &str) -> Option<&Component> {
         let is_named = |component: &&Component| same_name(&component.name, name);
         match bone_target(name) {
             Some(bone) => Some(self.component_of_bone(self.figure().bone_named(bone)?)),
@@ -44,15 +45,17 @@ impl Rig {
             return Ok(self.component_of_bone(self.figure().find_bone(bone)?));
         }
         let names = self.components().iter().map(Component::name);
-        self.named(name).ok_or_else(|| EditError::unknown("component", name, names))
+        self.component_named(name).ok_or_else(|| EditError::unknown("component", name, names))
     }
 
+    /// What `on` names in an edit: `COMPONENT`, `COMPONENT.HANDLE` or `bone:NAME`.
     pub(crate) fn find_target(&self, on: &str) -> Result<EditTarget<'_>, EditError> {
-        if bone_target(on).is_some() || self.named(on).is_some() {
+        if bone_target(on).is_some() || self.component_named(on).is_some() {
             return Ok(EditTarget { component: self.find_component(on)?, handle: None });
         }
-        let split =
-            on.rsplit_once('.').and_then(|(name, handle)| Some((self.named(name)?, handle)));
+        let split = on
+            .rsplit_once('.')
+            .and_then(|(name, handle)| Some((self.component_named(name)?, handle)));
         if let Some((component, name)) = split {
             let handle = component.handles.iter().find(|handle| handle.answers_to(name));
             let unknown =
@@ -63,12 +66,15 @@ impl Rig {
         names.extend(
             self.components().iter().flat_map(Component::handles).map(|own| own.path.clone()),
         );
+        // A bone's bare name is the likeliest slip, so then only `bone:NAME` is suggested.
         if let Some(bone) = self.figure().bone_named(on) {
             names = vec![format!("bone:{}", self.skeleton().name(bone))];
         }
         Err(EditError::unknown("component or handle", on, names))
     }
 
+    /// The space with its bone looked up.
+    // RENAME resolve_space
     pub(crate) fn follow(&self, space: &Space) -> Result<ResolvedSpace, EditError> {
         Ok(match space {
             Space::World => ResolvedSpace::World,
@@ -82,8 +88,10 @@ impl Rig {
         })
     }
 
-    pub(crate) fn space(&self, follow: ResolvedSpace) -> Space {
-        match follow {
+    /// The space with its bone named again.
+    // RENAME named_space
+    pub(crate) fn space(&self, space: ResolvedSpace) -> Space {
+        match space {
             ResolvedSpace::World => Space::World,
             ResolvedSpace::Parent => Space::Parent,
             ResolvedSpace::Hips(_) => Space::Hips,

@@ -63,6 +63,11 @@ impl Role {
     pub fn is_limb(self) -> bool {
         matches!(self, Self::Arm | Self::Leg | Self::Wing | Self::Fin)
     }
+
+    /// Whether it lies along the middle of the body, and so usually has no side.
+    pub fn is_central(self) -> bool {
+        matches!(self, Self::Root | Self::Hips | Self::Spine | Self::Neck | Self::Head | Self::Tail)
+    }
 }
 
 /// The character's own left or right.

@@ -1,11 +1,14 @@
+//! The rig file: corrections to the rig that was found, as TOML. docs/rig-file.md gives the format.
+
+mod overlay;
+
 use std::path::Path;
 
 use flexor::Skeleton;
 use flexor_io::printable;
-use flexor_rig::{Character, ComponentDescription, Rig, RigDescription};
+use flexor_rig::{Character, Rig, RigDescription, RigError};
 
 use crate::Error;
-use crate::rigging::RigFault;
 use crate::text::{Node, Source, Value, did_you_mean, same_name, to_toml};
 
 /// The newest version of the format that can be read. A file that names none is version 1.
@@ -14,9 +17,12 @@ const VERSION: u32 = 1;
 const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then apply it (on the command line, with --rig).
 #
 # Each field replaces what was found, so whatever is right may be deleted. A new name adds a
-# component, and `bones = []` removes one. `flexor inspect` lists the character's bones.
+# component, or renames the one on the same bones, and `bones = []` removes one. `flexor inspect`
+# lists the character's bones.
 #
 #   kind         "limb" (three joints), "fold" (four or more), "chain", "aim" or "bone"
+#   role         what it is, whatever its name: "arm", "leg", "spine", "finger", "other" and so on
+#   side         "left" or "right"
 #   bones        the joints, from the body outward
 #   mix          "synced" (the default), "fk-on-ik" or "ik-on-fk"
 #   twist_bones  bones that share the twist of the segment that they lie along
@@ -24,10 +30,32 @@ const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then apply it (on the comm
 # Directions and points are in the scene, with the character at rest.
 "#;
 
+/// Why a description makes no rig, and the keys under which a file has the field at fault.
+#[derive(Debug)]
+pub(crate) struct RigFault {
+    pub(crate) error: Error,
+    pub(crate) keys: Vec<String>,
+}
+
+impl From<RigError> for RigFault {
+    fn from(error: RigError) -> Self {
+        let section = error.component.iter().flat_map(|name| ["components", name]);
+        let keys = section.chain([error.field]).map(str::to_owned).collect();
+        Self { error: Error::new(error), keys }
+    }
+}
+
+impl From<Error> for RigFault {
+    fn from(error: Error) -> Self {
+        Self { error, keys: Vec::new() }
+    }
+}
+
 /// Corrections to a rig, to be laid over what was found.
 #[derive(Clone, Debug)]
 pub struct RigFile {
     source: Source,
+    /// The parsed text, which knows the line of each key.
     root: Node,
     corrections: RigDescription,
 }
@@ -64,14 +92,7 @@ impl RigFile {
     /// The result is no rig. The message gives the line.
     pub fn build(&self, character: &Character, under: &RigDescription) -> Result<Rig, Error> {
         let description = self.lay_over(under, &character.skeleton)?;
-        let reposed = (!description.rest.is_empty())
-            .then(|| character.with_rest_changes(&description.rest))
-            .transpose()
-            .map_err(|error| self.locate(Error::new(error), &["rest"]))?;
-        Rig::new(reposed.as_ref().unwrap_or(character), &description).map_err(|error| {
-            let RigFault { error, keys } = error.into();
-            self.locate(error, &keys.iter().map(String::as_str).collect::<Vec<_>>())
-        })
+        Rig::new(character, &description).map_err(|error| self.locate_fault(error.into()))
     }
 
     fn from_source(source: Source) -> Result<Self, Error> {
@@ -86,30 +107,18 @@ impl RigFile {
         found: &RigDescription,
         skeleton: &Skeleton,
     ) -> Result<RigDescription, Error> {
-        let mut rig = found.clone();
-        rig.forward = self.corrections.forward.or(found.forward);
-        rig.up = self.corrections.up.or(found.up);
-        for (bone, change) in &self.corrections.rest {
-            let rest = rig.rest.entry(bone.clone()).or_default();
-            rest.position = change.position.or(rest.position);
-            rest.rotation = change.rotation.or(rest.rotation);
-        }
-        for (typed, correction) in &self.corrections.components {
-            let known = rig.components.keys().find(|name| same_name(name, typed));
-            if known.is_none() && correction.bones.is_none() {
-                let nearest = did_you_mean(typed, found.components.keys().map(String::as_str));
-                let cause =
-                    format!("unknown component {typed:?}, and no `bones` to add it{nearest}");
-                return Err(self.locate(Error::new(cause), &["components", typed]));
-            }
-            let name = known.unwrap_or(typed).clone();
-            let base = rig.components.remove(&name).unwrap_or_default();
-            let merged = merge(still_true(base, correction, skeleton), correction)?;
-            if merged.bones.as_ref().is_some_and(|bones| !bones.is_empty()) {
-                rig.components.insert(name, merged);
-            }
-        }
-        Ok(rig)
+        overlay::lay_over(&self.corrections, found, skeleton).map_err(|unknown| {
+            let overlay::UnknownComponent(typed) = unknown;
+            let nearest = did_you_mean(typed, found.components.keys().map(String::as_str));
+            let cause = format!("unknown component {typed:?}, and no `bones` to add it{nearest}");
+            self.locate(Error::new(cause), &["components", typed])
+        })
+    }
+
+    /// Places a fault of the corrected rig at the line of the field at fault.
+    pub(crate) fn locate_fault(&self, fault: RigFault) -> Error {
+        let keys: Vec<&str> = fault.keys.iter().map(String::as_str).collect();
+        self.locate(fault.error, &keys)
     }
 
     /// Places an error at the line of as much of this path of keys as the file has.
@@ -142,59 +151,6 @@ fn join_sides(components: &mut Node) {
             _ => entries.push(entry),
         }
     }
-}
-
-/// Forgets what was found about joints that a correction takes out of the component.
-fn still_true(
-    mut found: ComponentDescription,
-    correction: &ComponentDescription,
-    skeleton: &Skeleton,
-) -> ComponentDescription {
-    let (Some(old), Some(new)) = (found.bones.clone(), &correction.bones) else { return found };
-    let bone = |name: Option<&String>| {
-        let name = name?;
-        skeleton
-            .find(name)
-            .or_else(|| skeleton.bones().find(|&b| same_name(skeleton.name(b), name)))
-    };
-    if bone(old.first()) != bone(new.first()) {
-        (found.blade, found.bends_toward, found.carried_by) = (None, None, None);
-    }
-    if bone(old.last()) != bone(new.last()) {
-        (found.tip, found.heel, found.toe) = (None, None, None);
-        (found.ball, found.followers, found.sole) = (None, None, None);
-    }
-    if let Some(twist_bones) = &mut found.twist_bones {
-        let joints: Vec<_> = new.iter().filter_map(|name| bone(Some(name))).collect();
-        twist_bones.retain(|name| match (bone(Some(name)), joints.first(), joints.last()) {
-            (Some(twist), Some(&first), Some(&last)) => {
-                let within = skeleton.is_below(twist, first) && !skeleton.is_below(twist, last);
-                within && !joints.contains(&twist)
-            }
-            _ => false,
-        });
-    }
-    found
-}
-
-/// Goes through the serialised form, which has just the fields that are given, whatever they are.
-fn merge(
-    base: ComponentDescription,
-    correction: &ComponentDescription,
-) -> Result<ComponentDescription, Error> {
-    fn lay(under: &mut serde_json::Value, over: serde_json::Value) {
-        match (under, over) {
-            (serde_json::Value::Object(under), serde_json::Value::Object(over)) => {
-                over.into_iter().for_each(|(key, over)| {
-                    lay(under.entry(key).or_insert(serde_json::Value::Null), over);
-                });
-            }
-            (under, over) => *under = over,
-        }
-    }
-    let mut merged = serde_json::to_value(base).map_err(Error::new)?;
-    lay(&mut merged, serde_json::to_value(correction).map_err(Error::new)?);
-    serde_json::from_value(merged).map_err(Error::new)
 }
 
 /// A rig file that gives the whole of `rig`, and removes what else `found` has.

@@ -1,0 +1,208 @@
+//! What the finder has made out so far: the limbs, the trunk, and how the figure stands.
+
+use flexor::anatomy::{BodyPart, Place, Role, Side};
+use flexor::{Bone, Vec3};
+
+use super::labels::{BoneLabel, NamedPart};
+use super::tree::{BoneTree, mean};
+
+pub(super) const BOTH_SIDES: [Side; 2] = [Side::Left, Side::Right];
+
+/// The pairs of limbs that the finder knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LimbType {
+    Arm,
+    /// A biped's.
+    Leg,
+    Fore,
+    Hind,
+}
+
+impl LimbType {
+    pub(super) fn part(self, side: Side) -> BodyPart {
+        let leg = BodyPart::new(Role::Leg).with_side(side);
+        match self {
+            Self::Arm => BodyPart::new(Role::Arm).with_side(side),
+            Self::Leg => leg,
+            Self::Fore => leg.with_place(Place::Fore),
+            Self::Hind => leg.with_place(Place::Hind),
+        }
+    }
+}
+
+/// A branch of the skeleton that may be a limb, from where it leaves the trunk to its farthest node.
+#[derive(Clone, Copy)]
+pub(super) struct LimbBranch<'a> {
+    /// Its first node.
+    pub top: Bone,
+    /// One node for each distinct position along it.
+    pub path: &'a [Bone],
+    /// What the names say of each node of `path`.
+    pub labels: &'a [BoneLabel],
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FoundLimb {
+    pub limb_type: LimbType,
+    pub side: Side,
+    /// Where its branch leaves the trunk.
+    pub top: Bone,
+    /// The clavicle, shoulder blade or half pelvis.
+    pub girdle: Option<Bone>,
+    /// From the hip or shoulder to the ankle or wrist.
+    pub joints: Vec<Bone>,
+    /// The bone at the ball of the foot.
+    pub toes: Option<Bone>,
+    /// The farthest node of its branch.
+    pub tip: Bone,
+}
+
+impl FoundLimb {
+    /// `joints` are at least three indices into the branch's path.
+    pub(super) fn on_branch(
+        tree: &BoneTree,
+        limb_type: LimbType,
+        side: Side,
+        branch: LimbBranch<'_>,
+        joints: &[usize],
+    ) -> Self {
+        let LimbBranch { top, path, labels } = branch;
+        let first = joints[0];
+        let named_girdle = (0..first).find(|&index| labels[index].part == NamedPart::Girdle);
+        let girdle = named_girdle.or(first.checked_sub(1));
+
+        let after_end = joints[joints.len() - 1] + 1;
+        let is_toe =
+            |&index: &usize| labels[index].part == NamedPart::Toe && !labels[index].is_marker;
+        let next =
+            Some(after_end).filter(|&index| index < path.len() && !tree[path[index]].is_marker);
+        let toes = (after_end..path.len()).find(is_toe).or(next);
+        Self {
+            limb_type,
+            side,
+            top,
+            girdle: girdle.map(|index| path[index]),
+            joints: joints.iter().map(|&index| path[index]).collect(),
+            toes: toes.filter(|_| limb_type != LimbType::Arm).map(|index| path[index]),
+            tip: path[path.len() - 1],
+        }
+    }
+
+    /// The hip or shoulder.
+    pub(super) fn upper(&self) -> Bone {
+        self.joints[0]
+    }
+
+    /// The ankle or wrist.
+    pub(super) fn end(&self) -> Bone {
+        self.joints[self.joints.len() - 1]
+    }
+
+    pub(super) fn part(&self) -> BodyPart {
+        self.limb_type.part(self.side)
+    }
+}
+
+/// A figure's limbs, and its axes in the scene.
+#[derive(Clone, Debug)]
+pub(super) struct FoundBody {
+    pub limbs: Vec<FoundLimb>,
+    pub up: Vec3,
+    pub forward: Vec3,
+    /// The limbs' names agree with their shape, so other names can be believed too.
+    pub trusts_names: bool,
+    /// How well it all fits; only for comparing.
+    pub score: f32,
+}
+
+impl Default for FoundBody {
+    fn default() -> Self {
+        Self { limbs: Vec::new(), up: Vec3::Y, forward: Vec3::Z, trusts_names: false, score: 0.0 }
+    }
+}
+
+impl FoundBody {
+    pub(super) fn limb(&self, limb_type: LimbType, side: Side) -> Option<&FoundLimb> {
+        self.limbs_of(limb_type).find(|limb| limb.side == side)
+    }
+
+    pub(super) fn limbs_of(&self, limb_type: LimbType) -> impl Iterator<Item = &FoundLimb> {
+        self.limbs.iter().filter(move |limb| limb.limb_type == limb_type)
+    }
+
+    pub(super) fn has(&self, limb_type: LimbType) -> bool {
+        self.limbs_of(limb_type).next().is_some()
+    }
+
+    pub(super) fn is_quadruped(&self) -> bool {
+        self.has(LimbType::Hind)
+    }
+
+    /// The type of the limbs that hang from the hips.
+    pub(super) fn hip_limbs(&self) -> LimbType {
+        if self.is_quadruped() { LimbType::Hind } else { LimbType::Leg }
+    }
+
+    /// The type of the limbs that hang from the chest.
+    pub(super) fn chest_limbs(&self) -> LimbType {
+        if self.is_quadruped() { LimbType::Fore } else { LimbType::Arm }
+    }
+
+    pub(super) fn left(&self) -> Vec3 {
+        self.up.cross(self.forward)
+    }
+
+    /// Halfway between the upper joints of a pair.
+    pub(super) fn between_uppers(&self, tree: &BoneTree, limb_type: LimbType) -> Option<Vec3> {
+        mean(self.limbs_of(limb_type).map(|limb| tree[limb.upper()].position))
+    }
+
+    /// Halfway between the ends of a pair.
+    pub(super) fn between_ends(&self, tree: &BoneTree, limb_type: LimbType) -> Option<Vec3> {
+        mean(self.limbs_of(limb_type).map(|limb| tree[limb.end()].position))
+    }
+
+    /// The first node of each branch of a pair.
+    pub(super) fn tops_of(&self, limb_type: LimbType) -> Vec<Bone> {
+        self.limbs_of(limb_type).map(|limb| limb.top).collect()
+    }
+
+    pub(super) fn is_in_limb(&self, tree: &BoneTree, bone: Bone) -> bool {
+        self.limbs.iter().any(|limb| tree.is_within(bone, limb.top))
+    }
+
+    pub(super) fn is_above_limb(&self, tree: &BoneTree, bone: Bone) -> bool {
+        self.limbs.iter().any(|limb| tree.is_within(limb.top, bone))
+    }
+
+    /// What a bone's name says that it is, if names can be believed.
+    pub(super) fn named_part(&self, tree: &BoneTree, bone: Bone) -> NamedPart {
+        if self.trusts_names { tree[bone].label.part } else { NamedPart::Unknown }
+    }
+}
+
+/// Bones in a row, and the node at which the last of them ends.
+#[derive(Clone, Debug, Default)]
+pub(super) struct FoundChain {
+    pub bones: Vec<Bone>,
+    pub tip: Option<Bone>,
+}
+
+impl FoundChain {
+    /// A path to a leaf. A leaf that only marks the end becomes the tip.
+    pub(super) fn to_leaf(tree: &BoneTree, path: &[Bone]) -> Self {
+        let mut bones = tree.distinct_nodes(path);
+        let tip = bones.pop_if(|last| tree[*last].is_marker);
+        Self { bones, tip }
+    }
+}
+
+/// The bones along the middle of the body.
+#[derive(Clone, Debug, Default)]
+pub(super) struct FoundTrunk {
+    pub hips: Option<Bone>,
+    pub spine: FoundChain,
+    pub neck: FoundChain,
+    pub head: Option<Bone>,
+    pub tail: FoundChain,
+}

@@ -1,0 +1,255 @@
+//! What a bone's name claims. Nothing here is believed until shape agrees.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use flexor::anatomy::Side;
+use flexor::{Bone, Skeleton};
+
+use super::words::words;
+
+/// Whether a name is from the words for arms or from those for legs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LimbFamily {
+    Arm,
+    Leg,
+}
+
+/// What a name says that its bone is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum NamedPart {
+    #[default]
+    Unknown,
+    Root,
+    Hips,
+    Spine,
+    Neck,
+    Head,
+    Tail,
+    /// A clavicle, a shoulder blade or half a pelvis.
+    Girdle,
+    /// "Shoulder" or "hip": the girdle in some rigs, the upper bone in others.
+    Socket,
+    /// A thigh or an upper arm.
+    Upper,
+    /// "Arm" or "leg": the upper bone in some rigs, the lower in others.
+    Segment,
+    /// A shin or a forearm.
+    Lower,
+    /// A hand or a foot.
+    End,
+    Toe,
+    Palm,
+    /// With its number from the thumb, where the name says which.
+    Finger(Option<usize>),
+    Twist,
+    /// Hair, cloth, a wing, a prop, a muscle: no part of the rig.
+    Extra,
+}
+
+impl NamedPart {
+    pub(super) const THUMB: Self = Self::Finger(Some(0));
+
+    pub(super) fn is_finger(self) -> bool {
+        matches!(self, Self::Finger(_))
+    }
+}
+
+/// All that one bone's name says.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BoneLabel {
+    pub part: NamedPart,
+    pub family: Option<LimbFamily>,
+    pub side: Option<Side>,
+    /// 1 for a foreleg, -1 for a hind leg, else 0.
+    pub frontness: f32,
+    /// It belongs to a control rig.
+    pub is_control: bool,
+    /// It only marks where its parent ends.
+    pub is_marker: bool,
+    /// The one bone whose name differs only in side.
+    pub twin: Option<Bone>,
+}
+
+const ARM: Option<LimbFamily> = Some(LimbFamily::Arm);
+const LEG: Option<LimbFamily> = Some(LimbFamily::Leg);
+
+/// Words, apart by spaces, that each name one part.
+struct PartWords {
+    part: NamedPart,
+    family: Option<LimbFamily>,
+    words: &'static str,
+}
+
+const fn row(part: NamedPart, family: Option<LimbFamily>, words: &'static str) -> PartWords {
+    PartWords { part, family, words }
+}
+
+/// The first row that has one of a name's words decides.
+const PARTS: &[PartWords] = {
+    use NamedPart::{
+        End, Extra, Finger, Girdle, Head, Hips, Lower, Neck, Palm, Root, Segment, Socket, Spine,
+        Tail, Toe, Twist, Upper,
+    };
+    &[
+        row(
+            Extra,
+            None,
+            "hair pony ponytail twintail braid bang bangs skirt dress coat cape cloak",
+        ),
+        row(Extra, None, "cloth sleeve ribbon scarf wing wings feather ear horn antler antenna"),
+        row(Extra, None, "eye jaw tongue breast bust pouch bag backpack weapon sword shield prop"),
+        row(Extra, None, "slot socket attach hold dummy camera heel pad armor armour rigmesh"),
+        row(Extra, None, "cor corrective share muscle bicep tricep jiggle sec"),
+        row(Neck, None, "neck"),
+        row(Twist, None, "twist roll"),
+        row(Toe, LEG, "toe toes ball"),
+        row(Palm, ARM, "palm metacarpal carpal"),
+        row(Finger(Some(0)), ARM, "thumb"),
+        row(Finger(Some(1)), ARM, "index pointer"),
+        row(Finger(Some(3)), ARM, "ring"),
+        row(Finger(Some(4)), ARM, "little pinky pinkie"),
+        row(Finger(None), ARM, "finger fingers digit"),
+        row(Tail, None, "tail"),
+        row(Girdle, ARM, "clavicle clav collar scapula blade"),
+        row(End, ARM, "hand wrist"),
+        row(End, LEG, "foot ankle paw hoof"),
+        row(Lower, ARM, "elbow radius ulna"),
+        row(Lower, LEG, "shin calf knee tibia"),
+        row(Upper, ARM, "humerus shldr"),
+        row(Upper, LEG, "thigh femur"),
+        row(Segment, ARM, "arm"),
+        row(Segment, LEG, "leg"),
+        row(Socket, ARM, "shoulder"),
+        row(Head, None, "head skull"),
+        row(Hips, None, "hips hip pelvis"),
+        row(Spine, None, "spine chest torso abdomen waist thorax"),
+        row(Root, None, "root reference master"),
+    ]
+};
+
+const LEFT: &str = "left l lf lft";
+const RIGHT: &str = "right r rf rt rgt";
+const UPPER: &str = "upper up upr";
+const LOWER: &str = "lower low lo lwr fore";
+const MIDDLE: &str = "middle mid";
+const FRONT: &str = "front fore";
+const BACK: &str = "back hind rear";
+const CONTROL: &str = "ik fk ctrl ctl control pole target mch org tweak vis wgt effector";
+const MARKER: &str = "end tip nub leaf site top";
+
+/// A label for each bone. They are all blank if the names are plainly on the wrong bones.
+pub(super) fn label_bones(skeleton: &Skeleton) -> Vec<BoneLabel> {
+    let lists = [LEFT, RIGHT, UPPER, LOWER, MIDDLE, FRONT, BACK, CONTROL, MARKER];
+    let lists = lists.into_iter().chain(PARTS.iter().map(|row| row.words));
+    let vocabulary: BTreeSet<&str> = lists.flat_map(|list| list.split(' ')).collect();
+    let mut names: Vec<_> =
+        skeleton.bones().map(|bone| words(skeleton.given_name(bone), &vocabulary)).collect();
+    drop_shared_words(&mut names);
+    let mut labels: Vec<_> = names.iter().map(|name| read_label(name, &vocabulary)).collect();
+
+    pair_twins(&names, &mut labels);
+    // Some exporters end every name with a number of its own.
+    for name in &mut names {
+        name.pop_if(|word| word.chars().all(char::is_numeric));
+    }
+    pair_twins(&names, &mut labels);
+    if twins_agree(skeleton, &labels) { labels } else { vec![BoneLabel::default(); labels.len()] }
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+fn is_side_word(word: &str) -> bool {
+    is_listed(LEFT, word) || is_listed(RIGHT, word)
+}
+
+/// Pairs each two bones, of those with no twin yet, whose names differ only in side.
+fn pair_twins(names: &[Vec<String>], labels: &mut [BoneLabel]) {
+    let mut by_stem = BTreeMap::<Vec<&str>, Vec<usize>>::new();
+    for (bone, name) in names.iter().enumerate() {
+        if labels[bone].side.is_some() && labels[bone].twin.is_none() {
+            let stem = name.iter().map(String::as_str).filter(|word| !is_side_word(word));
+            by_stem.entry(stem.collect()).or_default().push(bone);
+        }
+    }
+    for bones in by_stem.values() {
+        if let [one, other] = bones[..]
+            && labels[one].side != labels[other].side
+        {
+            labels[one].twin = Some(Bone::new(other));
+            labels[other].twin = Some(Bone::new(one));
+        }
+    }
+}
+
+/// Twins hang from one bone or from twins. If fewer than half do, the names are on the wrong bones.
+fn twins_agree(skeleton: &Skeleton, labels: &[BoneLabel]) -> bool {
+    let twin_of = |bone: Bone| labels[bone.index()].twin;
+    let mut twin_count = 0;
+    let mut agreeing = 0;
+    for bone in skeleton.bones() {
+        let Some(twin) = twin_of(bone) else { continue };
+        // An exporter may have put a few nodes between the bones.
+        let twin_above = skeleton.ancestors(bone).take(4).find_map(twin_of);
+        let agrees = skeleton.parent(bone) == skeleton.parent(twin)
+            || skeleton.ancestors(twin).take(4).any(|above| Some(above) == twin_above);
+        twin_count += 1;
+        agreeing += usize::from(agrees);
+    }
+    agreeing * 2 >= twin_count
+}
+
+/// A word in nearly every name is the character's or the rig's, and says nothing of a bone.
+fn drop_shared_words(names: &mut [Vec<String>]) {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for word in names.iter().flat_map(BTreeSet::from_iter) {
+        *counts.entry(word.clone()).or_default() += 1;
+    }
+    let most = (names.len() * 9 / 10).max(12);
+    let is_limb_word =
+        |word: &str| PARTS.iter().any(|row| row.family.is_some() && is_listed(row.words, word));
+    for name in names {
+        name.retain(|word| counts[word] <= most || is_side_word(word) || is_limb_word(word));
+    }
+}
+
+fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
+    // Assimp's pivot nodes repeat the name of the bone below them.
+    if name.iter().any(|word| word == "assimp") {
+        return BoneLabel::default();
+    }
+    let known: Vec<_> = name.iter().filter(|word| vocabulary.contains(word.as_str())).collect();
+    let has = |list: &str| known.iter().any(|word| is_listed(list, word));
+    let side = match (has(LEFT), has(RIGHT)) {
+        (true, false) => Some(Side::Left),
+        (false, true) => Some(Side::Right),
+        _ => None,
+    };
+    let row = PARTS.iter().find(|row| has(row.words));
+    let mut part = row.map_or(NamedPart::Unknown, |row| row.part);
+    let mut family = row.and_then(|row| row.family);
+
+    // Other words can change what the main one means.
+    match part {
+        NamedPart::Finger(None) | NamedPart::End | NamedPart::Unknown
+            if family != LEG && has(MIDDLE) && side.is_some() =>
+        {
+            part = NamedPart::Finger(Some(2));
+            family = ARM;
+        }
+        NamedPart::Segment if has(UPPER) => part = NamedPart::Upper,
+        // A forearm is a lower bone, but a foreleg is not.
+        NamedPart::Segment if has(LOWER) && (family == ARM || !has(FRONT)) => {
+            part = NamedPart::Lower
+        }
+        NamedPart::Hips if side.is_some() => {
+            part = if has("pelvis") { NamedPart::Girdle } else { NamedPart::Socket };
+            family = LEG;
+        }
+        _ => {}
+    }
+    let frontness = if family == LEG { f32::from(has(FRONT)) - f32::from(has(BACK)) } else { 0.0 };
+    let is_control = has(CONTROL);
+    BoneLabel { part, family, side, frontness, is_control, is_marker: has(MARKER), twin: None }
+}
