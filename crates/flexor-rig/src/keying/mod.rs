@@ -44,7 +44,7 @@ impl Shot {
     /// Puts the keys on a clip, which holds its last pose, or with `None` on the rest pose.
     pub fn set_base(&mut self, clip: Option<Clip>) {
         *self = on_new_base(Self {
-            base: clip.map_or(crate::shot::BasePose::Rest, crate::shot::BasePose::Clip),
+            base: clip,
             ..self.clone()
         });
     }

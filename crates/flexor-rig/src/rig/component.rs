@@ -280,13 +280,4 @@ impl Component {
         values[channel.slot] = channel.check(value)?;
         Ok(channel.slot)
     }
-
-    /// The name of its other side, if its own has a side.
-    pub(crate) fn other_name(&self) -> Option<String> {
-        match self.name.rsplit_once('.')? {
-            (stem, "L" | "l") => Some(format!("{stem}.R")),
-            (stem, "R" | "r") => Some(format!("{stem}.L")),
-            _ => None,
-        }
-    }
 }

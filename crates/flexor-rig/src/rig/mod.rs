@@ -26,7 +26,7 @@ pub use component::{Allowed, Component, Handle};
 pub(crate) use component::{ComponentId, HandleKind};
 pub(crate) use dependencies::followed_bones;
 pub(crate) use figure::RestFigure;
-pub(crate) use limb::{InBetweenBone, LimbJoint, LimbSolver, RigLimb};
+pub(crate) use limb::{InBetweenBone, LimbSolver, RigLimb};
 pub(crate) use mechanism::Mechanism;
 
 use crate::{Character, EditError, RigDescription, RigError};

@@ -7,7 +7,6 @@ pub(crate) mod cycles;
 mod player;
 mod playing;
 mod polynomial;
-mod recorder;
 pub(crate) mod sampler;
 mod span;
 mod stored;
@@ -20,14 +19,12 @@ use std::sync::Arc;
 use flexor::{Bone, Clip, Pose};
 
 pub use bake::{BakeOptions, BakedShot};
-pub(crate) use player::Player;
 pub(crate) use sampler::ShotReader;
 pub use sampler::ShotSampler;
 pub use stored::Keys;
 use track::{Approach, KeyExtent, KeyTrack, Keyframe, PinSpan, find_key};
 
 use crate::rig::{ComponentId, Rig};
-use crate::values::ComponentChannels;
 use crate::{Channels, Ease, EditError, Pivot};
 
 /// The rate of a shot that has none of its own and no clip to take one from.
@@ -41,23 +38,13 @@ const DEFAULT_FPS: f32 = 30.0;
 #[derive(Clone, Debug)]
 pub struct Shot {
     pub(crate) rig: Rig,
-    pub(crate) base: BasePose,
+    /// The clip that the keys ride on. With none, they ride on the rest pose.
+    pub(crate) base: Option<Clip>,
     /// The rate, if one was set.
     pub(crate) fps: Option<f32>,
     pub(crate) looping: bool,
     /// Only the components that have keys.
     pub(crate) tracks: BTreeMap<ComponentId, Arc<KeyTrack>>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum BasePose {
-    Rest,
-    Clip(Clip),
-    /// `moved` is the base as a host has moved it, before any component acts.
-    Fixed {
-        pose: Pose,
-        moved: Option<Pose>,
-    },
 }
 
 /// A key, as a timeline shows it.
@@ -92,7 +79,7 @@ impl Shot {
 
     /// A shot with no keys, over the rest pose.
     pub fn new(rig: Rig) -> Self {
-        Self { rig, base: BasePose::Rest, fps: None, looping: false, tracks: BTreeMap::new() }
+        Self { rig, base: None, fps: None, looping: false, tracks: BTreeMap::new() }
     }
 
     /// The rig.
@@ -102,7 +89,7 @@ impl Shot {
 
     /// The clip that the keys ride on.
     pub fn base(&self) -> Option<&Clip> {
-        if let BasePose::Clip(clip) = &self.base { Some(clip) } else { None }
+        self.base.as_ref()
     }
 
     /// The rate that numbers the frames: the one that was set, else the base clip's own, else 30.
@@ -197,31 +184,6 @@ impl Shot {
 
     fn seconds_at(&self, frame: f64) -> f32 {
         (frame / f64::from(self.fps())) as f32
-    }
-}
-
-// What the player still reads, until it samples through `ShotReader`.
-impl Shot {
-    fn still_base(&self) -> Pose {
-        self.rig.skeleton().rest_pose()
-    }
-
-    fn acting(&self, also: Option<ComponentId>) -> BTreeMap<ComponentId, ComponentChannels> {
-        let components = self.rig.components().iter();
-        let unkeyed = components.filter(|one| one.acts_unkeyed() && !self.tracks.is_empty());
-        let ids = self.tracks.keys().copied().chain(unkeyed.map(|one| one.id)).chain(also);
-        ids.map(|id| (id, self.rig.get(id).defaults.clone())).collect()
-    }
-
-    fn values(
-        &self,
-        frame: f64,
-        approach: Approach,
-        also: Option<ComponentId>,
-    ) -> BTreeMap<ComponentId, ComponentChannels> {
-        let mut values = self.acting(also);
-        values.extend(self.sample(frame, approach).iter().map(|(id, own)| (id, own.clone())));
-        values
     }
 }
 

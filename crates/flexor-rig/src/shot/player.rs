@@ -86,4 +86,3 @@ pub(super) struct PlayedBlock<'a> {
     pub(super) channels: &'a [Channels],
 }
 
-pub(crate) use ShotPlayer as Player;

@@ -209,4 +209,3 @@ impl KeyTrack {
     }
 }
 
-pub(super) use super::sampler::TrackReader as Reader;

@@ -30,7 +30,7 @@ mod space;
 pub use aim::{Aim, AimAxes};
 #[cfg(feature = "crowd")]
 #[doc(hidden)]
-pub use batch::NewOutcomes as Outcomes;
+pub use batch::Outcomes;
 pub use body::{Body, BodyBuilder, BodyScratch, Effector};
 pub use chain::{Ccd, Chain, DampedChain, Fabrik};
 pub use goal::Goal;
@@ -38,5 +38,4 @@ pub use ground::{Grounding, GroundingFrame, GroundingSettings, GroundingState, H
 pub use iterative::{Method, Restarts};
 pub use limb::{Fold, FoldShape, TwoBone};
 pub use limits::{BoundLimits, HumanoidLimits, Limits};
-pub(crate) use outcome::LaneOutcome as Report;
 pub use outcome::{Outcome, Status};

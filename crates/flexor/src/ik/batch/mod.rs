@@ -8,13 +8,12 @@ mod ground;
 mod outcomes;
 
 use goals::GoalRows;
-pub use outcomes::Outcomes as NewOutcomes;
+pub use outcomes::Outcomes;
 
 use super::goal::LaneGoal;
 use super::outcome::LaneOutcome;
 use super::{Aim, Fold, FoldShape, Goal, Outcome, Status, TwoBone};
 use crate::batch::{Batch, MemberMut};
-use crate::crowd::Outcomes;
 use crate::wide::{Job, Lane, LocalsMut, Part, PoseRows, Row, lanes_of};
 
 /// A solver that can take a batch.

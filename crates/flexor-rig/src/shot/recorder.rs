@@ -1,1 +1,0 @@
-//! A bake records its poses with [`flexor::PoseRecorder`].
