@@ -52,7 +52,7 @@ impl Channels {
     /// What a component's end follows.
     pub fn space(&self, component: &str) -> Option<Space> {
         let component = self.rig.component(component)?;
-        Some(self.rig.space(self.of(component).space))
+        Some(self.rig.named_space(self.of(component).space))
     }
 
     /// Reads the component's offsets in another space from now on, so the pose may move.
@@ -61,7 +61,7 @@ impl Channels {
     /// There is no such component or bone.
     pub fn set_space(&mut self, component: &str, space: &Space) -> Result<(), EditError> {
         let key = self.rig.component_key(component)?;
-        let space = self.rig.follow(space)?;
+        let space = self.rig.resolve_space(space)?;
         let (_, values) = self.entry(key)?;
         values.space = space;
         Ok(())
@@ -117,7 +117,7 @@ impl Rig {
 impl ComponentKey {
     fn find_in(self, rig: &Rig) -> Option<&Component> {
         let id_count = rig.components().len() + rig.skeleton().bone_count();
-        (self.0 < id_count).then(|| rig.get(self.0))
+        (self.0 < id_count).then(|| rig.component_at(self.0))
     }
 }
 
@@ -208,6 +208,6 @@ impl Channels {
         &mut self,
     ) -> impl Iterator<Item = (&Component, &mut ComponentChannels)> {
         let rig = &self.rig;
-        self.values.iter_mut().map(move |(&id, values)| (rig.get(id), values))
+        self.values.iter_mut().map(move |(&id, values)| (rig.component_at(id), values))
     }
 }

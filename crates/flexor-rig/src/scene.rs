@@ -6,7 +6,7 @@ use std::ops::Mul;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 use flexor::{Bone, Pose, Skeleton, Transform, Vec3};
 
-use crate::rotation::{is_a_turn, unit};
+use crate::rotation::{exceeds_rounding, renormalized};
 
 /// A change of less than this part of a size is rounding in `f64`, and far too small for `f32`.
 pub(crate) const NEGLIGIBLE: f64 = 1e-9;
@@ -31,7 +31,7 @@ impl SceneTransform {
 
     #[inline(always)]
     pub(crate) fn from_local(local: &Transform) -> Self {
-        let mut rotation = unit(local.rotation.as_dquat());
+        let mut rotation = renormalized(local.rotation.as_dquat());
         let mut matrix =
             DAffine3::from_rotation_translation(rotation, local.translation.as_dvec3());
         if local.scale != Vec3::ONE {
@@ -51,8 +51,7 @@ impl SceneTransform {
     }
 
     /// Whether it is the identity, to rounding, for points within `size` of `near`.
-    // RENAME is_identity_near
-    pub(crate) fn is_still(&self, near: DVec3, size: f64) -> bool {
+    pub(crate) fn is_identity_near(&self, near: DVec3, size: f64) -> bool {
         self.matrix.matrix3.abs_diff_eq(DMat3::IDENTITY, NEGLIGIBLE)
             && self.matrix.transform_point3(near).distance(near) <= NEGLIGIBLE * size
     }
@@ -178,22 +177,21 @@ impl ScenePose {
             }
             self.local_mut(bone).translation = translation;
         }
-        self.turn(bone, local_rotation);
+        self.set_local_rotation(bone, local_rotation);
     }
 
     /// Gives a bone a rotation in its parent. Returns false, and changes no bit, if that is the
     /// rotation that it has already, or is not finite.
     #[inline]
-    // RENAME set_local_rotation
-    pub(crate) fn turn(&mut self, bone: Bone, mut rotation: DQuat) -> bool {
+    pub(crate) fn set_local_rotation(&mut self, bone: Bone, mut rotation: DQuat) -> bool {
         let local = &self.pose[bone];
         if local.scale != Vec3::ONE {
             rotation *= half_turn_of(local.scale).inverse();
         }
         let change = local.rotation.as_dquat().inverse() * rotation;
         // Of the two quaternions for the rotation, keep the one nearer to the old.
-        let new = unit(if change.w < 0.0 { -rotation } else { rotation }).as_quat();
-        let is_changed = is_a_turn(change) && new.is_finite();
+        let new = renormalized(if change.w < 0.0 { -rotation } else { rotation }).as_quat();
+        let is_changed = exceeds_rounding(change) && new.is_finite();
         if is_changed {
             self.local_mut(bone).rotation = new;
         }

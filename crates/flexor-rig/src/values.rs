@@ -24,8 +24,7 @@ pub(crate) struct ComponentChannels {
     /// The degrees of `roll` and `bank` that the FK rotations already include. Rolling a foot solves
     /// the leg, and near full reach that solve cannot be undone exactly. So an edit keys FK with the
     /// foot rolled, and notes here by how much.
-    // RENAME fk_roll
-    pub(crate) rolled: Vec2,
+    pub(crate) fk_roll: Vec2,
     /// The IK description.
     pub(crate) offsets: Offsets,
     pub(crate) settings: SettingValues,
@@ -129,8 +128,7 @@ impl Hold {
     }
 
     /// How far it holds the end's rotation.
-    // RENAME rotation_weight
-    pub(crate) fn turn_weight(&self) -> f32 {
+    pub(crate) fn rotation_weight(&self) -> f32 {
         if self.pivot == Pivot::End && !self.turns { self.weight } else { 0.0 }
     }
 
@@ -329,7 +327,7 @@ macro_rules! slot_of {
             ChannelSlot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
             ChannelSlot::Blade(axis) => $($borrow)+ $values.blade[axis],
             ChannelSlot::Overreach => $($borrow)+ $values.overreach,
-            ChannelSlot::Rolled(axis) => $($borrow)+ $values.rolled[axis],
+            ChannelSlot::Rolled(axis) => $($borrow)+ $values.fk_roll[axis],
             ChannelSlot::Goal(axis) => $($borrow)+ $values.offsets.goal[axis],
             ChannelSlot::Orient(axis) => $($borrow)+ $values.offsets.orient[axis],
             ChannelSlot::Pole(axis) => $($borrow)+ $values.offsets.pole[axis],
@@ -359,7 +357,7 @@ impl ComponentChannels {
             joints: vec![JointValues::BASE; joint_count],
             blade: Vec3::ZERO,
             overreach: 0.0,
-            rolled: Vec2::ZERO,
+            fk_roll: Vec2::ZERO,
             offsets: Offsets::default(),
             settings: SettingValues::default(),
             space,
@@ -391,14 +389,13 @@ impl ComponentChannels {
             && self.joints.iter().all(|joint| *joint == JointValues::BASE)
             && self.blade == Vec3::ZERO
             && self.overreach == 0.0
-            && self.rolled == Vec2::ZERO
+            && self.fk_roll == Vec2::ZERO
             && self.offsets == Offsets::default()
             && Setting::SHAPING.iter().all(|&setting| self.settings[setting] == 0.0)
     }
 
     /// A copy with one setting changed.
-    // RENAME with_setting
-    pub(crate) fn with(&self, setting: Setting, value: f32) -> Self {
+    pub(crate) fn with_setting(&self, setting: Setting, value: f32) -> Self {
         let mut changed = self.clone();
         changed.settings[setting] = value;
         changed
@@ -418,6 +415,6 @@ impl ComponentChannels {
         self.joints.clone_from(&other.joints);
         self.blade = other.blade;
         self.overreach = other.overreach;
-        self.rolled = other.rolled;
+        self.fk_roll = other.fk_roll;
     }
 }

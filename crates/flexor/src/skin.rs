@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use crate::error::expect_count;
-use crate::wide::{Job, Lane, Row};
+use crate::wide::{Job, Lane, LaneRow};
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 
 /// The bones that deform a mesh, and the inverse of each one's matrix in the bind pose.
@@ -167,7 +167,7 @@ impl<F: FnMut(usize, Affine3A)> Job for SkinningJob<'_, F> {
         {
             // The usual mesh. Copied into this table, each matrix is one aligned cache line, and an
             // index that is masked to a byte needs no bounds check.
-            let mut table = [Row::default(); 256];
+            let mut table = [LaneRow::default(); 256];
             for (joint, row) in table[..=usize::from(last_joint)].iter_mut().enumerate() {
                 row.0 = *numbers(joint);
             }
@@ -197,7 +197,7 @@ fn weighted_sum<'a, L: Lane>(
     weights: &[f32],
     matrix: impl Fn(usize) -> &'a [f32; 16],
 ) -> Affine3A {
-    let mut sum = Row::default();
+    let mut sum = LaneRow::default();
     for (index, (&joint, &weight)) in joints.iter().zip(weights).enumerate() {
         let numbers = matrix(usize::from(joint));
         for (sum, numbers) in sum.0.chunks_exact_mut(L::WIDTH).zip(numbers.chunks_exact(L::WIDTH)) {

@@ -67,15 +67,15 @@ impl Job for Limbs<'_> {
             let hinge = a.cross(b).normalize();
             let turns = kernel::two_bone([a, b], hinge, zone, target, tolerance);
             let roll = kernel::swivel(turns.direction, hinge, pole, zone + 0.5, tolerance);
-            let limb = (roll * turns.swing * turns.bend).part(zone + 0.7);
+            let limb = (roll * turns.swing * turns.bend).partial(zone + 0.7);
 
             let mut leg = [a, b, c].map(|vector| Segment::new(vector, hinge, zone));
             kernel::fold(&mut leg, Folding::Hinged, target, tolerance);
             kernel::pitch(&mut leg, pole.to_array()[0]);
             let [x, y, z] = limb.vector().to_array();
-            let [i, j, k] = leg[2].turn.vector().to_array();
+            let [i, j, k] = leg[2].rotation.vector().to_array();
             for (column, value) in
-                [x, y, z, limb.w(), i, j, k, leg[2].turn.w()].into_iter().enumerate()
+                [x, y, z, limb.w(), i, j, k, leg[2].rotation.w()].into_iter().enumerate()
             {
                 let mut lanes = [0.0; MAX_WIDTH];
                 value.store(&mut lanes);

@@ -15,8 +15,7 @@ pub(super) const GAZE_DISTANCE: f64 = 3.0;
 /// A component's surroundings at one instant, as the components before it left them.
 #[derive(Clone, Debug)]
 pub(crate) struct ComponentContext {
-    // RENAME space
-    pub(crate) anchor: SpaceFrame,
+    pub(crate) space: SpaceFrame,
     /// In the scene.
     pub(crate) parent_rotation: DQuat,
     pub(crate) base: ComponentBase,
@@ -50,7 +49,7 @@ impl ComponentContext {
             None => SceneTransform::IDENTITY,
         };
         let anchor = SpaceFrame::new(figure, component, values.space, scenes)?;
-        let base = match &component.body {
+        let base = match &component.mechanism {
             &Mechanism::Root { pivot, frame } => ComponentBase::Single { position: pivot, frame },
             Mechanism::Bone(single) | Mechanism::Aim(single) => {
                 let bone = scenes.posed.get(single.bone);
@@ -66,14 +65,17 @@ impl ComponentContext {
             }
         };
         let pinned_to = values.hold.and_then(|hold| hold.to).map(|bone| scenes.posed.get(bone));
-        Some(Self { anchor, parent_rotation: parent.rotation, base, pinned_to })
+        Some(Self { space: anchor, parent_rotation: parent.rotation, base, pinned_to })
     }
 
     /// The targets at offset zero, as the parent has carried them and before the space's drift. A
     /// component with no pole has its own position there.
-    // RENAME neutral_targets
-    pub(crate) fn zero(&self, component: &Component, values: &ComponentChannels) -> IkTargets {
-        match (&self.base, &component.body) {
+    pub(crate) fn neutral_targets(
+        &self,
+        component: &Component,
+        values: &ComponentChannels,
+    ) -> IkTargets {
+        match (&self.base, &component.mechanism) {
             (ComponentBase::Limb(base), _) => base.neutral_targets(values),
             (&ComponentBase::Single { position, frame }, Mechanism::Aim(_)) => {
                 let goal = position + frame * DVec3::Y * (GAZE_DISTANCE * component.size);
@@ -86,13 +88,12 @@ impl ComponentContext {
     }
 
     /// The targets that the offset channels give.
-    // RENAME targets
-    pub(crate) fn places(&self, component: &Component, values: &ComponentChannels) -> IkTargets {
-        let neutral = self.zero(component, values);
+    pub(crate) fn targets(&self, component: &Component, values: &ComponentChannels) -> IkTargets {
+        let neutral = self.neutral_targets(component, values);
         IkTargets {
-            goal: self.anchor.point(neutral.goal, values.offsets.goal),
-            frame: self.anchor.frame(neutral.frame) * from_euler(values.offsets.orient),
-            pole: self.anchor.point(neutral.pole, values.offsets.pole),
+            goal: self.space.point(neutral.goal, values.offsets.goal),
+            frame: self.space.frame(neutral.frame) * from_euler(values.offsets.orient),
+            pole: self.space.point(neutral.pole, values.offsets.pole),
         }
     }
 
@@ -104,31 +105,29 @@ impl ComponentContext {
         values: &ComponentChannels,
         targets: IkTargets,
     ) -> Offsets {
-        let neutral = self.zero(component, values);
+        let neutral = self.neutral_targets(component, values);
         let has_pole = component.limb().is_some_and(|limb| !limb.is_chain());
         let has_orient =
-            has_pole || matches!(component.body, Mechanism::Bone(_) | Mechanism::Root { .. });
+            has_pole || matches!(component.mechanism, Mechanism::Bone(_) | Mechanism::Root { .. });
         let mut offsets = values.offsets;
-        offsets.goal = self.anchor.offset(neutral.goal, targets.goal, offsets.goal);
+        offsets.goal = self.space.offset(neutral.goal, targets.goal, offsets.goal);
         if has_orient {
-            offsets.orient = self.anchor.orient(neutral.frame, targets.frame, offsets.orient, None);
+            offsets.orient = self.space.orient(neutral.frame, targets.frame, offsets.orient, None);
         }
         if has_pole {
-            offsets.pole = self.anchor.offset(neutral.pole, targets.pole, offsets.pole);
+            offsets.pole = self.space.offset(neutral.pole, targets.pole, offsets.pole);
         }
         offsets
     }
 
     /// The transform of the bone that the pin holds on to, or the identity for the scene.
-    // RENAME pin_space
-    pub(crate) fn held_on(&self) -> SceneTransform {
+    pub(crate) fn pin_space(&self) -> SceneTransform {
         self.pinned_to.unwrap_or(SceneTransform::IDENTITY)
     }
 
     /// A pin's position and frame in the scene.
-    // RENAME pin_in_scene
-    pub(crate) fn held(&self, hold: &Hold) -> (DVec3, DQuat) {
-        let space = self.held_on();
+    pub(crate) fn pin_in_scene(&self, hold: &Hold) -> (DVec3, DQuat) {
+        let space = self.pin_space();
         let position = space.matrix.transform_point3(hold.position.as_dvec3());
         let frame = space.rotation * hold.rotation.as_dquat().normalize();
         (position, frame)

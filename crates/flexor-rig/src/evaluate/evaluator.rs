@@ -11,7 +11,7 @@ use super::kernel::solve_limbs;
 use super::limb_base::GeometryPool;
 use super::runnable;
 use super::schedule::{EvaluationScope, ScheduledComponent, Scheduler, in_lanes};
-use super::single::SinglePose;
+use super::single::SingleBonePose;
 use super::space::ScenePoses;
 use super::table::LimbTable;
 use crate::channels::Channels;
@@ -166,7 +166,7 @@ impl Evaluator {
             if component.limb().is_some() {
                 self.solving.push((lane, context));
             } else {
-                let pose = SinglePose::new(component, &context, values);
+                let pose = SingleBonePose::new(component, &context, values);
                 if pose.write(component, &context, values, scenes) {
                     sheared.push(component.id);
                 }

@@ -19,8 +19,8 @@
 //! The solvers themselves are [`flexor::ik::kernel`], and `docs/limb-mathematics.md` gives the reasons
 //! for these formulas.
 
-use flexor::ik::kernel::{self, Folding, Segment, end_of, turn_all};
-use flexor::wide::{Job, Lane, Mask, Q, V3};
+use flexor::ik::kernel::{self, Folding, Segment, end_of, rotate_all};
+use flexor::wide::{Job, Lane, LaneMask, Q, V3};
 use flexor::{InstructionSet, Vec3};
 
 use super::table::{LimbTable, TableBlock, row};
@@ -143,7 +143,7 @@ fn solve_block<L: Lane>(
     let is_fk_on_top = limb.mix == Mix::FkOnIk;
     if limb.blade.is_some() {
         // The blade's channels are in the first joint's frame.
-        let rotation = block.base_frame(0).carry(euler(block.vector(row::BLADE_ROTATE)));
+        let rotation = block.base_frame(0).rotate_axis_of(euler(block.vector(row::BLADE_ROTATE)));
         state.rotate_blade(block, rotation);
     }
     if !is_fk_on_top {
@@ -180,12 +180,12 @@ fn solve_block<L: Lane>(
         }
         stretch = stretch * outlined!(token, state.solve(target, block.setting(Setting::Stretch)));
     }
-    if limb.shape == LimbSolver::Fold {
+    if limb.solver == LimbSolver::Fold {
         outlined!(token, state.shape_fold(block));
     }
 
     for (index, segment) in state.segments.iter().enumerate() {
-        block.set_rotation(row::of_joint(index, row::OUT_CHANGE), segment.turn);
+        block.set_rotation(row::of_joint(index, row::OUT_CHANGE), segment.rotation);
     }
     block.set_rotation(row::OUT_END_FRAME, state.end_frame);
     block.set_rotation(row::OUT_BLADE_CHANGE, state.blade_change);
@@ -272,7 +272,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
         self.first_joint = self.first_joint + (rotation * from_pivot - from_pivot);
         self.blade_change = rotation * self.blade_change;
         self.end_frame = rotation * self.end_frame;
-        turn_all(self.segments, rotation);
+        rotate_all(self.segments, rotation);
     }
 
     /// Stage 1. A rotation `E` in a joint's own frame `F` is `F E F⁻¹` in limb space. Each segment
@@ -281,10 +281,10 @@ impl<'a, L: Lane> LimbState<'a, L> {
     fn apply_fk(&mut self, block: &TableBlock<'_, L>) {
         let mut inherited = Q::identity(block.token);
         for (index, segment) in self.segments.iter_mut().enumerate() {
-            let frame = segment.turn * block.base_frame(index);
+            let frame = segment.rotation * block.base_frame(index);
             let in_frame = euler(block.vector(row::of_joint(index, row::ROTATE)));
-            inherited = inherited * frame.carry(in_frame);
-            segment.turn_by(inherited);
+            inherited = inherited * frame.rotate_axis_of(in_frame);
+            segment.rotate_by(inherited);
         }
         let in_end_frame = euler(block.vector(row::of_joint(self.segments.len(), row::ROTATE)));
         self.end_frame = inherited * self.end_frame * in_end_frame;
@@ -381,7 +381,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
             let to_pole = target.pole - self.first_joint;
             let tolerance = stretch.constant(SWIVEL_TOLERANCE);
             let swivel = kernel::swivel(line, front, to_pole, target.pole_weight, tolerance);
-            turn_all(self.segments, swivel);
+            rotate_all(self.segments, swivel);
         }
 
         let factor = kernel::stretch_factor(to_target.length(), length_of(self.segments), stretch);
@@ -397,14 +397,14 @@ impl<'a, L: Lane> LimbState<'a, L> {
     fn reach(&mut self, to_target: V3<L>) {
         let segments = &mut *self.segments;
         let tolerance = L::splat(to_target.token(), TOLERANCE);
-        let folding = match self.limb.shape {
+        let folding = match self.limb.solver {
             LimbSolver::TwoBone => {
                 let vectors = [segments[0].vector, segments[1].vector];
                 let hinge = segments[0].hinge;
                 let hinge_zone = tolerance.constant(self.limb.hinge_zone);
                 let solved = kernel::two_bone(vectors, hinge, hinge_zone, to_target, tolerance);
-                segments[0].turn_by(solved.swing);
-                segments[1].turn_by(solved.swing * solved.bend);
+                segments[0].rotate_by(solved.swing);
+                segments[1].rotate_by(solved.swing * solved.bend);
                 return;
             }
             LimbSolver::Fold => Folding::Hinged,
@@ -447,9 +447,9 @@ pub(super) fn curl<L: Lane>(
     let in_frame = Q::from_axis_angle(hinge, degrees * RADIANS_PER_DEGREE);
     let mut inherited = Q::identity(degrees.token());
     for (index, segment) in segments.iter_mut().enumerate() {
-        let frame = segment.turn * base_frame(index);
-        inherited = inherited * frame.carry(in_frame);
-        segment.turn_by(inherited);
+        let frame = segment.rotation * base_frame(index);
+        inherited = inherited * frame.rotate_axis_of(in_frame);
+        segment.rotate_by(inherited);
     }
 }
 
@@ -504,7 +504,12 @@ pub(super) fn bend_plane<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> Be
     // As a limb folds shut, the line to its end comes to lie at right angles to the upper segment.
     let line_when_shut = upper.hinge.cross(upper.vector).normalize();
     let line = end_of(segments).normalize_or(hinge_zone.constant(FOLDED_SHUT), line_when_shut);
-    let front = kernel::front_of([upper.vector, segments[1].vector], upper.hinge, hinge_zone, line);
+    let front = kernel::bend_direction_of(
+        [upper.vector, segments[1].vector],
+        upper.hinge,
+        hinge_zone,
+        line,
+    );
     BendPlane { line, front }
 }
 

@@ -14,7 +14,7 @@ use super::limb_bones::{
 use super::table::{LimbTable, TableColumn, row};
 use crate::description::Mix;
 use crate::rig::{LimbSolver, RigLimb};
-use crate::rotation::{InDoubles, WITHIN_HALF_A_TURN, twist_about, twist_spread, unit};
+use crate::rotation::{InDoubles, WITHIN_HALF_A_TURN, renormalized, twist_about, twist_spread};
 use crate::scene::{NEGLIGIBLE, ScenePose, is_sheared, stretch_along};
 use crate::values::{ComponentChannels, Setting};
 
@@ -34,8 +34,8 @@ impl LimbBase {
         values: &ComponentChannels,
         mut column: TableColumn<'_>,
     ) {
-        let geometry = &*self.stance;
-        let space = &context.anchor;
+        let geometry = &*self.geometry;
+        let space = &context.space;
         let neutral = self.neutral_targets(values);
         let target_for = |neutral: DVec3, offset: Vec3| {
             let target = self.point_from_scene(space.point(neutral, offset));
@@ -50,20 +50,20 @@ impl LimbBase {
 
         let roll = limb.roll(values);
         column.set(row::ROLL_SHIFT, roll.shift);
-        column.set(row::ROLL_ROTATION, roll.turn);
-        column.set(row::FK_ROLL_SHIFT, limb.roll_by(values.rolled, values).shift);
+        column.set(row::ROLL_ROTATION, roll.rotation);
+        column.set(row::FK_ROLL_SHIFT, limb.roll_by(values.fk_roll, values).shift);
 
         if let Some(blade) = geometry.blade {
             column.set(row::BLADE_ROTATE, values.blade);
             column.set(row::BLADE_PIVOT, blade.position.as_vec3());
         }
         if let Some(hold) = &values.hold {
-            let (position, frame) = context.held(hold);
+            let (position, frame) = context.pin_in_scene(hold);
             column.set(row::PIN_POSITION, self.point_from_scene(position));
             column.set(row::PIN_FRAME, self.frame_from_scene(frame));
             column.set(row::PIN_PIVOT, limb.pivot(hold.pivot, values));
             column.set(row::PIN_WEIGHT, [hold.weight]);
-            column.set(row::PIN_ROTATION_WEIGHT, [hold.turn_weight()]);
+            column.set(row::PIN_ROTATION_WEIGHT, [hold.rotation_weight()]);
         }
 
         for index in 0..geometry.joints.len() {
@@ -95,7 +95,7 @@ impl LimbBase {
             column,
             stretch,
             scene,
-            rigid_parent: self.stance.is_exactly_even.then_some(parent),
+            rigid_parent: self.geometry.is_exactly_even.then_some(parent),
             thickness: Thickness::default(),
         };
         place_bones(InDoubles, limb, &mut writer);
@@ -145,7 +145,7 @@ struct RigidParent {
 impl SolvedLimb<InDoubles> for LimbWriter<'_> {
     #[inline(always)]
     fn before(&self, role: LimbBone, _: Bone) -> LimbPlacement {
-        let geometry = &*self.base.stance;
+        let geometry = &*self.base.geometry;
         match role {
             LimbBone::Blade => geometry.blade.unwrap_or(geometry.joints[0]),
             LimbBone::Joint(index) => LimbPlacement {
@@ -159,26 +159,28 @@ impl SolvedLimb<InDoubles> for LimbWriter<'_> {
 
     #[inline(always)]
     fn blade_change(&self) -> DQuat {
-        unit(self.column.rotation(row::OUT_BLADE_CHANGE).as_dquat())
+        renormalized(self.column.rotation(row::OUT_BLADE_CHANGE).as_dquat())
     }
 
     #[inline(always)]
     fn joint_change(&self, joint: usize) -> DQuat {
         if joint < self.limb.segment_count() {
-            return unit(self.column.rotation(row::of_joint(joint, row::OUT_CHANGE)).as_dquat());
+            return renormalized(
+                self.column.rotation(row::of_joint(joint, row::OUT_CHANGE)).as_dquat(),
+            );
         }
-        let end_frame = unit(self.column.rotation(row::OUT_END_FRAME).as_dquat());
-        end_frame * self.base.stance.joints[joint].rotation.inverse()
+        let end_frame = renormalized(self.column.rotation(row::OUT_END_FRAME).as_dquat());
+        end_frame * self.base.geometry.joints[joint].rotation.inverse()
     }
 
     #[inline(always)]
     fn segment(&self, segment: usize) -> DVec3 {
-        self.base.stance.vector(segment) * self.lengthening(segment)
+        self.base.geometry.vector(segment) * self.lengthening(segment)
     }
 
     #[inline(always)]
     fn direction(&self, segment: usize) -> DVec3 {
-        self.base.stance.directions[segment]
+        self.base.geometry.directions[segment]
     }
 
     #[inline(always)]
@@ -247,9 +249,9 @@ impl LimbWriter<'_> {
             self.place(bone, position(), rotation);
             return None;
         };
-        if !self.scene.turn(bone, parent.rotation.inverse() * rotation) {
+        if !self.scene.set_local_rotation(bone, parent.rotation.inverse() * rotation) {
             // It kept its old bits, so its children are measured from those.
-            rotation = parent.rotation * unit(self.scene.pose()[bone].rotation.as_dquat());
+            rotation = parent.rotation * renormalized(self.scene.pose()[bone].rotation.as_dquat());
         }
         Some(RigidParent { bone: Some(bone), rotation })
     }
@@ -257,7 +259,7 @@ impl LimbWriter<'_> {
     /// A bone that would move by less than the kernel's tolerance keeps its translation's bits.
     fn place(&mut self, bone: Bone, position: DVec3, rotation: DQuat) {
         let base = self.base;
-        let slack = f64::from(TOLERANCE) * base.unit();
+        let slack = f64::from(TOLERANCE) * base.length_in_scene();
         self.scene.place(bone, base.point_in_scene(position), base.frame_in_scene(rotation), slack);
     }
 
@@ -287,7 +289,7 @@ impl LimbWriter<'_> {
     }
 
     fn frame_in_scene(&self, joint: usize, change: DQuat) -> DQuat {
-        self.base.frame_in_scene(change * self.base.stance.joints[joint].rotation)
+        self.base.frame_in_scene(change * self.base.geometry.joints[joint].rotation)
     }
 
     /// Rotates the ball's bone back by as much as the heel has lifted about it.
@@ -345,18 +347,17 @@ pub(crate) struct LimbPose {
     /// Where the channels asked the end to be, before any pin and foot roll.
     pub(crate) target: Vec3,
     /// The same after them, except that a chain's pin comes later. It may be out of reach.
-    // RENAME solver_target
-    pub(crate) wanted: Vec3,
+    pub(crate) solver_target: Vec3,
     /// Where the channels put the pole.
     pub(crate) pole: Vec3,
 }
 
 impl LimbPose {
     fn read(base: &LimbBase, values: &ComponentChannels, column: &TableColumn<'_>) -> Self {
-        let mut segments: Vec<_> = base.stance.segments(|at| values.joints[at].scale.x).collect();
+        let mut segments: Vec<_> = base.geometry.segments(|at| values.joints[at].scale.x).collect();
         for (index, segment) in segments.iter_mut().enumerate() {
             let change = column.rotation(row::of_joint(index, row::OUT_CHANGE));
-            segment.turn_by(change.normalize().into());
+            segment.rotate_by(change.normalize().into());
         }
         let blade = column.rotation(row::OUT_BLADE_CHANGE).normalize();
         let pivot = column.vector(row::BLADE_PIVOT);
@@ -368,7 +369,7 @@ impl LimbPose {
             stretch,
             end_frame: column.rotation(row::OUT_END_FRAME).normalize(),
             target: column.vector(row::OUT_TARGET),
-            wanted: column.vector(row::OUT_SOLVER_TARGET),
+            solver_target: column.vector(row::OUT_SOLVER_TARGET),
             pole: column.vector(row::OUT_POLE),
         }
     }
@@ -387,7 +388,7 @@ impl LimbPose {
     pub(crate) fn frame(&self, limb: &RigLimb, base: &LimbBase, joint: usize) -> Quat {
         let joint = joint.min(limb.joints.len() - 1);
         match self.segments.get(joint) {
-            Some(segment) => Quat::from(segment.turn) * base.frame(joint),
+            Some(segment) => Quat::from(segment.rotation) * base.frame(joint),
             None => self.end_frame,
         }
     }
@@ -402,7 +403,7 @@ impl LimbPose {
         let mut pose = self.clone();
         let segments = &mut pose.segments;
         let settings = &values.settings;
-        match limb.shape {
+        match limb.solver {
             LimbSolver::TwoBone => {}
             LimbSolver::Fold => {
                 kernel::twist(segments, settings[Setting::Twist].to_radians() * -limb.outward);

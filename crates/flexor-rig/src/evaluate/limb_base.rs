@@ -26,8 +26,7 @@ const FARTHEST_POINT: f64 = 1e12;
 pub(crate) struct LimbBase {
     to_scene: SceneTransform,
     from_scene: DAffine3,
-    // RENAME geometry
-    pub(crate) stance: Arc<LimbGeometry>,
+    pub(crate) geometry: Arc<LimbGeometry>,
 }
 
 impl LimbBase {
@@ -40,7 +39,7 @@ impl LimbBase {
         );
         let to_scene = SceneTransform { matrix, rotation: parent.rotation };
         let from_scene = matrix.inverse();
-        is_finite(&from_scene).then_some(Self { to_scene, from_scene, stance: geometry })
+        is_finite(&from_scene).then_some(Self { to_scene, from_scene, geometry: geometry })
     }
 
     #[inline]
@@ -64,8 +63,7 @@ impl LimbBase {
     }
 
     /// The limb's length in the scene. Under an uneven scale it is the geometric mean over the axes.
-    // RENAME length_in_scene
-    pub(crate) fn unit(&self) -> f64 {
+    pub(crate) fn length_in_scene(&self) -> f64 {
         let axes = self.to_scene.matrix.matrix3;
         let volume = axes.determinant().abs();
         let side = axes.x_axis.length();
@@ -75,17 +73,17 @@ impl LimbBase {
 
     /// A joint's own frame, in limb space.
     pub(crate) fn frame(&self, joint: usize) -> Quat {
-        self.stance.frame(joint)
+        self.geometry.frame(joint)
     }
 
     /// The goal and the pole at offset zero, in the scene.
     #[inline]
     pub(super) fn neutral_targets(&self, values: &ComponentChannels) -> IkTargets {
-        let goal = self.stance.neutral_goal(values.settings[Setting::Softness]);
+        let goal = self.geometry.neutral_goal(values.settings[Setting::Softness]);
         IkTargets {
             goal: self.point_in_scene(goal.position),
             frame: self.frame_in_scene(goal.rotation),
-            pole: self.point_in_scene(self.stance.pole.as_dvec3()),
+            pole: self.point_in_scene(self.geometry.pole.as_dvec3()),
         }
     }
 }
@@ -188,7 +186,7 @@ impl LimbGeometry {
         self.blade = limb.blade.map(&mut placement_of);
         self.joints.reserve_exact((limb.segment_count() + 1).saturating_sub(self.joints.len()));
         refill(&mut self.joints, limb.joints.iter().map(|joint| placement_of(joint.bone)));
-        refill(&mut self.in_between, limb.riders.iter().map(|one| placement_of(one.bone)));
+        refill(&mut self.in_between, limb.in_between.iter().map(|one| placement_of(one.bone)));
         refill(&mut self.followers, limb.followers.iter().map(|&bone| placement_of(bone)));
         refill(&mut self.bone_rotations, self.joints.iter().map(|joint| joint.rotation));
 
@@ -284,7 +282,7 @@ impl GeometryPool {
         let geometry = Arc::make_mut(shared);
         self.known.clear();
         geometry.measured_from.clear();
-        geometry.measured_from.reserve(limb.joints.len() + limb.riders.len() + 1);
+        geometry.measured_from.reserve(limb.joints.len() + limb.in_between.len() + 1);
         let mut bones = BonesInParent {
             scenes,
             top: component.tops[0],

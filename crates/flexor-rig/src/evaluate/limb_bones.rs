@@ -84,7 +84,7 @@ pub(super) fn place_bones<A: Arithmetic>(math: A, limb: &RigLimb, solved: &mut i
         blade_change = Some(change);
     }
 
-    let mut in_between = limb.riders.iter().enumerate().peekable();
+    let mut in_between = limb.in_between.iter().enumerate().peekable();
     let mut change = solved.joint_change(0);
     for (index, joint) in limb.joints.iter().enumerate() {
         let role = LimbBone::Joint(index);

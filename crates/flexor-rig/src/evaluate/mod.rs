@@ -42,7 +42,7 @@ pub(crate) use limb_base::LimbBase;
 pub(crate) use posed::handle_places;
 pub use posed::{Posed, PosedHandle};
 pub(crate) use schedule::EvaluationScope;
-pub(crate) use single::SinglePose;
+pub(crate) use single::SingleBonePose;
 pub(crate) use space::ScenePoses;
 
 use crate::rig::Rig;
@@ -77,7 +77,7 @@ impl Scratch {
     }
 
     fn evaluator_for(&mut self, rig: &Rig) -> &mut Evaluator {
-        match self.evaluators.iter().position(|evaluator| evaluator.rig().is(rig)) {
+        match self.evaluators.iter().position(|evaluator| evaluator.rig().is_clone_of(rig)) {
             Some(index) => self.evaluators[..=index].rotate_right(1),
             None => {
                 self.evaluators.truncate(RIGS_KEPT - 1);

@@ -5,7 +5,7 @@ use flexor::{ModelPose, Pose, Quat, Vec3};
 
 use super::context::{ComponentBase, ComponentContext};
 use super::evaluator::EvaluatedFrame;
-use super::single::SinglePose;
+use super::single::SingleBonePose;
 use crate::Pivot;
 use crate::channels::Channels;
 use crate::rig::{Allowed, Component, Handle, HandleKind};
@@ -62,7 +62,8 @@ impl Posed {
         let model = ModelPose::new(rig.skeleton(), frame.pose());
         let mut posed = Self { channels: channels.clone(), frame, model, handles: Vec::new() };
         let named_bones = channels.iter().filter(|(id, _)| *id >= rig.components().len());
-        let components = rig.components().iter().chain(named_bones.map(|(id, _)| rig.get(id)));
+        let components =
+            rig.components().iter().chain(named_bones.map(|(id, _)| rig.component_at(id)));
         posed.handles = components.flat_map(|component| posed.handles_of(component)).collect();
         posed
     }
@@ -108,7 +109,7 @@ impl Posed {
             let ball = limb.pivot(Pivot::Ball, values);
             point = ball + limb.roll(values).heel_lift.inverse() * (point - ball);
         }
-        Some(end.position + end.rotation * point * base.unit() as f32)
+        Some(end.position + end.rotation * point * base.length_in_scene() as f32)
     }
 
     fn handles_of(&self, component: &Component) -> Vec<PosedHandle> {
@@ -124,7 +125,7 @@ impl Posed {
         for (handle, (position, frame)) in component.handles().iter().zip(places) {
             let rotation = frame.as_quat().normalize();
             let inherited =
-                if handle.part == HandleKind::Pole { parent_change } else { change_above };
+                if handle.kind == HandleKind::Pole { parent_change } else { change_above };
             change_above = rotation * handle.rest_rotation.inverse();
             handles.push(PosedHandle {
                 name: handle.path().to_owned(),
@@ -172,7 +173,7 @@ pub(crate) fn handle_places(
     context: &ComponentContext,
     values: &ComponentChannels,
 ) -> Vec<(DVec3, DQuat)> {
-    let kinds = component.handles().iter().map(|handle| handle.part);
+    let kinds = component.handles().iter().map(|handle| handle.kind);
     if let (Some(limb), ComponentBase::Limb(base)) = (component.limb(), &context.base) {
         let pose = base.solve(limb, context, values);
         let place_of = |kind| {
@@ -189,7 +190,7 @@ pub(crate) fn handle_places(
     }
 
     // A target that the head does not fully follow is shown where the head does look.
-    let pose = SinglePose::new(component, context, values);
+    let pose = SingleBonePose::new(component, context, values);
     let shown_target = if values.settings[Setting::Look] >= 1.0 {
         pose.target
     } else {

@@ -197,7 +197,8 @@ impl Scheduler {
             let stuck = ScheduledComponent::new(rig, channels, WaitingComponent { id, lanes });
             next = self.waiting.iter().find(|&&other| stuck.lanes_waiting_for(rig, other) != 0);
         }
-        let components = path.into_iter().map(|id| rig.get(id).name().to_owned()).collect();
+        let components =
+            path.into_iter().map(|id| rig.component_at(id).name().to_owned()).collect();
         Err(EditError::Cycle { frame: None, components })
     }
 }
@@ -205,7 +206,7 @@ impl Scheduler {
 impl<'a> ScheduledComponent<'a> {
     #[inline]
     fn new(rig: &'a Rig, channels: &LaneChannels<'a>, waiting: WaitingComponent) -> Self {
-        let component = rig.get(waiting.id);
+        let component = rig.component_at(waiting.id);
         let mut scheduled = Self {
             component,
             lanes: waiting.lanes,
@@ -231,7 +232,7 @@ impl<'a> ScheduledComponent<'a> {
         if shared == 0 {
             return 0;
         }
-        let other = rig.get(other.id);
+        let other = rig.component_at(other.id);
         if self.component.hangs_from(rig.skeleton(), other) {
             return shared;
         }

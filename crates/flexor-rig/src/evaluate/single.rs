@@ -1,6 +1,6 @@
 //! Components with a single handle: the root, a free bone and a head.
 //!
-//! [`SingleTarget`] holds the formulas, for both evaluators. [`SinglePose`] applies them in `f64`.
+//! [`SingleTarget`] holds the formulas, for both evaluators. [`SingleBonePose`] applies them in `f64`.
 
 use flexor::Vec3;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
@@ -77,40 +77,39 @@ fn looking_along<A: Arithmetic>(math: A, head: A::Rotation, gaze: A::Vector) -> 
 
 /// Where a single handle is, in the scene.
 #[derive(Clone, Copy, Debug)]
-// RENAME SingleBonePose
-pub(crate) struct SinglePose {
+pub(crate) struct SingleBonePose {
     pub(crate) position: DVec3,
     pub(crate) frame: DQuat,
     /// What a head looks at. For any other bone, its position.
     pub(crate) target: DVec3,
 }
 
-impl SinglePose {
+impl SingleBonePose {
     pub(crate) fn new(
         component: &Component,
         context: &ComponentContext,
         values: &ComponentChannels,
     ) -> Self {
-        let targets = context.places(component, values);
+        let targets = context.targets(component, values);
         let mut asked = SingleTarget::<InDoubles> {
             point: targets.goal,
             frame: targets.frame,
             look: f64::from(values.settings[Setting::Look]),
         };
         let mut head = None;
-        if matches!(component.body, Mechanism::Aim(_)) {
+        if matches!(component.mechanism, Mechanism::Aim(_)) {
             // Only a head's target is in its space. The head itself stays on its neck.
-            let neutral = context.zero(component, values);
+            let neutral = context.neutral_targets(component, values);
             asked.frame = neutral.frame * from_euler(values.joints[0].rotate);
             head = Some(neutral.pole);
         }
         let pin = values.hold.as_ref().map(|hold| {
-            let (position, frame) = context.held(hold);
+            let (position, frame) = context.pin_in_scene(hold);
             SinglePin {
                 position,
                 frame,
                 weight: f64::from(hold.weight),
-                rotation_weight: f64::from(hold.turn_weight()),
+                rotation_weight: f64::from(hold.rotation_weight()),
             }
         });
         let solved = asked.solve(InDoubles, pin, head);
@@ -125,7 +124,7 @@ impl SinglePose {
         values: &ComponentChannels,
         scenes: &mut ScenePoses,
     ) -> bool {
-        let neutral = context.zero(component, values);
+        let neutral = context.neutral_targets(component, values);
         let pivot = neutral.pole;
         let scale = values.joints[0].scale;
 

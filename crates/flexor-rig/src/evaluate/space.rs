@@ -159,7 +159,7 @@ impl ScenePoses {
         };
         component.tops.iter().all(|&top| {
             let drift = space_motion * self.inverse_motion(top);
-            drift.is_still(figure.position(top), component.size)
+            drift.is_identity_near(figure.position(top), component.size)
         })
     }
 

@@ -35,11 +35,11 @@ impl HostLink {
         let rig = shot.rig();
         let mut channels = Channels::new(rig);
         for (id, played) in self.curves.channels(frame).iter() {
-            channels.of_mut(rig.get(id)).copy_from(played);
+            channels.of_mut(rig.component_at(id)).copy_from(played);
         }
         let has_key = |keys: &[Keyframe]| find_key(keys, frame).is_ok();
         for (&id, track) in &shot.tracks {
-            let component = rig.get(id);
+            let component = rig.component_at(id);
             let fk_keys = if component.is_layered() { &track.fk_keys } else { &track.keys };
             let keyed = sampled.of(component);
             let values = channels.of_mut(component);

@@ -107,7 +107,7 @@ impl HostedShot {
         let key = |key: &Keyframe| HostKey {
             frame: key.frame,
             ease: key.ease,
-            space: self.rig().space(key.values.space),
+            space: self.rig().named_space(key.values.space),
             values: component.channels().iter().map(|channel| key.values[channel.slot]).collect(),
         };
         let pin = |pin: &PinSpan| HostPin {
@@ -149,7 +149,9 @@ impl HostedShot {
     /// differently. A component can come more than once.
     pub fn edited(&self) -> Vec<(String, RangeInclusive<u32>)> {
         let unrepaired = self.0.host.iter().flat_map(|host| &host.unrepaired);
-        unrepaired.map(|(id, frames)| (self.rig().get(*id).name().into(), frames.clone())).collect()
+        unrepaired
+            .map(|(id, frames)| (self.rig().component_at(*id).name().into(), frames.clone()))
+            .collect()
     }
 
     /// Brings FK and IK into agreement over these frames, in the keys of a component and of all
@@ -177,7 +179,7 @@ impl HostedShot {
                 let range = channel.range();
                 values[channel.slot] = channel.check(value.clamp(*range.start(), *range.end()))?;
             }
-            values.space = self.rig().follow(&key.space)?;
+            values.space = self.rig().resolve_space(&key.space)?;
             Ok(Keyframe { frame: key.frame, ease: key.ease, values, arrival: None })
         };
         keys.iter().map(load).collect()

@@ -42,7 +42,8 @@ pub(super) fn keep_closed(
 /// Makes each component's key at one end a copy of its key at the other, moved by the travel.
 pub(super) fn close(timeline: &mut Timeline, leading: LeadingEnd) -> Result<(), EditError> {
     let rig = timeline.shot.rig().clone();
-    let components: Vec<&Component> = timeline.shot.tracks.keys().map(|&id| rig.get(id)).collect();
+    let components: Vec<&Component> =
+        timeline.shot.tracks.keys().map(|&id| rig.component_at(id)).collect();
     let hips_track = rig.hips().and_then(|hips| timeline.track(hips));
     let hips_travel = hips_track.map_or(Vec3::ZERO, level_travel);
     for component in &components {
@@ -84,7 +85,7 @@ pub(super) fn lost_poses(open: &Timeline, closed: &Timeline) -> Vec<Warning> {
         (old.distance(new) > REPORTED_MOVE * component.size)
             .then(|| Warning::new(component.name(), frame, WarningKind::LastKeyReplaced))
     };
-    shot.tracks.keys().filter_map(|&id| warning_for(shot.rig().get(id))).collect()
+    shot.tracks.keys().filter_map(|&id| warning_for(shot.rig().component_at(id))).collect()
 }
 
 /// How far a track's goal goes over the floor from its first key to its last, along the character's

@@ -43,10 +43,7 @@ impl Shot {
 
     /// Puts the keys on a clip, which holds its last pose, or with `None` on the rest pose.
     pub fn set_base(&mut self, clip: Option<Clip>) {
-        *self = on_new_base(Self {
-            base: clip,
-            ..self.clone()
-        });
+        *self = on_new_base(Self { base: clip, ..self.clone() });
     }
 
     /// Sets the rate that numbers the frames. Keys stay on their frames.

@@ -144,7 +144,7 @@ fn reconcile_keys(
         }
         for id in due {
             // An error means that the component is scaled to nothing, and has no pose to describe.
-            if let Ok(Some(moved)) = reconcile_key(timeline, rig.get(id), frame) {
+            if let Ok(Some(moved)) = reconcile_key(timeline, rig.component_at(id), frame) {
                 last = last.max(*timeline.shot.tracks[&id].influence_of(moved).end());
             }
         }
@@ -171,7 +171,7 @@ pub(super) fn reconcile_key(
             let arriving = timeline.arriving_editor(component, frame)?;
             // The component gets here by the `path` of the key before.
             let path = track.keys[index.saturating_sub(1)].values.settings[Setting::Path];
-            let arrived = arriving.reconciled(&arriving.values.with(Setting::Path, path));
+            let arrived = arriving.reconciled(&arriving.values.with_setting(Setting::Path, path));
             arrival.offsets = arrived.offsets;
             let in_new_space = arriving.in_space_of(&arrived, &leaving);
             ComponentChannels { settings: old.values.settings, ..in_new_space }

@@ -34,7 +34,7 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
     let mut left_behind = Vec::new();
     let mut to_pose_again = Vec::new();
     for (&id, track) in &source.shot.tracks {
-        let old = old_rig.get(id);
+        let old = old_rig.component_at(id);
         let Some(new) = rig.component(old.name()).filter(|new| can_take_keys(new, old)) else {
             left_behind.push(old.name().to_owned());
             continue;
@@ -111,7 +111,7 @@ fn posed_again(old: &ComponentEditor<'_>, new: &ComponentEditor<'_>) -> Componen
     let old_end = old.end_placement();
     let end_handle = new.component.end_handle();
     let settings = copied_channels(&old.values, new.component, Channel::is_setting);
-    let placed = new.moved(&new.reconciled(&settings), end_handle.part, old_end.position);
+    let placed = new.moved(&new.reconciled(&settings), end_handle.kind, old_end.position);
     if !end_handle.allows().rotates {
         return placed;
     }

@@ -120,7 +120,7 @@ impl DefaultShape {
         // A share of the component's size, but never more than 1% of the whole figure's.
         let small = |share: f32| (share * size).min(0.01 * rig.figure().size as f32);
         let is_hips = component.role() == Role::Hips;
-        match (component.kind(), handle.part) {
+        match (component.kind(), handle.kind) {
             (Kind::Aim, HandleKind::Tip) => Self::Diamond(0.14 * size),
             (_, HandleKind::Pole | HandleKind::Tip) => Self::Diamond(1.4 * small(0.05)),
             (Kind::Aim, _) => Self::Ring { radius: 0.5 * size, front: None },

@@ -101,7 +101,7 @@ impl ChannelStore<'_> {
         let bones = self.channels.iter().map(|(id, values)| (id, followed_bones(values).collect()));
         let followers = followers_of(self.rig, changed, bones.collect());
         for id in self.checked_order()? {
-            let component = self.rig.get(id);
+            let component = self.rig.component_at(id);
             let values = self.channels.of(component);
             let is_stored_follower = followers.contains(&id) && self.channels.is_set(id);
             if is_stored_follower && can_drift(values.space, values.hold.is_some()) {

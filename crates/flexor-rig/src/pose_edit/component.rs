@@ -11,7 +11,7 @@ use flexor::glam::{DQuat, DVec3};
 use super::limb::{JointTwist, KeptTwist, LimbEditor};
 use super::placement::ScenePlacement;
 use crate::evaluate::kernel::length_of;
-use crate::evaluate::{ComponentBase, ComponentContext, SinglePose, handle_places};
+use crate::evaluate::{ComponentBase, ComponentContext, SingleBonePose, handle_places};
 use crate::rig::{Component, HandleKind, Mechanism};
 use crate::rotation::{angle_of, to_euler};
 use crate::values::{ChannelSlot, ComponentChannels, Setting};
@@ -71,11 +71,11 @@ impl ComponentEditor<'_> {
     }
 
     fn is_head(&self) -> bool {
-        matches!(self.component.body, Mechanism::Aim(_))
+        matches!(self.component.mechanism, Mechanism::Aim(_))
     }
 
     fn handle_index(&self, handle: HandleKind) -> usize {
-        self.component.handles().iter().position(|own| own.part == handle).unwrap_or(0)
+        self.component.handles().iter().position(|own| own.kind == handle).unwrap_or(0)
     }
 
     /// Where each of the component's handles is shown.
@@ -98,7 +98,7 @@ impl ComponentEditor<'_> {
 
     /// Where the end handle is at this instant.
     pub(crate) fn end_placement(&self) -> ScenePlacement {
-        self.placement(&self.values, self.component.end_handle().part)
+        self.placement(&self.values, self.component.end_handle().kind)
     }
 
     /// What a pin on `pivot` must hold for the component to stay as it is.
@@ -107,7 +107,7 @@ impl ComponentEditor<'_> {
             EditMethod::Synced(limb) | EditMethod::Layered(limb) => {
                 limb.pin_placement(values, pivot)
             }
-            EditMethod::SingleBone => self.placement(values, self.component.end_handle().part),
+            EditMethod::SingleBone => self.placement(values, self.component.end_handle().kind),
         }
     }
 
@@ -117,7 +117,7 @@ impl ComponentEditor<'_> {
             return 0.0;
         };
         let pose = limb.solve(values);
-        (pose.wanted.distance(pose.root) / length_of(&pose.segments) - 1.0).max(0.0)
+        (pose.solver_target.distance(pose.root) / length_of(&pose.segments) - 1.0).max(0.0)
     }
 
     /// Channels that give the same pose with no pin, and whose FK and IK descriptions agree.
@@ -141,8 +141,9 @@ impl ComponentEditor<'_> {
         handle: HandleKind,
         target: DVec3,
     ) -> ComponentChannels {
-        let looking =
-            || if self.is_head() { values.with(Setting::Look, 1.0) } else { values.clone() };
+        let looking = || {
+            if self.is_head() { values.with_setting(Setting::Look, 1.0) } else { values.clone() }
+        };
         let rounding =
             COORDINATE_ROUNDING * target.abs().max_element() + SOLVE_ROUNDING * self.component.size;
         if self.placement(values, handle).position.distance(target) <= rounding {
@@ -157,9 +158,8 @@ impl ComponentEditor<'_> {
             (EditMethod::Layered(limb), _) => limb.layered_end_moved(values, target),
             (EditMethod::SingleBone, _) => {
                 let mut moved = looking();
-                let origin = self.context.zero(self.component, values).goal;
-                moved.offsets.goal =
-                    self.context.anchor.offset(origin, target, values.offsets.goal);
+                let origin = self.context.neutral_targets(self.component, values).goal;
+                moved.offsets.goal = self.context.space.offset(origin, target, values.offsets.goal);
                 self.reconciled(&moved)
             }
         }
@@ -188,7 +188,7 @@ impl ComponentEditor<'_> {
             EditMethod::SingleBone => {
                 let pose = self.bone_pose(values);
                 let target = pose.position + rotation * (pose.target - pose.position);
-                let rotated = SinglePose { frame: rotation * pose.frame, target, ..pose };
+                let rotated = SingleBonePose { frame: rotation * pose.frame, target, ..pose };
                 self.bone_channels(values, rotated, twist.joint_degrees())
             }
         }
@@ -291,7 +291,7 @@ impl ComponentEditor<'_> {
         values: &ComponentChannels,
         pose: &HandlePose,
     ) -> ComponentChannels {
-        let end_handle = self.component.end_handle().part;
+        let end_handle = self.component.end_handle().kind;
         let end = pose.placements[self.handle_index(end_handle)];
         let last_joint = values.joints.len() - 1;
         match self.method() {
@@ -315,7 +315,7 @@ impl ComponentEditor<'_> {
             }
             EditMethod::SingleBone => {
                 let ScenePlacement { position, rotation } = pose.placements[0];
-                let bone = SinglePose { position, frame: rotation, target: end.position };
+                let bone = SingleBonePose { position, frame: rotation, target: end.position };
                 self.bone_channels(values, bone, None)
             }
         }
@@ -328,7 +328,7 @@ impl ComponentEditor<'_> {
         values: &ComponentChannels,
         other: &ComponentEditor<'_>,
     ) -> ComponentChannels {
-        let targets = self.context.places(self.component, values);
+        let targets = self.context.targets(self.component, values);
         let mut converted = ComponentChannels {
             space: other.values.space,
             offsets: other.values.offsets,
@@ -338,20 +338,20 @@ impl ComponentEditor<'_> {
         converted
     }
 
-    fn bone_pose(&self, values: &ComponentChannels) -> SinglePose {
-        SinglePose::new(self.component, &self.context, values)
+    fn bone_pose(&self, values: &ComponentChannels) -> SingleBonePose {
+        SingleBonePose::new(self.component, &self.context, values)
     }
 
     /// The channels that give a single bone this pose with no pin. `twist` is in degrees.
     fn bone_channels(
         &self,
         values: &ComponentChannels,
-        pose: SinglePose,
+        pose: SingleBonePose,
         twist: Option<f64>,
     ) -> ComponentChannels {
         let mut channels = values.unpinned();
-        let origin = self.context.zero(self.component, values);
-        let space = &self.context.anchor;
+        let origin = self.context.neutral_targets(self.component, values);
+        let space = &self.context.space;
         let goal = if self.is_head() {
             let from_base = origin.frame.inverse() * pose.frame;
             channels.joints[0].rotate = to_euler(from_base, values.joints[0].rotate, twist);

@@ -23,7 +23,7 @@ pub(crate) fn followers_of(
     let mut unvisited = vec![changed];
     while let Some(leader) = unvisited.pop() {
         for (&id, bones) in &bones_followed {
-            let candidate = rig.get(id);
+            let candidate = rig.component_at(id);
             let follows = leader.is_root()
                 || candidate.hangs_from(rig.skeleton(), leader)
                 || bones.iter().any(|&bone| leader.moves(rig.skeleton(), bone));

@@ -47,7 +47,7 @@ pub(super) fn edit_handles(
     if edit.pull {
         let mut pulled = Vec::new();
         for (&HandleEdit { component, handle, .. }, target) in handle_edits.iter().zip(&targets) {
-            if handle.part != HandleKind::Pole {
+            if handle.kind != HandleKind::Pole {
                 pulled.extend(target.map(|position| PullTarget { component, position }));
             }
         }
@@ -69,7 +69,7 @@ impl HandleEdit<'_> {
             Operation::MoveTo(target) => Some(target.as_dvec3()),
             Operation::MoveBy(offset) => {
                 let editor = store.snapshot().editor(self.component)?;
-                let position = editor.placement(&editor.values, self.handle.part).position;
+                let position = editor.placement(&editor.values, self.handle.kind).position;
                 Some(position + offset.as_dvec3())
             }
             _ => None,
@@ -84,7 +84,7 @@ impl HandleEdit<'_> {
     ) -> Result<Option<WarningKind>, EditError> {
         let editor = store.snapshot().editor(self.component)?;
         let start = editor.reconciled_values();
-        let drag = HandleDrag { editor: &editor, start: &start, handle: self.handle.part };
+        let drag = HandleDrag { editor: &editor, start: &start, handle: self.handle.kind };
         let HandleOutcome { values, warning } = match (&self.operation, move_target) {
             (_, Some(target)) => drag.move_to(target),
             (&Operation::RotateBy { axis, degrees }, _) => {

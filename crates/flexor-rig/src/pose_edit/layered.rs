@@ -84,7 +84,7 @@ impl LimbEditor<'_> {
         value: f32,
     ) -> ComponentChannels {
         let mut before = self.solve(values);
-        let mut changed = values.with(setting, value);
+        let mut changed = values.with_setting(setting, value);
         if setting == Setting::Stretch && value < LEAST_STRETCH {
             keep_stretch_as_length(&mut changed, &mut before);
         }
@@ -114,7 +114,7 @@ impl LimbEditor<'_> {
             values = self.with_orientation(&values, end, orientation, None);
             let is_stuck =
                 values.offsets.goal.abs_diff_eq(old_goal, LEAST_PROGRESS * self.component.size());
-            if is_stuck || self.limb.roll(&values).turn == Quat::IDENTITY {
+            if is_stuck || self.limb.roll(&values).rotation == Quat::IDENTITY {
                 break;
             }
         }
@@ -163,7 +163,7 @@ impl LimbEditor<'_> {
     fn shifted(&self, offset: Vec3, shift: Vec3) -> Vec3 {
         let in_scene =
             self.base.point_in_scene(shift.as_dvec3()) - self.base.point_in_scene(DVec3::ZERO);
-        let space = &self.context.anchor;
+        let space = &self.context.space;
         space.offset(DVec3::ZERO, space.point(DVec3::ZERO, offset) + in_scene, offset)
     }
 }

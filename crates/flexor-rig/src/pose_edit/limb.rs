@@ -74,7 +74,7 @@ impl LimbEditor<'_> {
         rotation: Quat,
     ) -> LimbEndPlacement {
         let roll = self.limb.roll(values);
-        let rotation = rotation * roll.turn.inverse();
+        let rotation = rotation * roll.rotation.inverse();
         LimbEndPlacement { position: position - rotation * roll.shift, rotation }
     }
 
@@ -95,7 +95,7 @@ impl LimbEditor<'_> {
     pub(super) fn pin_placement(&self, values: &ComponentChannels, pivot: Pivot) -> ScenePlacement {
         let pose = self.solve(values);
         // A limb stretches only part of the way to its goal, so it is the goal that must stay.
-        let end = if pose.stretch > 1.0 { pose.wanted } else { pose.end() };
+        let end = if pose.stretch > 1.0 { pose.solver_target } else { pose.end() };
         let end = self.before_roll(values, end, pose.end_frame);
         let pivot = end.position + end.rotation * self.limb.pivot(pivot, values);
         ScenePlacement {

@@ -131,7 +131,7 @@ impl<'a> Reflection<'a> {
 
     /// The same handle on the other side.
     pub(super) fn other_handle(&self, handle: &Handle) -> &'a Handle {
-        handle_of(self.pair.to, handle.part)
+        handle_of(self.pair.to, handle.kind)
     }
 
     /// What the other side must do for the mirror image of `operation` on `handle`.
@@ -176,7 +176,7 @@ impl<'a> Reflection<'a> {
 
     /// The orientation of the other side's handle that mirrors this one's.
     fn orientation(&self, handle: HandleKind, orientation: DQuat) -> DQuat {
-        if !matches!(self.pair.from.body, Mechanism::Bone(_)) {
+        if !matches!(self.pair.from.mechanism, Mechanism::Bone(_)) {
             return self.plane.reflect_orientation(orientation);
         }
         // A free bone's axes follow no anatomy, so it is its rotation from rest that is mirrored.
@@ -198,7 +198,7 @@ impl<'a> Reflection<'a> {
         let start = self.copied_channels(&source_values, &destination.values);
         let reflect = |(handle, placement): (&Handle, ScenePlacement)| ScenePlacement {
             position: self.plane.reflect_point(placement.position),
-            rotation: self.orientation(handle.part, placement.rotation),
+            rotation: self.orientation(handle.kind, placement.rotation),
         };
         let handles = self.pair.from.handles().iter().zip(source.placements(&source_values));
         let image = HandlePose {
@@ -244,7 +244,7 @@ impl<'a> Reflection<'a> {
 
 /// The two sides of a pair have the same handles, so the fallback is never needed.
 fn handle_of(component: &Component, kind: HandleKind) -> &Handle {
-    component.handles().iter().find(|handle| handle.part == kind).unwrap_or(component.end_handle())
+    component.handles().iter().find(|handle| handle.kind == kind).unwrap_or(component.end_handle())
 }
 
 /// The name of a bone's other side, or its own if it has none.

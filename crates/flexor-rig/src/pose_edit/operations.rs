@@ -19,7 +19,8 @@ pub(crate) fn apply_edit(
     check_numbers(edit)?;
     if edit.on.eq_ignore_ascii_case(Edit::WHOLE_POSE) {
         let order = store.snapshot().channels.order_of_all()?;
-        let components: Vec<&Component> = order.into_iter().map(|id| rig.get(id)).collect();
+        let components: Vec<&Component> =
+            order.into_iter().map(|id| rig.component_at(id)).collect();
         edit_group(rig, store, &components, edit, MirrorScope::WholePose)?;
         return Ok(Vec::new());
     }
@@ -46,7 +47,7 @@ pub(crate) fn apply_edit(
                 edits.push(HandleEdit {
                     component: reflection.pair.to,
                     handle: reflection.other_handle(handle),
-                    operation: reflection.operation(rig, handle.part, &edit.operation)?,
+                    operation: reflection.operation(rig, handle.kind, &edit.operation)?,
                 });
             }
             warnings.extend(edit_handles(rig, store, &edits, edit)?);
@@ -54,7 +55,7 @@ pub(crate) fn apply_edit(
         CheckedTarget::Component(_) => {
             let mut edits = vec![(component, edit.clone())];
             if let Some(reflection) = reflection {
-                let end = component.end_handle().part;
+                let end = component.end_handle().kind;
                 let operation = reflection.operation(rig, end, &edit.operation)?;
                 edits.push((reflection.pair.to, Edit { operation, ..edit.clone() }));
             }
@@ -75,7 +76,7 @@ fn edit_component(
     match &edit.operation {
         Operation::Set(changes) => set_channels(store, component, changes),
         Operation::Space(space) => {
-            let space = rig.follow(space)?;
+            let space = rig.resolve_space(space)?;
             let editor = store.snapshot().editor(component)?;
             store.write(&ComponentChange::keeping_pose(&editor, LimbLayers::Ik))?;
             store.switch_space(component, space)

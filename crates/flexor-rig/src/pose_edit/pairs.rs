@@ -26,8 +26,8 @@ impl Rig {
             Some(_) => self.component_of_bone(other_bone(self, component.bones()[0])?),
             None => self.partner(component)?,
         };
-        let own_handles = component.handles().iter().map(|handle| handle.part);
-        let other_handles = other.handles().iter().map(|handle| handle.part);
+        let own_handles = component.handles().iter().map(|handle| handle.kind);
+        let other_handles = other.handles().iter().map(|handle| handle.kind);
         own_handles.eq(other_handles).then_some(other)
     }
 }

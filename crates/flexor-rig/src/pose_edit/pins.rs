@@ -46,7 +46,7 @@ impl ComponentEditor<'_> {
         placement: ScenePlacement,
         frame: u32,
     ) -> Result<Hold, EditError> {
-        let scene_to_bone = self.context.held_on().inverse();
+        let scene_to_bone = self.context.pin_space().inverse();
         hold.position = scene_to_bone.matrix.transform_point3(placement.position).as_vec3();
         hold.rotation = (scene_to_bone.rotation * placement.rotation).as_quat();
         if hold.is_usable() {

@@ -68,7 +68,7 @@ impl<'a> ProxyBody<'a> {
                 let Some(position) = rest_position(rig, component, handle) else { continue };
                 joints.push(ProxyJoint {
                     component,
-                    handle: handle.part,
+                    handle: handle.kind,
                     bone: handle.bone(),
                     parent,
                     rest: ScenePlacement { position, rotation: handle.rest_rotation.as_dquat() },
@@ -205,7 +205,7 @@ impl<'a> ProxyBody<'a> {
 
 /// Where a joint's handle or a chain's tip is at rest. Poles and a head's target are no joints.
 fn rest_position(rig: &Rig, component: &Component, handle: &Handle) -> Option<DVec3> {
-    match handle.part {
+    match handle.kind {
         HandleKind::Joint(_) => Some(rig.figure().position(handle.bone()?)),
         HandleKind::Tip => {
             let chain = component.limb()?;

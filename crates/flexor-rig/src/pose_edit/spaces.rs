@@ -16,7 +16,7 @@ pub(crate) fn switch_space(
     // An end follows its space only as far as it goes by its goal, and a head by its target.
     if new.values.space != ResolvedSpace::Parent {
         for setting in [Setting::Path, Setting::Look] {
-            if component.has(setting) {
+            if component.has_setting(setting) {
                 stored.settings[setting] = 1.0;
             }
         }

@@ -5,7 +5,7 @@
 //! *unshaped*. Poses and `f32` values are in limb space, and `f64` targets are in the scene.
 
 use flexor::glam::DVec3;
-use flexor::ik::kernel::{Segment, end_of, turn_all};
+use flexor::ik::kernel::{Segment, end_of, rotate_all};
 use flexor::{Quat, Vec3};
 
 use super::limb::{KeptTwist, LEAST_STRETCH, LimbEditor, keep_stretch_as_length};
@@ -29,9 +29,9 @@ impl LimbEditor<'_> {
         if !self.limb.is_chain() {
             pose.pole = self.unshaped(&pose, values).shown_pole(self.limb, values);
         }
-        let unheld = values.unpinned().with(Setting::PoleHold, 0.0);
+        let unheld = values.unpinned().with_setting(Setting::PoleHold, 0.0);
         let agrees_on = |path: f32| {
-            let on_path = self.solve(&unheld.with(Setting::Path, path));
+            let on_path = self.solve(&unheld.with_setting(Setting::Path, path));
             largest_difference(&on_path, &pose) <= SAME_POSE
         };
         if agrees_on(0.0) && agrees_on(1.0) {
@@ -54,12 +54,16 @@ impl LimbEditor<'_> {
         let start = if values.settings[Setting::Curl] == 0.0 {
             values.clone()
         } else {
-            let curled = LimbPose { wanted: before.end(), ..before.clone() };
-            self.channels_for(&values.with(Setting::Curl, 0.0), &curled, KeptTwist::default())
+            let curled = LimbPose { solver_target: before.end(), ..before.clone() };
+            self.channels_for(
+                &values.with_setting(Setting::Curl, 0.0),
+                &curled,
+                KeptTwist::default(),
+            )
         };
 
         let target = self.before_roll(values, target, before.end_frame).position;
-        let mut dragged = start.with(Setting::Path, 1.0);
+        let mut dragged = start.with_setting(Setting::Path, 1.0);
         dragged.offsets.goal = self.goal_for(&start, &before, target);
         let mut after = self.solve(&dragged);
 
@@ -84,7 +88,7 @@ impl LimbEditor<'_> {
         let unshaped = self.unshaped(&pose, values);
         let (line, _) = unshaped.plane(self.limb);
         let swivel = Quat::from_axis_angle(line, unshaped.swivel_to(self.limb, pose.pole));
-        turn_all(&mut pose.segments, swivel.into());
+        rotate_all(&mut pose.segments, swivel.into());
         self.channels_for(values, &pose, KeptTwist::default())
     }
 
@@ -103,10 +107,10 @@ impl LimbEditor<'_> {
             if joint > 0 {
                 keep_stretch_as_length(&mut values, &mut after);
             }
-            turn_all(&mut after.segments[joint..], rotation.into());
+            rotate_all(&mut after.segments[joint..], rotation.into());
             // A limb that is still stretched takes its goal round with it.
-            after.wanted = if after.stretch > 1.0 {
-                after.root + rotation * (after.wanted - after.root)
+            after.solver_target = if after.stretch > 1.0 {
+                after.root + rotation * (after.solver_target - after.root)
             } else {
                 after.end()
             };
@@ -129,7 +133,7 @@ impl LimbEditor<'_> {
         if joint < after.segments.len() && scale.x != 1.0 {
             keep_stretch_as_length(&mut values, &mut after);
             after.segments[joint].vector = after.segments[joint].vector * scale.x;
-            after.wanted = after.end();
+            after.solver_target = after.end();
             after.pole = self.carried_pole(&values, &before, &after);
         }
         self.channels_for(&values, &after, KeptTwist::default())
@@ -143,14 +147,14 @@ impl LimbEditor<'_> {
         value: f32,
     ) -> ComponentChannels {
         let mut pose = self.solve(values);
-        let mut values = values.with(setting, value);
+        let mut values = values.with_setting(setting, value);
         if setting == Setting::Stretch {
             if value < LEAST_STRETCH {
                 keep_stretch_as_length(&mut values, &mut pose);
             }
             // The limb grows by `stretch * overreach`, so this overreach keeps its length.
             let overreach = (pose.stretch - 1.0) / value.max(LEAST_STRETCH);
-            pose.wanted = pose.root + Vec3::from(end_of(&pose.segments)) * (1.0 + overreach);
+            pose.solver_target = pose.root + Vec3::from(end_of(&pose.segments)) * (1.0 + overreach);
         }
         self.channels_for(&values, &pose, KeptTwist::default())
     }
@@ -162,16 +166,18 @@ impl LimbEditor<'_> {
         orientations: &[Quat],
         overreach: f32,
     ) -> ComponentChannels {
-        let before = self.solve(&values.with(Setting::Path, 0.0).with(Setting::PoleHold, 0.0));
+        let before = self
+            .solve(&values.with_setting(Setting::Path, 0.0).with_setting(Setting::PoleHold, 0.0));
         let mut after = before.clone();
-        after.segments = self.base.stance.segments(|joint| values.joints[joint].scale.x).collect();
+        after.segments =
+            self.base.geometry.segments(|joint| values.joints[joint].scale.x).collect();
         for (joint, segment) in after.segments.iter_mut().enumerate() {
             let from_base = orientations[joint] * self.base.frame(joint).inverse();
-            segment.turn_by(from_base.normalize().into());
+            segment.rotate_by(from_base.normalize().into());
         }
         after.end_frame = orientations[orientations.len() - 1];
         after.stretch = 1.0 + overreach * values.settings[Setting::Stretch];
-        after.wanted = after.root + Vec3::from(end_of(&after.segments)) * (1.0 + overreach);
+        after.solver_target = after.root + Vec3::from(end_of(&after.segments)) * (1.0 + overreach);
         after.pole = self.carried_pole(values, &before, &after);
         self.channels_for(values, &after, KeptTwist::default())
     }
@@ -191,7 +197,7 @@ impl LimbEditor<'_> {
 
         // The FK description.
         self.write_rotations(&mut channels, &unshaped, end.rotation, twist);
-        channels.rolled = values.roll_and_bank();
+        channels.fk_roll = values.roll_and_bank();
         let overreach = target.distance(unshaped.root) / length_of(&unshaped.segments) - 1.0;
         let stretches = overreach > TOLERANCE && values.settings[Setting::Stretch] > 0.0;
         channels.overreach = if stretches { overreach } else { 0.0 };
@@ -199,10 +205,10 @@ impl LimbEditor<'_> {
         // The IK description.
         channels.offsets.goal = self.goal_for(values, &unshaped, end.position);
         if !self.limb.is_chain() {
-            let origin = self.context.zero(self.component, values).frame;
+            let origin = self.context.neutral_targets(self.component, values).frame;
             let in_scene = self.base.frame_in_scene(end.rotation.as_dquat());
             channels.offsets.orient =
-                self.context.anchor.orient(origin, in_scene, values.offsets.orient, twist.of_end);
+                self.context.space.orient(origin, in_scene, values.offsets.orient, twist.of_end);
         }
         self.write_pole(&mut channels, pose);
         channels
@@ -210,18 +216,19 @@ impl LimbEditor<'_> {
 
     /// Where to aim the end to get an unshaped pose again. A goal out of reach is kept as given.
     fn target_to_keep(&self, values: &ComponentChannels, pose: &LimbPose) -> Vec3 {
-        let is_past_reach = pose.wanted.distance(pose.root) > length_of(&pose.segments) + TOLERANCE;
+        let is_past_reach =
+            pose.solver_target.distance(pose.root) > length_of(&pose.segments) + TOLERANCE;
         let moves_after_solve = self.limb.is_chain()
             && (values.settings[Setting::Curl] != 0.0 || values.hold.is_some());
-        if is_past_reach && !moves_after_solve { pose.wanted } else { pose.end() }
+        if is_past_reach && !moves_after_solve { pose.solver_target } else { pose.end() }
     }
 
     /// The `goal` channels that bring the end to `target`.
     fn goal_for(&self, values: &ComponentChannels, pose: &LimbPose, target: Vec3) -> Vec3 {
         let goal = target + self.softness_margin(values, pose, target);
         let in_scene = self.base.point_in_scene(goal.as_dvec3());
-        let origin = self.context.zero(self.component, values).goal;
-        self.context.anchor.offset(origin, in_scene, values.offsets.goal)
+        let origin = self.context.neutral_targets(self.component, values).goal;
+        self.context.space.offset(origin, in_scene, values.offsets.goal)
     }
 
     /// Writes the Euler channels of the shoulder blade and of every joint.
@@ -234,7 +241,7 @@ impl LimbEditor<'_> {
     ) {
         // A rotation R in limb space is F⁻¹ R F about the axes of a joint whose base orientation is F.
         let in_joint_axes = |rotation: Quat, joint: usize| {
-            let base = self.base.stance.joints[joint].rotation;
+            let base = self.base.geometry.joints[joint].rotation;
             (base.inverse() * rotation.as_dquat() * base).normalize()
         };
         if self.limb.blade.is_some() {
@@ -245,8 +252,8 @@ impl LimbEditor<'_> {
         for (joint, joint_channels) in channels.joints.iter_mut().enumerate() {
             let own = match unshaped.segments.get(joint) {
                 Some(segment) => {
-                    let own = above.inverse() * Quat::from(segment.turn);
-                    above = segment.turn.into();
+                    let own = above.inverse() * Quat::from(segment.rotation);
+                    above = segment.rotation.into();
                     own
                 }
                 None => above.inverse() * end_orientation * self.base.frame(joint).inverse(),
@@ -260,9 +267,9 @@ impl LimbEditor<'_> {
     /// Writes the `pole` channels. A chain has none.
     fn write_pole(&self, channels: &mut ComponentChannels, pose: &LimbPose) {
         if !self.limb.is_chain() {
-            let origin = self.context.zero(self.component, channels).pole;
+            let origin = self.context.neutral_targets(self.component, channels).pole;
             let pole = self.base.point_in_scene(pose.pole.as_dvec3());
-            channels.offsets.pole = self.context.anchor.offset(origin, pole, channels.offsets.pole);
+            channels.offsets.pole = self.context.space.offset(origin, pole, channels.offsets.pole);
         }
     }
 
@@ -297,8 +304,9 @@ impl LimbEditor<'_> {
 /// The most that two poses differ in any joint, in radians, or in their stretch.
 fn largest_difference(one: &LimbPose, other: &LimbPose) -> f64 {
     let angle_between = |a: Quat, b: Quat| angle_of(a.as_dquat().inverse() * b.as_dquat());
-    let of_segments =
-        |(a, b): (&Segment<f32>, &Segment<f32>)| angle_between(a.turn.into(), b.turn.into());
+    let of_segments = |(a, b): (&Segment<f32>, &Segment<f32>)| {
+        angle_between(a.rotation.into(), b.rotation.into())
+    };
     let elsewhere = f64::from((one.stretch - other.stretch).abs())
         .max(angle_between(one.end_frame, other.end_frame))
         .max(angle_between(one.blade, other.blade));

@@ -21,8 +21,7 @@ pub struct Component {
     /// The `bends_toward` of its description.
     pub(crate) bends_toward: Option<Vec3>,
     pub(super) bones: Vec<Bone>,
-    // RENAME mechanism
-    pub(crate) body: Mechanism,
+    pub(crate) mechanism: Mechanism,
     /// Every bone that it moves is one of these or hangs from one.
     pub(crate) tops: Vec<Bone>,
     /// The bone that it goes with in place of its parent.
@@ -44,8 +43,7 @@ pub struct Handle {
     pub(super) path: String,
     /// Other names that it answers to.
     pub(super) aliases: Vec<String>,
-    // RENAME kind
-    pub(crate) part: HandleKind,
+    pub(crate) kind: HandleKind,
     pub(super) allows: Allowed,
     pub(super) shape: Option<ControlShape>,
     pub(crate) bone: Option<Bone>,
@@ -152,7 +150,7 @@ impl Component {
             part,
             bends_toward: None,
             bones: bones.to_vec(),
-            body: sized.mechanism,
+            mechanism: sized.mechanism,
             tops,
             carrier: None,
             rank,
@@ -216,7 +214,7 @@ impl Component {
 
     /// The handle that spaces and pins hold: a wrist, a foot, a tip, a head's target, or the bone.
     pub fn end_handle(&self) -> &Handle {
-        let moves = |handle: &Handle| handle.allows.moves && handle.part != HandleKind::Pole;
+        let moves = |handle: &Handle| handle.allows.moves && handle.kind != HandleKind::Pole;
         &self.handles[self.handles.iter().position(moves).unwrap_or(0)]
     }
 
@@ -227,14 +225,14 @@ impl Component {
 
     /// Its mechanism, if it is a limb, a folding leg or a chain.
     pub(crate) fn limb(&self) -> Option<&RigLimb> {
-        match &self.body {
+        match &self.mechanism {
             Mechanism::Limb(limb) => Some(limb),
             _ => None,
         }
     }
 
     pub(crate) fn is_root(&self) -> bool {
-        matches!(self.body, Mechanism::Root { .. })
+        matches!(self.mechanism, Mechanism::Root { .. })
     }
 
     /// Whether its FK and IK channels are keyed apart, one on top of the other.
@@ -254,8 +252,7 @@ impl Component {
         self.tops.iter().any(|&top| top == bone || skeleton.is_below(bone, top))
     }
 
-    // RENAME has_setting
-    pub(crate) fn has(&self, setting: Setting) -> bool {
+    pub(crate) fn has_setting(&self, setting: Setting) -> bool {
         self.channels.iter().any(|channel| channel.slot == ChannelSlot::Setting(setting))
     }
 

@@ -37,7 +37,7 @@ impl Component {
             bone: Some(bone),
             frame: figure.rest(bone).rotation * frame,
         };
-        match self.body.clone() {
+        match self.mechanism.clone() {
             Mechanism::Root { frame, .. } => {
                 self.add_free_controls(HandleSeat { bone: None, frame })
             }
@@ -72,7 +72,7 @@ impl Component {
         if has_foot {
             self.add_settings(&[Setting::Roll, Setting::Bank]);
         }
-        if limb.shape == LimbSolver::Fold {
+        if limb.solver == LimbSolver::Fold {
             self.add_settings(&[Setting::Pitch, Setting::Bow, Setting::Twist]);
         }
 
@@ -133,7 +133,7 @@ impl Component {
             name: name.to_owned(),
             path: format!("{}.{name}", self.name),
             aliases: Vec::new(),
-            part: kind,
+            kind: kind,
             allows,
             shape: None,
             bone: seat.bone,

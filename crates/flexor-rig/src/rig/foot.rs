@@ -5,7 +5,7 @@
 
 use flexor::anatomy::SoleAnatomy;
 use flexor::glam::{DMat3, DQuat, DVec3};
-use flexor::wide::{Lane, Mask, Q, V3};
+use flexor::wide::{Lane, LaneMask, Q, V3};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
 use super::figure::RestFigure;
@@ -33,19 +33,17 @@ pub(crate) struct Foot {
 
 /// What `roll` and `bank` do to a limb's end, in the frame that it had before them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME FootRoll
-pub(crate) struct Roll {
+pub(crate) struct FootRoll {
     /// How far the ankle moves, in lengths of the leg.
     pub(crate) shift: Vec3,
-    // RENAME rotation
-    pub(crate) turn: Quat,
+    pub(crate) rotation: Quat,
     /// The part of the rotation that is about the ball, which the toes do not take.
     pub(crate) heel_lift: Quat,
 }
 
-impl Roll {
+impl FootRoll {
     pub(super) const NONE: Self =
-        Self { shift: Vec3::ZERO, turn: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
+        Self { shift: Vec3::ZERO, rotation: Quat::IDENTITY, heel_lift: Quat::IDENTITY };
 }
 
 /// What is known of a foot before it is measured. All is in the scene, at rest.
@@ -67,7 +65,7 @@ pub(super) struct FootHints<'a> {
 impl Foot {
     /// Three rotations in turn, each about a point of the sole: the ball, then the heel or the toe,
     /// then an edge. Angles are degrees, and `scale` is that of the limb's end.
-    pub(super) fn rolled(&self, roll: f32, bank: f32, scale: Vec3) -> Roll {
+    pub(super) fn rolled(&self, roll: f32, bank: f32, scale: Vec3) -> FootRoll {
         let on_ball = self.on_ball(roll);
         let steps = [
             (self.ball, self.across, on_ball),
@@ -75,12 +73,12 @@ impl Foot {
             (if bank < 0.0 { self.inner_edge } else { self.outer_edge }, self.lengthwise, bank),
         ];
         let heel_lift = Quat::from_axis_angle(self.across, on_ball.to_radians());
-        let mut rolled = Roll { heel_lift, ..Roll::NONE };
+        let mut rolled = FootRoll { heel_lift, ..FootRoll::NONE };
         for (pivot, axis, degrees) in steps {
             let pivot = pivot * scale;
             let rotation = Quat::from_axis_angle(axis, degrees.to_radians());
             rolled.shift = pivot + rotation * (rolled.shift - pivot);
-            rolled.turn = rotation * rolled.turn;
+            rolled.rotation = rotation * rolled.rotation;
         }
         rolled
     }

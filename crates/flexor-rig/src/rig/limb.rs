@@ -9,7 +9,7 @@ use flexor::wide::{Lane, Q, V3};
 use flexor::{Bone, Vec3};
 
 use super::figure::RestFigure;
-use super::foot::{Foot, Roll};
+use super::foot::{Foot, FootRoll};
 use crate::rotation::frame_along;
 use crate::values::ComponentChannels;
 use crate::{Mix, Pivot};
@@ -17,8 +17,7 @@ use crate::{Mix, Pivot};
 /// Segments that can be rotated and whose end can be dragged: an arm, a leg or a chain.
 #[derive(Clone, Debug)]
 pub(crate) struct RigLimb {
-    // RENAME solver
-    pub(crate) shape: LimbSolver,
+    pub(crate) solver: LimbSolver,
     pub(crate) mix: Mix,
     /// From the body outward. The last is the end, except in a chain, which ends at its `tip`.
     pub(crate) joints: Vec<LimbJoint>,
@@ -27,8 +26,7 @@ pub(crate) struct RigLimb {
     /// While the sine of half a joint's bend is below this, its hinge alone decides the bend's plane.
     pub(crate) hinge_zone: f32,
     /// The bones between the joints, and the twist bones, parents first.
-    // RENAME in_between
-    pub(crate) riders: Vec<InBetweenBone>,
+    pub(crate) in_between: Vec<InBetweenBone>,
     /// Those of them that share twist, as the description lists them.
     pub(super) twist_bones: Vec<Bone>,
     /// Bones that hang elsewhere and go with the end. The first gives the end its orientation.
@@ -95,7 +93,7 @@ impl RigLimb {
         if let Some(&foot) = followers.first() {
             limb.joints[last + 1].frame = figure.rest(foot).rotation.inverse() * frames[last + 1];
         }
-        limb.shape = if segments.len() == 2 { LimbSolver::TwoBone } else { LimbSolver::Fold };
+        limb.solver = if segments.len() == 2 { LimbSolver::TwoBone } else { LimbSolver::Fold };
         limb.hinge_zone = hinge_zone(hinges[0]);
         limb.followers = followers;
         limb
@@ -123,7 +121,7 @@ impl RigLimb {
 
         let mut chain = Self::new(figure, bones, &segments, &frames, &vec![axis; segments.len()]);
         let folding = if curl.is_some() { Folding::Hinged } else { Folding::Curved };
-        chain.shape = LimbSolver::Chain(folding);
+        chain.solver = LimbSolver::Chain(folding);
         let last_bone = figure.rest(bones[bones.len() - 1]).matrix;
         chain.tip = Some(last_bone.inverse().transform_point3(tip));
         chain
@@ -161,12 +159,12 @@ impl RigLimb {
             }
         }
         let mut limb = Self {
-            shape: LimbSolver::TwoBone,
+            solver: LimbSolver::TwoBone,
             mix: Mix::Synced,
             joints,
             tip: None,
             hinge_zone: HINGE_ZONE,
-            riders: between,
+            in_between: between,
             twist_bones: Vec::new(),
             followers: Vec::new(),
             blade: None,
@@ -199,15 +197,15 @@ impl RigLimb {
         let far_twist = if segment > 0 && along < 0.05 { 0.5 } else { along };
 
         self.twist_bones.push(bone);
-        self.riders.retain(|other| other.bone != bone);
-        self.riders.push(InBetweenBone { bone, segment, far_twist, own_twist });
+        self.in_between.retain(|other| other.bone != bone);
+        self.in_between.push(InBetweenBone { bone, segment, far_twist, own_twist });
         self.sort_in_between(figure);
         true
     }
 
     fn sort_in_between(&mut self, figure: &RestFigure) {
         let depth = |bone| figure.skeleton.ancestors(bone).count();
-        self.riders.sort_by_cached_key(|one| (one.segment, depth(one.bone), one.bone));
+        self.in_between.sort_by_cached_key(|one| (one.segment, depth(one.bone), one.bone));
     }
 
     /// Which is also the index of a limb's end among its joints.
@@ -231,17 +229,17 @@ impl RigLimb {
     }
 
     /// What the channels' own `roll` and `bank` do to the end.
-    pub(crate) fn roll(&self, channels: &ComponentChannels) -> Roll {
+    pub(crate) fn roll(&self, channels: &ComponentChannels) -> FootRoll {
         self.roll_by(channels.roll_and_bank(), channels)
     }
 
     /// What a roll (X) and a bank (Y) of so many degrees do to the end, scaled as the channels have it.
-    pub(crate) fn roll_by(&self, degrees: Vec2, channels: &ComponentChannels) -> Roll {
+    pub(crate) fn roll_by(&self, degrees: Vec2, channels: &ComponentChannels) -> FootRoll {
         match &self.foot {
             Some(foot) if degrees != Vec2::ZERO => {
                 foot.rolled(degrees.x, degrees.y, self.end_scale(channels))
             }
-            _ => Roll::NONE,
+            _ => FootRoll::NONE,
         }
     }
 

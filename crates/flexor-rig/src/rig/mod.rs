@@ -182,8 +182,7 @@ impl Rig {
     }
 
     /// Whether one is a clone of the other.
-    // RENAME is_clone_of
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
@@ -192,8 +191,7 @@ impl Rig {
         self.0.centre
     }
 
-    // RENAME component_at
-    pub(crate) fn get(&self, id: ComponentId) -> &Component {
+    pub(crate) fn component_at(&self, id: ComponentId) -> &Component {
         match id.checked_sub(self.0.components.len()) {
             None => &self.0.components[id],
             Some(bone) => self.0.bone_components[bone].get_or_init(|| {
@@ -205,8 +203,8 @@ impl Rig {
     /// The component that moves just this bone: a described one such as `hips`, or else `bone:NAME`.
     pub(crate) fn component_of_bone(&self, bone: Bone) -> &Component {
         let described = self.components().iter().find(|component| {
-            matches!(component.body, Mechanism::Bone(_)) && component.bones() == [bone]
+            matches!(component.mechanism, Mechanism::Bone(_)) && component.bones() == [bone]
         });
-        described.unwrap_or_else(|| self.get(self.components().len() + bone.index()))
+        described.unwrap_or_else(|| self.component_at(self.components().len() + bone.index()))
     }
 }

@@ -74,8 +74,7 @@ impl Rig {
     }
 
     /// The space with its bone looked up.
-    // RENAME resolve_space
-    pub(crate) fn follow(&self, space: &Space) -> Result<ResolvedSpace, EditError> {
+    pub(crate) fn resolve_space(&self, space: &Space) -> Result<ResolvedSpace, EditError> {
         Ok(match space {
             Space::World => ResolvedSpace::World,
             Space::Parent => ResolvedSpace::Parent,
@@ -89,8 +88,7 @@ impl Rig {
     }
 
     /// The space with its bone named again.
-    // RENAME named_space
-    pub(crate) fn space(&self, space: ResolvedSpace) -> Space {
+    pub(crate) fn named_space(&self, space: ResolvedSpace) -> Space {
         match space {
             ResolvedSpace::World => Space::World,
             ResolvedSpace::Parent => Space::Parent,

@@ -9,7 +9,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use flexor::Vec3;
 use flexor::glam::{DQuat, DVec3};
-use flexor::wide::{Lane, Mask, Q, V3};
+use flexor::wide::{Lane, LaneMask, Q, V3};
 
 use crate::trigonometry;
 
@@ -326,7 +326,7 @@ impl<L: Lane> Arithmetic for InLanes<L> {
             return from;
         }
         let arrives = !fraction.below(1.0);
-        let between = if arrives.all() { to } else { from * change.part(fraction) };
+        let between = if arrives.all() { to } else { from * change.partial(fraction) };
         Q::select(moves, Q::select(arrives, to, between), from)
     }
 }

@@ -25,15 +25,14 @@ pub(crate) const WITHIN_HALF_A_TURN: f64 = 179.0;
 
 /// Euler degrees, with the rotation and the twist that they give.
 #[derive(Clone, Copy, Debug)]
-// RENAME EulerRotation
-pub(crate) struct Triple {
+pub(crate) struct EulerRotation {
     pub(crate) degrees: Vec3,
     pub(crate) rotation: DQuat,
     /// Degrees about the bone, whole turns included.
     pub(crate) twist: f64,
 }
 
-impl Triple {
+impl EulerRotation {
     #[inline(always)]
     pub(crate) fn new(degrees: Vec3) -> Self {
         let factors = EulerFactors::new(InDoubles, degrees.as_dvec3());
@@ -42,8 +41,7 @@ impl Triple {
 
     /// How many whole turns about the bone lie between these angles and `to`, beyond the short way
     /// round. It is 0 where the swing is too large to tell.
-    // RENAME whole_turns_to
-    pub(crate) fn turns_to(&self, to: &Self) -> f64 {
+    pub(crate) fn whole_turns_to(&self, to: &Self) -> f64 {
         let change = self.rotation.inverse() * to.rotation;
         let ends_are_clear =
             clear_twist(self.rotation).is_some() && clear_twist(to.rotation).is_some();
@@ -58,17 +56,17 @@ pub(crate) fn from_euler(degrees: Vec3) -> DQuat {
     if degrees == Vec3::ZERO {
         return DQuat::IDENTITY;
     }
-    unit(EulerFactors::new(InDoubles, degrees.as_dvec3()).rotation())
+    renormalized(EulerFactors::new(InDoubles, degrees.as_dvec3()).rotation())
 }
 
 /// The Euler degrees for `rotation` that are nearest to `last`. With `spin`, the bone has twisted by
 /// about that many degrees since `last`; without, it gets there the short way.
 pub(crate) fn to_euler(rotation: DQuat, last: Vec3, spin: Option<f64>) -> Vec3 {
     let change = from_euler(last).inverse() * rotation;
-    if spin.is_none() && !is_a_turn(change) {
+    if spin.is_none() && !exceeds_rounding(change) {
         return last;
     }
-    let degrees = nearest_triple(rotation, last);
+    let degrees = nearest_euler(rotation, last);
     match spin.or_else(|| clear_twist(change)) {
         Some(added) => with_twist_near(degrees, total_twist(last) + added),
         None => degrees,
@@ -108,8 +106,7 @@ pub(crate) fn with_twist_of(degrees: Vec3, twist: f64, moved: DQuat) -> Vec3 {
 /// At gimbal lock one of the two is zero, so its angle is free and is taken from `last`. The other
 /// stays accurate.
 #[inline(always)]
-// RENAME nearest_euler
-pub(crate) fn nearest_triple(rotation: DQuat, last: Vec3) -> Vec3 {
+pub(crate) fn nearest_euler(rotation: DQuat, last: Vec3) -> Vec3 {
     const LOCKED: f64 = 1e-18;
     const NEGLIGIBLE_DEGREES: f64 = 1e-6;
 
@@ -182,16 +179,14 @@ pub(crate) fn angle_of(rotation: DQuat) -> f64 {
 
 /// Whether a rotation's angle is above [`SAME_ROTATION`].
 #[inline]
-// RENAME exceeds_rounding
-pub(crate) fn is_a_turn(rotation: DQuat) -> bool {
+pub(crate) fn exceeds_rounding(rotation: DQuat) -> bool {
     rotation.xyz().length_squared() > (rotation.w * (SAME_ROTATION / 2.0)).powi(2)
 }
 
 /// The quaternion at length 1. If it is already near that, one step of Newton's method for
 /// `1 / sqrt(x)` from 1 is exact enough, and needs no root or division.
 #[inline]
-// RENAME renormalized
-pub(crate) fn unit(rotation: DQuat) -> DQuat {
+pub(crate) fn renormalized(rotation: DQuat) -> DQuat {
     let squared = rotation.length_squared();
     if (squared - 1.0).abs() < 1e-6 {
         rotation * (1.5 - 0.5 * squared)
@@ -244,7 +239,7 @@ mod tests {
         for y in [-170.0, -90.0, -89.999, -30.0, 0.0, 45.0, 90.0, 135.0] {
             for (x, z) in [(0.0, 0.0), (25.0, -160.0), (400.0, 70.0), (-179.0, 181.0)] {
                 let degrees = Vec3::new(x, y, z);
-                let found = nearest_triple(from_euler(degrees), degrees + 1.0);
+                let found = nearest_euler(from_euler(degrees), degrees + 1.0);
                 assert!(angle_of(from_euler(found).inverse() * from_euler(degrees)) < 1e-6);
                 assert!(found.abs_diff_eq(degrees, 1.001), "{degrees} came back as {found}");
             }
@@ -286,7 +281,8 @@ mod tests {
         let rotation = DQuat::from_rotation_x(350f64.to_radians());
         assert!((to_euler(rotation, Vec3::ZERO, Some(350.0)).x - 350.0).abs() < 1e-4);
         assert!((to_euler(rotation, Vec3::ZERO, None).x + 10.0).abs() < 1e-4);
-        let turns_between = |from, to| Triple::new(from).turns_to(&Triple::new(to));
+        let turns_between =
+            |from, to| EulerRotation::new(from).whole_turns_to(&EulerRotation::new(to));
         assert_eq!(turns_between(Vec3::ZERO, Vec3::new(350.0, 20.0, 0.0)), 1.0);
         assert_eq!(turns_between(Vec3::new(0.0, 85.0, 0.0), Vec3::new(170.0, 88.0, 170.0)), 0.0);
     }

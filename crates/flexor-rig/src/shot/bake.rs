@@ -161,7 +161,7 @@ impl Shot {
             .into_tracks(&times)
             .map_err(|error| EditError::invalid("bake", format!("failed: {error}")))?;
         let warning = |(id, frame)| Warning {
-            on: self.rig().get(id).name().to_owned(),
+            on: self.rig().component_at(id).name().to_owned(),
             frame,
             kind: WarningKind::Shear,
         };

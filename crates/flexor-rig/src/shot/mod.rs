@@ -115,7 +115,7 @@ impl Shot {
 
     /// The names of the components that have keys.
     pub fn keyed_components(&self) -> impl Iterator<Item = &str> {
-        self.tracks.keys().map(|&id| self.rig.get(id).name())
+        self.tracks.keys().map(|&id| self.rig.component_at(id).name())
     }
 
     /// A component's keys, by frame. A name that is no component has none.

@@ -85,4 +85,3 @@ pub(super) struct PlayedBlock<'a> {
     pub(super) frames: &'a mut [EvaluatedFrame],
     pub(super) channels: &'a [Channels],
 }
-

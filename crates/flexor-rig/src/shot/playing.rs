@@ -71,7 +71,7 @@ impl Shot {
     /// There is no such handle.
     pub fn trail(&self, handle: &str, frames: &[f32]) -> Result<Vec<Vec3>, EditError> {
         let (component, handle) = self.rig().find_handle(handle)?;
-        let index = component.handles().iter().position(|own| own.part == handle.part).unwrap_or(0);
+        let index = component.handles().iter().position(|own| own.kind == handle.kind).unwrap_or(0);
         let scope = EvaluationScope::UpTo(component.id);
         let mut player = ShotPlayer::new(self);
         let mut trail = Vec::with_capacity(frames.len());

@@ -182,7 +182,7 @@ impl<'a> ShotReader<'a> {
         let seam = shot.seam();
         let mut tracks = Vec::with_capacity(shot.tracks.len());
         for (&id, track) in &shot.tracks {
-            let component = shot.rig.get(id);
+            let component = shot.rig.component_at(id);
             tracks.push((component, TrackReader::new(track, &component.defaults, seam)));
         }
         Self { tracks }
@@ -245,7 +245,7 @@ impl ShotSampler {
     /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were: exactly on a
     /// key, and to rounding between keys. It allocates only for a component that they have never held.
     pub fn sample(&self, frame: f32, channels: &mut Channels) {
-        if !channels.rig().is(&self.rig) {
+        if !channels.rig().is_clone_of(&self.rig) {
             *channels = Channels::new(&self.rig);
         }
         let frame = f64::from(frame);
@@ -259,7 +259,7 @@ impl ShotSampler {
         }
         // What is left starts at the first track whose component the channels did not hold.
         for track in tracks {
-            let component = self.rig.get(track.id);
+            let component = self.rig.component_at(track.id);
             track.read(&component.defaults, frame, channels.of_mut(component));
         }
     }
@@ -275,7 +275,8 @@ impl PreparedTrack {
 
 impl fmt::Debug for ShotSampler {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let keyed: Vec<_> = self.tracks.iter().map(|track| self.rig.get(track.id).name()).collect();
+        let keyed: Vec<_> =
+            self.tracks.iter().map(|track| self.rig.component_at(track.id).name()).collect();
         formatter.debug_struct("ShotSampler").field("keyed", &keyed).finish_non_exhaustive()
     }
 }

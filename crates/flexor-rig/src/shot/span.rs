@@ -14,7 +14,8 @@ use super::polynomial::Polynomial;
 use super::track::{KeyExtent, Keyframe};
 use crate::Ease;
 use crate::rotation::{
-    Triple, from_axis_angle, from_scaled_axis, nearest_triple, scaled_axis, slerp, with_twist_of,
+    EulerRotation, from_axis_angle, from_scaled_axis, nearest_euler, scaled_axis, slerp,
+    with_twist_of,
 };
 use crate::values::{ComponentChannels, Offsets, Setting};
 
@@ -133,7 +134,7 @@ impl ChannelGroup {
             Self::Scale(joint) => values.joints[joint].scale,
             Self::Blade => values.blade,
             Self::Overreach => Vec3::X * values.overreach,
-            Self::Rolled => values.rolled.extend(0.0),
+            Self::Rolled => values.fk_roll.extend(0.0),
             Self::Goal => offsets.goal,
             Self::Orient => offsets.orient,
             Self::Pole => offsets.pole,
@@ -148,7 +149,7 @@ impl ChannelGroup {
             Self::Scale(joint) => values.joints[joint].scale = to.max(Vec3::splat(LEAST_SCALE)),
             Self::Blade => values.blade = to,
             Self::Overreach => values.overreach = to.x,
-            Self::Rolled => values.rolled = to.truncate(),
+            Self::Rolled => values.fk_roll = to.truncate(),
             Self::Goal => values.offsets.goal = to,
             Self::Orient => values.offsets.orient = to,
             Self::Pole => values.offsets.pole = to,
@@ -268,7 +269,7 @@ impl VectorCurve {
 
 /// The curve of three Euler angles: the short way round, plus any whole revolutions about the bone.
 struct EulerCurve {
-    start: Triple,
+    start: EulerRotation,
     end_degrees: Vec3,
     /// The short way, about the joint's own axes at the start.
     path: RotationPath,
@@ -278,7 +279,7 @@ struct EulerCurve {
 
 /// How Euler angles change between two keys. Both vectors are an axis times radians.
 struct EulerChange {
-    start: Triple,
+    start: EulerRotation,
     end_degrees: Vec3,
     short_way: DVec3,
     /// Along X, which is the bone.
@@ -287,13 +288,13 @@ struct EulerChange {
 
 impl EulerChange {
     fn new(keys: KeyPair<'_>, group: ChannelGroup) -> Self {
-        let start = Triple::new(group.at_start(keys));
-        let end = Triple::new(group.at_end(keys));
+        let start = EulerRotation::new(group.at_start(keys));
+        let end = EulerRotation::new(group.at_end(keys));
         Self {
             start,
             end_degrees: end.degrees,
             short_way: scaled_axis(start.rotation.inverse() * end.rotation),
-            revolutions: DVec3::X * TAU * start.turns_to(&end),
+            revolutions: DVec3::X * TAU * start.whole_turns_to(&end),
         }
     }
 
@@ -348,7 +349,7 @@ impl EulerCurve {
         }
         // Of all the angles that give this rotation, take those nearest to a plain blend of the keys'.
         let blended = self.start.degrees.lerp(self.end_degrees, t as f32);
-        with_twist_of(nearest_triple(rotation, blended), twist, progress)
+        with_twist_of(nearest_euler(rotation, blended), twist, progress)
     }
 }
 

@@ -82,7 +82,7 @@ impl Shot {
     /// The keys and pins, to be stored.
     pub fn keys(&self) -> Keys {
         let stored = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| {
-            let component = self.rig.get(id);
+            let component = self.rig.component_at(id);
             (component.name().to_owned(), store_track(&self.rig, component, track))
         };
         Keys(self.tracks.iter().map(stored).collect())
@@ -126,7 +126,8 @@ fn store_key(rig: &Rig, component: &Component, key: &Keyframe) -> StoredKey {
     StoredKey {
         frame: key.frame,
         ease: key.ease,
-        space: (key.values.space != component.defaults.space).then(|| rig.space(key.values.space)),
+        space: (key.values.space != component.defaults.space)
+            .then(|| rig.named_space(key.values.space)),
         channels: store_channels(component, &key.values),
         arriving: arriving.unwrap_or_default(),
     }
@@ -183,7 +184,7 @@ fn load_keys(
         }
         let mut values = load_channels(component, channels).map_err(|error| invalid(&error))?;
         if let Some(space) = space {
-            values.space = rig.follow(space)?;
+            values.space = rig.resolve_space(space)?;
         }
         let offsets = load_channels(component, arriving).map_err(|error| invalid(&error))?.offsets;
         let mut key = Keyframe { frame: *frame, ease: *ease, values, arrival: None };

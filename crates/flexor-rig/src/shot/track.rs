@@ -208,4 +208,3 @@ impl KeyTrack {
         f64::from(pin.fade).min(gap / 2.0)
     }
 }
-

@@ -89,7 +89,9 @@ fn a_pulled_hand_brings_the_body_and_leaves_the_feet() {
                 puppet
                     .shot
                     .apply(
-                        &puppet.edit(0, "arm.L.wrist", Operation::MoveTo(target.into())).with_pull(true)
+                        &puppet
+                            .edit(0, "arm.L.wrist", Operation::MoveTo(target.into()))
+                            .with_pull(true)
                     )
                     .unwrap(),
                 []
@@ -118,7 +120,11 @@ fn a_pull_past_all_reach_still_leaves_the_feet() {
         let planted: Vec<_> = feet.iter().map(|foot| puppet.at(0.0, foot)).collect();
         let warnings = puppet
             .shot
-            .apply(&puppet.edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0))).with_pull(true))
+            .apply(
+                &puppet
+                    .edit(0, handle, Operation::MoveBy(Vec3::new(0.0, 1.0, 4.0)))
+                    .with_pull(true),
+            )
             .unwrap();
         assert_eq!(warnings.len(), 1);
         assert!(puppet.handle(0.0, handle).z > start.z + 0.9);
@@ -159,7 +165,9 @@ fn a_pull_stays_between_the_dragged_limb_s_keys() {
     puppet
         .shot
         .apply(
-            &puppet.edit(9, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, -0.3, 0.5))).with_pull(true),
+            &puppet
+                .edit(9, "arm.L.wrist", Operation::MoveBy(Vec3::new(0.0, -0.3, 0.5)))
+                .with_pull(true),
         )
         .unwrap();
     source.iter().for_each(|(frame, joints)| assert_same(&puppet.joints(*frame), joints, 0.0));

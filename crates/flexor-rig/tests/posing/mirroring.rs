@@ -120,9 +120,13 @@ fn the_plane_goes_with_the_body() {
     puppet.turn(0, "root", Vec3::Y, 90.0);
     puppet.move_by(0, "root", [3.0, 0.0, 1.0]);
     for (on, to) in [("arm.L.wrist", [3.3, 1.3, 0.7]), ("leg.L.ankle", [3.2, 0.3, 0.7])] {
-        puppet.shot.apply(&puppet.edit(0, on, Operation::MoveTo(to.into())).with_mirror(true)).unwrap();
+        puppet
+            .shot
+            .apply(&puppet.edit(0, on, Operation::MoveTo(to.into())).with_mirror(true))
+            .unwrap();
         assert_near(puppet.handle(0.0, &on.replace(".L", ".R")), [to[0], to[1], 1.3], 1e-5);
     }
-    let warnings = puppet.shot.apply(&puppet.edit(0, "hips", Operation::Key).with_mirror(true)).unwrap();
+    let warnings =
+        puppet.shot.apply(&puppet.edit(0, "hips", Operation::Key).with_mirror(true)).unwrap();
     assert_eq!(warnings[0].kind, WarningKind::NoOtherSide);
 }

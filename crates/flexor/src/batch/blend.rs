@@ -2,7 +2,7 @@
 
 use super::Batch;
 use crate::blend::kernel::{BlendKind, blend_rotations};
-use crate::wide::{Job, Lane, Local, Mask, Part, PoseRows, Q, Row, V3};
+use crate::wide::{Job, Lane, LaneMask, LaneRow, LaneTransform, PoseRows, Q, RowPart, V3};
 use crate::{Bone, BoneMask};
 
 impl Batch {
@@ -74,8 +74,8 @@ impl Batch {
 
     /// The weights held to between 0 and 1. A character that `other` lacks gets 0.
     #[inline]
-    fn weights(&self, other: &Self, given: impl IntoIterator<Item = f32>) -> Row {
-        let mut weights = Row::default();
+    fn weights(&self, other: &Self, given: impl IntoIterator<Item = f32>) -> LaneRow {
+        let mut weights = LaneRow::default();
         let used = &mut weights.0[..self.len().min(other.len())];
         used.iter_mut().zip(given).for_each(|(weight, given)| *weight = given.clamp(0.0, 1.0));
         weights
@@ -87,7 +87,7 @@ impl Batch {
         kind: BlendKind,
         from: Option<&Self>,
         other: &Self,
-        weights: &Row,
+        weights: &LaneRow,
         mask: Option<&BoneMask>,
     ) {
         let count = self.len();
@@ -111,7 +111,7 @@ struct CombinePosesJob<'a> {
     from: Option<&'a PoseRows>,
     other: &'a PoseRows,
     count: usize,
-    weights: &'a Row,
+    weights: &'a LaneRow,
     mask: Option<&'a BoneMask>,
 }
 
@@ -120,7 +120,7 @@ impl Job for CombinePosesJob<'_> {
 
     #[inline(always)]
     fn run<L: Lane>(mut self, token: L::Token) {
-        let parts = Part::<L>::each(token, self.count);
+        let parts = RowPart::<L>::each(token, self.count);
         let is_blend = matches!(self.kind, BlendKind::Blend);
         let is_partial = |weight: &f32| 0.0 < *weight && *weight < 1.0;
         let all_partial = is_blend && self.mask.is_none() && self.weights.0.iter().all(is_partial);
@@ -159,7 +159,7 @@ impl CombinePosesJob<'_> {
 
     /// Gives exactly what a full blend would, since [`V3::lerp`] between equal vectors returns them.
     #[inline(always)]
-    fn blend_only_rotation<L: Lane>(&mut self, part: Part<L>, bone: Bone, mask_weight: f32) {
+    fn blend_only_rotation<L: Lane>(&mut self, part: RowPart<L>, bone: Bone, mask_weight: f32) {
         let own = part.rotation(self.own().rotation(bone));
         let other = part.rotation(self.other.rotation(bone));
         let weight = part.number(self.weights) * mask_weight;
@@ -171,7 +171,7 @@ impl CombinePosesJob<'_> {
     /// A short cut for weights that are all strictly between 0 and 1. If any lane's result is not
     /// finite, it writes nothing and returns false.
     #[inline(always)]
-    fn try_partial_blend<L: Lane>(&mut self, part: Part<L>, bone: Bone) -> bool {
+    fn try_partial_blend<L: Lane>(&mut self, part: RowPart<L>, bone: Bone) -> bool {
         let own = self.own().local(part, bone);
         let other = self.other.local(part, bone);
         let local = own.blend_partly(other, part.number(self.weights));
@@ -184,11 +184,11 @@ impl CombinePosesJob<'_> {
 
     /// Any combination, with any weights.
     #[inline(always)]
-    fn combine<L: Lane>(&mut self, part: Part<L>, bone: Bone, mask_weight: f32) {
+    fn combine<L: Lane>(&mut self, part: RowPart<L>, bone: Bone, mask_weight: f32) {
         let own = self.own().local(part, bone);
         let other = self.other.local(part, bone);
         let (local, changes) = self.kind.apply(own, other, part.number(self.weights) * mask_weight);
-        let local = Local {
+        let local = LaneTransform {
             translation: V3::select(changes, local.translation, own.translation),
             rotation: Q::select(changes, local.rotation, own.rotation),
             scale: V3::select(changes, local.scale, own.scale),

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 
-use crate::wide::{PoseRows, Row};
+use crate::wide::{LaneRow, PoseRows};
 use crate::{Bone, Pose, PoseRead, PoseWrite, Transform};
 
 /// One character's pose in a crowd, to read.
@@ -62,19 +62,19 @@ impl PoseWrite for MemberMut<'_> {
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
         if !self.bones.has_translation(bone, translation) {
-            Row::set(self.bones.translation_mut(bone), self.lane, translation);
+            LaneRow::set(self.bones.translation_mut(bone), self.lane, translation);
         }
     }
 
     #[inline]
     fn set_rotation(&mut self, bone: Bone, rotation: Quat) {
-        Row::set(self.bones.rotation_mut(bone), self.lane, rotation);
+        LaneRow::set(self.bones.rotation_mut(bone), self.lane, rotation);
     }
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
         if !self.bones.has_scale(bone, scale) {
-            Row::set(self.bones.scale_mut(bone), self.lane, scale);
+            LaneRow::set(self.bones.scale_mut(bone), self.lane, scale);
         }
     }
 }

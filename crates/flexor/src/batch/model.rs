@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3A, Vec4};
 
 use super::Batch;
 use crate::ModelPose;
-use crate::wide::{Job, Lane, MAX_WIDTH, Matrix, MatrixRows, Part, V3};
+use crate::wide::{Job, Lane, LaneMatrix, MAX_WIDTH, MatrixRows, RowPart, V3};
 
 /// How many slots of the skeleton's matrix walk an ordinary character needs.
 const USUAL_SLOTS: usize = 6;
@@ -60,9 +60,9 @@ impl Job for ModelMatricesJob<'_, '_> {
     fn run<L: Lane>(self, token: L::Token) {
         let Self { batch, slots, outputs } = self;
         let mut discarded = Affine3A::IDENTITY;
-        for part in Part::<L>::each(token, batch.len()) {
+        for part in RowPart::<L>::each(token, batch.len()) {
             for step in &batch.skeleton().walk().steps {
-                let mut matrix = Matrix::of(batch.bones.local_sparing_memory(part, step.bone));
+                let mut matrix = LaneMatrix::of(batch.bones.local_sparing_memory(part, step.bone));
                 if let Some(slot) = step.parent_slot {
                     matrix = part.matrix(&slots[slot]) * matrix;
                 }

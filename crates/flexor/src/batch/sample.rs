@@ -6,7 +6,7 @@ use glam::{Quat, Vec3, Vec4};
 use super::{Batch, MemberMut};
 use crate::blend::kernel::{blend_rotations, blend_vectors};
 use crate::clip::{CurveGroup, KeyInterpolator, curves_within};
-use crate::wide::{Job, Lane, MAX_WIDTH, Mask, Part, PoseRows, Q, Row, V3, lanes_of};
+use crate::wide::{Job, Lane, LaneMask, LaneRow, MAX_WIDTH, PoseRows, Q, RowPart, V3, lanes_of};
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
 /// Fewer characters than this in a register are sampled one by one, which gives the same bits.
@@ -48,7 +48,7 @@ impl Batch {
 struct PlayingClips<'a> {
     groups: [&'a [CurveGroup]; MAX_WIDTH],
     times: [f32; MAX_WIDTH],
-    weights: Row,
+    weights: LaneRow,
 }
 
 struct SampleClipsJob<'a> {
@@ -63,7 +63,7 @@ impl Job for SampleClipsJob<'_> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let Self { bones, playing, .. } = self;
-        for part in Part::<L>::each(token, self.count) {
+        for part in RowPart::<L>::each(token, self.count) {
             let mut waiting = part.bits(L::mask(token, u64::MAX));
             while let Some(first) = lanes_of(waiting).next() {
                 let groups = playing.groups[first];
@@ -90,14 +90,14 @@ impl Job for SampleClipsJob<'_> {
 fn sample_lanes<L: Lane>(
     group: &CurveGroup,
     bones: &mut PoseRows,
-    part: Part<L>,
+    part: RowPart<L>,
     lanes: u16,
     playing: &PlayingClips<'_>,
 ) {
     // Find each character's two keys, once for all the group's curves.
     let mut from_keys = [0; MAX_WIDTH];
     let mut to_keys = [0; MAX_WIDTH];
-    let mut fractions = Row::default();
+    let mut fractions = LaneRow::default();
     let is_animated = group.times.len() > 1;
     for lane in lanes_of(if is_animated { lanes } else { 0 }) {
         let span = group.span_at(playing.times[lane]);

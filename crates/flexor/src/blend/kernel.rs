@@ -1,6 +1,6 @@
 //! The arithmetic of blends and additive layers for one bone, at any number of lanes.
 
-use crate::wide::{Lane, Local, Q, V3};
+use crate::wide::{Lane, LaneTransform, Q, V3};
 
 /// The ways to combine a pose with another.
 #[derive(Clone, Copy, Debug)]
@@ -18,10 +18,10 @@ impl BlendKind {
     #[inline(always)]
     pub(crate) fn apply<L: Lane>(
         self,
-        own: Local<L>,
-        other: Local<L>,
+        own: LaneTransform<L>,
+        other: LaneTransform<L>,
         weight: L,
-    ) -> (Local<L>, L::Mask) {
+    ) -> (LaneTransform<L>, L::Mask) {
         let local = match self {
             Self::Blend => own.blend(other, weight),
             Self::Difference => own.difference(other),
@@ -31,7 +31,7 @@ impl BlendKind {
     }
 }
 
-impl<L: Lane> Local<L> {
+impl<L: Lane> LaneTransform<L> {
     #[inline(always)]
     pub(crate) fn blend(self, other: Self, weight: L) -> Self {
         Self {

@@ -11,7 +11,7 @@
 //! weights are short power series in the squared chord, `2 - 2 cos(a)`, whose coefficients depend
 //! only on `t`. So they are computed once for all the bones that share their key times.
 
-use crate::wide::{Lane, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, Q, V3};
 
 /// The series is exact to rounding up to this squared chord, which is a rotation of 36 degrees.
 const LONGEST_SQUARED_CHORD: f32 = 0.1;
@@ -52,7 +52,7 @@ impl<L: Lane> KeyInterpolator<L> {
         // Keys that are far apart, or of opposite signs, go by axis and angle.
         let is_far = squared_chord.above(LONGEST_SQUARED_CHORD);
         if is_far.any() {
-            let by_angle = (from * (from.inverse() * to).part(self.fraction)).normalize();
+            let by_angle = (from * (from.inverse() * to).partial(self.fraction)).normalize();
             return Q::select(is_far, by_angle, by_series);
         }
         by_series

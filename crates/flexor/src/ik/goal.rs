@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use super::Status;
 use crate::IntoQuat;
 use crate::transform::unit_rotation;
-use crate::wide::{Lane, Local, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, LaneTransform, Q, V3};
 
 /// Squared distances stay finite below this.
 pub(super) const MAX_DISTANCE: f32 = 1e15;
@@ -199,10 +199,10 @@ pub(super) struct GoalPoints<L: Lane> {
 impl<L: Lane> GoalPoints<L> {
     /// The first half of the way from a parent's space into its child's.
     #[inline(always)]
-    pub(super) fn undo_translation_and_rotation(self, child: &Local<L>) -> Self {
+    pub(super) fn undo_translation_and_rotation(self, child: &LaneTransform<L>) -> Self {
         Self {
-            target: child.rotation.undo(self.target - child.translation),
-            pole: child.rotation.undo(self.pole - child.translation),
+            target: child.rotation.inverse_rotate(self.target - child.translation),
+            pole: child.rotation.inverse_rotate(self.pole - child.translation),
         }
     }
 
@@ -220,7 +220,7 @@ pub(super) fn weighted_rotation(input: Quat, solved: Quat, weight: f32) -> Quat 
         return solved;
     }
     let change = Q::from(input.conjugate() * solved);
-    (input * Quat::from(change.part(weight))).normalize()
+    (input * Quat::from(change.partial(weight))).normalize()
 }
 
 /// As [`weighted_rotation`], in each lane. `solved` need not be normalised; the result is.
@@ -229,7 +229,8 @@ pub(super) fn weighted_lane_rotation<L: Lane>(input: Q<L>, solved: Q<L>, weight:
     let is_partial = weight.below(1.0);
     let mut rotation = solved;
     if is_partial.any() {
-        rotation = Q::select(is_partial, input * (input.inverse() * solved).part(weight), solved);
+        rotation =
+            Q::select(is_partial, input * (input.inverse() * solved).partial(weight), solved);
     }
     // Adding 0 turns -0 into 0. A zero's sign depends on which steps the other lanes made
     // necessary, and a character must get the same bits whatever its neighbours are.

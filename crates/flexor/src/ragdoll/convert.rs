@@ -142,7 +142,7 @@ impl Profile {
         pose: &'a (impl PoseRead + ?Sized),
     ) -> impl ExactSizeIterator<Item = f32> + 'a {
         self.0.joints.iter().map(|joint| {
-            let local_rotation = joint.limits.local(self.joint_rotation(pose, joint));
+            let local_rotation = joint.limits.local_rotation(self.joint_rotation(pose, joint));
             joint.limits.excess(local_rotation)
         })
     }
@@ -166,7 +166,7 @@ impl Profile {
                 continue;
             };
             let rotation = self.joint_rotation(pose, joint);
-            if !joint.limits.allows(joint.limits.local(rotation)) {
+            if !joint.limits.allows(joint.limits.local_rotation(rotation)) {
                 let clamped = joint.limits.range.clamp(rotation);
                 let relative = joint.parent_frame * clamped * joint.child_frame.inverse();
                 let allowed = self.rotation_from_rest(pose, joint.frame_bone) * relative;

@@ -179,8 +179,8 @@ impl BoundJoint {
             pivot,
             frame_bone: parent_bone.filter(|_| is_below).unwrap_or(joint.parent),
             held_by_skeleton: is_below && is_on_origin,
-            parent_frame: axes * limits.socket,
-            child_frame: axes * skeleton.rest()[joint.child.index()].rotation * limits.plug,
+            parent_frame: axes * limits.parent_frame,
+            child_frame: axes * skeleton.rest()[joint.child.index()].rotation * limits.child_frame,
             limits,
         })
     }

@@ -9,7 +9,7 @@ use super::description::{JointSettings, SpringDescription};
 use super::kernel::{JointSettingRows, matrix_size};
 use super::layout::{StrandBone, StrandLayout};
 use crate::checks::BoneChecks;
-use crate::wide::Row;
+use crate::wide::LaneRow;
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 
 /// The cosine and sine of a joint with no angle limit. No direction has so low a cosine.
@@ -42,7 +42,8 @@ impl Springs {
         let rest = ModelPose::rest(skeleton);
         let rest_size =
             |collider: &Collider| matrix_size(&rest[collider.bone]).max(f32::MIN_POSITIVE);
-        let no_joints = JointSettingRows { cone: NO_CONE.map(Row::splat), ..Default::default() };
+        let no_joints =
+            JointSettingRows { cone: NO_CONE.map(LaneRow::splat), ..Default::default() };
         let mut springs = Self {
             skeleton: skeleton.clone(),
             settings: vec![no_joints; layout.row_count],
@@ -128,18 +129,22 @@ impl Springs {
         let max_angle = settings.max_angle.filter(|&angle| angle < PI);
         let rows = &mut self.settings[cell.row];
         let lane = cell.lane;
-        Row::set(&mut rows.tail, lane, joint.tail);
+        LaneRow::set(&mut rows.tail, lane, joint.tail);
         rows.inverse_rest_length.0[lane] = inverse_rest_length;
         rows.inertia.0[lane] = 1.0 - settings.drag;
         rows.stiffness.0[lane] = settings.stiffness * step_seconds;
-        Row::set(&mut rows.gravity, lane, settings.gravity * step_seconds);
+        LaneRow::set(&mut rows.gravity, lane, settings.gravity * step_seconds);
         rows.hit_radius.0[lane] = settings.hit_radius;
-        Row::set(
+        LaneRow::set(
             &mut rows.cone,
             lane,
             max_angle.map_or(NO_CONE, |angle| [angle.cos(), angle.sin()]),
         );
-        Row::set(&mut rows.hinge, lane, settings.hinge.map_or(Vec3::ZERO, Vec3::normalize_or_zero));
+        LaneRow::set(
+            &mut rows.hinge,
+            lane,
+            settings.hinge.map_or(Vec3::ZERO, Vec3::normalize_or_zero),
+        );
         rows.has_limits |= max_angle.is_some() || settings.hinge.is_some();
     }
 }

@@ -11,7 +11,7 @@ use super::description::SpringDescription;
 use super::layout::StrandLayout;
 use super::schedule::FrameSchedule;
 use crate::Transform;
-use crate::wide::{Lane, Local, Q};
+use crate::wide::{Lane, LaneTransform, Q};
 
 /// Whether a state can go on from its last frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -122,7 +122,7 @@ impl SpringRecord {
 /// Whether a pose's transform for a strand's bone can be simulated: its rotation has some length,
 /// and every square is finite. A frame with one that cannot is refused whole.
 #[inline(always)]
-pub(super) fn can_simulate<L: Lane>(local: &Local<L>) -> L::Mask {
+pub(super) fn can_simulate<L: Lane>(local: &LaneTransform<L>) -> L::Mask {
     let rotation_squared = local.rotation.dot(local.rotation);
     let total =
         rotation_squared + local.translation.length_squared() + local.scale.length_squared();

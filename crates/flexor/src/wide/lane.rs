@@ -9,8 +9,9 @@ use glam::{Vec3A, Vec4};
 pub const MAX_WIDTH: usize = 16;
 
 /// One truth value in each lane.
-// RENAME LaneMask
-pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+pub trait LaneMask:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
     /// Bit `i` is lane `i`.
     fn bits(self) -> u64;
 
@@ -37,7 +38,7 @@ pub trait Lane:
     + Sub<f32, Output = Self>
     + Mul<f32, Output = Self>
 {
-    type Mask: Mask;
+    type Mask: LaneMask;
     /// How a vector of these lanes is held.
     type Triple: Pack<Self, 3>;
     /// How a quaternion of these lanes is held.
@@ -63,7 +64,7 @@ pub trait Lane:
     fn le(self, other: Self) -> Self::Mask;
     /// The lanes that equal `value` exactly.
     fn is(self, value: f32) -> Self::Mask;
-    /// The inverse of [`Mask::bits`]. Bits past the last lane are ignored.
+    /// The inverse of [`LaneMask::bits`]. Bits past the last lane are ignored.
     fn mask(token: Self::Token, bits: u64) -> Self::Mask;
     /// Transposes four numbers for each lane, which `quad` gives by lane, into four registers.
     fn from_quads(token: Self::Token, quad: impl Fn(usize) -> Vec4) -> [Self; 4];
@@ -245,7 +246,7 @@ macro_rules! one_register {
 
 one_register!(Vec3A 3: 0 1 2; Vec4 4: 0 1 2 3;);
 
-impl Mask for bool {
+impl LaneMask for bool {
     #[inline(always)]
     fn bits(self) -> u64 {
         u64::from(self)

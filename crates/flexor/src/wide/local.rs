@@ -5,14 +5,13 @@ use crate::{Bone, PoseRead, PoseWrite, Transform};
 
 /// A [`Transform`] in each lane.
 #[derive(Clone, Copy, Debug)]
-// RENAME LaneTransform
-pub struct Local<L: Lane> {
+pub struct LaneTransform<L: Lane> {
     pub translation: V3<L>,
     pub rotation: Q<L>,
     pub scale: V3<L>,
 }
 
-impl<L: Lane> Local<L> {
+impl<L: Lane> LaneTransform<L> {
     /// Whether no part is NaN or infinite, and the rotation has some length.
     #[inline(always)]
     pub fn is_usable(self) -> L::Mask {
@@ -24,46 +23,43 @@ impl<L: Lane> Local<L> {
     }
 }
 
-impl From<Transform> for Local<f32> {
+impl From<Transform> for LaneTransform<f32> {
     #[inline(always)]
     fn from(Transform { translation, rotation, scale }: Transform) -> Self {
         Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
     }
 }
 
-impl From<Local<f32>> for Transform {
+impl From<LaneTransform<f32>> for Transform {
     #[inline(always)]
-    fn from(Local { translation, rotation, scale }: Local<f32>) -> Self {
+    fn from(LaneTransform { translation, rotation, scale }: LaneTransform<f32>) -> Self {
         Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
     }
 }
 
 /// A pose in each lane.
-// RENAME LanePose
-pub trait Locals<L: Lane> {
-    fn local(&self, bone: Bone) -> Local<L>;
+pub trait LanePose<L: Lane> {
+    fn local(&self, bone: Bone) -> LaneTransform<L>;
 }
 
 /// A pose in each lane that can be changed. Each method changes only the given lanes.
-// RENAME LanePoseMut
-pub trait LocalsMut<L: Lane>: Locals<L> {
+pub trait LanePoseMut<L: Lane>: LanePose<L> {
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>);
     fn set_rotation(&mut self, bone: Bone, lanes: L::Mask, rotation: Q<L>);
 }
 
 /// One character's borrowed pose, as a pose of one lane.
 #[derive(Debug)]
-// RENAME OneLanePose
-pub struct Alone<P>(pub P);
+pub struct OneLanePose<P>(pub P);
 
-impl<P: std::ops::Deref<Target: PoseRead>> Locals<f32> for Alone<P> {
+impl<P: std::ops::Deref<Target: PoseRead>> LanePose<f32> for OneLanePose<P> {
     #[inline(always)]
-    fn local(&self, bone: Bone) -> Local<f32> {
+    fn local(&self, bone: Bone) -> LaneTransform<f32> {
         self.0.local(bone).into()
     }
 }
 
-impl<P: PoseWrite + ?Sized> LocalsMut<f32> for Alone<&mut P> {
+impl<P: PoseWrite + ?Sized> LanePoseMut<f32> for OneLanePose<&mut P> {
     #[inline(always)]
     fn set_translation(&mut self, bone: Bone, changes: bool, translation: V3<f32>) {
         if changes {

@@ -4,18 +4,17 @@ use std::ops::Mul;
 
 use glam::Affine3A;
 
-use super::{Lane, Local, V3};
+use super::{Lane, LaneTransform, V3};
 
 /// An affine matrix in each lane. It rounds as [`Affine3A`] does.
 #[derive(Clone, Copy, Debug)]
-// RENAME LaneMatrix
-pub struct Matrix<L: Lane> {
+pub struct LaneMatrix<L: Lane> {
     /// The columns: where the matrix takes X, Y and Z.
     pub axes: [V3<L>; 3],
     pub translation: V3<L>,
 }
 
-impl<L: Lane> Matrix<L> {
+impl<L: Lane> LaneMatrix<L> {
     #[inline(always)]
     pub fn splat(token: L::Token, matrix: Affine3A) -> Self {
         let axes = [
@@ -28,7 +27,7 @@ impl<L: Lane> Matrix<L> {
 
     /// The matrix that scales, rotates and then translates. The rotation must have length 1.
     #[inline(always)]
-    pub fn of(Local { translation, rotation, scale }: Local<L>) -> Self {
+    pub fn of(LaneTransform { translation, rotation, scale }: LaneTransform<L>) -> Self {
         let [x, y, z, w] = rotation.to_array();
         let [sx, sy, sz] = scale.to_array();
         // The rotation matrix of a quaternion. Each name of two letters is twice that product.
@@ -66,7 +65,7 @@ impl<L: Lane> Matrix<L> {
     }
 }
 
-impl<L: Lane> Mul for Matrix<L> {
+impl<L: Lane> Mul for LaneMatrix<L> {
     type Output = Self;
 
     #[inline(always)]

@@ -26,11 +26,11 @@ mod rows;
 mod vector;
 
 pub use dispatch::{InstructionSet, Job};
-pub use lane::{Lane, MAX_WIDTH, Mask};
-pub use local::{Alone, Local, Locals, LocalsMut};
-pub use matrix::Matrix;
+pub use lane::{Lane, LaneMask, MAX_WIDTH};
+pub use local::{LanePose, LanePoseMut, LaneTransform, OneLanePose};
+pub use matrix::LaneMatrix;
 pub use poses::{BoneRows, PoseRows};
 pub use quaternion::Q;
 pub(crate) use rows::MatrixRows;
-pub use rows::{Part, Row, lanes_of};
+pub use rows::{LaneRow, RowPart, lanes_of};
 pub use vector::V3;

@@ -6,8 +6,7 @@ use super::lane::{Lane, Pack};
 
 /// `N` registers: all the lanes' X, then all their Y, and so on.
 #[derive(Clone, Copy, Debug)]
-// RENAME AxisRegisters
-pub(super) struct Axes<L, const N: usize>([L; N]);
+pub(super) struct AxisRegisters<L, const N: usize>([L; N]);
 
 // The axes are written out, since a loop or a closure might not be inlined.
 macro_rules! register_for_each_axis {
@@ -17,7 +16,7 @@ macro_rules! register_for_each_axis {
         register_for_each_axis!(Mul mul $count: $($axis)*);
         register_for_each_axis!(Div div $count: $($axis)*);
 
-        impl<L: Lane> Neg for Axes<L, $count> {
+        impl<L: Lane> Neg for AxisRegisters<L, $count> {
             type Output = Self;
 
             #[inline(always)]
@@ -26,7 +25,7 @@ macro_rules! register_for_each_axis {
             }
         }
 
-        impl<L: Lane> Pack<L, $count> for Axes<L, $count> {
+        impl<L: Lane> Pack<L, $count> for AxisRegisters<L, $count> {
             #[inline(always)]
             fn from_axes(axes: [L; $count]) -> Self {
                 Self(axes)
@@ -54,7 +53,7 @@ macro_rules! register_for_each_axis {
         }
     };
     ($operator:ident $method:ident $count:literal: $($axis:literal)*) => {
-        impl<L: Lane> $operator for Axes<L, $count> {
+        impl<L: Lane> $operator for AxisRegisters<L, $count> {
             type Output = Self;
 
             #[inline(always)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Lane, Local, Locals, LocalsMut, Mask, Part, Q, Row, V3};
+use super::{Lane, LaneMask, LanePose, LanePoseMut, LaneRow, LaneTransform, Q, RowPart, V3};
 use crate::{Bone, Skeleton, Transform};
 
 /// A pose for each lane of a row.
@@ -16,7 +16,7 @@ use crate::{Bone, Skeleton, Transform};
 #[derive(Clone, Debug)]
 pub struct PoseRows {
     rest: Arc<[Transform]>,
-    rotations: Box<[[Row; 4]]>,
+    rotations: Box<[[LaneRow; 4]]>,
     translations_and_scales: Box<[TranslationScaleRows]>,
     /// By bone. It is cleared whenever the bone's translation or scale is borrowed for writing.
     only_rotates: Box<[bool]>,
@@ -24,15 +24,15 @@ pub struct PoseRows {
 
 #[derive(Clone, Copy, Debug)]
 struct TranslationScaleRows {
-    translation: [Row; 3],
-    scale: [Row; 3],
+    translation: [LaneRow; 3],
+    scale: [LaneRow; 3],
 }
 
 impl TranslationScaleRows {
     fn splat(local: &Transform) -> Self {
         Self {
-            translation: local.translation.to_array().map(Row::splat),
-            scale: local.scale.to_array().map(Row::splat),
+            translation: local.translation.to_array().map(LaneRow::splat),
+            scale: local.scale.to_array().map(LaneRow::splat),
         }
     }
 }
@@ -40,16 +40,19 @@ impl TranslationScaleRows {
 /// One bone's local transform for each lane of a row.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BoneRows {
-    pub translation: [Row; 3],
-    pub rotation: [Row; 4],
-    pub scale: [Row; 3],
+    pub translation: [LaneRow; 3],
+    pub rotation: [LaneRow; 4],
+    pub scale: [LaneRow; 3],
 }
 
 impl PoseRows {
     pub(crate) fn new(skeleton: &Skeleton) -> Self {
         let rest = skeleton.shared_rest();
         Self {
-            rotations: rest.iter().map(|local| local.rotation.to_array().map(Row::splat)).collect(),
+            rotations: rest
+                .iter()
+                .map(|local| local.rotation.to_array().map(LaneRow::splat))
+                .collect(),
             translations_and_scales: rest.iter().map(TranslationScaleRows::splat).collect(),
             only_rotates: vec![true; rest.len()].into(),
             rest,
@@ -66,32 +69,32 @@ impl PoseRows {
     }
 
     #[inline(always)]
-    pub fn translation(&self, bone: Bone) -> &[Row; 3] {
+    pub fn translation(&self, bone: Bone) -> &[LaneRow; 3] {
         &self.translations_and_scales[bone.index()].translation
     }
 
     #[inline(always)]
-    pub fn rotation(&self, bone: Bone) -> &[Row; 4] {
+    pub fn rotation(&self, bone: Bone) -> &[LaneRow; 4] {
         &self.rotations[bone.index()]
     }
 
     #[inline(always)]
-    pub fn scale(&self, bone: Bone) -> &[Row; 3] {
+    pub fn scale(&self, bone: Bone) -> &[LaneRow; 3] {
         &self.translations_and_scales[bone.index()].scale
     }
 
     #[inline(always)]
-    pub fn translation_mut(&mut self, bone: Bone) -> &mut [Row; 3] {
+    pub fn translation_mut(&mut self, bone: Bone) -> &mut [LaneRow; 3] {
         &mut self.translation_scale_mut(bone).translation
     }
 
     #[inline(always)]
-    pub fn rotation_mut(&mut self, bone: Bone) -> &mut [Row; 4] {
+    pub fn rotation_mut(&mut self, bone: Bone) -> &mut [LaneRow; 4] {
         &mut self.rotations[bone.index()]
     }
 
     #[inline(always)]
-    pub fn scale_mut(&mut self, bone: Bone) -> &mut [Row; 3] {
+    pub fn scale_mut(&mut self, bone: Bone) -> &mut [LaneRow; 3] {
         &mut self.translation_scale_mut(bone).scale
     }
 
@@ -102,12 +105,17 @@ impl PoseRows {
     }
 
     #[inline(always)]
-    pub fn local<L: Lane>(&self, part: Part<L>, bone: Bone) -> Local<L> {
+    pub fn local<L: Lane>(&self, part: RowPart<L>, bone: Bone) -> LaneTransform<L> {
         part.local(self.translation(bone), self.rotation(bone), self.scale(bone))
     }
 
     #[inline(always)]
-    pub(crate) fn set_local<L: Lane>(&mut self, part: Part<L>, bone: Bone, local: Local<L>) {
+    pub(crate) fn set_local<L: Lane>(
+        &mut self,
+        part: RowPart<L>,
+        bone: Bone,
+        local: LaneTransform<L>,
+    ) {
         let TranslationScaleRows { translation, scale } = self.translation_scale_mut(bone);
         part.set_vector(translation, local.translation);
         part.set_vector(scale, local.scale);
@@ -115,7 +123,7 @@ impl PoseRows {
     }
 
     #[inline(always)]
-    pub(crate) fn part_mut<L: Lane>(&mut self, part: Part<L>) -> PosePartMut<'_, L> {
+    pub(crate) fn part_mut<L: Lane>(&mut self, part: RowPart<L>) -> PosePartMut<'_, L> {
         // With all three slices cut to one length, one bounds check of a bone's index serves them all.
         let count = self.bone_count();
         let translations_and_scales = &mut self.translations_and_scales[..count];
@@ -126,7 +134,7 @@ impl PoseRows {
     /// One character's transform.
     #[inline]
     pub(crate) fn get(&self, bone: Bone, lane: usize) -> Transform {
-        self.local(Part::alone(lane), bone).into()
+        self.local(RowPart::alone(lane), bone).into()
     }
 
     /// A copy of one bone's rows.
@@ -144,12 +152,16 @@ impl PoseRows {
 
     /// As [`local`](Self::local), but of a bone that only rotates it reads only the rotation.
     #[inline(always)]
-    pub(crate) fn local_sparing_memory<L: Lane>(&self, part: Part<L>, bone: Bone) -> Local<L> {
+    pub(crate) fn local_sparing_memory<L: Lane>(
+        &self,
+        part: RowPart<L>,
+        bone: Bone,
+    ) -> LaneTransform<L> {
         if !self.only_rotates(bone) {
             return self.local(part, bone);
         }
         let Transform { translation, scale, .. } = self.rest[bone.index()];
-        Local {
+        LaneTransform {
             translation: V3::splat(part.token, translation),
             rotation: part.rotation(self.rotation(bone)),
             scale: V3::splat(part.token, scale),
@@ -190,7 +202,7 @@ impl PoseRows {
         for bone in self.bones() {
             self.restore_translation_and_scale(bone);
             self.rotations[bone.index()] =
-                self.rest[bone.index()].rotation.to_array().map(Row::splat);
+                self.rest[bone.index()].rotation.to_array().map(LaneRow::splat);
         }
     }
 
@@ -218,55 +230,55 @@ impl BoneRows {
     /// One transform in every lane.
     pub(crate) fn splat(local: &Transform) -> Self {
         let TranslationScaleRows { translation, scale } = TranslationScaleRows::splat(local);
-        Self { translation, rotation: local.rotation.to_array().map(Row::splat), scale }
+        Self { translation, rotation: local.rotation.to_array().map(LaneRow::splat), scale }
     }
 
     /// Replaces one lane's transform.
     #[inline(always)]
     pub(crate) fn set(&mut self, lane: usize, local: Transform) {
-        Row::set(&mut self.translation, lane, local.translation);
-        Row::set(&mut self.rotation, lane, local.rotation);
-        Row::set(&mut self.scale, lane, local.scale);
+        LaneRow::set(&mut self.translation, lane, local.translation);
+        LaneRow::set(&mut self.rotation, lane, local.rotation);
+        LaneRow::set(&mut self.scale, lane, local.scale);
     }
 
     #[inline(always)]
-    pub fn local<L: Lane>(&self, part: Part<L>) -> Local<L> {
+    pub fn local<L: Lane>(&self, part: RowPart<L>) -> LaneTransform<L> {
         part.local(&self.translation, &self.rotation, &self.scale)
     }
 
     /// One lane's transform.
     #[inline]
     pub fn get(&self, lane: usize) -> Transform {
-        self.local(Part::alone(lane)).into()
+        self.local(RowPart::alone(lane)).into()
     }
 }
 
 /// One register's lanes of every bone, for a kernel to change. It holds the slices themselves, so
 /// that the compiler need not read their addresses again after each write.
 pub(crate) struct PosePartMut<'a, L: Lane> {
-    part: Part<L>,
-    rotations: &'a mut [[Row; 4]],
+    part: RowPart<L>,
+    rotations: &'a mut [[LaneRow; 4]],
     translations_and_scales: &'a mut [TranslationScaleRows],
     only_rotates: &'a mut [bool],
 }
 
-impl<L: Lane> Locals<L> for (&PoseRows, Part<L>) {
+impl<L: Lane> LanePose<L> for (&PoseRows, RowPart<L>) {
     #[inline(always)]
-    fn local(&self, bone: Bone) -> Local<L> {
+    fn local(&self, bone: Bone) -> LaneTransform<L> {
         self.0.local(self.1, bone)
     }
 }
 
-impl<L: Lane> Locals<L> for PosePartMut<'_, L> {
+impl<L: Lane> LanePose<L> for PosePartMut<'_, L> {
     #[inline(always)]
-    fn local(&self, bone: Bone) -> Local<L> {
+    fn local(&self, bone: Bone) -> LaneTransform<L> {
         let TranslationScaleRows { translation, scale } =
             &self.translations_and_scales[bone.index()];
         self.part.local(translation, &self.rotations[bone.index()], scale)
     }
 }
 
-impl<L: Lane> LocalsMut<L> for PosePartMut<'_, L> {
+impl<L: Lane> LanePoseMut<L> for PosePartMut<'_, L> {
     #[inline(always)]
     fn set_translation(&mut self, bone: Bone, lanes: L::Mask, translation: V3<L>) {
         let part = self.part;

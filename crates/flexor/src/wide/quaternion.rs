@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 use glam::{Quat, Vec3, Vec4};
 
 use super::lane::Pack;
-use super::{Lane, Mask, V3};
+use super::{Lane, LaneMask, V3};
 
 /// `1 + cos(140 degrees)`. For a wider arc, `1 + dot` has lost too many digits to cancellation.
 const WIDEST_QUICK_ARC: f32 = 0.234;
@@ -67,8 +67,7 @@ impl<L: Lane> Q<L> {
     /// The unnormalised rotation about a unit axis by the angle `atan2(y, x)`, with no trigonometry.
     /// `r` is the length of (`x`, `y`).
     #[inline(always)]
-    // RENAME unnormalized_about
-    pub fn loose_about(axis: V3<L>, y: L, x: L, r: L) -> Self {
+    pub fn unnormalized_about(axis: V3<L>, y: L, x: L, r: L) -> Self {
         // A quaternion holds the cosine and sine of half the angle. By the half-angle formulas they
         // are in proportion to (r + x, y), and also to (|y|, ±(r - x)). The first cancels near 180
         // degrees and the second near 0, but their sum never does. Adding 0 makes -0 positive.
@@ -95,8 +94,7 @@ impl<L: Lane> Q<L> {
     /// The same rotation as [`shortest_arc`](Self::shortest_arc), unnormalised. Up to 140 degrees it
     /// is just (`from × to`, `1 + from · to`), which is much quicker.
     #[inline(always)]
-    // RENAME unnormalized_arc
-    pub fn loose_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
+    pub fn unnormalized_arc(from: V3<L>, to: V3<L>, fallback_axis: V3<L>) -> Self {
         let w = from.dot(to) + 1.0;
         let arc = Self::new(from.cross(to), w);
         let cancels = w.below(WIDEST_QUICK_ARC);
@@ -110,8 +108,7 @@ impl<L: Lane> Q<L> {
     /// unnormalised arc from `from` to `to`. Returns the rotated vector times a positive factor, and
     /// that factor.
     #[inline(always)]
-    // RENAME rotate_perpendicular
-    pub fn carried_by_arc(self, from: V3<L>, to: V3<L>, across: V3<L>) -> (V3<L>, L) {
+    pub fn rotate_perpendicular(self, from: V3<L>, to: V3<L>, across: V3<L>) -> (V3<L>, L) {
         // The arc is a reflection in the plane normal to `from`, which leaves `across` alone, and then
         // one in the plane normal to `from + to`. The factor `w` saves that reflection's division.
         let w = from.dot(to) + 1.0;
@@ -159,8 +156,7 @@ impl<L: Lane> Q<L> {
     /// A fraction of the rotation, the short way round: the slerp to it from the identity. A fraction
     /// of 1 or more gives the rotation itself.
     #[inline(never)]
-    // RENAME partial
-    pub fn part(self, fraction: L) -> Self {
+    pub fn partial(self, fraction: L) -> Self {
         L::enabled(
             fraction.token(),
             #[inline(always)]
@@ -173,8 +169,7 @@ impl<L: Lane> Q<L> {
 
     /// Whether it rotates by more than a small angle in radians. It accepts any length.
     #[inline(always)]
-    // RENAME angle_exceeds
-    pub fn exceeds(self, angle: L) -> L::Mask {
+    pub fn angle_exceeds(self, angle: L) -> L::Mask {
         // |vector| / w is the tangent of half its angle, and a small angle is its own tangent.
         let bound = self.w() * (angle * 0.5);
         (bound * bound).lt(self.vector().length_squared())
@@ -212,23 +207,20 @@ impl<L: Lane> Q<L> {
     /// Takes a rotation that is given in this one's own axes out to the space around it:
     /// `self * inner * self⁻¹`. That is the same angle about a rotated axis.
     #[inline(always)]
-    // RENAME rotate_axis_of
-    pub fn carry(self, inner: Self) -> Self {
+    pub fn rotate_axis_of(self, inner: Self) -> Self {
         Self::new(self * inner.vector(), inner.w())
     }
 
     /// A vector rotated by the inverse.
     #[inline(always)]
-    // RENAME inverse_rotate
-    pub fn undo(self, vector: V3<L>) -> V3<L> {
+    pub fn inverse_rotate(self, vector: V3<L>) -> V3<L> {
         let twice = vector.cross(self.vector() + self.vector());
         vector + twice * self.w() + twice.cross(self.vector())
     }
 
     /// A vector rotated by an unnormalised quaternion, times that quaternion's squared length.
     #[inline(always)]
-    // RENAME unnormalized_rotate
-    pub fn loose_turn(self, vector: V3<L>) -> V3<L> {
+    pub fn unnormalized_rotate(self, vector: V3<L>) -> V3<L> {
         let half = self.vector().cross(vector);
         let twice = half + half;
         vector * self.dot(self) + twice * self.w() + self.vector().cross(twice)

@@ -5,8 +5,8 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 use fearless_simd::prelude::*;
 use glam::Vec4;
 
-use super::pack::Axes;
-use super::{Lane, MAX_WIDTH, Mask};
+use super::pack::AxisRegisters;
+use super::{Lane, LaneMask, MAX_WIDTH};
 
 #[derive(Clone, Copy)]
 pub(super) struct Wide<S: Simd>(S::f32s);
@@ -59,7 +59,7 @@ impl<S: Simd> Not for WideMask<S> {
     }
 }
 
-impl<S: Simd> Mask for WideMask<S> {
+impl<S: Simd> LaneMask for WideMask<S> {
     #[inline(always)]
     fn bits(self) -> u64 {
         self.0.to_bitmask()
@@ -68,8 +68,8 @@ impl<S: Simd> Mask for WideMask<S> {
 
 impl<S: Simd> Lane for Wide<S> {
     type Mask = WideMask<S>;
-    type Triple = Axes<Self, 3>;
-    type Quad = Axes<Self, 4>;
+    type Triple = AxisRegisters<Self, 3>;
+    type Quad = AxisRegisters<Self, 4>;
     type Token = S;
     const WIDTH: usize = S::f32s::LEN;
 

@@ -3,18 +3,17 @@
 //! A row always has [`MAX_WIDTH`] lanes. A narrower register takes it in several parts. A set of a
 //! row's lanes is a `u16`, with bit `i` for lane `i`.
 
-use super::{Lane, Local, MAX_WIDTH, Mask, Matrix, Q, V3};
+use super::{Lane, LaneMask, LaneMatrix, LaneTransform, MAX_WIDTH, Q, V3};
 
 /// One number for each of [`MAX_WIDTH`] problems: one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
-// RENAME LaneRow
-pub struct Row(pub [f32; MAX_WIDTH]);
+pub struct LaneRow(pub [f32; MAX_WIDTH]);
 
 /// An affine matrix for each lane, by columns: the three axes, then the translation.
-pub(crate) type MatrixRows = [[Row; 3]; 4];
+pub(crate) type MatrixRows = [[LaneRow; 3]; 4];
 
-impl Row {
+impl LaneRow {
     #[inline(always)]
     pub const fn splat(value: f32) -> Self {
         Self([value; MAX_WIDTH])
@@ -37,13 +36,12 @@ impl Row {
 
 /// The lanes of a row that one register holds. Its methods load and store those lanes.
 #[derive(Clone, Copy, Debug)]
-// RENAME RowPart
-pub struct Part<L: Lane> {
+pub struct RowPart<L: Lane> {
     pub token: L::Token,
     first: usize,
 }
 
-impl Part<f32> {
+impl RowPart<f32> {
     /// One lane of a row.
     #[inline(always)]
     pub(crate) fn alone(lane: usize) -> Self {
@@ -51,7 +49,7 @@ impl Part<f32> {
     }
 }
 
-impl<L: Lane> Part<L> {
+impl<L: Lane> RowPart<L> {
     /// As many parts as hold the first `count` lanes.
     #[inline(always)]
     pub fn each(token: L::Token, count: usize) -> impl Iterator<Item = Self> + Clone {
@@ -67,23 +65,28 @@ impl<L: Lane> Part<L> {
     }
 
     #[inline(always)]
-    pub fn number(self, row: &Row) -> L {
+    pub fn number(self, row: &LaneRow) -> L {
         L::load(self.token, &row.0[self.first()..])
     }
 
     #[inline(always)]
-    pub fn vector(self, [x, y, z]: &[Row; 3]) -> V3<L> {
+    pub fn vector(self, [x, y, z]: &[LaneRow; 3]) -> V3<L> {
         V3::new(self.number(x), self.number(y), self.number(z))
     }
 
     #[inline(always)]
-    pub fn rotation(self, [x, y, z, w]: &[Row; 4]) -> Q<L> {
+    pub fn rotation(self, [x, y, z, w]: &[LaneRow; 4]) -> Q<L> {
         Q::new(V3::new(self.number(x), self.number(y), self.number(z)), self.number(w))
     }
 
     #[inline(always)]
-    pub fn local(self, translation: &[Row; 3], rotation: &[Row; 4], scale: &[Row; 3]) -> Local<L> {
-        Local {
+    pub fn local(
+        self,
+        translation: &[LaneRow; 3],
+        rotation: &[LaneRow; 4],
+        scale: &[LaneRow; 3],
+    ) -> LaneTransform<L> {
+        LaneTransform {
             translation: self.vector(translation),
             rotation: self.rotation(rotation),
             scale: self.vector(scale),
@@ -91,13 +94,13 @@ impl<L: Lane> Part<L> {
     }
 
     #[inline(always)]
-    pub(crate) fn matrix(self, [x, y, z, translation]: &MatrixRows) -> Matrix<L> {
+    pub(crate) fn matrix(self, [x, y, z, translation]: &MatrixRows) -> LaneMatrix<L> {
         let axes = [self.vector(x), self.vector(y), self.vector(z)];
-        Matrix { axes, translation: self.vector(translation) }
+        LaneMatrix { axes, translation: self.vector(translation) }
     }
 
     #[inline(always)]
-    pub(crate) fn set_matrix(self, [x, y, z, translation]: &mut MatrixRows, matrix: Matrix<L>) {
+    pub(crate) fn set_matrix(self, [x, y, z, translation]: &mut MatrixRows, matrix: LaneMatrix<L>) {
         self.set_vector(x, matrix.axes[0]);
         self.set_vector(y, matrix.axes[1]);
         self.set_vector(z, matrix.axes[2]);
@@ -105,12 +108,12 @@ impl<L: Lane> Part<L> {
     }
 
     #[inline(always)]
-    pub fn set_number(self, row: &mut Row, value: L) {
+    pub fn set_number(self, row: &mut LaneRow, value: L) {
         value.store(&mut row.0[self.first()..]);
     }
 
     #[inline(always)]
-    pub fn set_vector(self, [x, y, z]: &mut [Row; 3], vector: V3<L>) {
+    pub fn set_vector(self, [x, y, z]: &mut [LaneRow; 3], vector: V3<L>) {
         let axes = vector.to_array();
         self.set_number(x, axes[0]);
         self.set_number(y, axes[1]);
@@ -118,7 +121,7 @@ impl<L: Lane> Part<L> {
     }
 
     #[inline(always)]
-    pub fn set_rotation(self, [vector @ .., w]: &mut [Row; 4], rotation: Q<L>) {
+    pub fn set_rotation(self, [vector @ .., w]: &mut [LaneRow; 4], rotation: Q<L>) {
         self.set_vector(vector, rotation.vector());
         self.set_number(w, rotation.w());
     }

@@ -3,7 +3,7 @@
 
 use flexor::even_scale::even_size_of_matrix;
 use flexor::glam::{DQuat, Vec4};
-use flexor::wide::{Lane, Part, Q, V3};
+use flexor::wide::{Lane, Q, RowPart, V3};
 use flexor::{Bone, Quat, Vec3};
 
 use super::lanes::{LaneSet, LaneStep, Similarity, SimilarityRows};
@@ -26,7 +26,7 @@ impl ScheduledComponent<'_> {
     #[inline(always)]
     pub(super) fn gather<L: Lane>(
         &self,
-        register: Part<L>,
+        register: RowPart<L>,
         pick: impl Fn(&ComponentChannels) -> Vec4,
     ) -> [L; 4] {
         L::from_quads(
@@ -39,7 +39,7 @@ impl ScheduledComponent<'_> {
     #[inline(always)]
     pub(super) fn gather_vector<L: Lane>(
         &self,
-        register: Part<L>,
+        register: RowPart<L>,
         pick: impl Fn(&ComponentChannels) -> Vec3,
     ) -> V3<L> {
         let [x, y, z, _] = self.gather(register, |values| pick(values).extend(0.0));
@@ -50,16 +50,16 @@ impl ScheduledComponent<'_> {
     #[inline(always)]
     pub(super) fn gather_pin<L: Lane>(
         &self,
-        register: Part<L>,
+        register: RowPart<L>,
         pick: impl Fn(&Hold) -> Vec4,
     ) -> [L; 4] {
         self.gather(register, |values| values.hold.as_ref().map_or(Vec4::ZERO, &pick))
     }
 
     #[inline(always)]
-    pub(super) fn pin_weights<L: Lane>(&self, register: Part<L>) -> PinWeights<L> {
-        let [position, rotation, ..] =
-            self.gather_pin(register, |hold| Vec4::new(hold.weight, hold.turn_weight(), 0.0, 0.0));
+    pub(super) fn pin_weights<L: Lane>(&self, register: RowPart<L>) -> PinWeights<L> {
+        let [position, rotation, ..] = self
+            .gather_pin(register, |hold| Vec4::new(hold.weight, hold.rotation_weight(), 0.0, 0.0));
         PinWeights { position, rotation }
     }
 
@@ -153,7 +153,12 @@ impl BatchContext {
     /// How far the space's drift and an offset take a target from its `neutral` place. Callers add this
     /// to a vector from a nearby joint, which loses less in `f32` than a difference of two positions.
     #[inline(always)]
-    pub(super) fn shift<L: Lane>(&self, register: Part<L>, neutral: V3<L>, offset: V3<L>) -> V3<L> {
+    pub(super) fn shift<L: Lane>(
+        &self,
+        register: RowPart<L>,
+        neutral: V3<L>,
+        offset: V3<L>,
+    ) -> V3<L> {
         let by_drift = self.drift.get(register).transform_point(neutral) - neutral;
         by_drift + self.axes.get(register).transform_vector(offset)
     }
@@ -189,7 +194,7 @@ struct FollowCarrier<'a, 'b> {
 
 impl LaneStep for FollowCarrier<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, _: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, _: L::Mask) {
         let carried = self.posing.in_register(register).carried_by(self.top, self.carrier);
         self.carried.set(register, Similarity::rigid(carried.position, carried.rotation));
     }
@@ -205,7 +210,7 @@ struct FindSpace<'a, 'b> {
 
 impl LaneStep for FindSpace<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let LocatedSpace { drift, transform } =
             self.posing.in_register(register).locate(self.space, self.top);
         let at_rest =
@@ -226,7 +231,7 @@ struct FindPin<'a, 'b> {
 
 impl LaneStep for FindPin<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let [x, y, z, _] = self.scheduled.gather_pin(register, |hold| hold.position.extend(0.0));
         let rotation =
             Q::from_array(self.scheduled.gather_pin(register, |hold| hold.rotation.into()));

@@ -5,13 +5,13 @@
 
 use std::ops::Mul;
 
-use flexor::wide::{Job, Lane, MAX_WIDTH, Part, Q, Row, V3, lanes_of};
+use flexor::wide::{Job, Lane, LaneRow, MAX_WIDTH, Q, RowPart, V3, lanes_of};
 use flexor::{InstructionSet, Quat, Vec3};
 
 /// Work on one register of characters at a time. Mark `run` `#[inline(always)]`.
 pub(super) trait LaneStep {
     /// The lanes that are not `chosen` hold numbers that mean nothing.
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask);
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask);
 }
 
 /// Some of a batch's characters, and the instructions to work on them with.
@@ -67,7 +67,7 @@ impl<S: LaneStep> Job for EachRegister<'_, S> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let one_register = u16::MAX >> (MAX_WIDTH - L::WIDTH);
-        for register in Part::<L>::each(token, MAX_WIDTH) {
+        for register in RowPart::<L>::each(token, MAX_WIDTH) {
             if (self.bits >> register.first()) & one_register != 0 {
                 self.step.run(register, register.mask(self.bits));
             }
@@ -135,22 +135,22 @@ impl<L: Lane> Mul for Similarity<L> {
 /// A [`Similarity`] for each character of a batch. The default is the identity.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SimilarityRows {
-    pub(super) position: [Row; 3],
-    rotation: [Row; 4],
-    scale: Row,
+    pub(super) position: [LaneRow; 3],
+    rotation: [LaneRow; 4],
+    scale: LaneRow,
 }
 
 impl Default for SimilarityRows {
     fn default() -> Self {
-        const ZERO: Row = Row::splat(0.0);
-        const ONE: Row = Row::splat(1.0);
+        const ZERO: LaneRow = LaneRow::splat(0.0);
+        const ONE: LaneRow = LaneRow::splat(1.0);
         Self { position: [ZERO; 3], rotation: [ZERO, ZERO, ZERO, ONE], scale: ONE }
     }
 }
 
 impl SimilarityRows {
     #[inline(always)]
-    pub(super) fn get<L: Lane>(&self, register: Part<L>) -> Similarity<L> {
+    pub(super) fn get<L: Lane>(&self, register: RowPart<L>) -> Similarity<L> {
         Similarity {
             position: register.vector(&self.position),
             rotation: register.rotation(&self.rotation),
@@ -159,7 +159,7 @@ impl SimilarityRows {
     }
 
     #[inline(always)]
-    pub(super) fn set<L: Lane>(&mut self, register: Part<L>, new: Similarity<L>) {
+    pub(super) fn set<L: Lane>(&mut self, register: RowPart<L>, new: Similarity<L>) {
         register.set_vector(&mut self.position, new.position);
         register.set_rotation(&mut self.rotation, new.rotation);
         register.set_number(&mut self.scale, new.scale);
@@ -169,7 +169,7 @@ impl SimilarityRows {
     #[inline(always)]
     pub(super) fn set_where<L: Lane>(
         &mut self,
-        register: Part<L>,
+        register: RowPart<L>,
         chosen: L::Mask,
         new: Similarity<L>,
     ) {

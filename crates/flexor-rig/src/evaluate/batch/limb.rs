@@ -5,7 +5,7 @@
 
 use flexor::glam::Vec4;
 use flexor::ik::kernel::Segment;
-use flexor::wide::{Lane, Mask, Part, Q, Row, V3};
+use flexor::wide::{Lane, LaneMask, LaneRow, Q, RowPart, V3};
 use flexor::{Bone, Vec3};
 
 use super::context::BatchContext;
@@ -35,9 +35,9 @@ pub(super) struct LimbWorkspace {
     /// One block for each register that has a character to pose, in their order.
     table: LimbTable,
     /// The limb's length in the scene.
-    length: Row,
+    length: LaneRow,
     /// A joint that would move by less than this keeps its translation's bits.
-    slack: Row,
+    slack: LaneRow,
     /// Each bone of the limb with where it goes, parents first.
     placed: Vec<(Bone, SimilarityRows)>,
     /// The rotation that keeps the toes down, in the lanes whose heel is lifted.
@@ -55,15 +55,17 @@ impl LimbWorkspace {
         lanes: LaneSet,
     ) {
         posing.update_posed(last_attached_joint(limb), lanes);
-        for between in &limb.riders {
+        for between in &limb.in_between {
             posing.update_posed(between.bone, lanes);
         }
         for &hangs_elsewhere in &scheduled.component.tops[1..] {
             posing.update_base(last_attached_joint(limb), lanes);
             posing.update_base(hangs_elsewhere, lanes);
         }
-        let bone_count =
-            limb.blade.iter().len() + limb.joints.len() + limb.riders.len() + limb.followers.len();
+        let bone_count = limb.blade.iter().len()
+            + limb.joints.len()
+            + limb.in_between.len()
+            + limb.followers.len();
         if self.placed.len() < bone_count {
             self.placed.resize(bone_count, (Bone::new(0), SimilarityRows::default()));
         }
@@ -117,7 +119,7 @@ struct LoadLimb<'a, 'b> {
 
 impl LaneStep for LoadLimb<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let Self { source, context, .. } = *self;
         let LimbSource { scheduled, limb, posing } = source;
         let token = register.token;
@@ -178,7 +180,7 @@ impl LaneStep for LoadLimb<'_, '_> {
 impl LimbSource<'_, '_> {
     /// Writes each joint's frame, and each segment in the scene's unit. Returns the limb's length.
     #[inline(always)]
-    fn measure<L: Lane>(self, register: Part<L>, block: &mut TableBlock<'_, L>) -> L {
+    fn measure<L: Lane>(self, register: RowPart<L>, block: &mut TableBlock<'_, L>) -> L {
         let limb = self.limb;
         let token = register.token;
         let poses = self.posing.in_register(register);
@@ -208,7 +210,7 @@ impl LimbSource<'_, '_> {
     /// From a bone to one below it, in the scene. It sums the translations between them, because a
     /// difference of their positions would lose most of a short segment's digits.
     #[inline(always)]
-    fn vector_between<L: Lane>(self, register: Part<L>, upper: Bone, lower: Bone) -> V3<L> {
+    fn vector_between<L: Lane>(self, register: RowPart<L>, upper: Bone, lower: Bone) -> V3<L> {
         let poses = self.posing.in_register(register);
         let mut vector = V3::splat(register.token, Vec3::ZERO);
         let mut bone = lower;
@@ -224,7 +226,7 @@ impl LimbSource<'_, '_> {
 
     /// Writes the settings, and the foot roll that follows from them.
     #[inline(always)]
-    fn load_settings<L: Lane>(self, register: Part<L>, block: &mut TableBlock<'_, L>) {
+    fn load_settings<L: Lane>(self, register: RowPart<L>, block: &mut TableBlock<'_, L>) {
         // Settings go four rows at a time. The last four overlap those before, so that none is past the
         // end.
         const { assert!(Setting::COUNT <= 12) };
@@ -236,7 +238,7 @@ impl LimbSource<'_, '_> {
         }
         let [fk_roll, fk_bank, overreach, _] = self
             .scheduled
-            .gather(register, |values| values.rolled.extend(values.overreach).extend(0.0));
+            .gather(register, |values| values.fk_roll.extend(values.overreach).extend(0.0));
         block.set_number(row::OVERREACH, overreach);
 
         let (shift, rotation) =
@@ -249,7 +251,7 @@ impl LimbSource<'_, '_> {
 
     /// Writes the joints' Euler channels, and lengthens the segments by their `length` channels.
     #[inline(always)]
-    fn load_joints<L: Lane>(self, register: Part<L>, block: &mut TableBlock<'_, L>) {
+    fn load_joints<L: Lane>(self, register: RowPart<L>, block: &mut TableBlock<'_, L>) {
         for index in 0..self.limb.joints.len() {
             let [x, y, z, length] = self.scheduled.gather(register, |values| {
                 let joint = values.joints[index];
@@ -323,7 +325,7 @@ struct ReadLimb<'a, 'b> {
 
 impl LaneStep for ReadLimb<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let LimbSource { scheduled, limb, posing } = self.source;
         let LimbWorkspace { table, length, slack, placed, toes, heel_lifted } =
             &mut *self.workspace;
@@ -348,7 +350,7 @@ impl LaneStep for ReadLimb<'_, '_> {
             && roll.above(0.0).any()
         {
             let end_frame = block.rotation(row::OUT_END_FRAME).normalize();
-            let lift_undone = end_frame.carry(foot.heel_lift(roll).inverse());
+            let lift_undone = end_frame.rotate_axis_of(foot.heel_lift(roll).inverse());
             toes.set(
                 register,
                 Similarity::rigid(V3::splat(register.token, Vec3::ZERO), lift_undone),
@@ -363,7 +365,7 @@ struct SolvedLanes<'a, L: Lane> {
     scheduled: &'a ScheduledComponent<'a>,
     limb: &'a RigLimb,
     poses: RegisterPoses<'a, L>,
-    register: Part<L>,
+    register: RowPart<L>,
     block: &'a TableBlock<'a, L>,
     /// The limb's length in the scene.
     length: L,

@@ -83,7 +83,7 @@ impl Rig {
         check_bone_count(self, "batch", batch.rows().bone_count())?;
         let mut result = Ok(());
         for (character, channels) in batch.characters().zip(&mut channels) {
-            if channels.take_if(|channels| !channels.rig().is(self)).is_some() {
+            if channels.take_if(|channels| !channels.rig().is_clone_of(self)).is_some() {
                 let problem = format!("of character {character} are another rig's");
                 result = result.and(Err(EditError::invalid("channels", problem)));
             }

@@ -7,7 +7,7 @@
 //! [`PosingBatch::update_base`] for a bone before a step reads it.
 
 use flexor::even_scale::{EVEN, even_lanes};
-use flexor::wide::{BoneRows, Lane, Local, Part, PoseRows, Q, Row, V3};
+use flexor::wide::{BoneRows, Lane, LaneRow, LaneTransform, PoseRows, Q, RowPart, V3};
 use flexor::{Bone, PoseWrite, Quat, Skeleton, Vec3};
 
 use super::lanes::{LaneSet, LaneStep, Similarity, SimilarityRows};
@@ -63,7 +63,7 @@ pub(super) enum BoneChange<'a> {
     /// Give it this position and rotation, and multiply its scale by this scale.
     Place(&'a SimilarityRows),
     /// The same, but its translation keeps its bits if it would move by less than `slack` and rounding.
-    PlaceNear { to: &'a SimilarityRows, slack: &'a Row },
+    PlaceNear { to: &'a SimilarityRows, slack: &'a LaneRow },
     /// Rotate it where it is, by this rotation in the scene.
     Rotate(&'a SimilarityRows),
 }
@@ -130,7 +130,7 @@ impl<'a> PosingBatch<'a> {
 
     /// Both poses, for the characters of one register.
     #[inline(always)]
-    pub(super) fn in_register<L: Lane>(&self, register: Part<L>) -> RegisterPoses<'_, L> {
+    pub(super) fn in_register<L: Lane>(&self, register: RowPart<L>) -> RegisterPoses<'_, L> {
         RegisterPoses { skeleton: self.skeleton, poses: self.poses, register }
     }
 
@@ -177,7 +177,7 @@ impl<'a> PosingBatch<'a> {
 pub(super) struct RegisterPoses<'a, L: Lane> {
     skeleton: &'a Skeleton,
     poses: &'a BatchPoses,
-    register: Part<L>,
+    register: RowPart<L>,
 }
 
 impl<L: Lane> RegisterPoses<'_, L> {
@@ -288,7 +288,7 @@ impl SceneRows {
     }
 
     #[inline(always)]
-    fn get<L: Lane>(&self, register: Part<L>, bone: impl Into<Option<Bone>>) -> Similarity<L> {
+    fn get<L: Lane>(&self, register: RowPart<L>, bone: impl Into<Option<Bone>>) -> Similarity<L> {
         self.transforms[slot(bone)].get(register)
     }
 }
@@ -304,7 +304,7 @@ struct LocalRows<'a> {
 
 impl LocalRows<'_> {
     #[inline(always)]
-    fn get<L: Lane>(&self, register: Part<L>, bone: Bone) -> Local<L> {
+    fn get<L: Lane>(&self, register: RowPart<L>, bone: Bone) -> LaneTransform<L> {
         if self.is_saved.get(bone.index()) == Some(&true) {
             self.saved[bone.index()].local(register)
         } else {
@@ -321,7 +321,7 @@ struct UpdatePath<'a> {
 
 impl LaneStep for UpdatePath<'_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let SceneRows { transforms, stale, unsupported, path } = &mut *self.scene;
         for &bone in path.iter().rev() {
             let own = slot(bone);
@@ -357,7 +357,7 @@ struct Recentre<'a> {
 
 impl LaneStep for Recentre<'_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, _: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, _: L::Mask) {
         let SceneRows { transforms, path, .. } = &mut *self.scene;
         let mut position = V3::splat(register.token, Vec3::ZERO);
         for &bone in path.iter() {
@@ -384,7 +384,7 @@ struct WriteBone<'a> {
 
 impl LaneStep for WriteBone<'_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let old = self.posed.get(register, self.bone);
         let local = self.rows.local(register, self.bone);
         let zero = L::splat(register.token, 0.0);
@@ -423,7 +423,7 @@ impl LaneStep for WriteBone<'_> {
             register.set_vector(self.rows.translation_mut(self.bone), translation);
         }
 
-        let rotates = chosen & change.exceeds(zero.constant(SAME_ROTATION));
+        let rotates = chosen & change.angle_exceeds(zero.constant(SAME_ROTATION));
         let short_way = Q::select(change.w().below(0.0), -change, change);
         let rotation = (local.rotation * short_way).normalize() + Q::new(zeros, zero);
         let rotation = Q::select(rotates, rotation, local.rotation);

@@ -1,6 +1,6 @@
 //! The root, a free bone and a head, in a batch. The formulas are [`SingleTarget`]'s.
 
-use flexor::wide::{Lane, Part, Q, V3};
+use flexor::wide::{Lane, Q, RowPart, V3};
 use flexor::{Bone, Vec3};
 
 use super::context::BatchContext;
@@ -50,16 +50,16 @@ struct PoseSingle<'a, 'b> {
 
 impl LaneStep for PoseSingle<'_, '_> {
     #[inline(always)]
-    fn run<L: Lane>(&mut self, register: Part<L>, chosen: L::Mask) {
+    fn run<L: Lane>(&mut self, register: RowPart<L>, chosen: L::Mask) {
         let Self { scheduled, context, .. } = *self;
         let component = scheduled.component;
         let token = register.token;
         let poses = self.posing.in_register(register);
         let bone = poses.posed(self.bone);
-        let is_head = matches!(component.body, Mechanism::Aim(_));
+        let is_head = matches!(component.mechanism, Mechanism::Aim(_));
 
         // The handle before it moves. Every point below is measured from it.
-        let handle = match &component.body {
+        let handle = match &component.mechanism {
             Mechanism::Root { pivot, frame } => Similarity::rigid(
                 poses.posed(None).position + V3::splat(token, pivot.as_vec3()),
                 Q::splat(token, frame.as_quat()),

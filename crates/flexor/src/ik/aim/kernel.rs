@@ -5,7 +5,7 @@
 use std::f32::consts::TAU;
 
 use crate::ik::kernel::{MIN_POLE_DISTANCE_SQUARED, POLE_FADE};
-use crate::wide::{Lane, Local, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, LaneTransform, Q, V3};
 
 /// A target behind the cone counts as right behind if the sine of its angle from the cone's axis is
 /// below this. In a narrow or a very wide cone the bound is smaller.
@@ -52,7 +52,7 @@ impl<L: Lane> Sight<L> {
 
     /// The second half.
     #[inline(always)]
-    pub(super) fn rotated_and_translated(self, local: &Local<L>) -> Self {
+    pub(super) fn rotated_and_translated(self, local: &LaneTransform<L>) -> Self {
         Self {
             eye: local.rotation * self.eye + local.translation,
             forward: local.rotation * self.forward,
@@ -92,9 +92,9 @@ impl<L: Lane> AimCone<L> {
     #[inline(always)]
     pub(super) fn undo_rotation(self, rotation: Q<L>) -> Self {
         Self {
-            forward: rotation.undo(self.forward),
-            up: rotation.undo(self.up),
-            side: rotation.undo(self.side),
+            forward: rotation.inverse_rotate(self.forward),
+            up: rotation.inverse_rotate(self.up),
+            side: rotation.inverse_rotate(self.side),
             ..self
         }
     }
@@ -196,7 +196,7 @@ pub(super) fn swing<L: Lane>(
         None => (toward_target, no_lanes),
     };
     let too_near = ahead.le(sight.eye.dot(sight.forward).at_least(0.0));
-    AimSwing { rotation: Q::loose_arc(from, to, sight.up), from, to, limited, too_near }
+    AimSwing { rotation: Q::unnormalized_arc(from, to, sight.up), from, to, limited, too_near }
 }
 
 /// One bone's roll about the line to the target, toward the pole and then by the twist. It follows
@@ -214,10 +214,10 @@ pub(super) fn roll<L: Lane>(
     let up_across = up.reject(swing.from);
     let pole_across = pole.reject(swing.to);
     let lengths = (up_across.length_squared() * pole_across.length_squared()).sqrt();
-    let (swung_up, growth) = swing.rotation.carried_by_arc(swing.from, swing.to, up_across);
+    let (swung_up, growth) = swing.rotation.rotate_perpendicular(swing.from, swing.to, up_across);
     let y = swung_up.dot(pole.cross(swing.to));
     let x = swung_up.dot(pole_across);
-    let whole = Q::loose_about(swing.to, y, x, lengths * growth);
+    let whole = Q::unnormalized_about(swing.to, y, x, lengths * growth);
 
     // The pull fades as either the up axis or the pole nears the line. `least_across_squared` is
     // the squared sine of the lesser of their angles from it, times the pole's squared distance.

@@ -12,7 +12,7 @@ use super::goal::{GoalPoints, LaneGoal, MAX_DISTANCE, weighted_lane_rotation};
 use super::outcome::LaneOutcome;
 use super::space::{Ancestry, NestedSpace, bones_through};
 use super::{Goal, Outcome, Status};
-use crate::wide::{Alone, Lane, Local, Locals, LocalsMut, Mask, Q};
+use crate::wide::{Lane, LaneMask, LanePose, LanePoseMut, LaneTransform, OneLanePose, Q};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// A rotation of fewer radians than this is rounding error, and is not made.
@@ -135,7 +135,7 @@ impl Aim {
         let (end, _) = self.bones[self.bones.len() - 1];
         skeleton.check_range(end, "aim cone", half_angle, 0.0..=PI)?;
         let rest = skeleton.rest();
-        let in_top = self.sight_in(&Alone(rest), 0, ());
+        let in_top = self.sight_in(&OneLanePose(rest), 0, ());
         let Sight { forward, up, .. } = in_top.rotated_and_translated(&rest[top.index()].into());
         let handedness = self.ancestry.parent_space(rest).map_or(1.0, |space| space.handedness);
         let (sin, cos) = half_angle.sin_cos();
@@ -148,7 +148,7 @@ impl Aim {
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
         let goal = LaneGoal::from(goal);
         if pose.bone_count() >= self.skeleton().bone_count() {
-            let in_lane = self.solve_lanes(&mut Alone(pose), &goal);
+            let in_lane = self.solve_lanes(&mut OneLanePose(pose), &goal);
             if let Some(outcome) = in_lane.outcome(Status::Limited) {
                 return outcome;
             }
@@ -166,7 +166,7 @@ impl Aim {
     #[inline(always)]
     pub(super) fn solve_lanes<L: Lane>(
         &self,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
     ) -> LaneOutcome<L> {
         // 1. Take the goal from model space down into the top bone's parent.
@@ -188,7 +188,7 @@ impl Aim {
 
         // 3. Write it, blended by the goal's weight.
         let solved = outcome.solved & usable;
-        let moves = solved & change.exceeds(twist.constant(MIN_ROTATION));
+        let moves = solved & change.angle_exceeds(twist.constant(MIN_ROTATION));
         let rotation = weighted_lane_rotation(local.rotation, local.rotation * change, goal.weight);
         pose.set_rotation(bone, moves, rotation);
         LaneOutcome { solved, ..outcome }
@@ -203,7 +203,7 @@ impl Aim {
     #[inline(never)]
     fn solve_chain<L: Lane>(
         &self,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         in_top_parent: AimGoal<L>,
         weight: L,
         usable: L::Mask,
@@ -244,7 +244,8 @@ impl Aim {
                                 let has_eye = eye_squared.below(MAX_DISTANCE * MAX_DISTANCE);
                                 let solved = step.solved & usable & has_eye;
                                 outcome = LaneOutcome { solved, ..step };
-                                moves = solved & change.exceeds(weight.constant(MIN_ROTATION));
+                                moves =
+                                    solved & change.angle_exceeds(weight.constant(MIN_ROTATION));
                             } else {
                                 outcome = updated_in(moves, outcome, step);
                             }
@@ -277,7 +278,12 @@ impl Aim {
 
     /// The sight in the space of `bones[index]`, with that bone's scale applied.
     #[inline(always)]
-    fn sight_in<L: Lane>(&self, pose: &impl Locals<L>, index: usize, token: L::Token) -> Sight<L> {
+    fn sight_in<L: Lane>(
+        &self,
+        pose: &impl LanePose<L>,
+        index: usize,
+        token: L::Token,
+    ) -> Sight<L> {
         let mut sight = self.sight.splat(token);
         for &(bone, _) in self.bones[index + 1..].iter().rev() {
             let local = pose.local(bone);
@@ -305,7 +311,7 @@ struct AimGoal<L: Lane> {
 impl<L: Lane> AimGoal<L> {
     /// From a parent's space into its child's.
     #[inline(always)]
-    fn in_child(self, child: &Local<L>) -> Self {
+    fn in_child(self, child: &LaneTransform<L>) -> Self {
         let points = self.points.undo_translation_and_rotation(child);
         if child.scale.is_one().all() {
             return Self { points, ..self };
@@ -323,7 +329,7 @@ impl<L: Lane> AimGoal<L> {
 /// achieves. The goal and the cone are given in its parent's space.
 #[inline(always)]
 fn aim_bone<L: Lane>(
-    local: &Local<L>,
+    local: &LaneTransform<L>,
     sight: Sight<L>,
     goal: AimGoal<L>,
     cone: Option<AimCone<L>>,
@@ -341,7 +347,7 @@ fn aim_bone<L: Lane>(
     let mut change = swing.rotation;
     let left = 1.0 - share.done_above;
     if share.own < left {
-        change = change.part(goal.twist.constant(share.own / left.max(1e-6)));
+        change = change.partial(goal.twist.constant(share.own / left.max(1e-6)));
     }
 
     // 3. Roll about the line to the target, for the pole and the twist.

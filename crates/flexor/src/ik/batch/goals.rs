@@ -5,26 +5,26 @@ use glam::Quat;
 use crate::batch::Batch;
 use crate::ik::Goal;
 use crate::ik::goal::LaneGoal;
-use crate::wide::{Lane, Part, Row};
+use crate::wide::{Lane, LaneRow, RowPart};
 
 /// A [`Goal`] for each character of a batch. Those that are given none have no weight.
 pub(super) struct GoalRows {
-    position: [Row; 3],
-    pole: [Row; 3],
-    rotation: [Row; 4],
+    position: [LaneRow; 3],
+    pole: [LaneRow; 3],
+    rotation: [LaneRow; 4],
     /// The twist, the weight, the pole's weight and the rotation's.
-    numbers: [Row; 4],
+    numbers: [LaneRow; 4],
     given: u16,
 }
 
 impl Default for GoalRows {
     #[inline(always)]
     fn default() -> Self {
-        let zero = Row::default();
+        let zero = LaneRow::default();
         Self {
             position: [zero; 3],
             pole: [zero; 3],
-            rotation: Quat::IDENTITY.to_array().map(Row::splat),
+            rotation: Quat::IDENTITY.to_array().map(LaneRow::splat),
             numbers: [zero; 4],
             given: 0,
         }
@@ -41,14 +41,14 @@ impl GoalRows {
     #[inline(always)]
     pub(super) fn set(&mut self, lane: usize, goal: Goal) {
         let LaneGoal { twist, weight, pole_weight, rotation_weight, .. } = goal.into();
-        Row::set(&mut self.position, lane, goal.position);
+        LaneRow::set(&mut self.position, lane, goal.position);
         if let Some(pole) = goal.pole {
-            Row::set(&mut self.pole, lane, pole);
+            LaneRow::set(&mut self.pole, lane, pole);
         }
         if let Some(rotation) = goal.rotation {
-            Row::set(&mut self.rotation, lane, rotation);
+            LaneRow::set(&mut self.rotation, lane, rotation);
         }
-        Row::set(&mut self.numbers, lane, [twist, weight, pole_weight, rotation_weight]);
+        LaneRow::set(&mut self.numbers, lane, [twist, weight, pole_weight, rotation_weight]);
         self.given |= 1 << lane;
     }
 
@@ -60,12 +60,12 @@ impl GoalRows {
 
     /// One character's goal.
     pub(super) fn get(&self, lane: usize) -> Goal {
-        self.lanes(Part::alone(lane)).to_goal()
+        self.lanes(RowPart::alone(lane)).to_goal()
     }
 
     /// The goals of as many characters as a register holds.
     #[inline(always)]
-    pub(super) fn lanes<L: Lane>(&self, part: Part<L>) -> LaneGoal<L> {
+    pub(super) fn lanes<L: Lane>(&self, part: RowPart<L>) -> LaneGoal<L> {
         let [twist, weight, pole_weight, rotation_weight] = &self.numbers;
         LaneGoal {
             position: part.vector(&self.position),

@@ -8,7 +8,7 @@ use crate::batch::{Batch, MemberMut};
 use crate::ik::ground::MAX_LEGS;
 use crate::ik::ground::leg::{LaneLegPose, LegSolver};
 use crate::ik::{Grounding, GroundingFrame, GroundingState, Hit, Leg, Probe, Status};
-use crate::wide::{Job, Lane, MAX_WIDTH, Part, PoseRows, Row};
+use crate::wide::{Job, Lane, LaneRow, MAX_WIDTH, PoseRows, RowPart};
 
 /// A character whose pelvis has been placed, and whose legs have yet to be solved.
 struct PlacedCharacter<'a> {
@@ -84,17 +84,17 @@ fn solve_leg(leg: &Leg, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
 /// A [`LaneLegPose`] for each character of a batch.
 #[derive(Default)]
 struct LegPoseRows {
-    hip: [Row; 3],
-    ankle: [Row; 3],
-    toe: [Row; 3],
-    ankle_y_axis: [Row; 3],
-    ankle_z_axis: [Row; 3],
-    length: Row,
+    hip: [LaneRow; 3],
+    ankle: [LaneRow; 3],
+    toe: [LaneRow; 3],
+    ankle_y_axis: [LaneRow; 3],
+    ankle_z_axis: [LaneRow; 3],
+    length: LaneRow,
 }
 
 impl LegPoseRows {
     #[inline(always)]
-    fn set<L: Lane>(&mut self, part: Part<L>, leg: LaneLegPose<L>) {
+    fn set<L: Lane>(&mut self, part: RowPart<L>, leg: LaneLegPose<L>) {
         part.set_vector(&mut self.hip, leg.hip);
         part.set_vector(&mut self.ankle, leg.ankle);
         part.set_vector(&mut self.toe, leg.toe);
@@ -105,7 +105,7 @@ impl LegPoseRows {
 
     #[inline]
     fn get(&self, lane: usize) -> LaneLegPose<f32> {
-        let vector = |rows| Vec3::from(Row::get(rows, lane)).into();
+        let vector = |rows| Vec3::from(LaneRow::get(rows, lane)).into();
         LaneLegPose {
             hip: vector(&self.hip),
             ankle: vector(&self.ankle),
@@ -129,7 +129,7 @@ impl Job for MeasureLegsJob<'_> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) -> Self::Output {
         let mut measured = Self::Output::default();
-        for part in Part::<L>::each(token, self.count) {
+        for part in RowPart::<L>::each(token, self.count) {
             for (rows, leg) in measured.iter_mut().zip(self.legs) {
                 rows.set(part, leg.measure_lanes(&(self.poses, part), token));
             }

@@ -14,7 +14,7 @@ use super::goal::LaneGoal;
 use super::outcome::LaneOutcome;
 use super::{Aim, Fold, FoldShape, Goal, Outcome, Status, TwoBone};
 use crate::batch::{Batch, MemberMut};
-use crate::wide::{Job, Lane, LocalsMut, Part, PoseRows, Row, lanes_of};
+use crate::wide::{Job, Lane, LanePoseMut, LaneRow, PoseRows, RowPart, lanes_of};
 
 /// A solver that can take a batch.
 trait BatchSolver {
@@ -27,9 +27,9 @@ trait BatchSolver {
     /// Solves the characters in `part`. `None` leaves them all. Mark it `#[inline(always)]`.
     fn solve_part<L: Lane>(
         &self,
-        poses: &mut impl LocalsMut<L>,
+        poses: &mut impl LanePoseMut<L>,
         goals: &LaneGoal<L>,
-        part: Part<L>,
+        part: RowPart<L>,
     ) -> Option<LaneOutcome<L>>;
 
     /// Solves a character that [`solve_part`](Self::solve_part) left.
@@ -65,7 +65,7 @@ impl<S: BatchSolver> Job for SolveBatchJob<'_, S> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let Self { solver, poses, goals, count, outcomes } = self;
-        for part in Part::<L>::each(token, count) {
+        for part in RowPart::<L>::each(token, count) {
             let solved = solver.solve_part(&mut poses.part_mut(part), &goals.lanes(part), part);
             if let Some(solved) = solved {
                 outcomes.report(part, solved);
@@ -106,9 +106,9 @@ impl BatchSolver for TwoBone {
     #[inline(always)]
     fn solve_part<L: Lane>(
         &self,
-        poses: &mut impl LocalsMut<L>,
+        poses: &mut impl LanePoseMut<L>,
         goals: &LaneGoal<L>,
-        _: Part<L>,
+        _: RowPart<L>,
     ) -> Option<LaneOutcome<L>> {
         Some(self.solve_lanes(poses, goals))
     }
@@ -140,7 +140,7 @@ impl Fold {
         let mut shapes = FoldShapeRows::default();
         for (lane, (goal, shape)) in (0..batch.len()).zip(goals) {
             rows.set(lane, goal);
-            Row::set(&mut shapes, lane, [shape.pitch, shape.bow, shape.twist]);
+            LaneRow::set(&mut shapes, lane, [shape.pitch, shape.bow, shape.twist]);
         }
         self.solve_rows(batch, &rows, &shapes)
     }
@@ -152,7 +152,7 @@ impl Fold {
 }
 
 /// Each character's pitch, bow and twist.
-type FoldShapeRows = [Row; 3];
+type FoldShapeRows = [LaneRow; 3];
 
 struct FoldWithShapes<'a> {
     fold: &'a Fold,
@@ -169,16 +169,16 @@ impl BatchSolver for FoldWithShapes<'_> {
     #[inline(always)]
     fn solve_part<L: Lane>(
         &self,
-        poses: &mut impl LocalsMut<L>,
+        poses: &mut impl LanePoseMut<L>,
         goals: &LaneGoal<L>,
-        part: Part<L>,
+        part: RowPart<L>,
     ) -> Option<LaneOutcome<L>> {
         let [pitch, bow, twist] = part.vector(self.shapes).to_array();
         self.fold.solve_lanes(poses, goals, pitch, bow, twist)
     }
 
     fn solve_member(&self, pose: &mut MemberMut<'_>, goal: Goal, lane: usize) -> Outcome {
-        let [pitch, bow, twist] = Row::get(self.shapes, lane);
+        let [pitch, bow, twist] = LaneRow::get(self.shapes, lane);
         self.fold.solve_general(pose, goal, FoldShape { pitch, bow, twist })
     }
 }
@@ -212,9 +212,9 @@ impl BatchSolver for Aim {
     #[inline(always)]
     fn solve_part<L: Lane>(
         &self,
-        poses: &mut impl LocalsMut<L>,
+        poses: &mut impl LanePoseMut<L>,
         goals: &LaneGoal<L>,
-        _: Part<L>,
+        _: RowPart<L>,
     ) -> Option<LaneOutcome<L>> {
         Some(self.solve_lanes(poses, goals))
     }

@@ -2,12 +2,12 @@
 
 use crate::ik::outcome::LaneOutcome;
 use crate::ik::{Outcome, Status};
-use crate::wide::{Lane, MAX_WIDTH, Part, Row};
+use crate::wide::{Lane, LaneRow, MAX_WIDTH, RowPart};
 
 /// What a solve did for each character of a [`Batch`](crate::crowd::Batch).
 #[derive(Clone, Copy, Debug)]
 pub struct Outcomes {
-    miss: Row,
+    miss: LaneRow,
     /// A bit for each character. Those that were solved in lanes are kept as the masks of their
     /// [`LaneOutcome`], so that outcomes which nobody reads cost nothing.
     solved_in_lanes: u16,
@@ -37,7 +37,7 @@ impl Outcomes {
     #[inline(always)]
     pub(super) fn new(len: usize, if_held: Status) -> Self {
         Self {
-            miss: Row::default(),
+            miss: LaneRow::default(),
             solved_in_lanes: 0,
             reached: 0,
             held: 0,
@@ -50,7 +50,7 @@ impl Outcomes {
 
     /// Records the characters of one register.
     #[inline(always)]
-    pub(super) fn report<L: Lane>(&mut self, part: Part<L>, lanes: LaneOutcome<L>) {
+    pub(super) fn report<L: Lane>(&mut self, part: RowPart<L>, lanes: LaneOutcome<L>) {
         let miss = L::select(lanes.solved, lanes.miss, lanes.miss.constant(0.0));
         part.set_number(&mut self.miss, miss);
         self.solved_in_lanes |= part.bits(lanes.solved);

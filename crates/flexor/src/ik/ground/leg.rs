@@ -5,7 +5,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3};
 use crate::ik::limb::IkLimb;
 use crate::ik::{Fold, Goal, Outcome, TwoBone};
 use crate::model::rotation_of;
-use crate::wide::{Alone, Lane, Locals, Matrix, V3};
+use crate::wide::{Lane, LaneMatrix, LanePose, OneLanePose, V3};
 use crate::{Bone, Error, PoseRead, PoseWrite};
 
 /// A leg for [`Grounding`](super::Grounding), made from a [`TwoBone`] or a [`Fold`]. Leave the
@@ -96,24 +96,24 @@ impl Leg {
         if pose.bone_count() < self.limb().skeleton().bone_count() {
             return None;
         }
-        self.checked_pose(self.measure_lanes(&Alone(pose), ()))
+        self.checked_pose(self.measure_lanes(&OneLanePose(pose), ()))
     }
 
     /// Multiplies the local matrices from the root down to the toe, noting the joints on the way.
     #[inline(always)]
     pub(in crate::ik) fn measure_lanes<L: Lane>(
         &self,
-        pose: &impl Locals<L>,
+        pose: &impl LanePose<L>,
         token: L::Token,
     ) -> LaneLegPose<L> {
         let limb = self.limb();
-        let mut model = Matrix::splat(token, Affine3A::IDENTITY);
+        let mut model = LaneMatrix::splat(token, Affine3A::IDENTITY);
         let mut hip = model.translation;
         let mut last_joint = model;
         let mut next_joint = 0;
         let mut length = L::splat(token, 0.0);
         for &bone in limb.ancestry.ancestors().iter().chain(&limb.bones).chain(&self.to_toe) {
-            model = model * Matrix::of(pose.local(bone));
+            model = model * LaneMatrix::of(pose.local(bone));
             if limb.joints.get(next_joint) == Some(&bone) {
                 if next_joint == 0 {
                     hip = model.translation;

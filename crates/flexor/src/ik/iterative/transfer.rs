@@ -180,7 +180,7 @@ impl<'a> PosedTree<'a> {
     fn bone_rotation(&self, joint: usize) -> Quat {
         let TreeLink { local, excess, .. } = self.links[joint];
         let joint_rotation = excess.map_or(local.rotation, |excess| excess * local.rotation);
-        self.tree.joints[joint].limits.local(joint_rotation)
+        self.tree.joints[joint].limits.local_rotation(joint_rotation)
     }
 
     /// How much longer than in the input the way down to a joint has become.
@@ -257,7 +257,7 @@ fn read_link(
     let link = &mut links[index];
     let rotation = joint.limits.joint_rotation(local.rotation).normalize();
     link.local = LinkLocal { rotation, offset };
-    link.parent_frame = axes.rotation * joint.limits.socket;
+    link.parent_frame = axes.rotation * joint.limits.parent_frame;
     // Lenient limits are moved by as much as the input exceeds them, so it starts at their edge.
     link.excess = tree.lenient_limits.then(|| {
         let allowed = joint.limits.range.clamp(rotation);
@@ -267,7 +267,7 @@ fn read_link(
         excess
     });
     link.saved[SaveSlot::Input as usize] = link.local;
-    link.bone_axes = axes.child(joint.limits.plug.conjugate(), local.scale, is_sheared);
+    link.bone_axes = axes.child(joint.limits.child_frame.conjugate(), local.scale, is_sheared);
 
     let length = offset.length();
     link.depth = depth_above + length;

@@ -168,7 +168,8 @@ impl JointTree {
             let arriving = position(index) - position(parent);
             let axis_in_model = model_bend_axis(given, arriving, limits.bone_direction());
             let axis_in_parent = model_to_parent(skeleton, &rest, bone) * axis_in_model;
-            let bend_axis = (limits.socket.conjugate() * axis_in_parent).normalize_or(Vec3::Z);
+            let bend_axis =
+                (limits.parent_frame.conjugate() * axis_in_parent).normalize_or(Vec3::Z);
 
             // The joint above stretches by moving this one.
             let from_parent = between[ranges[index].clone()].iter().chain([&bone]);

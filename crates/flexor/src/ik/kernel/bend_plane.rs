@@ -5,7 +5,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use crate::wide::{Lane, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, Q, V3};
 
 /// The usual `hinge_zone`, below which the hinge alone decides the plane: `sin(5 degrees / 2)`.
 pub const HINGE_ZONE: f32 = 0.043_619;
@@ -73,8 +73,7 @@ pub(super) fn toward_hinge<L: Lane>(axis: V3<L>, hinge: V3<L>, bone: V3<L>, frac
 ///
 /// A nearly straight joint points the way that its hinge would bend it.
 #[inline(always)]
-// RENAME bend_direction_of
-pub fn front_of<L: Lane>(
+pub fn bend_direction_of<L: Lane>(
     [upper, lower]: [V3<L>; 2],
     hinge: V3<L>,
     hinge_zone: L,
@@ -99,7 +98,11 @@ pub fn swivel<L: Lane>(
     tolerance: L,
 ) -> Q<L> {
     let rotation = unnormalized_swivel(end_direction, bend_direction, pole, weight);
-    Q::select(rotation.exceeds(tolerance), rotation.normalize(), Q::identity(end_direction.token()))
+    Q::select(
+        rotation.angle_exceeds(tolerance),
+        rotation.normalize(),
+        Q::identity(end_direction.token()),
+    )
 }
 
 /// As [`swivel`], with no tolerance. The quaternion is about as long as `bend_direction` times
@@ -115,7 +118,7 @@ pub(crate) fn unnormalized_swivel<L: Lane>(
     let pole_across = pole.reject(end_direction);
     let y = bend_direction.dot(pole.cross(end_direction));
     let x = bend_direction.dot(pole_across);
-    let whole = Q::loose_about(end_direction, y, x, (x * x + y * y).sqrt());
+    let whole = Q::unnormalized_about(end_direction, y, x, (x * x + y * y).sqrt());
 
     // Only a part of the rotation needs its angle, and so trigonometry.
     let pole_distance_squared = pole.length_squared().at_least(MIN_POLE_DISTANCE_SQUARED);

@@ -6,8 +6,8 @@
 //! shut.
 
 use super::bend_plane::MeasuredBend;
-use super::segment::{NEGLIGIBLE_LENGTH, Segment, end_of, swing_between, turn_all};
-use crate::wide::{Lane, Mask, Q, V3};
+use super::segment::{NEGLIGIBLE_LENGTH, Segment, end_of, rotate_all, swing_between};
+use crate::wide::{Lane, LaneMask, Q, V3};
 
 /// A straight joint folds as if it had at least this bend: `tan(20 degrees / 2)`.
 const MIN_FOLD_RATE: f32 = 0.176_327;
@@ -74,7 +74,10 @@ pub fn fold<L: Lane>(
             // 3. Swing that line onto the target.
             let direction = target.normalize_or(negligible, old_direction);
             let hinge = segments[0].hinge;
-            turn_all(segments, swing_between(old_direction, direction, hinge, distance, tolerance));
+            rotate_all(
+                segments,
+                swing_between(old_direction, direction, hinge, distance, tolerance),
+            );
             direction
         },
     )
@@ -113,10 +116,10 @@ pub fn spread<L: Lane>(segments: &mut [Segment<L>], target: V3<L>, tolerance: L)
     let to = target.normalize_or(negligible, from);
     let swing = swing_between(from, to, segments[0].hinge, target.length(), tolerance);
     // Rotating n equal segments by w, 2w, ... nw swings the end by their mean, w (n + 1) / 2.
-    let share = swing.part(tolerance.constant(2.0 / (segments.len() + 1) as f32));
+    let share = swing.partial(tolerance.constant(2.0 / (segments.len() + 1) as f32));
     let mut rotation = share;
     for segment in segments {
-        segment.turn_by(rotation);
+        segment.rotate_by(rotation);
         rotation = share * rotation;
     }
 }
@@ -183,7 +186,7 @@ fn rotate_about_chord<L: Lane>(segments: &mut [Segment<L>], angle: L) {
         let first = segments[0].vector;
         let negligible = first.length() * NEGLIGIBLE_LENGTH;
         let chord = end_of(segments).normalize_or(negligible, first.normalize());
-        turn_all(segments, Q::from_axis_angle(chord, angle));
+        rotate_all(segments, Q::from_axis_angle(chord, angle));
     }
 }
 
@@ -316,12 +319,12 @@ fn apply_bends<L: Lane>(segments: &mut [Segment<L>], amount: L, lanes: L::Mask, 
     for segment in segments.iter_mut() {
         let new_bend = Q::new(segment.bend_origin + segment.bend_slope * amount, one);
         let change = new_bend * Q::new(-segment.bend, one);
-        segment.turn_by(Q::select(lanes, from_above, identity));
+        segment.rotate_by(Q::select(lanes, from_above, identity));
         from_above = (from_above * change).normalize();
     }
     let first = segments[0];
     let negligible = first.vector.length() * NEGLIGIBLE_LENGTH;
     let folded_direction = end_of(segments).normalize_or(negligible, direction);
     let back_onto_line = Q::shortest_arc(folded_direction, direction, first.hinge);
-    turn_all(segments, Q::select(lanes, back_onto_line, identity));
+    rotate_all(segments, Q::select(lanes, back_onto_line, identity));
 }

@@ -16,10 +16,10 @@ mod reach;
 mod segment;
 mod two_bone;
 
-pub use bend_plane::{HINGE_ZONE, front_of, swivel};
+pub use bend_plane::{HINGE_ZONE, bend_direction_of, swivel};
 pub(crate) use bend_plane::{MIN_POLE_DISTANCE_SQUARED, POLE_FADE, unnormalized_swivel};
 pub use fold::{Folding, bow, fold, pitch, spread, twist};
 pub use reach::{soften, stretch_factor, unsoften};
-pub use segment::{Segment, end_of, turn_all};
+pub use segment::{Segment, end_of, rotate_all};
 pub(crate) use two_bone::unnormalized_two_bone;
 pub use two_bone::{TwoBoneRotations, two_bone};

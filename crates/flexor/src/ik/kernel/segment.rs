@@ -17,8 +17,7 @@ pub struct Segment<L: Lane> {
     /// That joint's bend about the hinge in the rest pose, as `tan(bend / 2)`.
     pub rest_bend: L,
     /// The product of every rotation that it has been given since it was made.
-    // RENAME rotation
-    pub turn: Q<L>,
+    pub rotation: Q<L>,
     /// Working memory of a fold: the far joint's present bend, as `axis * tan(bend / 2)`.
     pub(super) bend: V3<L>,
     /// The fold tries the bends `bend_origin + amount * bend_slope`.
@@ -35,7 +34,7 @@ impl<L: Lane> Segment<L> {
             vector,
             hinge,
             rest_bend,
-            turn: Q::identity(vector.token()),
+            rotation: Q::identity(vector.token()),
             bend: zero,
             bend_origin: zero,
             bend_slope: zero,
@@ -44,20 +43,18 @@ impl<L: Lane> Segment<L> {
 
     /// Rotates the segment and its hinge by a unit quaternion.
     #[inline(always)]
-    // RENAME rotate_by
-    pub fn turn_by(&mut self, rotation: Q<L>) {
+    pub fn rotate_by(&mut self, rotation: Q<L>) {
         self.vector = rotation * self.vector;
         self.hinge = rotation * self.hinge;
-        self.turn = rotation * self.turn;
+        self.rotation = rotation * self.rotation;
     }
 }
 
 /// Rotates the segments as one rigid piece.
 #[inline(always)]
-// RENAME rotate_all
-pub fn turn_all<L: Lane>(segments: &mut [Segment<L>], rotation: Q<L>) {
+pub fn rotate_all<L: Lane>(segments: &mut [Segment<L>], rotation: Q<L>) {
     for segment in segments {
-        segment.turn_by(rotation);
+        segment.rotate_by(rotation);
     }
 }
 
@@ -85,7 +82,7 @@ pub(super) fn unnormalized_swing<L: Lane>(
 ) -> (Q<L>, L::Mask) {
     let travel_squared = (to - from).length_squared() * (distance * distance);
     let swings = (tolerance * tolerance).lt(travel_squared);
-    let arc = Q::loose_arc(from, to, fallback_axis);
+    let arc = Q::unnormalized_arc(from, to, fallback_axis);
     (Q::select(swings, arc, Q::identity(from.token())), swings)
 }
 

@@ -6,7 +6,7 @@
 
 use super::bend_plane::{HINGE_FADE, hinge_weight, toward_hinge};
 use super::segment::{NEGLIGIBLE_LENGTH, unnormalized_swing};
-use crate::wide::{Lane, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, Q, V3};
 
 /// A bend whose sine is below this is rounding error, and has no axis of its own.
 const STRAIGHT_SIN: f32 = 1e-6;
@@ -97,7 +97,7 @@ pub(crate) fn unnormalized_two_bone<L: Lane>(
     let (swing, swings) =
         unnormalized_swing(old_direction, direction, limb.bend_axis, target_distance, tolerance);
     let (swung_bend_direction, _) =
-        swing.carried_by_arc(old_direction, direction, bent.bend_direction);
+        swing.rotate_perpendicular(old_direction, direction, bent.bend_direction);
 
     TwoBoneRotations {
         bend: Q::select(bends, bent.bend, Q::identity(upper.token())),
@@ -254,7 +254,7 @@ impl<L: Lane> LimbTriangle<L> {
         let (new_x, new_y) = self.end_in_plane(new_bend);
         let sin = old_y * new_x - old_x * new_y;
         let cos = old_x * new_x + old_y * new_y;
-        let back_onto_line = Q::loose_about(self.bend_axis, sin, cos, scale.constant(1.0));
+        let back_onto_line = Q::unnormalized_about(self.bend_axis, sin, cos, scale.constant(1.0));
 
         let end_direction = self.end.divided(old_distance);
         let bend_direction = end_direction.cross(self.bend_axis);
@@ -303,12 +303,13 @@ fn bend_out_of_plane<L: Lane>(
             let (x, y) = limb.end_in_plane(new_bend);
             let bent_direction =
                 (upper_direction * x + inward * y).normalize_or(negligible, inward);
-            let back_onto_line = Q::loose_arc(bent_direction, end_direction, new_axis);
+            let back_onto_line = Q::unnormalized_arc(bent_direction, end_direction, new_axis);
 
             // The pole must act on the plane that a later solve would find in the result.
             let weight = hinge_weight(new_bend.half_sin, hinge_zone);
             let pole_axis = toward_hinge(new_axis, hinge, upper_direction, weight);
-            let bend_direction = back_onto_line.loose_turn(bent_direction.cross(pole_axis));
+            let bend_direction =
+                back_onto_line.unnormalized_rotate(bent_direction.cross(pole_axis));
             BentLimb { bend, back_onto_line, end_direction, bend_direction }
         },
     )

@@ -28,8 +28,7 @@ pub(super) enum BendEvidence {
 }
 
 /// Looks at the feet of the skeleton that has a limb from `first` to `end`.
-// RENAME bend_evidence
-pub(super) fn toes(skeleton: &Skeleton, first: Bone, end: Bone) -> BendEvidence {
+pub(super) fn bend_evidence(skeleton: &Skeleton, first: Bone, end: Bone) -> BendEvidence {
     let rest = ModelPose::rest(skeleton);
     let limb = rest.position(end) - rest.position(first);
     let own_toes = toe_direction(skeleton, &rest, end, limb);
@@ -80,8 +79,7 @@ fn toe_direction(skeleton: &Skeleton, rest: &ModelPose, ankle: Bone, limb: Vec3)
 }
 
 /// For each joint between these unit directions, the way that it points as it bends.
-// RENAME bend_directions
-pub(super) fn fronts(directions: &[Vec3], evidence: BendEvidence) -> Vec<Vec3> {
+pub(super) fn bend_directions(directions: &[Vec3], evidence: BendEvidence) -> Vec<Vec3> {
     let segments: Vec<DVec3> = directions.iter().copied().map(Vec3::as_dvec3).collect();
     // A joint points one way as the end moves the other.
     let expected_bend = -expected_direction(directions, evidence).as_dvec3();

@@ -14,7 +14,7 @@ use crate::even_scale::{EVEN, EVEN_INSIDE_CHAIN, unevenness_of_lanes};
 use crate::ik::goal::{GoalPoints, LaneGoal, MAX_DISTANCE, UNIT_TOLERANCE, weighted_lane_rotation};
 use crate::ik::kernel::{Segment, stretch_factor};
 use crate::ik::outcome::LaneOutcome;
-use crate::wide::{Lane, Local, Locals, LocalsMut, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, LanePose, LanePoseMut, LaneTransform, Q, V3};
 
 /// How far model matrices may be off, as a fraction of the distance from the origin.
 const MODEL_ROUNDING: f32 = 2e-6;
@@ -41,7 +41,7 @@ impl<L: Lane> ScaleProduct<L> {
 
     /// Takes the goal from a parent's space into its child's, and includes the child's scale.
     #[inline(always)]
-    fn enter(&mut self, in_parent: GoalPoints<L>, child: &Local<L>) -> GoalPoints<L> {
+    fn enter(&mut self, in_parent: GoalPoints<L>, child: &LaneTransform<L>) -> GoalPoints<L> {
         let before_scale = in_parent.undo_translation_and_rotation(child);
         if child.scale.is_one().all() {
             return before_scale;
@@ -84,7 +84,7 @@ pub(super) struct EvenPlan<L: Lane> {
 impl<L: Lane> EvenLimb<L> {
     /// Takes the goal from model space down into the first joint.
     #[inline(always)]
-    pub(super) fn enter(limb: &IkLimb, pose: &impl Locals<L>, goal: &LaneGoal<L>) -> Self {
+    pub(super) fn enter(limb: &IkLimb, pose: &impl LanePose<L>, goal: &LaneGoal<L>) -> Self {
         let zero = goal.weight.constant(0.0);
         let unscaled = ScaleProduct { size: zero.constant(1.0), unevenness: zero };
         let mut scales_above = unscaled;
@@ -113,7 +113,7 @@ impl<L: Lane> EvenLimb<L> {
     pub(super) fn measure_segment(
         &mut self,
         limb: &IkLimb,
-        pose: &impl Locals<L>,
+        pose: &impl LanePose<L>,
         index: usize,
     ) -> Segment<L> {
         let token = self.length.token();
@@ -144,7 +144,7 @@ impl<L: Lane> EvenLimb<L> {
     }
 
     #[inline(always)]
-    fn descend_into(&mut self, child: &Local<L>) {
+    fn descend_into(&mut self, child: &LaneTransform<L>) {
         self.rotation = Some(match self.rotation {
             Some(above) => above * child.rotation,
             None => child.rotation,
@@ -166,7 +166,7 @@ impl<L: Lane> EvenLimb<L> {
     pub(super) fn plan(
         &self,
         limb: &IkLimb,
-        pose: &impl Locals<L>,
+        pose: &impl LanePose<L>,
         goal: &LaneGoal<L>,
         end: V3<L>,
     ) -> EvenPlan<L> {
@@ -229,7 +229,7 @@ impl<L: Lane> EvenLimb<L> {
     pub(super) fn orient_end(
         &self,
         limb: &IkLimb,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
         last_segment_rotation: Q<L>,
         plan: &mut EvenPlan<L>,
@@ -251,7 +251,7 @@ impl<L: Lane> EvenLimb<L> {
         let change = end.rotation.inverse() * solved;
         let solved = Q::select(change.w().below(0.0), -solved, solved);
         let unevenness = self.scales_above.unevenness + self.scales_within.unevenness;
-        let rotates = change.exceeds(unevenness * 2.0 + AT_GOAL_ROTATION);
+        let rotates = change.angle_exceeds(unevenness * 2.0 + AT_GOAL_ROTATION);
         let weight = goal.rotation_weight.at_most(1.0) * goal.weight.at_most(1.0);
         let rotation = weighted_lane_rotation(end.rotation, solved, weight);
         pose.set_rotation(limb.end(), plan.lanes & has_rotation & rotates, rotation);
@@ -263,7 +263,7 @@ impl<L: Lane> EvenLimb<L> {
     pub(super) fn stretch_and_report(
         &self,
         limb: &IkLimb,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
         plan: &EvenPlan<L>,
         end_distance: L,
@@ -295,7 +295,7 @@ impl<L: Lane> EvenLimb<L> {
 #[inline(always)]
 pub(super) fn local_after<L: Lane>(change: Q<L>, parent: Option<Q<L>>, input: Q<L>) -> Q<L> {
     match parent {
-        Some(parent) => parent.inverse().carry(change) * input,
+        Some(parent) => parent.inverse().rotate_axis_of(change) * input,
         None => change * input,
     }
 }
@@ -303,7 +303,7 @@ pub(super) fn local_after<L: Lane>(change: Q<L>, parent: Option<Q<L>>, input: Q<
 /// Writes a joint's solved local rotation in the given lanes, blended by the goal's weight.
 #[inline(always)]
 pub(super) fn write_joint<L: Lane>(
-    pose: &mut impl LocalsMut<L>,
+    pose: &mut impl LanePoseMut<L>,
     joint: Bone,
     lanes: L::Mask,
     solved: Q<L>,

@@ -7,10 +7,10 @@ use super::even::{EvenLimb, local_after, write_joint};
 use super::{IkLimb, KernelGoal, joints_of};
 use crate::anatomy::LimbAnatomy;
 use crate::ik::goal::LaneGoal;
-use crate::ik::kernel::{self, Folding, Segment, end_of, turn_all};
+use crate::ik::kernel::{self, Folding, Segment, end_of, rotate_all};
 use crate::ik::outcome::LaneOutcome;
 use crate::ik::{Goal, Outcome, Status};
-use crate::wide::{Alone, Lane, LocalsMut, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, LanePoseMut, OneLanePose, Q, V3};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// The most joints that a leg may have. Working memory is on the stack.
@@ -142,7 +142,8 @@ impl Fold {
     ) -> Outcome {
         if pose.bone_count() >= self.skeleton().bone_count() {
             let FoldShape { pitch, bow, twist } = shape;
-            let in_lane = self.solve_lanes(&mut Alone(&mut *pose), &goal.into(), pitch, bow, twist);
+            let in_lane =
+                self.solve_lanes(&mut OneLanePose(&mut *pose), &goal.into(), pitch, bow, twist);
             if let Some(outcome) = in_lane.and_then(|lane| lane.outcome(Status::Softened)) {
                 return outcome;
             }
@@ -155,7 +156,7 @@ impl Fold {
     #[inline(always)]
     pub(in crate::ik) fn solve_lanes<L: Lane>(
         &self,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
         pitch: L,
         bow: L,
@@ -193,18 +194,18 @@ impl Fold {
 
         // 4. Orient the end bone.
         if goal.rotation_weight.above(0.0).any() {
-            measured.orient_end(limb, pose, goal, segments[count - 1].turn, &mut plan);
+            measured.orient_end(limb, pose, goal, segments[count - 1].rotation, &mut plan);
         }
 
         // 5. Write the joints. Each makes the part of its segment's rotation that the one above did
         //    not.
         for (index, &joint) in limb.joints[..count].iter().enumerate() {
             let input = pose.local(joint).rotation;
-            let mut change = segments[index].turn;
+            let mut change = segments[index].rotation;
             let local = if index == 0 {
                 input * change
             } else {
-                change = segments[index - 1].turn.inverse() * change;
+                change = segments[index - 1].rotation.inverse() * change;
                 local_after(change, joint_parents[index], input)
             };
             let rotates = change.vector().length_squared().above(0.0);
@@ -244,11 +245,15 @@ fn fold_swing_and_swivel<L: Lane>(segments: &mut [Segment<L>], goal: KernelGoal<
     let end_direction = kernel::fold(segments, Folding::Hinged, goal.target, goal.tolerance);
     if goal.may_swivel() {
         let about_knee = [segments[0].vector, segments[1].vector];
-        let knee_direction =
-            kernel::front_of(about_knee, segments[0].hinge, goal.hinge_zone, end_direction);
+        let knee_direction = kernel::bend_direction_of(
+            about_knee,
+            segments[0].hinge,
+            goal.hinge_zone,
+            end_direction,
+        );
         let (swivel, swivels) = goal.swivel(end_direction, knee_direction);
         let identity = Q::identity(end_direction.token());
-        turn_all(segments, Q::select(swivels, swivel.normalize(), identity));
+        rotate_all(segments, Q::select(swivels, swivel.normalize(), identity));
     }
 }
 

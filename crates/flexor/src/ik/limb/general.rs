@@ -182,7 +182,7 @@ impl IkLimb {
         let mut locals = [None; N];
         let mut from_above = Quat::IDENTITY;
         for (index, &joint) in self.joints[..self.joints.len() - 1].iter().enumerate() {
-            let whole = Quat::from(limb.segments[index].turn);
+            let whole = Quat::from(limb.segments[index].rotation);
             if whole != from_above {
                 let parent = Affine3A { matrix3: limb.parent_axes[index], ..Affine3A::IDENTITY };
                 let own = NestedSpace::new(parent)?.inner_rotation(from_above.conjugate() * whole);

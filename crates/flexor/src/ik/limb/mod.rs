@@ -20,7 +20,7 @@ pub use two_bone::TwoBone;
 use super::kernel::{soften, unnormalized_swivel, unsoften};
 use super::space::{Ancestry, NestedSpace, bones_through};
 use crate::anatomy::LimbAnatomy;
-use crate::wide::{Lane, Mask, Q, V3};
+use crate::wide::{Lane, LaneMask, Q, V3};
 use crate::{Bone, Error, ModelPose, Skeleton};
 
 /// An end within this fraction of the limb's length of its goal is there already, and no bit is
@@ -82,8 +82,8 @@ impl IkLimb {
             softness: 0.0,
             stretch: 0.0,
         };
-        let toes = anatomy::toes(skeleton, joints[0], limb.end());
-        let bend_directions = anatomy::fronts(&limb.rest_directions()?, toes);
+        let toes = anatomy::bend_evidence(skeleton, joints[0], limb.end());
+        let bend_directions = anatomy::bend_directions(&limb.rest_directions()?, toes);
         for (&joint, direction) in joints[1..].iter().zip(bend_directions) {
             limb.set_bend_direction(joint, "bend direction", |_| direction)?;
         }
@@ -248,6 +248,6 @@ impl<L: Lane> KernelGoal<L> {
         if !self.twist.is(0.0).all() {
             rotation = Q::from_axis_angle(end_direction, self.twist) * rotation;
         }
-        (rotation, rotation.exceeds(self.twist.constant(MIN_SWIVEL)))
+        (rotation, rotation.angle_exceeds(self.twist.constant(MIN_SWIVEL)))
     }
 }

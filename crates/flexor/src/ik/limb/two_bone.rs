@@ -7,10 +7,10 @@ use super::even::{EvenLimb, local_after, write_joint};
 use super::{IkLimb, KernelGoal, invalid_limb, joints_of};
 use crate::anatomy::LimbAnatomy;
 use crate::ik::goal::LaneGoal;
-use crate::ik::kernel::{self, Segment, TwoBoneRotations, end_of, turn_all};
+use crate::ik::kernel::{self, Segment, TwoBoneRotations, end_of, rotate_all};
 use crate::ik::outcome::LaneOutcome;
 use crate::ik::{Goal, Outcome, Status};
-use crate::wide::{Alone, Lane, LocalsMut, Mask, Q};
+use crate::wide::{Lane, LaneMask, LanePoseMut, OneLanePose, Q};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Brings an arm or a leg to a goal in one step.
@@ -100,7 +100,7 @@ impl TwoBone {
     pub fn solve(&self, pose: &mut (impl PoseWrite + ?Sized), goal: Goal) -> Outcome {
         let goal = LaneGoal::from(goal);
         if pose.bone_count() >= self.skeleton().bone_count() {
-            let in_lane = self.solve_lanes(&mut Alone(&mut *pose), &goal);
+            let in_lane = self.solve_lanes(&mut OneLanePose(&mut *pose), &goal);
             if let Some(outcome) = in_lane.outcome(Status::Softened) {
                 return outcome;
             }
@@ -112,7 +112,7 @@ impl TwoBone {
     #[inline(always)]
     pub(in crate::ik) fn solve_lanes<L: Lane>(
         &self,
-        pose: &mut impl LocalsMut<L>,
+        pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
     ) -> LaneOutcome<L> {
         let limb = &self.0;
@@ -188,6 +188,6 @@ fn bend_swing_and_swivel<L: Lane>(
 #[inline(always)]
 fn solve_segments(segments: &mut [Segment<f32>], goal: KernelGoal<f32>) {
     let solved = bend_swing_and_swivel(segments, goal).normalized();
-    segments[1].turn_by(solved.bend);
-    turn_all(segments, solved.swing);
+    segments[1].rotate_by(solved.bend);
+    rotate_all(segments, solved.swing);
 }

@@ -19,11 +19,9 @@ const ALLOWED_EXCESS: f32 = 1e-4;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BoundLimits {
     /// The joint's frame in the bone's parent: X is the cone's centre, Z the hinge.
-    // RENAME parent_frame
-    pub(crate) socket: Quat,
+    pub(crate) parent_frame: Quat,
     /// The joint's frame in the bone: X is along the bone, Z the hinge.
-    // RENAME child_frame
-    pub(crate) plug: Quat,
+    pub(crate) child_frame: Quat,
     /// Bounds the joint rotation.
     pub(crate) range: JointRange,
     bone_direction: Vec3,
@@ -80,8 +78,8 @@ impl BoundLimits {
             swing = limits.cone.map_or(SwingRange::Free, SwingRange::cone);
         }
         Ok(Self {
-            socket: (rest_rotation * to_cone_center * child_frame).normalize(),
-            plug: child_frame,
+            parent_frame: (rest_rotation * to_cone_center * child_frame).normalize(),
+            child_frame: child_frame,
             range: JointRange { swing, twist },
             bone_direction: bone_direction.normalize(),
         })
@@ -110,24 +108,23 @@ impl BoundLimits {
         match unit_rotation(rotation) {
             Some(unit) if self.allows(unit) => unit,
             Some(unit) => {
-                let clamped = self.local(self.range.clamp(self.joint_rotation(unit)));
+                let clamped = self.local_rotation(self.range.clamp(self.joint_rotation(unit)));
                 if clamped.dot(unit) < 0.0 { -clamped } else { clamped }
             }
-            None => self.local(self.range.clamp(Quat::IDENTITY)),
+            None => self.local_rotation(self.range.clamp(Quat::IDENTITY)),
         }
     }
 
     /// The joint rotation that the bone's local rotation gives.
     #[inline]
     pub(crate) fn joint_rotation(&self, local: Quat) -> Quat {
-        self.socket.conjugate() * local * self.plug
+        self.parent_frame.conjugate() * local * self.child_frame
     }
 
     /// The bone's local rotation that gives a joint rotation.
     #[inline]
-    // RENAME local_rotation
-    pub(crate) fn local(&self, joint_rotation: Quat) -> Quat {
-        (self.socket * joint_rotation * self.plug.conjugate()).normalize()
+    pub(crate) fn local_rotation(&self, joint_rotation: Quat) -> Quat {
+        (self.parent_frame * joint_rotation * self.child_frame.conjugate()).normalize()
     }
 }
 

@@ -18,7 +18,7 @@ use super::single::SpringState;
 use super::state::SpringRecord;
 use super::step::{Step, Stepped, usable_transform};
 use crate::batch::Batch;
-use crate::wide::{MAX_WIDTH, Row, lanes_of};
+use crate::wide::{LaneRow, MAX_WIDTH, lanes_of};
 
 /// What [`Springs::step_batch`] did for each character that it was given. It derefs to a slice.
 #[derive(Clone, Copy, Debug)]
@@ -125,10 +125,10 @@ struct BatchFrame<'a> {
     usable_poses: u16,
     /// `None` for a character that was not given, or whose frame is refused.
     states: [Option<&'a mut CrowdSpringState>; MAX_WIDTH],
-    seconds: Row,
-    phases: Row,
+    seconds: LaneRow,
+    phases: LaneRow,
     /// Multiplied by the duration of a step.
-    forces: [Row; 3],
+    forces: [LaneRow; 3],
 }
 
 impl<'a> BatchFrame<'a> {
@@ -142,8 +142,8 @@ impl<'a> BatchFrame<'a> {
             is_pose_too_short,
             usable_poses: if is_pose_too_short { 0 } else { batch.instructions().run(check) },
             states: Default::default(),
-            seconds: Row::default(),
-            phases: Row::default(),
+            seconds: LaneRow::default(),
+            phases: LaneRow::default(),
             forces: Default::default(),
         }
     }
@@ -158,7 +158,7 @@ impl<'a> BatchFrame<'a> {
             return state.teleport();
         };
         state.set_placement(placement);
-        Row::set(&mut self.forces, lane, self.springs.force_per_step(step.force));
+        LaneRow::set(&mut self.forces, lane, self.springs.force_per_step(step.force));
         self.seconds.0[lane] = step.seconds;
         self.states[lane] = Some(state);
     }
@@ -221,7 +221,7 @@ impl PassRunner for BatchFrame<'_> {
             quads: &mut quads_of(&mut self.states, lanes),
             lanes,
             kind,
-            fractions: &Row(fractions.map(|fraction| fraction.unwrap_or(1.0))),
+            fractions: &LaneRow(fractions.map(|fraction| fraction.unwrap_or(1.0))),
             phases: &self.phases,
             forces: &self.forces,
         });

@@ -8,7 +8,7 @@ use crate::spring::collider::{ColliderGeometry, ColliderKind};
 use crate::spring::kernel::{JointMotion, PassKind, PlacedCollider, StrandPass, between_frames};
 use crate::spring::layout::{StrandBlock, StrandCell};
 use crate::spring::set::Springs;
-use crate::wide::{Job, Lane, Local, MAX_WIDTH, Matrix, Part, Row, V3};
+use crate::wide::{Job, Lane, LaneMatrix, LaneRow, LaneTransform, MAX_WIDTH, RowPart, V3};
 
 /// This many of a chain's colliders are placed once, on the stack. Any more are placed for each joint.
 const CACHED_COLLIDERS: usize = 32;
@@ -21,11 +21,11 @@ pub(super) struct BatchPassJob<'a, 'b> {
     pub(super) lanes: u16,
     pub(super) kind: PassKind,
     /// How far the pass's pose is from the last frame's to this one's.
-    pub(super) fractions: &'a Row,
+    pub(super) fractions: &'a LaneRow,
     /// The fraction of a step that a preview shows.
-    pub(super) phases: &'a Row,
+    pub(super) phases: &'a LaneRow,
     /// Multiplied by the duration of a step.
-    pub(super) forces: &'a [Row; 3],
+    pub(super) forces: &'a [LaneRow; 3],
 }
 
 impl Job for BatchPassJob<'_, '_> {
@@ -36,7 +36,7 @@ impl Job for BatchPassJob<'_, '_> {
         let springs = self.springs;
         let mut overflowed = 0;
         let mut cached = [PlacedCollider::placeholder(token); CACHED_COLLIDERS];
-        for part in Part::<L>::each(token, MAX_WIDTH) {
+        for part in RowPart::<L>::each(token, MAX_WIDTH) {
             if part.bits(part.mask(self.lanes)) == 0 {
                 continue;
             }
@@ -80,12 +80,12 @@ struct RegisterPass<'a, 'b, L: Lane> {
 impl<L: Lane> RegisterPass<'_, '_, L> {
     /// A local transform on its way from the last frame to this one, given its offset in each.
     #[inline(always)]
-    fn local(&self, last_offset: usize, this_offset: usize) -> Local<L> {
+    fn local(&self, last_offset: usize, this_offset: usize) -> LaneTransform<L> {
         let this = self.states.local(this_offset);
         let local = between_frames(&self.states.local(last_offset), &this, self.fraction);
         // Far from the world's origin, a lerp at 1 does not give back its end exactly.
         let translation = V3::select(self.fraction.below(1.0), local.translation, this.translation);
-        Local { translation, ..local }
+        LaneTransform { translation, ..local }
     }
 
     /// Computes the matrices of the carriers at this depth, which the blocks before have just moved.
@@ -113,28 +113,28 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
                 // The placement's translation is the origin of simulation space.
                 self.states.set_vector(offsets.origin(Moment::This), local.translation);
                 local.translation = V3::splat(token, Vec3::ZERO);
-                Matrix::splat(token, Affine3A::IDENTITY)
+                LaneMatrix::splat(token, Affine3A::IDENTITY)
             } else {
                 self.matrix(Moment::This, carrier.parent)
             };
-            let matrix = parent * Matrix::of(local);
+            let matrix = parent * LaneMatrix::of(local);
             self.states.set_matrix(offsets.carrier_matrix(Moment::This, index), &matrix);
         }
     }
 
     #[inline(always)]
-    fn matrix(&self, moment: Moment, carrier: usize) -> Matrix<L> {
+    fn matrix(&self, moment: Moment, carrier: usize) -> LaneMatrix<L> {
         self.states.matrix(self.offsets.carrier_matrix(moment, carrier))
     }
 
     /// Takes a point that keeps still from the last step's simulation space to this one's. It keeps
     /// still relative to the block's centre if there is one, and otherwise in the world.
     #[inline(always)]
-    fn transform_from_last_step(&self, block: &StrandBlock) -> Matrix<L> {
+    fn transform_from_last_step(&self, block: &StrandBlock) -> LaneMatrix<L> {
         let translation = self.states.vector(self.offsets.origin(Moment::Last))
             - self.states.vector(self.offsets.origin(Moment::This));
-        let identity = Matrix::splat(translation.token(), Affine3A::IDENTITY);
-        let with_world = Matrix { translation, ..identity };
+        let identity = LaneMatrix::splat(translation.token(), Affine3A::IDENTITY);
+        let with_world = LaneMatrix { translation, ..identity };
         let Some(center) = block.center else { return with_world };
         let center_before = self.matrix(Moment::Last, center);
         let with_center = self.matrix(Moment::This, center).times_inverse(&center_before);
@@ -143,7 +143,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
 
     /// One of the description's colliders, placed. It has two callers, so it is kept out of line.
     #[inline(never)]
-    fn collider(&self, index: usize, from_last_step: &Matrix<L>) -> PlacedCollider<L> {
+    fn collider(&self, index: usize, from_last_step: &LaneMatrix<L>) -> PlacedCollider<L> {
         L::enabled(
             self.states.part.token,
             #[inline(always)]
@@ -152,7 +152,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
     }
 
     #[inline(always)]
-    fn place_collider(&self, index: usize, from_last_step: &Matrix<L>) -> PlacedCollider<L> {
+    fn place_collider(&self, index: usize, from_last_step: &LaneMatrix<L>) -> PlacedCollider<L> {
         let springs = self.springs;
         let token = self.states.part.token;
         let collider = &springs.description.colliders[index];
@@ -209,7 +209,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
                 (
                     &springs.settings[row],
                     #[inline(always)]
-                    |setting: &Row| L::splat(part.token, setting.0[strand % MAX_WIDTH]),
+                    |setting: &LaneRow| L::splat(part.token, setting.0[strand % MAX_WIDTH]),
                 ),
                 (
                     block.colliders.len(),
@@ -226,7 +226,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
             self.states.set_rotation(offset + SWING, motion.swing);
             self.states.set_rotation(offset + OUTPUT, local.rotation);
             overflowed |= part.bits(!motion.is_finite());
-            parent = parent * Matrix::of(local);
+            parent = parent * LaneMatrix::of(local);
         }
         overflowed
     }

@@ -3,21 +3,21 @@
 
 use glam::Vec4;
 
-use crate::wide::{Lane, Local, MAX_WIDTH, Matrix, Part, Q, V3};
+use crate::wide::{Lane, LaneMatrix, LaneTransform, MAX_WIDTH, Q, RowPart, V3};
 
 /// Each character's quads. The list is empty for one that takes no part.
 pub(super) type BatchQuads<'a> = [&'a mut [Vec4]; MAX_WIDTH];
 
 /// The states in one register. A lane that takes no part reads zeros, and is not written.
 pub(super) struct StateRegisters<'a, 'b, L: Lane> {
-    pub(super) part: Part<L>,
+    pub(super) part: RowPart<L>,
     pub(super) quads: &'a mut BatchQuads<'b>,
 }
 
 /// The quad at one offset of each character in a register, as four registers.
 #[inline(always)]
 pub(super) fn gather<L: Lane>(
-    part: Part<L>,
+    part: RowPart<L>,
     quads: &[impl AsRef<[Vec4]>; MAX_WIDTH],
     offset: usize,
 ) -> [L; 4] {
@@ -69,10 +69,10 @@ impl<L: Lane> StateRegisters<'_, '_, L> {
 
     /// Ten numbers in three quads: rotation, translation, scale.
     #[inline(always)]
-    pub(super) fn local(&self, offset: usize) -> Local<L> {
+    pub(super) fn local(&self, offset: usize) -> LaneTransform<L> {
         let [x, y, z, scale_x] = self.get(offset + 1);
         let [scale_y, scale_z, ..] = self.get(offset + 2);
-        Local {
+        LaneTransform {
             rotation: self.rotation(offset),
             translation: V3::new(x, y, z),
             scale: V3::new(scale_x, scale_y, scale_z),
@@ -80,7 +80,7 @@ impl<L: Lane> StateRegisters<'_, '_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn set_local(&mut self, offset: usize, local: &Local<L>) {
+    pub(super) fn set_local(&mut self, offset: usize, local: &LaneTransform<L>) {
         let [x, y, z] = local.translation.to_array();
         let [scale_x, scale_y, scale_z] = local.scale.to_array();
         self.set_rotation(offset, local.rotation);
@@ -90,15 +90,15 @@ impl<L: Lane> StateRegisters<'_, '_, L> {
 
     /// Twelve numbers in three quads, by columns.
     #[inline(always)]
-    pub(super) fn matrix(&self, offset: usize) -> Matrix<L> {
+    pub(super) fn matrix(&self, offset: usize) -> LaneMatrix<L> {
         let [a, b, c] = [self.get(offset), self.get(offset + 1), self.get(offset + 2)];
         let axes =
             [V3::new(a[0], a[1], a[2]), V3::new(a[3], b[0], b[1]), V3::new(b[2], b[3], c[0])];
-        Matrix { axes, translation: V3::new(c[1], c[2], c[3]) }
+        LaneMatrix { axes, translation: V3::new(c[1], c[2], c[3]) }
     }
 
     #[inline(always)]
-    pub(super) fn set_matrix(&mut self, offset: usize, matrix: &Matrix<L>) {
+    pub(super) fn set_matrix(&mut self, offset: usize, matrix: &LaneMatrix<L>) {
         let x = matrix.axes[0].to_array();
         let y = matrix.axes[1].to_array();
         let z = matrix.axes[2].to_array();

@@ -6,7 +6,7 @@ use super::registers::{BatchQuads, StateRegisters, gather};
 use super::state::{INPUT, Moment, OUTPUT, QuadOffsets};
 use crate::spring::layout::StrandLayout;
 use crate::spring::state::{LastRotations, can_simulate};
-use crate::wide::{Job, Lane, Local, LocalsMut, MAX_WIDTH, Part, PoseRows, Q};
+use crate::wide::{Job, Lane, LanePoseMut, LaneTransform, MAX_WIDTH, PoseRows, Q, RowPart};
 
 /// Gives a bit for each character whose pose can be used.
 pub(super) struct CheckPosesJob<'a> {
@@ -24,7 +24,7 @@ impl Job for CheckPosesJob<'_> {
         let strand_bones = self.layout.bones.iter().map(|strand_bone| strand_bone.bone);
         let mut unusable = 0;
         for bone in carriers.chain(strand_bones) {
-            for part in Part::<L>::each(token, self.count) {
+            for part in RowPart::<L>::each(token, self.count) {
                 unusable |= part.bits(!can_simulate(&self.poses.local(part, bone)));
             }
         }
@@ -49,7 +49,7 @@ impl Job for ReadPosesJob<'_, '_> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let offsets = QuadOffsets::new(self.layout);
-        for part in Part::<L>::each(token, self.count) {
+        for part in RowPart::<L>::each(token, self.count) {
             let mut states = StateRegisters { part, quads: &mut *self.quads };
             for (index, carrier) in self.layout.carriers.iter().enumerate() {
                 if let Some(bone) = carrier.bone {
@@ -69,7 +69,7 @@ impl Job for ReadPosesJob<'_, '_> {
                 states.set_rotation(motion + INPUT, given.rotation);
                 states.set_local(
                     offsets.bone_local(Moment::This, index),
-                    &Local { rotation, ..given },
+                    &LaneTransform { rotation, ..given },
                 );
             }
         }
@@ -92,7 +92,7 @@ impl Job for WritePosesJob<'_> {
         let offsets = QuadOffsets::new(self.layout);
         let bone_count = self.poses.bone_count();
         let given = super::lanes_where(|lane| !self.quads[lane].is_empty());
-        for part in Part::<L>::each(token, self.count) {
+        for part in RowPart::<L>::each(token, self.count) {
             let mut poses = self.poses.part_mut(part);
             for (index, strand_bone) in self.layout.bones.iter().enumerate() {
                 if strand_bone.joint.is_some() && strand_bone.bone.index() < bone_count {

@@ -2,7 +2,7 @@
 
 use glam::Affine3A;
 
-use crate::wide::{Lane, Matrix, V3};
+use crate::wide::{Lane, LaneMatrix, V3};
 
 /// A determinant below this counts as 0: the matrix is flat, and has no inverse.
 const LEAST_DETERMINANT: f32 = 1e-30;
@@ -15,7 +15,7 @@ pub(in crate::spring) fn matrix_size(matrix: &Affine3A) -> f32 {
     squares.element_sum().sqrt()
 }
 
-impl<L: Lane> Matrix<L> {
+impl<L: Lane> LaneMatrix<L> {
     /// The rows of the inverse times the determinant, and the determinant: Cramer's rule.
     #[inline(always)]
     fn cofactors(&self) -> ([V3<L>; 3], L) {

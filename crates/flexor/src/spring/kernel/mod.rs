@@ -12,7 +12,7 @@ mod swing;
 pub(super) use self::matrix::matrix_size;
 use self::swing::{SwingingBone, nearest_on_segment};
 use super::collider::ColliderKind;
-use crate::wide::{Lane, Local, Matrix, Q, Row, V3};
+use crate::wide::{Lane, LaneMatrix, LaneRow, LaneTransform, Q, V3};
 
 /// What one pass over the strands does.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,19 +30,19 @@ pub(super) enum PassKind {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct JointSettingRows {
     /// The tail, in the bone's own space.
-    pub(super) tail: [Row; 3],
+    pub(super) tail: [LaneRow; 3],
     /// One over the bone's length in the rest pose, or 0 where the bone does not swing.
-    pub(super) inverse_rest_length: Row,
+    pub(super) inverse_rest_length: LaneRow,
     /// One minus the drag.
-    pub(super) inertia: Row,
+    pub(super) inertia: LaneRow,
     /// Multiplied by the duration of a step, as `gravity` is.
-    pub(super) stiffness: Row,
-    pub(super) gravity: [Row; 3],
-    pub(super) hit_radius: Row,
+    pub(super) stiffness: LaneRow,
+    pub(super) gravity: [LaneRow; 3],
+    pub(super) hit_radius: LaneRow,
     /// The cosine and sine of the angle limit.
-    pub(super) cone: [Row; 2],
+    pub(super) cone: [LaneRow; 2],
     /// A unit axis in the bone's own space, or zero for none.
-    pub(super) hinge: [Row; 3],
+    pub(super) hinge: [LaneRow; 3],
     /// Whether any lane has had a cone or a hinge.
     pub(super) has_limits: bool,
 }
@@ -70,7 +70,7 @@ pub(super) struct StrandPass<L: Lane> {
     /// The fraction of a step that a preview shows.
     pub(super) phase: L,
     /// Takes a point that keeps still from the last step's simulation space to this one's.
-    pub(super) from_last_step: Matrix<L>,
+    pub(super) from_last_step: LaneMatrix<L>,
     /// Wind, multiplied by the duration of a step.
     pub(super) force: V3<L>,
 }
@@ -83,10 +83,10 @@ impl<L: Lane> StrandPass<L> {
     #[inline(always)]
     pub(super) fn run_joint(
         &self,
-        parent: &Matrix<L>,
-        local: &Local<L>,
+        parent: &LaneMatrix<L>,
+        local: &LaneTransform<L>,
         motion: &mut JointMotion<L>,
-        (settings, read): (&JointSettingRows, impl Fn(&Row) -> L),
+        (settings, read): (&JointSettingRows, impl Fn(&LaneRow) -> L),
         (collider_count, collider): (usize, impl Fn(usize) -> PlacedCollider<L>),
     ) {
         let tail_in_bone = read_vector(&settings.tail, &read);
@@ -135,7 +135,7 @@ impl<L: Lane> StrandPass<L> {
 }
 
 #[inline(always)]
-fn read_vector<L: Lane>([x, y, z]: &[Row; 3], read: &impl Fn(&Row) -> L) -> V3<L> {
+fn read_vector<L: Lane>([x, y, z]: &[LaneRow; 3], read: &impl Fn(&LaneRow) -> L) -> V3<L> {
     V3::new((*read)(x), (*read)(y), (*read)(z))
 }
 
@@ -181,11 +181,15 @@ impl<L: Lane> PlacedCollider<L> {
 
 /// The pose's transform for a bone, a fraction of the way from the last frame to this one.
 #[inline(always)]
-pub(super) fn between_frames<L: Lane>(last: &Local<L>, next: &Local<L>, fraction: L) -> Local<L> {
+pub(super) fn between_frames<L: Lane>(
+    last: &LaneTransform<L>,
+    next: &LaneTransform<L>,
+    fraction: L,
+) -> LaneTransform<L> {
     let last_weight = fraction.one_minus();
     let is_long_way = last.rotation.dot(next.rotation).below(0.0);
     let last_weight = L::select(is_long_way, -last_weight, last_weight);
-    Local {
+    LaneTransform {
         translation: last.translation.lerp(next.translation, fraction),
         rotation: (last.rotation.scaled(last_weight) + next.rotation.scaled(fraction)).normalize(),
         scale: last.scale.lerp(next.scale, fraction),

@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use crate::wide::{Lane, Local, Mask, Matrix, Q, V3};
+use crate::wide::{Lane, LaneMask, LaneMatrix, LaneTransform, Q, V3};
 
 /// The least divisor, which keeps a quotient by zero finite.
 const TINY: f32 = 1e-30;
@@ -32,8 +32,8 @@ impl<L: Lane> SwingingBone<L> {
     /// The bone with its tail where the pose has it. `local` is the pose's transform for the bone.
     #[inline(always)]
     pub(super) fn new(
-        parent: &Matrix<L>,
-        local: &Local<L>,
+        parent: &LaneMatrix<L>,
+        local: &LaneTransform<L>,
         tail_in_bone: V3<L>,
         inverse_rest_length: L,
     ) -> Self {
@@ -59,7 +59,7 @@ impl<L: Lane> SwingingBone<L> {
 
     /// Puts the tail where a swing from the pose, given in the parent's space, takes it.
     #[inline(always)]
-    pub(super) fn set_swing(&mut self, parent: &Matrix<L>, swing: Q<L>) {
+    pub(super) fn set_swing(&mut self, parent: &LaneMatrix<L>, swing: Q<L>) {
         self.tail = self.head + parent.vector(swing * self.posed_in_parent);
     }
 
@@ -156,7 +156,7 @@ impl<L: Lane> SwingingBone<L> {
     /// `hinge` is an axis in the parent's space, or zero for none. `cos` and `sin` are those of the
     /// cone's half angle.
     #[inline(always)]
-    pub(super) fn limit(&mut self, parent: &Matrix<L>, hinge: V3<L>, [cos, sin]: [L; 2]) {
+    pub(super) fn limit(&mut self, parent: &LaneMatrix<L>, hinge: V3<L>, [cos, sin]: [L; 2]) {
         let [posed, swung] = self.directions_in_parent(parent);
         // Only the part of the hinge across the bone can swing it. A hinge along the bone is none.
         let no_hinge = posed * cos.constant(0.0);
@@ -171,7 +171,7 @@ impl<L: Lane> SwingingBone<L> {
 
     /// The shortest rotation from the posed direction to the tail's, in the parent's space.
     #[inline(always)]
-    pub(super) fn swing(&self, parent: &Matrix<L>) -> Q<L> {
+    pub(super) fn swing(&self, parent: &LaneMatrix<L>) -> Q<L> {
         let [posed, swung] = self.directions_in_parent(parent);
         // A quaternion holds half its angle, and the bisector is at half the angle from `posed`.
         let sum = posed + swung;
@@ -190,7 +190,7 @@ impl<L: Lane> SwingingBone<L> {
 
     /// The bone's unit direction in its parent's space: as posed, then as it has swung.
     #[inline(always)]
-    fn directions_in_parent(&self, parent: &Matrix<L>) -> [V3<L>; 2] {
+    fn directions_in_parent(&self, parent: &LaneMatrix<L>) -> [V3<L>; 2] {
         let posed = self.posed_in_parent.normalize();
         [posed, parent.inverse_direction(self.tail - self.head, posed)]
     }

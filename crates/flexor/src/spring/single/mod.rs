@@ -12,7 +12,7 @@ use super::schedule::{PassRunner, run_frame};
 use super::set::Springs;
 use super::state::SpringRecord;
 use super::step::{Step, Stepped, usable_transform};
-use crate::wide::Row;
+use crate::wide::LaneRow;
 use crate::{Error, PoseRead, PoseWrite, Transform};
 
 impl Springs {
@@ -57,7 +57,7 @@ impl Springs {
         for strand_bone in &self.layout.bones {
             if strand_bone.joint.is_some() && strand_bone.bone.index() < bone_count {
                 let cell = strand_bone.cell;
-                let output = Row::get(&state.motion[cell.row].output, cell.lane);
+                let output = LaneRow::get(&state.motion[cell.row].output, cell.lane);
                 pose.set_rotation(strand_bone.bone, Quat::from_array(output));
             }
         }

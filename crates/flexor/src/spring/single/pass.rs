@@ -11,7 +11,7 @@ use crate::spring::kernel::{
 use crate::spring::layout::{StrandBlock, StrandCell, StrandLayout};
 use crate::spring::set::Springs;
 use crate::spring::state::{LastRotations, can_simulate};
-use crate::wide::{Job, Lane, Mask, Matrix, MatrixRows, Part, Row, V3};
+use crate::wide::{Job, Lane, LaneMask, LaneMatrix, LaneRow, MatrixRows, RowPart, V3};
 
 /// Checks the strands' bones in `this_frame`, and takes the springs' own output back out of them.
 /// If any cannot be simulated, it changes nothing and returns false.
@@ -28,7 +28,7 @@ impl Job for AcceptPoseJob<'_> {
         let Self { layout, state } = self;
         let mut is_usable = true;
         for block in &layout.blocks {
-            for part in Part::<L>::each(token, block.strands.len()) {
+            for part in RowPart::<L>::each(token, block.strands.len()) {
                 for row in block.rows(part.first()) {
                     is_usable &= can_simulate(&state.this_frame.rows[row].local(part)).all();
                 }
@@ -39,7 +39,7 @@ impl Job for AcceptPoseJob<'_> {
         }
         let has_output = L::mask(token, if state.clock.has_output(layout) { u64::MAX } else { 0 });
         for block in &layout.blocks {
-            for part in Part::<L>::each(token, block.strands.len()) {
+            for part in RowPart::<L>::each(token, block.strands.len()) {
                 for row in block.rows(part.first()) {
                     let motion = &mut state.motion[row];
                     let last = LastRotations {
@@ -85,7 +85,7 @@ impl Job for StrandsPassJob<'_> {
             let from_last_step = self.transform_from_last_step(block);
             self.place_colliders(block, &from_last_step);
             let anchors = self.anchors(block);
-            for part in Part::<L>::each(token, block.strands.len()) {
+            for part in RowPart::<L>::each(token, block.strands.len()) {
                 is_finite &= self.run_strands(part, block, &anchors, from_last_step);
             }
         }
@@ -111,7 +111,7 @@ impl StrandsPassJob<'_> {
                 Some(StrandCell { row, lane }) => {
                     let last = last_frame.rows[row].get(lane);
                     let local = lerp(last, this_frame.rows[row].get(lane), self.fraction);
-                    let swing = Quat::from_array(Row::get(&motion[row].swing, lane));
+                    let swing = Quat::from_array(LaneRow::get(&motion[row].swing, lane));
                     local.with_rotation((swing * local.rotation).normalize())
                 }
             };
@@ -159,7 +159,7 @@ impl StrandsPassJob<'_> {
         for (lane, strand) in block.strands.iter().enumerate() {
             let columns = self.state.this_step.matrices[strand.anchor].to_cols_array_2d();
             for (rows, column) in anchors.iter_mut().zip(columns) {
-                Row::set(rows, lane, column);
+                LaneRow::set(rows, lane, column);
             }
         }
         anchors
@@ -169,7 +169,7 @@ impl StrandsPassJob<'_> {
     #[inline(always)]
     fn run_strands<L: Lane>(
         &mut self,
-        part: Part<L>,
+        part: RowPart<L>,
         block: &StrandBlock,
         anchors: &MatrixRows,
         from_last_step: Affine3A,
@@ -179,7 +179,7 @@ impl StrandsPassJob<'_> {
         let pass = StrandPass {
             kind: self.kind,
             phase: L::splat(token, state.clock.phase),
-            from_last_step: Matrix::splat(token, from_last_step),
+            from_last_step: LaneMatrix::splat(token, from_last_step),
             force: V3::splat(token, self.force),
         };
         let mut parent = part.matrix(anchors);
@@ -203,7 +203,7 @@ impl StrandsPassJob<'_> {
                 (
                     &self.springs.settings[row],
                     #[inline(always)]
-                    |setting: &Row| part.number(setting),
+                    |setting: &LaneRow| part.number(setting),
                 ),
                 (
                     block.colliders.len(),
@@ -217,7 +217,7 @@ impl StrandsPassJob<'_> {
             part.set_rotation(&mut stored.swing, motion.swing);
             part.set_rotation(&mut stored.output, local.rotation);
             is_finite &= motion.is_finite().all();
-            parent = parent * Matrix::of(local);
+            parent = parent * LaneMatrix::of(local);
         }
         is_finite
     }

@@ -6,7 +6,7 @@ use crate::Transform;
 use crate::spring::kernel::PlacedCollider;
 use crate::spring::layout::{StrandCell, StrandLayout};
 use crate::spring::state::{CarrierRecord, SpringClock, SpringRecord, StrandBoneRecord};
-use crate::wide::{BoneRows, Row};
+use crate::wide::{BoneRows, LaneRow};
 
 /// The motion of one character's [`Springs`](crate::spring::Springs). Clone it to keep a moment, or
 /// [`save`](crate::spring::Springs::save) it as bytes.
@@ -28,11 +28,11 @@ pub struct SpringState {
 /// The motion of one row of joints. The fields are those of [`StrandBoneRecord`].
 #[derive(Clone, Copy, Debug)]
 pub(super) struct MotionRows {
-    pub(super) tail: [Row; 3],
-    pub(super) previous_tail: [Row; 3],
-    pub(super) swing: [Row; 4],
-    pub(super) output: [Row; 4],
-    pub(super) input: [Row; 4],
+    pub(super) tail: [LaneRow; 3],
+    pub(super) previous_tail: [LaneRow; 3],
+    pub(super) swing: [LaneRow; 4],
+    pub(super) output: [LaneRow; 4],
+    pub(super) input: [LaneRow; 4],
 }
 
 /// The local transforms that the springs read from one frame's pose.
@@ -51,8 +51,8 @@ pub(super) struct CarrierMatrices {
     pub(super) matrices: Vec<Affine3A>,
 }
 
-const IDENTITY_ROWS: [Row; 4] =
-    [Row::splat(0.0), Row::splat(0.0), Row::splat(0.0), Row::splat(1.0)];
+const IDENTITY_ROWS: [LaneRow; 4] =
+    [LaneRow::splat(0.0), LaneRow::splat(0.0), LaneRow::splat(0.0), LaneRow::splat(1.0)];
 
 impl SpringState {
     /// Starts again from the next pose, still and with no swing.
@@ -82,11 +82,11 @@ impl SpringState {
             let StrandCell { row, lane } = strand_bone.cell;
             rows[row].set(lane, bone.local);
             let motion = &mut motion[row];
-            Row::set(&mut motion.tail, lane, bone.tail);
-            Row::set(&mut motion.previous_tail, lane, bone.previous_tail);
-            Row::set(&mut motion.swing, lane, bone.swing);
-            Row::set(&mut motion.output, lane, bone.output);
-            Row::set(&mut motion.input, lane, bone.input);
+            LaneRow::set(&mut motion.tail, lane, bone.tail);
+            LaneRow::set(&mut motion.previous_tail, lane, bone.previous_tail);
+            LaneRow::set(&mut motion.swing, lane, bone.swing);
+            LaneRow::set(&mut motion.output, lane, bone.output);
+            LaneRow::set(&mut motion.input, lane, bone.input);
         }
         let carriers = record.carriers.iter().map(|carrier| carrier.local).collect();
         let matrices = record.carriers.iter().map(|carrier| carrier.matrix).collect();
@@ -122,11 +122,11 @@ impl SpringState {
             let motion = &self.motion[row];
             *bone = StrandBoneRecord {
                 local: self.last_frame.rows[row].get(lane),
-                tail: Row::get(&motion.tail, lane).into(),
-                previous_tail: Row::get(&motion.previous_tail, lane).into(),
-                swing: Quat::from_array(Row::get(&motion.swing, lane)),
-                output: Quat::from_array(Row::get(&motion.output, lane)),
-                input: Quat::from_array(Row::get(&motion.input, lane)),
+                tail: LaneRow::get(&motion.tail, lane).into(),
+                previous_tail: LaneRow::get(&motion.previous_tail, lane).into(),
+                swing: Quat::from_array(LaneRow::get(&motion.swing, lane)),
+                output: Quat::from_array(LaneRow::get(&motion.output, lane)),
+                input: Quat::from_array(LaneRow::get(&motion.input, lane)),
             };
         }
         record
