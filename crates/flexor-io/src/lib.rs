@@ -46,8 +46,6 @@ pub use export::Export;
 pub use figures::{dog, mannequin};
 #[cfg(feature = "fs")]
 pub use file_system::Disk;
-#[cfg(feature = "fs")]
-pub use file_system::write_atomically;
 pub use file_system::{FileSystem, MemoryFiles};
 pub use flexor_character::{Character, Image, Material, Mesh};
 pub use format::Format;

@@ -26,6 +26,9 @@
 //! Positions and axes are in the scene, angles are degrees, and `.L` and `.R` are the character's own
 //! left and right.
 
+// Some of what one character and a crowd share has only the crowd to call it.
+#![cfg_attr(not(feature = "crowd"), allow(dead_code))]
+
 mod channels;
 mod description;
 mod edit;
@@ -44,16 +47,25 @@ mod shot;
 mod trigonometry;
 mod values;
 
-pub use channels::*;
-pub use description::*;
-pub use edit::*;
-pub use error::*;
-pub use evaluate::*;
-pub use find::*;
+pub use channels::{ChannelKey, Channels, ComponentKey};
+pub use description::{
+    BodyPart, ComponentDescription, ControlShape, Kind, Mix, Place, RigDescription, Role,
+};
+pub use edit::{Ease, Edit, Operation, Pin, Pivot, Side, Space};
+#[doc(hidden)]
+pub use error::nearest_name;
+pub use error::{EditError, RigError, Warning, WarningKind};
+#[doc(hidden)]
+pub use evaluate::benchmark;
+pub use evaluate::{Posed, PosedHandle, Scratch};
+pub use find::{FoundRig, find_rig, find_rig_with_up};
 pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
-pub use keying::*;
-pub use motion::*;
-pub use ragdoll::*;
-pub use rig::*;
-pub use shot::*;
-pub use values::*;
+pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};
+pub use motion::{
+    Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
+    lock_feet, repeat_clip,
+};
+pub use ragdoll::fit_ragdoll;
+pub use rig::{Allowed, Component, Handle, Rig};
+pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Shot, ShotSampler};
+pub use values::{Channel, Hold, Unit};

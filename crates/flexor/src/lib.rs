@@ -61,12 +61,17 @@
 //! whose types are in public fields: use it through this crate, or pass arrays. What the docs hide,
 //! and the wording of messages, may change in any release.
 
+// Some of what one character and a crowd share has only the crowd to call it.
+#![cfg_attr(not(feature = "crowd"), allow(dead_code, unused_imports))]
+
 pub mod anatomy;
+#[cfg(feature = "crowd")]
 mod batch;
 mod blend;
 mod bone;
 mod checks;
 mod clip;
+#[cfg(feature = "crowd")]
 pub mod crowd;
 mod error;
 #[doc(hidden)]

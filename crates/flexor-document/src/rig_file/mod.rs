@@ -6,6 +6,7 @@ use std::path::Path;
 
 use flexor::Skeleton;
 use flexor_io::printable;
+use flexor_io::{FileSystem, ReadOptions};
 use flexor_rig::{Character, Rig, RigDescription, RigError};
 
 use crate::Error;
@@ -66,7 +67,15 @@ impl RigFile {
     /// # Errors
     /// It cannot be read, or as [`parse`](Self::parse).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_source(Source::read(path.as_ref())?)
+        Self::read_from(&**ReadOptions::default().files(), path)
+    }
+
+    /// As [`read`](Self::read), from any file system.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
+    pub fn read_from(files: &dyn FileSystem, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_source(Source::read_from(files, path.as_ref())?)
     }
 
     /// Reads a rig file from text. `name` stands for the file in messages.

@@ -17,10 +17,6 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        Self::read_from(&**flexor_io::ReadOptions::default().files(), path)
-    }
-
     pub(crate) fn read_from(files: &dyn flexor_io::FileSystem, path: &Path) -> Result<Self, Error> {
         Ok(Self::new(path, &flexor_io::read_text(files, path)?))
     }

@@ -107,10 +107,3 @@ pub(crate) fn without_dots(path: &Path) -> PathBuf {
     }
     plain
 }
-
-#[cfg(feature = "fs")]
-#[doc(hidden)]
-#[allow(clippy::missing_errors_doc)]
-pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
-    default_files().write_whole(path.as_ref(), &[bytes])
-}

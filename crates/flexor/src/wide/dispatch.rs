@@ -23,8 +23,6 @@ enum Registers {
     Baseline,
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     Avx2(fearless_simd::Avx2),
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    Avx512(fearless_simd::Avx512),
 }
 
 impl InstructionSet {
@@ -40,14 +38,11 @@ impl InstructionSet {
     /// [`ONE_LANE`](Self::ONE_LANE), since its wide code would need megabytes of stack.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        let detected = {
-            let level = Level::new();
-            [level.as_avx2().map(Registers::Avx2), level.as_avx512().map(Registers::Avx512)]
-        };
+        let detected = Level::new().as_avx2().map(Registers::Avx2);
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let detected = [None];
+        let detected = None;
         let always = [Registers::OneLane, Registers::Baseline];
-        let all = always.into_iter().chain(detected.into_iter().flatten());
+        let all = always.into_iter().chain(detected);
         all.take(if cfg!(unoptimized) { 1 } else { usize::MAX }).map(Self)
     }
 
@@ -58,8 +53,6 @@ impl InstructionSet {
             Registers::Baseline => BASELINE_NAME,
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Registers::Avx2(_) => "AVX2",
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Registers::Avx512(_) => "AVX-512",
         }
     }
 
@@ -87,8 +80,6 @@ impl InstructionSet {
             Registers::Baseline => run_baseline(job),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Registers::Avx2(simd) => run_wide(simd, job),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Registers::Avx512(simd) => run_wide(simd, job),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use glam::{Vec3A, Vec4};
 
-/// No [`Lane`] is wider, and every width divides this.
+/// How many lanes a row of floats holds: one cache line. The width of every [`Lane`] divides it.
 pub const MAX_WIDTH: usize = 16;
 
 /// One truth value in each lane.
