@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use flexor::sort::CompactSort;
 use flexor::{Quat, Vec3};
 use flexor_io::{FileSystem, ReadOptions};
 use flexor_rig::{Ease, Edit, EditError, Operation, Pin, Space};
@@ -213,7 +214,7 @@ fn read_edit(table: Node) -> Result<ScriptEdit, Error> {
 /// Takes the one key that names an operation out of an edit's fields.
 fn only_operation(fields: &mut Fields) -> Result<Node, Error> {
     let mut given: Vec<Node> = OPERATIONS.iter().filter_map(|key| fields.take(key)).collect();
-    given.sort_by_key(|operation| operation.line);
+    given.order_by_key(|operation| operation.line);
     let mut given = given.into_iter();
     match (given.next(), given.next()) {
         (Some(only), None) => Ok(only),

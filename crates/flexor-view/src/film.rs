@@ -88,6 +88,14 @@ pub struct Film<'a> {
     overlay: Option<Overlay<'a>>,
 }
 
+/// What all the frames of a film share.
+struct FilmSet {
+    /// Before it has travelled.
+    camera: Camera,
+    /// The floor, unless the camera travels.
+    backdrop: Option<Picture>,
+}
+
 impl<'a> Film<'a> {
     /// A film of these poses, played at `fps`.
     pub fn new(stage: &'a Stage, poses: Vec<ModelPose>, fps: f32, look: Look) -> Self {
@@ -151,7 +159,7 @@ impl<'a> Film<'a> {
     /// # Errors
     /// There is no such frame, or the size is out of range.
     pub fn still(&self, frame: usize) -> Result<Picture, Error> {
-        self.draw(frame, self.camera())
+        self.draw(frame, &self.set()?)
     }
 
     /// Up to `count` frames, spread evenly from the first to the last, in rows. Each is numbered by
@@ -169,10 +177,10 @@ impl<'a> Film<'a> {
         let size = [across.saturating_mul(columns), down.saturating_mul(count.div_ceil(columns))];
         let theme = self.look.theme;
         let mut sheet = Picture::filled(size.map(|side| side - GAP), theme.floor)?;
-        let camera = self.camera();
+        let set = self.set()?;
         for index in 0..count {
             let frame = (index as f64 * last as f64 / (count - 1).max(1) as f64).round() as usize;
-            let mut picture = self.draw(frame, camera)?;
+            let mut picture = self.draw(frame, &set)?;
             picture.number(number(frame), theme.text);
             sheet.paste(&picture, [index % columns * across, index / columns * down]);
         }
@@ -190,8 +198,8 @@ impl<'a> Film<'a> {
         let clock = |frame: usize| (frame as f64 * 100.0 / f64::from(self.fps)).round();
         let delay = |frame: usize| clock(frame.saturating_add(stride).min(count)) - clock(frame);
         let delays = (0..count).step_by(stride).map(|frame| delay(frame).max(2.0) as u16);
-        let camera = self.camera();
-        encode_gif(&delays.collect::<Vec<_>>(), |index| self.draw(index * stride, camera))
+        let set = self.set()?;
+        encode_gif(&delays.collect::<Vec<_>>(), |index| self.draw(index * stride, &set))
     }
 
     /// Whether the motion ends in the pose in which it starts.
@@ -201,17 +209,20 @@ impl<'a> Film<'a> {
         pairs.all(|(start, end)| start.distance(end) < 1e-4 * self.stage.size())
     }
 
-    fn camera(&self) -> Camera {
+    fn set(&self) -> Result<FilmSet, Error> {
         let mut camera = Camera::default();
         camera.viewport = self.look.size.map(|side| side as f32).into();
         camera.projection = self.look.projection;
         self.look.view.aim(&mut camera, self.stage);
         camera.frame(self.framed.iter().copied(), MARGIN);
-        camera
+        let backdrop = || Picture::backdrop(&self.ground, &camera, &self.look.theme);
+        let backdrop = (!self.look.follow).then(backdrop).transpose()?;
+        Ok(FilmSet { camera, backdrop })
     }
 
-    fn draw(&self, frame: usize, mut camera: Camera) -> Result<Picture, Error> {
+    fn draw(&self, frame: usize, set: &FilmSet) -> Result<Picture, Error> {
         let pose = self.poses.get(frame).ok_or(Error::Frame { frame, count: self.poses.len() })?;
+        let mut camera = set.camera;
         camera.target += self.travel[frame];
         let mut scene = Scene::new(self.ground, self.stage.figure(pose));
         let gap = (self.fps * SECONDS_BETWEEN_GHOSTS).round().max(1.0) as usize;
@@ -226,7 +237,10 @@ impl<'a> Film<'a> {
         if let Some(overlay) = &self.overlay {
             scene.overlay = overlay(frame, &camera);
         }
-        Picture::of(&scene, &camera, &self.look.theme)
+        match &set.backdrop {
+            Some(backdrop) => Ok(backdrop.clone().with_scene(&scene, &camera, &self.look.theme)),
+            None => Picture::of(&scene, &camera, &self.look.theme),
+        }
     }
 }
 

@@ -83,6 +83,8 @@ mod pose;
 pub mod ragdoll;
 mod skeleton;
 mod skin;
+#[doc(hidden)]
+pub mod sort;
 pub mod spring;
 mod transform;
 mod turn_limit;

@@ -1,3 +1,4 @@
+use flexor::sort::CompactSort;
 use serde::de::DeserializeOwned;
 
 use super::names::{did_you_mean, keyword, same_name};
@@ -130,7 +131,7 @@ impl Node {
                 if theirs.iter().all(is_section) =>
             {
                 ours.extend(theirs);
-                ours.sort_by_key(|item| item.line);
+                ours.order_by_key(|item| item.line);
             }
             _ => return Err(twice),
         }

@@ -1,5 +1,6 @@
 //! What can be told of a captured figure whatever its pose.
 
+use flexor::sort::CompactSort;
 use flexor::{Transform, Vec3};
 
 use super::parse::Capture;
@@ -75,7 +76,7 @@ impl Figure {
     /// The height of the ground that it moves on: nearly the lowest that it ever reaches.
     pub(super) fn ground(&self, samples: &[Vec<Vec3>], up: Vec3) -> f32 {
         let mut lows: Vec<f32> = samples.iter().map(|sample| self.lowest(sample, up)).collect();
-        lows.sort_by(f32::total_cmp);
+        lows.order_by(f32::total_cmp);
         lows.get(lows.len() / 5).copied().unwrap_or(0.0)
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use flexor::Quat;
+use flexor::sort::CompactSort;
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, Exporter, LoadOpts, SpaceConversion};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -158,7 +159,7 @@ pub(super) fn warnings(scene: &ufbx::Scene) -> Vec<String> {
         _ => warning.description.to_string(),
     };
     let mut warnings: Vec<String> = scene.metadata.warnings.iter().map(reworded).collect();
-    warnings.sort();
+    warnings.order_by(Ord::cmp);
     warnings.dedup();
     let left_out = [
         (scene.blend_channels.len(), "blend shapes"),

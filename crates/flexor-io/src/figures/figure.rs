@@ -1,3 +1,4 @@
+use flexor::sort::CompactSort;
 use flexor::{Affine3A, Bone, Error, Influences, Skeleton, Skin, Transform, Vec3};
 use flexor_character::{Character, Material, Mesh};
 
@@ -190,6 +191,6 @@ fn bone_shares(point: Vec3, blobs: &[Blob], blend: f32) -> Vec<(Bone, f32)> {
             }
         }
     }
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shares.order_by(|a, b| b.1.total_cmp(&a.1));
     shares
 }

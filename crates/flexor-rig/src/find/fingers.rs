@@ -1,5 +1,6 @@
 //! A hand's fingers, and which way they curl.
 
+use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::found_body::{FoundBody, FoundChain, FoundLimb, LimbType};
@@ -62,7 +63,7 @@ fn place_by_position(
     let wrist = tree[arm.end()].position;
     let knuckle = |digit: &FoundChain| tree[digit.bones[0]].position;
     let from_wrist = |digit: &FoundChain| knuckle(digit).distance(wrist);
-    digits.sort_by(|a, b| from_wrist(a).total_cmp(&from_wrist(b)));
+    digits.order_by(|a, b| from_wrist(a).total_cmp(&from_wrist(b)));
     let first_is_thumb = digits.len() >= 5
         || (digits.len() > 1 && from_wrist(&digits[0]) < 0.8 * from_wrist(&digits[1]));
     if fingers[0].is_none() && first_is_thumb {
@@ -74,7 +75,7 @@ fn place_by_position(
     let thumb = thumb.map_or(wrist + body.forward * tree.limb_length, |&bone| tree[bone].position);
     let far_edge = best(&digits, |digit| knuckle(digit).distance(thumb)).map_or(thumb, knuckle);
     let from_far_edge = |digit: &FoundChain| knuckle(digit).distance(far_edge);
-    digits.sort_by(|a, b| from_far_edge(b).total_cmp(&from_far_edge(a)));
+    digits.order_by(|a, b| from_far_edge(b).total_cmp(&from_far_edge(a)));
     for (finger, digit) in fingers[1..].iter_mut().filter(|finger| finger.is_none()).zip(digits) {
         *finger = Some(digit);
     }

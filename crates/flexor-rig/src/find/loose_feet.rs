@@ -1,5 +1,6 @@
 //! Feet that an IK rig left hanging from the root are put back on their legs.
 
+use flexor::sort::CompactSort;
 use flexor::{Bone, Skeleton};
 
 use super::labels::NamedPart;
@@ -76,7 +77,7 @@ fn matches(tree: &BoneTree) -> Vec<FootMatch> {
             }
         }
     }
-    matches.sort_by(|a, b| a.misfit.total_cmp(&b.misfit));
+    matches.order_by(|a, b| a.misfit.total_cmp(&b.misfit));
     matches
 }
 

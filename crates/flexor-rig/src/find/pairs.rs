@@ -1,6 +1,7 @@
 //! Branches that come in twos. They are matched by bone lengths, which no pose changes, or by name.
 
 use flexor::anatomy::Side;
+use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::found_body::LimbBranch;
@@ -110,7 +111,7 @@ impl BranchPair {
 pub(super) fn likely_pairs(tree: &BoneTree) -> Vec<BranchPair> {
     let mut tops = tops_by_shape(tree);
     tops.extend(tree.bones().filter_map(|bone| tops_by_name(tree, bone)));
-    tops.sort();
+    tops.order_by(Ord::cmp);
     tops.dedup();
     let paths = tops.into_iter().flat_map(|top| matched_paths(tree, top));
     let mut pairs: Vec<_> = paths.filter_map(|nodes| BranchPair::new(tree, &nodes)).collect();
@@ -118,7 +119,7 @@ pub(super) fn likely_pairs(tree: &BoneTree) -> Vec<BranchPair> {
         let size = (pair.length / tree.limb_length).min(1.0);
         pair.doubt + pair.as_arm.cost.min(pair.as_leg.cost) - size
     };
-    pairs.sort_by(|a, b| unlikeliness(a).total_cmp(&unlikeliness(b)));
+    pairs.order_by(|a, b| unlikeliness(a).total_cmp(&unlikeliness(b)));
     pairs.truncate(MOST_PAIRS);
     pairs
 }
@@ -139,7 +140,7 @@ fn tops_by_shape(tree: &BoneTree) -> Vec<NodePair> {
     for mut siblings in tree.sibling_sets() {
         siblings
             .retain(|&bone| tree[bone].levels >= 3 && tree[bone].reach > 0.05 * tree.limb_length);
-        siblings.sort_by(|&a, &b| tree[b].reach.total_cmp(&tree[a].reach));
+        siblings.order_by(|&a, &b| tree[b].reach.total_cmp(&tree[a].reach));
         siblings.truncate(MOST_SIBLINGS);
         let profiles: Vec<_> = siblings.iter().map(|&bone| length_profile(tree, bone)).collect();
         for (&bone, own) in siblings.iter().zip(&profiles) {
@@ -148,7 +149,7 @@ fn tops_by_shape(tree: &BoneTree) -> Vec<NodePair> {
             let differences: Vec<f32> = profiles.iter().map(difference).collect();
             let mut others: Vec<usize> =
                 (0..siblings.len()).filter(|&at| siblings[at] != bone).collect();
-            others.sort_by(|&a, &b| differences[a].total_cmp(&differences[b]));
+            others.order_by(|&a, &b| differences[a].total_cmp(&differences[b]));
             for other in others.into_iter().take(MOST_PARTNERS).map(|at| siblings[at]) {
                 tops.push([bone.min(other), bone.max(other)]);
             }
@@ -190,7 +191,7 @@ fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
     let [first_side, second_side] = parents.map(|parent| {
         let mut children = tree.children(parent).to_vec();
         children.retain(|&child| !tree.is_attachment(child));
-        children.sort_by(|&a, &b| tree.extent(b).total_cmp(&tree.extent(a)));
+        children.order_by(|&a, &b| tree.extent(b).total_cmp(&tree.extent(a)));
         children.truncate(MOST_CHILDREN);
         children
     });
@@ -206,7 +207,7 @@ fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
         best(alike, |pair| shorter_extent(pair) - 2.0 * mismatch(pair))
     };
     let mut pairs: Vec<_> = first_side.into_iter().filter_map(with_match).collect();
-    pairs.sort_by(|a, b| shorter_extent(b).total_cmp(&shorter_extent(a)));
+    pairs.order_by(|a, b| shorter_extent(b).total_cmp(&shorter_extent(a)));
     pairs
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use flexor::sort::CompactSort;
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
 use super::labels::{BoneLabel, NamedPart, label_bones};
@@ -258,7 +259,7 @@ impl BoneTree {
                 tops.push(bone);
             }
         }
-        tops.sort_by_key(|&top| std::cmp::Reverse(self.hierarchy.subtree(top).len()));
+        tops.order_by_key(|&top| std::cmp::Reverse(self.hierarchy.subtree(top).len()));
         tops
     }
 

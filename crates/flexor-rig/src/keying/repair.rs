@@ -14,6 +14,7 @@ use crate::rig::{Component, ComponentId};
 use crate::shot::cycles::refuse_cycles;
 use crate::shot::track::{ALL_FRAMES, Approach, Arrival, KeyTrack, Keyframe, find_key};
 use crate::values::{ComponentChannels, Offsets, Setting};
+use flexor::sort::CompactSort;
 
 /// Two keys whose goals are this near hold one position, in sizes of the component.
 const SAME_GOAL: f32 = 1e-4;
@@ -140,7 +141,7 @@ fn reconcile_keys(
             next_keys.iter().filter(|&&(_, keyed)| keyed == frame).map(|&(id, _)| id).collect();
         if due.len() > 1 {
             let order = timeline.channels(frame, Approach::Leaving).order().unwrap_or_default();
-            due.sort_by_key(|id| order.iter().position(|ordered| ordered == id));
+            due.order_by_key(|id| order.iter().position(|ordered| ordered == id));
         }
         for id in due {
             // An error means that the component is scaled to nothing, and has no pose to describe.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use flexor::Vec3;
 use flexor::glam::Vec2;
+use flexor::sort::CompactSort;
 
 use super::{
     Camera, Color, Drag, DrawList, Emphasis, Manipulator, Marker, Orientation, Part, Tool,
@@ -312,7 +313,7 @@ impl Controls {
         self.draw_tethers(posed, list);
         let mut shown: Vec<_> = self.shown_markers(posed, camera).collect();
         let depth = |placed: &PlacedMarker<'_>| camera.depth(placed.handle.position);
-        shown.sort_by(|a, b| depth(b).total_cmp(&depth(a)));
+        shown.order_by(|a, b| depth(b).total_cmp(&depth(a)));
         for PlacedMarker { marker, handle } in shown {
             let emphasis = match &self.hovered {
                 _ if self.selected() == Some(&handle.name) => Emphasis::Selected,

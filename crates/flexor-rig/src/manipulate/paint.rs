@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use flexor::glam::Vec2;
+use flexor::sort::CompactSort;
 use flexor::{Quat, Vec3};
 
 use super::drag::DragAmount;
@@ -51,7 +52,7 @@ impl Manipulator {
     pub fn draw(&self, hovered: Option<Part>, list: &mut DrawList) {
         let depth = |part: Part| part.unit().map_or(0.0, |_| self.axis(part).dot(self.sight()));
         let mut parts = Part::ALL;
-        parts.sort_by(|a, b| depth(*b).total_cmp(&depth(*a)));
+        parts.order_by(|a, b| depth(*b).total_cmp(&depth(*a)));
         for part in parts {
             let color = if hovered == Some(part) { HIGHLIGHT } else { part.color() };
             self.draw_part(part, color, list);
@@ -133,7 +134,7 @@ impl Manipulator {
 /// The points whose pixels make the convex hull, in order, by Andrew's monotone chain: one side
 /// going right, then the other coming back.
 fn convex_hull(mut points: Vec<ProjectedPoint>) -> Vec<Vec3> {
-    points.sort_by(|a, b| a.pixel.x.total_cmp(&b.pixel.x).then(a.pixel.y.total_cmp(&b.pixel.y)));
+    points.order_by(|a, b| a.pixel.x.total_cmp(&b.pixel.x).then(a.pixel.y.total_cmp(&b.pixel.y)));
     let mut hull = Vec::new();
     for _ in 0..2 {
         let mut side: Vec<ProjectedPoint> = Vec::new();

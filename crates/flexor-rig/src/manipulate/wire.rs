@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use flexor::sort::CompactSort;
 use flexor::{Affine3A, Vec3};
 
 use super::{Camera, Ray};
@@ -53,7 +54,7 @@ impl Wireframe {
             WireEdge { ends: halves[0].ends, smooth_normals }
         };
         let mut edges: Vec<WireEdge> = halves_by_edge.values().map(edge).collect();
-        edges.sort_unstable_by_key(|edge| edge.ends);
+        edges.order_by_key(|edge| edge.ends);
         Self { shape, edges }
     }
 

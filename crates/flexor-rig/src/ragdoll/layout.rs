@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use flexor::anatomy::{BodyPart, LimbAnatomy, Place, Role};
 use flexor::ragdoll::Posture;
+use flexor::sort::CompactSort;
 use flexor::{Bone, Error, ModelPose, Skeleton, Vec3};
 
 use crate::{Component, Rig};
@@ -91,7 +92,7 @@ impl<'a> RagdollLayout<'a> {
 
         // In the order of their parts' usual names, whatever this rig calls them.
         let mut limbs: Vec<&LimbAnatomy> = rig.anatomy().limbs.iter().collect();
-        limbs.sort_by_cached_key(|limb| limb.part.to_string());
+        limbs.order_by_key(|limb| limb.part.to_string());
         let has_forelegs = limbs.iter().any(|limb| limb.part.place == Some(Place::Fore));
         let mut layout = Self {
             skeleton,

@@ -3,6 +3,7 @@
 use flexor::anatomy::Role;
 use flexor::glam::Mat3;
 use flexor::ragdoll::{Posture, RagdollDescription, Shape};
+use flexor::sort::CompactSort;
 use flexor::{Quat, Vec3};
 
 use super::layout::{PlannedBody, RagdollLayout};
@@ -135,7 +136,7 @@ fn box_around(skin: &[SkinPatch], axes: Mat3) -> OrientedBox {
     for axis in 0..3 {
         let mut sorted: Vec<(f32, f32)> =
             skin.iter().map(|patch| (patch.position.dot(axes.col(axis)), patch.area)).collect();
-        sorted.sort_unstable_by(|(a, _), (b, _)| a.total_cmp(b));
+        sorted.order_by(|(a, _), (b, _)| a.total_cmp(b));
         bounds.low[axis] = face(&mut sorted.iter());
         bounds.high[axis] = face(&mut sorted.iter().rev());
     }

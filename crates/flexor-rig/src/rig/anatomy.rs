@@ -1,6 +1,7 @@
 //! The [`Anatomy`] of a rig's components, for everything that needs to know what they are.
 
 use flexor::anatomy::{Anatomy, BodyPart, ChainAnatomy, LimbAnatomy, Role};
+use flexor::sort::CompactSort;
 use flexor::{Bone, Skeleton};
 
 use super::component::Component;
@@ -24,8 +25,8 @@ pub(super) fn anatomy_of(
             _ => anatomy.chains.push(chain_anatomy(figure, component)),
         }
     }
-    anatomy.limbs.sort_by_key(|limb| limb.part);
-    anatomy.chains.sort_by_key(|chain| chain.part);
+    anatomy.limbs.order_by_key(|limb| limb.part);
+    anatomy.chains.order_by_key(|chain| chain.part);
     for chain in &mut anatomy.chains {
         chain.limb = owning_limb(&figure.skeleton, &anatomy.limbs, chain);
     }

@@ -2,6 +2,7 @@
 
 use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::glam::DVec3;
+use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::component::{Component, ComponentId};
@@ -84,7 +85,7 @@ fn make_parts_distinct(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) 
             continue;
         }
         let ahead = |at: usize| figure.position(entries[at].first_bone()).dot(figure.forward());
-        alike.sort_by(|&one, &other| ahead(other).total_cmp(&ahead(one)));
+        alike.order_by(|&one, &other| ahead(other).total_cmp(&ahead(one)));
 
         let is_plain_leg = part.side.is_some() && part.with_side(None) == BodyPart::new(Role::Leg);
         let four_legs = [Place::Fore, Place::Hind].map(|place| part.with_place(place));
@@ -110,7 +111,7 @@ fn make_parts_distinct(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) 
 /// The root first, then by depth in the skeleton, and carried components last. Those of equal depth
 /// go by their usual names, so that renaming them does not reorder them.
 fn sort_from_root(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) {
-    entries.sort_by_cached_key(|entry| {
+    entries.order_by_key(|entry| {
         let is_carried = entry.fields.carried_by.as_ref().is_some_and(|name| !name.is_empty());
         let depth = figure.skeleton.ancestors(entry.first_bone()).count();
         let has_role = entry.fields.role.is_some_and(|role| role != Role::Other);

@@ -5,6 +5,7 @@
 use flexor::anatomy::{CLEARLY_BENT_DEGREES, RestHinge, rest_hinges};
 use flexor::glam::{DQuat, DVec3, Vec2};
 use flexor::ik::kernel::{Folding, HINGE_ZONE};
+use flexor::sort::CompactSort;
 use flexor::wide::{Lane, Q, V3};
 use flexor::{Bone, Vec3};
 
@@ -205,7 +206,7 @@ impl RigLimb {
 
     fn sort_in_between(&mut self, figure: &RestFigure) {
         let depth = |bone| figure.skeleton.ancestors(bone).count();
-        self.in_between.sort_by_cached_key(|one| (one.segment, depth(one.bone), one.bone));
+        self.in_between.order_by_key(|one| (one.segment, depth(one.bone), one.bone));
     }
 
     /// Which is also the index of a limb's end among its joints.

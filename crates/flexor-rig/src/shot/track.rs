@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use flexor::Bone;
+use flexor::sort::CompactSort;
 
 use crate::Ease;
 use crate::values::{ComponentChannels, Hold, Offsets, ResolvedSpace};
@@ -143,7 +144,7 @@ impl KeyTrack {
     pub(crate) fn frames(&self) -> Vec<u32> {
         let mut frames: Vec<u32> =
             self.keys.iter().chain(&self.fk_keys).map(|key| key.frame).collect();
-        frames.sort_unstable();
+        frames.order_by(Ord::cmp);
         frames.dedup();
         frames
     }

@@ -40,12 +40,23 @@ pub(crate) fn encode_gif(
 
 /// The smallest frame that turns one picture into the next.
 fn difference(shown: &[u8], next: &[u8], width: usize) -> Frame<'static> {
-    let changed: Vec<usize> = (0..next.len()).filter(|&at| shown[at] != next[at]).collect();
-    let columns = changed.iter().map(|at| at % width);
-    let [left, right] = [columns.clone().min(), columns.max()].map(Option::unwrap_or_default);
-    let [top, bottom] = [changed.first(), changed.last()].map(|at| at.map_or(0, |at| at / width));
-    let pixels = (top..=bottom).flat_map(|y| (left..=right).map(move |x| y * width + x));
+    let mut rows = None;
+    let mut columns: Option<[usize; 2]> = None;
+    for (y, (old, new)) in shown.chunks_exact(width).zip(next.chunks_exact(width)).enumerate() {
+        let differs = |x: &usize| old[*x] != new[*x];
+        let Some(first) = (0..width).find(differs) else { continue };
+        let last = (0..width).rfind(differs).unwrap_or(first);
+        let [left, right] = columns.unwrap_or([first, last]);
+        columns = Some([left.min(first), right.max(last)]);
+        rows.get_or_insert([y, y])[1] = y;
+    }
+    let [left, right] = columns.unwrap_or_default();
+    let [top, bottom] = rows.unwrap_or_default();
     let stored = |at: usize| if shown[at] == next[at] { UNCHANGED } else { next[at] };
+    let mut buffer = Vec::new();
+    for y in top..=bottom {
+        buffer.extend((y * width + left..y * width + right + 1).map(stored));
+    }
     Frame {
         left: left as u16,
         top: top as u16,
@@ -53,7 +64,7 @@ fn difference(shown: &[u8], next: &[u8], width: usize) -> Frame<'static> {
         height: (bottom - top + 1) as u16,
         dispose: DisposalMethod::Keep,
         transparent: Some(UNCHANGED),
-        buffer: pixels.map(stored).collect(),
+        buffer: buffer.into(),
         ..Frame::default()
     }
 }

@@ -3,20 +3,18 @@
 use flexor::Vec3;
 use flexor::glam::Vec2;
 use flexor_rig::manipulate::{Camera, Color, DrawList, Projection};
-use rayon::prelude::*;
 
-use super::{Picture, overlay, to_pixel};
+use super::{Picture, for_each_band, from_pixel, overlay, to_pixel};
 use crate::{Ground, Scene, Theme};
 
-pub(super) fn draw(picture: &mut Picture, scene: &Scene, camera: &Camera, theme: &Theme) {
-    let ground = &scene.ground;
-    let level = camera.forward().dot(ground.rotation * Vec3::Y).abs() < 1e-3;
-    if level && camera.projection == Projection::Orthographic {
+/// Draws the floor and its grid, with no shadow.
+pub(super) fn draw(picture: &mut Picture, ground: &Ground, camera: &Camera, theme: &Theme) {
+    if is_edge_on(ground, camera) {
         return draw_edge(picture, ground, camera, theme);
     }
     let floor = FloorView::new(ground, camera);
     let (center, _) = ground.locate(ground.center);
-    let color_at = |pixel: Vec2| {
+    paint(picture, |pixel, _| {
         let place = floor.place(pixel)?;
         let pool = 1.0 - place.distance(center) / ground.radius;
         (pool > 0.0).then_some(())?;
@@ -24,17 +22,37 @@ pub(super) fn draw(picture: &mut Picture, scene: &Scene, camera: &Camera, theme:
         let down = floor.place(pixel + Vec2::Y)? - place;
         let footprint = (across * across + down * down).map(f32::sqrt) / ground.spacing;
         let lit = theme.floor.lerp(theme.grid, grid_cover(place / ground.spacing, footprint));
-        let faded = theme.backdrop.lerp(lit, pool * pool * (3.0 - 2.0 * pool));
-        Some(faded.lerp(theme.shadow, scene.shadow.at(place)))
-    };
+        Some(theme.backdrop.lerp(lit, pool * pool * (3.0 - 2.0 * pool)))
+    });
+}
+
+/// Darkens the floor under the scene's shadow.
+pub(super) fn draw_shadow(picture: &mut Picture, scene: &Scene, camera: &Camera, theme: &Theme) {
+    if is_edge_on(&scene.ground, camera) {
+        return;
+    }
+    let floor = FloorView::new(&scene.ground, camera);
+    paint(picture, |pixel, under| {
+        let darkness = scene.shadow.at(floor.place(pixel)?);
+        (darkness > 0.0).then(|| from_pixel(under).lerp(theme.shadow, darkness))
+    });
+}
+
+/// Gives each pixel the colour that comes from its middle and its present colour, if one does.
+fn paint(picture: &mut Picture, color_at: impl Fn(Vec2, [u8; 4]) -> Option<Vec3> + Sync) {
     let width = picture.width();
-    picture.pixels_mut().par_chunks_mut(width).enumerate().for_each(|(y, row)| {
+    for_each_band(picture.pixels_mut(), width, &|y, row| {
         for (x, pixel) in row.iter_mut().enumerate() {
-            if let Some(color) = color_at(Vec2::new(x as f32, y as f32) + 0.5) {
+            if let Some(color) = color_at(Vec2::new(x as f32, y as f32) + 0.5, *pixel) {
                 *pixel = to_pixel(color);
             }
         }
     });
+}
+
+fn is_edge_on(ground: &Ground, camera: &Camera) -> bool {
+    let is_level = camera.forward().dot(ground.rotation * Vec3::Y).abs() < 1e-3;
+    is_level && camera.projection == Projection::Orthographic
 }
 
 /// A floor seen exactly edge on is a line.

@@ -3,9 +3,8 @@
 use flexor::Vec3;
 use flexor::glam::{Vec2, Vec3Swizzles, Vec4};
 use flexor_rig::manipulate::{Camera, Projection};
-use rayon::prelude::*;
 
-use super::{Picture, to_pixel};
+use super::{Picture, for_each_band, from_pixel, to_pixel};
 use crate::scene::to_srgb;
 use crate::triangle::{areas, cover};
 use crate::{Layer, Lighting, Surface, Vertex};
@@ -33,7 +32,7 @@ pub(super) fn draw(picture: &mut Picture, layer: &Layer, camera: &Camera) {
     let facets: Vec<Facet<'_>> =
         layer.surfaces.iter().flat_map(|surface| facets(surface, camera)).collect();
     let width = picture.width();
-    picture.pixels_mut().par_chunks_mut(width * BAND).enumerate().for_each(|(band, pixels)| {
+    for_each_band(picture.pixels_mut(), width * BAND, &|band, pixels| {
         let top = Vec2::new(0.0, (band * BAND * SAMPLES) as f32);
         let grid = [width * SAMPLES, pixels.len() / width * SAMPLES];
         let Some(nearest) = nearest_facets(&facets, top, grid) else { return };
@@ -49,7 +48,7 @@ pub(super) fn draw(picture: &mut Picture, layer: &Layer, camera: &Camera) {
                 }
             }
             if covered > 0.0 {
-                let under = Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into()) / 255.0;
+                let under = from_pixel(*pixel);
                 let alpha = layer.opacity * covered / (SAMPLES * SAMPLES) as f32;
                 *pixel = to_pixel(under.lerp((light / covered).map(to_srgb), alpha));
             }

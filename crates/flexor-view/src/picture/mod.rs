@@ -9,9 +9,10 @@ mod overlay;
 use flexor::Vec3;
 use flexor::glam::Vec2;
 use flexor_rig::manipulate::{Camera, Color};
+use rayon::prelude::*;
 use tiny_skia::Pixmap;
 
-use crate::{Error, Scene, Theme};
+use crate::{Error, Ground, Scene, Theme};
 pub(crate) use animation::encode_gif;
 
 /// An opaque picture in sRGB.
@@ -27,12 +28,23 @@ impl Picture {
     /// # Errors
     /// A side of the viewport is under one pixel, or over [`LONGEST_SIDE`](Self::LONGEST_SIDE).
     pub fn of(scene: &Scene, camera: &Camera, theme: &Theme) -> Result<Self, Error> {
-        let mut picture =
-            Self::filled(camera.viewport.to_array().map(|side| side as usize), theme.backdrop)?;
-        backdrop::draw(&mut picture, scene, camera, theme);
-        scene.layers.iter().for_each(|layer| layer::draw(&mut picture, layer, camera));
-        overlay::draw(&mut picture.0, &scene.overlay.project(camera));
+        Ok(Self::backdrop(&scene.ground, camera, theme)?.with_scene(scene, camera, theme))
+    }
+
+    /// The floor alone, which is the same in every frame while the camera stands still.
+    pub(crate) fn backdrop(ground: &Ground, camera: &Camera, theme: &Theme) -> Result<Self, Error> {
+        let size = camera.viewport.to_array().map(|side| side as usize);
+        let mut picture = Self::filled(size, theme.backdrop)?;
+        backdrop::draw(&mut picture, ground, camera, theme);
         Ok(picture)
+    }
+
+    /// This backdrop, with the rest of a scene drawn over it.
+    pub(crate) fn with_scene(mut self, scene: &Scene, camera: &Camera, theme: &Theme) -> Self {
+        backdrop::draw_shadow(&mut self, scene, camera, theme);
+        scene.layers.iter().for_each(|layer| layer::draw(&mut self, layer, camera));
+        overlay::draw(&mut self.0, &scene.overlay.project(camera));
+        self
     }
 
     /// Its width, in pixels.
@@ -93,6 +105,17 @@ impl Picture {
     fn pixels_mut(&mut self) -> &mut [[u8; 4]] {
         self.0.data_mut().as_chunks_mut().0
     }
+}
+
+/// Draws each run of `length` pixels, with its index, on every core.
+fn for_each_band(pixels: &mut [[u8; 4]], length: usize, draw: &DrawBand<'_>) {
+    pixels.par_chunks_mut(length).enumerate().for_each(|(index, band)| draw(index, band));
+}
+
+type DrawBand<'a> = dyn Fn(usize, &mut [[u8; 4]]) + Sync + 'a;
+
+fn from_pixel([red, green, blue, _]: [u8; 4]) -> Vec3 {
+    Vec3::new(red.into(), green.into(), blue.into()) / 255.0
 }
 
 fn to_pixel(srgb: Vec3) -> [u8; 4] {

@@ -15,6 +15,7 @@ use std::ops::Range;
 use glam::{Affine3A, Vec3};
 
 use super::description::{SpringChain, SpringDescription};
+use crate::sort::CompactSort;
 use crate::wide::MAX_WIDTH;
 use crate::{Bone, Error, Skeleton};
 
@@ -128,7 +129,7 @@ impl StrandLayout {
 
         let mut layout = Self::default();
         for (key, mut paths) in groups {
-            paths.sort_by_key(|path| std::cmp::Reverse(path.len()));
+            paths.order_by_key(|path| std::cmp::Reverse(path.len()));
             for paths in paths.chunks(MAX_WIDTH) {
                 layout.add_block(skeleton, &key, paths, carrier_of);
             }
@@ -187,7 +188,7 @@ impl StrandLayout {
     }
 
     fn index_bones(&mut self) {
-        self.bones.sort_by_key(|listed| listed.bone);
+        self.bones.order_by_key(|listed| listed.bone);
         self.bones_by_cell = vec![[0; MAX_WIDTH]; self.row_count];
         for (index, StrandBone { cell, .. }) in self.bones.iter().enumerate() {
             self.bones_by_cell[cell.row][cell.lane] = index;

@@ -1,5 +1,6 @@
 //! A mesh as a primitive.
 
+use flexor::sort::CompactSort;
 use flexor::{Influences, Vec3};
 use flexor_character::{Character, Mesh};
 use serde_json::{Value, json};
@@ -126,6 +127,6 @@ fn strongest_first((joints, weights): (&[u16], &[f32]), anchor: u16) -> Vec<(u16
             None => merged.push((joint, weight)),
         }
     }
-    merged.sort_by(|a, b| b.1.total_cmp(&a.1));
+    merged.order_by(|a, b| b.1.total_cmp(&a.1));
     if merged.is_empty() { vec![(anchor, 1.0)] } else { merged }
 }

@@ -11,6 +11,7 @@ pub use self::rig::check_rig;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
 use crate::{Character, Shot};
+use flexor::sort::CompactSort;
 
 /// What a check found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +32,6 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
     let mut faults = feet::slides(shot.rig(), &motion, &contacts);
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     faults.extend(joints.faults(&motion));
-    faults.sort_by_key(|fault| fault.frame);
+    faults.order_by_key(|fault| fault.frame);
     Checked { faults, in_place: contacts.in_place_speed.map(|speed| speed as f32) }
 }

@@ -14,6 +14,7 @@
 use flexor::Bone;
 use flexor::anatomy::{BodyPart, LimbAnatomy, Place, Role};
 use flexor::glam::{DQuat, DVec3};
+use flexor::sort::CompactSort;
 
 use super::matching::{counterpart, fitted_components, source_to_target};
 use super::neutral::{NeutralPose, rotate_to};
@@ -109,8 +110,8 @@ impl RotationMap {
             }
         }
         let depth = |bone: Bone| target.rig.skeleton().ancestors(bone).count();
-        map.mapped_bones.sort_by_cached_key(|mapped| depth(mapped.bone));
-        map.twist_bones.sort_by_cached_key(|twist| depth(twist.bone));
+        map.mapped_bones.order_by_key(|mapped| depth(mapped.bone));
+        map.twist_bones.order_by_key(|twist| depth(twist.bone));
         map
     }
 

@@ -1,4 +1,5 @@
 use flexor::ragdoll::{Drive, DriveMode, Motion, RagdollBody, RagdollJoint};
+use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::Scene;
@@ -60,7 +61,7 @@ impl<'a> Scene<'a> {
     /// does not move, or else as near to the top of the skeleton as it can.
     fn ranks(&self, bodies: &[RagdollBody], edges: &[Edge<'_>]) -> Vec<usize> {
         let mut starts: Vec<usize> = (0..bodies.len()).collect();
-        starts.sort_by_cached_key(|&index| {
+        starts.order_by_key(|&index| {
             let body = &bodies[index];
             let nested =
                 self.skeleton.parent(body.bone).and_then(|above| self.owners[above.index()]);
