@@ -1,3 +1,5 @@
+//! A character, and the meshes, materials and images that it is drawn with.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -46,9 +48,62 @@ impl Character {
         }
     }
 
+    /// Adds one to the end of [`clips`](Self::clips).
+    #[must_use]
+    pub fn with_clip(mut self, clip: Clip) -> Self {
+        self.clips.push(clip);
+        self
+    }
+
+    /// Adds one to the end of [`meshes`](Self::meshes).
+    #[must_use]
+    pub fn with_mesh(mut self, mesh: Mesh) -> Self {
+        self.meshes.push(mesh);
+        self
+    }
+
+    /// Adds one to the end of [`skins`](Self::skins).
+    #[must_use]
+    pub fn with_skin(mut self, skin: Skin) -> Self {
+        self.skins.push(skin);
+        self
+    }
+
+    /// Adds one to the end of [`materials`](Self::materials).
+    #[must_use]
+    pub fn with_material(mut self, material: Material) -> Self {
+        self.materials.push(material);
+        self
+    }
+
+    /// Adds one to the end of [`images`](Self::images).
+    #[must_use]
+    pub fn with_image(mut self, image: Image) -> Self {
+        self.images.push(image);
+        self
+    }
+
+    /// Sets [`humanoid`](Self::humanoid).
+    #[must_use]
+    pub fn with_humanoid(self, humanoid: BTreeMap<String, Bone>) -> Self {
+        Self { humanoid, ..self }
+    }
+
+    /// Sets [`springs`](Self::springs).
+    #[must_use]
+    pub fn with_springs(self, springs: SpringDescription) -> Self {
+        Self { springs, ..self }
+    }
+
+    /// Sets [`ragdoll`](Self::ragdoll).
+    #[must_use]
+    pub fn with_ragdoll(self, ragdoll: RagdollDescription) -> Self {
+        Self { ragdoll: Some(ragdoll), ..self }
+    }
+
     /// Internal: it may change in any release.
     ///
-    /// Where one of the character's meshes has its vertices in a pose, in the scene.
+    /// The posed vertex positions of one of the character's meshes, in model space.
     #[doc(hidden)]
     pub fn posed_positions(&self, mesh: &Mesh, model: &ModelPose) -> Vec<Vec3> {
         let mut posed = mesh.positions.clone();
@@ -72,7 +127,7 @@ impl Character {
 pub struct Mesh {
     /// The node that holds it. A mesh with no skin moves with this node.
     pub bone: Bone,
-    /// Vertices as bound, or in the node's space if there is no skin.
+    /// Vertex positions in the bind pose, or in the node's space if there is no skin.
     pub positions: Vec<Vec3>,
     /// Unit normals.
     pub normals: Vec<Vec3>,
@@ -105,9 +160,39 @@ impl Mesh {
             material: None,
         }
     }
+
+    /// Sets [`normals`](Self::normals).
+    #[must_use]
+    pub fn with_normals(self, normals: Vec<Vec3>) -> Self {
+        Self { normals, ..self }
+    }
+
+    /// Sets [`uvs`](Self::uvs).
+    #[must_use]
+    pub fn with_uvs(self, uvs: Vec<Vec2>) -> Self {
+        Self { uvs, ..self }
+    }
+
+    /// Sets [`colors`](Self::colors).
+    #[must_use]
+    pub fn with_colors(self, colors: Vec<[f32; 4]>) -> Self {
+        Self { colors, ..self }
+    }
+
+    /// Sets [`skin`](Self::skin) and [`influences`](Self::influences), which only act together.
+    #[must_use]
+    pub fn with_skin(self, skin: usize, influences: Influences) -> Self {
+        Self { skin: Some(skin), influences: Some(influences), ..self }
+    }
+
+    /// Sets [`material`](Self::material).
+    #[must_use]
+    pub fn with_material(self, material: usize) -> Self {
+        Self { material: Some(material), ..self }
+    }
 }
 
-/// As much of a surface as posing needs to show.
+/// A material's base colour and alpha cutoff: enough to draw a character for posing.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
@@ -124,6 +209,32 @@ pub struct Material {
 impl Default for Material {
     fn default() -> Self {
         Self { name: String::new(), color: [1.0; 4], image: None, alpha_cutoff: None }
+    }
+}
+
+impl Material {
+    /// Sets [`name`](Self::name).
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets [`color`](Self::color).
+    #[must_use]
+    pub fn with_color(self, color: [f32; 4]) -> Self {
+        Self { color, ..self }
+    }
+
+    /// Sets [`image`](Self::image).
+    #[must_use]
+    pub fn with_image(self, image: usize) -> Self {
+        Self { image: Some(image), ..self }
+    }
+
+    /// Sets [`alpha_cutoff`](Self::alpha_cutoff).
+    #[must_use]
+    pub fn with_alpha_cutoff(self, alpha_cutoff: f32) -> Self {
+        Self { alpha_cutoff: Some(alpha_cutoff), ..self }
     }
 }
 

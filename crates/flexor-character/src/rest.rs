@@ -1,18 +1,23 @@
 //! Changing the rest pose without the skin moving.
+//!
+//! When a bone's rest model matrix goes from `old` to `new`, a point `p` in its space stays where it
+//! is in model space if it becomes `new⁻¹ * old * p`. That matrix is the bone's *change of basis*.
+//! It is applied to all that is stored in a bone's space: inverse binds, rigid meshes, the keys of
+//! the bone's children, and springs.
 
 use std::collections::BTreeMap;
 
-use flexor::glam::{DAffine3, DQuat, Vec4};
+use flexor::glam::{DAffine3, Vec4};
 use flexor::spring::{ColliderShape, SpringDescription};
 use flexor::{
-    Affine3A, Bone, Clip, Curve, Error, Interpolation, Keyable, ModelPose, Quat, Skeleton, Skin,
-    Track, Transform, Vec3,
+    Affine3A, Bone, Clip, Curve, Error, Interpolation, IntoQuat, Keyable, ModelPose, Quat,
+    Skeleton, Skin, Track, Transform, Vec3,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Character;
+use crate::{Character, Mesh};
 
-/// A new rest place for one joint, in the scene.
+/// A new rest position or orientation for one joint, in model space. The default changes neither.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -25,12 +30,27 @@ pub struct RestChange {
     pub rotation: Option<[f32; 4]>,
 }
 
+impl RestChange {
+    /// Sets [`position`](Self::position).
+    #[must_use]
+    pub fn with_position(self, position: impl Into<Vec3>) -> Self {
+        Self { position: Some(position.into().to_array()), ..self }
+    }
+
+    /// Sets [`rotation`](Self::rotation).
+    #[must_use]
+    pub fn with_rotation(self, rotation: impl IntoQuat) -> Self {
+        Self { rotation: Some(rotation.into_quat().to_array()), ..self }
+    }
+}
+
 impl Character {
     /// The character with some joints moved or turned at rest. All other joints stay where they
-    /// are in the scene, and all else is as for [`with_rest_pose`](Self::with_rest_pose).
+    /// are in model space. Meshes and clips are rewritten as by
+    /// [`with_rest_pose`](Self::with_rest_pose).
     ///
     /// # Errors
-    /// A name is no bone's, a value is not finite, a rotation has length 0, or a joint that
+    /// A name is not that of a bone, a value is not finite, a rotation has length 0, or a joint that
     /// changes is scaled to nothing.
     pub fn with_rest_changes(&self, changes: &BTreeMap<String, RestChange>) -> Result<Self, Error> {
         let skeleton = &self.skeleton;
@@ -44,22 +64,27 @@ impl Character {
         let mut model: Vec<_> = old.matrices().iter().map(Affine3A::as_daffine3).collect();
         for &bone in skeleton.order() {
             let parent = skeleton.parent(bone);
-            let before = parent.map_or(DAffine3::IDENTITY, |parent| old[parent].as_daffine3());
-            let after = parent.map_or(DAffine3::IDENTITY, |parent| model[parent.index()]);
-            let target = wanted.get(&bone).copied().unwrap_or(old[bone].as_daffine3());
+            let old_parent = parent.map_or(DAffine3::IDENTITY, |parent| old[parent].as_daffine3());
+            let new_parent = parent.map_or(DAffine3::IDENTITY, |parent| model[parent.index()]);
+            let old_matrix = old[bone].as_daffine3();
+            let target = wanted.get(&bone).copied().unwrap_or(old_matrix);
+
+            // A parent that was only held in place has moved by rounding. Its children keep their
+            // local transforms exactly, unless that error has grown too large.
             let parent_changes = parent.is_some_and(|parent| wanted.contains_key(&parent));
-            let drifted = !after.abs_diff_eq(before, 1e-6 * before.matrix3.x_axis.length());
-            if target != old[bone].as_daffine3() || (after != before && (parent_changes || drifted))
-            {
+            let tolerance = 1e-6 * old_parent.matrix3.x_axis.length();
+            let parent_drifted = !new_parent.abs_diff_eq(old_parent, tolerance);
+            let parent_moved = new_parent != old_parent && (parent_changes || parent_drifted);
+            if target != old_matrix || parent_moved {
                 let local = &mut rest[bone.index()];
-                let turned = target.matrix3 != old[bone].as_daffine3().matrix3
-                    || after.matrix3 != before.matrix3;
-                let matrix = after.inverse() * target;
-                local.translation = matrix.translation.as_vec3();
-                if turned {
-                    local.rotation = rotation_under(matrix, local.scale);
+                let is_rotated = target.matrix3 != old_matrix.matrix3
+                    || new_parent.matrix3 != old_parent.matrix3;
+                let target_in_parent = new_parent.inverse() * target;
+                local.translation = target_in_parent.translation.as_vec3();
+                if is_rotated {
+                    local.rotation = rotation_given_scale(target_in_parent, local.scale);
                 }
-                model[bone.index()] = after * local.to_matrix().as_daffine3();
+                model[bone.index()] = new_parent * local.to_matrix().as_daffine3();
             }
         }
         self.with_rest_pose(&rest)
@@ -68,36 +93,24 @@ impl Character {
     /// The character with these local transforms as its rest pose, and its skin and rigid meshes
     /// where they were: the inverse binds are rewritten.
     ///
-    /// Clips are rewritten to make the same turns and moves from the new rest. One deforms the skin
+    /// Clips are rewritten to keep their offsets from the rest pose. Each deforms the skin
     /// as it did, except that a joint which was moved now bends at its new place.
     ///
     /// # Errors
     /// There is not one finite transform for each bone, or a joint that changes is scaled to nothing.
     pub fn with_rest_pose(&self, rest: &[Transform]) -> Result<Self, Error> {
         let mut character = Self { skeleton: self.skeleton.with_rest(rest)?, ..self.clone() };
-        let change = Change::between(&self.skeleton, &character.skeleton)?;
+        let rebase = Rebase::between(&self.skeleton, &character.skeleton)?;
         for skin in &mut character.skins {
-            let binds = skin.joints().iter().zip(skin.inverse_binds());
-            let binds = binds
-                .map(|(&joint, bind)| (change.carry(joint) * bind.as_daffine3()).as_affine3a());
-            *skin = Skin::new(&character.skeleton, skin.joints().to_vec(), binds.collect())?;
+            *skin = rebase.skin(skin)?;
         }
         for mesh in character.meshes.iter_mut().filter(|mesh| mesh.skin.is_none()) {
-            let carry = change.carry(mesh.bone);
-            if carry != DAffine3::IDENTITY {
-                let for_normals = carry.matrix3.inverse().transpose();
-                mesh.positions
-                    .iter_mut()
-                    .for_each(|at| *at = carry.transform_point3(at.as_dvec3()).as_vec3());
-                mesh.normals
-                    .iter_mut()
-                    .for_each(|n| *n = (for_normals * n.as_dvec3()).normalize_or_zero().as_vec3());
-            }
+            rebase.rigid_mesh(mesh);
         }
         for clip in &mut character.clips {
-            *clip = change.clip(clip)?;
+            *clip = rebase.clip(clip)?;
         }
-        change.springs(&mut character.springs);
+        rebase.springs(&mut character.springs);
         Ok(character)
     }
 }
@@ -136,74 +149,106 @@ fn changed_matrix(
         let rotation = rotation.ok_or_else(|| {
             invalid(skeleton, bone, "rest rotation", "has length 0 or is not finite")
         })?;
-        let turn = (rotation.as_dquat() * model.rotation(bone).as_dquat().inverse()).normalize();
-        matrix = DAffine3 { translation: matrix.translation, ..DAffine3::from_quat(turn) * matrix };
+        let delta = (rotation.as_dquat() * model.rotation(bone).as_dquat().inverse()).normalize();
+        matrix =
+            DAffine3 { translation: matrix.translation, ..DAffine3::from_quat(delta) * matrix };
     }
     Ok(matrix)
 }
 
-/// The rotation of a local matrix whose own scale is known, signs included.
-fn rotation_under(matrix: DAffine3, scale: Vec3) -> Quat {
+/// The rotation of a local matrix. The signs of `scale` say which of its axes are mirrored, which a
+/// decomposition alone cannot tell.
+fn rotation_given_scale(matrix: DAffine3, scale: Vec3) -> Quat {
     let signs = scale.signum().as_dvec3();
-    let (_, rotation, _) = (matrix * DAffine3::from_scale(signs)).to_scale_rotation_translation();
+    let unmirrored = matrix * DAffine3::from_scale(signs);
+    let (_, rotation, _) = unmirrored.to_scale_rotation_translation();
     if rotation.is_finite() { rotation.normalize().as_quat() } else { Quat::IDENTITY }
 }
 
-/// Two rest poses of one skeleton.
-struct Change<'a> {
+/// Rewrites data that was made for one rest pose of a skeleton to suit another.
+struct Rebase<'a> {
     old: &'a Skeleton,
     new: Skeleton,
-    /// For each bone, from its old space to its new one, with the scene held still.
-    carries: Vec<DAffine3>,
+    /// For each bone, its change of basis: from its old space to its new one.
+    old_to_new: Vec<DAffine3>,
 }
 
-impl<'a> Change<'a> {
+impl<'a> Rebase<'a> {
     fn between(old: &'a Skeleton, new: &Skeleton) -> Result<Self, Error> {
-        let (before, after) = (ModelPose::rest(old), ModelPose::rest(new));
-        let carry = |bone: Bone| {
-            let carry = after[bone].as_daffine3().inverse() * before[bone].as_daffine3();
-            let was_nothing = !before[bone].as_daffine3().inverse().is_finite();
-            match (before[bone] == after[bone] || was_nothing, carry.is_finite()) {
-                (true, _) => Ok(DAffine3::IDENTITY),
-                (false, true) => Ok(carry),
-                (false, false) => Err(invalid(old, bone, "rest transform", "is scaled to nothing")),
+        let old_model = ModelPose::rest(old);
+        let new_model = ModelPose::rest(new);
+        let change_of_basis = |bone: Bone| {
+            let was_singular = !old_model[bone].as_daffine3().inverse().is_finite();
+            if old_model[bone] == new_model[bone] || was_singular {
+                return Ok(DAffine3::IDENTITY);
             }
+            let matrix = new_model[bone].as_daffine3().inverse() * old_model[bone].as_daffine3();
+            if !matrix.is_finite() {
+                return Err(invalid(old, bone, "rest transform", "is scaled to nothing"));
+            }
+            Ok(matrix)
         };
-        Ok(Self {
-            old,
-            new: new.clone(),
-            carries: old.bones().map(carry).collect::<Result<_, _>>()?,
-        })
+        let old_to_new = old.bones().map(change_of_basis).collect::<Result<_, _>>()?;
+        Ok(Self { old, new: new.clone(), old_to_new })
     }
 
-    fn carry(&self, bone: Bone) -> DAffine3 {
-        self.carries.get(bone.index()).copied().unwrap_or(DAffine3::IDENTITY)
+    fn old_to_new(&self, bone: Bone) -> DAffine3 {
+        self.old_to_new.get(bone.index()).copied().unwrap_or(DAffine3::IDENTITY)
     }
 
-    /// Keeps colliders, tips and hinges where they were in the scene.
+    /// Keeps each joint's skinning matrix at rest, since `new * (new⁻¹ * old * inverse_bind)` is
+    /// `old * inverse_bind`.
+    fn skin(&self, skin: &Skin) -> Result<Skin, Error> {
+        let joints = skin.joints().iter().zip(skin.inverse_binds());
+        let inverse_binds = joints.map(|(&joint, inverse_bind)| {
+            (self.old_to_new(joint) * inverse_bind.as_daffine3()).as_affine3a()
+        });
+        Skin::new(&self.new, skin.joints().to_vec(), inverse_binds.collect())
+    }
+
+    /// Keeps a mesh that has no skin where it was in model space.
+    fn rigid_mesh(&self, mesh: &mut Mesh) {
+        let old_to_new = self.old_to_new(mesh.bone);
+        if old_to_new == DAffine3::IDENTITY {
+            return;
+        }
+        let normal_matrix = old_to_new.matrix3.inverse().transpose();
+        for position in &mut mesh.positions {
+            *position = old_to_new.transform_point3(position.as_dvec3()).as_vec3();
+        }
+        for normal in &mut mesh.normals {
+            *normal = (normal_matrix * normal.as_dvec3()).normalize_or_zero().as_vec3();
+        }
+    }
+
+    /// Keeps colliders, tips and hinges where they were in model space.
     fn springs(&self, springs: &mut SpringDescription) {
         for collider in &mut springs.colliders {
-            let carry = self.carry(collider.bone).as_affine3a();
+            let old_to_new = self.old_to_new(collider.bone).as_affine3a();
             match &mut collider.shape {
-                ColliderShape::Sphere { center, .. } => *center = carry.transform_point3(*center),
+                ColliderShape::Sphere { center, .. } => {
+                    *center = old_to_new.transform_point3(*center);
+                }
                 ColliderShape::Capsule { from, to, .. } => {
-                    [*from, *to] = [*from, *to].map(|end| carry.transform_point3(end));
+                    *from = old_to_new.transform_point3(*from);
+                    *to = old_to_new.transform_point3(*to);
                 }
                 ColliderShape::Plane { point, normal, .. } => {
-                    (*point, *normal) =
-                        (carry.transform_point3(*point), carry.transform_vector3(*normal));
+                    *point = old_to_new.transform_point3(*point);
+                    *normal = old_to_new.transform_vector3(*normal);
                 }
                 _ => {}
             }
         }
         for chain in &mut springs.chains {
-            let mut carry = Affine3A::IDENTITY;
+            let mut old_to_new = Affine3A::IDENTITY;
             for joint in &mut chain.joints {
-                carry = self.carry(joint.bone).as_affine3a();
+                old_to_new = self.old_to_new(joint.bone).as_affine3a();
                 joint.settings.hinge =
-                    joint.settings.hinge.map(|axis| carry.transform_vector3(axis));
+                    joint.settings.hinge.map(|axis| old_to_new.transform_vector3(axis));
             }
-            chain.tip = chain.tip.map(|tip| carry.transform_point3(tip));
+            // The tip is in the last joint's space.
+            chain.tip = chain.tip.map(|tip| old_to_new.transform_point3(tip));
         }
     }
 
@@ -214,7 +259,7 @@ impl<'a> Change<'a> {
         Ok(rewritten.with_frame_rate(clip.frame_rate().unwrap_or(f32::NAN)))
     }
 
-    /// Each curve keeps its departure from rest, as the scene sees it.
+    /// Each key keeps its offset from the rest pose, measured in model space.
     fn track(&self, track: &Track) -> Result<Track, Error> {
         let mut track = track.clone();
         let index = track.bone.index();
@@ -224,33 +269,43 @@ impl<'a> Change<'a> {
         if old == new {
             return Ok(track);
         }
-        let parent =
-            self.old.parent(track.bone).map_or(DAffine3::IDENTITY, |parent| self.carry(parent));
-        let axes = |offset: Vec3| parent.transform_vector3(offset.as_dvec3()).as_vec3();
-        let moved = |at: Vec3| new.translation + axes(at - old.translation);
-        rewrite(&mut track.translation, moved, axes)?;
+        let parent = self.old.parent(track.bone);
+        let parent_old_to_new = parent.map_or(DAffine3::IDENTITY, |parent| self.old_to_new(parent));
 
-        let before: DQuat = rotation_under(parent, Vec3::ONE).as_dquat();
-        let after = (before * old.rotation.as_dquat()).inverse() * new.rotation.as_dquat();
-        let turned = |rotation: Quat| (before * rotation.as_dquat() * after).as_quat();
-        rewrite(&mut track.rotation, turned, turned)?;
+        // A translation's offset from rest is a vector in the parent's space.
+        let in_new_parent =
+            |offset: Vec3| parent_old_to_new.transform_vector3(offset.as_dvec3()).as_vec3();
+        let translation = |key: Vec3| new.translation + in_new_parent(key - old.translation);
+        map_keys(&mut track.translation, translation, in_new_parent)?;
 
+        // A rotation becomes `left * key * right`. `left` takes it into the parent's new space, and
+        // `right` is chosen so that the old rest rotation becomes the new one. That is linear in the
+        // key, so it serves for tangents too.
+        let left = rotation_given_scale(parent_old_to_new, Vec3::ONE).as_dquat();
+        let right = (left * old.rotation.as_dquat()).inverse() * new.rotation.as_dquat();
+        let rotation = |key: Quat| (left * key.as_dquat() * right).as_quat();
+        map_keys(&mut track.rotation, rotation, rotation)?;
+
+        // A scale keeps its ratio to the rest scale.
         let ratio = Vec3::select(old.scale.cmpeq(Vec3::ZERO), Vec3::ONE, new.scale / old.scale);
-        rewrite(&mut track.scale, |scale| scale * ratio, |tangent| tangent * ratio)?;
+        map_keys(&mut track.scale, |scale| scale * ratio, |tangent| tangent * ratio)?;
         Ok(track)
     }
 }
 
-fn rewrite<T: Keyable>(
+/// Replaces each of a curve's values, and each tangent if it is cubic.
+fn map_keys<T: Keyable>(
     curve: &mut Option<Curve<T>>,
-    value: impl Fn(T) -> T,
-    tangent: impl Fn(T) -> T,
+    map_value: impl Fn(T) -> T,
+    map_tangent: impl Fn(T) -> T,
 ) -> Result<(), Error> {
     let Some(curve) = curve else { return Ok(()) };
-    let cubic = curve.interpolation() == Interpolation::Cubic;
-    let keys = curve.values().iter().enumerate();
-    let values =
-        keys.map(|(at, &key)| if cubic && at % 3 != 1 { tangent(key) } else { value(key) });
+    let is_cubic = curve.interpolation() == Interpolation::Cubic;
+    let values = curve.values().iter().enumerate().map(|(index, &value)| {
+        // A cubic key is an in-tangent, a value and an out-tangent.
+        let is_tangent = is_cubic && index % 3 != 1;
+        if is_tangent { map_tangent(value) } else { map_value(value) }
+    });
     *curve = Curve::new(curve.interpolation(), curve.times(), values.collect())?;
     Ok(())
 }

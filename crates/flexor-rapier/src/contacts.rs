@@ -20,13 +20,13 @@ pub(crate) struct SelfCollision {
 struct CollidingPair {
     /// Indices into the profile's bodies.
     bodies: [usize; 2],
-    /// The joint that turns their contact off, from when they were put down overlapping until they part.
+    /// The joint that turns their contact off, if they were placed overlapping and have not yet parted.
     suspended_by: Option<ImpulseJointHandle>,
 }
 
 impl SelfCollision {
-    /// Turns contact off for good between the bodies that should never collide. Those that overlap in
-    /// `rest` were made to, and are among them.
+    /// Turns contact off for good between the bodies that should never collide. That includes any that
+    /// overlap in `rest`, since they were modelled so.
     pub(crate) fn new(
         sets: &mut Sets<'_>,
         profile: &Profile,

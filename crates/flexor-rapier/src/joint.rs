@@ -26,7 +26,8 @@ pub(crate) struct InsertedJoint {
     pub(crate) handle: ImpulseJointHandle,
     /// Holds the motors. Rapier runs none on the axes of a cone, so a cone's are in a second joint.
     motors: ImpulseJointHandle,
-    /// Keeps the bone square to a hinge that can also twist, which no locked axis of rapier's does.
+    /// Keeps the bone perpendicular to the hinge axis, in a hinge that can also twist. Locking one of
+    /// rapier's axes cannot do that.
     hinge_plane: Option<ImpulseJointHandle>,
     /// Bounds the twist of a joint that also swings. See [`Self::align_twist_limit`].
     twist_limit: Option<ImpulseJointHandle>,
@@ -112,7 +113,7 @@ impl InsertedJoint {
         set(self.handle, self.to_mid_range);
         set(self.motors, self.to_mid_range);
         if let Some(plane) = self.hinge_plane {
-            // This puts the parent's X on the hinge, which the child's X is kept square to.
+            // This puts the parent's X on the hinge, which the child's X is kept perpendicular to.
             set(plane, Quat::from_rotation_y(-FRAC_PI_2));
         }
     }

@@ -49,7 +49,8 @@ pub struct Ragdoll {
 }
 
 impl Ragdoll {
-    /// Adds a limp ragdoll to the world, still, at the size that the pose and placement give it.
+    /// Adds a limp ragdoll to the world, with no velocity, at the size that the pose and placement
+    /// give it.
     ///
     /// It starts with its joints within their limits, and bodies that overlap pass through each
     /// other until they have parted, so no pose makes it explode.
@@ -139,7 +140,7 @@ impl Ragdoll {
         self.follow_next_target(&mut world.into(), placement)
     }
 
-    /// Puts every body in this pose, still. The ragdoll keeps its size.
+    /// Puts every body in this pose, with no velocity. The ragdoll keeps its size.
     ///
     /// # Errors
     /// The pose or the placement cannot be used. Nothing is done.
@@ -153,8 +154,8 @@ impl Ragdoll {
         self.teleport_to_next_target(&mut world.into(), placement)
     }
 
-    /// After every step: reads the bodies, keeps the twist limits true to them, and makes any that
-    /// began overlapped solid once they part.
+    /// After every step: reads the bodies, aligns the twist limits with each joint's new swing, and
+    /// restores contact between bodies that began overlapped and have now parted.
     pub fn update<'a>(&mut self, world: impl Into<Sets<'a>>) {
         self.after_step(&mut world.into());
     }
@@ -290,7 +291,7 @@ impl Ragdoll {
         bodies.all(|body| !body.is_dynamic() || body.is_sleeping())
     }
 
-    /// A joint's frames take in the bones between its bodies, so they change with the target.
+    /// A joint's frames depend on the bones between its bodies, so they change with the target.
     fn fit_joints_to_target(&self, sets: &mut Sets<'_>, placement: Transform) {
         let all_frames = self.profile.joint_frames(&self.target, placement);
         for (joint, frames) in self.joints.iter().zip(all_frames) {

@@ -12,8 +12,8 @@ pub struct Settings {
     pub collision_groups: InteractionGroups,
     /// Whether its bodies hit one another. The default is true.
     pub self_collision: bool,
-    /// The torque with which a limp joint resists, as a fraction of what it would take to hold out
-    /// all that hangs from it. It is what brings a body to rest. The default is 0.05.
+    /// The torque with which a limp joint resists, as a fraction of the torque that would hold
+    /// all the bodies below it out level. It brings a ragdoll to rest. The default is 0.05.
     pub joint_friction: f32,
     /// The strength of the world's gravity, for `joint_friction`. The default is 9.81.
     pub gravity: f32,

@@ -61,7 +61,7 @@
 //! whose types are in public fields: use it through this crate, or pass arrays. What the docs hide,
 //! and the wording of messages, may change in any release.
 
-// Some of what one character and a crowd share has only the crowd to call it.
+// Some helpers in the shared kernels are called only by the crowd code.
 #![cfg_attr(not(feature = "crowd"), allow(dead_code, unused_imports))]
 
 pub mod anatomy;

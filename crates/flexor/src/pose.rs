@@ -13,7 +13,7 @@ pub trait PoseRead {
     /// How many bones there are.
     fn bone_count(&self) -> usize;
 
-    /// The bone's transform in its parent.
+    /// The bone's transform in its parent's space.
     fn local(&self, bone: Bone) -> Transform;
 }
 

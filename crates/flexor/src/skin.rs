@@ -65,7 +65,7 @@ pub struct Influences {
 
 impl Influences {
     /// Takes `per_vertex` joints and weights for each vertex in turn. Each vertex's weights are
-    /// scaled to total 1; a vertex with no weight at all stays where it was bound.
+    /// scaled to total 1; a vertex with no weight at all stays at its bind position.
     ///
     /// # Errors
     /// The counts do not fit, or a weight is negative or not finite.
@@ -102,20 +102,20 @@ impl Influences {
         self.joints.chunks_exact(self.per_vertex).zip(self.weights.chunks_exact(self.per_vertex))
     }
 
-    /// Transforms the bind-pose positions in `bound` into `posed`, by the matrices that
+    /// Transforms the bind-pose `positions` into `posed`, by the matrices that
     /// [`Skin::matrices`] gives. It stops at the end of the shorter list.
-    pub fn skin_positions(&self, matrices: &[Affine3A], bound: &[Vec3], posed: &mut [Vec3]) {
-        let count = bound.len().min(posed.len());
+    pub fn skin_positions(&self, matrices: &[Affine3A], positions: &[Vec3], posed: &mut [Vec3]) {
+        let count = positions.len().min(posed.len());
         // With both cut to one length, the loop needs no bounds checks.
-        let bound = &bound[..count];
+        let positions = &positions[..count];
         let posed = &mut posed[..count];
         self.skin(matrices, count, |vertex, matrix| {
-            posed[vertex] = matrix.transform_point3(bound[vertex])
+            posed[vertex] = matrix.transform_point3(positions[vertex])
         });
     }
 
     /// As [`skin_positions`](Self::skin_positions), for positions and normals together. Normals are
-    /// not brought back to length 1.
+    /// not renormalised.
     pub fn skin_vertices(
         &self,
         matrices: &[Affine3A],
@@ -159,17 +159,18 @@ impl<F: FnMut(usize, Affine3A)> Job for SkinningJob<'_, F> {
     fn run<L: Lane>(self, token: L::Token) {
         let Self { influences, matrices, count, mut apply } = self;
         // A joint that has no matrix stays still.
-        let numbers = |joint: usize| -> &[f32; 16] {
+        let matrix_floats = |joint: usize| -> &[f32; 16] {
             bytemuck::cast_ref(matrices.get(joint).unwrap_or(&Affine3A::IDENTITY))
         };
         if influences.per_vertex == 4
             && let Ok(last_joint) = u8::try_from(influences.last_joint)
         {
-            // The usual mesh. Copied into this table, each matrix is one aligned cache line, and an
-            // index that is masked to a byte needs no bounds check.
+            // The fast path: four weights for each vertex, and at most 256 joints. Copied into this
+            // table, each matrix is one aligned cache line, and an index that is masked to a byte
+            // needs no bounds check.
             let mut table = [LaneRow::default(); 256];
             for (joint, row) in table[..=usize::from(last_joint)].iter_mut().enumerate() {
-                row.0 = *numbers(joint);
+                row.0 = *matrix_floats(joint);
             }
             let (joints, _) = influences.joints.as_chunks::<4>();
             let (weights, _) = influences.weights.as_chunks::<4>();
@@ -180,9 +181,10 @@ impl<F: FnMut(usize, Affine3A)> Job for SkinningJob<'_, F> {
             }
         } else {
             for (vertex, (joints, weights)) in (0..count).zip(influences.vertices()) {
-                apply(vertex, weighted_sum::<L>(token, joints, weights, numbers));
+                apply(vertex, weighted_sum::<L>(token, joints, weights, matrix_floats));
             }
         }
+        // A vertex with no weight has just been given a matrix of zeros.
         for &vertex in influences.unweighted.iter().take_while(|&&vertex| vertex < count) {
             apply(vertex, Affine3A::IDENTITY);
         }

@@ -8,7 +8,7 @@ use crate::wide::Q;
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// An angle in radians below which a bone's lag is only rounding.
-const LEAST_LAG: f32 = 1e-6;
+const MIN_LAG: f32 = 1e-6;
 
 /// Bounds how fast bones may rotate in their parents, to hide a goal or a pole that jumps. The
 /// rotation of a bone that is slower than the bound is not changed at all.
@@ -31,7 +31,7 @@ impl TurnLimitState {
 }
 
 impl TurnLimit {
-    /// Holds these bones to one speed.
+    /// Limits these bones to one angular speed.
     ///
     /// # Errors
     /// A bone is out of range, or the speed is negative or not finite.
@@ -83,7 +83,7 @@ impl TurnLimit {
             // The rotation from the target back to the previous frame, as its axis times its angle.
             let to_previous = Q::from(target.conjugate() * previous).to_scaled_axis();
             let excess = to_previous.length() - speed * seconds.max(0.0);
-            if excess > LEAST_LAG {
+            if excess > MIN_LAG {
                 let short_of_target = |angle: f32| {
                     let back = Q::from_axis_angle(to_previous.normalize(), angle);
                     (target * Quat::from(back)).normalize()

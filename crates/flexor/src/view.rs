@@ -122,9 +122,9 @@ impl<S: AsRef<[f32]>> PoseRead for InterleavedPose<S> {
 }
 
 impl<S: AsMut<[f32]>> InterleavedPose<S> {
-    /// The floats from an offset in a bone's record on.
+    /// The floats that start at `offset` in a bone's record.
     #[inline]
-    fn part(&mut self, bone: Bone, offset: usize) -> &mut [f32] {
+    fn floats_at(&mut self, bone: Bone, offset: usize) -> &mut [f32] {
         &mut self.floats.as_mut()[bone.index() * self.layout.stride + offset..]
     }
 }
@@ -132,19 +132,19 @@ impl<S: AsMut<[f32]>> InterleavedPose<S> {
 impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for InterleavedPose<S> {
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
-        translation.write_to_slice(&mut self.part(bone, self.layout.translation)[..3]);
+        translation.write_to_slice(&mut self.floats_at(bone, self.layout.translation)[..3]);
     }
 
     #[inline]
     fn set_rotation(&mut self, bone: Bone, rotation: Quat) {
         let Layout { rotation: offset, w_first, .. } = self.layout;
-        write_rotation(self.part(bone, offset), w_first, rotation);
+        write_rotation(self.floats_at(bone, offset), w_first, rotation);
     }
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
         if let Some(FloatSpan { offset, width }) = self.layout.scale {
-            write_scale(self.part(bone, offset), width, scale);
+            write_scale(self.floats_at(bone, offset), width, scale);
         }
     }
 }
@@ -154,11 +154,17 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for InterleavedPose<S> {
 /// `as_flattened_mut()`.
 #[derive(Clone, Copy, Debug)]
 pub struct SeparatePose<S> {
-    /// The array, and how many floats each bone has in it. The same goes for `scales`.
-    translations: (S, usize),
+    translations: StridedFloats<S>,
     rotations: S,
-    scales: Option<(S, usize)>,
+    scales: Option<StridedFloats<S>>,
     w_first: bool,
+}
+
+/// An array with `stride` floats for each bone.
+#[derive(Clone, Copy, Debug)]
+struct StridedFloats<S> {
+    floats: S,
+    stride: usize,
 }
 
 impl<S: AsRef<[f32]>> SeparatePose<S> {
@@ -169,8 +175,9 @@ impl<S: AsRef<[f32]>> SeparatePose<S> {
     /// The arrays do not hold the same whole number of bones.
     pub fn new(translations: S, rotations: S) -> Result<Self, Error> {
         let bone_count = record_count("rotation", rotations.as_ref(), 4)?;
-        let width = width_of("translation", translations.as_ref(), bone_count, &[3, 4])?;
-        Ok(Self { translations: (translations, width), rotations, scales: None, w_first: false })
+        let stride = stride_of("translation", translations.as_ref(), bone_count, &[3, 4])?;
+        let translations = StridedFloats { floats: translations, stride };
+        Ok(Self { translations, rotations, scales: None, w_first: false })
     }
 
     /// With scales of one float each, three, or three padded to four. Where there is one, writing a
@@ -179,8 +186,8 @@ impl<S: AsRef<[f32]>> SeparatePose<S> {
     /// # Errors
     /// The array does not hold one scale for each bone.
     pub fn with_scales(self, scales: S) -> Result<Self, Error> {
-        let width = width_of("scale", scales.as_ref(), self.bone_count(), &[1, 3, 4])?;
-        Ok(Self { scales: Some((scales, width)), ..self })
+        let stride = stride_of("scale", scales.as_ref(), self.bone_count(), &[1, 3, 4])?;
+        Ok(Self { scales: Some(StridedFloats { floats: scales, stride }), ..self })
     }
 
     /// With rotations stored as (w, x, y, z).
@@ -199,12 +206,12 @@ impl<S: AsRef<[f32]>> PoseRead for SeparatePose<S> {
     #[inline]
     fn local(&self, bone: Bone) -> Transform {
         let index = bone.index();
-        let (translations, width) = &self.translations;
+        let StridedFloats { floats, stride } = &self.translations;
         Transform {
-            translation: Vec3::from_slice(&translations.as_ref()[index * width..]),
+            translation: Vec3::from_slice(&floats.as_ref()[index * stride..]),
             rotation: read_rotation(&self.rotations.as_ref()[index * 4..], self.w_first),
-            scale: self.scales.as_ref().map_or(Vec3::ONE, |(scales, width)| {
-                read_scale(&scales.as_ref()[index * width..], *width)
+            scale: self.scales.as_ref().map_or(Vec3::ONE, |StridedFloats { floats, stride }| {
+                read_scale(&floats.as_ref()[index * stride..], *stride)
             }),
         }
     }
@@ -213,8 +220,8 @@ impl<S: AsRef<[f32]>> PoseRead for SeparatePose<S> {
 impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for SeparatePose<S> {
     #[inline]
     fn set_translation(&mut self, bone: Bone, translation: Vec3) {
-        let (translations, width) = &mut self.translations;
-        translation.write_to_slice(&mut translations.as_mut()[bone.index() * *width..][..3]);
+        let StridedFloats { floats, stride } = &mut self.translations;
+        translation.write_to_slice(&mut floats.as_mut()[bone.index() * *stride..][..3]);
     }
 
     #[inline]
@@ -224,8 +231,8 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> PoseWrite for SeparatePose<S> {
 
     #[inline]
     fn set_scale(&mut self, bone: Bone, scale: Vec3) {
-        if let Some((scales, width)) = &mut self.scales {
-            write_scale(&mut scales.as_mut()[bone.index() * *width..], *width, scale);
+        if let Some(StridedFloats { floats, stride }) = &mut self.scales {
+            write_scale(&mut floats.as_mut()[bone.index() * *stride..], *stride, scale);
         }
     }
 }
@@ -239,11 +246,11 @@ fn record_count(name: &str, floats: &[f32], stride: usize) -> Result<usize, Erro
     Err(Error::Invalid { what: format!("the {name} array"), problem })
 }
 
-/// How many floats each bone has in the array, which must be one of `widths`.
-fn width_of(name: &str, floats: &[f32], bones: usize, widths: &[usize]) -> Result<usize, Error> {
-    widths.iter().copied().find(|width| width * bones == floats.len()).ok_or_else(|| {
+/// How many floats each bone has in the array, which must be one of `strides`.
+fn stride_of(name: &str, floats: &[f32], bones: usize, strides: &[usize]) -> Result<usize, Error> {
+    strides.iter().copied().find(|stride| stride * bones == floats.len()).ok_or_else(|| {
         let found = floats.len();
-        let problem = format!("has {found} floats, but {bones} bones need one of {widths:?} each");
+        let problem = format!("has {found} floats, but {bones} bones need one of {strides:?} each");
         Error::Invalid { what: format!("the {name} array"), problem }
     })
 }

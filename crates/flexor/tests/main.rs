@@ -17,6 +17,7 @@ mod limits;
 mod poses;
 mod ragdolls;
 mod recording;
+mod settings;
 mod springs;
 mod two_bone;
 mod wide;

@@ -183,7 +183,7 @@ pub struct LimbAnatomy {
 
 impl LimbAnatomy {
     /// A limb with a segment from each of `joints`, the last of which reaches `end`. Its joints have
-    /// no hinges yet; [`Anatomy::measure_limb`] makes a limb with them.
+    /// no hinges yet: give them by [`with_hinge`](Self::with_hinge), or use [`Anatomy::measure_limb`].
     pub fn new(part: BodyPart, joints: &[Bone], end: impl Into<Vec3>) -> Self {
         let joint = |(index, &bone): (usize, &Bone)| JointAnatomy {
             bone,
@@ -200,6 +200,16 @@ impl LimbAnatomy {
             followers: Vec::new(),
             sole: None,
         }
+    }
+
+    /// Sets the [`hinge`](JointAnatomy::hinge) of the joint that rotates `bone`: a unit axis in model
+    /// space. A bone that is not one of its joints is ignored.
+    #[must_use]
+    pub fn with_hinge(mut self, bone: Bone, axis: impl Into<Vec3>) -> Self {
+        if let Some(joint) = self.joints.iter_mut().find(|joint| joint.bone == bone) {
+            joint.hinge = Some(axis.into());
+        }
+        self
     }
 
     /// Sets [`end_bone`](Self::end_bone).

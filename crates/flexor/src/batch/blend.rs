@@ -72,7 +72,7 @@ impl Batch {
         self.run_combination(kind, None, other, &weights, mask);
     }
 
-    /// The weights held to between 0 and 1. A character that `other` lacks gets 0.
+    /// The weights, clamped to between 0 and 1. A character that `other` lacks gets 0.
     #[inline]
     fn weights(&self, other: &Self, given: impl IntoIterator<Item = f32>) -> LaneRow {
         let mut weights = LaneRow::default();
@@ -124,7 +124,7 @@ impl Job for CombinePosesJob<'_> {
         let is_blend = matches!(self.kind, BlendKind::Blend);
         let is_partial = |weight: &f32| 0.0 < *weight && *weight < 1.0;
         let all_partial = is_blend && self.mask.is_none() && self.weights.0.iter().all(is_partial);
-        let is_one_skeleton =
+        let shares_rest =
             [self.own(), self.other].iter().all(|rows| rows.shares_rest_with(self.bones));
         for bone in self.bones.bones().take(self.other.bone_count()) {
             let mask_weight = self.mask.map_or(1.0, |mask| mask.weight(bone));
@@ -133,7 +133,7 @@ impl Job for CombinePosesJob<'_> {
             }
             // The usual bone has its rest translation and scale in both poses, and so in the blend.
             let only_rotates = self.own().only_rotates(bone) && self.other.only_rotates(bone);
-            if is_blend && is_one_skeleton && only_rotates {
+            if is_blend && shares_rest && only_rotates {
                 self.bones.restore_translation_and_scale(bone);
                 for part in parts.clone() {
                     self.blend_only_rotation(part, bone, mask_weight);

@@ -6,10 +6,11 @@ use super::Batch;
 use crate::ModelPose;
 use crate::wide::{Job, Lane, LaneMatrix, MAX_WIDTH, MatrixRows, RowPart, V3};
 
-/// How many slots of the skeleton's matrix walk an ordinary character needs.
+/// A slot holds a bone's matrix until its last child is computed. An ordinary character needs no
+/// more slots than this.
 const USUAL_SLOTS: usize = 6;
 /// Enough for any skeleton of under 2 to the power of this many bones.
-const MOST_SLOTS: usize = 32;
+const MAX_SLOTS: usize = 32;
 
 /// Where each character's matrices go. The slice is empty for a character that wants none.
 type MatrixOutputs<'a> = [&'a mut [Affine3A]; MAX_WIDTH];
@@ -37,7 +38,7 @@ impl Batch {
         if walk.slot_count <= USUAL_SLOTS {
             self.fill_with(&mut [MatrixRows::default(); USUAL_SLOTS], outputs);
         } else {
-            self.fill_with(&mut [MatrixRows::default(); MOST_SLOTS], outputs);
+            self.fill_with(&mut [MatrixRows::default(); MAX_SLOTS], outputs);
         }
     }
 
@@ -62,7 +63,9 @@ impl Job for ModelMatricesJob<'_, '_> {
         let mut discarded = Affine3A::IDENTITY;
         for part in RowPart::<L>::each(token, batch.len()) {
             for step in &batch.skeleton().walk().steps {
-                let mut matrix = LaneMatrix::of(batch.bones.local_sparing_memory(part, step.bone));
+                let mut matrix = LaneMatrix::from_transform(
+                    batch.bones.local_skipping_rest_rows(part, step.bone),
+                );
                 if let Some(slot) = step.parent_slot {
                     matrix = part.matrix(&slots[slot]) * matrix;
                 }

@@ -10,7 +10,7 @@ use crate::wide::{Job, Lane, LaneMask, LaneRow, MAX_WIDTH, PoseRows, Q, RowPart,
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
 /// Fewer characters than this in a register are sampled one by one, which gives the same bits.
-const FEWEST_LANES: u32 = 3;
+const MIN_LANES: u32 = 3;
 
 impl Batch {
     /// [`Clip::sample`] for each character, given its clip and its time. It is quickest where
@@ -72,8 +72,7 @@ impl Job for SampleClipsJob<'_> {
                 let lanes = same_clip.fold(0_u16, |bits, lane| bits | 1 << lane);
                 waiting &= !lanes;
                 for group in groups {
-                    if lanes.count_ones() < FEWEST_LANES
-                        || group.interpolation == Interpolation::Cubic
+                    if lanes.count_ones() < MIN_LANES || group.interpolation == Interpolation::Cubic
                     {
                         sample_one_by_one(group, bones, lanes, playing);
                     } else {
@@ -116,9 +115,9 @@ fn sample_lanes<L: Lane>(
 
     for (curves, is_scale) in [(&group.translations, false), (&group.scales, true)] {
         for &(bone, ref keys) in curves_within(curves, bones.bone_count()) {
-            let has_already =
+            let already_has =
                 if is_scale { PoseRows::has_scale } else { PoseRows::has_translation };
-            if !is_animated && has_already(bones, bone, keys[0]) {
+            if !is_animated && already_has(bones, bone, keys[0]) {
                 continue;
             }
             let mut value = V3::splat(token, keys[0]);

@@ -55,15 +55,17 @@ impl<L: Lane> LaneTransform<L> {
     /// on an axis where the reference's is 0.
     #[inline(always)]
     pub(crate) fn difference(self, reference: Self) -> Self {
-        let own = self.scale.to_array();
-        let base = reference.scale.to_array();
+        let [x, y, z] = self.scale.to_array();
+        let [reference_x, reference_y, reference_z] = reference.scale.to_array();
         Self {
             translation: self.translation - reference.translation,
             rotation: (reference.rotation.inverse() * self.rotation).normalize(),
-            scale: V3::new(ratio(own[0], base[0]), ratio(own[1], base[1]), ratio(own[2], base[2])),
+            scale: V3::new(ratio(x, reference_x), ratio(y, reference_y), ratio(z, reference_z)),
         }
     }
 
+    /// Applies a fraction of a [`difference`](Self::difference). Its rotation multiplies on the right,
+    /// so it acts about the bone's own axes.
     #[inline(always)]
     pub(crate) fn with_layer(self, difference: Self, weight: L) -> Self {
         let one = weight.constant(1.0);
@@ -78,8 +80,8 @@ impl<L: Lane> LaneTransform<L> {
 }
 
 #[inline(always)]
-fn ratio<L: Lane>(own: L, base: L) -> L {
-    L::select(base.abs().above(0.0), own / base, own.constant(1.0))
+fn ratio<L: Lane>(scale: L, reference: L) -> L {
+    L::select(reference.abs().above(0.0), scale / reference, scale.constant(1.0))
 }
 
 /// At a weight of 1 this and [`blend_rotations`] return exactly `to`, with no rounding.

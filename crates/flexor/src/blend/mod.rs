@@ -1,6 +1,6 @@
 //! Blending poses, in whole or through a mask, and additive layers.
 //!
-//! Every function here works on the bones that both poses have, holds weights to between 0 and 1
+//! Every function here works on the bones that both poses have, clamps weights to between 0 and 1
 //! (NaN counts as 0), and leaves alone a bone whose result would not be finite.
 
 pub(crate) mod kernel;
@@ -12,8 +12,8 @@ use kernel::BlendKind;
 
 use crate::{Bone, PoseRead, PoseWrite};
 
-/// Moves `pose` toward `other`: straight for translations and scales, and the short way round for
-/// rotations (a normalised straight blend). Weights of 0 and 1 give either pose's own bits.
+/// Moves `pose` toward `other`: a lerp for translations and scales, and a normalised lerp the short
+/// way round for rotations. A weight of 0 or 1 gives the one pose or the other exactly.
 ///
 /// To blend more poses, blend each in turn by its weight over the total so far.
 pub fn blend(pose: &mut (impl PoseWrite + ?Sized), other: &(impl PoseRead + ?Sized), weight: f32) {

@@ -36,9 +36,9 @@ mod sealed {
     pub trait KeyValue: Sized {
         /// The value as four numbers, on which splines and checks work alike for both types.
         fn pack(self) -> Vec4;
-        /// `None` where the four numbers are no such value.
+        /// `None` if a number is not finite, or a rotation has length 0. Rotations are normalised.
         fn unpack(packed: Vec4) -> Option<Self>;
-        fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self;
+        fn interpolate(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self;
     }
 }
 
@@ -54,7 +54,7 @@ impl sealed::KeyValue for Vec3 {
     }
 
     #[inline(always)]
-    fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
+    fn interpolate(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
         interpolator.vector(self.into(), next.into()).into()
     }
 }
@@ -71,7 +71,7 @@ impl sealed::KeyValue for Quat {
     }
 
     #[inline(always)]
-    fn between(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
+    fn interpolate(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
         interpolator.rotation(self.into(), next.into()).into()
     }
 }
@@ -255,7 +255,7 @@ impl CurveSpan {
 
     #[inline(always)]
     pub(super) fn linear<T: Keyable>(self, values: &[T], interpolator: &KeyInterpolator<f32>) -> T {
-        values[self.key].between(values[self.next], interpolator)
+        values[self.key].interpolate(values[self.next], interpolator)
     }
 
     /// glTF's cubic Hermite spline. Each key has an in-tangent, a value and an out-tangent.

@@ -26,7 +26,7 @@ pub(crate) struct CurveGroup {
 }
 
 impl CurveGroup {
-    /// Where two tracks move the same property of a bone, the later one counts.
+    /// Groups the tracks' curves. Where two move the same property of a bone, the later one counts.
     pub(super) fn from_tracks(tracks: &[Track]) -> Vec<Self> {
         let mut grouper = CurveGrouper::default();
         grouper.add(tracks, |track| &track.translation, |group| &mut group.translations);
@@ -39,7 +39,7 @@ impl CurveGroup {
     pub(crate) fn span_at(&self, time: f32) -> CurveSpan {
         CurveSpan::new(
             &self.times,
-            self.index.keys_until(&self.times, time),
+            self.index.keys_at_or_before(&self.times, time),
             time,
             self.interpolation,
         )
@@ -126,12 +126,12 @@ impl CurveGrouper {
     fn group(&mut self, interpolation: Interpolation, times: &Arc<[f32]>) -> &mut CurveGroup {
         let hash = times.iter().fold(0_u32, |hash, time| hash.rotate_left(5) ^ time.to_bits());
         let candidates = self.by_hash.entry((times.len(), hash)).or_default();
-        let known = candidates.iter().copied().find(|&index| {
+        let existing = candidates.iter().copied().find(|&index| {
             let group = &self.groups[index];
             group.interpolation == interpolation && group.times == *times
         });
-        let index = known.unwrap_or(self.groups.len());
-        if known.is_none() {
+        let index = existing.unwrap_or(self.groups.len());
+        if existing.is_none() {
             candidates.push(index);
             self.groups.push(CurveGroup {
                 interpolation,

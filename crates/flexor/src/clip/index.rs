@@ -3,7 +3,7 @@
 
 /// With twice as many cells as keys, a cell of a clip with evenly spaced keys holds at most one.
 const CELLS_PER_KEY: usize = 2;
-const MOST_CELLS: usize = 1 << 20;
+const MAX_CELLS: usize = 1 << 20;
 
 /// Divides a curve's duration into equal cells, and keeps for each cell the number of keys that come
 /// before it.
@@ -19,7 +19,7 @@ impl KeyIndex {
     pub(super) fn new(times: &[f32]) -> Self {
         let start = times[0];
         let duration = (times[times.len() - 1] - start).max(1e-30);
-        let cells = (times.len() * CELLS_PER_KEY).min(MOST_CELLS);
+        let cells = (times.len() * CELLS_PER_KEY).min(MAX_CELLS);
         let cells_per_second = cells as f32 / duration;
         let mut index = Self { start, cells_per_second, first_keys: vec![0; cells].into() };
         let mut key = 0;
@@ -39,7 +39,7 @@ impl KeyIndex {
 
     /// How many keys are at or before a time.
     #[inline]
-    pub(super) fn keys_until(&self, times: &[f32], time: f32) -> usize {
+    pub(super) fn keys_at_or_before(&self, times: &[f32], time: f32) -> usize {
         let first = self.first_keys[self.cell(time)] as usize;
         match times[first..] {
             [key_time, next_time, ..] if time < next_time => first + usize::from(key_time <= time),

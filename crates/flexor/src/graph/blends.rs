@@ -84,8 +84,8 @@ impl NodeOperation for BlendNode {
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let weight = context.values.get(self.0.overall);
         match &self.0.mask {
-            Some(mask) => blend_masked(pose, context.second, weight, mask),
-            None => blend(pose, context.second, weight),
+            Some(mask) => blend_masked(pose, context.second_input, weight, mask),
+            None => blend(pose, context.second_input, weight),
         }
         None
     }
@@ -98,8 +98,8 @@ impl NodeOperation for AdditiveNode {
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let weight = context.values.get(self.0.overall);
         match &self.0.mask {
-            Some(mask) => add_layer_masked(pose, context.second, weight, mask),
-            None => add_layer(pose, context.second, weight),
+            Some(mask) => add_layer_masked(pose, context.second_input, weight, mask),
+            None => add_layer(pose, context.second_input, weight),
         }
         None
     }
@@ -110,7 +110,7 @@ struct DifferenceNode;
 
 impl NodeOperation for DifferenceNode {
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
-        make_additive(pose, context.second);
+        make_additive(pose, context.second_input);
         None
     }
 }

@@ -10,15 +10,15 @@ use super::plan::{Graph, GraphDefinition, NamedNode, NamedParameter};
 use crate::{Bone, Error, IntoQuat, Pose, Skeleton};
 
 /// Collects parameters and nodes. A node reads only nodes that came before it, so there can be no
-/// cycle. Faults are kept until [`build`](Self::build), which reports the first by name.
+/// cycle. Errors are deferred to [`build`](Self::build), which returns the first.
 #[derive(Debug)]
 pub struct GraphBuilder {
     pub(super) definition: GraphDefinition,
-    /// The first fault so far.
-    fault: Option<Error>,
+    /// The first error so far.
+    error: Option<Error>,
 }
 
-const FOREIGN: &str = "belongs to another graph";
+const OF_ANOTHER_GRAPH: &str = "belongs to another graph";
 const UNUSABLE: &str = "is not finite, or is a rotation of length 0";
 
 impl GraphBuilder {
@@ -31,7 +31,7 @@ impl GraphBuilder {
             defaults: ParameterValues::default(),
             nodes: Vec::new(),
         };
-        Self { definition, fault: None }
+        Self { definition, error: None }
     }
 
     /// Declares a number.
@@ -60,10 +60,10 @@ impl GraphBuilder {
     /// A name is used twice, a constant is not finite, a bone is out of range, a solver or mask was
     /// built for another skeleton, or a node or parameter belongs to another graph.
     pub fn build(self, output: Node) -> Result<Graph, Error> {
-        match self.fault {
-            Some(fault) => Err(fault),
+        match self.error {
+            Some(error) => Err(error),
             None if output.graph != self.definition.id => {
-                Err(Error::invalid("the output node", FOREIGN))
+                Err(Error::invalid("the output node", OF_ANOTHER_GRAPH))
             }
             None => Ok(Graph::new(self.definition, output.index)),
         }
@@ -97,7 +97,7 @@ impl GraphBuilder {
             self.fail(Error::invalid(format!("node `{name}`"), "is declared twice"));
         }
         if inputs.iter().any(|input| input.graph != self.definition.id) {
-            self.fail_at(name, "an input", FOREIGN);
+            self.fail_at(name, "an input", OF_ANOTHER_GRAPH);
         }
         let inputs = inputs.iter().map(|input| input.index).collect();
         self.definition.nodes.push(NamedNode {
@@ -108,7 +108,7 @@ impl GraphBuilder {
         Node { graph: self.definition.id, index: self.definition.nodes.len() - 1 }
     }
 
-    /// Notes any fault in an input, and returns it. `node` and `field` name it in the error.
+    /// Records any error in an input, and returns the input. `node` and `field` name it in the error.
     pub(super) fn checked<T: Value>(
         &mut self,
         node: &str,
@@ -126,14 +126,14 @@ impl GraphBuilder {
 
     pub(super) fn check_parameter<T>(&mut self, node: &str, field: &str, parameter: Parameter<T>) {
         if parameter.graph != self.definition.id {
-            self.fail_at(node, field, FOREIGN);
+            self.fail_at(node, field, OF_ANOTHER_GRAPH);
         }
     }
 
     pub(super) fn check_bone(&mut self, node: &str, field: &str, bone: Bone) {
-        if let Err(fault) = self.definition.skeleton.check(bone, &format!("node `{node}`: {field}"))
+        if let Err(error) = self.definition.skeleton.check(bone, &format!("node `{node}`: {field}"))
         {
-            self.fail(fault);
+            self.fail(error);
         }
     }
 
@@ -147,7 +147,7 @@ impl GraphBuilder {
         self.fail(Error::invalid(format!("node `{node}`: {field}"), problem));
     }
 
-    fn fail(&mut self, fault: Error) {
-        self.fault.get_or_insert(fault);
+    fn fail(&mut self, error: Error) {
+        self.error.get_or_insert(error);
     }
 }

@@ -119,10 +119,10 @@ impl Instance {
             if let Some(source) = step.copy_from {
                 pose.copy_from_slice(&self.buffers[source]);
             }
-            let second = step.second.map_or(&no_pose, |buffer| &self.buffers[buffer]);
+            let second_input = step.second_input.map_or(&no_pose, |buffer| &self.buffers[buffer]);
             let values = &self.values;
             let mut context =
-                UpdateContext { skeleton, seconds, values, second, ground: &mut ground };
+                UpdateContext { skeleton, seconds, values, second_input, ground: &mut ground };
             *outcome = operation.run(&mut pose, &mut context);
             self.buffers[step.buffer] = pose;
         }
@@ -155,7 +155,7 @@ impl Instance {
         self.nodes.iter_mut().for_each(|node| node.operation.reset());
     }
 
-    /// Takes a clip's node to this time on its own clock.
+    /// Sets the clock of a clip's node, in seconds. Its playback's offset is still added.
     ///
     /// # Errors
     /// The node plays no clip here, or the time is not finite. Nothing changes.

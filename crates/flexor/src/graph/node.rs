@@ -44,11 +44,11 @@ pub(super) trait NodeOperation: CloneBoxed + Debug + Send + Sync {
 /// What an operation can see during one update.
 pub(super) struct UpdateContext<'a> {
     pub(super) skeleton: &'a Skeleton,
-    /// Since the last update. It is finite and not negative.
+    /// The time since the last update. It is finite and not negative.
     pub(super) seconds: f32,
     pub(super) values: &'a ParameterValues,
     /// The pose of the node's second input. It is empty if there is none.
-    pub(super) second: &'a Pose,
+    pub(super) second_input: &'a Pose,
     pub(super) ground: &'a mut dyn FnMut(Probe) -> Option<Hit>,
 }
 

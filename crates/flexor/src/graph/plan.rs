@@ -35,7 +35,7 @@ pub(super) struct NamedNode {
     pub(super) name: String,
     /// None, one or two nodes, by index.
     pub(super) inputs: Vec<usize>,
-    /// In its first state. Each instance has a clone.
+    /// In its initial state. Each instance has a clone.
     pub(super) operation: Box<dyn NodeOperation>,
 }
 
@@ -56,7 +56,7 @@ pub(super) struct ScheduledNode {
     /// The first input's buffer, where a later node still needs that pose. It is copied to `buffer`.
     pub(super) copy_from: Option<usize>,
     /// The second input's buffer.
-    pub(super) second: Option<usize>,
+    pub(super) second_input: Option<usize>,
 }
 
 impl Graph {
@@ -104,7 +104,7 @@ impl Graph {
 }
 
 /// Orders the nodes that the last one needs. A buffer is used again once its pose has no readers
-/// left, so a line of solvers needs only one.
+/// left, so a series of solvers needs only one.
 fn schedule(nodes: &[NamedNode]) -> Vec<ScheduledNode> {
     // Count each node's readers, from the output backward. The program reads the output.
     let mut readers = vec![0_usize; nodes.len()];
@@ -137,7 +137,7 @@ fn schedule(nodes: &[NamedNode]) -> Vec<ScheduledNode> {
         }
         let input_buffer = |which: usize| inputs.get(which).map(|&input| buffer_of[input]);
         let copy_from = input_buffer(0).filter(|&first| first != buffer);
-        steps.push(ScheduledNode { node, buffer, copy_from, second: input_buffer(1) });
+        steps.push(ScheduledNode { node, buffer, copy_from, second_input: input_buffer(1) });
     }
     steps
 }

@@ -1,4 +1,4 @@
-//! Nodes that remember earlier frames.
+//! The nodes for grounding and for turn limits. Both smooth over time, so both keep a state.
 
 use std::sync::Arc;
 
@@ -76,10 +76,10 @@ struct GroundingNode {
 
 impl NodeOperation for GroundingNode {
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
-        let now = GroundingFrame::after(context.seconds)
+        let frame = GroundingFrame::after(context.seconds)
             .with_elevation(context.values.get(self.inputs.elevation))
             .with_weight(context.values.get(self.inputs.weight));
-        Some(self.solver.solve(pose, &mut self.state, now, &mut context.ground))
+        Some(self.solver.solve(pose, &mut self.state, frame, &mut context.ground))
     }
 
     fn reset(&mut self) {

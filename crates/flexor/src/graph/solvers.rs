@@ -48,10 +48,11 @@ impl FoldShapeInputs {
 /// A solver that needs nothing but one goal.
 trait OneGoalSolver: Clone + Debug + Send + Sync + 'static {
     fn built_for(&self) -> &Skeleton;
-    fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome;
+    fn solve_goal(&self, pose: &mut Pose, goal: Goal) -> Outcome;
 }
 
-/// For each solver, a builder method of that name. A chain solver has its skeleton in a `part`.
+/// Defines a [`GraphBuilder`] method for each `method: Solver`. A solver that has no `skeleton()` of
+/// its own also names the accessor of the part that does, as in `Ccd.chain()`.
 macro_rules! solver_nodes {
     ($($method:ident: $solver:ident $(.$part:ident())?),*) => {$(
         impl OneGoalSolver for $solver {
@@ -59,7 +60,7 @@ macro_rules! solver_nodes {
                 self$(.$part())?.skeleton()
             }
 
-            fn reach(&self, pose: &mut Pose, goal: Goal) -> Outcome {
+            fn solve_goal(&self, pose: &mut Pose, goal: Goal) -> Outcome {
                 self.solve(pose, goal)
             }
         }
@@ -67,8 +68,8 @@ macro_rules! solver_nodes {
         impl GraphBuilder {
             #[doc = concat!("[`", stringify!($solver), "::solve`] on the input's pose.")]
             pub fn $method(&mut self, name: &str, input: Node, solver: $solver, goal: GoalInputs) -> Node {
-                let solve = self.checked_solve(name, solver, goal);
-                self.add(name, &[input], solve)
+                let node = self.solver_node(name, solver, goal);
+                self.add(name, &[input], node)
             }
         }
     )*};
@@ -90,7 +91,7 @@ impl GraphBuilder {
         self.checked::<f32>(name, "the pitch", shape.pitch);
         self.checked::<f32>(name, "the bow", shape.bow);
         self.checked::<f32>(name, "the leg's twist", shape.twist);
-        let fold = self.checked_solve(name, solver, goal);
+        let fold = self.solver_node(name, solver, goal);
         self.add(name, &[input], ShapedFoldNode { fold, shape })
     }
 
@@ -112,7 +113,7 @@ impl GraphBuilder {
         self.add(name, &[input], node)
     }
 
-    fn checked_solve<S: OneGoalSolver>(
+    fn solver_node<S: OneGoalSolver>(
         &mut self,
         name: &str,
         solver: S,
@@ -133,7 +134,7 @@ struct SolverNode<S> {
 impl<S: OneGoalSolver> NodeOperation for SolverNode<S> {
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let goal = self.goal.resolve(pose, context);
-        Some(self.solver.reach(pose, goal))
+        Some(self.solver.solve_goal(pose, goal))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Nodes that start a pose.
+//! Nodes that have no input: the rest pose, a pose from the program, and a clip.
 
 use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node, Parameter};

@@ -79,8 +79,12 @@ impl GraphBuilder {
         self.checked::<Vec3>(name, "the force", inputs.force);
         self.checked::<f32>(name, "the weight", inputs.weight);
         let state = springs.state();
-        let swung = self.definition.skeleton.rest_pose();
-        self.add(name, &[input], SpringsNode { springs: Arc::new(springs), inputs, state, swung })
+        let full_weight_pose = self.definition.skeleton.rest_pose();
+        self.add(
+            name,
+            &[input],
+            SpringsNode { springs: Arc::new(springs), inputs, state, full_weight_pose },
+        )
     }
 }
 
@@ -90,7 +94,7 @@ struct SpringsNode {
     inputs: SpringInputs,
     state: SpringState,
     /// Room for the pose at full weight, to blend toward when the weight is less.
-    swung: Pose,
+    full_weight_pose: Pose,
 }
 
 impl NodeOperation for SpringsNode {
@@ -108,9 +112,9 @@ impl NodeOperation for SpringsNode {
         if weight >= 1.0 {
             self.springs.apply(&self.state, pose);
         } else {
-            self.swung.copy_from_slice(pose);
-            self.springs.apply(&self.state, &mut self.swung);
-            blend(pose, &self.swung, weight);
+            self.full_weight_pose.copy_from_slice(pose);
+            self.springs.apply(&self.state, &mut self.full_weight_pose);
+            blend(pose, &self.full_weight_pose, weight);
         }
         None
     }

@@ -34,6 +34,18 @@ impl BodyState {
         Self { position: position.into(), rotation, ..Self::default() }
     }
 
+    /// Sets [`linear_velocity`](Self::linear_velocity).
+    #[must_use]
+    pub fn with_linear_velocity(self, velocity: impl Into<Vec3>) -> Self {
+        Self { linear_velocity: velocity.into(), ..self }
+    }
+
+    /// Sets [`angular_velocity`](Self::angular_velocity).
+    #[must_use]
+    pub fn with_angular_velocity(self, velocity: impl Into<Vec3>) -> Self {
+        Self { angular_velocity: velocity.into(), ..self }
+    }
+
     /// The velocity of a point of the body, such as its centre of mass, given in the world.
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
         self.linear_velocity + self.angular_velocity.cross(point - self.position)
@@ -56,8 +68,8 @@ pub struct JointFrames {
     pub child: Transform,
 }
 
-/// Each of these takes the character's placement in the world, whose scale must be positive and the
-/// same on every axis. None allocates.
+/// In these methods `placement` takes model space to the world. Its scale must be positive and the
+/// same on every axis. None of them allocates.
 impl Profile {
     /// How many times larger than its description the ragdoll is, by the scales of the placement and
     /// the pose. Shapes are to be scaled by it.
@@ -95,8 +107,8 @@ impl Profile {
         Ok(())
     }
 
-    /// Each joint's frames, for a ragdoll made in this pose. They take in the bones between bodies,
-    /// such as a clavicle, as the pose has them.
+    /// Each joint's frames, for a ragdoll made in this pose. A bone between two bodies, such as a
+    /// clavicle, is fixed in the parent's frame with the transform that the pose gives it.
     pub fn joint_frames<'a>(
         &'a self,
         pose: &'a (impl PoseRead + ?Sized),
@@ -173,15 +185,14 @@ impl Profile {
                 self.set_rotation_from_rest(pose, bone, allowed);
             }
             self.put_on_pivot(pose, joint);
-            self.carry_followers(pose, body);
+            self.move_followers(pose, body);
         }
         Ok(())
     }
 
     /// Gives each dynamic body's bone the body's rotation. Only a body that is no joint's child also
     /// gives its position. The others stay on their joints, so bones keep their lengths however the
-    /// bodies have drifted.
-    /// Bones with no body keep what the pose has.
+    /// bodies have drifted. Bones with no body keep what the pose has.
     ///
     /// # Errors
     /// The pose or the list is too short, or a number cannot be used. Nothing is written.
@@ -209,7 +220,7 @@ impl Profile {
                     self.set_position(pose, body.bone, to_model.transform_point3(state.position))
                 }
             }
-            self.carry_followers(pose, index);
+            self.move_followers(pose, index);
         }
         Ok(())
     }
@@ -300,7 +311,7 @@ impl Profile {
     }
 
     /// Gives each of a body's followers the body's own delta from rest.
-    fn carry_followers(&self, pose: &mut (impl PoseWrite + ?Sized), body: usize) {
+    fn move_followers(&self, pose: &mut (impl PoseWrite + ?Sized), body: usize) {
         let body = &self.bodies()[body];
         for &follower in &body.followers {
             let delta = self.delta_from_rest(pose, body.bone);

@@ -9,7 +9,7 @@ use crate::{Bone, Error, Skeleton};
 /// A ragdoll whose size in model units is within this range is taken to be in metres.
 const PLAUSIBLE_SIZES: std::ops::RangeInclusive<f32> = 0.1..=8.0;
 
-/// The size that any other is given, in metres: that of a person.
+/// A ragdoll outside that range is scaled to this size in metres, which is that of a person.
 const USUAL_SIZE: f32 = 1.75;
 
 /// Bodies and joints as plain data, for [`Profile::new`](super::Profile::new). Points and
@@ -94,9 +94,9 @@ impl RagdollDescription {
         self.dynamic_bodies().map(|body| body.mass).sum()
     }
 
-    /// The scale at which it has the size of something alive: 1 if it is 0.1 to 8 units across, and
-    /// otherwise what makes it 1.75. Files are often in centimetres, or in no unit at all, and a
-    /// giant falls slowly.
+    /// A guess at the metres in one model unit, to simulate it at life size: 1 if it is 0.1 to 8 units
+    /// across, and otherwise the scale that makes it 1.75. Files are often in centimetres, or in no
+    /// unit at all, and a ragdoll that is 175 metres tall seems to fall in slow motion.
     pub fn life_scale(&self) -> f32 {
         let bounds = self.dynamic_bodies().flat_map(|body| &body.shapes).map(Shape::bounds);
         let whole = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
@@ -116,7 +116,7 @@ pub enum Posture {
     /// On two legs.
     #[default]
     Upright,
-    /// On four.
+    /// On four legs.
     AllFours,
 }
 

@@ -26,31 +26,35 @@ impl Profile {
         let description = self.description();
         let bodies = bodies.get(..description.bodies.len())?;
         let hips = self.0.order.iter().copied().find(|&body| self.is_dynamic(body))?;
-        let size = placement.scale.y;
+        let scale = placement.scale.y;
         let model_up = description.up.normalize();
         let model_forward = description.forward.reject_from_normalized(model_up).normalize();
 
         // Which way it lies. These directions are in the world.
-        let sky = placement.rotation.normalize() * model_up;
+        let world_up = placement.rotation.normalize() * model_up;
         let hips_rotation = bodies[hips].rotation.normalize();
-        let forward = hips_rotation * model_forward;
-        let up = hips_rotation * model_up;
+        let hips_forward = hips_rotation * model_forward;
+        let hips_up = hips_rotation * model_up;
         let face_up = match description.posture {
-            Posture::Upright => forward.dot(sky) > 0.0,
-            Posture::AllFours => up.dot(sky) < 0.0,
+            Posture::Upright => hips_forward.dot(world_up) > 0.0,
+            Posture::AllFours => hips_up.dot(world_up) < 0.0,
         };
 
         // Which way it is to face.
         let heading = match description.posture {
             // After a fall forward the head points the way that it faced, and after a fall backward
             // the feet do. The more upright the hips still are, the more their own facing counts.
-            Posture::Upright => forward * up.dot(sky).abs() + if face_up { -up } else { up },
-            Posture::AllFours => forward,
+            Posture::Upright => {
+                let along_body = if face_up { -hips_up } else { hips_up };
+                hips_forward * hips_up.dot(world_up).abs() + along_body
+            }
+            Posture::AllFours => hips_forward,
         };
-        let heading =
-            heading.reject_from_normalized(sky).normalize_or(placement.rotation * model_forward);
+        let heading = heading
+            .reject_from_normalized(world_up)
+            .normalize_or(placement.rotation * model_forward);
         let axes = |up: Vec3, forward: Vec3| Mat3::from_cols(up.cross(forward), up, forward);
-        let rotation = axes(sky, heading) * axes(model_up, model_forward).transpose();
+        let rotation = axes(world_up, heading) * axes(model_up, model_forward).transpose();
         let rotation = Quat::from_mat3(&rotation).normalize();
 
         // The lowest point of the fallen bodies in the world, and of the rest pose in model space.
@@ -58,16 +62,17 @@ impl Profile {
         let mut sole_height = f32::MAX;
         for (body, origin) in self.origins().enumerate().filter(|&(body, _)| self.is_dynamic(body))
         {
-            let down_in_body = bodies[body].rotation.normalize().inverse() * -sky;
-            let fallen_depth = self.extent(body, origin, down_in_body) * size;
-            ground_height = ground_height.min(bodies[body].position.dot(sky) - fallen_depth);
+            let down_in_body = bodies[body].rotation.normalize().inverse() * -world_up;
+            let fallen_depth = self.extent(body, origin, down_in_body) * scale;
+            ground_height = ground_height.min(bodies[body].position.dot(world_up) - fallen_depth);
             sole_height =
                 sole_height.min(origin.dot(model_up) - self.extent(body, origin, -model_up));
         }
 
-        let under_hips = bodies[hips].position - rotation * self.origins().nth(hips)? * size;
-        let height = ground_height - sole_height * size;
-        let translation = under_hips.reject_from_normalized(sky) + sky * height;
+        // Put the resting hips over the fallen ones, and the soles on the ground.
+        let under_hips = bodies[hips].position - rotation * self.origins().nth(hips)? * scale;
+        let height = ground_height - sole_height * scale;
+        let translation = under_hips.reject_from_normalized(world_up) + world_up * height;
         let placement = Transform { translation, rotation, scale: placement.scale };
         let is_usable = placement.is_finite() && bodies.iter().all(BodyState::is_usable);
         is_usable.then_some(GetUp { placement, face_up })

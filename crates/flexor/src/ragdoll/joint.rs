@@ -10,9 +10,9 @@ use crate::{Bone, Error};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RagdollJoint {
-    /// The bone of the body that holds.
+    /// The bone of the parent body.
     pub parent: Bone,
-    /// The bone of the body that hangs. It need not be below `parent` in the skeleton.
+    /// The bone of the child body. It need not be below `parent` in the skeleton.
     pub child: Bone,
     /// The point, in model space at rest. The default is the child's bone.
     pub pivot: Option<Vec3>,

@@ -35,9 +35,9 @@ pub(super) struct ProfileData {
 /// A joint, with its bodies found and its frames worked out.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct BoundJoint {
-    /// The index of the body that holds.
+    /// The index of the parent body.
     pub(super) parent: usize,
-    /// The index of the body that hangs.
+    /// The index of the child body.
     pub(super) child: usize,
     /// In model space at rest.
     pub(super) pivot: Vec3,
@@ -84,8 +84,8 @@ impl Profile {
             }
             joints.push(bound);
         }
-        let held_by = |body: usize| joint_of[body].map(|joint: usize| joints[joint].parent);
-        let order = placing_order(skeleton, &description.bodies, &body_of, held_by)?;
+        let joint_parent = |body: usize| joint_of[body].map(|joint: usize| joints[joint].parent);
+        let order = dependency_order(skeleton, &description.bodies, &body_of, joint_parent)?;
         let skeleton = skeleton.clone();
         Ok(Self(Arc::new(ProfileData {
             skeleton,
@@ -140,11 +140,11 @@ impl Profile {
     /// Whether a body is `above`, or hangs from it by any number of joints.
     #[doc(hidden)]
     pub fn hangs_from(&self, body: usize, above: usize) -> bool {
-        let holder = |&body: &usize| {
+        let parent_of = |&body: &usize| {
             let joint = self.0.joint_of.get(body).copied().flatten()?;
             Some(self.0.joints[joint].parent)
         };
-        std::iter::successors(Some(body), holder).any(|body| body == above)
+        std::iter::successors(Some(body), parent_of).any(|body| body == above)
     }
 }
 
@@ -186,16 +186,16 @@ impl BoundJoint {
     }
 }
 
-/// Sorts bodies so that each follows the one that holds it and the one above it in the skeleton.
-fn placing_order(
+/// Sorts bodies so that each follows its joint's parent and the nearest body above its bone.
+fn dependency_order(
     skeleton: &Skeleton,
     bodies: &[RagdollBody],
     body_of: &[Option<usize>],
-    held_by: impl Fn(usize) -> Option<usize>,
+    joint_parent: impl Fn(usize) -> Option<usize>,
 ) -> Result<Vec<usize>, Error> {
     let needs = |body: usize| {
         let above = skeleton.ancestors(bodies[body].bone).find_map(|bone| body_of[bone.index()]);
-        held_by(body).into_iter().chain(above)
+        joint_parent(body).into_iter().chain(above)
     };
     // A topological sort. A body is ready once it is waiting for none of those that it needs.
     let mut waiting = vec![0; bodies.len()];
@@ -218,7 +218,7 @@ fn placing_order(
         }
     }
     let Some(stuck) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
-    // That body is on a cycle, or below one. As many steps up as there are bodies end on the cycle.
+    // That body is on a cycle, or below one. Going up once for each body is sure to reach the cycle.
     let up = |body: usize| needs(body).find(|&needed| waiting[needed] > 0).unwrap_or(body);
     let on_cycle = bodies.iter().fold(stuck, |body, _| up(body));
     let checks = BoneChecks::new(skeleton, bodies[on_cycle].bone, "a ragdoll body")?;

@@ -1,4 +1,4 @@
-//! How chains are dealt into lanes, so that one register steps a joint of each of several chains.
+//! How chains are assigned to lanes, so that one register steps a joint of each of several chains.
 //!
 //! - A *strand* is a chain's swinging joints, with any bones that lie between them.
 //! - Strands that have the same centre and colliders stand side by side in a *block*, one in each
@@ -99,7 +99,7 @@ pub(super) struct StrandJoint {
     pub(super) tail: Vec3,
 }
 
-/// A strand's bones from the body outward, before they are dealt into a lane.
+/// A strand's bones from the body outward, before they are assigned to a lane.
 type StrandPath = Vec<(Bone, Option<StrandJoint>)>;
 
 /// What strands must have in common to share a block. Blocks run in this type's order.
@@ -160,7 +160,7 @@ impl StrandLayout {
         Some(&self.bones[index])
     }
 
-    /// Deals strands, longest first, into the lanes of new rows.
+    /// Assigns strands, longest first, to the lanes of new rows.
     fn add_block(
         &mut self,
         skeleton: &Skeleton,

@@ -1,5 +1,5 @@
 //! A [`SpringRecord`] as bytes: little-endian words of 32 bits, with bones in skeleton order so that
-//! it does not depend on how strands are dealt into lanes.
+//! it does not depend on how strands are assigned to lanes.
 //!
 //! | words | version 1 |
 //! | --- | --- |

@@ -50,7 +50,8 @@ impl FrameSchedule {
         self.steps.checked_sub(1).map_or(self.time_to_simulate, |last| self.time_left_after(last))
     }
 
-    // Each of the next three gives the pass's fraction of the frame, if the frame has that pass.
+    // `restart`, `step` and `preview` give how far through the frame that pass is, from 0 to 1, or
+    // `None` if the frame has no such pass.
 
     fn restart(&self) -> Option<f32> {
         self.restarts.then(|| self.fraction(self.time_to_simulate))
@@ -91,7 +92,7 @@ pub(super) trait PassRunner {
 }
 
 /// Runs a frame's passes, given each character's schedule. Returns a bit for each character whose
-/// numbers overflowed. Such a one shows the pose as it came, and starts calmly on its next frame.
+/// numbers overflowed. Its chains are reset to the input pose, with no swing or velocity.
 #[inline]
 pub(super) fn run_frame(runner: &mut impl PassRunner, schedules: &[FrameSchedule]) -> u16 {
     let mut overflowed =

@@ -12,7 +12,8 @@ use crate::checks::BoneChecks;
 use crate::wide::LaneRow;
 use crate::{Bone, Error, InstructionSet, ModelPose, Skeleton};
 
-/// The cosine and sine of a joint with no angle limit. No direction has so low a cosine.
+/// Stands for the cosine and sine of the angle limit where there is none. No direction has a cosine
+/// below -1, so none is outside this cone.
 const NO_CONE: [f32; 2] = [-2.0, 0.0];
 
 /// Spring chains and their colliders, built for one skeleton. It holds no motion: that is in a

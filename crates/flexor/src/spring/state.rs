@@ -28,7 +28,7 @@ pub(super) enum Continuity {
 /// Which springs a state belongs to, and where it is in time. The default belongs to none.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SpringClock {
-    /// That of the layout which the state is sized for.
+    /// The fingerprint of the layout that the state is sized for.
     fingerprint: u64,
     pub(super) continuity: Continuity,
     /// The time since the last step, as a fraction of a step.

@@ -36,7 +36,7 @@ impl Step {
         Self { force: force.into(), ..self }
     }
 
-    /// Whether its time and force can be used. The placement is checked as a carrier.
+    /// Whether its time and force can be used. The placement is checked later, with the pose.
     pub(super) fn is_usable(&self) -> bool {
         self.seconds.is_finite() && self.seconds >= 0.0 && self.force.is_finite()
     }
@@ -49,7 +49,8 @@ pub struct Stepped {
     /// How many fixed steps it took.
     pub steps: u32,
     /// Why the frame could not be used: the time was negative, a number was not finite, or the pose
-    /// had too few bones. The chains keep their shape, and carry on calmly from the next good frame.
+    /// had too few bones. The chains keep their shape, and restart with no velocity at the next
+    /// good frame.
     pub refused: Option<Refused>,
 }
 

@@ -1,3 +1,5 @@
+//! Picks an instruction set at run time, and runs a kernel with it.
+
 use std::fmt;
 
 use fearless_simd::{Level, Simd};

@@ -43,13 +43,14 @@ pub trait Lane:
     type Triple: Pack<Self, 3>;
     /// How a quaternion of these lanes is held.
     type Quad: Pack<Self, 4>;
-    /// Proof that the processor has the instructions. Making a register from nothing takes one.
+    /// Proof that the processor has these lanes' instructions. Every constructor takes one.
     type Token: Copy;
     /// How many lanes there are.
     const WIDTH: usize;
 
     fn token(self) -> Self::Token;
-    /// Runs `work` with these lanes' instructions, for a function that is not inlined.
+    /// Runs `work` with these lanes' target features enabled. A function that is not inlined does not
+    /// inherit them from its caller, so it wraps its body in this.
     fn enabled<R>(token: Self::Token, work: impl FnOnce() -> R) -> R;
     /// `value` in every lane.
     fn splat(token: Self::Token, value: f32) -> Self;
@@ -131,7 +132,7 @@ pub trait Lane:
         self + (to - self) * fraction
     }
 
-    /// The ease `3t² - 2t³`, with `t` held to between 0 and 1.
+    /// `3t² - 2t³`, with `t` clamped to between 0 and 1.
     #[inline(always)]
     fn smoothstep(self) -> Self {
         let t = self.at_least(0.0).at_most(1.0);
@@ -175,11 +176,12 @@ pub trait Lane:
     /// The angle of (`x`, `self`) in radians, to about 3e-7. It is 0 at the origin.
     #[inline(always)]
     fn atan2(self, x: Self) -> Self {
-        // Reflect the point into the first eighth of the circle, where the tangent is at most 1.
-        let across = self.abs();
-        let along = x.abs();
-        let ratio = across.min(along) / across.max(along).at_least(f32::MIN_POSITIVE);
-        // Halving the angle brings its tangent under 0.42, where the Taylor series is short.
+        // Reflect the point into the first octant, where the tangent is at most 1.
+        let abs_y = self.abs();
+        let abs_x = x.abs();
+        let ratio = abs_y.min(abs_x) / abs_y.max(abs_x).at_least(f32::MIN_POSITIVE);
+        // Halving the angle brings its tangent under 0.42, where the Taylor series is short:
+        // tan(a / 2) = tan(a) / (sqrt(1 + tan²(a)) + 1).
         let t = ratio / ((ratio * ratio + 1.0).sqrt() + 1.0);
         let tt = t * t;
         let mut series = tt * (-1.0 / 15.0) + 1.0 / 13.0;
@@ -188,7 +190,7 @@ pub trait Lane:
         }
         let angle = series * t * 2.0;
         // Undo the reflections.
-        let angle = Self::select(along.lt(across), -angle + FRAC_PI_2, angle);
+        let angle = Self::select(abs_x.lt(abs_y), -angle + FRAC_PI_2, angle);
         let angle = Self::select(x.below(0.0), -angle + PI, angle);
         Self::select(self.below(0.0), -angle, angle)
     }

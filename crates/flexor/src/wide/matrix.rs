@@ -27,7 +27,9 @@ impl<L: Lane> LaneMatrix<L> {
 
     /// The matrix that scales, rotates and then translates. The rotation must have length 1.
     #[inline(always)]
-    pub fn of(LaneTransform { translation, rotation, scale }: LaneTransform<L>) -> Self {
+    pub fn from_transform(
+        LaneTransform { translation, rotation, scale }: LaneTransform<L>,
+    ) -> Self {
         let [x, y, z, w] = rotation.to_array();
         let [sx, sy, sz] = scale.to_array();
         // The rotation matrix of a quaternion. Each name of two letters is twice that product.

@@ -9,10 +9,10 @@ use crate::{Bone, Skeleton, Transform};
 
 /// A pose for each lane of a row.
 ///
-/// A crowd's speed is bound by memory, and most bones only ever rotate. So the rotations are stored
-/// apart from the translations and scales, and a flag marks each bone whose translation and scale are
-/// still at rest in every lane. A kernel can then skip those rows. They always hold the right values
-/// all the same, so a reader is free to ignore the flag.
+/// A crowd's speed is bound by memory bandwidth, and most bones only ever rotate. So the rotations are
+/// stored apart from the translations and scales, and a flag marks each bone whose translation and
+/// scale are still at rest in every lane. A kernel can then skip those rows. They always hold the
+/// right values all the same, so a reader is free to ignore the flag.
 #[derive(Clone, Debug)]
 pub struct PoseRows {
     rest: Arc<[Transform]>,
@@ -134,7 +134,7 @@ impl PoseRows {
     /// One character's transform.
     #[inline]
     pub(crate) fn get(&self, bone: Bone, lane: usize) -> Transform {
-        self.local(RowPart::alone(lane), bone).into()
+        self.local(RowPart::one_lane(lane), bone).into()
     }
 
     /// A copy of one bone's rows.
@@ -150,9 +150,10 @@ impl PoseRows {
         self.only_rotates[bone.index()]
     }
 
-    /// As [`local`](Self::local), but of a bone that only rotates it reads only the rotation.
+    /// As [`local`](Self::local), with less memory traffic: a bone that only rotates takes its
+    /// translation and scale from the rest pose, and its six rows for them are not read.
     #[inline(always)]
-    pub(crate) fn local_sparing_memory<L: Lane>(
+    pub(crate) fn local_skipping_rest_rows<L: Lane>(
         &self,
         part: RowPart<L>,
         bone: Bone,
@@ -249,7 +250,7 @@ impl BoneRows {
     /// One lane's transform.
     #[inline]
     pub fn get(&self, lane: usize) -> Transform {
-        self.local(RowPart::alone(lane)).into()
+        self.local(RowPart::one_lane(lane)).into()
     }
 }
 

@@ -104,19 +104,20 @@ impl<L: Lane> Q<L> {
         arc
     }
 
-    /// Rotates `across`, which is at right angles to `from`, by this quaternion, which must be the
-    /// unnormalised arc from `from` to `to`. Returns the rotated vector times a positive factor, and
-    /// that factor.
+    /// Rotates `perpendicular`, which is at right angles to `from`, by this quaternion, which must be
+    /// the unnormalised arc from `from` to `to`. Returns the rotated vector times a positive factor,
+    /// and that factor.
     #[inline(always)]
-    pub fn rotate_perpendicular(self, from: V3<L>, to: V3<L>, across: V3<L>) -> (V3<L>, L) {
-        // The arc is a reflection in the plane normal to `from`, which leaves `across` alone, and then
-        // one in the plane normal to `from + to`. The factor `w` saves that reflection's division.
+    pub fn rotate_perpendicular(self, from: V3<L>, to: V3<L>, perpendicular: V3<L>) -> (V3<L>, L) {
+        // The arc is a reflection in the plane normal to `from`, which leaves `perpendicular` alone,
+        // and then one in the plane normal to `from + to`. Multiplying through by `w` saves that
+        // reflection's division.
         let w = from.dot(to) + 1.0;
-        let reflected = across * w - (from + to) * across.dot(to);
+        let reflected = perpendicular * w - (from + to) * perpendicular.dot(to);
         let cancels = w.below(WIDEST_QUICK_ARC);
         if cancels.any() {
             return (
-                V3::select(cancels, self * across, reflected),
+                V3::select(cancels, self * perpendicular, reflected),
                 L::select(cancels, w.constant(1.0), w),
             );
         }
@@ -184,8 +185,8 @@ impl<L: Lane> Q<L> {
     /// Whether it is finite, and has some length.
     #[inline(always)]
     pub fn is_usable(self) -> L::Mask {
-        let size = self.dot(self);
-        size.zero_if_finite().lt(size)
+        let length_squared = self.dot(self);
+        length_squared.zero_if_finite().lt(length_squared)
     }
 
     #[inline(always)]
@@ -204,8 +205,8 @@ impl<L: Lane> Q<L> {
         self.signed([-1.0, -1.0, -1.0, 1.0])
     }
 
-    /// Takes a rotation that is given in this one's own axes out to the space around it:
-    /// `self * inner * self⁻¹`. That is the same angle about a rotated axis.
+    /// The conjugation `self * inner * self⁻¹`: the angle of `inner`, about its axis rotated by this.
+    /// It takes a rotation from this one's local space to its parent's.
     #[inline(always)]
     pub fn rotate_axis_of(self, inner: Self) -> Self {
         Self::new(self * inner.vector(), inner.w())
@@ -214,16 +215,16 @@ impl<L: Lane> Q<L> {
     /// A vector rotated by the inverse.
     #[inline(always)]
     pub fn inverse_rotate(self, vector: V3<L>) -> V3<L> {
-        let twice = vector.cross(self.vector() + self.vector());
-        vector + twice * self.w() + twice.cross(self.vector())
+        let twice_cross = vector.cross(self.vector() + self.vector());
+        vector + twice_cross * self.w() + twice_cross.cross(self.vector())
     }
 
     /// A vector rotated by an unnormalised quaternion, times that quaternion's squared length.
     #[inline(always)]
     pub fn unnormalized_rotate(self, vector: V3<L>) -> V3<L> {
-        let half = self.vector().cross(vector);
-        let twice = half + half;
-        vector * self.dot(self) + twice * self.w() + self.vector().cross(twice)
+        let cross = self.vector().cross(vector);
+        let twice_cross = cross + cross;
+        vector * self.dot(self) + twice_cross * self.w() + self.vector().cross(twice_cross)
     }
 
     #[inline(always)]
@@ -231,6 +232,7 @@ impl<L: Lane> Q<L> {
         Self(Pack::choose(mask, if_true.0, if_false.0))
     }
 
+    /// Multiplies each of (x, y, z, w) by its sign.
     #[inline(always)]
     fn signed(self, signs: [f32; 4]) -> Self {
         Self(self.0 * Self::splat(self.w().token(), Quat::from_array(signs)).0)
@@ -267,8 +269,8 @@ impl<L: Lane> Neg for Q<L> {
 impl<L: Lane> Mul for Q<L> {
     type Output = Self;
 
-    /// The terms are summed in pairs that cancel exactly in a rotation times its own inverse, so that
-    /// the vector part of that product is exactly zero.
+    /// The Hamilton product. Its terms are summed in pairs that cancel exactly in a rotation times
+    /// its own inverse, so that the vector part of that product is exactly zero.
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
         let [x, y, z, w] = self.to_array();
@@ -285,8 +287,8 @@ impl<L: Lane> Mul<V3<L>> for Q<L> {
     /// `v + 2 w (u × v) + 2 u × (u × v)`, for a unit quaternion with vector part `u`.
     #[inline(always)]
     fn mul(self, vector: V3<L>) -> V3<L> {
-        let twice = (self.vector() + self.vector()).cross(vector);
-        vector + twice * self.w() + self.vector().cross(twice)
+        let twice_cross = (self.vector() + self.vector()).cross(vector);
+        vector + twice_cross * self.w() + self.vector().cross(twice_cross)
     }
 }
 

@@ -135,6 +135,7 @@ impl<S: Simd> Lane for Wide<S> {
 
     #[inline(always)]
     fn from_quads(token: S, quad: impl Fn(usize) -> Vec4) -> [Self; 4] {
+        // Each block of four lanes takes four quads, one in each row, and is then transposed.
         let mut rows = [[0.0; MAX_WIDTH]; 4];
         for lane in 0..Self::WIDTH {
             rows[lane % 4][lane / 4 * 4..][..4].copy_from_slice(&quad(lane).to_array());
@@ -150,7 +151,8 @@ impl<S: Simd> Lane for Wide<S> {
 
     #[inline(always)]
     fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH] {
-        let (rows, mut quads) = (transposed(rows), [Vec4::ZERO; MAX_WIDTH]);
+        let rows = transposed(rows);
+        let mut quads = [Vec4::ZERO; MAX_WIDTH];
         for (lane, quad) in quads[..Self::WIDTH].iter_mut().enumerate() {
             *quad = Vec4::from_slice(&rows[lane % 4].0.as_slice()[lane / 4 * 4..]);
         }
@@ -166,19 +168,23 @@ impl<S: Simd> Lane for Wide<S> {
 /// Transposes each block of four lanes on its own, which every instruction set does quickly.
 #[inline(always)]
 fn transposed<S: Simd>([a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
-    let (ac_low, ac_high) = (zip::<S, 0>(a, c), zip::<S, 2>(a, c));
-    let (bd_low, bd_high) = (zip::<S, 0>(b, d), zip::<S, 2>(b, d));
+    // In each block these are a0 c0 a1 c1 and a2 c2 a3 c3, and likewise for `b` and `d`. Interleaving
+    // them again gives a0 b0 c0 d0, a1 b1 c1 d1, and so on.
+    let ac_low = interleave::<S, 0>(a, c);
+    let ac_high = interleave::<S, 2>(a, c);
+    let bd_low = interleave::<S, 0>(b, d);
+    let bd_high = interleave::<S, 2>(b, d);
     [
-        zip::<S, 0>(ac_low, bd_low),
-        zip::<S, 2>(ac_low, bd_low),
-        zip::<S, 0>(ac_high, bd_high),
-        zip::<S, 2>(ac_high, bd_high),
+        interleave::<S, 0>(ac_low, bd_low),
+        interleave::<S, 2>(ac_low, bd_low),
+        interleave::<S, 0>(ac_high, bd_high),
+        interleave::<S, 2>(ac_high, bd_high),
     ]
 }
 
 /// In each block of four lanes, two lanes of `a` and of `b` in turn, starting with lane `FROM`.
 #[inline(always)]
-fn zip<S: Simd, const FROM: usize>(a: Wide<S>, b: Wide<S>) -> Wide<S> {
+fn interleave<S: Simd, const FROM: usize>(a: Wide<S>, b: Wide<S>) -> Wide<S> {
     Wide(S::f32s::from_fn(
         a.token(),
         #[inline(always)]

@@ -44,7 +44,7 @@ pub struct RowPart<L: Lane> {
 impl RowPart<f32> {
     /// One lane of a row.
     #[inline(always)]
-    pub(crate) fn alone(lane: usize) -> Self {
+    pub(crate) fn one_lane(lane: usize) -> Self {
         Self { token: (), first: lane }
     }
 }

@@ -60,7 +60,7 @@ impl GoalRows {
 
     /// One character's goal.
     pub(super) fn get(&self, lane: usize) -> Goal {
-        self.lanes(RowPart::alone(lane)).to_goal()
+        self.lanes(RowPart::one_lane(lane)).to_goal()
     }
 
     /// The goals of as many characters as a register holds.

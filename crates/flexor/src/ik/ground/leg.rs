@@ -113,7 +113,7 @@ impl Leg {
         let mut next_joint = 0;
         let mut length = L::splat(token, 0.0);
         for &bone in limb.ancestry.ancestors().iter().chain(&limb.bones).chain(&self.to_toe) {
-            model = model * LaneMatrix::of(pose.local(bone));
+            model = model * LaneMatrix::from_transform(pose.local(bone));
             if limb.joints.get(next_joint) == Some(&bone) {
                 if next_joint == 0 {
                     hip = model.translation;

@@ -88,8 +88,8 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
         LaneTransform { translation, ..local }
     }
 
-    /// Computes the matrices of the carriers at this depth, which the blocks before have just moved.
-    /// At depth 0 it computes all of them, with the swings of the last pass.
+    /// Computes the simulation-space matrices of the carriers at this depth, now that the strands
+    /// above them have swung. At depth 0 it computes every carrier's, with the last pass's swings.
     #[inline(always)]
     fn place_carriers(&mut self, depth: usize) {
         let layout = &self.springs.layout;
@@ -117,7 +117,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
             } else {
                 self.matrix(Moment::This, carrier.parent)
             };
-            let matrix = parent * LaneMatrix::of(local);
+            let matrix = parent * LaneMatrix::from_transform(local);
             self.states.set_matrix(offsets.carrier_matrix(Moment::This, index), &matrix);
         }
     }
@@ -127,18 +127,18 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
         self.states.matrix(self.offsets.carrier_matrix(moment, carrier))
     }
 
-    /// Takes a point that keeps still from the last step's simulation space to this one's. It keeps
-    /// still relative to the block's centre if there is one, and otherwise in the world.
+    /// Takes a stationary point from the last step's simulation space to this one's. Stationary means
+    /// relative to the block's centre if there is one, and otherwise to the world.
     #[inline(always)]
     fn transform_from_last_step(&self, block: &StrandBlock) -> LaneMatrix<L> {
         let translation = self.states.vector(self.offsets.origin(Moment::Last))
             - self.states.vector(self.offsets.origin(Moment::This));
         let identity = LaneMatrix::splat(translation.token(), Affine3A::IDENTITY);
-        let with_world = LaneMatrix { translation, ..identity };
-        let Some(center) = block.center else { return with_world };
+        let relative_to_world = LaneMatrix { translation, ..identity };
+        let Some(center) = block.center else { return relative_to_world };
         let center_before = self.matrix(Moment::Last, center);
-        let with_center = self.matrix(Moment::This, center).times_inverse(&center_before);
-        with_center.finite_or(&with_world)
+        let relative_to_center = self.matrix(Moment::This, center).times_inverse(&center_before);
+        relative_to_center.finite_or(&relative_to_world)
     }
 
     /// One of the description's colliders, placed. It has two callers, so it is kept out of line.
@@ -226,7 +226,7 @@ impl<L: Lane> RegisterPass<'_, '_, L> {
             self.states.set_rotation(offset + SWING, motion.swing);
             self.states.set_rotation(offset + OUTPUT, local.rotation);
             overflowed |= part.bits(!motion.is_finite());
-            parent = parent * LaneMatrix::of(local);
+            parent = parent * LaneMatrix::from_transform(local);
         }
         overflowed
     }

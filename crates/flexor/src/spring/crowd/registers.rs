@@ -91,7 +91,9 @@ impl<L: Lane> StateRegisters<'_, '_, L> {
     /// Twelve numbers in three quads, by columns.
     #[inline(always)]
     pub(super) fn matrix(&self, offset: usize) -> LaneMatrix<L> {
-        let [a, b, c] = [self.get(offset), self.get(offset + 1), self.get(offset + 2)];
+        let a = self.get(offset);
+        let b = self.get(offset + 1);
+        let c = self.get(offset + 2);
         let axes =
             [V3::new(a[0], a[1], a[2]), V3::new(a[3], b[0], b[1]), V3::new(b[2], b[3], c[0])];
         LaneMatrix { axes, translation: V3::new(c[1], c[2], c[3]) }

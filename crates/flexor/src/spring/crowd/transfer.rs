@@ -32,8 +32,8 @@ impl Job for CheckPosesJob<'_> {
     }
 }
 
-/// Copies each character's pose into its state as this frame, and takes the springs' own output back
-/// out of it.
+/// Copies each character's pose into its state as this frame, and restores the animated rotation of
+/// each bone that still holds the springs' last output.
 pub(super) struct ReadPosesJob<'a, 'b> {
     pub(super) layout: &'a StrandLayout,
     pub(super) poses: &'a PoseRows,

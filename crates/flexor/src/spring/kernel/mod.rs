@@ -69,7 +69,7 @@ pub(super) struct StrandPass<L: Lane> {
     pub(super) kind: PassKind,
     /// The fraction of a step that a preview shows.
     pub(super) phase: L,
-    /// Takes a point that keeps still from the last step's simulation space to this one's.
+    /// Takes a stationary point from the last step's simulation space to this one's.
     pub(super) from_last_step: LaneMatrix<L>,
     /// Wind, multiplied by the duration of a step.
     pub(super) force: V3<L>,
@@ -79,7 +79,8 @@ impl<L: Lane> StrandPass<L> {
     /// Moves a joint's tail, and finds its swing.
     ///
     /// `parent` is in simulation space, and `local` is the pose's transform for the bone. `read` picks
-    /// this joint's lanes from a row of `settings`. `collider` gives each of those that it can hit.
+    /// this joint's lanes from a row of `settings`. `collider` gives each collider that the joint
+    /// can hit, by an index below `collider_count`.
     #[inline(always)]
     pub(super) fn run_joint(
         &self,

@@ -13,8 +13,8 @@ use crate::spring::set::Springs;
 use crate::spring::state::{LastRotations, can_simulate};
 use crate::wide::{Job, Lane, LaneMask, LaneMatrix, LaneRow, MatrixRows, RowPart, V3};
 
-/// Checks the strands' bones in `this_frame`, and takes the springs' own output back out of them.
-/// If any cannot be simulated, it changes nothing and returns false.
+/// Checks the strands' bones in `this_frame`, and restores the animated rotation of each that still
+/// holds the springs' last output. If any cannot be simulated, it changes nothing and returns false.
 pub(super) struct AcceptPoseJob<'a> {
     pub(super) layout: &'a StrandLayout,
     pub(super) state: &'a mut SpringState,
@@ -97,8 +97,8 @@ impl Job for StrandsPassJob<'_> {
 }
 
 impl StrandsPassJob<'_> {
-    /// Computes the matrices of the carriers at this depth, which the blocks before have just moved.
-    /// At depth 0 it computes all of them, with the swings of the last pass.
+    /// Computes the simulation-space matrices of the carriers at this depth, now that the strands
+    /// above them have swung. At depth 0 it computes every carrier's, with the last pass's swings.
     #[inline(always)]
     fn place_carriers(&mut self, depth: usize) {
         let SpringState { last_frame, this_frame, this_step, motion, .. } = &mut *self.state;
@@ -125,16 +125,16 @@ impl StrandsPassJob<'_> {
         }
     }
 
-    /// Takes a point that keeps still from the last step's simulation space to this one's. It keeps
-    /// still relative to the block's centre if there is one, and otherwise in the world.
+    /// Takes a stationary point from the last step's simulation space to this one's. Stationary means
+    /// relative to the block's centre if there is one, and otherwise to the world.
     #[inline(always)]
     fn transform_from_last_step(&self, block: &StrandBlock) -> Affine3A {
         let SpringState { last_step, this_step, .. } = &*self.state;
-        let with_center = block
+        let relative_to_center = block
             .center
             .map(|center| this_step.matrices[center] * last_step.matrices[center].inverse());
-        let with_world = Affine3A::from_translation(last_step.origin - this_step.origin);
-        with_center.filter(Affine3A::is_finite).unwrap_or(with_world)
+        let relative_to_world = Affine3A::from_translation(last_step.origin - this_step.origin);
+        relative_to_center.filter(Affine3A::is_finite).unwrap_or(relative_to_world)
     }
 
     #[inline(always)]
@@ -217,7 +217,7 @@ impl StrandsPassJob<'_> {
             part.set_rotation(&mut stored.swing, motion.swing);
             part.set_rotation(&mut stored.output, local.rotation);
             is_finite &= motion.is_finite().all();
-            parent = parent * LaneMatrix::of(local);
+            parent = parent * LaneMatrix::from_transform(local);
         }
         is_finite
     }
