@@ -72,5 +72,5 @@ pub(crate) fn color(Color([red, green, blue, alpha]): Color) -> Color32 {
 
 /// The colour that a component's handles have in the viewport.
 pub(crate) fn side_color(component: &Component) -> Color32 {
-    color(Color::of_side(&component.part().to_string()))
+    color(Color::of_component(component))
 }

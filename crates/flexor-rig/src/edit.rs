@@ -146,7 +146,7 @@ impl Operation {
 
     /// A [`Pin`](Self::Pin) that holds the whole end still in the scene, up to and including a frame.
     pub fn pin_until(until: u32) -> Self {
-        Self::Pin(Pin::new(until))
+        Self::Pin(Pin::until(until))
     }
 
     /// What an edit script calls it.
@@ -189,7 +189,7 @@ impl Operation {
 /// ```
 /// use flexor_rig::{Edit, Operation, Pin, Pivot};
 ///
-/// let on_tiptoe = Pin::new(20).with_pivot(Pivot::Toe).with_fade(2);
+/// let on_tiptoe = Pin::until(20).with_pivot(Pivot::Toe).with_fade(2);
 /// let edit = Edit::new(8, "leg.L", Operation::Pin(on_tiptoe));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -208,13 +208,8 @@ pub struct Pin {
 
 impl Pin {
     /// Holds the whole end still in the scene, up to and including this frame.
-    pub fn new(until: u32) -> Self {
-        Self { until, to: None, pivot: Pivot::End, fade: None }
-    }
-
-    /// The same as [`new`](Self::new).
     pub fn until(until: u32) -> Self {
-        Self::new(until)
+        Self { until, to: None, pivot: Pivot::End, fade: None }
     }
 
     /// Sets the bone to hold on to, by name, in place of the scene.

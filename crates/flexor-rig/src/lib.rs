@@ -60,6 +60,7 @@ pub use evaluate::benchmark;
 pub use evaluate::{Posed, PosedHandle, Scratch};
 pub use find::{FoundRig, find_rig, find_rig_with_up};
 pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
+#[doc(hidden)]
 pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};
 pub use motion::{
     Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,

@@ -70,9 +70,8 @@ pub(super) fn draw(
         list.dot(model.position(bone), 2.4, WHITE);
     }
     let picked = session.rigging.as_ref().and_then(|rigging| rigging.picked.as_deref());
-    let own = session
-        .component()
-        .map(|component| (component.bones(), Color::of_side(&component.part().to_string())));
+    let own =
+        session.component().map(|component| (component.bones(), Color::of_component(component)));
     if let Some((bones, color)) = picked.map(|bones| (bones, PICKED)).or(own) {
         list.line(bones.iter().map(|&bone| model.position(bone)), 3.0, color);
         bones.iter().for_each(|&bone| list.dot(model.position(bone), 5.5, color));

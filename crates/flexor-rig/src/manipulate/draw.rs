@@ -34,20 +34,6 @@ impl Color {
 
     /// Internal: it may change in any release.
     ///
-    /// The colour of a component or handle, by its name: blue for the character's left, red for its
-    /// right and yellow for the middle.
-    #[doc(hidden)]
-    pub fn of_side(name: &str) -> Self {
-        let has = |side: &str| name.split('.').skip(1).any(|part| part.eq_ignore_ascii_case(side));
-        match (has("L"), has("R")) {
-            (true, _) => Self::rgb(84, 190, 255),
-            (_, true) => Self::rgb(255, 116, 128),
-            _ => Self::rgb(250, 204, 92),
-        }
-    }
-
-    /// Internal: it may change in any release.
-    ///
     /// The same colour with this share of its alpha.
     #[doc(hidden)]
     #[must_use]

@@ -118,7 +118,7 @@ fn a_pin_on_a_bone_follows_it_through_a_clip() {
     let mut puppet = person().plain();
     puppet.move_to(0, "arm.L.wrist", [0.2, 1.25, 0.2]);
     puppet.play_noise(2);
-    puppet.exactly(0, "arm.L", Operation::Pin(Pin::new(30).with_bone("Chest")));
+    puppet.exactly(0, "arm.L", Operation::Pin(Pin::until(30).with_bone("Chest")));
     let on_chest = |frame| {
         puppet.turn_of(frame, "Chest").inverse()
             * (puppet.at(frame, "Hand.L") - puppet.at(frame, "Chest"))
@@ -146,7 +146,7 @@ fn a_pin_on_the_toe_lets_the_foot_turn_about_it() {
     let mut puppet = person().plain();
     puppet.key(0, "leg.L", Ease::Linear);
     puppet.turn(10, "leg.L.ankle", Vec3::Y, 40.0);
-    puppet.exactly(0, "leg.L", Operation::Pin(Pin::new(10).with_pivot(Pivot::Toe)));
+    puppet.exactly(0, "leg.L", Operation::Pin(Pin::until(10).with_pivot(Pivot::Toe)));
     (0..=12)
         .for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
     assert!(

@@ -316,7 +316,7 @@ fn random_other_edit(random: &mut Random, components: &[&str]) -> Edit {
         Edit::new(0, on, Operation::Space(Space::Bone("Sword".into()))),
         Edit::new(0, "bone:Sword", Operation::Space(Space::Bone("Hand.L".into()))),
         Edit::new(0, on, Operation::pin_until(0)),
-        Edit::new(0, on, Operation::Pin(Pin::new(0).with_bone("Chest"))),
+        Edit::new(0, on, Operation::Pin(Pin::until(0).with_bone("Chest"))),
         Edit::new(0, on, Operation::Unpin),
         Edit::new(0, on, Operation::Reset).with_mirror(true),
         Edit::new(0, on, Operation::DeleteKey),

@@ -1,5 +1,7 @@
 //! Lit triangles: find the nearest at each sample, then shade only that one.
 
+use std::ops::Range;
+
 use flexor::Vec3;
 use flexor::glam::{Vec2, Vec3Swizzles, Vec4};
 use flexor_rig::manipulate::{Camera, Projection};
@@ -20,6 +22,9 @@ struct Facet<'a> {
     vertices: [&'a Vertex; 3],
     /// In samples, from the picture's top left.
     corners: [Vec2; 3],
+    /// The least and the greatest of their coordinates.
+    low: Vec2,
+    high: Vec2,
     /// For each corner, a value that is linear across the screen and larger for nearer points.
     nearness: Vec3,
     /// What undoes the foreshortening of weights measured on the screen.
@@ -29,60 +34,91 @@ struct Facet<'a> {
 }
 
 pub(super) fn draw(picture: &mut Picture, layer: &Layer, camera: &Camera) {
-    let facets: Vec<Facet<'_>> =
-        layer.surfaces.iter().flat_map(|surface| facets(surface, camera)).collect();
+    let triangle_count = layer.surfaces.iter().map(|surface| surface.triangles.len()).sum();
+    let mut facets = Vec::with_capacity(triangle_count);
+    for surface in &layer.surfaces {
+        facets.extend(facets_of(surface, camera));
+    }
     let width = picture.width();
     for_each_band(picture.pixels_mut(), width * BAND, &|band, pixels| {
-        let top = Vec2::new(0.0, (band * BAND * SAMPLES) as f32);
-        let grid = [width * SAMPLES, pixels.len() / width * SAMPLES];
-        let Some(nearest) = nearest_facets(&facets, top, grid) else { return };
-        for (index, pixel) in pixels.iter_mut().enumerate() {
-            let (left, upper) = (index % width * SAMPLES, index / width * SAMPLES);
-            let (mut light, mut covered) = (Vec3::ZERO, 0.0);
-            for y in upper..upper + SAMPLES {
-                for x in left..left + SAMPLES {
-                    if let Some(facet) = nearest[y * width * SAMPLES + x] {
-                        light += facet.shade(top + Vec2::new(x as f32, y as f32) + 0.5, camera);
-                        covered += 1.0;
-                    }
+        let rows = band * BAND..band * BAND + pixels.len() / width;
+        let Some(tile) = Tile::new(&facets, width, rows) else { return };
+        for (y, row) in pixels.chunks_exact_mut(width).enumerate() {
+            for (x, pixel) in row[tile.columns.clone()].iter_mut().enumerate() {
+                let (light, covered) = tile.shade(x, y, camera);
+                if covered > 0.0 {
+                    let alpha = layer.opacity * covered / (SAMPLES * SAMPLES) as f32;
+                    let color = (light / covered).map(to_srgb);
+                    *pixel = to_pixel(from_pixel(*pixel).lerp(color, alpha));
                 }
-            }
-            if covered > 0.0 {
-                let under = from_pixel(*pixel);
-                let alpha = layer.opacity * covered / (SAMPLES * SAMPLES) as f32;
-                *pixel = to_pixel(under.lerp((light / covered).map(to_srgb), alpha));
             }
         }
     });
 }
 
-/// The facet seen at each sample of the band that starts at `top`, unless none reaches it.
-fn nearest_facets<'a>(
-    facets: &'a [Facet<'a>],
-    top: Vec2,
-    grid: [usize; 2],
-) -> Option<Vec<Option<&'a Facet<'a>>>> {
-    let reaches = |facet: &&Facet<'_>| {
-        let rows = Vec3::from(facet.corners.map(|corner| corner.y - top.y));
-        rows.max_element() >= 0.0 && rows.min_element() <= grid[1] as f32
-    };
-    let mut reaching = facets.iter().filter(reaches).peekable();
-    reaching.peek()?;
-    let mut nearest = vec![None; grid[0] * grid[1]];
-    let mut nearness = vec![f32::NEG_INFINITY; nearest.len()];
-    for facet in reaching {
-        cover(facet.corners.map(|corner| corner - top), grid, |sample, weights| {
-            let here = weights.dot(facet.nearness);
-            if here > nearness[sample] && !facet.is_cut_away(weights) {
-                (nearness[sample], nearest[sample]) = (here, Some(facet));
-            }
-        });
+/// The part of a band of rows that facets reach, with the facet that is seen at each sample.
+struct Tile<'a> {
+    /// In pixels.
+    columns: Range<usize>,
+    /// Its top left, in samples from the picture's.
+    origin: Vec2,
+    /// In rows of samples.
+    nearest: Vec<Option<&'a Facet<'a>>>,
+}
+
+impl<'a> Tile<'a> {
+    /// `None` if no facet reaches these rows of a picture that is `width` pixels wide.
+    fn new(facets: &'a [Facet<'a>], width: usize, rows: Range<usize>) -> Option<Self> {
+        let top = (rows.start * SAMPLES) as f32;
+        let bottom = (rows.end * SAMPLES) as f32;
+        let reaches = |facet: &&Facet<'_>| facet.high.y >= top && facet.low.y <= bottom;
+        let reaching: Vec<&Facet<'_>> = facets.iter().filter(reaches).collect();
+        let left = reaching.iter().map(|facet| facet.low.x).reduce(f32::min)?;
+        let right = reaching.iter().map(|facet| facet.high.x).reduce(f32::max)?;
+        let column_of = |x: f32| (x as usize / SAMPLES).min(width - 1);
+        let columns = column_of(left)..column_of(right) + 1;
+
+        let origin = Vec2::new((columns.start * SAMPLES) as f32, top);
+        let grid = [columns.len() * SAMPLES, rows.len() * SAMPLES];
+        let mut nearest = vec![None; grid[0] * grid[1]];
+        let mut nearness = vec![f32::NEG_INFINITY; nearest.len()];
+        for facet in reaching {
+            cover(facet.corners.map(|corner| corner - origin), grid, |sample, weights| {
+                let here = weights.dot(facet.nearness);
+                if here > nearness[sample] && !facet.is_cut_away(weights) {
+                    nearness[sample] = here;
+                    nearest[sample] = Some(facet);
+                }
+            });
+        }
+        Some(Self { columns, origin, nearest })
     }
-    Some(nearest)
+
+    /// The sum of the light at the covered samples of one of its pixels, and how many those are.
+    fn shade(&self, x: usize, y: usize, camera: &Camera) -> (Vec3, f32) {
+        let stride = self.columns.len() * SAMPLES;
+        let mut light = Vec3::ZERO;
+        let mut covered = 0.0;
+        // Light changes little across a pixel, so a facet with no texture is shaded once in it.
+        let mut last: Option<(&Facet<'_>, Vec3)> = None;
+        for y in y * SAMPLES..(y + 1) * SAMPLES {
+            for x in x * SAMPLES..(x + 1) * SAMPLES {
+                let Some(facet) = self.nearest[y * stride + x] else { continue };
+                let here = match last {
+                    Some((shaded, light)) if std::ptr::eq(shaded, facet) => light,
+                    _ => facet.shade(self.origin + Vec2::new(x as f32, y as f32) + 0.5, camera),
+                };
+                last = facet.surface.texture.is_none().then_some((facet, here));
+                light += here;
+                covered += 1.0;
+            }
+        }
+        (light, covered)
+    }
 }
 
 /// The triangles that lie wholly ahead of the eye.
-fn facets<'a>(surface: &'a Surface, camera: &'a Camera) -> impl Iterator<Item = Facet<'a>> {
+fn facets_of<'a>(surface: &'a Surface, camera: &'a Camera) -> impl Iterator<Item = Facet<'a>> {
     let see = |vertex: &Vertex| {
         let pixel = camera.project(vertex.position)?;
         Some((pixel * SAMPLES as f32).extend(camera.depth(vertex.position)))
@@ -105,7 +141,9 @@ fn facets<'a>(surface: &'a Surface, camera: &'a Camera) -> impl Iterator<Item = 
         let from_behind = face.dot(normal) * face.dot(sight) > 0.0 && normal.dot(sight) > 0.1;
         let side = if from_behind { -1.0 } else { 1.0 };
         let corners = [a.xy(), b.xy(), c.xy()];
-        Some(Facet { surface, vertices, corners, nearness, correction, side })
+        let low = a.min(b).min(c).xy();
+        let high = a.max(b).max(c).xy();
+        Some(Facet { surface, vertices, corners, low, high, nearness, correction, side })
     })
 }
 
