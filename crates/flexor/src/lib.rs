@@ -61,8 +61,8 @@
 //! whose types are in public fields: use it through this crate, or pass arrays. What the docs hide,
 //! and the wording of messages, may change in any release.
 
-// Some helpers in the shared kernels are called only by the crowd code.
-#![cfg_attr(not(feature = "crowd"), allow(dead_code, unused_imports))]
+// Some shared code has only a crowd or a graph to call it.
+#![cfg_attr(not(all(feature = "crowd", feature = "graph")), allow(dead_code, unused_imports))]
 
 pub mod anatomy;
 #[cfg(feature = "crowd")]
@@ -76,6 +76,7 @@ pub mod crowd;
 mod error;
 #[doc(hidden)]
 pub mod even_scale;
+#[cfg(feature = "graph")]
 pub mod graph;
 pub mod ik;
 mod model;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -56,17 +57,19 @@ fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().filter(|folder| folder.is_dir());
     let folder = folder.ok_or_else(|| io::Error::other("its folder does not exist"))?;
-    let temporary = tempfile::Builder::new()
-        .prefix(".flexor-")
-        .suffix(".tmp")
-        .make_in(folder, |path| File::create_new(path))?;
+    // `RandomState` is seeded by the system, so no other process or thread has this name.
+    let temporary = folder.join(format!(".flexor-{:016x}.tmp", RandomState::new().hash_one(())));
+    let file = File::create_new(&temporary)?;
     if let Some(existing) = existing {
         // Some file systems have no permissions to set.
-        temporary.as_file().set_permissions(existing.permissions()).ok();
+        file.set_permissions(existing.permissions()).ok();
     }
-    fill(temporary.as_file())?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(&target)?;
+    let filled = fill(&file).and_then(|()| file.sync_all());
+    drop(file);
+    if let Err(error) = filled.and_then(|()| fs::rename(&temporary, &target)) {
+        fs::remove_file(&temporary).ok();
+        return Err(error);
+    }
     // The file is whole by now. This only hastens the rename to the disk, and not on all systems.
     File::open(folder).and_then(|folder| folder.sync_all()).ok();
     Ok(())
