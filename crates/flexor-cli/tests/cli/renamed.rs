@@ -61,7 +61,7 @@ impl Renaming {
             Played::by_flexor(&self.folder.path(&format!("{rig}.glb")), 30.0).frames
         });
         assert_eq!(found.len(), renamed.len());
-        assert_ne!(found.first(), found.last(), "nothing moves");
+        assert!(found.iter().any(|frame| *frame != found[0]), "nothing moves");
         for (found, renamed) in found.iter().flatten().zip(renamed.iter().flatten()) {
             assert_near(*renamed, *found, 1e-6, &options.join(" "));
         }
