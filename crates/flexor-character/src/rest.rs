@@ -235,7 +235,9 @@ impl<'a> Rebase<'a> {
                 }
                 ColliderShape::Plane { point, normal, .. } => {
                     *point = old_to_new.transform_point3(*point);
-                    *normal = old_to_new.transform_vector3(*normal);
+                    // The inverse transpose keeps it at right angles to the plane under an uneven scale.
+                    let carried = old_to_new.matrix3.inverse().transpose().mul_vec3(*normal);
+                    *normal = carried.normalize_or(*normal);
                 }
                 _ => {}
             }

@@ -58,7 +58,7 @@ impl PoseStore for FrameStore<'_> {
             self.key_writer().put(change);
         }
         let components: Vec<&Component> = changes.iter().map(ComponentChange::component).collect();
-        repair::space_switches(self.timeline, &components)?;
+        repair::space_switches(self.timeline, &components, self.frame..=self.frame)?;
         for component in components {
             repair::reconcile_key(self.timeline, component, self.frame)?;
             repair::after_key(self.timeline, component, self.frame)?;

@@ -67,7 +67,9 @@ impl HostedShot {
     /// As [`Shot::set_fps`].
     pub fn new(rig: Rig, fps: f32, curves: Arc<dyn HostCurves>) -> Result<Self, EditError> {
         let shot = Shot { fps: Some(checked_fps(fps)?), ..Shot::new(rig) };
-        Ok(Self(Timeline { shot, host: Some(HostLink { curves, unrepaired: Vec::new() }) }))
+        let mut timeline = Timeline::new(shot);
+        timeline.host = Some(HostLink { curves, unrepaired: Vec::new() });
+        Ok(Self(timeline))
     }
 
     /// Replaces the keys and pins of one of the rig's components.
@@ -140,7 +142,7 @@ impl HostedShot {
     /// As [`Shot::apply`].
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
         let mut edited = self.0.clone();
-        let warnings = frame_store::apply(&mut edited, edit)?;
+        let warnings = edited.attempt(|edited| frame_store::apply(edited, edit))?;
         self.0 = edited;
         Ok(warnings)
     }

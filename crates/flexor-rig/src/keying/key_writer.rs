@@ -34,18 +34,21 @@ impl<'a> KeyWriter<'a> {
     /// Keys a change, and leaves the repair to the caller.
     pub(super) fn put(&mut self, change: &ComponentChange<'_>) {
         let component = change.component();
-        let track = self.timeline.track_mut(component);
         if !component.is_layered() {
+            let track = self.timeline.track_mut(component, self.frame..=self.frame);
             put_key(&mut track.keys, self.frame, change.values.unpinned(), self.ease);
             return;
         }
         let layers = change.changed_layers();
+        let ik_keys = self.timeline.track(component).map_or(&[][..], |track| &track.keys);
+        let count_before = ik_keys.partition_point(|key| key.frame < self.frame);
+        let ik_key_before = ik_keys[..count_before].last().map(|key| key.frame);
+        let track =
+            self.timeline.track_mut(component, ik_key_before.unwrap_or(self.frame)..=self.frame);
         if let Some(fk) = layers.fk {
             // An edit of the IK layer that changes FK too must not reach back past the IK layer's
             // key before. So FK is first keyed there as it stands.
-            let ik_key_before = track.keys.iter().rfind(|key| key.frame < self.frame);
-            if let Some(key) = ik_key_before.filter(|_| change.layers == LimbLayers::Ik) {
-                let frame = key.frame;
+            if let Some(frame) = ik_key_before.filter(|_| change.layers == LimbLayers::Ik) {
                 let held = TrackReader::once(track, component, frame);
                 put_key(&mut track.fk_keys, frame, fk_layer_of(component, &held), None);
             }

@@ -7,7 +7,7 @@ use super::pins::PinEditor;
 use super::repair;
 use super::timeline::Timeline;
 use crate::rig::Component;
-use crate::shot::track::{KeyExtent, KeyTrack, Keyframe};
+use crate::shot::track::{ALL_FRAMES, KeyExtent, KeyTrack, Keyframe};
 use crate::values::ResolvedSpace;
 use crate::{EditError, Warning, WarningKind};
 
@@ -48,7 +48,7 @@ pub(super) fn close(timeline: &mut Timeline, leading: LeadingEnd) -> Result<(), 
     let hips_travel = hips_track.map_or(Vec3::ZERO, level_travel);
     for component in &components {
         let is_hips = rig.hips().is_some_and(|hips| hips.id == component.id);
-        let track = timeline.track_mut(component);
+        let track = timeline.track_mut(component, ALL_FRAMES);
         let leading_key = match leading {
             LeadingEnd::First => track.keys.first(),
             LeadingEnd::Last => track.keys.last(),
@@ -63,7 +63,7 @@ pub(super) fn close(timeline: &mut Timeline, leading: LeadingEnd) -> Result<(), 
         match_ends(component, &mut track.keys, leading, travel);
         match_ends(component, &mut track.fk_keys, leading, Vec3::ZERO);
     }
-    repair::space_switches(timeline, &components)?;
+    repair::space_switches(timeline, &components, ALL_FRAMES)?;
     for component in components {
         carry_pin_across(timeline, component, leading)?;
     }

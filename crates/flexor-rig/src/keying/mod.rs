@@ -1,9 +1,10 @@
 //! Changing a [`Shot`]: which keys an edit writes, and which others must then be repaired.
 //!
 //! What an edit does to a pose is the business of `pose_edit`. `frame_store` is the store that it is
-//! given here, and turns its changes into keys. Every change is made on a [`Timeline`], which is a
-//! copy of the shot, so that a refused one leaves the shot as it was.
+//! given here, and turns its changes into keys. Every change is made on a [`Timeline`], which can take
+//! it back, so that a refused one leaves the shot as it was.
 
+mod backup;
 mod frame_store;
 mod host_curves;
 mod hosted;
@@ -35,10 +36,12 @@ impl Shot {
     /// A name is unknown, the handle does not take the operation, a value is out of range, or
     /// components would follow each other in a cycle. The shot is then as it was.
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
-        let mut timeline = Timeline::new(self.clone());
-        let warnings = frame_store::apply(&mut timeline, edit)?;
+        // The shot is moved, since writing to a clone would copy every key of the track.
+        let unkeyed = Self::new(self.rig().clone());
+        let mut timeline = Timeline::new(std::mem::replace(self, unkeyed));
+        let result = timeline.attempt(|timeline| frame_store::apply(timeline, edit));
         *self = timeline.shot;
-        Ok(warnings)
+        result
     }
 
     /// Puts the keys on a clip, which holds its last pose, or with `None` on the rest pose.

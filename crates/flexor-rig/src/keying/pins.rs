@@ -1,5 +1,7 @@
 //! Pins over time: adding and removing one, and ending one that an edit goes against.
 
+use std::ops::RangeInclusive;
+
 use super::key_writer::KeyWriter;
 use super::repair;
 use super::timeline::Timeline;
@@ -56,7 +58,7 @@ impl<'a> PinEditor<'a> {
     pub(super) fn remove(mut self, frame: u32) -> Result<(), EditError> {
         let index = self.timeline.track(self.component).and_then(|track| track.pin_at(frame));
         let index = index.ok_or_else(|| no_pin_error(self.component, frame))?;
-        let pin = self.pins_mut().remove(index);
+        let pin = self.pins_mut(frame..=frame).remove(index);
         repair::after_keys(self.timeline, self.component, pin.frames())
     }
 
@@ -69,8 +71,8 @@ impl<'a> PinEditor<'a> {
         frame: u32,
     ) -> Result<(), EditError> {
         let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
-        let pins = track.pins.iter().copied().enumerate();
-        let holding: Vec<_> = pins.filter(|(_, pin)| pin.frames().contains(&frame)).collect();
+        let indices = track.pin_indices(&(frame..=frame));
+        let holding: Vec<_> = indices.map(|index| (index, track.pins[index])).collect();
         for (index, pin) in holding {
             let Some(conflict) = change.conflict_with_pin(pin.hold.pivot) else { continue };
             if pin.from == frame {
@@ -80,9 +82,9 @@ impl<'a> PinEditor<'a> {
                 let last_held = self.timeline.editor(self.component, frame - 1)?;
                 KeyWriter::new(self.timeline, frame - 1)
                     .put(&ComponentChange::keeping_pose(&last_held, LimbLayers::Ik));
-                self.pins_mut()[index].until = frame - 1;
+                self.pins_mut(frame..=frame)[index].until = frame - 1;
             } else {
-                self.pins_mut()[index].hold.turns = true;
+                self.pins_mut(frame..=frame)[index].hold.turns = true;
             }
         }
         Ok(())
@@ -96,7 +98,7 @@ impl<'a> PinEditor<'a> {
         placement: ScenePlacement,
     ) -> Result<(), EditError> {
         let editor = self.timeline.editor(self.component, frame)?;
-        let pin = &mut self.pins_mut()[index];
+        let pin = &mut self.pins_mut(frame..=frame)[index];
         pin.hold = editor.placed_hold(pin.hold, placement, frame)?;
         Ok(())
     }
@@ -104,17 +106,21 @@ impl<'a> PinEditor<'a> {
     /// Adds a pin and returns its index. It replaces those that start within it, other than on its
     /// last frame, and ends one that runs into it.
     fn insert(&mut self, new: PinSpan) -> usize {
-        let pins = self.pins_mut();
-        pins.retain(|pin| pin.from != new.from && !(new.from..new.until).contains(&pin.from));
-        let index = pins.partition_point(|pin| pin.from < new.from);
-        for earlier in &mut pins[..index] {
-            earlier.until = earlier.until.min(new.from);
+        let track = self.timeline.track_mut(self.component, new.frames());
+        let overlapping = track.pin_indices(&new.frames());
+        let is_replaced =
+            |pin: &mut PinSpan| pin.from == new.from || (new.from..new.until).contains(&pin.from);
+        track.pins.extract_if(overlapping.clone(), is_replaced).for_each(drop);
+        let index = track.pins.partition_point(|pin| pin.from < new.from);
+        for earlier in &mut track.pins[overlapping.start..index] {
+            earlier.until = new.from;
         }
-        pins.insert(index, new);
+        track.pins.insert(index, new);
         index
     }
 
-    fn pins_mut(&mut self) -> &mut Vec<PinSpan> {
-        &mut self.timeline.track_mut(self.component).pins
+    /// Only those that hold any of `frames` may be changed.
+    fn pins_mut(&mut self, frames: RangeInclusive<u32>) -> &mut Vec<PinSpan> {
+        &mut self.timeline.track_mut(self.component, frames).pins
     }
 }

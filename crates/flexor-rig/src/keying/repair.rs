@@ -4,17 +4,21 @@
 //! space that it arrives in as in the one that it leaves in. And at every key, FK and IK must
 //! describe the same pose, which stops being so when what a planted limb hangs from is moved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+
+use flexor::Bone;
+use flexor::sort::CompactSort;
 
 use super::timeline::Timeline;
 use crate::EditError;
 use crate::pose_edit::{can_drift, followers_of, restate};
 use crate::rig::{Component, ComponentId};
 use crate::shot::cycles::refuse_cycles;
-use crate::shot::track::{ALL_FRAMES, Approach, Arrival, KeyTrack, Keyframe, find_key};
+use crate::shot::track::{
+    ALL_FRAMES, Approach, Arrival, KeyTrack, Keyframe, find_key, key_indices,
+};
 use crate::values::{ComponentChannels, Offsets, Setting};
-use flexor::sort::CompactSort;
 
 /// Two keys whose goals are this near hold one position, in sizes of the component.
 const SAME_GOAL: f32 = 1e-4;
@@ -36,7 +40,7 @@ pub(super) fn after_keys(
     component: &Component,
     keyed: RangeInclusive<u32>,
 ) -> Result<(), EditError> {
-    let frames = timeline.track(component).map_or(ALL_FRAMES, |track| track.influence_of(keyed));
+    let frames = timeline.influence_of(component, keyed);
     after_frames(timeline, component, frames)
 }
 
@@ -56,13 +60,19 @@ pub(super) fn after_frames(
     Ok(())
 }
 
-/// After the spaces of any of these components' keys may have changed, or the order of those keys.
+/// After the spaces of these components' keys within `keyed` may have changed, or their order.
 pub(super) fn space_switches(
     timeline: &mut Timeline,
     components: &[&Component],
+    keyed: RangeInclusive<u32>,
 ) -> Result<(), EditError> {
-    refuse_cycles(&timeline.shot, ALL_FRAMES)?;
-    components.iter().try_for_each(|component| arrivals(timeline, component, ALL_FRAMES))
+    for component in components {
+        refuse_cycles(&timeline.shot, timeline.influence_of(component, keyed.clone()))?;
+    }
+    for component in components {
+        arrivals(timeline, component, timeline.influence_of(component, keyed.clone()))?;
+    }
+    Ok(())
 }
 
 /// Gives an [`Arrival`] to each key within `frames` that switches space, and to no other.
@@ -74,16 +84,15 @@ pub(super) fn arrivals(
     let Some(track) = timeline.track(component) else { return Ok(()) };
     let default_space = component.defaults.space;
     let mut stale = Vec::new();
-    for (index, key) in track.keys.iter().enumerate() {
+    for index in key_indices(&track.keys, &frames) {
+        let key = &track.keys[index];
         let old_space = key.switches_from(&track.keys[..index], default_space);
-        if frames.contains(&key.frame) && key.arrival.map(|arrival| arrival.space) != old_space {
-            stale.push((index, old_space));
+        if key.arrival.map(|arrival| arrival.space) != old_space {
+            let offsets_before = track.keys[index.saturating_sub(1)].values.offsets;
+            stale.push((index, key.frame, old_space, offsets_before));
         }
     }
-    for (index, old_space) in stale {
-        let keys = &timeline.track_mut(component).keys;
-        let frame = keys[index].frame;
-        let offsets_before = keys[index.saturating_sub(1)].values.offsets;
+    for (index, frame, old_space, offsets_before) in stale {
         let mut arrival = None;
         if let Some(space) = old_space {
             let leaving = timeline.editor(component, frame)?;
@@ -93,7 +102,7 @@ pub(super) fn arrivals(
             let offsets = leaving.in_space_of(&leaving.values, &arriving).offsets;
             arrival = Some(Arrival { space, offsets });
         }
-        timeline.track_mut(component).keys[index].arrival = arrival;
+        timeline.track_mut(component, frame..=frame).keys[index].arrival = arrival;
     }
     Ok(())
 }
@@ -104,53 +113,63 @@ pub(super) fn reconcile_followers(
     component: &Component,
     frames: RangeInclusive<u32>,
 ) {
-    let bones = timeline.shot.tracks.iter().map(|(&id, track)| (id, track.followed_bones()));
-    let followers = followers_of(timeline.shot.rig(), component, bones.collect());
     let needs_it = |track: &KeyTrack, key: &Keyframe| {
         key.arrival.is_some() || can_drift(key.values.space, track.pin_at(key.frame).is_some())
     };
-    reconcile_keys(timeline, &followers, frames, needs_it);
+    let mut frames = frames;
+    loop {
+        let mut bones_followed: BTreeMap<ComponentId, BTreeSet<Bone>> = BTreeMap::new();
+        for (&id, track) in &timeline.shot.tracks {
+            bones_followed.entry(id).or_default().extend(track.followed_bones(&frames));
+        }
+        let followers = followers_of(timeline.shot.rig(), component, bones_followed);
+        // Keys that hold still after a switch of space move with it, and may reach past `frames`.
+        let reached = reconcile_keys(timeline, &followers, &frames, needs_it);
+        if reached <= *frames.end() {
+            return;
+        }
+        frames = frames.end() + 1..=reached;
+    }
 }
 
 /// Makes FK and IK agree in every key, as is needed when the base pose has changed under them.
 pub(super) fn reconcile_every_key(timeline: &mut Timeline) {
     let components = timeline.shot.tracks.keys().copied().collect();
-    reconcile_keys(timeline, &components, ALL_FRAMES, |_, _| true);
+    reconcile_keys(timeline, &components, &ALL_FRAMES, |_, _| true);
 }
 
 /// Reconciles the keys that `is_wanted` picks, frame by frame, and at each frame leaders first.
+/// Returns the last frame that can now play differently.
 fn reconcile_keys(
     timeline: &mut Timeline,
     components: &BTreeSet<ComponentId>,
-    frames: RangeInclusive<u32>,
+    frames: &RangeInclusive<u32>,
     is_wanted: fn(&KeyTrack, &Keyframe) -> bool,
-) {
+) -> u32 {
+    let mut due_by_frame: BTreeMap<u32, Vec<ComponentId>> = BTreeMap::new();
+    for &id in components {
+        let Some(track) = timeline.shot.tracks.get(&id) else { continue };
+        let keys = &track.keys[key_indices(&track.keys, frames)];
+        for key in keys.iter().filter(|key| is_wanted(track, key)) {
+            due_by_frame.entry(key.frame).or_default().push(id);
+        }
+    }
+
     let rig = timeline.shot.rig().clone();
-    let (mut first, mut last) = frames.into_inner();
-    loop {
-        let next_key_of = |&id: &ComponentId| {
-            let track = timeline.shot.tracks.get(&id)?;
-            let ahead = &track.keys[track.keys.partition_point(|key| key.frame < first)..];
-            let mut in_range = ahead.iter().take_while(|key| key.frame <= last);
-            Some((id, in_range.find(|key| is_wanted(track, key))?.frame))
-        };
-        let next_keys: Vec<(ComponentId, u32)> =
-            components.iter().filter_map(next_key_of).collect();
-        let Some(frame) = next_keys.iter().map(|&(_, frame)| frame).min() else { return };
-        let mut due: Vec<ComponentId> =
-            next_keys.iter().filter(|&&(_, keyed)| keyed == frame).map(|&(id, _)| id).collect();
+    let mut reached = *frames.end();
+    for (frame, mut due) in due_by_frame {
         if due.len() > 1 {
             let order = timeline.channels(frame, Approach::Leaving).order().unwrap_or_default();
             due.order_by_key(|id| order.iter().position(|ordered| ordered == id));
         }
-        for id in due {
+        for component in due.into_iter().map(|id| rig.component_at(id)) {
             // An error means that the component is scaled to nothing, and has no pose to describe.
-            if let Ok(Some(moved)) = reconcile_key(timeline, rig.component_at(id), frame) {
-                last = last.max(*timeline.shot.tracks[&id].influence_of(moved).end());
+            if let Ok(Some(moved)) = reconcile_key(timeline, component, frame) {
+                reached = reached.max(*timeline.influence_of(component, moved).end());
             }
         }
-        first = frame + 1;
     }
+    reached
 }
 
 /// Makes FK and IK agree in a component's key at `frame`, if it has one.
@@ -187,35 +206,35 @@ pub(super) fn reconcile_key(
     let old_offsets = old.values.offsets;
     let new_offsets = key.values.offsets;
     let moved_in_new_space = key.arrival.is_some() && new_offsets != old_offsets;
-    let keys = &mut timeline.track_mut(component).keys;
-    keys[index] = key;
-    if !moved_in_new_space {
-        return Ok(None);
-    }
-    let later = &mut keys[index + 1..];
-    let last_moved = move_holding_keys(later, old_offsets, new_offsets, component.size());
-    Ok(Some(frame..=last_moved.unwrap_or(frame)))
-}
+    let later = if moved_in_new_space { &track.keys[index + 1..] } else { &[] };
+    let holding = count_holding(later, old_offsets, component.size());
+    let frames = frame..=track.keys[index + holding].frame;
 
-/// Gives `new` to the first of these keys, for as long as they only hold the placement `old`, so
-/// that they still hold still. Returns the frame of the last one that it changes.
-fn move_holding_keys(keys: &mut [Keyframe], old: Offsets, new: Offsets, size: f32) -> Option<u32> {
-    let mut last_moved = None;
-    for key in keys {
+    let keys = &mut timeline.track_mut(component, frames.clone()).keys;
+    keys[index] = key;
+    // The keys that only held the old placement take the new one, so that they still hold still.
+    for key in &mut keys[index + 1..][..holding] {
         let offsets = match &mut key.arrival {
             Some(arrival) => &mut arrival.offsets,
             None => &mut key.values.offsets,
         };
-        let holds = offsets.goal.abs_diff_eq(old.goal, SAME_GOAL * size)
-            && offsets.orient.abs_diff_eq(old.orient, SAME_ORIENT);
-        if !holds {
-            break;
-        }
-        *offsets = Offsets { pole: offsets.pole + (new.pole - old.pole), ..new };
-        last_moved = Some(key.frame);
-        if key.arrival.is_some() {
+        let pole = offsets.pole + (new_offsets.pole - old_offsets.pole);
+        *offsets = Offsets { pole, ..new_offsets };
+    }
+    Ok(moved_in_new_space.then_some(frames))
+}
+
+/// How many of the first of these keys are reached at the placement `held`, up to a switch of space.
+fn count_holding(keys: &[Keyframe], held: Offsets, size: f32) -> usize {
+    let mut count = 0;
+    for key in keys {
+        let offsets = key.arriving_offsets();
+        let holds = offsets.goal.abs_diff_eq(held.goal, SAME_GOAL * size)
+            && offsets.orient.abs_diff_eq(held.orient, SAME_ORIENT);
+        count += usize::from(holds);
+        if !holds || key.arrival.is_some() {
             break;
         }
     }
-    last_moved
+    count
 }

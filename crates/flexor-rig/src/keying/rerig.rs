@@ -40,9 +40,9 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
             continue;
         };
         if new.mix() == old.mix() && new.handles().len() == old.handles().len() {
-            *timeline.track_mut(new) = with_same_channels(track, new);
+            *timeline.track_mut(new, ALL_FRAMES) = with_same_channels(track, new);
         } else {
-            *timeline.track_mut(new) = with_settings_only(track, old, new);
+            *timeline.track_mut(new, ALL_FRAMES) = with_settings_only(track, old, new);
             to_pose_again.push((old, new));
         }
     }

@@ -6,7 +6,7 @@ use crate::EditError;
 use crate::pose_edit::switch_space;
 use crate::rig::Component;
 use crate::shot::cycles::refuse_cycles;
-use crate::shot::track::{ALL_FRAMES, find_key};
+use crate::shot::track::{KeyTrack, find_key};
 use crate::values::ResolvedSpace;
 
 /// From the component's key at `frame` up to its next switch, every key keeps its pose and follows
@@ -17,33 +17,36 @@ pub(super) fn switch_from_key(
     frame: u32,
     space: ResolvedSpace,
 ) -> Result<(), EditError> {
-    let keys = &timeline.track_mut(component).keys;
+    let Some(KeyTrack { keys, .. }) = timeline.track(component) else { return Ok(()) };
     let Ok(first) = find_key(keys, frame) else { return Ok(()) };
     let old_space = keys[first].values.space;
     let run = keys[first..].iter().take_while(|key| key.values.space == old_space);
     let frames: Vec<u32> = run.map(|key| key.frame).collect();
+    let switched = frame..=keys[first + frames.len() - 1].frame;
+    let influence = timeline.influence_of(component, switched.clone());
 
     let mut old_poses = Vec::new();
     for &frame in &frames {
         old_poses.push(timeline.editor(component, frame)?);
     }
-    for key in &mut timeline.track_mut(component).keys[first..][..frames.len()] {
+    for key in &mut timeline.track_mut(component, switched).keys[first..][..frames.len()] {
         key.values.space = space;
     }
-    refuse_cycles(&timeline.shot, ALL_FRAMES)?;
+    refuse_cycles(&timeline.shot, influence.clone())?;
 
     let mut offsets_before = None;
     for (step, old) in old_poses.iter().enumerate() {
-        let mut new = timeline.editor(component, frames[step])?;
+        let frame = frames[step];
+        let mut new = timeline.editor(component, frame)?;
         // In another space, revolutions are counted from the key before.
         if let Some(offsets) = offsets_before.filter(|_| space != old_space) {
             new.values.offsets = offsets;
         }
-        let key = &mut timeline.track_mut(component).keys[first + step];
+        let key = &mut timeline.track_mut(component, frame..=frame).keys[first + step];
         switch_space(&mut key.values, old, &new);
         offsets_before = Some(key.values.offsets);
     }
 
-    repair::arrivals(timeline, component, ALL_FRAMES)?;
+    repair::arrivals(timeline, component, influence)?;
     frames.into_iter().try_for_each(|frame| repair::after_key(timeline, component, frame))
 }

@@ -1,11 +1,13 @@
 //! A shot while it is being changed.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::backup::TrackBackup;
 use super::host_curves::HostLink;
 use crate::pose_edit::{ComponentEditor, PoseSnapshot};
-use crate::rig::Component;
-use crate::shot::track::{Approach, KeyTrack};
+use crate::rig::{Component, ComponentId};
+use crate::shot::track::{ALL_FRAMES, Approach, KeyTrack};
 use crate::{Channels, EditError, Shot};
 
 /// Gives the rest of `keying` a shot's tracks to write, and its poses to read.
@@ -14,11 +16,29 @@ pub(super) struct Timeline {
     pub(super) shot: Shot,
     /// If the keys are a host's, what that plays between them and under them.
     pub(super) host: Option<HostLink>,
+    /// What each write has replaced, oldest first.
+    backups: Vec<(ComponentId, TrackBackup)>,
 }
 
 impl Timeline {
     pub(super) fn new(shot: Shot) -> Self {
-        Self { shot, host: None }
+        Self { shot, host: None, backups: Vec::new() }
+    }
+
+    /// Makes a change whole, or else takes back every key and pin that it wrote.
+    pub(super) fn attempt<T>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<T, EditError>,
+    ) -> Result<T, EditError> {
+        self.backups.clear();
+        let result = change(self);
+        if result.is_err() {
+            while let Some((id, backup)) = self.backups.pop() {
+                backup.restore(Arc::make_mut(self.shot.tracks.entry(id).or_default()));
+            }
+            self.shot.tracks.retain(|_, track| !track.is_empty());
+        }
+        result
     }
 
     pub(super) fn track(&self, component: &Component) -> Option<&KeyTrack> {
@@ -26,8 +46,24 @@ impl Timeline {
     }
 
     /// A component's track, which is made if it has none, and copied if another shot shares it.
-    pub(super) fn track_mut(&mut self, component: &Component) -> &mut KeyTrack {
-        Arc::make_mut(self.shot.tracks.entry(component.id).or_default())
+    /// Change only the keys within `frames`, and the pins that hold any of them.
+    pub(super) fn track_mut(
+        &mut self,
+        component: &Component,
+        frames: RangeInclusive<u32>,
+    ) -> &mut KeyTrack {
+        let track = Arc::make_mut(self.shot.tracks.entry(component.id).or_default());
+        self.backups.push((component.id, TrackBackup::new(track, &frames)));
+        track
+    }
+
+    /// The frames that can play differently when a component's keys within `changed` do.
+    pub(super) fn influence_of(
+        &self,
+        component: &Component,
+        changed: RangeInclusive<u32>,
+    ) -> RangeInclusive<u32> {
+        self.track(component).map_or(ALL_FRAMES, |track| track.influence_of(changed))
     }
 
     /// The channels that play at a frame.

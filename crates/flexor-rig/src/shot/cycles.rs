@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::Shot;
-use super::track::{Approach, KeyTrack};
+use super::track::{Approach, Keyframe};
 use crate::EditError;
 
 /// A pin's fade is searched for no more frames than this.
@@ -18,15 +18,17 @@ pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<u32>) -> Result<
     // The described components in their default spaces have no cycle, or there would be no rig.
     let described_count = shot.rig.components().len();
     let keys_other_bones = shot.tracks.keys().any(|&id| id >= described_count);
-    if !keys_other_bones && shot.tracks.values().all(|track| track.followed_bones().is_empty()) {
+    let follows_bones =
+        shot.tracks.values().any(|track| track.followed_bones(&frames).next().is_some());
+    if !keys_other_bones && !follows_bones {
         return Ok(());
     }
 
     let mut changes = BTreeSet::from([*frames.start()]);
     let mut longest_fade = 0;
     for track in shot.tracks.values() {
-        changes.extend(space_changes(track));
-        for pin in track.pins.iter().filter(|pin| pin.hold.to.is_some()) {
+        changes.extend(space_changes(track.keys_around(&frames)));
+        for pin in track.pins_around(&frames).iter().filter(|pin| pin.hold.to.is_some()) {
             changes.extend([pin.from, pin.until]);
             longest_fade = longest_fade.max(pin.fade);
         }
@@ -47,11 +49,10 @@ pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<u32>) -> Result<
     Ok(())
 }
 
-/// The frames at which a track's space may change: its first key, and each switch after that.
-fn space_changes(track: &KeyTrack) -> impl Iterator<Item = u32> {
-    let switches =
-        track.keys.windows(2).filter(|pair| pair[0].values.space != pair[1].values.space);
-    track.keys.first().into_iter().chain(switches.map(|pair| &pair[1])).map(|key| key.frame)
+/// The frames at which the space of these keys may change: the first, and each switch after that.
+fn space_changes(keys: &[Keyframe]) -> impl Iterator<Item = u32> {
+    let switches = keys.windows(2).filter(|pair| pair[0].values.space != pair[1].values.space);
+    keys.first().into_iter().chain(switches.map(|pair| &pair[1])).map(|key| key.frame)
 }
 
 fn refuse_cycle_at(shot: &Shot, frame: f64, approach: Approach) -> Result<(), EditError> {

@@ -1,7 +1,6 @@
 //! One component's keys and pins, and what can be told from their frames alone.
 
-use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use flexor::Bone;
 use flexor::sort::CompactSort;
@@ -98,7 +97,7 @@ impl Keyframe {
 
     /// Its offsets in the space that it is reached in.
     #[inline(always)]
-    pub(super) fn arriving_offsets(&self) -> &Offsets {
+    pub(crate) fn arriving_offsets(&self) -> &Offsets {
         self.arrival.as_ref().map_or(&self.values.offsets, |arrival| &arrival.offsets)
     }
 }
@@ -112,6 +111,17 @@ impl PinSpan {
 /// The index of the key at `frame`, or else the index at which one would be inserted.
 pub(crate) fn find_key(keys: &[Keyframe], frame: u32) -> Result<usize, usize> {
     keys.binary_search_by_key(&frame, |key| key.frame)
+}
+
+/// The indices of the keys within these frames.
+pub(crate) fn key_indices(keys: &[Keyframe], frames: &RangeInclusive<u32>) -> Range<usize> {
+    let start = keys.partition_point(|key| key.frame < *frames.start());
+    start..keys.partition_point(|key| key.frame <= *frames.end())
+}
+
+/// Some of a list, and one more on each side.
+fn with_neighbours<T>(items: &[T], indices: Range<usize>) -> &[T] {
+    &items[indices.start.saturating_sub(1)..items.len().min(indices.end + 1)]
 }
 
 /// Adds a key or gives it new values. It keeps its ease unless another is given, and its
@@ -156,12 +166,23 @@ impl KeyTrack {
 
     /// The last frame before `frame` with a key on either layer.
     pub(crate) fn key_before(&self, frame: u32) -> Option<u32> {
-        self.frames().into_iter().rfind(|&keyed| keyed < frame)
+        let before = |keys: &[Keyframe]| {
+            keys[..key_indices(keys, &(frame..=frame)).start].last().map(|key| key.frame)
+        };
+        before(&self.keys).max(before(&self.fk_keys))
     }
 
     /// The first frame after `frame` with a key on either layer.
     pub(crate) fn key_after(&self, frame: u32) -> Option<u32> {
-        self.frames().into_iter().find(|&keyed| keyed > frame)
+        let after = |keys: &[Keyframe]| {
+            keys.get(key_indices(keys, &(frame..=frame)).end).map(|key| key.frame)
+        };
+        after(&self.keys).into_iter().chain(after(&self.fk_keys)).min()
+    }
+
+    /// Whether either layer has a key at a frame.
+    pub(crate) fn has_key(&self, frame: u32) -> bool {
+        find_key(&self.keys, frame).is_ok() || find_key(&self.fk_keys, frame).is_ok()
     }
 
     /// The frames that can play differently when the keys within `changed` do. That is as far as two
@@ -182,10 +203,29 @@ impl KeyTrack {
         influence.first..=influence.last
     }
 
-    /// Every bone that a key's space or a pin names.
-    pub(crate) fn followed_bones(&self) -> BTreeSet<Bone> {
-        let of_spaces = self.keys.iter().filter_map(|key| key.values.space.bone());
-        of_spaces.chain(self.pins.iter().filter_map(|pin| pin.hold.to)).collect()
+    /// The keys whose spaces play within these frames: those there, and one on each side.
+    pub(crate) fn keys_around(&self, frames: &RangeInclusive<u32>) -> &[Keyframe] {
+        with_neighbours(&self.keys, key_indices(&self.keys, frames))
+    }
+
+    /// The pins that can hold or fade within these frames.
+    pub(crate) fn pins_around(&self, frames: &RangeInclusive<u32>) -> &[PinSpan] {
+        with_neighbours(&self.pins, self.pin_indices(frames))
+    }
+
+    /// The indices of the pins that hold any of these frames at full weight.
+    pub(crate) fn pin_indices(&self, frames: &RangeInclusive<u32>) -> Range<usize> {
+        let start = self.pins.partition_point(|pin| pin.until < *frames.start());
+        start..self.pins.partition_point(|pin| pin.from <= *frames.end())
+    }
+
+    /// The bones that spaces and pins may follow within these frames. Some come more than once.
+    pub(crate) fn followed_bones(
+        &self,
+        frames: &RangeInclusive<u32>,
+    ) -> impl Iterator<Item = Bone> {
+        let of_spaces = self.keys_around(frames).iter().filter_map(|key| key.values.space.bone());
+        of_spaces.chain(self.pins_around(frames).iter().filter_map(|pin| pin.hold.to))
     }
 
     /// The index of the pin that holds a frame at full weight.

@@ -5,13 +5,14 @@ mod feet;
 mod joints;
 mod rig;
 
+use flexor::sort::CompactSort;
+
 pub use self::fault::{Fault, FaultKind};
 use self::joints::JointChecker;
 pub use self::rig::check_rig;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
 use crate::{Character, Shot};
-use flexor::sort::CompactSort;
 
 /// What a check found.
 #[derive(Clone, Debug, Default, PartialEq)]
