@@ -171,6 +171,12 @@ pub enum WarningKind {
     LastKeyReplaced,
     /// A scale would need shear, which a clip cannot hold. Joints are exact; the skin is near.
     Shear,
+    /// The body takes a pin out of its limb's reach, so the end is pulled off it.
+    #[non_exhaustive]
+    PinLost {
+        /// The farthest that it gets from the pin, in scene units.
+        distance: f32,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -196,6 +202,12 @@ impl fmt::Display for Warning {
                 "the loop made this last key match the first; to keep its pose, add a key at the \
                  loop's end",
             ),
+            WarningKind::PinLost { distance } => {
+                write!(
+                    formatter,
+                    "the pin goes out of reach, and the end is pulled {distance:.4} off it"
+                )
+            }
             WarningKind::Shear => formatter.write_str(
                 "this scale needs shear, which a clip cannot hold; the joints are exact and the \
                  thickness is the nearest fit",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use flexor::{Bone, Clip, InstructionSet, PoseRecorder, Transform};
 
+use super::lost_pins::lost_pins;
 use super::player::{BLOCK, ShotPlayer};
 use super::playing::threads;
 use super::{Shot, checked_fps};
@@ -86,7 +87,7 @@ pub struct BakedShot {
     pub frames: usize,
     /// What the limbs ran on.
     pub instruction_set: InstructionSet,
-    /// What the clip could not hold exactly.
+    /// What the clip could not hold exactly, and each pin that could not hold.
     pub warnings: Vec<Warning>,
 }
 
@@ -165,11 +166,16 @@ impl Shot {
             frame,
             kind: WarningKind::Shear,
         };
+        let mut warnings: Vec<Warning> = whole.first_sheared.into_iter().map(warning).collect();
+        for lost in lost_pins(self, frame_in_shot(count - 1).round() as u32) {
+            let kind = WarningKind::PinLost { distance: lost.distance as f32 };
+            warnings.push(Warning::new(lost.component.name(), lost.first, kind));
+        }
         Ok(BakedShot {
             clip: Clip::new(&options.name, tracks).with_frame_rate(fps),
             frames: count,
             instruction_set: options.instruction_set,
-            warnings: whole.first_sheared.into_iter().map(warning).collect(),
+            warnings,
         })
     }
 }

@@ -4,6 +4,7 @@
 
 mod bake;
 pub(crate) mod cycles;
+pub(crate) mod lost_pins;
 mod player;
 mod playing;
 mod polynomial;

@@ -216,7 +216,7 @@ impl KeyTrack {
     /// The indices of the pins that hold any of these frames at full weight.
     pub(crate) fn pin_indices(&self, frames: &RangeInclusive<u32>) -> Range<usize> {
         let start = self.pins.partition_point(|pin| pin.until < *frames.start());
-        start..self.pins.partition_point(|pin| pin.from <= *frames.end())
+        start..start + self.pins[start..].partition_point(|pin| pin.from <= *frames.end())
     }
 
     /// The bones that spaces and pins may follow within these frames. Some come more than once.

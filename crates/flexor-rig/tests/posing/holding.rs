@@ -184,3 +184,32 @@ fn a_pinned_hand_can_be_turned_and_placed_again_at_the_pin_s_start() {
     );
     assert!(degrees_between(puppet.turn_of(14.0, "Hand.L"), puppet.turn_of(15.0, "Hand.L")) < 2.0);
 }
+
+#[test]
+fn a_pin_that_goes_out_of_reach_is_reported_with_its_frames() {
+    for mut puppet in person().every_way() {
+        puppet.key(0, "hips", flexor_rig::Ease::Linear);
+        puppet.exactly(0, "arm.L", Operation::pin_until(30));
+        puppet.exactly(0, "leg.L", Operation::Pin(Pin::until(30).with_pivot(Pivot::Toe)));
+        let options = flexor_rig::BakeOptions::default();
+        assert_eq!(puppet.shot.bake(&options).unwrap().warnings, []);
+
+        puppet.move_by(30, "hips", [-0.2, -0.1, 0.0]);
+        let warnings = puppet.shot.bake(&options).unwrap().warnings;
+        let [warning] = &warnings[..] else { panic!("{warnings:?}") };
+        let flexor_rig::WarningKind::PinLost { distance, .. } = warning.kind else { panic!() };
+        let wrist =
+            |frame: u32| puppet.shot.evaluate(frame as f32).handle("arm.L.wrist").unwrap().position;
+        let size = puppet.shot.rig().component("arm.L").unwrap().size();
+        let off = |frame: u32| wrist(frame).distance(wrist(0));
+        assert_eq!(warning.on, "arm.L");
+        assert!((distance - off(30)).abs() < 1e-3 * size);
+        assert!(off(warning.frame - 1) <= 0.01 * size && off(warning.frame) > 0.01 * size);
+
+        let character = flexor_rig::Character::new(puppet.variant.skeleton.clone());
+        let faults = flexor_rig::check_shot(&character, &puppet.shot, 30).faults;
+        let lost: Vec<_> = faults.iter().filter(|fault| fault.kind.name() == "pin-lost").collect();
+        assert_eq!(lost.len(), 1);
+        assert_eq!([lost[0].frame, lost[0].last_frame], [Some(warning.frame), Some(30)]);
+    }
+}

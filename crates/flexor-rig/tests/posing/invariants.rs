@@ -350,3 +350,38 @@ fn a_host_edits_channels_as_a_shot_does() {
         }
     }
 }
+
+#[test]
+fn a_refused_edit_leaves_every_key_and_pin_as_it_was() {
+    let components = ["hips", "arm.L", "leg.R"];
+    let mut refusals = 0;
+    for (seed, mix) in (0..9).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
+        let mut shot = person().with_mix(mix).plain().shot;
+        let mut random = Random::new(seed);
+        for _ in 0..250 {
+            let frame = random.between(0.0, 40.0) as u32;
+            let later = frame + random.between(0.0, 12.0) as u32;
+            let on = pick(&mut random, &components);
+            let edits = [
+                random_edit(&mut random, &shot, &components, true),
+                random_other_edit(&mut random, &components),
+                Edit::new(0, on, Operation::pin_until(later)),
+                Edit::new(0, "arm.L", Operation::Pin(Pin::until(later).with_bone("Sword"))),
+                Edit::new(0, "bone:Sword", Operation::Pin(Pin::until(later).with_bone("Hand.L"))),
+                Edit::new(0, "pose", Operation::MoveKey(later)),
+                Edit::new(0, "pose", Operation::DeleteKey),
+            ];
+            let mut edit = pick(&mut random, &edits.each_ref()).clone();
+            edit.frame = frame;
+            let before = shot.keys();
+            if let Err(error) = shot.apply(&edit) {
+                refusals += usize::from(matches!(error, flexor_rig::EditError::Cycle { .. }));
+                assert!(shot.keys() == before, "seed {seed}: {edit:?}: {error}");
+            }
+        }
+        // Loading looks for cycles over the whole shot, where an edit looks only around itself.
+        let keys = shot.keys();
+        shot.set_keys(&keys).unwrap();
+    }
+    assert!(refusals > 50, "only {refusals} edits were refused after they had written keys");
+}

@@ -50,6 +50,8 @@ pub enum FaultKind {
     UnweightedVertices,
     /// Left and right differ. The amount is a fraction of the longer.
     SidesDiffer,
+    /// An end is pulled off its pin. The amount is a distance in the scene.
+    PinLost,
 }
 
 impl FaultKind {
@@ -65,6 +67,7 @@ impl FaultKind {
             Self::UnevenScale => "uneven-scale",
             Self::UnweightedVertices => "unweighted-vertices",
             Self::SidesDiffer => "sides-differ",
+            Self::PinLost => "pin-lost",
         }
     }
 }

@@ -12,7 +12,8 @@ use self::joints::JointChecker;
 pub use self::rig::check_rig;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
-use crate::{Character, Shot};
+use crate::shot::lost_pins::{LostPin, lost_pins};
+use crate::{Character, Rig, Shot};
 
 /// What a check found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +34,15 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
     let mut faults = feet::slides(shot.rig(), &motion, &contacts);
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     faults.extend(joints.faults(&motion));
+    faults.extend(lost_pins(shot, last_frame).iter().map(|lost| pin_fault(shot.rig(), lost)));
     faults.order_by_key(|fault| fault.frame);
     Checked { faults, in_place: contacts.in_place_speed.map(|speed| speed as f32) }
+}
+
+fn pin_fault(rig: &Rig, lost: &LostPin<'_>) -> Fault {
+    let bones = lost.component.bones();
+    let message = format!("is pulled {:.3} off its pin", lost.distance);
+    let fault = Fault::new(FaultKind::PinLost, rig, bones[bones.len() - 1], lost.distance, message);
+    let component = Some(lost.component.name().to_owned());
+    Fault { component, ..fault }.during(lost.first as usize..=lost.last as usize)
 }
