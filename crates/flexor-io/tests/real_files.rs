@@ -14,7 +14,10 @@ use crate::support::{node, open, posed, read, repository, split_glb, turning};
 fn characters(extensions: &[&str]) -> Vec<PathBuf> {
     let list =
         |folder: &Path| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    let files = list(&repository().join("../shared/characters")).flat_map(|folder| list(&folder));
+    // The folder `wild` is left out: it collects damaged files and bodies of any size.
+    let shared = repository().join("../shared/characters");
+    let folders = ["bvh", "fbx", "gltf", "omi", "vrm"].map(|folder| shared.join(folder));
+    let files = folders.iter().flat_map(|folder| list(folder));
     let mut files: Vec<_> = files
         .filter(|path| extensions.iter().any(|e| path.extension() == Some(e.as_ref())))
         .collect();

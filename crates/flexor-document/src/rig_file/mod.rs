@@ -7,7 +7,7 @@ use std::path::Path;
 use flexor::Skeleton;
 use flexor_io::printable;
 use flexor_io::{FileSystem, ReadOptions};
-use flexor_rig::{Character, Rig, RigDescription, RigError};
+use flexor_rig::{Character, Rig, RigDescription, RigError, Role};
 
 use crate::Error;
 use crate::text::{Node, Source, Value, did_you_mean, same_name, to_toml};
@@ -178,6 +178,12 @@ pub(crate) fn write(
         text += "#   bones = [\"UpperArm.L\", \"Forearm.L\", \"Hand.L\"]\n";
     }
     let mut whole = rig.clone();
+    // What only a name says is written out, so that the name can be changed.
+    for (fields, part) in whole.components.values_mut().zip(rig.body_parts()) {
+        if fields.role.is_none() && part.role != Role::Other {
+            *fields = std::mem::take(fields).with_part(part);
+        }
+    }
     for name in found.components.keys() {
         if !rig.components.keys().any(|kept| same_name(kept, name)) {
             whole.components.entry(name.clone()).or_default().bones = Some(Vec::new());

@@ -133,11 +133,19 @@ impl<'a> NamedComponent<'a> {
             && (self.fields.kind.is_none() || self.fields.kind == original.fields.kind);
         let is_removed =
             tables.iter().any(|table| same_name(table.name, original.name) && table.is_removal());
-        // A second `bone` or `aim` on one bone is allowed, so there the bones alone show no rename.
-        let cannot_be_second = original.fields.kind.is_some_and(Kind::owns_joints)
-            || self.fields.kind.is_none()
-            || self.fields.role == Some(original.part.role);
-        is_alike && !same_name(self.name, original.name) && (is_removed || cannot_be_second)
+        // A table with a kind and no role is whole in itself, if there is room for it on these bones.
+        // There is once the original is removed, and always for a second `bone` or `aim`.
+        let is_own_component = match self.fields.role {
+            None => self.fields.kind.is_some_and(|kind| is_removed || !kind.owns_joints()),
+            Some(role) => {
+                let owns_joints = original.fields.kind.is_some_and(Kind::owns_joints);
+                self.fields.kind.is_some()
+                    && !is_removed
+                    && !owns_joints
+                    && role != original.part.role
+            }
+        };
+        is_alike && !same_name(self.name, original.name) && !is_own_component
     }
 }
 

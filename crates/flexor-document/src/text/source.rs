@@ -22,12 +22,9 @@ impl Source {
     }
 
     pub(crate) fn new(path: &Path, text: &str) -> Self {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self {
-            path: path.to_owned(),
-            line_starts: [0].into_iter().chain(breaks).collect(),
-            text: text.to_owned(),
-        }
+        Self { path: path.to_owned(), line_starts: [0].into_iter().chain(breaks).collect(), text }
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -100,7 +100,7 @@ const LEFT_LEG: &str = "bones = ['Thigh.L', 'Shin.L', 'Foot.L']";
 #[test]
 fn a_new_name_on_the_same_bones_renames_a_component_and_keeps_its_fields() {
     let found = mannequin().rig().description().components["leg.L"].clone();
-    for removal in ["", "[components.'leg.L']\nbones = []"] {
+    for removal in ["", "role = 'leg'\n[components.'leg.L']\nbones = []"] {
         let text = format!("[components.port]\nkind = 'limb'\n{LEFT_LEG}\n{removal}");
         let (document, _) = corrected(mannequin(), &text).unwrap();
         assert_eq!(document.rig().description().components["port"], found);
@@ -108,6 +108,63 @@ fn a_new_name_on_the_same_bones_renames_a_component_and_keeps_its_fields() {
 
         let (again, _) = corrected(mannequin(), &document.rig_text().unwrap()).unwrap();
         assert_eq!(again.rig().description(), document.rig().description());
+    }
+}
+
+#[test]
+fn a_component_with_no_role_in_place_of_a_removed_one_inherits_nothing() {
+    let text =
+        format!("components.'leg.L'.bones = []\n[components.'strut.L']\nkind = 'limb'\n{LEFT_LEG}");
+    let (document, _) = corrected(mannequin(), &text).unwrap();
+    assert_eq!(document.rig().component("strut.L").unwrap().role(), Role::Other);
+    assert!(document.shot().evaluate(0.0).handle("strut.L.wrist").is_some());
+}
+
+#[test]
+fn keys_go_with_a_component_that_is_renamed_or_exchanges_its_name() {
+    let keyed = || {
+        let mut document = mannequin();
+        let edits = "edit = [\r{ frame = 9, on = 'leg.L.ankle', move_by = [0, 0.2, 0.1] },\r\
+                     { frame = 9, on = 'arm.R.wrist', move_by = [0, 0.2, 0.1] },\r\
+                     { frame = 9, on = 'hips', move_by = [0, -0.1, 0] }]";
+        document.apply_script(&flexor_document::Script::parse("edits", edits).unwrap()).unwrap();
+        document
+    };
+    let whole = mannequin().rig_text().unwrap().replace(".hips]", ".pelvis]");
+    let whole = whole.replace("\"leg.L\"]", "\"swap\"]").replace("\"arm.R\"]", "\"leg.L\"]");
+    for text in [format!("[components.port]\n{LEFT_LEG}"), whole.replace("swap", "arm.R")] {
+        let (renamed, warnings) = corrected(keyed(), &text).unwrap();
+        assert_eq!(warnings, [""; 0]);
+        assert!(renamed.shot().pose(9.0) == keyed().shot().pose(9.0));
+    }
+}
+
+#[test]
+fn a_rig_with_no_roles_is_written_with_them() {
+    let mut document = mannequin();
+    let with_roles = document.rig_text().unwrap();
+    let mut description = document.rig().description().clone();
+    for fields in description.components.values_mut() {
+        fields.role = None;
+        fields.side = None;
+        fields.place = None;
+    }
+    document.set_rig(&description).unwrap();
+    assert_eq!(document.rig_text().unwrap(), with_roles);
+}
+
+#[test]
+fn a_ragdoll_s_knee_bends_the_way_that_the_rig_s_does() {
+    let backward = "rest.'Shin.L'.position = [0.0965, 0.5, -0.06]";
+    let bird = "components.'leg.L'.bends_toward = [0, 0, 1]";
+    let numbered = format!("{backward}\ncomponents.'leg.L'.number = 2");
+    // A knee that folds back turns about the character's left, which is +X.
+    for (text, leftward) in [("", 1.0), (backward, 1.0), (&numbered, 1.0), (bird, -1.0)] {
+        let (document, _) = corrected(mannequin(), text).unwrap();
+        let shin = document.rig().skeleton().find("Shin.L").unwrap();
+        let ragdoll = document.ragdoll().unwrap();
+        let knee = ragdoll.joints().iter().find(|joint| joint.child == shin).unwrap();
+        assert!(knee.limits.hinge_axis().unwrap().x * leftward > 0.9, "{text}");
     }
 }
 
@@ -147,6 +204,7 @@ fn a_usual_name_or_another_kind_overrules_the_role_that_was_found() {
 #[test]
 fn a_wrong_role_is_reported_with_its_line() {
     for (component, field, words) in [
+        ("hips", "side = 'left'", &["side", "middle"][..]),
         ("leg.L", "role = 'legg'", &["legg", "\"leg\""][..]),
         ("leg.L", "role = 'spine'", &["role", "chain"]),
         ("spine", "role = 'arm'", &["role", "limb or fold"]),

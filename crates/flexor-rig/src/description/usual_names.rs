@@ -40,6 +40,15 @@ impl RigDescription {
     }
 }
 
+impl ComponentDescription {
+    /// What components are ordered by where nothing else decides: the usual name of its `part` if it
+    /// states a role, so that its own `name` is only a label, and otherwise that name.
+    pub(crate) fn sort_name(&self, name: &str, part: BodyPart) -> String {
+        let has_role = self.role.is_some_and(|role| role != Role::Other);
+        if has_role { part.to_string() } else { name.to_owned() }
+    }
+}
+
 /// What one component's fields and name say that it is.
 struct NameReading {
     part: BodyPart,

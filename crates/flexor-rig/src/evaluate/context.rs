@@ -48,7 +48,7 @@ impl ComponentContext {
             Some(top) => scenes.posed.parent_of(top),
             None => SceneTransform::IDENTITY,
         };
-        let anchor = SpaceFrame::new(figure, component, values.space, scenes)?;
+        let space = SpaceFrame::new(figure, component, values.space, scenes)?;
         let base = match &component.mechanism {
             &Mechanism::Root { pivot, frame } => ComponentBase::Single { position: pivot, frame },
             Mechanism::Bone(single) | Mechanism::Aim(single) => {
@@ -65,7 +65,7 @@ impl ComponentContext {
             }
         };
         let pinned_to = values.hold.and_then(|hold| hold.to).map(|bone| scenes.posed.get(bone));
-        Some(Self { space: anchor, parent_rotation: parent.rotation, base, pinned_to })
+        Some(Self { space, parent_rotation: parent.rotation, base, pinned_to })
     }
 
     /// The targets at offset zero, as the parent has carried them and before the space's drift. A

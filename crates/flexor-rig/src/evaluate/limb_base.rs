@@ -39,7 +39,7 @@ impl LimbBase {
         );
         let to_scene = SceneTransform { matrix, rotation: parent.rotation };
         let from_scene = matrix.inverse();
-        is_finite(&from_scene).then_some(Self { to_scene, from_scene, geometry: geometry })
+        is_finite(&from_scene).then_some(Self { to_scene, from_scene, geometry })
     }
 
     #[inline]

@@ -84,7 +84,7 @@ impl Shot {
     }
 
     /// The same shot on another rig of the same bones, with the names of any components whose keys
-    /// were left behind because the new rig lacks them.
+    /// were left behind because the new rig lacks them. A renamed component keeps its keys.
     ///
     /// Keys are offsets, so they ride on a changed rest pose. Where a limb's `mix` or number of joints
     /// has changed, each key is posed again with its end and pole where they were.

@@ -19,7 +19,7 @@ pub(super) struct CarriedShot {
     pub(super) left_behind: Vec<String>,
 }
 
-/// Gives each component of `rig` the keys of the component of `source` that has its name.
+/// Gives each component of `rig` the keys of its counterpart in `source`.
 pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, EditError> {
     let old_rig = source.shot.rig();
     let old_count = old_rig.skeleton().bone_count();
@@ -35,11 +35,13 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
     let mut to_pose_again = Vec::new();
     for (&id, track) in &source.shot.tracks {
         let old = old_rig.component_at(id);
-        let Some(new) = rig.component(old.name()).filter(|new| can_take_keys(new, old)) else {
+        let Some(new) = counterpart(old, old_rig, rig).filter(|new| can_take_keys(new, old)) else {
             left_behind.push(old.name().to_owned());
             continue;
         };
-        if new.mix() == old.mix() && new.handles().len() == old.handles().len() {
+        if timeline.track(new).is_some() {
+            left_behind.push(old.name().to_owned());
+        } else if new.mix() == old.mix() && new.handles().len() == old.handles().len() {
             *timeline.track_mut(new, ALL_FRAMES) = with_same_channels(track, new);
         } else {
             *timeline.track_mut(new, ALL_FRAMES) = with_settings_only(track, old, new);
@@ -60,6 +62,27 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
     }
     repair::reconcile_every_key(&mut timeline);
     Ok(CarriedShot { shot: timeline.shot, left_behind })
+}
+
+/// What a component has become: the one that it was renamed to, or else the one of its name, unless
+/// another was renamed to that.
+fn counterpart<'a>(old: &Component, old_rig: &Rig, new_rig: &'a Rig) -> Option<&'a Component> {
+    let namesake = new_rig.component(old.name());
+    let is_renamed = |old: &Component, new: &Component| {
+        let is_same = |a: &Component, b: &Component| {
+            a.bones() == b.bones() && a.kind() == b.kind() && a.role() == b.role()
+        };
+        let stays = new_rig.component(old.name()).is_some_and(|kept| is_same(old, kept));
+        let was_there = old_rig.component(new.name()).is_some_and(|known| is_same(known, new));
+        is_same(old, new) && !stays && !was_there
+    };
+    // `bone:NAME` components are not among the described ones, and cannot be renamed.
+    if old.id >= old_rig.components().len() {
+        return namesake;
+    }
+    let renamed = new_rig.components().iter().find(|new| is_renamed(old, new));
+    let is_taken = |new: &Component| old_rig.components().iter().any(|old| is_renamed(old, new));
+    renamed.or(namesake.filter(|new| !is_taken(new)))
 }
 
 /// A limb can take the keys of a limb with any number of joints, and a chain those of a chain.

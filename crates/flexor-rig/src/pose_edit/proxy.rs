@@ -168,6 +168,10 @@ impl<'a> ProxyBody<'a> {
             let part = component.part();
             let is_biped_leg = part.role == Role::Leg && part.place.is_none();
             let bones = self.bones_of(component);
+            let joints = self.rig.anatomy().limb(part).map_or(&[][..], |limb| &limb.joints);
+            if let Some(hinge) = joints.get(1).and_then(|joint| joint.hinge) {
+                humanoid = humanoid.with_hinge(bones[1], hinge);
+            }
             match (component.limb(), &bones[..]) {
                 (None, _) => humanoid = humanoid.clavicle(bones[0]),
                 (Some(limb), [joints @ .., _tip]) if limb.is_chain() => {

@@ -52,8 +52,16 @@ impl PlannedBody {
 /// The bodies of one limb.
 pub(super) struct LimbBodies<'a> {
     pub(super) component: &'a Component,
+    anatomy: &'a LimbAnatomy,
     /// Indices into [`RagdollLayout::bodies`], from the trunk outward.
     pub(super) bodies: Range<usize>,
+}
+
+impl LimbBodies<'_> {
+    /// The axis that the joint at a bone bends about, in model space.
+    pub(super) fn hinge_of(&self, bone: Bone) -> Option<Vec3> {
+        self.anatomy.joints.iter().find(|joint| joint.bone == bone)?.hinge
+    }
 }
 
 /// All the bodies of a ragdoll.
@@ -90,9 +98,12 @@ impl<'a> RagdollLayout<'a> {
         let up = description.up.map_or(Vec3::Y, Vec3::from).normalize_or(Vec3::Y);
         let forward = description.forward.map_or(Vec3::Z, Vec3::from).reject_from_normalized(up);
 
-        // In the order of their parts' usual names, whatever this rig calls them.
+        // The order of the bodies changes a fall's rounding, so renaming a limb must not change it.
         let mut limbs: Vec<&LimbAnatomy> = rig.anatomy().limbs.iter().collect();
-        limbs.order_by_key(|limb| limb.part.to_string());
+        limbs.order_by_key(|limb| {
+            let name = rig.component_for(limb.part)?.name();
+            Some(description.components.get(name)?.sort_name(name, limb.part))
+        });
         let has_forelegs = limbs.iter().any(|limb| limb.part.place == Some(Place::Fore));
         let mut layout = Self {
             skeleton,
@@ -113,7 +124,11 @@ impl<'a> RagdollLayout<'a> {
         for limb in limbs {
             let bodies = layout.add_limb(limb);
             let component = rig.component_for(limb.part);
-            layout.limbs.extend(component.map(|component| LimbBodies { component, bodies }));
+            layout.limbs.extend(component.map(|component| LimbBodies {
+                component,
+                anatomy: limb,
+                bodies,
+            }));
         }
         layout.follow_hierarchy();
         Ok(layout)

@@ -1,14 +1,11 @@
 //! How far each body may rotate against its parent.
 
-use flexor::anatomy::{BodyPart, Place, Role};
+use flexor::anatomy::{BodyPart, CLEARLY_BENT_DEGREES, Place, Role, limit_axis};
 use flexor::ik::{HumanoidLimits, Limits};
 use flexor::ragdoll::Posture;
 use flexor::{Bone, Error, Skeleton, Transform, Vec3};
 
 use super::layout::{LimbBodies, PlannedBody, RagdollLayout};
-
-/// Two bodies that rest bent by more than this show which way the joint between them folds.
-const CLEAR_BEND_DEGREES: f32 = 12.0;
 
 /// How far an animal's leg folds at one joint, from straight.
 const FULL_FOLD_DEGREES: f32 = 130.0;
@@ -54,8 +51,8 @@ fn ball_joint(layout: &RagdollLayout<'_>, body: &PlannedBody) -> Limits {
     }
 }
 
-/// A hinge that folds the way that it rests bent, from straight to a full fold. A straight limb folds
-/// back and forth in turn, starting forward at an elbow and backward at a knee.
+/// A hinge from straight to a full fold. Its axis is fitted to the two bodies, which may each span
+/// several joints, and the anatomy decides which way it bends.
 fn hinge_joint(layout: &RagdollLayout<'_>, limb: &LimbBodies<'_>, body: usize) -> Limits {
     let upper = direction_of(&layout.bodies[body - 1]);
     let lower = direction_of(&layout.bodies[body]);
@@ -67,9 +64,10 @@ fn hinge_joint(layout: &RagdollLayout<'_>, limb: &LimbBodies<'_>, body: usize) -
 
     // Its length is the sine of the bend at rest.
     let rest_axis = upper.cross(lower);
-    let is_clearly_bent = rest_axis.length() > CLEAR_BEND_DEGREES.to_radians().sin();
+    let is_clearly_bent = rest_axis.length() > (CLEARLY_BENT_DEGREES as f32).to_radians().sin();
     let axis = if is_clearly_bent { rest_axis } else { upper.cross(bends_toward) };
     let axis = axis.reject_from_normalized(lower).normalize_or(lower.any_orthonormal_vector());
+    let axis = limit_axis(axis, limb.hinge_of(layout.bodies[body].bone));
 
     // Limits are measured from rest, which they must include.
     let rest_bend = axis.dot(rest_axis).atan2(upper.dot(lower));
@@ -103,6 +101,9 @@ fn humanoid_limits(layout: &RagdollLayout<'_>) -> Result<Vec<(Bone, Limits)>, Er
     }
     for limb in layout.limbs.iter().filter(|limb| limb.bodies.len() == 3) {
         let bones = [0, 1, 2].map(|joint| Bone::new(limb.bodies.start + joint));
+        if let Some(hinge) = limb.hinge_of(bodies[bones[1].index()].bone) {
+            limits = limits.with_hinge(bones[1], hinge);
+        }
         // Only the main pair of each is a person's.
         let part = limb.component.part().with_side(None);
         if part == BodyPart::new(Role::Arm) {

@@ -114,9 +114,7 @@ fn sort_from_root(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) {
     entries.order_by_key(|entry| {
         let is_carried = entry.fields.carried_by.as_ref().is_some_and(|name| !name.is_empty());
         let depth = figure.skeleton.ancestors(entry.first_bone()).count();
-        let has_role = entry.fields.role.is_some_and(|role| role != Role::Other);
-        let name = if has_role { entry.part.to_string() } else { entry.name.to_owned() };
-        (!entry.is_root(), is_carried, depth, name)
+        (!entry.is_root(), is_carried, depth, entry.fields.sort_name(entry.name, entry.part))
     });
 }
 

@@ -13,13 +13,13 @@ use crate::values::{Channel, ChannelSlot, Setting};
 
 /// Where a handle is at rest.
 #[derive(Clone, Copy)]
-struct HandleSeat {
+struct HandleAtRest {
     bone: Option<Bone>,
     /// Its axes in the scene.
     frame: DQuat,
 }
 
-impl HandleSeat {
+impl HandleAtRest {
     fn on_joint(figure: &RestFigure, limb: &RigLimb, joint: usize) -> Self {
         Self { bone: Some(limb.joints[joint].bone), frame: limb.rest_frame(figure, joint) }
     }
@@ -33,13 +33,13 @@ impl HandleSeat {
 impl Component {
     /// Gives a new component its handles and channels.
     pub(super) fn add_controls(&mut self, figure: &RestFigure) {
-        let on_bone = |bone: Bone, frame: DQuat| HandleSeat {
+        let on_bone = |bone: Bone, frame: DQuat| HandleAtRest {
             bone: Some(bone),
             frame: figure.rest(bone).rotation * frame,
         };
         match self.mechanism.clone() {
             Mechanism::Root { frame, .. } => {
-                self.add_free_controls(HandleSeat { bone: None, frame })
+                self.add_free_controls(HandleAtRest { bone: None, frame })
             }
             Mechanism::Bone(single) => self.add_free_controls(on_bone(single.bone, single.frame)),
             Mechanism::Aim(single) => self.add_aim_controls(on_bone(single.bone, single.frame)),
@@ -49,19 +49,19 @@ impl Component {
     }
 
     /// One handle, which goes by the component's own name.
-    fn add_free_controls(&mut self, seat: HandleSeat) {
+    fn add_free_controls(&mut self, at_rest: HandleAtRest) {
         let name = self.name.clone();
-        let handle = self.add_handle(&name, HandleKind::Joint(0), Allowed::ALL, seat);
+        let handle = self.add_handle(&name, HandleKind::Joint(0), Allowed::ALL, at_rest);
         handle.path = name;
         self.add_xyz("move", ChannelSlot::Goal);
         self.add_xyz("rotate", ChannelSlot::Orient);
         self.add_xyz("scale", |axis| ChannelSlot::Scale(0, axis));
     }
 
-    fn add_aim_controls(&mut self, seat: HandleSeat) {
+    fn add_aim_controls(&mut self, at_rest: HandleAtRest) {
         self.add_settings(&[Setting::Look]);
-        self.add_handle("head", HandleKind::Joint(0), Allowed::ROTATE, seat);
-        self.add_handle("target", HandleKind::Tip, Allowed::MOVE, seat.off_bone());
+        self.add_handle("head", HandleKind::Joint(0), Allowed::ROTATE, at_rest);
+        self.add_handle("target", HandleKind::Tip, Allowed::MOVE, at_rest.off_bone());
         self.add_xyz("rotate", |axis| ChannelSlot::Rotate(0, axis));
         self.add_xyz("target", ChannelSlot::Goal);
     }
@@ -81,15 +81,15 @@ impl Component {
             let names = joint_names(self.part, joint, end);
             let name = &names[0];
             let allows = if joint == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
-            let seat = HandleSeat::on_joint(figure, limb, joint);
-            let handle = self.add_handle(name, HandleKind::Joint(joint), allows, seat);
+            let at_rest = HandleAtRest::on_joint(figure, limb, joint);
+            let handle = self.add_handle(name, HandleKind::Joint(joint), allows, at_rest);
             handle.aliases = names[1..].to_vec();
             self.add_xyz(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(joint, axis));
             for (axis, measure) in ["length", "thickness.y", "thickness.z"].iter().enumerate() {
                 self.add_channel(format!("{name}.{measure}"), ChannelSlot::Scale(joint, axis));
             }
         }
-        let pole_seat = HandleSeat::on_joint(figure, limb, 1).off_bone();
+        let pole_seat = HandleAtRest::on_joint(figure, limb, 1).off_bone();
         self.add_handle("pole", HandleKind::Pole, Allowed::MOVE, pole_seat);
 
         if limb.blade.is_some() {
@@ -112,11 +112,11 @@ impl Component {
         self.add_settings(&[Setting::Path, Setting::Curl]);
         for joint in 0..chain.joints.len() {
             let name = (joint + 1).to_string();
-            let seat = HandleSeat::on_joint(figure, chain, joint);
-            self.add_handle(&name, HandleKind::Joint(joint), Allowed::ROTATE, seat);
+            let at_rest = HandleAtRest::on_joint(figure, chain, joint);
+            self.add_handle(&name, HandleKind::Joint(joint), Allowed::ROTATE, at_rest);
             self.add_xyz(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(joint, axis));
         }
-        let tip_seat = HandleSeat::on_joint(figure, chain, chain.joints.len() - 1).off_bone();
+        let tip_seat = HandleAtRest::on_joint(figure, chain, chain.joints.len() - 1).off_bone();
         self.add_handle("tip", HandleKind::Tip, Allowed::MOVE, tip_seat);
         self.add_xyz("goal", ChannelSlot::Goal);
     }
@@ -126,18 +126,18 @@ impl Component {
         name: &str,
         kind: HandleKind,
         allows: Allowed,
-        seat: HandleSeat,
+        at_rest: HandleAtRest,
     ) -> &mut Handle {
         let index = self.handles.len();
         self.handles.push(Handle {
             name: name.to_owned(),
             path: format!("{}.{name}", self.name),
             aliases: Vec::new(),
-            kind: kind,
+            kind,
             allows,
             shape: None,
-            bone: seat.bone,
-            rest_rotation: seat.frame.as_quat(),
+            bone: at_rest.bone,
+            rest_rotation: at_rest.frame.as_quat(),
         });
         &mut self.handles[index]
     }

@@ -128,6 +128,10 @@ impl<'a> ComponentEntry<'a> {
             let problem = format!("is {:?}, which needs the kind {kinds}", role.name());
             return Err(self.error("role", problem));
         }
+        if role.is_central() && self.fields.side.is_some() {
+            let problem = format!("is given, but the role {:?} is in the middle", role.name());
+            return Err(self.error("side", problem));
+        }
         if let Some(place) = self.part.place.filter(|place| !place.suits(role)) {
             let problem =
                 format!("is {:?}, which does not suit the role {:?}", place.name(), role.name());

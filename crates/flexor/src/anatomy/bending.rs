@@ -1,9 +1,9 @@
-//! The one rule for which way a limb's joints bend. The solvers and the rig both use it.
+//! The one rule for which way a limb's joints bend. The solvers, the rig and ragdolls all use it.
 //!
 //! A rest pose is good evidence only where it is clearly bent. Modellers leave knees a few degrees
 //! backward or sideways, so a slight bend counts only if it agrees with what is expected of the limb.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::part::{BodyPart, Role};
 
@@ -53,6 +53,12 @@ pub fn rest_hinges(segments: &[DVec3], expected_bend: DVec3) -> Vec<RestHinge> {
         hinges.push(RestHinge { axis, rest_degrees, follows_rest });
     }
     hinges
+}
+
+/// The axis of a joint's limits: the one that was `fitted` to its segments, unless that would bend it
+/// another way than its `hinge` in the anatomy does. Both are unit vectors.
+pub fn limit_axis(fitted: Vec3, hinge: Option<Vec3>) -> Vec3 {
+    hinge.filter(|hinge| f64::from(hinge.dot(fitted)) < AGREEING).unwrap_or(fitted)
 }
 
 /// The way that a limb's end usually moves as its first joint bends: back under a knee, and forward

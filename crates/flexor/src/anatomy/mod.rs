@@ -29,6 +29,8 @@ mod body;
 mod part;
 
 #[doc(hidden)]
-pub use bending::{CLEARLY_BENT_DEGREES, RestHinge, STRAIGHT_DEGREES, rest_hinges, usual_bend};
+pub use bending::{
+    CLEARLY_BENT_DEGREES, RestHinge, STRAIGHT_DEGREES, limit_axis, rest_hinges, usual_bend,
+};
 pub use body::{Anatomy, ChainAnatomy, JointAnatomy, JointKind, LimbAnatomy, SoleAnatomy};
 pub use part::{BodyPart, Place, Role, Side};

@@ -3,7 +3,7 @@
 //! Everything is in model space, and heights are measured up from the animation's floor.
 //!
 //! A *slope* is the level part of the ground's normal, scaled so that the normal's upward part is
-//! 1. It points downhill, and its length is the tangent of the ground's angle. Slopes can be
+//! one. It points downhill, and its length is the tangent of the ground's angle. Slopes can be
 //! averaged and scaled, which unit normals cannot.
 
 use glam::{Quat, Vec3};

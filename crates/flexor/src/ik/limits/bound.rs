@@ -79,7 +79,7 @@ impl BoundLimits {
         }
         Ok(Self {
             parent_frame: (rest_rotation * to_cone_center * child_frame).normalize(),
-            child_frame: child_frame,
+            child_frame,
             range: JointRange { swing, twist },
             bone_direction: bone_direction.normalize(),
         })

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::Limits;
-use crate::anatomy::{CLEARLY_BENT_DEGREES, Role};
+use crate::anatomy::{CLEARLY_BENT_DEGREES, Role, limit_axis};
 use crate::{Bone, Error, ModelPose, Skeleton};
 
 /// The range of a ball joint, in degrees: a cone, and a twist either way.
@@ -50,6 +50,7 @@ pub struct HumanoidLimits {
     up: Vec3,
     backward_bend: f32,
     parts: Vec<(Role, Vec<Bone>)>,
+    hinges: Vec<(Bone, Vec3)>,
 }
 
 impl HumanoidLimits {
@@ -61,6 +62,7 @@ impl HumanoidLimits {
             up: up.into(),
             backward_bend: 0.0,
             parts: Vec::new(),
+            hinges: Vec::new(),
         }
     }
 
@@ -94,6 +96,13 @@ impl HumanoidLimits {
         Self { backward_bend: angle, ..self }
     }
 
+    /// Says which way a knee or an elbow bends, where that is not a person's way: about this axis in
+    /// model space, as [`JointAnatomy::hinge`](crate::anatomy::JointAnatomy::hinge) gives it.
+    pub fn with_hinge(mut self, bone: Bone, axis: impl Into<Vec3>) -> Self {
+        self.hinges.push((bone, axis.into()));
+        self
+    }
+
     /// The limits of every bone that was added.
     ///
     /// # Errors
@@ -117,6 +126,7 @@ impl HumanoidLimits {
             up,
             left,
             backward_bend: self.backward_bend,
+            hinges: &self.hinges,
         };
         let mut all = Vec::new();
         for (role, bones) in &self.parts {
@@ -141,6 +151,7 @@ struct RestingPerson<'a> {
     up: Vec3,
     left: Vec3,
     backward_bend: f32,
+    hinges: &'a [(Bone, Vec3)],
 }
 
 impl RestingPerson<'_> {
@@ -162,7 +173,7 @@ impl RestingPerson<'_> {
         // The forearm bends forward; that of an arm held out in front bends up.
         let is_held_out = upper.dot(self.forward).abs() >= 0.95;
         let usual_axis = upper.cross(if is_held_out { self.up } else { self.forward });
-        let elbow = self.hinge(upper, lower, usual_axis);
+        let elbow = self.hinge(bones[1], upper, lower, usual_axis);
         Ok([SHOULDER.pointed_toward(center, upper), elbow, WRIST.about(lower)])
     }
 
@@ -172,7 +183,7 @@ impl RestingPerson<'_> {
         // A knee's axis runs from side to side, unless the thigh itself does.
         let across = self.left.reject_from_normalized(upper);
         let usual_axis = if across.length() > 0.3 { across } else { self.forward.cross(upper) };
-        let knee = self.hinge(upper, lower, usual_axis);
+        let knee = self.hinge(bones[1], upper, lower, usual_axis);
         Ok([HIP.pointed_toward(center, upper), knee, ANKLE.about(lower)])
     }
 
@@ -204,8 +215,8 @@ impl RestingPerson<'_> {
     }
 
     /// A hinge from straight to fully bent. A limb that rests clearly bent gives its own axis, and
-    /// any other takes `usual_axis`.
-    fn hinge(&self, upper: Vec3, lower: Vec3, usual_axis: Vec3) -> Limits {
+    /// any other takes `usual_axis`. A hinge that was given overrules both.
+    fn hinge(&self, bone: Bone, upper: Vec3, lower: Vec3, usual_axis: Vec3) -> Limits {
         let mut axis = usual_axis.normalize();
         let normal = upper.cross(lower);
         if normal.length() > (CLEARLY_BENT_DEGREES as f32).to_radians().sin() {
@@ -214,6 +225,8 @@ impl RestingPerson<'_> {
             let is_backward = normal.normalize().dot(axis) < -0.7;
             axis = if is_backward { -normal.normalize() } else { normal.normalize() };
         }
+        let given = self.hinges.iter().rfind(|(hinged, _)| *hinged == bone);
+        let axis = limit_axis(axis, given.and_then(|(_, axis)| axis.try_normalize()));
         let rest_bend = axis.dot(normal).atan2(upper.dot(lower));
         let min = -rest_bend - self.backward_bend;
         let max = MAX_BEND.to_radians() - rest_bend;
