@@ -142,7 +142,8 @@ impl Shot {
     ) -> Result<BakedShot, EditError> {
         let count = self.frames_to_bake(options)?;
         let fps = options.fps.unwrap_or(self.fps());
-        let frame_in_shot = |index: usize| index as f64 * f64::from(self.fps()) / f64::from(fps);
+        let shot_fps = f64::from(self.fps());
+        let frame_in_shot = |index: usize| index as f64 * shot_fps / f64::from(fps);
 
         let mut whole = BakedRun::empty(self);
         for start in (0..count).step_by(FRAMES_PER_REPORT) {
