@@ -8,7 +8,7 @@ use flexor_character::Character;
 
 use crate::contents::Contents;
 use crate::error::{Error, Result};
-use crate::file_system::{FileSystem, read_file};
+use crate::file_system::{FileSystem, Fingerprint, read_file};
 use crate::folder::Folder;
 use crate::gltf::{self, GltfDocument};
 use crate::text::ENCODINGS;
@@ -29,6 +29,8 @@ struct AssetData {
     path: Option<PathBuf>,
     /// The files that it is made from and that an export cannot replace, with their links resolved.
     parts: BTreeSet<PathBuf>,
+    /// Of the bytes that were read from `path`.
+    fingerprint: Option<Fingerprint>,
 }
 
 impl Asset {
@@ -63,6 +65,7 @@ impl Asset {
             files: crate::file_system::default_files(),
             path: None,
             parts: BTreeSet::new(),
+            fingerprint: None,
         }))
     }
 
@@ -101,8 +104,17 @@ impl Asset {
         if document.is_none() {
             parts.extend(path.and_then(|path| files.resolve(path).ok()));
         }
+        let fingerprint = path.map(|_| Fingerprint::of(&[bytes]));
         let path = path.map(Path::to_owned);
-        Ok(Self(Arc::new(AssetData { contents, document, format, files, path, parts })))
+        Ok(Self(Arc::new(AssetData {
+            contents,
+            document,
+            format,
+            files,
+            path,
+            parts,
+            fingerprint,
+        })))
     }
 
     /// The figure, in metres with Y up.
@@ -166,6 +178,18 @@ impl Asset {
         self.document().map(|document| &document.json)
     }
 
+    /// Internal: the full paths of its buffers and images, and of the FBX or BVH file that it came from.
+    #[doc(hidden)]
+    pub fn parts(&self) -> impl Iterator<Item = &Path> {
+        self.0.parts.iter().map(PathBuf::as_path)
+    }
+
+    /// Internal: what its file held when it was read.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> Option<Fingerprint> {
+        self.0.fingerprint
+    }
+
     pub(crate) fn document(&self) -> Option<&GltfDocument> {
         self.0.document.as_ref()
     }
@@ -176,7 +200,7 @@ impl Asset {
 
     /// Whether a file is one of its buffers or images, or the FBX or BVH file that it came from.
     pub(crate) fn is_made_from(&self, path: &Path) -> bool {
-        self.0.files.resolve(path).is_ok_and(|path| self.0.parts.contains(&path))
+        self.parts().any(|part| self.0.files.is_same_file(part, path))
     }
 
     /// Names this asset's file in an error.

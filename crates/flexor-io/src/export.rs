@@ -69,6 +69,27 @@ impl Export {
         self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))
     }
 
+    /// Internal: takes out the animation with this index, if there is one. Its data stays.
+    #[doc(hidden)]
+    pub fn remove_clip(&mut self, index: usize) {
+        if let Some(animations) = self.animations().filter(|all| index < all.len()) {
+            animations.remove(index);
+        }
+    }
+
+    /// Internal: renames the animation with this index, if there is one.
+    #[doc(hidden)]
+    pub fn rename_clip(&mut self, index: usize, name: &str) {
+        if let Some(Value::Object(animation)) = self.animations().and_then(|all| all.get_mut(index))
+        {
+            animation.insert("name".to_owned(), name.into());
+        }
+    }
+
+    fn animations(&mut self) -> Option<&mut Vec<Value>> {
+        self.writer.json_mut().get_mut("animations")?.as_array_mut()
+    }
+
     /// Writes a ragdoll as `OMI_physics_body`, `OMI_physics_shape` and `OMI_physics_joint`, in place
     /// of any bodies and joints that the file had. Its shapes and joints go on new nodes, after all
     /// the others. Call it after [`set_rest`](Self::set_rest).
@@ -125,8 +146,12 @@ impl Export {
         })
     }
 
-    /// Hands `take` the parts of the file, in the format that `path` names.
-    fn encode<T>(&self, path: &Path, take: impl FnOnce(&[&[u8]]) -> Result<T>) -> Result<T> {
+    /// Internal: hands `take` the parts of the file, in the format that `path` names.
+    ///
+    /// # Errors
+    /// As [`to_bytes`](Self::to_bytes), and those of `take`.
+    #[doc(hidden)]
+    pub fn encode<T>(&self, path: &Path, take: impl FnOnce(&[&[u8]]) -> Result<T>) -> Result<T> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let taken = match extension.as_str() {
             "fbx" | "bvh" => {

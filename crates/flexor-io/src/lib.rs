@@ -47,6 +47,8 @@ pub use figures::{dog, mannequin};
 #[cfg(feature = "fs")]
 pub use file_system::Disk;
 pub use file_system::{FileSystem, MemoryFiles};
+#[doc(hidden)]
+pub use file_system::{Fingerprint, Output};
 pub use flexor_character::{Character, Image, Material, Mesh};
 pub use format::Format;
 pub use message::printable;

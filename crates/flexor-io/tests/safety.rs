@@ -1,6 +1,6 @@
 use std::fs;
 
-use flexor_io::{Asset, Disk, ErrorKind, FileSystem, ReadOptions};
+use flexor_io::{Asset, Disk, ErrorKind, FileSystem, Fingerprint, Output, ReadOptions};
 use image::ImageFormat;
 use serde_json::json;
 
@@ -156,6 +156,47 @@ fn a_write_replaces_the_whole_file_or_nothing() {
         (fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()),
         (b"second".into(), 2)
     );
+}
+
+#[test]
+fn files_that_are_written_together_are_all_replaced_or_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["old", "new", "last"].map(|name| folder.path().join(name));
+    let outputs = paths.each_ref().map(|path| Output { path, parts: &[b"after"], replaces: None });
+    let count = || fs::read_dir(folder.path()).unwrap().count();
+    fs::write(&paths[0], "before").unwrap();
+
+    let interrupted = Disk.write_together_unless(&outputs, &|| true).unwrap_err();
+    assert_eq!(interrupted.io_kind(), Some(std::io::ErrorKind::Interrupted));
+    assert_eq!((fs::read(&paths[0]).unwrap(), count()), (b"before".into(), 1));
+
+    // A folder appears in the last file's place, so only its rename fails.
+    let block_the_last = || fs::create_dir(&paths[2]).is_err();
+    let blocked = Disk.write_together_unless(&outputs, &block_the_last).unwrap_err();
+    assert_eq!(blocked.file(), Some(&*paths[2]));
+    assert_eq!((fs::read(&paths[0]).unwrap(), count()), (b"before".into(), 2));
+
+    fs::remove_dir(&paths[2]).unwrap();
+    Disk.write_together(&outputs).unwrap();
+    assert!(paths.iter().all(|path| fs::read(path).unwrap() == b"after") && count() == 3);
+}
+
+#[test]
+fn of_two_writers_that_read_one_file_the_second_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    fs::write(&path, "old").unwrap();
+    let first =
+        Output { path: &path, parts: &[b"one"], replaces: Some(Fingerprint::of(&[b"old"])) };
+    let second = || Disk.write_together(&[Output { parts: &[b"two"], ..first }]).unwrap_err();
+    let meanwhile = || {
+        assert!(second().to_string().contains("locked"));
+        false
+    };
+    Disk.write_together_unless(&[first], &meanwhile).unwrap();
+    assert!(second().to_string().contains("has changed"));
+    assert_eq!(fs::read(&path).unwrap(), b"one");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[cfg(unix)]

@@ -3,6 +3,7 @@
 #[cfg(feature = "fs")]
 mod disk;
 mod memory;
+mod output;
 
 use std::ffi::OsString;
 use std::fmt::Debug;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 #[cfg(feature = "fs")]
 pub use disk::Disk;
 pub use memory::MemoryFiles;
+pub use output::{Fingerprint, Output};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -51,6 +53,28 @@ pub trait FileSystem: Debug + Send + Sync {
     /// # Errors
     /// The folder cannot be read.
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
+
+    /// Internal: whether two paths lead to one file.
+    #[doc(hidden)]
+    fn is_same_file(&self, first: &Path, second: &Path) -> bool {
+        matches!((self.resolve(first), self.resolve(second)), (Ok(a), Ok(b)) if a == b)
+    }
+
+    /// Internal: writes several files. The disk replaces all of them or none. Any other store
+    /// checks them all, and then writes them in turn.
+    ///
+    /// # Errors
+    /// One cannot be written, or has changed since it was read. The error names it.
+    #[doc(hidden)]
+    fn write_together(&self, outputs: &[Output<'_>]) -> Result<()> {
+        for output in outputs {
+            let unchanged = output.check_unchanged(|| self.read(output.path, u64::MAX));
+            unchanged.map_err(|error| output.blame(&error))?;
+        }
+        outputs.iter().try_for_each(|output| {
+            self.write(output.path, output.parts).map_err(|error| output.blame(&error))
+        })
+    }
 }
 
 /// Internal: these may change in any release. Their errors name the file.
