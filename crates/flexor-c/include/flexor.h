@@ -2115,7 +2115,7 @@ typedef struct FlexorBakeSettings {
     float ragdoll_from;
     /** Whether an export gets the ragdoll as OMI physics, if the file has none of its own. */
     FlexorBool write_ragdoll;
-    /** The clip's name, or NULL for "flexor". */
+    /** The clip's name. It replaces a namesake, but NULL or "flexor" takes a number. */
     const char *name;
 } FlexorBakeSettings;
 FlexorStatus flexor_bake_settings_init(FlexorBakeSettings *value, size_t size);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod flags;
+mod interrupt;
 mod options;
 mod outputs;
 mod terminal;

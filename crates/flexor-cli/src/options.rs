@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use flexor_document::{Base, Document, ImportSettings, ReadOptions, RigFile, Script};
 use flexor_io::{RootPositions, UpAxis};
 
+use crate::interrupt::TidyDisk;
 use crate::{Result, terminal};
 
 /// A character and its rig.
@@ -100,7 +101,10 @@ impl InputArgs {
         if let Some(root_positions) = self.root_positions {
             import = import.with_root_positions(root_positions);
         }
-        ReadOptions::default().with_import(import).with_outside_files(self.allow_outside_files)
+        ReadOptions::default()
+            .with_files(TidyDisk)
+            .with_import(import)
+            .with_outside_files(self.allow_outside_files)
     }
 }
 
@@ -183,11 +187,6 @@ impl ShotArgs {
             .iter()
             .for_each(terminal::note);
         Ok(())
-    }
-
-    /// The edit scripts and the rig files, which no output may replace.
-    pub(crate) fn hand_written_files(&self) -> impl Iterator<Item = &Path> {
-        self.edits.iter().chain(&self.character.rig).chain(&self.clip_rig).map(PathBuf::as_path)
     }
 }
 

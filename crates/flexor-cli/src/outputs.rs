@@ -1,40 +1,42 @@
 //! Where a command writes: the checks made before it does any work, and the write itself.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use flexor_io::{Disk, FileSystem};
+use flexor_document::Document;
+use flexor_document::front_end::{self, FileRole};
+use flexor_io::{FileSystem, Output};
 
 use crate::Result;
+use crate::interrupt::TidyDisk;
 
-/// Refuses an output that plainly cannot be written, or that is one of the files to be `kept`.
-///
-/// A command with two outputs checks both first, so that it does not replace one and fail on the other.
-pub(crate) fn check<'a>(output: &Path, kept: impl IntoIterator<Item = &'a Path>) -> Result {
-    let target = real_path(output);
+/// Refuses an output that plainly cannot be written, or that would destroy a file of another kind.
+pub(crate) fn check(document: &Document, outputs: &[(&Path, FileRole)]) -> Result {
+    outputs.iter().try_for_each(|(path, _)| check_writable(path))?;
+    Ok(front_end::check_outputs(document, outputs)?)
+}
+
+fn check_writable(output: &Path) -> Result {
+    let has_folder =
+        std::path::absolute(output).is_ok_and(|path| path.parent().is_some_and(Path::is_dir));
     let cause = if output.is_dir() {
         "is a folder; name a file"
-    } else if target.is_none() {
+    } else if !has_folder {
         "cannot be written: its folder does not exist"
     } else if output.metadata().is_ok_and(|file| file.permissions().readonly()) {
         "cannot be written: the file is read-only"
-    } else if kept.into_iter().any(|file| real_path(file) == target) {
-        "is also another of this command's files, which would be lost; choose another name"
     } else {
         return Ok(());
     };
     Err(format!("{}: {cause}", output.display()).into())
 }
 
-/// Writes a file, all or not at all.
-pub(crate) fn write(output: &Path, bytes: &[u8]) -> Result {
-    let disk: &dyn FileSystem = &Disk;
-    Ok(disk.write_whole(output, &[bytes])?)
-}
-
-/// One spelling for a file that may not exist yet. There is none if its folder does not.
-fn real_path(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().or_else(|| {
-        let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    })
+/// Writes all of the files, or none.
+pub(crate) fn write(files: &[(impl AsRef<Path>, Vec<u8>)]) -> Result {
+    let parts: Vec<_> = files.iter().map(|(_, bytes)| [bytes.as_slice()]).collect();
+    let outputs: Vec<_> = files
+        .iter()
+        .zip(&parts)
+        .map(|((path, _), parts)| Output { path: path.as_ref(), parts, replaces: None })
+        .collect();
+    Ok(TidyDisk.write_together(&outputs)?)
 }

@@ -6,6 +6,7 @@ use flexor_rig::{BakeOptions, Shot};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::clip_names::{self, Replacement};
 use crate::rigging::RiggedCharacter;
 use crate::simulate::{self, BakedFrames};
 
@@ -22,8 +23,12 @@ const MAX_WIND: f32 = 1e6;
 #[serde(default)]
 #[non_exhaustive]
 pub struct BakeSettings {
-    /// The new clip's name. The default is `flexor`.
+    /// The new clip's name. In an export it replaces the character's clip of that name. The default,
+    /// `flexor`, replaces none: if it is taken, the clip is `flexor-2`, `flexor-3` and so on.
     pub name: String,
+    /// Whether the name `flexor` replaces a clip, as any other name does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replace: bool,
     /// How densely to sample, which never retimes. The default is the rate that numbers the frames.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fps: Option<f32>,
@@ -47,7 +52,8 @@ pub struct BakeSettings {
 impl Default for BakeSettings {
     fn default() -> Self {
         Self {
-            name: "flexor".to_owned(),
+            name: clip_names::DEFAULT.to_owned(),
+            replace: false,
             fps: None,
             seconds: None,
             springs: false,
@@ -63,6 +69,12 @@ impl BakeSettings {
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Sets [`replace`](Self::replace).
+    #[must_use]
+    pub fn with_replace(self, replace: bool) -> Self {
+        Self { replace, ..self }
     }
 
     /// Sets [`fps`](Self::fps). `None` is the default.
@@ -164,14 +176,38 @@ pub struct Baked {
     pub fps: f32,
     /// The SIMD instructions that evaluated the limbs.
     pub instruction_set: InstructionSet,
-    /// Where the clip differs from the shot, in words.
+    /// Where the clip differs from the shot, and which clip an export of it replaces, in words.
     pub warnings: Vec<String>,
 }
 
 /// Samples every frame of a shot on its character, and then runs the simulations that `settings` ask
-/// for. `progress` is told what fraction of the sampling is done.
+/// for. `own_base` is the base clip, if it is one of the character's own. `progress` is told
+/// what fraction of the sampling is done.
 pub(crate) fn bake(
     rigged: &RiggedCharacter,
+    shot: &Shot,
+    own_base: Option<usize>,
+    settings: &BakeSettings,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Baked, Error> {
+    let mut baked = sample(shot, settings, progress)?;
+    if settings.simulates() {
+        add_simulations(rigged, shot, settings, &mut baked)?;
+    }
+    let clips = &rigged.character().clips;
+    let name = clip_names::for_new_clip(clips, &settings.name, settings.replace);
+    if let Some(Replacement { removed, mut warning, .. }) = Replacement::among(clips, &name) {
+        if own_base == Some(removed) {
+            warning += "; that is the base clip, so a shot on the output starts from the new one";
+        }
+        baked.warnings.push(warning);
+    }
+    baked.clip = baked.clip.with_name(name);
+    Ok(baked)
+}
+
+/// The shot's own poses, before any simulation.
+fn sample(
     shot: &Shot,
     settings: &BakeSettings,
     progress: &mut dyn FnMut(f32),
@@ -183,17 +219,13 @@ pub(crate) fn bake(
         .map_err(|error| Error::new(format!("{seconds} s at {fps} fps is too long: {error}")))?;
 
     let sampled = shot.bake_with_progress(&settings.sampling(), progress).map_err(Error::new)?;
-    let mut baked = Baked {
+    Ok(Baked {
         warnings: sampled.warnings.iter().map(ToString::to_string).collect(),
         clip: sampled.clip,
         frames: sampled.frames,
         fps,
         instruction_set: sampled.instruction_set,
-    };
-    if settings.simulates() {
-        add_simulations(rigged, shot, settings, &mut baked)?;
-    }
-    Ok(baked)
+    })
 }
 
 /// Runs the ragdoll first, so that the springs hang from the falling body and lie on its floor.
@@ -206,17 +238,34 @@ fn add_simulations(
     // Broken springs are reported before any time is spent on a fall.
     let springs = settings.springs.then(|| simulate::springs_of(rigged)).transpose()?;
     let skeleton = &rigged.character().skeleton;
-    let mut frames = BakedFrames::sample(skeleton, &baked.clip, baked.frames, baked.fps);
+    let frames_of =
+        |baked: &Baked| BakedFrames::sample(skeleton, &baked.clip, baked.frames, baked.fps);
+    let mut resampled = None;
+    let mut frames = if baked.fps == shot.fps() {
+        frames_of(baked)
+    } else {
+        let at_own_rate = sample(shot, &settings.clone().with_fps(None), &mut |_| {})?;
+        resampled = Some(frames_of(baked));
+        frames_of(&at_own_rate)
+    };
     let mut floor = None;
     if let Some(start) = settings.ragdoll_from {
-        floor = Some(simulate::fall(rigged, &mut frames, start, &mut baked.warnings)?);
+        floor = Some(simulate::fall(
+            rigged,
+            &mut frames,
+            resampled.as_mut(),
+            start,
+            &mut baked.warnings,
+        )?);
     }
     if let Some(springs) = springs {
         let base_loops = || shot.base().is_some() && simulate::ends_meet(&springs, &frames);
         let looping = floor.is_none() && (shot.is_looping() || base_loops());
         let conditions = simulate::SpringConditions { wind: settings.wind_force(), floor, looping };
-        simulate::swing(&springs, &mut frames, conditions).map_err(Error::new)?;
+        simulate::swing(&springs, &mut frames, resampled.as_mut(), conditions)
+            .map_err(Error::new)?;
     }
-    baked.clip = frames.into_clip(skeleton, &baked.clip).map_err(Error::new)?;
+    baked.clip =
+        resampled.unwrap_or(frames).into_clip(skeleton, &baked.clip).map_err(Error::new)?;
     Ok(())
 }

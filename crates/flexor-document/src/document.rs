@@ -6,17 +6,18 @@ use std::sync::Arc;
 use flexor::Clip;
 use flexor::ragdoll::Profile;
 use flexor::spring::Springs;
-use flexor_io::{Asset, Export, FileSystem, ReadOptions};
+use flexor_io::{Asset, Export, FileSystem, Fingerprint, ReadOptions};
 use flexor_rig::{Character, Checked, Edit, Rig, RigDescription, Shot, Warning};
 
 use crate::history::History;
+use crate::ledger::{FileRole, Ledger, NewFile, full_path};
 use crate::open::{self, OpenedInput};
 use crate::origin::Origin;
 use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
 use crate::{BakeSettings, Baked, Base, Error, RigFile, Script};
-use crate::{bake, base, export, files, rig_file, shot_file, simulate};
+use crate::{bake, base, export, rig_file, shot_file, simulate};
 
 /// A character with its rig, its keys and the settings of its bake.
 ///
@@ -25,10 +26,14 @@ use crate::{bake, base, export, files, rig_file, shot_file, simulate};
 ///
 /// Every path is in the file system of the [`ReadOptions`] that it was opened with. That is the
 /// disk, unless [`ReadOptions::with_files`] gave another.
+///
+/// Nothing that it writes replaces a file that it has read as something else, such as the source of its
+/// clip, nor any character, shot, rig file or edit script other than with one of the same kind.
 #[derive(Clone, Debug)]
 pub struct Document {
     pub(crate) history: History<DocumentState>,
     pub(crate) files: Arc<dyn FileSystem>,
+    pub(crate) ledger: Ledger,
     /// The shot's own file, once it has one.
     path: Option<PathBuf>,
 }
@@ -44,8 +49,13 @@ impl Document {
     /// # Errors
     /// The file, or a shot's character, cannot be read, is damaged, or is of a newer version.
     pub fn open(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
-        let OpenedInput { state, shot_path } = open::open(input.as_ref(), options)?;
-        Ok(Self { history: History::new(state), files: options.files().clone(), path: shot_path })
+        let OpenedInput { state, shot_path, ledger } = open::open(input.as_ref(), options)?;
+        Ok(Self {
+            history: History::new(state),
+            files: options.files().clone(),
+            ledger,
+            path: shot_path,
+        })
     }
 
     /// A character that a program made, with the rig that is found for it. It bakes and exports, but
@@ -56,10 +66,12 @@ impl Document {
     pub fn from_character(character: Character) -> Result<Self, Error> {
         let rigged = RiggedCharacter::new(Asset::from_character(character), Origin::Program)?;
         let history = History::new(DocumentState::new(rigged));
-        Ok(Self { history, files: ReadOptions::default().files().clone(), path: None })
+        let files = ReadOptions::default().files().clone();
+        Ok(Self { history, files, ledger: Ledger::default(), path: None })
     }
 
-    /// What was amiss while opening, though not enough to stop it.
+    /// What was amiss while opening, though not enough to stop it. For a shot this includes where its
+    /// character's rest pose has changed since it was saved.
     pub fn warnings(&self) -> &[String] {
         &self.rigged().warnings
     }
@@ -73,10 +85,14 @@ impl Document {
     /// copied: the shot names it by its path from the shot's folder.
     ///
     /// # Errors
-    /// The file cannot be written, or is a character. An existing file is left as it was.
+    /// The file cannot be written, is of another kind, or has been changed by another program since
+    /// this document read or saved it. An existing file is left as it was.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        files::write_text(&*self.files, path, &self.shot_text(path)?)?;
+        let text = self.shot_text(path)?;
+        self.write_text(path, FileRole::Shot, &text)?;
+        let contents = Fingerprint::of(&[text.as_bytes()]);
+        self.ledger.note(&full_path(&*self.files, path), FileRole::Shot, Some(contents));
         self.path = Some(path.to_owned());
         self.history.mark_saved();
         Ok(())
@@ -160,6 +176,7 @@ impl Document {
     /// # Errors
     /// The result is no rig. The message gives the line.
     pub fn apply_rig_file(&mut self, file: &RigFile) -> Result<Vec<String>, Error> {
+        file.file().inspect(|path| self.ledger.note(path, FileRole::Rig, None));
         let description = file.lay_over(self.rig().description(), self.rig().skeleton())?;
         self.history.step(|state| state.set_rig(&description)).map_err(|fault| {
             let keys: Vec<&str> = fault.keys.iter().map(String::as_str).collect();
@@ -179,9 +196,9 @@ impl Document {
     /// Writes [`rig_text`](Self::rig_text) to a file.
     ///
     /// # Errors
-    /// The file cannot be written, or is a character. An existing file is left as it was.
+    /// The file cannot be written, or is of another kind. An existing file is left as it was.
     pub fn save_rig(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        files::write_text(&*self.files, path.as_ref(), &self.rig_text()?)
+        self.write_text(path.as_ref(), FileRole::Rig, &self.rig_text()?)
     }
 
     /// The character's spring bones.
@@ -246,10 +263,12 @@ impl Document {
     /// # Errors
     /// There is no such clip, either rig lacks hips or legs, or one is a biped and the other is not.
     pub fn fit_clip_from(&mut self, source: &Self, clip: usize) -> Result<Vec<String>, Error> {
-        self.history.step(|state| {
+        let notes = self.history.step(|state| {
             state.performance.clip_source = Some(source.history.now().rigged.clone());
             state.set_base(Base::clip(clip)).map_err(|error| error.in_file(source.character_path()))
-        })
+        })?;
+        self.ledger.note_clip_source(&*self.files, &source.ledger);
+        Ok(notes)
     }
 
     /// Goes back to the rest pose, and to choosing among the character's own clips.
@@ -296,6 +315,7 @@ impl Document {
     /// As [`apply_all`](Self::apply_all), with the line; or the script numbers its frames at another
     /// rate than the keys that there are.
     pub fn apply_script(&mut self, script: &Script) -> Result<Vec<String>, Error> {
+        script.file().inspect(|path| self.ledger.note(path, FileRole::Script, None));
         self.history.step(|state| script.run(&mut state.performance))
     }
 
@@ -384,17 +404,22 @@ impl Document {
     /// # Errors
     /// As [`bake`](Self::bake).
     pub fn bake_with_progress(&self, mut progress: impl FnMut(f32)) -> Result<Baked, Error> {
-        let baked = bake::bake(self.rigged(), self.shot(), self.bake_settings(), &mut progress);
+        let own_base = self.base().clip.filter(|_| self.clip_source().is_none());
+        let baked =
+            bake::bake(self.rigged(), self.shot(), own_base, self.bake_settings(), &mut progress);
         baked.map_err(|error| self.name_in(error))
     }
 
     /// Writes the character with the baked clip as its last animation: as text if the name ends in
     /// `.gltf`, and otherwise as GLB, which is VRM's container too. It may replace the character.
+    /// The clip takes the place of any that has its [name](BakeSettings::name).
     ///
     /// # Errors
-    /// The file cannot be written. An existing one is left as it was.
+    /// The file cannot be written, is of another kind or is the source of the clip; or it is the
+    /// character, and has gained something since it was opened. An existing file is left as it was.
     pub fn export(&self, baked: &Baked, path: impl AsRef<Path>) -> Result<(), Error> {
-        export::save(&self.to_export(baked)?, self.rigged(), &*self.files, path.as_ref())
+        let export = self.to_export(baked)?;
+        export::save(&export, &baked.clip, &*self.files, &self.ledger, path.as_ref(), None)
     }
 
     /// What [`export`](Self::export) writes, to take more clips or to be turned into bytes by
@@ -409,6 +434,11 @@ impl Document {
 }
 
 impl Document {
+    /// Writes a shot or a rig file, all or not at all.
+    pub(crate) fn write_text(&self, path: &Path, role: FileRole, text: &str) -> Result<(), Error> {
+        self.ledger.write(&*self.files, &[NewFile::new(path, role, &[text.as_bytes()])])
+    }
+
     fn rigged(&self) -> &RiggedCharacter {
         &self.history.now().rigged
     }

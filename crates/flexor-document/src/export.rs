@@ -5,13 +5,14 @@ use std::path::Path;
 use flexor::Clip;
 use flexor_io::{Export, FileSystem};
 
-use crate::origin::Origin;
+use crate::clip_names::Replacement;
+use crate::ledger::{FileRole, Ledger, NewFile};
 use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::{BakeSettings, Error, simulate};
 
 /// The character's file in the rig's rest pose, with `clip`, a bake of the performance, as its last
-/// animation.
+/// animation and in place of any other of its name.
 pub(crate) fn assemble(
     rigged: &RiggedCharacter,
     performance: &Performance,
@@ -29,22 +30,30 @@ pub(crate) fn assemble(
         (Some(base), None) => export.add_clip_over(clip, base, performance.base.repeat)?,
         _ => export.add_clip(clip)?,
     }
+    if let Some(replacement) = Replacement::among(&rigged.character().clips, clip.name()) {
+        for (index, name) in &replacement.renamed {
+            export.rename_clip(*index, name);
+        }
+        export.remove_clip(replacement.removed);
+    }
     Ok(export)
 }
 
-/// Writes an export of this character, all or not at all, to the document's file system.
+/// Writes an export that adds `clip`, and any `shot` that goes with it: both files or neither.
 pub(crate) fn save(
     export: &Export,
-    rigged: &RiggedCharacter,
+    clip: &Clip,
     files: &dyn FileSystem,
+    ledger: &Ledger,
     path: &Path,
+    shot: Option<NewFile<'_>>,
 ) -> Result<(), Error> {
-    match rigged.origin {
-        // The asset was read from `files`, and refuses to replace its own buffers and images there.
-        Origin::File { .. } => export.save(path)?,
-        Origin::Demo(_) | Origin::Program => files.write_whole(path, &[&export.to_bytes(path)?])?,
-    }
-    Ok(())
+    export.encode(path, |parts| {
+        let model =
+            NewFile { path, role: FileRole::Character, parts, added_clip: Some(clip.name()) };
+        let all: Vec<_> = [model].into_iter().chain(shot).collect();
+        Ok(ledger.write(files, &all))
+    })?
 }
 
 /// What someone who exports a bake with these settings should know, beyond the bake's own warnings.

@@ -1,29 +1,12 @@
-//! The rules for the text files that a document writes, and for the paths in them.
+//! The rules for the paths in a shot.
 //!
 //! A shot names other files from its own folder, with `/` on every system.
 
 use std::path::{Component, Path, PathBuf};
 
-use flexor_io::{FileSystem, Format};
+use flexor_io::FileSystem;
 
 use crate::Error;
-
-/// Writes a shot or a rig file, all or not at all.
-pub(crate) fn write_text(files: &dyn FileSystem, path: &Path, text: &str) -> Result<(), Error> {
-    refuse_character(files, path)?;
-    Ok(files.write_whole(path, &[text.as_bytes()])?)
-}
-
-/// Fails if `path` holds a character. One wrongly completed name would otherwise replace it with text.
-pub(crate) fn refuse_character(files: &dyn FileSystem, path: &Path) -> Result<(), Error> {
-    if files.is_file(path)
-        && let Ok(Some(format)) = Format::of_file_in(files, path)
-    {
-        let cause = format!("is a {format} file, which this would destroy; choose another name");
-        return Err(Error::new(cause).in_file(path));
-    }
-    Ok(())
-}
 
 /// How a shot that is saved at `shot` names the file whose full path is `target`.
 pub(crate) fn path_for_shot(

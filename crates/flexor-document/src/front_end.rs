@@ -5,8 +5,10 @@ use std::path::Path;
 use flexor::Pose;
 use flexor::spring::{SpringState, Springs, Step};
 
+pub use crate::ledger::FileRole;
+use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{Baked, Document, Error, export, files, simulate};
+use crate::{Baked, Document, Error, export, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -32,11 +34,10 @@ pub fn revision(document: &Document) -> u64 {
 /// # Errors
 /// As [`Document::save`].
 pub fn save_copy(document: &Document, path: &Path) -> Result<(), Error> {
-    files::write_text(&*document.files, path, &document.shot_text(path)?)
+    document.write_text(path, FileRole::Shot, &document.shot_text(path)?)
 }
 
-/// Does [`Document::export`] and [`save_copy`], but writes neither file until both have been put
-/// together.
+/// Does [`Document::export`] and [`save_copy`], and writes both files or neither.
 ///
 /// # Errors
 /// As those two.
@@ -47,9 +48,18 @@ pub fn export_with_shot(
     shot_path: &Path,
 ) -> Result<(), Error> {
     let text = document.shot_text(shot_path)?;
-    files::refuse_character(&*document.files, shot_path)?;
-    document.export(baked, export_path)?;
-    files::write_text(&*document.files, shot_path, &text)
+    let parts = [text.as_bytes()];
+    let shot = NewFile::new(shot_path, FileRole::Shot, &parts);
+    let export = document.to_export(baked)?;
+    export::save(&export, &baked.clip, &*document.files, &document.ledger, export_path, Some(shot))
+}
+
+/// Says, before any work is done, whether files of these roles may be written at these paths.
+///
+/// # Errors
+/// One would destroy a file of another kind, or two are the same file.
+pub fn check_outputs(document: &Document, outputs: &[(&Path, FileRole)]) -> Result<(), Error> {
+    document.ledger.check(&*document.files, outputs)
 }
 
 /// What someone who exports the bake should know, beyond the bake's own warnings.

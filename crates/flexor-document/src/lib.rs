@@ -56,6 +56,7 @@
 
 mod bake;
 mod base;
+mod clip_names;
 mod document;
 mod error;
 mod export;
@@ -63,9 +64,11 @@ mod files;
 #[doc(hidden)]
 pub mod front_end;
 mod history;
+mod ledger;
 mod open;
 mod origin;
 mod performance;
+mod rest_pose;
 mod rig_file;
 mod rigging;
 mod script;

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_io::{FileSystem, Format, ReadOptions};
+use flexor_io::{FileSystem, Fingerprint, Format, ReadOptions};
 
+use crate::ledger::{FileRole, Ledger, full_path};
 use crate::origin::Origin;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
@@ -15,6 +16,21 @@ pub(crate) struct OpenedInput {
     pub(crate) state: DocumentState,
     /// The input's path, if it is a shot and not a character.
     pub(crate) shot_path: Option<PathBuf>,
+    /// Every file that was read.
+    pub(crate) ledger: Ledger,
+}
+
+impl OpenedInput {
+    fn new(files: &dyn FileSystem, state: DocumentState, shot_path: Option<PathBuf>) -> Self {
+        let ledger = Ledger::default();
+        ledger.note_character(&state.rigged);
+        if let Some(source) = &state.performance.clip_source {
+            let of_source = Ledger::default();
+            of_source.note_character(source);
+            ledger.note_clip_source(files, &of_source);
+        }
+        Self { state, shot_path, ledger }
+    }
 }
 
 /// Opens a character's file, a built-in character or a shot.
@@ -22,9 +38,11 @@ pub(crate) fn open(input: &Path, options: &ReadOptions) -> Result<OpenedInput, E
     let files = &**options.files();
     let origin = if let Some(demo) = Origin::demo(&input.to_string_lossy())? {
         demo
-    } else if let Some(source) = read_if_shot(files, input)? {
+    } else if let Some((source, contents)) = read_if_shot(files, input)? {
         let state = shot_file::read(&source, input, options)?;
-        return Ok(OpenedInput { state, shot_path: Some(input.to_owned()) });
+        let opened = OpenedInput::new(files, state, Some(input.to_owned()));
+        opened.ledger.note(&full_path(files, input), FileRole::Shot, Some(contents));
+        return Ok(opened);
     } else {
         Origin::file(files, input)
     };
@@ -33,20 +51,25 @@ pub(crate) fn open(input: &Path, options: &ReadOptions) -> Result<OpenedInput, E
     if state.rigged.asset.format() == Format::Bvh && !state.base_clips().is_empty() {
         state.set_base(Base::clip(0)).map_err(|error| error.in_file(input))?;
     }
-    Ok(OpenedInput { state, shot_path: None })
+    Ok(OpenedInput::new(files, state, None))
 }
 
-/// The file's text if it is a shot. An edit script or a rig file is an error that says what it is.
+/// The file's text and fingerprint if it is a shot. An edit script or a rig file is an error that says what it is.
 /// Anything else is left for the reader of characters to accept or refuse.
-fn read_if_shot(files: &dyn FileSystem, path: &Path) -> Result<Option<Source>, Error> {
+fn read_if_shot(
+    files: &dyn FileSystem,
+    path: &Path,
+) -> Result<Option<(Source, Fingerprint)>, Error> {
     if !files.is_file(path) || Format::of_file_in(files, path)?.is_some() {
         return Ok(None);
     }
+    // Taken first, so that a write between the two readings counts as a change.
+    let contents = Fingerprint::of(&[&files.read_whole(path)?]);
     let Ok(source) = Source::read_from(files, path) else { return Ok(None) };
     let lowercase = source.text().to_lowercase();
     let mistaken = |cause: &str| Err(Error::new(cause).in_file(path));
     if lowercase.contains(shot_file::FORMAT) {
-        Ok(Some(source))
+        Ok(Some((source, contents)))
     } else if lowercase.contains("[[edit]]") {
         mistaken("is an edit script, not a character or a shot; apply it as edits")
     } else if lowercase.contains("[components") {

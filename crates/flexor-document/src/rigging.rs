@@ -16,7 +16,8 @@ pub(crate) struct RiggedCharacter {
     pub(crate) origin: Origin,
     /// The rig that was found, before any correction.
     pub(crate) found: Arc<FoundRig>,
-    /// What was amiss in reading the file and in building the rig that was found.
+    /// What was amiss in reading the file, in building the rig that was found, and in putting a saved
+    /// shot on it.
     pub(crate) warnings: Vec<String>,
     pub(crate) rig: Rig,
     /// The asset's character in the rig's rest pose, if the rig changes that.

@@ -106,6 +106,11 @@ impl Script {
         self.entries.iter().map(|entry| &entry.edit)
     }
 
+    /// The full path of the file that it was read from.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.source.file()
+    }
+
     fn from_source(source: Source) -> Result<Self, Error> {
         let root = source.parse()?;
         let mut script = Self { source, rate: None, looping: None, entries: Vec::new() };

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{find_clip, natural_fps};
 use crate::origin::Origin;
+use crate::rest_pose::StoredRest;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
 use crate::text::{Node, Source, to_toml};
@@ -41,6 +42,8 @@ struct ShotFile {
     clip_from: Option<StoredSource>,
     #[serde(default)]
     keys: Keys,
+    #[serde(default, skip_serializing_if = "StoredRest::is_empty")]
+    rest: StoredRest,
     end: EndMarker,
 }
 
@@ -62,6 +65,8 @@ struct StoredSource {
     #[serde(default, skip_serializing_if = "ImportSettings::is_empty")]
     import: ImportSettings,
     rig: RigDescription,
+    #[serde(default, skip_serializing_if = "StoredRest::is_empty")]
+    rest: StoredRest,
 }
 
 fn once() -> u32 {
@@ -90,6 +95,7 @@ pub(crate) fn write(
             character: source.origin.name_in_shot(files, path)?,
             import: source.asset.import().clone(),
             rig: source.rig.description().clone(),
+            rest: StoredRest::of(source),
         }),
         None => None,
     };
@@ -105,6 +111,7 @@ pub(crate) fn write(
         rig: rigged.rig.description().clone(),
         clip_from,
         keys: performance.shot.keys(),
+        rest: StoredRest::of(rigged),
         end: EndMarker {},
     })
 }
@@ -130,13 +137,18 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
 
     let found =
         open_character(&file.character, &file.import, path, options).map_err(at(&["character"]))?;
-    let clip_source = file.clip_from.map(|stored| stored.open(path, options));
+    let clip_source = file.clip_from.as_ref().map(|stored| stored.open(path, options));
     let clip_source = clip_source.transpose().map_err(at(&["clip_from"]))?;
-    let rigged = found.with_rig(&file.rig).map_err(|fault| {
+    let mut rigged = found.with_rig(&file.rig).map_err(|fault| {
         let mut keys = vec!["rig"];
         keys.extend(fault.keys.iter().map(String::as_str));
         root.place(fault.error, &keys)
     })?;
+
+    rigged.warnings.extend(file.rest.compare(&rigged));
+    if let Some((stored, source)) = file.clip_from.as_ref().zip(clip_source.as_ref()) {
+        rigged.warnings.extend(stored.rest.compare(source));
+    }
 
     let mut state = DocumentState::new(rigged);
     state.performance.clip_source = clip_source.map(Arc::new);

@@ -25,7 +25,7 @@ growable! {
         ragdoll_from: Seconds = Seconds(0.0),
         /// Whether an export gets the ragdoll as OMI physics, if the file has none of its own.
         write_ragdoll: Bool = Bool::FALSE,
-        /// The clip's name, or NULL for "flexor".
+        /// The clip's name. It replaces a namesake, but NULL or "flexor" takes a number.
         name: Text = Text::NONE,
     }
 }

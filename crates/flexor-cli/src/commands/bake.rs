@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_document::{Baked, Document, front_end};
+use flexor_document::front_end::{self, FileRole};
+use flexor_document::{BakeSettings, Baked, Document};
 
 use crate::options::ShotArgs;
 use crate::{Result, outputs, terminal};
@@ -12,7 +13,7 @@ pub(crate) struct BakeArgs {
     /// The .glb, .vrm or .gltf file to write; it may be the input
     #[arg(short, long, value_name = "OUT.glb")]
     output: PathBuf,
-    /// The new clip's name [default: flexor]
+    /// The new clip's name; it replaces a clip of that name [default: flexor, numbered if taken]
     #[arg(long)]
     name: Option<String>,
     /// Also save the shot (rig and keys), which bakes to the same result
@@ -33,35 +34,45 @@ pub(crate) fn run(args: &BakeArgs) -> Result {
         let character = document.character_path().display();
         terminal::note(format_args!("the shot's character is {character}"));
     }
-    outputs::check(&args.output, args.shot.hand_written_files().chain(document.path()))?;
-    if let Some(save) = &args.save {
-        let kept = [args.output.as_path(), document.character_path()]
-            .into_iter()
-            .chain(document.clip_source());
-        outputs::check(save, args.shot.hand_written_files().chain(kept))?;
+    let output = args.output.as_path();
+    let save = args.save.as_deref();
+    let mut files = vec![(output, FileRole::Character)];
+    files.extend(save.map(|save| (save, FileRole::Shot)));
+    outputs::check(&document, &files)?;
+
+    let mut settings = document.bake_settings().clone();
+    settings.write_ragdoll |= args.write_ragdoll;
+    if let Some(name) = &args.name {
+        // A name that is asked for replaces its clip, even if it is the default one.
+        settings = settings.with_name(name).with_replace(*name == BakeSettings::default().name);
     }
-    let saved = document.bake_settings();
-    let settings = saved
-        .clone()
-        .with_name(args.name.as_ref().unwrap_or(&saved.name))
-        .with_write_ragdoll(args.write_ragdoll || saved.write_ragdoll);
     document.set_bake_settings(settings)?;
-    bake(&document, &args.output, args.save.as_deref())?;
+
+    let baked = bake(&document)?;
+    terminal::during(format_args!("writing {}", output.display()), || match save {
+        Some(save) => front_end::export_with_shot(&document, &baked, output, save),
+        None => document.export(&baked, output),
+    })?;
+    report(&baked, output);
+    if let Some(save) = save {
+        terminal::note(format_args!("saved the shot as {}", save.display()));
+    }
     terminal::warn(front_end::export_warnings(&document));
     Ok(())
 }
 
-/// Bakes and writes the clip, and the shot if there is a place to `save` it.
-pub(crate) fn bake(document: &Document, output: &Path, save: Option<&Path>) -> Result<Baked> {
+/// Bakes under a progress line, and prints any warnings.
+pub(crate) fn bake(document: &Document) -> Result<Baked> {
     let baked = {
         let bar = terminal::progress("baking");
         document.bake_with_progress(|done| terminal::advance(&bar, done))?
     };
     terminal::warn(&baked.warnings);
-    terminal::during(format_args!("writing {}", output.display()), || match save {
-        Some(save) => front_end::export_with_shot(document, &baked, output, save),
-        None => document.export(&baked, output),
-    })?;
+    Ok(baked)
+}
+
+/// Says what has been written.
+pub(crate) fn report(baked: &Baked, output: &Path) {
     let name = baked.clip.name();
     let seconds = baked.clip.seconds();
     let set = baked.instruction_set;
@@ -71,8 +82,4 @@ pub(crate) fn bake(document: &Document, output: &Path, save: Option<&Path>) -> R
         terminal::count(baked.frames, "frame"),
         baked.fps,
     ));
-    if let Some(save) = save {
-        terminal::note(format_args!("saved the shot as {}", save.display()));
-    }
-    Ok(baked)
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_document::{BakeSettings, Document, ReadOptions, Script};
+use flexor_document::front_end::FileRole;
+use flexor_document::{BakeSettings, Baked, Document, ReadOptions, Script};
 use flexor_rig::manipulate::Trail;
 use flexor_view::{Film, Look, View};
 
@@ -63,20 +64,51 @@ pub(crate) fn run(args: &DemoArgs) -> Result {
     let folder = &args.output;
     std::fs::create_dir_all(folder)
         .map_err(|error| format!("{}: cannot be made a folder: {error}", folder.display()))?;
-    PERFORMANCES.iter().try_for_each(|performance| performance.write(folder))?;
+    let mut documents = Vec::new();
+    for performance in &PERFORMANCES {
+        let document = Document::open(performance.character, &ReadOptions::default())?;
+        let [glb, png, gif] = performance.paths(folder);
+        let roles =
+            [(&*glb, FileRole::Character), (&png, FileRole::Picture), (&gif, FileRole::Picture)];
+        outputs::check(&document, &roles)?;
+        documents.push(document);
+    }
+    let mut files = Vec::new();
+    let mut bakes = Vec::new();
+    for (performance, document) in PERFORMANCES.iter().zip(documents) {
+        bakes.push(performance.make(document, folder, &mut files)?);
+    }
+    outputs::write(&files)?;
+    for (performance, baked) in PERFORMANCES.iter().zip(&bakes) {
+        let [glb, png, gif] = performance.paths(folder);
+        super::bake::report(baked, &glb);
+        terminal::note(format_args!("wrote {}", png.display()));
+        terminal::note(format_args!("wrote {}", gif.display()));
+    }
     terminal::note(format_args!("Open {} to see it move.", folder.join("mannequin.gif").display()));
     Ok(())
 }
 
 impl DemoPerformance {
-    fn write(&self, folder: &Path) -> Result {
-        let file = |extension: &str| folder.join(self.name).with_extension(extension);
-        let mut document = Document::open(self.character, &ReadOptions::default())?;
+    /// Its model, its contact sheet and its GIF.
+    fn paths(&self, folder: &Path) -> [PathBuf; 3] {
+        ["glb", "png", "gif"].map(|extension| folder.join(self.name).with_extension(extension))
+    }
+
+    /// Bakes and draws it on its character, and adds what is to be written to `files`.
+    fn make(
+        &self,
+        mut document: Document,
+        folder: &Path,
+        files: &mut Vec<(PathBuf, Vec<u8>)>,
+    ) -> Result<Baked> {
+        let [glb, png, gif] = self.paths(folder);
         let script = Script::parse(format!("examples/{}.toml", self.name), self.script)?;
         terminal::warn(document.apply_script(&script)?);
         document
             .set_bake_settings(BakeSettings::default().with_name(self.name).with_springs(true))?;
-        let baked = super::bake::bake(&document, &file("glb"), None)?;
+        let baked = super::bake::bake(&document)?;
+        files.push((glb, document.to_export(&baked)?.to_glb()?));
 
         let stage = render::stage(&document);
         let look = Look { size: self.size, view: self.view, ..Look::default() };
@@ -84,17 +116,17 @@ impl DemoPerformance {
             self.trail.map(|limb| Trail::new(document.shot(), limb, 0..=document.last_frame()));
         let film = Film::of_clip(&stage, &baked.clip, look);
         let film = render::annotate(film, &document, trail.transpose()?.as_slice(), false);
-        draw_to(&file("png"), &|| film.sheet(SHEET_FRAMES, |frame| frame)?.png())?;
-        draw_to(&file("gif"), &|| film.gif())
+        files.push(drawn(png, &|| film.sheet(SHEET_FRAMES, |frame| frame)?.png())?);
+        files.push(drawn(gif, &|| film.gif())?);
+        drop(film);
+        Ok(baked)
     }
 }
 
-fn draw_to(
-    path: &Path,
+fn drawn(
+    path: PathBuf,
     draw: &dyn Fn() -> std::result::Result<Vec<u8>, flexor_view::Error>,
-) -> Result {
+) -> Result<(PathBuf, Vec<u8>)> {
     let bytes = terminal::during(format_args!("drawing {}", path.display()), draw)?;
-    outputs::write(path, &bytes)?;
-    terminal::note(format_args!("wrote {}", path.display()));
-    Ok(())
+    Ok((path, bytes))
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use flexor::ModelPose;
+use flexor_document::front_end::FileRole;
 use flexor_document::{Baked, Document};
 use flexor_rig::Kind;
 use flexor_rig::manipulate::{Controls, DrawList, Projection, Trail};
@@ -77,8 +78,11 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
         let message = "--frame and --sheet are for a PNG; a GIF shows the whole motion\n";
         clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    let document = args.shot.open()?;
-    outputs::check(output, args.shot.hand_written_files().chain(document.path()))?;
+    let mut document = args.shot.open()?;
+    outputs::check(&document, &[(output, FileRole::Picture)])?;
+    // A picture replaces no clip, so the bake is not to warn that its name does.
+    let unnamed = document.bake_settings().clone().with_name("");
+    document.set_bake_settings(unnamed)?;
     let trails = picture.trails(&document)?;
     let baked = terminal::during("baking", || document.bake())?;
     terminal::warn(&baked.warnings);
@@ -98,7 +102,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
             None => film.still(picture.frame.unwrap_or(0) as usize)?.png(),
         });
     let bytes = bytes.map_err(|error| format!("{}: {error}", output.display()))?;
-    outputs::write(output, &bytes)?;
+    outputs::write(&[(output, bytes)])?;
     let all = terminal::count(frames, "frame");
     let what = match picture.sheet {
         _ if is_gif => format!("{:.2} s", baked.clip.seconds()),

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use flexor_document::front_end::FileRole;
+
 use crate::options::InputArgs;
 use crate::{Result, outputs, terminal};
 
@@ -18,7 +20,7 @@ pub(crate) fn run(args: &RigArgs) -> Result {
     let document = args.character.open()?;
     document.asset().notes().iter().chain(document.rig_notes()).for_each(terminal::note);
     let Some(output) = &args.output else { return terminal::print(&document.rig_text()?) };
-    outputs::check(output, [args.character.input.as_path()])?;
+    outputs::check(&document, &[(output, FileRole::Rig)])?;
     document.save_rig(output)?;
     let components = terminal::count(document.rig().components().len(), "component");
     terminal::note(format_args!("wrote {}: {components}", output.display()));

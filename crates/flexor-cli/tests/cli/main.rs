@@ -7,6 +7,7 @@ mod demo;
 mod docs;
 mod faults;
 mod harness;
+mod keeping;
 mod limbs;
 mod motion;
 mod physics;

@@ -104,6 +104,11 @@ impl RigFile {
         Rig::new(character, &description).map_err(|error| self.locate_fault(error.into()))
     }
 
+    /// The full path of the file that it was read from.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.source.file()
+    }
+
     fn from_source(source: Source) -> Result<Self, Error> {
         let mut root = source.parse()?;
         let corrections = read_corrections(&mut root).map_err(|error| source.locate(error))?;

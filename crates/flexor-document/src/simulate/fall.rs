@@ -44,6 +44,7 @@ const CUT_SECONDS: f32 = 0.1;
 pub(crate) fn fall(
     rigged: &RiggedCharacter,
     frames: &mut BakedFrames,
+    resampled: Option<&mut BakedFrames>,
     start: f32,
     warnings: &mut Vec<String>,
 ) -> Result<f32, Error> {
@@ -58,8 +59,18 @@ pub(crate) fn fall(
     }
     let mut simulation = FallSimulation::new(&profile, frames, start, floor).map_err(Error::new)?;
     let first = frames.times.partition_point(|&time| time <= start);
-    let fallen: Vec<Pose> =
-        frames.times[first..].iter().map(|&time| simulation.advance_to(frames, time)).collect();
+    let samples = resampled.into_iter().flat_map(BakedFrames::iter_mut);
+    let mut samples = samples.filter(|(time, _)| *time > start).peekable();
+    let mut fallen = Vec::new();
+    for &frame_time in &frames.times[first..] {
+        while let Some((time, pose)) = samples.next_if(|(time, _)| *time <= frame_time) {
+            *pose = simulation.advance_to(frames, time);
+        }
+        fallen.push(simulation.advance_to(frames, frame_time));
+    }
+    for (time, pose) in samples {
+        *pose = simulation.advance_to(frames, time);
+    }
     frames.poses.splice(first.., fallen);
 
     let scale = simulation.placement.scale.x;
@@ -111,7 +122,7 @@ impl FallSimulation {
         start: f32,
         floor: f32,
     ) -> Result<Self, flexor::Error> {
-        let start_pose = pose_at(frames, start);
+        let start_pose = frames.pose_at(start);
         let placement = placement_over_origin(profile, &start_pose, floor);
         let mut world = world_with_floor();
         let mut ragdoll =
@@ -175,7 +186,7 @@ impl FallSimulation {
         let elapsed = self.steps_taken as f32 * STEP_SECONDS;
         let mut pose = self.latest_pose.clone();
         if follows_clip {
-            pose = pose_at(frames, self.start + elapsed);
+            pose = frames.pose_at(self.start + elapsed);
             // A pose that cannot be used leaves the bodies on their way to the last one.
             _ = self.ragdoll.follow(&mut self.world, &pose, self.placement);
         }
@@ -190,18 +201,6 @@ impl FallSimulation {
         }
         true
     }
-}
-
-/// The pose at any time, blended between frames and held at both ends.
-fn pose_at(frames: &BakedFrames, time: f32) -> Pose {
-    let next = frames.times.partition_point(|&frame_time| frame_time <= time);
-    let mut pose = frames.poses[next.saturating_sub(1)].clone();
-    if (1..frames.times.len()).contains(&next) {
-        let before = frames.times[next - 1];
-        let after = frames.times[next];
-        flexor::blend(&mut pose, &frames.poses[next], (time - before) / (after - before));
-    }
-    pose
 }
 
 /// Scales the character to life size, and moves the point of the floor under its first body to the
@@ -252,7 +251,7 @@ fn bodies_in_motion(
     let still = vec![BodyState::default(); profile.bodies().len()];
     let mut bodies = still.clone();
     for time in [time, time + STEP_SECONDS] {
-        let pose = pose_at(frames, time);
+        let pose = frames.pose_at(time);
         if profile.bodies_from_pose(&pose, placement, STEP_SECONDS, &mut bodies).is_err() {
             return still;
         }

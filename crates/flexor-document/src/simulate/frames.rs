@@ -29,6 +29,23 @@ impl BakedFrames {
         self.times[self.times.len() - 1]
     }
 
+    /// The pose at any time, blended between frames and held at both ends.
+    pub(super) fn pose_at(&self, time: f32) -> Pose {
+        let next = self.times.partition_point(|&frame_time| frame_time <= time);
+        let mut pose = self.poses[next.saturating_sub(1)].clone();
+        if (1..self.times.len()).contains(&next) {
+            let before = self.times[next - 1];
+            let after = self.times[next];
+            flexor::blend(&mut pose, &self.poses[next], (time - before) / (after - before));
+        }
+        pose
+    }
+
+    /// Each frame's time, with its pose to be rewritten.
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (f32, &mut Pose)> {
+        self.times.iter().copied().zip(&mut self.poses)
+    }
+
     /// The frames as a clip that replaces `sampled`, the one that they were sampled from. It has a
     /// curve wherever that has one, and for any other translation or rotation that leaves rest.
     pub(crate) fn into_clip(self, skeleton: &Skeleton, sampled: &Clip) -> Result<Clip, Error> {

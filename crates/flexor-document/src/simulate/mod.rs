@@ -1,6 +1,8 @@
 //! The stages of a bake that depend on earlier frames: a ragdoll's fall, and spring bones.
 //!
-//! Each rewrites [`BakedFrames`] in place.
+//! Each rewrites [`BakedFrames`] in place. A simulation magnifies the least change in what it is fed, so
+//! it is always fed the frames at the shot's own rate. A bake at another rate also gives it `resampled`
+//! frames, which receive the same motion at their own times and have no effect on it.
 
 #[cfg(feature = "physics")]
 mod fall;
@@ -19,6 +21,7 @@ pub(crate) use springs::{SpringConditions, ends_meet, springs_of, swing};
 pub(crate) fn fall(
     _: &crate::rigging::RiggedCharacter,
     _: &mut BakedFrames,
+    _: Option<&mut BakedFrames>,
     _: f32,
     _: &mut Vec<String>,
 ) -> Result<f32, crate::Error> {

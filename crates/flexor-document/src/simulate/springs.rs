@@ -47,6 +47,7 @@ pub(crate) struct SpringConditions {
 pub(crate) fn swing(
     springs: &Springs,
     frames: &mut BakedFrames,
+    mut resampled: Option<&mut BakedFrames>,
     conditions: SpringConditions,
 ) -> Result<(), flexor::Error> {
     let springs = adapted_to_bake(springs, conditions.floor)?;
@@ -79,18 +80,41 @@ pub(crate) fn swing(
         placement *= travel;
     }
 
-    for pose in &mut frames.poses[1..] {
-        *pose = simulation.step(pose, frame_seconds, placement);
+    let mut samples =
+        resampled.as_deref_mut().into_iter().flat_map(BakedFrames::iter_mut).peekable();
+    let mut swung = Vec::with_capacity(frame_count);
+    for (index, &frame_time) in frames.times.iter().enumerate() {
+        swung.push(match index {
+            0 => with_swing_of(&springs, frames.poses[0].clone(), &settled),
+            _ => simulation.step(&frames.poses[index], frame_seconds, placement),
+        });
+        let next_time = frames.times.get(index + 1).copied().unwrap_or(f32::INFINITY);
+        while let Some((time, pose)) = samples.next_if(|(time, _)| *time < next_time) {
+            // A copy steps to a time between frames, so that sampling never disturbs the simulation.
+            let between = (time > frame_time).then(|| {
+                simulation.clone().step(&frames.pose_at(time), time - frame_time, placement)
+            });
+            *pose =
+                with_swing_of(&springs, pose.clone(), between.as_ref().unwrap_or(&swung[index]));
+        }
     }
-    for bone in springs.bones() {
-        frames.poses[0][bone].rotation = settled[bone].rotation;
-    }
+    drop(samples);
+    frames.poses = swung;
     if cycles > 0 {
-        close_seam(&springs, frames);
+        close_seam(&springs, frames, resampled);
     }
     Ok(())
 }
 
+/// `pose`, with the spring bones' rotations of `swung`.
+fn with_swing_of(springs: &Springs, mut pose: Pose, swung: &Pose) -> Pose {
+    for bone in springs.bones() {
+        pose[bone].rotation = swung[bone].rotation;
+    }
+    pose
+}
+
+#[derive(Clone)]
 struct SpringSimulation<'a> {
     springs: &'a Springs,
     state: SpringState,
@@ -164,13 +188,18 @@ pub(crate) fn ends_meet(springs: &Springs, frames: &BakedFrames) -> bool {
 }
 
 /// Eases the last frames so that each spring bone ends with the rotation that it began with.
-fn close_seam(springs: &Springs, frames: &mut BakedFrames) {
+fn close_seam(
+    springs: &Springs,
+    frames: &mut BakedFrames,
+    mut resampled: Option<&mut BakedFrames>,
+) {
     let end = frames.seconds();
     let last = frames.poses.len() - 1;
     let span = SEAM_SECONDS.min(end);
     for bone in springs.bones() {
         let gap = frames.poses[0][bone].rotation * frames.poses[last][bone].rotation.inverse();
-        for (pose, &time) in frames.poses.iter_mut().zip(frames.times.iter()) {
+        let samples = resampled.as_deref_mut().into_iter().flat_map(BakedFrames::iter_mut);
+        for (time, pose) in frames.iter_mut().chain(samples) {
             if time > end - span {
                 let correction = Quat::IDENTITY.slerp(gap, ease(1.0 - (end - time) / span));
                 pose[bone].rotation = (correction * pose[bone].rotation).normalize();

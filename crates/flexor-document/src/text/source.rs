@@ -12,22 +12,30 @@ use crate::Error;
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     path: PathBuf,
+    /// The full path of the plain file that it was read from, if it was.
+    file: Option<PathBuf>,
     text: String,
     line_starts: Vec<usize>,
 }
 
 impl Source {
     pub(crate) fn read_from(files: &dyn flexor_io::FileSystem, path: &Path) -> Result<Self, Error> {
-        Ok(Self::new(path, &flexor_io::read_text(files, path)?))
+        let file = files.resolve(path).ok().filter(|file| files.is_file(file));
+        Ok(Self { file, ..Self::new(path, &flexor_io::read_text(files, path)?) })
     }
 
     pub(crate) fn new(path: &Path, text: &str) -> Self {
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
         Self {
             path: path.to_owned(),
+            file: None,
             line_starts: [0].into_iter().chain(breaks).collect(),
             text: text.to_owned(),
         }
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
     }
 
     pub(crate) fn text(&self) -> &str {

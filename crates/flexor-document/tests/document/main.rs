@@ -4,10 +4,12 @@
 mod corrections;
 mod editing;
 mod hosts;
+mod keeping;
 mod memory;
 mod physics_files;
 mod rigs;
 mod scripts;
+mod simulations;
 
 use flexor::Vec3;
 use flexor_document::{Document, ReadOptions};

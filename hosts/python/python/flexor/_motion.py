@@ -53,7 +53,10 @@ class BakeSettings:
     """How a shot becomes a clip."""
 
     name: str = "flexor"
-    """The new clip's name."""
+    """The new clip's name, which in an export replaces the character's clip of that name. The
+    default replaces none: if it is taken, the clip is `flexor-2`, `flexor-3` and so on."""
+    replace: bool = False
+    """Whether the name `flexor` replaces a clip, as any other name does."""
     fps: float | None = None
     """How densely to sample, which never retimes. The default is the document's rate."""
     seconds: float | None = None
@@ -74,7 +77,8 @@ def settings_json(settings: BakeSettings) -> str:
     check_type("name", settings.name, str)
     for name in ("fps", "seconds", "ragdoll_from"):
         check_type(name, getattr(settings, name), Real | None)
-    flags = {name: bool(getattr(settings, name)) for name in ("springs", "write_ragdoll")}
+    switches = ("replace", "springs", "write_ragdoll")
+    flags = {name: bool(getattr(settings, name)) for name in switches}
     return to_json(vars(settings) | flags)
 
 
@@ -103,7 +107,7 @@ class Baked(Unchanging):
 
     @property
     def warnings(self) -> list[str]:
-        """Where the clip is not quite the shot."""
+        """Where the clip is not quite the shot, and which clip an export replaces."""
         return self._native.warnings()
 
     def export(self, path: str | os.PathLike[str]) -> None:
