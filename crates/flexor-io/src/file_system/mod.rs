@@ -79,7 +79,6 @@ pub trait FileSystem: Debug + Send + Sync {
 
 /// Internal: these may change in any release. Their errors name the file.
 #[doc(hidden)]
-#[expect(clippy::missing_errors_doc, reason = "hidden")]
 impl dyn FileSystem + '_ {
     pub fn is_file(&self, path: &Path) -> bool {
         matches!(self.file_length(path), Ok(Some(_)))
