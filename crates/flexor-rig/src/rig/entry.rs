@@ -128,7 +128,7 @@ impl<'a> ComponentEntry<'a> {
             let problem = format!("is {:?}, which needs the kind {kinds}", role.name());
             return Err(self.error("role", problem));
         }
-        if role.is_central() && self.fields.side.is_some() {
+        if matches!(role, Role::Root | Role::Hips) && self.fields.side.is_some() {
             let problem = format!("is given, but the role {:?} is in the middle", role.name());
             return Err(self.error("side", problem));
         }
