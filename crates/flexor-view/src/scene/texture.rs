@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::sync::LazyLock;
 
-use flexor::glam::{UVec4, Vec2, Vec4};
+use flexor::glam::{Vec2, Vec4};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -82,7 +82,7 @@ impl Texture {
         let texels = self.rgba.as_chunks::<4>().0;
         let texel = |x: u32, y: u32| {
             let index = y.min(self.height - 1) * self.width + x.min(self.width - 1);
-            texels.get(index as usize).map_or(UVec4::ZERO, |texel| texel.map(u32::from).into())
+            texels.get(index as usize).map_or(Vec4::ZERO, |texel| texel.map(f32::from).into())
         };
         let width = self.width.div_ceil(2);
         let height = self.height.div_ceil(2);
@@ -90,7 +90,7 @@ impl Texture {
         for y in (0..self.height).step_by(2) {
             for x in (0..self.width).step_by(2) {
                 let sum = texel(x, y) + texel(x + 1, y) + texel(x, y + 1) + texel(x + 1, y + 1);
-                rgba.extend(((sum + 2) / 4).to_array().map(|level| level as u8));
+                rgba.extend((sum / 4.0 + 0.5).to_array().map(|level| level as u8));
             }
         }
         Self { width, height, rgba }
