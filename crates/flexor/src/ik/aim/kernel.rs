@@ -210,20 +210,21 @@ pub(super) fn roll<L: Lane>(
     twist: L,
     share: AimShare,
 ) -> Q<L> {
-    // Looking along the line, the pole is at (x, y), with the swung up axis as the X axis.
     let up_across = up.reject(swing.from);
     let pole_across = pole.reject(swing.to);
+    // The pull fades as either the up axis or the pole nears the line. `least_across_squared` is
+    // the squared sine of the lesser of their angles from it, times the pole's squared distance.
+    let pole_distance_squared = pole.length_squared().at_least(MIN_POLE_DISTANCE_SQUARED);
+    let least_across_squared =
+        (up_across.length_squared() * pole_distance_squared).min(pole_across.length_squared());
+
+    // Looking along the line, the pole is at (x, y), with the swung up axis as the X axis.
     let lengths = (up_across.length_squared() * pole_across.length_squared()).sqrt();
     let (swung_up, growth) = swing.rotation.rotate_perpendicular(swing.from, swing.to, up_across);
     let y = swung_up.dot(pole.cross(swing.to));
     let x = swung_up.dot(pole_across);
     let whole = Q::unnormalized_about(swing.to, y, x, lengths * growth);
 
-    // The pull fades as either the up axis or the pole nears the line. `least_across_squared` is
-    // the squared sine of the lesser of their angles from it, times the pole's squared distance.
-    let pole_distance_squared = pole.length_squared().at_least(MIN_POLE_DISTANCE_SQUARED);
-    let least_across_squared =
-        (up_across.length_squared() * pole_distance_squared).min(pole_across.length_squared());
     let fades = least_across_squared.lt(pole_distance_squared * (POLE_FADE * POLE_FADE));
     let is_partial = (pole_weight * share.own).below(1.0) | fades | !twist.is(0.0);
     if !is_partial.any() {

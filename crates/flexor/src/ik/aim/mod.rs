@@ -171,20 +171,21 @@ impl Aim {
     ) -> LaneOutcome<L> {
         // 1. Take the goal from model space down into the top bone's parent.
         let twist = kernel::wrap_angle(goal.twist);
-        let mut in_parent = AimGoal { points: goal.points(), twist, pole_weight: goal.pole_weight };
+        let mut in_parent = AimGoal { points: goal.points(), twist };
         for &bone in self.ancestry.ancestors() {
             in_parent = in_parent.in_child(&pose.local(bone));
         }
         let usable = goal.is_usable();
         if self.bones.len() > 1 || self.cone.is_some() {
-            return self.solve_chain(pose, in_parent, goal.weight, usable);
+            return self.solve_chain(pose, in_parent, goal.weight, goal.pole_weight, usable);
         }
 
         // 2. In the usual case one bone makes the whole rotation.
         let (bone, _) = self.bones[0];
         let local = pose.local(bone);
         let sight = self.sight.splat(twist.token()).scaled(local.scale);
-        let (change, outcome) = aim_bone(&local, sight, in_parent, None, AimShare::WHOLE);
+        let (change, outcome) =
+            aim_bone(&local, sight, in_parent, goal.pole_weight, None, AimShare::WHOLE);
 
         // 3. Write it, blended by the goal's weight.
         let solved = outcome.solved & usable;
@@ -206,6 +207,7 @@ impl Aim {
         pose: &mut impl LanePoseMut<L>,
         in_top_parent: AimGoal<L>,
         weight: L,
+        pole_weight: L,
         usable: L::Mask,
     ) -> LaneOutcome<L> {
         let token = weight.token();
@@ -238,7 +240,8 @@ impl Aim {
                         if own > 0.0 {
                             let sight = self.sight_in(pose, index, token);
                             let share = AimShare { done_above, own };
-                            let (change, step) = aim_bone(&local, sight, goal, cone, share);
+                            let (change, step) =
+                                aim_bone(&local, sight, goal, pole_weight, cone, share);
                             if is_dry_run {
                                 let eye_squared = sight.eye.length_squared();
                                 let has_eye = eye_squared.below(MAX_DISTANCE * MAX_DISTANCE);
@@ -305,7 +308,6 @@ struct AimGoal<L: Lane> {
     points: GoalPoints<L>,
     /// In radians, right-handed in that space.
     twist: L,
-    pole_weight: L,
 }
 
 impl<L: Lane> AimGoal<L> {
@@ -321,7 +323,7 @@ impl<L: Lane> AimGoal<L> {
         let [x, y, z] = child.scale.to_array();
         let volume = x * y * z;
         let twist = L::select(volume.below(0.0), -self.twist, self.twist) + volume.zero_if_finite();
-        Self { points: points.undo_scale(child.scale), twist, ..self }
+        Self { points: points.undo_scale(child.scale), twist }
     }
 }
 
@@ -332,6 +334,7 @@ fn aim_bone<L: Lane>(
     local: &LaneTransform<L>,
     sight: Sight<L>,
     goal: AimGoal<L>,
+    pole_weight: L,
     cone: Option<AimCone<L>>,
     share: AimShare,
 ) -> (Q<L>, LaneOutcome<L>) {
@@ -351,7 +354,7 @@ fn aim_bone<L: Lane>(
     }
 
     // 3. Roll about the line to the target, for the pole and the twist.
-    let pole_weight = goal.pole_weight.at_least(0.0).at_most(1.0);
+    let pole_weight = pole_weight.at_least(0.0).at_most(1.0);
     let rolls = pole_weight.above(0.0) | !goal.twist.is(0.0);
     if rolls.any() {
         let roll = kernel::roll(&swing, sight.up, pole, pole_weight, goal.twist, share);

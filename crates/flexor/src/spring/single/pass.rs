@@ -49,8 +49,10 @@ impl Job for AcceptPoseJob<'_> {
                     };
                     let rotation = &mut state.this_frame.rows[row].rotation;
                     let given = part.rotation(rotation);
-                    part.set_rotation(rotation, last.animated_rotation(given, has_output));
+                    let animated = last.animated_rotation(given, has_output);
+                    // In this order the compiler makes no masked stores, which are slow on AMD.
                     part.set_rotation(&mut motion.input, given);
+                    part.set_rotation(rotation, animated);
                 }
             }
         }
@@ -84,9 +86,10 @@ impl Job for StrandsPassJob<'_> {
             }
             let from_last_step = self.transform_from_last_step(block);
             self.place_colliders(block, &from_last_step);
-            let anchors = self.anchors(block);
+            let mut anchors = MatrixRows::default();
+            self.gather_anchors(block, &mut anchors);
             for part in RowPart::<L>::each(token, block.strands.len()) {
-                is_finite &= self.run_strands(part, block, &anchors, from_last_step);
+                is_finite &= self.run_strands(part, block, &anchors, &from_last_step);
             }
         }
         if self.kind != PassKind::Preview {
@@ -152,17 +155,15 @@ impl StrandsPassJob<'_> {
         }
     }
 
-    /// In each lane, the matrix that the lane's strand hangs from.
+    /// Puts in each lane the matrix that the lane's strand hangs from.
     #[inline(always)]
-    fn anchors(&self, block: &StrandBlock) -> MatrixRows {
-        let mut anchors = MatrixRows::default();
+    fn gather_anchors(&self, block: &StrandBlock, anchors: &mut MatrixRows) {
         for (lane, strand) in block.strands.iter().enumerate() {
             let columns = self.state.this_step.matrices[strand.anchor].to_cols_array_2d();
             for (rows, column) in anchors.iter_mut().zip(columns) {
                 LaneRow::set(rows, lane, column);
             }
         }
-        anchors
     }
 
     /// Runs down the strands that one register holds, and returns whether they stayed finite.
@@ -172,14 +173,14 @@ impl StrandsPassJob<'_> {
         part: RowPart<L>,
         block: &StrandBlock,
         anchors: &MatrixRows,
-        from_last_step: Affine3A,
+        from_last_step: &Affine3A,
     ) -> bool {
         let state = &mut *self.state;
         let token = part.token;
         let pass = StrandPass {
             kind: self.kind,
             phase: L::splat(token, state.clock.phase),
-            from_last_step: LaneMatrix::splat(token, from_last_step),
+            from_last_step: LaneMatrix::splat(token, *from_last_step),
             force: V3::splat(token, self.force),
         };
         let mut parent = part.matrix(anchors);
