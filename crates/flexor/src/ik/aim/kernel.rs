@@ -18,6 +18,10 @@ pub(super) struct Sight<L: Lane> {
     pub(super) eye: V3<L>,
     pub(super) forward: V3<L>,
     pub(super) up: V3<L>,
+    /// The line's nearest point to the pivot.
+    nearest: V3<L>,
+    /// How far along the line from there the eye is, or 0 if it is behind.
+    eye_ahead: L,
 }
 
 impl Sight<f32> {
@@ -27,11 +31,19 @@ impl Sight<f32> {
             eye: self.eye.widen(token),
             forward: self.forward.widen(token),
             up: self.up.widen(token),
+            nearest: self.nearest.widen(token),
+            eye_ahead: L::splat(token, self.eye_ahead),
         }
     }
 }
 
 impl<L: Lane> Sight<L> {
+    #[inline(always)]
+    pub(super) fn new(eye: V3<L>, forward: V3<L>, up: V3<L>) -> Self {
+        let eye_ahead = eye.dot(forward).at_least(0.0);
+        Self { eye, forward, up, nearest: eye.reject(forward), eye_ahead }
+    }
+
     /// The first half of the way from a bone's space into its parent's.
     #[inline(always)]
     pub(super) fn scaled(self, scale: V3<L>) -> Self {
@@ -43,21 +55,15 @@ impl<L: Lane> Sight<L> {
         let up = self.up.times(scale).reject(forward).normalize();
         // A scale that flattens `up` to nothing makes `forward` so too, which the solver refuses.
         let forward = V3::select(up.length_squared().above(0.5), forward, up);
-        Self {
-            eye: self.eye.times(scale),
-            forward: V3::select(unscaled, self.forward, forward),
-            up: V3::select(unscaled, self.up, up),
-        }
+        let forward = V3::select(unscaled, self.forward, forward);
+        Self::new(self.eye.times(scale), forward, V3::select(unscaled, self.up, up))
     }
 
     /// The second half.
     #[inline(always)]
     pub(super) fn rotated_and_translated(self, local: &LaneTransform<L>) -> Self {
-        Self {
-            eye: local.rotation * self.eye + local.translation,
-            forward: local.rotation * self.forward,
-            up: local.rotation * self.up,
-        }
+        let eye = local.rotation * self.eye + local.translation;
+        Self::new(eye, local.rotation * self.forward, local.rotation * self.up)
     }
 }
 
@@ -179,7 +185,7 @@ pub(super) fn swing<L: Lane>(
     target: V3<L>,
     cone: Option<AimCone<L>>,
 ) -> AimSwing<L> {
-    let nearest = sight.eye.reject(sight.forward);
+    let nearest = sight.nearest;
     let radius_squared = target.length_squared().max(nearest.length_squared());
     let ahead = (radius_squared - nearest.length_squared()).sqrt();
     let from = V3::select(
@@ -195,7 +201,7 @@ pub(super) fn swing<L: Lane>(
         Some(cone) => cone.clamp(toward_target, cone.at_rest(sight, from)),
         None => (toward_target, no_lanes),
     };
-    let too_near = ahead.le(sight.eye.dot(sight.forward).at_least(0.0));
+    let too_near = ahead.le(sight.eye_ahead);
     AimSwing { rotation: Q::unnormalized_arc(from, to, sight.up), from, to, limited, too_near }
 }
 

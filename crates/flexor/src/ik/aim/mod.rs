@@ -66,7 +66,7 @@ impl AimAxes {
         let forward = to_bone.transform_vector3(forward).normalize();
         let up = to_bone.transform_vector3(self.up).reject_from_normalized(forward).normalize();
         let eye = to_bone.transform_point3(self.offset);
-        Ok(Sight { eye: eye.into(), forward: forward.into(), up: up.into() })
+        Ok(Sight::new(eye.into(), forward.into(), up.into()))
     }
 }
 
