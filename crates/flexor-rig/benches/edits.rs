@@ -13,12 +13,13 @@ const ROUNDS: usize = 3;
 const CAPTURE_FPS: f32 = 120.0;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
+type EditAtStep = fn(u32) -> Edit;
 
 fn main() -> Outcome<()> {
     let character = flexor_io::mannequin();
     let rig = Rig::new(&character, &find_rig(&character).description)?;
     println!("the least of {ROUNDS} rounds, and in brackets its ratio to a tenth of the work");
-    let kinds: [(&str, fn(u32) -> Edit); 5] = [
+    let kinds: [(&str, EditAtStep); 5] = [
         ("wrist moves", wrist_move),
         ("pose keys", |step| Edit::new(step * GAP, "pose", Operation::Key)),
         ("pins", |step| Edit::new(step * GAP, "leg.L", Operation::pin_until(step * GAP + 2))),
