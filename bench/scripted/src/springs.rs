@@ -5,7 +5,8 @@
 use std::f32::consts::TAU;
 
 use flexor::spring::{
-    SpringChain, Collider, ColliderShape, JointSettings, SpringDescription, SpringState, Springs, Step,
+    Collider, ColliderShape, JointSettings, SpringChain, SpringDescription, SpringState, Springs,
+    Step,
 };
 use flexor::{Pose, Quat, Skeleton, Transform, Vec3};
 use glam::{DQuat, DVec3};
