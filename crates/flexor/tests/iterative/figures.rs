@@ -67,6 +67,13 @@ pub(crate) fn rope(links: usize) -> Skeleton {
     chain(&(0..=links).map(|link| [0.0, link as f32 / links as f32, 0.0]).collect::<Vec<_>>())
 }
 
+/// [`rope`], with links that differ in length by up to two and a half times.
+pub(crate) fn uneven_rope(links: usize, random: &mut Random) -> Skeleton {
+    let next = |height: &f32| Some(height + random.between(0.4, 1.0));
+    let heights: Vec<_> = std::iter::successors(Some(0.0), next).take(links + 1).collect();
+    chain(&heights.iter().map(|height| [0.0, height / heights[links], 0.0]).collect::<Vec<_>>())
+}
+
 /// A pose of a figure whose resting bones are not rotated, drawn evenly from `spread` (0 to 1) of
 /// each bone's range. It is built from the limits' numbers alone.
 pub(crate) fn valid_pose(

@@ -107,9 +107,29 @@ fn limited_chains() {
         ("cones and hinges", each(4, |link| [cone, hinge(Vec3::X)][link % 2])),
     ];
     for ((kind, limits), spread) in kinds.iter().flat_map(|kind| [(kind, 0.1), (kind, 1.0)]) {
-        let [_, _, damped] =
+        let [_, fabrik, damped] =
             CHAIN_SOLVERS.map(|solver| chain_rate(solver, kind, limits, true, spread));
-        assert!(damped >= 950);
+        assert!(fabrik >= 995 && damped >= 950);
+    }
+}
+
+#[test]
+fn fabrik_reaches_with_one_hinge_anywhere_in_the_chain() {
+    let mut random = Random::new(11);
+    for count in 0..3 * GOALS {
+        let links = 2 + count % 4;
+        let skeleton = uneven_rope(links, &mut random);
+        let hinged = count / 4 % links;
+        let [min, max] = [[0.0, 2.6], [-1.57, 1.57], [-0.3, 1.0]][count % 3];
+        let hinge = Limits::hinge(Vec3::X, min, max);
+        let limits = each(links, |link| if link == hinged { hinge } else { Limits::FREE });
+        let end = Bone::new(links);
+        let goal = position(&skeleton, &valid_pose(&skeleton, &limits, 1.0, &mut random), end);
+        let mut pose = skeleton.rest_pose();
+        let mut solve = SolverUnderTest::Fabrik.on(&skeleton, links + 1, &limits);
+        let outcome = solve(&mut pose, Goal::at(goal));
+        assert!(position(&skeleton, &pose, end).distance(goal) <= 1e-3, "{count}: {outcome:?}");
+        assert_within(&skeleton, &limits, &pose);
     }
 }
 

@@ -6,7 +6,8 @@ use glam::Mat3A;
 use super::{Chain, SHORT_CHAIN};
 use crate::PoseWrite;
 use crate::ik::iterative::{
-    Descent, JacobianColumn, JacobianEntry, JacobianRow, LinearSystem, SizedPose, SystemSize,
+    Descent, JacobianColumn, JacobianEntry, JacobianRow, LinearSystem, PassProgress, PosedTree,
+    SizedPose, SystemSize,
 };
 use crate::ik::{Goal, Method, Outcome, Restarts};
 
@@ -42,30 +43,33 @@ impl DampedChain {
     }
 
     fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        if self.chain.settings.len() <= SHORT_CHAIN {
-            self.solve_on_stack::<{ 3 * SHORT_CHAIN }>(pose, goal)
-        } else {
-            self.solve_on_stack::<{ 3 * Chain::MAX_BONES }>(pose, goal)
-        }
+        self.chain.solve(pose, goal, &mut |posed, passes| descend(posed, passes, self.restarts))
     }
+}
 
-    /// A chain has up to three degrees of freedom for each bone, and two targets.
-    fn solve_on_stack<const COLUMNS: usize>(
-        &self,
-        pose: &mut dyn PoseWrite,
-        goal: Goal,
-    ) -> Outcome {
-        self.chain.solve(pose, goal, &mut |posed, max_passes| {
-            let mut entries = [[JacobianEntry::default(); 2]; COLUMNS];
-            let system = LinearSystem {
-                columns: &mut [JacobianColumn::default(); COLUMNS],
-                entries: entries.as_flattened_mut(),
-                rows: &mut [JacobianRow::default(); 2],
-                blocks: &mut [Mat3A::ZERO; LinearSystem::blocks_for(2)],
-                numbers: &mut [],
-                used: SystemSize::default(),
-            };
-            Descent::new(system, Method::Damped, self.restarts).solve(posed, max_passes)
-        })
+/// Runs at most `max_passes` of damped least squares on a chain.
+pub(super) fn descend(posed: &mut PosedTree, max_passes: u32, restarts: Restarts) -> PassProgress {
+    if posed.links.len() <= SHORT_CHAIN {
+        descend_on_stack::<{ 3 * SHORT_CHAIN }>(posed, max_passes, restarts)
+    } else {
+        descend_on_stack::<{ 3 * Chain::MAX_BONES }>(posed, max_passes, restarts)
     }
+}
+
+/// A chain has up to three degrees of freedom for each bone, and two targets.
+fn descend_on_stack<const COLUMNS: usize>(
+    posed: &mut PosedTree,
+    max_passes: u32,
+    restarts: Restarts,
+) -> PassProgress {
+    let mut entries = [[JacobianEntry::default(); 2]; COLUMNS];
+    let system = LinearSystem {
+        columns: &mut [JacobianColumn::default(); COLUMNS],
+        entries: entries.as_flattened_mut(),
+        rows: &mut [JacobianRow::default(); 2],
+        blocks: &mut [Mat3A::ZERO; LinearSystem::blocks_for(2)],
+        numbers: &mut [],
+        used: SystemSize::default(),
+    };
+    Descent::new(system, Method::Damped, restarts).solve(posed, max_passes)
 }

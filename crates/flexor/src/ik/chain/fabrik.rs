@@ -4,19 +4,24 @@
 use glam::{Quat, Vec3A};
 
 use super::Chain;
+use super::damped::descend;
 use super::passes::{
     Momentum, PASSES_BEFORE_MOMENTUM, arc, goal_position, joint_arc, repeat_keeping_best,
 };
 use crate::PoseWrite;
 use crate::ik::iterative::{PassProgress, PosedTree, SizedPose, TreeLink};
-use crate::ik::{Goal, Outcome};
+use crate::ik::{Goal, Outcome, Restarts};
 
 /// A chain is nearly straight while it falls short of its length by less than this fraction.
 const NEARLY_STRAIGHT: f32 = 0.2;
 
+/// Dragging that has not brought a limited chain to its goal in this many passes seldom will.
+const MAX_LIMITED_DRAGS: u32 = 8;
+
 /// Forward and backward reaching (Aristidou and Lasenby, 2011): the joints are dragged to the goal
-/// like a rope, then back to the top. It is the solver for chains without limits. It keeps to
-/// limits, but they often trap it; use [`DampedChain`](super::DampedChain) for those.
+/// like a rope, then back to the top. It is the solver for chains without limits. Limits
+/// trap dragging, so a chain that has them is dragged only from the rest pose, and is then solved
+/// as by [`DampedChain`](super::DampedChain).
 #[derive(Clone, Debug)]
 pub struct Fabrik {
     chain: Chain,
@@ -41,20 +46,34 @@ impl Fabrik {
 
     fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
         self.chain.solve(pose, goal, &mut |posed, max_passes| {
-            posed.make_first_bends(f32::INFINITY);
             if self.is_limited {
-                repeat_keeping_best(posed, max_passes, f32::INFINITY, |posed, _| {
-                    drag_within_limits(posed);
-                    rotate_joints_to_positions(posed);
-                    1
-                })
-            } else {
-                let progress = drag_without_limits(posed, max_passes);
-                rotate_joints_to_positions(posed);
-                progress
+                return solve_within_limits(posed, max_passes);
             }
+            posed.make_first_bends(f32::INFINITY);
+            let progress = drag_without_limits(posed, max_passes);
+            rotate_joints_to_positions(posed);
+            progress
         })
     }
+}
+
+/// Dragging sees one joint at a time. It cannot roll a bone to bring the hinge below it into line,
+/// and it swings a chain far while it fights a limit. So it only roughs out a pose from rest, and
+/// damped least squares does the remainder.
+fn solve_within_limits(posed: &mut PosedTree, max_passes: u32) -> PassProgress {
+    let mut drag_passes = 0;
+    if posed.starts_from_rest() {
+        posed.make_first_bends(f32::INFINITY);
+        let drag = |posed: &mut PosedTree, _| {
+            drag_within_limits(posed);
+            rotate_joints_to_positions(posed);
+            1
+        };
+        let budget = MAX_LIMITED_DRAGS.min(max_passes / 2);
+        drag_passes = repeat_keeping_best(posed, budget, f32::INFINITY, drag).passes;
+    }
+    let descent = descend(posed, max_passes - drag_passes, Restarts::FromRest);
+    PassProgress { passes: drag_passes + descent.passes, ..descent }
 }
 
 /// Runs every pass of a chain that has no limits. Only the links' positions hold the result.

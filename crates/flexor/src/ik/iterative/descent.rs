@@ -118,12 +118,7 @@ impl<'a> Descent<'a> {
         match self.restarts {
             Restarts::Never => false,
             Restarts::Always => true,
-            Restarts::FromRest => {
-                posed.tree.joints.iter().zip(&*posed.links).all(|(joint, link)| {
-                    let from_rest = link.input().rotation.conjugate() * joint.rest_rotation;
-                    from_rest.xyz().length_squared() < 1e-11
-                })
-            }
+            Restarts::FromRest => posed.starts_from_rest(),
         }
     }
 

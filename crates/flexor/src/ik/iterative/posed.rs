@@ -116,6 +116,14 @@ pub(crate) struct PosedTree<'a> {
 }
 
 impl PosedTree<'_> {
+    /// Whether the solve was given the rest pose, and not a clip's or its own last result.
+    pub(crate) fn starts_from_rest(&self) -> bool {
+        self.tree.joints.iter().zip(&*self.links).all(|(joint, link)| {
+            let from_rest = link.input().rotation.conjugate() * joint.rest_rotation;
+            from_rest.xyz().length_squared() < 1e-11
+        })
+    }
+
     /// The same links, with other targets.
     pub(crate) fn with_targets<'b>(&'b mut self, targets: &'b mut [TreeTarget]) -> PosedTree<'b> {
         PosedTree { links: self.links, targets, ..*self }
