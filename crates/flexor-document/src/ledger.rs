@@ -224,6 +224,11 @@ fn role_of_text(files: &dyn FileSystem, path: &Path) -> Option<FileRole> {
         ),
     ];
     files.file_length(path).ok()?.filter(|&length| length <= LONGEST_TEXT)?;
+    // A picture is what is most often written over, and decoding one as text is slow.
+    let start = files.read(path, 4).ok()?;
+    if start.starts_with(b"\x89PNG") || start.starts_with(b"GIF8") {
+        return None;
+    }
     let text = flexor_io::read_text(files, path).ok()?;
     let text = text.to_ascii_lowercase().replace([' ', '\t', '"', '\''], "");
     let has = |mark: &&str| text.split(['\n', '\r']).any(|line| line.starts_with(mark));
