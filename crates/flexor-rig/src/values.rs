@@ -234,6 +234,7 @@ impl ChannelSlot {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
     pub(crate) name: String,
+    pub(crate) label: String,
     pub(crate) slot: ChannelSlot,
     pub(crate) default: f32,
 }
@@ -257,6 +258,12 @@ impl Channel {
     /// Such as `path`, `goal.x` or `elbow.rotate.z`.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// What to show for it, such as `turn.y` or `elbow.bend`. In a label, `x`, `y` and `z` always mean
+    /// the figure's left, up and forward. Whatever takes a channel's name takes its label too.
+    pub fn label(&self) -> &str {
+        &self.label
     }
 
     /// Its value before any edit.

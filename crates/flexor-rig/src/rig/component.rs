@@ -49,6 +49,9 @@ pub struct Handle {
     pub(crate) bone: Option<Bone>,
     /// Its axes in the scene, at rest.
     pub(crate) rest_rotation: Quat,
+    /// For a single bone that rests square with the figure: which of left, up and forward each of
+    /// its own axes is.
+    pub(crate) figure_axes: Option<[usize; 3]>,
 }
 
 /// What a handle is on.
@@ -257,7 +260,9 @@ impl Component {
     }
 
     pub(crate) fn channel(&self, name: &str) -> Result<&Channel, EditError> {
-        let found = self.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(name));
+        let found = self.channels.iter().find(|channel| {
+            channel.name.eq_ignore_ascii_case(name) || channel.label.eq_ignore_ascii_case(name)
+        });
         found.ok_or_else(|| {
             let name = format!("{}.{name}", self.name);
             let known =

@@ -46,6 +46,7 @@ impl Component {
             Mechanism::Limb(chain) if chain.is_chain() => self.add_chain_controls(figure, &chain),
             Mechanism::Limb(limb) => self.add_limb_controls(figure, &limb),
         }
+        self.label_channels(figure);
     }
 
     /// One handle, which goes by the component's own name.
@@ -138,6 +139,7 @@ impl Component {
             shape: None,
             bone: at_rest.bone,
             rest_rotation: at_rest.frame.as_quat(),
+            figure_axes: None,
         });
         &mut self.handles[index]
     }
@@ -156,7 +158,7 @@ impl Component {
     }
 
     fn add_channel(&mut self, name: String, slot: ChannelSlot) {
-        self.channels.push(Channel { name, slot, default: self.defaults[slot] });
+        self.channels.push(Channel { label: name.clone(), name, slot, default: self.defaults[slot] });
     }
 }
 

@@ -11,6 +11,7 @@ mod dependencies;
 mod entry;
 mod figure;
 mod foot;
+mod labels;
 mod limb;
 mod mechanism;
 mod names;
