@@ -160,14 +160,24 @@ pub enum WarningKind {
         /// The angle that is left to the target.
         degrees: f32,
     },
-    /// A rotation of more than 180 degrees that is not about the bone plays the short way round.
-    ShortWay,
+    /// The head stopped at its neck's range.
+    #[non_exhaustive]
+    NeckRange {
+        /// The angle that is left to the target.
+        degrees: f32,
+    },
+    /// A pin now ends sooner, so that the end has time to get to its next place.
+    #[non_exhaustive]
+    PinShortened {
+        /// The last frame that it holds.
+        until: u32,
+    },
     /// The edit was to be mirrored, but there is no other side.
     NoOtherSide,
     /// One of the limb's joints has `bone:NAME` keys too. They act after the limb, so its bones are not
     /// where its handles are.
     Overlaid,
-    /// A loop made a component's last key match its first, though the shot goes on after that key.
+    /// The key is on a loop's last frame, where the first pose plays in its place.
     LastKeyReplaced,
     /// A scale would need shear, which a clip cannot hold. Joints are exact; the skin is near.
     Shear,
@@ -189,18 +199,22 @@ impl fmt::Display for Warning {
             WarningKind::OutOfTurn { degrees } => {
                 write!(formatter, "the layers leave it {degrees:.2} degrees from the target")
             }
-            WarningKind::ShortWay => formatter.write_str(
-                "a turn of more than 180 degrees plays the short way unless it is about the bone; \
-                 split it over more keys",
+            WarningKind::NeckRange { degrees } => write!(
+                formatter,
+                "the head stops at its neck's range, {degrees:.1} degrees short; turn the body too, \
+                 or give the head a larger `range` in a rig file"
             ),
+            WarningKind::PinShortened { until } => {
+                write!(formatter, "the pin now lets go at frame {until}, so that the end eases here")
+            }
             WarningKind::NoOtherSide => formatter.write_str("there is no other side to mirror to"),
             WarningKind::Overlaid => formatter.write_str(
                 "one of its joints also has bone:NAME keys, which move the bones away from this \
                  handle; use the component's own handles for its joints",
             ),
             WarningKind::LastKeyReplaced => formatter.write_str(
-                "the loop made this last key match the first; to keep its pose, add a key at the \
-                 loop's end",
+                "this is now the loop's last frame, which shows the first pose; the key plays once \
+                 there is a later one",
             ),
             WarningKind::PinLost { distance } => {
                 write!(

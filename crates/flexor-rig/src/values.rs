@@ -41,10 +41,68 @@ pub(crate) struct JointValues {
     pub(crate) rotate: Vec3,
     /// Factors: length along X, then thickness along Y and Z.
     pub(crate) scale: Vec3,
+    /// Only a limb's inner joints use it.
+    pub(crate) hinge: HingeValues,
 }
 
 impl JointValues {
-    pub(crate) const BASE: Self = Self { rotate: Vec3::ZERO, scale: Vec3::ONE };
+    pub(crate) const BASE: Self =
+        Self { rotate: Vec3::ZERO, scale: Vec3::ONE, hinge: HingeValues::UNSAID };
+}
+
+/// The side that a knee, an elbow or a hock was posed on. At a key it changes nothing. Between keys,
+/// and over a clip, it keeps the joint on that side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct HingeValues {
+    /// The cosine and sine of the angle round the upper segment, from the plane that the base pose
+    /// bends in to the one that the key bends in. Zero leaves the plane to the FK rotations.
+    pub(crate) plane: Vec2,
+    /// The degrees by which FK may take the joint past straight or shut.
+    pub(crate) slack: f32,
+}
+
+impl HingeValues {
+    /// The `slack` that sets no limit.
+    pub(crate) const FREE: f32 = 180.0;
+    pub(crate) const UNSAID: Self = Self { plane: Vec2::ZERO, slack: Self::FREE };
+
+    pub(crate) fn to_vector(self) -> Vec3 {
+        self.plane.extend(self.slack)
+    }
+}
+
+/// Where three Euler channels are in [`ComponentChannels`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RotationSlot {
+    /// Of the joint with this index.
+    Joint(usize),
+    Blade,
+    Orient,
+}
+
+impl RotationSlot {
+    pub(crate) fn all(values: &ComponentChannels) -> impl Iterator<Item = Self> + use<> {
+        (0..values.joints.len()).map(Self::Joint).chain([Self::Blade, Self::Orient])
+    }
+
+    /// `offsets` stand in for those of `values`.
+    #[inline(always)]
+    pub(crate) fn get(self, values: &ComponentChannels, offsets: &Offsets) -> Vec3 {
+        match self {
+            Self::Joint(joint) => values.joints[joint].rotate,
+            Self::Blade => values.blade,
+            Self::Orient => offsets.orient,
+        }
+    }
+
+    /// The first of its three channels.
+    pub(crate) fn x_channel(self) -> ChannelSlot {
+        match self {
+            Self::Joint(joint) => ChannelSlot::Rotate(joint, 0),
+            Self::Blade => ChannelSlot::Blade(0),
+            Self::Orient => ChannelSlot::Orient(0),
+        }
+    }
 }
 
 /// The IK channels, whose meaning depends on the space.
@@ -215,6 +273,8 @@ impl IndexMut<Setting> for SettingValues {
 pub(crate) enum ChannelSlot {
     Rotate(usize, usize),
     Scale(usize, usize),
+    Plane(usize, usize),
+    Slack(usize),
     Blade(usize),
     Overreach,
     Rolled(usize),
@@ -225,6 +285,11 @@ pub(crate) enum ChannelSlot {
 }
 
 impl ChannelSlot {
+    /// Whether it is one of [`HingeValues`].
+    pub(crate) fn is_hinge(self) -> bool {
+        matches!(self, Self::Plane(..) | Self::Slack(_))
+    }
+
     pub(crate) fn is_fk(self) -> bool {
         !matches!(self, Self::Goal(_) | Self::Orient(_) | Self::Pole(_) | Self::Setting(_))
     }
@@ -292,11 +357,12 @@ impl Channel {
         match self.slot {
             ChannelSlot::Goal(_) | ChannelSlot::Pole(_) => Unit::Length,
             ChannelSlot::Rotate(..)
+            | ChannelSlot::Slack(_)
             | ChannelSlot::Blade(_)
             | ChannelSlot::Rolled(_)
             | ChannelSlot::Orient(_) => Unit::Degrees,
             ChannelSlot::Setting(Roll | Bank | Bow | Twist | Curl) => Unit::Degrees,
-            ChannelSlot::Scale(..) | ChannelSlot::Overreach | ChannelSlot::Setting(_) => {
+            ChannelSlot::Scale(..) | ChannelSlot::Plane(..) | ChannelSlot::Overreach | ChannelSlot::Setting(_) => {
                 Unit::Factor
             }
         }
@@ -310,6 +376,8 @@ impl Channel {
             ChannelSlot::Setting(Pitch) => -1.0..=1.0,
             ChannelSlot::Setting(_) => -360.0..=360.0,
             ChannelSlot::Scale(..) => 1e-3..=1e3,
+            ChannelSlot::Plane(..) => -1.0..=1.0,
+            ChannelSlot::Slack(_) => 0.0..=HingeValues::FREE,
             ChannelSlot::Overreach => 0.0..=LARGEST_VALUE,
             _ => -LARGEST_VALUE..=LARGEST_VALUE,
         }
@@ -332,6 +400,8 @@ macro_rules! slot_of {
         match $slot {
             ChannelSlot::Rotate(joint, axis) => $($borrow)+ $values.joints[joint].rotate[axis],
             ChannelSlot::Scale(joint, axis) => $($borrow)+ $values.joints[joint].scale[axis],
+            ChannelSlot::Plane(joint, axis) => $($borrow)+ $values.joints[joint].hinge.plane[axis],
+            ChannelSlot::Slack(joint) => $($borrow)+ $values.joints[joint].hinge.slack,
             ChannelSlot::Blade(axis) => $($borrow)+ $values.blade[axis],
             ChannelSlot::Overreach => $($borrow)+ $values.overreach,
             ChannelSlot::Rolled(axis) => $($borrow)+ $values.fk_roll[axis],
@@ -393,7 +463,7 @@ impl ComponentChannels {
     /// Whether these ask for nothing but the base pose, in their space.
     pub(crate) fn is_base(&self) -> bool {
         self.hold.is_none()
-            && self.joints.iter().all(|joint| *joint == JointValues::BASE)
+            && self.joints.iter().all(|joint| joint.rotate == Vec3::ZERO && joint.scale == Vec3::ONE)
             && self.blade == Vec3::ZERO
             && self.overreach == 0.0
             && self.fk_roll == Vec2::ZERO
@@ -406,6 +476,18 @@ impl ComponentChannels {
         let mut changed = self.clone();
         changed.settings[setting] = value;
         changed
+    }
+
+    /// A copy whose FK rotations are taken as they are, on whichever side they put a hinge.
+    pub(crate) fn with_hinges_unsaid(&self) -> Self {
+        let mut changed = self.clone();
+        changed.joints.iter_mut().for_each(|joint| joint.hinge = HingeValues::UNSAID);
+        changed
+    }
+
+    /// Whether any of the way to the next key is on IK's straight line.
+    pub(crate) fn goes_by_goal(&self) -> bool {
+        self.settings[Setting::Path] > 0.0
     }
 
     pub(crate) fn roll_and_bank(&self) -> Vec2 {

@@ -2,6 +2,7 @@
 
 mod manipulate;
 mod posing;
+mod rules;
 mod tools;
 
 #[path = "../../flexor/tests/harness.rs"]

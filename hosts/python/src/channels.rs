@@ -137,7 +137,9 @@ pub(crate) fn warning_records<'py>(
         let (kind, amount) = match warning.kind {
             WarningKind::OutOfReach { distance, .. } => ("out-of-reach", Some(distance)),
             WarningKind::OutOfTurn { degrees, .. } => ("out-of-turn", Some(degrees)),
-            WarningKind::ShortWay => ("short-way", None),
+            WarningKind::NeckRange { degrees, .. } => ("neck-range", Some(degrees)),
+            WarningKind::PinShortened { until, .. } => ("pin-shortened", Some(until as f32)),
+            WarningKind::PinLost { distance, .. } => ("pin-lost", Some(distance)),
             WarningKind::NoOtherSide => ("no-other-side", None),
             WarningKind::Overlaid => ("overlaid", None),
             WarningKind::LastKeyReplaced => ("last-key-replaced", None),

@@ -125,6 +125,10 @@ pub struct ComponentDescription {
     /// or the bones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sole: Option<[[f32; 3]; 2]>,
+    /// The degrees that a head turns to either side on its neck. It nods through three quarters of
+    /// that. The default is 90, and 180 sets no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<f32>,
     /// Meshes to show in place of the default shapes, by handle.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub shapes: BTreeMap<String, ControlShape>,
@@ -237,6 +241,12 @@ impl ComponentDescription {
         Self { sole: Some(sole.map(Into::into)), ..self }
     }
 
+    /// Sets [`range`](Self::range).
+    #[must_use]
+    pub fn with_range(self, degrees: f32) -> Self {
+        Self { range: Some(degrees), ..self }
+    }
+
     /// Shows a mesh for one handle, in place of its default shape.
     #[must_use]
     pub fn with_shape(mut self, handle: impl Into<String>, shape: ControlShape) -> Self {
@@ -270,6 +280,7 @@ impl ComponentDescription {
             heel: self.heel.or(other.heel),
             toe: self.toe.or(other.toe),
             sole: self.sole.or(other.sole),
+            range: self.range.or(other.range),
             shapes,
         }
     }

@@ -120,6 +120,11 @@ impl Channels {
         self.order_within(EvaluationScope::All)
     }
 
+    /// The same for one component and all that it waits for.
+    pub(crate) fn order_up_to(&self, component: &Component) -> Result<Vec<ComponentId>, EditError> {
+        self.order_within(EvaluationScope::UpTo(component.id))
+    }
+
     fn order_within(&self, scope: EvaluationScope) -> Result<Vec<ComponentId>, EditError> {
         let channels = in_lanes(slice::from_ref(self));
         let mut scheduler = Scheduler::default();

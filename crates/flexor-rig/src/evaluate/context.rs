@@ -3,9 +3,10 @@
 use flexor::glam::{DQuat, DVec3};
 
 use super::limb_base::{GeometryPool, LimbBase};
+use super::neck::NeckRange;
 use super::space::{IkTargets, ScenePoses, SpaceFrame, attachment};
 use crate::rig::{Component, Mechanism, RestFigure};
-use crate::rotation::from_euler;
+use crate::rotation::{InDoubles, from_euler};
 use crate::scene::SceneTransform;
 use crate::values::{ComponentChannels, Hold, Offsets};
 
@@ -51,7 +52,7 @@ impl ComponentContext {
         let space = SpaceFrame::new(figure, component, values.space, scenes)?;
         let base = match &component.mechanism {
             &Mechanism::Root { pivot, frame } => ComponentBase::Single { position: pivot, frame },
-            Mechanism::Bone(single) | Mechanism::Aim(single) => {
+            Mechanism::Bone(single) | Mechanism::Aim(single, _) => {
                 let bone = scenes.posed.get(single.bone);
                 ComponentBase::Single {
                     position: bone.position(),
@@ -77,7 +78,7 @@ impl ComponentContext {
     ) -> IkTargets {
         match (&self.base, &component.mechanism) {
             (ComponentBase::Limb(base), _) => base.neutral_targets(values),
-            (&ComponentBase::Single { position, frame }, Mechanism::Aim(_)) => {
+            (&ComponentBase::Single { position, frame }, Mechanism::Aim(..)) => {
                 let goal = position + frame * DVec3::Y * (GAZE_DISTANCE * component.size);
                 IkTargets { goal, frame, pole: position }
             }
@@ -118,6 +119,16 @@ impl ComponentContext {
             offsets.pole = self.space.offset(neutral.pole, targets.pole, offsets.pole);
         }
         offsets
+    }
+
+    /// What limits a head's turn. One that another bone carries turns from its base pose.
+    pub(crate) fn neck_range(&self, component: &Component) -> Option<NeckRange<InDoubles>> {
+        let Mechanism::Aim(_, Some(neck)) = component.mechanism else { return None };
+        let centre = match self.base {
+            ComponentBase::Single { frame, .. } if component.carrier.is_some() => frame,
+            _ => self.parent_rotation * neck.centre,
+        };
+        Some(NeckRange { centre, degrees: neck.degrees })
     }
 
     /// The transform of the bone that the pin holds on to, or the identity for the scene.

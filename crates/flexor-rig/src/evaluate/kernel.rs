@@ -4,7 +4,8 @@
 //! Every point and frame is in *limb space* unless a comment says otherwise: the first joint of the
 //! base pose is the origin, and the limb's length is the unit. [`solve_block`] runs these stages:
 //!
-//! 1. **FK.** Rotate the shoulder blade and the joints by their Euler channels.
+//! 1. **FK.** Rotate the shoulder blade and the joints by their Euler channels. Each hinge stays on
+//!    the side that it was keyed on.
 //! 2. **Target.** Combine the FK end with the IK goal, as the limb's `mix` and `path` say.
 //! 3. **Pin.** Blend the target toward the pin.
 //! 4. **Foot roll.** Move the target as the foot rolls about its heel, ball, toe or edge.
@@ -23,11 +24,12 @@ use flexor::ik::kernel::{self, Folding, Segment, end_of, rotate_all};
 use flexor::wide::{Job, Lane, LaneMask, Q, V3};
 use flexor::{InstructionSet, Vec3};
 
+use super::hinge::{HingeJoint, KeyedPlane};
 use super::table::{LimbTable, TableBlock, row};
 use crate::description::Mix;
 use crate::rig::{LimbSolver, RigLimb};
 use crate::rotation::{Arithmetic, EulerFactors, InLanes, lerp_to_end};
-use crate::values::Setting;
+use crate::values::{HingeValues, Setting};
 
 /// An end this near its target is on it, and is left exactly alone. Near full reach a miss of one
 /// rounding error would be a visible bend, and a key's FK and IK would not give the same pose.
@@ -236,6 +238,8 @@ struct LimbState<'a, L: Lane> {
     /// The shoulder blade's rotation from the base pose.
     blade_change: Q<L>,
     end_frame: Q<L>,
+    /// That of the second joint, once FK has been applied.
+    plane: KeyedPlane<L>,
 }
 
 impl<'a, L: Lane> LimbState<'a, L> {
@@ -257,6 +261,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
             first_joint: V3::splat(token, Vec3::ZERO),
             blade_change: Q::identity(token),
             end_frame: block.base_frame(limb.segment_count()),
+            plane: KeyedPlane::none(token),
         }
     }
 
@@ -280,10 +285,25 @@ impl<'a, L: Lane> LimbState<'a, L> {
     #[inline(always)]
     fn apply_fk(&mut self, block: &TableBlock<'_, L>) {
         let mut inherited = Q::identity(block.token);
+        // The segment above the joint, before it took its own FK.
+        let mut upper = self.segments[0];
         for (index, segment) in self.segments.iter_mut().enumerate() {
             let frame = segment.rotation * block.base_frame(index);
             let in_frame = euler(block.vector(row::of_joint(index, row::ROTATE)));
-            inherited = inherited * frame.rotate_axis_of(in_frame);
+            let mut own = frame.rotate_axis_of(in_frame);
+            if self.limb.hinge_joints().contains(&index) {
+                let channels = block.vector(row::of_joint(index, row::HINGE));
+                let [_, _, slack] = channels.to_array();
+                let joint = HingeJoint::new(&upper, segment.vector);
+                if slack.below(HingeValues::FREE).any() {
+                    own = outlined!(block.token, joint.kept_on_side(self.limb, own, channels));
+                }
+                if self.limb.solver == LimbSolver::TwoBone {
+                    self.plane = joint.keyed_plane(channels);
+                }
+            }
+            upper = *segment;
+            inherited = inherited * own;
             segment.rotate_by(inherited);
         }
         let in_end_frame = euler(block.vector(row::of_joint(self.segments.len(), row::ROTATE)));
@@ -399,9 +419,11 @@ impl<'a, L: Lane> LimbState<'a, L> {
         let tolerance = L::splat(to_target.token(), TOLERANCE);
         let folding = match self.limb.solver {
             LimbSolver::TwoBone => {
+                self.plane.open(segments, to_target.length(), tolerance);
                 let vectors = [segments[0].vector, segments[1].vector];
-                let hinge = segments[0].hinge;
-                let hinge_zone = tolerance.constant(self.limb.hinge_zone);
+                // A zone of 1 takes in every bend, so any that the solve deepens goes into the plane.
+                let hinge = self.plane.axis(&segments[0]);
+                let hinge_zone = self.plane.weight.at_least(self.limb.hinge_zone);
                 let solved = kernel::two_bone(vectors, hinge, hinge_zone, to_target, tolerance);
                 segments[0].rotate_by(solved.swing);
                 segments[1].rotate_by(solved.swing * solved.bend);
@@ -455,7 +477,7 @@ pub(super) fn curl<L: Lane>(
 
 /// The rotation that Euler degrees give.
 #[inline(always)]
-pub(super) fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
+pub(crate) fn euler<L: Lane>(degrees: V3<L>) -> Q<L> {
     EulerFactors::new(InLanes::<L>(degrees.token()), degrees).rotation()
 }
 

@@ -72,6 +72,9 @@ impl LimbBase {
         for (index, joint) in values.joints.iter().enumerate() {
             column.set(row::of_joint(index, row::ROTATE), joint.rotate);
         }
+        for index in limb.hinge_joints() {
+            column.set(row::of_joint(index, row::HINGE), values.joints[index].hinge.to_vector());
+        }
         for (index, segment) in geometry.segments(|at| values.joints[at].scale.x).enumerate() {
             column.set(row::of_joint(index, row::SEGMENT), Vec3::from(segment.vector));
         }

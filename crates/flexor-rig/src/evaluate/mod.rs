@@ -23,10 +23,12 @@ pub mod benchmark;
 mod character;
 mod context;
 mod evaluator;
+mod hinge;
 pub(crate) mod kernel;
 mod limb;
 mod limb_base;
 mod limb_bones;
+mod neck;
 mod posed;
 mod schedule;
 mod single;
@@ -37,12 +39,13 @@ use flexor::InstructionSet;
 
 pub(crate) use context::{ComponentBase, ComponentContext};
 pub(crate) use evaluator::{EvaluatedFrame, Evaluator};
+pub(crate) use hinge::HingeJoint;
 pub(crate) use limb::LimbPose;
 pub(crate) use limb_base::LimbBase;
 pub(crate) use posed::handle_places;
 pub use posed::{Posed, PosedHandle};
 pub(crate) use schedule::EvaluationScope;
-pub(crate) use single::SingleBonePose;
+pub(crate) use single::{SingleBonePose, looking_along};
 pub(crate) use space::ScenePoses;
 
 use crate::rig::Rig;

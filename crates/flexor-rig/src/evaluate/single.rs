@@ -6,6 +6,7 @@ use flexor::Vec3;
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::context::ComponentContext;
+use super::neck::NeckRange;
 use super::space::ScenePoses;
 use crate::rig::{Component, Mechanism};
 use crate::rotation::{Arithmetic, InDoubles, from_euler};
@@ -26,6 +27,13 @@ pub(super) struct SingleTarget<A: Arithmetic> {
     pub(super) look: A::Number,
 }
 
+/// A head, in the same space as its [`SingleTarget`].
+#[derive(Clone, Copy)]
+pub(super) struct AimingHead<A: Arithmetic> {
+    pub(super) position: A::Vector,
+    pub(super) neck: Option<NeckRange<A>>,
+}
+
 /// A pin, in the same space as the [`SingleTarget`] that it holds.
 #[derive(Clone, Copy)]
 pub(super) struct SinglePin<A: Arithmetic> {
@@ -36,14 +44,13 @@ pub(super) struct SinglePin<A: Arithmetic> {
 }
 
 impl<A: Arithmetic> SingleTarget<A> {
-    /// Applies the pin, and then turns a head toward its point. `head` is the head's position, or
-    /// `None` for any other bone.
+    /// Applies the pin, and then turns a head toward its point. `head` is `None` for any other bone.
     #[inline(always)]
     pub(super) fn solve(
         mut self,
         math: A,
         pin: Option<SinglePin<A>>,
-        head: Option<A::Vector>,
+        head: Option<AimingHead<A>>,
     ) -> Self {
         if let Some(pin) = pin {
             self.point = math.lerp(self.point, pin.position, pin.weight);
@@ -56,7 +63,13 @@ impl<A: Arithmetic> SingleTarget<A> {
         if let Some(head) = head
             && math.any_positive(self.look)
         {
-            let looking = looking_along(math, self.frame, self.point - head);
+            let mut gaze = self.point - head.position;
+            if let Some(neck) = head.neck {
+                let limited = neck.limit(math, self.frame, gaze);
+                gaze = limited.direction;
+                self.look = self.look * limited.attention;
+            }
+            let looking = looking_along(math, self.frame, gaze);
             self.frame = math.slerp(self.frame, looking, self.look);
         }
         self
@@ -66,7 +79,7 @@ impl<A: Arithmetic> SingleTarget<A> {
 /// The frame of a head that looks along `gaze` without rolling. In a head's own frame X runs up the
 /// neck and Y is its gaze, so it yaws about X and then pitches about Z.
 #[inline(always)]
-fn looking_along<A: Arithmetic>(math: A, head: A::Rotation, gaze: A::Vector) -> A::Rotation {
+pub(crate) fn looking_along<A: Arithmetic>(math: A, head: A::Rotation, gaze: A::Vector) -> A::Rotation {
     let gaze_in_head = math.normalize(math.inverse(head) * gaze);
     let [up, ahead, aside] = math.coordinates(gaze_in_head);
     let level = math.sqrt(ahead * ahead + aside * aside);
@@ -97,11 +110,11 @@ impl SingleBonePose {
             look: f64::from(values.settings[Setting::Look]),
         };
         let mut head = None;
-        if matches!(component.mechanism, Mechanism::Aim(_)) {
+        if matches!(component.mechanism, Mechanism::Aim(..)) {
             // Only a head's target is in its space. The head itself stays on its neck.
             let neutral = context.neutral_targets(component, values);
             asked.frame = neutral.frame * from_euler(values.joints[0].rotate);
-            head = Some(neutral.pole);
+            head = Some(AimingHead { position: neutral.pole, neck: context.neck_range(component) });
         }
         let pin = values.hold.as_ref().map(|hold| {
             let (position, frame) = context.pin_in_scene(hold);
@@ -113,7 +126,8 @@ impl SingleBonePose {
             }
         });
         let solved = asked.solve(InDoubles, pin, head);
-        Self { position: head.unwrap_or(solved.point), frame: solved.frame, target: solved.point }
+        let position = head.map_or(solved.point, |head| head.position);
+        Self { position, frame: solved.frame, target: solved.point }
     }
 
     /// Moves the component's bones as the handle has moved. Returns whether a scale came out sheared.

@@ -66,6 +66,8 @@ pub(crate) mod row {
         SEGMENT: 3,
         /// Its Euler channels.
         ROTATE: 3,
+        /// For a hinge, its `HingeValues`.
+        HINGE: 3,
         /// Its rotation from the base pose.
         OUT_CHANGE: 4,
     }

@@ -5,6 +5,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use crate::shot::time::KeyTime;
 use crate::shot::track::{KeyTrack, Keyframe, PinSpan, key_indices};
 
 /// What a track had within some frames.
@@ -17,7 +18,7 @@ pub(super) struct TrackBackup {
 
 impl TrackBackup {
     /// Copies the keys within `frames`, and the pins that hold any of them.
-    pub(super) fn new(track: &KeyTrack, frames: &RangeInclusive<u32>) -> Self {
+    pub(super) fn new(track: &KeyTrack, frames: &RangeInclusive<KeyTime>) -> Self {
         Self {
             keys: ListBackup::new(&track.keys, key_indices(&track.keys, frames)),
             fk_keys: ListBackup::new(&track.fk_keys, key_indices(&track.fk_keys, frames)),

@@ -1,47 +1,81 @@
 //! One frame of a timeline, as the store that an edit of a pose writes to.
 
-use super::key_writer::KeyWriter;
+use super::key_writer::{KeyWriter, PoseChange};
 use super::pins::PinEditor;
 use super::timeline::Timeline;
-use super::{looping, repair, retime, spaces};
-use crate::pose_edit::{ComponentChange, LimbLayers, PoseSnapshot, PoseStore, apply_edit};
-use crate::rig::Component;
-use crate::shot::track::{Approach, KeyTrack};
+use super::{neighbours, repair, retime, spaces};
+use crate::pose_edit::{ComponentChange, PoseSnapshot, PoseStore, apply_edit};
+use crate::rig::{Component, ComponentId, Rig};
+use crate::shot::time::KeyTime;
+use crate::shot::track::Approach;
 use crate::values::ResolvedSpace;
-use crate::{Ease, Edit, EditError, Pin, Warning};
+use crate::{Ease, Edit, EditError, Operation, Pin, Warning};
 
-/// Keys an edit at its frame. After an error the timeline may be half changed.
-pub(super) fn apply(timeline: &mut Timeline, edit: &Edit) -> Result<Vec<Warning>, EditError> {
+/// What came of an edit.
+pub(super) struct Applied {
+    pub(super) warnings: Vec<Warning>,
+    /// The components that it keyed at its frame.
+    pub(super) written: Vec<ComponentId>,
+}
+
+/// Keys an edit at `frame`, which is shown on the edit's own. After an error the timeline may be half
+/// changed.
+pub(super) fn apply(timeline: &mut Timeline, edit: &Edit, frame: KeyTime) -> Result<Applied, EditError> {
     let rig = timeline.shot.rig().clone();
-    let seam = timeline.shot.seam();
-    let mut store = FrameStore { timeline, frame: edit.frame, ease: edit.ease };
-    let warnings = apply_edit(&rig, &mut store, edit)?;
-    if let Some(seam) = seam {
-        looping::keep_closed(timeline, seam, edit.frame)?;
+    let pose_change = PoseChange::of(&edit.operation, sets_pose(&rig, edit));
+    let keeps_pose = matches!(pose_change, PoseChange::Kept);
+    let kept = keeps_pose.then(|| timeline.channels(frame, Approach::Leaving));
+
+    let mut store = FrameStore { timeline, frame, ease: edit.ease, pose_change, written: Vec::new() };
+    let mut warnings = apply_edit(&rig, &mut store, edit)?;
+    let written = store.written;
+
+    if let Some(frames) = timeline.affected.clone() {
+        let pinned = timeline.shot.tracks.iter().filter(|(_, track)| track.pins.len() > 1);
+        for id in pinned.map(|(&id, _)| id).collect::<Vec<_>>() {
+            PinEditor::new(timeline, rig.component_at(id)).ease_between_pins(&frames)?;
+        }
     }
-    Ok(warnings)
+    if let Some(kept) = kept {
+        neighbours::restore_pose(timeline, &kept, frame)?;
+    }
+    warnings.append(&mut timeline.warnings);
+    Ok(Applied { warnings, written })
+}
+
+/// Whether an edit sets any channel that is part of the pose.
+fn sets_pose(rig: &Rig, edit: &Edit) -> bool {
+    let (Operation::Set(changes), Some(component)) = (&edit.operation, rig.component(&edit.on)) else {
+        return true;
+    };
+    changes.keys().any(|name| component.channel(name).is_ok_and(|channel| channel.is_pose()))
 }
 
 struct FrameStore<'a> {
     timeline: &'a mut Timeline,
-    frame: u32,
+    frame: KeyTime,
     /// For the keys that are written at that frame.
     ease: Option<Ease>,
+    pose_change: PoseChange,
+    written: Vec<ComponentId>,
 }
 
 impl FrameStore<'_> {
-    fn key_writer(&mut self) -> KeyWriter<'_> {
-        KeyWriter::new(self.timeline, self.frame).with_ease(self.ease)
+    fn key_writer(&mut self, component: &Component) -> KeyWriter<'_> {
+        if !self.written.contains(&component.id) {
+            self.written.push(component.id);
+        }
+        KeyWriter::new(self.timeline, self.frame).with_ease(self.ease).with_pose_change(self.pose_change)
     }
 }
 
 impl PoseStore for FrameStore<'_> {
     fn snapshot(&self) -> PoseSnapshot {
-        self.snapshot_at(self.frame)
+        self.timeline.snapshot(self.frame, Approach::Leaving)
     }
 
     fn snapshot_at(&self, frame: u32) -> PoseSnapshot {
-        self.timeline.snapshot(frame, Approach::Leaving)
+        self.timeline.snapshot(frame.into(), Approach::Leaving)
     }
 
     fn has_channels(&self, component: &Component) -> bool {
@@ -49,16 +83,16 @@ impl PoseStore for FrameStore<'_> {
     }
 
     fn write(&mut self, change: &ComponentChange<'_>) -> Result<(), EditError> {
-        self.key_writer().write(change)
+        self.key_writer(change.component()).write(change)
     }
 
     fn write_together(&mut self, changes: &[ComponentChange<'_>]) -> Result<(), EditError> {
         for change in changes {
             self.resolve_pins(change)?;
-            self.key_writer().put(change);
+            self.key_writer(change.component()).put(change);
         }
         let components: Vec<&Component> = changes.iter().map(ComponentChange::component).collect();
-        repair::space_switches(self.timeline, &components, self.frame..=self.frame)?;
+        repair::space_switches(self.timeline, &components, self.frame.shown_with())?;
         for component in components {
             repair::reconcile_key(self.timeline, component, self.frame)?;
             repair::after_key(self.timeline, component, self.frame)?;
@@ -70,25 +104,12 @@ impl PoseStore for FrameStore<'_> {
         PinEditor::new(self.timeline, change.component()).make_way_for(change, self.frame)
     }
 
-    /// A component holds its first and last keys for ever. So in a direction in which it has no key,
-    /// it is keyed as it stands at the dragged limb's next key. The pull then reaches no further in
-    /// time than the drag does.
     fn prepare_for_pull(
         &mut self,
         component: &Component,
         dragged: &[&Component],
     ) -> Result<(), EditError> {
-        for limb in dragged {
-            for key_beside in [KeyTrack::key_before, KeyTrack::key_after] {
-                let beside = |keyed| key_beside(self.timeline.track(keyed)?, self.frame);
-                if let (Some(frame), None) = (beside(limb), beside(component)) {
-                    let editor = self.timeline.editor(component, frame)?;
-                    let unchanged = ComponentChange::keeping_pose(&editor, LimbLayers::Both);
-                    KeyWriter::new(self.timeline, frame).write(&unchanged)?;
-                }
-            }
-        }
-        Ok(())
+        neighbours::hold_at_keys_of(self.timeline, component, dragged, self.frame)
     }
 
     fn switch_space(&mut self, component: &Component, to: ResolvedSpace) -> Result<(), EditError> {
@@ -108,6 +129,6 @@ impl PoseStore for FrameStore<'_> {
     }
 
     fn move_to(&mut self, components: &[&Component], frame: u32) -> Result<(), EditError> {
-        retime::move_keys(self.timeline, components, self.frame, frame)
+        retime::move_keys(self.timeline, components, self.frame, frame.into())
     }
 }

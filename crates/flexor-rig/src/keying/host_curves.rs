@@ -7,6 +7,7 @@ use std::sync::Arc;
 use flexor::Pose;
 
 use crate::rig::ComponentId;
+use crate::shot::time::KeyTime;
 use crate::shot::track::{Keyframe, find_key};
 use crate::{Channels, Shot};
 
@@ -25,16 +26,16 @@ pub(super) struct HostLink {
     pub(super) curves: Arc<dyn HostCurves>,
     /// Each component that has been keyed, with the frames that this can reach. Their followers
     /// cannot be repaired until the host has put the new keys in its curves.
-    pub(super) unrepaired: Vec<(ComponentId, RangeInclusive<u32>)>,
+    pub(super) unrepaired: Vec<(ComponentId, RangeInclusive<KeyTime>)>,
 }
 
 impl HostLink {
     /// What the host plays at a frame, except where `shot` has a key on that very frame: such a
     /// component, or layer of one, has its channels from `sampled`.
-    pub(super) fn channels(&self, shot: &Shot, frame: u32, sampled: &Channels) -> Channels {
+    pub(super) fn channels(&self, shot: &Shot, frame: KeyTime, sampled: &Channels) -> Channels {
         let rig = shot.rig();
         let mut channels = Channels::new(rig);
-        for (id, played) in self.curves.channels(frame).iter() {
+        for (id, played) in self.curves.channels(frame.nearest_frame()).iter() {
             channels.of_mut(rig.component_at(id)).copy_from(played);
         }
         let has_key = |keys: &[Keyframe]| find_key(keys, frame).is_ok();

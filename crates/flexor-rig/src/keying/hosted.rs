@@ -14,6 +14,7 @@ use super::{frame_store, repair};
 use crate::pose_edit::fk_layer_of;
 use crate::rig::{Component, Rig};
 use crate::shot::checked_fps;
+use crate::shot::time::KeyTime;
 use crate::shot::track::{Approach, KeyTrack, Keyframe, PinSpan};
 use crate::values::Hold;
 use crate::{Channels, Ease, Edit, EditError, Shot, Space, Warning};
@@ -91,10 +92,10 @@ impl HostedShot {
         for pin in &track.pins {
             // This checks the hold's numbers and its bone.
             Channels::new(self.rig()).set_hold(component.name(), Some(pin.hold))?;
-            let fade = pin.fades[0].max(pin.fades[1]).round() as u32;
-            pins.push(PinSpan { from: pin.from, until: pin.until, fade, hold: pin.hold });
+            let fade = KeyTime::from_frames(pin.fades[0].max(pin.fades[1]).round());
+            pins.push(PinSpan { from: pin.from.into(), until: pin.until.into(), fade, hold: pin.hold });
         }
-        let loaded = KeyTrack { keys, fk_keys, pins };
+        let loaded = KeyTrack { keys, fk_keys, pins, closes_itself: false };
         if loaded.is_empty() {
             self.0.shot.tracks.remove(&component.id);
         } else {
@@ -107,14 +108,14 @@ impl HostedShot {
     pub fn track(&self, component: &Component) -> HostTrack {
         let Some(track) = self.0.track(component) else { return HostTrack::default() };
         let key = |key: &Keyframe| HostKey {
-            frame: key.frame,
+            frame: key.frame.nearest_frame(),
             ease: key.ease,
             space: self.rig().named_space(key.values.space),
             values: component.channels().iter().map(|channel| key.values[channel.slot]).collect(),
         };
         let pin = |pin: &PinSpan| HostPin {
-            from: pin.from,
-            until: pin.until,
+            from: pin.from.nearest_frame(),
+            until: pin.until.nearest_frame(),
             fades: [track.fade_in(pin), track.fade_out(pin)],
             hold: pin.hold,
         };
@@ -127,7 +128,7 @@ impl HostedShot {
 
     /// The channels at a frame: a component's key if it has one there, and else what the host plays.
     pub fn channels(&self, frame: u32) -> Channels {
-        self.0.channels(frame, Approach::Leaving)
+        self.0.channels(frame.into(), Approach::Leaving)
     }
 
     /// The channels as a shot's own curves would give them, without asking the host.
@@ -142,9 +143,9 @@ impl HostedShot {
     /// As [`Shot::apply`].
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
         let mut edited = self.0.clone();
-        let warnings = edited.attempt(|edited| frame_store::apply(edited, edit))?;
+        let applied = edited.attempt(|edited| frame_store::apply(edited, edit, edit.frame.into()))?;
         self.0 = edited;
-        Ok(warnings)
+        Ok(applied.warnings)
     }
 
     /// The components that edits have keyed so far, by name, each with the frames that may now play
@@ -152,14 +153,15 @@ impl HostedShot {
     pub fn edited(&self) -> Vec<(String, RangeInclusive<u32>)> {
         let unrepaired = self.0.host.iter().flat_map(|host| &host.unrepaired);
         unrepaired
-            .map(|(id, frames)| (self.rig().component_at(*id).name().into(), frames.clone()))
+            .map(|(id, frames)| (self.rig().component_at(*id).name().into(), frames.start().nearest_frame()..=frames.end().nearest_frame()))
             .collect()
     }
 
     /// Brings FK and IK into agreement over these frames, in the keys of a component and of all
     /// that it can move.
     pub fn settle_followers(&mut self, component: &Component, frames: RangeInclusive<u32>) {
-        repair::reconcile_followers(&mut self.0, component, frames);
+        let (first, last) = frames.into_inner();
+        repair::reconcile_followers(&mut self.0, component, first.into()..=last.into());
     }
 
     fn rig(&self) -> &Rig {
@@ -182,7 +184,7 @@ impl HostedShot {
                 values[channel.slot] = channel.check(value.clamp(*range.start(), *range.end()))?;
             }
             values.space = self.rig().resolve_space(&key.space)?;
-            Ok(Keyframe { frame: key.frame, ease: key.ease, values, arrival: None })
+            Ok(Keyframe::new(key.frame.into(), key.ease, values))
         };
         keys.iter().map(load).collect()
     }

@@ -1,4 +1,9 @@
-//! Closing a loop: making the pose at one end of a shot match the pose at the other.
+//! Reading keys as a loop.
+//!
+//! A looping shot keeps its keys as they were made, and plays a copy that is closed at the seam. After
+//! every change the copy is made again, so turning the loop off gives back exactly what was there.
+
+use std::sync::Arc;
 
 use flexor::Vec3;
 use flexor::glam::DVec3;
@@ -6,138 +11,240 @@ use flexor::glam::DVec3;
 use super::pins::PinEditor;
 use super::repair;
 use super::timeline::Timeline;
-use crate::rig::Component;
+use crate::pose_edit::{fk_layer_of, ik_layer_of};
+use crate::rig::{Component, ComponentId};
+use crate::rotation::{from_euler, to_euler};
+use crate::scene::ScenePose;
+use crate::shot::lap::{LapTravel, ShotLoop, shift_offsets};
+use crate::shot::sampler::TrackReader;
+use crate::shot::time::KeyTime;
 use crate::shot::track::{ALL_FRAMES, KeyExtent, KeyTrack, Keyframe};
-use crate::values::ResolvedSpace;
-use crate::{EditError, Warning, WarningKind};
+use crate::values::{ComponentChannels, Unit};
+use crate::{Ease, EditError, Shot};
 
-/// A key whose end handle a loop moves by more than this is reported, in sizes of its component.
-const REPORTED_MOVE: f64 = 0.05;
+/// A clip's length in seconds is rounded. One that is this near to a whole frame ends on it.
+const CLIP_END_ROUNDING: f64 = 0.01;
+/// Closing leaves a channel as it was if it changes by less than these.
+const SAME_DEGREES: f32 = 0.01;
+const SAME_FRACTION: f32 = 1e-5;
 
-/// The end of a loop that stays as it is. The other is made to match it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum LeadingEnd {
-    First,
-    Last,
+/// The shot with its keys as they were made. If it loops, it must be [`closed`] before it is played.
+pub(super) fn opened(shot: &Shot) -> Shot {
+    Shot { tracks: shot.keyed_tracks().clone(), shot_loop: None, ..shot.clone() }
 }
 
-/// After an edit at `frame`, in a loop that had this seam before it. An edit at either end changes
-/// both, unless it has changed where the ends are.
-pub(super) fn keep_closed(
-    timeline: &mut Timeline,
-    seam: KeyExtent,
-    frame: u32,
-) -> Result<(), EditError> {
-    if timeline.shot.seam() != Some(seam) || seam.first == seam.last {
-        Ok(())
-    } else if frame == seam.first {
-        close(timeline, LeadingEnd::First)
-    } else if frame == seam.last {
-        close(timeline, LeadingEnd::Last)
-    } else {
-        Ok(())
-    }
-}
+/// An [`opened`] shot, ready to play.
+pub(super) fn closed(open: &Shot) -> Result<Shot, EditError> {
+    let Some(extent) = loop_extent(open) else { return Ok(open.clone()) };
+    let rig = open.rig();
+    let travel = keyed_travel(open);
+    let mut timeline = Timeline::new(open.clone());
+    let keyed = open.tracks.clone();
+    let mut shot_loop = ShotLoop { keyed, extent, travel };
+    timeline.shot.shot_loop = Some(Arc::new(shot_loop.clone()));
 
-/// Makes each component's key at one end a copy of its key at the other, moved by the travel.
-pub(super) fn close(timeline: &mut Timeline, leading: LeadingEnd) -> Result<(), EditError> {
-    let rig = timeline.shot.rig().clone();
-    let components: Vec<&Component> =
-        timeline.shot.tracks.keys().map(|&id| rig.component_at(id)).collect();
-    let hips_track = rig.hips().and_then(|hips| timeline.track(hips));
-    let hips_travel = hips_track.map_or(Vec3::ZERO, level_travel);
+    // A foot that was never keyed must keep up with the body too.
+    let is_left_behind = |component: &&Component| {
+        !open.tracks.contains_key(&component.id)
+            && shot_loop.travel.of(component, component.defaults.space) != Vec3::ZERO
+    };
+    let keyed = open.tracks.iter().filter(|(_, track)| !track.closes_itself);
+    let keyed = keyed.map(|(&id, _)| rig.component_at(id));
+    let components: Vec<&Component> = keyed.chain(rig.components().iter().filter(is_left_behind)).collect();
     for component in &components {
-        let is_hips = rig.hips().is_some_and(|hips| hips.id == component.id);
-        let track = timeline.track_mut(component, ALL_FRAMES);
-        let leading_key = match leading {
-            LeadingEnd::First => track.keys.first(),
-            LeadingEnd::Last => track.keys.last(),
-        };
-        let travel = if component.is_root() || is_hips {
-            level_travel(track)
-        } else if leading_key.is_some_and(|key| key.values.space == ResolvedSpace::World) {
-            hips_travel
-        } else {
-            Vec3::ZERO
-        };
-        match_ends(component, &mut track.keys, leading, travel);
-        match_ends(component, &mut track.fk_keys, leading, Vec3::ZERO);
+        let track = Arc::make_mut(timeline.shot.tracks.entry(component.id).or_default());
+        give_a_key(track, component, open);
+        close_track(track, component, &shot_loop);
     }
-    repair::space_switches(timeline, &components, ALL_FRAMES)?;
+    repair::space_switches(&mut timeline, &components, extent.last..=extent.last)?;
+
+    shot_loop.travel.in_scene = level(
+        &timeline.shot,
+        body_position(&timeline, extent.last)? - body_position(&timeline, extent.first)?,
+    )
+    .as_vec3();
+    for component in &components {
+        carry_pin_across(&mut timeline, component, &shot_loop)?;
+    }
     for component in components {
-        carry_pin_across(timeline, component, leading)?;
-    }
-    repair::reconcile_every_key(timeline);
-    Ok(())
-}
-
-/// A warning for each component whose last key was moved by closing the loop, although the shot goes
-/// on after that key.
-pub(super) fn lost_poses(open: &Timeline, closed: &Timeline) -> Vec<Warning> {
-    let shot = &open.shot;
-    let warning_for = |component: &Component| {
-        let frame = open.track(component)?.extent()?.last;
-        if frame == shot.last_key()? {
-            return None;
+        let track = timeline.track(component);
+        if track == open.tracks.get(&component.id).map(Arc::as_ref) && !starts_on_spline(track) {
+            continue;
         }
-        let old = open.editor(component, frame).ok()?.end_placement().position;
-        let new = closed.editor(component, frame).ok()?.end_placement().position;
-        (old.distance(new) > REPORTED_MOVE * component.size)
-            .then(|| Warning::new(component.name(), frame, WarningKind::LastKeyReplaced))
-    };
-    shot.tracks.keys().filter_map(|&id| warning_for(shot.rig().component_at(id))).collect()
-}
-
-/// How far a track's goal goes over the floor from its first key to its last, along the character's
-/// left, up and forward. Zero if those keys are in different spaces or follow a bone.
-fn level_travel(track: &KeyTrack) -> Vec3 {
-    let [first, .., last] = &track.keys[..] else { return Vec3::ZERO };
-    if first.values.space != last.values.space || first.values.space.bone().is_some() {
-        return Vec3::ZERO;
+        let last_pin = track.and_then(|track| track.pins.last()).filter(|pin| pin.until == extent.last);
+        let changed = last_pin.map_or(extent.last, |pin| pin.from)..=extent.last;
+        if starts_on_spline(track) {
+            repair::after_key(&mut timeline, component, extent.first)?;
+        }
+        repair::after_keys(&mut timeline, component, changed.clone())?;
+        PinEditor::new(&mut timeline, component).ease_between_pins(&changed)?;
     }
-    (last.values.offsets.goal - first.values.offsets.goal).with_y(0.0)
+    shot_loop.travel.of_base = base_travel(open, extent);
+    Ok(Shot { shot_loop: Some(Arc::new(shot_loop)), ..timeline.shot })
 }
 
-/// `travel` is from the first key to the last.
-fn match_ends(component: &Component, keys: &mut [Keyframe], leading: LeadingEnd, travel: Vec3) {
-    let [first, .., last] = keys else { return };
-    let (source, copy, shift) = match leading {
-        LeadingEnd::First => (first, last, travel),
-        LeadingEnd::Last => (last, first, -travel),
+/// The spline across the seam then changes the track's first span too.
+fn starts_on_spline(track: Option<&KeyTrack>) -> bool {
+    let firsts = track.into_iter().flat_map(|track| [track.keys.first(), track.fk_keys.first()]);
+    firsts.flatten().any(|key| key.ease == Ease::Spline)
+}
+
+/// From the first key to the last, or over all of the base clip and any keys past it. `None` if the
+/// shot does not loop, or has no length.
+fn loop_extent(open: &Shot) -> Option<KeyExtent> {
+    let of_clip = open.base().map(|clip| {
+        let frames = f64::from(clip.seconds()) * f64::from(open.fps());
+        let is_whole = (frames - frames.round()).abs() < CLIP_END_ROUNDING;
+        let last = KeyTime::from_frames(if is_whole { frames.round() } else { frames });
+        KeyExtent { first: KeyTime::ZERO, last }
+    });
+    let extent = of_clip.into_iter().chain(open.extent()).reduce(KeyExtent::union)?;
+    (open.looping && extent.first < extent.last).then_some(extent)
+}
+
+/// How far the keys of the root and the hips take them over the floor. What is in `world` space goes
+/// as far as the hips, since the root carries it already.
+fn keyed_travel(open: &Shot) -> LapTravel {
+    let travel_of = |component: &Component| {
+        let keys = open.tracks.get(&component.id).map_or(&[][..], |track| &track.keys);
+        let [first, .., last] = keys else { return Vec3::ZERO };
+        if first.values.space != last.values.space || first.values.space.bone().is_some() {
+            return Vec3::ZERO;
+        }
+        (last.values.offsets.goal - first.values.offsets.goal).with_y(0.0)
     };
-    let mut values = source.values.clone();
-    values.offsets.goal += shift;
-    if component.limb().is_some_and(|limb| !limb.is_chain()) {
-        values.offsets.pole += shift;
+    let rig = open.rig();
+    let body = rig.root().into_iter().chain(rig.hips());
+    LapTravel {
+        of_body: body.map(|component| (component.id, travel_of(component))).collect(),
+        in_world: rig.hips().map_or(Vec3::ZERO, travel_of),
+        ..LapTravel::default()
     }
-    *copy = Keyframe { frame: copy.frame, ease: source.ease, values, arrival: None };
 }
 
-/// Moves a pin on the copied end to where the component is at the leading end, one cycle away.
+/// How far the base clip takes each bone over the floor, in its parent's space. Bones below the hips
+/// only go along.
+fn base_travel(open: &Shot, extent: KeyExtent) -> Vec<(flexor::Bone, Vec3)> {
+    let skeleton = open.rig().skeleton();
+    let hips = open.rig().hips().map(|hips| hips.bones()[0]);
+    let mut start = ScenePose::new(skeleton, open.base_pose(extent.first.frames()));
+    let end = open.base_pose(extent.last.frames());
+    let mut travel = Vec::new();
+    for bone in skeleton.bones().filter(|&bone| !hips.is_some_and(|hips| skeleton.is_below(bone, hips))) {
+        let local = (end[bone].translation - start.pose()[bone].translation).as_dvec3();
+        let to_scene = start.parent_of(bone).matrix.matrix3;
+        let shift = (to_scene.inverse() * level(open, to_scene * local)).as_vec3();
+        if shift != Vec3::ZERO && shift.is_finite() {
+            travel.push((bone, shift));
+        }
+    }
+    travel
+}
+
+fn level(shot: &Shot, vector: DVec3) -> DVec3 {
+    vector.reject_from_normalized(shot.rig().figure().up())
+}
+
+/// Gives a track that has no key one at the loop's start, which changes nothing.
+pub(super) fn give_a_key(track: &mut KeyTrack, component: &Component, shot: &Shot) {
+    if track.keys.is_empty() {
+        let frame = loop_extent(shot).map_or(KeyTime::ZERO, |extent| extent.first);
+        track.keys.push(Keyframe::new(frame, Ease::default(), component.defaults.clone()));
+    }
+}
+
+/// Ends each layer of a track with a key on the loop's last frame that has its first pose.
+fn close_track(track: &mut KeyTrack, component: &Component, shot_loop: &ShotLoop) {
+    let KeyExtent { first, last } = shot_loop.extent;
+    let mut values = TrackReader::once(track, component, first).unpinned();
+    let travel = shot_loop.travel.of(component, values.space);
+    shift_offsets(component, &mut values, travel);
+    if component.is_layered() {
+        end_with(&mut track.fk_keys, last, fk_layer_of(component, &values));
+        values = ik_layer_of(component, &values);
+    } else if let (None, Some(key)) = (component.limb(), track.keys.last()) {
+        // A body that has spun round is back at its first pose, and need not unwind.
+        let wound = |first: Vec3, last: Vec3| to_euler(from_euler(first), last, None);
+        values.offsets.orient = wound(values.offsets.orient, key.values.offsets.orient);
+    }
+    end_with(&mut track.keys, last, values);
+}
+
+fn end_with(keys: &mut Vec<Keyframe>, frame: KeyTime, values: ComponentChannels) {
+    let Some(ease) = keys.first().map(|first| first.ease) else { return };
+    match keys.last_mut() {
+        Some(last) if last.frame == frame => {
+            last.ease = ease;
+            last.set_values(values);
+        }
+        _ => keys.push(Keyframe::new(frame, ease, values)),
+    }
+}
+
+/// Moves a pin on the last frame to where the component is on the first, one lap on.
 fn carry_pin_across(
     timeline: &mut Timeline,
     component: &Component,
-    leading: LeadingEnd,
+    shot_loop: &ShotLoop,
 ) -> Result<(), EditError> {
+    let KeyExtent { first, last } = shot_loop.extent;
     let Some(track) = timeline.track(component) else { return Ok(()) };
-    let Some(KeyExtent { first, last }) = track.extent() else { return Ok(()) };
-    let (source, copy) = match leading {
-        LeadingEnd::First => (first, last),
-        LeadingEnd::Last => (last, first),
-    };
-    let Some(pin) = track.pin_at(copy).filter(|&pin| track.pin_at(source) != Some(pin)) else {
+    let Some(pin) = track.pin_at(last).filter(|&pin| track.pin_at(first) != Some(pin)) else {
         return Ok(());
     };
-    let editor = timeline.editor(component, source)?;
+    let editor = timeline.editor(component, first)?;
     let mut placement = editor.pin_placement(&editor.values, track.pins[pin].hold.pivot);
-    placement.position += body_position(timeline, copy)? - body_position(timeline, source)?;
-    PinEditor::new(timeline, component).place(pin, copy, placement)
+    placement.position += body_position(timeline, last)? - body_position(timeline, first)?;
+    PinEditor::new(timeline, component).place(pin, last, placement)
 }
 
 /// Where the hips are in the scene, or else the root.
-fn body_position(timeline: &Timeline, frame: u32) -> Result<DVec3, EditError> {
+fn body_position(timeline: &Timeline, frame: KeyTime) -> Result<DVec3, EditError> {
     let rig = timeline.shot.rig();
     let Some(body) = rig.hips().or(rig.root()) else { return Ok(DVec3::ZERO) };
     let editor = timeline.editor(body, frame)?;
     Ok(editor.placements(&editor.values)[0].position)
+}
+
+/// The components of a [`closed`] shot that would play differently if their keys were read as they are.
+pub(super) fn moved_by_closing(shot: &Shot) -> Vec<&Component> {
+    let Some(shot_loop) = &shot.shot_loop else { return Vec::new() };
+    let is_moved = |component: &&Component| {
+        let Some(keyed) = shot_loop.keyed.get(&component.id) else { return true };
+        let played = &shot.tracks[&component.id];
+        let differs_at = |frame: KeyTime| {
+            let [one, other] = [keyed, played].map(|track| TrackReader::once(track, component, frame));
+            !is_same(component, &one, &other)
+        };
+        let loses_tangents = starts_on_spline(Some(keyed)) && shot.extent() != Some(shot_loop.extent);
+        loses_tangents || played.frames_within(&ALL_FRAMES).into_iter().any(differs_at)
+    };
+    shot.tracks.keys().map(|&id| shot.rig().component_at(id)).filter(is_moved).collect()
+}
+
+/// Whether two sets of channels and their pins give the same pose, to rounding.
+pub(super) fn is_same(component: &Component, one: &ComponentChannels, other: &ComponentChannels) -> bool {
+    let same_length = SAME_FRACTION * component.size();
+    let channels_agree = component.channels().iter().all(|channel| {
+        let tolerance = match channel.unit() {
+            Unit::Degrees => SAME_DEGREES,
+            Unit::Length => same_length,
+            Unit::Factor => SAME_FRACTION,
+        };
+        channel.slot.is_hinge() || (one[channel.slot] - other[channel.slot]).abs() <= tolerance
+    });
+    let pins_agree = one.hold.zip(other.hold).is_none_or(|(one, other)| {
+        one.position.abs_diff_eq(other.position, same_length)
+            && one.rotation.angle_between(other.rotation).to_degrees() <= 10.0 * SAME_DEGREES
+    });
+    channels_agree && pins_agree && one.space == other.space
+}
+
+/// From now on a loop closes these components' keys, which have been edited.
+pub(super) fn close_from_now_on(open: &mut Shot, edited: &[ComponentId]) {
+    for id in edited {
+        if let Some(track) = open.tracks.get_mut(id).filter(|track| track.closes_itself) {
+            Arc::make_mut(track).closes_itself = false;
+        }
+    }
 }

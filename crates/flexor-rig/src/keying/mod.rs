@@ -9,13 +9,17 @@ mod frame_store;
 mod host_curves;
 mod hosted;
 mod key_writer;
+mod loop_edit;
 mod looping;
+mod neighbours;
 mod pins;
 mod repair;
 mod rerig;
 mod retime;
 mod spaces;
 mod timeline;
+
+use std::sync::Arc;
 
 use flexor::Clip;
 
@@ -26,7 +30,7 @@ pub use hosted::{HostKey, HostPin, HostTrack, HostedShot};
 use timeline::Timeline;
 
 use crate::shot::checked_fps;
-use crate::{Edit, EditError, Rig, Shot, Warning};
+use crate::{Edit, EditError, Keys, Rig, Shot, Warning};
 
 impl Shot {
     /// Applies an edit: it starts from the pose as evaluated at its frame, and keys the component there.
@@ -36,51 +40,83 @@ impl Shot {
     /// A name is unknown, the handle does not take the operation, a value is out of range, or
     /// components would follow each other in a cycle. The shot is then as it was.
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
+        if self.looping {
+            return loop_edit::apply(self, edit);
+        }
         // The shot is moved, since writing to a clone would copy every key of the track.
         let unkeyed = Self::new(self.rig().clone());
         let mut timeline = Timeline::new(std::mem::replace(self, unkeyed));
-        let result = timeline.attempt(|timeline| frame_store::apply(timeline, edit));
+        let result = timeline.attempt(|timeline| frame_store::apply(timeline, edit, edit.frame.into()));
         *self = timeline.shot;
-        result
+        let applied = result?;
+        looping::close_from_now_on(self, &applied.written);
+        Ok(applied.warnings)
     }
 
     /// Puts the keys on a clip, which holds its last pose, or with `None` on the rest pose.
     pub fn set_base(&mut self, clip: Option<Clip>) {
-        *self = on_new_base(Self { base: clip, ..self.clone() });
+        let mut timeline = Timeline::new(Self { base: clip, ..looping::opened(self) });
+        repair::reconcile_every_key(&mut timeline);
+        // The same keys closed before, so they make no cycle now.
+        *self = looping::closed(&timeline.shot).unwrap_or(timeline.shot);
     }
 
-    /// Sets the rate that numbers the frames. Keys stay on their frames.
+    /// Sets the rate that numbers the frames. Keys and pins keep their times, and so the motion stays
+    /// as it is. One that then lies between two frames is shown, and edited, on the nearer.
     ///
     /// # Errors
-    /// The rate is not from 0.01 to 10,000.
+    /// The rate is not from 0.01 to 10,000, or a key would be past [`MAX_FRAME`](Self::MAX_FRAME).
     pub fn set_fps(&mut self, fps: f32) -> Result<(), EditError> {
-        let fps = checked_fps(fps)?;
-        let retimes_base = self.base().is_some() && fps != self.fps();
-        self.fps = Some(fps);
-        if retimes_base {
-            *self = on_new_base(self.clone());
+        let mut changed = Self { fps: Some(checked_fps(fps)?), ..looping::opened(self) };
+        if fps != self.fps() {
+            retime::change_rate(&mut changed.tracks, f64::from(fps) / f64::from(self.fps()))?;
         }
+        *self = looping::closed(&changed)?;
         Ok(())
     }
 
-    /// Turning it on rewrites each component's last key to match its first, apart from the level
-    /// distance that the root and the hips have travelled; so make the keys first. Splines then run
-    /// across the seam, a pin on the last frame holds where the end was on the first, and an edit at
-    /// either end of the shot changes both.
+    /// A loop is a way of reading the keys, and changes none. On its last frame each component shows
+    /// its first pose, moved on by the level distance that the root and the hips have travelled. One
+    /// whose keys end sooner runs on to that. Splines run across the seam, and later frames go round
+    /// again with the travel carried.
     ///
-    /// It warns of each component that loses a pose because its keys end before the shot's do.
+    /// It runs from the first key to the last, or over all of a base clip. Its two ends are one pose,
+    /// so an edit at either changes both. At present it gives no warnings.
     ///
     /// # Errors
-    /// The first keys' spaces make a cycle at the last keys. The shot is then as it was.
+    /// The first keys' spaces make a cycle with a pin on the last frame. The shot is then as it was.
     pub fn set_looping(&mut self, looping: bool) -> Result<Vec<Warning>, EditError> {
-        let open = Timeline::new(self.clone());
-        let mut closed = Timeline::new(Self { looping, ..self.clone() });
-        if looping {
-            looping::close(&mut closed, looping::LeadingEnd::First)?;
+        *self = looping::closed(&Self { looping, ..looping::opened(self) })?;
+        Ok(Vec::new())
+    }
+
+    /// Replaces every key and pin with stored ones, exactly as they were. Set the base and the rate
+    /// first.
+    ///
+    /// # Errors
+    /// They name something that the rig lacks, a value is out of range, or they make a cycle.
+    pub fn set_keys(&mut self, keys: &Keys) -> Result<(), EditError> {
+        *self = looping::closed(&self.with_stored_keys(keys)?)?;
+        Ok(())
+    }
+
+    /// Internal: it may change in any release.
+    ///
+    /// For a loop whose keys were closed when they were made, as in a shot file of version 1. Any
+    /// component that closing would move plays its keys as they are, until it is next edited.
+    ///
+    /// # Errors
+    /// As [`set_looping`](Self::set_looping).
+    #[doc(hidden)]
+    pub fn keep_loop_as_keyed(&mut self) -> Result<(), EditError> {
+        let mut open = looping::opened(self);
+        for component in looping::moved_by_closing(self) {
+            let track = Arc::make_mut(open.tracks.entry(component.id).or_default());
+            track.closes_itself = true;
+            looping::give_a_key(track, component, self);
         }
-        let warnings = looping::lost_poses(&open, &closed);
-        *self = closed.shot;
-        Ok(warnings)
+        *self = looping::closed(&open)?;
+        Ok(())
     }
 
     /// The same shot on another rig of the same bones, with the names of any components whose keys
@@ -92,14 +128,7 @@ impl Shot {
     /// # Errors
     /// The rig has another number of bones, or the keys make a cycle on it.
     pub fn with_rig(&self, rig: &Rig) -> Result<(Self, Vec<String>), EditError> {
-        let carried = rerig::carry_keys(&Timeline::new(self.clone()), rig)?;
-        Ok((carried.shot, carried.left_behind))
+        let carried = rerig::carry_keys(&Timeline::new(looping::opened(self)), rig)?;
+        Ok((looping::closed(&carried.shot)?, carried.left_behind))
     }
-}
-
-/// Repairs a shot whose base pose has changed under all its keys.
-fn on_new_base(shot: Shot) -> Shot {
-    let mut timeline = Timeline::new(shot);
-    repair::reconcile_every_key(&mut timeline);
-    timeline.shot
 }

@@ -8,11 +8,16 @@ use super::timeline::Timeline;
 use crate::pose_edit::{ComponentChange, LimbLayers, ScenePlacement, no_pin_error, unplaced_hold};
 use crate::rig::Component;
 use crate::shot::cycles::refuse_cycles;
-use crate::shot::track::PinSpan;
-use crate::{Ease, EditError, Pin};
+use crate::shot::time::KeyTime;
+use crate::shot::track::{Approach, PinSpan};
+use crate::{Ease, EditError, Pin, Warning, WarningKind};
 
 /// How long a pin in the scene takes to ease in and out, unless it is told.
 const FADE_SECONDS: f32 = 0.1;
+/// How long an end that leaves a pin is given to go the length of its limb, or further.
+const EASE_SECONDS: f64 = 0.45;
+/// Two pins that meet hold the end in the same place if it moves less than this, in its sizes.
+const UNSEEN_JUMP: f64 = 2e-3;
 
 /// Changes the pins of one component.
 pub(super) struct PinEditor<'a> {
@@ -27,8 +32,8 @@ impl<'a> PinEditor<'a> {
 
     /// Holds the end where it is at `from`, and keys the component as it stands at both ends of the
     /// pin. `ease` is for the first of those keys.
-    pub(super) fn add(mut self, from: u32, pin: &Pin, ease: Option<Ease>) -> Result<(), EditError> {
-        let until = pin.until;
+    pub(super) fn add(mut self, from: KeyTime, pin: &Pin, ease: Option<Ease>) -> Result<(), EditError> {
+        let until = KeyTime::from(pin.until);
         if until < from {
             let problem = format!("is {until}, which is before the edit's frame, {from}");
             return Err(EditError::invalid("pin_until", problem));
@@ -48,45 +53,87 @@ impl<'a> PinEditor<'a> {
             None => (FADE_SECONDS * self.timeline.shot.fps()).round() as u32,
         };
         let index =
-            self.insert(PinSpan { from, until, fade: pin.fade.unwrap_or(default_fade), hold });
+            self.insert(PinSpan { from, until, fade: pin.fade.unwrap_or(default_fade).into(), hold });
         refuse_cycles(&self.timeline.shot, from..=until)?;
         self.place(index, from, start.pin_placement(&start.values, pin.pivot))?;
         repair::after_keys(self.timeline, self.component, from..=until)
     }
 
     /// Removes the pin that holds `frame`. Its keys stay.
-    pub(super) fn remove(mut self, frame: u32) -> Result<(), EditError> {
-        let index = self.timeline.track(self.component).and_then(|track| track.pin_at(frame));
-        let index = index.ok_or_else(|| no_pin_error(self.component, frame))?;
-        let pin = self.pins_mut(frame..=frame).remove(index);
+    pub(super) fn remove(mut self, frame: KeyTime) -> Result<(), EditError> {
+        let shown = frame.shown_with();
+        let index = self.timeline.track(self.component).and_then(|track| track.pin_indices(&shown).last());
+        let index = index.ok_or_else(|| no_pin_error(self.component, frame.nearest_frame()))?;
+        let pin = self.pins_mut(shown).remove(index);
         repair::after_keys(self.timeline, self.component, pin.frames())
     }
 
     /// Makes the pins at `frame` agree with a change. A pin that starts here holds the new placement.
-    /// An earlier one ends on the frame before if its pivot is moved, and if the end is only rotated,
-    /// it stops holding the orientation.
+    /// An earlier one lets go in time if its pivot is moved, and if the end is only rotated, it
+    /// stops holding the orientation.
     pub(super) fn make_way_for(
         mut self,
         change: &ComponentChange<'_>,
-        frame: u32,
+        frame: KeyTime,
     ) -> Result<(), EditError> {
         let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
-        let indices = track.pin_indices(&(frame..=frame));
+        let shown = frame.shown_with();
+        let indices = track.pin_indices(&shown);
         let holding: Vec<_> = indices.map(|index| (index, track.pins[index])).collect();
         for (index, pin) in holding {
             let Some(conflict) = change.conflict_with_pin(pin.hold.pivot) else { continue };
-            if pin.from == frame {
-                self.place(index, frame, conflict.placement)?;
+            if shown.contains(&pin.from) {
+                self.place(index, pin.from, conflict.placement)?;
                 repair::after_keys(self.timeline, self.component, pin.frames())?;
-            } else if conflict.moves {
-                let last_held = self.timeline.editor(self.component, frame - 1)?;
-                KeyWriter::new(self.timeline, frame - 1)
-                    .put(&ComponentChange::keeping_pose(&last_held, LimbLayers::Ik));
-                self.pins_mut(frame..=frame)[index].until = frame - 1;
+            } else if let Some(distance) = conflict.distance {
+                self.let_go_before(index, *shown.start(), distance)?;
             } else {
-                self.pins_mut(frame..=frame)[index].hold.turns = true;
+                self.pins_mut(shown.clone())[index].hold.turns = true;
             }
         }
+        Ok(())
+    }
+
+    /// Where one pin starts as another ends within `frames`, and they hold the end in different
+    /// places, the first lets go in time.
+    pub(super) fn ease_between_pins(mut self, frames: &RangeInclusive<KeyTime>) -> Result<(), EditError> {
+        let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
+        let indices = track.pin_indices(frames);
+        let pins = &track.pins[indices.clone()];
+        let meets_next = |(_, pair): &(usize, &[PinSpan])| pair[0].until == pair[1].from;
+        let meetings: Vec<_> =
+            indices.zip(pins.windows(2)).filter(meets_next).map(|(index, pair)| (index, pair[0])).collect();
+        for (index, first) in meetings {
+            let mut snapshot = self.timeline.snapshot(first.until, Approach::Leaving);
+            let Ok(leaving) = snapshot.editor(self.component) else { continue };
+            snapshot.channels.of_mut(self.component).hold = Some(first.hold);
+            let Ok(arriving) = snapshot.editor(self.component) else { continue };
+            let jump = arriving.end_placement().gap_to(leaving.end_placement(), self.component.size);
+            if jump > UNSEEN_JUMP * self.component.size && first.from < first.until {
+                self.let_go_before(index, first.until, jump)?;
+                repair::after_keys(self.timeline, self.component, first.frames())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends a pin early enough for the end to ease over `distance` by `arrival`. It still holds the
+    /// last key before that.
+    fn let_go_before(&mut self, index: usize, arrival: KeyTime, distance: f64) -> Result<(), EditError> {
+        let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
+        let pin = track.pins[index];
+        // At a steady acceleration, time goes as the square root of distance.
+        let seconds = EASE_SECONDS * (distance / self.component.size).sqrt().min(1.0);
+        let frames = (seconds * f64::from(self.timeline.shot.fps())).max(0.5);
+        let last_key = track.key_before(arrival).unwrap_or(pin.from);
+        let until = KeyTime::from_frames((arrival.frames() - frames).floor()).clamp(last_key.max(pin.from).min(pin.until), pin.until);
+
+        let last_held = self.timeline.editor(self.component, until)?;
+        KeyWriter::new(self.timeline, until).put(&ComponentChange::keeping_pose(&last_held, LimbLayers::Ik));
+        self.pins_mut(pin.frames())[index].until = until;
+        self.timeline.note_affected(&pin.frames());
+        let kind = WarningKind::PinShortened { until: until.nearest_frame() };
+        self.timeline.warnings.push(Warning::new(self.component.name(), arrival.nearest_frame(), kind));
         Ok(())
     }
 
@@ -94,12 +141,12 @@ impl<'a> PinEditor<'a> {
     pub(super) fn place(
         &mut self,
         index: usize,
-        frame: u32,
+        frame: KeyTime,
         placement: ScenePlacement,
     ) -> Result<(), EditError> {
         let editor = self.timeline.editor(self.component, frame)?;
         let pin = &mut self.pins_mut(frame..=frame)[index];
-        pin.hold = editor.placed_hold(pin.hold, placement, frame)?;
+        pin.hold = editor.placed_hold(pin.hold, placement, frame.nearest_frame())?;
         Ok(())
     }
 
@@ -120,7 +167,7 @@ impl<'a> PinEditor<'a> {
     }
 
     /// Only those that hold any of `frames` may be changed.
-    fn pins_mut(&mut self, frames: RangeInclusive<u32>) -> &mut Vec<PinSpan> {
+    fn pins_mut(&mut self, frames: RangeInclusive<KeyTime>) -> &mut Vec<PinSpan> {
         &mut self.timeline.track_mut(self.component, frames).pins
     }
 }

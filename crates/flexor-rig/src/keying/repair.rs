@@ -15,6 +15,7 @@ use crate::EditError;
 use crate::pose_edit::{can_drift, followers_of, restate};
 use crate::rig::{Component, ComponentId};
 use crate::shot::cycles::refuse_cycles;
+use crate::shot::time::KeyTime;
 use crate::shot::track::{
     ALL_FRAMES, Approach, Arrival, KeyTrack, Keyframe, find_key, key_indices,
 };
@@ -29,7 +30,7 @@ const SAME_ORIENT: f32 = 0.01;
 pub(super) fn after_key(
     timeline: &mut Timeline,
     component: &Component,
-    frame: u32,
+    frame: KeyTime,
 ) -> Result<(), EditError> {
     after_keys(timeline, component, frame..=frame)
 }
@@ -38,7 +39,7 @@ pub(super) fn after_key(
 pub(super) fn after_keys(
     timeline: &mut Timeline,
     component: &Component,
-    keyed: RangeInclusive<u32>,
+    keyed: RangeInclusive<KeyTime>,
 ) -> Result<(), EditError> {
     let frames = timeline.influence_of(component, keyed);
     after_frames(timeline, component, frames)
@@ -48,9 +49,10 @@ pub(super) fn after_keys(
 pub(super) fn after_frames(
     timeline: &mut Timeline,
     component: &Component,
-    frames: RangeInclusive<u32>,
+    frames: RangeInclusive<KeyTime>,
 ) -> Result<(), EditError> {
     refuse_cycles(&timeline.shot, frames.clone())?;
+    timeline.note_affected(&frames);
     if let Some(host) = &mut timeline.host {
         host.unrepaired.push((component.id, frames));
         return Ok(());
@@ -64,7 +66,7 @@ pub(super) fn after_frames(
 pub(super) fn space_switches(
     timeline: &mut Timeline,
     components: &[&Component],
-    keyed: RangeInclusive<u32>,
+    keyed: RangeInclusive<KeyTime>,
 ) -> Result<(), EditError> {
     for component in components {
         refuse_cycles(&timeline.shot, timeline.influence_of(component, keyed.clone()))?;
@@ -79,7 +81,7 @@ pub(super) fn space_switches(
 pub(super) fn arrivals(
     timeline: &mut Timeline,
     component: &Component,
-    frames: RangeInclusive<u32>,
+    frames: RangeInclusive<KeyTime>,
 ) -> Result<(), EditError> {
     let Some(track) = timeline.track(component) else { return Ok(()) };
     let default_space = component.defaults.space;
@@ -111,7 +113,7 @@ pub(super) fn arrivals(
 pub(super) fn reconcile_followers(
     timeline: &mut Timeline,
     component: &Component,
-    frames: RangeInclusive<u32>,
+    frames: RangeInclusive<KeyTime>,
 ) {
     let needs_it = |track: &KeyTrack, key: &Keyframe| {
         key.arrival.is_some() || can_drift(key.values.space, track.pin_at(key.frame).is_some())
@@ -128,7 +130,7 @@ pub(super) fn reconcile_followers(
         if reached <= *frames.end() {
             return;
         }
-        frames = frames.end() + 1..=reached;
+        frames = frames.end().next()..=reached;
     }
 }
 
@@ -143,10 +145,10 @@ pub(super) fn reconcile_every_key(timeline: &mut Timeline) {
 fn reconcile_keys(
     timeline: &mut Timeline,
     components: &BTreeSet<ComponentId>,
-    frames: &RangeInclusive<u32>,
+    frames: &RangeInclusive<KeyTime>,
     is_wanted: fn(&KeyTrack, &Keyframe) -> bool,
-) -> u32 {
-    let mut due_by_frame: BTreeMap<u32, Vec<ComponentId>> = BTreeMap::new();
+) -> KeyTime {
+    let mut due_by_frame: BTreeMap<KeyTime, Vec<ComponentId>> = BTreeMap::new();
     for &id in components {
         let Some(track) = timeline.shot.tracks.get(&id) else { continue };
         let keys = &track.keys[key_indices(&track.keys, frames)];
@@ -179,8 +181,8 @@ fn reconcile_keys(
 pub(super) fn reconcile_key(
     timeline: &mut Timeline,
     component: &Component,
-    frame: u32,
-) -> Result<Option<RangeInclusive<u32>>, EditError> {
+    frame: KeyTime,
+) -> Result<Option<RangeInclusive<KeyTime>>, EditError> {
     let Some(track) = timeline.track(component) else { return Ok(None) };
     let Ok(index) = find_key(&track.keys, frame) else { return Ok(None) };
     let old = &track.keys[index];
@@ -207,7 +209,8 @@ pub(super) fn reconcile_key(
     let new_offsets = key.values.offsets;
     let moved_in_new_space = key.arrival.is_some() && new_offsets != old_offsets;
     let later = if moved_in_new_space { &track.keys[index + 1..] } else { &[] };
-    let holding = count_holding(later, old_offsets, component.size());
+    let holding = &later[..count_holding(later, old_offsets, component.size())];
+    let holding = holding.iter().take_while(|key| !is_settled(timeline, component, key.frame)).count();
     let frames = frame..=track.keys[index + holding].frame;
 
     let keys = &mut timeline.track_mut(component, frames.clone()).keys;
@@ -222,6 +225,14 @@ pub(super) fn reconcile_key(
         *offsets = Offsets { pole, ..new_offsets };
     }
     Ok(moved_in_new_space.then_some(frames))
+}
+
+/// Whether all that a component follows at a frame is keyed there, or has no keys at all. Its pose
+/// there is then the animator's own, and no edit at another frame may move it.
+fn is_settled(timeline: &Timeline, component: &Component, frame: KeyTime) -> bool {
+    let leaders = timeline.channels(frame, Approach::Arriving).order_up_to(component);
+    let tracks = &timeline.shot.tracks;
+    leaders.unwrap_or_default().iter().filter_map(|id| tracks.get(id)).all(|track| track.has_key(frame))
 }
 
 /// How many of the first of these keys are reached at the placement `held`, up to a switch of space.

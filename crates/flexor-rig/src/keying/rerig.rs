@@ -9,7 +9,8 @@ use crate::pose_edit::{ComponentChange, ComponentEditor, LimbLayers};
 use crate::rig::{Component, HandleKind, Rig, RigLimb};
 use crate::shot::cycles::refuse_cycles;
 use crate::shot::sampler::TrackReader;
-use crate::shot::track::{ALL_FRAMES, KeyTrack, put_key};
+use crate::shot::track::{ALL_FRAMES, KeyTrack};
+use crate::shot::turns::put_key;
 use crate::values::{Channel, ComponentChannels};
 use crate::{EditError, Shot};
 
@@ -51,7 +52,7 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
     refuse_cycles(&timeline.shot, ALL_FRAMES)?;
 
     for (old, new) in to_pose_again {
-        for frame in source.shot.tracks[&old.id].frames() {
+        for frame in source.shot.tracks[&old.id].frames_within(&ALL_FRAMES) {
             let old_editor = source.editor(old, frame)?;
             let editor = timeline.editor(new, frame)?;
             let values = posed_again(&old_editor, &editor);
@@ -112,6 +113,7 @@ fn with_settings_only(track: &KeyTrack, old: &Component, new: &Component) -> Key
     for key in &mut carried.keys {
         key.values = copied_channels(&key.values, new, Channel::is_setting);
         key.arrival = None;
+        key.turns.clear();
     }
     carried
 }

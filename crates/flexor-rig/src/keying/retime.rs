@@ -1,30 +1,40 @@
-//! Deleting keys, and moving them to other frames.
+//! Deleting keys, moving them to other frames, and numbering them at another rate.
+//!
+//! An edit at a frame reaches every key that a timeline shows there.
+
+use std::sync::Arc;
 
 use super::repair;
 use super::timeline::Timeline;
-use crate::EditError;
 use crate::pose_edit::no_key_error;
 use crate::rig::Component;
-use crate::shot::track::{KeyTrack, find_key, key_indices};
+use crate::shot::time::KeyTime;
+use crate::shot::track::{KeyTrack, Keyframe, PinSpan, Tracks, find_key, key_indices};
+use crate::shot::turns::{insert_key, remove_key};
+use crate::{EditError, Shot};
 
 /// Deletes these components' keys at `frame`. A pin goes with either of its end keys.
 pub(super) fn delete_keys(
     timeline: &mut Timeline,
     components: &[&Component],
-    frame: u32,
+    frame: KeyTime,
 ) -> Result<(), EditError> {
     let mut changes = Vec::new();
     for component in keyed_at(timeline, components, frame, "delete_key")? {
-        let track = timeline.track_mut(component, frame..=frame);
-        let mut first = frame;
-        let mut last = frame;
-        let holding = track.pin_indices(&(frame..=frame));
-        for pin in track.pins.extract_if(holding, |pin| pin.from == frame || pin.until == frame) {
+        let shown = frame.shown_with();
+        let track = timeline.track_mut(component, shown.clone());
+        let mut first = *shown.start();
+        let mut last = *shown.end();
+        let holding = track.pin_indices(&shown);
+        let ends_here = |pin: &mut PinSpan| shown.contains(&pin.from) || shown.contains(&pin.until);
+        for pin in track.pins.extract_if(holding, ends_here) {
             first = first.min(pin.from);
             last = last.max(pin.until);
         }
         for keys in [&mut track.keys, &mut track.fk_keys] {
-            keys.drain(key_indices(keys, &(frame..=frame)));
+            for index in key_indices(keys, &shown).rev() {
+                remove_key(keys, index);
+            }
         }
         changes.push((component, track.influence_of(first..=last)));
         if track.is_empty() {
@@ -41,14 +51,14 @@ pub(super) fn delete_keys(
 pub(super) fn move_keys(
     timeline: &mut Timeline,
     components: &[&Component],
-    from: u32,
-    to: u32,
+    from: KeyTime,
+    to: KeyTime,
 ) -> Result<(), EditError> {
     let keyed = keyed_at(timeline, components, from, "move_key")?;
     if from == to {
         return Ok(());
     }
-    let frames = from.min(to)..=from.max(to);
+    let frames = *from.min(to).shown_with().start()..=*from.max(to).shown_with().end();
     for component in &keyed {
         move_key(timeline.track_mut(component, frames.clone()), from, to).map_err(|problem| {
             let problem = format!("to frame {to} {problem} of {:?}", component.name());
@@ -57,27 +67,46 @@ pub(super) fn move_keys(
     }
     repair::space_switches(timeline, &keyed, frames.clone())?;
     for component in keyed {
-        repair::reconcile_key(timeline, component, to)?;
+        for frame in timeline.track(component).map_or(Vec::new(), |track| track.frames_within(&to.shown_with())) {
+            repair::reconcile_key(timeline, component, frame)?;
+        }
         repair::after_keys(timeline, component, frames.clone())?;
     }
     Ok(())
 }
 
 /// The error says what the move would do.
-fn move_key(track: &mut KeyTrack, from: u32, to: u32) -> Result<(), &'static str> {
+fn move_key(track: &mut KeyTrack, from: KeyTime, to: KeyTime) -> Result<(), &'static str> {
+    let shown = from.shown_with();
+    // A key that lies just before its frame cannot go to frame 0, so then all go a little later.
+    let earliest = track.frames_within(&shown).first().map_or(0.0, |time| time.frames());
+    let shift = (to.frames() - from.frames()).max(-earliest);
+    let moved = |time: KeyTime| KeyTime::from_frames(time.frames() + shift);
     for keys in [&mut track.keys, &mut track.fk_keys] {
-        let Ok(old_index) = find_key(keys, from) else { continue };
-        let mut key = keys.remove(old_index);
-        key.frame = to;
-        let Err(new_index) = find_key(keys, to) else { return Err("would replace another key") };
-        keys.insert(new_index, key);
+        let moving = key_indices(keys, &shown);
+        let landing = key_indices(keys, &to.shown_with());
+        if !moving.is_empty() && !landing.is_empty() {
+            return Err("would replace another key");
+        }
+        if (moving.start..=moving.end).contains(&landing.start) {
+            // They pass no other key, so every span keeps its turns.
+            keys[moving].iter_mut().for_each(|key| key.frame = moved(key.frame));
+            continue;
+        }
+        let taken: Vec<Keyframe> = moving.rev().map(|index| remove_key(keys, index)).collect();
+        for key in taken {
+            let frame = moved(key.frame);
+            let Err(index) = find_key(keys, frame) else { continue };
+            insert_key(keys, index, Keyframe { frame, ..key });
+        }
     }
     // Only these pins can be crossed.
-    let on_the_way = track.pin_indices(&(from.min(to)..=from.max(to)));
+    let on_the_way = *from.min(to).shown_with().start()..=*from.max(to).shown_with().end();
+    let on_the_way = track.pin_indices(&on_the_way);
     let pins = &mut track.pins[on_the_way];
     for end in pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until]) {
-        if *end == from {
-            *end = to;
+        if shown.contains(end) {
+            *end = moved(*end);
         }
     }
     let is_in_order = pins.iter().flat_map(|pin| [pin.from, pin.until]).is_sorted();
@@ -88,12 +117,32 @@ fn move_key(track: &mut KeyTrack, from: u32, to: u32) -> Result<(), &'static str
 fn keyed_at<'a>(
     timeline: &Timeline,
     components: &[&'a Component],
-    frame: u32,
+    frame: KeyTime,
     operation: &str,
 ) -> Result<Vec<&'a Component>, EditError> {
     let has_key = |component: &&Component| {
-        timeline.track(component).is_some_and(|track| track.has_key(frame))
+        timeline.track(component).is_some_and(|track| !track.frames_within(&frame.shown_with()).is_empty())
     };
     let keyed: Vec<_> = components.iter().copied().filter(has_key).collect();
-    if keyed.is_empty() { Err(no_key_error(operation, frame)) } else { Ok(keyed) }
+    if keyed.is_empty() { Err(no_key_error(operation, frame.nearest_frame())) } else { Ok(keyed) }
+}
+
+/// Numbers every key and pin at `ratio` times the frame rate, so that each keeps its time.
+pub(super) fn change_rate(tracks: &mut Tracks, ratio: f64) -> Result<(), EditError> {
+    for track in tracks.values_mut().map(Arc::make_mut) {
+        for keys in [&mut track.keys, &mut track.fk_keys] {
+            keys.iter_mut().for_each(|key| key.frame = key.frame.at_rate(ratio));
+            if keys.last().is_some_and(|last| last.frame > Shot::MAX_FRAME.into()) {
+                let problem = format!("would put a key past frame {}", Shot::MAX_FRAME);
+                return Err(EditError::invalid("fps", problem));
+            }
+            if !keys.is_sorted_by(|early, late| early.frame < late.frame) {
+                return Err(EditError::invalid("fps", "is too low to tell two keys apart"));
+            }
+        }
+        for time in track.pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until, &mut pin.fade]) {
+            *time = time.at_rate(ratio);
+        }
+    }
+    Ok(())
 }

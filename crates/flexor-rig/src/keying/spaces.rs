@@ -6,22 +6,24 @@ use crate::EditError;
 use crate::pose_edit::switch_space;
 use crate::rig::Component;
 use crate::shot::cycles::refuse_cycles;
-use crate::shot::track::{KeyTrack, find_key};
-use crate::values::ResolvedSpace;
+use crate::shot::time::KeyTime;
+use crate::shot::track::{FormerSpace, KeyTrack, Keyframe, find_key};
+use crate::values::{ResolvedSpace, Setting};
 
 /// From the component's key at `frame` up to its next switch, every key keeps its pose and follows
-/// `space`.
+/// `space`. Each notes what it had, so that switching back is exact.
 pub(super) fn switch_from_key(
     timeline: &mut Timeline,
     component: &Component,
-    frame: u32,
+    frame: KeyTime,
     space: ResolvedSpace,
 ) -> Result<(), EditError> {
     let Some(KeyTrack { keys, .. }) = timeline.track(component) else { return Ok(()) };
     let Ok(first) = find_key(keys, frame) else { return Ok(()) };
     let old_space = keys[first].values.space;
-    let run = keys[first..].iter().take_while(|key| key.values.space == old_space);
-    let frames: Vec<u32> = run.map(|key| key.frame).collect();
+    let goes_on = |key: &&Keyframe| key.values.space == old_space && !key.ends_switch;
+    let run = [&keys[first]].into_iter().chain(keys[first + 1..].iter().take_while(goes_on));
+    let frames: Vec<KeyTime> = run.map(|key| key.frame).collect();
     let switched = frame..=keys[first + frames.len() - 1].frame;
     let influence = timeline.influence_of(component, switched.clone());
 
@@ -29,8 +31,13 @@ pub(super) fn switch_from_key(
     for &frame in &frames {
         old_poses.push(timeline.editor(component, frame)?);
     }
-    for key in &mut timeline.track_mut(component, switched).keys[first..][..frames.len()] {
+    let keys = &mut timeline.track_mut(component, switched).keys[first..];
+    keys[0].ends_switch &= space == old_space;
+    for key in &mut keys[..frames.len()] {
         key.values.space = space;
+    }
+    if let Some(next) = keys.get_mut(frames.len()) {
+        next.ends_switch |= next.values.space == space;
     }
     refuse_cycles(&timeline.shot, influence.clone())?;
 
@@ -44,6 +51,13 @@ pub(super) fn switch_from_key(
         }
         let key = &mut timeline.track_mut(component, frame..=frame).keys[first + step];
         switch_space(&mut key.values, old, &new);
+        if space != old_space {
+            if let Some(former) = key.former.filter(|former| former.space == space) {
+                key.values.settings[Setting::Path] = former.path;
+                key.values.settings[Setting::Look] = former.look;
+            }
+            key.former = Some(FormerSpace::of(&old.values));
+        }
         offsets_before = Some(key.values.offsets);
     }
 

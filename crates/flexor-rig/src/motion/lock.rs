@@ -36,6 +36,9 @@ pub struct Locked {
 /// # Errors
 /// The rig has no legs. The shot is then as it was.
 pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError> {
+    // Later laps of a loop play the first one's pins.
+    let lap_end = shot.shot_loop.as_ref().map(|of| of.extent.last.frames() as u32);
+    let last_frame = lap_end.map_or(last_frame, |end| end.min(last_frame));
     let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
     if motion.legs.is_empty() {
         return Err(MotionError::TargetLacks(usual_names(&BodyPlan::Biped.legs())));
@@ -49,8 +52,9 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
         .collect();
 
     let mut locker = FootLocker { shot: shot.clone(), motion: &motion, report: Locked::default() };
-    // In a loop, an edit at one end would also change the other.
-    locker.shot.set_looping(false)?;
+    // In a loop, an edit at one end would also change the other. So the keys that play are edited.
+    locker.shot.looping = false;
+    locker.shot.shot_loop = None;
     locker.lower_hips(&held_by_leg)?;
     for (leg, contacts) in held_by_leg.iter().enumerate() {
         locker.key_ends_of_eases(leg, contacts)?;

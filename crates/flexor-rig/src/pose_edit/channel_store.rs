@@ -148,6 +148,7 @@ impl PoseStore for ChannelStore<'_> {
             channels: self.channels.clone(),
             base: self.base.clone(),
             moved: self.moved.cloned(),
+            has_clip: false,
             frame: FRAME,
         }
     }

@@ -13,7 +13,7 @@ use super::placement::ScenePlacement;
 use crate::evaluate::kernel::length_of;
 use crate::evaluate::{ComponentBase, ComponentContext, SingleBonePose, handle_places};
 use crate::rig::{Component, HandleKind, Mechanism};
-use crate::rotation::{angle_of, to_euler};
+use crate::rotation::angle_of;
 use crate::values::{ChannelSlot, ComponentChannels, Setting};
 use crate::{EditError, Pivot};
 
@@ -36,6 +36,8 @@ pub(crate) struct ComponentEditor<'a> {
     pub(crate) context: ComponentContext,
     /// Its channels at this instant, with any pin.
     pub(crate) values: ComponentChannels,
+    /// Whether its offsets may go on to play over other base poses than this one.
+    pub(crate) is_over_clip: bool,
 }
 
 /// How a component is edited.
@@ -62,7 +64,7 @@ impl ComponentEditor<'_> {
         else {
             return EditMethod::SingleBone;
         };
-        let editor = LimbEditor { component: self.component, context: &self.context, limb, base };
+        let editor = LimbEditor { component: self.component, context: &self.context, limb, base, is_over_clip: self.is_over_clip };
         if self.component.is_layered() {
             EditMethod::Layered(editor)
         } else {
@@ -70,8 +72,8 @@ impl ComponentEditor<'_> {
         }
     }
 
-    fn is_head(&self) -> bool {
-        matches!(self.component.mechanism, Mechanism::Aim(_))
+    pub(super) fn is_head(&self) -> bool {
+        matches!(self.component.mechanism, Mechanism::Aim(..))
     }
 
     fn handle_index(&self, handle: HandleKind) -> usize {
@@ -156,8 +158,9 @@ impl ComponentEditor<'_> {
                 limb.layered_pole_moved(values, target)
             }
             (EditMethod::Layered(limb), _) => limb.layered_end_moved(values, target),
+            (EditMethod::SingleBone, _) if self.is_head() => self.head_aimed(values, target),
             (EditMethod::SingleBone, _) => {
-                let mut moved = looking();
+                let mut moved = values.clone();
                 let origin = self.context.neutral_targets(self.component, values).goal;
                 moved.offsets.goal = self.context.space.offset(origin, target, values.offsets.goal);
                 self.reconciled(&moved)
@@ -187,6 +190,9 @@ impl ComponentEditor<'_> {
             }
             EditMethod::SingleBone => {
                 let pose = self.bone_pose(values);
+                let allowed = self.within_neck_range(pose.frame, rotation);
+                let twist = if allowed == rotation { twist } else { KeptTwist::default() };
+                let rotation = allowed;
                 let target = pose.position + rotation * (pose.target - pose.position);
                 let rotated = SingleBonePose { frame: rotation * pose.frame, target, ..pose };
                 self.bone_channels(values, rotated, twist.joint_degrees())
@@ -279,8 +285,15 @@ impl ComponentEditor<'_> {
                 changed[slot] = requested[slot];
             }
         }
-        if !self.component.is_layered() {
-            slots.iter().for_each(|&slot| let_channel_lead(&mut changed, slot));
+        for &slot in &slots {
+            if let (ChannelSlot::Rotate(joint, _), EditMethod::Synced(limb) | EditMethod::Layered(limb)) =
+                (slot, self.method())
+            {
+                limb.describe_hinge(&mut changed, joint);
+            }
+            if !self.component.is_layered() {
+                let_channel_lead(&mut changed, slot);
+            }
         }
         Ok(ComponentChannels { settings: requested.settings, ..self.reconciled(&changed) })
     }
@@ -338,7 +351,7 @@ impl ComponentEditor<'_> {
         converted
     }
 
-    fn bone_pose(&self, values: &ComponentChannels) -> SingleBonePose {
+    pub(super) fn bone_pose(&self, values: &ComponentChannels) -> SingleBonePose {
         SingleBonePose::new(self.component, &self.context, values)
     }
 
@@ -349,21 +362,14 @@ impl ComponentEditor<'_> {
         pose: SingleBonePose,
         twist: Option<f64>,
     ) -> ComponentChannels {
+        if self.is_head() {
+            return self.head_channels(values, pose, twist);
+        }
         let mut channels = values.unpinned();
         let origin = self.context.neutral_targets(self.component, values);
         let space = &self.context.space;
-        let goal = if self.is_head() {
-            let from_base = origin.frame.inverse() * pose.frame;
-            channels.joints[0].rotate = to_euler(from_base, values.joints[0].rotate, twist);
-            // A head stays where its neck has it, and its target goes on its line of sight.
-            let head_position = origin.pole;
-            head_position + pose.frame * DVec3::Y * pose.target.distance(pose.position)
-        } else {
-            channels.offsets.orient =
-                space.orient(origin.frame, pose.frame, values.offsets.orient, twist);
-            pose.position
-        };
-        channels.offsets.goal = space.offset(origin.goal, goal, values.offsets.goal);
+        channels.offsets.orient = space.orient(origin.frame, pose.frame, values.offsets.orient, twist);
+        channels.offsets.goal = space.offset(origin.goal, pose.position, values.offsets.goal);
         channels
     }
 }

@@ -18,8 +18,12 @@ const REPORTED_DISTANCE: f64 = 1e-4;
 const REPORTED_ANGLE: f64 = 1e-3;
 /// Exactly 180 degrees has two shortest ways round. This fraction of it has only the way asked for.
 const ALMOST_ALL: f64 = 1.0 - 5e-7;
+/// A swing of more than half a turn is made in steps of at most this many degrees. Each step has only
+/// one short way, so the channels and the keys follow it round.
+const SWING_STEP: f32 = 90.0;
 
 /// A move, rotation or scale of one handle. A mirrored edit makes two.
+#[derive(Clone)]
 pub(super) struct HandleEdit<'a> {
     pub(super) component: &'a Component,
     pub(super) handle: &'a Handle,
@@ -55,9 +59,11 @@ pub(super) fn edit_handles(
     }
     let mut warnings = Vec::new();
     for (handle_edit, target) in handle_edits.iter().zip(targets) {
-        if let Some(kind) = handle_edit.apply(rig, store, target)? {
-            warnings.push(Warning::new(handle_edit.handle.path(), edit.frame, kind));
+        let mut warning = None;
+        for step in handle_edit.steps(store)? {
+            warning = warning.or(step.apply(rig, store, target)?);
         }
+        warnings.extend(warning.map(|kind| Warning::new(handle_edit.handle.path(), edit.frame, kind)));
     }
     Ok(warnings)
 }
@@ -74,6 +80,30 @@ impl HandleEdit<'_> {
             }
             _ => None,
         })
+    }
+
+    /// The edits that together make this one.
+    fn steps(&self, store: &dyn PoseStore) -> Result<Vec<Self>, EditError> {
+        let whole = || Ok(vec![self.clone()]);
+        let (&Operation::RotateBy { axis, degrees }, HandleKind::Joint(joint)) =
+            (&self.operation, self.handle.kind)
+        else {
+            return whole();
+        };
+        if degrees.abs() <= 180.0 {
+            return whole();
+        }
+        let editor = store.snapshot().editor(self.component)?;
+        let unit_axis = axis.as_dvec3().normalize();
+        let twist = editor.twist_to_keep(&editor.values, joint, unit_axis, degrees.into());
+        // A head is stopped on the way round, whatever the axis.
+        let has_neck = editor.context.neck_range(self.component).is_some();
+        if twist.of_joint.is_some() && !has_neck {
+            return whole();
+        }
+        let count = (degrees.abs() / SWING_STEP).ceil();
+        let step = Self { operation: Operation::rotate_by(axis, degrees / count), ..*self };
+        Ok(vec![step; count as usize])
     }
 
     fn apply(
@@ -132,6 +162,12 @@ impl HandleDrag<'_> {
 
     fn move_to(&self, target: DVec3) -> HandleOutcome {
         let values = self.editor.moved(self.start, self.handle, target);
+        if self.editor.is_head() {
+            let head = self.editor.bone_pose(&values);
+            let gaze = head.frame * DVec3::Y;
+            let miss = gaze.angle_between((target - head.position).normalize_or(gaze));
+            return HandleOutcome { values, warning: self.turn_warning(miss) };
+        }
         let miss = self.editor.placement(&values, self.handle).position.distance(target);
         let is_reported = miss > REPORTED_DISTANCE * self.editor.component.size;
         let warning = is_reported.then_some(WarningKind::OutOfReach { distance: miss as f32 });
@@ -143,11 +179,7 @@ impl HandleDrag<'_> {
         let twist = self.editor.twist_to_keep(self.start, self.joint(), axis, degrees);
         let is_swing = twist.of_joint.is_none();
         let angle = if is_swing && degrees.abs() == 180.0 { degrees * ALMOST_ALL } else { degrees };
-        let mut outcome = self.rotate(DQuat::from_axis_angle(axis, angle.to_radians()), twist);
-        if is_swing && degrees.abs() > 180.0 {
-            outcome.warning.get_or_insert(WarningKind::ShortWay);
-        }
-        outcome
+        self.rotate(DQuat::from_axis_angle(axis, angle.to_radians()), twist)
     }
 
     /// `rotation` is in the scene, about the handle.
@@ -155,8 +187,16 @@ impl HandleDrag<'_> {
         let values = self.editor.rotated(self.start, self.joint(), rotation, twist);
         let reached = self.editor.placement(&values, self.handle).rotation;
         let miss = angle_of(reached.inverse() * rotation * self.orientation());
-        let warning = (miss > REPORTED_ANGLE)
-            .then(|| WarningKind::OutOfTurn { degrees: miss.to_degrees() as f32 });
-        HandleOutcome { values, warning }
+        HandleOutcome { values, warning: self.turn_warning(miss) }
+    }
+
+    /// For a handle that is `miss` radians short of where it was to point.
+    fn turn_warning(&self, miss: f64) -> Option<WarningKind> {
+        let degrees = miss.to_degrees() as f32;
+        (miss > REPORTED_ANGLE).then_some(if self.editor.is_head() {
+            WarningKind::NeckRange { degrees }
+        } else {
+            WarningKind::OutOfTurn { degrees }
+        })
     }
 }

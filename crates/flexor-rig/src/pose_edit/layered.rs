@@ -138,6 +138,7 @@ impl LimbEditor<'_> {
                 if is_end { &mut values.offsets.orient } else { &mut values.joints[joint].rotate };
             *euler =
                 to_euler(from_euler(old) * DQuat::from_scaled_axis(vector), old, twist_degrees);
+            self.describe_hinge(&mut values, joint);
             values
         };
         let miss = |vector: DVec3| {

@@ -23,6 +23,7 @@ pub(super) struct LimbEditor<'a> {
     pub(super) context: &'a ComponentContext,
     pub(super) limb: &'a RigLimb,
     pub(super) base: &'a LimbBase,
+    pub(super) is_over_clip: bool,
 }
 
 /// The twist in a rotation, whole revolutions included. A quaternion cannot tell 350 degrees from

@@ -103,13 +103,12 @@ fn edit_group<'a>(
     scope: MirrorScope,
 ) -> Result<(), EditError> {
     match edit.operation {
-        Operation::Key | Operation::Reset => {
+        // Keying one component can move another between its keys, so all are read first.
+        Operation::Key => copy_from(store, components, None),
+        Operation::Reset => {
             for component in components {
                 let editor = store.snapshot().editor(component)?;
-                let values = match edit.operation {
-                    Operation::Reset => editor.reconciled(&editor.values.reset()),
-                    _ => editor.reconciled_values(),
-                };
+                let values = editor.reconciled(&editor.values.reset());
                 let change = ComponentChange { before: &editor, values, layers: LimbLayers::Both };
                 store.resolve_pins(&change)?;
                 store.write(&change)?;
@@ -118,7 +117,7 @@ fn edit_group<'a>(
         }
         Operation::DeleteKey => store.delete(components),
         Operation::MoveKey(frame) => store.move_to(components, frame),
-        Operation::CopyFrom(frame) => copy_from(store, components, frame),
+        Operation::CopyFrom(frame) => copy_from(store, components, Some(frame)),
         Operation::MirrorFrom(side) => {
             mirror(store, &mirrored_pairs(rig, components, side), MirrorScope::Part)
         }
@@ -150,20 +149,24 @@ fn set_channels(
     store.write(&change)
 }
 
+/// Gives components the channels that they have at another frame, or with `None` at the edit's own.
 fn copy_from(
     store: &mut dyn PoseStore,
     components: &[&Component],
-    frame: u32,
+    frame: Option<u32>,
 ) -> Result<(), EditError> {
     let destination = store.snapshot();
     let mut editors = Vec::new();
     for component in components {
         editors.push(destination.editor(component)?);
     }
-    let source = store.snapshot_at(frame);
+    let source = frame.map(|frame| store.snapshot_at(frame));
     let mut changes = Vec::new();
     for editor in &editors {
-        let values = source.editor(editor.component)?.reconciled_values();
+        let values = match &source {
+            Some(source) => source.editor(editor.component)?.reconciled_values(),
+            None => editor.reconciled_values(),
+        };
         changes.push(ComponentChange { before: editor, values, layers: LimbLayers::Both });
     }
     store.write_together(&changes)

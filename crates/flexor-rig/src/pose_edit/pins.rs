@@ -59,8 +59,8 @@ impl ComponentEditor<'_> {
 
 /// How a change goes against a pin.
 pub(crate) struct PinConflict {
-    /// Whether it moves the pinned point. If not, it only rotates the end.
-    pub(crate) moves: bool,
+    /// How far it moves the pinned point, in the scene. `None` if it only rotates the end.
+    pub(crate) distance: Option<f64>,
     /// What the pin would have to hold to agree with it.
     pub(crate) placement: ScenePlacement,
 }
@@ -80,6 +80,7 @@ impl ComponentChange<'_> {
             && old_end.position.distance(new_end.position) > tolerance;
         let rotates = editor.component.end_handle().allows().rotates
             && angle_of(old.rotation.inverse() * new.rotation) > SAME_ORIENTATION;
-        (moves || rotates).then_some(PinConflict { moves, placement: new })
+        let distance = moves.then(|| old.gap_to(new, editor.component.size));
+        (moves || rotates).then_some(PinConflict { distance, placement: new })
     }
 }

@@ -1,6 +1,6 @@
 //! The boundary between what an edit means and where its channels are kept.
 
-use flexor::Pose;
+use flexor::{Pose, Transform, Vec3};
 
 use super::component::ComponentEditor;
 use crate::evaluate::ScenePoses;
@@ -8,12 +8,17 @@ use crate::rig::Component;
 use crate::values::{ComponentChannels, ResolvedSpace};
 use crate::{Channels, EditError, Pin};
 
+/// A bone is at rest if the sine of half its rotation from there is below this.
+const AT_REST: f32 = 1e-4;
+
 /// All that decides a pose at one instant. It is a copy, so later changes do not show in it.
 pub(crate) struct PoseSnapshot {
     pub(crate) channels: Channels,
     pub(crate) base: Pose,
     /// The base pose as a host has moved it, before any component acts.
     pub(crate) moved: Option<Pose>,
+    /// Whether the base pose is known to come from a clip, even if it now equals the rest pose.
+    pub(crate) has_clip: bool,
     /// The number that errors give for this instant.
     pub(crate) frame: u32,
 }
@@ -29,7 +34,17 @@ impl PoseSnapshot {
             let problem = format!("is scaled to nothing at frame {}", self.frame);
             return Err(EditError::invalid(component.name(), problem));
         };
-        Ok(ComponentEditor { component, context, values: self.channels.of(component).clone() })
+        let values = self.channels.of(component).clone();
+        Ok(ComponentEditor { component, context, values, is_over_clip: self.is_over_clip() })
+    }
+
+    /// A host does not say where its base pose comes from, so any but the rest pose is a clip's.
+    fn is_over_clip(&self) -> bool {
+        let rest = self.channels.rig().skeleton().rest();
+        let is_turned = |(base, rest): (&Transform, &Transform)| {
+            (base.rotation * rest.rotation.inverse()).xyz().length() > AT_REST
+        };
+        self.has_clip || self.base.iter().zip(rest).any(is_turned)
     }
 
     /// The bones in the scene, once a component and all that it depends on have acted.
@@ -131,12 +146,18 @@ impl<'a> ComponentChange<'a> {
     /// For a layered limb: the layers that the edit was meant for, and any other that it changed.
     pub(crate) fn changed_layers(&self) -> ChangedLayers {
         let component = self.component();
-        let fk = fk_layer_of(component, &self.values);
+        let mut fk = fk_layer_of(component, &self.values);
         let ik = ik_layer_of(component, &self.values);
         let writes_fk =
             self.layers != LimbLayers::Ik || fk != fk_layer_of(component, &self.before.values);
         let writes_ik =
             self.layers != LimbLayers::Fk || ik != ik_layer_of(component, &self.before.values);
+        // A hinge with no offset needs no slack, and the next key's limit then holds all the way here.
+        for joint in component.limb().map_or(0..0, |limb| limb.hinge_joints()) {
+            if self.before.is_over_clip && fk.joints[joint].rotate == Vec3::ZERO {
+                fk.joints[joint].hinge.slack = 0.0;
+            }
+        }
         ChangedLayers { fk: writes_fk.then_some(fk), ik: writes_ik.then_some(ik) }
     }
 }
@@ -148,7 +169,8 @@ pub(crate) fn fk_layer_of(component: &Component, values: &ComponentChannels) -> 
     layer
 }
 
-fn ik_layer_of(component: &Component, values: &ComponentChannels) -> ComponentChannels {
+/// All but the FK channels of `values`, with no pin.
+pub(crate) fn ik_layer_of(component: &Component, values: &ComponentChannels) -> ComponentChannels {
     let mut layer = values.unpinned();
     layer.take_fk_from(&component.defaults);
     layer

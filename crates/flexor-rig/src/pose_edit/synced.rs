@@ -29,7 +29,7 @@ impl LimbEditor<'_> {
         if !self.limb.is_chain() {
             pose.pole = self.unshaped(&pose, values).shown_pole(self.limb, values);
         }
-        let unheld = values.unpinned().with_setting(Setting::PoleHold, 0.0);
+        let unheld = values.unpinned().with_hinges_unsaid().with_setting(Setting::PoleHold, 0.0);
         let agrees_on = |path: f32| {
             let on_path = self.solve(&unheld.with_setting(Setting::Path, path));
             largest_difference(&on_path, &pose) <= SAME_POSE
@@ -37,6 +37,7 @@ impl LimbEditor<'_> {
         if agrees_on(0.0) && agrees_on(1.0) {
             let mut channels = values.unpinned();
             self.write_pole(&mut channels, &pose);
+            self.describe_hinges(&mut channels);
             channels
         } else {
             self.channels_for(values, &pose, KeptTwist::default())
@@ -197,6 +198,7 @@ impl LimbEditor<'_> {
 
         // The FK description.
         self.write_rotations(&mut channels, &unshaped, end.rotation, twist);
+        self.describe_hinges(&mut channels);
         channels.fk_roll = values.roll_and_bank();
         let overreach = target.distance(unshaped.root) / length_of(&unshaped.segments) - 1.0;
         let stretches = overreach > TOLERANCE && values.settings[Setting::Stretch] > 0.0;

@@ -144,7 +144,7 @@ impl Component {
         let rank = match sized.mechanism {
             Mechanism::Root { .. } => 0,
             Mechanism::Bone(_) => 1,
-            Mechanism::Aim(_) | Mechanism::Limb(_) => 2,
+            Mechanism::Aim(..) | Mechanism::Limb(_) => 2,
         };
         Self {
             id,

@@ -42,7 +42,7 @@ impl Component {
                 self.add_free_controls(HandleAtRest { bone: None, frame })
             }
             Mechanism::Bone(single) => self.add_free_controls(on_bone(single.bone, single.frame)),
-            Mechanism::Aim(single) => self.add_aim_controls(on_bone(single.bone, single.frame)),
+            Mechanism::Aim(single, _) => self.add_aim_controls(on_bone(single.bone, single.frame)),
             Mechanism::Limb(chain) if chain.is_chain() => self.add_chain_controls(figure, &chain),
             Mechanism::Limb(limb) => self.add_limb_controls(figure, &limb),
         }
@@ -106,6 +106,11 @@ impl Component {
         self.add_xyz("goal", ChannelSlot::Goal);
         self.add_xyz("orient", ChannelSlot::Orient);
         self.add_xyz("pole", ChannelSlot::Pole);
+        for joint in limb.hinge_joints() {
+            self.add_channel(format!("fk.hinge{joint}.forward"), ChannelSlot::Plane(joint, 0));
+            self.add_channel(format!("fk.hinge{joint}.aside"), ChannelSlot::Plane(joint, 1));
+            self.add_channel(format!("fk.hinge{joint}.slack"), ChannelSlot::Slack(joint));
+        }
     }
 
     /// The joints' handles are numbered from 1.

@@ -154,6 +154,9 @@ impl<'a> ComponentEntry<'a> {
         if !self.is_limb() && self.fields.mix.is_some_and(|mix| mix != Mix::Synced) {
             return Err(self.error("mix", "is only for a limb or a fold"));
         }
+        if self.kind != Kind::Aim && self.fields.range.is_some() {
+            return Err(self.error("range", "is only for an aim"));
+        }
         Ok(())
     }
 

@@ -214,6 +214,11 @@ impl RigLimb {
         self.joints.len() - usize::from(self.tip.is_none())
     }
 
+    /// The joints between its segments. A chain's are not kept on one side, so it has none.
+    pub(crate) fn hinge_joints(&self) -> std::ops::Range<usize> {
+        1..if self.is_chain() { 1 } else { self.segment_count() }
+    }
+
     pub(crate) fn is_chain(&self) -> bool {
         self.tip.is_some()
     }

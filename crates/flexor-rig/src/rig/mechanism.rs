@@ -18,6 +18,9 @@ const AIM_SIZE: f64 = 0.1;
 const SMALLEST_BONE_SIZE: f64 = 0.05;
 const LARGEST_BONE_SIZE: f64 = 0.25;
 
+/// How far a head turns to either side, unless the description says.
+const NECK_RANGE_DEGREES: f32 = 90.0;
+
 /// Two joints nearer than this fraction of the figure's size, or of the limb's, are in one place.
 const SAME_PLACE: f64 = 1e-4;
 
@@ -29,7 +32,7 @@ pub(crate) enum Mechanism {
     /// Moves, rotates and scales one bone.
     Bone(SingleBone),
     /// Rotates one bone, which can look at a target. Its gaze is the frame's Y.
-    Aim(SingleBone),
+    Aim(SingleBone, Option<Neck>),
     /// A limb, a folding leg or a chain.
     Limb(Box<RigLimb>),
 }
@@ -40,6 +43,30 @@ pub(crate) struct SingleBone {
     pub(crate) bone: Bone,
     /// The handle's axes in the bone's own: the bone's rotation times this is the handle's.
     pub(crate) frame: DQuat,
+}
+
+/// What limits a head's turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Neck {
+    /// The head's frame at rest, in its parent's axes.
+    pub(crate) centre: DQuat,
+    /// How far it turns to either side.
+    pub(crate) degrees: f64,
+}
+
+impl Neck {
+    /// `None` if the head may turn right round.
+    fn new(entry: &ComponentEntry<'_>, head: SingleBone) -> Result<Option<Self>, RigError> {
+        let degrees = entry.fields.range.unwrap_or(NECK_RANGE_DEGREES);
+        if !(0.0..=180.0).contains(&degrees) {
+            return Err(entry.error("range", format!("is {degrees}, but runs from 0 to 180")));
+        }
+        let figure = entry.figure;
+        let parent = figure.skeleton.parent(head.bone);
+        let parent = parent.map_or(DQuat::IDENTITY, |parent| figure.rest(parent).rotation);
+        let centre = parent.inverse() * figure.rest(head.bone).rotation * head.frame;
+        Ok((degrees < 180.0).then_some(Self { centre, degrees: degrees.into() }))
+    }
 }
 
 /// A mechanism, and its component's size in scene units.
@@ -76,7 +103,7 @@ impl SizedMechanism {
                     entry.part.role == Role::Toes && entry.part.place != Some(Place::Fore);
                 Self::free_bone(figure, bone, is_toes.then(|| figure.forward()))
             }
-            Kind::Aim => sized(Mechanism::Aim(upright()), AIM_SIZE),
+            Kind::Aim => sized(Mechanism::Aim(upright(), Neck::new(entry, upright())?), AIM_SIZE),
             Kind::Chain => chain(entry)?,
             Kind::Limb | Kind::Fold => limb(entry, character, landmarks)?,
         })

@@ -220,6 +220,12 @@ pub(crate) fn slerp(from: DQuat, to: DQuat, fraction: f64) -> DQuat {
     from * from_axis_angle(axis, 2.0 * atan2(sin, change.w) * fraction)
 }
 
+/// From 0 to 1, starting and ending at rest.
+#[inline]
+pub(crate) fn smoothstep(t: f64) -> f64 {
+    t * t * (3.0 - 2.0 * t)
+}
+
 /// The frame whose X is `along`, and whose Z is as near to `z` as it can be.
 pub(crate) fn frame_along(along: DVec3, z: DVec3) -> DQuat {
     let x = along.normalize_or(DVec3::X);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::Shot;
+use super::time::KeyTime;
 use super::track::{Approach, Keyframe};
 use crate::EditError;
 
@@ -14,7 +15,7 @@ const LONGEST_SEARCHED_FADE: u32 = 600;
 ///
 /// Who follows whom changes only where a space does, or a pin on a bone, so only those frames and
 /// the fades around them are tried.
-pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<u32>) -> Result<(), EditError> {
+pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<KeyTime>) -> Result<(), EditError> {
     // The described components in their default spaces have no cycle, or there would be no rig.
     let described_count = shot.rig.components().len();
     let keys_other_bones = shot.tracks.keys().any(|&id| id >= described_count);
@@ -30,13 +31,13 @@ pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<u32>) -> Result<
         changes.extend(space_changes(track.keys_around(&frames)));
         for pin in track.pins_around(&frames).iter().filter(|pin| pin.hold.to.is_some()) {
             changes.extend([pin.from, pin.until]);
-            longest_fade = longest_fade.max(pin.fade);
+            longest_fade = longest_fade.max(pin.fade.frames().ceil() as u32);
         }
     }
-    let first = frames.start().saturating_sub(longest_fade);
-    let last = frames.end().saturating_add(longest_fade);
+    let first = KeyTime::from_frames(frames.start().frames() - f64::from(longest_fade));
+    let last = KeyTime::from_frames(frames.end().frames() + f64::from(longest_fade));
     for &change in changes.range(first..=last) {
-        let frame = f64::from(change);
+        let frame = change.frames();
         refuse_cycle_at(shot, frame, Approach::Leaving)?;
         refuse_cycle_at(shot, frame, Approach::Arriving)?;
         // Fades end on whole or half frames, so the middle of each half frame stands for all of it.
@@ -50,7 +51,7 @@ pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<u32>) -> Result<
 }
 
 /// The frames at which the space of these keys may change: the first, and each switch after that.
-fn space_changes(keys: &[Keyframe]) -> impl Iterator<Item = u32> {
+fn space_changes(keys: &[Keyframe]) -> impl Iterator<Item = KeyTime> {
     let switches = keys.windows(2).filter(|pair| pair[0].values.space != pair[1].values.space);
     keys.first().into_iter().chain(switches.map(|pair| &pair[1])).map(|key| key.frame)
 }

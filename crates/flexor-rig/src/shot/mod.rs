@@ -4,6 +4,7 @@
 
 mod bake;
 pub(crate) mod cycles;
+pub(crate) mod lap;
 pub(crate) mod lost_pins;
 mod player;
 mod playing;
@@ -11,21 +12,25 @@ mod polynomial;
 pub(crate) mod sampler;
 mod span;
 mod stored;
+pub(crate) mod time;
 pub(crate) mod track;
+pub(crate) mod turns;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use flexor::{Bone, Clip, Pose};
+use flexor::{Bone, Clip, Pose, Transform};
 
 pub use bake::{BakeOptions, BakedShot};
+use lap::{LapTime, ShotLoop};
 pub(crate) use sampler::ShotReader;
 pub use sampler::ShotSampler;
 pub use stored::Keys;
-use track::{Approach, KeyExtent, KeyTrack, Keyframe, PinSpan, find_key};
+use time::KeyTime;
+use track::{ALL_FRAMES, Approach, KeyExtent, KeyTrack, Keyframe, PinSpan, Tracks, key_indices};
 
-use crate::rig::{ComponentId, Rig};
+use crate::rig::Rig;
 use crate::{Channels, Ease, EditError, Pivot};
 
 /// The rate of a shot that has none of its own and no clip to take one from.
@@ -44,15 +49,17 @@ pub struct Shot {
     /// The rate, if one was set.
     pub(crate) fps: Option<f32>,
     pub(crate) looping: bool,
-    /// Only the components that have keys.
-    pub(crate) tracks: BTreeMap<ComponentId, Arc<KeyTrack>>,
+    /// The keys that play. In a loop they are closed at the seam.
+    pub(crate) tracks: Tracks,
+    /// `None` unless the shot loops and has some length.
+    pub(crate) shot_loop: Option<Arc<ShotLoop>>,
 }
 
 /// A key, as a timeline shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeyMark {
-    /// Its frame.
+    /// Its frame. After a change of rate a key may lie between frames, and is shown on the nearest.
     pub frame: u32,
     /// Its timing.
     pub ease: Ease,
@@ -80,7 +87,7 @@ impl Shot {
 
     /// A shot with no keys, over the rest pose.
     pub fn new(rig: Rig) -> Self {
-        Self { rig, base: None, fps: None, looping: false, tracks: BTreeMap::new() }
+        Self { rig, base: None, fps: None, looping: false, tracks: BTreeMap::new(), shot_loop: None }
     }
 
     /// The rig.
@@ -105,26 +112,27 @@ impl Shot {
 
     /// The last key's frame, if there is a key.
     pub fn last_key(&self) -> Option<u32> {
-        self.extent().map(|extent| extent.last)
+        self.extent().map(|extent| extent.last.nearest_frame())
     }
 
     /// Until the last key or the end of the base clip, whichever is later.
     pub fn seconds(&self) -> f32 {
-        let keyed = self.last_key().map_or(0.0, |frame| self.seconds_at(f64::from(frame)));
+        let keyed = self.extent().map_or(0.0, |extent| self.seconds_at(extent.last.frames()));
         self.base().map_or(0.0, Clip::seconds).max(keyed)
     }
 
     /// The names of the components that have keys.
     pub fn keyed_components(&self) -> impl Iterator<Item = &str> {
-        self.tracks.keys().map(|&id| self.rig.component_at(id).name())
+        self.keyed_tracks().keys().map(|&id| self.rig.component_at(id).name())
     }
 
     /// A component's keys, by frame. A name that is no component has none.
     pub fn key_marks(&self, component: &str) -> Vec<KeyMark> {
         let Some(component) = self.rig.component(component) else { return Vec::new() };
-        let Some(track) = self.tracks.get(&component.id) else { return Vec::new() };
-        let mark = |frame| {
-            let ease_in = |keys: &[Keyframe]| Some(keys[find_key(keys, frame).ok()?].ease);
+        let Some(track) = self.keyed_tracks().get(&component.id) else { return Vec::new() };
+        let mark = |frame: u32| {
+            let shown = KeyTime::from(frame).shown_with();
+            let ease_in = |keys: &[Keyframe]| Some(keys[key_indices(keys, &shown)].last()?.ease);
             let ik_ease = ease_in(&track.keys);
             let fk_ease = ease_in(&track.fk_keys);
             KeyMark {
@@ -134,15 +142,18 @@ impl Shot {
                 ik: ik_ease.is_some(),
             }
         };
-        track.frames().into_iter().map(mark).collect()
+        let times = track.frames_within(&ALL_FRAMES);
+        let mut frames: Vec<u32> = times.into_iter().map(KeyTime::nearest_frame).collect();
+        frames.dedup();
+        frames.into_iter().map(mark).collect()
     }
 
     /// A component's pins, by frame. A name that is no component has none.
     pub fn pin_marks(&self, component: &str) -> Vec<PinMark> {
         let Some(component) = self.rig.component(component) else { return Vec::new() };
-        let Some(track) = self.tracks.get(&component.id) else { return Vec::new() };
+        let Some(track) = self.keyed_tracks().get(&component.id) else { return Vec::new() };
         let mark = |pin: &PinSpan| PinMark {
-            frames: pin.frames(),
+            frames: pin.from.nearest_frame()..=pin.until.nearest_frame(),
             pivot: pin.hold.pivot,
             to: pin.hold.to,
         };
@@ -168,19 +179,33 @@ impl Shot {
     /// The pose that the keys ride on at a frame.
     pub(crate) fn base_pose(&self, frame: f64) -> Pose {
         let mut pose = self.rig.skeleton().rest_pose();
-        if let Some(clip) = self.base() {
-            clip.sample(self.seconds_at(frame), &mut pose);
-        }
+        self.sample_base(frame, &mut pose);
         pose
     }
 
-    /// The frames of the first and the last key, if the shot loops.
-    pub(crate) fn seam(&self) -> Option<KeyExtent> {
-        if self.looping { self.extent() } else { None }
+    /// Writes the bones that the base clip animates, if there is one.
+    fn sample_base(&self, frame: f64, pose: &mut [Transform]) {
+        if let Some(clip) = self.base() {
+            let time = LapTime::new(self.shot_loop.as_deref(), frame);
+            clip.sample(self.seconds_at(time.frame), pose);
+            time.carry_base(pose);
+        }
     }
 
-    fn extent(&self) -> Option<KeyExtent> {
-        self.tracks.values().filter_map(|track| track.extent()).reduce(KeyExtent::union)
+    /// The keys as they were made, whether or not the shot loops.
+    pub(crate) fn keyed_tracks(&self) -> &Tracks {
+        self.shot_loop.as_ref().map_or(&self.tracks, |shot_loop| &shot_loop.keyed)
+    }
+
+    /// The frames at which a track's splines run on across the seam, if the shot loops.
+    fn seam_of(&self, track: &KeyTrack) -> Option<KeyExtent> {
+        let shot_loop = self.shot_loop.as_ref()?;
+        if track.closes_itself { self.extent() } else { Some(shot_loop.extent) }
+    }
+
+    /// The frames of the first and the last key.
+    pub(crate) fn extent(&self) -> Option<KeyExtent> {
+        self.keyed_tracks().values().filter_map(|track| track.extent()).reduce(KeyExtent::union)
     }
 
     fn seconds_at(&self, frame: f64) -> f32 {

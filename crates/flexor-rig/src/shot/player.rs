@@ -54,8 +54,8 @@ impl<'a> ShotPlayer<'a> {
         let evaluated = self.evaluator.frame_mut(self.added);
         if let Some(base) = base {
             evaluated.base_mut().copy_from_slice(base);
-        } else if let Some(clip) = self.shot.base() {
-            clip.sample(self.shot.seconds_at(frame), evaluated.base_mut());
+        } else {
+            self.shot.sample_base(frame, evaluated.base_mut());
         }
         evaluated.restart(None);
 

@@ -9,9 +9,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Shot;
-use super::span::{KeySpan, SpanCurves, smoothstep};
+use super::lap::{LapTime, ShotLoop};
+use super::span::{KeySpan, SpanCurves};
+use super::time::KeyTime;
 use super::track::{Approach, KeyExtent, KeyTrack, Keyframe, PinSpan};
 use crate::rig::{Component, ComponentId, Rig};
+use crate::rotation::smoothstep;
 use crate::values::{ComponentChannels, Hold};
 use crate::{Channels, Ease};
 
@@ -29,7 +32,7 @@ trait SpanSource {
 
 #[inline]
 fn search_next_key(keys: &[Keyframe], frame: f64) -> usize {
-    keys.partition_point(|key| f64::from(key.frame) <= frame)
+    keys.partition_point(|key| key.frame.frames() <= frame)
 }
 
 /// Sets all of `values` from a track at a frame. `spans` are for its keys, and `fk_spans` for those
@@ -71,12 +74,12 @@ fn sample_keys(
     let Some(key) = keys.get(index) else { return values.copy_from(defaults) };
     values.copy_from(&key.values);
 
-    let frames_past = frame - f64::from(key.frame);
+    let frames_past = frame - key.frame.frames();
     if next == 0 || (frames_past == 0.0 && approach == Approach::Arriving) {
         values.space = key.space_before(&keys[..index], defaults.space).unwrap_or(values.space);
         values.offsets = *key.arriving_offsets();
     } else if next < keys.len() && frames_past > 0.0 && key.ease != Ease::Step {
-        let fraction = frames_past / f64::from(keys[next].frame - key.frame);
+        let fraction = frames_past / (keys[next].frame.frames() - key.frame.frames());
         spans.curves(keys, index).apply(values, fraction);
     }
 }
@@ -87,9 +90,9 @@ fn hold_at(track: &KeyTrack, frame: f64) -> Option<Hold> {
         let remaining = 1.0 - frames_outside / fade;
         (remaining > 0.0).then(|| Hold { weight: smoothstep(remaining) as f32, ..pin.hold })
     };
-    let next = track.pins.partition_point(|pin| f64::from(pin.from) <= frame);
+    let next = track.pins.partition_point(|pin| pin.from.frames() <= frame);
     if let Some(started) = track.pins[..next].last() {
-        let frames_past = frame - f64::from(started.until);
+        let frames_past = frame - started.until.frames();
         if frames_past <= 0.0 {
             return Some(started.hold);
         }
@@ -98,7 +101,7 @@ fn hold_at(track: &KeyTrack, frame: f64) -> Option<Hold> {
         }
     }
     let coming = track.pins.get(next)?;
-    fading(coming, f64::from(coming.from) - frame, track.fade_in(coming))
+    fading(coming, coming.from.frames() - frame, track.fade_in(coming))
 }
 
 /// Works out a span's curves when it is asked for, and keeps them until another is.
@@ -114,7 +117,7 @@ impl SpanSource for LastSpan {
     /// Frames mostly come in order, so the last span is tried before any search.
     #[inline]
     fn next_key(&self, keys: &[Keyframe], frame: f64) -> usize {
-        let frame_of = |index: usize| f64::from(keys[index].frame);
+        let frame_of = |index: usize| keys[index].frame.frames();
         match self.index {
             Some(index) if frame_of(index) <= frame && frame < frame_of(index + 1) => index + 1,
             _ => search_next_key(keys, frame),
@@ -159,10 +162,10 @@ impl<'a> TrackReader<'a> {
     }
 
     /// A component's track at one frame, as it would play in a shot that does not loop.
-    pub(crate) fn once(track: &KeyTrack, component: &Component, frame: u32) -> ComponentChannels {
+    pub(crate) fn once(track: &KeyTrack, component: &Component, frame: KeyTime) -> ComponentChannels {
         let mut values = component.defaults.clone();
         let mut reader = TrackReader::new(track, &component.defaults, None);
-        reader.read(f64::from(frame), Approach::Leaving, &mut values);
+        reader.read(frame.frames(), Approach::Leaving, &mut values);
         values
     }
 
@@ -175,17 +178,17 @@ impl<'a> TrackReader<'a> {
 /// Samples every track of a shot, as a [`TrackReader`] does one. It is cheap to make.
 pub(crate) struct ShotReader<'a> {
     tracks: Vec<(&'a Component, TrackReader<'a>)>,
+    shot_loop: Option<&'a ShotLoop>,
 }
 
 impl<'a> ShotReader<'a> {
     pub(crate) fn new(shot: &'a Shot) -> Self {
-        let seam = shot.seam();
         let mut tracks = Vec::with_capacity(shot.tracks.len());
         for (&id, track) in &shot.tracks {
             let component = shot.rig.component_at(id);
-            tracks.push((component, TrackReader::new(track, &component.defaults, seam)));
+            tracks.push((component, TrackReader::new(track, &component.defaults, shot.seam_of(track))));
         }
-        Self { tracks }
+        Self { tracks, shot_loop: shot.shot_loop.as_deref() }
     }
 
     /// Sets the channels of the components that have keys, and leaves the others alone.
@@ -200,8 +203,11 @@ impl<'a> ShotReader<'a> {
         approach: Approach,
         channels: &mut Channels,
     ) {
+        let time = LapTime::new(self.shot_loop, frame);
         for (component, reader) in &mut self.tracks {
-            reader.read(frame, approach, channels.of_mut(component));
+            let values = channels.of_mut(component);
+            reader.read(time.frame, approach, values);
+            time.carry(component, values);
         }
     }
 }
@@ -214,6 +220,7 @@ pub struct ShotSampler {
     rig: Rig,
     /// In the order of their components' ids.
     tracks: Arc<[PreparedTrack]>,
+    shot_loop: Option<Arc<ShotLoop>>,
 }
 
 struct PreparedTrack {
@@ -227,8 +234,7 @@ struct PreparedTrack {
 impl ShotSampler {
     /// Works out the curves from every key to the next.
     pub fn new(shot: &Shot) -> Self {
-        let seam = shot.seam();
-        let curves_of = |keys: &[Keyframe]| {
+        let curves_of = |keys: &[Keyframe], seam: Option<KeyExtent>| {
             let span_count = keys.len().saturating_sub(1);
             let fitted = |index| SpanCurves::fitted(&KeySpan::new(keys, index, seam));
             (0..span_count).map(fitted).collect()
@@ -236,10 +242,10 @@ impl ShotSampler {
         let prepare = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| PreparedTrack {
             id,
             track: track.clone(),
-            spans: curves_of(&track.keys),
-            fk_spans: curves_of(&track.fk_keys),
+            spans: curves_of(&track.keys, shot.seam_of(track)),
+            fk_spans: curves_of(&track.fk_keys, shot.seam_of(track)),
         };
-        Self { rig: shot.rig.clone(), tracks: shot.tracks.iter().map(prepare).collect() }
+        Self { rig: shot.rig.clone(), tracks: shot.tracks.iter().map(prepare).collect(), shot_loop: shot.shot_loop.clone() }
     }
 
     /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were: exactly on a
@@ -248,28 +254,29 @@ impl ShotSampler {
         if !channels.rig().is_clone_of(&self.rig) {
             *channels = Channels::new(&self.rig);
         }
-        let frame = f64::from(frame);
+        let time = LapTime::new(self.shot_loop.as_deref(), frame.into());
         // Both are in the order of ids, so one pass pairs them up.
         let mut tracks = self.tracks.iter().peekable();
         for (component, values) in channels.iter_mut() {
             match tracks.next_if(|track| track.id == component.id) {
-                Some(track) => track.read(&component.defaults, frame, values),
+                Some(track) => track.read(component, time, values),
                 None => values.copy_from(&component.defaults),
             }
         }
         // What is left starts at the first track whose component the channels did not hold.
         for track in tracks {
             let component = self.rig.component_at(track.id);
-            track.read(&component.defaults, frame, channels.of_mut(component));
+            track.read(component, time, channels.of_mut(component));
         }
     }
 }
 
 impl PreparedTrack {
-    fn read(&self, defaults: &ComponentChannels, frame: f64, values: &mut ComponentChannels) {
+    fn read(&self, component: &Component, time: LapTime<'_>, values: &mut ComponentChannels) {
         let spans = &mut self.spans.as_slice();
         let fk_spans = &mut self.fk_spans.as_slice();
-        sample_track(&self.track, spans, fk_spans, defaults, frame, Approach::Leaving, values);
+        sample_track(&self.track, spans, fk_spans, &component.defaults, time.frame, Approach::Leaving, values);
+        time.carry(component, values);
     }
 }
 

@@ -8,19 +8,23 @@
 use std::f64::consts::TAU;
 
 use flexor::Vec3;
-use flexor::glam::{DQuat, DVec3};
+use flexor::glam::{DQuat, DVec3, Vec2};
 
 use super::polynomial::Polynomial;
 use super::track::{KeyExtent, Keyframe};
+use super::turns::Turn;
 use crate::Ease;
 use crate::rotation::{
     EulerRotation, from_axis_angle, from_scaled_axis, nearest_euler, scaled_axis, slerp,
-    with_twist_of,
+    smoothstep, with_twist_of,
 };
-use crate::values::{ComponentChannels, Offsets, Setting};
+use crate::values::{ComponentChannels, HingeValues, Offsets, RotationSlot, Setting};
 
 /// A spline may overshoot, but a scale stays within the range of its channels.
 const LEAST_SCALE: f32 = 1e-3;
+
+/// Two keys have a hinge on opposite sides if the cosine between their planes is below this.
+const OPPOSITE_SIDES: f32 = -0.64;
 
 /// Two neighbouring keys.
 #[derive(Clone, Copy)]
@@ -31,7 +35,7 @@ struct KeyPair<'a> {
 
 impl KeyPair<'_> {
     fn frames(self) -> f64 {
-        f64::from(self.to.frame - self.from.frame)
+        self.to.frame.frames() - self.from.frame.frames()
     }
 }
 
@@ -87,14 +91,13 @@ fn spline_tangent(a: DVec3, b: DVec3) -> DVec3 {
 /// Up to three channels that are interpolated together.
 #[derive(Clone, Copy)]
 enum ChannelGroup {
+    Rotation(RotationSlot),
     /// Of the joint with this index.
-    Rotate(usize),
     Scale(usize),
-    Blade,
+    Slack(usize),
     Overreach,
     Rolled,
     Goal,
-    Orient,
     Pole,
     /// The setting with this index.
     Setting(usize),
@@ -103,16 +106,12 @@ enum ChannelGroup {
 impl ChannelGroup {
     /// All that are interpolated. `path` is not: it says how to travel the whole span.
     fn all(values: &ComponentChannels) -> impl Iterator<Item = Self> {
+        let rotations = RotationSlot::all(values).map(Self::Rotation);
         let joints =
-            (0..values.joints.len()).flat_map(|joint| [Self::Rotate(joint), Self::Scale(joint)]);
-        let others =
-            [Self::Blade, Self::Overreach, Self::Rolled, Self::Goal, Self::Orient, Self::Pole];
+            (0..values.joints.len()).flat_map(|joint| [Self::Scale(joint), Self::Slack(joint)]);
+        let others = [Self::Overreach, Self::Rolled, Self::Goal, Self::Pole];
         let settings = (0..values.settings.0.len()).filter(|&at| at != Setting::Path as usize);
-        joints.chain(others).chain(settings.map(Self::Setting))
-    }
-
-    fn is_rotation(self) -> bool {
-        matches!(self, Self::Rotate(_) | Self::Blade | Self::Orient)
+        rotations.chain(joints).chain(others).chain(settings.map(Self::Setting))
     }
 
     /// Its value as the first of two keys is left.
@@ -130,13 +129,12 @@ impl ChannelGroup {
     #[inline(always)]
     fn get(self, values: &ComponentChannels, offsets: &Offsets) -> Vec3 {
         match self {
-            Self::Rotate(joint) => values.joints[joint].rotate,
+            Self::Rotation(slot) => slot.get(values, offsets),
             Self::Scale(joint) => values.joints[joint].scale,
-            Self::Blade => values.blade,
+            Self::Slack(joint) => Vec3::X * values.joints[joint].hinge.slack,
             Self::Overreach => Vec3::X * values.overreach,
             Self::Rolled => values.fk_roll.extend(0.0),
             Self::Goal => offsets.goal,
-            Self::Orient => offsets.orient,
             Self::Pole => offsets.pole,
             Self::Setting(index) => Vec3::X * values.settings.0[index],
         }
@@ -145,13 +143,14 @@ impl ChannelGroup {
     #[inline]
     fn set(self, values: &mut ComponentChannels, to: Vec3) {
         match self {
-            Self::Rotate(joint) => values.joints[joint].rotate = to,
+            Self::Rotation(RotationSlot::Joint(joint)) => values.joints[joint].rotate = to,
+            Self::Rotation(RotationSlot::Blade) => values.blade = to,
+            Self::Rotation(RotationSlot::Orient) => values.offsets.orient = to,
             Self::Scale(joint) => values.joints[joint].scale = to.max(Vec3::splat(LEAST_SCALE)),
-            Self::Blade => values.blade = to,
+            Self::Slack(joint) => values.joints[joint].hinge.slack = to.x,
             Self::Overreach => values.overreach = to.x,
             Self::Rolled => values.fk_roll = to.truncate(),
             Self::Goal => values.offsets.goal = to,
-            Self::Orient => values.offsets.orient = to,
             Self::Pole => values.offsets.pole = to,
             Self::Setting(index) => values.settings.0[index] = to.x,
         }
@@ -165,6 +164,11 @@ pub(super) struct SpanCurves {
     rotations: Vec<(ChannelGroup, EulerCurve)>,
     /// Rotations whose curves have been replaced by a close fit.
     fitted: Vec<(ChannelGroup, Polynomial)>,
+    long_turns: Vec<(ChannelGroup, LongTurnCurve)>,
+    planes: Vec<PlaneCurve>,
+    /// Whether no straight line can do what the keys ask, so that the end goes on arcs whatever its
+    /// `path`: a joint turns the long way round, or a hinge passes through straight to its other side.
+    is_on_arcs: bool,
 }
 
 impl SpanCurves {
@@ -173,16 +177,27 @@ impl SpanCurves {
         self.vectors.clear();
         self.rotations.clear();
         self.fitted.clear();
-        ChannelGroup::all(&span.keys.from.values).for_each(|group| {
-            if group.at_start(span.keys) == group.at_end(span.keys) {
-                return;
+        self.long_turns.clear();
+        self.planes.clear();
+        let KeyPair { from, to } = span.keys;
+        ChannelGroup::all(&from.values).for_each(|group| match group {
+            ChannelGroup::Rotation(slot) if to.long_turn(slot).is_some() => {
+                self.long_turns.push((group, LongTurnCurve::new(span, slot)));
             }
-            if group.is_rotation() {
-                self.rotations.push((group, EulerCurve::new(span, group)));
-            } else {
-                self.vectors.push((group, VectorCurve::new(span, group)));
-            }
+            _ if group.at_start(span.keys) == group.at_end(span.keys) => {}
+            ChannelGroup::Rotation(slot) => self.rotations.push((group, EulerCurve::new(span, slot))),
+            _ => self.vectors.push((group, VectorCurve::new(span, group))),
         });
+
+        let end = RotationSlot::Joint(from.values.joints.len() - 1);
+        self.is_on_arcs = to.turns.iter().any(|turn| ![end, RotationSlot::Orient].contains(&turn.slot));
+        for (joint, (start, end)) in from.values.joints.iter().zip(&to.values.joints).enumerate() {
+            if start.hinge.plane != end.hinge.plane {
+                let curve = PlaneCurve::new(joint, start.hinge, end.hinge, from.ease);
+                self.is_on_arcs |= curve.changes_side;
+                self.planes.push(curve);
+            }
+        }
     }
 
     /// The curves of `span`, with each rotation replaced by a polynomial wherever that changes it
@@ -208,6 +223,15 @@ impl SpanCurves {
         }
         for (group, polynomial) in &self.fitted {
             group.set(values, polynomial.at(t));
+        }
+        for (group, curve) in &self.long_turns {
+            group.set(values, curve.degrees(t));
+        }
+        for curve in &self.planes {
+            curve.apply(&mut values.joints[curve.joint].hinge, t);
+        }
+        if self.is_on_arcs {
+            values.settings[Setting::Path] = 0.0;
         }
         // In two short loops, the processor can overlap one rotation's work with the next one's.
         for batch in self.rotations.chunks(BATCH) {
@@ -242,12 +266,6 @@ impl HermiteCurve {
         let tangents = self.start_tangent * (1.0 - t) - self.end_tangent * t;
         self.change * smoothstep(t) + tangents * (t * (1.0 - t))
     }
-}
-
-/// From 0 to 1, starting and ending at rest.
-#[inline]
-pub(super) fn smoothstep(t: f64) -> f64 {
-    t * t * (3.0 - 2.0 * t)
 }
 
 /// The curve of channels that are not angles.
@@ -287,7 +305,8 @@ struct EulerChange {
 }
 
 impl EulerChange {
-    fn new(keys: KeyPair<'_>, group: ChannelGroup) -> Self {
+    fn new(keys: KeyPair<'_>, slot: RotationSlot) -> Self {
+        let group = ChannelGroup::Rotation(slot);
         let start = EulerRotation::new(group.at_start(keys));
         let end = EulerRotation::new(group.at_end(keys));
         Self {
@@ -303,10 +322,84 @@ impl EulerChange {
     }
 }
 
+/// How a rotation changes between two keys: an axis times radians, about the joint's own axes.
+fn rotation_change(keys: KeyPair<'_>, slot: RotationSlot) -> DVec3 {
+    let change = EulerChange::new(keys, slot);
+    match keys.to.long_turn(slot) {
+        Some(_) => change.start.rotation.inverse() * Turn::between(keys.from, keys.to, slot).vector(),
+        None => change.total(),
+    }
+}
+
+/// The curve of a rotation that goes the long way round.
+struct LongTurnCurve {
+    start: EulerRotation,
+    end: EulerRotation,
+    /// About the joint's own axes at the start.
+    turn: HermiteCurve,
+    /// The short way from where that ends to the second key, such as a lean at a somersault's end.
+    remainder: DVec3,
+    is_linear: bool,
+}
+
+impl LongTurnCurve {
+    fn new(span: &KeySpan<'_>, slot: RotationSlot) -> Self {
+        let group = ChannelGroup::Rotation(slot);
+        let start = EulerRotation::new(group.at_start(span.keys));
+        let end = EulerRotation::new(group.at_end(span.keys));
+        let change = rotation_change(span.keys, slot);
+        let turned = start.rotation * from_scaled_axis(change);
+        Self {
+            start,
+            end,
+            turn: span.curve(change, &|keys| rotation_change(keys, slot)),
+            remainder: scaled_axis(turned.inverse() * end.rotation),
+            is_linear: span.keys.from.ease == Ease::Linear,
+        }
+    }
+
+    fn degrees(&self, t: f64) -> Vec3 {
+        let share = if self.is_linear { t } else { smoothstep(t) };
+        let rotation = self.start.rotation
+            * from_scaled_axis(self.turn.at(t))
+            * from_scaled_axis(self.remainder * share);
+        let blended = self.start.degrees.lerp(self.end.degrees, share as f32);
+        let twist = self.start.twist + (self.end.twist - self.start.twist) * share;
+        with_twist_of(nearest_euler(rotation, blended), twist, DQuat::IDENTITY)
+    }
+}
+
+/// The plane that a hinge is kept in, going round the bone from one key's to the next one's.
+struct PlaneCurve {
+    joint: usize,
+    start: Vec2,
+    end: Vec2,
+    /// Whether the hinge passes through straight, so that its FK must be free to.
+    changes_side: bool,
+    is_linear: bool,
+}
+
+impl PlaneCurve {
+    fn new(joint: usize, start: HingeValues, end: HingeValues, ease: Ease) -> Self {
+        let changes_side = start.plane.dot(end.plane) < OPPOSITE_SIDES;
+        Self { joint, start: start.plane, end: end.plane, changes_side, is_linear: ease == Ease::Linear }
+    }
+
+    fn apply(&self, hinge: &mut HingeValues, t: f64) {
+        let share = if self.is_linear { t } else { smoothstep(t) } as f32;
+        if self.changes_side {
+            hinge.plane = Vec2::from_angle(self.start.angle_to(self.end) * share).rotate(self.start);
+            hinge.slack = HingeValues::FREE;
+        } else {
+            hinge.plane = self.start.lerp(self.end, share);
+        }
+    }
+}
+
 impl EulerCurve {
-    fn new(span: &KeySpan<'_>, group: ChannelGroup) -> Self {
-        let change = EulerChange::new(span.keys, group);
-        let whole = span.curve(change.total(), &|keys| EulerChange::new(keys, group).total());
+    fn new(span: &KeySpan<'_>, slot: RotationSlot) -> Self {
+        let change = EulerChange::new(span.keys, slot);
+        let whole = span.curve(change.total(), &|keys| rotation_change(keys, slot));
         let is_linear = span.keys.from.ease == Ease::Linear;
 
         let mut start_tangent = whole.start_tangent;

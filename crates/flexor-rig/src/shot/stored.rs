@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Shot;
 use super::cycles::refuse_cycles;
-use super::track::{ALL_FRAMES, Arrival, KeyTrack, Keyframe, PinSpan, find_key};
+use super::time::KeyTime;
+use super::track::{ALL_FRAMES, Arrival, FormerSpace, KeyTrack, Keyframe, LongTurn, PinSpan, find_key};
 use crate::rig::{Component, ComponentId, Rig};
-use crate::values::{ComponentChannels, Hold};
+use crate::values::{ComponentChannels, Hold, RotationSlot};
 use crate::{Ease, EditError, Mix, Pivot, Space};
 
 /// A shot's keys and pins in a form to store with serde: by name, with defaults left out.
@@ -34,6 +35,8 @@ impl Keys {
 struct StoredTrack {
     #[serde(skip_serializing_if = "is_default")]
     mix: Mix,
+    #[serde(skip_serializing_if = "is_default")]
+    closes_itself: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     key: Vec<StoredKey>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -45,7 +48,7 @@ struct StoredTrack {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredKey {
-    frame: u32,
+    frame: KeyTime,
     #[serde(default, skip_serializing_if = "is_default")]
     ease: Ease,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,15 +58,32 @@ struct StoredKey {
     /// At a switch of space: the IK channels in the space of the key before.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     arriving: BTreeMap<String, f32>,
+    /// The long turns from the key before, by the name that their three channels share.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    turns: BTreeMap<String, [f32; 3]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    former: Option<StoredFormerSpace>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    ends_switch: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredFormerSpace {
+    space: Space,
+    #[serde(default, skip_serializing_if = "is_default")]
+    path: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    look: f32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredPin {
-    from: u32,
-    until: u32,
+    from: KeyTime,
+    until: KeyTime,
     #[serde(default)]
-    fade: u32,
+    fade: KeyTime,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     to: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -85,16 +105,12 @@ impl Shot {
             let component = self.rig.component_at(id);
             (component.name().to_owned(), store_track(&self.rig, component, track))
         };
-        Keys(self.tracks.iter().map(stored).collect())
+        Keys(self.keyed_tracks().iter().map(stored).collect())
     }
 
-    /// Replaces every key and pin with stored ones, exactly as they were. Set the base, the rate and
-    /// looping first.
-    ///
-    /// # Errors
-    /// They name something that the rig lacks, a value is out of range, or they make a cycle.
-    pub fn set_keys(&mut self, keys: &Keys) -> Result<(), EditError> {
-        let mut loaded = Self { tracks: BTreeMap::new(), ..self.clone() };
+    /// This shot with stored keys and pins in place of its own, and any loop not yet closed.
+    pub(crate) fn with_stored_keys(&self, keys: &Keys) -> Result<Self, EditError> {
+        let mut loaded = Self { tracks: BTreeMap::new(), shot_loop: None, ..self.clone() };
         for (name, stored) in &keys.0 {
             let component = self.rig.find_component(name)?;
             let track = load_track(&self.rig, component, stored)?;
@@ -103,8 +119,7 @@ impl Shot {
             }
         }
         refuse_cycles(&loaded, ALL_FRAMES)?;
-        *self = loaded;
-        Ok(())
+        Ok(loaded)
     }
 }
 
@@ -113,6 +128,7 @@ fn store_track(rig: &Rig, component: &Component, track: &KeyTrack) -> StoredTrac
         |keys: &[Keyframe]| keys.iter().map(|key| store_key(rig, component, key)).collect();
     StoredTrack {
         mix: component.mix(),
+        closes_itself: track.closes_itself,
         key: store_keys(&track.keys),
         fk_key: store_keys(&track.fk_keys),
         pin: track.pins.iter().map(|pin| store_pin(rig, pin)).collect(),
@@ -123,6 +139,9 @@ fn store_key(rig: &Rig, component: &Component, key: &Keyframe) -> StoredKey {
     let arriving = key.arrival.map(|Arrival { offsets, .. }| {
         store_channels(component, &ComponentChannels { offsets, ..component.defaults.clone() })
     });
+    let named_turn = |turn: &LongTurn| {
+        Some((rotation_name(component, turn.slot)?.to_owned(), turn.degrees.to_array()))
+    };
     StoredKey {
         frame: key.frame,
         ease: key.ease,
@@ -130,7 +149,30 @@ fn store_key(rig: &Rig, component: &Component, key: &Keyframe) -> StoredKey {
             .then(|| rig.named_space(key.values.space)),
         channels: store_channels(component, &key.values),
         arriving: arriving.unwrap_or_default(),
+        turns: key.turns.iter().filter_map(named_turn).collect(),
+        former: key.former.map(|FormerSpace { space, path, look }| StoredFormerSpace {
+            space: rig.named_space(space),
+            path,
+            look,
+        }),
+        ends_switch: key.ends_switch,
     }
+}
+
+/// What the names of a rotation's three channels start with, if the component has them.
+fn rotation_name(component: &Component, slot: RotationSlot) -> Option<&str> {
+    let x = component.channels().iter().find(|channel| channel.slot == slot.x_channel())?;
+    x.name.strip_suffix(".x")
+}
+
+fn load_turn(component: &Component, name: &str, degrees: [f32; 3]) -> Result<LongTurn, EditError> {
+    let x = component.channel(&format!("{name}.x"))?;
+    let slot = RotationSlot::all(&component.defaults).find(|slot| slot.x_channel() == x.slot);
+    let slot = slot.ok_or_else(|| EditError::invalid(name, "is no rotation"))?;
+    for angle in degrees {
+        x.check(angle)?;
+    }
+    Ok(LongTurn { slot, degrees: degrees.into() })
 }
 
 /// The channels that differ from their defaults.
@@ -166,7 +208,7 @@ fn load_track(
     let keys = load_keys(rig, component, &stored.key)?;
     let fk_keys = load_keys(rig, component, &stored.fk_key)?;
     let pins = load_pins(rig, component, &stored.pin, &keys)?;
-    Ok(KeyTrack { keys, fk_keys, pins })
+    Ok(KeyTrack { keys, fk_keys, pins, closes_itself: stored.closes_itself })
 }
 
 fn load_keys(
@@ -175,11 +217,11 @@ fn load_keys(
     stored: &[StoredKey],
 ) -> Result<Vec<Keyframe>, EditError> {
     let mut keys: Vec<Keyframe> = Vec::with_capacity(stored.len());
-    for StoredKey { frame, ease, space, channels, arriving } in stored {
+    for StoredKey { frame, ease, space, channels, arriving, turns, former, ends_switch } in stored {
         let invalid = |problem: &dyn fmt::Display| {
             EditError::invalid(component.name(), format!("at frame {frame}: {problem}"))
         };
-        if *frame > Shot::MAX_FRAME || keys.last().is_some_and(|last| last.frame >= *frame) {
+        if *frame > Shot::MAX_FRAME.into() || keys.last().is_some_and(|last| last.frame >= *frame) {
             return Err(invalid(&"the key is out of order or too late"));
         }
         let mut values = load_channels(component, channels).map_err(|error| invalid(&error))?;
@@ -187,7 +229,16 @@ fn load_keys(
             values.space = rig.resolve_space(space)?;
         }
         let offsets = load_channels(component, arriving).map_err(|error| invalid(&error))?.offsets;
-        let mut key = Keyframe { frame: *frame, ease: *ease, values, arrival: None };
+        let mut key = Keyframe { ends_switch: *ends_switch, ..Keyframe::new(*frame, *ease, values) };
+        for (name, &degrees) in turns {
+            key.turns.push(load_turn(component, name, degrees).map_err(|error| invalid(&error))?);
+        }
+        if let Some(StoredFormerSpace { space, path, look }) = former {
+            if ![path, look].iter().all(|setting| (0.0..=1.0).contains(*setting)) {
+                return Err(invalid(&"a former `path` or `look` runs from 0 to 1"));
+            }
+            key.former = Some(FormerSpace { space: rig.resolve_space(space)?, path: *path, look: *look });
+        }
         let old_space = key.switches_from(&keys, component.defaults.space);
         key.arrival = old_space.map(|space| Arrival { space, offsets });
         keys.push(key);

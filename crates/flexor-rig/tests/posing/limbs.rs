@@ -205,7 +205,7 @@ fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
     let mut puppet = person().plain();
     puppet.key(0, "arm.L", Ease::Linear);
     let warnings = puppet.apply(10, "arm.L.shoulder", Operation::rotate_by(Vec3::Z, 270.0));
-    assert_eq!(warnings[0].kind, WarningKind::ShortWay);
+    assert_eq!(warnings, []);
     assert!(
         degrees_between(
             puppet.turn_of(5.0, "UpperArm.L"),

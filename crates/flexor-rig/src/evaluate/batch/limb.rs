@@ -261,6 +261,12 @@ impl LimbSource<'_, '_> {
             let segment = row::of_joint(index, row::SEGMENT);
             block.set_vector(segment, block.vector(segment) * length);
         }
+        for index in self.limb.hinge_joints() {
+            let hinge = self
+                .scheduled
+                .gather_vector(register, |values| values.joints[index].hinge.to_vector());
+            block.set_vector(row::of_joint(index, row::HINGE), hinge);
+        }
         if self.limb.is_chain() {
             let tip = row::of_joint(self.limb.segment_count(), row::ROTATE);
             block.set_vector(tip, V3::splat(register.token, Vec3::ZERO));

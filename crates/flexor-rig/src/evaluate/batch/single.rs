@@ -8,8 +8,9 @@ use super::lanes::{LaneSet, LaneStep, Similarity, SimilarityRows};
 use super::poses::{BoneChange, PosingBatch};
 use crate::evaluate::context::GAZE_DISTANCE;
 use crate::evaluate::kernel::euler;
+use crate::evaluate::neck::NeckRange;
 use crate::evaluate::schedule::ScheduledComponent;
-use crate::evaluate::single::{SinglePin, SingleTarget};
+use crate::evaluate::single::{AimingHead, SinglePin, SingleTarget};
 use crate::rig::Mechanism;
 use crate::rotation::InLanes;
 use crate::values::Setting;
@@ -56,7 +57,7 @@ impl LaneStep for PoseSingle<'_, '_> {
         let token = register.token;
         let poses = self.posing.in_register(register);
         let bone = poses.posed(self.bone);
-        let is_head = matches!(component.mechanism, Mechanism::Aim(_));
+        let is_head = matches!(component.mechanism, Mechanism::Aim(..));
 
         // The handle before it moves. Every point below is measured from it.
         let handle = match &component.mechanism {
@@ -64,7 +65,7 @@ impl LaneStep for PoseSingle<'_, '_> {
                 poses.posed(None).position + V3::splat(token, pivot.as_vec3()),
                 Q::splat(token, frame.as_quat()),
             ),
-            Mechanism::Bone(single) | Mechanism::Aim(single) => Similarity::rigid(
+            Mechanism::Bone(single) | Mechanism::Aim(single, _) => Similarity::rigid(
                 bone.position,
                 bone.rotation * Q::splat(token, single.frame.as_quat()),
             ),
@@ -100,7 +101,16 @@ impl LaneStep for PoseSingle<'_, '_> {
                 rotation_weight: weights.rotation,
             });
         }
-        let solved = asked.solve(InLanes::<L>(token), pin, is_head.then_some(at_handle));
+        let mut head = is_head.then_some(AimingHead { position: at_handle, neck: None });
+        if let (Some(head), Mechanism::Aim(_, Some(neck))) = (&mut head, &component.mechanism) {
+            let mut centre = handle.rotation;
+            if component.carrier.is_none() {
+                let parent = poses.posed(self.posing.skeleton.parent(self.bone));
+                centre = parent.rotation * Q::splat(token, neck.centre.as_quat());
+            }
+            head.neck = Some(NeckRange { centre, degrees: neck.degrees });
+        }
+        let solved = asked.solve(InLanes::<L>(token), pin, head);
 
         // The bone goes with the handle. Only a root's bones are not at the handle itself.
         let motion = Similarity {

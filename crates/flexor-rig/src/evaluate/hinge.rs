@@ -1,0 +1,199 @@
+//! Keeping a knee, an elbow or a hock on its own side.
+//!
+//! An FK offset is keyed at one frame and then plays over others, where the clip may be straighter or
+//! more bent. It would carry the joint through straight, or through shut, and a solve would then
+//! deepen the bend on that wrong side. So a key also notes the plane that each hinge was posed in, as
+//! [`HingeValues`]. FK stops at the two ends of that plane's half turn, and a solve bends in it.
+//!
+//! Vectors are in limb space, before the limb's FK. Angles are radians.
+
+use std::f32::consts::{PI, TAU};
+
+use flexor::Vec3;
+use flexor::glam::Vec2;
+use flexor::ik::kernel::Segment;
+use flexor::wide::{Lane, LaneMask, Q, V3};
+
+use crate::rig::{LimbSolver, RigLimb};
+use crate::values::HingeValues;
+
+/// A joint within 15 degrees of straight or shut shows no plane of its own. This is the sine.
+const CLEAR_BEND: f32 = 0.258_819;
+/// A folding leg's solve takes no joint past 175 degrees.
+const DEEPEST_FOLD: f32 = 175.0 * PI / 180.0;
+/// A joint may pass its limit by this much, so that rounding does not move one that is on it.
+const LIMIT_MARGIN: f32 = 2e-5;
+/// A `plane` shorter than this has no direction.
+const NO_PLANE: f32 = 1e-3;
+/// Two bends whose axes have a larger dot product are on the same side.
+const SAME_SIDE: f32 = 0.8;
+/// A solve first opens a joint that is bent further than this.
+const NEARLY_SHUT: f32 = 150.0 * PI / 180.0;
+
+/// A hinge joint before its own FK rotation.
+#[derive(Clone, Copy)]
+pub(crate) struct HingeJoint<L: Lane> {
+    /// The directions of the segments above and below it.
+    upper: V3<L>,
+    lower: V3<L>,
+    /// The anatomy's axis, at right angles to `upper`.
+    hinge: V3<L>,
+    /// The axis that the base pose bends about, which `plane` is measured from.
+    base_axis: V3<L>,
+}
+
+/// How far a joint is outside the angles that it may have.
+struct Overshoot<L: Lane> {
+    /// The axis of its plane.
+    axis: V3<L>,
+    /// The rotation about that axis which brings it back.
+    correction: L,
+    /// The length of the lower segment's direction within the plane.
+    in_plane: L,
+}
+
+impl<L: Lane> HingeJoint<L> {
+    #[inline(always)]
+    pub(crate) fn new(upper: &Segment<L>, lower: V3<L>) -> Self {
+        let upper_direction = upper.vector.normalize();
+        let lower = lower.normalize();
+        let hinge = upper.hinge.reject(upper_direction).normalize();
+        let base_axis = forward_axis(upper_direction.cross(lower), hinge);
+        Self { upper: upper_direction, lower, hinge, base_axis }
+    }
+
+    /// The axis of the keyed plane. `channels` are a [`HingeValues::to_vector`].
+    #[inline(always)]
+    fn keyed_axis(&self, channels: V3<L>) -> V3<L> {
+        let [forward, aside, _] = channels.to_array();
+        let axis = self.base_axis * forward + self.upper.cross(self.base_axis) * aside;
+        axis.normalize_or(forward.constant(NO_PLANE), self.base_axis)
+    }
+
+    /// The keyed plane, in a form that stays true as the limb rotates.
+    #[inline(always)]
+    pub(super) fn keyed_plane(&self, channels: V3<L>) -> KeyedPlane<L> {
+        let [forward, aside, _] = channels.to_array();
+        let axis = self.keyed_axis(channels);
+        KeyedPlane {
+            cos: axis.dot(self.hinge),
+            sin: axis.dot(self.upper.cross(self.hinge)),
+            weight: ((forward * forward + aside * aside).sqrt() * 2.0).at_most(1.0),
+        }
+    }
+
+    /// The joint's FK `rotation`, cut short where it would leave its side.
+    #[inline(always)]
+    pub(super) fn kept_on_side(&self, limb: &RigLimb, rotation: Q<L>, channels: V3<L>) -> Q<L> {
+        let [_, _, slack] = channels.to_array();
+        let Overshoot { axis, correction, in_plane } = self.overshoot(limb, rotation, channels);
+        // A segment that points along the axis has no angle about it.
+        let correction = correction * (in_plane * 2.0).smoothstep();
+        let corrects = correction.abs().above(0.0) & slack.below(HingeValues::FREE);
+        Q::select(corrects, Q::from_axis_angle(axis, correction) * rotation, rotation)
+    }
+
+    /// The joint may go from straight to shut, as far beyond those as the base pose does, and `slack`
+    /// further.
+    #[inline(always)]
+    fn overshoot(&self, limb: &RigLimb, rotation: Q<L>, channels: V3<L>) -> Overshoot<L> {
+        let axis = self.keyed_axis(channels);
+        let along_base = axis.dot(self.base_axis);
+        let base_bend =
+            self.lower.dot(self.base_axis.cross(self.upper)).atan2(self.lower.dot(self.upper));
+
+        // An offset is under half a turn, which tells a joint past shut from one past straight.
+        let rotated = rotation * self.lower;
+        let x = rotated.dot(self.upper);
+        let y = rotated.dot(axis.cross(self.upper));
+        let bend = y.atan2(x);
+        let bend = bend + ((base_bend * along_base - bend) * (1.0 / TAU)).round() * TAU;
+
+        let [_, _, slack] = channels.to_array();
+        let slack = slack * (PI / 180.0) + LIMIT_MARGIN;
+        let deepest = if limb.solver == LimbSolver::TwoBone { PI } else { DEEPEST_FOLD };
+        let least = base_bend.at_most(0.0) * along_base.at_least(0.0) - slack;
+        let most = base_bend.at_least(deepest) + slack;
+        let correction = bend.max(least).min(most) - bend;
+        Overshoot { axis, correction, in_plane: (x * x + y * y).sqrt() }
+    }
+}
+
+impl HingeJoint<f32> {
+    /// The channels that go with the FK `rotation`, and leave it as it is.
+    pub(crate) fn described(&self, limb: &RigLimb, rotation: Q<f32>) -> HingeValues {
+        let bend = self.upper.cross(rotation * self.lower);
+        let base_bend = self.upper.cross(self.lower);
+        // A knee that the clip itself has backward was not posed that way.
+        let is_inherited = base_bend.dot(self.hinge) < 0.0
+            && base_bend.normalize().dot(bend.normalize()) > SAME_SIDE;
+        let axis = if is_inherited {
+            self.base_axis
+        } else if bend.length() > CLEAR_BEND {
+            bend.normalize()
+        } else {
+            forward_axis(bend, self.base_axis)
+        };
+        let plane = Vec2::new(axis.dot(self.base_axis), axis.dot(self.upper.cross(self.base_axis)));
+        let plane = plane.clamp(Vec2::NEG_ONE, Vec2::ONE);
+        let with_no_slack = Vec3::from((plane, 0.0)).into();
+        let slack = self.overshoot(limb, rotation, with_no_slack).correction.abs().to_degrees();
+        HingeValues { plane, slack: slack.min(HingeValues::FREE) }
+    }
+}
+
+/// The axis of a `bend`, given as its axis times its sine, but never against `forward`. It goes over
+/// to `forward` as the bend becomes too slight to show a plane.
+#[inline(always)]
+fn forward_axis<L: Lane>(bend: V3<L>, forward: V3<L>) -> V3<L> {
+    let along = bend.dot(forward);
+    let unclear = (-bend.length() + CLEAR_BEND).at_least(0.0);
+    (bend + forward * (along.abs() - along + unclear * 2.0)).normalize()
+}
+
+/// The plane that a two-bone solve bends in, as an angle round the upper segment from its hinge.
+#[derive(Clone, Copy)]
+pub(super) struct KeyedPlane<L: Lane> {
+    cos: L,
+    sin: L,
+    /// 0 where no key has given a plane, and otherwise 1.
+    pub(super) weight: L,
+}
+
+impl<L: Lane> KeyedPlane<L> {
+    #[inline(always)]
+    pub(super) fn none(token: L::Token) -> Self {
+        let zero = L::splat(token, 0.0);
+        Self { cos: zero, sin: zero, weight: zero }
+    }
+
+    /// Its axis, or the segment's own hinge where it has no weight.
+    #[inline(always)]
+    pub(super) fn axis(&self, upper: &Segment<L>) -> V3<L> {
+        let keyed = upper.hinge * self.cos + upper.vector.normalize().cross(upper.hinge) * self.sin;
+        V3::select(self.weight.above(0.0), upper.hinge.lerp(keyed, self.weight), upper.hinge)
+    }
+
+    /// Opens a nearly shut joint in this plane, if its end is to go out to `distance`. Such a joint
+    /// shows no reliable plane of its own, nor a line to its end.
+    #[inline(always)]
+    pub(super) fn open(&self, segments: &mut [Segment<L>], distance: L, tolerance: L) {
+        let upper = segments[0].vector;
+        let lower = segments[1].vector;
+        let lengths = upper.length() * lower.length();
+        let opens = upper.dot(lower).lt(lengths * NEARLY_SHUT.cos())
+            & ((upper + lower).length() + tolerance).lt(distance)
+            & self.weight.above(0.0);
+        if !opens.any() {
+            return;
+        }
+        // The law of cosines: d² = a² + b² + 2ab cos(bend).
+        let cos = (distance * distance - upper.length_squared() - lower.length_squared())
+            * (lengths * 2.0).recip();
+        let wanted = (cos * cos).one_minus().at_least(0.0).sqrt().atan2(cos).at_least(NEARLY_SHUT);
+        let bend = upper.cross(lower).length().atan2(upper.dot(lower));
+        let axis = self.axis(&segments[0]).normalize();
+        let rotation = Q::from_axis_angle(axis, (wanted - bend).at_most(0.0) * self.weight);
+        segments[1].rotate_by(Q::select(opens, rotation, Q::identity(distance.token())));
+    }
+}

@@ -1,0 +1,211 @@
+//! Which way round a rotation goes from one key to the next.
+//!
+//! Two orientations alone give only the short way, and Euler channels add whole revolutions about the
+//! bone. Any other way is kept on the later key, as a [`LongTurn`]. Every vector here is an axis times
+//! radians, in the axes that the rotation's channels turn from.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, TAU};
+
+use flexor::Vec3;
+use flexor::glam::{DQuat, DVec3};
+
+use super::time::KeyTime;
+use super::track::{Keyframe, LongTurn, find_key};
+use crate::Ease;
+use crate::rotation::{EulerRotation, from_euler, from_scaled_axis, scaled_axis, smoothstep};
+use crate::values::{ComponentChannels, RotationSlot};
+
+/// Past this angle a rotation is so near a whole revolution that its axis cannot be read from it.
+const NEARLY_WHOLE: f64 = 300.0 * PI / 180.0;
+/// Typed Euler angles are followed in steps of at most this many degrees, and in this many at most.
+const TYPED_STEP_DEGREES: f32 = 45.0;
+const MOST_TYPED_STEPS: f32 = 1000.0;
+
+/// A way from one orientation to another.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
+    vector: DVec3,
+    /// The rotation that it makes. Its sign tells an odd number of revolutions from an even one.
+    rotation: DQuat,
+}
+
+impl Turn {
+    fn new(vector: DVec3) -> Self {
+        Self { vector, rotation: from_scaled_axis(vector) }
+    }
+
+    /// The way that Euler channels give by themselves.
+    pub(crate) fn usual(from: Vec3, to: Vec3) -> Self {
+        let start = EulerRotation::new(from);
+        let end = EulerRotation::new(to);
+        let short_way = scaled_axis(end.rotation * start.rotation.inverse());
+        let revolutions = start.rotation * DVec3::X * TAU * start.whole_turns_to(&end);
+        Self::new(revolutions).summed_with(Self::new(short_way))
+    }
+
+    /// The way that a number takes as it is dragged from one value to the other.
+    pub(crate) fn typed(from: Vec3, to: Vec3) -> Self {
+        let steps = ((to - from).abs().max_element() / TYPED_STEP_DEGREES).ceil();
+        let steps = steps.clamp(1.0, MOST_TYPED_STEPS);
+        let at = |step: u32| from.lerp(to, step as f32 / steps);
+        let step = |step: u32| Self::usual(at(step), at(step + 1));
+        (1..steps as u32).map(step).fold(step(0), Self::then)
+    }
+
+    /// The way that plays from one key to the next.
+    pub(crate) fn between(from: &Keyframe, to: &Keyframe, slot: RotationSlot) -> Self {
+        let [start, end] = ends_of(from, to, slot);
+        match to.long_turn(slot) {
+            Some(vector) => Self::new(vector).ending_at(start, end),
+            None => Self::usual(start, end),
+        }
+    }
+
+    pub(super) fn vector(self) -> DVec3 {
+        self.vector
+    }
+
+    fn reversed(self) -> Self {
+        Self { vector: -self.vector, rotation: self.rotation.conjugate() }
+    }
+
+    /// One turn that makes this one and then `next`.
+    pub(crate) fn then(self, next: Self) -> Self {
+        let sum = self.summed_with(next);
+        sum.straightened(self.is_long() || next.is_long())
+    }
+
+    fn summed_with(self, next: Self) -> Self {
+        Self { vector: self.vector + next.vector, rotation: next.rotation * self.rotation }
+    }
+
+    fn is_long(self) -> bool {
+        self.vector.length() > PI
+    }
+
+    /// The nearest way to this one that goes from `start` to `end`.
+    fn ending_at(self, start: Vec3, end: Vec3) -> Self {
+        let change = from_euler(end) * from_euler(start).inverse();
+        let rotation = if change.dot(self.rotation) < 0.0 { -change } else { change };
+        Self { rotation, ..self }.straightened(true)
+    }
+
+    /// The turn about one axis that makes this rotation. A somersault with a slight lean has none that
+    /// is near, since the rotation that is left is only the lean. So with `stays_near` it is kept.
+    fn straightened(self, stays_near: bool) -> Self {
+        let (axis, sin) = self.rotation.xyz().normalize_and_length();
+        let angle = 2.0 * sin.atan2(self.rotation.w);
+        // A quaternion repeats after two revolutions.
+        let repeats = ((self.vector.dot(axis) - angle) / (2.0 * TAU)).round();
+        let about_one_axis = axis * (angle + repeats * 2.0 * TAU);
+        let is_far = about_one_axis.distance(self.vector) > FRAC_PI_2;
+        let is_kept = is_far && self.is_long() && (stays_near || angle > NEARLY_WHOLE);
+        if is_kept { self } else { Self { vector: about_one_axis, ..self } }
+    }
+
+    /// Makes this the way from one key to the next.
+    pub(crate) fn store(self, from: &Keyframe, to: &mut Keyframe, slot: RotationSlot) {
+        let [start, end] = ends_of(from, to, slot);
+        to.turns.retain(|turn| turn.slot != slot);
+        if self.is_long() && self.vector.distance(Self::usual(start, end).vector) > FRAC_PI_4 {
+            to.turns.push(LongTurn { slot, degrees: self.vector.map(f64::to_degrees).as_vec3() });
+        }
+    }
+}
+
+fn ends_of(from: &Keyframe, to: &Keyframe, slot: RotationSlot) -> [Vec3; 2] {
+    [slot.get(&from.values, &from.values.offsets), slot.get(&to.values, to.arriving_offsets())]
+}
+
+/// Adds a key or gives it new values, and returns its index. It keeps its ease unless another is given.
+pub(crate) fn put_key(
+    keys: &mut Vec<Keyframe>,
+    frame: KeyTime,
+    values: ComponentChannels,
+    ease: Option<Ease>,
+) -> usize {
+    match find_key(keys, frame) {
+        Ok(index) => {
+            let key = &mut keys[index];
+            key.ease = ease.unwrap_or(key.ease);
+            key.set_values(values);
+            index
+        }
+        Err(index) => {
+            insert_key(keys, index, Keyframe::new(frame, ease.unwrap_or_default(), values));
+            index
+        }
+    }
+}
+
+/// Inserts a key, and shares the long turns of the span that it falls in between the two halves.
+pub(crate) fn insert_key(keys: &mut Vec<Keyframe>, index: usize, key: Keyframe) {
+    keys.insert(index, Keyframe { turns: Vec::new(), ..key });
+    let Some([before, key, after]) = keys.get_mut(index.wrapping_sub(1)..index.wrapping_add(2))
+    else {
+        return;
+    };
+    let start = before.frame.frames();
+    let time = (key.frame.frames() - start) / (after.frame.frames() - start);
+    let share = match before.ease {
+        Ease::Step => 0.0,
+        Ease::Linear => time,
+        Ease::Smooth | Ease::Spline => smoothstep(time),
+    };
+    for turn in after.turns.clone() {
+        let part = |share: f64, [start, end]: [Vec3; 2]| {
+            Turn::new(turn.radians() * share).ending_at(start, end)
+        };
+        part(share, ends_of(before, key, turn.slot)).store(before, key, turn.slot);
+        part(1.0 - share, ends_of(key, after, turn.slot)).store(key, after, turn.slot);
+    }
+}
+
+/// Removes a key. The span that is left turns the way that its two halves did.
+pub(crate) fn remove_key(keys: &mut Vec<Keyframe>, index: usize) -> Keyframe {
+    let removed = keys.remove(index);
+    let (earlier, later) = keys.split_at_mut(index);
+    let Some(after) = later.first_mut() else { return removed };
+    let Some(before) = earlier.last() else {
+        after.turns.clear();
+        return removed;
+    };
+    for slot in RotationSlot::all(&removed.values) {
+        let had_long_turn = removed.long_turn(slot).or(after.long_turn(slot)).is_some();
+        // An end that travels on straight lines was not turned to where it is.
+        if had_long_turn || !before.values.goes_by_goal() {
+            let first_half = Turn::between(before, &removed, slot);
+            first_half.then(Turn::between(&removed, after, slot)).store(before, after, slot);
+        }
+    }
+    removed
+}
+
+/// Gives `keys[index]` new values. Each of its rotations gets to its new value as `way` says, and
+/// the spans on both sides take that in.
+pub(crate) fn turn_key(
+    keys: &mut [Keyframe],
+    index: usize,
+    way: fn(Vec3, Vec3) -> Turn,
+    values: ComponentChannels,
+) {
+    let old = keys[index].clone();
+    keys[index].set_values(values);
+    let (earlier, rest) = keys.split_at_mut(index);
+    let [key, later @ ..] = rest else { return };
+    let degrees = |values: &ComponentChannels, slot: RotationSlot| slot.get(values, &values.offsets);
+    for slot in RotationSlot::all(&old.values) {
+        let from = degrees(&old.values, slot);
+        let to = degrees(&key.values, slot);
+        if from == to {
+            continue;
+        }
+        let added = way(from, to);
+        if let Some(before) = earlier.last() {
+            Turn::between(before, &old, slot).then(added).store(before, key, slot);
+        }
+        if let Some(after) = later.first_mut() {
+            added.reversed().then(Turn::between(&old, after, slot)).store(key, after, slot);
+        }
+    }
+}
