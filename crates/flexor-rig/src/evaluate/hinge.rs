@@ -17,8 +17,8 @@ use flexor::wide::{Lane, LaneMask, Q, V3};
 use crate::rig::{LimbSolver, RigLimb};
 use crate::values::HingeValues;
 
-/// A joint within 15 degrees of straight or shut shows no plane of its own. This is the sine.
-const CLEAR_BEND: f32 = 0.258_819;
+/// A joint shows a plane of its own once the sine of its bend is this far past the limb's hinge zone.
+const CLEAR_BEND: f32 = 0.174;
 /// A folding leg's solve takes no joint past 175 degrees.
 const DEEPEST_FOLD: f32 = 175.0 * PI / 180.0;
 /// A joint may pass its limit by this much, so that rounding does not move one that is on it.
@@ -54,11 +54,11 @@ struct Overshoot<L: Lane> {
 
 impl<L: Lane> HingeJoint<L> {
     #[inline(always)]
-    pub(crate) fn new(upper: &Segment<L>, lower: V3<L>) -> Self {
+    pub(crate) fn new(limb: &RigLimb, upper: &Segment<L>, lower: V3<L>) -> Self {
         let upper_direction = upper.vector.normalize();
         let lower = lower.normalize();
         let hinge = upper.hinge.reject(upper_direction).normalize();
-        let base_axis = forward_axis(upper_direction.cross(lower), hinge);
+        let base_axis = forward_axis(limb, upper_direction.cross(lower), hinge);
         Self { upper: upper_direction, lower, hinge, base_axis }
     }
 
@@ -72,13 +72,16 @@ impl<L: Lane> HingeJoint<L> {
 
     /// The keyed plane, in a form that stays true as the limb rotates.
     #[inline(always)]
-    pub(super) fn keyed_plane(&self, channels: V3<L>) -> KeyedPlane<L> {
+    pub(super) fn keyed_plane(&self, limb: &RigLimb, channels: V3<L>) -> KeyedPlane<L> {
         let [forward, aside, _] = channels.to_array();
         let axis = self.keyed_axis(channels);
+        // Where the clip itself has the joint clearly backward, a key that is forward does not move it.
+        let backward = -self.upper.cross(self.lower).dot(self.base_axis);
+        let is_overruled = clarity(limb, backward) * forward.at_least(0.0);
         KeyedPlane {
             cos: axis.dot(self.hinge),
             sin: axis.dot(self.upper.cross(self.hinge)),
-            weight: ((forward * forward + aside * aside).sqrt() * 2.0).at_most(1.0),
+            weight: ((forward * forward + aside * aside).sqrt() * 2.0).at_most(1.0) * is_overruled.one_minus(),
         }
     }
 
@@ -129,10 +132,10 @@ impl HingeJoint<f32> {
             && base_bend.normalize().dot(bend.normalize()) > SAME_SIDE;
         let axis = if is_inherited {
             self.base_axis
-        } else if bend.length() > CLEAR_BEND {
+        } else if clarity(limb, bend.length()) >= 1.0 {
             bend.normalize()
         } else {
-            forward_axis(bend, self.base_axis)
+            forward_axis(limb, bend, self.base_axis)
         };
         let plane = Vec2::new(axis.dot(self.base_axis), axis.dot(self.upper.cross(self.base_axis)));
         let plane = plane.clamp(Vec2::NEG_ONE, Vec2::ONE);
@@ -145,10 +148,17 @@ impl HingeJoint<f32> {
 /// The axis of a `bend`, given as its axis times its sine, but never against `forward`. It goes over
 /// to `forward` as the bend becomes too slight to show a plane.
 #[inline(always)]
-fn forward_axis<L: Lane>(bend: V3<L>, forward: V3<L>) -> V3<L> {
+fn forward_axis<L: Lane>(limb: &RigLimb, bend: V3<L>, forward: V3<L>) -> V3<L> {
     let along = bend.dot(forward);
-    let unclear = (-bend.length() + CLEAR_BEND).at_least(0.0);
-    (bend + forward * (along.abs() - along + unclear * 2.0)).normalize()
+    let reflected = (bend + forward * (along.abs() - along)).normalize();
+    forward.lerp(reflected, clarity(limb, bend.length())).normalize()
+}
+
+/// How well a bend with this sine shows its plane: 0 near straight or shut, and 1 from about 15 degrees.
+#[inline(always)]
+fn clarity<L: Lane>(limb: &RigLimb, sin: L) -> L {
+    // The zone bounds the sine of half the bend.
+    ((sin - 2.0 * limb.hinge_zone) * (1.0 / CLEAR_BEND)).smoothstep()
 }
 
 /// The plane that a two-bone solve bends in, as an angle round the upper segment from its hinge.

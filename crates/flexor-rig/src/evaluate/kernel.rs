@@ -24,6 +24,7 @@ use flexor::ik::kernel::{self, Folding, Segment, end_of, rotate_all};
 use flexor::wide::{Job, Lane, LaneMask, Q, V3};
 use flexor::{InstructionSet, Vec3};
 
+use super::buckle::start_s_curve;
 use super::hinge::{HingeJoint, KeyedPlane};
 use super::table::{LimbTable, TableBlock, row};
 use crate::description::Mix;
@@ -180,7 +181,7 @@ fn solve_block<L: Lane>(
         if pass == 1 || is_fk_on_top {
             block.set_vector(row::OUT_SOLVER_TARGET, target.position);
         }
-        stretch = stretch * outlined!(token, state.solve(target, block.setting(Setting::Stretch)));
+        stretch = stretch * outlined!(token, state.solve(block, target));
     }
     if limb.solver == LimbSolver::Fold {
         outlined!(token, state.shape_fold(block));
@@ -294,12 +295,12 @@ impl<'a, L: Lane> LimbState<'a, L> {
             if self.limb.hinge_joints().contains(&index) {
                 let channels = block.vector(row::of_joint(index, row::HINGE));
                 let [_, _, slack] = channels.to_array();
-                let joint = HingeJoint::new(&upper, segment.vector);
+                let joint = HingeJoint::new(self.limb, &upper, segment.vector);
                 if slack.below(HingeValues::FREE).any() {
                     own = outlined!(block.token, joint.kept_on_side(self.limb, own, channels));
                 }
                 if self.limb.solver == LimbSolver::TwoBone {
-                    self.plane = joint.keyed_plane(channels);
+                    self.plane = joint.keyed_plane(self.limb, channels);
                 }
             }
             upper = *segment;
@@ -388,12 +389,12 @@ impl<'a, L: Lane> LimbState<'a, L> {
         self.rotate_blade(block, Q::select(swings, rotation, Q::identity(block.token)));
     }
 
-    /// Stage 6. `stretch` is how much of the way past full reach is made up. Returns the factor by
-    /// which it lengthened the segments.
+    /// Stage 6. Returns the factor by which it lengthened the segments.
     #[inline(always)]
-    fn solve(&mut self, target: EndTarget<L>, stretch: L) -> L {
+    fn solve(&mut self, block: &TableBlock<'_, L>, target: EndTarget<L>) -> L {
+        let stretch = block.setting(Setting::Stretch);
         let to_target = target.position - self.first_joint;
-        self.reach(to_target);
+        self.reach(block, to_target);
         self.end_frame = target.frame;
 
         if !self.limb.is_chain() && target.pole_weight.above(0.0).any() {
@@ -414,7 +415,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
 
     /// Brings the end as near to a point, measured from the first joint, as it goes without stretching.
     #[inline(always)]
-    fn reach(&mut self, to_target: V3<L>) {
+    fn reach(&mut self, block: &TableBlock<'_, L>, to_target: V3<L>) {
         let segments = &mut *self.segments;
         let tolerance = L::splat(to_target.token(), TOLERANCE);
         let folding = match self.limb.solver {
@@ -434,6 +435,9 @@ impl<'a, L: Lane> LimbState<'a, L> {
         };
         if folding == Folding::Curved {
             kernel::spread(segments, to_target, tolerance);
+            // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
+            let is_played = block.number(row::IS_DRAGGED).one_minus();
+            outlined!(block.token, start_s_curve(segments, to_target.length(), is_played));
         }
         kernel::fold(segments, folding, to_target, tolerance);
     }

@@ -25,6 +25,15 @@ const IN_THE_PLANE: f32 = 5e-6;
 /// A pole that is not held is shown at least this many limb lengths in front of the second joint.
 const SHOWN_POLE_CLEARANCE: f32 = 0.2;
 
+/// Why a limb is solved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SolvePurpose {
+    /// To see what its channels give.
+    Play,
+    /// To find a new pose for an end that is being dragged.
+    Drag,
+}
+
 impl LimbBase {
     /// Writes what the kernel reads, into a column of zeros.
     pub(super) fn load(
@@ -112,10 +121,12 @@ impl LimbBase {
         limb: &RigLimb,
         context: &ComponentContext,
         values: &ComponentChannels,
+        purpose: SolvePurpose,
     ) -> LimbPose {
         let mut table = LimbTable::default();
         table.reset(limb.segment_count(), 1, 1);
         self.load(limb, context, values, table.column(0));
+        table.column(0).set(row::IS_DRAGGED, [f32::from(purpose == SolvePurpose::Drag)]);
         solve_limbs(limb, &mut table, InstructionSet::ONE_LANE);
         LimbPose::read(self, values, &table.column(0))
     }

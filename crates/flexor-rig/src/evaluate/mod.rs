@@ -20,6 +20,7 @@
 mod batch;
 #[doc(hidden)]
 pub mod benchmark;
+mod buckle;
 mod character;
 mod context;
 mod evaluator;
@@ -40,7 +41,7 @@ use flexor::InstructionSet;
 pub(crate) use context::{ComponentBase, ComponentContext};
 pub(crate) use evaluator::{EvaluatedFrame, Evaluator};
 pub(crate) use hinge::HingeJoint;
-pub(crate) use limb::LimbPose;
+pub(crate) use limb::{LimbPose, SolvePurpose};
 pub(crate) use limb_base::LimbBase;
 pub(crate) use posed::handle_places;
 pub use posed::{Posed, PosedHandle};

@@ -5,6 +5,7 @@ use flexor::{ModelPose, Pose, Quat, Vec3};
 
 use super::context::{ComponentBase, ComponentContext};
 use super::evaluator::EvaluatedFrame;
+use super::limb::SolvePurpose;
 use super::single::SingleBonePose;
 use crate::Pivot;
 use crate::channels::Channels;
@@ -175,7 +176,7 @@ pub(crate) fn handle_places(
 ) -> Vec<(DVec3, DQuat)> {
     let kinds = component.handles().iter().map(|handle| handle.kind);
     if let (Some(limb), ComponentBase::Limb(base)) = (component.limb(), &context.base) {
-        let pose = base.solve(limb, context, values);
+        let pose = base.solve(limb, context, values, SolvePurpose::Play);
         let place_of = |kind| {
             // A pole has the frame of the joint that it points.
             let (position, joint) = match kind {

@@ -30,6 +30,8 @@ pub(crate) mod row {
         SPACE_FRAME: 4,
         ORIENT: 3,
         OVERREACH: 1,
+        /// 1 if an edit is dragging the end, and 0 if the limb is being played.
+        IS_DRAGGED: 1,
         /// The `ROLL_SHIFT` that the FK leg has already made.
         FK_ROLL_SHIFT: 3,
         /// One row for each setting.

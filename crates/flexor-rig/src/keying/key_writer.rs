@@ -30,7 +30,7 @@ impl PoseChange {
     /// `sets_pose` says whether any channel that the operation sets is part of the pose.
     pub(super) fn of(operation: &Operation, sets_pose: bool) -> Self {
         match operation {
-            Operation::Key | Operation::Space(_) | Operation::Pin(_) | Operation::Unpin => Self::Kept,
+            Operation::Key | Operation::Space(_) | Operation::Pin(_) => Self::Kept,
             Operation::Set(_) if !sets_pose => Self::Kept,
             Operation::Set(_) => Self::Turned(Turn::typed),
             Operation::RotateBy { .. }

@@ -16,6 +16,7 @@ use crate::{Ease, EditError, Pin, Warning, WarningKind};
 const FADE_SECONDS: f32 = 0.1;
 /// How long an end that leaves a pin is given to go the length of its limb, or further.
 const EASE_SECONDS: f64 = 0.45;
+const LEAST_EASE_SECONDS: f64 = 0.15;
 /// Two pins that meet hold the end in the same place if it moves less than this, in its sizes.
 const UNSEEN_JUMP: f64 = 2e-3;
 
@@ -79,14 +80,25 @@ impl<'a> PinEditor<'a> {
         let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
         let shown = frame.shown_with();
         let indices = track.pin_indices(&shown);
-        let holding: Vec<_> = indices.map(|index| (index, track.pins[index])).collect();
+        let holding: Vec<_> = indices.clone().map(|index| (index, track.pins[index])).collect();
+        // A pin that lets go between keys is still easing out until this frame.
+        let eases_here = |&index: &usize| {
+            let until = track.pins[index].until;
+            !track.has_key(until) && track.key_before(*shown.start()).is_none_or(|key| key < until)
+        };
+        if let Some(index) = indices.start.checked_sub(1).filter(eases_here) {
+            let pivot = track.pins[index].hold.pivot;
+            if let Some(distance) = change.conflict_with_pin(pivot).and_then(|with| with.distance) {
+                self.let_go_before(index, *shown.start(), distance);
+            }
+        }
         for (index, pin) in holding {
             let Some(conflict) = change.conflict_with_pin(pin.hold.pivot) else { continue };
             if shown.contains(&pin.from) {
                 self.place(index, pin.from, conflict.placement)?;
                 repair::after_keys(self.timeline, self.component, pin.frames())?;
             } else if let Some(distance) = conflict.distance {
-                self.let_go_before(index, *shown.start(), distance)?;
+                self.let_go_before(index, *shown.start(), distance);
             } else {
                 self.pins_mut(shown.clone())[index].hold.turns = true;
             }
@@ -110,7 +122,7 @@ impl<'a> PinEditor<'a> {
             let Ok(arriving) = snapshot.editor(self.component) else { continue };
             let jump = arriving.end_placement().gap_to(leaving.end_placement(), self.component.size);
             if jump > UNSEEN_JUMP * self.component.size && first.from < first.until {
-                self.let_go_before(index, first.until, jump)?;
+                self.let_go_before(index, first.until, jump);
                 repair::after_keys(self.timeline, self.component, first.frames())?;
             }
         }
@@ -118,23 +130,24 @@ impl<'a> PinEditor<'a> {
     }
 
     /// Ends a pin early enough for the end to ease over `distance` by `arrival`. It still holds the
-    /// last key before that.
-    fn let_go_before(&mut self, index: usize, arrival: KeyTime, distance: f64) -> Result<(), EditError> {
-        let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
+    /// last key before that. It gets no key at its new end, which would be in the way of later edits.
+    fn let_go_before(&mut self, index: usize, arrival: KeyTime, distance: f64) {
+        let Some(track) = self.timeline.track(self.component) else { return };
         let pin = track.pins[index];
         // At a steady acceleration, time goes as the square root of distance.
-        let seconds = EASE_SECONDS * (distance / self.component.size).sqrt().min(1.0);
-        let frames = (seconds * f64::from(self.timeline.shot.fps())).max(0.5);
+        let share = (distance / self.component.size).sqrt().min(1.0);
+        let seconds = LEAST_EASE_SECONDS.max(EASE_SECONDS * share);
+        let frames = seconds * f64::from(self.timeline.shot.fps());
         let last_key = track.key_before(arrival).unwrap_or(pin.from);
         let until = KeyTime::from_frames((arrival.frames() - frames).floor()).clamp(last_key.max(pin.from).min(pin.until), pin.until);
 
-        let last_held = self.timeline.editor(self.component, until)?;
-        KeyWriter::new(self.timeline, until).put(&ComponentChange::keeping_pose(&last_held, LimbLayers::Ik));
+        if until == pin.until {
+            return;
+        }
         self.pins_mut(pin.frames())[index].until = until;
         self.timeline.note_affected(&pin.frames());
         let kind = WarningKind::PinShortened { until: until.nearest_frame() };
         self.timeline.warnings.push(Warning::new(self.component.name(), arrival.nearest_frame(), kind));
-        Ok(())
     }
 
     /// Makes a pin hold what is at `placement` at `frame`, which is one of its own frames.

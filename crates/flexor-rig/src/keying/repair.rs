@@ -17,7 +17,7 @@ use crate::rig::{Component, ComponentId};
 use crate::shot::cycles::refuse_cycles;
 use crate::shot::time::KeyTime;
 use crate::shot::track::{
-    ALL_FRAMES, Approach, Arrival, KeyTrack, Keyframe, find_key, key_indices,
+    ALL_FRAMES, Approach, Arrival, KeyExtent, KeyTrack, Keyframe, find_key, key_indices,
 };
 use crate::values::{ComponentChannels, Offsets, Setting};
 
@@ -25,6 +25,9 @@ use crate::values::{ComponentChannels, Offsets, Setting};
 const SAME_GOAL: f32 = 1e-4;
 /// The same for their orientations, in degrees.
 const SAME_ORIENT: f32 = 0.01;
+/// How far down a line of followers a rewritten key is followed. Two components that follow each other
+/// in turn would otherwise never end.
+const MOST_FOLLOW_UPS: usize = 6;
 
 /// After a component's key at `frame` has changed, come or gone.
 pub(super) fn after_key(
@@ -115,39 +118,67 @@ pub(super) fn reconcile_followers(
     component: &Component,
     frames: RangeInclusive<KeyTime>,
 ) {
-    let needs_it = |track: &KeyTrack, key: &Keyframe| {
-        key.arrival.is_some() || can_drift(key.values.space, track.pin_at(key.frame).is_some())
-    };
-    let mut frames = frames;
-    loop {
-        let mut bones_followed: BTreeMap<ComponentId, BTreeSet<Bone>> = BTreeMap::new();
-        for (&id, track) in &timeline.shot.tracks {
-            bones_followed.entry(id).or_default().extend(track.followed_bones(&frames));
-        }
-        let followers = followers_of(timeline.shot.rig(), component, bones_followed);
-        // Keys that hold still after a switch of space move with it, and may reach past `frames`.
-        let reached = reconcile_keys(timeline, &followers, &frames, needs_it);
-        if reached <= *frames.end() {
-            return;
-        }
-        frames = frames.end().next()..=reached;
-    }
+    let followers = followers_within(timeline, component, &frames);
+    let rewritten = reconcile_keys(timeline, &followers, &frames, can_key_drift);
+    follow_up(timeline, rewritten);
 }
 
 /// Makes FK and IK agree in every key, as is needed when the base pose has changed under them.
 pub(super) fn reconcile_every_key(timeline: &mut Timeline) {
     let components = timeline.shot.tracks.keys().copied().collect();
-    reconcile_keys(timeline, &components, &ALL_FRAMES, |_, _| true);
+    let rewritten = reconcile_keys(timeline, &components, &ALL_FRAMES, |_, _| true);
+    follow_up(timeline, rewritten);
+}
+
+fn can_key_drift(track: &KeyTrack, key: &Keyframe) -> bool {
+    key.arrival.is_some() || can_drift(key.values.space, track.pin_at(key.frame).is_some())
+}
+
+/// A component and all that it can move within these frames.
+fn followers_within(
+    timeline: &Timeline,
+    component: &Component,
+    frames: &RangeInclusive<KeyTime>,
+) -> BTreeSet<ComponentId> {
+    let mut bones_followed: BTreeMap<ComponentId, BTreeSet<Bone>> = BTreeMap::new();
+    for (&id, track) in &timeline.shot.tracks {
+        bones_followed.entry(id).or_default().extend(track.followed_bones(frames));
+    }
+    followers_of(timeline.shot.rig(), component, bones_followed)
+}
+
+/// The first and the last of the keys that have been rewritten, in each component that has any.
+type RewrittenKeys = BTreeMap<ComponentId, KeyExtent>;
+
+/// A rewritten key changes its component on the frames around it too, and so the keys of all that
+/// follow it there.
+fn follow_up(timeline: &mut Timeline, mut rewritten: RewrittenKeys) {
+    let rig = timeline.shot.rig().clone();
+    for _ in 0..MOST_FOLLOW_UPS {
+        for (id, keys) in std::mem::take(&mut rewritten) {
+            let component = rig.component_at(id);
+            let frames = timeline.influence_of(component, keys.first..=keys.last);
+            timeline.note_affected(&frames);
+            let mut followers = followers_within(timeline, component, &frames);
+            followers.remove(&id);
+            for (id, keys) in reconcile_keys(timeline, &followers, &frames, can_key_drift) {
+                note_rewritten(&mut rewritten, id, keys);
+            }
+        }
+    }
+}
+
+fn note_rewritten(rewritten: &mut RewrittenKeys, id: ComponentId, keys: KeyExtent) {
+    rewritten.entry(id).and_modify(|known| *known = known.union(keys)).or_insert(keys);
 }
 
 /// Reconciles the keys that `is_wanted` picks, frame by frame, and at each frame leaders first.
-/// Returns the last frame that can now play differently.
 fn reconcile_keys(
     timeline: &mut Timeline,
     components: &BTreeSet<ComponentId>,
     frames: &RangeInclusive<KeyTime>,
     is_wanted: fn(&KeyTrack, &Keyframe) -> bool,
-) -> KeyTime {
+) -> RewrittenKeys {
     let mut due_by_frame: BTreeMap<KeyTime, Vec<ComponentId>> = BTreeMap::new();
     for &id in components {
         let Some(track) = timeline.shot.tracks.get(&id) else { continue };
@@ -158,31 +189,37 @@ fn reconcile_keys(
     }
 
     let rig = timeline.shot.rig().clone();
-    let mut reached = *frames.end();
-    for (frame, mut due) in due_by_frame {
+    let mut rewritten = RewrittenKeys::new();
+    while let Some((frame, mut due)) = due_by_frame.pop_first() {
         if due.len() > 1 {
             let order = timeline.channels(frame, Approach::Leaving).order().unwrap_or_default();
             due.order_by_key(|id| order.iter().position(|ordered| ordered == id));
         }
-        for component in due.into_iter().map(|id| rig.component_at(id)) {
+        for id in due {
+            let component = rig.component_at(id);
             // An error means that the component is scaled to nothing, and has no pose to describe.
-            if let Ok(Some(moved)) = reconcile_key(timeline, component, frame) {
-                reached = reached.max(*timeline.influence_of(component, moved).end());
+            let Ok(Some(keys)) = reconcile_key(timeline, component, frame) else { continue };
+            note_rewritten(&mut rewritten, id, keys);
+            // Keys that hold still after a switch of space have moved with it, even past `frames`.
+            let beyond = frame.max(*frames.end()).next()..=keys.last;
+            for held in timeline.track(component).filter(|_| !beyond.is_empty()).map_or(Vec::new(), |track| track.frames_within(&beyond)) {
+                due_by_frame.entry(held).or_default().push(id);
             }
         }
     }
-    reached
+    rewritten
 }
 
 /// Makes FK and IK agree in a component's key at `frame`, if it has one.
+/// Returns the keys that it rewrote.
 ///
 /// At a switch of space the arriving pose decides: a sword lies where it lay until the hand takes it.
-/// That can move the component in its new space. If so, this returns the frames whose keys moved.
+/// That can move the component in its new space.
 pub(super) fn reconcile_key(
     timeline: &mut Timeline,
     component: &Component,
     frame: KeyTime,
-) -> Result<Option<RangeInclusive<KeyTime>>, EditError> {
+) -> Result<Option<KeyExtent>, EditError> {
     let Some(track) = timeline.track(component) else { return Ok(None) };
     let Ok(index) = find_key(&track.keys, frame) else { return Ok(None) };
     let old = &track.keys[index];
@@ -224,7 +261,7 @@ pub(super) fn reconcile_key(
         let pole = offsets.pole + (new_offsets.pole - old_offsets.pole);
         *offsets = Offsets { pole, ..new_offsets };
     }
-    Ok(moved_in_new_space.then_some(frames))
+    Ok(Some(KeyExtent { first: frame, last: *frames.end() }))
 }
 
 /// Whether all that a component follows at a frame is keyed there, or has no keys at all. Its pose

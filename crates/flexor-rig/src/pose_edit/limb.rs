@@ -9,7 +9,7 @@ use flexor::{Quat, Vec3};
 use super::placement::ScenePlacement;
 use crate::Pivot;
 use crate::evaluate::kernel::{length_of, unsoftened};
-use crate::evaluate::{ComponentContext, LimbBase, LimbPose};
+use crate::evaluate::{ComponentContext, LimbBase, LimbPose, SolvePurpose};
 use crate::rig::{Component, RigLimb};
 use crate::values::{ComponentChannels, Setting};
 
@@ -58,7 +58,7 @@ pub(super) struct LimbEndPlacement {
 impl LimbEditor<'_> {
     /// The pose that these channels give.
     pub(super) fn solve(&self, values: &ComponentChannels) -> LimbPose {
-        self.base.solve(self.limb, self.context, values)
+        self.base.solve(self.limb, self.context, values, SolvePurpose::Play)
     }
 
     /// A rotation in the scene, as the same rotation in limb space.

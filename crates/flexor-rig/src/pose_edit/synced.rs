@@ -9,7 +9,7 @@ use flexor::ik::kernel::{Segment, end_of, rotate_all};
 use flexor::{Quat, Vec3};
 
 use super::limb::{KeptTwist, LEAST_STRETCH, LimbEditor, keep_stretch_as_length};
-use crate::evaluate::LimbPose;
+use crate::evaluate::{LimbPose, SolvePurpose};
 use crate::evaluate::kernel::{TOLERANCE, length_of};
 use crate::rotation::{angle_of, to_euler};
 use crate::values::{ComponentChannels, Setting};
@@ -66,7 +66,7 @@ impl LimbEditor<'_> {
         let target = self.before_roll(values, target, before.end_frame).position;
         let mut dragged = start.with_setting(Setting::Path, 1.0);
         dragged.offsets.goal = self.goal_for(&start, &before, target);
-        let mut after = self.solve(&dragged);
+        let mut after = self.base.solve(self.limb, self.context, &dragged, SolvePurpose::Drag);
 
         // A pole that holds the limb stays where it is. Any other goes along with the limb.
         let pole_stays = !self.limb.is_chain()

@@ -381,8 +381,13 @@ struct PlaneCurve {
 
 impl PlaneCurve {
     fn new(joint: usize, start: HingeValues, end: HingeValues, ease: Ease) -> Self {
-        let changes_side = start.plane.dot(end.plane) < OPPOSITE_SIDES;
-        Self { joint, start: start.plane, end: end.plane, changes_side, is_linear: ease == Ease::Linear }
+        // A key that limits its hinge but gives no plane means the base pose's.
+        let [start, end] = [start, end].map(|hinge| {
+            let means_base = hinge.plane == Vec2::ZERO && hinge.slack < HingeValues::FREE;
+            if means_base { Vec2::X } else { hinge.plane }
+        });
+        let changes_side = start.dot(end) < OPPOSITE_SIDES;
+        Self { joint, start, end, changes_side, is_linear: ease == Ease::Linear }
     }
 
     fn apply(&self, hinge: &mut HingeValues, t: f64) {

@@ -272,8 +272,8 @@ fn load_pins(
         if pin.until < pin.from || pins.last().is_some_and(|last| last.until > pin.from) {
             return Err(invalid("is out of order"));
         }
-        if find_key(keys, pin.from).is_err() || find_key(keys, pin.until).is_err() {
-            return Err(invalid("lacks a key at one end"));
+        if find_key(keys, pin.from).is_err() || pin.until > Shot::MAX_FRAME.into() {
+            return Err(invalid("starts on no key, or ends too late"));
         }
         let hold = Hold {
             to: pin.to.as_ref().map(|name| rig.figure().find_bone(name)).transpose()?,

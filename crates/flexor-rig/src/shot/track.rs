@@ -93,7 +93,8 @@ pub(crate) enum Approach {
     Leaving,
 }
 
-/// A pin, with the frames that it holds at full weight.
+/// A pin, with the frames that it holds at full weight. It starts on a key, and ends on one unless an
+/// edit has cut it short.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct PinSpan {
     pub(crate) from: KeyTime,
@@ -288,10 +289,11 @@ impl KeyTrack {
         pin.fade.frames().min(gap / 2.0)
     }
 
-    /// Over how many frames a pin eases out.
+    /// Over how many frames a pin eases out. One that has let go between keys takes until the next.
     pub(crate) fn fade_out(&self, pin: &PinSpan) -> f64 {
         let later = &self.keys[self.keys.partition_point(|key| key.frame <= pin.until)..];
         let gap = later.first().map_or(f64::INFINITY, |key| key.frame.frames() - pin.until.frames());
-        pin.fade.frames().min(gap / 2.0)
+        let is_between_keys = gap.is_finite() && find_key(&self.keys, pin.until).is_err();
+        if is_between_keys { gap } else { pin.fade.frames().min(gap / 2.0) }
     }
 }

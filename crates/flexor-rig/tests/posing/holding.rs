@@ -135,9 +135,10 @@ fn a_pinned_foot_rolls_and_a_move_ends_the_pin() {
     assert!(puppet.at(8.0, "Foot.L").z > 0.1);
     (0..=20)
         .for_each(|frame| assert_near(puppet.at(frame as f32, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5));
-    puppet.move_to(14, "leg.L.ankle", [0.2, 0.4, 0.1]);
-    assert_eq!(puppet.shot.pin_marks("leg.L")[0].frames, 0..=13);
-    assert_near(puppet.at(13.0, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5);
+    let warnings = puppet.apply(14, "leg.L.ankle", Operation::MoveTo(Vec3::new(0.2, 0.4, 0.1)));
+    assert!(matches!(warnings[0].kind, flexor_rig::WarningKind::PinShortened { until: 8, .. }));
+    assert_eq!(puppet.shot.pin_marks("leg.L")[0].frames, 0..=8);
+    assert_near(puppet.at(8.0, "ToeTip.L"), [0.1, 0.0, 0.25], 1e-5);
     assert_near(puppet.at(14.0, "Foot.L"), [0.2, 0.4, 0.1], 1e-5);
 }
 

@@ -201,7 +201,7 @@ fn twist_bones_follow_past_half_a_turn() {
 }
 
 #[test]
-fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
+fn long_turns_and_half_turns_play_the_way_asked() {
     let mut puppet = person().plain();
     puppet.key(0, "arm.L", Ease::Linear);
     let warnings = puppet.apply(10, "arm.L.shoulder", Operation::rotate_by(Vec3::Z, 270.0));
@@ -209,7 +209,7 @@ fn other_long_turns_play_the_short_way_and_half_turns_the_way_asked() {
     assert!(
         degrees_between(
             puppet.turn_of(5.0, "UpperArm.L"),
-            Quat::from_rotation_z(-45f32.to_radians())
+            Quat::from_rotation_z(135f32.to_radians())
         ) < 0.01
     );
     for way in [1.0, -1.0] {

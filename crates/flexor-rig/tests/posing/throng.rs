@@ -32,6 +32,7 @@ fn randomize(channels: &mut Channels, component: &Component, random: &mut Random
             }
             (name, _) if name.ends_with(".length") => random.between(0.9, 1.2),
             ("softness" | "fk.overreach", _) => random.between(0.0, 0.15),
+            (name, _) if name.ends_with(".slack") => pick(random, &[0.0, 10.0, 180.0]),
             ("pitch", _) => random.between(-0.5, 0.5),
             ("roll", _) => random.between(-30.0, 70.0),
             ("curl", _) => random.between(-10.0, 20.0),

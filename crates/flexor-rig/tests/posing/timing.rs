@@ -76,11 +76,7 @@ fn a_loop_ends_as_it_starts_one_stride_on() {
     puppet.turn(24, "arm.L.shoulder", Vec3::Y, -10.0);
     puppet.key(4, "arm.R", Ease::Smooth);
     puppet.turn(16, "arm.R.shoulder", Vec3::Z, 30.0);
-    let warnings = puppet.shot.set_looping(true).unwrap();
-    assert_eq!(
-        warnings.iter().map(|warning| (&*warning.on, warning.frame)).collect::<Vec<_>>(),
-        [("arm.R", 16)]
-    );
+    assert_eq!(puppet.shot.set_looping(true).unwrap(), []);
     let assert_seamless = |puppet: &Puppet| {
         let body = 1..puppet.bone("Sword").index();
         let carried: Vec<Vec3> =
@@ -127,7 +123,7 @@ fn a_typed_channel_leads_and_the_other_description_follows() {
 
 #[test]
 fn a_bake_includes_its_last_key_and_never_retimes() {
-    let mut puppet = hips_keyed(Ease::Linear, &[(0, [0.0; 3]), (25, [0.25, 0.0, 0.0])]);
+    let mut puppet = hips_keyed(Ease::Linear, &[(0, [0.0; 3]), (30, [0.25, 0.0, 0.0])]);
     puppet.shot.set_fps(25.0).unwrap();
     let mut options = BakeOptions::default();
     for (fps, seconds, frames) in

@@ -8,7 +8,7 @@ mod motion;
 mod nudges;
 mod poses;
 
-use flexor_rig::{Edit, Mix, Shot};
+use flexor_rig::{Edit, EditError, Mix, Shot};
 
 use self::figures::Figure;
 use crate::harness::Random;
@@ -17,27 +17,71 @@ const LAST_FRAME: u32 = 60;
 const EDITS_IN_SEQUENCE: usize = 25;
 const MIXES: [Mix; 3] = [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk];
 
+/// Applies an edit, and says which rule that breaks, if any.
+fn apply_checked(shot: &mut Shot, edit: &Edit) -> Result<Option<String>, EditError> {
+    let before = shot.clone();
+    let warnings = shot.apply(edit)?;
+    let step = poses::Step { before: &before, after: shot, edit, warnings: &warnings };
+    Ok(step.breach().or_else(|| motion::breach(shot)))
+}
+
+/// The breach that the last of these edits makes.
+fn breach_of_last(start: &Shot, edits: &[Edit]) -> Option<String> {
+    let (last, earlier) = edits.split_last()?;
+    let mut shot = start.clone();
+    earlier.iter().try_for_each(|edit| shot.apply(edit).map(drop)).ok()?;
+    apply_checked(&mut shot, last).ok()?
+}
+
+/// Describes a breach by as few of its edits as still make one.
+fn shrunk(start: &Shot, mut edits: Vec<Edit>) -> String {
+    for index in (0..edits.len() - 1).rev() {
+        let removed = edits.remove(index);
+        if breach_of_last(start, &edits).is_none() {
+            edits.insert(index, removed);
+        }
+    }
+    let lines: Vec<String> = edits.iter().map(edits::summary).collect();
+    let breach = breach_of_last(start, &edits).unwrap();
+    debug(start, &edits, &breach);
+    format!("{breach}\n  {}", lines.join("\n  "))
+}
+
+fn debug(start: &Shot, edits: &[Edit], breach: &str) {
+    let Ok(name) = std::env::var("SHOW") else { return };
+    let mut shot = start.clone();
+    edits.iter().for_each(|edit| eprintln!("{:?}", shot.apply(edit).unwrap()));
+    let at: i32 = breach.split("frame ").nth(1).map_or(0, |t| t.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap());
+    let limb = shot.rig().component(&name).unwrap();
+    for step in -6..8 {
+        let frame = (at as f32 + step as f32 / 2.0).max(0.0);
+        let posed = shot.evaluate(frame);
+        let p: Vec<_> = limb.handles().iter().map(|h| posed.handle(h.path()).unwrap().position).collect();
+        let c = shot.channels(frame);
+        let ch: Vec<String> = limb.channels().iter().filter_map(|k| { let v = c.get(&name, k.name()).unwrap(); (v != k.default_value() && !k.name().contains("orient") && !k.name().contains("thick")).then(|| format!("{}={v:.2}", k.name().replace("rotate.", "").replace("fk.hinge", "h"))) }).collect();
+        eprintln!("{frame} {:.0?} {:.2?} w{:?} {}", motion::signed_bends(&shot, limb, &[frame]), p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(), c.hold(&name).map(|h| h.weight), if step % 4 == 0 { ch.join(" ") } else { String::new() });
+    }
+}
+
 /// What breaks a rule in one sequence, with the edits that led to it.
 fn breach_in(figure: &Figure, seed: u64) -> Option<String> {
+    if let Ok(only) = std::env::var("ONLY") && !only.split(',').any(|one| format!("{} {seed}", figure.name).ends_with(one)) { return None; }
     let mut random = Random::new(seed);
-    // Half of the sequences are synced, as most rigs are.
+    // Over half of the sequences are synced, as most rigs are.
     let mix = [Mix::Synced, MIXES[seed as usize / 4 % 3]][seed as usize / 2 % 2];
-    let mut shot = figure.shot(mix, seed % 2 == 1);
+    let place = format!("{}, seed {seed}, {mix:?}", figure.name);
+    let start = figure.shot(mix, seed % 2 == 1);
+    let mut shot = start.clone();
     let mut history: Vec<Edit> = Vec::new();
     while history.len() < EDITS_IN_SEQUENCE {
         let edit = edits::random_edit(&mut random, &shot);
-        let before: Shot = shot.clone();
-        let Ok(warnings) = shot.apply(&edit) else { continue };
-        let step = poses::Step { before: &before, after: &shot, edit: &edit, warnings: &warnings };
-        let breach = step.breach().or_else(|| motion::breach(&shot));
+        let Ok(breach) = apply_checked(&mut shot, &edit) else { continue };
         history.push(edit);
-        if let Some(breach) = breach {
-            let edits: Vec<String> = history.iter().map(edits::summary).collect();
-            let name = &figure.name;
-            return Some(format!("{name}, seed {seed}, {mix:?}: {breach}\n  {}", edits.join("\n  ")));
+        if breach.is_some() {
+            return Some(format!("{place}: {}", shrunk(&start, history)));
         }
     }
-    poses::switch_breach(&shot).map(|breach| format!("{}, seed {seed}: {breach}", figure.name))
+    poses::switch_breach(&shot).map(|breach| format!("{place}: {breach}"))
 }
 
 fn hold_the_rules(figures: &[Figure], seeds: std::ops::Range<u64>) {
@@ -50,7 +94,7 @@ fn hold_the_rules(figures: &[Figure], seeds: std::ops::Range<u64>) {
 
 #[test]
 fn the_rules_hold_on_the_built_in_figures() {
-    hold_the_rules(&figures::built_in(), 0..48);
+    hold_the_rules(&figures::built_in(), 0..std::env::var("SEEDS").map_or(48, |s| s.parse().unwrap()));
 }
 
 #[test]

@@ -33,6 +33,10 @@ fn added_faults(character: &Character, rig: &Rig, clip: &Clip) -> (usize, Vec<St
         }
         for fault in joint_faults(character, &shot, last_frame) {
             if !own.iter().any(|old| old.bone == fault.bone && old.kind == fault.kind) {
+                let at = fault.frame.unwrap() as f32; //DBG
+                let limb = rig.component(fault.component.as_ref().unwrap()).unwrap(); //DBG
+                let frames: Vec<f32> = (-3..3).map(|s| at + s as f32).collect(); //DBG
+                let fault = format!("{fault}\n\t{:.0?} -> {:.0?}", super::motion::signed_bends(&base, limb, &frames), super::motion::signed_bends(&shot, limb, &frames)); //DBG
                 added.push(format!("nudged at {frame}: {fault}"));
             }
         }

@@ -93,7 +93,7 @@ impl Step<'_> {
     fn keying_moves(&self) -> Option<String> {
         let frame = self.edit.frame as f32;
         let keeps_pose = match &self.edit.operation {
-            Operation::Key | Operation::Space(_) | Operation::Pin(_) | Operation::Unpin => true,
+            Operation::Key | Operation::Space(_) | Operation::Pin(_) => true,
             Operation::Set(changes) => {
                 changes.keys().all(|name| ["path", "pole_hold", "softness", "stretch"].contains(&&**name))
             }

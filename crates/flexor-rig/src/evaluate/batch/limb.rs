@@ -240,6 +240,7 @@ impl LimbSource<'_, '_> {
             .scheduled
             .gather(register, |values| values.fk_roll.extend(values.overreach).extend(0.0));
         block.set_number(row::OVERREACH, overreach);
+        block.set_number(row::IS_DRAGGED, L::splat(register.token, 0.0));
 
         let (shift, rotation) =
             self.limb.roll_in_lanes(block.setting(Setting::Roll), block.setting(Setting::Bank));
