@@ -2,32 +2,44 @@
 //!
 //! A chain shortens by deepening the curve that it has. As that curve passes through straight, the
 //! deepened one would snap from one side to the other. An S-shaped curve is on neither side, so the
-//! chain goes through that on its way over.
+//! chain goes through that on its way over. Two segments cannot make an S, so they go through straight,
+//! and for that moment overshoot their target.
 
 use flexor::ik::kernel::{Segment, end_of};
-use flexor::wide::{Lane, LaneMask, Q};
+use flexor::wide::{Lane, LaneMask, Q, V3};
 
 use super::kernel::{TOLERANCE, length_of};
 
 /// A chain has a side of its own once a joint bends by this many radians.
 const CLEAR_CURVE: f32 = 0.14;
+/// One whose rest pose bends by fewer radians than this is straight.
+const STRAIGHT_AT_REST: f32 = 0.02;
 /// The S-curve comes in over this much shortening, as a share of the chain's length.
 const SHORTENING: f32 = 4e-3;
 
-/// Adds a slight S-curve for the solve to deepen, if the end must come in to `distance`. `weight` is
-/// from 0 to 1.
+/// Readies a nearly straight chain for a solve that shortens it, and returns the target to solve to.
+/// `weight` is from 0 to 1.
 #[inline(always)]
-pub(super) fn start_s_curve<L: Lane>(segments: &mut [Segment<L>], distance: L, weight: L) {
+pub(super) fn pass_through_straight<L: Lane>(segments: &mut [Segment<L>], target: V3<L>, weight: L) -> V3<L> {
     let joint_count = segments.len() - 1;
-    let shortening = (end_of(segments).length() - distance - TOLERANCE) * length_of(segments).recip();
-    if joint_count < 2 || !shortening.above(0.0).any() {
-        return;
+    let distance = target.length();
+    let excess = (end_of(segments).length() - distance - TOLERANCE).at_least(0.0) * weight;
+    if joint_count == 0 || !excess.above(0.0).any() {
+        return target;
     }
     let mut sharpest = distance.constant(0.0);
     for pair in segments.windows(2) {
         sharpest = sharpest.max((pair[1].vector.normalize() - pair[0].vector.normalize()).length());
     }
-    let angle = (-sharpest + CLEAR_CURVE).at_least(0.0) * (shortening * (1.0 / SHORTENING)).smoothstep() * weight;
+    if joint_count == 1 {
+        // A chain that rests straight has no side to leave, and must still be able to shorten.
+        let clear = (segments[0].rest_bend.abs() * 2.0).at_most(CLEAR_CURVE);
+        let straightness = (sharpest / clear.at_least(f32::MIN_POSITIVE)).smoothstep().one_minus();
+        let overshoot = L::select(clear.above(STRAIGHT_AT_REST), excess * straightness, excess.constant(0.0));
+        return target + target.normalize() * overshoot;
+    }
+    let shortening = (excess / (length_of(segments) * SHORTENING)).smoothstep();
+    let angle = (-sharpest + CLEAR_CURVE).at_least(0.0) * shortening;
 
     // The joints bend about their hinges by shares that run evenly from 1 down to -1.
     let mut inherited = Q::identity(distance.token());
@@ -36,4 +48,5 @@ pub(super) fn start_s_curve<L: Lane>(segments: &mut [Segment<L>], distance: L, w
         inherited = Q::from_axis_angle(segments[joint].hinge, angle * share) * inherited;
         segments[joint + 1].rotate_by(inherited);
     }
+    target
 }

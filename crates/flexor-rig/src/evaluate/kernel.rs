@@ -24,7 +24,7 @@ use flexor::ik::kernel::{self, Folding, Segment, end_of, rotate_all};
 use flexor::wide::{Job, Lane, LaneMask, Q, V3};
 use flexor::{InstructionSet, Vec3};
 
-use super::buckle::start_s_curve;
+use super::buckle::pass_through_straight;
 use super::hinge::{HingeJoint, KeyedPlane};
 use super::table::{LimbTable, TableBlock, row};
 use crate::description::Mix;
@@ -49,6 +49,8 @@ const POLE_DISTANCE: f32 = 0.5;
 const BLADE_SHARE: f32 = 0.35;
 /// How much of the limb's spare reach the shoulder blade may use up.
 const BLADE_REACH_SHARE: f32 = 0.9;
+/// The blade follows in full if the cosine between its move and the way to the target is above this.
+const BLADE_GAIN_COSINE: f32 = 0.3;
 const RADIANS_PER_DEGREE: f32 = std::f32::consts::PI / 180.0;
 /// The most segments of a usual limb, and of any that is solved on the stack.
 const USUAL_SEGMENTS: usize = 4;
@@ -379,10 +381,13 @@ impl<'a, L: Lane> LimbState<'a, L> {
         // That share may take the first joint away from the target. Scale it down, so that a target in
         // reach stays in reach.
         let moved_joint = pivot + Q::from_scaled_axis(share) * (self.first_joint - pivot);
-        let reach_lost = ((target - moved_joint).length() - distance).at_least(SMALLEST_DIVISOR);
+        let reach_lost = (target - moved_joint).length() - distance;
         let reach_spare = (length - distance).at_least(0.0) * BLADE_REACH_SHARE;
-        let allowed = (reach_spare / reach_lost).at_most(1.0);
-        let allowed = L::select(reach_lost.above(SMALLEST_DIVISOR), allowed, length.constant(1.0));
+        let affordable = (reach_spare / reach_lost.abs().at_least(SMALLEST_DIVISOR)).at_most(1.0);
+        // One that takes it toward the target costs nothing. That comes in over a few degrees, or the
+        // blade of a straight leg would snap.
+        let travel = (moved_joint - self.first_joint).length().at_least(SMALLEST_DIVISOR);
+        let allowed = affordable.max((-reach_lost / (travel * BLADE_GAIN_COSINE)).smoothstep());
 
         let swings = (within_reach - self.end()).length_squared().above(TOLERANCE * TOLERANCE);
         let rotation = Q::from_scaled_axis(share * allowed);
@@ -415,7 +420,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
 
     /// Brings the end as near to a point, measured from the first joint, as it goes without stretching.
     #[inline(always)]
-    fn reach(&mut self, block: &TableBlock<'_, L>, to_target: V3<L>) {
+    fn reach(&mut self, block: &TableBlock<'_, L>, mut to_target: V3<L>) {
         let segments = &mut *self.segments;
         let tolerance = L::splat(to_target.token(), TOLERANCE);
         let folding = match self.limb.solver {
@@ -437,7 +442,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
             kernel::spread(segments, to_target, tolerance);
             // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
             let is_played = block.number(row::IS_DRAGGED).one_minus();
-            outlined!(block.token, start_s_curve(segments, to_target.length(), is_played));
+            to_target = outlined!(block.token, pass_through_straight(segments, to_target, is_played));
         }
         kernel::fold(segments, folding, to_target, tolerance);
     }

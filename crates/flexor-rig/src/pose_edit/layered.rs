@@ -23,6 +23,9 @@ const ROLL_PASSES: usize = 6;
 /// A pass that moves the goal by less than this many sizes of the limb is the last.
 const LEAST_PROGRESS: f32 = 1e-5;
 
+/// Under a pin the pole stays this many limb lengths from the line to the end, if it was before.
+const POLE_CLEARANCE: f32 = 0.4;
+
 /// Channels that a search found, and how many limb lengths they leave the end from its target.
 struct GoalAttempt {
     values: ComponentChannels,
@@ -35,7 +38,23 @@ impl LimbEditor<'_> {
         if values.hold.is_none() {
             return values.clone();
         }
-        self.with_end_as_in(&values.unpinned(), &self.solve(values))
+        let pinned = self.solve(values);
+        let mut unpinned = values.unpinned();
+        unpinned.offsets.pole = self.shifted(values.offsets.pole, self.pole_clearance(&unpinned, &pinned));
+        self.with_end_as_in(&unpinned, &pinned)
+    }
+
+    /// A pin may swing the limb's line past its pole, which would turn the knee right round. This is
+    /// how far the pole must move to stay on the side of the line that it is on without the pin.
+    fn pole_clearance(&self, unpinned: &ComponentChannels, pinned: &LimbPose) -> Vec3 {
+        let free = self.solve(unpinned);
+        let to_pole = free.pole - free.root;
+        let free_line = (free.end() - free.root).normalize_or(Vec3::X);
+        let pinned_line = (pinned.end() - pinned.root).normalize_or(free_line);
+        let (side, distance) = to_pole.reject_from_normalized(free_line).normalize_and_length();
+        let side = Quat::from_rotation_arc(free_line, pinned_line) * side;
+        let lack = distance.min(POLE_CLEARANCE) - to_pole.dot(side);
+        if lack > LEAST_PROGRESS { side * lack } else { Vec3::ZERO }
     }
 
     pub(super) fn layered_end_moved(

@@ -11,6 +11,7 @@ mod poses;
 use flexor_rig::{Edit, EditError, Mix, Shot};
 
 use self::figures::Figure;
+use self::motion::Motion;
 use crate::harness::Random;
 
 const LAST_FRAME: u32 = 60;
@@ -18,11 +19,11 @@ const EDITS_IN_SEQUENCE: usize = 25;
 const MIXES: [Mix; 3] = [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk];
 
 /// Applies an edit, and says which rule that breaks, if any.
-fn apply_checked(shot: &mut Shot, edit: &Edit) -> Result<Option<String>, EditError> {
+fn apply_checked(shot: &mut Shot, base: &Motion, edit: &Edit) -> Result<Option<String>, EditError> {
     let before = shot.clone();
     let warnings = shot.apply(edit)?;
     let step = poses::Step { before: &before, after: shot, edit, warnings: &warnings };
-    Ok(step.breach().or_else(|| motion::breach(shot)))
+    Ok(step.breach().or_else(|| Motion::of(shot).breach(base)))
 }
 
 /// The breach that the last of these edits makes.
@@ -30,7 +31,7 @@ fn breach_of_last(start: &Shot, edits: &[Edit]) -> Option<String> {
     let (last, earlier) = edits.split_last()?;
     let mut shot = start.clone();
     earlier.iter().try_for_each(|edit| shot.apply(edit).map(drop)).ok()?;
-    apply_checked(&mut shot, last).ok()?
+    apply_checked(&mut shot, &Motion::of(start), last).ok()?
 }
 
 /// Describes a breach by as few of its edits as still make one.
@@ -59,7 +60,7 @@ fn debug(start: &Shot, edits: &[Edit], breach: &str) {
         let p: Vec<_> = limb.handles().iter().map(|h| posed.handle(h.path()).unwrap().position).collect();
         let c = shot.channels(frame);
         let ch: Vec<String> = limb.channels().iter().filter_map(|k| { let v = c.get(&name, k.name()).unwrap(); (v != k.default_value() && !k.name().contains("orient") && !k.name().contains("thick")).then(|| format!("{}={v:.2}", k.name().replace("rotate.", "").replace("fk.hinge", "h"))) }).collect();
-        eprintln!("{frame} {:.0?} {:.2?} w{:?} {}", motion::signed_bends(&shot, limb, &[frame]), p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(), c.hold(&name).map(|h| h.weight), if step % 4 == 0 { ch.join(" ") } else { String::new() });
+        eprintln!("{frame} {:.0?} {:.2?} w{:?} {}", motion::hinges(shot.rig(), limb).iter().map(|h| h.bend(posed.model())).collect::<Vec<_>>(), p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(), c.hold(&name).map(|h| h.weight), if step % 4 == 0 { ch.join(" ") } else { String::new() });
     }
 }
 
@@ -72,10 +73,11 @@ fn breach_in(figure: &Figure, seed: u64) -> Option<String> {
     let place = format!("{}, seed {seed}, {mix:?}", figure.name);
     let start = figure.shot(mix, seed % 2 == 1);
     let mut shot = start.clone();
+    let base = Motion::of(&start);
     let mut history: Vec<Edit> = Vec::new();
     while history.len() < EDITS_IN_SEQUENCE {
         let edit = edits::random_edit(&mut random, &shot);
-        let Ok(breach) = apply_checked(&mut shot, &edit) else { continue };
+        let Ok(breach) = apply_checked(&mut shot, &base, &edit) else { continue };
         history.push(edit);
         if breach.is_some() {
             return Some(format!("{place}: {}", shrunk(&start, history)));

@@ -1,117 +1,160 @@
 //! Rules 3 and 4: hinges keep their sides, and no joint jumps.
 
 use flexor::{Bone, ModelPose, Vec3};
-use flexor_rig::{Component, Posed, Shot};
+use flexor_rig::{Component, Kind, Mix, Posed, Rig, Shot};
 
 use super::LAST_FRAME;
-use super::figures::{limbs, positions};
+use super::figures::limbs;
 use super::poses::limb_length;
 
 /// A jump is a step of over this share of the longest limb, in one frame...
 const JUMP: f32 = 0.08;
 /// ...that is this many times the steps on both sides of it, and the clip's own.
 const SUDDEN: f32 = 3.5;
-/// A limb is at full reach if it spans this share of its length.
-const FULL_REACH: f32 = 0.995;
-/// A joint is backward if it bends this many degrees against its hinge.
-const BACKWARD_DEGREES: f32 = 15.0;
+/// A joint has a side once it is this many degrees from straight and from shut.
+const CLEAR_DEGREES: f32 = 15.0;
 
-pub(super) fn breach(shot: &Shot) -> Option<String> {
-    let mut base = Shot::new(shot.rig().clone());
-    base.set_fps(shot.fps()).unwrap();
-    base.set_base(shot.base().cloned());
-    let frames: Vec<f32> = (0..=LAST_FRAME).map(|frame| frame as f32).collect();
-    jump(shot, &base, &frames).or_else(|| wrong_side(shot, &base, &frames))
+/// A shot's bones on every frame.
+pub(super) struct Motion<'a> {
+    shot: &'a Shot,
+    frames: Vec<ModelPose>,
 }
 
-fn jump(shot: &Shot, base: &Shot, frames: &[f32]) -> Option<String> {
-    let rig = shot.rig();
-    let [edited, unedited] = [shot, base].map(|shot| -> Vec<Vec<Vec3>> {
-        shot.poses(frames).iter().map(|pose| positions(rig, pose)).collect()
-    });
-    let length = limb_length(rig);
-    for &bone in rig.components().iter().flat_map(Component::bones) {
-        let step = |joints: &[Vec<Vec3>], frame: usize| {
-            joints[frame][bone.index()].distance(joints[frame + 1][bone.index()]) / length
-        };
-        for frame in 1..frames.len() - 2 {
-            let around = step(&edited, frame - 1).max(step(&edited, frame + 1));
-            let size = step(&edited, frame);
-            let is_sudden = size > JUMP.max(SUDDEN * around.max(step(&unedited, frame)));
-            if size.is_nan() || (is_sudden && !straightens(shot, bone, frame as f32)) {
-                let name = rig.skeleton().name(bone);
-                return Some(format!("rule 4: {name} jumps {size} after frame {frame}, amid {around}"));
+impl<'a> Motion<'a> {
+    pub(super) fn of(shot: &'a Shot) -> Self {
+        let frames: Vec<f32> = (0..=LAST_FRAME).map(|frame| frame as f32).collect();
+        let model = |pose| ModelPose::new(shot.rig().skeleton(), pose);
+        Self { shot, frames: shot.poses(&frames).iter().map(model).collect() }
+    }
+
+    /// `base` is the same shot with no keys.
+    pub(super) fn breach(&self, base: &Motion<'_>) -> Option<String> {
+        self.jump(base).or_else(|| self.wrong_side(base))
+    }
+
+    /// How far a bone goes from a frame to the next.
+    fn step(&self, bone: Bone, frame: usize) -> f32 {
+        self.frames[frame].position(bone).distance(self.frames[frame + 1].position(bone))
+    }
+
+    fn jump(&self, base: &Motion<'_>) -> Option<String> {
+        let rig = self.shot.rig();
+        let length = limb_length(rig);
+        for &bone in rig.components().iter().flat_map(Component::bones) {
+            for frame in 1..self.frames.len() - 2 {
+                let step = self.step(bone, frame) / length;
+                if step <= JUMP {
+                    continue;
+                }
+                let around = self.step(bone, frame - 1).max(self.step(bone, frame + 1)) / length;
+                let is_gradual = step <= SUDDEN * around.max(base.step(bone, frame) / length);
+                if !is_gradual && !is_geometric(self.shot, bone, frame as f32) {
+                    let name = rig.skeleton().name(bone);
+                    return Some(format!("rule 4: {name} jumps {step} after frame {frame}, amid {around}"));
+                }
             }
         }
+        None
     }
-    None
+
+    fn wrong_side(&self, base: &Motion<'_>) -> Option<String> {
+        let shot = self.shot;
+        shot.base()?;
+        for limb in limbs(shot.rig()) {
+            for (index, hinge) in hinges(shot.rig(), limb).iter().enumerate() {
+                let bend = |frame: usize| hinge.bend(&self.frames[frame]);
+                let is_wrong = |&frame: &usize| {
+                    bend(frame) < hinge.bend(&base.frames[frame]).min(0.0) - CLEAR_DEGREES
+                };
+                let Some(frame) = (0..self.frames.len()).find(is_wrong) else { continue };
+                // A key that is backward or sideways lets the joint be. So does a layer that was
+                // when it was keyed.
+                let channel = format!("fk.hinge{}.forward", index + 1);
+                let is_posed_so = |frame: u32| {
+                    let forward = shot.channels(frame as f32).get(limb.name(), &channel).unwrap();
+                    bend(frame as usize) < -CLEAR_DEGREES / 3.0 || (forward != 0.0 && forward < 0.5)
+                };
+                if !shot.key_marks(limb.name()).iter().any(|key| is_posed_so(key.frame)) {
+                    let name = limb.name();
+                    return Some(format!("rule 3: {name} bends {} at frame {frame}", bend(frame)));
+                }
+            }
+        }
+        None
+    }
 }
 
-/// Whether a bone's step is that of a limb or a chain that comes to full reach, or leaves it. The bend
-/// then goes as the square root of the end's distance, so an eighth of the frame has at most
-/// `sqrt(1/8)` of a steady step, or about twice that if the limb is straight for most of the frame.
-fn straightens(shot: &Shot, bone: Bone, frame: f32) -> bool {
+/// Whether a bone's step comes from a limb or a chain that passes one of the places where geometry
+/// itself is sudden. `docs/what-an-edit-changes.md` lists them.
+fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
     let rig = shot.rig();
     let instants: Vec<Posed> = (0..=8).map(|eighth| shot.evaluate(frame + eighth as f32 / 8.0)).collect();
-    let is_straight = |component: &Component, posed: &Posed| {
-        let joints = component.handles().iter().filter(|handle| handle.name() != "pole");
-        let points: Vec<Vec3> = joints.map(|joint| posed.handle(joint.path()).unwrap().position).collect();
+    let position = |posed: &Posed| posed.model().position(bone);
+    let steps = instants.windows(2).map(|pair| position(&pair[0]).distance(position(&pair[1])));
+    // At full reach a bend goes as the square root of the end's distance, which is steep but unbroken.
+    let is_unbroken = steps.clone().fold(0.0, f32::max) < 0.75 * steps.sum::<f32>();
+
+    let is_sudden_place = |component: &Component, posed: &Posed| {
+        let place = |handle: &flexor_rig::Handle| posed.handle(handle.path()).unwrap().position;
+        let mut points: Vec<Vec3> = component.handles().iter().map(place).collect();
+        let pole = if component.kind() == Kind::Chain { None } else { points.pop() };
         let length: f32 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        points.len() > 2 && points[0].distance(points[points.len() - 1]) > FULL_REACH * length
+        let line = points[points.len() - 1] - points[0];
+        let pole_holds = component.mix() != Mix::Synced
+            || shot.channels(frame + 0.5).get(component.name(), "pole_hold") > Some(0.0);
+        let is_pole_on_line = pole.is_some_and(|pole| {
+            pole_holds && (pole - points[0]).normalize().cross(line.normalize()).length() < 0.25
+        });
+        let is_two_bone_chain = pole.is_none() && points.len() == 3;
+        (line.length() > 0.995 * length && is_unbroken)
+            || line.length() < 0.3 * length
+            || is_pole_on_line
+            || (is_two_bone_chain && rests_straight(rig, component))
     };
-    let carries = |one: &&Component| one.bones()[0] == bone || rig.skeleton().is_below(bone, one.bones()[0]);
-    let reaches = rig.components().iter().filter(carries).any(|component| {
-        let straight = instants.iter().filter(|posed| is_straight(component, posed)).count();
-        (1..instants.len()).contains(&straight)
-    });
-    let steps = instants.windows(2).map(|pair| pair[0].model().position(bone).distance(pair[1].model().position(bone)));
-    reaches && steps.clone().fold(0.0, f32::max) < 0.75 * steps.sum::<f32>()
+    let carries = |one: &&Component| {
+        let top = one.bones()[0];
+        one.handles().len() > 2 && (top == bone || rig.skeleton().is_below(bone, top))
+    };
+    let mut carriers = rig.components().iter().filter(carries);
+    carriers.any(|component| instants.iter().any(|posed| is_sudden_place(component, posed)))
 }
 
-/// For each of a limb's hinges, how many degrees it bends about the axis that it bends about at rest
-/// or first would, on every frame. Backward is below zero.
-pub(super) fn signed_bends(shot: &Shot, limb: &Component, frames: &[f32]) -> Vec<Vec<f32>> {
-    let rig = shot.rig();
+fn rests_straight(rig: &Rig, chain: &Component) -> bool {
     let rest = Shot::new(rig.clone()).evaluate(0.0);
-    let models: Vec<_> = shot.poses(frames).iter().map(|pose| ModelPose::new(rig.skeleton(), pose)).collect();
-    let of_hinge = |(index, bones): (usize, &[Bone])| {
-        let at_rest = rest.handle(limb.handles()[index + 1].path()).unwrap().rotation * Vec3::Z;
-        let in_upper = rest.model().rotation(bones[0]).inverse() * at_rest;
-        let bend = |model: &ModelPose| {
-            let [top, middle, end] = [0, 1, 2].map(|joint| model.position(bones[joint]));
-            let upper = (middle - top).normalize();
-            let lower = (end - middle).normalize();
-            let hinge = model.rotation(bones[0]) * in_upper;
-            upper.cross(lower).normalize_or_zero().dot(hinge) * upper.angle_between(lower).to_degrees()
-        };
-        models.iter().map(bend).collect()
-    };
-    limb.bones().windows(3).enumerate().map(of_hinge).collect()
+    let [top, middle, tip] = [0, 1, 2].map(|at| rest.handle(chain.handles()[at].path()).unwrap().position);
+    (middle - top).angle_between(tip - middle).to_degrees() < 5.0
 }
 
-fn wrong_side(shot: &Shot, base: &Shot, frames: &[f32]) -> Option<String> {
-    shot.base()?;
-    for limb in limbs(shot.rig()) {
-        let keys = shot.key_marks(limb.name());
-        let own = signed_bends(base, limb, frames);
-        for (hinge, bends) in signed_bends(shot, limb, frames).iter().enumerate() {
-            let posed = keys.iter().map(|key| bends[key.frame as usize]).fold(0.0, f32::min);
-            // A key that is backward or sideways lets the joint be, as does a layer that was when it was keyed.
-            let side = format!("fk.hinge{}.forward", hinge + 1);
-            let was_backward = |frame: u32| {
-                let forward = shot.channels(frame as f32).get(limb.name(), &side).unwrap();
-                forward != 0.0 && forward < 0.5
-            };
-            if posed < -BACKWARD_DEGREES / 3.0 || keys.iter().any(|key| was_backward(key.frame)) {
-                continue;
-            }
-            // Past shut, the same margin holds as past straight.
-            let is_wrong = |&frame: &usize| bends[frame] > BACKWARD_DEGREES - 180.0 && bends[frame] < own[hinge][frame].min(0.0) - BACKWARD_DEGREES;
-            if let Some(frame) = (0..frames.len()).find(is_wrong) {
-                let (name, bend) = (limb.name(), bends[frame]);
-                return Some(format!("rule 3: hinge {hinge} of {name} bends {bend} at frame {frame}"));
-            }
-        }
+/// A knee, an elbow or a hock.
+pub(super) struct Hinge {
+    /// The joints above it, at it and below it.
+    bones: [Bone; 3],
+    /// In the axes of the bone above.
+    axis: Vec3,
+}
+
+pub(super) fn hinges(rig: &Rig, limb: &Component) -> Vec<Hinge> {
+    let anatomy = rig.anatomy().limb(limb.part()).unwrap();
+    let rest = ModelPose::rest(rig.skeleton());
+    let hinge = |(bones, joint): (&[Bone], &flexor::anatomy::LimbJoint)| Hinge {
+        bones: [bones[0], bones[1], bones[2]],
+        axis: rest.rotation(bones[0]).inverse() * joint.hinge.unwrap(),
+    };
+    limb.bones().windows(3).zip(&anatomy.joints[1..]).map(hinge).collect()
+}
+
+impl Hinge {
+    /// Its axis times its angle in degrees, in the axes of the bone above.
+    pub(super) fn bend_vector(&self, model: &ModelPose) -> Vec3 {
+        let [top, middle, end] = self.bones.map(|bone| model.position(bone));
+        let axis = (middle - top).cross(end - middle).normalize_or_zero();
+        let degrees = (middle - top).angle_between(end - middle).to_degrees();
+        model.rotation(self.bones[0]).inverse() * axis * degrees
     }
-    None
+
+    /// Degrees about its own axis, or below zero against it. A joint that is shut counts as forward.
+    pub(super) fn bend(&self, model: &ModelPose) -> f32 {
+        let bend = self.bend_vector(model);
+        if bend.length() > 180.0 - CLEAR_DEGREES { bend.length() } else { bend.dot(self.axis) }
+    }
 }

@@ -2,71 +2,87 @@
 
 use std::fs;
 
-use flexor::Clip;
-use flexor_rig::{Character, Edit, Fault, FaultKind, Operation, Rig, Shot, check_shot, find_rig};
+use flexor::{Clip, ModelPose};
+use flexor_io::{Asset, ReadOptions};
+use flexor_rig::{Edit, Operation, Rig, Shot, find_rig};
 
-use super::figures::{limbs, open, shared};
+use super::figures::{limbs, shared};
+use super::motion::{Hinge, hinges};
 use crate::harness::Random;
 
-fn joint_faults(character: &Character, shot: &Shot, last_frame: u32) -> Vec<Fault> {
-    let mut faults = check_shot(character, shot, last_frame).faults;
-    faults.retain(|fault| matches!(fault.kind, FaultKind::Pop | FaultKind::BendsBackward));
-    faults
+const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
+/// A joint is backward if it bends this many degrees against its hinge, and against the clip.
+const BACKWARD_DEGREES: f32 = 15.0;
+/// It pops if its plane takes it this many degrees farther in one frame than the clip's does.
+const POP_DEGREES: f32 = 15.0;
+
+fn models(shot: &Shot, frames: &[f32]) -> Vec<ModelPose> {
+    shot.poses(frames).iter().map(|pose| ModelPose::new(shot.rig().skeleton(), pose)).collect()
+}
+
+/// How far a joint bends follows from where its end is, which the nudge decides. So what can be wrong
+/// is the plane that it bends in.
+fn fault_of(hinge: &Hinge, clip: &[ModelPose], nudged: &[ModelPose]) -> Option<String> {
+    let plane_step = |models: &[ModelPose], frame: usize| {
+        let [from, to] = [frame, frame + 1].map(|frame| hinge.bend_vector(&models[frame]));
+        let clear = |degrees: f32| degrees.min(180.0 - degrees);
+        from.normalize_or_zero().distance(to.normalize_or_zero()) * clear(from.length()).min(clear(to.length()))
+    };
+    (0..clip.len()).find_map(|frame| {
+        let own = hinge.bend(&clip[frame]);
+        let bend = hinge.bend(&nudged[frame]);
+        if own > -BACKWARD_DEGREES && bend < own.min(0.0) - BACKWARD_DEGREES {
+            return Some(format!("bends {bend} at frame {frame}, where the clip has {own}"));
+        }
+        let step = (frame + 1 < clip.len()).then(|| plane_step(nudged, frame) - plane_step(clip, frame))?;
+        (step > POP_DEGREES).then(|| format!("pops {step} after frame {frame}, {:.0?} {:.0?}", [frame, frame+1].map(|f| hinge.bend_vector(&clip[f]).to_array()), [frame, frame+1].map(|f| hinge.bend_vector(&nudged[f]).to_array())))
+    })
 }
 
 /// Nudges every limb on every frame. Gives how many nudges that was, and the faults that they added.
-fn added_faults(character: &Character, rig: &Rig, clip: &Clip) -> (usize, Vec<String>) {
+fn added_faults(rig: &Rig, clip: &Clip) -> (usize, Vec<String>) {
     let mut base = Shot::new(rig.clone());
     base.set_base(Some(clip.clone()));
     let last_frame = (clip.seconds() * base.fps()).round() as u32;
-    let own = joint_faults(character, &base, last_frame);
+    let frames: Vec<f32> = (0..=last_frame).map(|frame| frame as f32).collect();
+    let own = models(&base, &frames);
     let mut random = Random::new(last_frame.into());
     let mut added = Vec::new();
-    let mut count = 0;
     for frame in 0..=last_frame {
         // Limbs do not move each other, so one shot tries them all.
         let mut shot = base.clone();
         for limb in limbs(rig) {
             let nudge = random.direction() * random.between(0.03, 0.1) * limb.size();
             shot.apply(&Edit::new(frame, limb.end_handle().path(), Operation::MoveBy(nudge))).unwrap();
-            count += 1;
         }
-        for fault in joint_faults(character, &shot, last_frame) {
-            if !own.iter().any(|old| old.bone == fault.bone && old.kind == fault.kind) {
-                let at = fault.frame.unwrap() as f32; //DBG
-                let limb = rig.component(fault.component.as_ref().unwrap()).unwrap(); //DBG
-                let frames: Vec<f32> = (-3..3).map(|s| at + s as f32).collect(); //DBG
-                let fault = format!("{fault}\n\t{:.0?} -> {:.0?}", super::motion::signed_bends(&base, limb, &frames), super::motion::signed_bends(&shot, limb, &frames)); //DBG
-                added.push(format!("nudged at {frame}: {fault}"));
-            }
+        let nudged = models(&shot, &frames);
+        for limb in limbs(rig) {
+            let fault = hinges(rig, limb).iter().find_map(|hinge| fault_of(hinge, &own, &nudged));
+            added.extend(fault.map(|fault| format!("{} nudged at {frame} {fault}", limb.name())));
         }
     }
-    (count, added)
+    (frames.len() * limbs(rig).count(), added)
 }
 
 #[test]
 #[ignore = "needs the characters in ../shared"]
 fn no_nudge_of_a_walk_or_a_run_adds_a_pop_or_a_backward_bend() {
-    let is_gait = |name: &str| ["walk", "run", "jog", "sprint", "trot", "gallop"].iter().any(|gait| name.to_lowercase().contains(gait));
+    let is_gait = |name: &str| GAITS.iter().any(|gait| name.to_lowercase().contains(gait));
     let mut report = Vec::new();
     let mut nudges = 0;
-    for folder in ["bvh", "fbx", "gltf", "wild"] {
-        for entry in fs::read_dir(shared(folder)).unwrap() {
-            let path = entry.unwrap().path();
-            let file = path.file_name().unwrap().to_str().unwrap();
-            if ![".bvh", ".fbx", ".glb", ".gltf"].iter().any(|ending| file.ends_with(ending)) || file.starts_with("nan-") || file.starts_with("dog-long") {
-                continue;
-            }
-            let asset = open(path.to_str().unwrap());
-            let character = asset.character();
-            let rig = Rig::new(character, &find_rig(character).description).unwrap();
-            for clip in character.clips.iter().filter(|clip| is_gait(file) || is_gait(clip.name())) {
-                let (count, added) = added_faults(character, &rig, clip);
-                nudges += count;
-                report.extend(added.iter().map(|fault| format!("{file}, {}, {fault}", clip.name())));
-            }
+    for entry in ["bvh", "fbx", "gltf", "wild"].iter().flat_map(|of| fs::read_dir(shared(of)).unwrap()) {
+        let path = entry.unwrap().path();
+        let file = path.file_name().unwrap().to_str().unwrap();
+        // The folders hold buffers and notes too.
+        let Ok(asset) = Asset::open(&path, &ReadOptions::default()) else { continue };
+        let character = asset.character();
+        let rig = Rig::new(character, &find_rig(character).description).unwrap();
+        for clip in character.clips.iter().filter(|clip| is_gait(file) || is_gait(clip.name())) {
+            let (count, added) = added_faults(&rig, clip);
+            nudges += count;
+            report.extend(added.iter().map(|fault| format!("{file}, {}: {fault}", clip.name())));
         }
     }
     assert!(report.is_empty(), "{}\n{} faults from {nudges} nudges", report.join("\n"), report.len());
-    assert!(nudges > 5000, "only {nudges} nudges");
+    assert!(nudges > 9000, "only {nudges} nudges");
 }

@@ -10,6 +10,9 @@ use super::figures::{limbs, positions};
 /// A joint has moved if it has gone this share of the longest limb. At full reach, one rounding error
 /// of a foot moves its knee by about half of that.
 const MOVED: f32 = 1e-3;
+/// A switch solves the limbs that follow the component again, and so does the switch back. A spine or a
+/// shoulder blade does not retrace its way exactly.
+const SOLVED_TWICE: f32 = 1e-2;
 
 pub(super) fn limb_length(rig: &Rig) -> f32 {
     limbs(rig).map(Component::size).fold(0.0, f32::max)
@@ -20,17 +23,17 @@ fn joints(shot: &Shot, frame: f32) -> Vec<Vec3> {
 }
 
 /// Says which of `bones` is not in the same place in both poses, if any is.
-fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone]) -> Option<String> {
+fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone], tolerance: f32) -> Option<String> {
     let length = limb_length(rig);
     bones.iter().find_map(|&bone| {
         let share = old[bone.index()].distance(new[bone.index()]) / length;
-        (share.is_nan() || share > MOVED).then(|| format!("{} moved {share}", rig.skeleton().name(bone)))
+        (share.is_nan() || share > tolerance).then(|| format!("{} moved {share}", rig.skeleton().name(bone)))
     })
 }
 
-fn moved_at(old: &Shot, new: &Shot, frame: f32) -> Option<String> {
+fn moved_at(old: &Shot, new: &Shot, frame: f32, tolerance: f32) -> Option<String> {
     let bones: Vec<Bone> = old.rig().skeleton().bones().collect();
-    moved(old.rig(), &joints(old, frame), &joints(new, frame), &bones)
+    moved(old.rig(), &joints(old, frame), &joints(new, frame), &bones, tolerance)
 }
 
 /// One edit, with the shot on either side of it.
@@ -67,7 +70,7 @@ impl Step<'_> {
         }
         let [old, new] = [self.before, self.after].map(|shot| joints(shot, frame as f32));
         keyed.into_iter().find_map(|component| {
-            let breach = moved(rig, &old, &new, component.bones())?;
+            let breach = moved(rig, &old, &new, component.bones(), MOVED)?;
             let leaders = leaders(self.before, component, frame);
             let is_held = |leader: &&Component| {
                 let is_never_keyed = self.after.key_marks(leader.name()).is_empty()
@@ -93,13 +96,13 @@ impl Step<'_> {
     fn keying_moves(&self) -> Option<String> {
         let frame = self.edit.frame as f32;
         let keeps_pose = match &self.edit.operation {
-            Operation::Key | Operation::Space(_) | Operation::Pin(_) => true,
+            Operation::Key | Operation::Space(_) => true,
             Operation::Set(changes) => {
                 changes.keys().all(|name| ["path", "pole_hold", "softness", "stretch"].contains(&&**name))
             }
             _ => false,
         };
-        let breach = keeps_pose.then(|| moved_at(self.before, self.after, frame))?;
+        let breach = keeps_pose.then(|| moved_at(self.before, self.after, frame, MOVED))?;
         breach.map(|breach| format!("rule 2: {breach}")).or_else(|| self.switch_stays())
     }
 
@@ -114,7 +117,7 @@ impl Step<'_> {
         let mut undone = self.after.clone();
         undone.apply(&back).ok()?;
         let breach = (0..=LAST_FRAME).step_by(3).find_map(|frame| {
-            moved_at(&keyed, &undone, frame as f32).map(|breach| format!("{frame}, {breach}"))
+            moved_at(&keyed, &undone, frame as f32, SOLVED_TWICE).map(|breach| format!("{frame}, {breach}"))
         });
         breach.map(|breach| format!("rule 2: after switching back, at frame {breach}"))
     }
@@ -173,7 +176,7 @@ pub(super) fn switch_breach(shot: &Shot) -> Option<String> {
         let bones: Vec<Bone> = shot.rig().skeleton().bones().collect();
         for frame in (0..LAST_FRAME).step_by(5).map(|frame| frame as f32 + 0.5) {
             let new = joints(&switched, frame * fps / 30.0);
-            if let Some(breach) = moved(shot.rig(), &joints(shot, frame), &new, &bones) {
+            if let Some(breach) = moved(shot.rig(), &joints(shot, frame), &new, &bones, MOVED) {
                 return Some(format!("rule 2: at {fps} fps, frame {frame}: {breach}"));
             }
         }
