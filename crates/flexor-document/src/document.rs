@@ -178,10 +178,8 @@ impl Document {
     pub fn apply_rig_file(&mut self, file: &RigFile) -> Result<Vec<String>, Error> {
         file.file().inspect(|path| self.ledger.note(path, FileRole::Rig, None));
         let description = file.lay_over(self.rig().description(), self.rig().skeleton())?;
-        self.history.step(|state| state.set_rig(&description)).map_err(|fault| {
-            let keys: Vec<&str> = fault.keys.iter().map(String::as_str).collect();
-            file.locate(fault.error, &keys)
-        })
+        let warnings = self.history.step(|state| state.set_rig(&description));
+        warnings.map_err(|fault| file.locate_fault(fault))
     }
 
     /// The whole rig as a commented rig file, with the [notes](Self::rig_notes).

@@ -18,6 +18,8 @@ use crate::rigging::RiggedCharacter;
 
 /// A longer file is not searched for the marks of a shot, a rig file or a script.
 const LONGEST_TEXT: u64 = 256 << 20;
+/// How much of a file is read to tell whether it is text.
+const SNIFFED_BYTES: u64 = 8192;
 
 /// What a file is to a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,13 +226,11 @@ fn role_of_text(files: &dyn FileSystem, path: &Path) -> Option<FileRole> {
         ),
     ];
     files.file_length(path).ok()?.filter(|&length| length <= LONGEST_TEXT)?;
-    // A picture is what is most often written over, and decoding one as text is slow.
-    let start = files.read(path, 4).ok()?;
-    if start.starts_with(b"\x89PNG") || start.starts_with(b"GIF8") {
+    if flexor_io::is_binary(&files.read(path, SNIFFED_BYTES).ok()?) {
         return None;
     }
-    let text = flexor_io::read_text(files, path).ok()?;
+    let text = flexor_io::decode_toml(&files.read_whole(path).ok()?, path).ok()?;
     let text = text.to_ascii_lowercase().replace([' ', '\t', '"', '\''], "");
-    let has = |mark: &&str| text.split(['\n', '\r']).any(|line| line.starts_with(mark));
+    let has = |mark: &&str| text.lines().any(|line| line.starts_with(mark));
     MARKS.into_iter().find(|(_, marks)| marks.iter().any(has)).map(|(role, _)| role)
 }

@@ -63,13 +63,12 @@ fn read_if_shot(
     if !files.is_file(path) || Format::of_file_in(files, path)?.is_some() {
         return Ok(None);
     }
-    // Taken first, so that a write between the two readings counts as a change.
-    let contents = Fingerprint::of(&[&files.read_whole(path)?]);
-    let Ok(source) = Source::read_from(files, path) else { return Ok(None) };
+    let bytes = files.read_whole(path)?;
+    let Ok(source) = Source::decode(path, &bytes) else { return Ok(None) };
     let lowercase = source.text().to_lowercase();
     let mistaken = |cause: &str| Err(Error::new(cause).in_file(path));
     if lowercase.contains(shot_file::FORMAT) {
-        Ok(Some((source, contents)))
+        Ok(Some((source, Fingerprint::of(&[&bytes]))))
     } else if lowercase.contains("[[edit]]") {
         mistaken("is an edit script, not a character or a shot; apply it as edits")
     } else if lowercase.contains("[components") {

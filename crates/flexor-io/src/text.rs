@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::file_system::FileSystem;
 
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
@@ -13,15 +12,31 @@ pub(crate) const ENCODINGS: &str = "save text as UTF-8, or as UTF-16 with a byte
 
 /// Internal: it may change in any release.
 ///
-/// Reads a TOML file: an edit script, a rig file or a shot. Every line ends with `\n`.
+/// Decodes a TOML file: an edit script, a rig file or a shot. Every line ends with `\n`.
 ///
 /// # Errors
-/// The file cannot be read, is too large, is a Git LFS pointer, or is in another encoding.
+/// The file at `path`, whose bytes these are, is a Git LFS pointer or is in another encoding.
 #[doc(hidden)]
-pub fn read_text(files: &dyn FileSystem, path: &Path) -> Result<String> {
-    let bytes = files.read_whole(path)?;
-    let text = refuse_pointer(&bytes).and_then(|()| decode_text(&bytes, ends_in_comment));
+pub fn decode_toml(bytes: &[u8], path: &Path) -> Result<String> {
+    let text = refuse_pointer(bytes).and_then(|()| decode_text(bytes, ends_in_comment));
     text.map(Cow::into_owned).map_err(|error| error.in_file(path))
+}
+
+/// Internal: it may change in any release.
+///
+/// Whether a file that starts with these bytes is no text. Text has no zero byte, unless it is
+/// UTF-16.
+#[doc(hidden)]
+pub fn is_binary(start: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(start).is_none() && start.contains(&0)
+}
+
+/// Internal: it may change in any release.
+///
+/// The text with every line ended by `\n`.
+#[doc(hidden)]
+pub fn with_plain_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 /// Decodes UTF-8, or UTF-16 that has a byte-order mark, and ends every line with `\n`.
@@ -30,11 +45,11 @@ pub fn read_text(files: &dyn FileSystem, path: &Path) -> Result<String> {
 /// that from its line, up to the character.
 pub(crate) fn decode_text(bytes: &[u8], is_unused: fn(&str) -> bool) -> Result<Cow<'_, str>> {
     let (mut text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\r') || text.starts_with(BYTE_ORDER_MARK) {
+    if text.starts_with(BYTE_ORDER_MARK) {
         // A tool that keeps the mark as text and adds its own leaves a second.
-        let unmarked = text.trim_start_matches(BYTE_ORDER_MARK);
-        text = unmarked.replace("\r\n", "\n").replace('\r', "\n").into();
+        text = text.trim_start_matches(BYTE_ORDER_MARK).to_owned().into();
     }
+    let text = with_plain_line_ends(text);
     let refuse = |offset: usize, cause: String| {
         let line = text[..offset].matches('\n').count() + 1;
         Err(Error::invalid(format!("{cause}; {ENCODINGS}")).at(format!("line {line}")))

@@ -7,9 +7,10 @@ use std::path::Path;
 use flexor::Skeleton;
 use flexor_io::printable;
 use flexor_io::{FileSystem, ReadOptions};
-use flexor_rig::{Character, Rig, RigDescription, RigError, Role};
+use flexor_rig::{Character, Rig, RigDescription, Role};
 
 use crate::Error;
+use crate::rigging::RigFault;
 use crate::text::{Node, Source, Value, did_you_mean, same_name, to_toml};
 
 /// The newest version of the format that can be read. A file that names none is version 1.
@@ -30,27 +31,6 @@ const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then apply it (on the comm
 #
 # Directions and points are in the scene, with the character at rest.
 "#;
-
-/// Why a description makes no rig, and the keys under which a file has the field at fault.
-#[derive(Debug)]
-pub(crate) struct RigFault {
-    pub(crate) error: Error,
-    pub(crate) keys: Vec<String>,
-}
-
-impl From<RigError> for RigFault {
-    fn from(error: RigError) -> Self {
-        let section = error.component.iter().flat_map(|name| ["components", name]);
-        let keys = section.chain([error.field]).map(str::to_owned).collect();
-        Self { error: Error::new(error), keys }
-    }
-}
-
-impl From<Error> for RigFault {
-    fn from(error: Error) -> Self {
-        Self { error, keys: Vec::new() }
-    }
-}
 
 /// Corrections to a rig, to be laid over what was found.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use flexor_io::printable;
+use flexor_io::{FileSystem, printable};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -19,13 +19,22 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn read_from(files: &dyn flexor_io::FileSystem, path: &Path) -> Result<Self, Error> {
+    pub(crate) fn read_from(files: &dyn FileSystem, path: &Path) -> Result<Self, Error> {
         let file = files.resolve(path).ok().filter(|file| files.is_file(file));
-        Ok(Self { file, ..Self::new(path, &flexor_io::read_text(files, path)?) })
+        Ok(Self { file, ..Self::decode(path, &files.read_whole(path)?)? })
     }
 
+    /// From the bytes of the file at `path`.
+    pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self::of_plain_lines(path, flexor_io::decode_toml(bytes, path)?))
+    }
+
+    /// From text with any line ends.
     pub(crate) fn new(path: &Path, text: &str) -> Self {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        Self::of_plain_lines(path, flexor_io::with_plain_line_ends(text.into()).into_owned())
+    }
+
+    fn of_plain_lines(path: &Path, text: String) -> Self {
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
         Self {
             path: path.to_owned(),
