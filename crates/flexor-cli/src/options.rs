@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_document::{Base, Document, ImportSettings, ReadOptions, RigFile, Script};
+use flexor_document::{
+    BakeSettings, Base, Document, ImportSettings, ReadOptions, RigFile, Script, front_end,
+};
 use flexor_io::{RootPositions, UpAxis};
 
 use crate::interrupt::TidyDisk;
@@ -112,22 +114,30 @@ impl ShotArgs {
     /// Opens the input and applies every option to it, printing any warnings. An option that is not
     /// given leaves a shot's own setting.
     pub(crate) fn open(&self) -> Result<Document> {
+        self.open_if(|_, _| Ok(()))
+    }
+
+    /// As [`open`](Self::open), but a bake that would be too large is refused before a clip is repeated.
+    pub(crate) fn open_to_bake(&self) -> Result<Document> {
+        self.open_if(|document, base| {
+            Ok(front_end::check_bake(document, base, &self.settings_over(document))?)
+        })
+    }
+
+    fn open_if(&self, allows: impl FnOnce(&Document, &Base) -> Result) -> Result<Document> {
         // A mistake in a script is reported before a large character is read.
         let scripts =
             self.edits.iter().map(Script::read).collect::<std::result::Result<Vec<_>, _>>()?;
         let mut document = self.character.open()?;
-        self.choose_base(&mut document)?;
+        let base = self.choose_base(&mut document)?;
+        allows(&document, &base)?;
+        if base != *document.base() {
+            document.set_base(base)?;
+        }
         for script in &scripts {
             terminal::warn(terminal::during("applying edits", || document.apply_script(script))?);
         }
-        let saved = document.bake_settings();
-        let settings = saved
-            .clone()
-            .with_fps(self.fps.or(saved.fps))
-            .with_seconds(self.seconds.or(saved.seconds))
-            .with_springs(self.springs || saved.springs)
-            .with_wind(self.wind.or(saved.wind))
-            .with_ragdoll_from(self.ragdoll_from.or(saved.ragdoll_from));
+        let settings = self.settings_over(&document);
         if self.wind.is_some() && !settings.springs {
             terminal::warn(["`--wind` moves only springs, so it does nothing without `--springs`"]);
         }
@@ -140,7 +150,20 @@ impl ShotArgs {
         Ok(document)
     }
 
-    fn choose_base(&self, document: &mut Document) -> Result {
+    /// The document's settings, with each option that is given in place of its own.
+    fn settings_over(&self, document: &Document) -> BakeSettings {
+        let saved = document.bake_settings();
+        saved
+            .clone()
+            .with_fps(self.fps.or(saved.fps))
+            .with_seconds(self.seconds.or(saved.seconds))
+            .with_springs(self.springs || saved.springs)
+            .with_wind(self.wind.or(saved.wind))
+            .with_ragdoll_from(self.ragdoll_from.or(saved.ragdoll_from))
+    }
+
+    /// Fits any clip from another file, and gives the base that the options ask for.
+    fn choose_base(&self, document: &mut Document) -> Result<Base> {
         let repeat = self.repeat.unwrap_or(document.base().repeat);
         let clip = if let Some(path) = &self.clip_from {
             self.fit_clip(document, path)?;
@@ -150,11 +173,7 @@ impl ShotArgs {
         } else {
             document.base().clip
         };
-        let base = Base::default().with_clip(clip).with_repeat(repeat);
-        if base != *document.base() {
-            document.set_base(base)?;
-        }
-        Ok(())
+        Ok(Base::default().with_clip(clip).with_repeat(repeat))
     }
 
     fn fit_clip(&self, document: &mut Document, path: &Path) -> Result {

@@ -81,6 +81,14 @@ pub(crate) fn build(
     let clips = &owner.character().clips;
     let clip = clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
     owner.asset.check_clip(index)?;
+    if base.repeat > 1 {
+        let seconds = f64::from(clip.seconds()) * f64::from(base.repeat);
+        let frames = frames_in(seconds, natural_fps(Some(clip)));
+        limits::check_output(frames, target.rig.skeleton().bone_count()).map_err(|error| {
+            let name = clip.name();
+            Error::new(format!("clip {name:?} played {} times is too long: {error}", base.repeat))
+        })?;
+    }
     let (clip, notes) = match source {
         Some(source) => fit(clip, source, target)?,
         None => (clip.clone(), Vec::new()),
@@ -95,9 +103,9 @@ fn fit(
     source: &RiggedCharacter,
     target: &RiggedCharacter,
 ) -> Result<(Clip, Vec<String>), Error> {
-    let last_frame = (f64::from(clip.seconds()) * f64::from(natural_fps(Some(clip)))) as usize;
+    let frames = frames_in(clip.seconds().into(), natural_fps(Some(clip)));
     let bones = target.rig.skeleton().bone_count().max(source.rig.skeleton().bone_count());
-    limits::check_output(last_frame.saturating_add(1), bones)?;
+    limits::check_output(frames, bones)?;
 
     let fitted =
         fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
@@ -122,6 +130,11 @@ fn with_rig_file_advice(error: MotionError) -> Error {
         _ => "",
     };
     Error::new(format!("{error}{advice}"))
+}
+
+/// How many frames a motion of this length has, with both its ends.
+pub(crate) fn frames_in(seconds: f64, fps: f32) -> usize {
+    ((seconds * f64::from(fps)).round() as usize).saturating_add(1)
 }
 
 /// The rate that numbers the frames over this base clip, unless another is chosen.

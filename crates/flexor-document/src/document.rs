@@ -1,11 +1,12 @@
 //! The document: what is open, with undo. Each method hands the work to an earlier module.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flexor::Clip;
 use flexor::ragdoll::Profile;
 use flexor::spring::Springs;
+use flexor::{Bone, Clip};
 use flexor_io::{Asset, Export, FileSystem, Fingerprint, ReadOptions};
 use flexor_rig::{Character, Checked, Edit, Rig, RigDescription, Shot, Warning};
 
@@ -17,7 +18,10 @@ use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
 use crate::{BakeSettings, Baked, Base, Error, RigFile, Script};
-use crate::{bake, base, export, rig_file, shot_file, simulate};
+use crate::{bake, base, export, faults, rig_file, shot_file, simulate};
+
+/// An undo step of more edits than this keeps its result, so that undo has few to apply again.
+const MOST_RECORDED_EDITS: usize = 8;
 
 /// A character with its rig, its keys and the settings of its bake.
 ///
@@ -199,6 +203,25 @@ impl Document {
         self.write_text(path.as_ref(), FileRole::Rig, &self.rig_text()?)
     }
 
+    /// The nodes whose meshes the editor and `flexor render` leave out. They are still exported.
+    pub fn hidden_meshes(&self) -> &BTreeSet<Bone> {
+        &self.history.now().hidden_meshes
+    }
+
+    /// Sets [`hidden_meshes`](Self::hidden_meshes), which are saved with the shot.
+    ///
+    /// # Errors
+    /// A node has no mesh.
+    pub fn set_hidden_meshes(&mut self, nodes: BTreeSet<Bone>) -> Result<(), Error> {
+        self.history.step(|state| {
+            if let Some(node) = nodes.iter().find(|&&node| !state.has_mesh(node)) {
+                return Err(Error::new(format!("node {} has no mesh to hide", node.index())));
+            }
+            state.hidden_meshes = nodes;
+            Ok(())
+        })
+    }
+
     /// The character's spring bones.
     ///
     /// # Errors
@@ -304,7 +327,12 @@ impl Document {
         &mut self,
         edits: impl IntoIterator<Item = &'a Edit>,
     ) -> Result<Vec<Warning>, Error> {
-        self.history.step(|state| state.performance.apply(&mut edits.into_iter()))
+        let edits: Vec<&Edit> = edits.into_iter().collect();
+        if edits.len() > MOST_RECORDED_EDITS {
+            return self.history.step(|state| state.apply(&edits));
+        }
+        let recorded = edits.iter().copied().cloned().collect();
+        self.history.recorded_step(recorded, |state| state.apply(&edits))
     }
 
     /// Applies a script as one undo step. Each warning starts with its file and line.
@@ -352,9 +380,19 @@ impl Document {
     }
 
     /// The rig's faults, then the shot's in order of time. It evaluates every frame, before any springs
-    /// or ragdoll.
+    /// or ragdoll. It stops at the limit on frames times bones, where [`try_check`](Self::try_check)
+    /// refuses.
     pub fn check(&self) -> Checked {
-        self.performance().check(self.rigged())
+        faults::check(self.rigged(), self.performance())
+    }
+
+    /// As [`check`](Self::check), of the whole shot or not at all.
+    ///
+    /// # Errors
+    /// The shot is past the limit on frames times bones.
+    pub fn try_check(&self) -> Result<Checked, Error> {
+        faults::check_length(self.performance()).map_err(|error| self.name_in(error))?;
+        Ok(self.check())
     }
 }
 
@@ -402,9 +440,7 @@ impl Document {
     /// # Errors
     /// As [`bake`](Self::bake).
     pub fn bake_with_progress(&self, mut progress: impl FnMut(f32)) -> Result<Baked, Error> {
-        let own_base = self.base().clip.filter(|_| self.clip_source().is_none());
-        let baked =
-            bake::bake(self.rigged(), self.shot(), own_base, self.bake_settings(), &mut progress);
+        let baked = bake::bake(self.rigged(), self.performance(), &mut progress);
         baked.map_err(|error| self.name_in(error))
     }
 

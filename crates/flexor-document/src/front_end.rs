@@ -8,7 +8,7 @@ use flexor::spring::{SpringState, Springs, Step};
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{Baked, Document, Error, export, simulate};
+use crate::{BakeSettings, Baked, Base, Document, Error, export, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -60,6 +60,19 @@ pub fn export_with_shot(
 /// One would destroy a file of another kind, or two are the same file.
 pub fn check_outputs(document: &Document, outputs: &[(&Path, FileRole)]) -> Result<(), Error> {
     document.ledger.check(&*document.files, outputs)
+}
+
+/// Says, before the base clip is repeated, whether a bake of it would be within the limits.
+///
+/// # Errors
+/// It would have too many frames times bones.
+pub fn check_bake(document: &Document, base: &Base, settings: &BakeSettings) -> Result<(), Error> {
+    let clip = base.clip.and_then(|index| document.base_clips().get(index));
+    let seconds = clip.map_or(0.0, |clip| clip.seconds() * base.repeat as f32);
+    // A script may yet choose the shot's rate, so without a rate of its own the bake's is not known.
+    let Some(fps) = settings.fps else { return Ok(()) };
+    let checked = settings.check_size(seconds, fps, document.rig().skeleton().bone_count());
+    checked.map_err(|error| error.in_file(document.character_path()))
 }
 
 /// What someone who exports the bake should know, beyond the bake's own warnings.

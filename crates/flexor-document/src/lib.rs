@@ -55,11 +55,13 @@
 //! | `threads` | A bake runs on the calling thread, with the same result. |
 
 mod bake;
+mod bake_settings;
 mod base;
 mod clip_names;
 mod document;
 mod error;
 mod export;
+mod faults;
 mod files;
 #[doc(hidden)]
 pub mod front_end;
@@ -77,7 +79,8 @@ mod simulate;
 mod state;
 mod text;
 
-pub use bake::{BakeSettings, Baked};
+pub use bake::Baked;
+pub use bake_settings::BakeSettings;
 pub use base::Base;
 pub use document::Document;
 pub use error::Error;

@@ -30,6 +30,9 @@ struct ShotFile {
     fps: f32,
     #[serde(rename = "loop", default)]
     looping: bool,
+    /// The names of the nodes whose meshes are not drawn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    hidden: Vec<String>,
     #[serde(default, skip_serializing_if = "ImportSettings::is_empty")]
     import: ImportSettings,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -83,7 +86,8 @@ pub(crate) fn write(
     files: &dyn FileSystem,
     path: &Path,
 ) -> Result<String, Error> {
-    let DocumentState { rigged, performance } = state;
+    let DocumentState { rigged, performance, hidden_meshes } = state;
+    let skeleton = rigged.rig.skeleton();
     let character = rigged.origin.name_in_shot(files, path)?;
     let base = performance.base.clip.map(|index| StoredBase {
         clip: state.base_clips()[index].name().to_owned(),
@@ -105,6 +109,7 @@ pub(crate) fn write(
         character,
         fps: performance.shot.fps(),
         looping: performance.shot.is_looping(),
+        hidden: hidden_meshes.iter().map(|&node| skeleton.name(node).to_owned()).collect(),
         import: rigged.asset.import().clone(),
         base,
         bake: performance.bake.clone(),
@@ -151,6 +156,9 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
     }
 
     let mut state = DocumentState::new(rigged);
+    // A mesh that the character has since lost needs no hiding.
+    let hidden = file.hidden.iter().filter_map(|name| state.rigged.rig.skeleton().find(name));
+    state.hidden_meshes = hidden.filter(|&node| state.has_mesh(node)).collect();
     state.performance.clip_source = clip_source.map(Arc::new);
     if let Some(stored) = &file.base {
         let base = stored.find_among(state.base_clips()).map_err(at(&["base", "clip"]))?;

@@ -1,10 +1,12 @@
 //! The contents of a document at one step of its history.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flexor::Clip;
-use flexor_rig::RigDescription;
+use flexor::{Bone, Clip};
+use flexor_rig::{Edit, RigDescription, Warning};
 
+use crate::history::Replay;
 use crate::performance::Performance;
 use crate::rigging::{RigFault, RiggedCharacter};
 use crate::{Base, Error};
@@ -15,12 +17,42 @@ pub(crate) struct DocumentState {
     pub(crate) rigged: Arc<RiggedCharacter>,
     /// Its shot is always on the rig of `rigged`.
     pub(crate) performance: Performance,
+    /// The nodes whose meshes are not drawn.
+    pub(crate) hidden_meshes: BTreeSet<Bone>,
+}
+
+impl Replay for DocumentState {
+    type Change = Arc<[Edit]>;
+
+    fn replay(&mut self, edits: &Arc<[Edit]>) {
+        _ = self.performance.apply(&mut edits.iter());
+    }
 }
 
 impl DocumentState {
     /// A character in its rest pose, with no keys.
     pub(crate) fn new(rigged: RiggedCharacter) -> Self {
-        Self { performance: Performance::new(&rigged), rigged: Arc::new(rigged) }
+        Self {
+            performance: Performance::new(&rigged),
+            rigged: Arc::new(rigged),
+            hidden_meshes: BTreeSet::new(),
+        }
+    }
+
+    /// Applies all of the edits, or none.
+    pub(crate) fn apply(&mut self, edits: &[&Edit]) -> Result<Vec<Warning>, Error> {
+        // A shot takes back one failed edit by itself, with no copy of its keys.
+        let before = (edits.len() > 1).then(|| self.performance.clone());
+        let result = self.performance.apply(&mut edits.iter().copied());
+        if let Some(before) = before.filter(|_| result.is_err()) {
+            self.performance = before;
+        }
+        result
+    }
+
+    /// Whether a node holds a mesh.
+    pub(crate) fn has_mesh(&self, node: Bone) -> bool {
+        self.rigged.character().meshes.iter().any(|mesh| mesh.bone == node)
     }
 
     /// Replaces the rig, and warns of any keys that no longer fit it.

@@ -8,6 +8,7 @@
 #![doc(hidden)]
 
 mod app;
+mod axes;
 mod command;
 mod files;
 mod inspector;

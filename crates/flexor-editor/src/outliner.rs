@@ -100,14 +100,11 @@ fn meshes(ui: &mut Ui, session: &mut Session) {
     ui.collapsing("Meshes", |ui| {
         ui.style_mut().wrap_mode = Some(eframe::egui::TextWrapMode::Truncate);
         for node in nodes {
-            let mut is_shown = !session.hidden.contains(&node);
+            let mut is_shown = !session.document().hidden_meshes().contains(&node);
             if ui.checkbox(&mut is_shown, rig.skeleton().name(node)).changed() {
-                _ = if is_shown {
-                    session.hidden.remove(&node)
-                } else {
-                    session.hidden.insert(node)
-                };
-                session.touch();
+                let mut hidden = session.document().hidden_meshes().clone();
+                _ = if is_shown { hidden.remove(&node) } else { hidden.insert(node) };
+                session.change(|document| document.set_hidden_meshes(hidden));
             }
         }
     });

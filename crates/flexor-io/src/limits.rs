@@ -16,15 +16,29 @@ pub const DEPTH: usize = 4_096;
 pub const KEYS: usize = 200_000_000;
 /// The frames of a new clip.
 pub const FRAMES: usize = 5_000_000;
+/// The frames times bones of a job that keeps something for each: a bake, a check, a fit, a repeat or
+/// a foot lock. The costliest takes under 200 bytes for each, so that a job fits in 4 GB.
+pub const BONE_FRAMES: usize = 20_000_000;
 
-/// Checks the size of a clip before it is baked.
+/// The most frames that a job on this many bones may have.
+pub fn most_frames(bones: usize) -> usize {
+    FRAMES.min(BONE_FRAMES / bones.max(1))
+}
+
+/// Checks the size of a job before it starts.
 ///
 /// # Errors
-/// There would be more than [`FRAMES`] frames, or more than [`KEYS`] keys at one for each bone and
-/// frame.
+/// There would be more than [`FRAMES`] frames, or more than [`BONE_FRAMES`] frames times bones.
 pub fn check_output(frames: usize, bones: usize) -> Result<()> {
-    check(frames, FRAMES, "output frames")?;
-    check(frames.saturating_mul(bones), KEYS, "output keys (frames times bones)")
+    let most = most_frames(bones);
+    if frames <= most {
+        return Ok(());
+    }
+    let cause = format!(
+        "{frames} frames are more than the limit of {most} for {bones} bones \
+         (a job may have {FRAMES} frames, and {BONE_FRAMES} frames times bones)"
+    );
+    Err(Error::new(ErrorKind::TooLarge, cause))
 }
 
 pub(crate) fn check(count: usize, limit: usize, what: &str) -> Result<()> {

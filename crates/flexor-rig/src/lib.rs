@@ -62,6 +62,8 @@ pub use find::{FoundRig, find_rig, find_rig_with_up};
 pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
 #[doc(hidden)]
 pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};
+#[doc(hidden)]
+pub use motion::{AddedFaults, added_faults, check_repeat};
 pub use motion::{
     Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
     lock_feet, repeat_clip,

@@ -22,6 +22,18 @@ pub enum Error {
         /// How many there are.
         count: usize,
     },
+    /// A GIF would take too much memory.
+    #[error("a GIF of {frames} frames is past the limit of {most} at {width} by {height} pixels")]
+    LongGif {
+        /// How many frames it would have.
+        frames: usize,
+        /// The width of each.
+        width: usize,
+        /// The height of each.
+        height: usize,
+        /// The most frames that it may have at that size.
+        most: usize,
+    },
     /// The PNG encoder failed.
     #[error("cannot encode the PNG: {0}")]
     Png(#[from] png::EncodingError),

@@ -1,5 +1,6 @@
 //! Pictures of a whole motion.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use flexor::{Clip, ModelPose, Quat, Vec3};
@@ -15,6 +16,8 @@ const MARGIN: f32 = 0.08;
 const SKINNED_POSES: usize = 32;
 /// Viewers slow down a GIF that is any faster.
 const FASTEST_GIF: f32 = 50.0;
+/// The most pixels in all the frames of a GIF, which is made in memory.
+const GIF_PIXELS: u64 = 2_000_000_000;
 const SECONDS_BETWEEN_GHOSTS: f32 = 0.15;
 
 /// Where a character is seen from, in degrees.
@@ -72,6 +75,25 @@ impl Default for Look {
     }
 }
 
+impl Look {
+    /// Checks the size of a GIF of this many frames at `fps`, before any pose is made for it.
+    ///
+    /// # Errors
+    /// Its frames would have more than 2,000,000,000 pixels in all.
+    pub fn check_gif(&self, frames: usize, fps: f32) -> Result<(), Error> {
+        let [width, height] = self.size;
+        let frames = frames.div_ceil(gif_stride(fps));
+        let pixels = (width as u64).saturating_mul(height as u64).max(1);
+        let most = (GIF_PIXELS / pixels).max(1) as usize;
+        if frames > most { Err(Error::LongGif { frames, width, height, most }) } else { Ok(()) }
+    }
+}
+
+/// How many of a film's frames there are to one of its GIF's.
+fn gif_stride(fps: f32) -> usize {
+    (fps / FASTEST_GIF).ceil().max(1.0) as usize
+}
+
 type Overlay<'a> = Box<dyn Fn(usize, &Camera) -> DrawList + 'a>;
 
 /// A motion and a camera that holds all of it.
@@ -83,7 +105,9 @@ pub struct Film<'a> {
     ground: Ground,
     /// How far the camera has travelled at each frame.
     travel: Vec<Vec3>,
-    /// What must be in view, less the travel.
+    /// The points of the frames that are skinned, by frame.
+    skinned: BTreeMap<usize, Vec<Vec3>>,
+    /// What else must be in view, less the travel.
     framed: Vec<Vec3>,
     overlay: Option<Overlay<'a>>,
 }
@@ -104,19 +128,17 @@ impl<'a> Film<'a> {
             true => route(stage, &poses, fps),
             false => vec![Vec3::ZERO; poses.len()],
         };
-        let (mut points, mut framed) = (Vec::new(), Vec::new());
-        let stride = poses.len().div_ceil(SKINNED_POSES);
-        for (frame, (pose, travel)) in poses.iter().zip(&travel).enumerate() {
-            let skinned = frame.is_multiple_of(stride) || frame + 1 == poses.len();
-            let here = if skinned { stage.points(pose) } else { stage.joints(pose).collect() };
-            framed.extend(here.iter().map(|point| point - travel));
-            points.extend(here);
-        }
-        let ground = stage.ground(&points);
+        let stride = poses.len().div_ceil(SKINNED_POSES).max(1);
+        let frames = (0..poses.len()).step_by(stride).chain(poses.len().checked_sub(1));
+        let skinned = frames.map(|frame| (frame, stage.points(&poses[frame]))).collect();
+        let ground = stage.ground_under(points_of(stage, &poses, &skinned).map(|(_, point)| point));
+        let framed = Vec::new();
+        let mut film =
+            Self { stage, poses, fps, look, ground, travel, skinned, framed, overlay: None };
         // The floor under the figure stays in view, so that a leap reads as one.
-        let middle = bounds(framed.iter().copied()).map(|(low, high)| (low + high) / 2.0);
-        framed.extend(middle.map(|at| at - ground.rotation * Vec3::Y * ground.locate(at).1));
-        Self { stage, poses, fps, look, ground, travel, framed, overlay: None }
+        let middle = bounds(film.points_in_view()).map(|(low, high)| (low + high) / 2.0);
+        film.framed.extend(middle.map(|at| at - ground.rotation * Vec3::Y * ground.locate(at).1));
+        film
     }
 
     /// A film of a clip, at 30 frames a second.
@@ -191,10 +213,11 @@ impl<'a> Film<'a> {
     /// a film that is faster than a GIF can be. A last frame that repeats the first is left out.
     ///
     /// # Errors
-    /// There are no frames, or the size is out of range.
+    /// There are no frames, the size is out of range, or as [`Look::check_gif`].
     pub fn gif(&self) -> Result<Vec<u8>, Error> {
+        self.look.check_gif(self.poses.len(), self.fps)?;
         let count = self.poses.len() - usize::from(self.closes());
-        let stride = (self.fps / FASTEST_GIF).ceil().max(1.0) as usize;
+        let stride = gif_stride(self.fps);
         let clock = |frame: usize| (frame as f64 * 100.0 / f64::from(self.fps)).round();
         let delay = |frame: usize| clock(frame.saturating_add(stride).min(count)) - clock(frame);
         let delays = (0..count).step_by(stride).map(|frame| delay(frame).max(2.0) as u16);
@@ -209,12 +232,20 @@ impl<'a> Film<'a> {
         pairs.all(|(start, end)| start.distance(end) < 1e-4 * self.stage.size())
     }
 
+    /// All that must be in view, less the travel.
+    fn points_in_view(&self) -> impl Iterator<Item = Vec3> {
+        let of_figure = points_of(self.stage, &self.poses, &self.skinned);
+        of_figure
+            .map(|(frame, point)| point - self.travel[frame])
+            .chain(self.framed.iter().copied())
+    }
+
     fn set(&self) -> Result<FilmSet, Error> {
         let mut camera = Camera::default();
         camera.viewport = self.look.size.map(|side| side as f32).into();
         camera.projection = self.look.projection;
         self.look.view.aim(&mut camera, self.stage);
-        camera.frame(self.framed.iter().copied(), MARGIN);
+        camera.frame(self.points_in_view(), MARGIN);
         let backdrop = || Picture::backdrop(&self.ground, &camera, &self.look.theme);
         let backdrop = (!self.look.follow).then(backdrop).transpose()?;
         Ok(FilmSet { camera, backdrop })
@@ -249,6 +280,19 @@ impl fmt::Debug for Film<'_> {
         let mut film = formatter.debug_struct("Film");
         film.field("frames", &self.poses.len()).field("look", &self.look).finish_non_exhaustive()
     }
+}
+
+/// The figure's points, each with its frame: the skin where that is known, and else the joints. They
+/// are not collected, since they would take as much memory as the poses.
+fn points_of<'a>(
+    stage: &'a Stage,
+    poses: &'a [ModelPose],
+    skinned: &'a BTreeMap<usize, Vec<Vec3>>,
+) -> impl Iterator<Item = (usize, Vec3)> {
+    let unskinned = poses.iter().enumerate().filter(|(frame, _)| !skinned.contains_key(frame));
+    let joints = unskinned.flat_map(|(frame, pose)| stage.joints(pose).map(move |at| (frame, at)));
+    let skins = skinned.iter().flat_map(|(&frame, skin)| skin.iter().map(move |&at| (frame, at)));
+    joints.chain(skins)
 }
 
 /// Where the figure is over the floor at each frame, averaged over half a second so that the camera

@@ -175,7 +175,7 @@ impl PyDocument {
                 message: fault.to_string(),
             }))
         };
-        py.detach(|| document.check().faults).iter().map(one).collect()
+        py.detach(|| document.try_check()).map_err(failed)?.faults.iter().map(one).collect()
     }
 
     fn bake_settings(&self) -> PyResult<String> {

@@ -51,7 +51,7 @@ export!(
     /// them.
     fn flexor_document_check(document: Write<Document>, fault_count: Out<u32>) -> Result {
         let inner = &document.inner;
-        let faults = on_workers(|| inner.check().faults)?;
+        let faults = on_workers(|| inner.try_check())?.map_err(super::invalid)?.faults;
         document.warnings = lines(&faults);
         fault_count.set(faults.len() as u32)
     }

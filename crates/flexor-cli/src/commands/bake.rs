@@ -27,7 +27,7 @@ pub(crate) struct BakeArgs {
 }
 
 pub(crate) fn run(args: &BakeArgs) -> Result {
-    let mut document = args.shot.open()?;
+    let mut document = args.shot.open_to_bake()?;
     document.asset().notes().iter().for_each(terminal::note);
     if document.path().is_some() {
         // A shot may be a stranger's, and the output is a copy of whatever character it names.

@@ -50,14 +50,13 @@ impl<'a> From<&'a Fault> for FaultReport<'a> {
 pub(crate) fn run(args: &CheckArgs) -> Result<usize> {
     let document = args.shot.open()?;
     let frames = document.last_frame() + 1;
-    flexor_io::limits::check_output(frames as usize, document.rig().skeleton().bone_count())?;
     if document.base().clip.is_none() && !document.base_clips().is_empty() {
         terminal::note("no clip is checked unless --clip names it");
     }
     if document.rig().components().iter().all(|component| !component.has_foot()) {
         terminal::note("the rig has no legs, so no foot is checked");
     }
-    let Checked { faults, in_place, .. } = terminal::during("checking", || document.check());
+    let Checked { faults, in_place, .. } = terminal::during("checking", || document.try_check())?;
     if let Some(speed) = in_place {
         terminal::note(format!(
             "the clip walks in place at {speed:.2} m/s, so its feet are not checked for slides"

@@ -78,11 +78,20 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
         let message = "--frame and --sheet are for a PNG; a GIF shows the whole motion\n";
         clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    let mut document = args.shot.open()?;
+    let mut document = args.shot.open_to_bake()?;
     outputs::check(&document, &[(output, FileRole::Picture)])?;
     // A picture replaces no clip, so the bake is not to warn that its name does.
     let unnamed = document.bake_settings().clone().with_name("");
     document.set_bake_settings(unnamed)?;
+    // Trails, and the frames of a PNG, are at the shot's own rate whatever the bake's is.
+    let own_frames = document.last_frame() as usize + 1;
+    let own_fps = document.shot().fps();
+    flexor_io::limits::check_output(own_frames, document.rig().skeleton().bone_count())?;
+    let look = picture.look(is_gif);
+    if is_gif {
+        let fps = document.bake_settings().fps.unwrap_or(own_fps);
+        look.check_gif((document.seconds() * fps) as usize + 1, fps)?;
+    }
     let trails = picture.trails(&document)?;
     let baked = terminal::during("baking", || document.bake())?;
     terminal::warn(&baked.warnings);
@@ -90,10 +99,10 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     terminal::warn(stage.warnings());
 
     // A PNG's frames are numbered as keys are, however densely the clip was sampled.
-    let fps = if is_gif { baked.fps } else { document.shot().fps() };
-    let frames = if is_gif { baked.frames } else { document.last_frame() as usize + 1 };
-    flexor_io::limits::check_output(frames, stage.skeleton().bone_count())?;
-    let film = Film::new(&stage, poses(&stage, &baked, fps, frames), fps, picture.look(is_gif));
+    let fps = if is_gif { baked.fps } else { own_fps };
+    let frames = if is_gif { baked.frames } else { own_frames };
+    let seconds = baked.clip.seconds();
+    let film = Film::new(&stage, poses(&stage, baked, fps, frames), fps, look);
     let film = annotate(film, &document, &trails, picture.handles);
     let bytes =
         terminal::during(format_args!("drawing {}", output.display()), || match picture.sheet {
@@ -105,7 +114,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     outputs::write(&[(output, bytes)])?;
     let all = terminal::count(frames, "frame");
     let what = match picture.sheet {
-        _ if is_gif => format!("{:.2} s", baked.clip.seconds()),
+        _ if is_gif => format!("{seconds:.2} s"),
         Some(count) => format!("{} of {all}", frames.min(count.into())),
         None => format!("frame {} of {all}", picture.frame.unwrap_or(0)),
     };
@@ -113,9 +122,11 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     Ok(())
 }
 
-/// A document's character, facing as its rig does.
+/// A document's character, without its hidden meshes and facing as its rig does.
 pub(crate) fn stage(document: &Document) -> Stage {
-    Stage::new(document.character()).facing(document.rig().forward(), document.rig().up())
+    let mut character = document.character().clone();
+    character.meshes.retain(|mesh| !document.hidden_meshes().contains(&mesh.bone));
+    Stage::new(&character).facing(document.rig().forward(), document.rig().up())
 }
 
 /// Puts trails, and perhaps the handles, over a film of the document, and keeps them in view.
@@ -153,7 +164,8 @@ pub(crate) fn annotate<'a>(
     })
 }
 
-fn poses(stage: &Stage, baked: &Baked, fps: f32, frames: usize) -> Vec<ModelPose> {
+/// It takes the bake, so that its memory is free for drawing.
+fn poses(stage: &Stage, baked: Baked, fps: f32, frames: usize) -> Vec<ModelPose> {
     let mut pose = stage.skeleton().rest_pose();
     let at = |frame: usize| {
         baked.clip.sample(frame as f32 / fps, &mut pose);
@@ -187,7 +199,6 @@ impl PictureArgs {
     fn trails(&self, document: &Document) -> Result<Vec<Trail>> {
         let rig = document.rig();
         let shot = document.shot();
-        flexor_io::limits::check_output(document.last_frame() as usize, 1)?;
         let trail = |name: &str| Trail::new(shot, name, 0..=document.last_frame());
         let named =
             self.trail.iter().map(|name| trail(name).map_err(|error| format!("--trail: {error}")));

@@ -1,6 +1,7 @@
 //! The `flexor` command, run as a user runs it.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
+mod added_faults;
 mod bad_input;
 mod commands;
 mod demo;
@@ -14,4 +15,6 @@ mod physics;
 mod props;
 mod renamed;
 mod render;
+mod seams;
 mod shots;
+mod sizes;

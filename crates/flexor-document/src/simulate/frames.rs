@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use flexor::{Clip, Error, Pose, PoseRecorder, Skeleton};
+use flexor::{Clip, Curve, Error, Interpolation, Keyable, Pose, PoseRecorder, Skeleton, Track};
 
 /// The local pose at each frame of a bake. There is at least one.
 pub(crate) struct BakedFrames {
     pub(super) poses: Vec<Pose>,
     /// Each frame's time in seconds, from 0.
     pub(super) times: Arc<[f32]>,
+    skeleton: Skeleton,
+    /// The clip that they were sampled from, with only the first key of each curve.
+    outline: Clip,
 }
 
 impl BakedFrames {
@@ -21,7 +24,12 @@ impl BakedFrames {
             clip.sample(time, &mut pose);
             pose
         };
-        Self { poses: times.iter().map(pose_at).collect(), times }
+        Self {
+            poses: times.iter().map(pose_at).collect(),
+            times,
+            skeleton: skeleton.clone(),
+            outline: outline_of(clip),
+        }
     }
 
     /// The time of the last frame.
@@ -46,9 +54,11 @@ impl BakedFrames {
         self.times.iter().copied().zip(&mut self.poses)
     }
 
-    /// The frames as a clip that replaces `sampled`, the one that they were sampled from. It has a
+    /// The frames as a clip that replaces the one that they were sampled from. It has a
     /// curve wherever that has one, and for any other translation or rotation that leaves rest.
-    pub(crate) fn into_clip(self, skeleton: &Skeleton, sampled: &Clip) -> Result<Clip, Error> {
+    pub(crate) fn into_clip(self) -> Result<Clip, Error> {
+        let skeleton = &self.skeleton;
+        let sampled = &self.outline;
         let mut has_scale_curve = vec![false; skeleton.bone_count()];
         for track in sampled.tracks() {
             has_scale_curve[track.bone.index()] = track.scale.is_some();
@@ -62,7 +72,25 @@ impl BakedFrames {
             recorder.record(&pose);
         }
         let clip = Clip::new(sampled.name(), recorder.into_tracks(&self.times)?);
-        let frame_rate = sampled.frame_rate().unwrap_or(f32::NAN);
-        Ok(clip.lasting(sampled.seconds()).with_frame_rate(frame_rate))
+        Ok(timed_as(clip, sampled))
     }
+}
+
+fn outline_of(clip: &Clip) -> Clip {
+    fn first_key<T: Keyable>(curve: Option<&Curve<T>>) -> Option<Curve<T>> {
+        Curve::new(Interpolation::Linear, [0.0], vec![curve?.sample(0.0)]).ok()
+    }
+    let outline = |whole: &Track| {
+        let mut track = Track::new(whole.bone);
+        track.translation = first_key(whole.translation.as_ref());
+        track.rotation = first_key(whole.rotation.as_ref());
+        track.scale = first_key(whole.scale.as_ref());
+        track
+    };
+    timed_as(Clip::new(clip.name(), clip.tracks().iter().map(outline).collect()), clip)
+}
+
+/// A clip with the length and the frame rate of another.
+fn timed_as(clip: Clip, other: &Clip) -> Clip {
+    clip.lasting(other.seconds()).with_frame_rate(other.frame_rate().unwrap_or(f32::NAN))
 }

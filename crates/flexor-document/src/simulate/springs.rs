@@ -82,24 +82,24 @@ pub(crate) fn swing(
 
     let mut samples =
         resampled.as_deref_mut().into_iter().flat_map(BakedFrames::iter_mut).peekable();
-    let mut swung = Vec::with_capacity(frame_count);
-    for (index, &frame_time) in frames.times.iter().enumerate() {
-        swung.push(match index {
+    for index in 0..frame_count {
+        let frame_time = frames.times[index];
+        let swung = match index {
             0 => with_swing_of(&springs, frames.poses[0].clone(), &settled),
             _ => simulation.step(&frames.poses[index], frame_seconds, placement),
-        });
+        };
         let next_time = frames.times.get(index + 1).copied().unwrap_or(f32::INFINITY);
         while let Some((time, pose)) = samples.next_if(|(time, _)| *time < next_time) {
             // A copy steps to a time between frames, so that sampling never disturbs the simulation.
             let between = (time > frame_time).then(|| {
                 simulation.clone().step(&frames.pose_at(time), time - frame_time, placement)
             });
-            *pose =
-                with_swing_of(&springs, pose.clone(), between.as_ref().unwrap_or(&swung[index]));
+            *pose = with_swing_of(&springs, pose.clone(), between.as_ref().unwrap_or(&swung));
         }
+        // Only later frames are read from here on.
+        frames.poses[index] = swung;
     }
     drop(samples);
-    frames.poses = swung;
     if cycles > 0 {
         close_seam(&springs, frames, resampled);
     }

@@ -80,3 +80,26 @@ fn a_mutated_shot_is_refused_or_gives_a_finite_pose() {
         }
     }
 }
+
+#[test]
+fn a_long_run_of_edits_is_undone_and_redone_to_the_same_bits() {
+    let mut document = mannequin();
+    let mut poses = vec![document.shot().pose(7.0)];
+    for step in 0..130_u32 {
+        let height = 1.2 + 0.002 * step as f32;
+        let edit =
+            Edit::new(step % 11, "arm.L.wrist", Operation::MoveTo(Vec3::new(0.3, height, 0.3)));
+        document.apply(&edit).unwrap();
+        poses.push(document.shot().pose(7.0));
+        let unknown = Edit::new(7, "arm.L.wirst", Operation::Key);
+        assert!(document.apply_all([&lift(1.0), &unknown]).is_err());
+    }
+    let last_text = document.shot_text("a.shot").unwrap();
+    for pose in poses.iter().rev().skip(1) {
+        assert!(document.undo());
+        assert_eq!(document.shot().pose(7.0), *pose);
+    }
+    assert!(!document.can_undo() && !document.is_dirty());
+    while document.redo() {}
+    assert_eq!(document.shot_text("a.shot").unwrap(), last_text);
+}

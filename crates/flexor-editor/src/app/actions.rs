@@ -36,7 +36,7 @@ impl Editor {
             Command::Undo => self.session.can_undo(),
             Command::Redo => self.session.can_redo(),
             Command::Springs => self.session.has_springs(),
-            Command::PastePose => self.session.copied_frame.is_some(),
+            Command::PastePose => self.session.can_paste(),
             _ => true,
         }
     }
@@ -75,15 +75,8 @@ impl Editor {
             },
             Command::KeyPose => session.key(Edit::WHOLE_POSE),
             Command::DeleteKeys => self.timeline.delete_keys(session),
-            Command::CopyPose => {
-                session.copied_frame = Some(frame);
-                session.messages.note(format!("Copied frame {frame}. V pastes it on another."));
-                session.warn_of_unkeyed("copied");
-            }
-            Command::PastePose => {
-                let source = session.copied_frame.unwrap_or(frame);
-                self.pose_selection(Operation::CopyFrom(source));
-            }
+            Command::CopyPose => session.copy_pose(),
+            Command::PastePose => session.paste_pose(),
             Command::Reset => self.pose_selection(Operation::Reset),
             Command::Flip => self.pose_selection(Operation::Flip),
             Command::LeftToRight => self.pose_selection(Operation::MirrorFrom(Side::Left)),

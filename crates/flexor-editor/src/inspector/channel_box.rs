@@ -4,10 +4,14 @@ use eframe::egui::{Align, Button, Label, Layout, RichText, Ui};
 use flexor_rig::{Channel, Channels, Component, Ease, Operation};
 
 use super::holding::{self, NewPin};
+use crate::axes::{self, AxisLabel, AxisWords};
 use crate::session::Session;
 use crate::style;
 use crate::timeline::{ChannelUnit, EASES};
 use crate::widgets::{self, Number, NumberInput};
+
+/// The height of the titles over the columns, in points.
+const TITLE_HEIGHT: f32 = 12.0;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, new_pin: &mut NewPin) {
     let Some(component) = session.component().cloned() else { return first_steps(ui) };
@@ -16,8 +20,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, new_pin: &mut NewPin) {
     super::handles(ui, session, &component);
     position(ui, session);
 
-    let (settings, others): (Vec<_>, Vec<_>) =
-        component.channels().iter().partition(|one| one.is_setting());
+    let listed =
+        axes::listing_order(&component).into_iter().map(|index| &component.channels()[index]);
+    let (settings, others): (Vec<_>, Vec<_>) = listed.partition(|one| one.is_setting());
     if !settings.is_empty() {
         widgets::section(ui, "Settings");
     }
@@ -26,9 +31,35 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, new_pin: &mut NewPin) {
     }
     holding::show(ui, session, &component, &values, new_pin);
     widgets::section(ui, "Channels");
-    for group in others.chunk_by(|a, b| row_name(a) == row_name(b)) {
-        row(ui, session, &component, &values, group);
+    let words_of = |channel: &Channel| AxisLabel::of(channel).map(|label| label.words);
+    for table in others.chunk_by(|a, b| words_of(a) == words_of(b)) {
+        if let Some(words) = words_of(table[0]) {
+            column_titles(ui, words);
+        }
+        for group in table.chunk_by(|a, b| row_name(a) == row_name(b)) {
+            row(ui, session, &component, &values, group);
+        }
     }
+}
+
+/// The axis of each column, in the colour of its arrow or ring.
+fn column_titles(ui: &mut Ui, words: AxisWords) {
+    ui.scope(|ui| {
+        ui.spacing_mut().interact_size.y = TITLE_HEIGHT;
+        widgets::row_with(
+            ui,
+            |_| {},
+            |ui| {
+                let size = [widgets::share(ui, 3), TITLE_HEIGHT];
+                for (axis, word) in words.words().into_iter().enumerate() {
+                    ui.add_sized(
+                        size,
+                        Label::new(RichText::new(word).small().color(axes::color(axis))),
+                    );
+                }
+            },
+        );
+    });
 }
 
 fn first_steps(ui: &mut Ui) {
@@ -101,9 +132,14 @@ fn position(ui: &mut Ui, session: &mut Session) {
 
 /// Channels that share a row share this name.
 fn row_name(channel: &Channel) -> String {
-    let name = channel.name();
-    let name = [".x", ".y", ".z"].iter().find_map(|axis| name.strip_suffix(axis)).unwrap_or(name);
-    name.replace(".length", " size").replace(".thickness", " size").replace(['.', '_'], " ")
+    let name = match AxisLabel::of(channel) {
+        Some(AxisLabel { stem, words: AxisWords::Size, .. }) if stem != "size" => {
+            format!("{stem} size")
+        }
+        Some(label) => label.stem.to_owned(),
+        None => channel.label().to_owned(),
+    };
+    name.replace(['.', '_'], " ")
 }
 
 fn row(
@@ -129,7 +165,7 @@ fn row(
         for channel in channels {
             field(ui, session, component, values, channel, width);
         }
-        if let Some(meaning) = meaning(&name) {
+        if let Some(meaning) = meaning(&name).filter(|_| channels.len() == 1) {
             ui.add(Label::new(RichText::new(meaning).small().color(style::FAINT)).truncate());
         }
     });
@@ -150,7 +186,7 @@ fn field(
 ) {
     let value = values.get(component.name(), channel.name()).unwrap_or(channel.default_value());
     let unit = ChannelUnit::of(channel);
-    let number = Number::new(channel.name(), value).range(channel.range()).width(width);
+    let number = Number::new(channel.label(), value).range(channel.range()).width(width);
     let number =
         number.steps(unit.least_span(component) / 40.0, unit.decimals()).suffix(unit.suffix());
     if let Some(entry) = number.show(ui) {

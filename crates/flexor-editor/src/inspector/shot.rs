@@ -18,6 +18,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     simulation(ui, session);
     widgets::section(ui, "Export");
     clip_name(ui, session);
+    export_rate(ui, session);
     let export =
         widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
     commands.extend(export.clicked().then_some(Command::Export));
@@ -30,7 +31,8 @@ fn faults(ui: &mut Ui, session: &mut Session) {
     widgets::section(ui, "Faults");
     let found = session.faults.found();
     if found.is_empty() {
-        widgets::hint(ui, if session.faults.is_checking() { "Checking…" } else { "None found." });
+        let outcome = session.faults.refusal().unwrap_or("None found.");
+        widgets::hint(ui, if session.faults.is_checking() { "Checking…" } else { outcome });
     }
     let mut clicked = None;
     for fault in found.iter().take(MOST_LISTED) {
@@ -78,10 +80,7 @@ fn base(ui: &mut Ui, session: &mut Session) {
 fn timing(ui: &mut Ui, session: &mut Session) {
     widgets::section(ui, "Timing");
     let fps = session.document().shot().fps();
-    let rate = Number::new("Frames a second", fps)
-        .suffix(" fps")
-        .steps(0.1, if fps.fract() == 0.0 { 0 } else { 2 })
-        .range(1.0..=1000.0);
+    let rate = rate_field("Frames a second", fps);
     if let Some(fps) = widgets::row(ui, "Frame rate", |ui| rate.settled(ui)) {
         session.change(|document| document.set_fps(fps));
     }
@@ -132,6 +131,26 @@ fn simulation(ui: &mut Ui, session: &mut Session) {
             .map(|seconds| Number::new("Ragdoll from frame", seconds * fps).range(0.0..=f32::MAX));
         if let Some(frame) = from.and_then(|from| from.settled(ui)) {
             set(session, |settings| settings.with_ragdoll_from(frame.round() / fps));
+        }
+    });
+}
+
+fn rate_field(name: &str, fps: f32) -> Number<'_> {
+    let decimals = if fps.fract() == 0.0 { 0 } else { 2 };
+    Number::new(name, fps).suffix(" fps").steps(0.1, decimals).range(1.0..=1000.0)
+}
+
+/// How densely an export is sampled. It changes neither the keys nor the length.
+fn export_rate(ui: &mut Ui, session: &mut Session) {
+    let own = session.document().bake_settings().fps;
+    let fps = own.unwrap_or(session.document().shot().fps());
+    widgets::row(ui, "Sampled at", |ui| {
+        if let Some(fps) = rate_field("Frames a second of the export", fps).settled(ui) {
+            set(session, |settings| settings.with_fps(fps));
+        }
+        let mut follows = own.is_none();
+        if ui.checkbox(&mut follows, "the shot's rate").changed() {
+            set(session, |settings| settings.with_fps((!follows).then_some(fps)));
         }
     });
 }

@@ -53,7 +53,7 @@ impl Session {
         (!names.is_empty()).then(|| names.join(", "))
     }
 
-    /// Says what was left out, after the keys were `done`: saved, exported or copied.
+    /// Says what was left out, after the keys were `done`: saved or exported.
     pub(crate) fn warn_of_unkeyed(&mut self, done: &str) {
         let warning = |names| format!("The keys were {done}, but not the unkeyed pose of {names}.");
         self.messages.warn_of(self.unkeyed_names().map(warning));
@@ -61,7 +61,12 @@ impl Session {
 
     /// Changes the pose, which is keyed only if auto-key is on.
     pub(crate) fn pose(&mut self, edit: Edit) {
-        match edited(self.settled(), &[edit]) {
+        self.pose_all(&[edit]);
+    }
+
+    /// As [`pose`](Self::pose), with several edits as one undo step.
+    pub(super) fn pose_all(&mut self, edits: &[Edit]) {
+        match edited(self.settled(), edits) {
             Ok((shot, warnings)) => self.keep_pose(shot, &warnings),
             Err(error) => self.messages.error(error),
         }

@@ -1,5 +1,6 @@
 //! What is being edited, and everything about it that more than one panel needs.
 
+mod clipboard;
 mod faults;
 mod keying;
 mod playback;
@@ -59,9 +60,7 @@ pub(crate) struct Session {
     pub(crate) rigging: Option<Rigging>,
     /// The channels whose curves were asked for.
     pub(crate) curves: BTreeSet<String>,
-    /// The nodes whose meshes are left out of the viewport.
-    pub(crate) hidden: BTreeSet<Bone>,
-    pub(crate) copied_frame: Option<u32>,
+    copied: Option<clipboard::CopiedPose>,
     opened: Opened,
     frame: u32,
     /// The frame with its fraction, while playing.
@@ -84,8 +83,7 @@ impl Session {
             auto_key: true,
             rigging: None,
             curves: BTreeSet::new(),
-            hidden: BTreeSet::new(),
-            copied_frame: None,
+            copied: None,
             opened,
             frame: 0,
             playing: None,
@@ -211,8 +209,10 @@ impl Session {
         &mut self,
         change: impl FnOnce(&mut Document) -> Result<T, E>,
     ) -> Option<T> {
-        let unkeyed = self.unkeyed_edits();
+        let mut unkeyed = self.unkeyed_edits();
         let result = self.change_without_unkeyed(change)?;
+        // A new frame rate gives the playhead another number.
+        unkeyed.iter_mut().for_each(|edit| edit.frame = self.frame);
         self.show_unkeyed(&unkeyed);
         Some(result)
     }
@@ -223,12 +223,14 @@ impl Session {
         change: impl FnOnce(&mut Document) -> Result<T, E>,
     ) -> Option<T> {
         let before = self.document().rig().clone();
+        let old_fps = self.document().shot().fps();
         self.preview = None;
         self.touch();
         let result = change(&mut self.opened.document)
             .inspect_err(|error| self.messages.error(error))
             .ok()?;
         self.unkeyed.clear();
+        self.keep_time(old_fps);
         let document = &self.opened.document;
         if before.description() != document.rig().description() {
             self.controls.set_rig(document.rig());

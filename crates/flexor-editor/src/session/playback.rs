@@ -28,6 +28,13 @@ impl Session {
         self.playing = None;
     }
 
+    /// Keeps the playhead at its time, after a change that may have left the rate `old_fps` behind.
+    pub(super) fn keep_time(&mut self, old_fps: f32) {
+        let ratio = f64::from(self.document().shot().fps()) / f64::from(old_fps);
+        self.frame = ((f64::from(self.frame) * ratio).round() as u32).min(Shot::MAX_FRAME);
+        self.playing = self.playing.map(|time| time * ratio as f32);
+    }
+
     pub(crate) fn pause(&mut self) {
         self.playing = None;
     }

@@ -1,25 +1,27 @@
 //! The selected component's channels over time, with keys that can be dragged up and down.
 
 use eframe::egui::{
-    Align2, Button, Color32, CursorIcon, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Stroke,
-    Ui, pos2, remap, vec2,
+    Align2, Button, Color32, CursorIcon, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Shape,
+    Stroke, Ui, pos2, remap, vec2,
 };
+use flexor::sort::CompactSort;
 use flexor_rig::{Channel, Channels, Component, Edit, Handle, Operation};
 
 use super::NAMES;
 use super::ruler::Ruler;
+use crate::axes::{self, AxisLabel};
 use crate::session::Session;
 use crate::{style, widgets};
 
 const SAMPLES: usize = 180;
-const COLORS: [Color32; 6] = [
-    Color32::from_rgb(240, 110, 110),
-    Color32::from_rgb(125, 210, 115),
-    Color32::from_rgb(105, 160, 255),
+/// For the channels that have no axis.
+const COLORS: [Color32; 3] = [
     Color32::from_rgb(245, 185, 90),
     Color32::from_rgb(90, 215, 205),
     Color32::from_rgb(205, 140, 250),
 ];
+/// The length of a dash, in points.
+const DASH: f32 = 5.0;
 
 /// What a channel measures. Curves of one unit share a scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,14 +127,14 @@ impl Curves {
             let (low, high) = bounds(&self.samples[*index]);
             high - low > 0.01 * ChannelUnit::of(&channels[*index]).least_span(component)
         };
-        let mut listed: Vec<usize> =
-            (0..channels.len()).filter(|index| is_asked(index) || changes(index)).collect();
+        let mut listed = axes::listing_order(component);
+        listed.retain(|index| is_asked(index) || changes(index));
         let asked: Vec<usize> = listed.iter().copied().filter(is_asked).collect();
         let handle =
             component.handles().iter().find(|own| Some(own.path()) == session.controls.selected());
         let is_own =
             |index: &usize| handle.is_some_and(|handle| belongs_to(&channels[*index], handle));
-        listed.sort_by_key(|index| !is_own(index));
+        listed.order_by_key(|index| !is_own(index));
         let own = listed.iter().copied().filter(is_own).collect();
         let shown = [asked.clone(), own]
             .into_iter()
@@ -147,14 +149,15 @@ impl Curves {
                 ui.spacing_mut().interact_size.y = 20.0;
                 for index in listed {
                     let name = channels[index].name();
+                    let label = channels[index].label();
                     let color = if shown.contains(&index) {
                         color_of(component, index)
                     } else {
                         style::FAINT
                     };
-                    let button = Button::new(RichText::new(name).color(color))
+                    let button = Button::new(RichText::new(label).color(color))
                         .frame_when_inactive(asked.contains(&index));
-                    if widgets::named(ui.add(button), &format!("Curve of {name}")).clicked()
+                    if widgets::named(ui.add(button), &format!("Curve of {label}")).clicked()
                         && !session.curves.remove(name)
                     {
                         session.curves.insert(name.to_owned());
@@ -197,11 +200,18 @@ impl Curves {
             .iter()
             .enumerate()
             .map(|(step, &value)| place(frame_of(step, ruler.frames()), value));
-        painter.line(points.collect(), Stroke::new(1.6, color));
+        let points: Vec<_> = points.collect();
+        let stroke = Stroke::new(1.6, color);
+        // An angle has the colour of the offset along the same axis, so its line tells them apart.
+        if unit == ChannelUnit::Degrees {
+            painter.extend(Shape::dashed_line(&points, stroke, DASH, DASH / 2.0));
+        } else {
+            painter.line(points, stroke);
+        }
         for (frame, values) in keys {
             let Some(value) = values.get(component.name(), channel.name()) else { continue };
             let center = place(*frame as f32, value);
-            let name = format!("{} at {frame}", channel.name());
+            let name = format!("{} at {frame}", channel.label());
             let response = ui.interact(
                 Rect::from_center_size(center, vec2(11.0, 11.0)),
                 ui.scope_id().with(&name),
@@ -261,12 +271,8 @@ fn bounds<'a>(values: impl IntoIterator<Item = &'a f32>) -> (f32, f32) {
     each.reduce(|all, next| (all.0.min(next.0), all.1.max(next.1))).unwrap_or_default()
 }
 
-/// Red, green and blue for X, Y and Z, and other colours for lengths, which have another scale.
+/// The colour of the channel's arrow or ring, if it has an axis.
 fn color_of(component: &Component, index: usize) -> Color32 {
-    let channel = &component.channels()[index];
-    match [".x", ".y", ".z"].iter().position(|axis| channel.name().ends_with(axis)) {
-        Some(axis) if ChannelUnit::of(channel) == ChannelUnit::Degrees => COLORS[axis],
-        Some(axis) => COLORS[3 + axis],
-        None => COLORS[index % COLORS.len()],
-    }
+    let label = AxisLabel::of(&component.channels()[index]);
+    label.map_or(COLORS[index % COLORS.len()], |label| axes::color(label.axis))
 }

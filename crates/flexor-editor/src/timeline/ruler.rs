@@ -22,11 +22,19 @@ pub(super) struct Ruler {
     is_fitted: bool,
     /// The frame that was last shown.
     playhead: u32,
+    /// The rate that numbers `frames`, once a shot has been shown.
+    fps: Option<f32>,
 }
 
 impl Default for Ruler {
     fn default() -> Self {
-        Self { tracks: Rect::ZERO, frames: Rangef::new(0.0, 60.0), is_fitted: true, playhead: 0 }
+        Self {
+            tracks: Rect::ZERO,
+            frames: Rangef::new(0.0, 60.0),
+            is_fitted: true,
+            playhead: 0,
+            fps: None,
+        }
     }
 }
 
@@ -58,6 +66,7 @@ impl Ruler {
 
     pub(super) fn show(&mut self, ui: &mut Ui, tracks: Rect, session: &mut Session) {
         self.tracks = tracks;
+        self.keep_times(session);
         let strip = tracks.with_max_y(tracks.top() + HEIGHT);
         let response = widgets::named(
             ui.interact(strip, ui.scope_id().with("ruler"), Sense::click_and_drag()),
@@ -89,6 +98,16 @@ impl Ruler {
                 Rangef::new(0.0, ((last as f32 / second + 0.2).ceil() * second).max(2.0 * second));
         }
         self.paint(ui, session);
+    }
+
+    /// Shows the same stretch of time after a change of the frame rate.
+    fn keep_times(&mut self, session: &Session) {
+        let fps = session.document().shot().fps();
+        if let Some(old_fps) = self.fps.replace(fps).filter(|&old_fps| old_fps != fps) {
+            let ratio = fps / old_fps;
+            self.frames = Rangef::new(self.frames.min * ratio, self.frames.max * ratio);
+            self.playhead = session.frame();
+        }
     }
 
     fn turn_page_to(&mut self, frame: f32) {

@@ -1,6 +1,6 @@
 //! The selected keys, and the edits that act on all of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flexor_rig::{Ease, Edit, Operation, Shot};
 
@@ -50,8 +50,11 @@ impl Selection {
 
     /// Forgets keys that are gone, as after an undo.
     pub(super) fn keep_those_of(&mut self, shot: &Shot) {
-        self.keys
-            .retain(|(frame, name)| shot.key_marks(name).iter().any(|key| key.frame == *frame));
+        let mut marks = BTreeMap::new();
+        self.keys.retain(|(frame, name)| {
+            let marks = marks.entry(name.clone()).or_insert_with(|| shot.key_marks(name));
+            marks.binary_search_by_key(frame, |key| key.frame).is_ok()
+        });
     }
 
     /// The moves, in an order in which no key lands on one that has yet to leave.

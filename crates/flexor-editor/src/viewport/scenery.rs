@@ -116,10 +116,9 @@ impl Scenery {
 
 /// A figure has one surface for each of the character's meshes, in their order.
 fn without_hidden(mut figure: Layer, session: &Session) -> Layer {
+    let hidden = session.document().hidden_meshes();
     let mut meshes = session.document().character().meshes.iter();
-    figure
-        .surfaces
-        .retain(|_| meshes.next().is_none_or(|mesh| !session.hidden.contains(&mesh.bone)));
+    figure.surfaces.retain(|_| meshes.next().is_none_or(|mesh| !hidden.contains(&mesh.bone)));
     figure
 }
 

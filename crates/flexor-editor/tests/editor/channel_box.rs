@@ -2,6 +2,7 @@
 
 use eframe::egui::{Key, PointerButton, vec2};
 use flexor_rig::Space;
+use flexor_rig::manipulate::Part;
 
 use crate::driver::{User, WRIST, assert_near};
 
@@ -27,10 +28,10 @@ fn every_channel_has_a_field_and_typed_values_arrive() {
     for name in ["leg.L", "spine", "head", "hips", "arm.L"] {
         user.select(name);
         for channel in user.editor().document().rig().component(name).unwrap().channels() {
-            assert!(user.sees(channel.name()), "{name} has no field for {}", channel.name());
+            assert!(user.sees(channel.label()), "{name} has no field for {}", channel.label());
         }
     }
-    user.type_into("elbow.rotate.z", "40");
+    user.type_into("elbow.bend", "40");
     assert!((user.channel("arm.L", "elbow.rotate.z") - 40.0).abs() < 1e-2);
     let wanted = user.position(WRIST).with_x(0.3);
     user.type_into("position.x", "0.3");
@@ -115,4 +116,31 @@ fn a_value_typed_without_enter_stays_with_its_frame_and_component() {
     user.click_at(user.place("arm.R.wrist"));
     assert_eq!(user.editor().selected(), Some("arm.R.wrist"));
     assert_eq!((user.keyed(), user.channel("arm.L", "stretch")), (vec!["arm.L"], 0.5));
+}
+
+#[test]
+fn the_hips_have_one_y_for_their_arrow_their_move_and_their_turn() {
+    let mut user = User::new();
+    user.select("hips");
+    let center = user.place("hips");
+    let arrow = user.editor().place_of_part(Part::Y).unwrap() - center;
+    assert!(arrow.y < -10.0 * arrow.x.abs(), "the green arrow runs along {arrow}");
+    for row in ["move", "turn", "size"] {
+        let [x, y, z] = ["x", "y", "z"].map(|axis| user.widget(&format!("{row}.{axis}")).x);
+        assert!(x < y && y < z, "{row}");
+    }
+    let rotation = |user: &User| user.editor().posed().handle("hips").unwrap().rotation;
+    let before = rotation(&user);
+    user.type_into("turn.y", "30");
+    let turn = (rotation(&user) * before.inverse()).to_scaled_axis();
+    assert_near(turn, flexor::Vec3::Y * 30_f32.to_radians());
+
+    user.press(Key::R);
+    let cube = user.editor().place_of_part(Part::Y).unwrap();
+    user.drag(cube, vec2(0.0, -20.0));
+    let hips = user.editor().document().rig().component("hips").unwrap();
+    for channel in hips.channels().iter().filter(|channel| channel.label().starts_with("size")) {
+        let has_grown = user.channel("hips", channel.name()) > 1.01;
+        assert_eq!(has_grown, channel.label() == "size.y", "{}", channel.label());
+    }
 }

@@ -2,10 +2,12 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests")]
 
 mod channel_box;
+mod clipboard;
 mod driver;
 mod files;
 mod motion;
 mod posing;
 mod rigging;
+mod settings;
 mod timeline;
 mod window;

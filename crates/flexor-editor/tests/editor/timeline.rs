@@ -79,10 +79,10 @@ fn a_curve_is_dragged_at_its_key() {
     user.wave();
     user.click("Curves");
     assert!(user.sees("goal.x at 20"));
-    user.click("Curves of elbow rotate");
+    user.click("Curves of elbow");
     assert!(!user.sees("goal.x at 20"));
     let bend = user.channel("arm.L", "elbow.rotate.z");
-    user.drag(user.widget("elbow.rotate.z at 20"), vec2(0.0, 30.0));
+    user.drag(user.widget("elbow.bend at 20"), vec2(0.0, 30.0));
     assert!(user.channel("arm.L", "elbow.rotate.z") < bend - 5.0);
     user.undo();
     assert_eq!(user.channel("arm.L", "elbow.rotate.z"), bend);

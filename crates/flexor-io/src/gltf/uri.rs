@@ -32,10 +32,14 @@ pub(super) fn decode_data(uri: &str) -> Result<Vec<u8>> {
     BASE64.decode(data).map_err(|error| Error::invalid(format!("is damaged base64: {error}")))
 }
 
-pub(super) fn encode_data(bytes: &[u8]) -> String {
-    let mut uri = String::from("data:application/octet-stream;base64,");
-    BASE64.encode_string(bytes, &mut uri);
-    uri
+/// A data URI of these bytes, with text on either side.
+pub(super) fn data_between(before: &str, bytes: &[u8], after: &str) -> String {
+    const SCHEME: &str = "data:application/octet-stream;base64,";
+    let length = before.len() + SCHEME.len() + bytes.len().div_ceil(3) * 4 + after.len();
+    let mut text = String::with_capacity(length);
+    text.extend([before, SCHEME]);
+    BASE64.encode_string(bytes, &mut text);
+    text + after
 }
 
 /// The file that a URI names. Some exporters do not escape names, so `50%25` is also tried as is.

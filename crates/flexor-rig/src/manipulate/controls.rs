@@ -175,7 +175,10 @@ impl Controls {
         let handle = posed.handle(path)?;
         let of = |tool| Manipulator::new(&handle, tool, self.orientation, camera);
         let manipulator = [self.tool, Tool::Rotate, Tool::Move].into_iter().find_map(of)?;
-        Some(manipulator.around(self.marker(path)?.radius()))
+        let target = self.rig.find_target(path).ok()?;
+        let lettered =
+            manipulator.lettered_for(target.handle.unwrap_or(target.component.end_handle()));
+        Some(lettered.around(self.marker(path)?.radius()))
     }
 
     /// What is under a pointer: the manipulator first, then handles, nearest first (see

@@ -139,7 +139,7 @@ impl Drag {
                 Operation::RotateBy { axis: self.axis(), degrees: angle.to_degrees() }
             }
             DragAmount::Factor(factor) => {
-                let scaled = self.part.unit().unwrap_or(Vec3::ONE);
+                let scaled = self.manipulator.unit(self.part).unwrap_or(Vec3::ONE);
                 Operation::ScaleBy(Vec3::ONE - scaled + scaled * factor)
             }
         }

@@ -8,7 +8,7 @@ use flexor::{Quat, Vec3};
 
 use super::Camera;
 use super::draw::pixels_from_line;
-use crate::PosedHandle;
+use crate::{Handle, PosedHandle};
 
 /// The shortest that an arrow is drawn.
 const MIN_ARROW_PIXELS: f32 = 72.0;
@@ -47,7 +47,7 @@ pub enum Tool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Orientation {
-    /// The handle's own as it stands, X along the bone.
+    /// The handle's own as it stands: X along the bone, or as [`Manipulator::lettered_for`] has them.
     #[default]
     Local,
     /// The handle's own in the rest pose.
@@ -76,16 +76,6 @@ pub enum Part {
 impl Part {
     /// Every part, in the order in which ties are picked.
     pub const ALL: [Self; 4] = [Self::View, Self::X, Self::Y, Self::Z];
-
-    /// Its direction in the manipulator's axes.
-    pub(super) fn unit(self) -> Option<Vec3> {
-        match self {
-            Self::X => Some(Vec3::X),
-            Self::Y => Some(Vec3::Y),
-            Self::Z => Some(Vec3::Z),
-            Self::View => None,
-        }
-    }
 }
 
 /// Arrows, rings or cubes on one handle, as one camera sees them.
@@ -97,6 +87,10 @@ pub struct Manipulator {
     pub(super) center: Vec3,
     /// From the manipulator's axes to the scene's.
     pub(super) axes: Quat,
+    /// Whether those are the handle's own axes, and not the scene's.
+    pub(super) has_own_axes: bool,
+    /// The directions of [`Part::X`], [`Part::Y`] and [`Part::Z`] in those axes.
+    pub(super) units: [Vec3; 3],
     /// The length of an arrow and the radius of a ring, in the scene.
     pub(super) size: f32,
 }
@@ -117,7 +111,34 @@ impl Manipulator {
             (_, Orientation::Parent) => handle.parent_rotation,
             (_, Orientation::World) => Quat::IDENTITY,
         };
-        Some(Self { tool, camera: *camera, center, axes, size: 0.0 }.around(0.2 * handle.size))
+        let has_own_axes = tool == Tool::Scale || orientation != Orientation::World;
+        let units = Vec3::AXES;
+        let unsized_one =
+            Self { tool, camera: *camera, center, axes, has_own_axes, units, size: 0.0 };
+        Some(unsized_one.around(0.2 * handle.size))
+    }
+
+    /// The same manipulator, with its parts named and coloured as the handle's channels are
+    /// [labelled](crate::Channel::label). On hips, a root or a head that rests square with the figure,
+    /// X is then left, Y up and Z forward. Other handles keep X along the bone.
+    #[must_use]
+    pub fn lettered_for(mut self, handle: &Handle) -> Self {
+        if let Some(figure_axes) = handle.figure_axes.filter(|_| self.has_own_axes) {
+            for (own, letter) in Vec3::AXES.into_iter().zip(figure_axes) {
+                self.units[letter] = own;
+            }
+        }
+        self
+    }
+
+    /// A part's direction in the manipulator's axes.
+    pub(super) fn unit(&self, part: Part) -> Option<Vec3> {
+        match part {
+            Part::X => Some(self.units[0]),
+            Part::Y => Some(self.units[1]),
+            Part::Z => Some(self.units[2]),
+            Part::View => None,
+        }
     }
 
     /// The same manipulator, sized to clear a shape of this radius. It never gets too small or too
@@ -140,7 +161,7 @@ impl Manipulator {
     /// The scene direction of a part's arrow, or of its ring's axis. [`Part::View`] points at the
     /// viewer.
     pub fn axis(&self, part: Part) -> Vec3 {
-        part.unit().map_or(-self.camera.forward(), |unit| (self.axes * unit).normalize())
+        self.unit(part).map_or(-self.camera.forward(), |unit| (self.axes * unit).normalize())
     }
 
     /// A pixel at which [`pick`](Self::pick) gives this part, for a host that drives it without a

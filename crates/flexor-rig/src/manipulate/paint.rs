@@ -50,7 +50,7 @@ impl Part {
 impl Manipulator {
     /// Adds the manipulator to a list, far parts first, with one part highlighted.
     pub fn draw(&self, hovered: Option<Part>, list: &mut DrawList) {
-        let depth = |part: Part| part.unit().map_or(0.0, |_| self.axis(part).dot(self.sight()));
+        let depth = |part: Part| self.unit(part).map_or(0.0, |_| self.axis(part).dot(self.sight()));
         let mut parts = Part::ALL;
         parts.order_by(|a, b| depth(*b).total_cmp(&depth(*a)));
         for part in parts {

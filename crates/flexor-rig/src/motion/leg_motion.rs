@@ -7,8 +7,10 @@ use super::sole::{LegSample, TrackedLeg, limbs};
 use crate::scene::ScenePose;
 use crate::{Rig, Shot};
 
-/// How many frames are evaluated at a time, which bounds the memory that poses take.
+/// How many frames are evaluated at a time, and the most frames times bones. These bound the memory
+/// that poses take.
 const FRAMES_PER_BATCH: usize = 1024;
+const TRANSFORMS_PER_BATCH: usize = 1 << 20;
 /// A step from one frame to the next is a cut if the limbs' joints move by this many limb lengths,
 const CUT_DISTANCE: f64 = 0.12;
 /// and by this many times as much as in the steps on either side.
@@ -52,7 +54,11 @@ impl LegMotion {
     pub(super) fn of_shot(shot: &Shot, last: u32, visit: &mut dyn FnMut(&mut ScenePose)) -> Self {
         let mut motion = Self::new(shot.rig(), shot.fps());
         let frames: Vec<f32> = (0..=last.min(Shot::MAX_FRAME)).map(|frame| frame as f32).collect();
-        for batch in frames.chunks(FRAMES_PER_BATCH) {
+        for samples in &mut motion.samples {
+            samples.reserve_exact(frames.len());
+        }
+        let fitting = TRANSFORMS_PER_BATCH / shot.rig().skeleton().bone_count().max(1);
+        for batch in frames.chunks(fitting.clamp(1, FRAMES_PER_BATCH)) {
             for pose in shot.poses(batch) {
                 visit(&mut motion.add_frame(shot.rig(), pose));
             }

@@ -15,6 +15,8 @@ mod repeat;
 mod series;
 mod sole;
 
+#[doc(hidden)]
+pub use check::{AddedFaults, added_faults, check_repeat};
 pub use check::{Checked, Fault, FaultKind, check_rig, check_shot};
 pub use error::MotionError;
 pub use fit::{Fitted, fit_clip};

@@ -1,5 +1,8 @@
 //! Playing a clip several times over, each from where the last ended.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use flexor::glam::{DAffine3, DQuat, DVec3};
 use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Quat, Track, Transform, Vec3};
 
@@ -10,8 +13,9 @@ use crate::Rig;
 use crate::rotation::{angle_of, twist_about};
 use crate::scene::{ScenePose, SceneTransform};
 
-/// The most keys that a repeated clip may have, over all its curves. It is about 2 GiB of them.
-const MAX_KEYS: usize = 100_000_000;
+/// The most keys that a repeated clip may have, over all its curves. A cubic key counts as three. It
+/// is about 1 GB of them.
+const MAX_KEYS: usize = 60_000_000;
 /// A clip that is no cycle must turn by this many degrees for it to be a turn and not a sway.
 const MIN_TURN_DEGREES: f64 = 25.0;
 /// A clip is a cycle if every hand and foot ends this near to where it started, once the body's travel
@@ -35,15 +39,21 @@ pub fn repeat_clip(rig: &Rig, clip: &Clip, count: u32) -> Result<Clip, MotionErr
     if count <= 1 || period == 0.0 {
         return Ok(clip.clone());
     }
-    let keys: usize = clip.tracks().iter().flat_map(Track::key_times).map(|t| t.len() + 2).sum();
+    let keys_of = |track: &Track| {
+        keys_in_a_play(track.translation.as_ref())
+            + keys_in_a_play(track.rotation.as_ref())
+            + keys_in_a_play(track.scale.as_ref())
+    };
+    let travelling = travelling_bones(rig, clip);
+    // Travel can set a constant translation and rotation moving, with three keys a play each.
+    let keys = clip.tracks().iter().map(keys_of).sum::<usize>() + 6 * travelling.len();
     if keys.saturating_mul(count as usize) > MAX_KEYS {
         let name = clip.name();
         return Err(MotionError::TooLong(format!(
             "clip {name:?} repeated {count} times would pass the limit of {MAX_KEYS} keys"
         )));
     }
-    let repetition = Repetition { period, count };
-    let travelling = travelling_bones(rig, clip);
+    let mut repetition = Repetition { period, count, times: BTreeMap::new() };
     let repeat = |source: &Track| match travelling.iter().find(|one| one.bone == source.bone) {
         Some(TravellingBone { bone, travel }) => {
             repetition.travelling(source, rig.skeleton().rest()[bone.index()], *travel)
@@ -56,6 +66,18 @@ pub fn repeat_clip(rig: &Rig, clip: &Clip, count: u32) -> Result<Clip, MotionErr
         Some(rate) => repeated.with_frame_rate(rate),
         None => repeated,
     })
+}
+
+/// How many values one play of a curve takes, with the key that is added at each end.
+fn keys_in_a_play<T: Keyable + PartialEq>(curve: Option<&Curve<T>>) -> usize {
+    let Some(curve) = curve.filter(|curve| !is_constant(curve)) else { return 0 };
+    let values_per_key = curve.values().len() / curve.times().len();
+    curve.values().len() + 2 * values_per_key
+}
+
+fn is_constant<T: Keyable + PartialEq>(curve: &Curve<T>) -> bool {
+    let values = curve.values();
+    curve.interpolation() != Interpolation::Cubic && values.iter().all(|value| *value == values[0])
 }
 
 /// A bone that has the clip's root motion.
@@ -146,6 +168,8 @@ struct Repetition {
     /// The length of one play, in seconds.
     period: f32,
     count: u32,
+    /// The key times of all the plays, by the bits of those of one. Most curves share theirs.
+    times: BTreeMap<Vec<u32>, Arc<[f32]>>,
 }
 
 /// Which of a key's numbers are being copied. A cubic key is an in tangent, a value and an out tangent.
@@ -161,7 +185,7 @@ impl Repetition {
         (f64::from(self.period) * f64::from(play)) as f32
     }
 
-    fn in_place(&self, source: &Track) -> Result<Track, flexor::Error> {
+    fn in_place(&mut self, source: &Track) -> Result<Track, flexor::Error> {
         let mut track = Track::new(source.bone);
         track.translation = self.unchanged(source.translation.as_ref(), Vec3::ZERO)?;
         track.rotation = self.unchanged(source.rotation.as_ref(), ZERO_QUAT)?;
@@ -171,7 +195,7 @@ impl Repetition {
 
     /// Each play is moved on by `travel` once more than the last.
     fn travelling(
-        &self,
+        &mut self,
         source: &Track,
         rest: Transform,
         travel: SceneTransform,
@@ -197,36 +221,51 @@ impl Repetition {
         Ok(track)
     }
 
-    fn unchanged<T: Keyable>(
-        &self,
+    fn unchanged<T: Keyable + PartialEq>(
+        &mut self,
         curve: Option<&Curve<T>>,
         zero: T,
     ) -> Result<Option<Curve<T>>, flexor::Error> {
-        curve.map(|curve| self.repeat(curve, zero, &|_, value, _| value)).transpose()
+        match curve {
+            Some(curve) if !is_constant(curve) => {
+                self.repeat(curve, zero, &|_, value, _| value).map(Some)
+            }
+            _ => Ok(curve.cloned()),
+        }
     }
 
     /// `zero` is a flat tangent. `in_play` gives what a value or a tangent becomes in a play.
     fn repeat<T: Keyable>(
-        &self,
+        &mut self,
         curve: &Curve<T>,
         zero: T,
         in_play: &dyn Fn(usize, T, KeyField) -> T,
     ) -> Result<Curve<T>, flexor::Error> {
         let (play_times, play_values) = self.one_play(curve, zero);
         let is_cubic = curve.interpolation() == Interpolation::Cubic;
-        let mut times = Vec::new();
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(play_values.len() * self.count as usize);
         for play in 0..self.count {
-            let start = self.start_of(play);
-            let end = self.start_of(play + 1);
-            times.extend(play_times.iter().map(|time| (start + time).min(end)));
             for (index, &value) in play_values.iter().enumerate() {
                 let is_tangent = is_cubic && index % 3 != 1;
                 let field = if is_tangent { KeyField::Tangent } else { KeyField::Value };
                 values.push(in_play(play as usize, value, field));
             }
         }
-        Curve::new(curve.interpolation(), times, values)
+        Curve::new(curve.interpolation(), self.repeated_times(&play_times), values)
+    }
+
+    fn repeated_times(&mut self, play_times: &[f32]) -> Arc<[f32]> {
+        let bits: Vec<u32> = play_times.iter().map(|time| time.to_bits()).collect();
+        if let Some(known) = self.times.get(&bits) {
+            return known.clone();
+        }
+        let mut times = Vec::with_capacity(play_times.len() * self.count as usize);
+        for play in 0..self.count {
+            let start = self.start_of(play);
+            let end = self.start_of(play + 1);
+            times.extend(play_times.iter().map(|time| (start + time).min(end)));
+        }
+        self.times.entry(bits).or_insert(times.into()).clone()
     }
 
     /// The curve's times and values, with one more key at each end of the play so that it holds there.

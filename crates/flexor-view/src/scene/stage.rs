@@ -115,9 +115,14 @@ impl Stage {
     /// A floor under these [`points`](Self::points) of a motion. A figure that rests on the scene's
     /// own floor keeps it; any other, such as motion capture, gets one at the lowest point.
     pub fn ground(&self, points: &[Vec3]) -> Ground {
-        let upright = |points: &[Vec3]| bounds(points.iter().map(|&at| self.facing.inverse() * at));
-        let rest = upright(&self.points(&ModelPose::rest(self.skeleton()))).unwrap_or_default();
-        let (low, high) = upright(points).unwrap_or(rest);
+        self.ground_under(points.iter().copied())
+    }
+
+    pub(crate) fn ground_under(&self, points: impl Iterator<Item = Vec3>) -> Ground {
+        let upright = |point: Vec3| self.facing.inverse() * point;
+        let at_rest = self.points(&ModelPose::rest(self.skeleton()));
+        let rest = bounds(at_rest.into_iter().map(upright)).unwrap_or_default();
+        let (low, high) = bounds(points.map(upright)).unwrap_or(rest);
         let level = if rest.0.y.abs() < 0.05 * self.size { rest.0.y } else { low.y };
         Ground {
             center: self.facing * ((low + high) / 2.0).with_y(level),

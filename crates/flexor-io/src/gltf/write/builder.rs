@@ -67,6 +67,11 @@ impl Builder {
         numbers: impl Iterator<Item = [u8; SIZE]>,
     ) -> usize {
         let start = self.align();
+        let needed = SIZE * numbers.size_hint().0;
+        if self.binary.capacity() - start < needed {
+            // The data may be a gigabyte, so it grows by an eighth and does not double.
+            self.binary.reserve_exact(needed.max(start / 8));
+        }
         let view =
             self.view(usage, |binary| numbers.for_each(|bytes| binary.extend_from_slice(&bytes)));
         let kind = TYPES.iter().find(|kind| kind.1 == width).map(|kind| kind.0);

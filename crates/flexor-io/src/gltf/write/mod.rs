@@ -90,10 +90,19 @@ impl GltfWriter {
     /// The file as JSON text, with its data in a data URI.
     pub(crate) fn text(&self) -> String {
         let mut json = self.builder.finished_json();
-        if !self.builder.binary.is_empty() {
-            json["buffers"][0]["uri"] = uri::encode_data(&self.builder.binary).into();
+        let binary = &self.builder.binary;
+        if binary.is_empty() {
+            return format!("{json:#}\n");
         }
-        format!("{json:#}\n")
+        // The data may be a gigabyte, so it is encoded straight into the text. Its place is where
+        // two texts with different URIs differ.
+        let [empty, marked] = ["", "?"].map(|uri| {
+            json["buffers"][0]["uri"] = uri.into();
+            format!("{json:#}\n")
+        });
+        let place = empty.bytes().zip(marked.bytes()).take_while(|(a, b)| a == b).count();
+        let (before, after) = empty.split_at(place);
+        uri::data_between(before, binary, after)
     }
 
     /// Hands the file as GLB to `take`, in parts, so that its large buffer is not copied.

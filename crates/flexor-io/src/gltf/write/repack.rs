@@ -43,7 +43,7 @@ fn join_buffers(builder: &mut Builder, document: &GltfDocument) -> Vec<(usize, u
             }
             None => {
                 if let Some(data) = data {
-                    entry["uri"] = crate::gltf::uri::encode_data(data).into();
+                    entry["uri"] = crate::gltf::uri::data_between("", data, "").into();
                 }
                 places.push((buffers.len(), 0));
                 buffers.push(entry);

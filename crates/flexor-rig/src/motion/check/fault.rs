@@ -52,6 +52,9 @@ pub enum FaultKind {
     SidesDiffer,
     /// An end is pulled off its pin. The amount is a distance in the scene.
     PinLost,
+    /// A loop jumps or stalls where it starts again. The amount is a distance in the scene: how far
+    /// the bone jumps, or how far it fails to move.
+    Seam,
 }
 
 impl FaultKind {
@@ -68,6 +71,7 @@ impl FaultKind {
             Self::UnweightedVertices => "unweighted-vertices",
             Self::SidesDiffer => "sides-differ",
             Self::PinLost => "pin-lost",
+            Self::Seam => "seam",
         }
     }
 }

@@ -57,11 +57,11 @@ pub(super) fn slides(rig: &Rig, motion: &LegMotion, contacts: &GroundContacts) -
         for run in &contacts.level_runs[index] {
             slides.extend(level_slide(motion, run, samples, size));
         }
+        let level_count = slides.len();
         for contact in &contacts.of_leg[index] {
-            let overlaps = |slide: &FootSlide| {
-                *slide.frames.end() > contact.first && *slide.frames.start() < contact.last()
-            };
-            if !slides.iter().any(overlaps) {
+            let level = &slides[..level_count];
+            let next = level.partition_point(|slide| *slide.frames.end() <= contact.first);
+            if level.get(next).is_none_or(|slide| *slide.frames.start() >= contact.last()) {
                 slides.extend(rolling_slide(motion, contact, samples, size));
             }
         }
@@ -207,6 +207,6 @@ fn passes_quickly(
         && distance * motion.fps > leg.length * (after - before) as f64
 }
 
-fn with_unit(metres: f64) -> String {
+pub(super) fn with_unit(metres: f64) -> String {
     if metres < 1.0 { format!("{:.1} cm", 100.0 * metres) } else { format!("{metres:.2} m") }
 }

@@ -1,7 +1,7 @@
 //! Joints that jump, bend the wrong way, spin or come apart. Angles are degrees.
 
-use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
+use flexor::{Bone, Vec3};
 
 use super::fault::{Fault, FaultKind};
 use crate::motion::leg_motion::LegMotion;
@@ -10,7 +10,7 @@ use crate::motion::sole::{is_limb, rest_frame, rest_scene};
 use crate::rotation::twist_about;
 use crate::scene::ScenePose;
 use crate::values::{ChannelSlot, Setting};
-use crate::{Component, Kind, Rig, Shot};
+use crate::{Channel, Component, Kind, Rig, Shot};
 
 /// The least jump in one frame that is a pop.
 const POP_DEGREES: f64 = 15.0;
@@ -31,6 +31,8 @@ const MAX_STRETCH: f64 = 0.03;
 /// Measures every limb and chain frame by frame, then judges them.
 pub(super) struct JointChecker {
     rig: Rig,
+    /// What each limit above is multiplied by. Below 1, near misses count as faults.
+    tolerance: f64,
     chains: Vec<CheckedChain>,
 }
 
@@ -55,12 +57,32 @@ struct CheckedBone {
     rest_length: f64,
     /// By frame.
     samples: Vec<BoneSample>,
+    /// On the last frame that was added.
+    latest: Option<JointFrame>,
+}
+
+/// The rotation of a joint's own frame.
+#[derive(Clone, Copy)]
+struct JointFrame {
+    in_scene: DQuat,
+    in_previous: DQuat,
+}
+
+impl JointFrame {
+    /// How far it has spun about X since `earlier`. It must spin in both spaces. A bone that only goes
+    /// with the one before it is not at fault, and nor is one that keeps still while that one spins.
+    fn spin_since(self, earlier: Self) -> f64 {
+        let twist = |from: DQuat, to: DQuat| twist_about(from.inverse() * to, DVec3::X).abs();
+        twist(earlier.in_previous, self.in_previous).min(twist(earlier.in_scene, self.in_scene))
+    }
 }
 
 #[derive(Clone, Copy)]
 struct BoneSample {
-    frame_in_scene: DQuat,
-    frame_in_previous: DQuat,
+    /// In the scene.
+    hinge: Vec3,
+    /// About its own length, since the frame before.
+    spin: f32,
     /// To the next joint, in the scene.
     span: DVec3,
     /// The length of that, at the scale of the hips, so that a figure may grow as a whole.
@@ -68,7 +90,8 @@ struct BoneSample {
 }
 
 impl JointChecker {
-    pub(super) fn new(shot: &Shot) -> Self {
+    /// With room for frames 0 to `last_frame`.
+    pub(super) fn new(shot: &Shot, last_frame: u32) -> Self {
         let rig = shot.rig();
         let mut rest = rest_scene(rig);
         let rest_scale = scale_of_hips(rig, &mut rest);
@@ -88,7 +111,8 @@ impl JointChecker {
                     previous: joints[..index].last().copied().or(rig.skeleton().parent(bone)),
                     frame_in_bone: start.rotation.inverse() * rest_frame(component, index),
                     rest_length: end.position().distance(start.position()) / rest_scale,
-                    samples: Vec::new(),
+                    samples: Vec::with_capacity(last_frame.min(Shot::MAX_FRAME) as usize + 1),
+                    latest: None,
                 }
             };
             chains.push(CheckedChain {
@@ -97,22 +121,28 @@ impl JointChecker {
                 bones: joints.iter().enumerate().map(checked_bone).collect(),
             });
         }
-        Self { rig: rig.clone(), chains }
+        Self { rig: rig.clone(), tolerance: 1.0, chains }
+    }
+
+    pub(super) fn with_tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
     }
 
     pub(super) fn add_frame(&mut self, scene: &mut ScenePose) {
         let scale = scale_of_hips(&self.rig, scene);
         for checked in self.chains.iter_mut().flat_map(|chain| &mut chain.bones) {
             let placed = scene.get(checked.bone);
-            let frame_in_scene = placed.rotation * checked.frame_in_bone;
+            let in_scene = placed.rotation * checked.frame_in_bone;
             let previous =
                 checked.previous.map_or(DQuat::IDENTITY, |bone| scene.get(bone).rotation);
             let span = checked
                 .next
                 .map_or(DVec3::ZERO, |next| scene.get(next).position() - placed.position());
+            let frame = JointFrame { in_scene, in_previous: previous.inverse() * in_scene };
+            let earlier = checked.latest.replace(frame);
             checked.samples.push(BoneSample {
-                frame_in_scene,
-                frame_in_previous: previous.inverse() * frame_in_scene,
+                hinge: (in_scene * DVec3::Z).as_vec3(),
+                spin: earlier.map_or(0.0, |earlier| frame.spin_since(earlier)) as f32,
                 span,
                 length: span.length() / scale,
             });
@@ -145,6 +175,11 @@ impl JointChecker {
         Fault::new(kind, &self.rig, bone.bone, amount, message)
     }
 
+    /// Whether the step after this frame is a cut. A jump in one is no fault, but is a near miss.
+    fn is_excused(&self, motion: &LegMotion, frame: usize) -> bool {
+        self.tolerance >= 1.0 && motion.cuts_after(frame)
+    }
+
     /// A jump, or a jump there and back, amid much slower motion. The bend is taken as its axis times
     /// its angle, so a jump of its plane counts too. A *step* is from a frame to the next.
     fn pops(&self, upper: &CheckedBone, lower: &CheckedBone, motion: &LegMotion) -> Vec<Fault> {
@@ -169,14 +204,14 @@ impl JointChecker {
             let calm = if returns { 1 } else { motion.frames_in(CALM_SECONDS) };
             let is_sudden = |step: &dyn Fn(usize) -> f64| {
                 let around = (frame.saturating_sub(calm)..frame).chain(after..after + calm);
-                step(frame) > POP_RATIO * around.map(step).fold(0.0, f64::max)
+                step(frame) > self.tolerance * POP_RATIO * around.map(step).fold(0.0, f64::max)
             };
             // A straight limb must bend fast for its end to move at all, so there the end decides.
             let unlocks = !returns && bends[frame].length() < STRAIGHT_DEGREES;
-            bend_step(frame) > POP_DEGREES.max(usual_step)
+            bend_step(frame) > self.tolerance * POP_DEGREES.max(usual_step)
                 && is_sudden(&bend_step)
                 && (!unlocks || is_sudden(&end_step))
-                && !motion.cuts_after(frame)
+                && !self.is_excused(motion, frame)
         };
         let fault = |frame: usize| {
             let degrees = bend_step(frame);
@@ -192,12 +227,13 @@ impl JointChecker {
             let upper = upper.samples[frame];
             let lower = lower.samples[frame];
             let bend_axis = upper.span.cross(lower.span).normalize_or_zero();
-            let hinge = upper.frame_in_scene * DVec3::Z;
-            let is_backward = bend_axis.dot(hinge) < BACKWARD_COSINE;
+            let is_backward =
+                bend_axis.dot(upper.hinge.as_dvec3()) < self.tolerance * BACKWARD_COSINE;
             if is_backward { upper.span.angle_between(lower.span).to_degrees() } else { 0.0 }
         };
         let mut faults = Vec::new();
-        for run in runs(upper.samples.len(), &|frame| degrees_backward(frame) > BACKWARD_DEGREES) {
+        let limit = self.tolerance * BACKWARD_DEGREES;
+        for run in runs(upper.samples.len(), &|frame| degrees_backward(frame) > limit) {
             let worst = run.clone().map(degrees_backward).fold(0.0, f64::max);
             let message = format!("bends {worst:.0} degrees the wrong way");
             let fault = self.fault(FaultKind::BendsBackward, lower, worst, message);
@@ -207,15 +243,10 @@ impl JointChecker {
     }
 
     fn twist_flips(&self, bone: &CheckedBone, motion: &LegMotion) -> Vec<Fault> {
-        let twist = |from: DQuat, to: DQuat| twist_about(from.inverse() * to, DVec3::X).abs();
         let mut faults = Vec::new();
-        for (frame, pair) in bone.samples.windows(2).enumerate() {
-            // It must spin in both spaces. A bone that only goes with the one before it is not at
-            // fault, and nor is one that keeps still while that one spins.
-            let against_previous = twist(pair[0].frame_in_previous, pair[1].frame_in_previous);
-            let in_scene = twist(pair[0].frame_in_scene, pair[1].frame_in_scene);
-            let degrees = against_previous.min(in_scene);
-            if degrees > FLIP_DEGREES && !motion.cuts_after(frame) {
+        for (frame, next) in bone.samples.iter().skip(1).enumerate() {
+            let degrees = f64::from(next.spin);
+            if degrees > self.tolerance * FLIP_DEGREES && !self.is_excused(motion, frame) {
                 let message = format!("spins {degrees:.0} degrees about its length in one frame");
                 let fault = self.fault(FaultKind::TwistFlip, bone, degrees, message);
                 faults.push(fault.during(frame + 1..=frame + 1));
@@ -238,7 +269,8 @@ impl JointChecker {
 
         let change = |frame: usize| bone.samples[frame].length / reference - 1.0;
         let mut faults = Vec::new();
-        for run in runs(bone.samples.len(), &|frame| change(frame).abs() > MAX_STRETCH) {
+        let limit = self.tolerance * MAX_STRETCH;
+        for run in runs(bone.samples.len(), &|frame| change(frame).abs() > limit) {
             let changes = run.clone().map(change);
             let worst = changes.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
             let way = if worst > 0.0 { "longer" } else { "shorter" };
@@ -259,16 +291,15 @@ fn scale_of_hips(rig: &Rig, scene: &mut ScenePose) -> f64 {
 
 /// Whether any of a component's keys has `stretch` on or a length changed.
 fn is_stretched(shot: &Shot, component: &Component) -> bool {
-    let name = component.name();
-    let unkeyed = Shot::new(shot.rig().clone()).channels(0.0);
-    shot.key_marks(name).iter().any(|key| {
-        let keyed = shot.channels(key.frame as f32);
-        component.channels().iter().any(|channel| {
-            // A joint's scale along X is its length.
-            matches!(
-                channel.slot,
-                ChannelSlot::Setting(Setting::Stretch) | ChannelSlot::Scale(_, 0)
-            ) && keyed.get(name, channel.name()) != unkeyed.get(name, channel.name())
-        })
-    })
+    let Some(track) = shot.tracks.get(&component.id) else { return false };
+    let is_changed = |channel: &Channel| {
+        let is_on_fk_layer = component.is_layered() && channel.is_fk();
+        let keys = if is_on_fk_layer { &track.fk_keys } else { &track.keys };
+        keys.iter().any(|key| key.values[channel.slot] != component.defaults[channel.slot])
+    };
+    // A joint's scale along X is its length.
+    let sets_length = |channel: &&Channel| {
+        matches!(channel.slot, ChannelSlot::Setting(Setting::Stretch) | ChannelSlot::Scale(_, 0))
+    };
+    component.channels().iter().filter(sets_length).any(is_changed)
 }

@@ -1,15 +1,19 @@
 //! Finding what is wrong with a rig or a motion.
 
+mod added;
 mod fault;
 mod feet;
 mod joints;
 mod rig;
+mod seam;
 
 use flexor::sort::CompactSort;
 
+pub use self::added::{AddedFaults, added_faults};
 pub use self::fault::{Fault, FaultKind};
 use self::joints::JointChecker;
 pub use self::rig::check_rig;
+use self::seam::Seam;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
 use crate::shot::lost_pins::{LostPin, lost_pins};
@@ -28,15 +32,25 @@ pub struct Checked {
 
 /// The faults in frames 0 to `last_frame` of a shot on this character, in order of time.
 pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checked {
-    let mut joints = JointChecker::new(shot);
+    let mut joints = JointChecker::new(shot, last_frame);
     let motion = LegMotion::of_shot(shot, last_frame, &mut |scene| joints.add_frame(scene));
     let contacts = GroundContacts::find(&motion);
     let mut faults = feet::slides(shot.rig(), &motion, &contacts);
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     faults.extend(joints.faults(&motion));
     faults.extend(lost_pins(shot, last_frame).iter().map(|lost| pin_fault(shot.rig(), lost)));
+    faults.extend(Seam::of_loop(shot, last_frame).and_then(|seam| seam.worst_fault(shot)));
     faults.order_by_key(|fault| fault.frame);
     Checked { faults, in_place: contacts.in_place_speed.map(|speed| speed as f32) }
+}
+
+/// Internal: it may change in any release.
+///
+/// The fault where one play of the base clip meets the next, if that clip is `plays` of them. Every
+/// such seam is alike, so only the first is named.
+#[doc(hidden)]
+pub fn check_repeat(shot: &Shot, plays: u32, last_frame: u32) -> Option<Fault> {
+    Seam::of_repeat(shot, plays, last_frame)?.worst_fault(shot)
 }
 
 fn pin_fault(rig: &Rig, lost: &LostPin<'_>) -> Fault {

@@ -26,7 +26,10 @@ pub(super) fn shared_body_plan(source: &Rig, target: &Rig) -> Result<BodyPlan, M
 
 /// The component of `other` that is the same part of the body. For one with no known role, nothing
 /// but a shared name can say.
-pub(super) fn counterpart<'a>(component: &Component, other: &'a Rig) -> Option<&'a Component> {
+pub(in crate::motion) fn counterpart<'a>(
+    component: &Component,
+    other: &'a Rig,
+) -> Option<&'a Component> {
     match component.role() {
         Role::Other => {
             other.component(component.name()).filter(|found| found.role() == Role::Other)

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
+pub(super) use self::matching::counterpart;
 use self::matching::{shared_body_plan, without_counterpart};
 use self::neutral::NeutralPose;
 use self::rotations::RotationMap;

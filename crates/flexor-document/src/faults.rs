@@ -1,0 +1,86 @@
+//! A document's faults: all of them for a check, and for a bake those that it has added.
+
+use flexor::sort::CompactSort;
+use flexor_io::limits;
+use flexor_rig::{Checked, Fault, Shot, added_faults, check_repeat, repeat_clip};
+
+use crate::Error;
+use crate::base::frames_in;
+use crate::performance::Performance;
+use crate::rigging::RiggedCharacter;
+
+/// Refuses a shot that has too many frames to check.
+pub(crate) fn check_length(performance: &Performance) -> Result<(), Error> {
+    let shot = &performance.shot;
+    let frames = performance.bake.frames_at(shot, shot.fps());
+    let checked = limits::check_output(frames, shot.rig().skeleton().bone_count());
+    checked.map_err(|error| Error::new(format!("the shot is too long to check: {error}")))
+}
+
+/// The rig's faults, and then the motion's in order of time. Frames past the limit are left out.
+pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Checked {
+    let mut performance = performance.clone();
+    if check_length(&performance).is_err() {
+        let last_frame = limits::most_frames(rigged.rig.skeleton().bone_count()) - 1;
+        performance.bake.seconds = Some(last_frame as f32 / performance.shot.fps());
+    }
+    let mut checked = performance.check(rigged);
+    let plays = performance.base.repeat;
+    checked.faults.extend(check_repeat(&performance.shot, plays, performance.last_frame()));
+    checked.faults.order_by_key(|fault| fault.frame);
+    checked
+}
+
+/// A warning for each kind of joint or seam fault that the fit or the keys gave a component.
+pub(crate) fn warnings_of_added(performance: &Performance) -> Vec<String> {
+    if !performance.has_keys() && performance.clip_source.is_none() {
+        return Vec::new();
+    }
+    let source = match check_length(performance).and_then(|()| source_of_fit(performance)) {
+        Ok(source) => source,
+        Err(error) => return vec![format!("no faults were looked for: {error}")],
+    };
+    let plays = performance.base.repeat;
+    let added = added_faults(&performance.shot, plays, source.as_ref(), performance.last_frame());
+    [in_words("the fit", &added.by_fit), in_words("the edits", &added.by_keys)].concat()
+}
+
+/// The clip that the base was fitted from, on its own rig, with one seam if the base has any.
+fn source_of_fit(performance: &Performance) -> Result<Option<Shot>, Error> {
+    let Some((source, index)) = performance.clip_source.as_ref().zip(performance.base.clip) else {
+        return Ok(None);
+    };
+    let clip = &source.character().clips[index];
+    let plays = performance.base.repeat.min(2);
+    let fps = performance.shot.fps();
+    let frames = frames_in(f64::from(clip.seconds()) * f64::from(plays), fps);
+    limits::check_output(frames, source.rig.skeleton().bone_count())?;
+    let mut shot = Shot::new(source.rig.clone());
+    shot.set_fps(fps).map_err(Error::new)?;
+    shot.set_base(Some(repeat_clip(&source.rig, clip, plays).map_err(Error::new)?));
+    Ok(Some(shot))
+}
+
+/// Names the first fault of each kind in each component, and counts the others.
+fn in_words(cause: &str, faults: &[Fault]) -> Vec<String> {
+    let mut firsts: Vec<(&Fault, usize)> = Vec::new();
+    for fault in faults {
+        let is_like =
+            |first: &Fault| first.kind == fault.kind && first.component == fault.component;
+        match firsts.iter_mut().find(|(first, _)| is_like(first)) {
+            Some((_, others)) => *others += 1,
+            None => firsts.push((fault, 0)),
+        }
+    }
+    let warning = |(fault, others): (&Fault, usize)| {
+        let Fault { bone, message, .. } = fault;
+        let component = fault.component.as_deref().unwrap_or(bone);
+        let frame = fault.frame.unwrap_or(0);
+        let kind = fault.kind.name();
+        let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+        format!(
+            "{component} at frame {frame}: {cause} added a `{kind}` fault: {bone} {message}{more}"
+        )
+    };
+    firsts.into_iter().map(warning).collect()
+}
