@@ -32,15 +32,3 @@ fn a_pop_is_blamed_on_the_edits_that_made_it_and_on_no_later_ones() {
         assert!(warning.contains("arm.R at frame 10: the edits"), "{said}");
     }
 }
-
-#[test]
-fn a_fit_is_blamed_for_a_fault_that_its_source_lacks() {
-    let folder = Folder::new();
-    folder.write("crouch.toml", "edit = [{ frame = 9, on = 'hips', move_by = [0, -0.2, 0] }]");
-    folder.ok(&["bake", "demo:mannequin", "--edits", "crouch.toml", "-o", "a.glb"]);
-    folder.write("bird.toml", "[components.'leg.L']\nbends_toward = [0, 0, -1]");
-    let fit = ["demo:mannequin", "--rig", "bird.toml", "--clip-from", "a.glb"];
-    let said = folder.ok(&[&["bake", "-o", "b.glb"], &fit[..]].concat());
-    let [warning] = added(&said)[..] else { panic!("{said}") };
-    assert!(warning.contains("leg.L at frame 0: the fit added a `bends-backward`"), "{said}");
-}

@@ -50,3 +50,19 @@ fn mistakes_are_named_and_leave_the_output_alone() {
     }
     assert_eq!(folder.text("a.png"), "kept");
 }
+
+#[test]
+fn a_mesh_that_a_shot_hides_is_not_drawn() {
+    let folder = Folder::new();
+    let mut document =
+        flexor_document::Document::open("demo:mannequin", &Default::default()).unwrap();
+    document.save(folder.path("whole.shot")).unwrap();
+    let node = document.character().meshes[0].bone;
+    document.set_hidden_meshes([node].into()).unwrap();
+    document.save(folder.path("hidden.shot")).unwrap();
+    let [whole, hidden] = ["whole.shot", "hidden.shot"].map(|shot| {
+        folder.ok(&["render", shot, "--size", "64", "-o", "out.png"]);
+        folder.read("out.png")
+    });
+    assert_ne!(whole, hidden);
+}

@@ -81,7 +81,8 @@ fn the_cycles_of_real_characters_have_no_seam() {
         ("gltf/Knight.glb", "Walking_A"),
         ("gltf/Knight.glb", "Running_A"),
         ("gltf/Fox.glb", "Walk"),
-        ("gltf/mannequiny.glb", "run_root.001"),
+        ("gltf/AnimationLibrary_Godot_Standard.gltf", "Jog_Fwd_Loop"),
+        ("fbx/pab_run.fbx", "run"),
     ] {
         let file = shared(file);
         for looped in [["--repeat", "2"], ["--edits", "loop.toml"]] {

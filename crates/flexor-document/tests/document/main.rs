@@ -3,6 +3,7 @@
 
 mod corrections;
 mod editing;
+mod faults;
 mod hosts;
 mod keeping;
 mod memory;

@@ -123,7 +123,7 @@ fn travelling_bones(rig: &Rig, clip: &Clip) -> Vec<TravellingBone> {
 
 /// How the body has moved between two poses, if it has: a turn about the vertical and a shift, in
 /// the scene.
-fn root_motion(
+pub(super) fn root_motion(
     rig: &Rig,
     hips: Bone,
     start: &mut ScenePose,

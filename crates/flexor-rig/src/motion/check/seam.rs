@@ -2,18 +2,21 @@
 //!
 //! Constants give lengths as shares of the rig's largest component. Vectors are in the scene.
 
-use flexor::glam::{DAffine3, DQuat, DVec3};
+use flexor::glam::DVec3;
 use flexor::{Bone, Clip, Interpolation, Track};
 
 use super::fault::{Fault, FaultKind};
 use super::feet::with_unit;
+use crate::motion::repeat::root_motion;
 use crate::motion::sole::is_limb;
-use crate::rotation::{angle_of, twist_about};
+use crate::rotation::angle_of;
 use crate::scene::{ScenePose, SceneTransform};
 use crate::{Component, Ease, Rig, Shot};
 
 /// The least gap between the two sides of a seam that is a jump.
 const JUMP: f64 = 0.02;
+/// A fast bone may be off by this share of its step from frame to frame.
+const STEP_SHARE: f64 = 0.25;
 /// A rotation counts by how far it moves a point this far from the joint. So 4.6 degrees is a jump.
 const LEVER: f64 = 0.25;
 /// Each side is sampled this many frames short of the seam, so that rounding cannot cross it.
@@ -117,8 +120,17 @@ impl BoneChange {
         Self { shift: to.position() - from.position(), turn: axis * angle_of(rotation) }
     }
 
-    fn plus(self, other: Self, share: f64) -> Self {
-        Self { shift: self.shift + other.shift * share, turn: self.turn + other.turn * share }
+    fn mean(self, other: Self) -> Self {
+        Self { shift: self.shift.midpoint(other.shift), turn: self.turn.midpoint(other.turn) }
+    }
+
+    /// What is left once as much of `step` as helps is taken away, up to the whole of it.
+    fn beyond(self, step: Self) -> Self {
+        let rest = |own: DVec3, step: DVec3| {
+            let share = own.dot(step) / step.length_squared().max(f64::MIN_POSITIVE);
+            own - step * share.clamp(0.0, 1.0)
+        };
+        Self { shift: rest(self.shift, step.shift), turn: rest(self.turn, step.turn) }
     }
 
     fn length(self, size: f64) -> f64 {
@@ -147,8 +159,7 @@ impl SeamSides {
         let end = if is_stepped { seam.frame.round() } else { seam.frame };
         let before = side(end, -1.0);
         let mut after = side(if seam.wraps { 0.0 } else { end }, 1.0);
-        if let Some(hips) = main_bone(rig).filter(|_| seam.wraps) {
-            let travel = travel_between(rig, after[0][hips.index()], before[0][hips.index()]);
+        if let Some(travel) = seam.wraps.then(|| travel_of(shot, end)).flatten() {
             let size = largest_size(rig);
             for bone in skeleton.bones() {
                 let index = bone.index();
@@ -178,13 +189,14 @@ impl SeamSides {
         let of_bone = |&bone: &Bone| {
             let gap =
                 BoneChange::between(self.before[0][bone.index()], self.after[0][bone.index()]);
-            // Many loops end one frame short of their first pose. Their gap is one more step.
+            // Many loops end up to a frame short of their first pose. Their gap is more of the motion.
             let arriving = self.step_before(bone, 0);
             let leaving = self.step_after(bone, 0);
-            let beyond_a_step = gap.plus(arriving, -0.5).plus(leaving, -0.5);
             let least_step = arriving.length(self.size).min(leaving.length(self.size));
+            let allowed = limit.max(STEP_SHARE * least_step);
+            let is_more_of = |step| gap.beyond(step).length(self.size) <= allowed;
             let distance = gap.length(self.size);
-            if distance <= limit || beyond_a_step.length(self.size) <= limit.max(0.5 * least_step) {
+            if [arriving, leaving, arriving.mean(leaving)].into_iter().any(is_more_of) {
                 return None;
             }
             let shift = with_unit(gap.shift.length());
@@ -248,11 +260,9 @@ fn is_of_body(rig: &Rig, bone: Bone) -> bool {
     main_bone(rig).is_none_or(hangs_from) || rig.components().iter().any(is_its_limb)
 }
 
-/// The turn about the vertical and the shift that take the hips from one place to another.
-fn travel_between(rig: &Rig, from: SceneTransform, to: SceneTransform) -> SceneTransform {
-    let up = rig.up().as_dvec3();
-    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
-    let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
-    let translation = to.position() - rotation * from.position();
-    SceneTransform { matrix: DAffine3::from_rotation_translation(rotation, translation), rotation }
+/// How far the body has gone by the frame `end`, if it travels.
+fn travel_of(shot: &Shot, end: f64) -> Option<SceneTransform> {
+    let rig = shot.rig();
+    let scene = |frame: f64| ScenePose::new(rig.skeleton(), shot.pose(frame as f32));
+    root_motion(rig, main_bone(rig)?, &mut scene(0.0), &mut scene(end))
 }
