@@ -17,8 +17,8 @@ pub const KEYS: usize = 200_000_000;
 /// The frames of a new clip.
 pub const FRAMES: usize = 5_000_000;
 /// The frames times bones of a job that keeps something for each: a bake, a check, a fit, a repeat or
-/// a foot lock. The costliest takes under 200 bytes for each, so that a job fits in 4 GB.
-pub const BONE_FRAMES: usize = 20_000_000;
+/// a foot lock. The costliest takes about 200 bytes for each, so that a job fits in 4 GB.
+pub const BONE_FRAMES: usize = 18_000_000;
 
 /// The most frames that a job on this many bones may have.
 pub fn most_frames(bones: usize) -> usize {

@@ -123,9 +123,9 @@ fn limits_are_checked_before_anything_large_is_allocated() {
     });
     assert!(used.bytes_max < 1 << 20, "{used:?}");
     // An hour of a capture at 120 fps, and ten minutes of a character with fingers and hair.
-    assert!(limits::check_output(432_001, 46).is_ok() && limits::check_output(72_001, 277).is_ok());
+    assert!(limits::check_output(432_001, 41).is_ok() && limits::check_output(72_001, 249).is_ok());
     assert!(
-        limits::check_output(100_000, 200).is_ok() && limits::check_output(100_001, 200).is_err()
+        limits::check_output(90_000, 200).is_ok() && limits::check_output(90_001, 200).is_err()
     );
     assert!(
         limits::check_output(limits::FRAMES + 1, 1).is_err()

@@ -44,7 +44,10 @@ impl Trail {
     /// bead at each key.
     pub fn draw(&self, list: &mut DrawList) {
         const MOST_BEADS: usize = 120;
-        list.line(self.points.iter().copied(), 2.0, self.color.faded(0.75));
+        // Stroking a line takes far more memory than its points do.
+        const MOST_CORNERS: usize = 20_000;
+        let stride = self.points.len().div_ceil(MOST_CORNERS).max(1);
+        list.line(self.points.iter().step_by(stride).copied(), 2.0, self.color.faded(0.75));
         for &point in self.points.iter().step_by(self.points.len().div_ceil(MOST_BEADS).max(1)) {
             list.dot(point, 1.9, self.color);
         }
