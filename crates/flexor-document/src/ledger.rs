@@ -229,7 +229,7 @@ fn role_of_text(files: &dyn FileSystem, path: &Path) -> Option<FileRole> {
     if flexor_io::is_binary(&files.read(path, SNIFFED_BYTES).ok()?) {
         return None;
     }
-    let text = flexor_io::decode_toml(&files.read_whole(path).ok()?, path).ok()?;
+    let text = flexor_io::read_text(files, path).ok()?;
     let text = text.to_ascii_lowercase().replace([' ', '\t', '"', '\''], "");
     let has = |mark: &&str| text.lines().any(|line| line.starts_with(mark));
     MARKS.into_iter().find(|(_, marks)| marks.iter().any(has)).map(|(role, _)| role)

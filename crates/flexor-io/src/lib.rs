@@ -53,4 +53,4 @@ pub use flexor_character::{Character, Image, Material, Mesh};
 pub use format::Format;
 pub use message::printable;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};
-pub use text::{decode_toml, is_binary, with_plain_line_ends};
+pub use text::{decode_toml, is_binary, read_text, with_plain_line_ends};

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::error::{Error, Result};
+use crate::file_system::FileSystem;
 
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
@@ -12,7 +13,18 @@ pub(crate) const ENCODINGS: &str = "save text as UTF-8, or as UTF-16 with a byte
 
 /// Internal: it may change in any release.
 ///
-/// Decodes a TOML file: an edit script, a rig file or a shot. Every line ends with `\n`.
+/// Reads a TOML file: an edit script, a rig file or a shot. Every line ends with `\n`.
+///
+/// # Errors
+/// The file cannot be read, is too large, or as [`decode_toml`].
+#[doc(hidden)]
+pub fn read_text(files: &dyn FileSystem, path: &Path) -> Result<String> {
+    decode_toml(&files.read_whole(path)?, path)
+}
+
+/// Internal: it may change in any release.
+///
+/// As [`read_text`], of a file that has been read.
 ///
 /// # Errors
 /// The file at `path`, whose bytes these are, is a Git LFS pointer or is in another encoding.

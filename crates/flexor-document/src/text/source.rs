@@ -21,7 +21,7 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn read_from(files: &dyn FileSystem, path: &Path) -> Result<Self, Error> {
         let file = files.resolve(path).ok().filter(|file| files.is_file(file));
-        Ok(Self { file, ..Self::decode(path, &files.read_whole(path)?)? })
+        Ok(Self { file, ..Self::of_plain_lines(path, flexor_io::read_text(files, path)?) })
     }
 
     /// From the bytes of the file at `path`.

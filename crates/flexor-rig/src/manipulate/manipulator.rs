@@ -89,8 +89,8 @@ pub struct Manipulator {
     pub(super) axes: Quat,
     /// Whether those are the handle's own axes, and not the scene's.
     pub(super) has_own_axes: bool,
-    /// The directions of [`Part::X`], [`Part::Y`] and [`Part::Z`] in those axes.
-    pub(super) units: [Vec3; 3],
+    /// Which of those axes [`Part::X`], [`Part::Y`] and [`Part::Z`] each lie along.
+    pub(super) part_axes: [u8; 3],
     /// The length of an arrow and the radius of a ring, in the scene.
     pub(super) size: f32,
 }
@@ -112,9 +112,9 @@ impl Manipulator {
             (_, Orientation::World) => Quat::IDENTITY,
         };
         let has_own_axes = tool == Tool::Scale || orientation != Orientation::World;
-        let units = Vec3::AXES;
+        let part_axes = [0, 1, 2];
         let unsized_one =
-            Self { tool, camera: *camera, center, axes, has_own_axes, units, size: 0.0 };
+            Self { tool, camera: *camera, center, axes, has_own_axes, part_axes, size: 0.0 };
         Some(unsized_one.around(0.2 * handle.size))
     }
 
@@ -124,8 +124,8 @@ impl Manipulator {
     #[must_use]
     pub fn lettered_for(mut self, handle: &Handle) -> Self {
         if let Some(figure_axes) = handle.figure_axes.filter(|_| self.has_own_axes) {
-            for (own, letter) in Vec3::AXES.into_iter().zip(figure_axes) {
-                self.units[letter] = own;
+            for (own, letter) in (0..3).zip(figure_axes) {
+                self.part_axes[letter] = own;
             }
         }
         self
@@ -133,12 +133,8 @@ impl Manipulator {
 
     /// A part's direction in the manipulator's axes.
     pub(super) fn unit(&self, part: Part) -> Option<Vec3> {
-        match part {
-            Part::X => Some(self.units[0]),
-            Part::Y => Some(self.units[1]),
-            Part::Z => Some(self.units[2]),
-            Part::View => None,
-        }
+        let letter = [Part::X, Part::Y, Part::Z].iter().position(|&own| own == part)?;
+        Some(Vec3::AXES[usize::from(self.part_axes[letter])])
     }
 
     /// The same manipulator, sized to clear a shape of this radius. It never gets too small or too
