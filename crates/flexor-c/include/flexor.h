@@ -2068,11 +2068,10 @@ FlexorStatus flexor_document_undo(FlexorDocument *document);
 /** Makes the last undone step again. FLEXOR_ERROR_NOT_FOUND says that there is none. */
 FlexorStatus flexor_document_redo(FlexorDocument *document);
 
-/** Sets the rate that numbers the frames. Keys keep their numbers, so they play at another
- *  speed. */
+/** Sets the rate that numbers the frames. Keys and pins keep their times. */
 FlexorStatus flexor_document_set_fps(FlexorDocument *document, float fps);
 
-/** Sets whether the last key of each component matches its first. */
+/** Sets whether the keys are read as a loop. It changes none of them. */
 FlexorStatus flexor_document_set_looping(FlexorDocument *document, FlexorBool looping);
 
 /** Puts the keys on a clip, played `repeat` times, each from where the last ended. The index is

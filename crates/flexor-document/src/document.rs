@@ -354,18 +354,18 @@ impl Document {
         self.history.step(|state| state.performance.take_keys(shot))
     }
 
-    /// Sets the rate that numbers the frames. Keys keep their numbers, so they play at another speed.
+    /// Sets the rate that numbers the frames. Keys and pins keep their times.
     ///
     /// # Errors
-    /// The rate is not a usable number.
+    /// As [`Shot::set_fps`].
     pub fn set_fps(&mut self, fps: f32) -> Result<(), Error> {
         self.history.step(|state| state.performance.choose_fps(fps))
     }
 
-    /// Sets whether the last key of each component matches its first.
+    /// Sets whether the keys are read as a loop. It changes none of them.
     ///
     /// # Errors
-    /// The first keys' spaces make a cycle at the last keys.
+    /// As [`Shot::set_looping`].
     pub fn set_looping(&mut self, looping: bool) -> Result<Vec<Warning>, Error> {
         self.history.step(|state| state.performance.shot.set_looping(looping)).map_err(Error::new)
     }

@@ -19,7 +19,7 @@ use crate::{BakeSettings, Base, Error};
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
 /// The version that is written, and the newest that can be read.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct ShotFile {
@@ -168,6 +168,9 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
     shot.set_fps(file.fps).map_err(Error::new).map_err(at(&["fps"]))?;
     shot.set_looping(file.looping).map_err(Error::new).map_err(at(&["loop"]))?;
     shot.set_keys(&file.keys).map_err(Error::new).map_err(at(&["keys"]))?;
+    if file.version == 1 {
+        shot.keep_loop_as_keyed().map_err(Error::new).map_err(at(&["loop"]))?;
+    }
     state.performance.fps_is_chosen = file.fps != natural_fps(shot.base());
     file.bake.check().map_err(at(&["bake"]))?;
     state.performance.bake = file.bake;

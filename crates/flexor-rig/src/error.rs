@@ -205,7 +205,10 @@ impl fmt::Display for Warning {
                  or give the head a larger `range` in a rig file"
             ),
             WarningKind::PinShortened { until } => {
-                write!(formatter, "the pin now lets go at frame {until}, so that the end eases here")
+                write!(
+                    formatter,
+                    "the pin now lets go at frame {until}, so that the end eases here"
+                )
             }
             WarningKind::NoOtherSide => formatter.write_str("there is no other side to mirror to"),
             WarningKind::Overlaid => formatter.write_str(

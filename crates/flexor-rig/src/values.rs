@@ -362,9 +362,10 @@ impl Channel {
             | ChannelSlot::Rolled(_)
             | ChannelSlot::Orient(_) => Unit::Degrees,
             ChannelSlot::Setting(Roll | Bank | Bow | Twist | Curl) => Unit::Degrees,
-            ChannelSlot::Scale(..) | ChannelSlot::Plane(..) | ChannelSlot::Overreach | ChannelSlot::Setting(_) => {
-                Unit::Factor
-            }
+            ChannelSlot::Scale(..)
+            | ChannelSlot::Plane(..)
+            | ChannelSlot::Overreach
+            | ChannelSlot::Setting(_) => Unit::Factor,
         }
     }
 
@@ -463,7 +464,10 @@ impl ComponentChannels {
     /// Whether these ask for nothing but the base pose, in their space.
     pub(crate) fn is_base(&self) -> bool {
         self.hold.is_none()
-            && self.joints.iter().all(|joint| joint.rotate == Vec3::ZERO && joint.scale == Vec3::ONE)
+            && self
+                .joints
+                .iter()
+                .all(|joint| joint.rotate == Vec3::ZERO && joint.scale == Vec3::ONE)
             && self.blade == Vec3::ZERO
             && self.overreach == 0.0
             && self.fk_roll == Vec2::ZERO

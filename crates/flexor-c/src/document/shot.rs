@@ -7,13 +7,12 @@ use crate::boundary::{Bool, Out, Read, Result, Write};
 use crate::skeleton::item;
 
 export!(
-    /// Sets the rate that numbers the frames. Keys keep their numbers, so they play at another
-    /// speed.
+    /// Sets the rate that numbers the frames. Keys and pins keep their times.
     fn flexor_document_set_fps(document: Write<Document>, fps: f32) -> Result {
         document.change_quietly(|document| document.set_fps(fps))
     }
 
-    /// Sets whether the last key of each component matches its first.
+    /// Sets whether the keys are read as a loop. It changes none of them.
     fn flexor_document_set_looping(document: Write<Document>, looping: Bool) -> Result {
         document.change(|document| document.set_looping(looping.get()))
     }

@@ -81,7 +81,7 @@ fn a_shot_that_is_newer_cut_off_or_without_its_character_is_refused() {
     ]);
     let shot = folder.text("a.shot");
     for (from, to, words) in [
-        ("version = 1", "version = 7\nunheard_of = 1", &["b.shot:2", "version 7", "newer"][..]),
+        ("version = 2", "version = 7\nunheard_of = 1", &["b.shot:2", "version 7", "newer"][..]),
         ("[end]", "", &["b.shot", "cut off"]),
         ("hero.glb", "gone.glb", &["b.shot:3", "gone.glb"]),
         ("hero.glb", "secret.txt", &["b.shot:3", "is not a glTF"]),

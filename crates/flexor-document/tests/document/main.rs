@@ -6,6 +6,7 @@ mod editing;
 mod faults;
 mod hosts;
 mod keeping;
+mod loops;
 mod memory;
 mod physics_files;
 mod rigs;

@@ -216,6 +216,7 @@ fn meaning(row: &str) -> Option<&'static str> {
         "curl" => "bends every joint",
         "look" => "1 faces the target",
         "fk overreach" => "past a straight limb",
+        hinge if hinge.starts_with("fk hinge") => "keeps it on its side",
         "fk roll" | "fk bank" => "the leg is bent for",
         _ => return None,
     })

@@ -99,7 +99,7 @@ fn timing(ui: &mut Ui, session: &mut Session) {
     });
     let mut loops = session.document().shot().is_looping();
     let toggle = widgets::row(ui, "", |ui| ui.checkbox(&mut loops, "Loop"));
-    if toggle.on_hover_text("Makes each component's last key match its first").changed() {
+    if toggle.on_hover_text("Ends each component on its first pose, and changes no key").changed() {
         let warnings = session.change(|document| document.set_looping(loops));
         session.messages.warn_of(warnings.unwrap_or_default());
     }

@@ -20,7 +20,11 @@ const SHORTENING: f32 = 4e-3;
 /// Readies a nearly straight chain for a solve that shortens it, and returns the target to solve to.
 /// `weight` is from 0 to 1.
 #[inline(always)]
-pub(super) fn pass_through_straight<L: Lane>(segments: &mut [Segment<L>], target: V3<L>, weight: L) -> V3<L> {
+pub(super) fn pass_through_straight<L: Lane>(
+    segments: &mut [Segment<L>],
+    target: V3<L>,
+    weight: L,
+) -> V3<L> {
     let joint_count = segments.len() - 1;
     let distance = target.length();
     let excess = (end_of(segments).length() - distance - TOLERANCE).at_least(0.0) * weight;
@@ -35,7 +39,8 @@ pub(super) fn pass_through_straight<L: Lane>(segments: &mut [Segment<L>], target
         // A chain that rests straight has no side to leave, and must still be able to shorten.
         let clear = (segments[0].rest_bend.abs() * 2.0).at_most(CLEAR_CURVE);
         let straightness = (sharpest / clear.at_least(f32::MIN_POSITIVE)).smoothstep().one_minus();
-        let overshoot = L::select(clear.above(STRAIGHT_AT_REST), excess * straightness, excess.constant(0.0));
+        let overshoot =
+            L::select(clear.above(STRAIGHT_AT_REST), excess * straightness, excess.constant(0.0));
         return target + target.normalize() * overshoot;
     }
     let shortening = (excess / (length_of(segments) * SHORTENING)).smoothstep();

@@ -19,6 +19,8 @@ use crate::values::HingeValues;
 
 /// A joint shows a plane of its own once the sine of its bend is this far past the limb's hinge zone.
 const CLEAR_BEND: f32 = 0.174;
+/// A clip that bends a joint backward by more than 15 degrees means to. This is the sine.
+const CLEARLY_BACKWARD: f32 = 0.259;
 /// A folding leg's solve takes no joint past 175 degrees.
 const DEEPEST_FOLD: f32 = 175.0 * PI / 180.0;
 /// A joint may pass its limit by this much, so that rounding does not move one that is on it.
@@ -72,16 +74,18 @@ impl<L: Lane> HingeJoint<L> {
 
     /// The keyed plane, in a form that stays true as the limb rotates.
     #[inline(always)]
-    pub(super) fn keyed_plane(&self, limb: &RigLimb, channels: V3<L>) -> KeyedPlane<L> {
+    pub(super) fn keyed_plane(&self, channels: V3<L>) -> KeyedPlane<L> {
         let [forward, aside, _] = channels.to_array();
         let axis = self.keyed_axis(channels);
         // Where the clip itself has the joint clearly backward, a key that is forward does not move it.
         let backward = -self.upper.cross(self.lower).dot(self.base_axis);
-        let is_overruled = clarity(limb, backward) * forward.at_least(0.0);
+        let is_overruled = ((backward - CLEARLY_BACKWARD) * (1.0 / CLEAR_BEND)).smoothstep()
+            * forward.at_least(0.0);
         KeyedPlane {
             cos: axis.dot(self.hinge),
             sin: axis.dot(self.upper.cross(self.hinge)),
-            weight: ((forward * forward + aside * aside).sqrt() * 2.0).at_most(1.0) * is_overruled.one_minus(),
+            weight: ((forward * forward + aside * aside).sqrt() * 2.0).at_most(1.0)
+                * is_overruled.one_minus(),
         }
     }
 

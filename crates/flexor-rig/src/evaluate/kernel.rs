@@ -302,7 +302,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
                     own = outlined!(block.token, joint.kept_on_side(self.limb, own, channels));
                 }
                 if self.limb.solver == LimbSolver::TwoBone {
-                    self.plane = joint.keyed_plane(self.limb, channels);
+                    self.plane = joint.keyed_plane(channels);
                 }
             }
             upper = *segment;
@@ -442,7 +442,8 @@ impl<'a, L: Lane> LimbState<'a, L> {
             kernel::spread(segments, to_target, tolerance);
             // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
             let is_played = block.number(row::IS_DRAGGED).one_minus();
-            to_target = outlined!(block.token, pass_through_straight(segments, to_target, is_played));
+            to_target =
+                outlined!(block.token, pass_through_straight(segments, to_target, is_played));
         }
         kernel::fold(segments, folding, to_target, tolerance);
     }

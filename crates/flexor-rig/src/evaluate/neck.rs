@@ -46,7 +46,8 @@ impl<A: Arithmetic> NeckRange<A> {
         let posed = angle_from_ahead(math, to_neck * (head * ahead));
         let range = math.if_below(oval - posed, 0.0, posed, oval);
 
-        let at_edge = self.centre * (math.about_axis(math.vector([aside, zero, -up]), range) * ahead);
+        let at_edge =
+            self.centre * (math.about_axis(math.vector([aside, zero, -up]), range) * ahead);
         let is_outside = math.if_below(angle - range, WITHIN_RANGE, zero, one);
         let letting_go = LETTING_GO.min((180.0 - self.degrees) / 2.0);
         let attention = (math.constant(180.0) - angle) * math.constant(1.0 / letting_go);

@@ -79,7 +79,11 @@ impl<A: Arithmetic> SingleTarget<A> {
 /// The frame of a head that looks along `gaze` without rolling. In a head's own frame X runs up the
 /// neck and Y is its gaze, so it yaws about X and then pitches about Z.
 #[inline(always)]
-pub(crate) fn looking_along<A: Arithmetic>(math: A, head: A::Rotation, gaze: A::Vector) -> A::Rotation {
+pub(crate) fn looking_along<A: Arithmetic>(
+    math: A,
+    head: A::Rotation,
+    gaze: A::Vector,
+) -> A::Rotation {
     let gaze_in_head = math.normalize(math.inverse(head) * gaze);
     let [up, ahead, aside] = math.coordinates(gaze_in_head);
     let level = math.sqrt(ahead * ahead + aside * aside);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
+use super::bends::ClipPoses;
 use super::fingers::{curl_directions, find_fingers};
 use super::found_body::{FoundBody, FoundChain, FoundLimb, FoundTrunk, LimbType};
 use super::labels::NamedPart;
@@ -19,6 +20,7 @@ pub(super) struct DescriptionWriter<'a> {
     /// The pose in which the figure was recognised, and that `tree` has. It may be a clip's.
     pose: &'a ModelPose,
     rest: &'a ModelPose,
+    clips: ClipPoses,
     description: RigDescription,
     /// The bones that components have taken.
     claimed: BTreeSet<Bone>,
@@ -34,7 +36,16 @@ impl<'a> DescriptionWriter<'a> {
     ) -> Self {
         let description =
             RigDescription::default().with_forward(rounded(body.forward)).with_up(rounded(body.up));
-        Self { character, tree, body, pose, rest, description, claimed: BTreeSet::new() }
+        Self {
+            character,
+            tree,
+            body,
+            pose,
+            rest,
+            clips: ClipPoses::new(character),
+            description,
+            claimed: BTreeSet::new(),
+        }
     }
 
     pub(super) fn claimed_bones(&self) -> Vec<Bone> {
@@ -229,23 +240,15 @@ impl<'a> DescriptionWriter<'a> {
         tree.topmost(&tree.bones().filter(follows).collect::<Vec<_>>())
     }
 
-    /// The way that a two-bone limb bends on average over the first clip. It is needed only where the
-    /// rest pose is no figure, since then the limb's role cannot say.
+    /// The way that a two-bone limb bends in the clips. It is needed only where the limb's role cannot
+    /// say, because the rest pose is no figure, or where the role is wrong.
     fn bend_in_clip(&self, limb: &FoundLimb) -> Option<[f32; 3]> {
-        const SAMPLES: usize = 16;
-        let joints: [Bone; 3] = *limb.joints.as_array().filter(|_| self.pose != self.rest)?;
-        let clip = self.character.clips.first()?;
-        let mut pose = self.skeleton().rest_pose();
-        // In the upper bone's own space.
-        let mut total_bend = Vec3::ZERO;
-        for sample in 0..SAMPLES {
-            clip.sample(clip.seconds() * sample as f32 / SAMPLES as f32, &mut pose);
-            let model = ModelPose::new(self.skeleton(), &pose);
-            let [upper, middle, end] = joints.map(|bone| model.position(bone));
-            let bend = (end - middle).reject_from(middle - upper);
-            total_bend += model[limb.upper()].matrix3.inverse() * bend;
-        }
-        self.direction_at_rest(limb.upper(), total_bend)
+        let bend = if self.pose == self.rest {
+            self.clips.contrary_bend(limb, self.body, self.rest)
+        } else {
+            self.clips.mean_bend(limb)
+        };
+        self.direction_at_rest(limb.upper(), bend?)
     }
 
     /// Exporters that keep only deforming bones leave limbs, and other bones beside them, hanging from

@@ -11,6 +11,7 @@
 //! Most choices go by a score, which is a weighted sum of pieces of evidence. The weights have no
 //! units and no derivation: the skeletons of the tests are what holds them.
 
+mod bends;
 mod describe;
 mod facing;
 mod figures;

@@ -20,13 +20,18 @@ pub(super) struct Applied {
 
 /// Keys an edit at `frame`, which is shown on the edit's own. After an error the timeline may be half
 /// changed.
-pub(super) fn apply(timeline: &mut Timeline, edit: &Edit, frame: KeyTime) -> Result<Applied, EditError> {
+pub(super) fn apply(
+    timeline: &mut Timeline,
+    edit: &Edit,
+    frame: KeyTime,
+) -> Result<Applied, EditError> {
     let rig = timeline.shot.rig().clone();
     let pose_change = PoseChange::of(&edit.operation, sets_pose(&rig, edit));
     let keeps_pose = matches!(pose_change, PoseChange::Kept);
     let kept = keeps_pose.then(|| timeline.channels(frame, Approach::Leaving));
 
-    let mut store = FrameStore { timeline, frame, ease: edit.ease, pose_change, written: Vec::new() };
+    let mut store =
+        FrameStore { timeline, frame, ease: edit.ease, pose_change, written: Vec::new() };
     let mut warnings = apply_edit(&rig, &mut store, edit)?;
     let written = store.written;
 
@@ -45,7 +50,8 @@ pub(super) fn apply(timeline: &mut Timeline, edit: &Edit, frame: KeyTime) -> Res
 
 /// Whether an edit sets any channel that is part of the pose.
 fn sets_pose(rig: &Rig, edit: &Edit) -> bool {
-    let (Operation::Set(changes), Some(component)) = (&edit.operation, rig.component(&edit.on)) else {
+    let (Operation::Set(changes), Some(component)) = (&edit.operation, rig.component(&edit.on))
+    else {
         return true;
     };
     changes.keys().any(|name| component.channel(name).is_ok_and(|channel| channel.is_pose()))
@@ -65,7 +71,9 @@ impl FrameStore<'_> {
         if !self.written.contains(&component.id) {
             self.written.push(component.id);
         }
-        KeyWriter::new(self.timeline, self.frame).with_ease(self.ease).with_pose_change(self.pose_change)
+        KeyWriter::new(self.timeline, self.frame)
+            .with_ease(self.ease)
+            .with_pose_change(self.pose_change)
     }
 }
 

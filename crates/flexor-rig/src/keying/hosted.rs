@@ -93,7 +93,12 @@ impl HostedShot {
             // This checks the hold's numbers and its bone.
             Channels::new(self.rig()).set_hold(component.name(), Some(pin.hold))?;
             let fade = KeyTime::from_frames(pin.fades[0].max(pin.fades[1]).round());
-            pins.push(PinSpan { from: pin.from.into(), until: pin.until.into(), fade, hold: pin.hold });
+            pins.push(PinSpan {
+                from: pin.from.into(),
+                until: pin.until.into(),
+                fade,
+                hold: pin.hold,
+            });
         }
         let loaded = KeyTrack { keys, fk_keys, pins, closes_itself: false };
         if loaded.is_empty() {
@@ -143,7 +148,8 @@ impl HostedShot {
     /// As [`Shot::apply`].
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
         let mut edited = self.0.clone();
-        let applied = edited.attempt(|edited| frame_store::apply(edited, edit, edit.frame.into()))?;
+        let applied =
+            edited.attempt(|edited| frame_store::apply(edited, edit, edit.frame.into()))?;
         self.0 = edited;
         Ok(applied.warnings)
     }
@@ -153,7 +159,12 @@ impl HostedShot {
     pub fn edited(&self) -> Vec<(String, RangeInclusive<u32>)> {
         let unrepaired = self.0.host.iter().flat_map(|host| &host.unrepaired);
         unrepaired
-            .map(|(id, frames)| (self.rig().component_at(*id).name().into(), frames.start().nearest_frame()..=frames.end().nearest_frame()))
+            .map(|(id, frames)| {
+                (
+                    self.rig().component_at(*id).name().into(),
+                    frames.start().nearest_frame()..=frames.end().nearest_frame(),
+                )
+            })
             .collect()
     }
 

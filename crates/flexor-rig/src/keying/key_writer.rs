@@ -32,7 +32,8 @@ impl PoseChange {
         match operation {
             Operation::Key | Operation::Space(_) | Operation::Pin(_) => Self::Kept,
             Operation::Set(_) if !sets_pose => Self::Kept,
-            Operation::Set(_) => Self::Turned(Turn::typed),
+            // More channels than one rotation has are a whole pose, such as a pasted one.
+            Operation::Set(changes) if changes.len() <= 3 => Self::Turned(Turn::typed),
             Operation::RotateBy { .. }
             | Operation::RotateTo(_)
             | Operation::MirrorFrom(_)

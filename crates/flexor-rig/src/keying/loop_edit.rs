@@ -59,7 +59,8 @@ fn apply_as_seen(
     let last = shot_loop.extent.last;
     let is_on_seam = edit.frame == last.nearest_frame();
     let mut seen = Timeline::new(shot.clone());
-    let applied = frame_store::apply(&mut seen, edit, if is_on_seam { last } else { edit.frame.into() })?;
+    let applied =
+        frame_store::apply(&mut seen, edit, if is_on_seam { last } else { edit.frame.into() })?;
 
     let no_keys = KeyTrack::default();
     let mut changed = Vec::new();
@@ -122,7 +123,9 @@ fn copy_changes(before: &KeyTrack, after: &KeyTrack, keyed: &mut KeyTrack, seam:
             };
             match slot {
                 Ok(index) if is_copied => keys[index] = key.clone(),
-                Err(index) if is_copied || ends_pin(key.frame) => keys.insert(index, Keyframe::clone(key)),
+                Err(index) if is_copied || ends_pin(key.frame) => {
+                    keys.insert(index, Keyframe::clone(key))
+                }
                 _ => {}
             }
         }
@@ -139,7 +142,10 @@ fn copy_to_first_frame(
 ) -> Result<(), EditError> {
     let extent = shot_loop.extent;
     let mut values = seen.editor(component, extent.last)?.reconciled_values();
-    let old = shot.tracks.get(&component.id).map(|track| TrackReader::once(track, component, extent.last));
+    let old = shot
+        .tracks
+        .get(&component.id)
+        .map(|track| TrackReader::once(track, component, extent.last));
     if is_same(component, &values, old.as_ref().unwrap_or(&component.defaults)) {
         return Ok(());
     }
@@ -159,7 +165,8 @@ fn copy_to_first_frame(
 /// A warning for each key of an edit that has become the loop's last, and so is not seen.
 fn hidden_keys(open: &Timeline, closed: &Timeline, applied: &Applied, frame: u32) -> Vec<Warning> {
     let warning_for = |component: &Component| {
-        let [keyed, shown] = [open, closed].map(|timeline| timeline.editor(component, frame.into()).ok());
+        let [keyed, shown] =
+            [open, closed].map(|timeline| timeline.editor(component, frame.into()).ok());
         let gap = keyed?.end_placement().gap_to(shown?.end_placement(), component.size);
         (gap > REPORTED_GAP * component.size)
             .then(|| Warning::new(component.name(), frame, WarningKind::LastKeyReplaced))

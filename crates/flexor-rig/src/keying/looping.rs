@@ -50,7 +50,8 @@ pub(super) fn closed(open: &Shot) -> Result<Shot, EditError> {
     };
     let keyed = open.tracks.iter().filter(|(_, track)| !track.closes_itself);
     let keyed = keyed.map(|(&id, _)| rig.component_at(id));
-    let components: Vec<&Component> = keyed.chain(rig.components().iter().filter(is_left_behind)).collect();
+    let components: Vec<&Component> =
+        keyed.chain(rig.components().iter().filter(is_left_behind)).collect();
     for component in &components {
         let track = Arc::make_mut(timeline.shot.tracks.entry(component.id).or_default());
         give_a_key(track, component, open);
@@ -71,7 +72,8 @@ pub(super) fn closed(open: &Shot) -> Result<Shot, EditError> {
         if track == open.tracks.get(&component.id).map(Arc::as_ref) && !starts_on_spline(track) {
             continue;
         }
-        let last_pin = track.and_then(|track| track.pins.last()).filter(|pin| pin.until == extent.last);
+        let last_pin =
+            track.and_then(|track| track.pins.last()).filter(|pin| pin.until == extent.last);
         let changed = last_pin.map_or(extent.last, |pin| pin.from)..=extent.last;
         if starts_on_spline(track) {
             repair::after_key(&mut timeline, component, extent.first)?;
@@ -130,7 +132,9 @@ fn base_travel(open: &Shot, extent: KeyExtent) -> Vec<(flexor::Bone, Vec3)> {
     let mut start = ScenePose::new(skeleton, open.base_pose(extent.first.frames()));
     let end = open.base_pose(extent.last.frames());
     let mut travel = Vec::new();
-    for bone in skeleton.bones().filter(|&bone| !hips.is_some_and(|hips| skeleton.is_below(bone, hips))) {
+    for bone in
+        skeleton.bones().filter(|&bone| !hips.is_some_and(|hips| skeleton.is_below(bone, hips)))
+    {
         let local = (end[bone].translation - start.pose()[bone].translation).as_dvec3();
         let to_scene = start.parent_of(bone).matrix.matrix3;
         let shift = (to_scene.inverse() * level(open, to_scene * local)).as_vec3();
@@ -213,17 +217,23 @@ pub(super) fn moved_by_closing(shot: &Shot) -> Vec<&Component> {
         let Some(keyed) = shot_loop.keyed.get(&component.id) else { return true };
         let played = &shot.tracks[&component.id];
         let differs_at = |frame: KeyTime| {
-            let [one, other] = [keyed, played].map(|track| TrackReader::once(track, component, frame));
+            let [one, other] =
+                [keyed, played].map(|track| TrackReader::once(track, component, frame));
             !is_same(component, &one, &other)
         };
-        let loses_tangents = starts_on_spline(Some(keyed)) && shot.extent() != Some(shot_loop.extent);
+        let loses_tangents =
+            starts_on_spline(Some(keyed)) && shot.extent() != Some(shot_loop.extent);
         loses_tangents || played.frames_within(&ALL_FRAMES).into_iter().any(differs_at)
     };
     shot.tracks.keys().map(|&id| shot.rig().component_at(id)).filter(is_moved).collect()
 }
 
 /// Whether two sets of channels and their pins give the same pose, to rounding.
-pub(super) fn is_same(component: &Component, one: &ComponentChannels, other: &ComponentChannels) -> bool {
+pub(super) fn is_same(
+    component: &Component,
+    one: &ComponentChannels,
+    other: &ComponentChannels,
+) -> bool {
     let same_length = SAME_FRACTION * component.size();
     let channels_agree = component.channels().iter().all(|channel| {
         let tolerance = match channel.unit() {

@@ -46,7 +46,8 @@ impl Shot {
         // The shot is moved, since writing to a clone would copy every key of the track.
         let unkeyed = Self::new(self.rig().clone());
         let mut timeline = Timeline::new(std::mem::replace(self, unkeyed));
-        let result = timeline.attempt(|timeline| frame_store::apply(timeline, edit, edit.frame.into()));
+        let result =
+            timeline.attempt(|timeline| frame_store::apply(timeline, edit, edit.frame.into()));
         *self = timeline.shot;
         let applied = result?;
         looping::close_from_now_on(self, &applied.written);

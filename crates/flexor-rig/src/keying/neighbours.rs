@@ -31,7 +31,8 @@ pub(super) fn hold_at_keys_of(
     let mut frames = Vec::new();
     for limb in dragged.iter().filter_map(|limb| timeline.track(limb)) {
         // Where the component is still, a key on each side holds it at all the frames beyond.
-        let nearest = limb.key_before(*shown.start()).into_iter().chain(limb.key_after(*shown.end()));
+        let nearest =
+            limb.key_before(*shown.start()).into_iter().chain(limb.key_after(*shown.end()));
         frames.extend(nearest.filter(|key| span.contains(key)));
         for moving in moving_spans(own, frame) {
             frames.extend(limb.frames_within(&moving));
@@ -45,7 +46,8 @@ pub(super) fn hold_at_keys_of(
         editors.push(timeline.editor(component, held)?);
     }
     for (held, editor) in frames.into_iter().zip(&editors) {
-        KeyWriter::new(timeline, held).write(&ComponentChange::keeping_pose(editor, LimbLayers::Both))?;
+        KeyWriter::new(timeline, held)
+            .write(&ComponentChange::keeping_pose(editor, LimbLayers::Both))?;
     }
     Ok(())
 }
@@ -87,13 +89,15 @@ pub(super) fn restore_pose(
                 values: before.of(component).clone(),
                 ..moved
             };
-            let places = old.placements(&old.values).into_iter().zip(moved.placements(&moved.values));
+            let places =
+                old.placements(&old.values).into_iter().zip(moved.placements(&moved.values));
             let mut joints = component.handles().iter().zip(places);
             let has_moved = joints.any(|(handle, (old, new))| {
                 handle.bone().is_some() && old.gap_to(new, component.size) > MOVED * component.size
             });
             if has_moved {
-                KeyWriter::new(timeline, frame).write(&ComponentChange::keeping_pose(&old, LimbLayers::Ik))?;
+                KeyWriter::new(timeline, frame)
+                    .write(&ComponentChange::keeping_pose(&old, LimbLayers::Ik))?;
                 continue 'again;
             }
         }

@@ -33,7 +33,12 @@ impl<'a> PinEditor<'a> {
 
     /// Holds the end where it is at `from`, and keys the component as it stands at both ends of the
     /// pin. `ease` is for the first of those keys.
-    pub(super) fn add(mut self, from: KeyTime, pin: &Pin, ease: Option<Ease>) -> Result<(), EditError> {
+    pub(super) fn add(
+        mut self,
+        from: KeyTime,
+        pin: &Pin,
+        ease: Option<Ease>,
+    ) -> Result<(), EditError> {
         let until = KeyTime::from(pin.until);
         if until < from {
             let problem = format!("is {until}, which is before the edit's frame, {from}");
@@ -53,8 +58,12 @@ impl<'a> PinEditor<'a> {
             Some(_) => 0,
             None => (FADE_SECONDS * self.timeline.shot.fps()).round() as u32,
         };
-        let index =
-            self.insert(PinSpan { from, until, fade: pin.fade.unwrap_or(default_fade).into(), hold });
+        let index = self.insert(PinSpan {
+            from,
+            until,
+            fade: pin.fade.unwrap_or(default_fade).into(),
+            hold,
+        });
         refuse_cycles(&self.timeline.shot, from..=until)?;
         self.place(index, from, start.pin_placement(&start.values, pin.pivot))?;
         repair::after_keys(self.timeline, self.component, from..=until)
@@ -63,7 +72,8 @@ impl<'a> PinEditor<'a> {
     /// Removes the pin that holds `frame`. Its keys stay.
     pub(super) fn remove(mut self, frame: KeyTime) -> Result<(), EditError> {
         let shown = frame.shown_with();
-        let index = self.timeline.track(self.component).and_then(|track| track.pin_indices(&shown).last());
+        let index =
+            self.timeline.track(self.component).and_then(|track| track.pin_indices(&shown).last());
         let index = index.ok_or_else(|| no_pin_error(self.component, frame.nearest_frame()))?;
         let pin = self.pins_mut(shown).remove(index);
         repair::after_keys(self.timeline, self.component, pin.frames())
@@ -108,19 +118,26 @@ impl<'a> PinEditor<'a> {
 
     /// Where one pin starts as another ends within `frames`, and they hold the end in different
     /// places, the first lets go in time.
-    pub(super) fn ease_between_pins(mut self, frames: &RangeInclusive<KeyTime>) -> Result<(), EditError> {
+    pub(super) fn ease_between_pins(
+        mut self,
+        frames: &RangeInclusive<KeyTime>,
+    ) -> Result<(), EditError> {
         let Some(track) = self.timeline.track(self.component) else { return Ok(()) };
         let indices = track.pin_indices(frames);
         let pins = &track.pins[indices.clone()];
         let meets_next = |(_, pair): &(usize, &[PinSpan])| pair[0].until == pair[1].from;
-        let meetings: Vec<_> =
-            indices.zip(pins.windows(2)).filter(meets_next).map(|(index, pair)| (index, pair[0])).collect();
+        let meetings: Vec<_> = indices
+            .zip(pins.windows(2))
+            .filter(meets_next)
+            .map(|(index, pair)| (index, pair[0]))
+            .collect();
         for (index, first) in meetings {
             let mut snapshot = self.timeline.snapshot(first.until, Approach::Leaving);
             let Ok(leaving) = snapshot.editor(self.component) else { continue };
             snapshot.channels.of_mut(self.component).hold = Some(first.hold);
             let Ok(arriving) = snapshot.editor(self.component) else { continue };
-            let jump = arriving.end_placement().gap_to(leaving.end_placement(), self.component.size);
+            let jump =
+                arriving.end_placement().gap_to(leaving.end_placement(), self.component.size);
             if jump > UNSEEN_JUMP * self.component.size && first.from < first.until {
                 self.let_go_before(index, first.until, jump);
                 repair::after_keys(self.timeline, self.component, first.frames())?;
@@ -139,7 +156,8 @@ impl<'a> PinEditor<'a> {
         let seconds = LEAST_EASE_SECONDS.max(EASE_SECONDS * share);
         let frames = seconds * f64::from(self.timeline.shot.fps());
         let last_key = track.key_before(arrival).unwrap_or(pin.from);
-        let until = KeyTime::from_frames((arrival.frames() - frames).floor()).clamp(last_key.max(pin.from).min(pin.until), pin.until);
+        let until = KeyTime::from_frames((arrival.frames() - frames).floor())
+            .clamp(last_key.max(pin.from).min(pin.until), pin.until);
 
         if until == pin.until {
             return;
@@ -147,7 +165,11 @@ impl<'a> PinEditor<'a> {
         self.pins_mut(pin.frames())[index].until = until;
         self.timeline.note_affected(&pin.frames());
         let kind = WarningKind::PinShortened { until: until.nearest_frame() };
-        self.timeline.warnings.push(Warning::new(self.component.name(), arrival.nearest_frame(), kind));
+        self.timeline.warnings.push(Warning::new(
+            self.component.name(),
+            arrival.nearest_frame(),
+            kind,
+        ));
     }
 
     /// Makes a pin hold what is at `placement` at `frame`, which is one of its own frames.

@@ -202,7 +202,11 @@ fn reconcile_keys(
             note_rewritten(&mut rewritten, id, keys);
             // Keys that hold still after a switch of space have moved with it, even past `frames`.
             let beyond = frame.max(*frames.end()).next()..=keys.last;
-            for held in timeline.track(component).filter(|_| !beyond.is_empty()).map_or(Vec::new(), |track| track.frames_within(&beyond)) {
+            for held in timeline
+                .track(component)
+                .filter(|_| !beyond.is_empty())
+                .map_or(Vec::new(), |track| track.frames_within(&beyond))
+            {
                 due_by_frame.entry(held).or_default().push(id);
             }
         }
@@ -247,7 +251,8 @@ pub(super) fn reconcile_key(
     let moved_in_new_space = key.arrival.is_some() && new_offsets != old_offsets;
     let later = if moved_in_new_space { &track.keys[index + 1..] } else { &[] };
     let holding = &later[..count_holding(later, old_offsets, component.size())];
-    let holding = holding.iter().take_while(|key| !is_settled(timeline, component, key.frame)).count();
+    let holding =
+        holding.iter().take_while(|key| !is_settled(timeline, component, key.frame)).count();
     let frames = frame..=track.keys[index + holding].frame;
 
     let keys = &mut timeline.track_mut(component, frames.clone()).keys;
@@ -269,7 +274,11 @@ pub(super) fn reconcile_key(
 fn is_settled(timeline: &Timeline, component: &Component, frame: KeyTime) -> bool {
     let leaders = timeline.channels(frame, Approach::Arriving).order_up_to(component);
     let tracks = &timeline.shot.tracks;
-    leaders.unwrap_or_default().iter().filter_map(|id| tracks.get(id)).all(|track| track.has_key(frame))
+    leaders
+        .unwrap_or_default()
+        .iter()
+        .filter_map(|id| tracks.get(id))
+        .all(|track| track.has_key(frame))
 }
 
 /// How many of the first of these keys are reached at the placement `held`, up to a switch of space.

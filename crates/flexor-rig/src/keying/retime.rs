@@ -67,7 +67,10 @@ pub(super) fn move_keys(
     }
     repair::space_switches(timeline, &keyed, frames.clone())?;
     for component in keyed {
-        for frame in timeline.track(component).map_or(Vec::new(), |track| track.frames_within(&to.shown_with())) {
+        for frame in timeline
+            .track(component)
+            .map_or(Vec::new(), |track| track.frames_within(&to.shown_with()))
+        {
             repair::reconcile_key(timeline, component, frame)?;
         }
         repair::after_keys(timeline, component, frames.clone())?;
@@ -121,7 +124,9 @@ fn keyed_at<'a>(
     operation: &str,
 ) -> Result<Vec<&'a Component>, EditError> {
     let has_key = |component: &&Component| {
-        timeline.track(component).is_some_and(|track| !track.frames_within(&frame.shown_with()).is_empty())
+        timeline
+            .track(component)
+            .is_some_and(|track| !track.frames_within(&frame.shown_with()).is_empty())
     };
     let keyed: Vec<_> = components.iter().copied().filter(has_key).collect();
     if keyed.is_empty() { Err(no_key_error(operation, frame.nearest_frame())) } else { Ok(keyed) }
@@ -140,7 +145,9 @@ pub(super) fn change_rate(tracks: &mut Tracks, ratio: f64) -> Result<(), EditErr
                 return Err(EditError::invalid("fps", "is too low to tell two keys apart"));
             }
         }
-        for time in track.pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until, &mut pin.fade]) {
+        for time in
+            track.pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until, &mut pin.fade])
+        {
             *time = time.at_rate(ratio);
         }
     }

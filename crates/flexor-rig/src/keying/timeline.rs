@@ -61,7 +61,8 @@ impl Timeline {
         frames: RangeInclusive<KeyTime>,
     ) -> &mut KeyTrack {
         let track = Arc::make_mut(self.shot.tracks.entry(component.id).or_default());
-        self.backups.push((component.id, TrackBackup::new(track, &track.through_next_keys(frames))));
+        self.backups
+            .push((component.id, TrackBackup::new(track, &track.through_next_keys(frames))));
         track
     }
 

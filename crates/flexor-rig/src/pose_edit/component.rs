@@ -64,7 +64,13 @@ impl ComponentEditor<'_> {
         else {
             return EditMethod::SingleBone;
         };
-        let editor = LimbEditor { component: self.component, context: &self.context, limb, base, is_over_clip: self.is_over_clip };
+        let editor = LimbEditor {
+            component: self.component,
+            context: &self.context,
+            limb,
+            base,
+            is_over_clip: self.is_over_clip,
+        };
         if self.component.is_layered() {
             EditMethod::Layered(editor)
         } else {
@@ -286,8 +292,10 @@ impl ComponentEditor<'_> {
             }
         }
         for &slot in &slots {
-            if let (ChannelSlot::Rotate(joint, _), EditMethod::Synced(limb) | EditMethod::Layered(limb)) =
-                (slot, self.method())
+            if let (
+                ChannelSlot::Rotate(joint, _),
+                EditMethod::Synced(limb) | EditMethod::Layered(limb),
+            ) = (slot, self.method())
             {
                 limb.describe_hinge(&mut changed, joint);
             }
@@ -368,7 +376,8 @@ impl ComponentEditor<'_> {
         let mut channels = values.unpinned();
         let origin = self.context.neutral_targets(self.component, values);
         let space = &self.context.space;
-        channels.offsets.orient = space.orient(origin.frame, pose.frame, values.offsets.orient, twist);
+        channels.offsets.orient =
+            space.orient(origin.frame, pose.frame, values.offsets.orient, twist);
         channels.offsets.goal = space.offset(origin.goal, pose.position, values.offsets.goal);
         channels
     }

@@ -63,7 +63,8 @@ pub(super) fn edit_handles(
         for step in handle_edit.steps(store)? {
             warning = warning.or(step.apply(rig, store, target)?);
         }
-        warnings.extend(warning.map(|kind| Warning::new(handle_edit.handle.path(), edit.frame, kind)));
+        warnings
+            .extend(warning.map(|kind| Warning::new(handle_edit.handle.path(), edit.frame, kind)));
     }
     Ok(warnings)
 }

@@ -12,7 +12,11 @@ const SAME_DIRECTION: f64 = 1e-5;
 
 impl ComponentEditor<'_> {
     /// With the head looking at `target`, or as near to it as the neck allows.
-    pub(super) fn head_aimed(&self, values: &ComponentChannels, target: DVec3) -> ComponentChannels {
+    pub(super) fn head_aimed(
+        &self,
+        values: &ComponentChannels,
+        target: DVec3,
+    ) -> ComponentChannels {
         let mut pose = self.bone_pose(values);
         let mut gaze = target - pose.position;
         if let Some(neck) = self.context.neck_range(self.component) {
@@ -48,7 +52,8 @@ impl ComponentEditor<'_> {
         channels.joints[0].rotate = to_euler(from_base, values.joints[0].rotate, twist);
         let aimed_at = |target: DVec3| {
             let mut aimed = channels.clone();
-            aimed.offsets.goal = self.context.space.offset(origin.goal, target, values.offsets.goal);
+            aimed.offsets.goal =
+                self.context.space.offset(origin.goal, target, values.offsets.goal);
             aimed
         };
 

@@ -36,8 +36,8 @@ impl LimbEditor<'_> {
         let lower = &before_fk[joint];
         let frame = lower.rotation * Q::from(self.base.frame(joint));
         let rotation = frame.rotate_axis_of(euler(values.joints[joint].rotate.into()));
-        let mut new =
-            HingeJoint::new(self.limb, &before_fk[joint - 1], lower.vector).described(self.limb, rotation);
+        let mut new = HingeJoint::new(self.limb, &before_fk[joint - 1], lower.vector)
+            .described(self.limb, rotation);
         // Over the rest pose an offset means the same on every frame, so FK needs no limit.
         if !self.is_over_clip {
             new.slack = HingeValues::FREE;

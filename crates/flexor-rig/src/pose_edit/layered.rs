@@ -40,7 +40,8 @@ impl LimbEditor<'_> {
         }
         let pinned = self.solve(values);
         let mut unpinned = values.unpinned();
-        unpinned.offsets.pole = self.shifted(values.offsets.pole, self.pole_clearance(&unpinned, &pinned));
+        unpinned.offsets.pole =
+            self.shifted(values.offsets.pole, self.pole_clearance(&unpinned, &pinned));
         self.with_end_as_in(&unpinned, &pinned)
     }
 

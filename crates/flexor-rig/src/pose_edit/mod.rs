@@ -35,5 +35,6 @@ pub(crate) use pins::unplaced_hold;
 pub(crate) use placement::ScenePlacement;
 pub(crate) use spaces::{restate, switch_space};
 pub(crate) use store::{
-    ComponentChange, LimbLayers, PoseSnapshot, PoseStore, fk_layer_of, ik_layer_of, no_key_error, no_pin_error,
+    ComponentChange, LimbLayers, PoseSnapshot, PoseStore, fk_layer_of, ik_layer_of, no_key_error,
+    no_pin_error,
 };

@@ -9,8 +9,8 @@ use flexor::ik::kernel::{Segment, end_of, rotate_all};
 use flexor::{Quat, Vec3};
 
 use super::limb::{KeptTwist, LEAST_STRETCH, LimbEditor, keep_stretch_as_length};
-use crate::evaluate::{LimbPose, SolvePurpose};
 use crate::evaluate::kernel::{TOLERANCE, length_of};
+use crate::evaluate::{LimbPose, SolvePurpose};
 use crate::rotation::{angle_of, to_euler};
 use crate::values::{ComponentChannels, Setting};
 

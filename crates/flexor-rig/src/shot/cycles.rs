@@ -31,7 +31,8 @@ pub(crate) fn refuse_cycles(shot: &Shot, frames: RangeInclusive<KeyTime>) -> Res
         changes.extend(space_changes(track.keys_around(&frames)));
         for pin in track.pins_around(&frames).iter().filter(|pin| pin.hold.to.is_some()) {
             changes.extend([pin.from, pin.until]);
-            longest_fade = longest_fade.max(pin.fade.frames().max(track.fade_out(pin)).ceil() as u32);
+            longest_fade =
+                longest_fade.max(pin.fade.frames().max(track.fade_out(pin)).ceil() as u32);
         }
     }
     let first = KeyTime::from_frames(frames.start().frames() - f64::from(longest_fade));

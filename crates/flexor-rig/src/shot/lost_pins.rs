@@ -31,7 +31,8 @@ pub(crate) fn lost_pins(shot: &Shot, last_frame: u32) -> Vec<LostPin<'_>> {
         if component.limb().is_none() || track.pins.is_empty() {
             continue;
         }
-        let whole_frames = |pin: &PinSpan| pin.from.frames().ceil() as u32..=pin.until.frames() as u32;
+        let whole_frames =
+            |pin: &PinSpan| pin.from.frames().ceil() as u32..=pin.until.frames() as u32;
         let held = track.pins.iter().flat_map(whole_frames);
         let mut frames: Vec<u32> = held.take_while(|&frame| frame <= last_frame).collect();
         frames.dedup();
@@ -67,6 +68,11 @@ fn distance_from_pin(
 ) -> f64 {
     let Some(hold) = values.hold else { return 0.0 };
     let (pin, _) = context.pin_in_scene(&hold);
-    let editor = ComponentEditor { component, context: context.clone(), values: values.clone(), is_over_clip: false };
+    let editor = ComponentEditor {
+        component,
+        context: context.clone(),
+        values: values.clone(),
+        is_over_clip: false,
+    };
     editor.pin_placement(values, hold.pivot).position.distance(pin)
 }

@@ -87,7 +87,14 @@ impl Shot {
 
     /// A shot with no keys, over the rest pose.
     pub fn new(rig: Rig) -> Self {
-        Self { rig, base: None, fps: None, looping: false, tracks: BTreeMap::new(), shot_loop: None }
+        Self {
+            rig,
+            base: None,
+            fps: None,
+            looping: false,
+            tracks: BTreeMap::new(),
+            shot_loop: None,
+        }
     }
 
     /// The rig.

@@ -162,7 +162,11 @@ impl<'a> TrackReader<'a> {
     }
 
     /// A component's track at one frame, as it would play in a shot that does not loop.
-    pub(crate) fn once(track: &KeyTrack, component: &Component, frame: KeyTime) -> ComponentChannels {
+    pub(crate) fn once(
+        track: &KeyTrack,
+        component: &Component,
+        frame: KeyTime,
+    ) -> ComponentChannels {
         let mut values = component.defaults.clone();
         let mut reader = TrackReader::new(track, &component.defaults, None);
         reader.read(frame.frames(), Approach::Leaving, &mut values);
@@ -186,7 +190,10 @@ impl<'a> ShotReader<'a> {
         let mut tracks = Vec::with_capacity(shot.tracks.len());
         for (&id, track) in &shot.tracks {
             let component = shot.rig.component_at(id);
-            tracks.push((component, TrackReader::new(track, &component.defaults, shot.seam_of(track))));
+            tracks.push((
+                component,
+                TrackReader::new(track, &component.defaults, shot.seam_of(track)),
+            ));
         }
         Self { tracks, shot_loop: shot.shot_loop.as_deref() }
     }
@@ -245,7 +252,11 @@ impl ShotSampler {
             spans: curves_of(&track.keys, shot.seam_of(track)),
             fk_spans: curves_of(&track.fk_keys, shot.seam_of(track)),
         };
-        Self { rig: shot.rig.clone(), tracks: shot.tracks.iter().map(prepare).collect(), shot_loop: shot.shot_loop.clone() }
+        Self {
+            rig: shot.rig.clone(),
+            tracks: shot.tracks.iter().map(prepare).collect(),
+            shot_loop: shot.shot_loop.clone(),
+        }
     }
 
     /// Makes `channels` what [`Shot::channels`] gives at a frame, whatever they were: exactly on a
@@ -275,7 +286,15 @@ impl PreparedTrack {
     fn read(&self, component: &Component, time: LapTime<'_>, values: &mut ComponentChannels) {
         let spans = &mut self.spans.as_slice();
         let fk_spans = &mut self.fk_spans.as_slice();
-        sample_track(&self.track, spans, fk_spans, &component.defaults, time.frame, Approach::Leaving, values);
+        sample_track(
+            &self.track,
+            spans,
+            fk_spans,
+            &component.defaults,
+            time.frame,
+            Approach::Leaving,
+            values,
+        );
         time.carry(component, values);
     }
 }

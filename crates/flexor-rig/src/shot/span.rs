@@ -185,12 +185,15 @@ impl SpanCurves {
                 self.long_turns.push((group, LongTurnCurve::new(span, slot)));
             }
             _ if group.at_start(span.keys) == group.at_end(span.keys) => {}
-            ChannelGroup::Rotation(slot) => self.rotations.push((group, EulerCurve::new(span, slot))),
+            ChannelGroup::Rotation(slot) => {
+                self.rotations.push((group, EulerCurve::new(span, slot)))
+            }
             _ => self.vectors.push((group, VectorCurve::new(span, group))),
         });
 
         let end = RotationSlot::Joint(from.values.joints.len() - 1);
-        self.is_on_arcs = to.turns.iter().any(|turn| ![end, RotationSlot::Orient].contains(&turn.slot));
+        self.is_on_arcs =
+            to.turns.iter().any(|turn| ![end, RotationSlot::Orient].contains(&turn.slot));
         for (joint, (start, end)) in from.values.joints.iter().zip(&to.values.joints).enumerate() {
             if start.hinge.plane != end.hinge.plane {
                 let curve = PlaneCurve::new(joint, start.hinge, end.hinge, from.ease);
@@ -326,7 +329,9 @@ impl EulerChange {
 fn rotation_change(keys: KeyPair<'_>, slot: RotationSlot) -> DVec3 {
     let change = EulerChange::new(keys, slot);
     match keys.to.long_turn(slot) {
-        Some(_) => change.start.rotation.inverse() * Turn::between(keys.from, keys.to, slot).vector(),
+        Some(_) => {
+            change.start.rotation.inverse() * Turn::between(keys.from, keys.to, slot).vector()
+        }
         None => change.total(),
     }
 }
@@ -393,7 +398,8 @@ impl PlaneCurve {
     fn apply(&self, hinge: &mut HingeValues, t: f64) {
         let share = if self.is_linear { t } else { smoothstep(t) } as f32;
         if self.changes_side {
-            hinge.plane = Vec2::from_angle(self.start.angle_to(self.end) * share).rotate(self.start);
+            hinge.plane =
+                Vec2::from_angle(self.start.angle_to(self.end) * share).rotate(self.start);
             hinge.slack = HingeValues::FREE;
         } else {
             hinge.plane = self.start.lerp(self.end, share);

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::Shot;
 use super::cycles::refuse_cycles;
 use super::time::KeyTime;
-use super::track::{ALL_FRAMES, Arrival, FormerSpace, KeyTrack, Keyframe, LongTurn, PinSpan, find_key};
+use super::track::{
+    ALL_FRAMES, Arrival, FormerSpace, KeyTrack, Keyframe, LongTurn, PinSpan, find_key,
+};
 use crate::rig::{Component, ComponentId, Rig};
 use crate::values::{ComponentChannels, Hold, RotationSlot};
 use crate::{Ease, EditError, Mix, Pivot, Space};
@@ -229,7 +231,8 @@ fn load_keys(
             values.space = rig.resolve_space(space)?;
         }
         let offsets = load_channels(component, arriving).map_err(|error| invalid(&error))?.offsets;
-        let mut key = Keyframe { ends_switch: *ends_switch, ..Keyframe::new(*frame, *ease, values) };
+        let mut key =
+            Keyframe { ends_switch: *ends_switch, ..Keyframe::new(*frame, *ease, values) };
         for (name, &degrees) in turns {
             key.turns.push(load_turn(component, name, degrees).map_err(|error| invalid(&error))?);
         }
@@ -237,7 +240,8 @@ fn load_keys(
             if ![path, look].iter().all(|setting| (0.0..=1.0).contains(*setting)) {
                 return Err(invalid(&"a former `path` or `look` runs from 0 to 1"));
             }
-            key.former = Some(FormerSpace { space: rig.resolve_space(space)?, path: *path, look: *look });
+            key.former =
+                Some(FormerSpace { space: rig.resolve_space(space)?, path: *path, look: *look });
         }
         let old_space = key.switches_from(&keys, component.defaults.space);
         key.arrival = old_space.map(|space| Arrival { space, offsets });

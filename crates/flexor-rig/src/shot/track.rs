@@ -5,8 +5,8 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use flexor::glam::DVec3;
-use flexor::{Bone, Vec3};
 use flexor::sort::CompactSort;
+use flexor::{Bone, Vec3};
 
 use super::time::KeyTime;
 use crate::Ease;
@@ -123,13 +123,22 @@ impl KeyExtent {
 
 impl Keyframe {
     pub(crate) fn new(frame: KeyTime, ease: Ease, values: ComponentChannels) -> Self {
-        Self { frame, ease, values, arrival: None, turns: Vec::new(), former: None, ends_switch: false }
+        Self {
+            frame,
+            ease,
+            values,
+            arrival: None,
+            turns: Vec::new(),
+            former: None,
+            ends_switch: false,
+        }
     }
 
     /// Gives it new values. It keeps its [`Arrival`] unless its offsets change.
     pub(crate) fn set_values(&mut self, values: ComponentChannels) {
         self.arrival = self.arrival.filter(|_| self.values.offsets == values.offsets);
-        self.former = self.former.filter(|_| FormerSpace::of(&self.values) == FormerSpace::of(&values));
+        self.former =
+            self.former.filter(|_| FormerSpace::of(&self.values) == FormerSpace::of(&values));
         self.values = values;
     }
 
@@ -145,7 +154,10 @@ impl Keyframe {
         earlier: &[Self],
         default: ResolvedSpace,
     ) -> Option<ResolvedSpace> {
-        earlier.last().map(|key| key.values.space).or((self.frame > KeyTime::ZERO).then_some(default))
+        earlier
+            .last()
+            .map(|key| key.values.space)
+            .or((self.frame > KeyTime::ZERO).then_some(default))
     }
 
     /// The space just before this key, if that is not its own.
@@ -222,8 +234,12 @@ impl KeyTrack {
     }
 
     /// These frames and on to the next key of each layer, which holds the turns that lead to it.
-    pub(crate) fn through_next_keys(&self, frames: RangeInclusive<KeyTime>) -> RangeInclusive<KeyTime> {
-        let next = |keys: &[Keyframe]| keys.get(key_indices(keys, &frames).end).map(|key| key.frame);
+    pub(crate) fn through_next_keys(
+        &self,
+        frames: RangeInclusive<KeyTime>,
+    ) -> RangeInclusive<KeyTime> {
+        let next =
+            |keys: &[Keyframe]| keys.get(key_indices(keys, &frames).end).map(|key| key.frame);
         *frames.start()..=next(&self.keys).max(next(&self.fk_keys)).unwrap_or(*frames.end())
     }
 
@@ -292,7 +308,8 @@ impl KeyTrack {
     /// Over how many frames a pin eases out. One that has let go between keys takes until the next.
     pub(crate) fn fade_out(&self, pin: &PinSpan) -> f64 {
         let later = &self.keys[self.keys.partition_point(|key| key.frame <= pin.until)..];
-        let gap = later.first().map_or(f64::INFINITY, |key| key.frame.frames() - pin.until.frames());
+        let gap =
+            later.first().map_or(f64::INFINITY, |key| key.frame.frames() - pin.until.frames());
         let is_between_keys = gap.is_finite() && find_key(&self.keys, pin.until).is_err();
         if is_between_keys { gap } else { pin.fade.frames().min(gap / 2.0) }
     }

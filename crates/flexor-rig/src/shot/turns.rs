@@ -15,8 +15,8 @@ use crate::Ease;
 use crate::rotation::{EulerRotation, from_euler, from_scaled_axis, scaled_axis, smoothstep};
 use crate::values::{ComponentChannels, RotationSlot};
 
-/// Past this angle a rotation is so near a whole revolution that its axis cannot be read from it.
-const NEARLY_WHOLE: f64 = 300.0 * PI / 180.0;
+/// Within 60 degrees of whole revolutions, a rotation does not show their axis. This is the sine of half.
+const NEARLY_WHOLE: f64 = 0.5;
 /// Typed Euler angles are followed in steps of at most this many degrees, and in this many at most.
 const TYPED_STEP_DEGREES: f32 = 45.0;
 const MOST_TYPED_STEPS: f32 = 1000.0;
@@ -99,7 +99,7 @@ impl Turn {
         let repeats = ((self.vector.dot(axis) - angle) / (2.0 * TAU)).round();
         let about_one_axis = axis * (angle + repeats * 2.0 * TAU);
         let is_far = about_one_axis.distance(self.vector) > FRAC_PI_2;
-        let is_kept = is_far && self.is_long() && (stays_near || angle > NEARLY_WHOLE);
+        let is_kept = self.is_long() && (sin < NEARLY_WHOLE || (is_far && stays_near));
         if is_kept { self } else { Self { vector: about_one_axis, ..self } }
     }
 
@@ -107,7 +107,7 @@ impl Turn {
     pub(crate) fn store(self, from: &Keyframe, to: &mut Keyframe, slot: RotationSlot) {
         let [start, end] = ends_of(from, to, slot);
         to.turns.retain(|turn| turn.slot != slot);
-        if self.is_long() && self.vector.distance(Self::usual(start, end).vector) > FRAC_PI_4 {
+        if self.vector.distance(Self::usual(start, end).vector) > FRAC_PI_4 {
             to.turns.push(LongTurn { slot, degrees: self.vector.map(f64::to_degrees).as_vec3() });
         }
     }
@@ -193,7 +193,8 @@ pub(crate) fn turn_key(
     keys[index].set_values(values);
     let (earlier, rest) = keys.split_at_mut(index);
     let [key, later @ ..] = rest else { return };
-    let degrees = |values: &ComponentChannels, slot: RotationSlot| slot.get(values, &values.offsets);
+    let degrees =
+        |values: &ComponentChannels, slot: RotationSlot| slot.get(values, &values.offsets);
     for slot in RotationSlot::all(&old.values) {
         let from = degrees(&old.values, slot);
         let to = degrees(&key.values, slot);

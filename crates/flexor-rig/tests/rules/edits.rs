@@ -30,7 +30,8 @@ pub(super) fn random_edit(random: &mut Random, shot: &Shot) -> Edit {
     let components: Vec<&Component> = rig.components().iter().filter(is_main).collect();
     let component = pick(random, &components);
     let frame = random_frame(random);
-    let ease = pick(random, &[None, None, Some(Ease::Smooth), Some(Ease::Spline), Some(Ease::Linear)]);
+    let ease =
+        pick(random, &[None, None, Some(Ease::Smooth), Some(Ease::Spline), Some(Ease::Linear)]);
     let edit = match below(random, 10) {
         0..=4 => handle_edit(random, shot, component, frame),
         5..=7 => component_edit(random, shot, component, frame),

@@ -33,7 +33,8 @@ impl Figure {
 
     /// With no keys, at 30 frames a second.
     pub(super) fn shot(&self, mix: Mix, is_over_clip: bool) -> Shot {
-        let mut shot = Shot::new(self.rigs[MIXES.iter().position(|&of| of == mix).unwrap()].clone());
+        let mut shot =
+            Shot::new(self.rigs[MIXES.iter().position(|&of| of == mix).unwrap()].clone());
         shot.set_fps(30.0).unwrap();
         shot.set_base(is_over_clip.then(|| self.clip.clone()));
         shot

@@ -52,21 +52,50 @@ fn debug(start: &Shot, edits: &[Edit], breach: &str) {
     let Ok(name) = std::env::var("SHOW") else { return };
     let mut shot = start.clone();
     edits.iter().for_each(|edit| eprintln!("{:?}", shot.apply(edit).unwrap()));
-    let at: i32 = breach.split("frame ").nth(1).map_or(0, |t| t.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap());
+    let at: i32 = breach
+        .split("frame ")
+        .nth(1)
+        .map_or(0, |t| t.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap());
     let limb = shot.rig().component(&name).unwrap();
     for step in -6..8 {
         let frame = (at as f32 + step as f32 / 2.0).max(0.0);
         let posed = shot.evaluate(frame);
-        let p: Vec<_> = limb.handles().iter().map(|h| posed.handle(h.path()).unwrap().position).collect();
+        let p: Vec<_> =
+            limb.handles().iter().map(|h| posed.handle(h.path()).unwrap().position).collect();
         let c = shot.channels(frame);
-        let ch: Vec<String> = limb.channels().iter().filter_map(|k| { let v = c.get(&name, k.name()).unwrap(); (v != k.default_value() && !k.name().contains("orient") && !k.name().contains("thick")).then(|| format!("{}={v:.2}", k.name().replace("rotate.", "").replace("fk.hinge", "h"))) }).collect();
-        eprintln!("{frame} {:.0?} {:.2?} w{:?} {}", motion::hinges(shot.rig(), limb).iter().map(|h| h.bend(posed.model())).collect::<Vec<_>>(), p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(), c.hold(&name).map(|h| h.weight), if step % 4 == 0 { ch.join(" ") } else { String::new() });
+        let ch: Vec<String> = limb
+            .channels()
+            .iter()
+            .filter_map(|k| {
+                let v = c.get(&name, k.name()).unwrap();
+                (v != k.default_value()
+                    && !k.name().contains("orient")
+                    && !k.name().contains("thick"))
+                .then(|| {
+                    format!("{}={v:.2}", k.name().replace("rotate.", "").replace("fk.hinge", "h"))
+                })
+            })
+            .collect();
+        eprintln!(
+            "{frame} {:.0?} {:.2?} w{:?} {}",
+            motion::hinges(shot.rig(), limb)
+                .iter()
+                .map(|h| h.bend(posed.model()))
+                .collect::<Vec<_>>(),
+            p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(),
+            c.hold(&name).map(|h| h.weight),
+            if step % 4 == 0 { ch.join(" ") } else { String::new() }
+        );
     }
 }
 
 /// What breaks a rule in one sequence, with the edits that led to it.
 fn breach_in(figure: &Figure, seed: u64) -> Option<String> {
-    if let Ok(only) = std::env::var("ONLY") && !only.split(',').any(|one| format!("{} {seed}", figure.name).ends_with(one)) { return None; }
+    if let Ok(only) = std::env::var("ONLY")
+        && !only.split(',').any(|one| format!("{} {seed}", figure.name).ends_with(one))
+    {
+        return None;
+    }
     let mut random = Random::new(seed);
     // Over half of the sequences are synced, as most rigs are.
     let mix = [Mix::Synced, MIXES[seed as usize / 4 % 3]][seed as usize / 2 % 2];
@@ -96,7 +125,10 @@ fn hold_the_rules(figures: &[Figure], seeds: std::ops::Range<u64>) {
 
 #[test]
 fn the_rules_hold_on_the_built_in_figures() {
-    hold_the_rules(&figures::built_in(), 0..std::env::var("SEEDS").map_or(48, |s| s.parse().unwrap()));
+    hold_the_rules(
+        &figures::built_in(),
+        0..std::env::var("SEEDS").map_or(48, |s| s.parse().unwrap()),
+    );
 }
 
 #[test]

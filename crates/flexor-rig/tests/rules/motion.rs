@@ -50,7 +50,9 @@ impl<'a> Motion<'a> {
                 let is_gradual = step <= SUDDEN * around.max(base.step(bone, frame) / length);
                 if !is_gradual && !is_geometric(self.shot, bone, frame as f32) {
                     let name = rig.skeleton().name(bone);
-                    return Some(format!("rule 4: {name} jumps {step} after frame {frame}, amid {around}"));
+                    return Some(format!(
+                        "rule 4: {name} jumps {step} after frame {frame}, amid {around}"
+                    ));
                 }
             }
         }
@@ -88,7 +90,8 @@ impl<'a> Motion<'a> {
 /// itself is sudden. `docs/what-an-edit-changes.md` lists them.
 fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
     let rig = shot.rig();
-    let instants: Vec<Posed> = (0..=8).map(|eighth| shot.evaluate(frame + eighth as f32 / 8.0)).collect();
+    let instants: Vec<Posed> =
+        (0..=8).map(|eighth| shot.evaluate(frame + eighth as f32 / 8.0)).collect();
     let position = |posed: &Posed| posed.model().position(bone);
     let steps = instants.windows(2).map(|pair| position(&pair[0]).distance(position(&pair[1])));
     // At full reach a bend goes as the square root of the end's distance, which is steep but unbroken.
@@ -121,7 +124,8 @@ fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
 
 fn rests_straight(rig: &Rig, chain: &Component) -> bool {
     let rest = Shot::new(rig.clone()).evaluate(0.0);
-    let [top, middle, tip] = [0, 1, 2].map(|at| rest.handle(chain.handles()[at].path()).unwrap().position);
+    let [top, middle, tip] =
+        [0, 1, 2].map(|at| rest.handle(chain.handles()[at].path()).unwrap().position);
     (middle - top).angle_between(tip - middle).to_degrees() < 5.0
 }
 
@@ -136,7 +140,7 @@ pub(super) struct Hinge {
 pub(super) fn hinges(rig: &Rig, limb: &Component) -> Vec<Hinge> {
     let anatomy = rig.anatomy().limb(limb.part()).unwrap();
     let rest = ModelPose::rest(rig.skeleton());
-    let hinge = |(bones, joint): (&[Bone], &flexor::anatomy::LimbJoint)| Hinge {
+    let hinge = |(bones, joint): (&[Bone], &flexor::anatomy::JointAnatomy)| Hinge {
         bones: [bones[0], bones[1], bones[2]],
         axis: rest.rotation(bones[0]).inverse() * joint.hinge.unwrap(),
     };

@@ -13,7 +13,7 @@ use crate::harness::Random;
 const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
 /// A joint is backward if it bends this many degrees against its hinge, and against the clip.
 const BACKWARD_DEGREES: f32 = 15.0;
-/// It pops if its plane takes it this many degrees farther in one frame than the clip's does.
+/// It pops if its plane takes it this many degrees farther in one frame than it goes in the clip.
 const POP_DEGREES: f32 = 15.0;
 
 fn models(shot: &Shot, frames: &[f32]) -> Vec<ModelPose> {
@@ -23,10 +23,11 @@ fn models(shot: &Shot, frames: &[f32]) -> Vec<ModelPose> {
 /// How far a joint bends follows from where its end is, which the nudge decides. So what can be wrong
 /// is the plane that it bends in.
 fn fault_of(hinge: &Hinge, clip: &[ModelPose], nudged: &[ModelPose]) -> Option<String> {
-    let plane_step = |models: &[ModelPose], frame: usize| {
-        let [from, to] = [frame, frame + 1].map(|frame| hinge.bend_vector(&models[frame]));
+    let plane_step = |frame: usize| {
+        let [from, to] = [frame, frame + 1].map(|frame| hinge.bend_vector(&nudged[frame]));
         let clear = |degrees: f32| degrees.min(180.0 - degrees);
-        from.normalize_or_zero().distance(to.normalize_or_zero()) * clear(from.length()).min(clear(to.length()))
+        from.normalize_or_zero().distance(to.normalize_or_zero())
+            * clear(from.length()).min(clear(to.length()))
     };
     (0..clip.len()).find_map(|frame| {
         let own = hinge.bend(&clip[frame]);
@@ -34,8 +35,10 @@ fn fault_of(hinge: &Hinge, clip: &[ModelPose], nudged: &[ModelPose]) -> Option<S
         if own > -BACKWARD_DEGREES && bend < own.min(0.0) - BACKWARD_DEGREES {
             return Some(format!("bends {bend} at frame {frame}, where the clip has {own}"));
         }
-        let step = (frame + 1 < clip.len()).then(|| plane_step(nudged, frame) - plane_step(clip, frame))?;
-        (step > POP_DEGREES).then(|| format!("pops {step} after frame {frame}, {:.0?} {:.0?}", [frame, frame+1].map(|f| hinge.bend_vector(&clip[f]).to_array()), [frame, frame+1].map(|f| hinge.bend_vector(&nudged[f]).to_array())))
+        let next = clip.get(frame + 1)?;
+        let own_step = hinge.bend_vector(next).distance(hinge.bend_vector(&clip[frame]));
+        let step = plane_step(frame);
+        (step > own_step + POP_DEGREES).then(|| format!("pops by {step} after frame {frame}"))
     })
 }
 
@@ -53,7 +56,8 @@ fn added_faults(rig: &Rig, clip: &Clip) -> (usize, Vec<String>) {
         let mut shot = base.clone();
         for limb in limbs(rig) {
             let nudge = random.direction() * random.between(0.03, 0.1) * limb.size();
-            shot.apply(&Edit::new(frame, limb.end_handle().path(), Operation::MoveBy(nudge))).unwrap();
+            shot.apply(&Edit::new(frame, limb.end_handle().path(), Operation::MoveBy(nudge)))
+                .unwrap();
         }
         let nudged = models(&shot, &frames);
         for limb in limbs(rig) {
@@ -70,7 +74,9 @@ fn no_nudge_of_a_walk_or_a_run_adds_a_pop_or_a_backward_bend() {
     let is_gait = |name: &str| GAITS.iter().any(|gait| name.to_lowercase().contains(gait));
     let mut report = Vec::new();
     let mut nudges = 0;
-    for entry in ["bvh", "fbx", "gltf", "wild"].iter().flat_map(|of| fs::read_dir(shared(of)).unwrap()) {
+    for entry in
+        ["bvh", "fbx", "gltf", "wild"].iter().flat_map(|of| fs::read_dir(shared(of)).unwrap())
+    {
         let path = entry.unwrap().path();
         let file = path.file_name().unwrap().to_str().unwrap();
         // The folders hold buffers and notes too.
@@ -83,6 +89,11 @@ fn no_nudge_of_a_walk_or_a_run_adds_a_pop_or_a_backward_bend() {
             report.extend(added.iter().map(|fault| format!("{file}, {}: {fault}", clip.name())));
         }
     }
-    assert!(report.is_empty(), "{}\n{} faults from {nudges} nudges", report.join("\n"), report.len());
+    assert!(
+        report.is_empty(),
+        "{}\n{} faults from {nudges} nudges",
+        report.join("\n"),
+        report.len()
+    );
     assert!(nudges > 9000, "only {nudges} nudges");
 }

@@ -10,9 +10,6 @@ use super::figures::{limbs, positions};
 /// A joint has moved if it has gone this share of the longest limb. At full reach, one rounding error
 /// of a foot moves its knee by about half of that.
 const MOVED: f32 = 1e-3;
-/// A switch solves the limbs that follow the component again, and so does the switch back. A spine or a
-/// shoulder blade does not retrace its way exactly.
-const SOLVED_TWICE: f32 = 1e-2;
 
 pub(super) fn limb_length(rig: &Rig) -> f32 {
     limbs(rig).map(Component::size).fold(0.0, f32::max)
@@ -23,17 +20,18 @@ fn joints(shot: &Shot, frame: f32) -> Vec<Vec3> {
 }
 
 /// Says which of `bones` is not in the same place in both poses, if any is.
-fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone], tolerance: f32) -> Option<String> {
+fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone]) -> Option<String> {
     let length = limb_length(rig);
     bones.iter().find_map(|&bone| {
         let share = old[bone.index()].distance(new[bone.index()]) / length;
-        (share.is_nan() || share > tolerance).then(|| format!("{} moved {share}", rig.skeleton().name(bone)))
+        (share.is_nan() || share > MOVED)
+            .then(|| format!("{} moved {share}", rig.skeleton().name(bone)))
     })
 }
 
-fn moved_at(old: &Shot, new: &Shot, frame: f32, tolerance: f32) -> Option<String> {
+fn moved_at(old: &Shot, new: &Shot, frame: f32) -> Option<String> {
     let bones: Vec<Bone> = old.rig().skeleton().bones().collect();
-    moved(old.rig(), &joints(old, frame), &joints(new, frame), &bones, tolerance)
+    moved(old.rig(), &joints(old, frame), &joints(new, frame), &bones)
 }
 
 /// One edit, with the shot on either side of it.
@@ -70,7 +68,7 @@ impl Step<'_> {
         }
         let [old, new] = [self.before, self.after].map(|shot| joints(shot, frame as f32));
         keyed.into_iter().find_map(|component| {
-            let breach = moved(rig, &old, &new, component.bones(), MOVED)?;
+            let breach = moved(rig, &old, &new, component.bones())?;
             let leaders = leaders(self.before, component, frame);
             let is_held = |leader: &&Component| {
                 let is_never_keyed = self.after.key_marks(leader.name()).is_empty()
@@ -97,12 +95,12 @@ impl Step<'_> {
         let frame = self.edit.frame as f32;
         let keeps_pose = match &self.edit.operation {
             Operation::Key | Operation::Space(_) => true,
-            Operation::Set(changes) => {
-                changes.keys().all(|name| ["path", "pole_hold", "softness", "stretch"].contains(&&**name))
-            }
+            Operation::Set(changes) => changes
+                .keys()
+                .all(|name| ["path", "pole_hold", "softness", "stretch"].contains(&&**name)),
             _ => false,
         };
-        let breach = keeps_pose.then(|| moved_at(self.before, self.after, frame, MOVED))?;
+        let breach = keeps_pose.then(|| moved_at(self.before, self.after, frame))?;
         breach.map(|breach| format!("rule 2: {breach}")).or_else(|| self.switch_stays())
     }
 
@@ -117,7 +115,9 @@ impl Step<'_> {
         let mut undone = self.after.clone();
         undone.apply(&back).ok()?;
         let breach = (0..=LAST_FRAME).step_by(3).find_map(|frame| {
-            moved_at(&keyed, &undone, frame as f32, SOLVED_TWICE).map(|breach| format!("{frame}, {breach}"))
+            let [old, new] = [&keyed, &undone].map(|shot| joints(shot, frame as f32));
+            moved(keyed.rig(), &old, &new, self.edited()?.bones())
+                .map(|breach| format!("{frame}, {breach}"))
         });
         breach.map(|breach| format!("rule 2: after switching back, at frame {breach}"))
     }
@@ -127,12 +127,15 @@ impl Step<'_> {
         let is_said = |warning: &Warning| warning.on == *on && warning.frame == *frame;
         let target = match *operation {
             Operation::MoveTo(target) => target,
-            Operation::MoveBy(shift) => self.before.evaluate(*frame as f32).handle(on)?.position + shift,
+            Operation::MoveBy(shift) => {
+                self.before.evaluate(*frame as f32).handle(on)?.position + shift
+            }
             _ => return None,
         };
         let reached = self.after.evaluate(*frame as f32).handle(on)?.position;
         let miss = reached.distance(target) / limb_length(self.before.rig());
-        (miss > MOVED && !self.warnings.iter().any(is_said)).then(|| format!("rule 6: missed by {miss}"))
+        (miss > MOVED && !self.warnings.iter().any(is_said))
+            .then(|| format!("rule 6: missed by {miss}"))
     }
 }
 
@@ -159,8 +162,11 @@ fn leaders<'a>(shot: &'a Shot, component: &'a Component, frame: u32) -> Vec<&'a 
             });
         }
         for leader in rig.components() {
-            let carries = |&own: &Bone| bones.iter().any(|&bone| own == bone || skeleton.is_below(bone, own));
-            if leader.bones().iter().any(carries) && !leaders.iter().any(|one| std::ptr::eq(*one, leader)) {
+            let carries =
+                |&own: &Bone| bones.iter().any(|&bone| own == bone || skeleton.is_below(bone, own));
+            if leader.bones().iter().any(carries)
+                && !leaders.iter().any(|one| std::ptr::eq(*one, leader))
+            {
                 leaders.push(leader);
             }
         }
@@ -176,7 +182,7 @@ pub(super) fn switch_breach(shot: &Shot) -> Option<String> {
         let bones: Vec<Bone> = shot.rig().skeleton().bones().collect();
         for frame in (0..LAST_FRAME).step_by(5).map(|frame| frame as f32 + 0.5) {
             let new = joints(&switched, frame * fps / 30.0);
-            if let Some(breach) = moved(shot.rig(), &joints(shot, frame), &new, &bones, MOVED) {
+            if let Some(breach) = moved(shot.rig(), &joints(shot, frame), &new, &bones) {
                 return Some(format!("rule 2: at {fps} fps, frame {frame}: {breach}"));
             }
         }

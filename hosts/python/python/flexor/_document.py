@@ -141,7 +141,7 @@ class Document:
 
     @property
     def fps(self) -> float:
-        """The rate that numbers the frames. When it is set, keys keep their numbers."""
+        """The rate that numbers the frames. When it is set, keys and pins keep their times."""
         return self._native.fps()
 
     @fps.setter
@@ -155,11 +155,11 @@ class Document:
 
     @property
     def looping(self) -> bool:
-        """Whether the last key of each component matches its first."""
+        """Whether the keys are read as a loop."""
         return self._native.looping()
 
     def set_looping(self, looping: bool) -> list[EditWarning]:
-        """Closes the loop and keeps it closed, or stops doing so."""
+        """Reads the keys as a loop, or stops doing so. It changes none of them."""
         return [EditWarning(**warning) for warning in self._native.set_looping(looping)]
 
     def apply(self, *edits: Edit) -> list[EditWarning]:

@@ -180,7 +180,7 @@ class EditWarning:
     """Something that an edit did, but not quite as asked. It is returned, never raised."""
 
     kind: str
-    """`out-of-reach`, `out-of-turn`, `short-way`, `no-other-side` and so on. More may come."""
+    """`out-of-reach`, `out-of-turn`, `neck-range`, `no-other-side` and so on. More may come."""
     on: str
     """The handle or component."""
     frame: int

@@ -62,6 +62,10 @@ def _table() -> Iterator[Attribute]:
             yield Attribute(f"{joint}.{measure}", "factor", 1.0, 1e-3, 1e3)
     yield Attribute("fk.overreach", "factor", 0.0, 0.0)
     yield from (Attribute(f"fk.{setting}", "angle") for setting in ("roll", "bank"))
+    for hinge in range(1, MOST_JOINTS - 1):
+        for side in ("forward", "aside"):
+            yield Attribute(f"fk.hinge{hinge}.{side}", "factor", 0.0, -1.0, 1.0)
+        yield Attribute(f"fk.hinge{hinge}.slack", "angle", math.pi, 0.0, math.pi)
 
 
 BY_NAME = {attribute.name: attribute for attribute in _table()}
