@@ -47,7 +47,7 @@ pub enum Status {
     OutOfReach,
     /// Softness holds the end short of a goal that is near full reach.
     Softened,
-    /// A limit holds a bone back.
+    /// A limit holds a bone back, or a limited chain or body has stopped short so as not to snap.
     Limited,
     /// An iterative solver used all its passes first.
     OutOfPasses,

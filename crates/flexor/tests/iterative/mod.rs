@@ -4,4 +4,5 @@ mod bodies;
 mod chains;
 mod contract;
 mod figures;
+mod following;
 mod rates;

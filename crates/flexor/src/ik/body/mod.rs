@@ -207,17 +207,22 @@ impl Body {
 
         // 3. Solve for all the targets.
         posed.targets = targets;
-        let mut progress = posed.run(pose, self.stop.max_passes - trial_passes, &mut method);
+        let passes_left = self.stop.max_passes - trial_passes;
+        let mut progress = posed.follow(pose, passes_left, self.restarts, &mut method);
         progress.passes += trial_passes;
 
         // 4. Swivel the limbs toward their poles. Under shear that moves the effectors, so they are
         //    brought back.
-        if self.swivel_limbs(&mut posed, goals, largest_weight) && posed.is_sheared {
+        if self.swivel_limbs(&mut posed, goals, largest_weight)
+            && posed.is_sheared
+            && !posed.is_behind
+        {
             let passes_left = self.stop.max_passes - progress.passes;
             progress.passes += posed.run(pose, passes_left, &mut method).passes;
         }
 
         // 5. Note the misses, and write the pose.
+        posed.mark_if_behind();
         for (target, origin) in posed.targets.iter().zip(origins) {
             misses[origin.effector] += posed.model_miss(pose, target);
         }

@@ -5,12 +5,13 @@ use std::f32::consts::PI;
 use glam::{Quat, Vec2, Vec3A};
 
 use super::Chain;
+use super::damped::descend;
 use super::passes::{
     PASSES_BEFORE_MOMENTUM, arc_with_lengths, end_position, goal_position, joint_arc,
     repeat_keeping_best,
 };
 use crate::ik::iterative::{PosedTree, SizedPose};
-use crate::ik::{Goal, Outcome};
+use crate::ik::{Goal, Outcome, Restarts};
 use crate::{Error, PoseWrite};
 
 /// Cyclic coordinate descent: each joint in turn, from the end upward, swings the end toward the
@@ -64,7 +65,10 @@ impl Ccd {
     }
 
     fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        self.chain.solve(pose, goal, &mut |posed, max_passes| {
+        self.chain.solve(pose, goal, Restarts::FromRest, &mut |posed, max_passes| {
+            if posed.is_trapped {
+                return descend(posed, max_passes, Restarts::FromRest);
+            }
             repeat_keeping_best(posed, max_passes, self.max_step, |posed, pass| {
                 if pass == 0 && posed.make_first_bends(self.max_step) {
                     1

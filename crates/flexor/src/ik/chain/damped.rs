@@ -43,7 +43,9 @@ impl DampedChain {
     }
 
     fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        self.chain.solve(pose, goal, &mut |posed, passes| descend(posed, passes, self.restarts))
+        self.chain.solve(pose, goal, self.restarts, &mut |posed, passes| {
+            descend(posed, passes, self.restarts)
+        })
     }
 }
 

@@ -45,7 +45,7 @@ impl Fabrik {
     }
 
     fn solve_dyn(&self, pose: &mut dyn PoseWrite, goal: Goal) -> Outcome {
-        self.chain.solve(pose, goal, &mut |posed, max_passes| {
+        self.chain.solve(pose, goal, Restarts::FromRest, &mut |posed, max_passes| {
             if self.is_limited {
                 return solve_within_limits(posed, max_passes);
             }

@@ -14,7 +14,7 @@ pub use fabrik::Fabrik;
 use super::iterative::{
     JointTree, LinkGoal, PosedTree, RunPasses, StopRule, TreeJointSettings, TreeLink, TreeTarget,
 };
-use super::{Goal, Limits, Outcome, Status};
+use super::{Goal, Limits, Outcome, Restarts, Status};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// Chains up to this long get less stack memory, which is quicker to clear.
@@ -26,6 +26,9 @@ const SHORT_CHAIN: usize = 12;
 /// The last bone's origin goes to the goal. Bones that lie between the listed ones keep their local
 /// transforms. A goal's pole swivels the solved chain about the line to its end, as far as limits
 /// allow.
+///
+/// A chain with limits can be fed its last result. Where following its goal would need a snap, it
+/// reports [`Status::Limited`] and catches up over the next solves.
 ///
 /// ```
 /// use flexor::ik::{Chain, DampedChain, Goal, Limits};
@@ -165,14 +168,20 @@ impl Chain {
     }
 
     /// Solves by `method`, which finds the goal's position as the first target.
-    fn solve(&self, pose: &mut dyn PoseWrite, goal: Goal, method: &mut RunPasses) -> Outcome {
+    fn solve(
+        &self,
+        pose: &mut dyn PoseWrite,
+        goal: Goal,
+        restarts: Restarts,
+        method: &mut RunPasses,
+    ) -> Outcome {
         let count = self.settings.len();
         let outcome = if count <= SHORT_CHAIN {
             let mut links = [TreeLink::default(); SHORT_CHAIN];
-            self.solve_in(&mut links[..count], pose, goal, method)
+            self.solve_in(&mut links[..count], pose, goal, restarts, method)
         } else {
             let mut links = [TreeLink::default(); Self::MAX_BONES];
-            self.solve_in(&mut links[..count], pose, goal, method)
+            self.solve_in(&mut links[..count], pose, goal, restarts, method)
         };
         outcome.unwrap_or_else(Outcome::from)
     }
@@ -183,6 +192,7 @@ impl Chain {
         links: &mut [TreeLink],
         pose: &mut dyn PoseWrite,
         goal: Goal,
+        restarts: Restarts,
         method: &mut RunPasses,
     ) -> Result<Outcome, Status> {
         // 1. Read the pose and the goal into tree space. A rotation is a target only at full
@@ -200,10 +210,10 @@ impl Chain {
         posed.targets = &mut targets[..if rotation_is_target { 2 } else { 1 }];
 
         // 2. Run the passes.
-        let mut progress = posed.run(pose, self.stop.max_passes, method);
+        let mut progress = posed.follow(pose, self.stop.max_passes, restarts, method);
 
         // 3. Swivel toward the pole. Under shear that moves the end, so it is brought back.
-        if posed.swivel(0, end, &goal) && posed.is_sheared {
+        if posed.swivel(0, end, &goal) && posed.is_sheared && !posed.is_behind {
             let passes_left = self.stop.max_passes - progress.passes;
             progress.passes += posed.run(pose, passes_left, method).passes;
         }
@@ -218,6 +228,7 @@ impl Chain {
         }
 
         // 5. Write the pose.
+        posed.mark_if_behind();
         Ok(Outcome { rotation_normalized, ..posed.finish(pose, progress, goal.weight) })
     }
 }

@@ -9,18 +9,18 @@ use super::steps::Method;
 
 /// When a solver that limits have trapped may try again from other poses.
 ///
-/// A restart is kept only if it reaches the goal. It may be far from the input, which shows as a
-/// snap in motion.
+/// A restart is kept only if it reaches the goal. It may be far from the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Restarts {
     /// Stay near the input, even if that misses. A body whose effectors differ in strength also
     /// takes more and smaller steps, so that it stays steady as a goal is dragged out of reach.
     Never,
-    /// Only when the input is the rest pose, so that there is no motion to keep to.
+    /// When the input is the rest pose, so that there is no motion to keep to. A solver that is fed
+    /// its own result and stays blocked restarts too, but takes many solves to move to what it finds.
     #[default]
     FromRest,
-    /// Whenever the first try misses.
+    /// Whenever the first try misses. Every solve goes the whole way, so a motion may snap.
     Always,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Descent<'a> {
         match self.restarts {
             Restarts::Never => false,
             Restarts::Always => true,
-            Restarts::FromRest => posed.starts_from_rest(),
+            Restarts::FromRest => posed.is_trapped || posed.starts_from_rest(),
         }
     }
 

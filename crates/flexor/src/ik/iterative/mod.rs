@@ -5,7 +5,7 @@
 //! 1. [`transfer`] reads the pose into a [`PosedTree`], which is made of rigid links.
 //! 2. [`run`] prepares the targets, and calls a method until they are met. The methods are CCD and
 //!    FABRIK, in `chain`, and [`descent`], which takes [`steps`] on the [`jacobian`]. Each begins
-//!    with the [`first_bend`] of a straight limb.
+//!    with the [`first_bend`] of a straight limb. [`following`] holds a result that would snap.
 //! 3. [`swivel`] applies poles and twists.
 //! 4. [`transfer`] writes the links back, once.
 //!
@@ -15,6 +15,7 @@
 
 mod descent;
 mod first_bend;
+mod following;
 mod jacobian;
 mod posed;
 mod run;

@@ -113,6 +113,10 @@ pub(crate) struct PosedTree<'a> {
     pub(super) rounding: f32,
     /// Some bone has an uneven scale, so the links are only near the real bones.
     pub(crate) is_sheared: bool,
+    /// Limits have trapped a warm solve, so the method is to look for a way out by restarts.
+    pub(crate) is_trapped: bool,
+    /// The solve leaves the tree [behind](super::following) its goal.
+    pub(crate) is_behind: bool,
 }
 
 impl PosedTree<'_> {

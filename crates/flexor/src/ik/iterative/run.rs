@@ -87,7 +87,7 @@ impl PosedTree<'_> {
     }
 
     /// Makes every target active, except rotations that a leaf with no limits will meet by itself.
-    fn activate_targets(&mut self) {
+    pub(super) fn activate_targets(&mut self) {
         let strongest = self.targets.iter().map(|target| target.strength).fold(0.0, f32::max);
         for index in 0..self.targets.len() {
             let target = self.targets[index];
@@ -100,7 +100,7 @@ impl PosedTree<'_> {
     }
 
     /// Pulls each joint that takes part back within its limits.
-    fn enforce_limits(&mut self) {
+    pub(super) fn enforce_limits(&mut self) {
         let mut changed = false;
         for (index, joint) in self.tree.joints.iter().enumerate() {
             if self.can_help(index) && !joint.limits.range.is_free() {
@@ -179,7 +179,8 @@ impl PosedTree<'_> {
         let position_count = self.targets.iter().filter(|target| !target.is_rotation()).count();
         if self.is_out_of_reach() {
             Status::OutOfReach
-        } else if may_be_limited && (progress.stalled || only_rotations_missed) {
+        } else if self.is_behind || (may_be_limited && (progress.stalled || only_rotations_missed))
+        {
             Status::Limited
         } else if progress.stalled && position_count > 1 {
             // Each pair of positions can be met, but not all of them together.

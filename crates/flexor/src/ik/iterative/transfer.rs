@@ -96,6 +96,8 @@ impl<'a> PosedTree<'a> {
             tolerance: (allowed_miss - 2.0 * rounding).max(allowed_miss / 2.0),
             rounding,
             is_sheared,
+            is_trapped: false,
+            is_behind: false,
         };
         posed.update_links();
         Ok(posed)

@@ -69,7 +69,7 @@ pub(crate) struct TreeJoint {
     /// The axis in its parent frame about which it bends when straight.
     pub(crate) bend_axis: Vec3A,
     /// The program chose that axis, or a hinge did.
-    bend_is_chosen: bool,
+    pub(super) bend_is_chosen: bool,
     /// How long the local translations from the joint above may become in all, or 0 without
     /// stretch.
     pub(super) max_translation: f32,
@@ -123,6 +123,9 @@ pub(crate) struct JointTree {
     pub(super) top_mobility: f32,
     /// A joint that the input holds beyond its limits is not pulled back.
     pub(crate) lenient_limits: bool,
+    /// Several joints move the effectors and one of them has limits, so that the poses which reach
+    /// a goal may lie apart.
+    pub(super) can_be_trapped: bool,
 }
 
 impl JointTree {
@@ -199,7 +202,12 @@ impl JointTree {
         let used = settings.iter().map(|given| given.bone).chain(between.iter().copied());
         let used = used.chain(skeleton.ancestors(settings[0].bone));
         let limb_of = |&effector: &usize| TreeLimb::ending_at(&joints, effectors, effector);
+        let movers = (0..count).filter(|&joint| mass[joint] > 0.0 && joints[joint].mobility > 0.0);
+        let ranges = movers.map(|joint| joints[joint].limits.range);
+        let can_be_trapped = ranges.clone().any(|range| !range.is_free())
+            && ranges.filter(|range| !range.is_locked()).count() > 1;
         Ok(Self {
+            can_be_trapped,
             skeleton: skeleton.clone(),
             limbs: effectors.iter().filter_map(limb_of).collect(),
             bones_needed: used.map(|bone| bone.index() + 1).max().unwrap_or(0),

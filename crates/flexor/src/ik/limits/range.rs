@@ -96,6 +96,15 @@ impl SwingRange {
     pub(super) fn cone(angle: f32) -> Self {
         if angle >= PI { Self::Free } else { Self::Cone(Vec2::from_angle(angle / 2.0)) }
     }
+
+    /// Whether it allows only one direction.
+    fn is_fixed(&self) -> bool {
+        match self {
+            Self::Free => false,
+            Self::Cone(edge) => edge.y == 0.0,
+            Self::Hinge(range) => range.is_fixed(),
+        }
+    }
 }
 
 /// The joint rotations that are allowed.
@@ -109,6 +118,11 @@ impl JointRange {
     #[inline]
     pub(crate) fn is_free(&self) -> bool {
         matches!(self.swing, SwingRange::Free) && self.twist.is_full()
+    }
+
+    /// Whether it allows only one rotation.
+    pub(crate) fn is_locked(&self) -> bool {
+        self.swing.is_fixed() && self.twist.is_fixed()
     }
 
     #[inline]
@@ -195,6 +209,38 @@ impl JointRange {
         }
     }
 
+    /// The turn from one allowed rotation to another, as an axis in the parent frame times radians.
+    /// It goes the long way round where the short way would cross the gap in a range.
+    pub(crate) fn turn_between(&self, from: Quat, to: Quat) -> Vec3A {
+        let has_gap = match self.swing {
+            SwingRange::Hinge(range) => !range.is_full(),
+            SwingRange::Cone(_) => !self.twist.is_full(),
+            SwingRange::Free => false,
+        };
+        // Of a rotation's two quaternions, the one nearer to the range's middle is reached from
+        // there without crossing the gap.
+        let origin = if has_gap { self.middle() } else { from };
+        scaled_axis(to * from.conjugate() * (from.dot(origin) * to.dot(origin)).signum())
+    }
+
+    /// The rotation at the middle of the swing's range and of the twist's.
+    pub(crate) fn middle(&self) -> Quat {
+        let bend = if let SwingRange::Hinge(range) = self.swing { range.middle } else { Vec2::X };
+        about_z(bend) * about_x(self.twist.middle)
+    }
+
+    /// The turn from the [`middle`](Self::middle) to a rotation, the short way round.
+    pub(crate) fn turn_from_middle(&self, rotation: Quat) -> Vec3A {
+        let turn = rotation * self.middle().conjugate();
+        scaled_axis(turn * turn.w.signum())
+    }
+
+    /// A unit axis in the parent frame about which the [`middle`](Self::middle) may turn, unless
+    /// the joint is locked.
+    pub(crate) fn open_axis(&self) -> Vec3A {
+        if self.swing.is_fixed() { self.middle() * Vec3A::X } else { Vec3A::Z }
+    }
+
     /// An allowed rotation, picked by three numbers from -1 to 1: how far it swings, which way, and
     /// how far it twists. A bearing of 0 swings about `zero_bearing_axis`.
     pub(crate) fn sample(
@@ -249,6 +295,12 @@ fn step_between(from: Vec2, to: Vec2) -> f32 {
 fn split_swing_twist(rotation: Quat) -> (Quat, Vec2) {
     let twist = normalized(rotation.w, rotation.x);
     (rotation * about_x(twist).conjugate(), twist)
+}
+
+/// A quaternion's axis times its angle, which is over half a turn if `w` is negative.
+fn scaled_axis(rotation: Quat) -> Vec3A {
+    let vector = Vec3A::from(rotation.xyz());
+    vector.normalize_or_zero() * (2.0 * vector.length().atan2(rotation.w))
 }
 
 /// `(x, y)` at length 1, or the X axis if it has no length.
