@@ -208,3 +208,81 @@ fn a_straight_leg_from_an_anatomy_zigzags_the_way_that_its_figure_faces() {
     let found = bends(&joints.map(|joint| model.position(joint)));
     assert!((found[0] + 91.02).abs() < 0.01 && (found[1] - 91.02).abs() < 0.01, "{found:?}");
 }
+
+/// Zigzags of length 1: a horse's hind leg, a dog's, and one whose shin is the shortest.
+const DEEP_LEGS: [[f32; 3]; 3] = [[0.205, 0.442, 0.353], [0.354, 0.389, 0.257], [0.45, 0.25, 0.3]];
+
+/// The bends, and the foot's distance, once a leg with these bends is solved for a distance that is
+/// made from the one that it has.
+fn refolded(lengths: [f32; 3], knee: f32, hock: f32, distance: impl Fn(f32) -> f32) -> [f32; 3] {
+    let figure = leg_of(&lengths, &[50.0, -50.0]);
+    let mut pose = figure.rest_pose();
+    pose[Bone::new(1)].rotation = Quat::from_rotation_x((knee - 50.0).to_radians());
+    pose[Bone::new(2)].rotation = Quat::from_rotation_x((50.0 - hock).to_radians());
+    let to_foot = ModelPose::new(&figure, &pose).position(Bone::new(3)) - HIP;
+    let goal = HIP + to_foot.normalize() * distance(to_foot.length());
+    solver(&figure, 4).solve(&mut pose, Goal::at(goal));
+    let model = ModelPose::new(&figure, &pose);
+    let joints = [0, 1, 2, 3].map(|joint| model.position(Bone::new(joint)));
+    let found = bends(&joints);
+    [found[0], -found[1], joints[3].distance(HIP)]
+}
+
+fn largest_change(from: [f32; 3], to: [f32; 3]) -> f32 {
+    (to[0] - from[0]).abs().max((to[1] - from[1]).abs())
+}
+
+#[test]
+fn a_deep_fold_follows_its_goal_without_a_jump() {
+    let starts = [[60.0, 60.0], [165.0, 165.0], [170.0, 40.0], [40.0, 170.0], [140.0, 160.0]];
+    for (lengths, [knee, hock]) in DEEP_LEGS.into_iter().flat_map(|leg| starts.map(|it| (leg, it)))
+    {
+        let start = refolded(lengths, knee, hock, |own| own);
+        let mut before = refolded(lengths, knee, hock, |_| 0.05);
+        for step in 501..9500 {
+            let distance = step as f32 * 1e-4;
+            let now = refolded(lengths, knee, hock, |_| distance);
+            let what = format!("{lengths:?} from {knee} and {hock}, at {distance}: {now:?}");
+            assert!(largest_change(before, now) < 2.0, "{what} after {before:?}");
+            assert!(now[..2].iter().all(|bend| (0.0..175.01).contains(bend)), "{what}");
+            // It reaches whatever is further than it was, and never goes away from what is nearer.
+            assert!(now[2] > distance - 1e-4 && now[2] < distance.max(start[2]) + 1e-4, "{what}");
+            before = now;
+        }
+    }
+}
+
+#[test]
+fn a_deep_fold_follows_its_input_without_a_jump() {
+    for lengths in DEEP_LEGS {
+        for (other, offset) in
+            [90.0, 130.0, 160.0].into_iter().flat_map(|it| [(it, -0.03), (it, 0.03)])
+        {
+            for moves_knee in [true, false] {
+                let solved = |step: u16| {
+                    let bend = 110.0 + 0.02 * f32::from(step);
+                    let [knee, hock] = if moves_knee { [bend, other] } else { [other, bend] };
+                    refolded(lengths, knee, hock, |own| own + offset)
+                };
+                let results: Vec<_> = (0..3000).map(solved).collect();
+                for pair in results.windows(2) {
+                    let change = largest_change(pair[0], pair[1]);
+                    assert!(change < 2.0, "{lengths:?}, {other}, {offset}: {pair:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_even_zigzag_stays_even_in_a_deep_fold() {
+    // With both bends at b, the first and last segments are parallel, and the law of cosines holds.
+    for (from, to) in [(60.0_f32, 160.0_f32), (165.0, 140.0), (165.0, 60.0), (130.0, 165.0)] {
+        let [thigh, shin, foot] = DEEP_LEGS[0];
+        let outer = thigh + foot;
+        let distance =
+            (outer * outer + shin * shin + 2.0 * outer * shin * to.to_radians().cos()).sqrt();
+        let found = refolded(DEEP_LEGS[0], from, from, |_| distance);
+        assert!(largest_change(found, [to, to, distance]) < 0.01, "{from} to {to}: {found:?}");
+    }
+}

@@ -6,8 +6,6 @@ use flexor_rig::{Edit, Kind, Operation, Rig, Shot, find_rig};
 
 /// Of the limb's length. It is 3 cm on a leg of a metre.
 const OFFSET: f32 = 0.03;
-/// Past this many degrees a fold is not promised to be smooth.
-const SHUT: f32 = 140.0;
 
 #[test]
 #[ignore = "needs the shared characters"]
@@ -44,21 +42,17 @@ fn elbows_and_knees_move_by_a_like_amount_on_every_clip() {
                 shot.apply(&Edit::new(0, limb.name(), Operation::set("path", 1.0))).unwrap();
                 shot.apply(&Edit::new(0, limb.end_handle().path(), Operation::MoveBy(by))).unwrap();
                 for (frame, (before, after)) in before.iter().zip(models(&shot)).enumerate() {
-                    let at = |index: usize| before.position(limb.bones()[index]);
-                    let bend = |joint: usize| {
-                        (at(joint) - at(joint - 1)).angle_between(at(joint + 1) - at(joint))
-                    };
-                    if (1..limb.bones().len() - 1).all(|joint| bend(joint).to_degrees() < SHUT) {
-                        // A straight limb shortened by d puts its middle out by sqrt(d / 2). A flip is twice that.
-                        let moved = after.position(limb.bones()[1]).distance(at(1)) / limb.size();
-                        let most = (OFFSET / 2.0).sqrt() + 2.0 * OFFSET;
-                        assert!(
-                            moved <= most,
-                            "{file}, {}, {} at {frame}: {moved}",
-                            clip.name(),
-                            limb.name()
-                        );
-                    }
+                    let middle = limb.bones()[1];
+                    // A straight limb shortened by d puts its middle out by sqrt(d / 2). A flip is twice that.
+                    let moved =
+                        after.position(middle).distance(before.position(middle)) / limb.size();
+                    let most = (OFFSET / 2.0).sqrt() + 2.0 * OFFSET;
+                    assert!(
+                        moved <= most,
+                        "{file}, {}, {} at {frame}: {moved}",
+                        clip.name(),
+                        limb.name()
+                    );
                 }
             }
         }

@@ -4,9 +4,13 @@
 //! Each joint's bend is the vector `g = axis * tan(bend / 2)`, a Rodrigues vector. Scaling it
 //! changes the angle and keeps the axis, 0 is exactly straight, and no finite value passes through
 //! shut.
+//!
+//! While a leg is open, folding all its joints brings the end steadily nearer, and a [`search`]
+//! finds how far. In a *deep* fold that fails: closing one joint can take the end away again, so the
+//! amount that a search finds would jump. There the leg moves by [`step_joints`] instead.
 
 use super::bend_plane::MeasuredBend;
-use super::segment::{NEGLIGIBLE_LENGTH, Segment, end_of, rotate_all, swing_between};
+use super::segment::{JointStep, NEGLIGIBLE_LENGTH, Segment, end_of, rotate_all, swing_between};
 use crate::wide::{Lane, LaneMask, Q, V3};
 
 /// A straight joint folds as if it had at least this bend: `tan(20 degrees / 2)`.
@@ -29,6 +33,35 @@ const MAX_PITCH_GROWTH: f32 = 30.0;
 const SEARCH_STEPS: usize = 12;
 const BISECTIONS: usize = 9;
 
+/// A leg is deeply folded once a joint has this bend, `tan(125 degrees / 2)`, or once its end is
+/// within this share of its length from its first joint.
+const DEEP_BEND: f32 = 1.921;
+const DEEP_SPAN: f32 = 0.3;
+
+/// Steps and the search hand over to each other within this share of those depths.
+const DEEP_FADE: f32 = 0.25;
+
+/// A leg that is still deep after its steps is opened by the search, in full if its end has this
+/// share of its length to go.
+const FORCED_OPENING: f32 = 0.05;
+
+/// The most steps in a deep fold, and the share of the leg's length that they may leave to go.
+const DEEP_STEPS: usize = 24;
+const STEP_TOLERANCE: f32 = 2e-7;
+
+/// One step changes a bend by at most this share of itself. A closing joint counts as bent by
+/// [`MIN_STEPPED_BEND`] more, so that a straight one can start.
+const MAX_STEP: f32 = 0.5;
+const MIN_STEPPED_BEND: f32 = 0.5;
+
+/// A leg stops closing as a radian of fold brings its end nearer by less than this share of its
+/// length. Beyond there a small move of the goal would need a large turn.
+const MIN_CLOSING_RATE: f32 = 0.08;
+
+/// Opening joints keep their proportions while the leverage of those that hinder is below the first of these
+/// shares of that of those that help. From the second, each moves only as much as it helps.
+const HINDRANCE: [f32; 2] = [0.6, 0.9];
+
 /// Which way joints bend when the end must come nearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Folding {
@@ -43,7 +76,8 @@ pub enum Folding {
 ///
 /// With hinge `h` at each joint, one number `k` folds the leg: each bend becomes `k * g` up to 1,
 /// and `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's `g.h` and
-/// `tan(10 degrees)`. An end within `tolerance` of the target is left exactly alone.
+/// `tan(10 degrees)`. Deeply folded hinges close no further than brings the end nearer, and as they
+/// open, one that would bring it nearer waits for the others. An end within `tolerance` of the target is left exactly alone.
 #[inline(never)]
 pub fn fold<L: Lane>(
     segments: &mut [Segment<L>],
@@ -67,7 +101,10 @@ pub fn fold<L: Lane>(
             if segments.len() > 1 && folds.any() {
                 let opens = old_end.length().lt(distance);
                 let max_amount = set_fold_slopes(segments, folding, opens);
-                let (amount, _) = search(segments, distance, opens, max_amount, MAX_BEND);
+                let amount = match folding {
+                    Folding::Hinged => fold_hinges(segments, distance, folds, opens, max_amount),
+                    Folding::Curved => search(segments, distance, opens, max_amount, MAX_BEND).0,
+                };
                 apply_bends(segments, amount, folds, old_direction);
             }
 
@@ -105,6 +142,228 @@ fn set_fold_slopes<L: Lane>(segments: &mut [Segment<L>], folding: Folding, opens
         segment.bend_slope = V3::select(opens, -segment.bend, closing_slope);
     }
     max_amount
+}
+
+/// Finds the bends of hinges that put the end at `distance`, in the given lanes. Returns the amount
+/// for [`apply_bends`].
+#[inline(always)]
+fn fold_hinges<L: Lane>(
+    segments: &mut [Segment<L>],
+    distance: L,
+    lanes: L::Mask,
+    opens: L::Mask,
+    mut max_amount: L,
+) -> L {
+    let zero = distance.constant(0.0);
+    let one = distance.constant(1.0);
+    let mut length = zero;
+    for segment in segments.iter() {
+        length = length + segment.vector.length();
+    }
+
+    // 1. A leg that opens steps out of a deep fold, unless it reaches the distance first.
+    let mut searched_share = one;
+    let span = end_of(segments).length();
+    let starts_deep = lanes & opens & depth(segments, span, length).above(1.0 - DEEP_FADE);
+    if starts_deep.any() {
+        step_joints(segments, distance, length, starts_deep, opens);
+        let span = end_distance_at(segments, zero);
+        let too_deep = ((depth(segments, span, length) - 1.0) * (1.0 / DEEP_FADE)).smoothstep();
+        let forced = ((distance - span) / (length * FORCED_OPENING)).smoothstep();
+        searched_share = L::select(starts_deep, too_deep.one_minus().max(forced), one);
+    }
+
+    // 2. Search where the leg is not deep.
+    for segment in above_joints(segments) {
+        // The bend along the slope is `(origin + amount * slope) . slope / |slope|`.
+        let rate = segment.bend_slope.length().at_least(1e-9);
+        let room = -segment.bend_origin.dot(segment.bend_slope) / rate + DEEP_BEND;
+        max_amount = max_amount.min(room.at_least(0.0) / rate);
+    }
+    let searched_distance = L::select(opens, distance, distance.max(length * DEEP_SPAN));
+    let (amount, found) = search(segments, searched_distance, opens, max_amount, DEEP_BEND);
+    let amount = amount * searched_share;
+
+    // 3. A leg that closes steps on from there into a deep fold.
+    let ends_deep = lanes & !opens & (!found | distance.lt(searched_distance));
+    if ends_deep.any() {
+        for segment in above_joints(segments) {
+            let searched = segment.bend_origin + segment.bend_slope * amount;
+            segment.bend_origin = V3::select(ends_deep, searched, segment.bend_origin);
+        }
+        step_joints(segments, distance, length, ends_deep, opens);
+    }
+    L::select(ends_deep, zero, amount)
+}
+
+/// How far a leg with the bends `bend_origin` is folded, given the distance to its end. It is deep
+/// from 1.
+#[inline(always)]
+fn depth<L: Lane>(segments: &mut [Segment<L>], span: L, length: L) -> L {
+    let mut sharpest_squared = span.constant(0.0);
+    for segment in above_joints(segments) {
+        sharpest_squared = sharpest_squared.max(segment.bend_origin.length_squared());
+    }
+    let by_span = -span / (length * DEEP_SPAN) + 2.0;
+    (sharpest_squared.sqrt() * (1.0 / DEEP_BEND)).max(by_span)
+}
+
+/// In the given lanes, moves each `bend_origin` along its slope until the end is at `distance`, or
+/// until a leg that `opens` is no longer deep.
+///
+/// Each step is like Newton's, on half the end's squared distance, and is continuous in the pose and the
+/// distance. So the result is too.
+#[inline(never)]
+fn step_joints<L: Lane>(
+    segments: &mut [Segment<L>],
+    distance: L,
+    length: L,
+    lanes: L::Mask,
+    opens: L::Mask,
+) {
+    L::enabled(
+        distance.token(),
+        #[inline(always)]
+        || {
+            let one = distance.constant(1.0);
+            let sign = L::select(opens, one, -one);
+            let mut closing_pace = one;
+            for _ in 0..DEEP_STEPS {
+                let end = end_at(segments, distance.constant(0.0));
+                let span = end.length();
+                let deepness = (depth(segments, span, length) - 1.0) * (1.0 / DEEP_FADE) + 1.0;
+                let pace = L::select(opens, deepness.smoothstep(), closing_pace);
+                let to_go = (distance - span) * sign;
+                let moves = lanes & (length * STEP_TOLERANCE).lt(to_go) & pace.above(0.0);
+                if !moves.any() {
+                    break;
+                }
+
+                // 1. Share the step among the joints.
+                measure_steps(segments, end, sign, opens);
+                let shares = StepShares::of(segments, opens);
+                let StepEffect { rate, curvature, turn } = shares.effect(segments);
+
+                // 2. Slow a leg whose closing gains little. The pace never rises again, or a leg on
+                //    the brink would run on from it.
+                let min_rate = (turn * span * length * MIN_CLOSING_RATE).at_least(1e-30);
+                closing_pace = closing_pace.min((rate / min_rate).smoothstep());
+                let pace = L::select(opens, pace, closing_pace);
+
+                // 3. Size the step so that it cannot pass the distance. A size `s` gains at most
+                //    `rate s + growth s²`, since a joint's spin can double as it opens. One over
+                //    `rate / curvature` could pass the nearest or the furthest that the end can get.
+                let remaining = to_go.at_least(0.0) * (distance + span) * 0.5;
+                let growth = rate + curvature * 2.0;
+                let root = (rate * rate + growth * remaining * 4.0).sqrt();
+                let size =
+                    (remaining * 2.0 / (rate + root)).min(rate / curvature).at_most(1.0) * pace;
+
+                // 4. Take it.
+                for segment in above_joints(segments) {
+                    let amount = shares.amount(segment.step) * size;
+                    let bend = segment.bend_origin + segment.bend_slope * amount;
+                    segment.bend_origin = V3::select(moves, bend, segment.bend_origin);
+                    segment.bend_slope = V3::select(moves & opens, -bend, segment.bend_slope);
+                }
+            }
+        },
+    );
+}
+
+/// Fills in each joint's `step`. `sign` is 1 for a leg that opens, and -1 for one that closes.
+///
+/// A bend `g` that changes by `s` spins its joint by `w = 2 (s + g × s) / (1 + g²)`. For a joint at
+/// `p`, that changes half the squared distance of the end `e` by `w . (e × p)`.
+#[inline(always)]
+fn measure_steps<L: Lane>(segments: &mut [Segment<L>], end: V3<L>, sign: L, opens: L::Mask) {
+    let one = sign.constant(1.0);
+    let mut from_above = Q::identity(sign.token());
+    let mut joint = V3::splat(sign.token(), glam::Vec3::ZERO);
+    for segment in above_joints(segments) {
+        joint = joint + from_above * segment.vector;
+        let bend = segment.bend_origin;
+        let slope = segment.bend_slope;
+        let spin = (slope + bend.cross(slope)) * ((bend.length_squared() + 1.0).recip() * 2.0);
+        let room = (-bend.length() + MAX_BEND).at_least(0.0);
+        let closing = ((bend.length() + MIN_STEPPED_BEND) * MAX_STEP).min(room);
+        segment.step = JointStep {
+            max_amount: L::select(opens, one * MAX_STEP, closing / slope.length().at_least(1e-9)),
+            spin: spin.length(),
+            leverage: (from_above * spin).dot(end.cross(joint)) * sign,
+            from_top: joint.length(),
+            to_end: (end - joint).length(),
+        };
+        from_above = (from_above * Q::new(bend, one) * Q::new(-segment.bend, one)).normalize();
+    }
+}
+
+/// How the longest step is shared among the joints.
+#[derive(Clone, Copy)]
+struct StepShares<L> {
+    /// From 0, where all take the `common_amount`, to 1, where each moves by how much it can gain.
+    selectivity: L,
+    common_amount: L,
+    /// The most that one joint can gain in the step.
+    best_gain: L,
+}
+
+impl<L: Lane> StepShares<L> {
+    #[inline(always)]
+    fn of(segments: &mut [Segment<L>], opens: L::Mask) -> Self {
+        let mut common_amount = segments[0].step.max_amount;
+        let mut best_gain = common_amount.constant(f32::MIN_POSITIVE);
+        let mut help = best_gain;
+        let mut hindrance = best_gain.constant(0.0);
+        for segment in above_joints(segments) {
+            let JointStep { max_amount, leverage, .. } = segment.step;
+            common_amount = common_amount.min(max_amount);
+            best_gain = best_gain.max(leverage * max_amount);
+            help = help + leverage.at_least(0.0);
+            hindrance = hindrance + (-leverage).at_least(0.0);
+        }
+        let [low, high] = HINDRANCE;
+        let hindered = ((hindrance / help).at_most(high) - low) * (1.0 / (high - low));
+        // A leg that closes just stops where its end is nearest.
+        let selectivity = L::select(opens, hindered.smoothstep(), hindered.constant(0.0));
+        Self { selectivity, common_amount, best_gain }
+    }
+
+    #[inline(always)]
+    fn amount(self, step: JointStep<L>) -> L {
+        let gain = step.leverage.at_least(0.0) * step.max_amount;
+        self.common_amount.lerp(step.max_amount * (gain / self.best_gain), self.selectivity)
+    }
+
+    #[inline(always)]
+    fn effect(self, segments: &mut [Segment<L>]) -> StepEffect<L> {
+        let mut rate = self.best_gain.constant(0.0);
+        let mut curvature = rate.constant(1e-20);
+        let mut turn = curvature;
+        // A joint at `p` and one at `q` below it add at most `|p| |e - q|` to the second derivative,
+        // for each radian of both.
+        let mut swept_above = rate;
+        for segment in above_joints(segments) {
+            let amount = self.amount(segment.step);
+            let angle = amount * segment.step.spin;
+            let swept = angle * segment.step.from_top;
+            rate = rate + amount * segment.step.leverage;
+            curvature = curvature + (swept + swept_above * 2.0) * angle * segment.step.to_end;
+            turn = turn.max(angle);
+            swept_above = swept_above + swept;
+        }
+        StepEffect { rate: rate.at_least(f32::MIN_POSITIVE), curvature, turn }
+    }
+}
+
+/// What the longest step does to half the end's squared distance.
+struct StepEffect<L> {
+    /// The gain, to first order.
+    rate: L,
+    /// A bound on the second derivative.
+    curvature: L,
+    /// The most radians that any joint turns.
+    turn: L,
 }
 
 /// Shares the swing toward `target` among all the joints, so that a [`fold`] after it gives a curve
@@ -219,10 +478,15 @@ fn rotated_by_bend<L: Lane>(bend: V3<L>, vector: V3<L>) -> V3<L> {
     vector + (across + bend.cross(across)) * ((bend.length_squared() + 1.0).recip() * 2.0)
 }
 
-/// How far out the end would be with every bend at `bend_origin + amount * bend_slope`. From the
-/// end upward, each joint undoes its present bend and makes the new one.
 #[inline(always)]
 fn end_distance_at<L: Lane>(segments: &[Segment<L>], amount: L) -> L {
+    end_at(segments, amount).length()
+}
+
+/// Where the end would be with every bend at `bend_origin + amount * bend_slope`. From the end
+/// upward, each joint undoes its present bend and makes the new one.
+#[inline(always)]
+fn end_at<L: Lane>(segments: &[Segment<L>], amount: L) -> V3<L> {
     let last = segments.len() - 1;
     let mut joint_to_end = segments[last].vector;
     for segment in segments[..last].iter().rev() {
@@ -230,7 +494,7 @@ fn end_distance_at<L: Lane>(segments: &[Segment<L>], amount: L) -> L {
         let new_bend = segment.bend_origin + segment.bend_slope * amount;
         joint_to_end = segment.vector + rotated_by_bend(new_bend, straightened);
     }
-    joint_to_end.length()
+    joint_to_end
 }
 
 /// One amount that a [`search`] has tried.

@@ -23,6 +23,21 @@ pub struct Segment<L: Lane> {
     /// The fold tries the bends `bend_origin + amount * bend_slope`.
     pub(super) bend_origin: V3<L>,
     pub(super) bend_slope: V3<L>,
+    pub(super) step: JointStep<L>,
+}
+
+/// What one step of a deep fold can do at a joint. Amounts are multiples of its `bend_slope`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct JointStep<L> {
+    pub(super) max_amount: L,
+    /// The radians that an amount of 1 turns the joint by, at its present rate.
+    pub(super) spin: L,
+    /// What an amount of 1 gains, in half the end's squared distance. It is negative if the end
+    /// would go the wrong way.
+    pub(super) leverage: L,
+    /// The joint's distances from the first joint and from the end.
+    pub(super) from_top: L,
+    pub(super) to_end: L,
 }
 
 impl<L: Lane> Segment<L> {
@@ -30,6 +45,7 @@ impl<L: Lane> Segment<L> {
     #[inline(always)]
     pub fn new(vector: V3<L>, hinge: V3<L>, rest_bend: L) -> Self {
         let zero = V3::splat(vector.token(), Vec3::ZERO);
+        let none = rest_bend.constant(0.0);
         Self {
             vector,
             hinge,
@@ -38,6 +54,13 @@ impl<L: Lane> Segment<L> {
             bend: zero,
             bend_origin: zero,
             bend_slope: zero,
+            step: JointStep {
+                max_amount: none,
+                spin: none,
+                leverage: none,
+                from_top: none,
+                to_end: none,
+            },
         }
     }
 
