@@ -158,7 +158,12 @@ impl Component {
     }
 
     fn add_channel(&mut self, name: String, slot: ChannelSlot) {
-        self.channels.push(Channel { label: name.clone(), name, slot, default: self.defaults[slot] });
+        self.channels.push(Channel {
+            label: name.clone(),
+            name,
+            slot,
+            default: self.defaults[slot],
+        });
     }
 }
 

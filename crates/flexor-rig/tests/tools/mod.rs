@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod counterparts;
+mod fitting;
 mod renamed;
 
 use flexor::{Clip, Pose, PoseRecorder, Vec3};

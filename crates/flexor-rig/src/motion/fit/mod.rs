@@ -4,10 +4,13 @@
 //! move. Two copies of one skeleton take a short cut, in `same_skeleton`. Otherwise:
 //!
 //! 1. `neutral` finds a standing pose for each, from which its motion is measured.
-//! 2. `rotations` gives each of the target's bones a rotation from the source's.
-//! 3. `planting` places the hips and feet, and solves the legs to them.
+//! 2. `rotations` gives each of the target's bones a rotation from the source's, and `folding`
+//!    keeps an animal's legs from going through shut.
+//! 3. `planting` places the hips and feet, and solves the legs to them. `cycle` keeps a loop closed.
 //! 4. `tail` raises a tail that would go through the floor.
 
+mod cycle;
+mod folding;
 mod matching;
 mod neutral;
 mod planting;
@@ -77,7 +80,7 @@ pub fn fit_clip(
             let source = NeutralPose::of_source(source_character, source_rig, plan, &source_poses);
             let target = NeutralPose::of_character(target_character, target_rig, plan);
             let map = RotationMap::new(&source, &target);
-            let mut poses = planting::target_poses(&source, &target, &map, source_poses, fps)?;
+            let mut poses = planting::target_poses(&source, &target, &map, &source_poses, fps)?;
             tail::raise_above(target_rig, target.floor(), &mut poses);
             RetargetedPoses { poses, scale: map.scale, used_bones: map.source_bones() }
         }

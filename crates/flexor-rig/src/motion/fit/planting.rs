@@ -5,6 +5,8 @@
 use flexor::glam::DVec3;
 use flexor::{Clip, Pose, PoseRecorder};
 
+use super::cycle::Cycle;
+use super::folding::LegHinge;
 use super::neutral::{NeutralPose, StandingLeg};
 use super::rotations::RotationMap;
 use crate::motion::body_plan::BodyPlan;
@@ -32,13 +34,18 @@ pub(super) fn target_poses(
     source: &NeutralPose,
     target: &NeutralPose,
     map: &RotationMap,
-    source_poses: Vec<Pose>,
+    source_poses: &[Pose],
     fps: f32,
 ) -> Result<Vec<Pose>, MotionError> {
     let planter = FootPlanter {
         source,
         target,
         map,
+        // A biped's legs point where the source's do.
+        hinges: match target.plan {
+            BodyPlan::Biped => Vec::new(),
+            BodyPlan::Quadruped => LegHinge::all(&target.rig),
+        },
         up: target.rig.up().as_dvec3(),
         source_rest_center: source.hip_center(&mut rest_scene(&source.rig)),
         target_rest_center: target.hip_center(&mut rest_scene(&target.rig)),
@@ -49,7 +56,7 @@ pub(super) fn target_poses(
     let mut poses = Vec::with_capacity(source_poses.len());
     let mut goals_by_leg: Vec<Vec<LegSample>> = vec![Vec::new(); target.legs.len()];
     for pose in source_poses {
-        let mut source_pose = source_motion.add_frame(&source.rig, pose);
+        let mut source_pose = source_motion.add_frame(&source.rig, pose.clone());
         let mut target_pose = planter.body_pose(&mut source_pose);
         for (leg, goals) in goals_by_leg.iter_mut().enumerate() {
             goals.push(planter.foot_goal(leg, &mut source_pose, &mut target_pose));
@@ -58,7 +65,10 @@ pub(super) fn target_poses(
     }
 
     // Across frames: take out the slides that this added, and see how far the hips must then drop.
-    let contacts = GroundContacts::find(&source_motion);
+    let cycle = Cycle::find(&source_motion, (&source.rig, source_poses), (&target.rig, &poses));
+    let plays = cycle.as_ref().map(|cycle| cycle.source_motion(&source.rig, source_poses, fps));
+    let whole_motion = plays.as_ref().unwrap_or(&source_motion);
+    let contacts = GroundContacts::find(whole_motion);
     let mut needed_drops = vec![0.0_f64; poses.len()];
     for (leg, goals) in goals_by_leg.iter_mut().enumerate() {
         let foot = source.legs[leg].leg.foot();
@@ -66,12 +76,20 @@ pub(super) fn target_poses(
             continue;
         };
         let source_samples = &source_motion.samples[tracked];
-        planter.remove_added_slides(
-            &source_motion,
-            source_samples,
-            &contacts.of_leg[tracked],
-            goals,
-        );
+        let offsets_for = |goals: &[LegSample]| {
+            let samples = &whole_motion.samples[tracked];
+            planter.offsets_against_slides(whole_motion, samples, &contacts.of_leg[tracked], goals)
+        };
+        if let Some(cycle) = &cycle {
+            let offsets = offsets_for(&cycle.repeated_goals(goals));
+            let source_gap = cycle.source_gap(source_samples, source.legs[leg].leg.length);
+            cycle.correct_goals(goals, &offsets, planter.scaled_to_target(source_gap));
+        } else {
+            let offsets = offsets_for(goals);
+            for (goal, offset) in goals.iter_mut().zip(offsets) {
+                *goal = goal.with_foot_moved(offset);
+            }
+        }
         for (frame, needed) in needed_drops.iter_mut().enumerate() {
             *needed = needed.max(planter.needed_drop(leg, &source_samples[frame], &goals[frame]));
         }
@@ -80,7 +98,11 @@ pub(super) fn target_poses(
     if source_motion.cuts_after(0) {
         needed_drops[0] = 0.0;
     }
-    let drops = envelope(&needed_drops, source_motion.frames_in(HIP_SMOOTHING_SECONDS));
+    let smooth = |drops: &[f64]| envelope(drops, source_motion.frames_in(HIP_SMOOTHING_SECONDS));
+    let drops = match &cycle {
+        Some(cycle) => cycle.filtered(&needed_drops, smooth),
+        None => smooth(&needed_drops),
+    };
 
     let solve = |(frame, pose): (usize, Pose)| {
         let ankles: Vec<DVec3> = goals_by_leg.iter().map(|goals| goals[frame].ankle).collect();
@@ -94,6 +116,7 @@ struct FootPlanter<'a> {
     source: &'a NeutralPose,
     target: &'a NeutralPose,
     map: &'a RotationMap,
+    hinges: Vec<LegHinge>,
     up: DVec3,
     /// Midway between each one's hip joints at rest, in its own scene.
     source_rest_center: DVec3,
@@ -109,6 +132,7 @@ impl FootPlanter<'_> {
     /// The target with the source's rotations, and its hips at the source's scaled travel and height.
     fn body_pose(&self, source_pose: &mut ScenePose) -> ScenePose {
         let mut pose = self.map.target_pose(source_pose);
+        self.hinges.iter().for_each(|hinge| hinge.limit(&mut pose));
         let source_center = self.source.hip_center(source_pose);
         let source_height =
             source_center.dot(self.source.rig.up().as_dvec3()) - self.source.reference_height();
@@ -178,15 +202,15 @@ impl FootPlanter<'_> {
         goal.with_foot_moved(self.up * rise * self.floor_weight(leg, &source_sample))
     }
 
-    /// Moves one foot's goals so that, through each contact, the point that is down moves along the
-    /// floor only as the source's does.
-    fn remove_added_slides(
+    /// How far to move one foot's goals so that, through each contact, the point that is down moves
+    /// along the floor only as the source's does.
+    fn offsets_against_slides(
         &self,
         source_motion: &LegMotion,
         source_samples: &[LegSample],
         contacts: &[FootContact],
-        goals: &mut [LegSample],
-    ) {
+        goals: &[LegSample],
+    ) -> Vec<DVec3> {
         let mut held = Vec::new();
         for contact in contacts {
             let mut added_drift = contact.drift(goals);
@@ -196,9 +220,7 @@ impl FootPlanter<'_> {
             }
             held.push(HeldContact::new(source_motion, contact, &added_drift));
         }
-        for (goal, offset) in goals.iter_mut().zip(eased_offsets(source_motion, &held)) {
-            *goal = goal.with_foot_moved(offset);
-        }
+        eased_offsets(source_motion, &held)
     }
 
     /// How far the hips must drop for a leg to reach its goal, without being much straighter than the
