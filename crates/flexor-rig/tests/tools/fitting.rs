@@ -179,7 +179,7 @@ fn a_horse_gets_up_without_a_pop_with_its_feet_moved() {
                 for leg in figure.rig.components().iter().filter(|component| component.has_foot()) {
                     let limb = figure.rig.anatomy().limb(leg.part()).unwrap();
                     let foot = ModelPose::new(skeleton, &pose).position(limb.end_bone.unwrap());
-                    let goal = Goal::at(foot + direction * 0.03 * leg.size());
+                    let goal = Goal::at(foot + direction * 0.05 * leg.size());
                     Fold::from_anatomy(skeleton, limb).unwrap().solve(&mut pose, goal);
                 }
                 recorder.record(&pose);

@@ -58,8 +58,9 @@ const MIN_STEPPED_BEND: f32 = 0.5;
 /// length. Beyond there a small move of the goal would need a large turn.
 const MIN_CLOSING_RATE: f32 = 0.08;
 
-/// Opening joints keep their proportions while the leverage of those that hinder is below the first of these
-/// shares of that of those that help. From the second, each moves only as much as it helps.
+/// Opening joints keep their proportions while the leverage of those that hinder is below the first
+/// of these shares of that of those that help. From the second, each moves only as much as it
+/// helps.
 const HINDRANCE: [f32; 2] = [0.6, 0.9];
 
 /// Which way joints bend when the end must come nearer.
@@ -77,7 +78,8 @@ pub enum Folding {
 /// With hinge `h` at each joint, one number `k` folds the leg: each bend becomes `k * g` up to 1,
 /// and `g + (k - 1) * m * h` beyond, where `m` is the largest of `g.h`, the rest pose's `g.h` and
 /// `tan(10 degrees)`. Deeply folded hinges close no further than brings the end nearer, and as they
-/// open, one that would bring it nearer waits for the others. An end within `tolerance` of the target is left exactly alone.
+/// open, one that would bring it nearer waits for the others. An end within `tolerance` of the
+/// target is left exactly alone.
 #[inline(never)]
 pub fn fold<L: Lane>(
     segments: &mut [Segment<L>],
@@ -211,8 +213,8 @@ fn depth<L: Lane>(segments: &mut [Segment<L>], span: L, length: L) -> L {
 /// In the given lanes, moves each `bend_origin` along its slope until the end is at `distance`, or
 /// until a leg that `opens` is no longer deep.
 ///
-/// Each step is like Newton's, on half the end's squared distance, and is continuous in the pose and the
-/// distance. So the result is too.
+/// Each step is like Newton's, on half the end's squared distance, and is continuous in the pose
+/// and the distance. So the result is too.
 #[inline(never)]
 fn step_joints<L: Lane>(
     segments: &mut [Segment<L>],
