@@ -3,7 +3,7 @@
 //! A chain shortens by deepening the curve that it has. As that curve passes through straight, the
 //! deepened one would snap from one side to the other. An S-shaped curve is on neither side, so the
 //! chain goes through that on its way over. Two segments cannot make an S, so they go through straight,
-//! and for that moment overshoot their target.
+//! and for that moment overshoot their target, unless it is a pin.
 
 use flexor::ik::kernel::{Segment, end_of};
 use flexor::wide::{Lane, LaneMask, Q, V3};
@@ -18,12 +18,13 @@ const STRAIGHT_AT_REST: f32 = 0.02;
 const SHORTENING: f32 = 4e-3;
 
 /// Readies a nearly straight chain for a solve that shortens it, and returns the target to solve to.
-/// `weight` is from 0 to 1.
+/// `weight` and `pin_weight` are from 0 to 1.
 #[inline(always)]
 pub(super) fn pass_through_straight<L: Lane>(
     segments: &mut [Segment<L>],
     target: V3<L>,
     weight: L,
+    pin_weight: L,
 ) -> V3<L> {
     let joint_count = segments.len() - 1;
     let distance = target.length();
@@ -41,7 +42,7 @@ pub(super) fn pass_through_straight<L: Lane>(
         let straightness = (sharpest / clear.at_least(f32::MIN_POSITIVE)).smoothstep().one_minus();
         let overshoot =
             L::select(clear.above(STRAIGHT_AT_REST), excess * straightness, excess.constant(0.0));
-        return target + target.normalize() * overshoot;
+        return target + target.normalize() * (overshoot * pin_weight.one_minus());
     }
     let shortening = (excess / (length_of(segments) * SHORTENING)).smoothstep();
     let angle = (-sharpest + CLEAR_CURVE).at_least(0.0) * shortening;

@@ -29,6 +29,10 @@ const LIMIT_MARGIN: f32 = 2e-5;
 const NO_PLANE: f32 = 1e-3;
 /// Two bends whose axes have a larger dot product are on the same side.
 const SAME_SIDE: f32 = 0.8;
+/// A key whose plane is within 60 degrees of the base pose's is kept on the same side as that. This is
+/// the cosine. Its own plane takes over as the cosine falls by [`ROUND_FADE`] more.
+const SAME_HALF: f32 = 0.5;
+const ROUND_FADE: f32 = 0.7;
 /// A solve first opens a joint that is bent further than this.
 const NEARLY_SHUT: f32 = 150.0 * PI / 180.0;
 
@@ -104,7 +108,10 @@ impl<L: Lane> HingeJoint<L> {
     /// further.
     #[inline(always)]
     fn overshoot(&self, limb: &RigLimb, rotation: Q<L>, channels: V3<L>) -> Overshoot<L> {
-        let axis = self.keyed_axis(channels);
+        // The side is the base pose's, unless the key is well round toward the other.
+        let keyed = self.keyed_axis(channels);
+        let is_round = (-keyed.dot(self.base_axis) + SAME_HALF) * (1.0 / ROUND_FADE);
+        let axis = self.base_axis.lerp(keyed, is_round.smoothstep()).normalize();
         let along_base = axis.dot(self.base_axis);
         let base_bend =
             self.lower.dot(self.base_axis.cross(self.upper)).atan2(self.lower.dot(self.upper));

@@ -443,7 +443,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
             // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
             let is_played = block.number(row::IS_DRAGGED).one_minus();
             to_target =
-                outlined!(block.token, pass_through_straight(segments, to_target, is_played));
+                outlined!(block.token, pass_through_straight(segments, to_target, is_played, block.number(row::PIN_WEIGHT)));
         }
         kernel::fold(segments, folding, to_target, tolerance);
     }

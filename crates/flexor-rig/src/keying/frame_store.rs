@@ -114,10 +114,10 @@ impl PoseStore for FrameStore<'_> {
 
     fn prepare_for_pull(
         &mut self,
-        component: &Component,
+        moved: &[&Component],
         dragged: &[&Component],
     ) -> Result<(), EditError> {
-        neighbours::hold_at_keys_of(self.timeline, component, dragged, self.frame)
+        neighbours::hold_at_keys_of(self.timeline, moved, dragged, self.frame)
     }
 
     fn switch_space(&mut self, component: &Component, to: ResolvedSpace) -> Result<(), EditError> {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::key_writer::KeyWriter;
+use super::repair;
 use super::timeline::Timeline;
 use crate::pose_edit::{ComponentChange, ComponentEditor, LimbLayers};
 use crate::rig::Component;
@@ -13,14 +14,34 @@ use crate::{Channels, Ease, EditError};
 /// A component has moved if a handle has gone farther than this, in its sizes.
 const MOVED: f64 = 1e-4;
 
-/// Before a pull at `frame` changes `component`, keys it as it stands wherever a dragged limb has a
-/// key that the pull would otherwise reach.
+/// Before a pull at `frame`, keys each component that it will have `moved` as that stands, wherever a
+/// dragged limb has a key that the pull would otherwise reach.
 pub(super) fn hold_at_keys_of(
     timeline: &mut Timeline,
-    component: &Component,
+    moved: &[&Component],
     dragged: &[&Component],
     frame: KeyTime,
 ) -> Result<(), EditError> {
+    // Each new key changes the curves through the others, so all are read first.
+    let mut holds = Vec::new();
+    for component in moved {
+        for held in frames_to_hold(timeline, component, dragged, frame) {
+            holds.push((held, timeline.editor(component, held)?));
+        }
+    }
+    for (held, editor) in &holds {
+        let unchanged = ComponentChange::keeping_pose(editor, LimbLayers::Both);
+        KeyWriter::new(timeline, *held).put(&unchanged);
+    }
+    holds.iter().try_for_each(|(held, editor)| repair::after_key(timeline, editor.component, *held))
+}
+
+fn frames_to_hold(
+    timeline: &Timeline,
+    component: &Component,
+    dragged: &[&Component],
+    frame: KeyTime,
+) -> Vec<KeyTime> {
     let no_keys = KeyTrack::default();
     let own = timeline.track(component).unwrap_or(&no_keys);
     let shown = frame.shown_with();
@@ -39,17 +60,7 @@ pub(super) fn hold_at_keys_of(
         }
     }
     frames.retain(|&held| !shown.contains(&held) && !own.has_key(held));
-
-    // Each new key changes the curve through the others, so all are read first.
-    let mut editors = Vec::new();
-    for &held in &frames {
-        editors.push(timeline.editor(component, held)?);
-    }
-    for (held, editor) in frames.into_iter().zip(&editors) {
-        KeyWriter::new(timeline, held)
-            .write(&ComponentChange::keeping_pose(editor, LimbLayers::Both))?;
-    }
-    Ok(())
+    frames
 }
 
 /// The spans between keys over which a track moves, and which a new pose at `frame` would reshape.

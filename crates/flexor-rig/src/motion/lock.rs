@@ -11,6 +11,8 @@ use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning};
 
 /// A drop of the hips by less than this many leg lengths is rounding.
 const MIN_HIP_DROP: f64 = 1e-5;
+/// The most that a leg's span differs between the ends of a loop, in its lengths.
+const LOOP_TOLERANCE: f64 = 0.01;
 /// The time between the keys that lower the hips.
 const HIPS_KEY_SECONDS: f64 = 0.1;
 
@@ -69,6 +71,15 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
     Ok(locker.report)
 }
 
+/// Whether every leg ends as straight as it starts.
+fn legs_loop(motion: &LegMotion) -> bool {
+    motion.legs.iter().zip(&motion.samples).all(|(leg, samples)| {
+        let [first, .., last] = &samples[..] else { return false };
+        let gap = first.hip_to_ankle().length() - last.hip_to_ankle().length();
+        gap.abs() < LOOP_TOLERANCE * leg.length
+    })
+}
+
 /// Those of a leg's contacts that no pin overlaps, each with the offsets that hold it still.
 fn unpinned_contacts<'a>(
     shot: &Shot,
@@ -125,9 +136,17 @@ impl FootLocker<'_> {
             return Ok(());
         };
         let key_step = self.motion.frames_in(HIPS_KEY_SECONDS);
+        // A loop is filtered between two more plays of itself, so that it drops alike at both ends.
+        let mut needed = self.needed_drops(held_by_leg);
+        let count = needed.len();
+        let lead_in = if legs_loop(self.motion) { count - 1 } else { 0 };
+        if lead_in > 0 {
+            needed[0] = needed[0].max(needed[lead_in]);
+            needed = needed[..lead_in].repeat(3);
+        }
         // Widened by a whole step, so that the curve between two keys is low enough too.
-        let widened = moving_max(&self.needed_drops(held_by_leg), key_step);
-        let drops = envelope(&widened, key_step.div_ceil(2));
+        let widened = moving_max(&needed, key_step);
+        let drops = envelope(&widened, key_step.div_ceil(2))[lead_in..][..count].to_vec();
 
         // One more key on each side of a drop brings the hips back to where they were.
         let drops_nearby = moving_max(&drops, key_step);

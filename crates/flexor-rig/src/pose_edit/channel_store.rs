@@ -196,7 +196,7 @@ impl PoseStore for ChannelStore<'_> {
     }
 
     /// There is no other instant for a pull to disturb.
-    fn prepare_for_pull(&mut self, _: &Component, _: &[&Component]) -> Result<(), EditError> {
+    fn prepare_for_pull(&mut self, _: &[&Component], _: &[&Component]) -> Result<(), EditError> {
         Ok(())
     }
 

@@ -18,6 +18,8 @@ const REPORTED_DISTANCE: f64 = 1e-4;
 const REPORTED_ANGLE: f64 = 1e-3;
 /// Exactly 180 degrees has two shortest ways round. This fraction of it has only the way asked for.
 const ALMOST_ALL: f64 = 1.0 - 5e-7;
+/// A rotation whose axis has this cosine with the bone is all twist, which channels hold by themselves.
+const EXACTLY_ALONG: f64 = 1.0 - 1e-9;
 /// A swing of more than half a turn is made in steps of at most this many degrees. Each step has only
 /// one short way, so the channels and the keys follow it round.
 const SWING_STEP: f32 = 90.0;
@@ -86,8 +88,7 @@ impl HandleEdit<'_> {
     /// The edits that together make this one.
     fn steps(&self, store: &dyn PoseStore) -> Result<Vec<Self>, EditError> {
         let whole = || Ok(vec![self.clone()]);
-        let (&Operation::RotateBy { axis, degrees }, HandleKind::Joint(joint)) =
-            (&self.operation, self.handle.kind)
+        let Operation::RotateBy { axis, degrees } = self.operation
         else {
             return whole();
         };
@@ -95,11 +96,10 @@ impl HandleEdit<'_> {
             return whole();
         }
         let editor = store.snapshot().editor(self.component)?;
-        let unit_axis = axis.as_dvec3().normalize();
-        let twist = editor.twist_to_keep(&editor.values, joint, unit_axis, degrees.into());
+        let along_bone = editor.placement(&editor.values, self.handle.kind).rotation * DVec3::X;
+        let is_twist = along_bone.dot(axis.as_dvec3().normalize()).abs() > EXACTLY_ALONG;
         // A head is stopped on the way round, whatever the axis.
-        let has_neck = editor.context.neck_range(self.component).is_some();
-        if twist.of_joint.is_some() && !has_neck {
+        if is_twist && editor.context.neck_range(self.component).is_none() {
             return whole();
         }
         let count = (degrees.abs() / SWING_STEP).ceil();

@@ -23,6 +23,9 @@ const ROLL_PASSES: usize = 6;
 /// A pass that moves the goal by less than this many sizes of the limb is the last.
 const LEAST_PROGRESS: f32 = 1e-5;
 
+/// A swivel is matched in at most this many tries, to within this many radians.
+const SWIVEL_PASSES: usize = 3;
+const SAME_SWIVEL: f32 = 1e-4;
 /// Under a pin the pole stays this many limb lengths from the line to the end, if it was before.
 const POLE_CLEARANCE: f32 = 0.4;
 
@@ -40,9 +43,33 @@ impl LimbEditor<'_> {
         }
         let pinned = self.solve(values);
         let mut unpinned = values.unpinned();
-        unpinned.offsets.pole =
-            self.shifted(values.offsets.pole, self.pole_clearance(&unpinned, &pinned));
+        if self.limb.mix == Mix::FkOnIk {
+            return self.with_swivel_as_in(&unpinned, &pinned);
+        }
+        let clearance = self.pole_clearance(&unpinned, &pinned);
+        unpinned.offsets.pole = self.shifted(values.offsets.pole, clearance);
         self.with_end_as_in(&unpinned, &pinned)
+    }
+
+    /// Under FK on top, a pin moves the limb after its pole has acted. So the pole must move too, for
+    /// the second joint to stay where the pin has it.
+    fn with_swivel_as_in(&self, values: &ComponentChannels, pose: &LimbPose) -> ComponentChannels {
+        let mut values = self.with_end_as_in(values, pose);
+        let (line, wanted) = pose.unshaped(self.limb, self.base, &values).plane(self.limb);
+        for _ in 0..SWIVEL_PASSES {
+            let reached = self.solve(&values);
+            let angle = reached.unshaped(self.limb, self.base, &values).swivel_to(self.limb, reached.root + wanted);
+            if angle.abs() < SAME_SWIVEL {
+                break;
+            }
+            // Turning the goal and the pole together turns the whole limb as one piece.
+            let swivel = Quat::from_axis_angle(line, angle);
+            let shift = |point: Vec3| swivel * (point - reached.root) - (point - reached.root);
+            values.offsets.pole = self.shifted(values.offsets.pole, shift(reached.pole));
+            values.offsets.goal = self.shifted(values.offsets.goal, shift(reached.target));
+            values = self.with_end_as_in(&values, pose);
+        }
+        values
     }
 
     /// A pin may swing the limb's line past its pole, which would turn the knee right round. This is

@@ -45,8 +45,9 @@ pub(super) fn pull_body(
         .solve(&planted, &targets)
         .map_err(|error| EditError::invalid("pull", format!("cannot move this body: {error}")))?;
 
-    for component in involved.iter().filter(|component| !is_among(component, &planted)) {
-        store.prepare_for_pull(component, &dragged)?;
+    let moved = || involved.iter().filter(|component| !is_among(component, &planted));
+    store.prepare_for_pull(&moved().copied().collect::<Vec<_>>(), &dragged)?;
+    for component in moved() {
         let editor = store.snapshot().editor(component)?;
         let values = solved_channels(&editor, &proxy, &solved, component.id == hips.id);
         let change = ComponentChange { before: &editor, values, layers: LimbLayers::Ik };

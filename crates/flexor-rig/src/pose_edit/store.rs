@@ -78,10 +78,10 @@ pub(crate) trait PoseStore {
     /// Moves or releases any pin that would undo a change. Call it before [`write`](Self::write).
     fn resolve_pins(&mut self, change: &ComponentChange<'_>) -> Result<(), EditError>;
 
-    /// Says that a pull on the `dragged` limbs is about to change `component`.
+    /// Says that a pull on the `dragged` limbs is about to change the components that it has `moved`.
     fn prepare_for_pull(
         &mut self,
-        component: &Component,
+        moved: &[&Component],
         dragged: &[&Component],
     ) -> Result<(), EditError>;
 

@@ -17,6 +17,8 @@ use crate::values::{ComponentChannels, RotationSlot};
 
 /// Within 60 degrees of whole revolutions, a rotation does not show their axis. This is the sine of half.
 const NEARLY_WHOLE: f64 = 0.5;
+/// Two turns that differ by fewer radians than this are the same.
+const SAME_WAY: f64 = 1e-3;
 /// Typed Euler angles are followed in steps of at most this many degrees, and in this many at most.
 const TYPED_STEP_DEGREES: f32 = 45.0;
 const MOST_TYPED_STEPS: f32 = 1000.0;
@@ -27,11 +29,13 @@ pub(crate) struct Turn {
     vector: DVec3,
     /// The rotation that it makes. Its sign tells an odd number of revolutions from an even one.
     rotation: DQuat,
+    /// Whether all of it was made about one axis.
+    has_one_axis: bool,
 }
 
 impl Turn {
     fn new(vector: DVec3) -> Self {
-        Self { vector, rotation: from_scaled_axis(vector) }
+        Self { vector, rotation: from_scaled_axis(vector), has_one_axis: true }
     }
 
     /// The way that Euler channels give by themselves.
@@ -66,7 +70,7 @@ impl Turn {
     }
 
     fn reversed(self) -> Self {
-        Self { vector: -self.vector, rotation: self.rotation.conjugate() }
+        Self { vector: -self.vector, rotation: self.rotation.conjugate(), ..self }
     }
 
     /// One turn that makes this one and then `next`.
@@ -76,7 +80,12 @@ impl Turn {
     }
 
     fn summed_with(self, next: Self) -> Self {
-        Self { vector: self.vector + next.vector, rotation: next.rotation * self.rotation }
+        let is_parallel = self.vector.cross(next.vector).length() < SAME_WAY;
+        Self {
+            vector: self.vector + next.vector,
+            rotation: next.rotation * self.rotation,
+            has_one_axis: self.has_one_axis && next.has_one_axis && is_parallel,
+        }
     }
 
     fn is_long(self) -> bool {
@@ -104,10 +113,12 @@ impl Turn {
     }
 
     /// Makes this the way from one key to the next.
-    pub(crate) fn store(self, from: &Keyframe, to: &mut Keyframe, slot: RotationSlot) {
+    fn store(self, from: &Keyframe, to: &mut Keyframe, slot: RotationSlot) {
         let [start, end] = ends_of(from, to, slot);
         to.turns.retain(|turn| turn.slot != slot);
-        if self.vector.distance(Self::usual(start, end).vector) > FRAC_PI_4 {
+        // Revolutions about the bone with a swing beside them are what the channels give by themselves.
+        let tolerance = if self.has_one_axis { SAME_WAY } else { FRAC_PI_4 };
+        if self.vector.distance(Self::usual(start, end).vector) > tolerance {
             to.turns.push(LongTurn { slot, degrees: self.vector.map(f64::to_degrees).as_vec3() });
         }
     }

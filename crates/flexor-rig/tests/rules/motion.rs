@@ -37,6 +37,15 @@ impl<'a> Motion<'a> {
         self.frames[frame].position(bone).distance(self.frames[frame + 1].position(bone))
     }
 
+    /// Whether any joint of a clip moves much faster in this frame than in one beside it.
+    fn lurches(&self, frame: usize) -> bool {
+        let rig = self.shot.rig();
+        rig.components().iter().flat_map(Component::bones).any(|&bone| {
+            let beside = self.step(bone, frame - 1).min(self.step(bone, frame + 1));
+            self.step(bone, frame) > (JUMP * limb_length(rig)).max(2.0 * beside)
+        })
+    }
+
     fn jump(&self, base: &Motion<'_>) -> Option<String> {
         let rig = self.shot.rig();
         let length = limb_length(rig);
@@ -48,7 +57,7 @@ impl<'a> Motion<'a> {
                 }
                 let around = self.step(bone, frame - 1).max(self.step(bone, frame + 1)) / length;
                 let is_gradual = step <= SUDDEN * around.max(base.step(bone, frame) / length);
-                if !is_gradual && !is_geometric(self.shot, bone, frame as f32) {
+                if !is_gradual && !base.lurches(frame) && !is_geometric(self.shot, bone, frame as f32) {
                     let name = rig.skeleton().name(bone);
                     return Some(format!(
                         "rule 4: {name} jumps {step} after frame {frame}, amid {around}"
@@ -108,11 +117,12 @@ fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
         let is_pole_on_line = pole.is_some_and(|pole| {
             pole_holds && (pole - points[0]).normalize().cross(line.normalize()).length() < 0.25
         });
+        let is_pinned = shot.channels(frame + 0.5).hold(component.name()).is_some();
         let is_two_bone_chain = pole.is_none() && points.len() == 3;
         (line.length() > 0.995 * length && is_unbroken)
             || line.length() < 0.3 * length
             || is_pole_on_line
-            || (is_two_bone_chain && rests_straight(rig, component))
+            || (is_two_bone_chain && (is_pinned || rests_straight(rig, component)))
     };
     let carries = |one: &&Component| {
         let top = one.bones()[0];

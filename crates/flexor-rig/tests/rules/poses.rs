@@ -1,7 +1,7 @@
 //! Rules 1, 2 and 6: which poses an edit leaves alone, and that it does what it says.
 
 use flexor::{Bone, Vec3};
-use flexor_rig::{Component, Edit, Operation, Rig, Shot, Space, Warning};
+use flexor_rig::{Component, Edit, Operation, PinMark, Rig, Shot, Space, Warning};
 
 use super::LAST_FRAME;
 use super::edits::FRAME_STEP;
@@ -85,10 +85,14 @@ impl Step<'_> {
         })
     }
 
-    /// Whether the edit is on the first frame of a pin that holds `frame`. It then places all of it.
+    /// Whether the edit places a pin that holds `frame`: it is on its first frame, or moves an end.
     fn pins(&self, component: &Component, frame: u32) -> bool {
+        let is_placed = |pin: &PinMark| {
+            let ends = [*pin.frames.start(), *pin.frames.end()];
+            ends[0] == self.edit.frame || ends.map(Operation::MoveKey).contains(&self.edit.operation)
+        };
         let pins = self.after.pin_marks(component.name());
-        pins.iter().any(|pin| *pin.frames.start() == self.edit.frame && pin.frames.contains(&frame))
+        pins.iter().any(|pin| pin.frames.contains(&frame) && is_placed(pin))
     }
 
     fn keying_moves(&self) -> Option<String> {
@@ -108,10 +112,12 @@ impl Step<'_> {
         let Operation::Space(_) = self.edit.operation else { return None };
         let Edit { frame, on, .. } = self.edit;
         let space = self.before.channels(*frame as f32).space(on)?;
-        // A switch to the space that it has already only makes the key.
         let back = Edit::new(*frame, on, Operation::Space(space)).with_ease(self.edit.ease);
+        // A switch also makes a key, which stays.
+        let path = self.before.channels(*frame as f32).get(on, "path");
+        let key = path.map_or(Operation::Key, |path| Operation::set("path", path));
         let mut keyed = self.before.clone();
-        keyed.apply(&back).ok()?;
+        keyed.apply(&Edit::new(*frame, on, key).with_ease(self.edit.ease)).ok()?;
         let mut undone = self.after.clone();
         undone.apply(&back).ok()?;
         let breach = (0..=LAST_FRAME).step_by(3).find_map(|frame| {
