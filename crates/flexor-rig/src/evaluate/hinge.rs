@@ -33,6 +33,8 @@ const SAME_SIDE: f32 = 0.8;
 /// the cosine. Its own plane takes over as the cosine falls by [`ROUND_FADE`] more.
 const SAME_HALF: f32 = 0.5;
 const ROUND_FADE: f32 = 0.7;
+/// A joint that is up to this far round has passed through shut, and not back through straight.
+const PAST_SHUT: f32 = 225.0 * PI / 180.0;
 /// A solve first opens a joint that is bent further than this.
 const NEARLY_SHUT: f32 = 150.0 * PI / 180.0;
 
@@ -115,6 +117,7 @@ impl<L: Lane> HingeJoint<L> {
         let along_base = axis.dot(self.base_axis);
         let base_bend =
             self.lower.dot(self.base_axis.cross(self.upper)).atan2(self.lower.dot(self.upper));
+        let base_bend = L::select(base_bend.below(PAST_SHUT - TAU), base_bend + TAU, base_bend);
 
         // An offset is under half a turn, which tells a joint past shut from one past straight.
         let rotated = rotation * self.lower;

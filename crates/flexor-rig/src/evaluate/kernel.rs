@@ -51,6 +51,8 @@ const BLADE_SHARE: f32 = 0.35;
 const BLADE_REACH_SHARE: f32 = 0.9;
 /// The blade follows in full if the cosine between its move and the way to the target is above this.
 const BLADE_GAIN_COSINE: f32 = 0.3;
+/// The sine of half of 15 degrees.
+const SLIGHT_BEND: f32 = 0.13;
 const RADIANS_PER_DEGREE: f32 = std::f32::consts::PI / 180.0;
 /// The most segments of a usual limb, and of any that is solved on the stack.
 const USUAL_SEGMENTS: usize = 4;
@@ -273,6 +275,19 @@ impl<'a, L: Lane> LimbState<'a, L> {
         self.first_joint + end_of(self.segments)
     }
 
+    /// In `ik-on-fk` the pole goes with FK's plane. A slight bend has none to rely on, so the keyed
+    /// plane stands in, or the limb would spin as FK passed near straight.
+    #[inline(always)]
+    fn bend_plane(&self) -> BendPlane<L> {
+        let mut hinge = self.segments[0].hinge;
+        let mut hinge_zone = self.plane.weight.constant(self.limb.hinge_zone);
+        if self.limb.mix == Mix::IkOnFk {
+            hinge = self.plane.axis(&self.segments[0]);
+            hinge_zone = hinge_zone.max(self.plane.weight * SLIGHT_BEND);
+        }
+        BendPlane::new(self.segments, hinge, hinge_zone)
+    }
+
     /// Rotates the whole limb about the shoulder blade's joint.
     #[inline(always)]
     fn rotate_blade(&mut self, block: &TableBlock<'_, L>, rotation: Q<L>) {
@@ -332,7 +347,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
         let mut frame = block.rotation(row::SPACE_FRAME) * euler(block.vector(row::ORIENT));
         if self.limb.mix == Mix::IkOnFk {
             goal = block.vector(row::GOAL) + unsoftened(end_of(self.segments), length, softness);
-            pole = pole + self.first_joint + resting_pole(self.limb, self.segments);
+            pole = pole + self.first_joint + self.bend_plane().resting_pole(self.segments);
             frame = self.end_frame * block.base_frame(self.segments.len()).inverse() * frame;
         }
         let goal = softened(goal, length, softness);
@@ -403,7 +418,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
         self.end_frame = target.frame;
 
         if !self.limb.is_chain() && target.pole_weight.above(0.0).any() {
-            let BendPlane { line, front } = bend_plane(self.limb, self.segments);
+            let BendPlane { line, front } = self.bend_plane();
             let to_pole = target.pole - self.first_joint;
             let tolerance = stretch.constant(SWIVEL_TOLERANCE);
             let swivel = kernel::swivel(line, front, to_pole, target.pole_weight, tolerance);
@@ -442,8 +457,15 @@ impl<'a, L: Lane> LimbState<'a, L> {
             kernel::spread(segments, to_target, tolerance);
             // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
             let is_played = block.number(row::IS_DRAGGED).one_minus();
-            to_target =
-                outlined!(block.token, pass_through_straight(segments, to_target, is_played, block.number(row::PIN_WEIGHT)));
+            to_target = outlined!(
+                block.token,
+                pass_through_straight(
+                    segments,
+                    to_target,
+                    is_played,
+                    block.number(row::PIN_WEIGHT)
+                )
+            );
         }
         kernel::fold(segments, folding, to_target, tolerance);
     }
@@ -529,27 +551,36 @@ pub(super) struct BendPlane<L: Lane> {
     pub(super) front: V3<L>,
 }
 
+impl<L: Lane> BendPlane<L> {
+    /// `hinge` decides it while the sine of half the second joint's bend is below `hinge_zone`.
+    #[inline(always)]
+    fn new(segments: &[Segment<L>], hinge: V3<L>, hinge_zone: L) -> Self {
+        let upper = segments[0].vector;
+        // As a limb folds shut, the line to its end comes to lie at right angles to the upper segment.
+        let line_when_shut = hinge.cross(upper).normalize();
+        let line = end_of(segments).normalize_or(hinge_zone.constant(FOLDED_SHUT), line_when_shut);
+        let front = kernel::bend_direction_of([upper, segments[1].vector], hinge, hinge_zone, line);
+        Self { line, front }
+    }
+
+    /// Where the pole is when its offset is zero, from the first joint: in front of the second joint.
+    /// That joint is first projected into the plane, since in a limb with a sideways kink it lies outside.
+    #[inline(always)]
+    fn resting_pole(&self, segments: &[Segment<L>]) -> V3<L> {
+        let second_joint = segments[0].vector;
+        self.line * second_joint.dot(self.line)
+            + self.front * (second_joint.dot(self.front) + POLE_DISTANCE)
+    }
+}
+
 #[inline(always)]
 pub(super) fn bend_plane<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> BendPlane<L> {
     let upper = segments[0];
-    let hinge_zone = upper.rest_bend.constant(limb.hinge_zone);
-    // As a limb folds shut, the line to its end comes to lie at right angles to the upper segment.
-    let line_when_shut = upper.hinge.cross(upper.vector).normalize();
-    let line = end_of(segments).normalize_or(hinge_zone.constant(FOLDED_SHUT), line_when_shut);
-    let front = kernel::bend_direction_of(
-        [upper.vector, segments[1].vector],
-        upper.hinge,
-        hinge_zone,
-        line,
-    );
-    BendPlane { line, front }
+    BendPlane::new(segments, upper.hinge, upper.rest_bend.constant(limb.hinge_zone))
 }
 
-/// Where the pole is when its offset is zero, from the first joint: in front of the second joint. That
-/// joint is first projected into the bend plane, since in a limb with a sideways kink it lies outside.
+/// The [resting pole](BendPlane::resting_pole) of a limb in its base pose.
 #[inline(always)]
 pub(super) fn resting_pole<L: Lane>(limb: &RigLimb, segments: &[Segment<L>]) -> V3<L> {
-    let BendPlane { line, front } = bend_plane(limb, segments);
-    let second_joint = segments[0].vector;
-    line * second_joint.dot(line) + front * (second_joint.dot(front) + POLE_DISTANCE)
+    bend_plane(limb, segments).resting_pole(segments)
 }

@@ -49,12 +49,15 @@ fn frames_to_hold(
     let span_end = own.key_after(*shown.end());
     let span = span_start.unwrap_or(KeyTime::ZERO)..=span_end.unwrap_or(KeyTime::MAX);
 
+    // A key of its own is no shield if it is pinned or in another space, since it is then rewritten.
+    let is_rewritten = own.keys_around(&span).iter().any(|key| repair::can_key_drift(own, key));
+
     let mut frames = Vec::new();
     for limb in dragged.iter().filter_map(|limb| timeline.track(limb)) {
         // Where the component is still, a key on each side holds it at all the frames beyond.
         let nearest =
             limb.key_before(*shown.start()).into_iter().chain(limb.key_after(*shown.end()));
-        frames.extend(nearest.filter(|key| span.contains(key)));
+        frames.extend(nearest.filter(|key| span.contains(key) || is_rewritten));
         for moving in moving_spans(own, frame) {
             frames.extend(limb.frames_within(&moving));
         }

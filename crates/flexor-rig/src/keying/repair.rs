@@ -130,7 +130,8 @@ pub(super) fn reconcile_every_key(timeline: &mut Timeline) {
     follow_up(timeline, rewritten);
 }
 
-fn can_key_drift(track: &KeyTrack, key: &Keyframe) -> bool {
+/// Whether a key must be rewritten when what its component follows has moved.
+pub(super) fn can_key_drift(track: &KeyTrack, key: &Keyframe) -> bool {
     key.arrival.is_some() || can_drift(key.values.space, track.pin_at(key.frame).is_some())
 }
 
@@ -201,12 +202,9 @@ fn reconcile_keys(
             let Ok(Some(keys)) = reconcile_key(timeline, component, frame) else { continue };
             note_rewritten(&mut rewritten, id, keys);
             // Keys that hold still after a switch of space have moved with it, even past `frames`.
-            let beyond = frame.max(*frames.end()).next()..=keys.last;
-            for held in timeline
-                .track(component)
-                .filter(|_| !beyond.is_empty())
-                .map_or(Vec::new(), |track| track.frames_within(&beyond))
-            {
+            let track = timeline.track(component).filter(|_| keys.last > frame);
+            let held = track.map(|track| track.frames_within(&(frame.next()..=keys.last)));
+            for held in held.unwrap_or_default() {
                 due_by_frame.entry(held).or_default().push(id);
             }
         }

@@ -88,8 +88,7 @@ impl HandleEdit<'_> {
     /// The edits that together make this one.
     fn steps(&self, store: &dyn PoseStore) -> Result<Vec<Self>, EditError> {
         let whole = || Ok(vec![self.clone()]);
-        let Operation::RotateBy { axis, degrees } = self.operation
-        else {
+        let Operation::RotateBy { axis, degrees } = self.operation else {
             return whole();
         };
         if degrees.abs() <= 180.0 {

@@ -23,6 +23,8 @@ const ROLL_PASSES: usize = 6;
 /// A pass that moves the goal by less than this many sizes of the limb is the last.
 const LEAST_PROGRESS: f32 = 1e-5;
 
+/// An end that is this many limb lengths from a point has not reached it.
+const UNREACHED: f32 = 1e-4;
 /// A swivel is matched in at most this many tries, to within this many radians.
 const SWIVEL_PASSES: usize = 3;
 const SAME_SWIVEL: f32 = 1e-4;
@@ -44,7 +46,18 @@ impl LimbEditor<'_> {
         let pinned = self.solve(values);
         let mut unpinned = values.unpinned();
         if self.limb.mix == Mix::FkOnIk {
-            return self.with_swivel_as_in(&unpinned, &pinned);
+            // FK on top can keep the end from a pin that it reaches only when pinned. Trying again
+            // would then move the limb, and bring the end no nearer.
+            let miss = |values: &ComponentChannels| self.solve(values).end().distance(pinned.end());
+            let matched = self.with_swivel_as_in(&unpinned, &pinned);
+            let is_stuck =
+                miss(&matched) > UNREACHED && miss(&matched) > miss(&unpinned) - UNREACHED;
+            let end = self.limb.segment_count();
+            return if is_stuck {
+                self.with_orientation(&unpinned, end, pinned.end_frame, None)
+            } else {
+                matched
+            };
         }
         let clearance = self.pole_clearance(&unpinned, &pinned);
         unpinned.offsets.pole = self.shifted(values.offsets.pole, clearance);
@@ -58,7 +71,9 @@ impl LimbEditor<'_> {
         let (line, wanted) = pose.unshaped(self.limb, self.base, &values).plane(self.limb);
         for _ in 0..SWIVEL_PASSES {
             let reached = self.solve(&values);
-            let angle = reached.unshaped(self.limb, self.base, &values).swivel_to(self.limb, reached.root + wanted);
+            let angle = reached
+                .unshaped(self.limb, self.base, &values)
+                .swivel_to(self.limb, reached.root + wanted);
             if angle.abs() < SAME_SWIVEL {
                 break;
             }

@@ -259,6 +259,7 @@ fn mirror_sign(slot: ChannelSlot) -> f32 {
         ChannelSlot::Goal(0)
         | ChannelSlot::Pole(0)
         | ChannelSlot::Rotate(_, 0 | 1)
+        | ChannelSlot::Plane(_, 1)
         | ChannelSlot::Orient(0 | 1)
         | ChannelSlot::Blade(0 | 1) => -1.0,
         _ => 1.0,

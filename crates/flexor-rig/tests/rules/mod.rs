@@ -78,10 +78,14 @@ fn debug(start: &Shot, edits: &[Edit], breach: &str) {
             .collect();
         eprintln!(
             "{frame} {:.0?} {:.2?} w{:?} {}",
-            motion::hinges(shot.rig(), limb)
-                .iter()
-                .map(|h| h.bend(posed.model()))
-                .collect::<Vec<_>>(),
+            (if limb.kind() == flexor_rig::Kind::Chain {
+                vec![]
+            } else {
+                motion::hinges(shot.rig(), limb)
+            })
+            .iter()
+            .map(|h| h.bend(posed.model()))
+            .collect::<Vec<_>>(),
             p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(),
             c.hold(&name).map(|h| h.weight),
             if step % 4 == 0 { ch.join(" ") } else { String::new() }

@@ -5,7 +5,7 @@ use flexor_rig::{Component, Kind, Mix, Posed, Rig, Shot};
 
 use super::LAST_FRAME;
 use super::figures::limbs;
-use super::poses::limb_length;
+use super::poses::{leaders, limb_length};
 
 /// A jump is a step of over this share of the longest limb, in one frame...
 const JUMP: f32 = 0.08;
@@ -57,7 +57,10 @@ impl<'a> Motion<'a> {
                 }
                 let around = self.step(bone, frame - 1).max(self.step(bone, frame + 1)) / length;
                 let is_gradual = step <= SUDDEN * around.max(base.step(bone, frame) / length);
-                if !is_gradual && !base.lurches(frame) && !is_geometric(self.shot, bone, frame as f32) {
+                if !is_gradual
+                    && !base.lurches(frame)
+                    && !is_geometric(self.shot, bone, frame as f32)
+                {
                     let name = rig.skeleton().name(bone);
                     return Some(format!(
                         "rule 4: {name} jumps {step} after frame {frame}, amid {around}"
@@ -99,12 +102,13 @@ impl<'a> Motion<'a> {
 /// itself is sudden. `docs/what-an-edit-changes.md` lists them.
 fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
     let rig = shot.rig();
-    let instants: Vec<Posed> =
-        (0..=8).map(|eighth| shot.evaluate(frame + eighth as f32 / 8.0)).collect();
+    let instant = |step: u32| shot.evaluate(frame + step as f32 / 32.0);
+    let instants: Vec<Posed> = (0..=32).map(instant).collect();
+    let beside = [frame - 0.5, frame + 1.5].map(|frame| shot.evaluate(frame));
     let position = |posed: &Posed| posed.model().position(bone);
     let steps = instants.windows(2).map(|pair| position(&pair[0]).distance(position(&pair[1])));
     // At full reach a bend goes as the square root of the end's distance, which is steep but unbroken.
-    let is_unbroken = steps.clone().fold(0.0, f32::max) < 0.75 * steps.sum::<f32>();
+    let is_unbroken = steps.clone().fold(0.0, f32::max) < 0.5 * steps.sum::<f32>();
 
     let is_sudden_place = |component: &Component, posed: &Posed| {
         let place = |handle: &flexor_rig::Handle| posed.handle(handle.path()).unwrap().position;
@@ -124,12 +128,12 @@ fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
             || is_pole_on_line
             || (is_two_bone_chain && (is_pinned || rests_straight(rig, component)))
     };
-    let carries = |one: &&Component| {
-        let top = one.bones()[0];
-        one.handles().len() > 2 && (top == bone || rig.skeleton().is_below(bone, top))
-    };
-    let mut carriers = rig.components().iter().filter(carries);
-    carriers.any(|component| instants.iter().any(|posed| is_sudden_place(component, posed)))
+    let owns = |one: &&Component| one.bones().contains(&bone);
+    let leaders = leaders(shot, rig.components().iter().find(owns).unwrap(), frame + 0.5);
+    let mut jointed = leaders.into_iter().filter(|leader| leader.handles().len() > 2);
+    jointed.any(|component| {
+        instants.iter().chain(&beside).any(|posed| is_sudden_place(component, posed))
+    })
 }
 
 fn rests_straight(rig: &Rig, chain: &Component) -> bool {

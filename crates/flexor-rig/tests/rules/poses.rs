@@ -69,7 +69,7 @@ impl Step<'_> {
         let [old, new] = [self.before, self.after].map(|shot| joints(shot, frame as f32));
         keyed.into_iter().find_map(|component| {
             let breach = moved(rig, &old, &new, component.bones())?;
-            let leaders = leaders(self.before, component, frame);
+            let leaders = leaders(self.before, component, frame as f32);
             let is_held = |leader: &&Component| {
                 let is_never_keyed = self.after.key_marks(leader.name()).is_empty()
                     && self.before.key_marks(leader.name()).is_empty();
@@ -89,7 +89,8 @@ impl Step<'_> {
     fn pins(&self, component: &Component, frame: u32) -> bool {
         let is_placed = |pin: &PinMark| {
             let ends = [*pin.frames.start(), *pin.frames.end()];
-            ends[0] == self.edit.frame || ends.map(Operation::MoveKey).contains(&self.edit.operation)
+            ends[0] == self.edit.frame
+                || ends.map(Operation::MoveKey).contains(&self.edit.operation)
         };
         let pins = self.after.pin_marks(component.name());
         pins.iter().any(|pin| pin.frames.contains(&frame) && is_placed(pin))
@@ -109,9 +110,9 @@ impl Step<'_> {
     }
 
     fn switch_stays(&self) -> Option<String> {
-        let Operation::Space(_) = self.edit.operation else { return None };
+        let Operation::Space(new_space) = &self.edit.operation else { return None };
         let Edit { frame, on, .. } = self.edit;
-        let space = self.before.channels(*frame as f32).space(on)?;
+        let space = self.before.channels(*frame as f32).space(on).filter(|old| old != new_space)?;
         let back = Edit::new(*frame, on, Operation::Space(space)).with_ease(self.edit.ease);
         // A switch also makes a key, which stays.
         let path = self.before.channels(*frame as f32).get(on, "path");
@@ -150,10 +151,14 @@ fn is_keyed(shot: &Shot, component: &Component, frame: u32) -> bool {
 }
 
 /// A component, and all that it hangs from, follows or is pinned to at a frame.
-fn leaders<'a>(shot: &'a Shot, component: &'a Component, frame: u32) -> Vec<&'a Component> {
+pub(super) fn leaders<'a>(
+    shot: &'a Shot,
+    component: &'a Component,
+    frame: f32,
+) -> Vec<&'a Component> {
     let rig = shot.rig();
     let skeleton = rig.skeleton();
-    let instants = [frame as f32 - 0.01, frame as f32].map(|frame| shot.channels(frame));
+    let instants = [frame - 0.01, frame].map(|frame| shot.channels(frame));
     let mut leaders = vec![component];
     let mut next = 0;
     while let Some(&follower) = leaders.get(next) {
