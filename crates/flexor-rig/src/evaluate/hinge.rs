@@ -33,6 +33,10 @@ const SAME_SIDE: f32 = 0.8;
 /// the cosine. Its own plane takes over as the cosine falls by [`ROUND_FADE`] more.
 const SAME_HALF: f32 = 0.5;
 const ROUND_FADE: f32 = 0.7;
+/// A plane whose cosine with the base pose's is within this of zero is sideways. A limit comes in over
+/// [`SIDEWAYS_FADE`] more.
+const SIDEWAYS: f32 = 0.3;
+const SIDEWAYS_FADE: f32 = 0.6;
 /// A joint that is up to this far round has passed through shut, and not back through straight.
 const PAST_SHUT: f32 = 225.0 * PI / 180.0;
 /// A solve first opens a joint that is bent further than this.
@@ -102,6 +106,9 @@ impl<L: Lane> HingeJoint<L> {
         let Overshoot { axis, correction, in_plane } = self.overshoot(limb, rotation, channels);
         // A segment that points along the axis has no angle about it.
         let correction = correction * (in_plane * 2.0).smoothstep();
+        // A joint that is posed sideways is on neither side.
+        let squareness = (axis.dot(self.base_axis).abs() - SIDEWAYS) * (1.0 / SIDEWAYS_FADE);
+        let correction = correction * squareness.smoothstep();
         let corrects = correction.abs().above(0.0) & slack.below(HingeValues::FREE);
         Q::select(corrects, Q::from_axis_angle(axis, correction) * rotation, rotation)
     }
@@ -196,6 +203,15 @@ impl<L: Lane> KeyedPlane<L> {
     pub(super) fn axis(&self, upper: &Segment<L>) -> V3<L> {
         let keyed = upper.hinge * self.cos + upper.vector.normalize().cross(upper.hinge) * self.sin;
         V3::select(self.weight.above(0.0), upper.hinge.lerp(keyed, self.weight), upper.hinge)
+    }
+
+    /// The axis that a folding leg closes about: the segment's own hinge, unless the key is well round
+    /// toward the other side.
+    #[inline(always)]
+    pub(super) fn fold_axis(&self, upper: &Segment<L>) -> V3<L> {
+        let is_round = ((-self.cos + SAME_HALF) * (1.0 / ROUND_FADE)).smoothstep() * self.weight;
+        let axis = upper.hinge.lerp(self.axis(upper), is_round).normalize();
+        V3::select(is_round.above(0.0), axis, upper.hinge)
     }
 
     /// Opens a nearly shut joint in this plane, if its end is to go out to `distance`. Such a joint

@@ -305,7 +305,8 @@ impl<'a, L: Lane> LimbState<'a, L> {
         let mut inherited = Q::identity(block.token);
         // The segment above the joint, before it took its own FK.
         let mut upper = self.segments[0];
-        for (index, segment) in self.segments.iter_mut().enumerate() {
+        for index in 0..self.segments.len() {
+            let segment = self.segments[index];
             let frame = segment.rotation * block.base_frame(index);
             let in_frame = euler(block.vector(row::of_joint(index, row::ROTATE)));
             let mut own = frame.rotate_axis_of(in_frame);
@@ -316,13 +317,15 @@ impl<'a, L: Lane> LimbState<'a, L> {
                 if slack.below(HingeValues::FREE).any() {
                     own = outlined!(block.token, joint.kept_on_side(self.limb, own, channels));
                 }
-                if self.limb.solver == LimbSolver::TwoBone {
-                    self.plane = joint.keyed_plane(channels);
+                self.plane = joint.keyed_plane(channels);
+                if self.limb.solver == LimbSolver::Fold {
+                    self.segments[index - 1].hinge =
+                        self.plane.fold_axis(&self.segments[index - 1]);
                 }
             }
-            upper = *segment;
+            upper = segment;
             inherited = inherited * own;
-            segment.rotate_by(inherited);
+            self.segments[index].rotate_by(inherited);
         }
         let in_end_frame = euler(block.vector(row::of_joint(self.segments.len(), row::ROTATE)));
         self.end_frame = inherited * self.end_frame * in_end_frame;

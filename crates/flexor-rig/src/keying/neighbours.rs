@@ -1,5 +1,6 @@
 //! Keys that an edit adds so that it leaves alone what it was not meant for.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::key_writer::KeyWriter;
@@ -52,18 +53,30 @@ fn frames_to_hold(
     // A key of its own is no shield if it is pinned or in another space, since it is then rewritten.
     let is_rewritten = own.keys_around(&span).iter().any(|key| repair::can_key_drift(own, key));
 
-    let mut frames = Vec::new();
-    for limb in dragged.iter().filter_map(|limb| timeline.track(limb)) {
+    let limbs = || dragged.iter().filter_map(|limb| timeline.track(limb));
+
+    let mut due = vec![frame];
+    for limb in limbs() {
         // Where the component is still, a key on each side holds it at all the frames beyond.
         let nearest =
             limb.key_before(*shown.start()).into_iter().chain(limb.key_after(*shown.end()));
-        frames.extend(nearest.filter(|key| span.contains(key) || is_rewritten));
-        for moving in moving_spans(own, frame) {
-            frames.extend(limb.frames_within(&moving));
+        due.extend(
+            nearest.filter(|&key| (span.contains(&key) || is_rewritten) && !own.has_key(key)),
+        );
+    }
+    // Each new key reshapes the motion around it, which must then be held too.
+    let mut frames = BTreeSet::new();
+    let mut reshaped = BTreeSet::new();
+    while let Some(keyed) = due.pop() {
+        frames.insert(keyed);
+        for moving in moving_spans(own, keyed) {
+            if reshaped.insert(*moving.start()) {
+                let keys = limbs().flat_map(|limb| limb.frames_within(&moving));
+                due.extend(keys.filter(|&key| !own.has_key(key)));
+            }
         }
     }
-    frames.retain(|&held| !shown.contains(&held) && !own.has_key(held));
-    frames
+    frames.into_iter().filter(|held| !shown.contains(held)).collect()
 }
 
 /// The spans between keys over which a track moves, and which a new pose at `frame` would reshape.

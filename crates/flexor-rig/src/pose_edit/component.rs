@@ -328,11 +328,11 @@ impl ComponentEditor<'_> {
                     oriented
                 }
             }
-            EditMethod::Layered(_) => {
+            EditMethod::Layered(limb) => {
                 let pole = pose.placements[self.handle_index(HandleKind::Pole)];
                 let aimed = self.moved(values, HandleKind::Pole, pole.position);
                 let placed = self.moved(&aimed, end_handle, end.position);
-                self.rotated_to(&placed, last_joint, end.rotation)
+                limb.with_least_slack(self.rotated_to(&placed, last_joint, end.rotation))
             }
             EditMethod::SingleBone => {
                 let ScenePlacement { position, rotation } = pose.placements[0];

@@ -21,6 +21,16 @@ impl LimbEditor<'_> {
         }
     }
 
+    /// Takes back any slack that this pose does not use, such as came with another limb's channels.
+    pub(super) fn with_least_slack(&self, mut values: ComponentChannels) -> ComponentChannels {
+        let mut described = values.clone();
+        self.describe_hinges(&mut described);
+        for (joint, described) in values.joints.iter_mut().zip(&described.joints) {
+            joint.hinge.slack = joint.hinge.slack.min(described.hinge.slack);
+        }
+        values
+    }
+
     /// Describes one joint as its FK rotation has it, if it is a hinge.
     pub(super) fn describe_hinge(&self, values: &mut ComponentChannels, joint: usize) {
         if !self.limb.hinge_joints().contains(&joint) {

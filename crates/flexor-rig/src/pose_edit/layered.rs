@@ -28,6 +28,8 @@ const UNREACHED: f32 = 1e-4;
 /// A swivel is matched in at most this many tries, to within this many radians.
 const SWIVEL_PASSES: usize = 3;
 const SAME_SWIVEL: f32 = 1e-4;
+/// A shoulder blade is matched as closely, in at most this many.
+const BLADE_PASSES: usize = 6;
 /// Under a pin the pole stays this many limb lengths from the line to the end, if it was before.
 const POLE_CLEARANCE: f32 = 0.4;
 
@@ -150,7 +152,21 @@ impl LimbEditor<'_> {
         if setting == Setting::Stretch && value < LEAST_STRETCH {
             keep_stretch_as_length(&mut changed, &mut before);
         }
-        self.with_end_as_in(&changed, &before)
+        changed = self.with_end_as_in(&changed, &before);
+        // A shoulder blade follows the goal, so its own channels must take back that change.
+        for _ in 0..BLADE_PASSES {
+            let miss = before.blade * self.solve(&changed).blade.inverse();
+            if scaled_axis(miss.as_dquat()).length() < f64::from(SAME_SWIVEL) {
+                break;
+            }
+            let axes = self.base.geometry.joints[0].rotation;
+            let blade = axes.inverse() * miss.as_dquat() * axes * from_euler(changed.blade);
+            changed.blade = to_euler(blade, changed.blade, None);
+            let pole_miss = before.pole - self.solve(&changed).pole;
+            changed.offsets.pole = self.shifted(changed.offsets.pole, pole_miss);
+            changed = self.with_end_as_in(&changed, &before);
+        }
+        changed
     }
 
     fn with_end_as_in(&self, values: &ComponentChannels, pose: &LimbPose) -> ComponentChannels {

@@ -45,9 +45,14 @@ pub(super) fn pull_body(
         .solve(&planted, &targets)
         .map_err(|error| EditError::invalid("pull", format!("cannot move this body: {error}")))?;
 
-    let moved = || involved.iter().filter(|component| !is_among(component, &planted));
-    store.prepare_for_pull(&moved().copied().collect::<Vec<_>>(), &dragged)?;
-    for component in moved() {
+    // A planted spine moves too, if it switches space at this frame.
+    let can_move = |component: &&Component| {
+        !is_among(component, &planted)
+            || dragged.iter().any(|limb| limb.hangs_from(rig.skeleton(), component))
+    };
+    let movable: Vec<&Component> = involved.iter().copied().filter(can_move).collect();
+    store.prepare_for_pull(&movable, &dragged)?;
+    for component in involved.iter().filter(|component| !is_among(component, &planted)) {
         let editor = store.snapshot().editor(component)?;
         let values = solved_channels(&editor, &proxy, &solved, component.id == hips.id);
         let change = ComponentChange { before: &editor, values, layers: LimbLayers::Ik };

@@ -56,6 +56,10 @@ fn debug(start: &Shot, edits: &[Edit], breach: &str) {
         .split("frame ")
         .nth(1)
         .map_or(0, |t| t.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap());
+    if name == "keys" {
+        eprintln!("{:?}", shot.keys());
+        return;
+    }
     let limb = shot.rig().component(&name).unwrap();
     for step in -6..8 {
         let frame = (at as f32 + step as f32 / 2.0).max(0.0);

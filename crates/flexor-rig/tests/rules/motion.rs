@@ -83,10 +83,15 @@ impl<'a> Motion<'a> {
                 let Some(frame) = (0..self.frames.len()).find(is_wrong) else { continue };
                 // A key that is backward or sideways lets the joint be. So does a layer that was
                 // when it was keyed.
-                let channel = format!("fk.hinge{}.forward", index + 1);
                 let is_posed_so = |frame: u32| {
-                    let forward = shot.channels(frame as f32).get(limb.name(), &channel).unwrap();
-                    bend(frame as usize) < -CLEAR_DEGREES / 3.0 || (forward != 0.0 && forward < 0.5)
+                    let value = |name: &str| {
+                        let channel = format!("fk.hinge{}.{name}", index + 1);
+                        shot.channels(frame as f32).get(limb.name(), &channel).unwrap()
+                    };
+                    let is_past_limit = (5.0..180.0).contains(&value("slack"));
+                    bend(frame as usize) < -CLEAR_DEGREES / 3.0
+                        || (value("forward") != 0.0 && value("forward") < 0.5)
+                        || (limb.mix() == Mix::IkOnFk && is_past_limit)
                 };
                 if !shot.key_marks(limb.name()).iter().any(|key| is_posed_so(key.frame)) {
                     let name = limb.name();
@@ -121,12 +126,17 @@ fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
         let is_pole_on_line = pole.is_some_and(|pole| {
             pole_holds && (pole - points[0]).normalize().cross(line.normalize()).length() < 0.25
         });
-        let is_pinned = shot.channels(frame + 0.5).hold(component.name()).is_some();
         let is_two_bone_chain = pole.is_none() && points.len() == 3;
-        (line.length() > 0.995 * length && is_unbroken)
+        let hold = shot.channels(frame + 0.5).hold(component.name());
+        let rides_a_bone = hold.is_some_and(|hold| hold.to.is_some() && hold.weight == 1.0);
+        ((line.length() > 0.995 * length
+            || rides_a_bone
+            || is_straight_under_fk(shot, component, frame))
+            && is_unbroken)
             || line.length() < 0.3 * length
             || is_pole_on_line
-            || (is_two_bone_chain && (is_pinned || rests_straight(rig, component)))
+            || swings_round_under_ik(shot, component, frame)
+            || (is_two_bone_chain && (hold.is_some() || rests_straight(rig, component)))
     };
     let owns = |one: &&Component| one.bones().contains(&bone);
     let leaders = leaders(shot, rig.components().iter().find(owns).unwrap(), frame + 0.5);
@@ -134,6 +144,27 @@ fn is_geometric(shot: &Shot, bone: Bone, frame: f32) -> bool {
     jointed.any(|component| {
         instants.iter().chain(&beside).any(|posed| is_sudden_place(component, posed))
     })
+}
+
+/// Whether an `fk-on-ik` limb's solve reaches its full length in this frame, which FK then hides.
+fn is_straight_under_fk(shot: &Shot, limb: &Component, frame: f32) -> bool {
+    let is_straight = |frame: f32| {
+        let mut channels = shot.channels(frame);
+        for channel in limb.channels().iter().filter(|one| one.name().contains(".rotate.")) {
+            channels.set(limb.name(), channel.name(), 0.0).unwrap();
+        }
+        let mut unkeyed = Shot::new(shot.rig().clone());
+        unkeyed.set_base(shot.base().cloned());
+        let posed = channels.evaluate(&unkeyed.pose(frame)).unwrap();
+        hinges(shot.rig(), limb).iter().all(|hinge| hinge.bend(posed.model()).abs() < 5.0)
+    };
+    limb.mix() == Mix::FkOnIk && [frame, frame + 1.0].into_iter().any(is_straight)
+}
+
+/// Whether an `ik-on-fk` limb is on its way to or from a key whose hinge is on the other side.
+fn swings_round_under_ik(shot: &Shot, limb: &Component, frame: f32) -> bool {
+    let forward = shot.channels(frame + 0.5).get(limb.name(), "fk.hinge1.forward");
+    limb.mix() == Mix::IkOnFk && forward.is_some_and(|forward| forward != 0.0 && forward < 0.5)
 }
 
 fn rests_straight(rig: &Rig, chain: &Component) -> bool {

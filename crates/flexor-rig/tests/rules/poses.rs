@@ -1,7 +1,7 @@
 //! Rules 1, 2 and 6: which poses an edit leaves alone, and that it does what it says.
 
 use flexor::{Bone, Vec3};
-use flexor_rig::{Component, Edit, Operation, PinMark, Rig, Shot, Space, Warning};
+use flexor_rig::{Component, Edit, Mix, Operation, PinMark, Rig, Shot, Space, Warning};
 
 use super::LAST_FRAME;
 use super::edits::FRAME_STEP;
@@ -10,6 +10,8 @@ use super::figures::{limbs, positions};
 /// A joint has moved if it has gone this share of the longest limb. At full reach, one rounding error
 /// of a foot moves its knee by about half of that.
 const MOVED: f32 = 1e-3;
+/// The same for a joint that a search places.
+const SEARCHED: f32 = 0.02;
 
 pub(super) fn limb_length(rig: &Rig) -> f32 {
     limbs(rig).map(Component::size).fold(0.0, f32::max)
@@ -30,8 +32,21 @@ fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone]) -> Option<String
 }
 
 fn moved_at(old: &Shot, new: &Shot, frame: f32) -> Option<String> {
-    let bones: Vec<Bone> = old.rig().skeleton().bones().collect();
-    moved(old.rig(), &joints(old, frame), &joints(new, frame), &bones)
+    // Under a pin, an `fk-on-ik` limb's goal comes from a search that is exact only for its end.
+    let is_searched = |limb: &Component| {
+        limb.mix() == Mix::FkOnIk && old.channels(frame).hold(limb.name()).is_some()
+    };
+    let [before, after] = [old, new].map(|shot| joints(shot, frame));
+    let length = limb_length(old.rig());
+    let mut bones: Vec<Bone> = old.rig().skeleton().bones().collect();
+    for limb in limbs(old.rig()).filter(|limb| is_searched(limb)) {
+        let end = limb.bones()[limb.bones().len() - 1];
+        bones.retain(|&bone| {
+            let is_inner = bone != end && limb.bones().contains(&bone);
+            !is_inner || before[bone.index()].distance(after[bone.index()]) > SEARCHED * length
+        });
+    }
+    moved(old.rig(), &before, &after, &bones)
 }
 
 /// One edit, with the shot on either side of it.
