@@ -172,6 +172,14 @@ pub enum WarningKind {
         /// The last frame that it holds.
         until: u32,
     },
+    /// A pin holds until just before a key that is far away, so the end must rush there.
+    #[non_exhaustive]
+    Hurried {
+        /// From the pin to the key, in scene units.
+        distance: f32,
+        /// The key's frame.
+        key: u32,
+    },
     /// The edit was to be mirrored, but there is no other side.
     NoOtherSide,
     /// One of the limb's joints has `bone:NAME` keys too. They act after the limb, so its bones are not
@@ -210,6 +218,11 @@ impl fmt::Display for Warning {
                     "the pin now lets go at frame {until}, so that the end eases here"
                 )
             }
+            WarningKind::Hurried { distance, key } => write!(
+                formatter,
+                "the end must rush {distance:.4} from the pin to its key at frame {key}; \
+                 end the pin sooner, or move that key"
+            ),
             WarningKind::NoOtherSide => formatter.write_str("there is no other side to mirror to"),
             WarningKind::Overlaid => formatter.write_str(
                 "one of its joints also has bone:NAME keys, which move the bones away from this \

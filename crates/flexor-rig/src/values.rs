@@ -95,13 +95,12 @@ impl RotationSlot {
         }
     }
 
-    /// The first of its three channels.
-    pub(crate) fn x_channel(self) -> ChannelSlot {
-        match self {
-            Self::Joint(joint) => ChannelSlot::Rotate(joint, 0),
-            Self::Blade => ChannelSlot::Blade(0),
-            Self::Orient => ChannelSlot::Orient(0),
-        }
+    pub(crate) fn channels(self) -> [ChannelSlot; 3] {
+        [0, 1, 2].map(|axis| match self {
+            Self::Joint(joint) => ChannelSlot::Rotate(joint, axis),
+            Self::Blade => ChannelSlot::Blade(axis),
+            Self::Orient => ChannelSlot::Orient(axis),
+        })
     }
 }
 

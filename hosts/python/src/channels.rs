@@ -139,6 +139,7 @@ pub(crate) fn warning_records<'py>(
             WarningKind::OutOfTurn { degrees, .. } => ("out-of-turn", Some(degrees)),
             WarningKind::NeckRange { degrees, .. } => ("neck-range", Some(degrees)),
             WarningKind::PinShortened { until, .. } => ("pin-shortened", Some(until as f32)),
+            WarningKind::Hurried { distance, .. } => ("hurried", Some(distance)),
             WarningKind::PinLost { distance, .. } => ("pin-lost", Some(distance)),
             WarningKind::NoOtherSide => ("no-other-side", None),
             WarningKind::Overlaid => ("overlaid", None),

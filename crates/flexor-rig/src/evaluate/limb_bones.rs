@@ -16,7 +16,10 @@ use flexor::glam::{DQuat, DVec3};
 
 use crate::description::Mix;
 use crate::rig::{InBetweenBone, RigLimb};
-use crate::rotation::{Arithmetic, EulerFactors};
+use crate::rotation::{Arithmetic, CLEAR_TWIST, EulerFactors};
+
+/// A first joint's twist bones hold back all of a twist of up to this many degrees.
+const FULLY_HELD: f32 = 120.0;
 
 /// What a bone is to its limb. Each number is a place in the limb's list of such bones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,9 +162,26 @@ fn twisted_change<A: Arithmetic>(
     }
     if bone.own_twist > 0.0 {
         let from_blade = if let Some(blade) = blade { math.inverse(blade) * near } else { near };
-        degrees = degrees - math.constant(bone.own_twist) * solved.twist(0, from_blade, axis);
+        degrees = degrees - math.constant(bone.own_twist) * held_back(math, from_blade, axis);
     }
     near * math.about_axis(axis, degrees)
+}
+
+/// The degrees of a first joint's twist that its twist bones hold back. An arm that swings right round
+/// twists once, yet ends as it began. So this goes back to zero at half a turn, and where the swing is
+/// too large to show a twist.
+#[inline(always)]
+fn held_back<A: Arithmetic>(math: A, change: A::Rotation, axis: A::Vector) -> A::Number {
+    let one = math.constant(1.0);
+    let twist = math.twist_about(change, axis);
+    let size = math.if_below(twist, 0.0, -twist, twist);
+    let left = (math.constant(180.0) - size) * math.constant(1.0 / (180.0 - f64::from(FULLY_HELD)));
+    let (vector, w) = math.vector_and_w(change);
+    let along = math.dot(vector, axis);
+    let clearness = (w * w + along * along) * math.constant(1.0 / CLEAR_TWIST);
+    twist
+        * math.if_below(size, FULLY_HELD, one, left)
+        * math.if_below(clearness, 1.0, clearness, one)
 }
 
 /// A rotation gives its twist only up to whole turns. This picks the turn that is nearest to the twist

@@ -1,11 +1,12 @@
 //! One frame of a timeline, as the store that an edit of a pose writes to.
 
 use super::key_writer::{KeyWriter, PoseChange};
+use super::mirrored_turns::TurnsBeforeMirror;
 use super::pins::PinEditor;
 use super::timeline::Timeline;
 use super::{neighbours, repair, retime, spaces};
 use crate::pose_edit::{ComponentChange, PoseSnapshot, PoseStore, apply_edit};
-use crate::rig::{Component, ComponentId, Rig};
+use crate::rig::{Component, ComponentId};
 use crate::shot::time::KeyTime;
 use crate::shot::track::Approach;
 use crate::values::ResolvedSpace;
@@ -26,14 +27,20 @@ pub(super) fn apply(
     frame: KeyTime,
 ) -> Result<Applied, EditError> {
     let rig = timeline.shot.rig().clone();
-    let pose_change = PoseChange::of(&edit.operation, sets_pose(&rig, edit));
+    let pose_change = PoseChange::of(edit, &rig, || timeline.channels(frame, Approach::Leaving));
     let keeps_pose = matches!(pose_change, PoseChange::Kept);
     let kept = keeps_pose.then(|| timeline.channels(frame, Approach::Leaving));
+
+    let is_mirror = matches!(edit.operation, Operation::MirrorFrom(_) | Operation::Flip);
+    let sources = is_mirror.then(|| TurnsBeforeMirror::read(timeline, frame));
 
     let mut store =
         FrameStore { timeline, frame, ease: edit.ease, pose_change, written: Vec::new() };
     let mut warnings = apply_edit(&rig, &mut store, edit)?;
     let written = store.written;
+    if let Some(sources) = sources {
+        sources.reflect(timeline, &written)?;
+    }
 
     if let Some(frames) = timeline.affected.clone() {
         let pinned = timeline.shot.tracks.iter().filter(|(_, track)| track.pins.len() > 1);
@@ -46,15 +53,6 @@ pub(super) fn apply(
     }
     warnings.append(&mut timeline.warnings);
     Ok(Applied { warnings, written })
-}
-
-/// Whether an edit sets any channel that is part of the pose.
-fn sets_pose(rig: &Rig, edit: &Edit) -> bool {
-    let (Operation::Set(changes), Some(component)) = (&edit.operation, rig.component(&edit.on))
-    else {
-        return true;
-    };
-    changes.keys().any(|name| component.channel(name).is_ok_and(|channel| channel.is_pose()))
 }
 
 struct FrameStore<'a> {

@@ -1,16 +1,19 @@
 //! Turning a component's new channels into a key, or for a layered limb into a key on each layer.
 
+use std::collections::BTreeMap;
+
 use flexor::Vec3;
 
 use super::repair;
 use super::timeline::Timeline;
 use crate::pose_edit::{ComponentChange, LimbLayers, fk_layer_of};
+use crate::rig::{Component, Rig};
 use crate::shot::sampler::TrackReader;
 use crate::shot::time::KeyTime;
 use crate::shot::track::{Approach, KeyTrack, Keyframe, PinSpan, find_key, key_indices};
-use crate::shot::turns::{Turn, put_key, remove_key, turn_key};
-use crate::values::ComponentChannels;
-use crate::{Ease, EditError, Operation};
+use crate::shot::turns::{Turn, forget_revolutions, put_key, remove_key, turn_key, was_swung};
+use crate::values::{ComponentChannels, RotationSlot};
+use crate::{Channels, Ease, Edit, EditError, Operation};
 
 /// What an edit does to the pose at its frame, as far as the keys around it need to know.
 #[derive(Clone, Copy, Debug)]
@@ -22,24 +25,59 @@ pub(super) enum PoseChange {
     /// It turns them, in the way that the function gives from one Euler triple to another. The spans on
     /// either side take that in.
     Turned(fn(Vec3, Vec3) -> Turn),
+    /// It takes the pose of another frame.
+    Copied,
     /// It goes back to the base pose, and undoes any turns.
     Reset,
 }
 
 impl PoseChange {
-    /// `sets_pose` says whether any channel that the operation sets is part of the pose.
-    pub(super) fn of(operation: &Operation, sets_pose: bool) -> Self {
-        match operation {
-            Operation::Key | Operation::Space(_) | Operation::Pin(_) => Self::Kept,
-            Operation::Set(_) if !sets_pose => Self::Kept,
-            // More channels than one rotation has are a whole pose, such as a pasted one.
-            Operation::Set(changes) if changes.len() <= 3 => Self::Turned(Turn::typed),
-            Operation::RotateBy { .. }
-            | Operation::RotateTo(_)
-            | Operation::MirrorFrom(_)
-            | Operation::Flip => Self::Turned(Turn::usual),
-            Operation::Reset => Self::Reset,
+    /// `channels` gives those at the edit's frame.
+    pub(super) fn of(edit: &Edit, rig: &Rig, channels: impl FnOnce() -> Channels) -> Self {
+        match (&edit.operation, rig.component(&edit.on)) {
+            (Operation::Key | Operation::Space(_) | Operation::Pin(_), _) => Self::Kept,
+            (Operation::Set(changes), Some(component)) => {
+                Self::of_set(component, changes, channels().of(component))
+            }
+            (
+                Operation::RotateBy { .. }
+                | Operation::RotateTo(_)
+                | Operation::MirrorFrom(_)
+                | Operation::Flip,
+                _,
+            ) => Self::Turned(Turn::usual),
+            (Operation::CopyFrom(_), _) => Self::Copied,
+            (Operation::Reset, _) => Self::Reset,
             _ => Self::Placed,
+        }
+    }
+
+    /// All three angles of a rotation give an orientation, as in a pasted pose. One or two are a turn,
+    /// and so is any that changes by over half a revolution.
+    fn of_set(
+        component: &Component,
+        changes: &BTreeMap<String, f32>,
+        old: &ComponentChannels,
+    ) -> Self {
+        let mut new = old.clone();
+        let mut named = Vec::new();
+        for (name, &value) in changes {
+            if let Some(channel) = component.channel(name).ok().filter(|one| one.is_pose()) {
+                new[channel.slot] = value;
+                named.push(channel.slot);
+            }
+        }
+        let is_turned = |slot: RotationSlot| {
+            let count = slot.channels().iter().filter(|one| named.contains(one)).count();
+            let change = slot.get(&new, &new.offsets) - slot.get(old, &old.offsets);
+            count == 1 || count == 2 || change.abs().max_element() > 180.0
+        };
+        if named.is_empty() {
+            Self::Kept
+        } else if RotationSlot::all(old).any(is_turned) {
+            Self::Turned(Turn::typed)
+        } else {
+            Self::Placed
         }
     }
 }
@@ -90,7 +128,12 @@ impl<'a> KeyWriter<'a> {
     pub(super) fn put(&mut self, change: &ComponentChange<'_>) {
         let component = change.component();
         let shown = self.frame.shown_with();
-        let key = NewKey { frame: self.frame, ease: self.ease, pose_change: self.pose_change };
+        let key = NewKey {
+            frame: self.frame,
+            ease: self.ease,
+            pose_change: self.pose_change,
+            free_rotation: component.free_rotation(),
+        };
         if !component.is_layered() {
             let KeyTrack { keys, pins, .. } = self.timeline.track_mut(component, shown);
             key.put(keys, pins, change.values.unpinned(), || change.before.reconciled_values());
@@ -125,6 +168,7 @@ struct NewKey {
     frame: KeyTime,
     ease: Option<Ease>,
     pose_change: PoseChange,
+    free_rotation: RotationSlot,
 }
 
 impl NewKey {
@@ -136,6 +180,8 @@ impl NewKey {
         values: ComponentChannels,
         old: impl FnOnce() -> ComponentChannels,
     ) {
+        let forgets_swing = matches!(self.pose_change, PoseChange::Copied | PoseChange::Reset)
+            && was_swung(keys, self.frame, self.free_rotation);
         let index = match self.pose_change {
             PoseChange::Turned(way) => {
                 let index = find_key(keys, self.frame)
@@ -149,7 +195,10 @@ impl NewKey {
         match self.pose_change {
             PoseChange::Kept => return,
             PoseChange::Reset => keys[index..].iter_mut().take(2).for_each(|key| key.turns.clear()),
-            PoseChange::Placed | PoseChange::Turned(_) => {}
+            PoseChange::Placed | PoseChange::Copied | PoseChange::Turned(_) => {}
+        }
+        if forgets_swing {
+            forget_revolutions(keys, index, self.free_rotation);
         }
 
         // A new pose replaces those that are shown on its frame but lie a fraction off it. They would

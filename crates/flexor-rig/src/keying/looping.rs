@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use flexor::Vec3;
-use flexor::glam::DVec3;
+use flexor::glam::{DQuat, DVec3};
 
 use super::pins::PinEditor;
 use super::repair;
@@ -15,11 +15,12 @@ use crate::pose_edit::{fk_layer_of, ik_layer_of};
 use crate::rig::{Component, ComponentId};
 use crate::rotation::{from_euler, to_euler};
 use crate::scene::ScenePose;
-use crate::shot::lap::{LapTravel, ShotLoop, shift_offsets};
+use crate::shot::lap::{LapTravel, RootLever, ShotLoop, shift_offsets};
 use crate::shot::sampler::TrackReader;
 use crate::shot::time::KeyTime;
 use crate::shot::track::{ALL_FRAMES, KeyExtent, KeyTrack, Keyframe};
-use crate::values::{ComponentChannels, Unit};
+use crate::shot::turns::{forget_revolutions, was_swung};
+use crate::values::{ComponentChannels, ResolvedSpace, Unit};
 use crate::{Ease, EditError, Shot};
 
 /// A clip's length in seconds is rounded. One that is this near to a whole frame ends on it.
@@ -37,7 +38,7 @@ pub(super) fn opened(shot: &Shot) -> Shot {
 pub(super) fn closed(open: &Shot) -> Result<Shot, EditError> {
     let Some(extent) = loop_extent(open) else { return Ok(open.clone()) };
     let rig = open.rig();
-    let travel = keyed_travel(open);
+    let travel = keyed_travel(open, extent);
     let mut timeline = Timeline::new(open.clone());
     let keyed = open.tracks.clone();
     let mut shot_loop = ShotLoop { keyed, extent, travel };
@@ -82,6 +83,7 @@ pub(super) fn closed(open: &Shot) -> Result<Shot, EditError> {
         PinEditor::new(&mut timeline, component).ease_between_pins(&changed)?;
     }
     shot_loop.travel.of_base = base_travel(open, extent);
+    shot_loop.travel.root_lever = root_lever(open, &shot_loop);
     Ok(Shot { shot_loop: Some(Arc::new(shot_loop)), ..timeline.shot })
 }
 
@@ -106,7 +108,7 @@ fn loop_extent(open: &Shot) -> Option<KeyExtent> {
 
 /// How far the keys of the root and the hips take them over the floor. What is in `world` space goes
 /// as far as the hips, since the root carries it already.
-fn keyed_travel(open: &Shot) -> LapTravel {
+fn keyed_travel(open: &Shot, extent: KeyExtent) -> LapTravel {
     let travel_of = |component: &Component| {
         let keys = open.tracks.get(&component.id).map_or(&[][..], |track| &track.keys);
         let [first, .., last] = keys else { return Vec3::ZERO };
@@ -116,12 +118,47 @@ fn keyed_travel(open: &Shot) -> LapTravel {
         (last.values.offsets.goal - first.values.offsets.goal).with_y(0.0)
     };
     let rig = open.rig();
-    let body = rig.root().into_iter().chain(rig.hips());
+    // Hips whose keys end early have only swayed, unless a planted limb went with them.
+    let has_walked = |hips: &&Component| {
+        let travel = travel_of(hips);
+        let space_of = |limb: &Component| {
+            let last = open.tracks.get(&limb.id).and_then(|track| track.keys.last());
+            last.map_or(limb.defaults.space, |key| key.values.space)
+        };
+        let is_planted =
+            |one: &&Component| one.limb().is_some() && space_of(one) == ResolvedSpace::World;
+        let mut planted = rig.components().iter().filter(is_planted).peekable();
+        open.tracks.get(&hips.id).is_some_and(|track| track.has_key(extent.last))
+            || planted.peek().is_none()
+            || planted.any(|limb| travel_of(limb).dot(travel) > travel.length_squared() / 2.0)
+    };
+    let of_hips = rig.hips().filter(has_walked).map_or(Vec3::ZERO, travel_of);
+    let of_root = rig.root().map(|root| (root.id, travel_of(root)));
     LapTravel {
-        of_body: body.map(|component| (component.id, travel_of(component))).collect(),
-        in_world: rig.hips().map_or(Vec3::ZERO, travel_of),
+        of_body: of_root.into_iter().chain(rig.hips().map(|hips| (hips.id, of_hips))).collect(),
+        in_world: of_hips,
         ..LapTravel::default()
     }
+}
+
+/// `None` unless the root has keys. What is under it travels with the base clip and with the hips' keys.
+fn root_lever(open: &Shot, shot_loop: &ShotLoop) -> Option<RootLever> {
+    let rig = open.rig();
+    let root = rig.root()?;
+    let start = TrackReader::once(open.tracks.get(&root.id)?, root, shot_loop.extent.first);
+    let hips = rig.hips()?.bones()[0];
+    let base_position = |frame: KeyTime| {
+        ScenePose::new(rig.skeleton(), open.base_pose(frame.frames())).get(hips).position()
+    };
+    let KeyExtent { first, last } = shot_loop.extent;
+    let from_scene = rig.figure().axes.transpose();
+    let of_base = from_scene * level(open, base_position(last) - base_position(first));
+    Some(RootLever {
+        root: root.id,
+        axes: DQuat::from_mat3(&from_scene) * root.end_handle().rest_rotation.as_dquat(),
+        first_orient: start.offsets.orient,
+        travel: of_base + shot_loop.travel.in_world.as_dvec3(),
+    })
 }
 
 /// How far the base clip takes each bone over the floor, in its parent's space. Bones below the hips
@@ -164,24 +201,34 @@ fn close_track(track: &mut KeyTrack, component: &Component, shot_loop: &ShotLoop
     let travel = shot_loop.travel.of(component, values.space);
     shift_offsets(component, &mut values, travel);
     if component.is_layered() {
-        end_with(&mut track.fk_keys, last, fk_layer_of(component, &values));
+        end_with(&mut track.fk_keys, component, last, fk_layer_of(component, &values));
         values = ik_layer_of(component, &values);
     } else if let (None, Some(key)) = (component.limb(), track.keys.last()) {
         // A body that has spun round is back at its first pose, and need not unwind.
         let wound = |first: Vec3, last: Vec3| to_euler(from_euler(first), last, None);
         values.offsets.orient = wound(values.offsets.orient, key.values.offsets.orient);
     }
-    end_with(&mut track.keys, last, values);
+    end_with(&mut track.keys, component, last, values);
 }
 
-fn end_with(keys: &mut Vec<Keyframe>, frame: KeyTime, values: ComponentChannels) {
+fn end_with(
+    keys: &mut Vec<Keyframe>,
+    component: &Component,
+    frame: KeyTime,
+    values: ComponentChannels,
+) {
     let Some(ease) = keys.first().map(|first| first.ease) else { return };
+    let forgets_swing = was_swung(keys, frame, component.free_rotation());
     match keys.last_mut() {
         Some(last) if last.frame == frame => {
             last.ease = ease;
             last.set_values(values);
         }
         _ => keys.push(Keyframe::new(frame, ease, values)),
+    }
+    if forgets_swing {
+        let last = keys.len() - 1;
+        forget_revolutions(keys, last, component.free_rotation());
     }
 }
 

@@ -11,6 +11,7 @@ mod hosted;
 mod key_writer;
 mod loop_edit;
 mod looping;
+mod mirrored_turns;
 mod neighbours;
 mod pins;
 mod repair;

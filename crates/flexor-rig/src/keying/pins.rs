@@ -17,6 +17,8 @@ const FADE_SECONDS: f32 = 0.1;
 /// How long an end that leaves a pin is given to go the length of its limb, or further.
 const EASE_SECONDS: f64 = 0.45;
 const LEAST_EASE_SECONDS: f64 = 0.15;
+/// An end that leaves a pin faster than this seems to jump, in its sizes a second.
+const HURRIED_SPEED: f64 = 5.0;
 /// Two pins that meet hold the end in the same place if it moves less than this, in its sizes.
 const UNSEEN_JUMP: f64 = 2e-3;
 
@@ -66,7 +68,31 @@ impl<'a> PinEditor<'a> {
         });
         refuse_cycles(&self.timeline.shot, from..=until)?;
         self.place(index, from, start.pin_placement(&start.values, pin.pivot))?;
-        repair::after_keys(self.timeline, self.component, from..=until)
+        repair::after_keys(self.timeline, self.component, from..=until)?;
+        self.warn_of_hurry(until)
+    }
+
+    /// Warns if the key after a pin's last frame is too soon for the end to ease to it.
+    fn warn_of_hurry(&mut self, until: KeyTime) -> Result<(), EditError> {
+        let fps = f64::from(self.timeline.shot.fps());
+        let next = self.timeline.track(self.component).and_then(|track| track.key_after(until));
+        let seconds_to = |next: KeyTime| (next.frames() - until.frames()) / fps;
+        let Some(next) = next.filter(|&next| seconds_to(next) < LEAST_EASE_SECONDS) else {
+            return Ok(());
+        };
+        let position =
+            |frame| Ok(self.timeline.editor(self.component, frame)?.end_placement().position);
+        let distance = position(until)?.distance(position(next)?);
+        if distance / seconds_to(next) > HURRIED_SPEED * self.component.size {
+            let kind =
+                WarningKind::Hurried { distance: distance as f32, key: next.nearest_frame() };
+            self.timeline.warnings.push(Warning::new(
+                self.component.name(),
+                until.nearest_frame(),
+                kind,
+            ));
+        }
+        Ok(())
     }
 
     /// Removes the pin that holds `frame`. Its keys stay.

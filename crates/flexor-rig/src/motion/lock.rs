@@ -7,7 +7,7 @@ use super::error::{MotionError, usual_names};
 use super::leg_motion::LegMotion;
 use super::series::{envelope, moving_max};
 use super::sole::PIVOTS;
-use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning};
+use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning, WarningKind};
 
 /// A drop of the hips by less than this many leg lengths is rounding.
 const MIN_HIP_DROP: f64 = 1e-5;
@@ -110,7 +110,10 @@ struct FootLocker<'a> {
 
 impl FootLocker<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
-        self.report.warnings.extend(self.shot.apply(edit)?);
+        // A foot leaves its pin as fast as the clip takes it, which is no hurry.
+        let is_hurry = |warning: &Warning| matches!(warning.kind, WarningKind::Hurried { .. });
+        let warnings = self.shot.apply(edit)?;
+        self.report.warnings.extend(warnings.into_iter().filter(|warning| !is_hurry(warning)));
         Ok(())
     }
 

@@ -63,7 +63,13 @@ pub(super) fn edit_handles(
     for (handle_edit, target) in handle_edits.iter().zip(targets) {
         let mut warning = None;
         for step in handle_edit.steps(store)? {
-            warning = warning.or(step.apply(rig, store, target)?);
+            warning = match (warning, step.apply(rig, store, target)?) {
+                (
+                    Some(WarningKind::NeckRange { degrees: sum }),
+                    Some(WarningKind::NeckRange { degrees }),
+                ) => Some(WarningKind::NeckRange { degrees: sum + degrees }),
+                (earlier, later) => earlier.or(later),
+            };
         }
         warnings
             .extend(warning.map(|kind| Warning::new(handle_edit.handle.path(), edit.frame, kind)));

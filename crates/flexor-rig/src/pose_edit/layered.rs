@@ -162,8 +162,6 @@ impl LimbEditor<'_> {
             let axes = self.base.geometry.joints[0].rotation;
             let blade = axes.inverse() * miss.as_dquat() * axes * from_euler(changed.blade);
             changed.blade = to_euler(blade, changed.blade, None);
-            let pole_miss = before.pole - self.solve(&changed).pole;
-            changed.offsets.pole = self.shifted(changed.offsets.pole, pole_miss);
             changed = self.with_end_as_in(&changed, &before);
         }
         changed

@@ -5,7 +5,9 @@ use flexor::{Bone, Quat, Skeleton, Vec3};
 
 use super::limb::RigLimb;
 use super::mechanism::{Mechanism, SizedMechanism};
-use crate::values::{Channel, ChannelSlot, ComponentChannels, ResolvedSpace, Setting};
+use crate::values::{
+    Channel, ChannelSlot, ComponentChannels, ResolvedSpace, RotationSlot, Setting,
+};
 use crate::{ControlShape, EditError, Kind, Mix};
 
 /// A component's index in its rig: the described ones, then one for each bone.
@@ -224,6 +226,14 @@ impl Component {
     /// Every float that it reads, settings first.
     pub fn channels(&self) -> &[Channel] {
         &self.channels
+    }
+
+    /// The rotation that turns all of it. No twist bone winds up with this one.
+    pub(crate) fn free_rotation(&self) -> RotationSlot {
+        match self.mechanism {
+            Mechanism::Bone(_) => RotationSlot::Orient,
+            _ => RotationSlot::Joint(0),
+        }
     }
 
     /// Its mechanism, if it is a limb, a folding leg or a chain.

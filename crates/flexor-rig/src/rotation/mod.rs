@@ -17,7 +17,7 @@ pub(crate) const SAME_ROTATION: f64 = 5e-7;
 
 /// Past 150 degrees of swing, twist cannot be told from swing. This is cos²(150 / 2 degrees), which
 /// is `w² + x²` of such a rotation.
-const CLEAR_TWIST: f64 = 0.067;
+pub(crate) const CLEAR_TWIST: f64 = 0.067;
 
 /// Twists that differ by fewer degrees than this are surely in the same turn. It is half a turn, less
 /// some room for rounding.

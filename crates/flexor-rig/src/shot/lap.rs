@@ -1,10 +1,12 @@
 //! Playing a loop on past its length, with its travel carried.
 
+use flexor::glam::{DQuat, DVec3};
 use flexor::{Bone, Transform, Vec3};
 
 use super::time::KeyTime;
 use super::track::{KeyExtent, Tracks};
 use crate::rig::{Component, ComponentId};
+use crate::rotation::from_euler;
 use crate::values::{ComponentChannels, ResolvedSpace};
 
 /// What a looping shot knows beyond the keys that it plays. It is worked out again after each change.
@@ -28,6 +30,28 @@ pub(crate) struct LapTravel {
     pub(crate) of_base: Vec<(Bone, Vec3)>,
     /// All of it together, in the scene.
     pub(crate) in_scene: Vec3,
+    pub(crate) root_lever: Option<RootLever>,
+}
+
+/// The root turns about its rest place. In a later lap it must turn about where that lap began, or it
+/// would swing the figure on an ever longer lever. Vectors are along the figure's axes, as offsets are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RootLever {
+    pub(crate) root: ComponentId,
+    /// The root's own frame at rest.
+    pub(crate) axes: DQuat,
+    /// The root's `orient` on the loop's first frame.
+    pub(crate) first_orient: Vec3,
+    /// How far one lap takes the figure from the root.
+    pub(crate) travel: DVec3,
+}
+
+impl RootLever {
+    /// The offset that takes back what the root's turn since the first frame does to one lap's travel.
+    fn correction(&self, orient: Vec3) -> Vec3 {
+        let turned = |orient| self.axes * from_euler(orient) * self.axes.inverse() * self.travel;
+        (turned(self.first_orient) - turned(orient)).as_vec3()
+    }
 }
 
 /// A time in a loop.
@@ -58,6 +82,9 @@ impl<'a> LapTime<'a> {
     pub(super) fn carry(&self, component: &Component, values: &mut ComponentChannels) {
         let Some((laps, travel)) = self.earlier else { return };
         shift_offsets(component, values, travel.of(component, values.space) * laps);
+        if let Some(lever) = travel.root_lever.filter(|lever| lever.root == component.id) {
+            values.offsets.goal += lever.correction(values.offsets.orient) * laps;
+        }
         if let Some(hold) = values.hold.as_mut().filter(|hold| hold.to.is_none()) {
             hold.position += travel.in_scene * laps;
         }

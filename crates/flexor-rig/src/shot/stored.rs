@@ -163,13 +163,13 @@ fn store_key(rig: &Rig, component: &Component, key: &Keyframe) -> StoredKey {
 
 /// What the names of a rotation's three channels start with, if the component has them.
 fn rotation_name(component: &Component, slot: RotationSlot) -> Option<&str> {
-    let x = component.channels().iter().find(|channel| channel.slot == slot.x_channel())?;
+    let x = component.channels().iter().find(|channel| channel.slot == slot.channels()[0])?;
     x.name.strip_suffix(".x")
 }
 
 fn load_turn(component: &Component, name: &str, degrees: [f32; 3]) -> Result<LongTurn, EditError> {
     let x = component.channel(&format!("{name}.x"))?;
-    let slot = RotationSlot::all(&component.defaults).find(|slot| slot.x_channel() == x.slot);
+    let slot = RotationSlot::all(&component.defaults).find(|slot| slot.channels()[0] == x.slot);
     let slot = slot.ok_or_else(|| EditError::invalid(name, "is no rotation"))?;
     for angle in degrees {
         x.check(angle)?;

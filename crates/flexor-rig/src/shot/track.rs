@@ -27,7 +27,8 @@ pub(crate) struct KeyTrack {
     pub(crate) fk_keys: Vec<Keyframe>,
     /// One may start on the frame that the one before ends on, and then it holds that frame.
     pub(crate) pins: Vec<PinSpan>,
-    /// Whether a loop plays these keys as they are, and does not close them.
+    /// Whether a loop plays these keys as they are, and does not close them. Shot files of version 1
+    /// stored a loop's keys already closed. It is cleared by the component's next edit.
     pub(crate) closes_itself: bool,
 }
 

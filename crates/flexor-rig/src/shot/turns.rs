@@ -19,6 +19,10 @@ use crate::values::{ComponentChannels, RotationSlot};
 const NEARLY_WHOLE: f64 = 0.5;
 /// Two turns that differ by fewer radians than this are the same.
 const SAME_WAY: f64 = 1e-3;
+/// A turn is a twist if its axis has this cosine with the bone.
+const ALONG_THE_BONE: f64 = 0.9;
+/// How many spans back a revolution is looked for.
+const RECENT_SPANS: usize = 16;
 /// Typed Euler angles are followed in steps of at most this many degrees, and in this many at most.
 const TYPED_STEP_DEGREES: f32 = 45.0;
 const MOST_TYPED_STEPS: f32 = 1000.0;
@@ -45,6 +49,11 @@ impl Turn {
         let short_way = scaled_axis(end.rotation * start.rotation.inverse());
         let revolutions = start.rotation * DVec3::X * TAU * start.whole_turns_to(&end);
         Self::new(revolutions).summed_with(Self::new(short_way))
+    }
+
+    /// The short way, whatever revolutions the channels hold.
+    fn short(from: Vec3, to: Vec3) -> Self {
+        Self::new(scaled_axis(from_euler(to) * from_euler(from).inverse()))
     }
 
     /// The way that a number takes as it is dragged from one value to the other.
@@ -218,6 +227,55 @@ pub(crate) fn turn_key(
         }
         if let Some(after) = later.first_mut() {
             added.reversed().then(Turn::between(&old, after, slot)).store(key, after, slot);
+        }
+    }
+}
+
+/// Whether the last large turn of a rotation, up to the key at or after `frame`, was a swing and not a
+/// twist about the bone.
+pub(crate) fn was_swung(keys: &[Keyframe], frame: KeyTime, slot: RotationSlot) -> bool {
+    let count = keys.len().min(keys.partition_point(|key| key.frame < frame) + 1);
+    let in_own_axes = |pair: &[Keyframe]| {
+        let [start, _] = ends_of(&pair[0], &pair[1], slot);
+        from_euler(start).inverse() * Turn::between(&pair[0], &pair[1], slot).vector
+    };
+    let mut turns = keys[..count].windows(2).rev().take(RECENT_SPANS).map(in_own_axes);
+    let last = turns.find(|turn| turn.length() > FRAC_PI_4);
+    last.is_some_and(|turn| turn.x.abs() < ALONG_THE_BONE * turn.length())
+}
+
+/// Has the spans beside `keys[index]` take the short way, where they would unwind whole revolutions.
+///
+/// A swing right round a slanting axis leaves a revolution in the twist channel. A key that is then
+/// given the first pose again must not corkscrew back to it.
+pub(crate) fn forget_revolutions(keys: &mut [Keyframe], index: usize, slot: RotationSlot) {
+    for next in [index, index + 1] {
+        let Some([before, key]) = keys.get_mut(next.wrapping_sub(1)..next + 1) else { continue };
+        let [start, end] = ends_of(before, key, slot);
+        if key.long_turn(slot).is_none() {
+            Turn::short(start, end).store(before, key, slot);
+        }
+    }
+}
+
+/// Has the spans beside `keys[index]` turn as the mirror images of those beside `source`'s key there,
+/// where either makes a long turn. Both are a limb's keys, or a chain's.
+pub(crate) fn mirror_long_turns(keys: &mut [Keyframe], index: usize, source: &[Keyframe]) {
+    let first = source.partition_point(|key| key.frame < keys[index].frame);
+    for (next, source_next) in [(index, first), (index + 1, first + 1)] {
+        let Some([before, key]) = keys.get_mut(next.wrapping_sub(1)..next + 1) else { continue };
+        let mirrored = source.get(source_next).filter(|source| source.frame == key.frame);
+        let turns = mirrored.map_or(&[][..], |source| &source.turns);
+        for slot in RotationSlot::all(&key.values) {
+            let [start, end] = ends_of(before, key, slot);
+            match turns.iter().find(|turn| turn.slot == slot) {
+                // A mirror reverses rotations about a joint's own X and Y.
+                Some(turn) => Turn::new(turn.radians() * DVec3::new(-1.0, -1.0, 1.0))
+                    .ending_at(start, end)
+                    .store(before, key, slot),
+                None if next == index => key.turns.retain(|turn| turn.slot != slot),
+                None => {}
+            }
         }
     }
 }

@@ -257,7 +257,7 @@ fn stored_keys_give_the_same_bits() {
     for (seed, mix) in (0..6).zip([Mix::Synced, Mix::FkOnIk, Mix::IkOnFk].into_iter().cycle()) {
         let (mut puppet, limbs) = edited(seed, mix, true);
         puppet.space(15, limbs[0], "hips");
-        puppet.exactly(7, limbs[1], Operation::pin_until(20));
+        puppet.apply(7, limbs[1], Operation::pin_until(20));
         let mut reopened = Shot::new(puppet.shot.rig().clone());
         reopened.set_base(puppet.shot.base().cloned());
         reopened

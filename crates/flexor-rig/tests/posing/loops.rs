@@ -101,3 +101,29 @@ fn a_key_past_the_end_makes_it_longer_and_says_that_it_is_not_yet_seen() {
     let turned = flexor::Quat::from_rotation_z(80_f32.to_radians());
     assert!(degrees_between(puppet.turn_of(36.0, "UpperArm.R"), turned) < 0.01);
 }
+
+#[test]
+fn hips_whose_keys_end_early_come_back_unless_a_foot_went_with_them() {
+    let mut puppet = person().plain();
+    puppet.key(0, "pose", Ease::Smooth);
+    puppet.move_by(15, "hips", STRIDE);
+    puppet.key(30, "head", Ease::Smooth);
+    puppet.shot.set_looping(true).unwrap();
+    assert_carried(&puppet, 0.0, 90.0, Vec3::ZERO);
+
+    puppet.shot.set_looping(false).unwrap();
+    puppet.move_by(15, "leg.L.ankle", STRIDE);
+    puppet.shot.set_looping(true).unwrap();
+    assert_carried(&puppet, 0.0, 90.0, STRIDE * 3.0);
+}
+
+#[test]
+fn a_root_that_turns_plays_every_lap_alike() {
+    let mut puppet = stepping(Mix::Synced);
+    puppet.key(0, "root", Ease::Smooth);
+    puppet.turn(12, "root", Vec3::Y, 60.0);
+    puppet.shot.set_looping(true).unwrap();
+    for frame in [3.0, 12.0, 20.0] {
+        assert_carried(&puppet, frame, frame + 48.0, STRIDE * 2.0);
+    }
+}

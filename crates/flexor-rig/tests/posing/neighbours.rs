@@ -106,3 +106,14 @@ fn switching_a_space_back_restores_the_arcs_and_a_later_switch() {
     puppet.space(10, "arm.L", "parent");
     assert_same(&motion(&puppet), &before, 1e-5);
 }
+
+#[test]
+fn a_pin_that_ends_just_before_a_far_key_says_that_the_end_must_rush() {
+    let mut puppet = person().plain();
+    puppet.key(0, "leg.R", Ease::Smooth);
+    puppet.move_by(20, "leg.R.ankle", [0.0, 0.3, 0.4]);
+    puppet.exactly(0, "leg.R", Operation::pin_until(10));
+    let warnings = puppet.apply(0, "leg.R", Operation::pin_until(19));
+    let WarningKind::Hurried { distance, key: 20, .. } = warnings[0].kind else { panic!() };
+    assert_close(distance, 0.5, 1e-4);
+}

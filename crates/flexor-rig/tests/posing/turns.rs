@@ -109,3 +109,62 @@ fn a_typed_angle_and_a_mirrored_swing_go_the_long_way_too() {
     }
     assert_turns(&puppet, "UpperArm.R", Vec3::Y, -35.0, 150.0);
 }
+
+/// At 45 degrees to the arm, so that a swing round it twists the arm too.
+const SLANTING: Vec3 = Vec3::new(1.0, 1.0, 0.0);
+
+#[test]
+fn an_arm_that_has_swung_right_round_has_nothing_to_unwind() {
+    for back in [Operation::Reset, Operation::CopyFrom(0)] {
+        for keys in [1, 4] {
+            let mut puppet = person().plain();
+            puppet.key(0, "arm.L", Ease::Linear);
+            for key in 1..=keys {
+                puppet.key(key * 20 / keys, "arm.L", Ease::Linear);
+                puppet.turn(key * 20 / keys, "arm.L.shoulder", SLANTING, 360.0 / keys as f32);
+            }
+            puppet.shot.set_looping(true).unwrap();
+            assert_turns(&puppet, "UpperArm.L", SLANTING, 0.0, 360.0);
+            puppet.shot.set_looping(false).unwrap();
+
+            puppet.exactly(30, "arm.L", back.clone());
+            puppet.exactly(30, "arm.L", Operation::MirrorFrom(Side::Left));
+            for frame in 20..=30 {
+                for bone in puppet.shot.rig().skeleton().bones() {
+                    let name = puppet.shot.rig().skeleton().name(bone);
+                    let off = degrees_between(puppet.turn_of(frame as f32, name), Quat::IDENTITY);
+                    assert!(off < 0.1, "{name} is turned by {off} at frame {frame}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_mirror_and_a_flip_take_a_long_turn_to_the_other_side() {
+    let mirrored = SLANTING * Vec3::new(1.0, -1.0, -1.0);
+    for mix in [Mix::Synced, Mix::IkOnFk] {
+        for degrees in [200.0, -250.0, 360.0] {
+            for (operation, left) in
+                [(Operation::MirrorFrom(Side::Left), degrees), (Operation::Flip, 0.0)]
+            {
+                let mut puppet = person().with_mix(mix).plain();
+                puppet.key(0, "pose", Ease::Linear);
+                puppet.turn(20, "arm.L.shoulder", SLANTING, degrees);
+                puppet.exactly(20, "pose", operation);
+                assert_turns(&puppet, "UpperArm.L", SLANTING, 0.0, left);
+                assert_turns(&puppet, "UpperArm.R", mirrored, 0.0, degrees);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_angle_that_is_typed_beside_other_channels_is_still_a_turn() {
+    let mut puppet = person().plain();
+    puppet.key(0, "hips", Ease::Linear);
+    let changes = [("turn.x", 360.0), ("turn.y", 0.0), ("turn.z", 0.0), ("move.z", 1.0)];
+    let changes = changes.map(|(name, value)| (name.to_owned(), value));
+    puppet.exactly(20, "hips", Operation::Set(changes.into()));
+    assert_turns(&puppet, "Hips", Vec3::X, 0.0, 360.0);
+}

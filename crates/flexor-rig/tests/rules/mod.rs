@@ -8,7 +8,8 @@ mod motion;
 mod nudges;
 mod poses;
 
-use flexor_rig::{Edit, EditError, Mix, Shot};
+use flexor::Vec3;
+use flexor_rig::{Edit, EditError, Mix, Operation, Shot};
 
 use self::figures::Figure;
 use self::motion::Motion;
@@ -44,66 +45,11 @@ fn shrunk(start: &Shot, mut edits: Vec<Edit>) -> String {
     }
     let lines: Vec<String> = edits.iter().map(edits::summary).collect();
     let breach = breach_of_last(start, &edits).unwrap();
-    debug(start, &edits, &breach);
     format!("{breach}\n  {}", lines.join("\n  "))
-}
-
-fn debug(start: &Shot, edits: &[Edit], breach: &str) {
-    let Ok(name) = std::env::var("SHOW") else { return };
-    let mut shot = start.clone();
-    edits.iter().for_each(|edit| eprintln!("{:?}", shot.apply(edit).unwrap()));
-    let at: i32 = breach
-        .split("frame ")
-        .nth(1)
-        .map_or(0, |t| t.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap());
-    if name == "keys" {
-        eprintln!("{:?}", shot.keys());
-        return;
-    }
-    let limb = shot.rig().component(&name).unwrap();
-    for step in -6..8 {
-        let frame = (at as f32 + step as f32 / 2.0).max(0.0);
-        let posed = shot.evaluate(frame);
-        let p: Vec<_> =
-            limb.handles().iter().map(|h| posed.handle(h.path()).unwrap().position).collect();
-        let c = shot.channels(frame);
-        let ch: Vec<String> = limb
-            .channels()
-            .iter()
-            .filter_map(|k| {
-                let v = c.get(&name, k.name()).unwrap();
-                (v != k.default_value()
-                    && !k.name().contains("orient")
-                    && !k.name().contains("thick"))
-                .then(|| {
-                    format!("{}={v:.2}", k.name().replace("rotate.", "").replace("fk.hinge", "h"))
-                })
-            })
-            .collect();
-        eprintln!(
-            "{frame} {:.0?} {:.2?} w{:?} {}",
-            (if limb.kind() == flexor_rig::Kind::Chain {
-                vec![]
-            } else {
-                motion::hinges(shot.rig(), limb)
-            })
-            .iter()
-            .map(|h| h.bend(posed.model()))
-            .collect::<Vec<_>>(),
-            p.iter().map(|q| (*q - p[0]).to_array()).skip(1).collect::<Vec<_>>(),
-            c.hold(&name).map(|h| h.weight),
-            if step % 4 == 0 { ch.join(" ") } else { String::new() }
-        );
-    }
 }
 
 /// What breaks a rule in one sequence, with the edits that led to it.
 fn breach_in(figure: &Figure, seed: u64) -> Option<String> {
-    if let Ok(only) = std::env::var("ONLY")
-        && !only.split(',').any(|one| format!("{} {seed}", figure.name).ends_with(one))
-    {
-        return None;
-    }
     let mut random = Random::new(seed);
     // Over half of the sequences are synced, as most rigs are.
     let mix = [Mix::Synced, MIXES[seed as usize / 4 % 3]][seed as usize / 2 % 2];
@@ -133,10 +79,7 @@ fn hold_the_rules(figures: &[Figure], seeds: std::ops::Range<u64>) {
 
 #[test]
 fn the_rules_hold_on_the_built_in_figures() {
-    hold_the_rules(
-        &figures::built_in(),
-        0..std::env::var("SEEDS").map_or(48, |s| s.parse().unwrap()),
-    );
+    hold_the_rules(&figures::built_in(), 0..48);
 }
 
 #[test]
@@ -151,4 +94,25 @@ fn the_rules_hold_through_fifty_thousand_edits() {
     let figures: Vec<Figure> = figures::built_in().into_iter().chain(figures::real()).collect();
     let sequences = 50_000_usize.div_ceil(EDITS_IN_SEQUENCE * figures.len());
     hold_the_rules(&figures, 1000..1000 + sequences as u64);
+}
+
+#[test]
+fn twist_bones_follow_a_limb_right_round_and_end_as_they_began() {
+    let mannequin = &figures::built_in()[0];
+    for axis in [Vec3::X, Vec3::Y, Vec3::Z] {
+        let mut shot = mannequin.shot(Mix::Synced, false);
+        shot.apply(&Edit::new(0, "pose", Operation::Key)).unwrap();
+        for handle in ["arm.L.shoulder", "leg.L.hip"] {
+            shot.apply(&Edit::new(360, handle, Operation::rotate_by(axis, 360.0))).unwrap();
+        }
+        let is_near = |one: u32, other: u32, degrees: f32| {
+            let [one, other] = [one, other].map(|frame| shot.pose(frame as f32));
+            let mut bones = one.iter().zip(other.iter());
+            bones.all(|(one, other)| {
+                one.rotation.angle_between(other.rotation).to_degrees() < degrees
+            })
+        };
+        assert!(is_near(0, 360, 0.2), "about {axis}");
+        assert!((0..360).all(|frame| is_near(frame, frame + 1, 10.0)), "about {axis}");
+    }
 }

@@ -32,9 +32,14 @@ fn moved(rig: &Rig, old: &[Vec3], new: &[Vec3], bones: &[Bone]) -> Option<String
 }
 
 fn moved_at(old: &Shot, new: &Shot, frame: f32) -> Option<String> {
-    // Under a pin, an `fk-on-ik` limb's goal comes from a search that is exact only for its end.
+    // A layered limb's goal comes from a search when it is pinned, or when its reach is changed. That
+    // is exact only for its end.
+    let [old_channels, new_channels] = [old, new].map(|shot| shot.channels(frame));
     let is_searched = |limb: &Component| {
-        limb.mix() == Mix::FkOnIk && old.channels(frame).hold(limb.name()).is_some()
+        let name = limb.name();
+        (limb.mix() == Mix::FkOnIk && old_channels.hold(name).is_some())
+            || (limb.mix() != Mix::Synced
+                && old_channels.get(name, "stretch") != new_channels.get(name, "stretch"))
     };
     let [before, after] = [old, new].map(|shot| joints(shot, frame));
     let length = limb_length(old.rig());
@@ -42,7 +47,9 @@ fn moved_at(old: &Shot, new: &Shot, frame: f32) -> Option<String> {
     for limb in limbs(old.rig()).filter(|limb| is_searched(limb)) {
         let end = limb.bones()[limb.bones().len() - 1];
         bones.retain(|&bone| {
-            let is_inner = bone != end && limb.bones().contains(&bone);
+            let skeleton = old.rig().skeleton();
+            let is_inner = limb.bones().contains(&bone) || skeleton.is_below(bone, limb.bones()[0]);
+            let is_inner = is_inner && bone != end && !skeleton.is_below(bone, end);
             !is_inner || before[bone.index()].distance(after[bone.index()]) > SEARCHED * length
         });
     }

@@ -449,7 +449,7 @@ impl<L: Lane> SolvedLimb<InLanes<L>> for SolvedLanes<'_, L> {
     }
 }
 
-/// [`SolvedLimb::twist`], compiled once for both of its uses.
+/// [`SolvedLimb::twist`], compiled apart from its caller.
 fn twist_in_lanes<L: Lane>(
     limb: &RigLimb,
     block: &TableBlock<'_, L>,

@@ -9,7 +9,7 @@ use super::joints::JointChecker;
 use super::seam::{Seam, largest_size, worst};
 use crate::motion::fit::counterpart;
 use crate::motion::leg_motion::LegMotion;
-use crate::{Rig, Shot};
+use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.
 const WORSE_RATIO: f32 = 1.5;
@@ -65,6 +65,8 @@ pub fn added_faults(
         let mut base = Shot::new(rig.clone());
         base.base = shot.base.clone();
         base.fps = shot.fps;
+        // With no keys, a loop has nothing to close, and so cannot fail.
+        base.set_looping(shot.is_looping()).ok();
         let known = KnownFaults::new(faults_of(&base, last_frame, 1.0), rig, rig);
         (found, by_keys) = found.into_iter().partition(|fault| known.explains(fault));
     }
@@ -97,6 +99,12 @@ struct KnownFaults {
     scale: f32,
 }
 
+/// A seam is one fault of the whole body, whichever component shows it most.
+fn list_key(kind: FaultKind, component: Option<&str>) -> (&'static str, String) {
+    let component = component.filter(|_| kind != FaultKind::Seam);
+    (kind.name(), component.unwrap_or_default().to_owned())
+}
+
 impl KnownFaults {
     fn new(mut faults: Vec<Fault>, earlier: &Rig, later: &Rig) -> Self {
         faults.order_by_key(|fault| fault.last_frame);
@@ -105,16 +113,16 @@ impl KnownFaults {
         let mut lists: BTreeMap<_, Vec<Fault>> = BTreeMap::new();
         for fault in faults {
             let component = fault.component.as_deref().and_then(|name| earlier.component(name));
-            if let Some(same) = component.and_then(|component| counterpart(component, later)) {
-                lists.entry((fault.kind.name(), same.name().to_owned())).or_default().push(fault);
-            }
+            let same = component.and_then(|component| counterpart(component, later));
+            let key = list_key(fault.kind, same.map(Component::name));
+            lists.entry(key).or_default().push(fault);
         }
         Self { lists, longest, scale: (largest_size(later) / largest_size(earlier)) as f32 }
     }
 
     /// Whether one is of the same kind and component, within a frame of this fault, and about as bad.
     fn explains(&self, fault: &Fault) -> bool {
-        let key = (fault.kind.name(), fault.component.clone().unwrap_or_default());
+        let key = list_key(fault.kind, fault.component.as_deref());
         let Some(list) = self.lists.get(&key) else { return false };
         let first = fault.frame.unwrap_or(0).saturating_sub(1);
         let last = fault.last_frame.unwrap_or(0) + 1;

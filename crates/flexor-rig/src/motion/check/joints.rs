@@ -21,6 +21,8 @@ const CALM_SECONDS: f64 = 0.1;
 const STRAIGHT_DEGREES: f64 = 2.0;
 /// The most that a knee or an elbow may bend against its hinge.
 const BACKWARD_DEGREES: f64 = 15.0;
+/// A joint that is this far against its hinge got there by folding too far.
+const SHUT_DEGREES: f64 = 165.0;
 /// A bend is against the hinge if the cosine between their axes is below this.
 const BACKWARD_COSINE: f64 = -0.8;
 /// The most that a bone may spin about its length in one frame.
@@ -188,7 +190,13 @@ impl JointChecker {
             axis * upper.span.angle_between(lower.span).to_degrees()
         };
         let bends: Vec<DVec3> = upper.samples.iter().zip(&lower.samples).map(bend).collect();
-        let steps: Vec<DVec3> = bends.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        // A joint that passes through shut goes on to over 180 degrees, and has not changed its plane.
+        let step = |pair: &[DVec3]| {
+            let past_shut = pair[1] - pair[1].normalize_or_zero() * 360.0;
+            let [direct, through_shut] = [pair[1], past_shut].map(|bend| bend - pair[0]);
+            if through_shut.length() < direct.length() { through_shut } else { direct }
+        };
+        let steps: Vec<DVec3> = bends.windows(2).map(step).collect();
         let bend_step = |frame: usize| steps.get(frame).map_or(0.0, |step| step.length());
         let reach = |frame: usize| upper.samples[frame].span + lower.samples[frame].span;
         let end_step = |frame: usize| {
@@ -235,7 +243,12 @@ impl JointChecker {
         let limit = self.tolerance * BACKWARD_DEGREES;
         for run in runs(upper.samples.len(), &|frame| degrees_backward(frame) > limit) {
             let worst = run.clone().map(degrees_backward).fold(0.0, f64::max);
-            let message = format!("bends {worst:.0} degrees the wrong way");
+            let is_shut = run.clone().all(|frame| degrees_backward(frame) > SHUT_DEGREES);
+            let message = if is_shut {
+                "folds right through shut".to_owned()
+            } else {
+                format!("bends {worst:.0} degrees the wrong way")
+            };
             let fault = self.fault(FaultKind::BendsBackward, lower, worst, message);
             faults.push(fault.during(run.start..=run.end - 1));
         }
