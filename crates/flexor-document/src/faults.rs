@@ -26,7 +26,7 @@ pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Chec
     }
     let mut checked = performance.check(rigged);
     let plays = performance.base.repeat;
-    checked.faults.extend(check_repeat(&performance.shot, plays, performance.last_frame()));
+    check_repeat(&performance.shot, plays, performance.last_frame(), &mut checked.faults);
     checked.faults.order_by_key(|fault| fault.frame);
     checked
 }

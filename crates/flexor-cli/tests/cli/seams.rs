@@ -91,3 +91,23 @@ fn the_cycles_of_real_characters_have_no_seam() {
         }
     }
 }
+
+#[test]
+fn a_seam_of_the_clip_is_blamed_on_neither_the_keys_nor_the_fit() {
+    let folder = with_clip(
+        "{ frame = 0, on = 'leg.L', key = true },
+        { frame = 20, on = 'leg.L.ankle', move_by = [0, 0.35, 0.1] }",
+    );
+    folder.write("nudge.toml", "edit = [{ frame = 5, on = 'leg.L.ankle', move_by = [0, 0.1, 0] }]");
+    folder.write("lap.toml", "loop = true\nedit = [{ frame = 0, on = 'head', key = true }]");
+    let jobs: [&[&str]; 3] = [
+        &["clip.glb", "--clip", "0", "--repeat", "3", "--edits", "nudge.toml"],
+        &["clip.glb", "--clip", "0", "--seconds", "2", "--edits", "lap.toml"],
+        &["demo:mannequin", "--clip-from", "clip.glb", "--repeat", "3"],
+    ];
+    for job in jobs {
+        let said = folder.ok(&[&["bake", "-o", "out.glb"], job].concat());
+        assert!(!said.contains("added a"), "{job:?}: {said}");
+        assert_eq!(seams(&folder, job).len(), 1, "{job:?}");
+    }
+}

@@ -25,7 +25,7 @@ use flexor::wide::{Job, Lane, LaneMask, Q, V3};
 use flexor::{InstructionSet, Vec3};
 
 use super::buckle::pass_through_straight;
-use super::hinge::{HingeJoint, KeyedPlane};
+use super::hinge::{HingeJoint, KeyedPlane, short_of_shut};
 use super::table::{LimbTable, TableBlock, row};
 use crate::description::Mix;
 use crate::rig::{LimbSolver, RigLimb};
@@ -443,6 +443,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
         let tolerance = L::splat(to_target.token(), TOLERANCE);
         let folding = match self.limb.solver {
             LimbSolver::TwoBone => {
+                to_target = short_of_shut(segments, to_target);
                 self.plane.open(segments, to_target.length(), tolerance);
                 let vectors = [segments[0].vector, segments[1].vector];
                 // A zone of 1 takes in every bend, so any that the solve deepens goes into the plane.

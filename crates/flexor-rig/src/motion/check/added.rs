@@ -50,7 +50,11 @@ pub fn added_faults(
         let mut joints = JointChecker::new(shot, last_frame).with_tolerance(tolerance);
         let motion = LegMotion::of_shot(shot, last_frame, &mut |scene| joints.add_frame(scene));
         let mut faults = joints.faults(&motion);
-        faults.extend(seams.iter().flatten().flat_map(|seam| seam.faults(shot, tolerance)));
+        for seam in seams.iter().flatten() {
+            let of_seam = seam.faults(shot, tolerance);
+            faults.retain(|fault| of_seam.is_empty() || !seam.has_pop(fault));
+            faults.extend(of_seam);
+        }
         faults
     };
     // Later plays only repeat what the fit did to the first one and its seam.

@@ -21,6 +21,8 @@ const CALM_SECONDS: f64 = 0.1;
 const STRAIGHT_DEGREES: f64 = 2.0;
 /// The most that a knee or an elbow may bend against its hinge.
 const BACKWARD_DEGREES: f64 = 15.0;
+/// Past this, a bend is measured from shut and not from straight.
+const NEARLY_SHUT_DEGREES: f64 = 135.0;
 /// A joint that is this far against its hinge got there by folding too far.
 const SHUT_DEGREES: f64 = 165.0;
 /// A bend is against the hinge if the cosine between their axes is below this.
@@ -190,11 +192,11 @@ impl JointChecker {
             axis * upper.span.angle_between(lower.span).to_degrees()
         };
         let bends: Vec<DVec3> = upper.samples.iter().zip(&lower.samples).map(bend).collect();
-        // A joint that passes through shut goes on to over 180 degrees, and has not changed its plane.
+        // A joint that is nearly shut is measured from there, since its plane then means little.
         let step = |pair: &[DVec3]| {
-            let past_shut = pair[1] - pair[1].normalize_or_zero() * 360.0;
-            let [direct, through_shut] = [pair[1], past_shut].map(|bend| bend - pair[0]);
-            if through_shut.length() < direct.length() { through_shut } else { direct }
+            let from_shut = |bend: DVec3| bend - bend.normalize_or_zero() * 180.0;
+            let is_nearly_shut = pair.iter().all(|bend| bend.length() > NEARLY_SHUT_DEGREES);
+            if is_nearly_shut { from_shut(pair[1]) - from_shut(pair[0]) } else { pair[1] - pair[0] }
         };
         let steps: Vec<DVec3> = bends.windows(2).map(step).collect();
         let bend_step = |frame: usize| steps.get(frame).map_or(0.0, |step| step.length());

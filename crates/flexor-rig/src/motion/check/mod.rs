@@ -46,11 +46,15 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
 
 /// Internal: it may change in any release.
 ///
-/// The fault where one play of the base clip meets the next, if that clip is `plays` of them. Every
-/// such seam is alike, so only the first is named.
+/// Adds the fault where one play of the base clip meets the next, if that clip is `plays` of them.
+/// Every such seam is alike, so only the first is named. It stands for any pop at those seams too.
 #[doc(hidden)]
-pub fn check_repeat(shot: &Shot, plays: u32, last_frame: u32) -> Option<Fault> {
-    Seam::of_repeat(shot, plays, last_frame)?.worst_fault(shot)
+pub fn check_repeat(shot: &Shot, plays: u32, last_frame: u32, faults: &mut Vec<Fault>) {
+    let Some(seam) = Seam::of_repeat(shot, plays, last_frame) else { return };
+    if let Some(fault) = seam.worst_fault(shot) {
+        faults.retain(|other| !seam.has_pop(other));
+        faults.push(fault);
+    }
 }
 
 fn pin_fault(rig: &Rig, lost: &LostPin<'_>) -> Fault {

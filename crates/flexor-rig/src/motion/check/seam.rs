@@ -54,6 +54,13 @@ impl Seam {
         (plays > 1 && is_played).then_some(Self { frame, wraps: false })
     }
 
+    /// Whether a fault is a pop within a frame of this seam, in any cycle.
+    pub(super) fn has_pop(self, fault: &Fault) -> bool {
+        let cycles = f64::from(fault.frame.unwrap_or(0)) / self.frame;
+        let frames_off = (cycles - cycles.round().max(1.0)).abs() * self.frame;
+        fault.kind == FaultKind::Pop && frames_off <= 1.0
+    }
+
     /// One fault for the whole seam, since a body that jumps does so in most of its parts.
     pub(super) fn worst_fault(self, shot: &Shot) -> Option<Fault> {
         worst(self.faults(shot, 1.0))
