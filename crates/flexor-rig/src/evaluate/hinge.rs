@@ -42,22 +42,21 @@ const PAST_SHUT: f32 = 225.0 * PI / 180.0;
 /// A solve first opens a joint that is bent further than this.
 const NEARLY_SHUT: f32 = 150.0 * PI / 180.0;
 
-/// A two-bone solve leaves a joint open by this much, so that it still has a side.
-const LEAST_OPENING: f32 = 0.5 * PI / 180.0;
+/// A two-bone solve keeps the end this many times as far out as a shut joint has it. That leaves the
+/// joint a fraction of a degree open, so it still has a side.
+const SHORT_OF_SHUT: f32 = 1.0001;
 
 /// The target of a two-bone solve, moved out if the joint would have to shut to reach it.
 #[inline(always)]
 pub(super) fn short_of_shut<L: Lane>(segments: &[Segment<L>], target: V3<L>) -> V3<L> {
     let [upper, lower] = [segments[0].vector, segments[1].vector];
-    let [a, b] = [upper.length(), lower.length()];
-    // The law of cosines for a small opening o: d² = (a - b)² + ab o².
-    let least = (a - b) * (a - b) + a * b * (LEAST_OPENING * LEAST_OPENING);
-    let least = least.min((upper + lower).length_squared());
+    let least = (upper.length() - lower.length()) * SHORT_OF_SHUT;
+    let least = (least * least).min((upper + lower).length_squared());
     let is_too_near = target.length_squared().lt(least);
     if !is_too_near.any() {
         return target;
     }
-    let direction = target.normalize_or(a.constant(LIMIT_MARGIN), (upper + lower).normalize());
+    let direction = target.normalize_or(least.constant(LIMIT_MARGIN), (upper + lower).normalize());
     V3::select(is_too_near, direction * least.sqrt(), target)
 }
 
