@@ -98,3 +98,16 @@ fn turns_switches_and_keys_between_frames_are_saved() {
     reopened.set_fps(30.0).unwrap();
     assert!(reopened.shot().keys() == keys);
 }
+
+/// The sample was keyed at 30 frames a second and saved at 24. Its root makes a somersault in 0.7
+/// seconds, at an even speed, and the keys loop.
+#[test]
+fn a_shot_of_version_2_keeps_its_turn_and_its_key_between_frames() {
+    let document = open(format!("{SAMPLES}/version-2.shot"));
+    let at_rest = position(&mannequin(), "Head", 0.0);
+    for frame in [0.0, 4.0, 11.0, 16.8, 20.0] {
+        let turned = flexor::Quat::from_rotation_x(std::f32::consts::TAU * frame / 16.8);
+        let found = position(&document, "Head", frame);
+        assert!(found.abs_diff_eq(turned * at_rest, 1e-4), "at {frame}: {found}");
+    }
+}

@@ -8,8 +8,6 @@
 use flexor::ik::kernel::{Segment, end_of};
 use flexor::wide::{Lane, LaneMask, Q, V3};
 
-use super::kernel::{TOLERANCE, length_of};
-
 /// A chain has a side of its own once a joint bends by this many radians.
 const CLEAR_CURVE: f32 = 0.14;
 /// One whose rest pose bends by fewer radians than this is straight.
@@ -18,17 +16,19 @@ const STRAIGHT_AT_REST: f32 = 0.02;
 const SHORTENING: f32 = 4e-3;
 
 /// Readies a nearly straight chain for a solve that shortens it, and returns the target to solve to.
-/// `weight` and `pin_weight` are from 0 to 1.
+/// `weight` and `pin_weight` are from 0 to 1. `length` is the chain's own.
 #[inline(always)]
 pub(super) fn pass_through_straight<L: Lane>(
     segments: &mut [Segment<L>],
     target: V3<L>,
     weight: L,
     pin_weight: L,
+    tolerance: L,
+    length: L,
 ) -> V3<L> {
     let joint_count = segments.len() - 1;
     let distance = target.length();
-    let excess = (end_of(segments).length() - distance - TOLERANCE).at_least(0.0) * weight;
+    let excess = (end_of(segments).length() - distance - tolerance).at_least(0.0) * weight;
     if joint_count == 0 || !excess.above(0.0).any() {
         return target;
     }
@@ -44,7 +44,7 @@ pub(super) fn pass_through_straight<L: Lane>(
             L::select(clear.above(STRAIGHT_AT_REST), excess * straightness, excess.constant(0.0));
         return target + target.normalize() * (overshoot * pin_weight.one_minus());
     }
-    let shortening = (excess / (length_of(segments) * SHORTENING)).smoothstep();
+    let shortening = (excess / (length * SHORTENING)).smoothstep();
     let angle = (-sharpest + CLEAR_CURVE).at_least(0.0) * shortening;
 
     // The joints bend about their hinges by shares that run evenly from 1 down to -1.

@@ -460,6 +460,7 @@ impl<'a, L: Lane> LimbState<'a, L> {
         if folding == Folding::Curved {
             kernel::spread(segments, to_target, tolerance);
             // A drag makes one pose, which has nothing to snap from, and is best as one plain curve.
+            let length = length_of(segments);
             let is_played = block.number(row::IS_DRAGGED).one_minus();
             to_target = outlined!(
                 block.token,
@@ -467,7 +468,9 @@ impl<'a, L: Lane> LimbState<'a, L> {
                     segments,
                     to_target,
                     is_played,
-                    block.number(row::PIN_WEIGHT)
+                    block.number(row::PIN_WEIGHT),
+                    tolerance,
+                    length
                 )
             );
         }

@@ -205,8 +205,8 @@ fn close_track(track: &mut KeyTrack, component: &Component, shot_loop: &ShotLoop
         values = ik_layer_of(component, &values);
     } else if let (None, Some(key)) = (component.limb(), track.keys.last()) {
         // A body that has spun round is back at its first pose, and need not unwind.
-        let wound = |first: Vec3, last: Vec3| to_euler(from_euler(first), last, None);
-        values.offsets.orient = wound(values.offsets.orient, key.values.offsets.orient);
+        let first_pose = from_euler(values.offsets.orient);
+        values.offsets.orient = to_euler(first_pose, key.values.offsets.orient, None);
     }
     end_with(&mut track.keys, component, last, values);
 }

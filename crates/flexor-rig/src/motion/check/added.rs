@@ -13,9 +13,9 @@ use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.
 const WORSE_RATIO: f32 = 1.5;
-/// Other proportions can tip a near miss of the source over a limit, which is no fault of the fit. So
-/// the source is judged by limits that are this share of the usual ones.
-const SOURCE_TOLERANCE: f64 = 0.67;
+/// Any small change can tip a clip's near miss over a limit, and is not to blame for it. So the earlier
+/// motion is judged by limits that are this share of the usual ones.
+const NEAR_MISS: f64 = 0.67;
 
 /// Internal: it may change in any release.
 ///
@@ -71,12 +71,12 @@ pub fn added_faults(
         base.fps = shot.fps;
         // With no keys, a loop has nothing to close, and so cannot fail.
         base.set_looping(shot.is_looping()).ok();
-        let known = KnownFaults::new(faults_of(&base, last_frame, 1.0), rig, rig);
+        let known = KnownFaults::new(faults_of(&base, last_frame, NEAR_MISS), rig, rig);
         (found, by_keys) = found.into_iter().partition(|fault| known.explains(fault));
     }
     let mut by_fit = Vec::new();
     if let Some(source) = source.filter(|_| !found.is_empty()) {
-        let of_source = faults_of(source, last_of_fit, SOURCE_TOLERANCE);
+        let of_source = faults_of(source, last_of_fit, NEAR_MISS);
         let known = KnownFaults::new(of_source, source.rig(), rig);
         found.retain(|fault| fault.frame <= Some(last_of_fit) && !known.explains(fault));
         by_fit = found;

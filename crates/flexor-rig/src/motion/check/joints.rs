@@ -217,7 +217,8 @@ impl JointChecker {
                 step(frame) > self.tolerance * POP_RATIO * around.map(step).fold(0.0, f64::max)
             };
             // A straight limb must bend fast for its end to move at all, so there the end decides.
-            let unlocks = !returns && bends[frame].length() < STRAIGHT_DEGREES;
+            let unlocks =
+                self.tolerance >= 1.0 && !returns && bends[frame].length() < STRAIGHT_DEGREES;
             bend_step(frame) > self.tolerance * POP_DEGREES.max(usual_step)
                 && is_sudden(&bend_step)
                 && (!unlocks || is_sudden(&end_step))
