@@ -21,6 +21,8 @@ use crate::values::HingeValues;
 const CLEAR_BEND: f32 = 0.174;
 /// A clip that bends a joint backward by more than 15 degrees means to. This is the sine.
 const CLEARLY_BACKWARD: f32 = 0.259;
+/// FK stops a knee or an elbow this near to shut, so that it still has a side.
+const DEEPEST_BEND: f32 = 179.5 * PI / 180.0;
 /// A folding leg's solve takes no joint past 175 degrees.
 const DEEPEST_FOLD: f32 = 175.0 * PI / 180.0;
 /// A joint may pass its limit by this much, so that rounding does not move one that is on it.
@@ -153,7 +155,7 @@ impl<L: Lane> HingeJoint<L> {
 
         let [_, _, slack] = channels.to_array();
         let slack = slack * (PI / 180.0) + LIMIT_MARGIN;
-        let deepest = if limb.solver == LimbSolver::TwoBone { PI } else { DEEPEST_FOLD };
+        let deepest = if limb.solver == LimbSolver::TwoBone { DEEPEST_BEND } else { DEEPEST_FOLD };
         let least = base_bend.at_most(0.0) * along_base.at_least(0.0) - slack;
         let most = base_bend.at_least(deepest) + slack;
         let correction = bend.max(least).min(most) - bend;
