@@ -112,9 +112,16 @@ def test_an_edit_copies_numpy_values():
     assert Edit("hips", scale_by=numpy.array(2.0)).scale_by == (2, 2, 2)
 
 
-def test_a_saved_shot_bakes_to_the_same_bytes(mannequin, tmp_path):
+def test_a_change_of_rate_keeps_keys_at_their_times(mannequin):
     reach(mannequin)
+    mannequin.fps = 60
+    baked = mannequin.bake()
+    assert (baked.frames, baked.fps) == (41, 60)
+
+
+def test_a_saved_shot_bakes_to_the_same_bytes(mannequin, tmp_path):
     mannequin.fps = 20
+    reach(mannequin)
     mannequin.bake_settings = BakeSettings(name="Reach", fps=40, springs=True, wind=(1, 0, 0))
     baked = mannequin.bake()
     assert (baked.frames, baked.fps, baked.clip.name, baked.clip.seconds) == (41, 40, "Reach", 1)

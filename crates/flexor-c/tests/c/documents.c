@@ -113,6 +113,7 @@ static void editing(void) {
     SAYS("did you mean");
     CHECK(!info_of(document).is_dirty);
     edits[2].on = "arm.L.wrist";
+    OK(flexor_document_set_fps(document, 10));
     OK(flexor_document_apply(document, edits, 3));
     CHECK(!*warnings());
     AT(handle_at(document, 0, "arm.R.wrist"), -0.3f, 1.2f, 0.3f);
@@ -139,6 +140,11 @@ static void editing(void) {
     CHECK(info_of(document).looping);
     AT(handle_at(document, 10, "arm.L.wrist"), 0.3f, 1.2f, 0.3f);
     OK(flexor_document_undo(document));
+
+    /* A change of rate keeps the keys at their times. */
+    OK(flexor_document_set_fps(document, 30));
+    CHECK(info_of(document).last_frame == 30);
+    AT(handle_at(document, 15, "arm.L.wrist"), 0.3f, 1.3f, 0.3f);
     OK(flexor_document_set_fps(document, 10));
     NEAR(info_of(document).seconds, 1);
 }

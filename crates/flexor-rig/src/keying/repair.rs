@@ -226,6 +226,8 @@ pub(super) fn reconcile_key(
     let Ok(index) = find_key(&track.keys, frame) else { return Ok(None) };
     let old = &track.keys[index];
     let leaving = timeline.editor(component, frame)?;
+    let pin = track.pin_at(frame).map(|index| &track.pins[index]);
+    let ends_pin = pin.is_some_and(|pin| [pin.from, pin.until].contains(&frame));
     let mut key = old.clone();
     let values = match &mut key.arrival {
         Some(arrival) => {
@@ -237,6 +239,7 @@ pub(super) fn reconcile_key(
             let in_new_space = arriving.in_space_of(&arrived, &leaving);
             ComponentChannels { settings: old.values.settings, ..in_new_space }
         }
+        None if ends_pin => leaving.reconciled_at_end_of_pin(),
         None => leaving.reconciled_values(),
     };
     restate(component, &mut key.values, values);

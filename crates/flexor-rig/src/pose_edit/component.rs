@@ -10,6 +10,7 @@ use flexor::glam::{DQuat, DVec3};
 
 use super::limb::{JointTwist, KeptTwist, LimbEditor};
 use super::placement::ScenePlacement;
+use crate::Mix;
 use crate::evaluate::kernel::length_of;
 use crate::evaluate::{ComponentBase, ComponentContext, SingleBonePose, handle_places};
 use crate::rig::{Component, HandleKind, Mechanism};
@@ -140,6 +141,16 @@ impl ComponentEditor<'_> {
     /// The component's own channels, [`reconciled`](Self::reconciled). Edits start from these.
     pub(crate) fn reconciled_values(&self) -> ComponentChannels {
         self.reconciled(&self.values)
+    }
+
+    /// The same for a key at one end of a pin, where an `ik-on-fk` limb's pole also makes way for it.
+    pub(crate) fn reconciled_at_end_of_pin(&self) -> ComponentChannels {
+        match self.method() {
+            EditMethod::Layered(limb) if self.component.mix() == Mix::IkOnFk => {
+                self.reconciled(&limb.with_pole_clear_of_pin(&self.values))
+            }
+            _ => self.reconciled_values(),
+        }
     }
 
     /// With a handle at `target`, or as near as it gets. Moving a head's target turns `look` on.

@@ -46,7 +46,7 @@ impl LimbEditor<'_> {
             return values.clone();
         }
         let pinned = self.solve(values);
-        let mut unpinned = values.unpinned();
+        let unpinned = values.unpinned();
         if self.limb.mix == Mix::FkOnIk {
             // FK on top can keep the end from a pin that it reaches only when pinned. Trying again
             // would then move the limb, and bring the end no nearer.
@@ -61,8 +61,6 @@ impl LimbEditor<'_> {
                 matched
             };
         }
-        let clearance = self.pole_clearance(&unpinned, &pinned);
-        unpinned.offsets.pole = self.shifted(values.offsets.pole, clearance);
         self.with_end_as_in(&unpinned, &pinned)
     }
 
@@ -89,17 +87,22 @@ impl LimbEditor<'_> {
         values
     }
 
-    /// A pin may swing the limb's line past its pole, which would turn the knee right round. This is
-    /// how far the pole must move to stay on the side of the line that it is on without the pin.
-    fn pole_clearance(&self, unpinned: &ComponentChannels, pinned: &LimbPose) -> Vec3 {
-        let free = self.solve(unpinned);
+    /// A pin may swing the limb's line past its pole, which would turn the knee right round. This
+    /// moves the pole to stay on the side of the line that it is on without the pin.
+    pub(super) fn with_pole_clear_of_pin(&self, values: &ComponentChannels) -> ComponentChannels {
+        let pinned = self.solve(values);
+        let free = self.solve(&values.unpinned());
         let to_pole = free.pole - free.root;
         let free_line = (free.end() - free.root).normalize_or(Vec3::X);
         let pinned_line = (pinned.end() - pinned.root).normalize_or(free_line);
         let (side, distance) = to_pole.reject_from_normalized(free_line).normalize_and_length();
         let side = Quat::from_rotation_arc(free_line, pinned_line) * side;
         let lack = distance.min(POLE_CLEARANCE) - to_pole.dot(side);
-        if lack > LEAST_PROGRESS { side * lack } else { Vec3::ZERO }
+        let mut cleared = values.clone();
+        if lack > LEAST_PROGRESS {
+            cleared.offsets.pole = self.shifted(values.offsets.pole, side * lack);
+        }
+        cleared
     }
 
     pub(super) fn layered_end_moved(

@@ -29,10 +29,10 @@ fn frames() -> impl Iterator<Item = f32> {
 }
 
 #[test]
-fn an_offset_stops_at_straight_and_at_shut() {
+fn an_offset_stops_at_straight_and_just_short_of_shut() {
     for mix in [Mix::Synced, Mix::FkOnIk, Mix::IkOnFk] {
         for (clip, offset, limit) in
-            [([70.0, 10.0, 70.0], -50.0, 0.0), ([60.0, 160.0, 60.0], 50.0, 180.0)]
+            [([70.0, 10.0, 70.0], -50.0, 0.0), ([60.0, 160.0, 60.0], 50.0, 179.5)]
         {
             let mut puppet = bending(mix, clip);
             if mix == Mix::Synced {

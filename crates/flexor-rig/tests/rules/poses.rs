@@ -122,6 +122,13 @@ impl Step<'_> {
         let frame = self.edit.frame as f32;
         let keeps_pose = match &self.edit.operation {
             Operation::Key | Operation::Space(_) => true,
+            // With `stretch`, a limb may get to a pin that was out of its reach.
+            Operation::Set(changes)
+                if changes.contains_key("stretch")
+                    && self.before.channels(frame).hold(&self.edit.on).is_some() =>
+            {
+                false
+            }
             Operation::Set(changes) => changes
                 .keys()
                 .all(|name| ["path", "pole_hold", "softness", "stretch"].contains(&&**name)),
