@@ -45,7 +45,7 @@ def test_a_drag_keys_its_own_component_in_a_few_named_curves(figure):
     assert {group.name: {own.data_path[2:-2] for own in group.channels} for group in groups} == {
         "arm.L": {
             *(f"arm.L.{name}.rotate" for name in ("shoulder", "elbow", "wrist")),
-            *(f"arm.L.{name}" for name in ("goal", "orient", "pole")),
+            *(f"arm.L.{name}" for name in ("goal", "orient", "pole", "fk.hinge1.forward")),
         },
         "hips": {"hips.move", "hips.rotate"},
     }
@@ -148,7 +148,9 @@ def test_a_move_on_a_pins_first_frame_moves_it_and_a_later_one_ends_it(pinned):
     edit(pinned, 13, "arm.L.wrist", rotate_by=((0, 0, 1), 20))
     assert held(pinned, 10, 20)
     edit(pinned, 16, "arm.L.wrist", move_to=(0.3, -0.2, 1.2))
-    assert held(pinned, 10, 15)
+    # It lets go after the last key before the move, and eases from there.
+    assert held(pinned, 10, 13)
+    assert not held(pinned, 13, 14)
     assert (joint(pinned, "Hand.L", 16) - Vector((0.3, -0.2, 1.2))).length < NEAR
 
 

@@ -1,6 +1,7 @@
 """The same edits leave the same keys and pins in an action as in a shot, on any frames."""
 
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
@@ -54,7 +55,8 @@ SCRIPTS = {
     "a switch of space and back": [
         *SINK,
         (16, "arm.L.wrist", {"move_by": [0, 0.1, 0]}),
-        (28, "arm.L", {"key": True}),
+        # Only a shot remembers the `path` that a key had before a switch.
+        (28, "arm.L", {"set": {"path": 1}}),
         (16, "arm.L", {"space": "world"}),
         (28, "arm.L", {"space": "parent"}),
         (16, "arm.L.wrist", {"move_by": [0.05, 0, 0]}),
@@ -115,6 +117,13 @@ def pin_hand(obj):
         make_in_blender(obj, frame, on, operation)
 
 
+def eases(obj, bone, first, frames):
+    """Whether no frame takes a bone even half of its way."""
+    way = [joint(obj, bone, first + step) for step in range(frames + 1)]
+    longest = max((after - before).length for before, after in pairwise(way))
+    return longest < (way[-1] - way[0]).length / 2
+
+
 def by_fk(obj, name, frame):
     """The pose with a limb on its FK channels alone."""
     go(frame)
@@ -132,8 +141,9 @@ def test_pins_and_planted_keys_work_between_frames_and_before_frame_zero(figure,
     retime(figure, 1, shift)
     held = joint(figure, "Hand.L", 10 + shift)
     edit(figure, 16 + shift, "arm.L.wrist", move_to=(0.3, -0.2, 1.2))
-    assert keyed_frames(figure, "arm.L.goal") == [at + shift for at in (0, 10, 15, 16, 20)]
-    assert (joint(figure, "Hand.L", 15 + shift) - held).length < NEAR
+    assert keyed_frames(figure, "arm.L.goal") == [at + shift for at in (0, 10, 16, 20)]
+    assert (joint(figure, "Hand.L", 10 + shift) - held).length < NEAR
+    assert eases(figure, "Hand.L", 10 + shift, 6)
     assert (joint(figure, "Hand.L", 16 + shift) - Vector((0.3, -0.2, 1.2))).length < NEAR
     edit(figure, 8 + shift, "hips", move_by=(0, 0, -0.1))
     assert farthest(joints(figure, 5 + shift), by_fk(figure, "leg.L", 5 + shift)) < NEAR
@@ -156,7 +166,8 @@ def test_a_pinned_hand_that_is_dragged_first_and_keyed_later_leaves_its_pin(figu
     edit(figure, 16, "arm.L.wrist", move_to=(0.3, -0.2, 1.2))
     assert [(pin.first, pin.last) for pin in pins_of(figure, "arm.L")] == [(10, 20)]
     bpy.ops.flexor.key(on="arm.L")
-    assert is_held(figure, "Hand.L", 10, 15)
+    assert [(pin.first, pin.last) for pin in pins_of(figure, "arm.L")] == [(10, 10)]
+    assert eases(figure, "Hand.L", 10, 6)
     assert (joint(figure, "Hand.L", 16) - Vector((0.3, -0.2, 1.2))).length < NEAR
 
 
