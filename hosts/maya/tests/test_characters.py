@@ -131,7 +131,7 @@ def test_the_attributes_are_just_the_channels_that_limbs_have():
         channel = seen[attribute.channel]
         units = {"degrees": "angle", "length": "distance", "factor": "factor"}
         assert attribute.unit == units[channel.unit]
-        assert attribute.default == channel.default or channel.name == "path"
+        assert attribute.to_channel(attribute.default) == channel.default or channel.name == "path"
         for own, given in zip(
             (attribute.minimum, attribute.maximum), (channel.minimum, channel.maximum), strict=True
         ):
