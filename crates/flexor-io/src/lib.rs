@@ -39,6 +39,7 @@ mod options;
 mod picture;
 mod space;
 mod text;
+mod weights;
 
 pub use asset::Asset;
 pub use error::{Error, ErrorKind};

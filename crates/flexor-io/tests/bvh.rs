@@ -69,6 +69,16 @@ fn up_is_found_with_no_floor_and_no_motion() {
 }
 
 #[test]
+fn a_figure_that_stands_near_the_origin_is_not_taken_to_lie_on_its_back() {
+    // Its hips are 6 cm along +Y, and its toes 8 cm along -Y.
+    let text = Glide { z_up: true, frames: 1, hips_height: 0.0, ..Glide::default() }.text();
+    let (head, frame) = text.split_once("Frame Time: 0.1\n").unwrap();
+    let turns = frame.splitn(4, ' ').last().unwrap();
+    let asset = read(format!("{head}Frame Time: 0.1\n0 6 0 {turns}"));
+    assert_eq!(asset.import().up, Some(UpAxis::Z));
+}
+
+#[test]
 fn what_is_inferred_is_reported_and_can_be_overridden() {
     let text = Glide::default().text();
     let notes = read(&text).notes().join("\n");

@@ -1,8 +1,9 @@
+use flexor::Vec3;
 use flexor_io::{Asset, ErrorKind, ReadOptions, limits};
 use serde_json::{Value, json};
 
 use crate::samples::gltf::Sample;
-use crate::support::{assert_refused, try_read};
+use crate::support::{assert_near, assert_refused, posed, read, try_read};
 
 const POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:0123\nsize 99\n";
 
@@ -97,13 +98,48 @@ fn numbers_that_are_not_finite_are_refused() {
     }
     assert_refused(marked.replace("12345", "1,5"), &["nodes[1].translation", "decimal comma"]);
     assert_change_refused("/nodes/0/rotation", json!([0, 0, 0, 0]), &["Upper", "length 0"]);
-    for (view, place) in
-        [(0, "POSITION"), (2, "weight"), (3, "inverse bind"), (4, "time"), (5, "samplers[0]")]
-    {
+    for (view, place) in [(0, "POSITION"), (3, "inverse bind"), (4, "time"), (5, "samplers[0]")] {
         let mut arm = Sample::arm();
         let offset = arm.json["bufferViews"][view]["byteOffset"].as_u64().unwrap() as usize;
         arm.binary[offset..][..4].copy_from_slice(&f32::NAN.to_le_bytes());
         assert_refused(arm.glb(), &[place, "finite"]);
+    }
+}
+
+/// Where the first mesh's vertices are after a second of the first clip.
+fn skinned(asset: &Asset) -> Vec<Vec3> {
+    let character = asset.character();
+    character.posed_positions(&character.meshes[0], &posed(character, &character.clips[0], 1.0))
+}
+
+#[test]
+fn bad_skin_weights_are_mended_with_a_warning_and_written_sound() {
+    for bad in [f32::NAN, f32::INFINITY, -1.0] {
+        let mut arm = Sample::arm();
+        let offset = arm.json["bufferViews"][2]["byteOffset"].as_u64().unwrap() as usize;
+        arm.binary[offset + 32..][..16].copy_from_slice(&bad.to_le_bytes().repeat(4));
+        let asset = read(arm.glb());
+        let [warning] = asset.warnings() else { panic!("{:?}", asset.warnings()) };
+        assert!(warning.contains("Sleeve") && warning.ends_with("on vertex 2"), "{warning}");
+        assert_near(skinned(&asset)[2], [0.0, 3.0, 0.5], 1e-5);
+
+        let written = asset.export().unwrap().to_glb().unwrap();
+        let again = read(&written);
+        assert_eq!((again.warnings().len(), skinned(&again)), (0, skinned(&asset)));
+        let json = again.gltf_json().unwrap();
+        assert_ne!(json["accessors"][2]["bufferView"], 2, "an accessor still has the bad numbers");
+    }
+}
+
+#[test]
+fn bad_skin_weights_of_an_fbx_are_mended_too() {
+    let sound = crate::samples::fbx::arm();
+    for bad in ["nan", "-nan(ind)", "1.#INF", "inf", "1e39", "-1"] {
+        let asset = read(sound.replace("a: 2,1,1", &format!("a: 2,1,{bad}")));
+        let named = |line: &String| line.contains("`Sleeve`") && line.ends_with("on vertex 2");
+        assert!(asset.warnings().iter().any(named), "{bad}: {:?}", asset.warnings());
+        assert!(skinned(&asset).iter().all(|vertex| vertex.is_finite()));
+        assert!(asset.export().is_ok());
     }
 }
 

@@ -66,7 +66,12 @@ impl Evidence<'_> {
         let figure = self.figure;
         let lows = || samples.iter().map(|sample| figure.lowest(sample, up) / figure.height);
         let clear = |sample: &Vec<Vec3>| sample[figure.hips].dot(up) > 0.03 * figure.height;
-        let touching = lows().filter(|low| *low < 0.12).count();
+        // A figure that stands at the origin is near zero along its thin axis too, but lies across it.
+        let rests_on_it = |sample: &&Vec<Vec3>| {
+            let lowest = figure.lowest(sample, up);
+            lowest < 0.12 * figure.height && -lowest < sample[figure.hips].dot(up)
+        };
+        let touching = samples.iter().filter(rests_on_it).count();
         2 * touching > samples.len() && lows().all(|low| low > -0.1) && samples.iter().all(clear)
     }
 

@@ -1,6 +1,6 @@
 //! Polygons as triangles, with their skins.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use flexor::glam::Vec2;
 use flexor::{Affine3A, Influences, Skin, Vec3};
@@ -9,44 +9,60 @@ use flexor_character::{Character, Mesh};
 use super::{bone, matrix, vector};
 use crate::error::{Error, Result};
 use crate::limits::{self, Allowance};
+use crate::weights::{self, RawWeights};
 
 pub(super) fn read(
     scene: &ufbx::Scene,
     character: &mut Character,
     allowance: &Allowance,
+    warnings: &mut Vec<String>,
 ) -> Result<()> {
     for node in &scene.nodes {
         if let Some(mesh) = &node.mesh {
-            let added = add(node, mesh, character, allowance);
-            added.map_err(|error| error.at(format!("mesh `{}`", node.element.name)))?;
+            let label = format!("mesh `{}`", node.element.name);
+            let mended = add(node, mesh, character, allowance).map_err(|error| error.at(&label))?;
+            if !mended.is_empty() {
+                warnings.push(weights::warning(&label, &mended));
+            }
         }
     }
     Ok(())
 }
 
+/// Returns the vertices whose weights were mended.
 fn add(
     node: &ufbx::Node,
     source: &ufbx::Mesh,
     character: &mut Character,
     allowance: &Allowance,
-) -> Result<()> {
+) -> Result<Vec<usize>> {
     let deformer = source.skin_deformers.iter().find(|skin| !skin.clusters.is_empty());
     let per_vertex = deformer.map_or(0, |skin| skin.max_weights_per_vertex.max(1));
     allowance.spend(source.num_indices.saturating_mul(4 + per_vertex))?;
     if let Some(deformer) = deformer {
         character.skins.push(skin(node, deformer, character)?);
     }
+    let damaged = deformer.map_or_else(Vec::new, |skin| damaged_vertices(skin));
     for part in source.material_parts.iter().filter(|part| part.num_triangles > 0) {
         let (mut mesh, vertices) = triangles(node, source, part)?;
         let material = node.materials.get(part.index as usize);
         mesh.material = material.map(|material| material.element.typed_id as usize);
         if let Some(deformer) = deformer {
             mesh.skin = Some(character.skins.len() - 1);
-            mesh.influences = Some(influences(deformer, &vertices, per_vertex)?);
+            mesh.influences = Some(influences(deformer, &vertices, &mesh.positions, &damaged)?);
         }
         character.meshes.push(mesh);
     }
-    Ok(())
+    Ok(damaged)
+}
+
+/// In rising order. ufbx leaves most bad weights out of a vertex's list, so the clusters are read.
+fn damaged_vertices(deformer: &ufbx::SkinDeformer) -> Vec<usize> {
+    let pairs =
+        deformer.clusters.iter().flat_map(|one| one.vertices.iter().zip(one.weights.iter()));
+    let bad = pairs.filter(|(_, weight)| weights::is_damaged(**weight as f32));
+    let vertices: BTreeSet<usize> = bad.map(|(vertex, _)| *vertex as usize).collect();
+    vertices.into_iter().filter(|&vertex| vertex < deformer.vertices.len()).collect()
 }
 
 /// One joint for each cluster. A vertex with no weight follows the mesh's own node, which is then
@@ -62,11 +78,15 @@ fn skin(node: &ufbx::Node, deformer: &ufbx::SkinDeformer, character: &Character)
     Ok(Skin::new(&character.skeleton, joints, inverse_binds)?)
 }
 
+/// `vertices` and `damaged` are the source's, and there is a position for each of `vertices`.
 fn influences(
     deformer: &ufbx::SkinDeformer,
     vertices: &[usize],
-    per_vertex: usize,
+    positions: &[Vec3],
+    damaged: &[usize],
 ) -> Result<Influences> {
+    let per_vertex = deformer.max_weights_per_vertex.max(1);
+    let is_damaged = |vertex: usize| damaged.binary_search(&vertex).is_ok();
     let (mut joints, mut weights) = (Vec::new(), Vec::new());
     for (done, &vertex) in vertices.iter().enumerate() {
         let listed = deformer.vertices.get(vertex).and_then(|vertex| {
@@ -77,12 +97,15 @@ fn influences(
         weights.extend(listed.iter().map(|weight| weight.weight as f32));
         if listed.is_empty() && vertex < deformer.vertices.len() {
             joints.push(deformer.clusters.len() as u16);
-            weights.push(1.0);
+            weights.push(if is_damaged(vertex) { 0.0 } else { 1.0 });
         }
         joints.resize((done + 1) * per_vertex, 0);
         weights.resize((done + 1) * per_vertex, 0.0);
     }
-    Ok(Influences::new(per_vertex, joints, weights)?)
+    let mut raw = RawWeights { per_vertex, joints, weights };
+    let to_mend: Vec<usize> = (0..vertices.len()).filter(|&n| is_damaged(vertices[n])).collect();
+    raw.mend(&to_mend, positions);
+    Ok(Influences::new(per_vertex, raw.joints, raw.weights)?)
 }
 
 /// One material's part, and for each of its vertices the source's. A source vertex becomes several

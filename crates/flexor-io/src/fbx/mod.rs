@@ -26,7 +26,8 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder, options: &ReadOptions) -> Resu
     let mut character = Character::new(skeleton(scene, loaded.root_turn)?);
     materials::read(scene, folder, &mut character, &mut warnings);
     // Binary FBX deflates its arrays, so it holds more for its size than glTF does.
-    meshes::read(scene, &mut character, &Allowance::numbers(bytes.len().saturating_mul(4)))?;
+    let allowance = Allowance::numbers(bytes.len().saturating_mul(4));
+    meshes::read(scene, &mut character, &allowance, &mut warnings)?;
     let bones = scene.nodes.iter().filter(|node| node.bone.is_some()).map(|node| bone(node));
     let bones: Vec<Bone> = bones.collect();
     if character.skins.is_empty() && !bones.is_empty() {

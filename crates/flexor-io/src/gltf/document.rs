@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use flexor::Influences;
 use serde_json::Value;
 
 use super::compression::{compression, undecoded};
@@ -24,6 +25,9 @@ pub(crate) struct GltfDocument {
     /// The images that have a URI and could be read, by index.
     pub(super) images: BTreeMap<usize, Arc<[u8]>>,
     pub(super) other_chunks: Vec<u8>,
+    /// The skin weights that had to be mended, by mesh and primitive. They are written in place of
+    /// the file's own.
+    pub(super) mended: BTreeMap<(usize, usize), Influences>,
 }
 
 impl GltfDocument {
@@ -43,7 +47,7 @@ impl GltfDocument {
         limits::check(root.get("nodes").len(), limits::NODES, "nodes")?;
         let buffers = buffers::load(&root, chunks.binary, folder, warnings)?;
         let images = load_images(&root, folder, warnings)?;
-        Ok(Self { json, buffers, images, other_chunks: chunks.others })
+        Ok(Self { json, buffers, images, other_chunks: chunks.others, mended: BTreeMap::new() })
     }
 
     pub(super) fn list(&self, name: &str) -> Json<'_> {

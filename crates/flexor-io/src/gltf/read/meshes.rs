@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::gltf::accessor::Accessor;
 use crate::gltf::compression::undecoded;
 use crate::gltf::json::Json;
+use crate::weights::{self, RawWeights};
 
 const DRACO: &str = "KHR_draco_mesh_compression";
 const TRIANGLES: usize = 4;
@@ -25,12 +26,24 @@ impl Reader<'_> {
         for (index, node) in document.list("nodes").objects()?.enumerate() {
             let skin = node.get("skin").optional_index(&document.list("skins"))?;
             let Some(mesh) = node.get("mesh").present() else { continue };
+            let mesh_index = mesh.index(&document.list("meshes"))?;
             let mesh = mesh.follow(&document.list("meshes"))?;
             let morphs = node.get("weights").present().unwrap_or_else(|| mesh.get("weights"));
-            for primitive in mesh.get("primitives").objects()?.filter(|_| shown[index]) {
+            let primitives = mesh.get("primitives");
+            for (number, primitive) in primitives.objects()?.filter(|_| shown[index]).enumerate() {
                 let skin = skin.map(|skin| (skin, character.skins[skin].joints().len()));
                 let read = self.primitive(&primitive, Bone::new(index), skin, &morphs);
-                meshes.extend(self.unless_compressed(&mesh, read)?.flatten());
+                let Some((part, mended)) = self.unless_compressed(&mesh, read)?.flatten() else {
+                    continue;
+                };
+                if let Some(influences) = part.influences.as_ref().filter(|_| !mended.is_empty())
+                    && !self.mended.contains_key(&(mesh_index, number))
+                {
+                    let label = format!("{}, primitive {number}", mesh.label());
+                    self.warnings.push(weights::warning(&label, &mended));
+                    self.mended.insert((mesh_index, number), influences.clone());
+                }
+                meshes.push(part);
             }
         }
         Ok(meshes)
@@ -54,14 +67,15 @@ impl Reader<'_> {
         Ok(shown)
     }
 
-    /// `skin` is the skin's index and how many joints it has. Points and lines give no mesh.
+    /// `skin` is the skin's index and how many joints it has. Points and lines give no mesh. With
+    /// the mesh come the vertices whose weights were mended.
     fn primitive(
         &self,
         primitive: &Json<'_>,
         bone: Bone,
         skin: Option<(usize, usize)>,
         morphs: &Json<'_>,
-    ) -> Result<Option<Mesh>> {
+    ) -> Result<Option<(Mesh, Vec<usize>)>> {
         self.numbers.spend(MESH_OVERHEAD)?;
         let (attributes, mode) =
             (primitive.get("attributes"), primitive.get("mode").count_or(TRIANGLES)?);
@@ -88,11 +102,18 @@ impl Reader<'_> {
         let uvs = uvs.map(|uv| transform.transform_point2(uv.into()));
         mesh.uvs = uvs.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }).collect();
         mesh.colors = self.colors(&attributes.get("COLOR_0"), count)?;
-        if let Some((skin, joints)) = skin {
-            mesh.influences = self.influences(&attributes, count, joints)?;
-            mesh.skin = mesh.influences.is_some().then_some(skin);
+        let mut damaged = Vec::new();
+        if let Some((skin, joints)) = skin
+            && let Some(mut raw) = self.weights(&attributes, count, joints)?
+        {
+            let vertices = raw.weights.chunks_exact(raw.per_vertex).enumerate();
+            let bad = vertices.filter(|(_, own)| own.iter().copied().any(weights::is_damaged));
+            damaged = bad.map(|(vertex, _)| vertex).collect();
+            raw.mend(&damaged, &mesh.positions);
+            let influences = Influences::new(raw.per_vertex, raw.joints, raw.weights);
+            mesh = mesh.with_skin(skin, influences.map_err(|error| attributes.fault(error))?);
         }
-        Ok(Some(mesh))
+        Ok(Some((mesh, damaged)))
     }
 
     /// The accessor of an attribute that has an element for each of `count` vertices.
@@ -169,12 +190,12 @@ impl Reader<'_> {
         Ok(numbers.chunks_exact(accessor.width).map(rgba).collect())
     }
 
-    fn influences(
+    fn weights(
         &self,
         attributes: &Json<'_>,
         count: usize,
         skin_joints: usize,
-    ) -> Result<Option<Influences>> {
+    ) -> Result<Option<RawWeights>> {
         let mut sets = Vec::new();
         while let Some(joints) = attributes.get(&format!("JOINTS_{}", sets.len())).present() {
             let weights = attributes.get(&format!("WEIGHTS_{}", sets.len()));
@@ -191,10 +212,12 @@ impl Reader<'_> {
         {
             for (&joint, &weight) in set.0[4 * vertex..][..4].iter().zip(&set.1[4 * vertex..]) {
                 // Exporters leave rounding errors below zero, and any joint beside a weight of zero.
-                let (joint, weight) = if weight <= 0.0 { (0, 0.0) } else { (joint, weight) };
-                let known = u16::try_from(joint)
-                    .ok()
-                    .filter(|&n| weight == 0.0 || usize::from(n) < skin_joints);
+                let known = u16::try_from(joint).ok().filter(|&n| usize::from(n) < skin_joints);
+                let (known, weight) = match weight {
+                    _ if weights::is_damaged(weight) => (known.or(Some(0)), weight),
+                    ..=0.0 => (Some(0), 0.0),
+                    _ => (known, weight),
+                };
                 joints.push(known.ok_or_else(|| {
                     attributes.fault(format!(
                         "joint {joint} of vertex {vertex} is out of range: the skin has {skin_joints}"
@@ -203,6 +226,6 @@ impl Reader<'_> {
                 weights.push(weight);
             }
         }
-        Influences::new(4 * sets.len(), joints, weights).map(Some).map_err(|e| attributes.fault(e))
+        Ok(Some(RawWeights { per_vertex: 4 * sets.len(), joints, weights }))
     }
 }

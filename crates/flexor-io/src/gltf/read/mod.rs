@@ -8,6 +8,9 @@ mod physics;
 mod references;
 mod springs;
 
+use std::collections::BTreeMap;
+
+use flexor::Influences;
 use flexor_character::Character;
 
 use super::GltfDocument;
@@ -29,6 +32,7 @@ struct Reader<'a> {
     numbers: Allowance,
     keys: Allowance,
     warnings: Vec<String>,
+    mended: BTreeMap<(usize, usize), Influences>,
 }
 
 pub(crate) fn read(
@@ -42,12 +46,18 @@ pub(crate) fn read(
         warnings
             .push("glTF is always in metres with Y up, so the import settings are ignored".into());
     }
-    let document = GltfDocument::load(bytes, format, folder, &mut warnings)?;
+    let mut document = GltfDocument::load(bytes, format, folder, &mut warnings)?;
     check_layout(&document)?;
     references::check(&Json::root(&document.json))?;
     options.report(0.2);
     let numbers = Allowance::numbers(document.buffer_bytes());
-    let mut reader = Reader { document: &document, numbers, keys: Allowance::keys(), warnings };
+    let mut reader = Reader {
+        document: &document,
+        numbers,
+        keys: Allowance::keys(),
+        warnings,
+        mended: BTreeMap::new(),
+    };
     let mut character = Character::new(reader.skeleton()?);
     character.humanoid = reader.humanoid();
     character.skins = reader.skins(&character.skeleton)?;
@@ -58,6 +68,7 @@ pub(crate) fn read(
     reader.clips(&mut contents, |fraction| options.report(0.3 + 0.7 * fraction))?;
     reader.simulations(&mut contents);
     contents.warnings = reader.warnings;
+    document.mended = reader.mended;
     Ok((contents, document))
 }
 

@@ -98,7 +98,7 @@ fn indices(builder: &mut Builder, mesh: &Mesh) -> usize {
 }
 
 /// The strongest go first, for the many engines that read only four.
-fn write_influences(
+pub(super) fn write_influences(
     builder: &mut Builder,
     attributes: &mut Value,
     influences: &Influences,

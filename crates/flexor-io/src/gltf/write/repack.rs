@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::builder::{Builder, remove};
+use super::builder::{Builder, Usage, remove};
+use super::mesh::write_influences;
 use crate::error::Result;
 use crate::gltf::GltfDocument;
 use crate::gltf::compression::MESHOPT;
@@ -24,7 +25,32 @@ pub(super) fn repack(document: &GltfDocument) -> Result<Builder> {
         }
     }
     embed_images(&mut builder, document);
+    write_mended_weights(&mut builder, document);
     Ok(builder)
+}
+
+fn write_mended_weights(builder: &mut Builder, document: &GltfDocument) {
+    for (&(mesh, primitive), influences) in &document.mended {
+        let old = &document.json["meshes"][mesh]["primitives"][primitive]["attributes"];
+        let mut attributes = old.clone();
+        let mut replaced = Vec::new();
+        for set in 0..influences.per_vertex() / 4 {
+            replaced.extend(old[format!("WEIGHTS_{set}")].as_u64());
+            remove(&mut attributes, &format!("JOINTS_{set}"));
+            remove(&mut attributes, &format!("WEIGHTS_{set}"));
+        }
+        write_influences(builder, &mut attributes, influences, 0);
+        builder.json["meshes"][mesh]["primitives"][primitive]["attributes"] = attributes;
+
+        // glTF allows no NaN even in an accessor that nothing uses, so the old ones get sound numbers.
+        for (set, accessor) in replaced.into_iter().enumerate() {
+            let four = |(_, weights): (&[u16], &[f32])| [0, 1, 2, 3].map(|n| weights[4 * set + n]);
+            builder.floats(Some(Usage::Vertices), influences.vertices().map(four));
+            if let Some(accessors) = builder.json["accessors"].as_array_mut() {
+                accessors.swap_remove(accessor as usize);
+            }
+        }
+    }
 }
 
 /// Returns each old buffer's new index, and its offset there.
