@@ -24,6 +24,8 @@ pub(super) struct TrackedLeg {
     pub(super) length: f64,
     /// Heel, ball and toe in the space of the foot bone.
     points_in_foot: [DVec3; 3],
+    /// Where a leg with no foot bone ends, in the space of its last segment. Otherwise it is zero.
+    end_in_foot: DVec3,
     toes: Option<ToeBone>,
     /// How far each point is above the ground when the foot is flat. The ball is a joint inside the
     /// foot, so it never touches.
@@ -44,6 +46,7 @@ struct ToeBone {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct LegSample {
     pub(super) hip: DVec3,
+    /// Where the last segment ends.
     pub(super) ankle: DVec3,
     pub(super) foot_rotation: DQuat,
     /// Heel, ball and toe as a pin would hold them: fixed to the foot bone.
@@ -79,12 +82,15 @@ impl TrackedLeg {
             let in_scene = PIVOTS
                 .map(|pivot| posed.pivot(component.name(), pivot).unwrap_or_default().as_dvec3());
             let mut in_bone = |bone, point| rest.get(bone).matrix.inverse().transform_point3(point);
-            let ball = rig.anatomy().limb(component.part()).and_then(|limb| limb.sole?.ball_bone);
+            let limb = rig.anatomy().limb(component.part());
+            let ball = limb.and_then(|limb| limb.sole?.ball_bone);
+            let tip = limb.filter(|limb| limb.end_bone.is_none()).map(|limb| limb.end.as_dvec3());
             let ground = in_scene[HEEL].dot(up).min(in_scene[TOE].dot(up));
             let mut leg = Self {
                 component: component.clone(),
                 length: f64::from(component.size()),
                 points_in_foot: in_scene.map(|point| in_bone(last_bone(component), point)),
+                end_in_foot: tip.map_or(DVec3::ZERO, |tip| in_bone(last_bone(component), tip)),
                 toes: ball.map(|bone| ToeBone { bone, tip: in_bone(bone, in_scene[TOE]) }),
                 clearances: in_scene.map(|point| point.dot(up) - ground),
                 rest: LegSample::default(),
@@ -95,6 +101,7 @@ impl TrackedLeg {
         rig.components().iter().filter(|component| component.has_foot()).map(track).collect()
     }
 
+    /// The foot, or the last segment of a leg that has none.
     pub(super) fn foot(&self) -> Bone {
         last_bone(&self.component)
     }
@@ -112,7 +119,7 @@ impl TrackedLeg {
         };
         LegSample {
             hip: scene.get(self.component.bones()[0]).position(),
-            ankle: foot.position(),
+            ankle: foot.matrix.transform_point3(self.end_in_foot),
             foot_rotation: foot.rotation,
             points,
             bent_toe,
@@ -140,9 +147,21 @@ pub(super) fn limbs(rig: &Rig) -> impl Iterator<Item = &Component> {
     rig.components().iter().filter(|component| is_limb(component))
 }
 
-/// A limb's hand or foot, or a chain's last joint.
+/// A limb's hand or foot, or the last joint of a chain or of a limb that has neither.
 pub(super) fn last_bone(component: &Component) -> Bone {
     component.bones()[component.bones().len() - 1]
+}
+
+/// Where a limb's last segment ends in a pose, whether or not a bone is there.
+pub(super) fn limb_end(rig: &Rig, limb: &Component, scene: &mut ScenePose) -> DVec3 {
+    let bone = last_bone(limb);
+    match rig.anatomy().limb(limb.part()).filter(|limb| limb.end_bone.is_none()) {
+        Some(limb) => {
+            let motion = scene.get(bone) * rig.figure().rest(bone).inverse();
+            motion.matrix.transform_point3(limb.end.as_dvec3())
+        }
+        None => scene.get(bone).position(),
+    }
 }
 
 /// The own frame of a limb's or a chain's joint (X along the bone, Z the hinge), in the scene at rest.
@@ -166,7 +185,7 @@ pub(super) fn stands_square(rig: &Rig, scene: &mut ScenePose) -> bool {
     let is_left_leg = |leg: &&Component| leg.has_foot() && leg.side() == Some(Side::Left);
     rig.components().iter().filter(is_left_leg).all(|left| {
         let Some(right) = rig.partner(left) else { return true };
-        let apart = scene.get(last_bone(left)).position() - scene.get(last_bone(right)).position();
+        let apart = limb_end(rig, left, scene) - limb_end(rig, right, scene);
         apart.as_vec3().reject_from_normalized(rig.left()).length() < SIDE_BY_SIDE * left.size()
     })
 }
