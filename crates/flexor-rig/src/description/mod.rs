@@ -84,8 +84,8 @@ pub struct ComponentDescription {
     /// from front to back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub number: Option<u16>,
-    /// Its joints, from the body outward. Other bones may lie between them, and the end of a limb or
-    /// folding leg may hang elsewhere. `root` lists every top bone that it carries. An empty list
+    /// Its joints, from the body outward. Other bones may lie between them, and one that hangs
+    /// elsewhere is posed as if it hung from the joint before it. `root` lists every top bone that it carries. An empty list
     /// removes the component.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bones: Option<Vec<String>>,
@@ -108,7 +108,9 @@ pub struct ComponentDescription {
     /// A leg's bone at the ball of the foot, which stays flat as the heel lifts. `""` is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ball: Option<String>,
-    /// Where a chain ends: a point that its last bone carries. The default is that bone's child.
+    /// Where a chain ends, or a limb with no hand or foot bone: a point that its last bone carries.
+    /// The default is that bone's child, or for a limb else the far end of its skin. A fold that has
+    /// one has a segment for every bone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tip: Option<[f32; 3]>,
     /// The way the end moves as a straight limb first bends, or as a chain curls. The default comes
@@ -291,7 +293,7 @@ impl ComponentDescription {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
-    /// Two segments: an arm or a leg.
+    /// An arm, a leg, a wing or a fin of one or two segments. A third bone is its hand or foot.
     Limb,
     /// Three or more segments that fold together.
     Fold,

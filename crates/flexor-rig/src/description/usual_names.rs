@@ -75,7 +75,7 @@ fn read_name(name: &str, fields: &ComponentDescription) -> NameReading {
 
     let kind = fields.kind.unwrap_or(Kind::Bone);
     let mut part = match kind {
-        Kind::Limb | Kind::Fold => limb_named(stem, kind),
+        Kind::Limb | Kind::Fold => limb_named(stem),
         Kind::Chain | Kind::Aim | Kind::Bone => chain_named(stem, kind, named_side.is_some()),
     };
     let digits = stem.strip_prefix(&part.to_string()).filter(|_| part.role != Role::Other);
@@ -91,7 +91,7 @@ fn read_name(name: &str, fields: &ComponentDescription) -> NameReading {
     NameReading { part, unusual_stem: number.is_none().then(|| stem.to_owned()) }
 }
 
-fn limb_named(stem: &str, kind: Kind) -> BodyPart {
+fn limb_named(stem: &str) -> BodyPart {
     let leg = BodyPart::new(Role::Leg);
     let first_word = stem.trim_end_matches(|letter: char| letter.is_ascii_digit());
     match first_word {
@@ -99,9 +99,8 @@ fn limb_named(stem: &str, kind: Kind) -> BodyPart {
         _ if stem.contains("hind") => leg.with_place(Place::Hind),
         _ if stem.contains("fore") => leg.with_place(Place::Fore),
         _ if stem.contains("leg") => leg,
-        // A fold stands on a foot unless it is given a role that does not.
-        "wing" if kind == Kind::Limb => BodyPart::new(Role::Wing),
-        "fin" if kind == Kind::Limb => BodyPart::new(Role::Fin),
+        "wing" => BodyPart::new(Role::Wing),
+        "fin" => BodyPart::new(Role::Fin),
         _ => BodyPart::new(Role::Other),
     }
 }

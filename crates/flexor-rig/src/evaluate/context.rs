@@ -5,7 +5,7 @@ use flexor::glam::{DQuat, DVec3};
 use super::limb_base::{GeometryPool, LimbBase};
 use super::neck::NeckRange;
 use super::space::{IkTargets, ScenePoses, SpaceFrame, attachment};
-use crate::rig::{Component, Mechanism, RestFigure};
+use crate::rig::{Component, Mechanism, RestFigure, RigLimb};
 use crate::rotation::{InDoubles, from_euler};
 use crate::scene::SceneTransform;
 use crate::values::{ComponentChannels, Hold, Offsets};
@@ -108,8 +108,8 @@ impl ComponentContext {
     ) -> Offsets {
         let neutral = self.neutral_targets(component, values);
         let has_pole = component.limb().is_some_and(|limb| !limb.is_chain());
-        let has_orient =
-            has_pole || matches!(component.mechanism, Mechanism::Bone(_) | Mechanism::Root { .. });
+        let has_orient = component.limb().is_some_and(RigLimb::has_end_bone)
+            || matches!(component.mechanism, Mechanism::Bone(_) | Mechanism::Root { .. });
         let mut offsets = values.offsets;
         offsets.goal = self.space.offset(neutral.goal, targets.goal, offsets.goal);
         if has_orient {

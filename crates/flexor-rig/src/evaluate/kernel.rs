@@ -190,6 +190,11 @@ fn solve_block<L: Lane>(
     if limb.solver == LimbSolver::Fold {
         outlined!(token, state.shape_fold(block));
     }
+    if limb.ends_at_point() {
+        // With no hand or foot to orient, the end goes with the last segment.
+        let end = limb.segment_count();
+        state.end_frame = state.segments[end - 1].rotation * block.base_frame(end);
+    }
 
     for (index, segment) in state.segments.iter().enumerate() {
         block.set_rotation(row::of_joint(index, row::OUT_CHANGE), segment.rotation);
@@ -454,7 +459,8 @@ impl<'a, L: Lane> LimbState<'a, L> {
                 segments[1].rotate_by(solved.swing * solved.bend);
                 return;
             }
-            LimbSolver::Fold => Folding::Hinged,
+            // One segment has no joint to fold, so it only swings.
+            LimbSolver::OneBone | LimbSolver::Fold => Folding::Hinged,
             LimbSolver::Chain(folding) => folding,
         };
         if folding == Folding::Curved {
@@ -566,7 +572,8 @@ impl<L: Lane> BendPlane<L> {
         // As a limb folds shut, the line to its end comes to lie at right angles to the upper segment.
         let line_when_shut = hinge.cross(upper).normalize();
         let line = end_of(segments).normalize_or(hinge_zone.constant(FOLDED_SHUT), line_when_shut);
-        let front = kernel::bend_direction_of([upper, segments[1].vector], hinge, hinge_zone, line);
+        let lower = segments[1.min(segments.len() - 1)].vector;
+        let front = kernel::bend_direction_of([upper, lower], hinge, hinge_zone, line);
         Self { line, front }
     }
 

@@ -290,10 +290,15 @@ impl LimbWriter<'_> {
     #[inline(always)]
     fn wanted_stretch(&self, joint: usize, change: DQuat) -> Option<DMat3> {
         let mut scale = self.values.joints[joint].scale;
+        // A tip is no joint that could move, so there the bone itself grows.
+        let grows = self.limb.ends_at_point() && joint + 1 == self.limb.segment_count();
+        if grows {
+            scale.x *= self.stretch;
+        }
         if scale == Vec3::ONE {
             return None;
         }
-        if joint < self.limb.segment_count() {
+        if joint < self.limb.segment_count() && !grows {
             // A segment's length moves the next joint, and does not scale the bone, which would shear
             // its children. The exception is as far as its thickness has grown too, which is even.
             let thickness = (scale.y * scale.z).sqrt();
@@ -418,7 +423,7 @@ impl LimbPose {
         let segments = &mut pose.segments;
         let settings = &values.settings;
         match limb.solver {
-            LimbSolver::TwoBone => {}
+            LimbSolver::OneBone | LimbSolver::TwoBone => {}
             LimbSolver::Fold => {
                 kernel::twist(segments, settings[Setting::Twist].to_radians() * -limb.outward);
                 kernel::bow(segments, settings[Setting::Bow].to_radians() * limb.outward);

@@ -12,7 +12,7 @@ use flexor::ik::kernel::{Segment, end_of};
 use flexor::{Bone, Quat, Transform, Vec3};
 
 use super::kernel::{SHORTEST_SEGMENT, length_of, resting_pole, unsoftened};
-use super::limb_bones::{LimbPlacement, last_attached_joint};
+use super::limb_bones::LimbPlacement;
 use super::space::{IkTargets, ScenePoses};
 use crate::rig::{Component, RigLimb};
 use crate::scene::{NEGLIGIBLE, SceneTransform, is_finite};
@@ -173,33 +173,41 @@ impl LimbGeometry {
     /// Fills the lists of bones and joints, in the parent's space.
     fn find_bones(&mut self, limb: &RigLimb, bones: &mut BonesInParent<'_>) {
         let last = limb.joints.len() - 1;
-        let carrier = last_attached_joint(limb);
-        let mut placement_of = |bone: Bone| {
-            let is_detached_end = bone == limb.joints[last].bone && bone != carrier;
-            let in_parent = if is_detached_end || limb.followers.contains(&bone) {
-                bones.carried_by(bone, carrier)
-            } else {
-                bones.get(bone)
-            };
+        let carrier = limb.last_attached_bone();
+        let mut in_parent = |bone: Bone, is_carried: bool| {
+            if is_carried { bones.carried_by(bone, carrier) } else { bones.get(bone) }
+        };
+        let mut placement_of = |bone: Bone, is_carried: bool| {
+            let in_parent = in_parent(bone, is_carried);
             LimbPlacement { position: in_parent.position(), rotation: in_parent.rotation }
         };
-        self.blade = limb.blade.map(&mut placement_of);
+        self.blade = limb.blade.map(|blade| placement_of(blade, false));
         self.joints.reserve_exact((limb.segment_count() + 1).saturating_sub(self.joints.len()));
-        refill(&mut self.joints, limb.joints.iter().map(|joint| placement_of(joint.bone)));
-        refill(&mut self.in_between, limb.in_between.iter().map(|one| placement_of(one.bone)));
-        refill(&mut self.followers, limb.followers.iter().map(|&bone| placement_of(bone)));
+        let joints = limb.joints.iter().map(|joint| placement_of(joint.bone, joint.is_carried));
+        refill(&mut self.joints, joints);
+        let in_between = limb.in_between.iter();
+        refill(
+            &mut self.in_between,
+            in_between.map(|one| placement_of(one.bone, limb.joints[one.segment].is_carried)),
+        );
+        refill(&mut self.followers, limb.followers.iter().map(|&bone| placement_of(bone, true)));
         refill(&mut self.bone_rotations, self.joints.iter().map(|joint| joint.rotation));
 
-        // From the bones' rotations to the joints' own frames. The first follower orients the end.
-        if let Some(follower) = self.followers.first() {
+        // From the bones' rotations to the joints' own frames. The first follower orients an end bone.
+        if let Some(follower) = self.followers.first().filter(|_| limb.has_end_bone()) {
             self.joints[last].rotation = follower.rotation;
         }
         for (placement, joint) in self.joints.iter_mut().zip(&limb.joints) {
             placement.rotation *= joint.frame;
         }
         if let Some(tip) = limb.tip {
-            let position = bones.get(carrier).matrix.transform_point3(tip);
-            self.joints.push(LimbPlacement { position, ..self.joints[last] });
+            let last_bone = in_parent(limb.last_bone(), limb.joints[last].is_carried);
+            let end = LimbPlacement {
+                position: last_bone.matrix.transform_point3(tip),
+                ..self.joints[last]
+            };
+            self.joints.truncate(limb.segment_count());
+            self.joints.push(end);
         }
     }
 

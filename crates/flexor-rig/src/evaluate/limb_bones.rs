@@ -92,14 +92,16 @@ pub(super) fn place_bones<A: Arithmetic>(math: A, limb: &RigLimb, solved: &mut i
     for (index, joint) in limb.joints.iter().enumerate() {
         let role = LimbBone::Joint(index);
         let start = solved.before(role, joint.bone);
-        solved.put(
-            role,
-            joint.bone,
-            change,
-            change * start.rotation,
-            #[inline(always)]
-            || position,
-        );
+        if index < limb.bone_joints().len() {
+            solved.put(
+                role,
+                joint.bone,
+                change,
+                change * start.rotation,
+                #[inline(always)]
+                || position,
+            );
+        }
 
         if index == limb.segment_count() {
             for (place, &bone) in limb.followers.iter().enumerate() {
@@ -205,12 +207,4 @@ pub(super) fn with_whole_turns<A: Arithmetic>(
 #[inline(always)]
 pub(super) fn orient_adds_twist(limb: &RigLimb, joint: usize) -> bool {
     limb.mix != Mix::Synced && joint == limb.segment_count()
-}
-
-/// The last joint that hangs from the limb. An end or a follower that hangs elsewhere is treated as if
-/// it hung from this one.
-#[inline(always)]
-pub(super) fn last_attached_joint(limb: &RigLimb) -> Bone {
-    let last = limb.joints.len() - 1;
-    limb.joints[if limb.joints[last].attached { last } else { last - 1 }].bone
 }

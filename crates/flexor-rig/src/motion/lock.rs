@@ -111,9 +111,16 @@ struct FootLocker<'a> {
 impl FootLocker<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
         // A foot leaves its pin as fast as the clip takes it, which is no hurry.
-        let is_hurry = |warning: &Warning| matches!(warning.kind, WarningKind::Hurried { .. });
+        // And a leg of one bone can only point at its place.
+        let component = self.shot.rig().find_target(&edit.on)?.component;
+        let only_aims = component.only_aims();
+        let is_expected = |warning: &Warning| match warning.kind {
+            WarningKind::Hurried { .. } => true,
+            WarningKind::OutOfReach { .. } => only_aims,
+            _ => false,
+        };
         let warnings = self.shot.apply(edit)?;
-        self.report.warnings.extend(warnings.into_iter().filter(|warning| !is_hurry(warning)));
+        self.report.warnings.extend(warnings.into_iter().filter(|warning| !is_expected(warning)));
         Ok(())
     }
 

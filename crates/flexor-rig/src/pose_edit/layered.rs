@@ -209,6 +209,9 @@ impl LimbEditor<'_> {
         twist_degrees: Option<f64>,
     ) -> ComponentChannels {
         let is_end = joint == self.limb.segment_count();
+        if is_end && !self.limb.has_end_bone() {
+            return values.clone();
+        }
         let old = if is_end { values.offsets.orient } else { values.joints[joint].rotate };
         // The unknown is a rotation vector, axis times radians, about the joint's own axes.
         let rotated_by = |vector: DVec3, twist_degrees: Option<f64>| {

@@ -3,7 +3,7 @@
 //! What is reflected is where the handles are in the scene, and their orientations. Those follow the
 //! anatomy (X along the bone, Z the hinge), so the two sides' bone axes do not matter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
@@ -65,15 +65,14 @@ impl MirrorPlane {
     fn between(pair: MirrorPair<'_>, pose: &PoseSnapshot, scope: MirrorScope) -> Self {
         let rig = pose.channels.rig();
         let figure = rig.figure();
-        let skeleton = rig.skeleton();
         let at_rest = Self::at_rest(rig);
         let mut bones = pose.bones_after(pair.from);
 
         let is_in_world = scope == MirrorScope::WholePose
             || pose.channels.of(pair.from).space == ResolvedSpace::World;
-        let is_above_other = |&bone: &Bone| skeleton.is_below(pair.to.tops[0], bone);
-        let common_ancestor = skeleton.ancestors(pair.from.tops[0]).find(is_above_other);
-        if let Some(carrier) = pair.from.carrier.or(common_ancestor).filter(|_| !is_in_world) {
+        let above_other: BTreeSet<Bone> = rig.carriers_of(pair.to.tops[0]).collect();
+        let common = rig.carriers_of(pair.from.tops[0]).find(|bone| above_other.contains(bone));
+        if let Some(carrier) = common.filter(|_| !is_in_world) {
             return at_rest.carried(bones.posed.get(carrier) * figure.rest(carrier).inverse());
         }
 

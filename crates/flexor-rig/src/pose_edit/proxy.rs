@@ -1,6 +1,6 @@
 //! A stand-in skeleton, made of a rig's handles, for the full-body solver to pose.
 //!
-//! It has no scale, no mirrored bones and no feet that hang apart from their legs, whatever the
+//! It has no scale, no mirrored bones and no bones that hang apart from their limbs, whatever the
 //! character has.
 
 use flexor::glam::{DQuat, DVec3};
@@ -57,8 +57,8 @@ impl<'a> ProxyBody<'a> {
     ) -> Result<Self, EditError> {
         let mut joints: Vec<ProxyJoint<'a>> = Vec::new();
         for &component in components {
-            let top = component.carrier.unwrap_or(component.bones()[0]);
-            let mut upward = std::iter::once(top).chain(rig.skeleton().ancestors(top));
+            let top = component.bones()[0];
+            let mut upward = std::iter::once(top).chain(rig.carriers_of(top));
             let mut parent =
                 upward.find_map(|bone| joints.iter().rposition(|joint| joint.bone == Some(bone)));
 
@@ -209,13 +209,12 @@ impl<'a> ProxyBody<'a> {
 
 /// Where a joint's handle or a chain's tip is at rest. Poles and a head's target are no joints.
 fn rest_position(rig: &Rig, component: &Component, handle: &Handle) -> Option<DVec3> {
-    match handle.kind {
-        HandleKind::Joint(_) => Some(rig.figure().position(handle.bone()?)),
-        HandleKind::Tip => {
-            let chain = component.limb()?;
-            let last_bone = rig.figure().rest(chain.joints.last()?.bone);
-            Some(last_bone.matrix.transform_point3(chain.tip?))
+    match (handle.kind, component.limb()) {
+        (HandleKind::Joint(joint), Some(limb)) => Some(limb.rest_position(rig.figure(), joint)),
+        (HandleKind::Joint(_), None) => Some(rig.figure().position(handle.bone()?)),
+        (HandleKind::Tip, Some(chain)) => {
+            Some(chain.rest_position(rig.figure(), chain.segment_count()))
         }
-        HandleKind::Pole => None,
+        (HandleKind::Tip, None) | (HandleKind::Pole, _) => None,
     }
 }

@@ -3,6 +3,7 @@
 //! Full-body IK runs on a [`ProxyBody`], and its result is written back as ordinary edits.
 
 use flexor::glam::DVec3;
+use flexor::sort::CompactSort;
 
 use super::component::ComponentEditor;
 use super::placement::ScenePlacement;
@@ -47,8 +48,7 @@ pub(super) fn pull_body(
 
     // A planted spine moves too, if it switches space at this frame.
     let can_move = |component: &&Component| {
-        !is_among(component, &planted)
-            || dragged.iter().any(|limb| limb.hangs_from(rig.skeleton(), component))
+        !is_among(component, &planted) || dragged.iter().any(|limb| rig.carries(component, limb))
     };
     let movable: Vec<&Component> = involved.iter().copied().filter(can_move).collect();
     store.prepare_for_pull(&movable, &dragged)?;
@@ -68,7 +68,7 @@ fn is_among(component: &Component, components: &[&Component]) -> bool {
 
 /// Whether it is a limb or a chain that the hips carry.
 fn is_limb_on(rig: &Rig, component: &Component, hips: &Component) -> bool {
-    component.limb().is_some() && component.hangs_from(rig.skeleton(), hips)
+    component.limb().is_some() && rig.carries(hips, component)
 }
 
 /// The limbs whose ends stay behind when the body moves, apart from those that are dragged.
@@ -90,13 +90,15 @@ fn planted_limbs<'a>(
 
 /// The hips, these limbs, and every component on the way from one to the other, hips first.
 fn between<'a>(rig: &'a Rig, hips: &Component, limbs: &[&Component]) -> Vec<&'a Component> {
-    let skeleton = rig.skeleton();
     let is_between = |component: &&Component| {
-        let carries_a_limb = is_among(component, limbs)
-            || limbs.iter().any(|limb| limb.hangs_from(skeleton, component));
-        component.id == hips.id || (carries_a_limb && component.hangs_from(skeleton, hips))
+        let carries_a_limb =
+            is_among(component, limbs) || limbs.iter().any(|limb| rig.carries(component, limb));
+        component.id == hips.id || (carries_a_limb && rig.carries(hips, component))
     };
-    rig.components().iter().filter(is_between).collect()
+    let mut between: Vec<&Component> = rig.components().iter().filter(is_between).collect();
+    between
+        .order_by_key(|one| (one.id != hips.id, rig.carriers_of(one.bones()[0]).count(), one.id));
+    between
 }
 
 /// A component's channels with its joints as the proxy's were solved. A hand or foot keeps the

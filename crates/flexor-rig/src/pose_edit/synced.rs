@@ -206,7 +206,7 @@ impl LimbEditor<'_> {
 
         // The IK description.
         channels.offsets.goal = self.goal_for(values, &unshaped, end.position);
-        if !self.limb.is_chain() {
+        if self.limb.has_end_bone() {
             let origin = self.context.neutral_targets(self.component, values).frame;
             let in_scene = self.base.frame_in_scene(end.rotation.as_dquat());
             channels.offsets.orient =
@@ -216,10 +216,11 @@ impl LimbEditor<'_> {
         channels
     }
 
-    /// Where to aim the end to get an unshaped pose again. A goal out of reach is kept as given.
+    /// Where to aim the end to get an unshaped pose again. A goal out of reach is kept as given,
+    /// and for one bone so is one that is too near.
     fn target_to_keep(&self, values: &ComponentChannels, pose: &LimbPose) -> Vec3 {
-        let is_past_reach =
-            pose.solver_target.distance(pose.root) > length_of(&pose.segments) + TOLERANCE;
+        let is_past_reach = self.component.only_aims()
+            || pose.solver_target.distance(pose.root) > length_of(&pose.segments) + TOLERANCE;
         let moves_after_solve = self.limb.is_chain()
             && (values.settings[Setting::Curl] != 0.0 || values.hold.is_some());
         if is_past_reach && !moves_after_solve { pose.solver_target } else { pose.end() }
@@ -251,7 +252,8 @@ impl LimbEditor<'_> {
         }
         // A segment's rotation from the base includes those above it, and a channel holds its own.
         let mut above = unshaped.blade;
-        for (joint, joint_channels) in channels.joints.iter_mut().enumerate() {
+        let with_bones = &mut channels.joints[..self.limb.bone_joints().len()];
+        for (joint, joint_channels) in with_bones.iter_mut().enumerate() {
             let own = match unshaped.segments.get(joint) {
                 Some(segment) => {
                     let own = above.inverse() * Quat::from(segment.rotation);

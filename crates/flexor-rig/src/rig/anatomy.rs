@@ -1,6 +1,8 @@
 //! The [`Anatomy`] of a rig's components, for everything that needs to know what they are.
 
-use flexor::anatomy::{Anatomy, BodyPart, ChainAnatomy, LimbAnatomy, Role};
+use std::cmp::Reverse;
+
+use flexor::anatomy::{Anatomy, BodyPart, ChainAnatomy, LimbAnatomy, Rider, Role};
 use flexor::sort::CompactSort;
 use flexor::{Bone, Skeleton};
 
@@ -27,9 +29,8 @@ pub(super) fn anatomy_of(
     }
     anatomy.limbs.order_by_key(|limb| limb.part);
     anatomy.chains.order_by_key(|chain| chain.part);
-    for chain in &mut anatomy.chains {
-        chain.limb = owning_limb(&figure.skeleton, &anatomy.limbs, chain);
-    }
+    anatomy.riders = riders_of(components);
+    give_chains_their_limbs(&figure.skeleton, &mut anatomy);
     let soles = anatomy.limbs.iter().filter_map(|limb| limb.sole);
     let heights = soles.flat_map(|sole| [sole.heel, sole.toe]).map(|point| point.dot(anatomy.up));
     anatomy.floor = heights.reduce(f32::min).unwrap_or(0.0);
@@ -38,12 +39,11 @@ pub(super) fn anatomy_of(
 
 fn limb_anatomy(figure: &RestFigure, component: &Component, limb: &RigLimb) -> LimbAnatomy {
     let joints = &component.bones()[..limb.segment_count()];
-    let end_bone = component.bones()[limb.segment_count()];
-    let mut anatomy =
-        LimbAnatomy::new(component.part(), joints, figure.position(end_bone).as_vec3())
-            .with_end_bone(end_bone)
-            .with_twist_bones(&limb.twist_bones)
-            .with_followers(&limb.followers);
+    let end = limb.rest_position(figure, limb.segment_count());
+    let mut anatomy = LimbAnatomy::new(component.part(), joints, end.as_vec3())
+        .with_twist_bones(&limb.twist_bones)
+        .with_followers(&limb.followers);
+    anatomy.end_bone = component.bones().get(limb.segment_count()).copied();
     anatomy.blade = limb.blade;
     anatomy.sole = limb.foot.map(|foot| foot.sole);
     for (above, joint) in anatomy.joints[1..].iter_mut().enumerate() {
@@ -62,20 +62,45 @@ fn chain_anatomy(figure: &RestFigure, component: &Component) -> ChainAnatomy {
     chain
 }
 
-/// The limb that hangs from a clavicle, or that a finger or toes hang from.
-fn owning_limb(
-    skeleton: &Skeleton,
-    limbs: &[LimbAnatomy],
-    chain: &ChainAnatomy,
-) -> Option<BodyPart> {
-    let top = chain.bones[0];
-    let carries_top = |bone: Bone| bone == top || skeleton.is_below(top, bone);
-    let owns = |limb: &&LimbAnatomy| match chain.part.role {
-        Role::Clavicle => skeleton.is_below(limb.joints[0].bone, top),
-        Role::Finger | Role::Toes => {
-            limb.bones().chain(limb.followers.iter().copied()).any(carries_top)
-        }
-        _ => false,
+/// By bone. Of two components that carry the same bone, the one that acts last decides.
+fn riders_of(components: &[Component]) -> Vec<Rider> {
+    let mut riders = Vec::new();
+    for component in components {
+        let carried = component.carrier.map(|carrier| Rider::new(component.tops[0], carrier));
+        let own = carried.into_iter().chain(component.limb().into_iter().flat_map(RigLimb::riders));
+        riders.extend(own.map(|rider| (rider, Reverse((component.rank, component.id)))));
+    }
+    riders.order_by_key(|&(rider, lateness)| (rider.bone, lateness));
+    riders.dedup_by_key(|(rider, _)| rider.bone);
+    riders.into_iter().map(|(rider, _)| rider).collect()
+}
+
+/// Finds the limb that a clavicle carries, and the one that carries a finger or toes.
+fn give_chains_their_limbs(skeleton: &Skeleton, anatomy: &mut Anatomy) {
+    let parents = anatomy.parents(skeleton);
+    let upward = |bone: Bone| {
+        std::iter::successors(Some(bone), |bone| parents[bone.index()]).take(parents.len())
     };
-    limbs.iter().find(owns).map(|limb| limb.part)
+    // For each bone, the limb that it is part of, and the first limb that it carries.
+    let mut part_of: Vec<Option<BodyPart>> = vec![None; parents.len()];
+    let mut carries = part_of.clone();
+    for limb in &anatomy.limbs {
+        for bone in limb.bones() {
+            part_of[bone.index()] = Some(limb.part);
+        }
+        for above in upward(limb.joints[0].bone).skip(1) {
+            if carries[above.index()].is_some() {
+                break;
+            }
+            carries[above.index()] = Some(limb.part);
+        }
+    }
+    for chain in &mut anatomy.chains {
+        let top = chain.bones[0];
+        chain.limb = match chain.part.role {
+            Role::Clavicle => carries[top.index()],
+            Role::Finger | Role::Toes => upward(top).find_map(|bone| part_of[bone.index()]),
+            _ => None,
+        };
+    }
 }

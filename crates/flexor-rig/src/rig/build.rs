@@ -6,7 +6,7 @@ use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::component::{Component, ComponentId};
-use super::entry::ComponentEntry;
+use super::entry::{ComponentEntry, check_joints_apart};
 use super::figure::RestFigure;
 use super::mechanism::{BodyLandmarks, SizedMechanism};
 use crate::{Character, EditError, Kind, RigDescription, RigError};
@@ -38,6 +38,7 @@ pub(super) fn described_components(
             entries.push(entry);
         }
     }
+    check_joints_apart(figure, &entries)?;
     make_parts_distinct(figure, &mut entries);
     sort_from_root(figure, &mut entries);
 
@@ -111,9 +112,14 @@ fn make_parts_distinct(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) 
 /// The root first, then by depth in the skeleton, and carried components last. Those of equal depth
 /// go by their usual names, so that renaming them does not reorder them.
 fn sort_from_root(figure: &RestFigure, entries: &mut [ComponentEntry<'_>]) {
+    let skeleton = &figure.skeleton;
+    let mut depths = vec![0; skeleton.bone_count()];
+    for &bone in skeleton.order() {
+        depths[bone.index()] = skeleton.parent(bone).map_or(0, |parent| depths[parent.index()] + 1);
+    }
     entries.order_by_key(|entry| {
         let is_carried = entry.fields.carried_by.as_ref().is_some_and(|name| !name.is_empty());
-        let depth = figure.skeleton.ancestors(entry.first_bone()).count();
+        let depth: usize = depths[entry.first_bone().index()];
         (!entry.is_root(), is_carried, depth, entry.fields.sort_name(entry.name, entry.part))
     });
 }

@@ -3,7 +3,7 @@
 use flexor::anatomy::{BodyPart, Role, Side};
 use flexor::{Bone, Quat, Skeleton, Vec3};
 
-use super::limb::RigLimb;
+use super::limb::{LimbSolver, RigLimb};
 use super::mechanism::{Mechanism, SizedMechanism};
 use crate::values::{
     Channel, ChannelSlot, ComponentChannels, ResolvedSpace, RotationSlot, Setting,
@@ -106,7 +106,8 @@ impl Handle {
         self.allows
     }
 
-    /// The bone that it sits on. A pole, tip, target or root has none.
+    /// The bone that it sits on. A pole, tip, target or root has none, nor has the end of a limb with
+    /// no hand or foot bone.
     pub fn bone(&self) -> Option<Bone> {
         self.bone
     }
@@ -135,8 +136,7 @@ impl Component {
         let mut defaults = ComponentChannels::new(1, ResolvedSpace::Parent);
         if let Mechanism::Limb(limb) = &sized.mechanism {
             tops = vec![limb.blade.unwrap_or(limb.joints[0].bone)];
-            tops.extend(limb.joints.iter().filter(|joint| !joint.attached).map(|joint| joint.bone));
-            tops.extend(&limb.followers);
+            tops.extend(limb.riders().map(|rider| rider.bone));
             // A foot stays planted as the body moves, and travels on straight lines between keys.
             let has_foot = limb.foot.is_some();
             let space = if has_foot { ResolvedSpace::World } else { ResolvedSpace::Parent };
@@ -207,7 +207,8 @@ impl Component {
         self.size as f32
     }
 
-    /// Whether it is a leg, with a sole that rolls and can be pinned by heel, ball or toe.
+    /// Whether it is a leg, with a sole that can be pinned by heel, ball or toe. With no foot bone
+    /// those are all one point, its tip, and it does not roll.
     pub fn has_foot(&self) -> bool {
         self.limb().is_some_and(|limb| limb.foot.is_some())
     }
@@ -244,6 +245,11 @@ impl Component {
         }
     }
 
+    /// Whether it is a limb of one bone, which points at its goal and cannot bend to reach it.
+    pub(crate) fn only_aims(&self) -> bool {
+        self.limb().is_some_and(|limb| limb.solver == LimbSolver::OneBone)
+    }
+
     pub(crate) fn is_root(&self) -> bool {
         matches!(self.mechanism, Mechanism::Root { .. })
     }
@@ -254,7 +260,7 @@ impl Component {
     }
 
     /// Whether it must be evaluated even with no keys, because it does not simply follow its parent:
-    /// it is carried by another bone, its end is held in a space, or its end hangs elsewhere.
+    /// it is carried by another bone, its end is held in a space, or a joint hangs elsewhere.
     pub(crate) fn acts_unkeyed(&self) -> bool {
         let holds_end = self.defaults.space != ResolvedSpace::Parent || self.tops.len() > 1;
         self.carrier.is_some() || (self.limb().is_some() && holds_end)

@@ -68,9 +68,9 @@ impl Component {
     }
 
     fn add_limb_controls(&mut self, figure: &RestFigure, limb: &RigLimb) {
-        let has_foot = limb.foot.is_some();
+        let rolls = limb.foot.is_some() && limb.has_end_bone();
         self.add_settings(&[Setting::Path, Setting::PoleHold, Setting::Softness, Setting::Stretch]);
-        if has_foot {
+        if rolls {
             self.add_settings(&[Setting::Roll, Setting::Bank]);
         }
         if limb.solver == LimbSolver::Fold {
@@ -81,10 +81,17 @@ impl Component {
         for joint in 0..limb.joints.len() {
             let names = joint_names(self.part, joint, end);
             let name = &names[0];
-            let allows = if joint == end { Allowed::ALL } else { Allowed::ROTATE_SCALE };
-            let at_rest = HandleAtRest::on_joint(figure, limb, joint);
+            let on_joint = HandleAtRest::on_joint(figure, limb, joint);
+            let (allows, at_rest) = match joint == end {
+                false => (Allowed::ROTATE_SCALE, on_joint),
+                true if limb.has_end_bone() => (Allowed::ALL, on_joint),
+                true => (Allowed::MOVE, on_joint.off_bone()),
+            };
             let handle = self.add_handle(name, HandleKind::Joint(joint), allows, at_rest);
             handle.aliases = names[1..].to_vec();
+            if !allows.rotates {
+                continue;
+            }
             self.add_xyz(&format!("{name}.rotate"), |axis| ChannelSlot::Rotate(joint, axis));
             for (axis, measure) in ["length", "thickness.y", "thickness.z"].iter().enumerate() {
                 self.add_channel(format!("{name}.{measure}"), ChannelSlot::Scale(joint, axis));
@@ -99,12 +106,14 @@ impl Component {
         if limb.mix == Mix::Synced {
             self.add_channel("fk.overreach".to_owned(), ChannelSlot::Overreach);
         }
-        if limb.mix == Mix::Synced && has_foot {
+        if limb.mix == Mix::Synced && rolls {
             self.add_channel("fk.roll".to_owned(), ChannelSlot::Rolled(0));
             self.add_channel("fk.bank".to_owned(), ChannelSlot::Rolled(1));
         }
         self.add_xyz("goal", ChannelSlot::Goal);
-        self.add_xyz("orient", ChannelSlot::Orient);
+        if limb.has_end_bone() {
+            self.add_xyz("orient", ChannelSlot::Orient);
+        }
         self.add_xyz("pole", ChannelSlot::Pole);
         for joint in limb.hinge_joints() {
             self.add_channel(format!("fk.hinge{joint}.forward"), ChannelSlot::Plane(joint, 0));
@@ -175,15 +184,14 @@ impl Component {
 /// The name of a joint's handle, then the others that it answers to. A biped's limbs have one name
 /// for each joint. Any other limb answers to both an arm's words and a leg's, since riggers differ.
 fn joint_names(part: BodyPart, joint: usize, segment_count: usize) -> Vec<String> {
-    let is_two_bone = segment_count == 2;
-    let is_biped =
-        is_two_bone && matches!(part.role, Role::Arm | Role::Leg) && part.place.is_none();
+    let is_short = segment_count <= 2;
+    let is_biped = is_short && matches!(part.role, Role::Arm | Role::Leg) && part.place.is_none();
     let names: &[&str] = if joint == segment_count {
         match part.role {
-            Role::Leg if is_biped => &["ankle"],
+            Role::Leg if is_biped => &["ankle", "foot", "wrist"],
             Role::Arm if is_biped => &["wrist"],
             Role::Wing | Role::Fin => &["wrist", "ankle", "foot"],
-            Role::Other if is_two_bone => &["wrist", "ankle", "foot"],
+            Role::Other if is_short => &["wrist", "ankle", "foot"],
             _ => &["foot", "ankle", "wrist"],
         }
     } else {
@@ -200,6 +208,6 @@ fn joint_names(part: BodyPart, joint: usize, segment_count: usize) -> Vec<String
         // Further hinges are `hock2`, `hock3` and so on.
         return vec![format!("{}{}", names[0], joint - 1)];
     }
-    let count = if is_biped { 1 } else { names.len() };
+    let count = if is_biped && part.number == 0 { 1 } else { names.len() };
     names[..count].iter().map(|&name| name.to_owned()).collect()
 }

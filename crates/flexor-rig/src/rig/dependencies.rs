@@ -20,7 +20,13 @@ impl Component {
                 |&above: &Bone| skeleton.is_below(top, above) || (top == above && other_goes_first);
             other.tops.iter().any(is_above)
         };
-        other.id != self.id && self.tops.iter().any(is_under_other)
+        // A joint may hang from an earlier one through other bones. What poses those acts later, on
+        // top of the limb. One that is carried elsewhere would take the joint away, and so is a cycle.
+        let is_inside_self = |top: Bone| {
+            other.carrier.is_none() && self.tops.iter().any(|&own| skeleton.is_below(top, own))
+        };
+        other.id != self.id
+            && self.tops.iter().any(|top| is_under_other(top) && !is_inside_self(*top))
     }
 
     /// Whether `other` must be evaluated first, when this component has these channels.

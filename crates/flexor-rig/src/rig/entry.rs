@@ -143,8 +143,10 @@ impl<'a> ComponentEntry<'a> {
     fn check_kind(&self) -> Result<(), RigError> {
         let count = self.bones.len();
         let wanted = match self.kind {
-            Kind::Limb if count != 3 => Some("a limb takes 3; with more, make it a fold"),
-            Kind::Fold if count < 3 => Some("a fold takes 3 or more"),
+            Kind::Limb if count > 3 => Some("a limb takes 1 to 3; with more, make it a fold"),
+            Kind::Fold if count < 3 && self.fields.tip.is_none() => {
+                Some("a fold takes 3 or more, or a `tip`")
+            }
             Kind::Aim | Kind::Bone if count != 1 && !self.is_root() => Some("this kind takes 1"),
             _ => None,
         };
@@ -160,7 +162,7 @@ impl<'a> ComponentEntry<'a> {
         Ok(())
     }
 
-    /// Refuses a name, a joint or a role that only one component of a rig may have.
+    /// Refuses a name or a role that only one component of a rig may have.
     pub(super) fn check_apart_from(&self, other: &Self) -> Result<(), RigError> {
         if same_name(self.name, other.name) {
             return Err(self.error("components", format!("has the same name as {:?}", other.name)));
@@ -171,34 +173,69 @@ impl<'a> ComponentEntry<'a> {
                 format!("is {:?}, as is that of {:?}; a rig has only one", role.name(), other.name);
             return Err(self.error("role", problem));
         }
-        let shared = self.bones.iter().find(|bone| other.bones.contains(bone));
-        match shared.filter(|_| self.kind.owns_joints() && other.kind.owns_joints()) {
-            None => Ok(()),
-            Some(&shared) => {
-                let problem = format!(
-                    "{} is a joint of {:?} too; change one, or remove one with `bones = []`",
-                    self.quoted(shared),
-                    other.name
-                );
-                Err(self.error("bones", problem))
-            }
-        }
+        Ok(())
     }
 
-    /// Refuses a bone that does not hang from the one before it. The last one need not, if
-    /// `end_may_hang_elsewhere`.
-    pub(super) fn check_chain(&self, end_may_hang_elsewhere: bool) -> Result<(), RigError> {
-        let attached = &self.bones[..self.bones.len() - usize::from(end_may_hang_elsewhere)];
-        match attached.windows(2).find(|pair| !self.figure.skeleton.is_below(pair[1], pair[0])) {
-            None => Ok(()),
-            Some(pair) => {
+    /// Refuses a joint that is above an earlier one. Posing it would move that one again.
+    fn check_order(&self) -> Result<(), RigError> {
+        let skeleton = &self.figure.skeleton;
+        for (index, before, bone) in self.detached_joints() {
+            let holds = |&earlier: &Bone| earlier == bone || skeleton.is_below(earlier, bone);
+            if self.bones[..index].iter().any(holds) {
+                return Err(self.not_a_chain(bone, before, "they are not a chain"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each joint that does not hang from the one before it: its index, that one, and itself.
+    fn detached_joints(&self) -> impl Iterator<Item = (usize, Bone, Bone)> {
+        let pairs = self.bones.windows(2).zip(1..).map(|(pair, index)| (index, pair[0], pair[1]));
+        pairs.filter(|&(_, before, bone)| !self.figure.skeleton.is_below(bone, before))
+    }
+
+    fn not_a_chain(&self, bone: Bone, before: Bone, reason: &str) -> RigError {
+        let [bone, before] = [bone, before].map(|bone| self.quoted(bone));
+        self.error("bones", format!("{bone} is not below {before}, so {reason}"))
+    }
+}
+
+/// Refuses a joint that two components have, and one that hangs from another limb than its own.
+pub(super) fn check_joints_apart(
+    figure: &RestFigure,
+    entries: &[ComponentEntry<'_>],
+) -> Result<(), RigError> {
+    let skeleton = &figure.skeleton;
+    let jointed = || entries.iter().filter(|entry| entry.kind.owns_joints());
+    let mut owners: Vec<Option<&ComponentEntry<'_>>> = vec![None; skeleton.bone_count()];
+    for entry in jointed() {
+        for &bone in &entry.bones {
+            let other = owners[bone.index()].replace(entry);
+            if let Some(other) = other.filter(|other| other.name != entry.name) {
                 let problem = format!(
-                    "{} is not below {}, so they are not a chain",
-                    self.quoted(pair[1]),
-                    self.quoted(pair[0])
+                    "{} is a joint of {:?} too; change one, or remove one with `bones = []`",
+                    entry.quoted(bone),
+                    other.name
                 );
-                Err(self.error("bones", problem))
+                return Err(entry.error("bones", problem));
             }
         }
     }
+    for entry in jointed() {
+        entry.check_order()?;
+        for (_, before, bone) in entry.detached_joints() {
+            let holds_only_this = |other: &&ComponentEntry<'_>| {
+                let holds = |bone| skeleton.is_below(bone, other.first_bone());
+                other.is_limb()
+                    && other.name != entry.name
+                    && holds(bone)
+                    && !holds(entry.first_bone())
+            };
+            if let Some(other) = entries.iter().find(holds_only_this) {
+                let reason = format!("they are not a chain: it is part of {:?}", other.name);
+                return Err(entry.not_a_chain(bone, before, &reason));
+            }
+        }
+    }
+    Ok(())
 }

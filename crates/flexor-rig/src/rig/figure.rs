@@ -10,6 +10,9 @@ use crate::{Character, EditError, RigDescription, RigError};
 /// `forward` is refused if its cosine with `up` is this or more.
 const NEARLY_PARALLEL: f64 = 0.99;
 
+/// Two joints nearer than this fraction of the figure's size, or of the limb's, are in one place.
+pub(super) const SAME_PLACE: f64 = 1e-4;
+
 /// The skeleton at rest, in the scene.
 #[derive(Debug)]
 pub(crate) struct RestFigure {

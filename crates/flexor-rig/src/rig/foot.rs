@@ -6,10 +6,11 @@
 use flexor::anatomy::SoleAnatomy;
 use flexor::glam::{DMat3, DQuat, DVec3};
 use flexor::wide::{Lane, LaneMask, Q, V3};
-use flexor::{Bone, ModelPose, Quat, Vec3};
+use flexor::{Bone, Quat, Vec3};
 
 use super::figure::RestFigure;
-use crate::{Character, Mesh, Pivot};
+use super::skin::skin_of;
+use crate::{Character, Pivot};
 
 /// The heel lifts about the ball up to this many degrees; after that the foot goes onto its toe.
 const BALL_ROLL: f32 = 45.0;
@@ -63,6 +64,21 @@ pub(super) struct FootHints<'a> {
 }
 
 impl Foot {
+    /// The sole of a leg that has no foot bone: its tip, which is in the scene at rest.
+    pub(super) fn point(tip: DVec3) -> Self {
+        Self {
+            heel: Vec3::ZERO,
+            ball: Vec3::ZERO,
+            toe: Vec3::ZERO,
+            inner_edge: Vec3::ZERO,
+            outer_edge: Vec3::ZERO,
+            across: Vec3::Z,
+            lengthwise: Vec3::Y,
+            ball_bone: None,
+            sole: SoleAnatomy::new(tip.as_vec3(), tip.as_vec3()).with_ball(tip.as_vec3()),
+        }
+    }
+
     /// Three rotations in turn, each about a point of the sole: the ball, then the heel or the toe,
     /// then an edge. Angles are degrees, and `scale` is that of the limb's end.
     pub(super) fn rolled(&self, roll: f32, bank: f32, scale: Vec3) -> FootRoll {
@@ -235,42 +251,4 @@ impl SoleBox {
             high: DVec3::new(0.22 * reach, 0.0, reach),
         }
     }
-}
-
-/// The vertices that these bones mostly move, in the scene at rest.
-fn skin_of(character: &Character, bones: &[Bone]) -> Vec<DVec3> {
-    let mut is_listed = vec![false; character.skeleton.bone_count()];
-    for bone in bones {
-        is_listed[bone.index()] = true;
-    }
-    let rest = ModelPose::rest(&character.skeleton);
-    let mut points = Vec::new();
-    for mesh in &character.meshes {
-        let is_moved = moved_vertices(character, mesh, &is_listed);
-        if !is_moved.contains(&true) {
-            continue;
-        }
-        for (point, is_moved) in character.posed_positions(mesh, &rest).into_iter().zip(is_moved) {
-            if is_moved && point.is_finite() {
-                points.push(point.as_dvec3());
-            }
-        }
-    }
-    points
-}
-
-/// For each vertex, whether over half of its weight is on the listed bones.
-fn moved_vertices(character: &Character, mesh: &Mesh, is_listed: &[bool]) -> Vec<bool> {
-    let is_listed = |bone: &Bone| is_listed.get(bone.index()) == Some(&true);
-    let skin = mesh.skin.and_then(|skin| character.skins.get(skin));
-    let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) else {
-        return vec![is_listed(&mesh.bone); mesh.positions.len()];
-    };
-    let listed_weight = |(&joint, &weight): (&u16, &f32)| {
-        if skin.joints().get(usize::from(joint)).is_some_and(is_listed) { weight } else { 0.0 }
-    };
-    let is_moved = |(joints, weights): (&[u16], &[f32])| {
-        joints.iter().zip(weights).map(listed_weight).sum::<f32>() > 0.5
-    };
-    influences.vertices().map(is_moved).collect()
 }

@@ -2,7 +2,9 @@
 //!
 //! Each joint has a frame of its own, whatever the axes of its bone: X along the segment, Z the hinge.
 
-use flexor::anatomy::{CLEARLY_BENT_DEGREES, RestHinge, rest_hinges};
+use std::cmp::Reverse;
+
+use flexor::anatomy::{CLEARLY_BENT_DEGREES, RestHinge, Rider, rest_hinges};
 use flexor::glam::{DQuat, DVec3, Vec2};
 use flexor::ik::kernel::{Folding, HINGE_ZONE};
 use flexor::sort::CompactSort;
@@ -21,8 +23,10 @@ pub(crate) struct RigLimb {
     pub(crate) solver: LimbSolver,
     pub(crate) mix: Mix,
     /// From the body outward. The last is the end, except in a chain, which ends at its `tip`.
+    /// A limb that [ends at a point](Self::ends_at_point) has its last bone twice: as a joint, and as
+    /// what the end is measured from.
     pub(crate) joints: Vec<LimbJoint>,
-    /// Where a chain ends, in its last bone's space.
+    /// Where it ends if no bone starts there, in its last bone's space.
     pub(crate) tip: Option<DVec3>,
     /// While the sine of half a joint's bend is below this, its hinge alone decides the bend's plane.
     pub(crate) hinge_zone: f32,
@@ -30,7 +34,7 @@ pub(crate) struct RigLimb {
     pub(crate) in_between: Vec<InBetweenBone>,
     /// Those of them that share twist, as the description lists them.
     pub(super) twist_bones: Vec<Bone>,
-    /// Bones that hang elsewhere and go with the end. The first gives the end its orientation.
+    /// Bones that hang elsewhere and go with the end. The first gives an end bone its orientation.
     pub(crate) followers: Vec<Bone>,
     /// A foreleg's shoulder blade.
     pub(crate) blade: Option<Bone>,
@@ -42,6 +46,8 @@ pub(crate) struct RigLimb {
 /// What brings a limb's end to its goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LimbSolver {
+    /// One segment, which can only point at its goal.
+    OneBone,
     TwoBone,
     Fold,
     Chain(Folding),
@@ -53,8 +59,10 @@ pub(crate) struct LimbJoint {
     /// The joint's frame in the bone's own axes. A limb's end has the frame that the last segment has
     /// at rest, so that its X is what twist bones rotate about.
     pub(crate) frame: DQuat,
-    /// Whether it hangs from the joint before it. Only an end may not.
+    /// Whether it hangs from the joint before it.
     pub(crate) attached: bool,
+    /// Whether it or a joint before it hangs elsewhere, so that the limb's parent does not move it.
+    pub(crate) is_carried: bool,
     /// The next joint's hinge, in this joint's frame.
     pub(crate) next_hinge: Vec3,
     /// The next joint's `tan(bend / 2)` about that hinge, at rest.
@@ -73,28 +81,41 @@ pub(crate) struct InBetweenBone {
 }
 
 impl RigLimb {
-    /// An arm or a leg through these joints, none of them in the same place as the next.
-    /// `expected_bend` is the way that its end should move as it first bends.
+    /// An arm or a leg through these joints and on to `tip`, none of them in the same place as the
+    /// next. `expected_bend` is the way that its end should move as it first bends.
     pub(super) fn jointed(
         figure: &RestFigure,
         bones: &[Bone],
+        tip: Option<DVec3>,
         followers: Vec<Bone>,
         expected_bend: DVec3,
     ) -> Self {
-        let segments = figure.segments_through(bones, None);
-        let hinges = rest_hinges(&segments, expected_bend);
+        let segments = figure.segments_through(bones, tip);
+        // One segment takes the hinge that it would have if it went straight on.
+        let hinges = match segments[..] {
+            [only] => rest_hinges(&[only; 2], expected_bend),
+            _ => rest_hinges(&segments, expected_bend),
+        };
         let axes: Vec<DVec3> = hinges.iter().map(|hinge| hinge.axis).collect();
         // The first joint has no hinge and the end no segment, so each borrows its neighbour's.
         let last = segments.len() - 1;
-        let frame =
-            |joint: usize| frame_along(segments[joint.min(last)], axes[joint.clamp(1, last) - 1]);
-        let frames: Vec<DQuat> = (0..bones.len()).map(frame).collect();
+        let frame = |joint: usize| {
+            frame_along(segments[joint.min(last)], axes[joint.clamp(1, axes.len()) - 1])
+        };
+        let frames: Vec<DQuat> = (0..=segments.len()).map(frame).collect();
 
         let mut limb = Self::new(figure, bones, &segments, &frames, &axes);
-        if let Some(&foot) = followers.first() {
+        if let Some(tip) = tip {
+            limb.joints.push(LimbJoint { attached: true, ..limb.joints[last] });
+            limb.set_tip(figure, tip);
+        } else if let Some(&foot) = followers.first() {
             limb.joints[last + 1].frame = figure.rest(foot).rotation.inverse() * frames[last + 1];
         }
-        limb.solver = if segments.len() == 2 { LimbSolver::TwoBone } else { LimbSolver::Fold };
+        limb.solver = match segments.len() {
+            1 => LimbSolver::OneBone,
+            2 => LimbSolver::TwoBone,
+            _ => LimbSolver::Fold,
+        };
         limb.hinge_zone = hinge_zone(hinges[0]);
         limb.followers = followers;
         limb
@@ -123,9 +144,14 @@ impl RigLimb {
         let mut chain = Self::new(figure, bones, &segments, &frames, &vec![axis; segments.len()]);
         let folding = if curl.is_some() { Folding::Hinged } else { Folding::Curved };
         chain.solver = LimbSolver::Chain(folding);
-        let last_bone = figure.rest(bones[bones.len() - 1]).matrix;
-        chain.tip = Some(last_bone.inverse().transform_point3(tip));
+        chain.set_tip(figure, tip);
         chain
+    }
+
+    /// `tip` is in the scene.
+    fn set_tip(&mut self, figure: &RestFigure, tip: DVec3) {
+        let last_bone = figure.rest(self.last_bone()).matrix;
+        self.tip = Some(last_bone.inverse().transform_point3(tip));
     }
 
     /// `segments`, `frames` and `hinges` are in the scene. `hinges[i]` is at the end of `segments[i]`.
@@ -138,6 +164,7 @@ impl RigLimb {
     ) -> Self {
         let skeleton = &figure.skeleton;
         let mut joints = Vec::with_capacity(bones.len());
+        let mut is_carried = false;
         for (index, (&bone, &frame)) in bones.iter().zip(frames).enumerate() {
             // In this joint's frame, where its own segment is X.
             let hinge = hinges.get(index).map_or(DVec3::Z, |&hinge| frame.inverse() * hinge);
@@ -145,10 +172,13 @@ impl RigLimb {
                 segments.get(index + 1).map_or(DVec3::X, |next| frame.inverse() * next.normalize());
             // tan(bend / 2) = sin(bend) / (1 + cos(bend))
             let half_bend_tan = DVec3::X.cross(next).dot(hinge) / (1.0 + next.x).max(1e-3);
+            let attached = index == 0 || skeleton.is_below(bone, bones[index - 1]);
+            is_carried |= !attached;
             joints.push(LimbJoint {
                 bone,
                 frame: figure.rest(bone).rotation.inverse() * frame,
-                attached: index == 0 || skeleton.is_below(bone, bones[index - 1]),
+                attached,
+                is_carried,
                 next_hinge: hinge.with_x(0.0).normalize_or(DVec3::Z).as_vec3(),
                 next_bend: half_bend_tan as f32,
             });
@@ -183,12 +213,13 @@ impl RigLimb {
         if self.joints.iter().any(|joint| joint.bone == bone) {
             return false;
         }
-        let segment = self.joints.iter().rposition(|joint| skeleton.is_below(bone, joint.bone));
+        let segment =
+            self.bone_joints().iter().rposition(|joint| skeleton.is_below(bone, joint.bone));
         let Some(segment) = segment else { return false };
         let Some(far_joint) = self.joints.get(segment + 1) else { return false };
 
         let start = figure.position(self.joints[segment].bone);
-        let vector = figure.position(far_joint.bone) - start;
+        let vector = self.rest_position(figure, segment + 1) - start;
         let along = (figure.position(bone) - start).dot(vector) / vector.length_squared();
         let along = along.clamp(0.0, 1.0);
         // A twist bone inside the chain carries the far half of the segment, which must keep its twist.
@@ -205,13 +236,14 @@ impl RigLimb {
     }
 
     fn sort_in_between(&mut self, figure: &RestFigure) {
-        let depth = |bone| figure.skeleton.ancestors(bone).count();
-        self.in_between.order_by_key(|one| (one.segment, depth(one.bone), one.bone));
+        // A parent has more bones below it than its child has.
+        let size = |bone| Reverse(figure.skeleton.subtree(bone).len());
+        self.in_between.order_by_key(|one| (one.segment, size(one.bone), one.bone));
     }
 
     /// Which is also the index of a limb's end among its joints.
     pub(crate) fn segment_count(&self) -> usize {
-        self.joints.len() - usize::from(self.tip.is_none())
+        self.joints.len() - usize::from(!self.is_chain())
     }
 
     /// The joints between its segments. A chain's are not kept on one side, so it has none.
@@ -220,12 +252,54 @@ impl RigLimb {
     }
 
     pub(crate) fn is_chain(&self) -> bool {
-        self.tip.is_some()
+        matches!(self.solver, LimbSolver::Chain(_))
+    }
+
+    /// Whether it is a limb with no hand or foot bone. Its end moves, and has no rotation of its own.
+    pub(crate) fn ends_at_point(&self) -> bool {
+        self.tip.is_some() && !self.is_chain()
+    }
+
+    /// Whether it ends in a hand or a foot, which `orient` rotates.
+    pub(crate) fn has_end_bone(&self) -> bool {
+        self.tip.is_none()
+    }
+
+    /// The joints that have a bone of their own.
+    pub(crate) fn bone_joints(&self) -> &[LimbJoint] {
+        &self.joints[..self.joints.len() - usize::from(self.ends_at_point())]
+    }
+
+    pub(crate) fn last_bone(&self) -> Bone {
+        self.joints[self.joints.len() - 1].bone
+    }
+
+    /// The last joint that the limb's parent moves. Later joints and followers are measured as if
+    /// they hung from this one.
+    #[inline(always)]
+    pub(crate) fn last_attached_bone(&self) -> Bone {
+        self.joints.iter().rfind(|joint| !joint.is_carried).unwrap_or(&self.joints[0]).bone
+    }
+
+    /// Each bone that hangs elsewhere, with the joint that it goes with.
+    pub(crate) fn riders(&self) -> impl Iterator<Item = Rider> {
+        let detached = self.bone_joints().windows(2).filter(|pair| !pair[1].attached);
+        let joints = detached.map(|pair| Rider::new(pair[1].bone, pair[0].bone));
+        joints.chain(self.followers.iter().map(|&bone| Rider::new(bone, self.last_bone())))
+    }
+
+    /// Where a joint is in the scene, at rest. One past the last segment is the end.
+    pub(crate) fn rest_position(&self, figure: &RestFigure, joint: usize) -> DVec3 {
+        match self.tip.filter(|_| joint == self.segment_count()) {
+            Some(tip) => figure.rest(self.last_bone()).matrix.transform_point3(tip),
+            None => figure.position(self.joints[joint].bone),
+        }
     }
 
     /// The bone whose rotation a joint's frame is measured from.
     pub(crate) fn oriented_by(&self, joint: usize) -> Bone {
-        let follower = self.followers.first().filter(|_| joint == self.segment_count());
+        let follower =
+            self.followers.first().filter(|_| joint == self.segment_count() && self.has_end_bone());
         follower.copied().unwrap_or(self.joints[joint].bone)
     }
 

@@ -5,9 +5,10 @@ use flexor::anatomy::{Place, Role, usual_bend};
 use flexor::glam::{DQuat, DVec3};
 
 use super::entry::ComponentEntry;
-use super::figure::RestFigure;
+use super::figure::{RestFigure, SAME_PLACE};
 use super::foot::{Foot, FootHints};
 use super::limb::RigLimb;
+use super::tip::{chain_tip, limb_tip};
 use crate::rotation::frame_along;
 use crate::{Character, Kind, RigError};
 
@@ -20,9 +21,6 @@ const LARGEST_BONE_SIZE: f64 = 0.25;
 
 /// How far a head turns to either side, unless the description says.
 const NECK_RANGE_DEGREES: f32 = 90.0;
-
-/// Two joints nearer than this fraction of the figure's size, or of the limb's, are in one place.
-const SAME_PLACE: f64 = 1e-4;
 
 /// What a component does with its channels.
 #[derive(Clone, Debug)]
@@ -144,10 +142,12 @@ fn facing_frame(figure: &RestFigure, along: DVec3) -> DQuat {
 /// The root pivots on its first bone, or on the floor under the hips if it carries them directly.
 fn root(entry: &ComponentEntry<'_>, hips: Option<Bone>) -> Result<Mechanism, RigError> {
     let figure = entry.figure;
-    for (index, &bone) in entry.bones.iter().enumerate() {
-        for (other_index, &other) in entry.bones.iter().enumerate() {
-            if figure.skeleton.is_below(bone, other) || (other == bone && other_index < index) {
-                return Err(entry.error_between("bones", bone, "is already carried by", other));
+    let mut listed_by: Vec<Option<Bone>> = vec![None; figure.skeleton.bone_count()];
+    for &top in &entry.bones {
+        for &bone in figure.skeleton.subtree(top) {
+            if let Some(other) = listed_by[bone.index()].replace(top) {
+                let [lower, upper] = if bone == top { [top, other] } else { [other, top] };
+                return Err(entry.error_between("bones", lower, "is already carried by", upper));
             }
         }
     }
@@ -163,33 +163,11 @@ fn root(entry: &ComponentEntry<'_>, hips: Option<Bone>) -> Result<Mechanism, Rig
 }
 
 fn chain(entry: &ComponentEntry<'_>) -> Result<SizedMechanism, RigError> {
-    entry.check_chain(false)?;
     let tip = chain_tip(entry)?;
     let segments = entry.figure.segments_through(&entry.bones, Some(tip));
     let size = segments.into_iter().map(DVec3::length).sum();
     let chain = RigLimb::chain(entry.figure, &entry.bones, tip, entry.bends_toward()?);
     Ok(SizedMechanism { mechanism: Mechanism::Limb(Box::new(chain)), size })
-}
-
-/// The described tip; or else the child that best continues the last segment; or else a point
-/// straight on, by three quarters of that segment.
-fn chain_tip(entry: &ComponentEntry<'_>) -> Result<DVec3, RigError> {
-    let figure = entry.figure;
-    let last = entry.last_bone();
-    let start = figure.position(last);
-    let has_length = |vector: &DVec3| vector.length() > SAME_PLACE * figure.size;
-    let described = entry.finite_point("tip", entry.fields.tip)?;
-    if let Some(tip) = described.filter(|tip| has_length(&(*tip - start))) {
-        return Ok(tip);
-    }
-    let mut from_above =
-        figure.skeleton.ancestors(last).map(|above| start - figure.position(above));
-    let arriving = from_above.find(has_length).unwrap_or(figure.up() * 0.1 * figure.size);
-    let children = figure.skeleton.children(last).iter();
-    let to_children = children.map(|&child| figure.position(child) - start).filter(has_length);
-    let straightest = to_children
-        .min_by(|one, other| one.angle_between(arriving).total_cmp(&other.angle_between(arriving)));
-    Ok(start + straightest.unwrap_or(arriving * 0.75))
 }
 
 fn limb(
@@ -198,18 +176,21 @@ fn limb(
     landmarks: BodyLandmarks,
 ) -> Result<SizedMechanism, RigError> {
     let figure = entry.figure;
-    entry.check_chain(end_may_hang_elsewhere(entry, landmarks.hips))?;
-    let segments = figure.segments_through(&entry.bones, None);
+    let tip = limb_tip(entry, character)?;
+    let segments = figure.segments_through(&entry.bones, tip);
     let length: f64 = segments.iter().map(|segment| segment.length()).sum();
     if let Some(index) = segments.iter().position(|one| one.length() <= SAME_PLACE * length) {
-        let [bone, next] = [index, index + 1].map(|index| entry.quoted(entry.bones[index]));
-        return Err(entry.error("bones", format!("{bone} and {next} are in the same place")));
+        let bone = entry.quoted(entry.bones[index]);
+        return Err(match entry.bones.get(index + 1).map(|&next| entry.quoted(next)) {
+            Some(next) => entry.error("bones", format!("{bone} and {next} are in the same place")),
+            None => entry.error("tip", format!("is in the same place as {bone}")),
+        });
     }
 
     let followers = followers(entry)?;
     let usual = || usual_bend(entry.part, segments[0], figure.up(), figure.forward());
     let expected_bend = entry.bends_toward()?.unwrap_or_else(usual);
-    let mut limb = RigLimb::jointed(figure, &entry.bones, followers, expected_bend);
+    let mut limb = RigLimb::jointed(figure, &entry.bones, tip, followers, expected_bend);
     limb.mix = entry.fields.mix.unwrap_or_default();
     for bone in entry.find_bones("twist_bones", entry.fields.twist_bones.as_ref())? {
         if !limb.add_twist_bone(figure, bone) {
@@ -225,7 +206,10 @@ fn limb(
     limb.outward = -(limb.rest_frame(figure, 0) * DVec3::Z).dot(outward).signum() as f32;
 
     let role = entry.part.role;
-    if role == Role::Leg || (role == Role::Other && entry.kind == Kind::Fold) {
+    let stands = role == Role::Leg || (role == Role::Other && entry.kind == Kind::Fold);
+    if stands && let Some(tip) = tip {
+        limb.foot = Some(Foot::point(tip));
+    } else if stands {
         let corner = |at: usize| entry.finite_point("sole", entry.fields.sole.map(|sole| sole[at]));
         let hints = FootHints {
             ankle_bone: entry.last_bone(),
@@ -243,21 +227,12 @@ fn limb(
     Ok(SizedMechanism { mechanism: Mechanism::Limb(Box::new(limb)), size: length })
 }
 
-/// Whether the bone is neither in the limb's branch of the skeleton nor above it.
+/// Whether the bone is neither in the limb's branch of the skeleton nor above a joint.
 fn is_outside_limb(entry: &ComponentEntry<'_>, bone: Bone) -> bool {
     let skeleton = &entry.figure.skeleton;
     let first = entry.first_bone();
-    bone != first && !skeleton.is_below(bone, first) && !skeleton.is_below(first, bone)
-}
-
-/// A foot left over from an IK rig hangs from the root. One inside another limb is a mistake.
-fn end_may_hang_elsewhere(entry: &ComponentEntry<'_>, hips: Option<Bone>) -> bool {
-    let skeleton = &entry.figure.skeleton;
-    let end = entry.last_bone();
-    let hangs_from_trunk =
-        skeleton.parent(end).is_none_or(|parent| skeleton.is_below(entry.first_bone(), parent));
-    let is_outside_body = hips.is_some_and(|hips| !skeleton.is_below(end, hips));
-    is_outside_limb(entry, end) && (hangs_from_trunk || is_outside_body)
+    let holds = |&joint: &Bone| joint == bone || skeleton.is_below(joint, bone);
+    !skeleton.is_below(bone, first) && !entry.bones.iter().any(holds)
 }
 
 fn followers(entry: &ComponentEntry<'_>) -> Result<Vec<Bone>, RigError> {

@@ -16,6 +16,8 @@ mod limb;
 mod mechanism;
 mod names;
 mod rest;
+mod skin;
+mod tip;
 
 use std::sync::{Arc, OnceLock};
 
@@ -42,6 +44,8 @@ struct RigData {
     description: RigDescription,
     components: Vec<Component>,
     anatomy: Anatomy,
+    /// The anatomy's [`parents`](Anatomy::parents).
+    body_parents: Vec<Option<Bone>>,
     /// Each bone as `bone:NAME`, made when it is first named.
     bone_components: Vec<OnceLock<Box<Component>>>,
     /// A point on the plane between left and right, at rest.
@@ -73,12 +77,14 @@ impl Rig {
         let anatomy = anatomy::anatomy_of(&figure, &components)
             .map_err(|error| invalid("forward", error.to_string()))?;
         let bone_components = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
+        let body_parents = anatomy.parents(&figure.skeleton);
         let description = description.clone();
         Ok(Self(Arc::new(RigData {
             figure,
             description,
             components,
             anatomy,
+            body_parents,
             bone_components,
             centre,
         })))
@@ -129,13 +135,19 @@ impl Rig {
         &self.0.description
     }
 
-    /// The description with the soles that were measured. It builds the same rig on the skeleton
+    /// The description with the soles and tips that were measured. It builds the same rig on the skeleton
     /// alone, with no meshes.
     pub fn measured_description(&self) -> RigDescription {
         let mut description = self.description().clone();
         for (name, fields) in &mut description.components {
-            let foot = self.component_named(name).and_then(|component| component.limb()?.foot);
-            fields.sole = fields.sole.or(foot.map(|foot| foot.sole.corners.map(Into::into)));
+            let Some(limb) = self.component_named(name).and_then(Component::limb) else { continue };
+            if limb.ends_at_point() {
+                let tip = limb.rest_position(self.figure(), limb.segment_count());
+                fields.tip = fields.tip.or(Some(tip.as_vec3().into()));
+            } else {
+                fields.sole =
+                    fields.sole.or(limb.foot.map(|foot| foot.sole.corners.map(Into::into)));
+            }
         }
         description
     }
@@ -180,6 +192,20 @@ impl Rig {
 
     pub(crate) fn figure(&self) -> &RestFigure {
         &self.0.figure
+    }
+
+    /// The bones that a bone goes with, nearest first, wherever the file hangs it.
+    pub(crate) fn carriers_of(&self, bone: Bone) -> impl Iterator<Item = Bone> {
+        let parents = &self.0.body_parents;
+        let upward = std::iter::successors(parents[bone.index()], |above| parents[above.index()]);
+        upward.take(parents.len())
+    }
+
+    /// Whether `upper` takes `lower` with it, directly or through other components.
+    pub(crate) fn carries(&self, upper: &Component, lower: &Component) -> bool {
+        let top = lower.tops[0];
+        (upper.tops.contains(&top) && lower.hangs_from(self.skeleton(), upper))
+            || self.carriers_of(top).any(|bone| upper.tops.contains(&bone))
     }
 
     /// Whether one is a clone of the other.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use flexor::{ModelPose, Skeleton, Vec3};
+use flexor::{ModelPose, Skeleton};
 
 use crate::{Character, RigDescription, RigError};
 
@@ -38,10 +38,12 @@ pub(super) fn with_described_rest<'a>(
 fn rest_alike(one: &Skeleton, other: &Skeleton) -> bool {
     let one_rest = ModelPose::rest(one);
     let other_rest = ModelPose::rest(other);
-    one.bones().all(|bone| {
+    let mut magnitudes = vec![0.0; one.bone_count()];
+    one.order().iter().all(|&bone| {
         // A position is a sum down the skeleton, so it is rounded as coarsely as the largest above it.
-        let above = one.ancestors(bone).chain([bone]).map(|above| one_rest.position(above));
-        let magnitude = above.map(Vec3::length).fold(0.0, f32::max);
+        let above = one.parent(bone).map_or(0.0, |parent| magnitudes[parent.index()]);
+        let magnitude = one_rest.position(bone).length().max(above);
+        magnitudes[bone.index()] = magnitude;
         let [axes, other_axes] = [&one_rest, &other_rest].map(|rest| rest[bone].matrix3);
         let scale = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
         one_rest

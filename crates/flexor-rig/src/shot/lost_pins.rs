@@ -12,6 +12,9 @@ use crate::values::ComponentChannels;
 
 /// A pin is lost if its pivot is farther from it than this, in sizes of the component.
 const LOST_DISTANCE: f64 = 0.01;
+/// The same for a limb of one bone, which can only point at its pin. Planted at 45 degrees under level
+/// hips, it is short by 0.41 of its length.
+const LOST_BY_ONE_BONE: f64 = 0.5;
 
 /// An unbroken run of frames on which a pin does not hold.
 pub(crate) struct LostPin<'a> {
@@ -31,6 +34,7 @@ pub(crate) fn lost_pins(shot: &Shot, last_frame: u32) -> Vec<LostPin<'_>> {
         if component.limb().is_none() || track.pins.is_empty() {
             continue;
         }
+        let allowed = if component.only_aims() { LOST_BY_ONE_BONE } else { LOST_DISTANCE };
         let whole_frames =
             |pin: &PinSpan| pin.from.frames().ceil() as u32..=pin.until.frames() as u32;
         let held = track.pins.iter().flat_map(whole_frames);
@@ -45,7 +49,7 @@ pub(crate) fn lost_pins(shot: &Shot, last_frame: u32) -> Vec<LostPin<'_>> {
             {
                 let Some(context) = evaluated.context(id) else { continue };
                 let distance = distance_from_pin(component, context, channels.of(component));
-                if distance <= LOST_DISTANCE * component.size {
+                if distance <= allowed * component.size {
                     continue;
                 }
                 match lost.last_mut() {

@@ -10,6 +10,7 @@ use flexor_rig::{
     ShotSampler, Space, find_rig,
 };
 
+use super::creatures::{bird, blocks, control_rig, snake, spider};
 use super::fixture::{Plan, assert_close, dog, person};
 use super::throng::Throng;
 use crate::harness::{Random, bits, figure};
@@ -86,6 +87,31 @@ fn every_disguise_agrees_and_only_a_mirrored_one_is_evaluated_alone() {
             let throng = Throng::at_rest(puppet.shot.rig(), 20, seed);
             let alone = assert_agrees(&format!("{index} {name}"), &throng, 2e-5);
             assert_eq!(alone > 0, name == "mirrored parent", "{name}");
+        }
+    }
+}
+
+#[test]
+fn limbs_of_every_build_agree_with_one_character() {
+    let plans = || [spider(), blocks(), bird(), snake(), control_rig(true)];
+    for (seed, mix) in (0..).zip(MIXES) {
+        for (index, plan) in plans().into_iter().enumerate() {
+            let rig = plan.with_mix(mix).plain().shot.rig().clone();
+            let mut throng = Throng::at_rest(&rig, 60, seed);
+            assert_agrees(&format!("{index} {mix:?}, stretching"), &throng, 2e-5);
+
+            // Only a bone that grows to reach its tip needs an uneven scale.
+            for component in rig.components() {
+                let grows = |name: &str| name == "stretch" || name.ends_with(".length");
+                for channel in component.channels().iter().filter(|one| grows(one.name())) {
+                    for (_, channels) in &mut throng.characters {
+                        channels
+                            .set(component.name(), channel.name(), channel.default_value())
+                            .unwrap();
+                    }
+                }
+            }
+            assert_eq!(assert_agrees(&format!("{index} {mix:?}"), &throng, 2e-5), 0);
         }
     }
 }

@@ -16,7 +16,7 @@ fn sides_of(name: &str) -> &'static [&'static str] {
 
 /// Each row is a bone's name, its parent's name and its position in the scene. `{}` in a name stands
 /// for each side, and the right side's X is negated.
-fn skeleton(rows: &[(&str, &str, [f32; 3])]) -> Skeleton {
+pub(crate) fn skeleton(rows: &[(&str, &str, [f32; 3])]) -> Skeleton {
     let mut names = Vec::new();
     let mut parents = Vec::new();
     let mut positions = Vec::new();
@@ -39,7 +39,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    fn new(skeleton: Skeleton) -> Self {
+    pub(crate) fn new(skeleton: Skeleton) -> Self {
         Self { skeleton, description: RigDescription::default() }
     }
 

@@ -7,7 +7,7 @@ use super::fixture::*;
 use crate::harness::assert_near;
 
 /// Each joint's other side, reflected in the plain figure's middle.
-fn mirror_image(puppet: &Puppet, frame: f32) -> Vec<Vec3> {
+pub(super) fn mirror_image(puppet: &Puppet, frame: f32) -> Vec<Vec3> {
     let joints = puppet.joints(frame);
     let skeleton = &puppet.variant.skeleton;
     let image = |bone: flexor::Bone| match skeleton.name(bone) {

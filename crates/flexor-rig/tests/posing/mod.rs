@@ -3,6 +3,8 @@
 
 mod anatomy;
 mod body;
+mod builds;
+mod creatures;
 mod crowds;
 mod evaluation;
 mod fixture;
@@ -19,6 +21,7 @@ mod neck;
 mod neighbours;
 mod rates;
 mod refusals;
+mod riders;
 mod throng;
 mod timing;
 mod turns;

@@ -82,7 +82,7 @@ fn huge_moves_and_bones_scaled_to_nothing_leave_a_finite_pose() {
 fn a_bad_description_names_the_component_and_the_bone() {
     let cases: [(Kind, &[&str], &str); 5] = [
         (Kind::Limb, &["UpperArm.L", "Forarm.L", "Hand.L"], "\"Forearm.L\"?"),
-        (Kind::Limb, &["UpperArm.L", "Forearm.L"], "takes 3"),
+        (Kind::Limb, &["UpperArm.L", "Forearm.L", "Hand.L", "Thumb.L"], "takes 1 to 3"),
         (
             Kind::Limb,
             &["UpperArm.L", "Forearm.L", "Thumb.R"],

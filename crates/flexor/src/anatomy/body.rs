@@ -26,6 +26,10 @@ pub struct Anatomy {
     pub limbs: Vec<LimbAnatomy>,
     /// The spine, neck, tail, fingers and every other part. Some, such as a clavicle, are one bone.
     pub chains: Vec<ChainAnatomy>,
+    /// Each bone that goes with another in place of its parent: a joint that does not hang from the
+    /// one before it, a limb's follower, or the top of a part that hangs elsewhere. No bone is listed
+    /// twice. [`parents`](Self::parents) gives the hierarchy that results.
+    pub riders: Vec<Rider>,
 }
 
 impl Anatomy {
@@ -49,6 +53,7 @@ impl Anatomy {
             head: None,
             limbs: Vec::new(),
             chains: Vec::new(),
+            riders: Vec::new(),
         })
     }
 
@@ -90,6 +95,28 @@ impl Anatomy {
         self.chains.retain(|other| other.part != chain.part);
         self.chains.push(chain);
         self
+    }
+
+    /// Adds a rider, in place of any on the same bone.
+    #[must_use]
+    pub fn with_rider(mut self, rider: Rider) -> Self {
+        self.riders.retain(|other| other.bone != rider.bone);
+        self.riders.push(rider);
+        self
+    }
+
+    /// The body's own hierarchy, by bone index: a [rider's](Self::riders) carrier, and any other
+    /// bone's parent in the skeleton. That of a rig's anatomy has no cycle.
+    pub fn parents(&self, skeleton: &Skeleton) -> Vec<Option<Bone>> {
+        let mut parents: Vec<_> = skeleton.bones().map(|bone| skeleton.parent(bone)).collect();
+        for rider in
+            self.riders.iter().filter(|rider| rider.carrier.index() < skeleton.bone_count())
+        {
+            if let Some(parent) = parents.get_mut(rider.bone.index()) {
+                *parent = Some(rider.carrier);
+            }
+        }
+        parents
     }
 
     /// A limb of this figure through `bones`, from the body outward, of which the last is its end.
@@ -159,6 +186,24 @@ impl Anatomy {
     }
 }
 
+/// A bone that goes with another than its parent, as an exported control rig's bones often do. All
+/// that hangs from it goes too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rider {
+    /// The bone that hangs elsewhere.
+    pub bone: Bone,
+    /// The bone that it goes with.
+    pub carrier: Bone,
+}
+
+impl Rider {
+    /// `bone` goes with `carrier`.
+    pub fn new(bone: Bone, carrier: Bone) -> Self {
+        Self { bone, carrier }
+    }
+}
+
 /// An arm, a leg, a wing or a fin: one or more rigid segments, end to end.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -177,7 +222,7 @@ pub struct LimbAnatomy {
     pub twist_bones: Vec<Bone>,
     /// Bones that hang elsewhere in the skeleton but go with the end.
     pub followers: Vec<Bone>,
-    /// What it stands on, if it is a leg.
+    /// What it stands on, if it is a leg. With no end bone, that is one point: its `end`.
     pub sole: Option<SoleAnatomy>,
 }
 

@@ -32,5 +32,5 @@ mod part;
 pub use bending::{
     CLEARLY_BENT_DEGREES, RestHinge, STRAIGHT_DEGREES, limit_axis, rest_hinges, usual_bend,
 };
-pub use body::{Anatomy, ChainAnatomy, JointAnatomy, JointKind, LimbAnatomy, SoleAnatomy};
+pub use body::{Anatomy, ChainAnatomy, JointAnatomy, JointKind, LimbAnatomy, Rider, SoleAnatomy};
 pub use part::{BodyPart, Place, Role, Side};

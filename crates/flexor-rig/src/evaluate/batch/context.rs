@@ -12,7 +12,7 @@ use crate::evaluate::schedule::ScheduledComponent;
 use crate::evaluate::space::{LocatedSpace, PosePair, attachment, bone_of_space};
 use crate::rig::RestFigure;
 use crate::scene::NEGLIGIBLE;
-use crate::values::{ComponentChannels, Hold, ResolvedSpace};
+use crate::values::{ComponentChannels, Hold, ResolvedSpace, Setting};
 
 /// A pin's [`weight`](Hold::weight) for the position and for the rotation. Both are 0 with no pin.
 pub(super) struct PinWeights<L> {
@@ -95,12 +95,18 @@ impl ScheduledComponent<'_> {
     }
 
     /// A single bone may take one scale on all axes. A limb may only change its segments' lengths,
-    /// which moves joints and scales no bone.
+    /// which moves joints and scales no bone. The segment that ends at a limb's tip would be scaled.
     fn keeps_scales_even(&self, values: &ComponentChannels) -> bool {
         let Some(limb) = self.component.limb() else {
             let scale = values.joints[0].scale;
             return scale == Vec3::splat(scale.x);
         };
+        let may_grow = |joint: usize| {
+            values.joints[joint].scale.x != 1.0 || values.settings[Setting::Stretch] > 0.0
+        };
+        if limb.ends_at_point() && may_grow(limb.segment_count() - 1) {
+            return false;
+        }
         values.joints.iter().all(|joint| joint.scale.y == 1.0 && joint.scale.z == 1.0)
             && values.joints.get(limb.segment_count()).is_none_or(|end| end.scale.x == 1.0)
     }

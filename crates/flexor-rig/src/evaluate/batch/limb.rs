@@ -16,8 +16,7 @@ use crate::evaluate::kernel::{
     SHORTEST_SEGMENT, TOLERANCE, outlined, resting_pole, solve_limbs, unsoftened,
 };
 use crate::evaluate::limb_bones::{
-    LimbBone, LimbPlacement, SolvedLimb, last_attached_joint, orient_adds_twist, place_bones,
-    with_whole_turns,
+    LimbBone, LimbPlacement, SolvedLimb, orient_adds_twist, place_bones, with_whole_turns,
 };
 use crate::evaluate::schedule::ScheduledComponent;
 use crate::evaluate::space::PosePair;
@@ -54,16 +53,19 @@ impl LimbWorkspace {
         context: &BatchContext,
         lanes: LaneSet,
     ) {
-        posing.update_posed(last_attached_joint(limb), lanes);
+        posing.update_posed(limb.last_attached_bone(), lanes);
         for between in &limb.in_between {
             posing.update_posed(between.bone, lanes);
         }
-        for &hangs_elsewhere in &scheduled.component.tops[1..] {
-            posing.update_base(last_attached_joint(limb), lanes);
-            posing.update_base(hangs_elsewhere, lanes);
+        if scheduled.component.tops.len() > 1 {
+            let joints = limb.joints.iter().map(|joint| &joint.bone);
+            let in_between = limb.in_between.iter().map(|between| &between.bone);
+            for &bone in joints.chain(in_between).chain(&limb.followers) {
+                posing.update_base(bone, lanes);
+            }
         }
         let bone_count = limb.blade.iter().len()
-            + limb.joints.len()
+            + limb.bone_joints().len()
             + limb.in_between.len()
             + limb.followers.len();
         if self.placed.len() < bone_count {
@@ -100,12 +102,16 @@ struct LimbSource<'a, 'b> {
     posing: &'a PosingBatch<'b>,
 }
 
-/// The limb's end, or a follower. One that hangs elsewhere is where it would be if it hung from the
+/// A bone of the limb before it acts. One that `is_carried` is where it would be if it hung from the
 /// limb.
 #[inline(always)]
-fn at_end<L: Lane>(limb: &RigLimb, mut poses: RegisterPoses<'_, L>, bone: Bone) -> Similarity<L> {
-    let carrier = last_attached_joint(limb);
-    if bone == carrier { poses.posed(bone) } else { poses.carried_by(bone, carrier) }
+fn in_limb<L: Lane>(
+    limb: &RigLimb,
+    mut poses: RegisterPoses<'_, L>,
+    bone: Bone,
+    is_carried: bool,
+) -> Similarity<L> {
+    if is_carried { poses.carried_by(bone, limb.last_attached_bone()) } else { poses.posed(bone) }
 }
 
 /// Writes what the kernel reads.
@@ -187,10 +193,12 @@ impl LimbSource<'_, '_> {
         let count = limb.segment_count();
         let mut length = L::splat(token, 0.0);
         for (index, joint) in limb.joints[..count].iter().enumerate() {
-            let start = poses.posed(joint.bone);
-            let segment = match limb.joints.get(index + 1) {
-                Some(next) if next.attached => self.vector_between(register, joint.bone, next.bone),
-                Some(end) => at_end(limb, poses, end.bone).position - start.position,
+            let start = in_limb(limb, poses, joint.bone, joint.is_carried);
+            let segment = match limb.bone_joints().get(index + 1) {
+                Some(next) if next.is_carried => {
+                    in_limb(limb, poses, next.bone, true).position - start.position
+                }
+                Some(next) => self.vector_between(register, joint.bone, next.bone),
                 None => {
                     start.transform_vector(V3::splat(token, limb.tip.unwrap_or_default().as_vec3()))
                 }
@@ -201,7 +209,8 @@ impl LimbSource<'_, '_> {
             length = length + segment.length();
         }
         let last = limb.joints.len() - 1;
-        let end = at_end(limb, poses, limb.oriented_by(last));
+        let oriented_by = limb.oriented_by(last);
+        let end = in_limb(limb, poses, oriented_by, oriented_by != limb.last_attached_bone());
         let end_frame = end.rotation * Q::splat(token, limb.joints[last].frame.as_quat());
         block.set_rotation(row::of_joint(count, row::FRAME), end_frame);
         length
@@ -312,7 +321,7 @@ fn move_into_limb_space<L: Lane>(
     // The pole depends only on the first hinge, the first two segments and the end. So one segment
     // stands for all the others, and no rest bend is read.
     let upper = block.vector(row::of_joint(0, row::SEGMENT));
-    let lower = block.vector(row::of_joint(1, row::SEGMENT));
+    let lower = block.vector(row::of_joint(1.min(limb.segment_count() - 1), row::SEGMENT));
     let hinge = block.base_frame(0) * V3::splat(token, limb.joints[0].next_hinge);
     let no_bend = L::splat(token, 0.0);
     let segments = [
@@ -382,17 +391,19 @@ struct SolvedLanes<'a, L: Lane> {
 impl<L: Lane> SolvedLimb<InLanes<L>> for SolvedLanes<'_, L> {
     #[inline(always)]
     fn before(&self, role: LimbBone, bone: Bone) -> LimbPlacement<V3<L>, Q<L>> {
-        let may_hang_elsewhere = match role {
-            LimbBone::Joint(index) => index == self.limb.segment_count(),
+        let limb = self.limb;
+        let is_carried = match role {
+            LimbBone::Blade => false,
+            LimbBone::Joint(index) => limb.joints[index].is_carried,
+            LimbBone::InBetween(index) => limb.joints[limb.in_between[index].segment].is_carried,
             LimbBone::Follower(_) => true,
-            LimbBone::Blade | LimbBone::InBetween(_) => false,
         };
-        let Similarity { position, rotation, .. } = if may_hang_elsewhere {
-            at_end(self.limb, self.poses, bone)
-        } else {
-            self.poses.posed(bone)
+        let placed = in_limb(limb, self.poses, bone, is_carried);
+        let position = match limb.tip.filter(|_| role == LimbBone::Joint(limb.segment_count())) {
+            Some(tip) => placed.transform_point(V3::splat(self.register.token, tip.as_vec3())),
+            None => placed.position,
         };
-        LimbPlacement { position, rotation }
+        LimbPlacement { position, rotation: placed.rotation }
     }
 
     #[inline(always)]

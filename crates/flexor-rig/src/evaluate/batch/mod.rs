@@ -35,7 +35,7 @@ impl Rig {
     ///
     /// A character is [evaluated alone](Scratch::evaluated_alone), at many times the cost, if it has an
     /// uneven or mirrored scale in or above a component that acts, a thickness, a scaled hand or foot,
-    /// or a `root` that waits for another component.
+    /// `stretch` in a limb that has neither, or a `root` that waits for another component.
     ///
     /// ```
     /// use flexor::crowd::Crowd;
