@@ -900,7 +900,7 @@ FLEXOR_DEFAULTS(FlexorHit, flexor_hit_defaults, flexor_hit_init)
  *  longjmp may leave it. */
 typedef void (*FlexorGroundQuery)(void *user, const FlexorProbe *probe, FlexorHit *hit);
 
-/** Grounding for two legs or four that hang from `pelvis`. Of four, the hind legs come first.
+/** Grounding for 1 to 32 legs that hang from `pelvis`. Of four, the hind legs come first.
  *  `settings` may be NULL. */
 FlexorStatus flexor_grounding_new(const FlexorSkeleton *skeleton, FlexorBone pelvis,
     const FlexorLeg *legs, uint32_t count, const FlexorGroundingSettings *settings,

@@ -30,7 +30,7 @@
 //! | --- | --- |
 //! | put a hand or a foot at a point | [`ik::TwoBone`] |
 //! | do so with a dog's, horse's or bird's leg | [`ik::Fold`] |
-//! | walk on stairs and slopes, on two legs or four | [`ik::Grounding`] |
+//! | walk on stairs and slopes, on any number of legs | [`ik::Grounding`] |
 //! | point a head, eyes or a gun at a target | [`ik::Aim`] |
 //! | reach with a tail or a tentacle that has no limits | [`ik::Fabrik`] |
 //! | reach with a chain that has limits or hinges | [`ik::DampedChain`] |

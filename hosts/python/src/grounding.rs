@@ -49,14 +49,7 @@ impl PyGrounding {
         let probes = legs.len() + legs.iter().filter(|(_, toe)| toe.is_some()).count();
         let legs: Vec<Leg> =
             legs.iter().map(|(solver, toe)| leg(solver, *toe)).collect::<PyResult<_>>()?;
-        let (skeleton, pelvis) = (&skeleton.0, Bone::new(pelvis));
-        let grounding = match legs.as_chunks::<2>() {
-            ([both], []) => ik::Grounding::biped(skeleton, pelvis, both.clone()),
-            ([hind, fore], []) => {
-                ik::Grounding::quadruped(skeleton, pelvis, hind.clone(), fore.clone())
-            }
-            _ => return Err(invalid(format!("`legs` needs 2 or 4, not {}", legs.len()))),
-        };
+        let grounding = ik::Grounding::new(&skeleton.0, Bone::new(pelvis), legs);
         let mut settings = GroundingSettings::default();
         settings.up = vector(up, "up")?;
         [

@@ -125,7 +125,7 @@ def test_feet_rise_with_their_ground(skeleton):
         (lambda: ik.Chain(LINKS, list("abc"), max_passes=-1), "max_passes"),
         (lambda: ik.Limits(cone=200), "180 degrees"),
         (lambda: ik.Body(LINKS, "a", []), "effector"),
-        (lambda: ik.Grounding(LINKS, "a", []), "2 or 4"),
+        (lambda: ik.Grounding(LINKS, "a", []), "from 1 to 32 legs"),
     ],
 )
 def test_a_solver_is_checked_as_it_is_built(build, words):

@@ -4,8 +4,8 @@ use flexor::ik;
 
 use crate::boundary::{Bool, Callback, Check, Result, UserData, Vec3};
 
-/// One for the ankle and one for the toe of each of four legs.
-pub(crate) const MOST_PROBES: usize = 8;
+/// One for the ankle and one for the toe of each leg.
+pub(crate) const MOST_PROBES: usize = 2 * ik::Grounding::MAX_LEGS;
 
 growable! {
     /// A ray that grounding asks the program to cast, in model space.

@@ -128,7 +128,7 @@ impl Grounding {
 }
 
 export!(
-    /// Grounding for two legs or four that hang from `pelvis`. Of four, the hind legs come first.
+    /// Grounding for 1 to 32 legs that hang from `pelvis`. Of four, the hind legs come first.
     /// `settings` may be NULL.
     fn flexor_grounding_new(
         skeleton: &Skeleton,
@@ -144,13 +144,7 @@ export!(
             probe_count += if leg.toe == Bone::NONE { 1 } else { 2 };
             leg.build(skeleton, name)
         })?;
-        let inner = match legs.as_chunks() {
-            ([pair], []) => ik::Grounding::biped(skeleton, pelvis, pair.clone())?,
-            ([hind, fore], []) => {
-                ik::Grounding::quadruped(skeleton, pelvis, hind.clone(), fore.clone())?
-            }
-            _ => refuse!(Invalid, "there are {count} legs, but grounding takes 2 or 4"),
-        };
+        let inner = ik::Grounding::new(skeleton, pelvis, legs)?;
         grounding.set(Grounding {
             skeleton: skeleton.clone(),
             inner: inner.with_settings(settings.unwrap_or_default().into())?,

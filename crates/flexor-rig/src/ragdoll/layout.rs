@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use flexor::anatomy::{BodyPart, LimbAnatomy, Place, Role};
+use flexor::anatomy::{BodyPart, LimbAnatomy, Place, Rider, Role};
 use flexor::ragdoll::Posture;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Error, ModelPose, Skeleton, Vec3};
@@ -17,8 +17,13 @@ const MIN_SPINE_SHARE: f32 = 0.22;
 const MIN_NECK_SHARE: f32 = 0.35;
 const MIN_TAIL_SHARE: f32 = 0.28;
 const MIN_LIMB_SHARE: f32 = 0.08;
+/// The same for the tail of a snake or a fish, which is most of its body.
+const MIN_BODY_TAIL_SHARE: f32 = 0.08;
 /// The last body of a chain may be this much shorter still.
 const LAST_BODY_ALLOWANCE: f32 = 0.7;
+
+/// A figure with no limbs but fins is sized as if it had one of this share of its own length.
+const LIMBLESS_SIZE: f32 = 0.3;
 
 // These are shares of the longest limb.
 /// A shorter neck would be a tiny body between two heavy ones, and is left as part of the chest.
@@ -58,6 +63,11 @@ pub(super) struct LimbBodies<'a> {
 }
 
 impl LimbBodies<'_> {
+    /// Whether its last body is a hand or a foot.
+    pub(super) fn has_end_bone(&self) -> bool {
+        self.anatomy.end_bone.is_some()
+    }
+
     /// The axis that the joint at a bone bends about, in model space.
     pub(super) fn hinge_of(&self, bone: Bone) -> Option<Vec3> {
         self.anatomy.joints.iter().find(|joint| joint.bone == bone)?.hinge
@@ -76,6 +86,10 @@ pub(super) struct RagdollLayout<'a> {
     pub(super) limbs: Vec<LimbBodies<'a>>,
     /// The length of the longest limb, which stands for the size of the figure.
     pub(super) size: f32,
+    /// The skeleton's bones, each hung from the one that it goes with in the body.
+    hierarchy: Skeleton,
+    /// Whether it has no limbs but fins.
+    is_limbless: bool,
 }
 
 /// Bones in a row, some of which are to get bodies.
@@ -105,19 +119,27 @@ impl<'a> RagdollLayout<'a> {
             Some(description.components.get(name)?.sort_name(name, limb.part))
         });
         let has_forelegs = limbs.iter().any(|limb| limb.part.place == Some(Place::Fore));
+        let is_limbless = limbs.iter().all(|limb| limb.part.role == Role::Fin);
+        let is_level = has_forelegs || is_limbless || rig.anatomy().limbs_of(Role::Leg).count() > 2;
+        let parents = rig.anatomy().parents(skeleton).into_iter().map(|one| one.map(Bone::index));
         let mut layout = Self {
+            hierarchy: Skeleton::new(&parents.collect::<Vec<_>>(), skeleton.rest())?,
+            is_limbless,
             skeleton,
             rest: ModelPose::rest(skeleton),
             forward: forward.normalize_or(up.any_orthonormal_vector()),
             up,
-            posture: if has_forelegs { Posture::AllFours } else { Posture::Upright },
+            posture: if is_level { Posture::AllFours } else { Posture::Upright },
             bodies: Vec::new(),
             limbs: Vec::new(),
             size: 0.0,
         };
         layout.size = limbs.iter().map(|limb| layout.length_of(limb)).fold(0.0, f32::max);
+        if is_limbless {
+            layout.size = layout.size.max(LIMBLESS_SIZE * layout.length_of_body(rig));
+        }
         if !layout.size.is_normal() {
-            return Err(refusal("has no arms or legs".to_owned()));
+            return Err(refusal("has no arms or legs, and no spine or tail".to_owned()));
         }
 
         layout.add_trunk_head_and_tail(rig)?;
@@ -131,6 +153,7 @@ impl<'a> RagdollLayout<'a> {
             }));
         }
         layout.follow_hierarchy();
+        layout.add_riders(rig);
         Ok(layout)
     }
 
@@ -147,14 +170,27 @@ impl<'a> RagdollLayout<'a> {
     }
 
     fn length_of(&self, limb: &LimbAnatomy) -> f32 {
-        let joints: Vec<Vec3> = limb.bones().map(|bone| self.rest.position(bone)).collect();
+        let tip = limb.end_bone.is_none().then_some(limb.end);
+        self.length_through(limb.bones(), tip)
+    }
+
+    /// The spine, the neck and the tail, end to end.
+    fn length_of_body(&self, rig: &Rig) -> f32 {
+        let chains = rig.anatomy().chains.iter();
+        let along =
+            chains.filter(|one| matches!(one.part.role, Role::Spine | Role::Neck | Role::Tail));
+        along.map(|chain| self.length_through(chain.bones.iter().copied(), chain.tip)).sum()
+    }
+
+    fn length_through(&self, bones: impl Iterator<Item = Bone>, tip: Option<Vec3>) -> f32 {
+        let joints: Vec<Vec3> = bones.map(|bone| self.rest.position(bone)).chain(tip).collect();
         joints.windows(2).map(|ends| ends[0].distance(ends[1])).sum()
     }
 
     /// The furthest joint at or below a bone.
     fn extremity(&self, bone: Bone) -> Vec3 {
         let start = self.rest.position(bone);
-        let below = self.skeleton.subtree(bone).iter().map(|&below| self.rest.position(below));
+        let below = self.hierarchy.subtree(bone).iter().map(|&below| self.rest.position(below));
         below.max_by(|a, b| a.distance(start).total_cmp(&b.distance(start))).unwrap_or(start)
     }
 
@@ -165,8 +201,8 @@ impl<'a> RagdollLayout<'a> {
         let neck = bones_of(Role::Neck);
         let head = bones_of(Role::Head);
         let tail = bones_of(Role::Tail);
-        let hips = rig.anatomy().hips.or(spine.first().copied());
-        let hips = hips.ok_or_else(|| refusal("has no hips and no spine".to_owned()))?;
+        let hips = rig.anatomy().hips.or(spine.first().or(tail.first()).copied());
+        let hips = hips.ok_or_else(|| refusal("has no hips, spine or tail".to_owned()))?;
 
         let position = |bone: Option<&Bone>| bone.map(|&bone| self.rest.position(bone));
         let tip_of = |bones: &[Bone]| bones.last().map(|&last| self.extremity(last));
@@ -180,7 +216,7 @@ impl<'a> RagdollLayout<'a> {
         // Some rigs hang the legs from the first bone of the spine, which is then part of the hips.
         let carries_a_leg = |bone: Bone| {
             let mut legs = rig.anatomy().limbs.iter().filter(|limb| limb.part.is_leg_on_hips());
-            legs.any(|leg| self.skeleton.is_below(leg.joints[0].bone, bone))
+            legs.any(|leg| self.hierarchy.is_below(leg.joints[0].bone, bone))
         };
         let mut trunk = vec![hips];
         trunk.extend(spine.iter().copied().filter(|&bone| !carries_a_leg(bone)));
@@ -204,8 +240,8 @@ impl<'a> RagdollLayout<'a> {
         if let Some(end) = tail_tip {
             let length = self.rest.position(tail[0]).distance(end);
             if length > MIN_TAIL_LENGTH * self.size {
-                let min_body_length =
-                    (MIN_TAIL_SHARE * length).max(MIN_TAIL_BODY_LENGTH * self.size);
+                let share = if self.is_limbless { MIN_BODY_TAIL_SHARE } else { MIN_TAIL_SHARE };
+                let min_body_length = (share * length).max(MIN_TAIL_BODY_LENGTH * self.size);
                 let run = BoneRun { role: Role::Tail, bones: tail, end, min_body_length };
                 self.add_run(&run, Some(0));
             }
@@ -272,7 +308,7 @@ impl<'a> RagdollLayout<'a> {
         }
     }
 
-    /// Hangs each body from the one above it in the skeleton, where there is one. Hands and feet stay
+    /// Hangs each body from the one above it in the body, where there is one. Hands and feet stay
     /// on their limbs, and whatever is above the hips hangs from nothing.
     fn follow_hierarchy(&mut self) {
         let hips = self.bodies[0].bone;
@@ -281,9 +317,20 @@ impl<'a> RagdollLayout<'a> {
             if is_hand_or_foot {
                 continue;
             }
-            let above = self.skeleton.ancestors(bone).find_map(|above| self.body_of(above));
-            let is_above_hips = self.skeleton.is_below(hips, bone);
+            let above = self.hierarchy.ancestors(bone).find_map(|above| self.body_of(above));
+            let is_above_hips = self.hierarchy.is_below(hips, bone);
             self.bodies[index].parent = if is_above_hips { above } else { above.or(parent) };
+        }
+    }
+
+    /// Makes each rider that has no body a follower of the body that it goes with.
+    fn add_riders(&mut self, rig: &Rig) {
+        for &Rider { bone, .. } in &rig.anatomy().riders {
+            let is_moved = |body: &PlannedBody| body.bone == bone || body.followers.contains(&bone);
+            let carrier = self.hierarchy.ancestors(bone).find_map(|above| self.body_of(above));
+            if let Some(carrier) = carrier.filter(|_| !self.bodies.iter().any(is_moved)) {
+                self.bodies[carrier].followers.push(bone);
+            }
         }
     }
 }

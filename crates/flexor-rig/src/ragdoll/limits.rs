@@ -15,8 +15,9 @@ pub(super) fn by_body(layout: &RagdollLayout<'_>) -> Vec<Limits> {
     let mut limits: Vec<Limits> =
         layout.bodies.iter().map(|body| ball_joint(layout, body)).collect();
     for limb in &layout.limbs {
-        // Every joint of a limb but its first and its last is a hinge.
-        let hinged = limb.bodies.start + 1..limb.bodies.end.saturating_sub(1);
+        // Every joint of a limb but its first and its wrist or ankle is a hinge.
+        let hinged =
+            limb.bodies.start + 1..limb.bodies.end.saturating_sub(limb.has_end_bone().into());
         hinged.for_each(|body| limits[body] = hinge_joint(layout, limb, body));
     }
     if layout.posture == Posture::Upright {
@@ -99,7 +100,7 @@ fn humanoid_limits(layout: &RagdollLayout<'_>) -> Result<Vec<(Bone, Limits)>, Er
     if !neck.is_empty() {
         limits = limits.neck(&neck);
     }
-    for limb in layout.limbs.iter().filter(|limb| limb.bodies.len() == 3) {
+    for limb in layout.limbs.iter().filter(|limb| limb.bodies.len() == 3 && limb.has_end_bone()) {
         let bones = [0, 1, 2].map(|joint| Bone::new(limb.bodies.start + joint));
         if let Some(hinge) = limb.hinge_of(bodies[bones[1].index()].bone) {
             limits = limits.with_hinge(bones[1], hinge);

@@ -19,14 +19,14 @@ use flexor::ragdoll::{Profile, RagdollBody, RagdollDescription, RagdollJoint};
 use self::layout::{RagdollLayout, refusal};
 use crate::{Character, Rig, RigDescription};
 
-/// A ragdoll for a biped or a quadruped: a body for the hips, the head, each segment of each limb,
+/// A ragdoll for a figure of any build: a body for the hips, the head, each segment of each limb,
 /// and a few along the spine, neck and tail.
 ///
 /// Shapes are fitted to the skin, or to the bones where there is none. Masses are those of as much
 /// water, at [`life_scale`](RagdollDescription::life_scale). Every joint has limits and a drive.
 ///
 /// # Errors
-/// The rig has no hips or no limbs, or cannot be [built](Rig::new) on the character.
+/// The rig has no hips, spine or tail, or nothing but hips, or cannot be [built](Rig::new) on the character.
 pub fn fit_ragdoll(
     character: &Character,
     rig: &RigDescription,

@@ -4,11 +4,12 @@
 mod anatomy;
 mod body;
 mod builds;
-mod creatures;
+pub(crate) mod creatures;
 mod crowds;
 mod evaluation;
 mod fixture;
 mod folds;
+mod games;
 mod hinges;
 mod holding;
 mod hosts;

@@ -3,11 +3,12 @@
 use flexor::{Clip, ModelPose, Pose, Vec3};
 use flexor_io::{Asset, ReadOptions};
 use flexor_rig::{
-    BakeOptions, Character, Component, Ease, Edit, Kind, Mix, Operation, Rig, Shot, find_rig,
-    repeat_clip,
+    BakeOptions, Character, Component, Ease, Edit, Kind, Mix, Operation, Rig, RigDescription, Shot,
+    find_rig, repeat_clip,
 };
 
 use super::{LAST_FRAME, MIXES};
+use crate::posing::creatures::{bird, blocks, control_rig, spider};
 
 pub(super) struct Figure {
     pub(super) name: String,
@@ -18,7 +19,15 @@ pub(super) struct Figure {
 
 impl Figure {
     fn new(name: &str, character: &Character, clip: impl FnOnce(&Rig) -> Clip) -> Self {
-        let found = find_rig(character).description;
+        Self::described(name, character, &find_rig(character).description, clip)
+    }
+
+    fn described(
+        name: &str,
+        character: &Character,
+        found: &RigDescription,
+        clip: impl FnOnce(&Rig) -> Clip,
+    ) -> Self {
         let rigs = MIXES.map(|mix| {
             let mut description = found.clone();
             for component in description.components.values_mut() {
@@ -70,6 +79,20 @@ fn march(rig: &Rig) -> Clip {
 pub(super) fn built_in() -> Vec<Figure> {
     let mannequin = Figure::new("the mannequin", &flexor_io::mannequin(), march);
     vec![mannequin, Figure::new("the dog", &flexor_io::dog(), march)]
+}
+
+pub(super) fn of_other_builds() -> Vec<Figure> {
+    let plans = [
+        ("a spider", spider()),
+        ("blocks", blocks()),
+        ("a bird", bird()),
+        ("a control rig", control_rig(true)),
+    ];
+    plans
+        .map(|(name, plan)| {
+            Figure::described(name, &Character::new(plan.skeleton), &plan.description, march)
+        })
+        .into()
 }
 
 pub(super) fn shared(file: &str) -> String {

@@ -83,6 +83,11 @@ fn the_rules_hold_on_the_built_in_figures() {
 }
 
 #[test]
+fn the_rules_hold_on_limbs_of_other_builds() {
+    hold_the_rules(&figures::of_other_builds(), 0..16);
+}
+
+#[test]
 #[ignore = "needs the characters in ../shared"]
 fn the_rules_hold_over_real_clips() {
     hold_the_rules(&figures::real(), 100..124);

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | [`TwoBone`] | an arm or a leg |
 //! | [`Fold`] | a leg of three or more segments |
+//! | [`AnyLimb`] | a limb with no end bone, of one bone, or whose joints hang apart |
 //! | [`Aim`] | pointing a head, an eye or a gun |
 //! | [`Fabrik`], [`DampedChain`], [`Ccd`] | a [`Chain`] of any length, with [`Limits`] |
 //! | [`Body`] | several goals that share bones |
@@ -25,6 +26,7 @@ pub mod kernel;
 mod limb;
 mod limits;
 mod outcome;
+mod riders;
 mod space;
 
 pub use aim::{Aim, AimAxes};
@@ -36,6 +38,6 @@ pub use chain::{Ccd, Chain, DampedChain, Fabrik};
 pub use goal::Goal;
 pub use ground::{Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe};
 pub use iterative::{Method, Restarts};
-pub use limb::{Fold, FoldShape, TwoBone};
+pub use limb::{AnyLimb, Fold, FoldShape, TwoBone};
 pub use limits::{BoundLimits, HumanoidLimits, Limits};
 pub use outcome::{Outcome, Status};

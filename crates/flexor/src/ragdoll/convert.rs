@@ -7,7 +7,7 @@
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 use super::profile::BoundJoint;
-use super::{Motion, Profile};
+use super::{Motion, Profile, RagdollBody};
 use crate::even_scale::{EVEN_FOR_PHYSICS, is_even};
 use crate::model::rotation_of;
 use crate::transform::unit_rotation;
@@ -187,6 +187,7 @@ impl Profile {
             self.put_on_pivot(pose, joint);
             self.move_followers(pose, body);
         }
+        self.move_late_followers(pose, |_| true);
         Ok(())
     }
 
@@ -222,6 +223,7 @@ impl Profile {
             }
             self.move_followers(pose, index);
         }
+        self.move_late_followers(pose, |body| body.motion == Motion::Dynamic);
         Ok(())
     }
 
@@ -314,10 +316,32 @@ impl Profile {
     fn move_followers(&self, pose: &mut (impl PoseWrite + ?Sized), body: usize) {
         let body = &self.bodies()[body];
         for &follower in &body.followers {
-            let delta = self.delta_from_rest(pose, body.bone);
-            let position = delta.transform_point3(self.0.rest.position(follower));
-            self.set_rotation_from_rest(pose, follower, rotation_of(delta.matrix3));
-            self.set_position(pose, follower, position);
+            self.move_follower(pose, body, follower);
         }
+    }
+
+    /// The same again for those that a later body has taken away, if their own was posed.
+    fn move_late_followers(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        was_posed: impl Fn(&RagdollBody) -> bool,
+    ) {
+        for &(follower, body) in &self.0.late_followers {
+            if was_posed(&self.bodies()[body]) {
+                self.move_follower(pose, &self.bodies()[body], follower);
+            }
+        }
+    }
+
+    fn move_follower(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        body: &RagdollBody,
+        follower: Bone,
+    ) {
+        let delta = self.delta_from_rest(pose, body.bone);
+        let position = delta.transform_point3(self.0.rest.position(follower));
+        self.set_rotation_from_rest(pose, follower, rotation_of(delta.matrix3));
+        self.set_position(pose, follower, position);
     }
 }

@@ -116,7 +116,7 @@ pub enum Posture {
     /// On two legs.
     #[default]
     Upright,
-    /// On four legs.
+    /// With its back up: on four legs or more, or on its belly.
     AllFours,
 }
 

@@ -30,6 +30,8 @@ pub(super) struct ProfileData {
     pub(super) joints: Vec<BoundJoint>,
     /// The bodies, each after its joint's parent and after the nearest body above it in the skeleton.
     pub(super) order: Vec<usize>,
+    /// Each follower that hangs from a bone that is posed after it, with its body, parents first.
+    pub(super) late_followers: Vec<(Bone, usize)>,
 }
 
 /// A joint, with its bodies found and its frames worked out.
@@ -86,6 +88,7 @@ impl Profile {
         }
         let joint_parent = |body: usize| joint_of[body].map(|joint: usize| joints[joint].parent);
         let order = dependency_order(skeleton, &description.bodies, &body_of, joint_parent)?;
+        let late_followers = late_followers(skeleton, &description.bodies, &order);
         let skeleton = skeleton.clone();
         Ok(Self(Arc::new(ProfileData {
             skeleton,
@@ -95,6 +98,7 @@ impl Profile {
             joint_of,
             joints,
             order,
+            late_followers,
         })))
     }
 
@@ -223,4 +227,32 @@ fn dependency_order(
     let on_cycle = bodies.iter().fold(stuck, |body, _| up(body));
     let checks = BoneChecks::new(skeleton, bodies[on_cycle].bone, "a ragdoll body")?;
     Err(checks.invalid("ragdoll body", "hangs from itself, which is a cycle"))
+}
+
+/// The followers that must be placed again once all the bodies have been, in this `order`.
+fn late_followers(
+    skeleton: &Skeleton,
+    bodies: &[RagdollBody],
+    order: &[usize],
+) -> Vec<(Bone, usize)> {
+    // For each bone: the step at which it is posed, and the body that it follows.
+    let mut steps = vec![0; skeleton.bone_count()];
+    let mut followed = vec![None; skeleton.bone_count()];
+    let mut step = 0;
+    for &body in order {
+        for bone in std::iter::once(&bodies[body].bone).chain(&bodies[body].followers) {
+            step += 1;
+            steps[bone.index()] = step;
+            followed[bone.index()] = (*bone != bodies[body].bone).then_some(body);
+        }
+    }
+    let mut late = Vec::new();
+    for &bone in skeleton.order() {
+        let above = skeleton.parent(bone).map_or(0, |parent| steps[parent.index()]);
+        if above > steps[bone.index()] {
+            steps[bone.index()] = above;
+            late.extend(followed[bone.index()].map(|body| (bone, body)));
+        }
+    }
+    late
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{FoldShapeRows, GoalRows, Outcomes};
 use crate::batch::{Batch, MemberMut};
-use crate::ik::ground::MAX_LEGS;
+use crate::ik::ground::FEW_LEGS;
 use crate::ik::ground::leg::{LaneLegPose, LegSolver};
 use crate::ik::{Grounding, GroundingFrame, GroundingState, Hit, Leg, Probe, Status};
 use crate::wide::{Job, Lane, LaneRow, MAX_WIDTH, PoseRows, RowPart};
@@ -13,23 +13,32 @@ use crate::wide::{Job, Lane, LaneRow, MAX_WIDTH, PoseRows, RowPart};
 /// A character whose pelvis has been placed, and whose legs have yet to be solved.
 struct PlacedCharacter<'a> {
     state: &'a mut GroundingState,
-    leg_has_goal: [bool; MAX_LEGS],
+    leg_has_goal: [bool; FEW_LEGS],
 }
 
 impl Grounding {
     /// [`solve`](Self::solve) for each character of a batch, given its state, its frame and its
-    /// query for the ground.
+    /// query for the ground. With more than four legs, or an [`AnyLimb`](crate::ik::AnyLimb), the
+    /// characters are solved one by one.
     pub fn solve_batch<'a, G: FnMut(Probe) -> Option<Hit>>(
         &self,
         batch: &mut Batch,
         characters: impl IntoIterator<Item = (&'a mut GroundingState, GroundingFrame, G)>,
     ) -> Outcomes {
+        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
+        if self.legs.len() > FEW_LEGS || self.legs.iter().any(|leg| leg.plain_limb().is_none()) {
+            for (lane, (state, frame, ground)) in (0..batch.len()).zip(characters) {
+                let mut pose = MemberMut::new(batch.rows_mut(), lane);
+                outcomes.set(lane, self.solve(&mut pose, state, frame, ground));
+            }
+            return outcomes;
+        }
+
         // 1. Measure every character's legs, in lanes.
         let measured = self.measure_batch(batch);
 
         // 2. Find each character's ground, place its pelvis, and gather its legs' goals.
-        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
-        let mut goal_rows: [GoalRows; MAX_LEGS] = Default::default();
+        let mut goal_rows: [GoalRows; FEW_LEGS] = Default::default();
         let mut placed: [Option<PlacedCharacter<'a>>; MAX_WIDTH] = Default::default();
         for (lane, (state, frame, ground)) in (0..batch.len()).zip(characters) {
             let legs = measured.as_ref().and_then(|rows| {
@@ -51,7 +60,7 @@ impl Grounding {
         }
 
         // 3. Solve each leg, in lanes.
-        let mut by_leg = [outcomes; MAX_LEGS];
+        let mut by_leg = [outcomes; FEW_LEGS];
         for ((solved, leg), goals) in by_leg.iter_mut().zip(&self.legs).zip(&goal_rows) {
             *solved = solve_leg(leg, batch, goals);
         }
@@ -67,7 +76,7 @@ impl Grounding {
     }
 
     /// `None` if the batch has too few bones.
-    fn measure_batch(&self, batch: &Batch) -> Option<[LegPoseRows; MAX_LEGS]> {
+    fn measure_batch(&self, batch: &Batch) -> Option<[LegPoseRows; FEW_LEGS]> {
         let job = MeasureLegsJob { legs: &self.legs, poses: batch.rows(), count: batch.len() };
         (batch.rows().bone_count() >= self.skeleton().bone_count())
             .then(|| batch.instructions().run(job))
@@ -78,6 +87,7 @@ fn solve_leg(leg: &Leg, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
     match &leg.solver {
         LegSolver::TwoBone(solver) => solver.solve_rows(batch, goals),
         LegSolver::Fold(solver) => solver.solve_rows(batch, goals, &FoldShapeRows::default()),
+        LegSolver::Any(_) => Outcomes::new(batch.len(), Status::Softened),
     }
 }
 
@@ -124,14 +134,16 @@ struct MeasureLegsJob<'a> {
 }
 
 impl Job for MeasureLegsJob<'_> {
-    type Output = [LegPoseRows; MAX_LEGS];
+    type Output = [LegPoseRows; FEW_LEGS];
 
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) -> Self::Output {
         let mut measured = Self::Output::default();
         for part in RowPart::<L>::each(token, self.count) {
             for (rows, leg) in measured.iter_mut().zip(self.legs) {
-                rows.set(part, leg.measure_lanes(&(self.poses, part), token));
+                if let Some(measured) = leg.measure_lanes(&(self.poses, part), token) {
+                    rows.set(part, measured);
+                }
             }
         }
         measured

@@ -2,14 +2,15 @@
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
+use crate::anatomy::{Anatomy, LimbAnatomy};
 use crate::ik::limb::IkLimb;
-use crate::ik::{Fold, Goal, Outcome, TwoBone};
+use crate::ik::{AnyLimb, Fold, Goal, Outcome, TwoBone};
 use crate::model::rotation_of;
 use crate::wide::{Lane, LaneMatrix, LanePose, OneLanePose, V3};
-use crate::{Bone, Error, PoseRead, PoseWrite};
+use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
 
-/// A leg for [`Grounding`](super::Grounding), made from a [`TwoBone`] or a [`Fold`]. Leave the
-/// solver's own softness at 0, since grounding has its own.
+/// A leg for [`Grounding`](super::Grounding), made from a [`TwoBone`], a [`Fold`] or an
+/// [`AnyLimb`]. Leave the solver's own softness at 0, since grounding has its own.
 #[derive(Clone, Debug)]
 pub struct Leg {
     pub(in crate::ik) solver: LegSolver,
@@ -21,6 +22,7 @@ pub struct Leg {
 pub(in crate::ik) enum LegSolver {
     TwoBone(TwoBone),
     Fold(Fold),
+    Any(AnyLimb),
 }
 
 impl From<TwoBone> for Leg {
@@ -32,6 +34,12 @@ impl From<TwoBone> for Leg {
 impl From<Fold> for Leg {
     fn from(solver: Fold) -> Self {
         Self { solver: LegSolver::Fold(solver), to_toe: Box::default() }
+    }
+}
+
+impl From<AnyLimb> for Leg {
+    fn from(solver: AnyLimb) -> Self {
+        Self { solver: LegSolver::Any(solver), to_toe: Box::default() }
     }
 }
 
@@ -60,14 +68,33 @@ pub(in crate::ik) struct LaneLegPose<L: Lane> {
 }
 
 impl Leg {
+    /// With the quickest solver that takes the limb, and its ball as its toe.
+    pub(super) fn from_anatomy(
+        skeleton: &Skeleton,
+        anatomy: &Anatomy,
+        limb: &LimbAnatomy,
+    ) -> Result<Self, Error> {
+        let any = AnyLimb::from_anatomy(skeleton, anatomy, limb)?;
+        let leg: Self = match limb.joints.len() {
+            2 if any.is_plain() => TwoBone::from_anatomy(skeleton, limb)?.into(),
+            3.. if any.is_plain() => Fold::from_anatomy(skeleton, limb)?.into(),
+            _ => any.into(),
+        };
+        let ball = limb.sole.and_then(|sole| sole.ball_bone);
+        match ball.filter(|&ball| skeleton.is_below(ball, leg.last_bone())) {
+            Some(ball) => leg.with_toe(ball),
+            None => Ok(leg),
+        }
+    }
+
     /// Also probes under this bone, and stands on whichever ground is higher. That keeps the toes
     /// out of the next stair.
     ///
     /// # Errors
     /// The bone is out of range, or not below the ankle.
     pub fn with_toe(self, toe: Bone) -> Result<Self, Error> {
-        let skeleton = self.limb().skeleton();
-        let ankle = self.limb().end();
+        let skeleton = self.skeleton();
+        let ankle = self.last_bone();
         if !skeleton.is_below(skeleton.check(toe, "the leg's toe")?, ankle) {
             return Err(skeleton.not_a_chain(toe, ankle));
         }
@@ -77,10 +104,33 @@ impl Leg {
         Ok(Self { to_toe, ..self })
     }
 
-    pub(super) fn limb(&self) -> &IkLimb {
+    /// Its joints, if they are a plain chain, which can be measured and solved in lanes.
+    #[inline(always)]
+    pub(in crate::ik) fn plain_limb(&self) -> Option<&IkLimb> {
         match &self.solver {
-            LegSolver::TwoBone(solver) => &solver.0,
-            LegSolver::Fold(solver) => &solver.0,
+            LegSolver::TwoBone(TwoBone(limb)) | LegSolver::Fold(Fold(limb)) => Some(limb),
+            LegSolver::Any(_) => None,
+        }
+    }
+
+    pub(super) fn skeleton(&self) -> &Skeleton {
+        match &self.solver {
+            LegSolver::TwoBone(TwoBone(limb)) | LegSolver::Fold(Fold(limb)) => limb.skeleton(),
+            LegSolver::Any(solver) => solver.skeleton(),
+        }
+    }
+
+    pub(super) fn hip(&self) -> Bone {
+        match &self.solver {
+            LegSolver::TwoBone(TwoBone(limb)) | LegSolver::Fold(Fold(limb)) => limb.joints[0],
+            LegSolver::Any(solver) => solver.first_bone(),
+        }
+    }
+
+    fn last_bone(&self) -> Bone {
+        match &self.solver {
+            LegSolver::TwoBone(TwoBone(limb)) | LegSolver::Fold(Fold(limb)) => limb.end(),
+            LegSolver::Any(solver) => solver.last_bone(),
         }
     }
 
@@ -88,25 +138,39 @@ impl Leg {
         match &self.solver {
             LegSolver::TwoBone(solver) => solver.solve(pose, goal),
             LegSolver::Fold(solver) => solver.solve(pose, goal),
+            LegSolver::Any(solver) => solver.solve(pose, goal),
         }
     }
 
     /// `None` if the pose has too few bones, or the leg in it is not finite or has no length.
     pub(super) fn measure(&self, pose: &(impl PoseRead + ?Sized)) -> Option<LegPose> {
-        if pose.bone_count() < self.limb().skeleton().bone_count() {
+        if pose.bone_count() < self.skeleton().bone_count() {
             return None;
         }
-        self.checked_pose(self.measure_lanes(&OneLanePose(pose), ()))
+        let LegSolver::Any(solver) = &self.solver else {
+            return self.checked_pose(self.measure_lanes(&OneLanePose(pose), ())?);
+        };
+        let limb = solver.measure(pose)?;
+        let toe = self.to_toe.last().map(|&toe| self.skeleton().model_matrix(pose, toe));
+        self.checked_pose(LaneLegPose {
+            hip: limb.start.into(),
+            ankle: limb.end.into(),
+            toe: toe.map_or(limb.end, |toe| toe.translation.into()).into(),
+            ankle_y_axis: Vec3::from(limb.end_matrix.y_axis).into(),
+            ankle_z_axis: Vec3::from(limb.end_matrix.z_axis).into(),
+            length: limb.length,
+        })
     }
 
     /// Multiplies the local matrices from the root down to the toe, noting the joints on the way.
+    /// `None` if the leg is no plain chain.
     #[inline(always)]
     pub(in crate::ik) fn measure_lanes<L: Lane>(
         &self,
         pose: &impl LanePose<L>,
         token: L::Token,
-    ) -> LaneLegPose<L> {
-        let limb = self.limb();
+    ) -> Option<LaneLegPose<L>> {
+        let limb = self.plain_limb()?;
         let mut model = LaneMatrix::splat(token, Affine3A::IDENTITY);
         let mut hip = model.translation;
         let mut last_joint = model;
@@ -124,14 +188,14 @@ impl Leg {
                 next_joint += 1;
             }
         }
-        LaneLegPose {
+        Some(LaneLegPose {
             hip,
             ankle: last_joint.translation,
             toe: model.translation,
             ankle_y_axis: last_joint.axes[1],
             ankle_z_axis: last_joint.axes[2],
             length,
-        }
+        })
     }
 
     /// `None` where the leg is not finite or has no length.

@@ -1,8 +1,9 @@
 //! Carrying an animation that was made on a flat floor over uneven ground.
 //!
-//! A solve measures the legs ([`leg`]), moves the pelvis and finds each foot's goal ([`place`]),
-//! and then runs each leg's own solver.
+//! A solve measures the legs ([`leg`]), finds the ground and each foot's goal ([`place`]), moves
+//! the pelvis ([`body`]), and then runs each leg's own solver.
 
+mod body;
 pub(super) mod leg;
 mod place;
 mod query;
@@ -16,12 +17,15 @@ pub use query::{GroundingFrame, Hit, Probe};
 pub use settings::GroundingSettings;
 pub use state::GroundingState;
 
+use super::riders::{Riders, body_hierarchy};
 use super::space::Ancestry;
 use super::{Outcome, Status};
+use crate::anatomy::{Anatomy, Role};
+use crate::sort::CompactSort;
 use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
 
-/// A biped uses the first two places of each array of this length.
-pub(super) const MAX_LEGS: usize = 4;
+/// A solve works in arrays on the stack, which have this length if that is enough.
+pub(super) const FEW_LEGS: usize = 4;
 
 /// Places and tilts the feet on the ground, and moves the pelvis so that they can reach it.
 ///
@@ -32,13 +36,56 @@ pub(super) const MAX_LEGS: usize = 4;
 pub struct Grounding {
     pelvis: Bone,
     ancestry: Ancestry,
-    /// In pairs: the hind legs, then any fore legs.
+    /// The bones that must be moved too when the pelvis is.
+    riders: Riders,
+    /// Two or four are in pairs, left and right.
     pub(super) legs: Box<[Leg]>,
     rest_legs: Box<[LegPose]>,
     settings: GroundingSettings,
 }
 
 impl Grounding {
+    /// The most legs that it takes.
+    pub const MAX_LEGS: usize = 32;
+
+    /// For any number of legs that hang from `body`. Two are a [`biped`](Self::biped)'s, and four a
+    /// [`quadruped`](Self::quadruped)'s. On any other number, the body pitches and rolls to the plane
+    /// that best fits the feet.
+    ///
+    /// # Errors
+    /// There are none or more than [`MAX_LEGS`](Self::MAX_LEGS), or as [`biped`](Self::biped).
+    pub fn new(
+        skeleton: &Skeleton,
+        body: Bone,
+        legs: impl IntoIterator<Item = impl Into<Leg>>,
+    ) -> Result<Self, Error> {
+        Self::in_hierarchy(skeleton, skeleton, body, legs.into_iter().map(Into::into).collect())
+    }
+
+    /// For all the legs of an anatomy, whatever their build, with its up and its floor. They are
+    /// numbered in the order of their parts: fore before hind, by number, and left before right.
+    ///
+    /// It moves the hips, or if those do not carry every leg, the nearest bone that does.
+    ///
+    /// # Errors
+    /// No bone carries all the legs, one cannot be [solved](super::AnyLimb::from_anatomy), or as
+    /// [`new`](Self::new).
+    pub fn from_anatomy(skeleton: &Skeleton, anatomy: &Anatomy) -> Result<Self, Error> {
+        let mut limbs: Vec<_> = anatomy.limbs_of(Role::Leg).collect();
+        limbs.order_by_key(|limb| limb.part);
+        let legs = limbs.iter().map(|limb| Leg::from_anatomy(skeleton, anatomy, limb));
+        let legs: Box<[Leg]> = legs.collect::<Result<_, _>>()?;
+        check_count(&legs)?;
+
+        let body = body_hierarchy(skeleton, anatomy)?;
+        let carries_all = |&bone: &Bone| legs.iter().all(|leg| body.is_below(leg.hip(), bone));
+        let pelvis =
+            anatomy.hips.into_iter().chain(body.ancestors(legs[0].hip())).find(carries_all);
+        let pelvis = pelvis.ok_or_else(|| Error::invalid("the legs", "hang from no one bone"))?;
+        let settings = GroundingSettings::default().with_up(anatomy.up).with_floor(anatomy.floor);
+        Self::in_hierarchy(skeleton, &body, pelvis, legs)?.with_settings(settings)
+    }
+
     /// For two legs that hang from `pelvis`.
     ///
     /// # Errors
@@ -48,7 +95,7 @@ impl Grounding {
         pelvis: Bone,
         legs: [impl Into<Leg>; 2],
     ) -> Result<Self, Error> {
-        Self::new(skeleton, pelvis, legs.map(Into::into).into())
+        Self::new(skeleton, pelvis, legs)
     }
 
     /// For four legs that all hang from `body`, which also pitches to follow the slope. The hind
@@ -62,25 +109,32 @@ impl Grounding {
         hind: [impl Into<Leg>; 2],
         fore: [impl Into<Leg>; 2],
     ) -> Result<Self, Error> {
-        let legs = hind.map(Into::into).into_iter().chain(fore.map(Into::into));
-        Self::new(skeleton, body, legs.collect())
+        let hind: [Leg; 2] = hind.map(Into::into);
+        Self::new(skeleton, body, hind.into_iter().chain(fore.map(Into::into)))
     }
 
-    fn new(skeleton: &Skeleton, pelvis: Bone, legs: Box<[Leg]>) -> Result<Self, Error> {
+    /// `body` has the skeleton's bones, each hung from the one that it goes with.
+    fn in_hierarchy(
+        skeleton: &Skeleton,
+        body: &Skeleton,
+        pelvis: Bone,
+        legs: Box<[Leg]>,
+    ) -> Result<Self, Error> {
+        check_count(&legs)?;
         skeleton.check(pelvis, "the pelvis")?;
         let mut rest_legs = Vec::new();
         for (index, leg) in legs.iter().enumerate() {
-            let leg_skeleton = leg.limb().skeleton();
-            let hip = leg.limb().joints[0];
+            let leg_skeleton = leg.skeleton();
+            let hip = leg.hip();
             if !leg_skeleton.has_bones_of(skeleton) {
                 return Err(leg_skeleton.invalid(hip, "leg", "was built for another skeleton"));
             }
-            if !skeleton.is_below(hip, pelvis) {
+            if !body.is_below(hip, pelvis) {
                 return Err(skeleton.not_a_chain(hip, pelvis));
             }
             let overlaps = |other: &Leg| {
-                let other = other.limb().joints[0];
-                other == hip || skeleton.is_below(other, hip) || skeleton.is_below(hip, other)
+                let other = other.hip();
+                other == hip || body.is_below(other, hip) || body.is_below(hip, other)
             };
             if legs[..index].iter().any(overlaps) {
                 return Err(skeleton.invalid(hip, "leg", "moves the same bones as another leg"));
@@ -91,6 +145,7 @@ impl Grounding {
         Ok(Self {
             pelvis,
             ancestry: Ancestry::new(skeleton, pelvis),
+            riders: Riders::of(skeleton, body, pelvis),
             legs,
             rest_legs: rest_legs.into(),
             settings: GroundingSettings::default(),
@@ -105,6 +160,11 @@ impl Grounding {
         Ok(Self { settings: settings.checked()?, ..self })
     }
 
+    /// Its settings, from which to make others.
+    pub fn settings(&self) -> GroundingSettings {
+        self.settings
+    }
+
     /// The state for one character.
     pub fn state(&self) -> GroundingState {
         GroundingState::default()
@@ -113,7 +173,7 @@ impl Grounding {
     /// The rays that a solve of this pose would ask for, to cast them in a batch beforehand. There
     /// are none if the pose cannot be used.
     pub fn probes(&self, pose: &(impl PoseRead + ?Sized)) -> impl Iterator<Item = Probe> {
-        let legs = self.measure_legs(pose);
+        let legs = self.measure_legs::<{ Self::MAX_LEGS }>(pose);
         legs.into_iter().flat_map(|legs| self.probes_under(legs).map(|(_, probe)| probe))
     }
 
@@ -129,7 +189,22 @@ impl Grounding {
         frame: GroundingFrame,
         ground: impl FnMut(Probe) -> Option<Hit>,
     ) -> Outcome {
-        let legs = self.measure_legs(pose);
+        if self.legs.len() <= FEW_LEGS {
+            self.solve_up_to::<FEW_LEGS>(pose, state, frame, ground)
+        } else {
+            self.solve_up_to::<{ Self::MAX_LEGS }>(pose, state, frame, ground)
+        }
+    }
+
+    /// There must be no more than `N` legs.
+    fn solve_up_to<const N: usize>(
+        &self,
+        pose: &mut (impl PoseWrite + ?Sized),
+        state: &mut GroundingState,
+        frame: GroundingFrame,
+        ground: impl FnMut(Probe) -> Option<Hit>,
+    ) -> Outcome {
+        let legs = self.measure_legs::<N>(pose);
         match self.place_pelvis(pose, legs, state, frame, ground) {
             Ok(goals) => {
                 self.record_outcomes(state, |leg| Some(self.legs[leg].solve(pose, goals[leg]?)))
@@ -154,16 +229,19 @@ impl Grounding {
         &self.ancestry.skeleton
     }
 
-    fn measure_legs(&self, pose: &(impl PoseRead + ?Sized)) -> Option<[LegPose; MAX_LEGS]> {
+    fn measure_legs<const N: usize>(
+        &self,
+        pose: &(impl PoseRead + ?Sized),
+    ) -> Option<[LegPose; N]> {
         self.collect_legs(|_, leg| leg.measure(pose))
     }
 
     /// What `pose_of` gives for each leg and its index, unless it fails for any.
-    pub(super) fn collect_legs(
+    pub(super) fn collect_legs<const N: usize>(
         &self,
         pose_of: impl Fn(usize, &Leg) -> Option<LegPose>,
-    ) -> Option<[LegPose; MAX_LEGS]> {
-        let mut poses = [LegPose::default(); MAX_LEGS];
+    ) -> Option<[LegPose; N]> {
+        let mut poses = [LegPose::default(); N];
         for (index, leg) in self.legs.iter().enumerate() {
             poses[index] = pose_of(index, leg)?;
         }
@@ -171,7 +249,10 @@ impl Grounding {
     }
 
     /// Each probe, after the index of the leg that it is for.
-    fn probes_under(&self, legs: [LegPose; MAX_LEGS]) -> impl Iterator<Item = (usize, Probe)> {
+    fn probes_under<const N: usize>(
+        &self,
+        legs: [LegPose; N],
+    ) -> impl Iterator<Item = (usize, Probe)> {
         let GroundingSettings { up, floor, max_step, .. } = self.settings;
         let ankles = (0..self.legs.len()).map(move |leg| (leg, legs[leg].ankle));
         let toes = (0..self.legs.len()).filter_map(move |leg| Some((leg, legs[leg].toe?)));
@@ -203,4 +284,12 @@ impl Grounding {
         }
         worst
     }
+}
+
+fn check_count(legs: &[Leg]) -> Result<(), Error> {
+    if (1..=Grounding::MAX_LEGS).contains(&legs.len()) {
+        return Ok(());
+    }
+    let problem = format!("takes from 1 to {} legs, but has {}", Grounding::MAX_LEGS, legs.len());
+    Err(Error::invalid("grounding", problem))
 }

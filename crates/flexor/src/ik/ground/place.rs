@@ -8,18 +8,17 @@
 
 use glam::{Quat, Vec3};
 
+use super::body::{BodyPlacement, NEGLIGIBLE, body_over_many, body_over_pairs};
 use super::leg::LegPose;
 use super::smoothing::{SmoothedValue, SmoothingStep};
 use super::state::FootState;
-use super::{Grounding, GroundingFrame, GroundingState, Hit, MAX_LEGS, Probe};
+use super::{Grounding, GroundingFrame, GroundingState, Hit, Probe};
 use crate::PoseWrite;
 use crate::ik::kernel::{soften, unsoften};
+use crate::ik::riders::RigidMotion;
 use crate::ik::space::NestedSpace;
 use crate::ik::{Goal, Status};
 use crate::wide::{Lane, Q, V3};
-
-/// An offset below this fraction of a leg's length, or a slope below this, is rounding error.
-const NEGLIGIBLE: f32 = 1e-6;
 
 /// No foot crosses the ground faster than this many leg lengths a second.
 const FASTEST_FOOT: f32 = 12.0;
@@ -57,14 +56,14 @@ struct FootPlacement {
 impl Grounding {
     /// Moves the pelvis, and returns a goal for each leg that must move. An error is the status to
     /// give, with the pose untouched.
-    pub(in crate::ik) fn place_pelvis(
+    pub(in crate::ik) fn place_pelvis<const N: usize>(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
-        legs: Option<[LegPose; MAX_LEGS]>,
+        legs: Option<[LegPose; N]>,
         state: &mut GroundingState,
         frame: GroundingFrame,
         query: impl FnMut(Probe) -> Option<Hit>,
-    ) -> Result<[Option<Goal>; MAX_LEGS], Status> {
+    ) -> Result<[Option<Goal>; N], Status> {
         if !(frame.elevation.is_finite() && frame.weight.is_finite()) {
             return Err(Status::InvalidGoal);
         }
@@ -81,41 +80,54 @@ impl Grounding {
 
         // 2. Smooth each foot's height and tilt, unless this is a first frame or a teleport.
         let teleport = 2.0 * self.settings.max_step * legs[0].length;
-        let step = if state.move_to(frame.elevation, teleport) {
+        let step = if state.move_to(frame.elevation, teleport, self.legs.len()) {
             SmoothingStep::new(self.settings.smoothing, frame.seconds.max(0.0))
         } else {
             SmoothingStep::AT_ONCE
         };
-        let mut feet = [FootPlacement::default(); MAX_LEGS];
+        let mut feet = [FootPlacement::default(); N];
         for leg in 0..self.legs.len() {
             let foot = self.place_foot(leg, &legs[leg], grounds[leg], &mut state.feet[leg], step);
             feet[leg] =
                 FootPlacement { rise: foot.rise * weight, slope: foot.slope * weight, ..foot };
         }
 
-        // 3. Smooth the height that each pair of legs stands at, and move the body onto those.
-        let mut supports = [0.0; 2];
-        for pair in 0..self.legs.len() / 2 {
-            let under = [2 * pair, 2 * pair + 1].map(|leg| grounds[leg].unwrap_or_default());
-            supports[pair] =
-                support_height(under, &legs[2 * pair], &mut state.supports[pair], step) * weight;
-        }
-        let hips = self.move_body(pose, &pelvis_parent, &legs, supports, &mut state.pelvis_offset);
+        // 3. Move the body onto its feet. Each pair of two or four legs stands at a smoothed height.
+        let legs = &legs[..self.legs.len()];
+        let pivot = pelvis_parent.to_outer.transform_point3(pose.local(self.pelvis).translation);
+        let body = if let 2 | 4 = legs.len() {
+            let mut supports = [0.0; 2];
+            for pair in 0..legs.len() / 2 {
+                let under = [2 * pair, 2 * pair + 1].map(|leg| grounds[leg].unwrap_or_default());
+                supports[pair] =
+                    support_height(under, &legs[2 * pair], &mut state.supports[pair], step)
+                        * weight;
+            }
+            body_over_pairs(&self.settings, legs, supports, pivot)
+        } else {
+            body_over_many(&self.settings, legs, &feet.map(|foot| foot.rise), pivot)
+        };
+        let is_negligible = body.rise.abs() <= NEGLIGIBLE * legs[0].length;
+        let body = BodyPlacement { rise: if is_negligible { 0.0 } else { body.rise }, ..body };
+        state.pelvis_offset = body.rise;
+        self.move_body(pose, &pelvis_parent, body);
 
         // 4. Give each leg its goal.
-        let goal = |leg: usize| self.foot_goal(&legs[leg], hips[leg], feet[leg]);
-        Ok(std::array::from_fn(|leg| self.legs.get(leg).and_then(|_| goal(leg))))
+        Ok(std::array::from_fn(|index| {
+            let leg = legs.get(index)?;
+            self.foot_goal(leg, body.tilted(leg.hip) + self.settings.up * body.rise, feet[index])
+        }))
     }
 
     /// For each leg, the highest ground that its probes find within their range.
-    fn find_ground(
+    fn find_ground<const N: usize>(
         &self,
-        legs: [LegPose; MAX_LEGS],
+        legs: [LegPose; N],
         mut query: impl FnMut(Probe) -> Option<Hit>,
-    ) -> [Option<GroundPlane>; MAX_LEGS] {
+    ) -> [Option<GroundPlane>; N] {
         let up = self.settings.up;
         let (sin, cos) = Lane::sin_cos(self.settings.max_tilt);
-        let mut grounds = [None::<GroundPlane>; MAX_LEGS];
+        let mut grounds = [None::<GroundPlane>; N];
         for (leg, probe) in self.probes_under(legs) {
             let Some(hit) = query(probe).filter(|hit| hit.normal.is_finite()) else { continue };
             let slope = slope_of(hit.normal.normalize_or(up), up, sin / cos);
@@ -174,52 +186,28 @@ impl Grounding {
         FootPlacement { rise: rise + for_slope, slope, clearance: rise + lift - ground.height }
     }
 
-    /// Raises and pitches the body onto its supports, and returns where the hips are then. `offset`
-    /// is set to how far the pelvis rose.
     fn move_body(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
         pelvis_parent: &NestedSpace,
-        legs: &[LegPose; MAX_LEGS],
-        supports: [f32; 2],
-        offset: &mut f32,
-    ) -> [Vec3; MAX_LEGS] {
-        let up = self.settings.up;
+        body: BodyPlacement,
+    ) {
         let pelvis = pose.local(self.pelvis);
-        let mut hips = legs.map(|leg| leg.hip);
-        *offset = supports[0];
-        if let Some(pitch) = self.body_pitch(legs, supports) {
-            let pivot = pelvis_parent.to_outer.transform_point3(pelvis.translation);
-            hips = hips.map(|hip| pivot + pitch * (hip - pivot));
-            // No hip may rise by more than its support has.
-            let room = |leg: usize| supports[leg / 2] - (hips[leg] - legs[leg].hip).dot(up);
-            *offset = (0..MAX_LEGS).map(room).fold(f32::MAX, f32::min);
-            let rotation = pelvis_parent.inner_rotation(pitch) * pelvis.rotation;
+        if let Some(tilt) = body.tilt {
+            let rotation = pelvis_parent.inner_rotation(tilt) * pelvis.rotation;
             pose.set_rotation(self.pelvis, rotation.normalize());
-        } else if self.legs.len() == MAX_LEGS {
-            *offset = supports[0].min(supports[1]);
         }
-        if offset.abs() <= NEGLIGIBLE * legs[0].length {
-            *offset = 0.0;
-            return hips;
+        let rise = self.settings.up * body.rise;
+        if body.rise != 0.0 {
+            pose.set_translation(
+                self.pelvis,
+                pelvis.translation + pelvis_parent.inner_vector(rise),
+            );
         }
-        let rise = up * *offset;
-        pose.set_translation(self.pelvis, pelvis.translation + pelvis_parent.inner_vector(rise));
-        hips.map(|hip| hip + rise)
-    }
-
-    /// The rotation that tilts a quadruped's back to the line between its two supports, if any is
-    /// needed.
-    fn body_pitch(&self, legs: &[LegPose; MAX_LEGS], supports: [f32; 2]) -> Option<Quat> {
-        let settings = &self.settings;
-        let [hind_a, hind_b, fore_a, fore_b] = legs;
-        let hind_to_fore = (fore_a.hip + fore_b.hip - hind_a.hip - hind_b.hip) * 0.5;
-        let level = hind_to_fore.reject_from(settings.up);
-        let axis = level.cross(settings.up).try_normalize()?;
-        let angle = Lane::atan2(supports[1] - supports[0], level.length()) * settings.body_tilt;
-        let angle = angle.clamp(-settings.max_tilt, settings.max_tilt);
-        (self.legs.len() == MAX_LEGS && angle.abs() > NEGLIGIBLE)
-            .then(|| Q::from_axis_angle(axis.into(), angle).into())
+        if !self.riders.is_empty() && (body.tilt.is_some() || body.rise != 0.0) {
+            let motion = RigidMotion::new(body.tilt.unwrap_or(Quat::IDENTITY), body.pivot, rise);
+            self.riders.follow(self.skeleton(), pose, motion);
+        }
     }
 
     /// The goal of a leg whose hip is now at `hip`. `None` where neither end of the leg has moved.

@@ -36,7 +36,7 @@ pub struct GroundingSettings {
     /// How far softness may leave a planted foot in the ground, as a fraction of its leg's length.
     /// The default is 0.
     pub max_sink: f32,
-    /// How much of the slope between its fore and hind feet a quadruped's body takes, from 0 to 1
+    /// How much of the slope between its feet a body on more than two legs takes, from 0 to 1
     /// (the default).
     pub body_tilt: f32,
 }

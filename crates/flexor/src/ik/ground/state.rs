@@ -1,6 +1,6 @@
 //! What a grounding remembers of one character from frame to frame.
 
-use super::MAX_LEGS;
+use super::Grounding;
 use super::smoothing::SmoothedValue;
 use crate::ik::Outcome;
 
@@ -12,7 +12,7 @@ pub struct GroundingState {
     pub(super) elevation: Option<f32>,
     /// The height that the hind and the fore legs stand at.
     pub(super) supports: [SmoothedValue; 2],
-    pub(super) feet: [FootState; MAX_LEGS],
+    pub(super) feet: [FootState; Grounding::MAX_LEGS],
     pub(super) pelvis_offset: f32,
 }
 
@@ -50,10 +50,11 @@ impl GroundingState {
     /// Notes the model's new elevation, and keeps the smoothed heights where they were in the
     /// world. Returns false if there is no history, or the model has moved by more than `max_rise`
     /// and so must have been teleported.
-    pub(super) fn move_to(&mut self, elevation: f32, max_rise: f32) -> bool {
+    pub(super) fn move_to(&mut self, elevation: f32, max_rise: f32, leg_count: usize) -> bool {
         let rise = self.elevation.replace(elevation).map(|last| elevation - last);
         let Some(rise) = rise.filter(|rise| rise.abs() <= max_rise) else { return false };
-        for height in self.feet.iter_mut().map(|foot| &mut foot.height).chain(&mut self.supports) {
+        let feet = self.feet.iter_mut().take(leg_count);
+        for height in feet.map(|foot| &mut foot.height).chain(&mut self.supports) {
             height.raise_origin(rise);
         }
         true

@@ -14,7 +14,7 @@ use crate::wide::{Lane, LaneMask, LanePoseMut, OneLanePose, Q, V3};
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// The most joints that a leg may have. Working memory is on the stack.
-const MAX_JOINTS: usize = 33;
+pub(super) const MAX_JOINTS: usize = 33;
 
 /// A leg of more segments than this is left to the general solve, which keeps the lanes' memory
 /// small.
@@ -241,10 +241,10 @@ impl Fold {
 }
 
 #[inline(always)]
-fn fold_swing_and_swivel<L: Lane>(segments: &mut [Segment<L>], goal: KernelGoal<L>) {
+pub(super) fn fold_swing_and_swivel<L: Lane>(segments: &mut [Segment<L>], goal: KernelGoal<L>) {
     let end_direction = kernel::fold(segments, Folding::Hinged, goal.target, goal.tolerance);
     if goal.may_swivel() {
-        let about_knee = [segments[0].vector, segments[1].vector];
+        let about_knee = [segments[0].vector, segments[1.min(segments.len() - 1)].vector];
         let knee_direction = kernel::bend_direction_of(
             about_knee,
             segments[0].hinge,

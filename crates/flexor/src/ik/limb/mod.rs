@@ -5,14 +5,18 @@
 //! back in one of two ways:
 //!
 //! - [`even`] is the fast one, for any number of lanes. It needs evenly scaled bones.
-//! - [`general`] takes any limb of one character, and whatever the fast way leaves untouched.
+//! - [`general`] takes any scale, for one character, and whatever the fast way leaves untouched.
+//!
+//! [`AnyLimb`] stands apart, for limbs that are not a plain chain of bones down to an end bone.
 
 mod anatomy;
+mod any;
 mod even;
 mod fold;
 mod general;
 mod two_bone;
 
+pub use any::AnyLimb;
 pub use fold::{Fold, FoldShape};
 use glam::Vec3;
 pub use two_bone::TwoBone;
@@ -208,7 +212,7 @@ impl IkLimb {
 /// The bones of an anatomy's limb, down to the end bone that a solver needs.
 fn joints_of(limb: &LimbAnatomy) -> Result<Vec<Bone>, Error> {
     if limb.end_bone.is_none() {
-        return Err(invalid_limb(limb, "has no end bone for a solver to move".to_owned()));
+        return Err(invalid_limb(limb, "has no end bone; use AnyLimb for it".to_owned()));
     }
     Ok(limb.bones().collect())
 }

@@ -68,10 +68,10 @@ class Grounding(Unchanging):
         max_sink: float = 0,
         body_tilt: float = 1,
     ) -> None:
-        """Takes two legs, or four with the hind ones first, and for each any toe to probe under.
+        """Takes 1 to 32 legs, and for each any toe to probe under. Of four, the hind come first.
 
         `floor` is the height of the animation's floor, `max_tilt` is degrees, `smoothing` seconds,
-        and `body_tilt` a quadruped's share of the slope. The rest are fractions of a leg's length.
+        and `body_tilt` the body's share of the slope. The rest are fractions of a leg's length.
         """
         check_degrees("max_tilt", max_tilt, 85)
         check_type("skeleton", skeleton, Skeleton)
