@@ -3,6 +3,7 @@ reloading cannot leave it stale, and duplicates of an armature share it."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import flexor
@@ -79,7 +80,8 @@ class Built:
             extras += [*described.get("twist_bones", ()), *described.get("followers", ())]
             joints = self.parts[name].component.bones
             moved.update(joints, (self.rig.skeleton.index(bone) for bone in extras if bone))
-            moved.update(bone for joint in joints for bone in self._between(joint, joints[0]))
+            for above, joint in pairwise(joints):
+                moved.update(self._between(joint, above), self._between(joint, joints[0]))
         return frozenset(moved)
 
     def _between(self, bone: int, top: int) -> Iterable[int]:

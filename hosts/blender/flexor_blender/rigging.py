@@ -66,7 +66,7 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
         if found.description.get("rest"):
             raise Refusal(f'In the rig file "{text.name}": move joints in Edit Mode, not by [rest]')
     if all(component.role == "root" for component in found.components):
-        raise Refusal(f'No biped or quadruped was found in "{obj.name}". Describe it in a rig file')
+        raise Refusal(f'No figure was found in "{obj.name}". Describe it in a rig file')
 
     if old:
         renamed = dict(zip(known_names(obj, old), names, strict=True))

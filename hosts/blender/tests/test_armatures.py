@@ -229,3 +229,32 @@ def test_a_character_from_blenders_fbx_importer():
     after = joints(obj)
     assert after["Bip01 Head"].z == pytest.approx(before["Bip01 Head"].z - 0.2, abs=NEAR)
     assert (after["Bip01 L Foot"] - before["Bip01 L Foot"]).length < NEAR
+
+
+OTHER_BUILDS = """
+[components."leg.L"]
+bones = ["Thigh.L", "Shin.L"]
+[components."arm.R"]
+bones = ["UpperArm.R"]
+[components."arm.L"]
+kind = "fold"
+role = "wing"
+bones = ["UpperArm.L", "Forearm.L", "Hand.L"]
+tip = [0.65, 0.0, 0.95]
+"""
+
+
+def test_limbs_with_no_end_bone_are_rigged_and_posed(mannequin_file):
+    obj = load(mannequin_file)
+    obj.flexor.rig_file = bpy.data.texts.new("rig.toml")
+    obj.flexor.rig_file.write(OTHER_BUILDS)
+    rig(obj)
+    before = joints(obj, 0)
+    edit(obj, 0, "hips", move_by=(0, 0, -0.15))
+    edit(obj, 0, "arm.L.wrist", move_by=(-0.15, 0, 0.1))
+    edit(obj, 0, "arm.R.wrist", move_by=(0, -0.2, 0))
+    after = joints(obj, 0)
+    assert after["Shin.L"].y < before["Shin.L"].y - 0.1
+    assert after["Forearm.R"].y < before["Forearm.R"].y - 0.05
+    assert after["Hand.L"].x < before["Hand.L"].x - 0.03
+    assert not problems()

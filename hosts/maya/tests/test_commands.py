@@ -175,6 +175,19 @@ def test_a_foot_that_hangs_elsewhere_leaves_its_leg_out_with_a_warning(maya, tmp
     assert maya.messages == ["Warning: leg.L is left out: LooseFoot is not below Shin_L"]
 
 
+@pytest.mark.parametrize("bones", ['"Thigh_L", "Shin_L"', '"Thigh_L"'])
+def test_a_leg_with_no_foot_bone_is_built_and_ends_at_its_tip(tmp_path, bones):
+    mannequin()
+    file, hip, ankle = tmp_path / "rig.toml", place("Thigh_L"), place("Foot_L")
+    tip = [float(number) for number in ankle]
+    file.write_text(f'[components."leg.L"]\nbones = [{bones}]\ntwist_bones = []\ntip = {tip}\n')
+    (shape,) = cmds.flexorBuild("Thigh_L", rigFile=str(file))
+    assert not {"roll", "orientX"} & set(cmds.listAttr(shape, keyable=True))
+    ahead = hip + np.array([0, 0, np.linalg.norm(ankle - hip)])
+    cmds.flexorEdit(moveTo=tuple(ahead))
+    assert_allclose(place("Foot_L"), ahead, atol=1e-2)
+
+
 def test_a_target_out_of_reach_warns_in_working_units(maya):
     scenes.arm()
     cmds.currentUnit(linear="m", angle="deg")

@@ -22,7 +22,7 @@ const PREAMBLE: &str = r#"# A Flexor rig. Correct it, then apply it (on the comm
 # component, or renames the one on the same bones, and `bones = []` removes one. `flexor inspect`
 # lists the character's bones.
 #
-#   kind         "limb" (three joints), "fold" (four or more), "chain", "aim" or "bone"
+#   kind         "limb" (one to three bones), "fold" (more), "chain", "aim" or "bone"
 #   role         what it is, whatever its name: "arm", "leg", "spine", "finger", "other" and so on
 #   side         "left" or "right"
 #   bones        the joints, from the body outward

@@ -9,7 +9,7 @@ use crate::session::Session;
 use crate::{style, widgets};
 
 const KINDS: [(Kind, &str); 5] = [
-    (Kind::Limb, "Limb: two segments"),
+    (Kind::Limb, "Limb: one or two segments"),
     (Kind::Fold, "Fold: three or more"),
     (Kind::Chain, "Chain: spine, tail, finger"),
     (Kind::Aim, "Aim: a head"),
@@ -158,6 +158,9 @@ impl RigPanel {
                 old.as_ref().filter(|old| old.kind() == self.kind).zip(rig.components.get(name))
             {
                 new.mix = described.mix;
+                if old.bones().last() == picked.last() {
+                    new.tip = described.tip;
+                }
                 // The same number of joints gives the same handles, so their shapes still apply.
                 if old.bones().len() == picked.len() {
                     new.shapes = described.shapes.clone();

@@ -132,3 +132,23 @@ fn a_rig_with_every_component_renamed_is_grouped_and_mirrored() {
     assert!(user.position(&left).distance(at_rest) > 0.01);
     assert_near(user.position(&right), user.position(&left) * Vec3::new(-1.0, 1.0, 1.0));
 }
+
+#[test]
+fn a_leg_of_fewer_bones_keeps_its_ankle_and_is_dragged_by_it() {
+    for bones in [&["Thigh.L", "Shin.L"][..], &["Thigh.L"]] {
+        let mut user = User::new();
+        user.select("leg.L");
+        user.click("Rig");
+        user.click("Pick bones");
+        bones.iter().for_each(|bone| click_joint(&mut user, bone));
+        user.click("Apply");
+        let leg = user.editor().document().rig().component("leg.L").unwrap();
+        assert_eq!(leg.bones().len(), bones.len());
+
+        user.click("Channels");
+        let before = user.position("leg.L.ankle");
+        user.drag_handle("leg.L.ankle", [40.0, -30.0]);
+        assert!(user.position("leg.L.ankle").distance(before) > 0.02);
+        assert_eq!(user.keys("leg.L"), [0]);
+    }
+}

@@ -137,11 +137,14 @@ fn posed_again(old: &ComponentEditor<'_>, new: &ComponentEditor<'_>) -> Componen
     let end_handle = new.component.end_handle();
     let settings = copied_channels(&old.values, new.component, Channel::is_setting);
     let placed = new.moved(&new.reconciled(&settings), end_handle.kind, old_end.position);
-    if !end_handle.allows().rotates {
+    if new.component.limb().is_none_or(RigLimb::is_chain) {
         return placed;
     }
     let old_pole = old.placement(&old.values, HandleKind::Pole).position;
     let aimed = new.moved(&placed, HandleKind::Pole, old_pole);
+    if !(end_handle.allows().rotates && old.component.end_handle().allows().rotates) {
+        return aimed;
+    }
     // The end's own axes may have changed with the joints, so its rotation from rest is what is kept.
     let old_rest = old.component.end_handle().rest_rotation.as_dquat();
     let orientation = old_end.rotation * old_rest.inverse() * end_handle.rest_rotation.as_dquat();

@@ -2,13 +2,16 @@
 
 use flexor::Vec3;
 use flexor::anatomy::Role;
-use flexor_rig::{Allowed, Ease, Mix, Operation, Pin, Pivot, Side, WarningKind};
+use flexor_rig::{
+    Allowed, BakeOptions, Character, Ease, Kind, Mix, Operation, Pin, Pivot, Rig, Shot, Side,
+    WarningKind, lock_feet,
+};
 
 use super::creatures::*;
 use super::crowds::MIXES;
 use super::fixture::*;
 use super::mirroring::mirror_image;
-use crate::harness::assert_near;
+use crate::harness::{assert_near, figure};
 
 #[test]
 fn a_leg_with_no_foot_bone_stands_on_its_tip() {
@@ -165,4 +168,53 @@ fn a_snake_has_no_hips_and_still_poses_pulls_and_flips() {
         puppet.exactly(0, "pose", Operation::Flip);
         assert_near(puppet.at(0.0, "Tail20"), [-0.8, 0.05, -1.4], 1e-4);
     });
+}
+
+#[test]
+fn any_legs_are_locked_with_no_warning() {
+    for (plan, foot, count) in
+        [(spider(), "Leg3End.R", 8), (bird(), "ShinEnd.L", 2), (blocks(), "LegEnd.L", 2)]
+    {
+        // The whole figure creeps forward by 4 cm in two seconds, and its feet slide with it.
+        let mut puppet = plan.plain();
+        puppet.key(0, "root", Ease::Linear);
+        puppet.move_by(60, "root", [0.0, 0.0, 0.04]);
+        let clip = puppet.shot.bake(&BakeOptions::default()).unwrap().clip;
+        puppet.shot = Shot::new(puppet.shot.rig().clone());
+        puppet.shot.set_base(Some(clip));
+
+        let locked = lock_feet(&mut puppet.shot, 60).unwrap();
+        assert_eq!((locked.contacts, locked.warnings), (count, Vec::new()), "{foot}");
+        assert_near(puppet.at(55.0, foot), puppet.at(5.0, foot), 2e-3);
+        assert_eq!(puppet.shot.bake(&BakeOptions::default()).unwrap().warnings, []);
+    }
+    assert!(lock_feet(&mut snake().plain().shot, 10).is_err());
+}
+
+#[test]
+fn three_hundred_components_on_ten_thousand_bones_build_and_pose() {
+    let names: Vec<String> = (0..10_000).map(|index| format!("b{index}")).collect();
+    // One line of 9,700 bones, and 300 more that hang from the top but ride along that line.
+    let row = |index: usize| {
+        let parent = if index < 9_700 { index.checked_sub(1) } else { Some(0) };
+        (names[index].as_str(), parent, [0.0, (index % 9_700) as f32 * 1e-3, 0.0])
+    };
+    let mut plan = Plan::new(figure(&(0..names.len()).map(row).collect::<Vec<_>>()));
+    plan.add("spine", Kind::Chain, &["b1", "b4000", "b9000"], |_, _| {});
+    for (index, name) in names[9_700..].iter().enumerate() {
+        let carrier = &names[9_699 - index];
+        plan.add(&format!("loose {name}"), Kind::Bone, &[name], |loose, _| {
+            loose.carried_by = Some(carrier.clone())
+        });
+    }
+    let started = std::time::Instant::now();
+    let rig = Rig::new(&Character::new(plan.skeleton), &plan.description).unwrap();
+    eprintln!("built in {:?}", started.elapsed());
+    assert_eq!(rig.anatomy().riders.len(), 300);
+
+    let mut shot = Shot::new(rig);
+    shot.apply(&flexor_rig::Edit::new(0, "spine.1", Operation::rotate_by(Vec3::Z, 90.0))).unwrap();
+    let last = shot.evaluate(0.0).model().position(flexor::Bone::new(9_999));
+    assert_near(last, [-0.298, 0.001, 0.0], 1e-4);
+    eprintln!("posed in {:?}", started.elapsed());
 }

@@ -187,6 +187,8 @@ pub(super) fn leaders<'a>(
 ) -> Vec<&'a Component> {
     let rig = shot.rig();
     let skeleton = rig.skeleton();
+    let parents = rig.anatomy().parents(skeleton);
+    let upward = |bone: Bone| std::iter::successors(Some(bone), |bone| parents[bone.index()]);
     let instants = [frame - 0.01, frame].map(|frame| shot.channels(frame));
     let mut leaders = vec![component];
     let mut next = 0;
@@ -203,7 +205,7 @@ pub(super) fn leaders<'a>(
         }
         for leader in rig.components() {
             let carries =
-                |&own: &Bone| bones.iter().any(|&bone| own == bone || skeleton.is_below(bone, own));
+                |&own: &Bone| bones.iter().any(|&bone| upward(bone).any(|above| above == own));
             if leader.bones().iter().any(carries)
                 && !leaders.iter().any(|one| std::ptr::eq(*one, leader))
             {

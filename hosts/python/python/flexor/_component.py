@@ -35,7 +35,7 @@ class Handle:
     path: str
     """What an edit calls it, such as `arm.L.wrist` or `hips`."""
     bone: int | None
-    """The bone that it sits on. A pole, tip, target or root has none."""
+    """The bone that it sits on. A pole, tip, target or root has none, nor has a limb's tip."""
     moves: bool
     """Whether it takes `move_to` and `move_by`."""
     rotates: bool

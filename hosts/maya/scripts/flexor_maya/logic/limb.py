@@ -9,7 +9,7 @@ import flexor
 from . import attributes, matrices
 from .joint import Placed
 from .matrices import IDENTITY, Matrix, Vector, inverse, product, rigid, scaling, to_flexor
-from .setup import Setup, meshes_from_text
+from .setup import POINT_FIELDS, Setup, meshes_from_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Rest:
             map(to_flexor, [*bones, IDENTITY]),
         )
         fields = {**setup.fields, "shapes": meshes_from_text(meshes)}
-        for key in fields.keys() & {"heel", "toe"}:
+        for key in fields.keys() & POINT_FIELDS:
             fields[key] = [a - b for a, b in zip(fields[key], setup.middle, strict=True)]
         described = {"up": setup.up, "forward": setup.forward, "components": {setup.name: fields}}
         self.limb = flexor.Limb.from_rig(flexor.Rig(skeleton, described))

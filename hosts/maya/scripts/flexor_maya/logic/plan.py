@@ -12,10 +12,10 @@ from . import matrices
 from .attributes import MOST_JOINTS
 from .joint import Joint
 from .matrices import Matrix, Vector
-from .setup import Setup
+from .setup import POINT_FIELDS, Setup
 
 # The fields of a rig file that need nothing outside the limb.
-OWN_FIELDS = ("kind", "bones", "mix", "twist_bones", "blade", "ball", "bends_toward", "heel", "toe")
+OWN_FIELDS = ("kind", "bones", "mix", "twist_bones", "blade", "ball", "bends_toward", *POINT_FIELDS)
 # Those that say which part of the body it is.
 PART_FIELDS = ("role", "side", "place")
 
@@ -63,7 +63,7 @@ class Planner:
 
     def _renamed(self, name: str, fields: dict[str, Any]) -> dict[str, Any]:
         """A limb stays the part that it was found to be, but for what its new name says."""
-        bare = {"kind": fields["kind"], "bones": fields["bones"]}
+        bare = {key: fields[key] for key in fields.keys() & {"kind", "bones", "tip"}}
         described = {"up": self.rig.up, "forward": self.rig.forward, "components": {name: bare}}
         named = flexor.Rig(self.skeleton, described).components[0]
         renamed = fields | {"side": named.side or fields.get("side")}
@@ -72,10 +72,10 @@ class Planner:
     def _found_under(self, top: int) -> list[tuple[str, dict[str, Any]]]:
         limbs = []
         for limb in (limb for limb in self.limbs if top in self._line_to(limb.bones[0])):
-            if fault := self._fault(limb.bones):
+            if fault := self._fault(limb.bones, has_tip=_has_tip(limb)):
                 self.warnings.append(f"{limb.name} is left out: {fault}")
             else:
-                limbs.append((limb.name, self.fields[limb.name] | _part_of(limb, limb.side)))
+                limbs.append((limb.name, self._found_fields(limb)))
         if not limbs:
             nothing = f"no limb was found under {self.joints[top].name}"
             advice = "select the joints of one, or give a rig file"
@@ -83,19 +83,30 @@ class Planner:
         return limbs
 
     def _through(self, bones: list[int]) -> tuple[str, dict[str, Any]]:
-        if fault := self._fault(bones):
+        is_found_with_tip = any(list(one.bones) == bones and _has_tip(one) for one in self.limbs)
+        if fault := self._fault(bones, has_tip=is_found_with_tip):
             raise ValueError(fault)
         names = [self.skeleton.names[bone] for bone in bones]
         plain = {"kind": "limb" if len(bones) == 3 else "fold", "bones": names}
         for limb in self.limbs:
             if list(limb.bones) == bones:
-                return limb.name, self.fields[limb.name] | _part_of(limb, limb.side)
+                return limb.name, self._found_fields(limb)
             if set(limb.bones) & set(bones):
                 return limb.name, plain | _part_of(limb, limb.side)
         return names[0], plain
 
-    def _fault(self, bones: Sequence[int]) -> str | None:
-        if not 3 <= len(bones) <= MOST_JOINTS:
+    def _found_fields(self, limb: flexor.Component) -> dict[str, Any]:
+        """A tip is written out, since the joints that it was measured from may be left behind."""
+        fields = self.fields[limb.name] | _part_of(limb, limb.side)
+        if _has_tip(limb):
+            end = flexor.Channels(self.rig).evaluate().handle(limb.end_handle.path)
+            fields["tip"] = [float(number) for number in end.position]
+        return fields
+
+    def _fault(self, bones: Sequence[int], *, has_tip: bool) -> str | None:
+        if has_tip and len(bones) >= MOST_JOINTS:
+            return f"a limb takes up to {MOST_JOINTS - 1} segments, not {len(bones)}"
+        if not has_tip and not 3 <= len(bones) <= MOST_JOINTS:
             return f"a limb takes 3 to {MOST_JOINTS} joints, not {len(bones)}"
         for above, bone in pairwise(bones):
             if above not in self._line_to(bone):
@@ -165,6 +176,11 @@ class Planner:
         root = self._bone_of("root")
         hips = self._bone_of("hips")
         return None if hips in (None, root) or root in driven else root
+
+
+def _has_tip(limb: flexor.Component) -> bool:
+    """Whether it ends at a point, and not in a hand or a foot."""
+    return limb.end_handle.bone is None
 
 
 def _part_of(limb: flexor.Component, side: str | None) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from .joint import Joint
 from .matrices import ROTATE_ORDERS, Vector, is_invertible
 
 VERSION = 1
+# The fields of a component that are points in the scene.
+POINT_FIELDS = ("heel", "toe", "tip")
 
 
 @dataclass(frozen=True, kw_only=True)
