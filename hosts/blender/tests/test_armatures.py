@@ -173,7 +173,7 @@ def test_a_scale_that_distorts_is_refused(armature, scale):
 
 def test_what_is_no_figure_needs_a_rig_file():
     obj = load(CHARACTERS / "gltf/RiggedSimple.glb")
-    with pytest.raises(RuntimeError, match="No biped or quadruped"):
+    with pytest.raises(RuntimeError, match="No figure was found"):
         bpy.ops.flexor.rig()
     obj.flexor.rig_file = text = bpy.data.texts.new("rig.toml")
     text.from_string(f'[components.{"long" * 20}]\nkind = "chain"\nbones = ["Bone", "Bone.002"]')

@@ -169,8 +169,11 @@ fn forget_replaced_joints(
         found.bends_toward = None;
         found.carried_by = None;
     }
-    if last_changes {
+    // A tip makes a fold's last bone a segment, so a fold that is described afresh must give its own.
+    if last_changes || correction.kind == Some(Kind::Fold) {
         found.tip = None;
+    }
+    if last_changes {
         found.heel = None;
         found.toe = None;
         found.ball = None;

@@ -48,6 +48,20 @@ fn what_was_found_about_replaced_joints_is_forgotten() {
 }
 
 #[test]
+fn a_fold_that_is_described_afresh_with_no_tip_ends_at_its_last_bone() {
+    let fold =
+        "[components.'arm.L']\nkind = 'fold'\nbones = ['UpperArm.L', 'Forearm.L', 'Hand.L']\n";
+    let ends_at_bone = |document: &Document| {
+        document.rig().component("arm.L").unwrap().end_handle().bone().is_some()
+    };
+    let (document, _) = corrected(mannequin(), &format!("{fold}tip = [0.7, 0.9, 0.0]")).unwrap();
+    assert!(!ends_at_bone(&document));
+    let (document, _) = corrected(document, "components.'arm.L'.mix = 'fk-on-ik'").unwrap();
+    assert!(!ends_at_bone(&document));
+    assert!(ends_at_bone(&corrected(document, fold).unwrap().0));
+}
+
+#[test]
 fn keys_outlive_a_correction_unless_their_component_goes() {
     let mut document = mannequin();
     let target = Vec3::new(0.3, 1.3, 0.3);
@@ -66,7 +80,7 @@ fn a_slip_is_reported_with_its_line_and_cause() {
         ("ARM.l", "'arn.L'", 1, &["arn.L", "\"arm.L\""][..]),
         ("Mix", "mixx", 2, &["\"mix\""]),
         ("FK-on-IK", "fk-in-ik", 2, &["\"fk-on-ik\""]),
-        ("\"chain\"", "\"limb\"", 6, &["ponytail", "bones"]),
+        ("\"chain\"", "\"fold\"", 6, &["ponytail", "bones"]),
         ("Ponytail2", "Ponytial2", 6, &["Ponytail2"]),
         ("-0.375,", "-0,375,", 12, &["decimal comma"]),
         ("Forearm.R", "Forarm.R", 11, &["Forearm.R"]),
