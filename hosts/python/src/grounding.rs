@@ -64,7 +64,7 @@ impl PyGrounding {
         ] = numbers;
         settings.max_tilt = settings.max_tilt.to_radians();
         let grounding = grounding.and_then(|grounding| grounding.with_settings(settings));
-        Ok(Self { grounding: grounding.map_err(invalid)?, bones: skeleton.bone_count(), probes })
+        Ok(Self { grounding: grounding.map_err(invalid)?, bones: skeleton.0.bone_count(), probes })
     }
 
     /// A pose that cannot be used has probes of no length.
