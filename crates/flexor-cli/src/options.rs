@@ -15,6 +15,9 @@ use crate::{Result, terminal};
 pub(crate) struct InputArgs {
     /// A .glb, .gltf, .vrm, .fbx or .bvh file, a saved shot, demo:mannequin or demo:dog
     pub(crate) input: PathBuf,
+    /// Which of a file's figures, by its top node [default: the one that the clip moves]
+    #[arg(long, value_name = "NAME")]
+    figure: Option<String>,
     /// Lay a rig file over what was found
     #[arg(long, value_name = "F.toml")]
     rig: Option<PathBuf>,
@@ -45,6 +48,9 @@ pub(crate) struct ShotArgs {
     /// Take the clip from another character, fitted to this one; --clip picks among that file's
     #[arg(long, value_name = "FILE")]
     clip_from: Option<PathBuf>,
+    /// Which of the --clip-from file's figures [default: the one that the clip moves]
+    #[arg(long, value_name = "NAME", requires = "clip_from")]
+    clip_figure: Option<String>,
     /// Lay a rig file over what was found for the --clip-from character
     #[arg(long, value_name = "F.toml", requires = "clip_from")]
     clip_rig: Option<PathBuf>,
@@ -78,6 +84,11 @@ pub(crate) struct ShotArgs {
 impl InputArgs {
     /// Opens the input, lays the rig file over it, and prints any warnings.
     pub(crate) fn open(&self) -> Result<Document> {
+        self.open_for(None)
+    }
+
+    /// As [`open`](Self::open), where the input's own clip of this name is to be the base.
+    fn open_for(&self, clip: Option<&str>) -> Result<Document> {
         let rig_file = self.rig.as_ref().map(RigFile::read).transpose()?;
         let mut document = {
             let bar = terminal::progress(format_args!("reading {}", self.input.display()));
@@ -86,7 +97,12 @@ impl InputArgs {
             Document::open(&self.input, &options)?
         };
         terminal::warn(document.warnings());
+        if let Some(figure) = &self.figure {
+            terminal::warn(document.set_figure(figure)?);
+        }
         if let Some(rig_file) = rig_file {
+            let clip = clip.and_then(|name| document.find_clip(name).ok());
+            front_end::find_figure_for(&mut document, &rig_file, clip)?;
             terminal::warn(document.apply_rig_file(&rig_file)?);
         }
         Ok(document)
@@ -128,7 +144,8 @@ impl ShotArgs {
         // A mistake in a script is reported before a large character is read.
         let scripts =
             self.edits.iter().map(Script::read).collect::<std::result::Result<Vec<_>, _>>()?;
-        let mut document = self.character.open()?;
+        let own_clip = self.clip.as_deref().filter(|_| self.clip_from.is_none());
+        let mut document = self.character.open_for(own_clip)?;
         let base = self.choose_base(&mut document)?;
         allows(&document, &base)?;
         if base != *document.base() {
@@ -182,26 +199,29 @@ impl ShotArgs {
             Document::open(path, &options)
         })?;
         terminal::warn(source.warnings());
-        if let Some(rig_file) = &self.clip_rig {
-            terminal::warn(source.apply_rig_file(&RigFile::read(rig_file)?)?);
-        }
         if source.clip_source().is_some() {
             source.use_own_clips()?;
         }
-        let clip = match (&self.clip, source.base().clip) {
-            (Some(name), _) => source.find_clip(name)?,
-            (None, Some(own)) => own,
-            (None, None) => {
-                if let [first, _, ..] = source.base_clips() {
-                    let name = first.name();
-                    let count = source.base_clips().len();
-                    terminal::note(format_args!(
-                        "taking {name:?}, the first of {count} clips (--clip picks another)"
-                    ));
-                }
-                0
-            }
-        };
+        if let Some(figure) = &self.clip_figure {
+            terminal::warn(source.set_figure(figure)?);
+        }
+        let named = self.clip.as_deref().map(|name| source.find_clip(name)).transpose()?;
+        let given = named.or(source.base().clip);
+        if let Some(path) = &self.clip_rig {
+            let rig_file = RigFile::read(path)?;
+            let clip = given.or_else(|| source.default_clip());
+            front_end::find_figure_for(&mut source, &rig_file, clip)?;
+            terminal::warn(source.apply_rig_file(&rig_file)?);
+        }
+        let clip = given.or_else(|| source.default_clip()).unwrap_or(0);
+        if let (None, clips @ [_, _, ..]) = (given, source.base_clips()) {
+            let name = clips[clip].name();
+            let count = clips.len();
+            let which = if clip == 0 { "" } else { " to move" };
+            terminal::note(format_args!(
+                "taking {name:?}, the first of {count} clips{which} (--clip picks another)"
+            ));
+        }
         terminal::during("fitting the clip", || document.fit_clip_from(&source, clip))?
             .iter()
             .for_each(terminal::note);

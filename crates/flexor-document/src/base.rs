@@ -2,7 +2,8 @@
 
 use flexor::Clip;
 use flexor_io::limits;
-use flexor_rig::{MotionError, fit_clip, repeat_clip};
+use flexor_rig::{MotionError, Plays, fit_clip, repeat_figures};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::rigging::RiggedCharacter;
@@ -52,19 +53,44 @@ impl Base {
     }
 }
 
+/// Which plays of a clip have its lead-in: a wait before its first key, or a leading T-pose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum LeadIn {
+    /// None does, so the whole is an even cycle.
+    Never,
+    /// Only the first does, as when keys were made on one play of the whole clip.
+    Once,
+    /// All do, as in the shots of versions 1 and 2.
+    Always,
+}
+
+impl LeadIn {
+    /// What a base starts with while it has no keys.
+    pub(crate) fn usual_for(base: &Base) -> Self {
+        if base.repeat > 1 { Self::Never } else { Self::Once }
+    }
+
+    /// What a shot that does not say was made with.
+    pub(crate) fn unstated_for(base: &Base) -> Self {
+        if base.repeat > 1 { Self::Always } else { Self::Once }
+    }
+}
+
 /// What a [`Base`] comes to on one character.
-#[derive(Default)]
 pub(crate) struct BaseMotion {
     /// `None` for the rest pose.
     pub(crate) clip: Option<Clip>,
     /// What a fit found no counterpart for, in words.
     pub(crate) notes: Vec<String>,
+    pub(crate) plays: Plays,
 }
 
 /// The motion that `base` describes on `target`. With a `source`, the clip is one of that
 /// character's, and is fitted.
 pub(crate) fn build(
     base: &Base,
+    lead_in: LeadIn,
     target: &RiggedCharacter,
     source: Option<&RiggedCharacter>,
 ) -> Result<BaseMotion, Error> {
@@ -73,7 +99,7 @@ pub(crate) fn build(
     }
     let Some(index) = base.clip else {
         return match base.repeat {
-            1 => Ok(BaseMotion::default()),
+            1 => Ok(BaseMotion { clip: None, notes: Vec::new(), plays: 1.into() }),
             _ => Err(Error::new("there is no base clip to repeat; choose a base clip first")),
         };
     };
@@ -89,12 +115,35 @@ pub(crate) fn build(
             Error::new(format!("clip {name:?} played {} times is too long: {error}", base.repeat))
         })?;
     }
-    let (clip, notes) = match source {
+    let plays = plays_of(owner, clip, base.repeat, lead_in);
+    let (clip, mut notes) = match source {
         Some(source) => fit(clip, source, target)?,
         None => (clip.clone(), Vec::new()),
     };
-    let repeated = repeat_clip(&target.rig, &clip, base.repeat).map_err(Error::new)?;
-    Ok(BaseMotion { clip: Some(repeated), notes })
+    let left_out = source.map(|source| source.asset.besides_bones(index)).unwrap_or_default();
+    if !left_out.is_empty() {
+        notes.push(format!(
+            "a fit moves only bones, and leaves out the clip's {}",
+            left_out.join(", ")
+        ));
+    }
+    let others = if base.repeat > 1 && source.is_none() {
+        target.others_moved_by(&clip)
+    } else {
+        Vec::new()
+    };
+    let figures: Vec<_> = [&target.rig].into_iter().chain(&others).collect();
+    let repeated = repeat_figures(&figures, &clip, plays).map_err(Error::new)?;
+    Ok(BaseMotion { clip: Some(repeated), notes, plays })
+}
+
+/// The lead-in is looked for on the clip's `owner`, since a fitted clip has keys on every frame.
+fn plays_of(owner: &RiggedCharacter, clip: &Clip, count: u32, lead_in: LeadIn) -> Plays {
+    if lead_in == LeadIn::Always || (lead_in == LeadIn::Once && count == 1) {
+        return count.into();
+    }
+    let later_from = flexor_rig::lead_in(&owner.rig, clip);
+    Plays { count, first_from: if lead_in == LeadIn::Never { later_from } else { 0.0 }, later_from }
 }
 
 /// A clip of `source` on `target`, and what has no counterpart, in words.

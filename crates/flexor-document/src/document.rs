@@ -161,6 +161,27 @@ impl Document {
         self.shot().rig()
     }
 
+    /// The file's figures by the names of their top nodes, the likeliest first.
+    pub fn figures(&self) -> Vec<&str> {
+        self.rigged().figures.names().collect()
+    }
+
+    /// The one of the [figures](Self::figures) that is rigged. Until one is [set](Self::set_figure), keyed
+    /// or has its rig corrected, it is the one that the base clip moves.
+    pub fn figure(&self) -> &str {
+        self.rigged().figures.name(self.rigged().figure)
+    }
+
+    /// Rigs another of the [figures](Self::figures), as it was found. Keys are kept as by
+    /// [`set_rig`](Self::set_rig).
+    ///
+    /// # Errors
+    /// There is no such figure. The message lists those that there are.
+    pub fn set_figure(&mut self, name: &str) -> Result<Vec<String>, Error> {
+        let warnings = self.history.step(|state| state.choose_figure(name));
+        warnings.map_err(|error| error.in_file(self.character_path()))
+    }
+
     /// What could not be found of the character's rig, or is in doubt.
     pub fn rig_notes(&self) -> &[String] {
         &self.rigged().found.notes
@@ -265,6 +286,12 @@ impl Document {
     pub fn find_clip(&self, name_or_index: &str) -> Result<usize, Error> {
         let index = base::find_clip(self.base_clips(), name_or_index);
         index.map_err(|error| error.in_file(self.history.now().clip_owner().origin.path()))
+    }
+
+    /// The [base clip](Self::base_clips) to take when none is named: the first that moves. If none
+    /// does it is the first, and `None` if there are no clips.
+    pub fn default_clip(&self) -> Option<usize> {
+        self.history.now().clip_owner().default_clip()
     }
 
     /// Puts the keys on another motion. Frames are numbered at the clip's own rate, unless there are

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use flexor::Clip;
 use flexor_io::{Export, FileSystem};
+use flexor_rig::Plays;
 
 use crate::clip_names::Replacement;
 use crate::ledger::{FileRole, Ledger, NewFile};
@@ -27,7 +28,10 @@ pub(crate) fn assemble(
     }
     match (performance.base.clip, &performance.clip_source) {
         // One of the file's own clips may animate more than bones, and the new clip keeps that.
-        (Some(base), None) => export.add_clip_over(clip, base, performance.base.repeat)?,
+        (Some(base), None) => {
+            let Plays { count, first_from, later_from } = performance.plays;
+            export.add_clip_over_part(clip, base, count, [first_from, later_from])?;
+        }
         _ => export.add_clip(clip)?,
     }
     if let Some(replacement) = Replacement::among(&rigged.character().clips, clip.name()) {

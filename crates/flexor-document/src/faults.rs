@@ -2,7 +2,7 @@
 
 use flexor::sort::CompactSort;
 use flexor_io::limits;
-use flexor_rig::{Checked, Fault, Shot, added_faults, check_repeat, repeat_clip};
+use flexor_rig::{Checked, Fault, Plays, Shot, added_faults, check_repeat, repeat_figures};
 
 use crate::Error;
 use crate::base::frames_in;
@@ -25,7 +25,7 @@ pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Chec
         performance.bake.seconds = Some(last_frame as f32 / performance.shot.fps());
     }
     let mut checked = performance.check(rigged);
-    let plays = performance.base.repeat;
+    let plays = performance.plays;
     check_repeat(&performance.shot, plays, performance.last_frame(), &mut checked.faults);
     checked.faults.order_by_key(|fault| fault.frame);
     checked
@@ -40,7 +40,7 @@ pub(crate) fn warnings_of_added(performance: &Performance) -> Vec<String> {
         Ok(source) => source,
         Err(error) => return vec![format!("no faults were looked for: {error}")],
     };
-    let plays = performance.base.repeat;
+    let plays = performance.plays;
     let added = added_faults(&performance.shot, plays, source.as_ref(), performance.last_frame());
     [in_words("the fit", &added.by_fit), in_words("the edits", &added.by_keys)].concat()
 }
@@ -51,13 +51,13 @@ fn source_of_fit(performance: &Performance) -> Result<Option<Shot>, Error> {
         return Ok(None);
     };
     let clip = &source.character().clips[index];
-    let plays = performance.base.repeat.min(2);
+    let plays = Plays { count: performance.plays.count.min(2), ..performance.plays };
     let fps = performance.shot.fps();
-    let frames = frames_in(f64::from(clip.seconds()) * f64::from(plays), fps);
+    let frames = frames_in(f64::from(clip.seconds()) * f64::from(plays.count), fps);
     limits::check_output(frames, source.rig.skeleton().bone_count())?;
     let mut shot = Shot::new(source.rig.clone());
     shot.set_fps(fps).map_err(Error::new)?;
-    shot.set_base(Some(repeat_clip(&source.rig, clip, plays).map_err(Error::new)?));
+    shot.set_base(Some(repeat_figures(&[&source.rig], clip, plays).map_err(Error::new)?));
     Ok(Some(shot))
 }
 

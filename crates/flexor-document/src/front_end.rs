@@ -8,7 +8,7 @@ use flexor::spring::{SpringState, Springs, Step};
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{BakeSettings, Baked, Base, Document, Error, export, simulate};
+use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, export, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -22,6 +22,29 @@ pub fn as_one_step<T>(
     let result = changes(&mut changed)?;
     document.history.push(changed.history.now().clone());
     Ok(result)
+}
+
+/// Before a rig file is applied, goes over to the figure that it is for: the one whose bones it names,
+/// or else the one that the character's own clip of this index moves. A chosen figure stays.
+///
+/// # Errors
+/// No rig can be built on that figure.
+pub fn find_figure_for(
+    document: &mut Document,
+    file: &RigFile,
+    clip: Option<usize>,
+) -> Result<(), Error> {
+    document.history.step(|state| {
+        let figures = &state.rigged.figures;
+        if figures.count() == 1 || state.rigged.figure_is_chosen {
+            Ok(())
+        } else if file.names_bones() {
+            let name = figures.name(figures.of_rig(file.corrections())).to_owned();
+            state.choose_figure(&name).map(drop)
+        } else {
+            state.follow_clip(clip)
+        }
+    })
 }
 
 /// A number that is the same only while the contents are: a key for whatever is derived from them.

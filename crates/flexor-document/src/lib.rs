@@ -62,6 +62,7 @@ mod document;
 mod error;
 mod export;
 mod faults;
+mod figures;
 mod files;
 #[doc(hidden)]
 pub mod front_end;

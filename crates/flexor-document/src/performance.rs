@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use flexor_io::limits;
-use flexor_rig::{Checked, Edit, Shot, Warning, check_rig, check_shot, lock_feet};
+use flexor_rig::{Checked, Edit, Plays, Shot, Warning, check_rig, check_shot, lock_feet};
 
-use crate::base::{self, Base, natural_fps};
+use crate::base::{self, Base, LeadIn, natural_fps};
 use crate::rigging::RiggedCharacter;
 use crate::{BakeSettings, Error};
 
@@ -17,6 +17,9 @@ pub(crate) struct Performance {
     /// The keys. Its base clip is the one that `base` and `clip_source` describe.
     pub(crate) shot: Shot,
     pub(crate) base: Base,
+    pub(crate) lead_in: LeadIn,
+    /// What those two come to on the clip.
+    pub(crate) plays: Plays,
     /// Another character, whose clips `base` chooses among in place of this one's.
     pub(crate) clip_source: Option<Arc<RiggedCharacter>>,
     /// Whether the frame rate was asked for, and so no longer follows the base clip's.
@@ -30,6 +33,8 @@ impl Performance {
         Self {
             shot: Shot::new(rigged.rig.clone()),
             base: Base::default(),
+            lead_in: LeadIn::Once,
+            plays: 1.into(),
             clip_source: None,
             fps_is_chosen: false,
             bake: BakeSettings::default(),
@@ -51,12 +56,27 @@ impl Performance {
         rigged: &RiggedCharacter,
         base: Base,
     ) -> Result<Vec<String>, Error> {
-        let motion = base::build(&base, rigged, self.clip_source.as_deref())?;
+        // Keys stay on the poses that they were made on, however often the clip then plays.
+        let keeps_frames = self.has_keys() && base.clip == self.base.clip;
+        let lead_in = if keeps_frames { self.lead_in } else { LeadIn::usual_for(&base) };
+        self.set_base_with(rigged, base, lead_in)
+    }
+
+    /// As [`set_base`](Self::set_base), with the lead-in given.
+    pub(crate) fn set_base_with(
+        &mut self,
+        rigged: &RiggedCharacter,
+        base: Base,
+        lead_in: LeadIn,
+    ) -> Result<Vec<String>, Error> {
+        let motion = base::build(&base, lead_in, rigged, self.clip_source.as_deref())?;
         if !self.fps_is_chosen && !self.has_keys() {
             self.shot.set_fps(natural_fps(motion.clip.as_ref())).map_err(Error::new)?;
         }
         self.shot.set_base(motion.clip);
         self.base = base;
+        self.lead_in = lead_in;
+        self.plays = motion.plays;
         Ok(motion.notes)
     }
 
@@ -73,7 +93,7 @@ impl Performance {
         self.shot = shot;
         // A fitted clip, and the travel of a repeated one, depend on the rig.
         if rest_changes || self.clip_source.is_some() || self.base.repeat > 1 {
-            self.set_base(rigged, self.base.clone())?;
+            self.set_base_with(rigged, self.base.clone(), self.lead_in)?;
         }
         let warning =
             |name| format!("the keys of {name:?} were dropped, since the rig has lost it");

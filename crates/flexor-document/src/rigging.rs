@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use flexor::Clip;
 use flexor_io::{Asset, ReadOptions};
-use flexor_rig::{Character, FoundRig, Rig, RigDescription, RigError, find_rig};
+use flexor_rig::{Character, FoundRig, Rig, RigDescription, RigError};
 
 use crate::Error;
+use crate::figures::Figures;
 use crate::origin::Origin;
 
 /// A character with its rig: the one that a document animates, or one that lends it clips.
@@ -14,6 +16,11 @@ pub(crate) struct RiggedCharacter {
     /// The file as it was read.
     pub(crate) asset: Asset,
     pub(crate) origin: Origin,
+    pub(crate) figures: Arc<Figures>,
+    /// Which of them is rigged.
+    pub(crate) figure: usize,
+    /// Whether that one was asked for, and so no longer follows the clip.
+    pub(crate) figure_is_chosen: bool,
     /// The rig that was found, before any correction.
     pub(crate) found: Arc<FoundRig>,
     /// What was amiss in reading the file, in building the rig that was found, and in putting a saved
@@ -30,17 +37,38 @@ impl RiggedCharacter {
         Self::new(origin.load(options)?, origin)
     }
 
-    /// Finds a character's rig. A component that cannot be built is left out with a warning, so that
-    /// the character still opens and a rig file can put it right.
+    /// Finds a character's figures, and rigs the likeliest.
     pub(crate) fn new(asset: Asset, origin: Origin) -> Result<Self, Error> {
-        let mut found = find_rig(asset.character());
+        let figures = Arc::new(Figures::find(asset.character()));
+        Self::of_figure(asset, origin, figures, 0)
+    }
+
+    /// Builds the rig that was found for a figure. A component that cannot be built is left out with a
+    /// warning, so that the character still opens and a rig file can put it right.
+    fn of_figure(
+        asset: Asset,
+        origin: Origin,
+        figures: Arc<Figures>,
+        figure: usize,
+    ) -> Result<Self, Error> {
+        let mut found = figures.found(figure).clone();
         let mut warnings = asset.warnings().to_vec();
         loop {
             let description = &mut found.description;
             let fault = match build_rig(&asset, description) {
                 Ok((rig, reposed)) => {
                     let found = Arc::new(found);
-                    return Ok(Self { asset, origin, found, warnings, rig, reposed });
+                    return Ok(Self {
+                        asset,
+                        origin,
+                        figures,
+                        figure,
+                        figure_is_chosen: false,
+                        found,
+                        warnings,
+                        rig,
+                        reposed,
+                    });
                 }
                 Err(fault) => fault,
             };
@@ -53,6 +81,58 @@ impl RiggedCharacter {
                 *description = RigDescription::default();
             }
         }
+    }
+
+    /// The same character with another figure rigged, as that was found.
+    pub(crate) fn with_figure(&self, figure: usize) -> Result<Self, Error> {
+        if figure == self.figure {
+            return Ok(self.clone());
+        }
+        Self::of_figure(self.asset.clone(), self.origin.clone(), self.figures.clone(), figure)
+    }
+
+    /// As [`with_figure`](Self::with_figure), and no clip then changes the figure.
+    pub(crate) fn with_chosen_figure(&self, figure: usize) -> Result<Self, Error> {
+        Ok(Self { figure_is_chosen: true, ..self.with_figure(figure)? })
+    }
+
+    /// Whether the figure is left for a clip to decide. Correcting a rig settles on its figure.
+    fn follows_clips(&self) -> bool {
+        self.figures.count() > 1
+            && !self.figure_is_chosen
+            && *self.rig.description() == self.found.description
+    }
+
+    /// The character with the figure rigged that one of its clips moves, if that is a change.
+    pub(crate) fn following(&self, clip: Option<usize>) -> Result<Option<Self>, Error> {
+        let clip = clip.and_then(|index| self.character().clips.get(index));
+        let figure =
+            clip.filter(|_| self.follows_clips()).and_then(|clip| self.figures.of_clip(clip));
+        figure
+            .filter(|&other| other != self.figure)
+            .map(|other| self.with_figure(other))
+            .transpose()
+    }
+
+    /// The clip that is taken when none is named.
+    pub(crate) fn default_clip(&self) -> Option<usize> {
+        let figure = (!self.follows_clips()).then_some(self.figure);
+        self.figures.default_clip(&self.character().clips, figure)
+    }
+
+    /// The rigs of the other figures that one of its clips moves.
+    pub(crate) fn others_moved_by(&self, clip: &Clip) -> Vec<Rig> {
+        if self.figures.count() == 1 {
+            return Vec::new();
+        }
+        let counts = self.figures.moved_by(clip).into_iter().enumerate();
+        let others = counts.filter(|&(figure, count)| figure != self.figure && count > 0);
+        others.filter_map(|(figure, _)| Some(self.with_figure(figure).ok()?.rig)).collect()
+    }
+
+    /// The figure's name, if the file has others.
+    pub(crate) fn figure_among_several(&self) -> Option<&str> {
+        (self.figures.count() > 1).then(|| self.figures.name(self.figure))
     }
 
     /// The same character with another rig.

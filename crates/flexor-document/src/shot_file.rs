@@ -8,7 +8,7 @@ use flexor_io::{FileSystem, ImportSettings, ReadOptions};
 use flexor_rig::{Keys, RigDescription};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{find_clip, natural_fps};
+use crate::base::{LeadIn, find_clip, natural_fps};
 use crate::origin::Origin;
 use crate::rest_pose::StoredRest;
 use crate::rigging::RiggedCharacter;
@@ -18,8 +18,10 @@ use crate::{BakeSettings, Base, Error};
 
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
-/// The version that is written, and the newest that can be read.
-const VERSION: u32 = 2;
+/// The newest version that can be read. It added `figure` and `lead_in`.
+const VERSION: u32 = 3;
+/// The version of a shot that has neither, so that earlier releases still open it.
+const PLAIN_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct ShotFile {
@@ -27,6 +29,9 @@ struct ShotFile {
     version: u32,
     /// A path from the shot's folder, or `demo:NAME`.
     character: String,
+    /// The top node of the figure, in a file that has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    figure: Option<String>,
     fps: f32,
     #[serde(rename = "loop", default)]
     looping: bool,
@@ -59,12 +64,16 @@ struct StoredBase {
     index: u32,
     #[serde(default = "once")]
     repeat: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lead_in: Option<LeadIn>,
 }
 
 /// The character that the base clip is fitted from.
 #[derive(Serialize, Deserialize)]
 struct StoredSource {
     character: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    figure: Option<String>,
     #[serde(default, skip_serializing_if = "ImportSettings::is_empty")]
     import: ImportSettings,
     rig: RigDescription,
@@ -89,24 +98,35 @@ pub(crate) fn write(
     let DocumentState { rigged, performance, hidden_meshes } = state;
     let skeleton = rigged.rig.skeleton();
     let character = rigged.origin.name_in_shot(files, path)?;
+    // Only a clip that has a lead-in needs it stated.
+    let is_stated = performance.plays.later_from > 0.0;
+    let lead_in = is_stated.then_some(performance.lead_in);
+    let figure_of = |rigged: &RiggedCharacter| rigged.figure_among_several().map(str::to_owned);
     let base = performance.base.clip.map(|index| StoredBase {
         clip: state.base_clips()[index].name().to_owned(),
         index: index as u32,
         repeat: performance.base.repeat,
+        lead_in,
     });
     let clip_from = match &performance.clip_source {
         Some(source) => Some(StoredSource {
             character: source.origin.name_in_shot(files, path)?,
+            figure: figure_of(source),
             import: source.asset.import().clone(),
             rig: source.rig.description().clone(),
             rest: StoredRest::of(source),
         }),
         None => None,
     };
+    let figure = figure_of(rigged);
+    let is_plain = lead_in.is_none()
+        && figure.is_none()
+        && clip_from.as_ref().is_none_or(|source| source.figure.is_none());
     to_toml(&ShotFile {
         format: FORMAT.to_owned(),
-        version: VERSION,
+        version: if is_plain { PLAIN_VERSION } else { VERSION },
         character,
+        figure,
         fps: performance.shot.fps(),
         looping: performance.shot.is_looping(),
         hidden: hidden_meshes.iter().map(|&node| skeleton.name(node).to_owned()).collect(),
@@ -142,6 +162,8 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
 
     let found =
         open_character(&file.character, &file.import, path, options).map_err(at(&["character"]))?;
+    let found =
+        with_stored_figure(&found, file.figure.as_deref(), &file.rig).map_err(at(&["figure"]))?;
     let clip_source = file.clip_from.as_ref().map(|stored| stored.open(path, options));
     let clip_source = clip_source.transpose().map_err(at(&["clip_from"]))?;
     let mut rigged = found.with_rig(&file.rig).map_err(|fault| {
@@ -162,7 +184,8 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
     state.performance.clip_source = clip_source.map(Arc::new);
     if let Some(stored) = &file.base {
         let base = stored.find_among(state.base_clips()).map_err(at(&["base", "clip"]))?;
-        state.set_base(base).map_err(at(&["base"]))?;
+        let lead_in = stored.lead_in.unwrap_or(LeadIn::unstated_for(&base));
+        state.performance.set_base_with(&state.rigged, base, lead_in).map_err(at(&["base"]))?;
     }
     let shot = &mut state.performance.shot;
     shot.set_fps(file.fps).map_err(Error::new).map_err(at(&["fps"]))?;
@@ -193,11 +216,22 @@ fn open_character(
     RiggedCharacter::open(origin, &options.clone().with_import(import))
 }
 
+/// The character with a shot's figure chosen: the one of its `name`, or else the one that its rig is on.
+fn with_stored_figure(
+    found: &RiggedCharacter,
+    name: Option<&str>,
+    rig: &RigDescription,
+) -> Result<RiggedCharacter, Error> {
+    let named = name.and_then(|name| found.figures.named(name).ok());
+    found.with_chosen_figure(named.unwrap_or_else(|| found.figures.of_rig(rig)))
+}
+
 impl StoredSource {
     fn open(&self, shot: &Path, options: &ReadOptions) -> Result<RiggedCharacter, Error> {
         // The caller's import settings are for the shot's own character.
         let options = options.clone().with_import(ImportSettings::default());
         let found = open_character(&self.character, &self.import, shot, &options)?;
+        let found = with_stored_figure(&found, self.figure.as_deref(), &self.rig)?;
         found.with_rig(&self.rig).map_err(|fault| fault.error)
     }
 }

@@ -66,7 +66,28 @@ impl DocumentState {
 
     /// Puts the keys on another motion, and says what of a fitted clip has no counterpart.
     pub(crate) fn set_base(&mut self, base: Base) -> Result<Vec<String>, Error> {
+        self.follow_clip(base.clip)?;
         self.performance.set_base(&self.rigged, base)
+    }
+
+    /// Goes over to the figure that a base clip moves, unless one is chosen or has keys.
+    pub(crate) fn follow_clip(&mut self, clip: Option<usize>) -> Result<(), Error> {
+        let Some(owner) = self.clip_owner().following(clip)? else { return Ok(()) };
+        if self.performance.clip_source.is_some() {
+            self.performance.clip_source = Some(Arc::new(owner));
+        } else if !self.performance.has_keys() {
+            self.rigged = Arc::new(owner);
+            self.performance.change_rig(&self.rigged)?;
+        }
+        Ok(())
+    }
+
+    /// Rigs the figure of this name, and warns of any keys that do not fit it.
+    pub(crate) fn choose_figure(&mut self, name: &str) -> Result<Vec<String>, Error> {
+        let figure = self.rigged.figures.named(name)?;
+        let is_change = figure != self.rigged.figure;
+        self.rigged = Arc::new(self.rigged.with_chosen_figure(figure)?);
+        if is_change { self.performance.change_rig(&self.rigged) } else { Ok(Vec::new()) }
     }
 
     /// The character whose clips the base chooses among.

@@ -178,6 +178,12 @@ impl Asset {
         self.document().map(|document| &document.json)
     }
 
+    /// Internal: in words, what the clip with this index animates besides the bones of a body.
+    #[doc(hidden)]
+    pub fn besides_bones(&self, clip: usize) -> Vec<String> {
+        self.document().map_or_else(Vec::new, |document| gltf::besides_bones(document, clip))
+    }
+
     /// Internal: the full paths of its buffers and images, and of the FBX or BVH file that it came from.
     #[doc(hidden)]
     pub fn parts(&self) -> impl Iterator<Item = &Path> {

@@ -62,6 +62,24 @@ impl PyDocument {
         self.change(py, |document| document.set_rig(&rig.whole()))
     }
 
+    fn figures(&self) -> Vec<String> {
+        self.lock().figures().into_iter().map(str::to_owned).collect()
+    }
+
+    fn figure(&self) -> String {
+        self.lock().figure().to_owned()
+    }
+
+    fn set_figure(&self, py: Python<'_>, name: &str) -> PyResult<Vec<String>> {
+        self.change(py, |document| document.set_figure(name))
+    }
+
+    fn default_clip(&self) -> PyResult<Option<usize>> {
+        let mut document = self.lock().clone();
+        document.use_own_clips().map_err(failed)?;
+        Ok(document.default_clip())
+    }
+
     fn clips(&self) -> Vec<PyClip> {
         let document = self.lock();
         let (skeleton, clips) = (&document.character().skeleton, &document.character().clips);

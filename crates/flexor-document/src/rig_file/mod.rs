@@ -84,6 +84,19 @@ impl RigFile {
         Rig::new(character, &description).map_err(|error| self.locate_fault(error.into()))
     }
 
+    /// Whether it puts any component on bones, and so is meant for one figure.
+    pub(crate) fn names_bones(&self) -> bool {
+        self.corrections
+            .components
+            .values()
+            .any(|fields| fields.bones.iter().flatten().next().is_some())
+    }
+
+    /// The rig as far as this file gives it.
+    pub(crate) fn corrections(&self) -> &RigDescription {
+        &self.corrections
+    }
+
     /// The full path of the file that it was read from.
     pub(crate) fn file(&self) -> Option<&Path> {
         self.source.file()

@@ -220,12 +220,13 @@ fn opening(path: PathBuf, options: ReadOptions) -> BackgroundJob {
     })
 }
 
-/// The file's first clip is fitted, and its others can then be chosen as the base.
+/// The file's first clip that moves is fitted, and its others can then be chosen as the base.
 fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> BackgroundJob {
     BackgroundJob::start("Fitting the clip".to_owned(), "The clip was not taken", move |progress| {
-        let source =
+        let mut source =
             Document::open(&path, &options.with_progress(move |fraction| progress.set(fraction)))?;
-        let mut notes = document.fit_clip_from(&source, 0)?;
+        source.use_own_clips()?;
+        let mut notes = document.fit_clip_from(&source, source.default_clip().unwrap_or(0))?;
         let more = if notes.is_empty() { "" } else { " Messages lists what has no counterpart." };
         notes.push(format!("Base now lists the clips of {}.{more}", path.display()));
         Ok(JobOutcome::Changed(Box::new(document), notes))

@@ -9,6 +9,7 @@ use crate::style;
 use crate::widgets::{self, Number};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
+    figure(ui, session);
     base(ui, session);
     for command in [Command::TakeClip, Command::LockFeet] {
         let button = widgets::row(ui, "", |ui| ui.button(command.name()));
@@ -51,6 +52,24 @@ fn faults(ui: &mut Ui, session: &mut Session) {
     if let Some((frame, component)) = clicked {
         session.go_to(frame.unwrap_or(session.frame()));
         session.controls.select(component.as_deref());
+    }
+}
+
+/// The choice among a file's figures, if it has several.
+fn figure(ui: &mut Ui, session: &mut Session) {
+    let document = session.document();
+    let figures = document.figures();
+    if figures.len() < 2 {
+        return;
+    }
+    widgets::section(ui, "Figure");
+    let options = figures.iter().enumerate().map(|(index, name)| (index, (*name).to_owned()));
+    let chosen = widgets::row(ui, "Rigged", |ui| {
+        widgets::choice(ui, "Figure that is rigged", document.figure(), options)
+    });
+    if let Some(name) = chosen.map(|index| figures[index].to_owned()) {
+        let warnings = session.change(|document| document.set_figure(&name));
+        session.messages.warn_of(warnings.unwrap_or_default());
     }
 }
 

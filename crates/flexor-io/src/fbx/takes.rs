@@ -49,6 +49,10 @@ fn clip(
     keys.spend(samples.saturating_mul(nodes.len().max(1)))?;
     let time = |sample: usize| if sample + 1 == samples { seconds } else { sample as f64 * step };
     let times: Arc<[f32]> = (0..samples).map(|sample| time(sample) as f32).collect();
+    let changing = curves(take).filter(|keys| keys.iter().any(|key| key.value != keys[0].value));
+    let first_key = changing.map(|keys| keys[0].time - begin).reduce(f64::min).unwrap_or(0.0);
+    let waited = ((first_key / step + 1e-3) as usize).min(samples - 1);
+    let times = SampleTimes { from_first_key: times[waited..].into(), all: times };
     let mut tracks = Vec::new();
     for (done, node) in nodes.iter().enumerate() {
         report(done as f32 / nodes.len() as f32);
@@ -134,15 +138,26 @@ fn moving_nodes<'a>(
     (&scene.nodes).into_iter().filter(|node| moves[bone(node).index()] && !node.is_root).collect()
 }
 
+/// The times at which a take is evaluated.
+struct SampleTimes {
+    all: Arc<[f32]>,
+    /// A curve that waits for the take's first key starts there, which shows where a cycle does.
+    from_first_key: Arc<[f32]>,
+}
+
 /// A property that never changes gets one key, or none if it is as the node stores it.
 fn curve<T: Keyable + PartialEq>(
-    times: &Arc<[f32]>,
+    times: &SampleTimes,
     locals: &[Transform],
     stored: &Transform,
     part: fn(&Transform) -> T,
 ) -> Result<Option<Curve<T>>, flexor::Error> {
-    let values: Vec<T> = locals.iter().map(part).collect();
+    let mut values: Vec<T> = locals.iter().map(part).collect();
     if values.iter().any(|value| *value != values[0]) {
+        let waited = times.all.len() - times.from_first_key.len();
+        let waits = values[..=waited].iter().all(|value| *value == values[0]);
+        let times = if waits { &times.from_first_key } else { &times.all };
+        values.drain(..values.len() - times.len());
         return Curve::new(Interpolation::Linear, times.clone(), values).map(Some);
     }
     (values[0] != part(stored))

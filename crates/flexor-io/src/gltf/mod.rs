@@ -8,10 +8,12 @@ mod container;
 mod document;
 mod extensions;
 mod json;
+mod left_out;
 mod read;
 mod uri;
 mod write;
 
 pub(crate) use document::GltfDocument;
+pub(crate) use left_out::besides_bones;
 pub(crate) use read::read;
 pub(crate) use write::{GltfWriter, Timing};

@@ -9,11 +9,14 @@ mod contacts;
 mod correction;
 mod error;
 mod fit;
+mod lead_in;
 mod leg_motion;
 mod lock;
+mod moved;
 mod repeat;
 mod series;
 mod sole;
+mod travel;
 
 #[doc(hidden)]
 pub use check::{AddedFaults, added_faults, check_repeat};
@@ -22,3 +25,5 @@ pub use error::MotionError;
 pub use fit::{Fitted, fit_clip};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
+#[doc(hidden)]
+pub use {lead_in::lead_in, moved::moved_bones, repeat::Plays, repeat::repeat_figures};

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import TYPE_CHECKING, Literal
 
 from . import _native
@@ -122,15 +123,41 @@ class Document:
         """The character's own animations."""
         return [wrap(Clip, clip) for clip in self._native.clips()]
 
+    @property
+    def figures(self) -> list[str]:
+        """The file's figures by the names of their top nodes, the likeliest first."""
+        return self._native.figures()
+
+    @property
+    def figure(self) -> str:
+        """The figure that is rigged. Until one is set or keyed, the base clip decides."""
+        return self._native.figure()
+
+    def set_figure(self, name: str) -> list[str]:
+        """Rigs another of the `figures`. The result names any keys that had to be dropped."""
+        check_type("name", name, str)
+        return self._native.set_figure(name)
+
+    @property
+    def default_clip(self) -> int | None:
+        """The index of the first of `clips` that moves, or else 0, or `None` if there are none."""
+        return self._native.default_clip()
+
     def set_base(
-        self, clip: str | int | None, *, repeat: int = 1, source: Document | None = None
+        self,
+        clip: str | int | EllipsisType | None = ...,
+        *,
+        repeat: int = 1,
+        source: Document | None = None,
     ) -> list[str]:
         """Puts the keys on a clip, by name or index, or with `None` on the rest pose.
 
         With `source` it is that character's clip, fitted to this one, and the result says what had
-        no counterpart.
+        no counterpart. With `clip` left out, it is the `default_clip`.
         """
         check_type("source", source, Document | None)
+        if isinstance(clip, EllipsisType):
+            clip = (self if source is None else source).default_clip
         if isinstance(clip, Clip):
             raise TypeError("`clip` needs a name or an index, not Clip")
         if not 1 <= repeat < 2**32:

@@ -15,6 +15,8 @@ const VERSION: u32 = 1;
 pub(super) struct InspectReport {
     version: u32,
     pub(super) character: String,
+    pub(super) figure: String,
+    pub(super) figures: Vec<String>,
     pub(super) frame: f32,
     pub(super) fps: f32,
     pub(super) last_frame: u32,
@@ -114,6 +116,8 @@ impl InspectReport {
             springs: SpringReport::all(document),
             ragdoll: RagdollReport::new(document),
             character: document.character_path().display().to_string(),
+            figure: document.figure().to_owned(),
+            figures: document.figures().into_iter().map(str::to_owned).collect(),
             frame,
             fps: shot.fps(),
             last_frame: document.last_frame(),

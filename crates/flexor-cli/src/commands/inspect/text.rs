@@ -29,10 +29,14 @@ pub(super) fn of(report: &InspectReport) -> String {
             numbers(handle.rotation.to_array()),
         ]
     });
+    let figure_rows = report.figures.iter().filter(|_| report.figures.len() > 1).map(|name| {
+        vec![name.clone(), if *name == report.figure { "rigged" } else { "" }.to_owned()]
+    });
     let handle_title =
         format!("Handles at frame {frame} (m move, r rotate, s scale; position; rotation)");
     [
         summary(report),
+        section("Figures (--figure picks one)", figure_rows),
         section(&format!("Bones at frame {frame}"), bone_rows(&report.bones)),
         section("Clips", clip_rows),
         section(

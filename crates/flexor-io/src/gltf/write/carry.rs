@@ -18,6 +18,8 @@ use crate::limits::Allowance;
 pub(crate) struct Timing {
     pub(crate) period: f32,
     pub(crate) plays: u32,
+    /// The times in the base clip at which its first play, and each later one, starts.
+    pub(crate) starts: [f32; 2],
     pub(crate) end: f32,
 }
 
@@ -30,7 +32,8 @@ pub(super) fn other_channels(
 ) -> Result<()> {
     let base = document.list("animations").item(base);
     let allowance = Allowance::numbers(builder.binary.len());
-    let unchanged = timing.plays <= 1 && timing.period <= timing.end * (1.0 + 1e-5);
+    let unchanged =
+        timing.plays <= 1 && timing.starts[0] == 0.0 && timing.period <= timing.end * (1.0 + 1e-5);
     for channel in base.get("channels").objects()? {
         if target(document, &channel)?.is_none() {
             let sampler = channel.get("sampler").follow(&base.get("samplers"))?;
@@ -60,10 +63,10 @@ fn retimed(
     if output.count == 0 || !output.count.is_multiple_of(parts * source.times.len()) {
         return Err(sampler.fault("its values do not divide among its keys"));
     }
-    let needed = (timing.end / timing.period).ceil() as u32;
+    let needed = (timing.end / (timing.period - timing.starts[1])).ceil() as u32;
     let plays = timing.plays.min(needed).max(1);
     allowance.spend(source.numbers.len().saturating_mul(plays as usize))?;
-    let mut keys = source.repeated(timing.period, plays);
+    let mut keys = source.repeated(Timing { plays, ..timing });
     keys.cut(timing.end);
     let mut copy = sampler.value.clone();
     copy["input"] = builder.times(&keys.times).into();
@@ -85,7 +88,7 @@ impl Keys {
     }
 
     /// Each play holds its first and last values out to its own ends, as a lone play does.
-    fn repeated(mut self, period: f32, plays: u32) -> Self {
+    fn repeated(mut self, Timing { period, plays, starts, .. }: Timing) -> Self {
         let stride = self.stride();
         if self.interpolation == Interpolation::Cubic {
             let end = self.numbers.len();
@@ -108,9 +111,20 @@ impl Keys {
             self.numbers.extend(still(&self.numbers[self.numbers.len() - stride..]));
             self.times.push(period);
         }
-        let play = |play: u32| self.times.iter().map(move |time| time + play as f32 * period);
-        let times = rising(&(0..plays).flat_map(play).collect::<Vec<_>>());
-        Self { times, numbers: self.numbers.repeat(plays as usize), ..self }
+        let mut times = Vec::new();
+        let mut numbers = Vec::new();
+        for play in 0..plays {
+            let (from, begins) = match play {
+                0 => (starts[0], 0.0),
+                _ => (starts[1], period - starts[0] + (play - 1) as f32 * (period - starts[1])),
+            };
+            // Of the keys up to `from`, only the last is kept, and it is moved there.
+            let is_passed = |&time: &f32| from > 0.0 && time <= from;
+            let first = self.times.partition_point(is_passed).saturating_sub(1);
+            times.extend(self.times[first..].iter().map(|time| begins + (time - from).max(0.0)));
+            numbers.extend_from_slice(&self.numbers[first * stride..]);
+        }
+        Self { times: rising(&times), numbers, ..self }
     }
 
     /// Drops what is after `end`, and keeps the shape up to there.

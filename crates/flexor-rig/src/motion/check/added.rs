@@ -9,6 +9,7 @@ use super::joints::JointChecker;
 use super::seam::{Seam, largest_size, worst};
 use crate::motion::fit::counterpart;
 use crate::motion::leg_motion::LegMotion;
+use crate::motion::repeat::Plays;
 use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.
@@ -36,10 +37,11 @@ pub struct AddedFaults {
 #[doc(hidden)]
 pub fn added_faults(
     shot: &Shot,
-    plays: u32,
+    plays: impl Into<Plays>,
     source: Option<&Shot>,
     last_frame: u32,
 ) -> AddedFaults {
+    let plays = plays.into();
     let has_keys = shot.last_key().is_some();
     if !has_keys && source.is_none() {
         return AddedFaults::default();
@@ -59,7 +61,7 @@ pub fn added_faults(
     };
     // Later plays only repeat what the fit did to the first one and its seam.
     let last_of_fit = source.map_or(0, |source| {
-        let share = if plays > 1 { 0.75 } else { 1.0 };
+        let share = if plays.count > 1 { 0.75 } else { 1.0 };
         last_frame.min((share * source.seconds() * source.fps()).ceil() as u32)
     });
 

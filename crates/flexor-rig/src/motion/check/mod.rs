@@ -16,6 +16,7 @@ pub use self::rig::check_rig;
 use self::seam::Seam;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
+use super::repeat::Plays;
 use crate::shot::lost_pins::{LostPin, lost_pins};
 use crate::{Character, Rig, Shot};
 
@@ -49,7 +50,7 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
 /// Adds the fault where one play of the base clip meets the next, if that clip is `plays` of them.
 /// Every such seam is alike, so only the first is named. It stands for any pop at those seams too.
 #[doc(hidden)]
-pub fn check_repeat(shot: &Shot, plays: u32, last_frame: u32, faults: &mut Vec<Fault>) {
+pub fn check_repeat(shot: &Shot, plays: Plays, last_frame: u32, faults: &mut Vec<Fault>) {
     let Some(seam) = Seam::of_repeat(shot, plays, last_frame) else { return };
     if let Some(fault) = seam.worst_fault(shot) {
         faults.retain(|other| !seam.has_pop(other));

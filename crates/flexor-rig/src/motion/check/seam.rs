@@ -7,8 +7,9 @@ use flexor::{Bone, Clip, Interpolation, Track};
 
 use super::fault::{Fault, FaultKind};
 use super::feet::with_unit;
-use crate::motion::repeat::root_motion;
+use crate::motion::repeat::Plays;
 use crate::motion::sole::is_limb;
+use crate::motion::travel::{main_bone, root_motion};
 use crate::rotation::angle_of;
 use crate::scene::{ScenePose, SceneTransform};
 use crate::{Component, Ease, Rig, Shot};
@@ -33,8 +34,10 @@ const UNDER_WAY_SHARE: f64 = 0.4;
 /// Where a motion starts again.
 #[derive(Clone, Copy)]
 pub(super) struct Seam {
-    /// The length of one cycle, in frames.
+    /// Where the first cycle ends, in frames.
     frame: f64,
+    /// How many frames each later cycle lasts.
+    period: f64,
     /// Whether frame 0 comes next. Otherwise the shot itself goes on into the next cycle.
     wraps: bool,
 }
@@ -44,20 +47,23 @@ impl Seam {
     pub(super) fn of_loop(shot: &Shot, last_frame: u32) -> Option<Self> {
         let frame = f64::from(shot.seconds()) * f64::from(shot.fps());
         let is_played = (1.0..=f64::from(last_frame)).contains(&frame.round());
-        (shot.is_looping() && is_played).then_some(Self { frame, wraps: true })
+        (shot.is_looping() && is_played).then_some(Self { frame, period: frame, wraps: true })
     }
 
     /// The end of the first of the base clip's `plays`, if that is before `last_frame`.
-    pub(super) fn of_repeat(shot: &Shot, plays: u32, last_frame: u32) -> Option<Self> {
-        let frame = f64::from(shot.base()?.seconds()) * f64::from(shot.fps()) / f64::from(plays);
+    pub(super) fn of_repeat(shot: &Shot, plays: Plays, last_frame: u32) -> Option<Self> {
+        let fps = f64::from(shot.fps());
+        let lead_in = f64::from(plays.later_from - plays.first_from) * fps;
+        let period = (f64::from(shot.base()?.seconds()) * fps - lead_in) / f64::from(plays.count);
+        let frame = lead_in + period;
         let is_played = (1.0..f64::from(last_frame)).contains(&frame.round());
-        (plays > 1 && is_played).then_some(Self { frame, wraps: false })
+        (plays.count > 1 && is_played).then_some(Self { frame, period, wraps: false })
     }
 
     /// Whether a fault is a pop within a frame of this seam, in any cycle.
     pub(super) fn has_pop(self, fault: &Fault) -> bool {
-        let cycles = f64::from(fault.frame.unwrap_or(0)) / self.frame;
-        let frames_off = (cycles - cycles.round().max(1.0)).abs() * self.frame;
+        let cycles = (f64::from(fault.frame.unwrap_or(0)) - self.frame) / self.period;
+        let frames_off = (cycles - cycles.round().max(0.0)).abs() * self.period;
         fault.kind == FaultKind::Pop && frames_off <= 1.0
     }
 
@@ -253,11 +259,6 @@ impl SeamSides {
 
 pub(super) fn largest_size(rig: &Rig) -> f64 {
     rig.components().iter().map(|component| f64::from(component.size())).fold(0.0, f64::max)
-}
-
-/// The bone whose motion is the body's travel.
-fn main_bone(rig: &Rig) -> Option<Bone> {
-    rig.hips().or(rig.root()).map(|component| component.bones()[0])
 }
 
 /// Whether a bone must travel with the hips. A foot does, even if it does not hang from them.

@@ -1,0 +1,126 @@
+//! How far a clip takes a figure, and which bones take it there.
+
+use std::collections::BTreeMap;
+
+use flexor::Bone;
+use flexor::anatomy::Role;
+use flexor::glam::{DAffine3, DQuat, DVec3};
+
+use super::sole::{last_bone, limbs};
+use crate::Rig;
+use crate::rotation::{angle_of, twist_about};
+use crate::scene::{ScenePose, SceneTransform};
+
+/// A clip that is no cycle must turn by this many degrees for it to be a turn and not a sway.
+const MIN_TURN_DEGREES: f64 = 25.0;
+/// A clip is a cycle if every hand and foot ends this near to where it started, once the body's travel
+/// is taken out. It is a share of the rig's largest component.
+const CYCLE_TOLERANCE: f64 = 0.005;
+/// A clip that travels less than this share of that size, and turns less than this many radians, stays
+/// in place. What little it fails to close by must not add up.
+const IN_PLACE_DISTANCE: f64 = 0.03;
+const IN_PLACE_RADIANS: f64 = 0.03;
+/// A loose bone follows a figure if the travel accounts for all but this share of its move.
+const FOLLOWS: f64 = 0.25;
+
+/// A bone that has a clip's root motion.
+pub(super) struct TravellingBone {
+    pub(super) bone: Bone,
+    /// The root motion of one play, in the space of the bone's parent.
+    pub(super) travel: SceneTransform,
+}
+
+/// The bone whose motion is the body's travel.
+pub(super) fn main_bone(rig: &Rig) -> Option<Bone> {
+    let roles = [Role::Hips, Role::Spine, Role::Tail, Role::Head, Role::Root];
+    let component = roles.into_iter().find_map(|role| rig.components_of(role).next())?;
+    component.bones().first().copied()
+}
+
+/// The topmost bones that go with each figure from the pose `start` to the pose `end`. A figure that
+/// stays in place has none. The rigs are of one skeleton.
+pub(super) fn travelling_bones(
+    figures: &[&Rig],
+    start: &mut ScenePose,
+    end: &mut ScenePose,
+) -> Vec<TravellingBone> {
+    let skeleton = start.skeleton().clone();
+    // For each bone, the highest at or above it whose own transform has changed.
+    let mut topmost: Vec<Option<Bone>> = vec![None; skeleton.bone_count()];
+    for &bone in skeleton.order() {
+        let is_same =
+            start.pose()[bone].to_matrix().abs_diff_eq(end.pose()[bone].to_matrix(), 1e-5);
+        let above = skeleton.parent(bone).and_then(|parent| topmost[parent.index()]);
+        topmost[bone.index()] = above.or((!is_same).then_some(bone));
+    }
+
+    // A figure's hips, hands and feet go with it, wherever they hang. The first claim counts.
+    let mut claims: BTreeMap<Bone, Option<SceneTransform>> = BTreeMap::new();
+    let mut travels = Vec::new();
+    for rig in figures {
+        let Some(hips) = main_bone(rig) else { continue };
+        let travel = root_motion(rig, hips, start, end);
+        travels.extend(travel);
+        let own = limbs(rig).map(last_bone).chain([hips]);
+        for bone in own.filter_map(|bone| topmost[bone.index()]) {
+            claims.entry(bone).or_insert(travel);
+        }
+    }
+    // So does anything else that ends about where a figure's travel takes it, such as a prop.
+    for bone in skeleton.bones().filter(|&bone| topmost[bone.index()] == Some(bone)) {
+        let from = start.get(bone);
+        let to = end.get(bone).position();
+        let explains = |travel: &SceneTransform| {
+            (*travel * from).position().distance(to) < FOLLOWS * from.position().distance(to)
+        };
+        claims.entry(bone).or_insert_with(|| travels.iter().copied().find(explains));
+    }
+
+    let in_parent = |(bone, travel): (Bone, Option<SceneTransform>)| {
+        let parent = start.parent_of(bone);
+        Some(TravellingBone { bone, travel: parent.inverse() * travel? * parent })
+    };
+    claims.into_iter().filter_map(in_parent).collect()
+}
+
+/// How the body has moved between two poses, if it has: a turn about the vertical and a shift, in
+/// the scene.
+pub(super) fn root_motion(
+    rig: &Rig,
+    hips: Bone,
+    start: &mut ScenePose,
+    end: &mut ScenePose,
+) -> Option<SceneTransform> {
+    let from = start.get(hips);
+    let to = end.get(hips);
+    let up = rig.up().as_dvec3();
+    let size = rig.components().iter().map(|one| f64::from(one.size())).fold(0.0, f64::max);
+    let turn_about_hips_then_shift = |degrees: f64, shift: DVec3| {
+        let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
+        let translation = from.position() + shift - rotation * from.position();
+        let matrix = DAffine3::from_rotation_translation(rotation, translation);
+        SceneTransform { matrix, rotation }
+    };
+    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
+    let shift = to.position() - from.position();
+
+    // A cycle ends in the pose that it started in, so all that its hips have moved by is travel.
+    let of_hips = turn_about_hips_then_shift(degrees, shift);
+    let closes = |bone: Bone| {
+        let expected = (of_hips * start.get(bone)).position();
+        expected.distance(end.get(bone).position()) < CYCLE_TOLERANCE * size
+    };
+    let is_cycle = limbs(rig).next().is_some() && limbs(rig).map(last_bone).all(closes);
+    // In any other clip, a change of height or a slight turn is part of the pose.
+    let travel = if is_cycle {
+        of_hips
+    } else {
+        let degrees = if degrees.abs() > MIN_TURN_DEGREES { degrees } else { 0.0 };
+        turn_about_hips_then_shift(degrees, shift.reject_from_normalized(up))
+    };
+
+    let distance = (travel * from).position().distance(from.position());
+    let travels =
+        distance > IN_PLACE_DISTANCE * size || angle_of(travel.rotation) > IN_PLACE_RADIANS;
+    travels.then_some(travel)
+}
