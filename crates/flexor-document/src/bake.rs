@@ -22,7 +22,7 @@ pub struct Baked {
     /// The SIMD instructions that evaluated the limbs.
     pub instruction_set: InstructionSet,
     /// In words: where the clip differs from the shot, which clip an export of it replaces, and each
-    /// joint or seam fault that a fit or the keys added to the base clip.
+    /// fault that a fit or the keys added to the base clip.
     pub warnings: Vec<String>,
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn bake(
     let Performance { shot, bake: settings, .. } = performance;
     settings.check_size(shot.seconds(), shot.fps(), shot.rig().skeleton().bone_count())?;
     // This comes first so that its memory is free again before the clip takes any.
-    let added_faults = faults::warnings_of_added(performance);
+    let added_faults = faults::warnings_of_added(rigged, performance);
     let mut baked = sample(shot, settings, progress)?;
     if settings.simulates() {
         add_simulations(rigged, shot, settings, &mut baked)?;

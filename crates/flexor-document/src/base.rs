@@ -2,7 +2,7 @@
 
 use flexor::Clip;
 use flexor_io::limits;
-use flexor_rig::{MotionError, Plays, fit_clip, repeat_figures};
+use flexor_rig::{MotionError, Plays, fit_clip, moved_bones, repeat_figures};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -160,6 +160,9 @@ fn fit(
         fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
             .map_err(with_rig_file_advice)?;
     let mut notes = Vec::new();
+    if moved_bones(clip, source.rig.skeleton()).is_empty() {
+        notes.push(format!("clip {:?} does not move, so it gives one pose", clip.name()));
+    }
     if !fitted.unused.is_empty() {
         let names = fitted.unused.join(", ");
         notes.push(format!("the character has no counterpart for the clip's {names}"));

@@ -2,7 +2,10 @@
 
 use flexor::sort::CompactSort;
 use flexor_io::limits;
-use flexor_rig::{Checked, Fault, Plays, Shot, added_faults, check_repeat, repeat_figures};
+use flexor_rig::{
+    AddedFaults, Checked, Fault, FaultKind, Plays, Shot, added_faults, added_shape_faults,
+    check_repeat, repeat_figures,
+};
 
 use crate::Error;
 use crate::base::frames_in;
@@ -27,12 +30,32 @@ pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Chec
     let mut checked = performance.check(rigged);
     let plays = performance.plays;
     check_repeat(&performance.shot, plays, performance.last_frame(), &mut checked.faults);
+    if let Ok(Some(source)) = source_of_fit(&performance) {
+        // Only the source shows that a limb should move, or that the figure should keep to the floor.
+        let is_new = |fault: &Fault| {
+            matches!(fault.kind, FaultKind::Frozen | FaultKind::OffFloor)
+                && checked
+                    .faults
+                    .iter()
+                    .all(|known| (known.kind, &known.bone) != (fault.kind, &fault.bone))
+        };
+        let mut of_fit = added_to_shape(rigged, &performance, Some(&source)).by_fit;
+        of_fit.retain(is_new);
+        checked.faults.extend(of_fit);
+    } else if performance.base.clip.is_some_and(|clip| !rigged.asset.besides_bones(clip).is_empty())
+    {
+        // A clip of a face moves no bone.
+        checked.faults.retain(|fault| fault.kind != FaultKind::Frozen);
+    }
     checked.faults.order_by_key(|fault| fault.frame);
     checked
 }
 
-/// A warning for each kind of joint or seam fault that the fit or the keys gave a component.
-pub(crate) fn warnings_of_added(performance: &Performance) -> Vec<String> {
+/// A warning for each kind of fault that the fit or the keys gave a component.
+pub(crate) fn warnings_of_added(
+    rigged: &RiggedCharacter,
+    performance: &Performance,
+) -> Vec<String> {
     if !performance.has_keys() && performance.clip_source.is_none() {
         return Vec::new();
     }
@@ -42,7 +65,19 @@ pub(crate) fn warnings_of_added(performance: &Performance) -> Vec<String> {
     };
     let plays = performance.plays;
     let added = added_faults(&performance.shot, plays, source.as_ref(), performance.last_frame());
-    [in_words("the fit", &added.by_fit), in_words("the edits", &added.by_keys)].concat()
+    let of_shape = added_to_shape(rigged, performance, source.as_ref());
+    let by_fit = in_words("the fit", &[of_shape.by_fit, added.by_fit].concat());
+    let by_keys = in_words("the edits", &[of_shape.by_keys, added.by_keys].concat());
+    [by_fit, by_keys].concat()
+}
+
+fn added_to_shape(
+    rigged: &RiggedCharacter,
+    performance: &Performance,
+    source: Option<&Shot>,
+) -> AddedFaults {
+    let source = performance.clip_source.as_deref().map(RiggedCharacter::character).zip(source);
+    added_shape_faults(rigged.character(), &performance.shot, source, performance.last_frame())
 }
 
 /// The clip that the base was fitted from, on its own rig, with one seam if the base has any.

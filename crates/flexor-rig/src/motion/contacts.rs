@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use flexor::glam::DVec3;
 
+use super::gait::Gait;
 use super::leg_motion::LegMotion;
 use super::series::{median, quantile, runs};
 use super::sole::{BALL, HEEL, LegSample, SOLE_POINTS, TOE, rest_floor};
@@ -90,11 +91,15 @@ impl GroundContacts {
         let low_velocities: Vec<DVec3> = low_velocities.map(|one| motion.horizontal(one)).collect();
         let estimate = GroundEstimate::new(&low_velocities, leg_length);
         let ground_speed = estimate.velocity.length();
-        let walks_in_place = body_speed < 0.15 * ground_speed && estimate.agreement > 0.33;
+        // The low feet give the ground's speed more exactly than the gait does, where they agree on it.
+        let in_place = Gait::of(motion).filter(|gait| gait.is_in_place).map(|gait| {
+            let is_clear =
+                estimate.agreement > 0.33 && estimate.velocity.dot(gait.ground_velocity) > 0.0;
+            if is_clear { estimate.velocity } else { gait.ground_velocity }
+        });
         // Under a body that travels, ground that seems to move is a slide, if nearly every step agrees.
         let slides = estimate.agreement > 0.66 && ground_speed < 1.5 * body_speed;
-        let ground_velocity =
-            if walks_in_place || slides { estimate.velocity } else { DVec3::ZERO };
+        let ground_velocity = in_place.or(slides.then_some(estimate.velocity)).unwrap_or_default();
 
         let pace = (body_velocity - ground_velocity).length();
         let limits = ContactSpeeds {
@@ -105,7 +110,7 @@ impl GroundContacts {
         Self {
             of_leg: feet.iter().map(|foot| foot.contacts(&limits)).collect(),
             level_runs: feet.iter().map(FootTrack::level_runs).collect(),
-            in_place_speed: walks_in_place.then_some(ground_speed),
+            in_place_speed: in_place.map(DVec3::length),
         }
     }
 }

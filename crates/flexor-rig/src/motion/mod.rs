@@ -9,6 +9,7 @@ mod contacts;
 mod correction;
 mod error;
 mod fit;
+mod gait;
 mod lead_in;
 mod leg_motion;
 mod lock;
@@ -19,7 +20,7 @@ mod sole;
 mod travel;
 
 #[doc(hidden)]
-pub use check::{AddedFaults, added_faults, check_repeat};
+pub use check::{AddedFaults, added_faults, added_shape_faults, check_repeat};
 pub use check::{Checked, Fault, FaultKind, check_rig, check_shot};
 pub use error::MotionError;
 pub use fit::{Fitted, fit_clip};

@@ -13,14 +13,14 @@ use crate::motion::repeat::Plays;
 use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.
-const WORSE_RATIO: f32 = 1.5;
+pub(super) const WORSE_RATIO: f32 = 1.5;
 /// Any small change can tip a clip's near miss over a limit, and is not to blame for it. So the earlier
 /// motion is judged by limits that are this share of the usual ones.
-const NEAR_MISS: f64 = 0.67;
+pub(super) const NEAR_MISS: f64 = 0.67;
 
 /// Internal: it may change in any release.
 ///
-/// Faults of joints and seams that the original clip lacks, each list in order of time.
+/// Faults that the original clip lacks, each list in order of time.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct AddedFaults {
@@ -68,11 +68,7 @@ pub fn added_faults(
     let mut found = faults_of(shot, if has_keys { last_frame } else { last_of_fit }, 1.0);
     let mut by_keys = Vec::new();
     if has_keys && !found.is_empty() {
-        let mut base = Shot::new(rig.clone());
-        base.base = shot.base.clone();
-        base.fps = shot.fps;
-        // With no keys, a loop has nothing to close, and so cannot fail.
-        base.set_looping(shot.is_looping()).ok();
+        let base = without_keys(shot);
         let known = KnownFaults::new(faults_of(&base, last_frame, NEAR_MISS), rig, rig);
         (found, by_keys) = found.into_iter().partition(|fault| known.explains(fault));
     }
@@ -84,6 +80,15 @@ pub fn added_faults(
         by_fit = found;
     }
     AddedFaults { by_fit: with_one_seam(by_fit), by_keys: with_one_seam(by_keys) }
+}
+
+pub(super) fn without_keys(shot: &Shot) -> Shot {
+    let mut base = Shot::new(shot.rig().clone());
+    base.base = shot.base.clone();
+    base.fps = shot.fps;
+    // With no keys, a loop has nothing to close, and so cannot fail.
+    base.set_looping(shot.is_looping()).ok();
+    base
 }
 
 /// The faults in order of time, with only the worst of those at a seam.

@@ -55,6 +55,15 @@ pub enum FaultKind {
     /// A loop jumps or stalls where it starts again. The amount is a distance in the scene: how far
     /// the bone jumps, or how far it fails to move.
     Seam,
+    /// Skin is stretched far past its size at rest, or a part comes away from the body. The amount is
+    /// a distance in the scene.
+    SkinTear,
+    /// Nothing moves in a clip, or a limb keeps still that moves in the clip's source. The amount is
+    /// the number of frames.
+    Frozen,
+    /// The figure floats throughout, or a part other than a foot is under the floor. The amount is a
+    /// distance in the scene.
+    OffFloor,
 }
 
 impl FaultKind {
@@ -72,6 +81,9 @@ impl FaultKind {
             Self::SidesDiffer => "sides-differ",
             Self::PinLost => "pin-lost",
             Self::Seam => "seam",
+            Self::SkinTear => "skin-tear",
+            Self::Frozen => "frozen",
+            Self::OffFloor => "off-floor",
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Joints that jump, bend the wrong way, spin or come apart. Angles are degrees.
 
+use flexor::anatomy::Role;
 use flexor::glam::{DQuat, DVec3};
 use flexor::{Bone, Vec3};
 
@@ -43,6 +44,8 @@ pub(super) struct JointChecker {
 /// A limb or a chain.
 struct CheckedChain {
     is_limb: bool,
+    /// Whether its second joint is a knee, an elbow or a carpus. A wing or a fin flexes both ways.
+    has_one_way_hinge: bool,
     /// Whether its keys change its length on purpose.
     is_stretched: bool,
     /// From the body outward.
@@ -51,8 +54,8 @@ struct CheckedChain {
 
 struct CheckedBone {
     bone: Bone,
-    /// The next joint. The last bone has none.
-    next: Option<Bone>,
+    /// Where it ends. A hand, a foot and a chain's last bone have no length.
+    end: Option<BoneEnd>,
     /// The joint before it, or the first one's parent. Twist is measured from there.
     previous: Option<Bone>,
     /// The joint's own frame (X along the bone, Z the hinge), in the bone's axes.
@@ -63,6 +66,19 @@ struct CheckedBone {
     samples: Vec<BoneSample>,
     /// On the last frame that was added.
     latest: Option<JointFrame>,
+}
+
+/// A point in the space of a bone: the next joint, or the tip of a limb that has no hand or foot.
+#[derive(Clone, Copy)]
+struct BoneEnd {
+    bone: Bone,
+    point: DVec3,
+}
+
+impl BoneEnd {
+    fn position(self, scene: &mut ScenePose) -> DVec3 {
+        scene.get(self.bone).matrix.transform_point3(self.point)
+    }
 }
 
 /// The rotation of a joint's own frame.
@@ -105,22 +121,29 @@ impl JointChecker {
                 continue;
             }
             let joints = component.bones();
+            let limb = rig.anatomy().limb(component.part()).filter(|_| is_limb(component));
+            let tip = limb.filter(|limb| limb.end_bone.is_none()).map(|limb| limb.end.as_dvec3());
             let checked_bone = |(index, &bone): (usize, &Bone)| {
-                let next = joints.get(index + 1).copied();
                 let start = rest.get(bone);
-                let end = rest.get(next.unwrap_or(bone));
+                let next = joints.get(index + 1).map(|&bone| BoneEnd { bone, point: DVec3::ZERO });
+                let at_tip =
+                    |tip| BoneEnd { bone, point: start.matrix.inverse().transform_point3(tip) };
+                let end = next.or(tip.map(at_tip));
+                let length =
+                    end.map_or(0.0, |end| end.position(&mut rest).distance(start.position()));
                 CheckedBone {
                     bone,
-                    next,
+                    end,
                     previous: joints[..index].last().copied().or(rig.skeleton().parent(bone)),
                     frame_in_bone: start.rotation.inverse() * rest_frame(component, index),
-                    rest_length: end.position().distance(start.position()) / rest_scale,
+                    rest_length: length / rest_scale,
                     samples: Vec::with_capacity(last_frame.min(Shot::MAX_FRAME) as usize + 1),
                     latest: None,
                 }
             };
             chains.push(CheckedChain {
                 is_limb: is_limb(component),
+                has_one_way_hinge: !matches!(component.role(), Role::Wing | Role::Fin),
                 is_stretched: is_stretched(shot, component),
                 bones: joints.iter().enumerate().map(checked_bone).collect(),
             });
@@ -139,9 +162,8 @@ impl JointChecker {
             let in_scene = placed.rotation * checked.frame_in_bone;
             let previous =
                 checked.previous.map_or(DQuat::IDENTITY, |bone| scene.get(bone).rotation);
-            let span = checked
-                .next
-                .map_or(DVec3::ZERO, |next| scene.get(next).position() - placed.position());
+            let span =
+                checked.end.map_or(DVec3::ZERO, |end| end.position(scene) - placed.position());
             let frame = JointFrame { in_scene, in_previous: previous.inverse() * in_scene };
             let earlier = checked.latest.replace(frame);
             checked.samples.push(BoneSample {
@@ -165,10 +187,12 @@ impl JointChecker {
             if !chain.is_limb {
                 continue;
             }
-            if let [upper, lower, ..] = &chain.bones[..] {
+            if let [upper, lower, ..] = &chain.bones[..]
+                && chain.has_one_way_hinge
+            {
                 faults.extend(self.backward_bends(upper, lower));
             }
-            for pair in chain.bones.windows(2).filter(|pair| pair[1].next.is_some()) {
+            for pair in chain.bones.windows(2).filter(|pair| pair[1].end.is_some()) {
                 faults.extend(self.pops(&pair[0], &pair[1], motion));
             }
         }
@@ -306,7 +330,7 @@ fn scale_of_hips(rig: &Rig, scene: &mut ScenePose) -> f64 {
 }
 
 /// Whether any of a component's keys has `stretch` on or a length changed.
-fn is_stretched(shot: &Shot, component: &Component) -> bool {
+pub(super) fn is_stretched(shot: &Shot, component: &Component) -> bool {
     let Some(track) = shot.tracks.get(&component.id) else { return false };
     let is_changed = |channel: &Channel| {
         let is_on_fk_layer = component.is_layered() && channel.is_fk();

@@ -1,19 +1,30 @@
 //! Finding what is wrong with a rig or a motion.
 
 mod added;
+mod added_shape;
+mod body;
 mod fault;
 mod feet;
+mod floor;
+mod frozen;
 mod joints;
 mod rig;
 mod seam;
+mod shape;
+mod subject;
+mod surface;
+mod tears;
 
 use flexor::sort::CompactSort;
 
 pub use self::added::{AddedFaults, added_faults};
+pub use self::added_shape::added_shape_faults;
 pub use self::fault::{Fault, FaultKind};
 use self::joints::JointChecker;
 pub use self::rig::check_rig;
 use self::seam::Seam;
+use self::shape::ShapeFaults;
+use self::subject::Subject;
 use super::contacts::GroundContacts;
 use super::leg_motion::LegMotion;
 use super::repeat::Plays;
@@ -39,6 +50,8 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
     let mut faults = feet::slides(shot.rig(), &motion, &contacts);
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     faults.extend(joints.faults(&motion));
+    let subject = Subject::new(character, shot.rig());
+    faults.extend(ShapeFaults::find(&subject, shot, last_frame, &motion, 1.0).certain(shot));
     faults.extend(lost_pins(shot, last_frame).iter().map(|lost| pin_fault(shot.rig(), lost)));
     faults.extend(Seam::of_loop(shot, last_frame).and_then(|seam| seam.worst_fault(shot)));
     faults.order_by_key(|fault| fault.frame);

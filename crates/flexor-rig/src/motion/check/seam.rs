@@ -265,7 +265,9 @@ pub(super) fn largest_size(rig: &Rig) -> f64 {
 fn is_of_body(rig: &Rig, bone: Bone) -> bool {
     let hangs_from = |hips: Bone| bone == hips || rig.skeleton().is_below(bone, hips);
     let is_its_limb = |limb: &Component| is_limb(limb) && limb.bones().contains(&bone);
-    main_bone(rig).is_none_or(hangs_from) || rig.components().iter().any(is_its_limb)
+    main_bone(rig).is_none_or(hangs_from)
+        || rig.anatomy().riders.iter().any(|rider| hangs_from(rider.bone))
+        || rig.components().iter().any(is_its_limb)
 }
 
 /// How far the body has gone by the frame `end`, if it travels.
