@@ -18,3 +18,5 @@ mod render;
 mod seams;
 mod shots;
 mod sizes;
+mod surface;
+mod takes;

@@ -13,7 +13,7 @@ const STANCES: [(&str, usize, usize); 4] =
 
 /// A folder with `walk.glb`: the mannequin, through two strides of 0.6 m in two seconds. The ground
 /// slips forward under it by `slip` metres a second.
-fn with_walk(slip: f32) -> Folder {
+pub(crate) fn with_walk(slip: f32) -> Folder {
     let legs = [("leg.L.ankle", 0), ("leg.R.ankle", 15)];
     with_gait("demo:mannequin", &legs, 0.6, |_, frame| Vec3::Z * slip * frame as f32 / 30.0)
 }
@@ -54,11 +54,11 @@ fn with_gait(
     folder
 }
 
-fn run(folder: &Folder, line: &str) -> String {
+pub(crate) fn run(folder: &Folder, line: &str) -> String {
     folder.run(0, &line.split(' ').collect::<Vec<_>>()).1
 }
 
-fn played(folder: &Folder, file: &str) -> Played {
+pub(crate) fn played(folder: &Folder, file: &str) -> Played {
     Played::by_flexor(&folder.path(file), 30.0)
 }
 
@@ -70,7 +70,7 @@ fn slide(walk: &Played) -> f32 {
     STANCES.into_iter().flat_map(strays).fold(0.0, f32::max)
 }
 
-fn save(folder: &Folder, name: &str, character: Character) {
+pub(crate) fn save(folder: &Folder, name: &str, character: Character) {
     Asset::from_character(character).export().unwrap().save(folder.path(name)).unwrap();
 }
 

@@ -17,6 +17,8 @@ const STEPS_PER_SECOND: f64 = 30.0;
 const HELD_UP: f64 = 0.35;
 /// The whole figure pauses while its feet move at less than this share of their mean speed.
 const PAUSE: f64 = 0.02;
+/// The lowest foot is on average this share as far below its hip as at rest. A swimmer's is not.
+const MIN_DROP: f64 = 0.4;
 /// The shortest stride, and the least share that it may be of the longest leg's.
 const MIN_STRIDE: f64 = 0.1;
 const MIN_EVENNESS: f64 = 0.3;
@@ -82,14 +84,13 @@ impl Gait {
             |step: &[usize; 2]| legs.iter().map(|&leg| foot_move(leg, *step).length()).sum::<f64>();
         let usual_activity = mean(steps.iter().map(activity));
         steps.retain(|step| activity(step) > PAUSE * usual_activity);
-        let is_upright = |&[frame, _]: &[usize; 2]| {
-            motion
-                .samples
-                .iter()
-                .map(|leg| leg[frame].hip_to_ankle().dot(motion.up))
-                .any(|rise| rise < 0.0)
+        let rest_drop =
+            mean(legs.iter().map(|&leg| -motion.legs[leg].rest.hip_to_ankle().dot(motion.up)));
+        let drop = |&[frame, _]: &[usize; 2]| {
+            let drops = motion.samples.iter().map(|leg| -leg[frame].hip_to_ankle().dot(motion.up));
+            drops.fold(f64::MIN, f64::max)
         };
-        if steps.len() < 3 || share(steps.iter().map(is_upright)) < 0.75 {
+        if steps.len() < 3 || mean(steps.iter().map(drop)) < MIN_DROP * rest_drop {
             return None;
         }
 

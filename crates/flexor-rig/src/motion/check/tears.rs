@@ -20,6 +20,8 @@ const TEAR: f32 = 0.15;
 const TEAR_RATIO: f32 = 4.0;
 /// A part has come away once it is this far from where the body would have it.
 const APART: f32 = 0.2;
+/// Either must reach this to count on a single frame.
+const FLASH: f32 = 0.4;
 /// A loose piece is worn if its centre is this near the box round some of the body's skin,
 const WORN_GAP: f32 = 0.02;
 /// and it is no larger than this, and reaches this far above the soles. Anything else is scenery.
@@ -129,9 +131,15 @@ impl<'a> TearChecker<'a> {
             let fault = Fault::new(FaultKind::SkinTear, rig, bone, excess.worst.into(), message);
             fault.during(excess.first..=excess.last)
         };
+        // A loose foot may trail a little for one frame of a leap.
+        let shows = |excess: &Excess| {
+            excess.first < excess.last
+                || excess.last == self.last_frame
+                || excess.worst > FLASH * surface.size
+        };
         let mut faults = Vec::new();
         for (edge, excess) in surface.edges.iter().zip(&self.stretches) {
-            let Some(excess) = *excess else { continue };
+            let Some(excess) = excess.filter(shows) else { continue };
             // A bone that is no joint of the body is the likelier cause.
             let mut bones = edge.bones;
             bones.order_by_key(|&bone| (body.has(bone), body.role(bone).is_some()));
@@ -144,7 +152,7 @@ impl<'a> TearChecker<'a> {
             // A loose foot may trail for one frame of a leap.
             let lasts =
                 |excess: &Excess| excess.first < excess.last || excess.last == self.last_frame;
-            let Some(excess) = attachment.excess.filter(lasts) else { continue };
+            let Some(excess) = attachment.excess.filter(shows) else { continue };
             let distance = with_unit(excess.worst.into());
             let holder = rig.skeleton().name(attachment.holder);
             faults.push(fault(
