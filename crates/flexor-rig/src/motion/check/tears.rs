@@ -149,9 +149,6 @@ impl<'a> TearChecker<'a> {
             faults.push(fault(bones[0], excess, message));
         }
         for attachment in &self.attachments {
-            // A loose foot may trail for one frame of a leap.
-            let lasts =
-                |excess: &Excess| excess.first < excess.last || excess.last == self.last_frame;
             let Some(excess) = attachment.excess.filter(shows) else { continue };
             let distance = with_unit(excess.worst.into());
             let holder = rig.skeleton().name(attachment.holder);
