@@ -2,7 +2,7 @@
 
 use flexor::Clip;
 use flexor_io::limits;
-use flexor_rig::{MotionError, Plays, fit_clip, moved_bones, repeat_figures};
+use flexor_rig::{MotionError, Plays, closing_gap, fit_clip, moved_bones, repeat_figures};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -115,7 +115,7 @@ pub(crate) fn build(
             Error::new(format!("clip {name:?} played {} times is too long: {error}", base.repeat))
         })?;
     }
-    let plays = plays_of(owner, clip, base.repeat, lead_in);
+    let mut plays = plays_of(owner, clip, base.repeat, lead_in);
     let (clip, mut notes) = match source {
         Some(source) => fit(clip, source, target)?,
         None => (clip.clone(), Vec::new()),
@@ -126,6 +126,9 @@ pub(crate) fn build(
             "a fit moves only bones, and leaves out the clip's {}",
             left_out.join(", ")
         ));
+    }
+    if base.repeat > 1 {
+        plays.gap = closing_gap(&target.rig, &clip, plays.later_from);
     }
     let others = if base.repeat > 1 && source.is_none() {
         target.others_moved_by(&clip)
@@ -143,7 +146,8 @@ fn plays_of(owner: &RiggedCharacter, clip: &Clip, count: u32, lead_in: LeadIn) -
         return count.into();
     }
     let later_from = flexor_rig::lead_in(&owner.rig, clip);
-    Plays { count, first_from: if lead_in == LeadIn::Never { later_from } else { 0.0 }, later_from }
+    let first_from = if lead_in == LeadIn::Never { later_from } else { 0.0 };
+    Plays { count, first_from, later_from, gap: 0.0 }
 }
 
 /// A clip of `source` on `target`, and what has no counterpart, in words.

@@ -29,8 +29,8 @@ pub(crate) fn assemble(
     match (performance.base.clip, &performance.clip_source) {
         // One of the file's own clips may animate more than bones, and the new clip keeps that.
         (Some(base), None) => {
-            let Plays { count, first_from, later_from } = performance.plays;
-            export.add_clip_over_part(clip, base, count, [first_from, later_from])?;
+            let Plays { count, first_from, later_from, gap } = performance.plays;
+            export.add_clip_over_part(clip, base, count, [first_from, later_from], gap)?;
         }
         _ => export.add_clip(clip)?,
     }

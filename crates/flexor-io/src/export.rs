@@ -61,11 +61,11 @@ impl Export {
     /// As [`add_clip`](Self::add_clip), or the source has no such clip, or it is damaged.
     #[doc(hidden)]
     pub fn add_clip_over(&mut self, clip: &Clip, base: usize, plays: u32) -> Result<()> {
-        self.add_clip_over_part(clip, base, plays, [0.0; 2])
+        self.add_clip_over_part(clip, base, plays, [0.0; 2], 0.0)
     }
 
     /// Internal: as [`add_clip_over`](Self::add_clip_over), where the first play and the later ones
-    /// start at these two times in the base clip.
+    /// start at these two times in the base clip, and `gap` seconds pass between them.
     ///
     /// # Errors
     /// As [`add_clip_over`](Self::add_clip_over).
@@ -76,11 +76,12 @@ impl Export {
         base: usize,
         plays: u32,
         starts: [f32; 2],
+        gap: f32,
     ) -> Result<()> {
         let Some(base_clip) = self.source.character().clips.get(base) else {
             return Err(self.source.blame(Error::invalid(format!("has no clip {base}"))));
         };
-        let timing = Timing { period: base_clip.seconds(), plays, starts, end: clip.seconds() };
+        let timing = Timing { period: base_clip.seconds(), plays, starts, gap, end: clip.seconds() };
         let base = self.source.document().map(|document| (document, base, timing));
         self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))
     }

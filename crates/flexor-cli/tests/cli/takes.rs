@@ -74,6 +74,27 @@ fn a_late_first_key_or_a_leading_t_pose_is_no_part_of_the_cycle() {
     }
 }
 
+#[test]
+fn a_late_cycle_that_ends_a_frame_short_skips_no_frame() {
+    fn without_first_key<T: Keyable>(curve: Option<&Curve<T>>) -> Option<Curve<T>> {
+        let curve = curve.filter(|curve| curve.times().len() > 1)?;
+        Curve::new(Interpolation::Linear, &curve.times()[1..], curve.values()[1..].to_vec()).ok()
+    }
+    let folder = with_walk(0.0);
+    let walk = Asset::open(folder.path("walk.glb"), &ReadOptions::default()).unwrap();
+    let mut tracks = walk.character().clips[0].tracks().to_vec();
+    for track in &mut tracks {
+        track.translation = without_first_key(track.translation.as_ref());
+        track.rotation = without_first_key(track.rotation.as_ref());
+    }
+    save(&folder, "short.glb", flexor_io::mannequin().with_clip(Clip::new("Walk", tracks)));
+    run(&folder, "bake short.glb --clip Walk --repeat 3 -o long.glb");
+    let mut long = played(&folder, "long.glb");
+    let walk = played(&folder, "walk.glb");
+    long.frames.insert(0, walk.frames[0].clone());
+    assert_cycles(&long, &walk, 0, 3);
+}
+
 const NOD: &str = "edit = [{ frame = 0, on = 'head', key = true },
     { frame = 90, on = 'head.head', rotate_by = { axis = [1, 0, 0], degrees = 20 } }]";
 

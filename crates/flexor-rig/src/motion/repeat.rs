@@ -7,7 +7,7 @@ use flexor::glam::DVec3;
 use flexor::{Clip, Curve, Interpolation, Keyable, Quat, Track, Transform, Vec3};
 
 use super::error::MotionError;
-use super::lead_in::lead_in;
+use super::lead_in::{closing_gap, lead_in};
 use super::travel::{TravellingBone, travelling_bones};
 use crate::Rig;
 use crate::scene::{ScenePose, SceneTransform};
@@ -31,12 +31,14 @@ pub struct Plays {
     pub first_from: f32,
     /// The same for each of the others.
     pub later_from: f32,
+    /// The seconds that it takes to go from the end of one play to the start of the next.
+    pub gap: f32,
 }
 
 impl From<u32> for Plays {
     /// So many plays of the whole clip.
     fn from(count: u32) -> Self {
-        Self { count, first_from: 0.0, later_from: 0.0 }
+        Self { count, first_from: 0.0, later_from: 0.0, gap: 0.0 }
     }
 }
 
@@ -44,13 +46,14 @@ impl From<u32> for Plays {
 /// did. A cycle that climbs goes on climbing, and a clip that stays in place stays there.
 ///
 /// A wait before the first key, or a leading T-pose, is no part of the cycle. It is left out if
-/// `count` is more than 1.
+/// `count` is more than 1. If such a cycle ends a frame short of its first pose, that frame is added.
 ///
 /// # Errors
 /// The result would have too many keys.
 pub fn repeat_clip(rig: &Rig, clip: &Clip, count: u32) -> Result<Clip, MotionError> {
     let from = if count > 1 { lead_in(rig, clip) } else { 0.0 };
-    repeat_figures(&[rig], clip, Plays { count, first_from: from, later_from: from })
+    let gap = closing_gap(rig, clip, from);
+    repeat_figures(&[rig], clip, Plays { count, first_from: from, later_from: from, gap })
 }
 
 /// Internal: it may change in any release.
@@ -76,7 +79,8 @@ pub fn repeat_figures(figures: &[&Rig], clip: &Clip, plays: Plays) -> Result<Cli
         clip.sample(time, &mut pose);
         ScenePose::new(rig.skeleton(), pose)
     });
-    let travelling = travelling_bones(figures, &mut start, &mut end);
+    let beyond = if plays.gap > 0.0 { plays.gap / (clip.seconds() - motion_from) } else { 0.0 };
+    let travelling = travelling_bones(figures, &mut start, &mut end, beyond.into());
     // Travel can set a constant translation and rotation moving, with three keys a play each.
     let keys = clip.tracks().iter().map(keys_of).sum::<usize>() + 6 * travelling.len();
     if keys.saturating_mul(count as usize) > MAX_KEYS {
@@ -97,7 +101,7 @@ pub fn repeat_figures(figures: &[&Rig], clip: &Clip, plays: Plays) -> Result<Cli
         None => repetition.in_place(source),
     };
     let tracks = clip.tracks().iter().map(repeat).collect::<Result<_, _>>()?;
-    let repeated = Clip::new(clip.name(), tracks).lasting(repetition.start_of(count));
+    let repeated = Clip::new(clip.name(), tracks).lasting(repetition.start_of(count) - plays.gap);
     Ok(match clip.frame_rate() {
         Some(rate) => repeated.with_frame_rate(rate),
         None => repeated,
@@ -135,7 +139,7 @@ enum KeyField {
 impl Repetition {
     /// When a play starts, in seconds.
     fn start_of(&self, play: u32) -> f32 {
-        let length = |from: f32| f64::from(self.seconds - from);
+        let length = |from: f32| f64::from(self.seconds - from) + f64::from(self.plays.gap);
         let Some(later_plays) = play.checked_sub(1) else { return 0.0 };
         (length(self.plays.first_from) + length(self.plays.later_from) * f64::from(later_plays))
             as f32
@@ -197,7 +201,7 @@ impl Repetition {
         zero: T,
         in_play: &dyn Fn(usize, T, KeyField) -> T,
     ) -> Result<Curve<T>, flexor::Error> {
-        let Plays { count, first_from, later_from } = self.plays;
+        let Plays { count, first_from, later_from, .. } = self.plays;
         let (first_times, first_values) = self.one_play(curve, zero, first_from);
         let (later_times, later_values) = self.one_play(curve, zero, later_from);
         let is_cubic = curve.interpolation() == Interpolation::Cubic;
@@ -223,7 +227,7 @@ impl Repetition {
         let mut times = Vec::with_capacity(first.len() * self.plays.count as usize);
         for play in 0..self.plays.count {
             let start = self.start_of(play);
-            let end = self.start_of(play + 1);
+            let end = self.start_of(play + 1) - self.plays.gap;
             let play_times = if play == 0 { first } else { later };
             times.extend(play_times.iter().map(|time| (start + time).min(end)));
         }

@@ -38,11 +38,13 @@ pub(super) fn main_bone(rig: &Rig) -> Option<Bone> {
 }
 
 /// The topmost bones that go with each figure from the pose `start` to the pose `end`. A figure that
-/// stays in place has none. The rigs are of one skeleton.
+/// stays in place has none. The rigs are of one skeleton. Each goes on in a straight line for the share
+/// `beyond` of its way.
 pub(super) fn travelling_bones(
     figures: &[&Rig],
     start: &mut ScenePose,
     end: &mut ScenePose,
+    beyond: f64,
 ) -> Vec<TravellingBone> {
     let skeleton = start.skeleton().clone();
     // For each bone, the highest at or above it whose own transform has changed.
@@ -59,7 +61,11 @@ pub(super) fn travelling_bones(
     let mut travels = Vec::new();
     for rig in figures {
         let Some(hips) = main_bone(rig) else { continue };
-        let travel = root_motion(rig, hips, start, end);
+        let from = start.get(hips).position();
+        let travel = root_motion(rig, hips, start, end).map(|mut travel| {
+            travel.matrix.translation += (travel.matrix.transform_point3(from) - from) * beyond;
+            travel
+        });
         travels.extend(travel);
         let own = limbs(rig).map(last_bone).chain([hips]);
         for bone in own.filter_map(|bone| topmost[bone.index()]) {

@@ -20,6 +20,8 @@ pub(crate) struct Timing {
     pub(crate) plays: u32,
     /// The times in the base clip at which its first play, and each later one, starts.
     pub(crate) starts: [f32; 2],
+    /// From the end of one play to the start of the next.
+    pub(crate) gap: f32,
     pub(crate) end: f32,
 }
 
@@ -88,7 +90,7 @@ impl Keys {
     }
 
     /// Each play holds its first and last values out to its own ends, as a lone play does.
-    fn repeated(mut self, Timing { period, plays, starts, .. }: Timing) -> Self {
+    fn repeated(mut self, Timing { period, plays, starts, gap, .. }: Timing) -> Self {
         let stride = self.stride();
         if self.interpolation == Interpolation::Cubic {
             let end = self.numbers.len();
@@ -116,7 +118,7 @@ impl Keys {
         for play in 0..plays {
             let (from, begins) = match play {
                 0 => (starts[0], 0.0),
-                _ => (starts[1], period - starts[0] + (play - 1) as f32 * (period - starts[1])),
+                _ => (starts[1], period - starts[0] + gap + (play - 1) as f32 * (period - starts[1] + gap)),
             };
             // Of the keys up to `from`, only the last is kept, and it is moved there.
             let is_passed = |&time: &f32| from > 0.0 && time <= from;
