@@ -81,7 +81,8 @@ impl Export {
         let Some(base_clip) = self.source.character().clips.get(base) else {
             return Err(self.source.blame(Error::invalid(format!("has no clip {base}"))));
         };
-        let timing = Timing { period: base_clip.seconds(), plays, starts, gap, end: clip.seconds() };
+        let timing =
+            Timing { period: base_clip.seconds(), plays, starts, gap, end: clip.seconds() };
         let base = self.source.document().map(|document| (document, base, timing));
         self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))
     }

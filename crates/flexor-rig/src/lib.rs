@@ -64,8 +64,8 @@ pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
 pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};
 #[doc(hidden)]
 pub use motion::{
-    AddedFaults, Plays, added_faults, added_shape_faults, check_repeat, closing_gap, lead_in, moved_bones,
-    repeat_figures,
+    AddedFaults, Plays, added_faults, added_shape_faults, check_repeat, closing_gap, lead_in,
+    moved_bones, repeat_figures,
 };
 pub use motion::{
     Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,

@@ -158,6 +158,24 @@ def test_keys_ride_on_a_clip_of_its_own_or_of_another(mannequin, tmp_path):
         opened.set_base("walk")
 
 
+def test_the_default_clip_is_the_first_that_moves(mannequin, tmp_path):
+    mannequin.bake().export(tmp_path / "still.glb")
+    still = Document.open(tmp_path / "still.glb")
+    reach(still)
+    still.bake().export(tmp_path / "both.glb")
+    both = Document.open(tmp_path / "both.glb")
+    assert (mannequin.default_clip, both.default_clip) == (None, 1)
+    mannequin.set_base(source=both)
+    assert mannequin.last_frame >= 20
+
+
+def test_a_figure_is_picked_by_name(mannequin):
+    assert mannequin.figures == [mannequin.figure]
+    assert mannequin.set_figure(mannequin.figure) == []
+    with pytest.raises(ValueError, match="no figure"):
+        mannequin.set_figure("Nobody")
+
+
 def test_a_loop_ends_as_it_began(mannequin):
     mannequin.apply(Edit("arm.L.wrist", move_to=TARGET), Edit("arm.L", frame=20, reset=True))
     mannequin.set_looping(True)

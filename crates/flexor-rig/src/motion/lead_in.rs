@@ -64,9 +64,12 @@ pub fn closing_gap(rig: &Rig, clip: &Clip, from: f32) -> f32 {
     let frame = 1.0 / clip.frame_rate().unwrap_or(30.0);
     let curves = first_keys(clip, rig.skeleton());
     let [before_last, last, first, second] =
-        [clip.seconds() - frame, clip.seconds(), from, from + frame].map(|time| pose_at(rig, clip, time));
-    let step = mean_angle(&curves, &before_last, &last).midpoint(mean_angle(&curves, &first, &second));
-    let is_short = step > STILL_RADIANS && ONE_STEP.contains(&(mean_angle(&curves, &last, &first) / step));
+        [clip.seconds() - frame, clip.seconds(), from, from + frame]
+            .map(|time| pose_at(rig, clip, time));
+    let step =
+        mean_angle(&curves, &before_last, &last).midpoint(mean_angle(&curves, &first, &second));
+    let is_short =
+        step > STILL_RADIANS && ONE_STEP.contains(&(mean_angle(&curves, &last, &first) / step));
     if from > 0.0 && is_short { frame } else { 0.0 }
 }
 
@@ -78,6 +81,8 @@ fn pose_at(rig: &Rig, clip: &Clip, time: f32) -> Pose {
 
 /// The mean of the radians by which the bones of these curves rotate between two poses.
 fn mean_angle(curves: &[(Bone, f32)], from: &Pose, to: &Pose) -> f32 {
-    let angle = |&(bone, _): &(Bone, f32)| angle_of((from[bone].rotation.inverse() * to[bone].rotation).as_dquat());
+    let angle = |&(bone, _): &(Bone, f32)| {
+        angle_of((from[bone].rotation.inverse() * to[bone].rotation).as_dquat())
+    };
     (curves.iter().map(angle).sum::<f64>() / curves.len().max(1) as f64) as f32
 }

@@ -27,4 +27,7 @@ pub use fit::{Fitted, fit_clip};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
 #[doc(hidden)]
-pub use {lead_in::closing_gap, lead_in::lead_in, moved::moved_bones, repeat::Plays, repeat::repeat_figures};
+pub use {
+    lead_in::closing_gap, lead_in::lead_in, moved::moved_bones, repeat::Plays,
+    repeat::repeat_figures,
+};

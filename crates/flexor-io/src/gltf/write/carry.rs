@@ -118,7 +118,10 @@ impl Keys {
         for play in 0..plays {
             let (from, begins) = match play {
                 0 => (starts[0], 0.0),
-                _ => (starts[1], period - starts[0] + gap + (play - 1) as f32 * (period - starts[1] + gap)),
+                _ => (
+                    starts[1],
+                    period - starts[0] + gap + (play - 1) as f32 * (period - starts[1] + gap),
+                ),
             };
             // Of the keys up to `from`, only the last is kept, and it is moved there.
             let is_passed = |&time: &f32| from > 0.0 && time <= from;

@@ -40,8 +40,17 @@ pub(super) struct FloorChecker<'a> {
     tolerance: f32,
     /// The patches that should stay above the floor, each with the joint that it goes with.
     watched: Vec<(&'a Patch, Bone)>,
-    /// For each sample: its frame, the height of the lowest point, and the lowest watched joint's skin.
-    samples: Vec<(usize, f32, Option<(Bone, f32)>)>,
+    samples: Vec<LowPoints>,
+}
+
+/// How low the body reaches on one frame.
+#[derive(Clone, Copy)]
+struct LowPoints {
+    frame: usize,
+    /// The height of its lowest point.
+    lowest: f32,
+    /// The watched joint whose skin is lowest, and that height.
+    watched: Option<(Bone, f32)>,
 }
 
 impl<'a> FloorChecker<'a> {
@@ -84,7 +93,7 @@ impl<'a> FloorChecker<'a> {
         let heights = shown.map(|&(patch, joint)| (joint, self.lowest(patch, sample.points)));
         let deepest = heights.min_by(|a, b| a.1.total_cmp(&b.1));
         let lowest = self.lowest_of_body(sample.points, |bone| self.subject.body.has(bone));
-        self.samples.push((sample.frame, lowest, deepest));
+        self.samples.push(LowPoints { frame: sample.frame, lowest, watched: deepest });
     }
 
     /// `motion` is that of the same frames. A figure with no legs has no floor.
@@ -110,7 +119,7 @@ impl<'a> FloorChecker<'a> {
 
     fn floating(&self, motion: &LegMotion, floor: f32, flies: bool) -> Option<FloorFault> {
         let Subject { rig, body, surface, .. } = self.subject;
-        let height = self.samples.iter().map(|sample| sample.1).reduce(f32::min)? - floor;
+        let height = self.samples.iter().map(|sample| sample.lowest).reduce(f32::min)? - floor;
         let margin = if surface.has_skin { 0.0 } else { BARE_MARGIN };
         if height <= self.tolerance * (FLOATS + margin) * surface.size {
             return None;
@@ -137,8 +146,8 @@ impl<'a> FloorChecker<'a> {
 
         let mut excess = None;
         let mut deepest: Option<(Bone, f32)> = None;
-        for &(frame, _, lowest) in &self.samples {
-            let Some((joint, height)) = lowest else { continue };
+        for &LowPoints { frame, watched, .. } in &self.samples {
+            let Some((joint, height)) = watched else { continue };
             if floor - height > self.tolerance * SUNK * surface.size {
                 Excess::note(&mut excess, frame, floor - height);
                 deepest = deepest.filter(|known| known.1 < height).or(Some((joint, height)));

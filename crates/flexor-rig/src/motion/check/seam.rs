@@ -55,7 +55,8 @@ impl Seam {
         let fps = f64::from(shot.fps());
         let lead_in = f64::from(plays.later_from - plays.first_from) * fps;
         let gap = f64::from(plays.gap) * fps;
-        let period = (f64::from(shot.base()?.seconds()) * fps - lead_in + gap) / f64::from(plays.count);
+        let period =
+            (f64::from(shot.base()?.seconds()) * fps - lead_in + gap) / f64::from(plays.count);
         let frame = lead_in + period - gap;
         let is_played = (1.0..f64::from(last_frame)).contains(&frame.round());
         (plays.count > 1 && is_played).then_some(Self { frame, period, wraps: false })
