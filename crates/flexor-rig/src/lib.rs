@@ -58,7 +58,7 @@ pub use error::{EditError, RigError, Warning, WarningKind};
 #[doc(hidden)]
 pub use evaluate::benchmark;
 pub use evaluate::{Posed, PosedHandle, Scratch};
-pub use find::{FoundRig, find_rig, find_rig_with_up};
+pub use find::{FoundRig, find_figures, find_rig, find_rig_with_up};
 pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
 #[doc(hidden)]
 pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};

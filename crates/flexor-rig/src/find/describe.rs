@@ -1,29 +1,31 @@
 //! Turns what was found into components, each of which says what part of the body it is.
 
-use std::collections::BTreeSet;
-
 use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
-use super::bends::ClipPoses;
+use super::chains::OtherChain;
+use super::clips::ClipPoses;
 use super::fingers::{curl_directions, find_fingers};
 use super::found_body::{FoundBody, FoundChain, FoundLimb, FoundTrunk, LimbType};
 use super::labels::NamedPart;
+use super::riders::{DescribedBones, find_riders};
+use super::skin::Bounds;
 use super::tree::BoneTree;
 use crate::{Character, ComponentDescription, Kind, RigDescription};
+
+/// A leg's sole is the lowest this share of its length.
+const SOLE_DEPTH: f32 = 0.06;
 
 /// Collects components, and sees that no bone is a joint of two.
 pub(super) struct DescriptionWriter<'a> {
     character: &'a Character,
+    /// In the pose in which the figure was recognised, which may be a clip's.
     tree: &'a BoneTree,
     body: &'a FoundBody,
-    /// The pose in which the figure was recognised, and that `tree` has. It may be a clip's.
-    pose: &'a ModelPose,
     rest: &'a ModelPose,
-    clips: ClipPoses,
+    clips: &'a ClipPoses,
     description: RigDescription,
-    /// The bones that components have taken.
-    claimed: BTreeSet<Bone>,
+    pub(super) described: DescribedBones,
 }
 
 impl<'a> DescriptionWriter<'a> {
@@ -31,25 +33,20 @@ impl<'a> DescriptionWriter<'a> {
         character: &'a Character,
         tree: &'a BoneTree,
         body: &'a FoundBody,
-        pose: &'a ModelPose,
-        rest: &'a ModelPose,
+        clips: &'a ClipPoses,
     ) -> Self {
         let description =
             RigDescription::default().with_forward(rounded(body.forward)).with_up(rounded(body.up));
+        let rest = &tree.skin.rest;
         Self {
             character,
             tree,
             body,
-            pose,
             rest,
-            clips: ClipPoses::new(character),
+            clips,
             description,
-            claimed: BTreeSet::new(),
+            described: DescribedBones::default(),
         }
-    }
-
-    pub(super) fn claimed_bones(&self) -> Vec<Bone> {
-        self.claimed.iter().copied().collect()
     }
 
     /// Adds the root, which may share its bones with other components.
@@ -84,10 +81,13 @@ impl<'a> DescriptionWriter<'a> {
 
     /// Adds a component under this name, unless it has no bones or one of them is taken.
     fn add_named(&mut self, name: String, fields: ComponentDescription, bones: &[Bone]) -> bool {
-        if bones.is_empty() || bones.iter().any(|bone| self.claimed.contains(bone)) {
+        if bones.is_empty() || bones.iter().any(|bone| self.described.claimed.contains(bone)) {
             return false;
         }
-        self.claimed.extend(bones);
+        self.described.claimed.extend(bones);
+        if fields.kind.is_some_and(Kind::owns_joints) {
+            self.described.runs.push(bones.to_vec());
+        }
         let fields = ComponentDescription { bones: Some(self.names(bones)), ..fields };
         self.description.components.entry(name).or_insert(fields);
         true
@@ -106,22 +106,42 @@ impl<'a> DescriptionWriter<'a> {
         self.add_chain(BodyPart::new(Role::Tail), &trunk.tail, None);
     }
 
-    /// `curl` is a direction in the recognised pose.
-    fn add_chain(&mut self, part: BodyPart, chain: &FoundChain, curl: Option<Vec3>) {
-        let Some(&last) = chain.bones.last() else { return };
-        if !chain.bones.windows(2).all(|ends| self.skeleton().is_below(ends[1], ends[0])) {
-            return;
+    pub(super) fn add_other_chain(&mut self, other: &OtherChain) {
+        if let Some(fields) = self.chain_fields(&other.chain, None) {
+            self.add_named(other.name.clone(), fields.with_part(other.part), &other.chain.bones);
         }
+    }
+
+    fn add_chain(&mut self, part: BodyPart, chain: &FoundChain, curl: Option<Vec3>) {
+        if let Some(fields) = self.chain_fields(chain, curl) {
+            self.add(part, fields, &chain.bones);
+        }
+    }
+
+    /// Whether each can be posed as hanging from the one before it: none is above an earlier one in
+    /// the file.
+    fn are_in_order(&self, bones: &[Bone]) -> bool {
+        let skeleton = self.skeleton();
+        let is_in_order = |at: usize| {
+            skeleton.is_below(bones[at], bones[at - 1])
+                || !bones[..at].iter().any(|&earlier| skeleton.is_below(earlier, bones[at]))
+        };
+        (1..bones.len()).all(is_in_order)
+    }
+
+    /// `curl` is a direction in the recognised pose.
+    fn chain_fields(&self, chain: &FoundChain, curl: Option<Vec3>) -> Option<ComponentDescription> {
+        let last = *chain.bones.last().filter(|_| self.are_in_order(&chain.bones))?;
         let tip = chain.tip.filter(|&tip| self.tree.distance(tip, last) > 0.0);
-        let tip = tip.map(|tip| self.rest.position(tip)).filter(|tip| tip.is_finite());
+        let tip =
+            tip.map(|tip| self.tree.position_in(self.rest, tip)).filter(|tip| tip.is_finite());
         let first = chain.bones[0];
-        let local_curl = curl.map(|curl| self.pose[first].matrix3.inverse() * curl);
-        let fields = ComponentDescription {
+        let local_curl = curl.map(|curl| self.tree.pose[first].matrix3.inverse() * curl);
+        Some(ComponentDescription {
             tip: tip.map(Vec3::into),
             bends_toward: local_curl.and_then(|curl| self.direction_at_rest(first, curl)),
             ..of_kind(Kind::Chain)
-        };
-        self.add(part, fields, &chain.bones);
+        })
     }
 
     /// From a bone's own space to the scene at rest.
@@ -135,53 +155,79 @@ impl<'a> DescriptionWriter<'a> {
             return;
         }
         let skeleton = self.skeleton();
+        let role = limb.limb_type.role();
         let twist_bones = self.twist_bones(limb);
         let followers = self.followers(limb);
-        let girdle = limb.girdle.filter(|&girdle| skeleton.is_below(limb.upper(), girdle));
+        let girdle = limb.girdle.filter(|&girdle| self.tree.is_below(limb.upper(), girdle));
+        let blade = girdle.filter(|&blade| skeleton.is_below(limb.upper(), blade));
         let toes = limb.toes.filter(|&toes| skeleton.is_below(toes, limb.end()));
         let is_foreleg = limb.limb_type == LimbType::Fore;
         let names_if_any = |bones: &[Bone]| (!bones.is_empty()).then(|| self.names(bones));
         let fields = ComponentDescription {
             twist_bones: names_if_any(&twist_bones),
             followers: names_if_any(&followers),
-            blade: girdle.filter(|_| is_foreleg).map(|blade| self.name(blade)),
+            blade: blade
+                .filter(|_| is_foreleg && limb.joints.len() > 2)
+                .map(|blade| self.name(blade)),
             ball: toes.map(|ball| self.name(ball)),
+            tip: limb.ends_in_point.then(|| self.end_point(limb).into()),
             bends_toward: self.bend_in_clip(limb),
             ..of_kind(if limb.joints.len() > 3 { Kind::Fold } else { Kind::Limb })
         };
-        if !self.add(limb.part(), fields, &limb.joints) {
+        let part = limb.part();
+        if !self.add(part, fields, limb.bones()) {
             return;
         }
-        self.claimed.extend(twist_bones);
-        if limb.limb_type == LimbType::Arm {
-            let clavicle = BodyPart::new(Role::Clavicle).with_side(limb.side);
-            self.add(clavicle, of_kind(Kind::Bone), girdle.as_slice());
+        self.described.claimed.extend(twist_bones);
+        let beside = |role: Role| BodyPart::new(role).with_side(limb.side).with_number(part.number);
+        if role == Role::Arm {
+            self.add(beside(Role::Clavicle), of_kind(Kind::Bone), girdle.as_slice());
             self.add_fingers(limb);
         } else {
-            let part = BodyPart::new(Role::Toes).with_side(limb.side);
-            let part = part.with_place(is_foreleg.then_some(Place::Fore));
+            let part = beside(Role::Toes).with_place(is_foreleg.then_some(Place::Fore));
             self.add(part, of_kind(Kind::Bone), toes.as_slice());
         }
-        self.claimed.extend(followers);
+        self.described.claimed.extend(&followers);
+        self.described.followers.extend(followers);
     }
 
-    /// Whether the file links its joints, and at rest keeps them apart.
+    /// Whether its joints are in order in the file, and at rest lie apart.
     fn is_poseable(&self, limb: &FoundLimb) -> bool {
-        let segments = || limb.joints.windows(2);
-        let length =
-            |ends: &[Bone]| self.rest.position(ends[0]).distance(self.rest.position(ends[1]));
-        let least = 1e-3 * segments().map(length).sum::<f32>();
-        let is_linked =
-            |ends: &[Bone]| self.skeleton().is_below(ends[1], ends[0]) || ends[1] == limb.end();
-        segments().all(|ends| is_linked(ends) && length(ends) > least)
+        let place = |node: Bone| self.tree.position_in(self.rest, node);
+        let lengths = || limb.joints.windows(2).map(|ends| place(ends[0]).distance(place(ends[1])));
+        let least = 1e-3 * lengths().sum::<f32>();
+        self.are_in_order(limb.bones()) && lengths().all(|length| length > least)
+    }
+
+    /// Where a limb with no end bone ends, at rest. A leg ends on its sole, as nearly below its last
+    /// joint as that allows, so that a long toe does not make the knee seem bent.
+    fn end_point(&self, limb: &FoundLimb) -> Vec3 {
+        let Self { tree, body, rest, .. } = *self;
+        let end = tree.position_in(rest, limb.end());
+        let last = limb.bones()[limb.bones().len() - 1];
+        let joint = rest.position(last);
+        let hangs = (joint - end).normalize_or_zero().dot(body.up) > 0.7;
+        if limb.limb_type.role() != Role::Leg || !hangs || tree.pose != *rest {
+            return end;
+        }
+        let shapes = tree.hierarchy.subtree(last).iter().filter_map(|&bone| tree.skin.shape(bone));
+        let points = shapes.flat_map(|shape| &shape.points).copied();
+        let lowest = points.clone().map(|point| point.dot(body.up)).fold(f32::INFINITY, f32::min);
+        let sole_top = lowest + SOLE_DEPTH * tree.length(&limb.joints);
+        let Some(sole) = Bounds::round(points.filter(|point| point.dot(body.up) < sole_top)) else {
+            return end;
+        };
+        let inner = [sole.low, sole.high].map(|corner| corner.lerp(sole.centre(), 0.4));
+        let on_sole = joint.max(inner[0]).min(inner[1]);
+        on_sole + body.up * (lowest - on_sole.dot(body.up))
     }
 
     fn add_fingers(&mut self, arm: &FoundLimb) {
         let Self { tree, body, .. } = *self;
         let fingers = find_fingers(self.character, tree, body, arm);
         // The palm's side goes by where the arm is, since a mirrored character keeps its names.
-        let has_both_arms = body.limbs_of(LimbType::Arm).count() == 2;
-        let is_on_left = match body.between_uppers(tree, LimbType::Arm) {
+        let has_both_arms = body.limbs_of(arm.limb_type).count() == 2;
+        let is_on_left = match body.between_uppers(tree, arm.limb_type) {
             Some(middle) if has_both_arms => {
                 (tree[arm.upper()].position - middle).dot(body.left()) > 0.0
             }
@@ -190,6 +236,7 @@ impl<'a> DescriptionWriter<'a> {
         let curls = curl_directions(tree, &fingers, arm, body.forward, is_on_left);
         for ((place, finger), curl) in Place::FINGERS.into_iter().zip(fingers).zip(curls) {
             let part = BodyPart::new(Role::Finger).with_place(place).with_side(arm.side);
+            let part = part.with_number(arm.part().number);
             self.add_chain(part, &finger.unwrap_or_default(), curl);
         }
     }
@@ -208,7 +255,8 @@ impl<'a> DescriptionWriter<'a> {
                 let offset = node.position - tree[ends[0]].position;
                 let segment = tree[ends[1]].position - tree[ends[0]].position;
                 let fraction = offset.dot(segment) / segment.length_squared();
-                tree.is_below(bone, ends[0])
+                tree.file.is_below(bone, ends[0])
+                    && tree.is_below(bone, ends[0])
                     && !tree.is_within(bone, ends[1])
                     && (margin..=1.0 - margin).contains(&fraction)
                     && offset.distance(segment * fraction) < tolerance * segment.length()
@@ -218,7 +266,8 @@ impl<'a> DescriptionWriter<'a> {
             } else {
                 !node.is_marker && !node.label.is_control
             };
-            limb.joints.windows(2).any(lies_along)
+            limb.joints.len() > 2
+                && limb.joints.windows(2).any(lies_along)
                 && part != NamedPart::Extra
                 && (moves_skin || (is_named && !node.is_marker))
         };
@@ -229,13 +278,20 @@ impl<'a> DescriptionWriter<'a> {
     /// Bones at the limb's end that move skin, but hang from above the body.
     fn followers(&self, limb: &FoundLimb) -> Vec<Bone> {
         let tree = self.tree;
-        let trunk = tree.parent(limb.top).unwrap_or(limb.top);
+        let trunk = tree.file.parent(limb.top).unwrap_or(limb.top);
+        let is_within = |bone: Bone, above: Bone| bone == above || tree.file.is_below(bone, above);
         let follows = |&bone: &Bone| {
             tree[bone].is_skin_joint
+                && !limb.ends_in_point
                 && tree[bone].weight > 0.0
                 && tree.distance(bone, limb.end()) < 0.03 * tree.offset(limb.end())
-                && !tree.is_within(bone, trunk)
-                && !tree.is_within(trunk, bone)
+                && !is_within(bone, trunk)
+                && !is_within(trunk, bone)
+                && !limb
+                    .joints
+                    .iter()
+                    .any(|&joint| is_within(bone, joint) || is_within(joint, bone))
+                && !self.described.claimed.contains(&bone)
         };
         tree.topmost(&tree.bones().filter(follows).collect::<Vec<_>>())
     }
@@ -243,52 +299,25 @@ impl<'a> DescriptionWriter<'a> {
     /// The way that a two-bone limb bends in the clips. It is needed only where the limb's role cannot
     /// say, because the rest pose is no figure, or where the role is wrong.
     fn bend_in_clip(&self, limb: &FoundLimb) -> Option<[f32; 3]> {
-        let bend = if self.pose == self.rest {
-            self.clips.contrary_bend(limb, self.body, self.rest)
+        let bend = if self.tree.pose == *self.rest {
+            self.clips.contrary_bend(self.tree, limb, self.body)
         } else {
-            self.clips.mean_bend(limb)
+            self.clips.mean_bend(self.tree, limb)
         };
         self.direction_at_rest(limb.upper(), bend?)
     }
 
-    /// Exporters that keep only deforming bones leave limbs, and other bones beside them, hanging from
-    /// the root. A leg is made to go with the hips, and any other with the nearest bone of the trunk.
-    pub(super) fn carry_loose_parts(&mut self, trunk: &FoundTrunk) {
-        let Self { tree, body, .. } = *self;
-        let skeleton = self.skeleton();
-        let Some(hips) = trunk.hips else { return };
-        let is_loose = |bone: Bone| {
-            bone != hips && !skeleton.is_below(bone, hips) && !skeleton.is_below(hips, bone)
-        };
-        let loose_top = |limb: &FoundLimb| {
-            let upward = std::iter::once(limb.upper()).chain(skeleton.ancestors(limb.upper()));
-            upward.take_while(|&above| is_loose(above)).last()
-        };
-        let mut tops: BTreeSet<Bone> = body.limbs.iter().filter_map(loose_top).collect();
-        let parents: BTreeSet<Bone> = tops.iter().filter_map(|&top| skeleton.parent(top)).collect();
-        for &sibling in parents.into_iter().flat_map(|parent| skeleton.children(parent)) {
-            let is_free = !skeleton.subtree(sibling).iter().any(|bone| self.claimed.contains(bone));
-            let moves_skin = tree[sibling].is_skin_joint && tree[sibling].weight > 0.0;
-            if is_loose(sibling) && is_free && moves_skin {
-                tops.insert(sibling);
-            }
-        }
-
-        let spine = trunk.spine.bones.iter().copied().filter(|&bone| skeleton.is_below(bone, hips));
-        let carriers: Vec<Bone> = spine.chain([hips]).collect();
-        for top in tops {
-            let distance = |bone: &&Bone| tree.distance(**bone, top);
-            let nearest = carriers.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let mut legs = body.limbs.iter().filter(|limb| limb.part().is_leg_on_hips());
-            let is_leg = legs.any(|leg| loose_top(leg) == Some(top));
-            let carrier = self.name(nearest.copied().filter(|_| !is_leg).unwrap_or(hips));
-
-            let name = self.name(top);
-            self.add_named(format!("loose {name}"), of_kind(Kind::Bone), &[top]);
-            let starts_at_top = |fields: &&mut ComponentDescription| {
+    /// Makes each bone that hangs elsewhere in the file go with its part of the body. One that starts
+    /// no component becomes one, called `loose NAME`.
+    pub(super) fn add_riders(&mut self, trunk: &FoundTrunk) {
+        for (bone, carrier) in find_riders(self.tree, self.body, trunk, &self.described) {
+            let name = self.name(bone);
+            let carrier = self.name(carrier);
+            self.add_named(format!("loose {name}"), of_kind(Kind::Bone), &[bone]);
+            let starts_here = |fields: &&mut ComponentDescription| {
                 fields.bones.as_ref().and_then(|bones| bones.first()) == Some(&name)
             };
-            if let Some(fields) = self.description.components.values_mut().find(starts_at_top) {
+            if let Some(fields) = self.description.components.values_mut().find(starts_here) {
                 fields.carried_by = Some(carrier);
             }
         }

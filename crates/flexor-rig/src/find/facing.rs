@@ -3,13 +3,13 @@
 //! A pair of limbs gives the line from side to side, but not which end of it is the left. That leaves
 //! two ways to face. Evidence is positive for `ahead`, the one that suits the sides as they now are.
 
-use flexor::anatomy::Side;
-use flexor::{Bone, ModelPose, Vec3};
+use flexor::anatomy::{Role, Side};
+use flexor::{Bone, Vec3};
 
+use super::clips::ClipPoses;
 use super::found_body::{FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
 use super::tree::{BoneTree, is_scene_axis, mean, snapped};
-use crate::Character;
 
 /// The weight of the sides that names give. Of the other evidence, only feet supply more.
 const NAMES_WEIGHT: f32 = 1.6;
@@ -19,27 +19,28 @@ const NAMES_WEIGHT: f32 = 1.6;
 pub(super) fn orient(
     body: &mut FoundBody,
     tree: &BoneTree,
-    character: &Character,
-    pose: &ModelPose,
+    clips: &ClipPoses,
     sides_given: bool,
 ) -> bool {
     let Some(left) = refine_axes(body, tree) else { return false };
     let ahead = left.cross(body.up);
-    let by_shape = if body.is_quadruped() {
-        // Its forelegs have already been told from its hind legs.
+    let by_shape = if body.has_rows_of_legs() {
+        // Its forelegs have already been told from its hind legs, which names of sides cannot undo.
         2.0 * NAMES_WEIGHT * ahead.dot(body.forward).signum()
     } else {
+        let legs: Vec<[Bone; 2]> = body.legs().map(|leg| [leg.upper(), leg.end()]).collect();
         evidence_of_joints(body, tree, ahead)
-            + evidence_of_soles(body, tree, character, pose, ahead)
+            + evidence_of_soles(body, tree, ahead)
+            + evidence_of_trunk(body, tree, ahead)
+            + 1.5 * clips.heading(tree, &legs, body.up).dot(ahead)
     };
     let by_names = if sides_given { 1.0 } else { evidence_of_names(body, tree) };
     // A mirroring parent makes the left hand a right one, but it is still called the left.
-    let hips = body.limbs.first().and_then(|limb| character.skeleton.parent(limb.top));
-    let handedness = hips.map_or(1.0, |hips| pose[hips].matrix3.determinant().signum());
+    let hips = body.limbs.first().and_then(|limb| tree.file.parent(limb.top));
+    let handedness = hips.map_or(1.0, |hips| tree.pose[hips].matrix3.determinant().signum());
 
     // With nothing else to go by, it faces +Z, or else +X.
-    let evidence =
-        by_shape + NAMES_WEIGHT * by_names * handedness + 0.05 * ahead.z + 0.01 * ahead.x;
+    let evidence = by_shape + NAMES_WEIGHT * by_names * handedness + 0.1 * ahead.z + 0.01 * ahead.x;
     let facing = evidence.signum();
     // Adding zero makes -0 into 0.
     body.forward = ahead * facing + Vec3::ZERO;
@@ -68,10 +69,10 @@ fn refine_axes(body: &mut FoundBody, tree: &BoneTree) -> Option<Vec3> {
     let is_symmetric =
         across_ends.all(|ends| ends.reject_from(left).length() < 0.02 * tree.limb_length);
 
-    let measured_up = measured_up(body, tree);
+    let measured_up = if body.is_on_floor { Vec3::Y } else { measured_up(body, tree) };
     let mut up = snapped(measured_up, if measured_up.y > 0.75 { 42.0 } else { 25.0 });
     // A symmetric pose shows its plane exactly; any other only roughly.
-    if is_symmetric && up.dot(left).abs() > 0.03 {
+    if is_symmetric && !body.is_on_floor && up.dot(left).abs() > 0.03 {
         up = measured_up.reject_from(left).try_normalize()?;
     }
     body.up = up;
@@ -87,12 +88,13 @@ fn measured_up(body: &FoundBody, tree: &BoneTree) -> Vec3 {
     let Some(feet) = body.between_ends(tree, body.hip_limbs()) else {
         let mut above_arm = tree.hierarchy.ancestors(body.limbs[0].top);
         let hips = above_arm.find(|&bone| tree[bone].label.part == NamedPart::Hips);
+        let hips = hips.filter(|_| body.has(LimbType::Arm));
         return hips.map_or(up, |hips| (shoulders - tree[hips].position).normalize_or(up));
     };
     // In a stride a biped's legs lean, but the line from its feet to its shoulders hardly does.
     let line = (shoulders - feet).normalize_or(up);
     let is_better = line.y > up.y || (!is_scene_axis(up) && line.dot(up) > 0.85);
-    if is_better && !body.is_quadruped() { line } else { up }
+    if is_better && !body.has_rows_of_legs() { line } else { up }
 }
 
 /// 1 if most names agree with the limbs' sides, -1 if most are the other way round, else 0.
@@ -100,7 +102,7 @@ fn evidence_of_names(body: &FoundBody, tree: &BoneTree) -> f32 {
     let mut votes = 0.0_f32;
     let mut joint_count = 0.0;
     for limb in &body.limbs {
-        for &joint in &limb.joints {
+        for &joint in limb.bones() {
             votes += match tree[joint].label.side {
                 Some(side) if side == limb.side => 1.0,
                 Some(_) => -1.0,
@@ -122,8 +124,12 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         let bulge = (middle - upper).reject_from((end - upper).normalize_or(Vec3::Y));
         let bend = (bulge.dot(ahead) / length * 10.0).clamp(-0.3, 0.3);
         if limb.limb_type == LimbType::Leg {
-            let shin = (end - middle).normalize_or(Vec3::Y);
-            let foot = (tree[limb.tip].position - end).reject_from(shin);
+            let shin =
+                (end - tree[limb.joints[limb.joints.len() - 2]].position).normalize_or(Vec3::Y);
+            // Where the foot's bones end is evidence here. Its skin is in `evidence_of_soles`.
+            let last_bone = tree.parent(limb.tip).filter(|_| tree.is_end_point(limb.tip));
+            let toe = tree[last_bone.unwrap_or(limb.tip)].position;
+            let foot = if limb.ends_in_point { Vec3::ZERO } else { (toe - end).reject_from(shin) };
             return bend + (foot.dot(ahead) / length * 12.0).clamp(-1.0, 1.0);
         }
         let hand = tree.hierarchy.subtree(limb.end());
@@ -131,25 +137,59 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         let thumb = thumb.map_or(0.0, |&thumb| (tree[thumb].position - end).dot(ahead).signum());
         0.1 * thumb - 0.5 * bend
     };
-    body.limbs.iter().map(of_limb).filter(|evidence| evidence.is_finite()).sum()
+    let arms_and_legs =
+        body.limbs.iter().filter(|limb| matches!(limb.limb_type.role(), Role::Arm | Role::Leg));
+    arms_and_legs.map(of_limb).filter(|evidence| evidence.is_finite()).sum()
 }
 
 /// Where there are no toe bones, a foot's skin still lies mostly ahead of its ankle.
-fn evidence_of_soles(
-    body: &FoundBody,
-    tree: &BoneTree,
-    character: &Character,
-    pose: &ModelPose,
-    ahead: Vec3,
-) -> f32 {
-    let Some(ankles) = body.between_ends(tree, LimbType::Leg) else { return 0.0 };
-    if body.limbs_of(LimbType::Leg).all(|leg| leg.toes.is_some()) {
-        return 0.0;
-    }
-    let is_in_foot = |offset: &Vec3| {
-        offset.dot(body.up) < 0.02 * tree.limb_length && offset.length() < 0.6 * tree.limb_length
+fn evidence_of_soles(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
+    let of_leg = |leg: &FoundLimb| {
+        let length = tree.length(&leg.joints);
+        let end = tree[leg.end()].position;
+        // A leg with no ankle has its foot on the last bone, round the point below that one's joint.
+        let foot = leg.bones()[leg.bones().len() - 1];
+        let ankle = if leg.ends_in_point {
+            tree[foot].position
+                + body.up * ((end - tree[foot].position).dot(body.up) + 0.2 * length)
+        } else {
+            end
+        };
+        let last_segment = leg.joints[leg.joints.len() - 2];
+        let bones = tree.hierarchy.subtree(last_segment).iter();
+        let skin = bones.filter_map(|&bone| Some((bone, tree.skin.shape(bone)?)));
+        let posed = skin.flat_map(|(bone, shape)| {
+            let from_rest = tree.pose[bone] * tree.skin.rest[bone].inverse();
+            shape.points.iter().map(move |&point| from_rest.transform_point3(point) - ankle)
+        });
+        let sole = posed.filter(|offset| offset.dot(body.up) < 0.02 * length);
+        let spans = sole.map(|offset| [offset.dot(ahead); 2]);
+        let span = spans.reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])]);
+        span.map_or(0.0, |[back, front]| ((back + front) / length * 6.0).clamp(-1.0, 1.0))
     };
-    let skin = character.meshes.iter().flat_map(|mesh| character.posed_positions(mesh, pose));
-    let feet_centre = mean(skin.map(|point| point - ankles).filter(is_in_foot));
-    feet_centre.map_or(0.0, |centre| (centre.dot(ahead) / tree.limb_length * 20.0).clamp(-1.0, 1.0))
+    body.limbs_of(LimbType::Leg).filter(|leg| leg.toes.is_none()).map(of_leg).sum()
+}
+
+/// A named head is ahead of a named tail. Without legs, the fins or wings are in the front half.
+fn evidence_of_trunk(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
+    let Some(limbs) = mean(body.limbs.iter().map(|limb| tree[limb.upper()].position)) else {
+        return 0.0;
+    };
+    let ahead_of_limbs = |point: Vec3| (point - limbs).dot(ahead) / tree.limb_length;
+    let named = |part: NamedPart| {
+        let bones = tree.bones().filter(|&bone| body.named_part(tree, bone) == part);
+        let centre =
+            mean(bones.filter(|&bone| tree.may_deform(bone)).map(|bone| tree[bone].position));
+        centre.map_or(0.0, |centre| (4.0 * ahead_of_limbs(centre)).clamp(-0.8, 0.8))
+    };
+    let by_names = named(NamedPart::Head) - named(NamedPart::Tail);
+    if body.legs().next().is_some() {
+        return by_names;
+    }
+    let trunk = tree.bones().filter(|&bone| !body.is_in_limb(tree, bone));
+    let trunk = trunk.filter(|&bone| tree.may_deform(bone) || tree.is_end_point(bone));
+    let places: Vec<f32> = trunk.map(|bone| ahead_of_limbs(tree[bone].position)).collect();
+    let extremes =
+        places.iter().copied().fold(0.0, f32::max) + places.iter().copied().fold(0.0, f32::min);
+    2.0 * by_names - extremes.clamp(-0.8, 0.8)
 }

@@ -1,9 +1,10 @@
 //! A hand's fingers, and which way they curl.
 
+use flexor::anatomy::Role;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
-use super::found_body::{FoundBody, FoundChain, FoundLimb, LimbType};
+use super::found_body::{FoundBody, FoundChain, FoundLimb};
 use super::labels::NamedPart;
 use super::named_limbs::mapped_bone;
 use super::tree::{BoneTree, best, mean};
@@ -26,7 +27,8 @@ pub(super) fn find_fingers(
     if mapped.iter().any(Option::is_some) {
         return mapped;
     }
-    let palm = if fingers_on_forearm(tree, arm).is_empty() { arm.end() } else { arm.joints[1] };
+    let has_hand = fingers_on_forearm(tree, arm).is_empty();
+    let palm = if has_hand { arm.end() } else { arm.joints[1] };
     let runs = runs_from_palm(tree, palm);
     let digits: Vec<FoundChain> =
         runs.iter().filter_map(|run| digit(tree, body, arm, run)).collect();
@@ -85,7 +87,7 @@ fn place_by_position(
 pub(super) fn fingers_on_forearm(tree: &BoneTree, arm: &FoundLimb) -> Vec<Bone> {
     let end = arm.end();
     let is_like_end = |&bone: &Bone| {
-        tree[bone].levels >= 2
+        (tree.has_bone_below(bone) || tree[bone].label.part.is_finger())
             && tree.distance(bone, end) < 0.6 * tree.offset(end)
             && !matches!(
                 tree[bone].label.part,
@@ -94,19 +96,25 @@ pub(super) fn fingers_on_forearm(tree: &BoneTree, arm: &FoundLimb) -> Vec<Bone> 
     };
     let fingers: Vec<_> =
         tree.children(arm.joints[1]).iter().copied().filter(is_like_end).collect();
-    let has_no_hand = arm.limb_type == LimbType::Arm
-        && fingers.len() >= 3
+    let has_no_hand = arm.limb_type.role() == Role::Arm
+        && arm.joints.len() == 3
+        && (fingers.len() >= 3 || tree[end].label.part.is_finger())
         && fingers.contains(&end)
         && !tree.fans_out(end);
     if has_no_hand { fingers } else { Vec::new() }
 }
 
-/// Lets the middle one of [`fingers_on_forearm`] stand for the hand.
-pub(super) fn centre_wrist(tree: &BoneTree, arm: &mut FoundLimb) {
+/// With no hand bone, the arm ends at a point among its fingers' first joints. A bone of the palm
+/// stands for the hand if there is one: the middle one.
+pub(super) fn settle_wrist(tree: &BoneTree, arm: &mut FoundLimb) {
     let fingers = fingers_on_forearm(tree, arm);
     let centre = mean(fingers.iter().map(|&finger| tree[finger].position)).unwrap_or_default();
-    if let Some(middle) = best(fingers, |&finger| -tree[finger].position.distance(centre)) {
+    let is_palm = |bone: Bone| tree[bone].label.part == NamedPart::Palm;
+    let has_palm = fingers.iter().any(|&finger| is_palm(finger));
+    let candidates = fingers.into_iter().filter(|&finger| is_palm(finger) == has_palm);
+    if let Some(middle) = best(candidates, |&finger| -tree[finger].position.distance(centre)) {
         arm.joints[2] = middle;
+        arm.ends_in_point = !has_palm;
     }
 }
 
@@ -145,25 +153,28 @@ fn runs_from_palm(tree: &BoneTree, palm: Bone) -> Vec<Vec<Bone>> {
 /// The run without the bones of the palm, if it looks like a finger.
 fn digit(tree: &BoneTree, body: &FoundBody, arm: &FoundLimb, run: &[Bone]) -> Option<FoundChain> {
     let part = |bone: Bone| body.named_part(tree, bone);
-    let is_past_palm =
-        |&bone: &Bone| bone != arm.end() && !matches!(part(bone), NamedPart::Palm | NamedPart::End);
+    let is_past_palm = |bone: &Bone| {
+        !arm.bones().contains(bone) && !matches!(part(*bone), NamedPart::Palm | NamedPart::End)
+    };
     let start = run.iter().position(is_past_palm)?;
     let mut chain = FoundChain::to_leaf(tree, &run[start..]);
     let first = part(*chain.bones.first()?);
-    if matches!(first, NamedPart::Extra | NamedPart::Twist) || (!first.is_finger() && run.len() < 2)
+    if matches!(first, NamedPart::Extra | NamedPart::Twist)
+        || (!first.is_finger() && !tree.has_bone_below(run[0]))
     {
         return None;
     }
+    let has_marker = chain.tip.is_some_and(|tip| !tree.is_end_point(tip));
     // A finger has three bones. A fourth is the palm's if it is long, and else marks the tip.
     if let [palm, knuckle, next, _, ..] = chain.bones[..] {
-        let has_tip = chain.tip.is_some() || chain.bones.len() > 4;
+        let has_tip = has_marker || chain.bones.len() > 4;
         let least = tree.distance(knuckle, next) * if has_tip { 1.0 } else { 1.4 };
         let is_in_palm = tree.distance(palm, knuckle) > tree.distance(arm.end(), palm).max(least);
         if is_in_palm && first != NamedPart::THUMB {
             chain.bones.remove(0);
         }
     }
-    if chain.bones.len() == 4 && chain.tip.is_none() {
+    if chain.bones.len() == 4 && !has_marker {
         chain.tip = chain.bones.pop();
     }
     Some(chain)
@@ -184,7 +195,7 @@ pub(super) fn curl_directions(
 
     // The hand's axes: along it, toward the thumb, and out of the palm.
     let wrist = position(arm.end());
-    let forearm = (wrist - position(arm.joints[1])).normalize_or(Vec3::X);
+    let forearm = (wrist - position(arm.joints[arm.joints.len() - 2])).normalize_or(Vec3::X);
     let knuckles: Vec<Vec3> = fingers[1..].iter().flatten().map(start_of).collect();
     let along = mean(knuckles.iter().copied()).map(|knuckle| knuckle - wrist);
     let along = along.filter(|along| along.length() > 0.02 * tree.limb_length);

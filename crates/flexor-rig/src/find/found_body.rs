@@ -4,6 +4,7 @@ use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, Vec3};
 
 use super::labels::{BoneLabel, NamedPart};
+use super::pairs::BranchPair;
 use super::tree::{BoneTree, mean};
 
 pub(super) const BOTH_SIDES: [Side; 2] = [Side::Left, Side::Right];
@@ -16,6 +17,10 @@ pub(super) enum LimbType {
     Leg,
     Fore,
     Hind,
+    /// One of three pairs or more, from 1 at the front.
+    NumberedLeg(u16),
+    /// A further pair of arms, or wings or fins, with its [number](BodyPart::number).
+    Other(Role, u16),
 }
 
 impl LimbType {
@@ -26,7 +31,13 @@ impl LimbType {
             Self::Leg => leg,
             Self::Fore => leg.with_place(Place::Fore),
             Self::Hind => leg.with_place(Place::Hind),
+            Self::NumberedLeg(number) => leg.with_number(number),
+            Self::Other(role, number) => BodyPart::new(role).with_number(number).with_side(side),
         }
+    }
+
+    pub(super) fn role(self) -> Role {
+        self.part(Side::Left).role
     }
 }
 
@@ -51,6 +62,8 @@ pub(super) struct FoundLimb {
     pub girdle: Option<Bone>,
     /// From the hip or shoulder to the ankle or wrist.
     pub joints: Vec<Bone>,
+    /// The last of `joints` is no bone of the limb, and only says where it ends.
+    pub ends_in_point: bool,
     /// The bone at the ball of the foot.
     pub toes: Option<Bone>,
     /// The farthest node of its branch.
@@ -58,7 +71,7 @@ pub(super) struct FoundLimb {
 }
 
 impl FoundLimb {
-    /// `joints` are at least three indices into the branch's path.
+    /// `joints` are at least two indices into the branch's path.
     pub(super) fn on_branch(
         tree: &BoneTree,
         limb_type: LimbType,
@@ -77,13 +90,17 @@ impl FoundLimb {
         let next =
             Some(after_end).filter(|&index| index < path.len() && !tree[path[index]].is_marker);
         let toes = (after_end..path.len()).find(is_toe).or(next);
+        let ends_in_point = joints.len() == 2 || tree.is_end_point(path[after_end - 1]);
         Self {
             limb_type,
             side,
             top,
             girdle: girdle.map(|index| path[index]),
             joints: joints.iter().map(|&index| path[index]).collect(),
-            toes: toes.filter(|_| limb_type != LimbType::Arm).map(|index| path[index]),
+            ends_in_point,
+            toes: toes
+                .filter(|_| limb_type.role() == Role::Leg && !ends_in_point)
+                .map(|index| path[index]),
             tip: path[path.len() - 1],
         }
     }
@@ -98,6 +115,11 @@ impl FoundLimb {
         self.joints[self.joints.len() - 1]
     }
 
+    /// Its joints, and its end if that is a bone.
+    pub(super) fn bones(&self) -> &[Bone] {
+        &self.joints[..self.joints.len() - usize::from(self.ends_in_point)]
+    }
+
     pub(super) fn part(&self) -> BodyPart {
         self.limb_type.part(self.side)
     }
@@ -109,6 +131,8 @@ pub(super) struct FoundBody {
     pub limbs: Vec<FoundLimb>,
     pub up: Vec3,
     pub forward: Vec3,
+    /// It stands on the scene's own floor, so Y is up.
+    pub is_on_floor: bool,
     /// The limbs' names agree with their shape, so other names can be believed too.
     pub trusts_names: bool,
     /// How well it all fits; only for comparing.
@@ -117,7 +141,14 @@ pub(super) struct FoundBody {
 
 impl Default for FoundBody {
     fn default() -> Self {
-        Self { limbs: Vec::new(), up: Vec3::Y, forward: Vec3::Z, trusts_names: false, score: 0.0 }
+        Self {
+            limbs: Vec::new(),
+            up: Vec3::Y,
+            forward: Vec3::Z,
+            is_on_floor: false,
+            trusts_names: false,
+            score: 0.0,
+        }
     }
 }
 
@@ -134,18 +165,67 @@ impl FoundBody {
         self.limbs_of(limb_type).next().is_some()
     }
 
-    pub(super) fn is_quadruped(&self) -> bool {
-        self.has(LimbType::Hind)
+    pub(super) fn legs(&self) -> impl Iterator<Item = &FoundLimb> {
+        self.limbs.iter().filter(|limb| limb.limb_type.role() == Role::Leg)
     }
 
-    /// The type of the limbs that hang from the hips.
+    /// Whether it has four legs or more.
+    pub(super) fn has_rows_of_legs(&self) -> bool {
+        self.legs().any(|leg| leg.limb_type != LimbType::Leg)
+    }
+
+    /// The type of the limbs that hang from the hips: the hindmost legs, which were added first.
     pub(super) fn hip_limbs(&self) -> LimbType {
-        if self.is_quadruped() { LimbType::Hind } else { LimbType::Leg }
+        self.legs().next().map_or(LimbType::Leg, |leg| leg.limb_type)
     }
 
     /// The type of the limbs that hang from the chest.
     pub(super) fn chest_limbs(&self) -> LimbType {
-        if self.is_quadruped() { LimbType::Fore } else { LimbType::Arm }
+        let wings = LimbType::Other(Role::Wing, 0);
+        let fins = LimbType::Other(Role::Fin, 0);
+        let types = [LimbType::Fore, LimbType::NumberedLeg(1), LimbType::Arm, wings, fins];
+        types.into_iter().find(|&limb_type| self.has(limb_type)).unwrap_or(LimbType::Arm)
+    }
+
+    /// Adds both limbs of a pair. Until the facing is decided, the one toward [`left`](Self::left) is
+    /// called left.
+    pub(super) fn add_pair(
+        &mut self,
+        tree: &BoneTree,
+        pair: &BranchPair,
+        limb_type: LimbType,
+        joints: &[usize],
+    ) {
+        let across = pair.across(tree, joints[0]) + pair.across(tree, joints[1]) * 0.01;
+        let first_side = if across.dot(self.left()) >= 0.0 { Side::Left } else { Side::Right };
+        for (index, side) in [first_side, first_side.opposite()].into_iter().enumerate() {
+            self.limbs.push(FoundLimb::on_branch(
+                tree,
+                limb_type,
+                side,
+                pair.branch(index),
+                joints,
+            ));
+        }
+        let is_named = |label: &&BoneLabel| label.family.is_some() && label.side.is_some();
+        self.trusts_names |= pair.labels.iter().filter(is_named).count() >= 2.min(joints.len() - 1);
+        self.part_branches(tree);
+    }
+
+    /// Several limbs may start from one bone, which then belongs to none of them.
+    fn part_branches(&mut self, tree: &BoneTree) {
+        let uppers: Vec<Bone> = self.limbs.iter().map(FoundLimb::upper).collect();
+        for limb in &mut self.limbs {
+            let upper = limb.upper();
+            let is_shared = |bone: &Bone| {
+                uppers.iter().any(|&other| other != upper && tree.is_within(other, *bone))
+            };
+            if is_shared(&limb.top) {
+                let own = tree.hierarchy.ancestors(upper).take_while(|above| !is_shared(above));
+                limb.top = own.last().unwrap_or(upper);
+                limb.girdle = limb.girdle.filter(|girdle| !is_shared(girdle));
+            }
+        }
     }
 
     pub(super) fn left(&self) -> Vec3 {
@@ -194,6 +274,16 @@ impl FoundChain {
         let mut bones = tree.distinct_nodes(path);
         let tip = bones.pop_if(|last| tree[*last].is_marker);
         Self { bones, tip }
+    }
+
+    /// The same, where a last bone that is named as a tip is one even if it has some skin.
+    pub(super) fn to_named_tip(tree: &BoneTree, path: &[Bone]) -> Self {
+        let mut chain = Self::to_leaf(tree, path);
+        let is_tip = |last: &mut Bone| tree[*last].label.is_marker && !tree.has_bone_below(*last);
+        if chain.bones.len() > 1 {
+            chain.tip = chain.bones.pop_if(is_tip).or(chain.tip);
+        }
+        chain
     }
 }
 

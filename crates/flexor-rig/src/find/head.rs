@@ -124,6 +124,7 @@ impl HeadSearch<'_> {
         let Self { tree, body, .. } = *self;
         let may_be_end = |&bone: &Bone| {
             (self.is_free(bone) || tree[bone].is_marker)
+                && !tree.is_end_point(bone)
                 && !body.is_in_limb(tree, bone)
                 && (0.02..4.0).contains(&self.progress(bone))
         };
@@ -176,7 +177,11 @@ impl HeadSearch<'_> {
             let is_sizeable = tree.extent(bone) > 0.05 * self.trunk_length;
             if only_groups {
                 pending.extend(tree.children(bone));
-            } else if !continues_path && is_sizeable && !tree.is_attachment(bone) {
+            } else if !continues_path
+                && is_sizeable
+                && !tree.is_attachment(bone)
+                && !tree.is_end_point(bone)
+            {
                 features.push(bone);
             }
         }
@@ -189,10 +194,11 @@ impl HeadSearch<'_> {
         let [.., before, last] = *path else { return false };
         let is_marked = |limb: &FoundLimb| {
             limb.toes.is_some_and(|toes| toes != limb.tip)
+                && !tree.is_end_point(limb.tip)
                 && (tree[limb.tip].is_marker || !tree.has_weights)
         };
         let leaves_a_neck = path.len() > 2 || tree.offset(last) > 1.3 * tree.offset(before);
-        let could_be_marker = tree[last].levels == 1
+        let could_be_marker = !tree.has_bone_below(last)
             && leaves_a_neck
             && tree[before].weight >= 0.3 * tree[last].weight;
         tree[last].is_marker || (could_be_marker && self.body.limbs.iter().any(is_marked))

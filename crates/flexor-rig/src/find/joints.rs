@@ -1,38 +1,46 @@
-//! Which nodes of a branch are a limb's joints.
+//! Which nodes of a branch are the joints of a limb of one or two segments.
 
-use flexor::{Bone, Vec3};
+use flexor::Bone;
 
 use super::labels::{BoneLabel, LimbFamily, NamedPart};
 use super::tree::{BoneTree, best};
 
 /// Joints are looked for among this many of a path's first nodes.
 const MOST_NODES: usize = 16;
+/// The support of a name that suits its joint, though it might suit another too.
+const CLEAR_SUPPORT: f32 = 0.35;
 
-/// The best reading of a path as a limb of two segments.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct TwoBoneReading {
-    /// The upper joint, the middle one and the end, as indices into the path.
-    pub joints: [usize; 3],
+/// The best reading of a path as a limb of one or two segments.
+#[derive(Clone, Debug)]
+pub(super) struct LimbReading {
+    /// The upper joint, the middle one if there is one, and the end, as indices into the path.
+    pub joints: Vec<usize>,
     /// About 0.3 for an ordinary limb, over 1 for an unlikely one, and negative if names confirm it.
     pub cost: f32,
 }
 
-/// Tries every three nodes of `path`, which `labels` describes. `opposite` is the other side's path.
-pub(super) fn read_two_bones(
+/// Tries every segment and every three nodes of `path`, which `labels` describes. `opposite` is the other side's path.
+pub(super) fn read_limb(
     tree: &BoneTree,
     path: &[Bone],
     opposite: Option<&[Bone]>,
     labels: &[BoneLabel],
     family: LimbFamily,
-) -> Option<TwoBoneReading> {
+) -> Option<LimbReading> {
     let measures = PathMeasures::new(tree, path, opposite, labels);
     let count = path.len().min(MOST_NODES);
     let triples = (0..count).flat_map(|upper| {
         (upper + 1..count)
             .flat_map(move |middle| (middle + 1..count).map(move |end| [upper, middle, end]))
     });
-    let readings =
-        triples.map(|joints| TwoBoneReading { joints, cost: measures.cost(joints, family) });
+    let costs = triples.map(|joints| (joints, measures.cost(joints, family)));
+    let two_segments = best(costs, |(_, cost)| -cost)
+        .map(|(joints, cost)| LimbReading { joints: joints.to_vec(), cost });
+    let one_segment = (1..count).map(|end| LimbReading {
+        joints: vec![end - 1, end],
+        cost: measures.cost_of_one_segment(end - 1),
+    });
+    let readings = two_segments.into_iter().chain(one_segment);
     best(readings.filter(|reading| reading.cost.is_finite()), |reading| -reading.cost)
 }
 
@@ -70,6 +78,28 @@ impl<'a> PathMeasures<'a> {
         Self { tree, path, opposite, labels, length_to, skinned_length_to, fans_to }
     }
 
+    /// One segment is a whole limb if there is little before it, and no more than a hand or foot after.
+    fn cost_of_one_segment(&self, upper: usize) -> f32 {
+        use NamedPart::{End, Lower, Segment, Upper};
+        let Self { tree, path, labels, length_to, .. } = self;
+        let end = upper + 1;
+        let length = length_to[end] - length_to[upper];
+        let before = self.skinned_length_to[upper] / length;
+        let after = (length_to[path.len() - 1] - length_to[end]) / length;
+        let is_named_limb = matches!(labels[upper].part, Upper | Segment);
+        let is_named_whole = is_named_limb && (labels[end].is_marker || labels[end].part == End);
+        let is_named_half = matches!(labels[end].part, Lower | Segment) && !labels[end].is_marker;
+        // A bone's end is known from a marker or a skin; a bare leaf may be any joint.
+        let ends_nowhere = end == path.len() - 1 && !tree[path[end]].is_marker;
+
+        1.0 + 3.0 * before.powi(2)
+            + 3.0 * after.powi(2)
+            + f32::from(moves_no_skin(tree, path[upper], path[end]))
+            + 0.5 * f32::from(ends_nowhere)
+            + f32::from(is_named_half)
+            - 0.6 * f32::from(is_named_whole)
+    }
+
     /// A limb has two straight segments of like length, with little before or after them. It starts
     /// well apart from the opposite one, and an arm ends where fingers spread.
     fn cost(&self, joints: [usize; 3], family: LimbFamily) -> f32 {
@@ -99,16 +129,21 @@ impl<'a> PathMeasures<'a> {
         let fans_at_end = self.fans_to[end] - self.fans_to[end - 1];
         let fans_before_end = self.fans_to[end - 1] - self.fans_to[upper];
 
-        2.0 * disproportion
+        let supports = support_of_names(self.labels, joints);
+        let proportions = 2.0 * disproportion
+            + girdle_penalty * before_upper.powi(2)
+            + if ends_in_foot { 0.7 } else { 1.5 } * after_end.powi(2);
+        // Proportions do not outvote names that spell out all three joints.
+        let is_spelt_out = supports.iter().all(|&support| support >= CLEAR_SUPPORT);
+
+        proportions.min(if is_spelt_out { 0.4 } else { f32::INFINITY })
             + 0.28 * skipped_nodes
             + 15.0 * crookedness
             + 0.6 * f32::from(tree[path[end]].is_marker)
             + 3.0 * (least_width - width).max(0.0)
-            + girdle_penalty * before_upper.powi(2)
-            + if ends_in_foot { 0.7 } else { 1.5 } * after_end.powi(2)
             + 0.4 * bare_segments
             + if is_arm { 0.4 * fans_before_end - 0.35 * fans_at_end } else { 0.0 }
-            - support_of_names(self.labels, joints)
+            - supports.iter().sum::<f32>()
     }
 }
 
@@ -118,7 +153,7 @@ fn moves_no_skin(tree: &BoneTree, start: Bone, end: Bone) -> bool {
 }
 
 /// How far the names agree that these are the upper joint (0), the middle one (1) and the end (2).
-fn support_of_names(labels: &[BoneLabel], joints: [usize; 3]) -> f32 {
+fn support_of_names(labels: &[BoneLabel], joints: [usize; 3]) -> [f32; 3] {
     use NamedPart::{End, Lower, Palm, Segment, Socket, Unknown, Upper};
     let support = |joint: usize| {
         let index = joints[joint];
@@ -127,7 +162,7 @@ fn support_of_names(labels: &[BoneLabel], joints: [usize; 3]) -> f32 {
         let repeats = index > 0 && labels[index - 1].part == part;
         match (joint, part) {
             (_, Unknown) | (2, Segment | Palm) => 0.0,
-            (0 | 1, Segment) => 0.35,
+            (0 | 1, Segment) => CLEAR_SUPPORT,
             (0, Socket) => 0.2,
             (0, Upper) | (1, Lower) | (2, End) if repeats => 0.0,
             (0, Upper) | (1, Lower) | (2, End) => 0.7,
@@ -135,77 +170,5 @@ fn support_of_names(labels: &[BoneLabel], joints: [usize; 3]) -> f32 {
             _ => -0.5,
         }
     };
-    (0..3).map(support).sum()
-}
-
-/// The joints of a quadruped's leg, as indices into `positions`. Names are mostly ignored, as no two
-/// riggers agree on what to call a hock.
-///
-/// `outward` is forward for a foreleg and backward for a hind leg: the way that its girdle slopes.
-pub(super) fn read_standing_leg(
-    positions: &[Vec3],
-    labels: &[BoneLabel],
-    up: Vec3,
-    outward: Vec3,
-) -> Vec<usize> {
-    let mut joints = without_subdivisions(positions, labels);
-    let segment =
-        |joints: &[usize], index: usize| positions[joints[index + 1]] - positions[joints[index]];
-    let last_segment = |joints: &[usize]| segment(joints, joints.len() - 2);
-    let steepness = |segment: Vec3| -segment.normalize_or_zero().dot(up);
-    let length = |joints: &[usize]| {
-        (0..joints.len() - 1).map(|index| segment(joints, index).length()).sum::<f32>()
-    };
-
-    // Drop the segments of the foot, which lie along the ground.
-    while joints.len() > 3 && steepness(last_segment(&joints)) < 0.5 {
-        joints.pop();
-    }
-    // Drop the girdle, which slopes outward above the leg.
-    while joints.len() > 3 {
-        let first = segment(&joints, 0).normalize_or_zero();
-        let second = segment(&joints, 1).normalize_or_zero();
-        let zigzags = first.dot(outward) > 0.3 && second.dot(outward) < 0.0;
-        let leaves_a_leg = segment(&joints, 2).length() > 0.2 * length(&joints[1..]);
-        let is_girdle = match (labels[joints[0]].part, labels[joints[1]].part) {
-            (NamedPart::Girdle, _) | (NamedPart::Socket, NamedPart::Upper) => true,
-            (NamedPart::Upper, _) => false,
-            _ => leaves_a_leg && (steepness(first) < 0.45 || zigzags),
-        };
-        if !is_girdle {
-            break;
-        }
-        joints.remove(0);
-    }
-    // Drop a paw or a hoof that stands upright, which is short or runs to a marker.
-    while let [_, _, .., before, last] = joints[..] {
-        let least_share = if joints.len() > 4 { 0.2 } else { 0.15 };
-        let is_long = last_segment(&joints).length() >= least_share * length(&joints);
-        let runs_to_marker = labels[last].is_marker && labels[before].part == NamedPart::End;
-        if is_long && !runs_to_marker {
-            break;
-        }
-        joints.pop();
-    }
-    joints
-}
-
-/// Leaves out twist bones, and the nodes that cut each long bone into equal halves.
-fn without_subdivisions(positions: &[Vec3], labels: &[BoneLabel]) -> Vec<usize> {
-    let mut midpoints: Vec<usize> = Vec::new();
-    for index in 1..positions.len() - 1 {
-        let before = positions[index] - positions[index - 1];
-        let after = positions[index + 1] - positions[index];
-        if before.distance(after) < 0.03 * before.length() && midpoints.last() != Some(&(index - 1))
-        {
-            midpoints.push(index);
-        }
-    }
-    // One midpoint alone may be a straight knee.
-    let subdivides = |index: &usize| {
-        labels[*index].part == NamedPart::Twist
-            || (midpoints.len() > 1 && midpoints.contains(index))
-    };
-    let joints: Vec<_> = (0..positions.len()).filter(|index| !subdivides(index)).collect();
-    if joints.len() < 3 { (0..positions.len()).collect() } else { joints }
+    [0, 1, 2].map(support)
 }

@@ -7,11 +7,13 @@ use flexor::{Bone, Skeleton};
 
 use super::words::words;
 
-/// Whether a name is from the words for arms or from those for legs.
+/// Which kind of limb a name's words are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum LimbFamily {
     Arm,
     Leg,
+    Wing,
+    Fin,
 }
 
 /// What a name says that its bone is.
@@ -42,7 +44,9 @@ pub(super) enum NamedPart {
     /// With its number from the thumb, where the name says which.
     Finger(Option<usize>),
     Twist,
-    /// Hair, cloth, a wing, a prop, a muscle: no part of the rig.
+    /// Any bone of a wing or a fin.
+    Vane,
+    /// Hair, cloth, a feather, a prop, a muscle: no part of the rig.
     Extra,
 }
 
@@ -66,12 +70,16 @@ pub(super) struct BoneLabel {
     pub is_control: bool,
     /// It only marks where its parent ends.
     pub is_marker: bool,
+    /// It is called a foot, which "ankle" need not mean in a leg with a hock.
+    pub is_foot: bool,
     /// The one bone whose name differs only in side.
     pub twin: Option<Bone>,
 }
 
 const ARM: Option<LimbFamily> = Some(LimbFamily::Arm);
 const LEG: Option<LimbFamily> = Some(LimbFamily::Leg);
+const WING: Option<LimbFamily> = Some(LimbFamily::Wing);
+const FIN: Option<LimbFamily> = Some(LimbFamily::Fin);
 
 /// Words, apart by spaces, that each name one part.
 struct PartWords {
@@ -88,7 +96,7 @@ const fn row(part: NamedPart, family: Option<LimbFamily>, words: &'static str) -
 const PARTS: &[PartWords] = {
     use NamedPart::{
         End, Extra, Finger, Girdle, Head, Hips, Lower, Neck, Palm, Root, Segment, Socket, Spine,
-        Tail, Toe, Twist, Upper,
+        Tail, Toe, Twist, Upper, Vane,
     };
     &[
         row(
@@ -96,10 +104,13 @@ const PARTS: &[PartWords] = {
             None,
             "hair pony ponytail twintail braid bang bangs skirt dress coat cape cloak",
         ),
-        row(Extra, None, "cloth sleeve ribbon scarf wing wings feather ear horn antler antenna"),
+        row(Extra, None, "cloth sleeve ribbon scarf feather feathers ear horn antler antenna"),
+        row(Extra, None, "tentacle whisker mandible fang pedipalp palp"),
         row(Extra, None, "eye jaw tongue breast bust pouch bag backpack weapon sword shield prop"),
         row(Extra, None, "slot socket attach hold dummy camera heel pad armor armour rigmesh"),
         row(Extra, None, "cor corrective share muscle bicep tricep jiggle sec"),
+        row(Vane, WING, "wing wings"),
+        row(Vane, FIN, "fin fins flipper"),
         row(Neck, None, "neck"),
         row(Twist, None, "twist roll"),
         row(Toe, LEG, "toe toes ball"),
@@ -111,14 +122,14 @@ const PARTS: &[PartWords] = {
         row(Finger(None), ARM, "finger fingers digit"),
         row(Tail, None, "tail"),
         row(Girdle, ARM, "clavicle clav collar scapula blade"),
-        row(End, ARM, "hand wrist"),
-        row(End, LEG, "foot ankle paw hoof"),
+        row(End, ARM, "hand wrist fist"),
+        row(End, LEG, "foot feet ankle paw hoof tarsus"),
         row(Lower, ARM, "elbow radius ulna"),
         row(Lower, LEG, "shin calf knee tibia"),
         row(Upper, ARM, "humerus shldr"),
         row(Upper, LEG, "thigh femur"),
         row(Segment, ARM, "arm"),
-        row(Segment, LEG, "leg"),
+        row(Segment, LEG, "leg hock cannon"),
         row(Socket, ARM, "shoulder"),
         row(Head, None, "head skull"),
         row(Hips, None, "hips hip pelvis"),
@@ -139,9 +150,7 @@ const MARKER: &str = "end tip nub leaf site top";
 
 /// A label for each bone. They are all blank if the names are plainly on the wrong bones.
 pub(super) fn label_bones(skeleton: &Skeleton) -> Vec<BoneLabel> {
-    let lists = [LEFT, RIGHT, UPPER, LOWER, MIDDLE, FRONT, BACK, CONTROL, MARKER];
-    let lists = lists.into_iter().chain(PARTS.iter().map(|row| row.words));
-    let vocabulary: BTreeSet<&str> = lists.flat_map(|list| list.split(' ')).collect();
+    let vocabulary = vocabulary();
     let mut names: Vec<_> =
         skeleton.bones().map(|bone| words(skeleton.given_name(bone), &vocabulary)).collect();
     drop_shared_words(&mut names);
@@ -154,6 +163,22 @@ pub(super) fn label_bones(skeleton: &Skeleton) -> Vec<BoneLabel> {
     }
     pair_twins(&names, &mut labels);
     if twins_agree(skeleton, &labels) { labels } else { vec![BoneLabel::default(); labels.len()] }
+}
+
+fn vocabulary() -> BTreeSet<&'static str> {
+    let lists = [LEFT, RIGHT, UPPER, LOWER, MIDDLE, FRONT, BACK, CONTROL, MARKER];
+    let lists = lists.into_iter().chain(PARTS.iter().map(|row| row.words));
+    lists.flat_map(|list| list.split(' ')).collect()
+}
+
+/// What a chain that starts with a bone of this name is called: `Ear_01.L` gives `ear`.
+pub(super) fn chain_stem(name: &str) -> String {
+    let mut words = words(name, &BTreeSet::new());
+    let is_filler = |word: &str| is_listed("def bone joint jnt bip bn", word) || word.len() < 2;
+    words.retain(|word| {
+        !is_side_word(word) && !is_filler(word) && word.chars().all(char::is_alphabetic)
+    });
+    words.join("_")
 }
 
 fn is_listed(list: &str, word: &str) -> bool {
@@ -238,6 +263,11 @@ fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
             part = NamedPart::Finger(Some(2));
             family = ARM;
         }
+        // A tail fin or a dorsal one is no limb.
+        NamedPart::Vane if side.is_none() && has("tail") => {
+            part = NamedPart::Tail;
+            family = None;
+        }
         NamedPart::Segment if has(UPPER) => part = NamedPart::Upper,
         // A forearm is a lower bone, but a foreleg is not.
         NamedPart::Segment if has(LOWER) && (family == ARM || !has(FRONT)) => {
@@ -251,5 +281,7 @@ fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
     }
     let frontness = if family == LEG { f32::from(has(FRONT)) - f32::from(has(BACK)) } else { 0.0 };
     let is_control = has(CONTROL);
-    BoneLabel { part, family, side, frontness, is_control, is_marker: has(MARKER), twin: None }
+    let is_marker = has(MARKER);
+    let is_foot = has("foot feet paw hoof");
+    BoneLabel { part, family, side, frontness, is_control, is_marker, is_foot, twin: None }
 }

@@ -1,7 +1,8 @@
-//! Feet that an IK rig left hanging from the root are put back on their legs.
+//! Feet that an IK rig left hanging from the root are put back on their legs, where no skin has
+//! shown `rehang` where they belong.
 
+use flexor::Bone;
 use flexor::sort::CompactSort;
-use flexor::{Bone, Skeleton};
 
 use super::labels::NamedPart;
 use super::tree::BoneTree;
@@ -38,7 +39,7 @@ struct FootMatch {
 
 /// Hangs each loose foot from the shin that it continues best.
 pub(super) fn attach_feet(tree: &mut BoneTree) {
-    let mut parents: Vec<_> = tree.bones().map(|bone| tree.parent(bone).map(Bone::index)).collect();
+    let mut parents = tree.parent_indices();
     let mut used: Vec<Bone> = Vec::new();
     for FootMatch { shin, foot, misfit } in matches(tree) {
         let is_used = |bone: Bone| used.iter().any(|&other| tree.is_within(bone, other));
@@ -54,12 +55,7 @@ pub(super) fn attach_feet(tree: &mut BoneTree) {
         }
         used.extend([shin.bone, foot.top]);
     }
-    if !used.is_empty()
-        && let Ok(hierarchy) = Skeleton::new(&parents, tree.hierarchy.rest())
-    {
-        tree.hierarchy = hierarchy;
-        tree.measure();
-    }
+    tree.set_parents(&parents);
 }
 
 /// The best first.
@@ -83,7 +79,10 @@ fn matches(tree: &BoneTree) -> Vec<FootMatch> {
 
 fn bare_shin(tree: &BoneTree, leaf: Bone) -> Option<BareShin> {
     let parent = tree.parent(leaf)?;
-    if tree.main_child(leaf).is_some() || tree.main_child(parent) != Some(leaf) {
+    if tree.is_end_point(leaf)
+        || tree.main_child(leaf).is_some()
+        || tree.main_child(parent) != Some(leaf)
+    {
         return None;
     }
     let node = &tree[leaf];

@@ -1,40 +1,60 @@
 //! Finds a character's rig with no set-up. docs/finding-the-rig.md gives the method.
 //!
-//! 1. `labels` reads the bones' names, and `tree` measures their branches and their skin.
-//! 2. `pairs` matches branches left with right, `joints` picks the joints along each, and `figures`
-//!    chooses the pairs that best make a biped or a quadruped. `named_limbs` adds or supplies limbs
-//!    from a humanoid map or from names.
-//! 3. `facing` decides up, forward, left and right.
-//! 4. `trunk`, `head`, `fingers` and `root` find the other parts.
-//! 5. `describe` writes the components, and `notes` says what is missing.
+//! 1. `labels` reads the bones' names, and `skin` what each moves. `regions` splits the file among its
+//!    figures, each of which gets a `tree`.
+//! 2. `rehang` and `loose_feet` give that tree the body's own hierarchy, where the file's is another.
+//! 3. `pairs` matches branches left with right. `stance` chooses those that the figure stands on, and
+//!    `other_limbs` its wings, fins and further arms. `named_limbs` supplies limbs from a humanoid map
+//!    or from names. `joints` and `leg_joints` pick the joints along each.
+//! 4. `facing` decides up, forward, left and right.
+//! 5. `trunk`, `head`, `legless`, `fingers`, `chains` and `root` find the other parts, and `riders`
+//!    what must be carried.
+//! 6. `describe` writes the components, and `notes` says what is missing or unsure.
 //!
 //! Most choices go by a score, which is a weighted sum of pieces of evidence. The weights have no
 //! units and no derivation: the skeletons of the tests are what holds them.
 
-mod bends;
+mod chains;
+mod clips;
 mod describe;
 mod facing;
-mod figures;
 mod fingers;
+mod floor;
 mod found_body;
 mod head;
 mod joints;
 mod labels;
+mod leg_joints;
+mod legless;
+mod legs;
 mod loose_feet;
+mod many_legs;
 mod named_limbs;
+mod nodes;
 mod notes;
+mod other_limbs;
 mod pairs;
+mod regions;
+mod rehang;
+mod riders;
 mod root;
+mod skin;
+mod stance;
 mod tree;
 mod trunk;
 mod words;
 
-use flexor::{ModelPose, Quat, Vec3};
+use flexor::sort::CompactSort;
+use flexor::{Bone, ModelPose, Quat, Vec3};
 
+use self::clips::ClipPoses;
 use self::describe::{DescriptionWriter, rounded};
+use self::floor::Floor;
 use self::found_body::FoundBody;
+use self::nodes::FileNodes;
+use self::pairs::BranchPair;
 use self::tree::BoneTree;
-use crate::{Character, RigDescription};
+use crate::{Character, RigDescription, Role};
 
 /// A figure with four limbs that stands along Y and scores over this needs no second look.
 const CLEAR_SCORE: f32 = 2.5;
@@ -49,39 +69,116 @@ pub struct FoundRig {
     pub description: RigDescription,
     /// What was not found or is in doubt, and how a rig file puts it right. One sentence or two each.
     pub notes: Vec<String>,
+    /// The name of the figure's top node, if the file holds several figures.
+    pub figure: Option<String>,
 }
 
-/// Finds the limbs, trunk and fingers of a biped or a quadruped.
+/// Finds the limbs, trunk and other parts of a body of any kind. Of several figures, it takes the first
+/// that [`find_figures`] gives.
 ///
-/// A VRM humanoid map is followed where there is one. Otherwise shape decides, and names count as
-/// far as they agree with it. This never fails: a file that shows no figure gets only `root`.
+/// A VRM humanoid map is followed where there is one. Otherwise shape and skin decide, and names count
+/// as far as they agree with those. This never fails: a file that shows no figure gets only `root`.
 pub fn find_rig(character: &Character) -> FoundRig {
-    let rest = ModelPose::rest(&character.skeleton);
-    let unposed = BoneTree::new(character);
-    let Recognition { pose, tree, mut body, is_mapped } = clearest(character, &unposed, &rest);
-    let sides_misnamed = facing::orient(&mut body, &tree, character, &pose, is_mapped);
+    find_figures(character).swap_remove(0)
+}
+
+/// A rig for each figure in the file: at least one, and the most complete first.
+pub fn find_figures(character: &Character) -> Vec<FoundRig> {
+    let skeleton = &character.skeleton;
+    let file = FileNodes::new(character, &ModelPose::rest(skeleton));
+    let clips = ClipPoses::new(character);
+    let find_in = |tops: &[Bone]| find_figure(character, &file, &clips, tops);
+
+    let mut regions = regions::by_skins(character);
+    let skinned_count = regions.len();
+    // An armature beside a skin is a spare one, and moves nothing that is seen.
+    if skinned_count == 0 {
+        regions = regions::by_branches(skeleton, &file);
+    }
+    let mut figures: Vec<(Bone, FoundRig)> = Vec::new();
+    if regions.len() > 1 {
+        figures = regions.iter().map(|tops| (tops[0], find_in(tops))).collect();
+        // A prop may have a skin of its own, and half a body may look like a figure.
+        let most_limbs = figures.iter().map(|(_, rig)| limb_count(rig)).max().unwrap_or(0);
+        let fewest_limbs = if skinned_count == 0 { 4 } else { most_limbs.min(1) };
+        figures.retain(|(_, rig)| limb_count(rig) >= fewest_limbs);
+    }
+    if figures.len() < 2 {
+        let roots: Vec<Bone> =
+            skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none()).collect();
+        return vec![find_in(&roots)];
+    }
+
+    figures.order_by_key(|(_, rig)| std::cmp::Reverse(limb_count(rig).min(4)));
+    let names: Vec<&str> = figures.iter().map(|(top, _)| skeleton.name(*top)).collect();
+    let named = figures.into_iter().zip(&names).map(|((_, mut rig), &name)| {
+        rig.notes.insert(0, notes::several_figures(name, &names));
+        FoundRig { figure: Some(name.to_owned()), ..rig }
+    });
+    named.collect()
+}
+
+fn limb_count(rig: &FoundRig) -> usize {
+    let components = rig.description.components.values();
+    components.filter(|fields| fields.role.is_some_and(Role::is_limb)).count()
+}
+
+/// The figure among the nodes at and below `tops`.
+fn find_figure(
+    character: &Character,
+    file: &FileNodes,
+    clips: &ClipPoses,
+    tops: &[Bone],
+) -> FoundRig {
+    let rest = &file.skin.rest;
+    let as_filed = BoneTree::new(&character.skeleton, file, tops, rest);
+    let mut at_rest = as_filed.clone();
+    rehang::rehang(&mut at_rest);
+    at_rest.add_end_points();
+
+    let Recognition { tree, pairs, mut body, is_mapped } = clearest(character, &at_rest, clips);
+    other_limbs::add_named_pairs(&mut body, &tree, &pairs);
+    if body.limbs.is_empty() {
+        named_limbs::add_named_limbs(&mut body, &tree);
+    }
+    let mut is_guessed = false;
+    if body.limbs.is_empty() {
+        legless::orient(&mut body, &tree);
+        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs, None);
+    }
+    let sides_misnamed = facing::orient(&mut body, &tree, clips, is_mapped);
     named_limbs::add_named_limbs(&mut body, &tree);
+    if body.legs().next().is_some() && !is_mapped {
+        let head = head::find_head(&tree, &body);
+        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs, head);
+    }
+    other_limbs::number_from_front(&mut body, &tree);
     for limb in &mut body.limbs {
-        fingers::centre_wrist(&tree, limb);
+        fingers::settle_wrist(&tree, limb);
     }
     let trunk = trunk::find_trunk(character, &tree, &body);
 
-    let mut writer = DescriptionWriter::new(character, &tree, &body, &pose, &rest);
+    let mut writer = DescriptionWriter::new(character, &tree, &body, clips);
     for limb in &body.limbs {
         writer.add_limb(limb);
     }
     writer.add_trunk(&trunk);
-    writer.carry_loose_parts(&trunk);
-    let root = root::find_root(character, &unposed.posed(&rest), &rest, &writer.claimed_bones());
-    let description = writer.finish(&root);
+    let chains = chains::find_other_chains(character, &tree, &body, &writer.described.claimed);
+    for chain in &chains.kept {
+        writer.add_other_chain(chain);
+    }
+    writer.add_riders(&trunk);
+    let claimed: Vec<Bone> = writer.described.claimed.iter().copied().collect();
+    let description = writer.finish(&root::find_root(character, &as_filed, rest, &claimed));
 
     let doubts = notes::FinderDoubts {
         sides_misnamed,
         map_unusable: !is_mapped && !character.humanoid.is_empty(),
-        found_in_clip: pose != rest,
+        found_in_clip: tree.pose != *rest,
+        roles_guessed: is_guessed,
     };
-    let notes = notes::write_notes(&character.skeleton, &tree, &body, &trunk, &description, doubts);
-    FoundRig { description, notes }
+    let notes = notes::write_notes(&tree, &body, &chains, &description, doubts);
+    FoundRig { description, notes, figure: None }
 }
 
 /// As [`find_rig`], for a host whose scene has another axis up. Only the rest pose is looked at. An
@@ -117,32 +214,36 @@ pub fn find_rig_with_up(character: &Character, up: Vec3) -> FoundRig {
 
 /// A figure, and the pose in which it was recognised.
 struct Recognition {
-    pose: ModelPose,
+    /// In that pose.
     tree: BoneTree,
+    pairs: Vec<BranchPair>,
     body: FoundBody,
     /// The file's humanoid map gave the limbs.
     is_mapped: bool,
 }
 
 impl Recognition {
-    fn new(character: &Character, unposed: &BoneTree, pose: ModelPose) -> Self {
-        let mut tree = unposed.posed(&pose);
+    fn new(character: &Character, mut tree: BoneTree, clips: &ClipPoses) -> Self {
         loose_feet::attach_feet(&mut tree);
+        let pairs = pairs::likely_pairs(&tree);
         let mapped = named_limbs::mapped_body(character, &tree);
         let is_mapped = mapped.is_some();
-        let body = mapped.or_else(|| figures::likeliest_body(&tree)).unwrap_or_default();
-        Self { pose, tree, body, is_mapped }
+        let standing = || stance::standing_body(&tree, &pairs, &Floor::new(&tree), clips);
+        let body = mapped.or_else(standing).unwrap_or_default();
+        Self { tree, pairs, body, is_mapped }
     }
 
     fn is_clear(&self) -> bool {
         let body = &self.body;
-        self.is_mapped || (body.limbs.len() >= 4 && body.up == Vec3::Y && body.score > CLEAR_SCORE)
+        // A skin that stands upright shows that the rest pose is a figure's.
+        let is_whole = body.limbs.len() >= 4 && body.score > CLEAR_SCORE;
+        self.is_mapped || (body.up == Vec3::Y && (is_whole || self.tree.has_weights))
     }
 }
 
 /// Looks at the rest pose, and at three frames of the first two clips if that shows no whole figure.
-fn clearest(character: &Character, unposed: &BoneTree, rest: &ModelPose) -> Recognition {
-    let mut clearest = Recognition::new(character, unposed, rest.clone());
+fn clearest(character: &Character, at_rest: &BoneTree, clips: &ClipPoses) -> Recognition {
+    let mut clearest = Recognition::new(character, at_rest.clone(), clips);
     for clip in character.clips.iter().take(2) {
         for fraction in [0.0, 0.3, 0.6] {
             if clearest.is_clear() {
@@ -151,14 +252,11 @@ fn clearest(character: &Character, unposed: &BoneTree, rest: &ModelPose) -> Reco
             let mut pose = character.skeleton.rest_pose();
             clip.sample(clip.seconds() * fraction, &mut pose);
             let pose = ModelPose::new(&character.skeleton, &pose);
-            let in_clip = Recognition::new(character, unposed, pose);
+            let in_clip = Recognition::new(character, at_rest.posed(&pose), clips);
             if in_clip.body.score > clearest.body.score + CLEARER_BY {
                 clearest = in_clip;
             }
         }
-    }
-    if clearest.body.limbs.is_empty() {
-        named_limbs::add_named_limbs(&mut clearest.body, &clearest.tree);
     }
     clearest
 }

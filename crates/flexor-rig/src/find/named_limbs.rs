@@ -4,7 +4,7 @@ use flexor::Bone;
 use flexor::anatomy::Side;
 
 use super::found_body::{BOTH_SIDES, FoundBody, FoundLimb, LimbBranch, LimbType};
-use super::joints::read_two_bones;
+use super::joints::read_limb;
 use super::labels::{LimbFamily, NamedPart};
 use super::tree::{BoneTree, best};
 use crate::Character;
@@ -40,7 +40,9 @@ fn mapped_limb(
     let parts =
         if is_leg { ["UpperLeg", "LowerLeg", "Foot"] } else { ["UpperArm", "LowerArm", "Hand"] };
     let joints = parts.into_iter().map(mapped).collect::<Option<Vec<_>>>()?;
-    let is_segment = |ends: &[Bone]| tree.is_below(ends[1], ends[0]) && tree.length(ends) > 0.0;
+    let is_segment = |ends: &[Bone]| {
+        tree[ends[0]].is_member && tree.is_below(ends[1], ends[0]) && tree.length(ends) > 0.0
+    };
     if !joints.windows(2).all(is_segment) {
         return None;
     }
@@ -55,7 +57,16 @@ fn mapped_limb(
     let toes = mapped("Toes").or(after_end).filter(|&toes| is_leg && tree.is_below(toes, end));
 
     let tip = *tree.main_path(toes.unwrap_or(end)).last()?;
-    Some(FoundLimb { limb_type, side, top: girdle.unwrap_or(upper), girdle, joints, toes, tip })
+    Some(FoundLimb {
+        limb_type,
+        side,
+        top: girdle.unwrap_or(upper),
+        girdle,
+        joints,
+        ends_in_point: false,
+        toes,
+        tip,
+    })
 }
 
 /// Adds each missing limb that is named throughout and has a limb's shape: a lone arm, arms with no
@@ -63,11 +74,14 @@ fn mapped_limb(
 pub(super) fn add_named_limbs(body: &mut FoundBody, tree: &BoneTree) {
     for limb_type in [LimbType::Leg, LimbType::Arm] {
         for side in BOTH_SIDES {
-            let has_four_legs = limb_type == LimbType::Leg && body.is_quadruped();
+            let has_four_legs = limb_type == LimbType::Leg && body.has_rows_of_legs();
             if has_four_legs || body.limb(limb_type, side).is_some() {
                 continue;
             }
-            let tops = tree.bones().filter(|&bone| !body.is_in_limb(tree, bone));
+            let is_free =
+                |&bone: &Bone| !body.is_in_limb(tree, bone) && !body.is_above_limb(tree, bone);
+            let tops =
+                tree.bones().filter(|&bone| tree[bone].label.side == Some(side)).filter(is_free);
             let candidates = tops.filter_map(|top| named_limb(tree, top, limb_type, side));
             if let Some(candidate) = best(candidates, |candidate| -candidate.cost) {
                 body.limbs.push(candidate.limb);
@@ -79,7 +93,7 @@ pub(super) fn add_named_limbs(body: &mut FoundBody, tree: &BoneTree) {
 
 struct NamedLimb {
     limb: FoundLimb,
-    /// That of reading its branch as two segments.
+    /// That of reading its branch as a limb.
     cost: f32,
 }
 
@@ -94,8 +108,9 @@ fn named_limb(tree: &BoneTree, top: Bone, limb_type: LimbType, side: Side) -> Op
     }
     let path = tree.distinct_nodes(&tree.main_path(top));
     let labels: Vec<_> = path.iter().map(|&bone| tree[bone].label).collect();
-    let reading = read_two_bones(tree, &path, None, &labels, family)?;
-    let is_spelt_out = reading.cost < 0.0 && reading.joints.iter().all(|&at| belongs(path[at]));
+    let reading = read_limb(tree, &path, None, &labels, family)?;
+    let is_named = |&at: &usize| belongs(path[at]) || tree.is_end_point(path[at]);
+    let is_spelt_out = reading.cost < 0.0 && reading.joints.iter().all(is_named);
     let branch = LimbBranch { top, path: &path, labels: &labels };
     is_spelt_out.then(|| NamedLimb {
         limb: FoundLimb::on_branch(tree, limb_type, side, branch, &reading.joints),

@@ -1,13 +1,14 @@
 //! Tells the user what is missing or doubtful, and how a rig file supplies it.
 
+use flexor::Bone;
 use flexor::anatomy::{BodyPart, Role, Side};
-use flexor::{Bone, Skeleton};
 
+use super::chains::OtherChains;
 use super::fingers::fingers_on_forearm;
-use super::found_body::{BOTH_SIDES, FoundBody, FoundTrunk, LimbType};
+use super::found_body::{BOTH_SIDES, FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
 use super::tree::BoneTree;
-use crate::RigDescription;
+use crate::{ComponentDescription, RigDescription};
 
 const MAP_UNUSABLE: &str = "The file's humanoid map does not give four whole limbs, so they were \
     found by name and shape.";
@@ -16,8 +17,8 @@ const SIDES_MISNAMED: &str = "The bones named left are on the character's right,
     sides' `bones`.";
 const FOUND_IN_CLIP: &str = "The rest pose shows no whole figure, so the rig was found in a clip. \
     Work on top of a base clip.";
-const FLAT_HIERARCHY: &str = "The limbs' bones do not hang from one another, so they cannot be \
-    posed as limbs. Export the character with its bone hierarchy.";
+const FLAT_HIERARCHY: &str = "The limbs' bones do not hang from one another, and no skin shows how they \
+    join. Export the character with its bone hierarchy.";
 
 /// What went less than smoothly while the rig was being found.
 #[derive(Clone, Copy)]
@@ -25,13 +26,14 @@ pub(super) struct FinderDoubts {
     pub sides_misnamed: bool,
     pub map_unusable: bool,
     pub found_in_clip: bool,
+    /// Shape alone made some limbs wings, fins or further arms.
+    pub roles_guessed: bool,
 }
 
 pub(super) fn write_notes(
-    skeleton: &Skeleton,
     tree: &BoneTree,
     body: &FoundBody,
-    trunk: &FoundTrunk,
+    chains: &OtherChains,
     description: &RigDescription,
     doubts: FinderDoubts,
 ) -> Vec<String> {
@@ -40,43 +42,94 @@ pub(super) fn write_notes(
     notes.extend(doubts.sides_misnamed.then(|| SIDES_MISNAMED.into()));
     notes.extend(doubts.found_in_clip.then(|| FOUND_IN_CLIP.into()));
     notes.extend(has_flat_hierarchy(tree, body).then(|| FLAT_HIERARCHY.into()));
-    if body.limbs.is_empty() {
+    notes.extend(missing_parts(body, description));
+    if doubts.roles_guessed {
+        let is_guessed = |limb: &&FoundLimb| {
+            limb.limb_type.role() != Role::Leg && tree[limb.upper()].label.family.is_none()
+        };
+        let guessed = body.limbs.iter().filter(is_guessed).map(|limb| limb.part().to_string());
         notes.push(format!(
-            "No arms or legs were found. A rig file can add them, as in {}. A tail or a rope is a \"chain\".",
-            line_that_adds(LimbType::Arm.part(Side::Left))
+            "No names say what {} are, so their shape decided. A rig file can give each another `role`.",
+            listed(guessed)
         ));
-        return notes;
     }
-
-    let found = description.body_parts();
-    let limbs = [body.hip_limbs(), body.chest_limbs()];
-    let limbs = limbs.into_iter().flat_map(|limb_type| BOTH_SIDES.map(|side| limb_type.part(side)));
-    let expected = limbs.chain([Role::Hips, Role::Spine, Role::Head].map(BodyPart::new));
-    for part in expected.filter(|part| !found.contains(part)) {
-        let line = line_that_adds(part);
-        notes
-            .push(format!("No `{part}` was found. If there is one, add it in a rig file: {line}."));
-    }
-    for arm in body.limbs_of(LimbType::Arm).filter(|arm| !fingers_on_forearm(tree, arm).is_empty())
-    {
+    let has_palm_for_hand =
+        |arm: &&FoundLimb| !arm.ends_in_point && !fingers_on_forearm(tree, arm).is_empty();
+    for arm in body.limbs.iter().filter(has_palm_for_hand) {
         notes.push(format!(
             "`{}` has no hand bone, so {:?} stands for its wrist and turns only one finger.",
             arm.part(),
-            skeleton.name(arm.end())
+            tree.file.name(arm.end())
         ));
     }
-    if let Some(hips) = trunk.hips {
-        let loose = body.limbs.iter().filter(|limb| !skeleton.is_below(limb.upper(), hips));
-        let loose: Vec<_> = loose.map(|limb| format!("`{}`", limb.part())).collect();
-        if !loose.is_empty() {
-            notes.push(format!(
-                "The file does not hang {} from the hips ({:?}), so `carried_by` makes them follow the trunk.",
-                loose.join(", "),
-                skeleton.name(hips)
-            ));
-        }
+    let is_carried = |(_, fields): &(&String, &ComponentDescription)| fields.carried_by.is_some();
+    let carried: Vec<&String> =
+        description.components.iter().filter(is_carried).map(|(name, _)| name).collect();
+    if !carried.is_empty() {
+        notes.push(format!(
+            "The file hangs {} apart from the body, so `carried_by` makes each go with its part.",
+            listed(carried.into_iter().cloned())
+        ));
+    }
+    if !chains.kept.is_empty() {
+        notes.push(format!(
+            "{} are no known part of the body, and are plain chains. A rig file can make one a limb.",
+            listed(chains.kept.iter().map(|chain| chain.name.clone()))
+        ));
+    }
+    if !chains.left_over.is_empty() {
+        notes.push(format!(
+            "The chains that start at {} have no component. A rig file can add each as a \"chain\".",
+            listed(chains.left_over.iter().map(|&bone| tree.file.name(bone).to_owned()))
+        ));
     }
     notes
+}
+
+/// The note of the figure called `own`, in a file that holds all of these.
+pub(super) fn several_figures(own: &str, all: &[&str]) -> String {
+    let others = all.iter().filter(|&&name| name != own).map(|&name| name.to_owned());
+    format!(
+        "The file holds {} figures. This is the rig of `{own}`, and not of {}.",
+        all.len(),
+        listed(others)
+    )
+}
+
+/// The first few, and how many more there are.
+fn listed(names: impl Iterator<Item = String>) -> String {
+    const MOST_NAMED: usize = 12;
+    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
+    match names.split_at_checked(MOST_NAMED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// A note for each part that a body of this kind usually has, and this one lacks.
+fn missing_parts(body: &FoundBody, description: &RigDescription) -> Vec<String> {
+    if body.limbs.is_empty() {
+        return vec![format!(
+            "No arms or legs were found. A rig file can add them, as in {}. A tail or a rope is a \"chain\".",
+            line_that_adds(LimbType::Arm.part(Side::Left))
+        )];
+    }
+    let mut expected: Vec<BodyPart> = Vec::new();
+    let is_person = body.has(LimbType::Arm) || body.has(LimbType::Leg);
+    if is_person || body.has_rows_of_legs() {
+        let limbs = [body.hip_limbs(), body.chest_limbs()].into_iter();
+        expected.extend(limbs.flat_map(|limb_type| BOTH_SIDES.map(|side| limb_type.part(side))));
+        expected.extend([Role::Hips, Role::Spine].map(BodyPart::new));
+    }
+    expected.push(BodyPart::new(Role::Head));
+    let found = description.body_parts();
+    let note = |part: BodyPart| {
+        format!(
+            "No `{part}` was found. If there is one, add it in a rig file: {}.",
+            line_that_adds(part)
+        )
+    };
+    expected.into_iter().filter(|part| !found.contains(part)).map(note).collect()
 }
 
 /// A line of a rig file that adds this part, with placeholders for its bones.
@@ -100,5 +153,7 @@ fn has_flat_hierarchy(tree: &BoneTree, body: &FoundBody) -> bool {
     };
     let is_flat_limb =
         |siblings: &Vec<Bone>| has(siblings, NamedPart::Lower) && has(siblings, NamedPart::End);
-    !body.has(LimbType::Arm) && !body.is_quadruped() && tree.sibling_sets().iter().any(is_flat_limb)
+    !body.has(LimbType::Arm)
+        && !body.has_rows_of_legs()
+        && tree.sibling_sets().iter().any(is_flat_limb)
 }

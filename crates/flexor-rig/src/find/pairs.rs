@@ -5,7 +5,7 @@ use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::found_body::LimbBranch;
-use super::joints::{TwoBoneReading, read_two_bones};
+use super::joints::{LimbReading, read_limb};
 use super::labels::{BoneLabel, LimbFamily, NamedPart};
 use super::tree::{BoneTree, best};
 
@@ -13,9 +13,9 @@ use super::tree::{BoneTree, best};
 const MOST_SIBLINGS: usize = 200;
 const MOST_PARTNERS: usize = 3;
 const MOST_CHILDREN: usize = 8;
-const MOST_BRANCHES: usize = 6;
+const MOST_BRANCHES: usize = 10;
 const MOST_NODES: usize = 64;
-const MOST_PAIRS: usize = 40;
+const MOST_PAIRS: usize = 64;
 
 /// A node and its match on the other side. Which of them is the left is not yet known.
 type NodePair = [Bone; 2];
@@ -29,8 +29,8 @@ pub(super) struct BranchPair {
     pub paths: [Vec<Bone>; 2],
     /// What the names say of each node, where both sides say the same.
     pub labels: Vec<BoneLabel>,
-    pub as_arm: TwoBoneReading,
-    pub as_leg: TwoBoneReading,
+    pub as_arm: LimbReading,
+    pub as_leg: LimbReading,
     /// The index of the upper joint, by the better of the two readings.
     pub upper: usize,
     /// Of one whole path.
@@ -46,7 +46,7 @@ impl BranchPair {
             tree.distinct_indices(&first_side).into_iter().map(|index| nodes[index]).collect();
         let paths = [0, 1].map(|side| distinct.iter().map(|pair| pair[side]).collect::<Vec<_>>());
         let labels: Vec<_> = distinct.iter().map(|&pair| agreed_label(tree, pair)).collect();
-        let read = |family| read_two_bones(tree, &paths[0], Some(&paths[1]), &labels, family);
+        let read = |family| read_limb(tree, &paths[0], Some(&paths[1]), &labels, family);
         let as_arm = read(LimbFamily::Arm)?;
         let as_leg = read(LimbFamily::Leg)?;
         let upper = if as_arm.cost < as_leg.cost { as_arm.joints[0] } else { as_leg.joints[0] };
@@ -54,12 +54,55 @@ impl BranchPair {
         let mut pair =
             Self { tops: nodes[0], paths, labels, as_arm, as_leg, upper, length, doubt: 0.0 };
         pair.doubt = pair.weigh_doubt(tree);
-        (length > 0.1 * tree.limb_length && pair.doubt.is_finite()).then_some(pair)
+        let is_named = pair.labels.iter().any(|label| label.family.is_some());
+        let shortest = if is_named { 0.02 } else { 0.1 };
+        (length > shortest * tree.limb_length && pair.doubt.is_finite()).then_some(pair)
     }
 
     /// The first side's branch (0) or the second's (1).
     pub(super) fn branch(&self, side: usize) -> LimbBranch<'_> {
         LimbBranch { top: self.tops[side], path: &self.paths[side], labels: &self.labels }
+    }
+
+    /// The index of the paths' last nodes.
+    pub(super) fn last(&self) -> usize {
+        self.labels.len() - 1
+    }
+
+    /// Where the first side's nodes are.
+    pub(super) fn positions(&self, tree: &BoneTree) -> Vec<Vec3> {
+        self.paths[0].iter().map(|&bone| tree[bone].position).collect()
+    }
+
+    /// Between the upper joints.
+    pub(super) fn top(&self, tree: &BoneTree) -> Vec3 {
+        self.middle(tree, self.upper)
+    }
+
+    /// Between the farthest nodes.
+    pub(super) fn end(&self, tree: &BoneTree) -> Vec3 {
+        self.middle(tree, self.last())
+    }
+
+    /// The radians by which the sharpest joint is bent.
+    pub(super) fn bend(&self, tree: &BoneTree) -> f32 {
+        let angle = |joints: &[Vec3]| (joints[1] - joints[0]).angle_between(joints[2] - joints[1]);
+        self.positions(tree)[self.upper..].windows(3).map(angle).fold(0.0, f32::max)
+    }
+
+    /// Whether one pair ends within a limb of the other.
+    pub(super) fn overlaps(&self, tree: &BoneTree, other: &Self) -> bool {
+        let contains = |outer: &Self, inner: &Self| {
+            let is_in_outer =
+                |bone| outer.paths.iter().any(|path| tree.is_within(bone, path[outer.upper]));
+            inner.paths.iter().any(|path| is_in_outer(path[inner.last()]))
+        };
+        contains(self, other) || contains(other, self)
+    }
+
+    /// Whether the names say that these are wings or fins, and which.
+    pub(super) fn named_vane(&self) -> Option<LimbFamily> {
+        self.labels.iter().find(|label| label.part == NamedPart::Vane)?.family
     }
 
     /// Halfway between the two nodes at an index.
@@ -81,10 +124,11 @@ impl BranchPair {
     fn weigh_doubt(&self, tree: &BoneTree) -> f32 {
         let upper = self.upper;
         let lower = upper + 1;
-        let end = upper + 2;
+        let end = self.last().min(upper + 2);
         let one = self.paths[0][upper];
         let other = self.paths[1][upper];
-        let labels = &self.labels[upper..=lower];
+        let is_bone = |&index: &usize| !tree[self.paths[0][index]].is_marker || index == upper;
+        let labels: Vec<_> = (upper..=lower).filter(is_bone).map(|at| self.labels[at]).collect();
 
         let is_named_extra = labels.iter().all(|label| label.part == NamedPart::Extra);
         let is_named_control = labels.iter().all(|label| label.is_control);
@@ -131,7 +175,7 @@ fn tops_by_name(tree: &BoneTree, bone: Bone) -> Option<NodePair> {
         tree.hierarchy.ancestors(bone).take(4).find_map(|above| tree[above].label.twin);
     let continues_pair = twin_above.is_some_and(|above| tree.is_below(twin, above));
     let are_apart = !tree.is_within(bone, twin) && !tree.is_within(twin, bone);
-    (!continues_pair && are_apart && tree[bone].levels >= 3).then_some([bone, twin])
+    (!continues_pair && are_apart && tree[bone].levels >= 2).then_some([bone, twin])
 }
 
 /// Each long branch with the few of its siblings that are most like it.
@@ -139,7 +183,7 @@ fn tops_by_shape(tree: &BoneTree) -> Vec<NodePair> {
     let mut tops = Vec::new();
     for mut siblings in tree.sibling_sets() {
         siblings
-            .retain(|&bone| tree[bone].levels >= 3 && tree[bone].reach > 0.05 * tree.limb_length);
+            .retain(|&bone| tree[bone].levels >= 2 && tree[bone].reach > 0.05 * tree.limb_length);
         siblings.order_by(|&a, &b| tree[b].reach.total_cmp(&tree[a].reach));
         siblings.truncate(MOST_SIBLINGS);
         let profiles: Vec<_> = siblings.iter().map(|&bone| length_profile(tree, bone)).collect();
@@ -154,8 +198,37 @@ fn tops_by_shape(tree: &BoneTree) -> Vec<NodePair> {
                 tops.push([bone.min(other), bone.max(other)]);
             }
         }
+        tops.extend(mirrored_siblings(tree, &siblings));
     }
     tops
+}
+
+/// Siblings that mirror each other in a plane of the scene's axes. A spider's legs are all alike, so
+/// their lengths cannot pair them.
+fn mirrored_siblings(tree: &BoneTree, siblings: &[Bone]) -> Vec<NodePair> {
+    let ends_of = |&top: &Bone| {
+        let path = std::iter::successors(Some(top), |&bone| tree.main_child(bone));
+        [top, path.take(MOST_NODES).last().unwrap_or(top)].map(|bone| tree[bone].position)
+    };
+    let ends: Vec<[Vec3; 2]> = siblings.iter().map(ends_of).collect();
+    let hub = siblings.first().and_then(|&bone| tree.parent(bone));
+    let hub = hub.map_or(Vec3::ZERO, |hub| tree[hub].position);
+    let mut pairs = Vec::new();
+    for normal in [Vec3::X, Vec3::Z] {
+        let mirrored = |point: Vec3| hub + (point - hub).reflect(normal);
+        for (&bone, own) in siblings.iter().zip(&ends) {
+            let miss = |other: &[Vec3; 2]| {
+                mirrored(own[0]).distance(other[0]) + mirrored(own[1]).distance(other[1])
+            };
+            if let Some((&other, ends)) = best(siblings.iter().zip(&ends), |(_, ends)| -miss(ends))
+                && other != bone
+                && miss(ends) < 0.3 * tree[bone].reach
+            {
+                pairs.push([bone.min(other), bone.max(other)]);
+            }
+        }
+    }
+    pairs
 }
 
 /// The lengths of a branch's first three bones, and a tenth of its whole length. That counts for
@@ -177,7 +250,7 @@ fn matched_paths(tree: &BoneTree, top: NodePair) -> Vec<Vec<NodePair>> {
             growing += 1;
             continue;
         };
-        let long = others.iter().filter(|pair| tree[pair[0]].reach > 0.25 * tree.limb_length);
+        let long = others.iter().filter(|pair| tree[pair[0]].reach > 0.2 * tree.limb_length);
         let room = MOST_BRANCHES.saturating_sub(paths.len());
         let branches: Vec<_> = long.take(room).map(|&pair| [&path[..], &[pair]].concat()).collect();
         paths[growing].push(main);
@@ -195,13 +268,17 @@ fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
         children.truncate(MOST_CHILDREN);
         children
     });
+    let first_count = first_side.len();
     let shorter_extent = |pair: &NodePair| tree.extent(pair[0]).min(tree.extent(pair[1]));
     let mismatch = |pair: &NodePair| (tree.offset(pair[0]) - tree.offset(pair[1])).abs();
     let with_match = |one: Bone| {
         if let Some(twin) = tree[one].label.twin.filter(|&twin| tree.is_below(twin, parents[1])) {
             return Some([one, twin]);
         }
-        let tolerance = 0.12 * tree.offset(one) + 0.01 * tree.limb_length;
+        // Sides are often a little uneven, and an only child can be mistaken for no other.
+        let is_only_child = first_count == 1 && second_side.len() == 1;
+        let [own_share, limb_share] = if is_only_child { [0.25, 0.05] } else { [0.12, 0.01] };
+        let tolerance = own_share * tree.offset(one) + limb_share * tree.limb_length;
         let candidates = second_side.iter().map(|&other| [one, other]);
         let alike = candidates.filter(|pair| mismatch(pair) <= tolerance);
         best(alike, |pair| shorter_extent(pair) - 2.0 * mismatch(pair))

@@ -16,7 +16,7 @@ pub(super) fn find_root(
     let mut tops = figure_tops(character, tree, claimed);
     let is_left_behind = |mesh: &&Mesh| {
         mesh.skin.is_none()
-            && mesh.bone.index() < tree.nodes.len()
+            && tree.nodes.get(mesh.bone.index()).is_some_and(|node| node.is_member)
             && !tops.iter().any(|&top| tree.is_within(mesh.bone, top))
     };
     let rigid_meshes: Vec<&Mesh> = character.meshes.iter().filter(is_left_behind).collect();
@@ -57,8 +57,9 @@ fn figure_tops(character: &Character, tree: &BoneTree, claimed: &[Bone]) -> Vec<
         .skins
         .iter()
         .filter(|skin| claimed.is_empty() || skin.joints().iter().any(is_own));
-    let joints =
-        skins.flat_map(|skin| skin.joints()).filter(|joint| joint.index() < tree.nodes.len());
+    let joints = skins
+        .flat_map(|skin| skin.joints())
+        .filter(|joint| tree.nodes.get(joint.index()).is_some_and(|node| node.is_member));
     let tops = tree.topmost(&joints.chain(claimed).copied().collect::<Vec<_>>());
 
     let Some(&first) = tops.first() else { return tops };

@@ -1,14 +1,20 @@
-//! The character's nodes in one pose, with what is known of each: its name, its skin and its branch.
+//! One figure's nodes in one pose, with what is known of each: its name, its skin and its branch.
+//!
+//! A node's index is its bone's. After those come *end points*, which are no bones: one where the skin
+//! of each last bone ends, if the file does not mark that.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use flexor::sort::CompactSort;
-use flexor::{Bone, ModelPose, Skeleton, Vec3};
+use flexor::{Bone, ModelPose, Skeleton, Transform, Vec3};
 
-use super::labels::{BoneLabel, NamedPart, label_bones};
-use crate::Character;
+use super::labels::{BoneLabel, NamedPart};
+use super::nodes::FileNodes;
+use super::skin::BodySkin;
 
-/// With fewer nodes than this that move vertices, one that moves none may still be part of the body.
+/// With fewer nodes than this that move vertices, and those under a third of all, one that moves none
+/// may still be part of the body.
 const FEWEST_WEIGHTED_NODES: usize = 8;
 /// The length of a node that looks like no part of the body counts for this much.
 const DOUBTFUL_DISCOUNT: f32 = 0.4;
@@ -21,10 +27,22 @@ pub(super) struct BoneNode {
     /// A skin lists it.
     pub is_skin_joint: bool,
     pub holds_mesh: bool,
+    /// It is a rigid mesh that hangs from a bone, and no bone itself.
+    pub is_attachment: bool,
+    /// A clip has a rotation curve for it.
+    pub has_track: bool,
+    /// It holds a mesh, and a clip turns it.
+    pub is_turned: bool,
+    /// It is part of this figure, and not of another in the file.
+    pub is_member: bool,
+    /// For an end point, where it is in its parent's space.
+    pub end_offset: Option<Vec3>,
     /// How many vertices it moves by itself: the sum of its skin weights.
     pub weight: f32,
     /// The same, with everything below it.
     pub branch_weight: f32,
+    /// A skin lists it or a node below it.
+    pub branch_has_joint: bool,
     /// It is a leaf that only marks where its parent ends.
     pub is_marker: bool,
     /// Its distance from its parent, discounted if it looks like no part of the body.
@@ -39,7 +57,14 @@ pub(super) struct BoneNode {
 pub(super) struct BoneTree {
     /// The hierarchy as the body has it, which puts a loose foot below its shin.
     pub hierarchy: Skeleton,
+    /// The hierarchy as the file has it.
+    pub file: Skeleton,
+    /// The pose that the nodes are in.
+    pub pose: ModelPose,
     pub nodes: Vec<BoneNode>,
+    pub skin: Arc<BodySkin>,
+    /// A skin lists some of its nodes.
+    has_skin_joints: bool,
     /// Enough nodes move vertices for it to mean something when one does not.
     pub has_weights: bool,
     /// About the length of a limb. Tolerances are fractions of it.
@@ -89,32 +114,120 @@ pub(super) fn is_scene_axis(direction: Vec3) -> bool {
 }
 
 impl BoneTree {
-    /// Everything that does not depend on a pose.
-    pub(super) fn new(character: &Character) -> Self {
-        let hierarchy = character.skeleton.clone();
-        let labels = label_bones(&hierarchy).into_iter();
-        let mut nodes: Vec<_> =
-            labels.map(|label| BoneNode { label, ..BoneNode::default() }).collect();
-        add_weights(character, &mut nodes);
-        let weighted = nodes.iter().filter(|node| node.weight > 0.0).count();
-        let has_weights = weighted >= FEWEST_WEIGHTED_NODES;
-        let mut tree = Self { hierarchy, nodes, has_weights, limb_length: 0.0 };
-        tree.find_markers(character);
-        tree
+    /// The nodes at and below `tops`, in the rest pose and the file's hierarchy.
+    pub(super) fn new(
+        skeleton: &Skeleton,
+        file: &FileNodes,
+        tops: &[Bone],
+        rest: &ModelPose,
+    ) -> Self {
+        let mut nodes = vec![BoneNode::default(); file.nodes.len()];
+        for bone in tops.iter().flat_map(|&top| skeleton.subtree(top)) {
+            nodes[bone.index()] = BoneNode { is_member: true, ..file.nodes[bone.index()] };
+        }
+        let count = |test: fn(&BoneNode) -> bool| nodes.iter().filter(|node| test(node)).count();
+        let weighted = count(|node| node.weight > 0.0);
+        let has_weights = weighted >= FEWEST_WEIGHTED_NODES
+            || (weighted >= 3 && 3 * weighted >= count(|node| node.is_member));
+        let mut tree = Self {
+            hierarchy: skeleton.clone(),
+            file: skeleton.clone(),
+            pose: rest.clone(),
+            has_skin_joints: count(|node| node.is_skin_joint) >= FEWEST_WEIGHTED_NODES,
+            nodes,
+            skin: Arc::clone(&file.skin),
+            has_weights,
+            limb_length: 0.0,
+        };
+        let member_parent = |bone: Bone| {
+            skeleton.parent(bone).filter(|&parent| tree[parent].is_member).map(Bone::index)
+        };
+        let parents: Vec<_> = skeleton.bones().map(member_parent).collect();
+        tree.set_parents(&parents);
+        tree.find_markers();
+        tree.posed(rest)
+    }
+
+    pub(super) fn parent_indices(&self) -> Vec<Option<usize>> {
+        self.hierarchy.bones().map(|bone| self.parent(bone).map(Bone::index)).collect()
+    }
+
+    /// Takes a new hierarchy, unless it has a cycle.
+    pub(super) fn set_parents(&mut self, parents: &[Option<usize>]) {
+        if parents == self.parent_indices() {
+            return;
+        }
+        if let Ok(hierarchy) = Skeleton::new(parents, &vec![Transform::IDENTITY; parents.len()]) {
+            self.hierarchy = hierarchy;
+            self.measure();
+        }
+    }
+
+    /// Hangs the first of each two from the second. A bone moves once, and never below itself.
+    pub(super) fn hang_from(&mut self, moves: &[[Bone; 2]]) {
+        let mut parents = self.parent_indices();
+        let mut has_moved = vec![false; parents.len()];
+        for [bone, parent] in moves.iter().map(|pair| pair.map(Bone::index)) {
+            let mut upward = std::iter::successors(Some(parent), |&above| parents[above]);
+            if !has_moved[bone] && upward.all(|above| above != bone) {
+                parents[bone] = Some(parent);
+                has_moved[bone] = true;
+            }
+        }
+        self.set_parents(&parents);
+    }
+
+    /// Gives an end point to each bone whose skin goes on past all its children. The tree is in the
+    /// rest pose.
+    pub(super) fn add_end_points(&mut self) {
+        let mut parents = self.parent_indices();
+        let mut ends = Vec::new();
+        for bone in self.bones().filter(|&bone| !self[bone].is_marker) {
+            let joint = self[bone].position;
+            let Some(end) = self.skin.shape(bone).and_then(|shape| shape.far_end(joint)) else {
+                continue;
+            };
+            let goes_on = |&child: &Bone| {
+                !self.is_attachment(child)
+                    && self[child].label.part != NamedPart::Twist
+                    && (self.offset(child) > 0.2 * joint.distance(end) || self[child].levels > 1)
+            };
+            let offset = self.pose[bone].inverse().transform_point3(end);
+            if !self.children(bone).iter().any(goes_on) && offset.is_finite() {
+                parents.push(Some(bone.index()));
+                let label = BoneLabel { is_marker: true, ..BoneLabel::default() };
+                ends.push(BoneNode {
+                    label,
+                    position: end,
+                    is_member: true,
+                    is_marker: true,
+                    end_offset: Some(offset),
+                    ..BoneNode::default()
+                });
+            }
+        }
+        self.nodes.extend(ends);
+        self.set_parents(&parents);
+    }
+
+    pub(super) fn is_end_point(&self, node: Bone) -> bool {
+        self[node].end_offset.is_some()
+    }
+
+    /// Where a node is in a pose of the character.
+    pub(super) fn position_in(&self, pose: &ModelPose, node: Bone) -> Vec3 {
+        match self[node].end_offset.zip(self.parent(node)) {
+            Some((offset, parent)) => pose[parent].transform_point3(offset),
+            None => pose.position(node),
+        }
     }
 
     /// A leaf is a marker if it moves no skin. With no skin to go by, it is one if its name says so,
     /// or if the clips rotate its parent and leave the leaves alone.
-    fn find_markers(&mut self, character: &Character) {
-        let mut is_animated = vec![false; self.nodes.len()];
-        for track in character.clips.iter().flat_map(|clip| clip.tracks()) {
-            if let Some(is_animated) = is_animated.get_mut(track.bone.index()) {
-                *is_animated |= track.rotation.is_some();
-            }
-        }
+    fn find_markers(&mut self) {
         let is_leaf = |&bone: &Bone| self.children(bone).is_empty() && self.parent(bone).is_some();
         let leaves: Vec<Bone> = self.bones().filter(is_leaf).collect();
-        let animates_leaves = leaves.iter().filter(|leaf| is_animated[leaf.index()]).count() > 1;
+        let animates_leaves = leaves.iter().filter(|leaf| self[**leaf].has_track).count() > 1;
         for leaf in leaves {
             let Some(parent) = self.parent(leaf) else { continue };
             let node = self[leaf];
@@ -123,16 +236,16 @@ impl BoneTree {
                 let allowed_share = if node.label.is_marker { 0.1 } else { 0.0 };
                 !node.holds_mesh && node.weight <= self[parent].weight * allowed_share
             } else {
-                node.label.is_marker || (is_animated[parent.index()] && !animates_leaves)
+                node.label.is_marker || (self[parent].has_track && !animates_leaves)
             };
         }
     }
 
     pub(super) fn posed(&self, model: &ModelPose) -> Self {
-        let mut tree = self.clone();
-        for (node, matrix) in tree.nodes.iter_mut().zip(model.matrices()) {
-            let position = Vec3::from(matrix.translation);
-            node.position =
+        let mut tree = Self { pose: model.clone(), ..self.clone() };
+        for bone in self.bones() {
+            let position = self.position_in(model, bone);
+            tree.nodes[bone.index()].position =
                 if position.length_squared().is_finite() { position } else { Vec3::ZERO };
         }
         tree.measure();
@@ -146,12 +259,15 @@ impl BoneTree {
             let children = || self.children(bone).iter().map(|&child| &self[child]);
             node.branch_weight =
                 node.weight + children().map(|child| child.branch_weight).sum::<f32>();
+            node.branch_has_joint =
+                node.is_skin_joint || children().any(|child| child.branch_has_joint);
             node.reach = children().map(|child| child.step + child.reach).fold(0.0, f32::max);
             node.levels = 1 + children().map(|child| child.levels).max().unwrap_or(0);
             let is_doubtful = (self.has_weights && node.branch_weight == 0.0)
                 || (!self.has_weights && node.label.is_control)
-                || (node.holds_mesh && !node.is_skin_joint && node.levels == 1)
+                || node.is_attachment
                 || node.label.part == NamedPart::Extra;
+            let is_doubtful = is_doubtful && node.end_offset.is_none();
             node.step = self.offset(bone) * if is_doubtful { DOUBTFUL_DISCOUNT } else { 1.0 };
             self.nodes[bone.index()] = node;
         }
@@ -170,8 +286,9 @@ impl BoneTree {
         second
     }
 
-    pub(super) fn bones(&self) -> impl Iterator<Item = Bone> + use<> {
-        self.hierarchy.bones()
+    /// The figure's own nodes.
+    pub(super) fn bones(&self) -> impl Iterator<Item = Bone> {
+        self.hierarchy.bones().filter(|&bone| self[bone].is_member)
     }
 
     pub(super) fn parent(&self, bone: Bone) -> Option<Bone> {
@@ -223,14 +340,15 @@ impl BoneTree {
     /// Whether it may move part of the body, as far as is known.
     pub(super) fn may_deform(&self, bone: Bone) -> bool {
         let node = &self[bone];
-        if self.has_weights { node.branch_weight > 0.0 } else { !node.label.is_control }
+        if self.has_weights {
+            node.branch_weight > 0.0
+        } else {
+            !node.label.is_control && (node.branch_has_joint || !self.has_skin_joints)
+        }
     }
 
-    /// Whether it is a rigid mesh that hangs from a bone, and no bone itself.
     pub(super) fn is_attachment(&self, bone: Bone) -> bool {
-        let node = &self[bone];
-        let hangs_from_bone = self.parent(bone).is_some_and(|parent| !self[parent].holds_mesh);
-        node.holds_mesh && !node.is_skin_joint && node.levels == 1 && hangs_from_bone
+        self[bone].is_attachment
     }
 
     /// The lowest node that has all of these within it.
@@ -304,37 +422,16 @@ impl BoneTree {
         self.distinct_indices(path).into_iter().map(|index| path[index]).collect()
     }
 
+    /// Whether anything but an end point hangs from it.
+    pub(super) fn has_bone_below(&self, bone: Bone) -> bool {
+        self.children(bone).iter().any(|&child| !self.is_end_point(child))
+    }
+
     /// Whether several branches of like length spread from it, as fingers do.
     pub(super) fn fans_out(&self, bone: Bone) -> bool {
         let is_long = |&&child: &&Bone| {
-            self[child].levels >= 2 && self.extent(child) >= 0.6 * self[bone].reach
+            self.has_bone_below(child) && self.extent(child) >= 0.6 * self[bone].reach
         };
         self.children(bone).iter().filter(is_long).count() >= 2
-    }
-}
-
-/// Gives each node the vertices that it moves: by skin weights, or all those of a rigid mesh.
-fn add_weights(character: &Character, nodes: &mut [BoneNode]) {
-    for joint in character.skins.iter().flat_map(|skin| skin.joints()) {
-        if let Some(node) = nodes.get_mut(joint.index()) {
-            node.is_skin_joint = true;
-        }
-    }
-    for mesh in &character.meshes {
-        let Some(holder) = nodes.get_mut(mesh.bone.index()) else { continue };
-        holder.holds_mesh = true;
-        let skin = mesh.skin.and_then(|skin| character.skins.get(skin));
-        let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) else {
-            holder.weight += mesh.positions.len() as f32;
-            continue;
-        };
-        for (joints, weights) in influences.vertices() {
-            for (&joint, weight) in joints.iter().zip(weights) {
-                let bone = skin.joints().get(usize::from(joint));
-                if let Some(node) = bone.and_then(|bone| nodes.get_mut(bone.index())) {
-                    node.weight += weight;
-                }
-            }
-        }
     }
 }

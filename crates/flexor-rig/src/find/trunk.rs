@@ -1,10 +1,11 @@
 //! The bones along the middle: hips, spine, neck, head and tail.
 
-use flexor::Bone;
+use flexor::{Bone, Vec3};
 
 use super::found_body::{FoundBody, FoundChain, FoundTrunk};
 use super::head::find_head;
 use super::labels::NamedPart;
+use super::legless;
 use super::named_limbs::mapped_bone;
 use super::tree::{BoneTree, best};
 use crate::Character;
@@ -12,12 +13,18 @@ use crate::Character;
 pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBody) -> FoundTrunk {
     let is_free = |&bone: &Bone| !body.is_in_limb(tree, bone);
     let mapped = |part: &str| mapped_bone(character, None, part).filter(is_free);
+    let has_legs = body.legs().next().is_some();
     let head = mapped("head").or_else(|| find_head(tree, body));
+    let head = head.or_else(|| legless::find_head(tree, body).filter(|_| !has_legs));
     let chest = tree.common_ancestor(&body.tops_of(body.chest_limbs())).filter(is_free);
     let root_to_head = head.or(chest).map(|last| tree.path_from_root(last)).unwrap_or_default();
     let hips = mapped("hips").or_else(|| find_hips(tree, body, &root_to_head));
+    let hips = hips.or_else(|| legless::find_hips(tree, body, head).filter(|_| !has_legs));
     let head = head.filter(|&head| Some(head) != hips);
     let mut trunk = FoundTrunk { hips, head, ..FoundTrunk::default() };
+    if !has_legs {
+        trunk.tail = legless::find_tail(tree, body, hips, head).unwrap_or_default();
+    }
     let Some(hips) = hips else { return trunk };
 
     // The backbone is the spine and the neck. Where some of it is skinned, the rest only groups.
@@ -37,7 +44,9 @@ pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBod
     let (spine, neck) = backbone.split_at(neck_start);
     trunk.spine = chain_toward(tree, spine, &[neck, head.as_slice()].concat());
     trunk.neck = chain_toward(tree, neck, head.as_slice());
-    trunk.tail = find_tail(tree, body, hips, head).unwrap_or_default();
+    if has_legs {
+        trunk.tail = find_tail(tree, body, hips, head).unwrap_or_default();
+    }
     trunk
 }
 
@@ -58,10 +67,21 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
         return root_to_head.iter().copied().find(|&bone| is_named(bone));
     };
     let leg_length = tree.length(&body.limbs_of(body.hip_limbs()).next()?.joints);
+    let feet = body.between_ends(tree, body.hip_limbs())?;
+    let height = (crotch - feet).dot(body.up).clamp(0.05 * leg_length, leg_length);
     let from_crotch = |bone: Bone| tree[bone].position.distance(crotch);
-    let is_on_ground = |bone: Bone| (crotch - tree[bone].position).dot(body.up) > 0.85 * leg_length;
-    let fork_of =
-        |bones: &[Bone]| tree.common_ancestor(bones).filter(|&fork| !body.is_in_limb(tree, fork));
+    let is_on_ground = |bone: Bone| (crotch - tree[bone].position).dot(body.up) > 0.85 * height;
+    // Where the file's own hierarchy parts inside the body, that bone moves all of it.
+    let fork_of = |bones: &[Bone]| {
+        let fork = tree.common_ancestor(bones).filter(|&fork| !body.is_in_limb(tree, fork))?;
+        let holds_all = |&above: &Bone| bones.iter().all(|&bone| tree.file.is_below(bone, above));
+        let in_file = std::iter::once(fork).chain(tree.hierarchy.ancestors(fork)).find(holds_all);
+        let is_in_body = |&above: &Bone| {
+            let is_bone = tree[above].is_skin_joint && tree[above].label.part != NamedPart::Root;
+            is_bone && !is_on_ground(above) && tree[above].position != Vec3::ZERO
+        };
+        Some(in_file.filter(is_in_body).unwrap_or(fork))
+    };
 
     let legs = body.tops_of(body.hip_limbs());
     let legs_and_head: Vec<Bone> = legs.iter().chain(root_to_head.last()).copied().collect();
@@ -101,7 +121,10 @@ fn neck_start(tree: &BoneTree, body: &FoundBody, backbone: &[Bone], chest: Optio
     let count = backbone.len();
     let hips = body.between_uppers(tree, body.hip_limbs());
     let shoulders = body.between_uppers(tree, body.chest_limbs());
-    let Some((hips, shoulders)) = hips.zip(shoulders) else { return count.div_ceil(2) };
+    let Some((hips, shoulders)) = hips.zip(shoulders) else {
+        // A fish or a snake has no neck to speak of.
+        return if hips.is_some() { count.div_ceil(2) } else { count };
+    };
     let trunk = shoulders - hips;
     // 0 at the hips and 1 at the shoulders.
     let progress =
@@ -132,7 +155,7 @@ fn find_tail(
             && !head.is_some_and(|head| tree.is_within(bone, head) || tree.is_within(head, bone))
             && !tree.is_within(hips, bone)
     };
-    let unnamed_range = leg_length * if body.is_quadruped() { 1.0 } else { 0.45 };
+    let unnamed_range = leg_length * if body.has_rows_of_legs() { 1.0 } else { 0.45 };
     let may_start_tail = |&bone: &Bone| {
         let parent = tree.parent(bone);
         let starts_branch =
@@ -144,7 +167,7 @@ fn find_tail(
     let tops: Vec<Bone> = tree.bones().filter(may_start_tail).collect();
     let named = tops.iter().copied().filter(|&top| is_named(top));
     if let Some(top) = best(named, |&top| tree[top].reach) {
-        return Some(FoundChain::to_leaf(tree, &tree.main_path(top)));
+        return Some(FoundChain::to_named_tip(tree, &tree.main_path(top)));
     }
 
     let is_strand =
@@ -152,10 +175,10 @@ fn find_tail(
     let strands: Vec<_> =
         tops.into_iter().filter(is_strand).map(|top| tree.main_path(top)).collect();
     // One strand among many around the waist belongs to a skirt.
-    if !body.is_quadruped() && strands.len() > 2 {
+    if !body.has_rows_of_legs() && strands.len() > 2 {
         return None;
     }
-    let least_behind = if body.is_quadruped() { 0.05 } else { 0.25 };
+    let least_behind = if body.has_rows_of_legs() { 0.05 } else { 0.25 };
     let trails_behind = |path: &&Vec<Bone>| {
         let start = tree[path[0]].position - crotch;
         let end = tree[path[path.len() - 1]].position - crotch;
@@ -164,5 +187,5 @@ fn find_tail(
             && -end.dot(body.forward) / leg_length > least_behind
     };
     let path = best(strands.iter().filter(trails_behind), |path| tree.length(path))?;
-    Some(FoundChain::to_leaf(tree, path))
+    Some(FoundChain::to_named_tip(tree, path))
 }

@@ -1,15 +1,17 @@
-//! Chooses, among the pairs of branches, those that together make the likeliest figure.
+//! Chooses, among the pairs of branches, those that the figure stands on, and a biped's arms.
 //!
 //! Each pair is scored as a biped's legs, with the best arms for them, and each two pairs as a
-//! quadruped's legs. A higher score is likelier.
+//! quadruped's legs. A higher score is likelier. Three pairs or more that stand together beat both.
 
-use flexor::anatomy::Side;
 use flexor::{Bone, Vec3};
 
-use super::found_body::{FoundBody, FoundLimb, LimbType};
-use super::joints::read_standing_leg;
-use super::labels::{LimbFamily, NamedPart};
-use super::pairs::{BranchPair, likely_pairs};
+use super::clips::ClipPoses;
+use super::floor::Floor;
+use super::found_body::{FoundBody, LimbType};
+use super::labels::LimbFamily;
+use super::legs::{add_rows_of_legs, add_two_legs};
+use super::many_legs::find_many_legs;
+use super::pairs::BranchPair;
 use super::tree::{BoneTree, best, is_scene_axis, snapped};
 
 /// A figure scores at least this. Two plain legs alone score about 1.8.
@@ -35,41 +37,68 @@ struct FigureCandidate<'a> {
 struct FigureScorer<'a> {
     tree: &'a BoneTree,
     pairs: &'a [BranchPair],
+    floor: &'a Floor,
+    /// Some pair stands on the scene's floor, so Y is up.
+    is_on_floor: bool,
 }
 
-/// The best figure, with its sides and its facing not yet decided.
-pub(super) fn likeliest_body(tree: &BoneTree) -> Option<FoundBody> {
-    let pairs = likely_pairs(tree);
-    let scorer = FigureScorer { tree, pairs: &pairs };
+/// The best figure that has legs. A biped's sides and facing are not yet decided.
+pub(super) fn standing_body(
+    tree: &BoneTree,
+    pairs: &[BranchPair],
+    floor: &Floor,
+    clips: &ClipPoses,
+) -> Option<FoundBody> {
+    let is_on_floor = pairs.iter().any(|pair| pair.doubt < 1.5 && floor.is_under(tree, pair));
+    let scorer = FigureScorer { tree, pairs, floor, is_on_floor };
     let mut candidates = Vec::new();
-    for (index, legs) in pairs.iter().enumerate() {
+    let may_be_limbs = |pair: &&BranchPair| pair.named_vane().is_none();
+    for (index, legs) in pairs.iter().enumerate().filter(|(_, pair)| may_be_limbs(pair)) {
         candidates.extend(scorer.biped(legs));
-        candidates.extend(pairs[..index].iter().filter_map(|other| scorer.quadruped(other, legs)));
+        let others = pairs[..index].iter().filter(may_be_limbs);
+        candidates.extend(others.filter_map(|other| scorer.quadruped(other, legs)));
     }
-    let figure = best(candidates, |one| one.score).filter(|one| one.score >= LEAST_SCORE)?;
-    let mut body = FoundBody { up: figure.up, score: figure.score, ..FoundBody::default() };
+    let figure = best(candidates, |one| one.score).filter(|one| one.score >= LEAST_SCORE);
+
+    // The strands of a person's skirt can stand round it like legs.
+    let is_person = figure.as_ref().is_some_and(|figure| scorer.is_upright_with_arms(figure));
+    let many = find_many_legs(tree, pairs, floor).filter(|legs| legs.are_named || !is_person);
+    if let Some(legs) = many {
+        let score = 2.0 * legs.pairs.len() as f32;
+        let mut body = FoundBody { up: legs.up, is_on_floor, score, ..FoundBody::default() };
+        add_rows_of_legs(&mut body, tree, clips, legs.pairs);
+        return Some(body);
+    }
+
+    let figure = figure?;
+    let mut body =
+        FoundBody { up: figure.up, is_on_floor, score: figure.score, ..FoundBody::default() };
     match figure.limbs {
         FigureLimbs::Biped { legs, arms } => {
-            let left = legs.across(tree, legs.as_leg.joints[0]);
-            scorer.add_pair(&mut body, legs, LimbType::Leg, &legs.as_leg.joints, left);
+            add_two_legs(&mut body, tree, legs);
             if let Some(arms) = arms {
-                scorer.add_pair(&mut body, arms, LimbType::Arm, &arms.as_arm.joints, left);
+                body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
             }
         }
-        FigureLimbs::Quadruped([one, other]) => scorer.add_four_legs(&mut body, one, other),
+        FigureLimbs::Quadruped(pairs) => add_rows_of_legs(&mut body, tree, clips, pairs.to_vec()),
     }
     Some(body)
 }
 
 impl<'a> FigureScorer<'a> {
-    /// Between the pair's upper joints.
     fn top(&self, pair: &BranchPair) -> Vec3 {
-        pair.middle(self.tree, pair.upper)
+        pair.top(self.tree)
     }
 
-    /// Between the pair's farthest nodes.
     fn end(&self, pair: &BranchPair) -> Vec3 {
-        pair.middle(self.tree, pair.labels.len() - 1)
+        pair.end(self.tree)
+    }
+
+    fn is_upright_with_arms(&self, figure: &FigureCandidate<'_>) -> bool {
+        let FigureLimbs::Biped { legs, arms: Some(arms) } = figure.limbs else { return false };
+        let trunk = (self.top(arms) - self.top(legs)).normalize_or_zero();
+        let hangs = self.height(legs, figure.up) > 0.7 * legs.length;
+        trunk.dot(figure.up) > 0.7 && hangs && legs.named_as(LimbFamily::Leg) >= 0.0
     }
 
     /// How far the pair's ends are below its upper joints.
@@ -79,10 +108,16 @@ impl<'a> FigureScorer<'a> {
 
     /// The way from the feet to the hips, unless the limbs spread too far to stand on.
     fn up_as_legs(&self, pair: &BranchPair) -> Option<Vec3> {
-        let before_end = pair.labels.len().saturating_sub(2).max(pair.upper + 2);
+        if self.floor.is_under(self.tree, pair) {
+            return Some(Vec3::Y);
+        }
+        let before_end = (pair.last() - 1).max(pair.upper + 2).min(pair.last());
         let feet = self.end(pair).midpoint(pair.middle(self.tree, before_end));
         let rise = self.top(pair) - feet;
-        (rise.length() > 0.2 * pair.length).then(|| snapped(rise.normalize(), UP_SNAP_DEGREES))
+        let up = snapped(rise.try_normalize()?, UP_SNAP_DEGREES);
+        // A flier's legs dangle behind it.
+        let up = if self.is_on_floor { Some(Vec3::Y).filter(|_| up.y > 0.3)? } else { up };
+        (rise.length() > 0.2 * pair.length).then_some(up)
     }
 
     /// How well a pair serves to stand on: long, along Y, and with nothing reaching lower.
@@ -92,7 +127,9 @@ impl<'a> FigureScorer<'a> {
         let hovering = above_rivals.fold(0.0, f32::max) / pair.length;
         let size = (pair.length / self.tree.limb_length).min(1.0);
 
-        1.5 * size.sqrt() + 0.5 * f32::from(up == Vec3::Y)
+        1.5 * size.sqrt()
+            + 0.5 * f32::from(up == Vec3::Y)
+            + 0.8 * f32::from(self.floor.is_under(self.tree, pair))
             - 3.0 * (hovering - 0.1).clamp(0.0, 1.0)
             - pair.doubt
     }
@@ -100,12 +137,7 @@ impl<'a> FigureScorer<'a> {
     /// How far two pairs are from sharing a plane of symmetry, or nothing if one is part of the other.
     fn misalignment(&self, one: &BranchPair, other: &BranchPair) -> Option<f32> {
         let tree = self.tree;
-        let contains = |outer: &BranchPair, inner: &BranchPair| {
-            let is_in_outer =
-                |bone| outer.paths.iter().any(|path| tree.is_within(bone, path[outer.upper]));
-            inner.paths.iter().any(|path| is_in_outer(path[path.len() - 1]))
-        };
-        if contains(one, other) || contains(other, one) {
+        if one.overlaps(tree, other) {
             return None;
         }
         let trunk = (self.top(other) - self.top(one)).normalize_or_zero();
@@ -119,19 +151,26 @@ impl<'a> FigureScorer<'a> {
     fn biped(&self, legs: &'a BranchPair) -> Option<FigureCandidate<'a>> {
         let by_names = legs.named_as(LimbFamily::Leg);
         let up = self.up_as_legs(legs).filter(|_| by_names > -1.0)?;
-        let [_, knee, ankle] = legs.as_leg.joints.map(|index| legs.middle(self.tree, index));
+        let [.., knee, ankle] = legs.as_leg.joints[..] else { return None };
+        let [knee, ankle] = [knee, ankle].map(|index| legs.middle(self.tree, index));
         let shin = ankle - knee;
         let has_feet = (self.end(legs) - ankle).normalize_or(shin).angle_between(shin) > 0.5;
         let steepness = self.height(legs, up) / legs.length;
-        let legs_score =
-            self.standing_score(legs, up) - legs.as_leg.cost + by_names + 0.5 * f32::from(has_feet)
-                - 3.0 * (0.5 - steepness).max(0.0);
+        let legs_score = self.standing_score(legs, up) - legs.as_leg.cost.min(1.5)
+            + by_names
+            + 0.5 * f32::from(has_feet)
+            - 3.0 * (0.5 - steepness).max(0.0);
 
-        let scored =
-            self.pairs.iter().filter_map(|arms| Some((arms, self.arms_score(arms, legs, up)?)));
+        let candidates = self.pairs.iter().filter(|arms| arms.named_vane().is_none());
+        let scored = candidates.filter_map(|arms| Some((arms, self.arms_score(arms, legs, up)?)));
         let (arms, arms_score) =
             best(scored, |(_, score)| *score).filter(|(_, score)| *score > 0.0).unzip();
-        let score = legs_score + arms_score.unwrap_or(0.0);
+        // A fish's fins slope down from its body, but bear nothing.
+        let may_be_fins = arms.is_none()
+            && by_names <= 0.0
+            && steepness < 0.7
+            && !self.floor.is_under(self.tree, legs);
+        let score = legs_score + arms_score.unwrap_or(0.0) - f32::from(may_be_fins);
         Some(FigureCandidate { limbs: FigureLimbs::Biped { legs, arms }, up, score })
     }
 
@@ -145,7 +184,7 @@ impl<'a> FigureScorer<'a> {
         if !is_on_trunk || self.up_on_all_fours(legs, arms).is_some() {
             return None;
         }
-        let [shoulder, _, wrist] = arms.as_arm.joints;
+        let [shoulder, .., wrist] = arms.as_arm.joints[..] else { return None };
         let arm_length = tree.length(&arms.paths[0][shoulder..=wrist]) / legs.length;
         // Hair and ears hang from beyond the place where better arms do.
         let fork = tree.common_ancestor(&arms.tops);
@@ -155,17 +194,21 @@ impl<'a> FigureScorer<'a> {
                 && other.doubt + other.as_arm.cost < 0.9
                 && (self.top(other) - self.top(legs)).dot(trunk) > 0.5 * trunk.length_squared()
         };
+        let most_for_size = if arms.named_as(LimbFamily::Arm) > 0.0 { 0.3 } else { 1.0 };
         let misfit = arms.doubt + arms.as_arm.cost + self.misalignment(legs, arms)?;
         let score = 1.8 + arms.named_as(LimbFamily::Arm)
             - misfit
-            - 0.6 * (arm_length / USUAL_ARM).ln().powi(2)
-            - 0.5 * (trunk.length() / legs.length - 1.3).max(0.0)
+            - (0.6 * (arm_length / USUAL_ARM).ln().powi(2)).min(most_for_size)
+            - (0.5 * (trunk.length() / legs.length - 1.3)).clamp(0.0, most_for_size)
             - 0.5 * f32::from(self.pairs.iter().any(is_better_arms));
         Some(score)
     }
 
     /// Which way is up, if both pairs stand on one ground with a trunk lying between them.
     fn up_on_all_fours(&self, one: &BranchPair, other: &BranchPair) -> Option<Vec3> {
+        if self.stand_along_y(one, other) {
+            return Some(Vec3::Y);
+        }
         let one_up = self.up_as_legs(one)?;
         let other_up = self.up_as_legs(other)?;
         let up = snapped((one_up + other_up).try_normalize()?, UP_SNAP_DEGREES);
@@ -187,6 +230,25 @@ impl<'a> FigureScorer<'a> {
         })
     }
 
+    /// Whether both pairs are legs of a figure with Y up, however they sprawl: by reaching the floor
+    /// or by their names.
+    fn stand_along_y(&self, one: &BranchPair, other: &BranchPair) -> bool {
+        let both = |test: &dyn Fn(&BranchPair) -> bool| test(one) && test(other);
+        let are_down = both(&|pair| self.floor.is_under(self.tree, pair));
+        let are_named = both(&|pair| pair.named_as(LimbFamily::Leg) > 0.0);
+        let trunk = self.top(other) - self.top(one);
+        let lies =
+            trunk.length() > 0.2 * one.length.min(other.length) && trunk.normalize().y.abs() < 0.7;
+        let stay_low = both(&|pair| self.height(pair, Vec3::Y) > -0.3 * pair.length);
+        let run_along_trunk = |pair: &BranchPair| {
+            (self.end(pair) - self.top(pair)).dot(trunk.normalize()).abs() > 0.75 * pair.length
+        };
+        let are_alike = (0.3..3.3).contains(&(one.length / other.length));
+        let lie_flat =
+            are_named && lies && stay_low && !run_along_trunk(one) && !run_along_trunk(other);
+        are_alike && ((are_down && (lies || are_named)) || lie_flat)
+    }
+
     fn quadruped(&self, one: &'a BranchPair, other: &'a BranchPair) -> Option<FigureCandidate<'a>> {
         let tree = self.tree;
         let up = self.up_on_all_fours(one, other)?;
@@ -205,79 +267,5 @@ impl<'a> FigureScorer<'a> {
         let score = 0.5 + legs_score(one) + legs_score(other) + 0.4 * slenderness
             - self.misalignment(one, other)?;
         Some(FigureCandidate { limbs: FigureLimbs::Quadruped([one, other]), up, score })
-    }
-
-    fn add_four_legs(&self, body: &mut FoundBody, one: &BranchPair, other: &BranchPair) {
-        let up = body.up;
-        let toward_one = (self.top(one) - self.top(other)).reject_from(up).normalize_or(Vec3::Z);
-        let one_is_fore =
-            self.forelegs_score(one, other, up) - self.forelegs_score(other, one, up) >= 0.0;
-        let [fore, hind] = if one_is_fore { [one, other] } else { [other, one] };
-        body.forward = if one_is_fore { toward_one } else { -toward_one };
-        let left = body.left();
-        for (pair, limb_type) in [(hind, LimbType::Hind), (fore, LimbType::Fore)] {
-            let outward = if limb_type == LimbType::Fore { body.forward } else { -body.forward };
-            let positions: Vec<_> =
-                pair.paths[0].iter().map(|&bone| self.tree[bone].position).collect();
-            let joints = read_standing_leg(&positions, &pair.labels, up, outward);
-            self.add_pair(body, pair, limb_type, &joints, left);
-        }
-    }
-
-    /// The evidence that these are the forelegs of a figure whose other legs are `other`.
-    fn forelegs_score(&self, pair: &BranchPair, other: &BranchPair, up: Vec3) -> f32 {
-        let tree = self.tree;
-        let trunk = self.top(pair) - self.top(other);
-        let outward = trunk.reject_from(up).normalize_or_zero();
-        let named_front = pair.labels.iter().map(|label| label.frontness).sum::<f32>();
-        let by_names = named_front.clamp(-1.0, 1.0) + 0.5 * pair.named_as(LimbFamily::Arm);
-        let forks = tree.common_ancestor(&pair.tops).zip(tree.common_ancestor(&other.tops));
-        let hangs_from_other = forks.is_some_and(|(own, others)| tree.is_below(own, others));
-        let toes = self.end(pair) - pair.middle(tree, pair.labels.len() - 2);
-
-        // What lies beyond the pair is a head or a tail. A head is carried high and has ears, eyes or
-        // a jaw, while a tail does not branch.
-        let from_top = |bone: Bone| tree[bone].position - self.top(pair);
-        let is_beyond = |&bone: &Bone| {
-            let is_on_leg = |&top: &Bone| tree.is_within(bone, top) || tree.is_within(top, bone);
-            from_top(bone).dot(outward) > 0.1 * trunk.length()
-                && !pair.tops.iter().any(is_on_leg)
-                && tree.may_deform(bone)
-        };
-        let beyond: Vec<Bone> = tree.bones().filter(is_beyond).collect();
-        let has_named = |part| f32::from(beyond.iter().any(|&bone| tree[bone].label.part == part));
-        let branches = beyond.iter().any(|&bone| {
-            tree.children(bone).iter().filter(|&&child| !tree.is_attachment(child)).count() > 1
-        });
-        let heights = beyond.iter().map(|&bone| from_top(bone).dot(up) / trunk.length());
-        let height = heights.fold(0.0, f32::max).min(0.6);
-
-        3.0 * by_names
-            + f32::from(hangs_from_other)
-            + 0.7 * toes.normalize_or_zero().dot(outward)
-            + 0.4 * (has_named(NamedPart::Head) - has_named(NamedPart::Tail))
-            + f32::from(branches)
-            + 1.2 * height
-            + 0.15 * outward.z
-    }
-
-    /// Adds both limbs. Until the facing is decided, the one toward `left` is called left.
-    fn add_pair(
-        &self,
-        body: &mut FoundBody,
-        pair: &BranchPair,
-        limb_type: LimbType,
-        joints: &[usize],
-        left: Vec3,
-    ) {
-        let first_is_left = pair.across(self.tree, joints[0]).dot(left) >= 0.0;
-        let first_side = if first_is_left { Side::Left } else { Side::Right };
-        for (index, side) in [first_side, first_side.opposite()].into_iter().enumerate() {
-            let limb = FoundLimb::on_branch(self.tree, limb_type, side, pair.branch(index), joints);
-            body.limbs.push(limb);
-        }
-        let named =
-            pair.labels.iter().filter(|label| label.family.is_some() && label.side.is_some());
-        body.trusts_names |= named.count() >= 2;
     }
 }

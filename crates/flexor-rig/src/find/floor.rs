@@ -1,0 +1,63 @@
+//! The scene's own floor, at a height of 0 along Y. A figure that stands on it has Y up.
+
+use flexor::Bone;
+
+use super::pairs::BranchPair;
+use super::tree::BoneTree;
+
+/// The lowest point of a figure on the floor is within this share of its height of it.
+const ON_FLOOR: f32 = 0.08;
+/// A limb reaches the floor if it comes within this share of its length of the figure's lowest point.
+const REACHES: f32 = 0.18;
+
+/// How low the parts of a figure go along Y.
+pub(super) struct Floor {
+    /// By node, the lowest that the skin or the joints of its branch go.
+    lowest_within: Vec<f32>,
+    /// The figure's lowest point, if that is on the floor.
+    level: Option<f32>,
+}
+
+impl Floor {
+    /// The skin is where the rest pose has it, so it counts only in that pose.
+    pub(super) fn new(tree: &BoneTree) -> Self {
+        let is_rest_pose = tree.pose == tree.skin.rest;
+        let mut lowest_within = vec![f32::INFINITY; tree.nodes.len()];
+        let mut highest = f32::NEG_INFINITY;
+        let mut lowest = f32::INFINITY;
+        for &bone in tree.hierarchy.order().iter().rev().filter(|&&bone| tree[bone].is_member) {
+            let mut span = None;
+            if let Some(shape) = tree.skin.shape(bone).filter(|_| is_rest_pose) {
+                span = Some([shape.bounds.low.y, shape.bounds.high.y]);
+            } else if is_in_body(tree, bone) {
+                span = Some([tree[bone].position.y; 2]);
+            }
+            let [low, high] = span.unwrap_or([f32::INFINITY, f32::NEG_INFINITY]);
+            let below = tree.children(bone).iter().map(|child| lowest_within[child.index()]);
+            lowest_within[bone.index()] = below.fold(low, f32::min);
+            lowest = lowest.min(low);
+            highest = highest.max(high);
+        }
+        let level = Some(lowest).filter(|lowest| lowest.abs() < ON_FLOOR * (highest - lowest));
+        Self { lowest_within, level }
+    }
+
+    /// Whether the pair goes down to the floor, in a figure that stands on it.
+    pub(super) fn is_under(&self, tree: &BoneTree, pair: &BranchPair) -> bool {
+        let lowest = |path: &Vec<Bone>| self.lowest_within[path[pair.upper].index()];
+        let lowest = pair.paths.iter().map(lowest).fold(f32::INFINITY, f32::min);
+        let descends = (pair.top(tree) - pair.end(tree)).y > 0.03 * pair.length;
+        descends && self.level.is_some_and(|level| lowest - level < REACHES * pair.length)
+    }
+}
+
+/// Roots and controls lie at the origin or on the floor, wherever the body is.
+fn is_in_body(tree: &BoneTree, bone: Bone) -> bool {
+    let node = &tree[bone];
+    let ends_bone = || tree.parent(bone).is_some_and(|parent| tree[parent].weight > 0.0);
+    if tree.has_weights {
+        (node.weight > 0.0 && node.is_skin_joint) || (node.is_marker && ends_bone())
+    } else {
+        node.position.length() > 0.0 && tree.may_deform(bone) && !node.holds_mesh
+    }
+}

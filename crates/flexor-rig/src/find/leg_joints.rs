@@ -1,0 +1,174 @@
+//! Which nodes of a branch are a leg's joints, for legs that may have three segments or more.
+//!
+//! Each function gives indices into a pair's paths: the joints from the body outward, then the end.
+
+use flexor::Vec3;
+
+use super::labels::{BoneLabel, NamedPart};
+use super::pairs::BranchPair;
+use super::tree::BoneTree;
+
+/// A segment of a sprawling leg is at least this share of its length.
+const SHORTEST_SEGMENT: f32 = 0.11;
+
+/// A biped's leg is as it reads with one or two segments, unless it has a bird's or a satyr's more.
+pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usize> {
+    let positions = pair.positions(tree);
+    let labels = &pair.labels;
+    let mut joints = without_subdivisions(&positions, labels);
+    let segment = |joints: &[usize], at: usize| positions[joints[at + 1]] - positions[joints[at]];
+    let steepness = |segment: Vec3| -segment.normalize_or_zero().dot(up);
+    let share = |segment: Vec3| segment.length() / pair.length;
+
+    // From the thigh to the foot, by names if they say, and else without what lies flat or is short.
+    let thigh = joints.iter().position(|&at| labels[at].part == NamedPart::Upper);
+    joints.drain(..thigh.unwrap_or(0));
+    let foot = joints.iter().position(|&at| labels[at].is_foot);
+    joints.truncate(foot.map_or(joints.len(), |foot| foot + 1));
+    while thigh.is_none() && joints.len() > 3 && {
+        let first = segment(&joints, 0);
+        let is_named_girdle = matches!(labels[joints[0]].part, NamedPart::Girdle);
+        is_named_girdle || steepness(first) < 0.3 || share(first) < 0.15
+    } {
+        joints.remove(0);
+    }
+    while foot.is_none() && joints.len() > 3 && {
+        let last = segment(&joints, joints.len() - 2);
+        steepness(last) < 0.65 || share(last) < 0.17
+    } {
+        joints.pop();
+    }
+
+    // Such a leg zigzags: each joint is clearly bent, against the one above it.
+    let bend =
+        |at: usize| segment(&joints, at).normalize().cross(segment(&joints, at + 1).normalize());
+    let bends: Vec<Vec3> = (0..joints.len().saturating_sub(2)).map(bend).collect();
+    let least_sine = if thigh.is_some() && foot.is_some() { 0.15 } else { 0.35 };
+    let zigzags = bends.windows(2).any(|bends| {
+        bends[0].dot(bends[1]) < 0.0 && bends.iter().all(|bend| bend.length() > least_sine)
+    });
+    let has_no_stub = (0..joints.len() - 1).all(|at| share(segment(&joints, at)) > 0.08);
+    if zigzags && has_no_stub && joints.len() <= 5 { joints } else { pair.as_leg.joints.clone() }
+}
+
+/// Whether the leg goes out to the side as far as it goes down, as a lizard's does.
+pub(super) fn is_sprawling(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> bool {
+    let widening = pair.across(tree, pair.last()).length() - pair.across(tree, pair.upper).length();
+    let height = (pair.top(tree) - pair.end(tree)).dot(up);
+    widening / 2.0 > 0.55 * height && widening > 0.4 * pair.length
+}
+
+/// The joints of a leg that goes out to the side: all but the short ones at either end, and the foot's.
+pub(super) fn sprawling_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usize> {
+    let positions = pair.positions(tree);
+    let labels = &pair.labels;
+    let mut joints = without_subdivisions(&positions, labels);
+    let is_short = |from: usize, to: usize| {
+        positions[from].distance(positions[to]) < SHORTEST_SEGMENT * pair.length
+    };
+    while let [first, second, _, ..] = joints[..] {
+        let is_central = pair.across(tree, first).length() < 0.02 * pair.length;
+        let is_girdle = labels[first].part == NamedPart::Girdle
+            || (labels[first].part == NamedPart::Socket && labels[second].part != NamedPart::Lower);
+        let is_thigh = labels[first].part == NamedPart::Upper;
+        if is_thigh || !(is_central || is_girdle || is_short(first, second)) {
+            break;
+        }
+        joints.remove(0);
+    }
+    let named_end = (2..joints.len()).find(|&at| labels[joints[at]].part == NamedPart::End);
+    if let Some(end) = named_end {
+        joints.truncate(end + 1);
+        return joints;
+    }
+    while let [_, _, .., before, last] = joints[..] {
+        let drop = (positions[before] - positions[last]).normalize_or_zero().dot(up);
+        let lies_on_ground =
+            drop < 0.4 && (positions[before] - positions[pair.last()]).dot(up) < 0.08 * pair.length;
+        if !is_short(before, last) && !lies_on_ground {
+            break;
+        }
+        joints.pop();
+    }
+    joints
+}
+
+/// The joints of a leg that stands under a quadruped. Names are mostly ignored, as no two riggers agree
+/// on what to call a hock.
+///
+/// `outward` is forward for a foreleg and backward for a hind leg: the way that its girdle slopes.
+pub(super) fn upright_leg(
+    tree: &BoneTree,
+    pair: &BranchPair,
+    up: Vec3,
+    outward: Vec3,
+) -> Vec<usize> {
+    if pair.as_leg.joints.len() == 2 {
+        return pair.as_leg.joints.clone();
+    }
+    let positions = &pair.positions(tree);
+    let labels = &pair.labels;
+    let mut joints = without_subdivisions(positions, labels);
+    let segment =
+        |joints: &[usize], index: usize| positions[joints[index + 1]] - positions[joints[index]];
+    let last_segment = |joints: &[usize]| segment(joints, joints.len() - 2);
+    let steepness = |segment: Vec3| -segment.normalize_or_zero().dot(up);
+    let length = |joints: &[usize]| {
+        (0..joints.len() - 1).map(|index| segment(joints, index).length()).sum::<f32>()
+    };
+
+    // Drop the segments of the foot, which lie along the ground.
+    while joints.len() > 3 && steepness(last_segment(&joints)) < 0.5 {
+        joints.pop();
+    }
+    // Drop the girdle, which slopes outward above the leg.
+    while joints.len() > 3 {
+        let first = segment(&joints, 0).normalize_or_zero();
+        let second = segment(&joints, 1).normalize_or_zero();
+        let zigzags = first.dot(outward) > 0.3 && second.dot(outward) < 0.0;
+        let leaves_a_leg = segment(&joints, 2).length() > 0.2 * length(&joints[1..]);
+        // Half a pelvis runs out to the side.
+        let is_lateral = steepness(first) < 0.3 && (leaves_a_leg || joints.len() > 4);
+        let is_girdle = match (labels[joints[0]].part, labels[joints[1]].part) {
+            (NamedPart::Girdle, _) | (NamedPart::Socket, NamedPart::Upper) => true,
+            (NamedPart::Upper, _) => false,
+            _ => is_lateral || (leaves_a_leg && (steepness(first) < 0.45 || zigzags)),
+        };
+        if !is_girdle {
+            break;
+        }
+        joints.remove(0);
+    }
+    // Drop a paw or a hoof that stands upright, which is short or runs to a marker.
+    while let [_, _, .., before, last] = joints[..] {
+        let least_share = if joints.len() > 4 { 0.2 } else { 0.15 };
+        let is_long = last_segment(&joints).length() >= least_share * length(&joints);
+        let is_named_foot = matches!(labels[before].part, NamedPart::End | NamedPart::Toe);
+        let runs_to_marker = labels[last].is_marker && is_named_foot;
+        if is_long && !runs_to_marker {
+            break;
+        }
+        joints.pop();
+    }
+    joints
+}
+
+/// Leaves out twist bones, and the nodes that cut each long bone into equal halves.
+fn without_subdivisions(positions: &[Vec3], labels: &[BoneLabel]) -> Vec<usize> {
+    let mut midpoints: Vec<usize> = Vec::new();
+    for index in 1..positions.len() - 1 {
+        let before = positions[index] - positions[index - 1];
+        let after = positions[index + 1] - positions[index];
+        if before.distance(after) < 0.03 * before.length() && midpoints.last() != Some(&(index - 1))
+        {
+            midpoints.push(index);
+        }
+    }
+    // One midpoint alone may be a straight knee.
+    let subdivides = |index: &usize| {
+        labels[*index].part == NamedPart::Twist
+            || (midpoints.len() > 1 && midpoints.contains(index))
+    };
+    let joints: Vec<_> = (0..positions.len()).filter(|index| !subdivides(index)).collect();
+    if joints.len() < 3 { (0..positions.len()).collect() } else { joints }
+}

@@ -1,0 +1,82 @@
+//! What the file says of each node, whatever the pose: its name, its skin, and whether it is a bone.
+
+use std::sync::Arc;
+
+use flexor::{Bone, ModelPose, Skeleton};
+
+use super::labels::{NamedPart, label_bones};
+use super::skin::BodySkin;
+use super::tree::BoneNode;
+use crate::Character;
+
+/// A clip turns a node if it rotates it by more than this many radians.
+const TURNS: f32 = 0.02;
+
+/// The nodes of a whole file, which may hold several figures.
+pub(super) struct FileNodes {
+    /// By bone. Only the fields that no pose changes are filled in.
+    pub nodes: Vec<BoneNode>,
+    pub skin: Arc<BodySkin>,
+}
+
+impl FileNodes {
+    pub(super) fn new(character: &Character, rest: &ModelPose) -> Self {
+        let skeleton = &character.skeleton;
+        let labels = label_bones(skeleton).into_iter();
+        let mut nodes: Vec<_> =
+            labels.map(|label| BoneNode { label, ..BoneNode::default() }).collect();
+        for joint in character.skins.iter().flat_map(|skin| skin.joints()) {
+            if let Some(node) = nodes.get_mut(joint.index()) {
+                node.is_skin_joint = true;
+            }
+        }
+        for mesh in &character.meshes {
+            if let Some(node) = nodes.get_mut(mesh.bone.index()) {
+                node.holds_mesh = true;
+            }
+        }
+        for track in character.clips.iter().flat_map(|clip| clip.tracks()) {
+            let Some((node, curve)) =
+                nodes.get_mut(track.bone.index()).zip(track.rotation.as_ref())
+            else {
+                continue;
+            };
+            node.has_track = true;
+            let first = curve.sample(0.0);
+            let turns = |&time: &f32| curve.sample(time).angle_between(first) > TURNS;
+            node.is_turned = node.is_turned || (node.holds_mesh && curve.times().iter().any(turns));
+        }
+        for bone in skeleton.bones() {
+            nodes[bone.index()].is_attachment = is_attachment(skeleton, &nodes, bone);
+        }
+
+        // Scenery is no part of any shape, however near it stands.
+        let is_body = |bone: &Bone| {
+            let node = &nodes[bone.index()];
+            let is_named = !matches!(node.label.part, NamedPart::Unknown | NamedPart::Root);
+            node.is_skin_joint || node.has_track || is_named
+        };
+        let owner = |holder: Bone| {
+            let parent = skeleton.parent(holder).filter(|_| nodes[holder.index()].is_attachment);
+            Some(parent.unwrap_or(holder)).filter(is_body)
+        };
+        let skin = BodySkin::new(character, rest, owner);
+        for (node, &weight) in nodes.iter_mut().zip(&skin.weights) {
+            node.weight = weight;
+        }
+        Self { nodes, skin: Arc::new(skin) }
+    }
+}
+
+/// A mesh at a leaf is a bone of its own only if a clip turns it, or if it is one of two limbs that
+/// hang side by side.
+fn is_attachment(skeleton: &Skeleton, nodes: &[BoneNode], bone: Bone) -> bool {
+    let node = &nodes[bone.index()];
+    let parent = skeleton.parent(bone);
+    let is_limb = node.label.family.is_some()
+        && node.label.twin.is_some_and(|twin| skeleton.parent(twin) == parent);
+    let hangs_from_bone = parent.is_some_and(|parent| !nodes[parent.index()].holds_mesh);
+    let is_leaf = skeleton.children(bone).is_empty();
+    let is_own_bone = node.is_skin_joint || node.is_turned || is_limb;
+    node.holds_mesh && is_leaf && hangs_from_bone && !is_own_bone
+}

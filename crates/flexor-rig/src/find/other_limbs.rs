@@ -1,0 +1,162 @@
+//! The pairs that a figure does not stand on, apart from a biped's arms: wings, fins and further arms.
+
+use flexor::anatomy::Role;
+use flexor::sort::CompactSort;
+use flexor::{Bone, Vec3};
+
+use super::found_body::{FoundBody, FoundChain, LimbType};
+use super::labels::{LimbFamily, NamedPart};
+use super::legless::level_length;
+use super::pairs::BranchPair;
+use super::tree::BoneTree;
+
+/// A pair with more doubt than this is no limb, whatever it is called.
+const MOST_DOUBT: f32 = 1.9;
+
+/// Adds the pairs that names give as wings, fins or arms.
+pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[BranchPair]) {
+    let role_of = |pair: &BranchPair| match pair.named_vane() {
+        Some(LimbFamily::Fin) => Some(Role::Fin),
+        Some(_) => Some(Role::Wing),
+        None => {
+            let is_limb = |part| matches!(part, NamedPart::Upper | NamedPart::Segment);
+            let has_upper_arm = pair.labels.iter().any(|label| is_limb(label.part));
+            (pair.named_as(LimbFamily::Arm) > 0.0 && has_upper_arm).then_some(Role::Arm)
+        }
+    };
+    add_pairs(body, tree, pairs, &|pair, _| role_of(pair));
+}
+
+/// Adds the large pairs that are left on the trunk, by their shape. `head` keeps out ears and horns.
+/// Returns whether it added any.
+pub(super) fn add_unnamed_pairs(
+    body: &mut FoundBody,
+    tree: &BoneTree,
+    pairs: &[BranchPair],
+    head: Option<Bone>,
+) -> bool {
+    let count = body.limbs.len();
+    let level_length = level_length(tree, body);
+    let role_of = |pair: &BranchPair, body: &FoundBody| {
+        let is_on_head = head.is_some_and(|head| tree.is_within(pair.tops[0], head));
+        let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown);
+        let across = pair.across(tree, pair.last());
+        let widening = (across.length() - pair.across(tree, pair.upper).length()) / 2.0;
+        let is_level = across.normalize_or_zero().dot(body.up).abs() < 0.3;
+        if is_on_head || is_named || pair.doubt > 0.4 || !is_level {
+            return None;
+        }
+        let Some(leg) = body.legs().next() else {
+            return match level_length {
+                Some(length) if pair.length > 0.6 * length => Some(Role::Wing),
+                Some(length) => (pair.length > 0.1 * length).then_some(Role::Fin),
+                None => (pair.length > 0.5 * tree.limb_length).then_some(Role::Arm),
+            };
+        };
+        // Wings spread from the back, and a centaur's arms are above and ahead of its legs.
+        let size = pair.length / tree.length(&leg.joints);
+        let chest = body.between_uppers(tree, body.chest_limbs());
+        let from_chest = pair.top(tree) - chest.unwrap_or(tree[leg.upper()].position);
+        let is_high = from_chest.dot(body.up) > -0.1 * pair.length;
+        let is_ahead = from_chest.dot(body.forward) > 0.0;
+        let is_jointed = pair.as_arm.joints.len() == 3 && pair.as_arm.cost < 1.0;
+        if body.has_rows_of_legs()
+            && is_high
+            && is_ahead
+            && is_jointed
+            && (0.35..1.2).contains(&size)
+        {
+            Some(Role::Arm)
+        } else {
+            (is_high && size > 0.9 && widening > 0.5 * pair.length).then_some(Role::Wing)
+        }
+    };
+    add_pairs(body, tree, pairs, &role_of);
+    body.limbs.len() > count
+}
+
+/// Adds each free pair for which `role_of` has a role. Those of one role are numbered from the front.
+fn add_pairs(
+    body: &mut FoundBody,
+    tree: &BoneTree,
+    pairs: &[BranchPair],
+    role_of: &dyn Fn(&BranchPair, &FoundBody) -> Option<Role>,
+) {
+    let mut candidates: Vec<&BranchPair> =
+        pairs.iter().filter(|pair| pair.doubt < MOST_DOUBT).collect();
+    let worth =
+        |pair: &BranchPair| tree[pair.tops[0]].reach.min(pair.length) * (1.0 - 0.4 * pair.doubt);
+    candidates.order_by(|a, b| worth(b).total_cmp(&worth(a)));
+    let mut chosen: Vec<(&BranchPair, Role, Vec<usize>)> = Vec::new();
+    for pair in candidates {
+        let Some(role) = role_of(pair, body) else { continue };
+        let joints =
+            if role == Role::Arm { pair.as_arm.joints.clone() } else { vane_joints(tree, pair) };
+        let starts = [0, 1].map(|side| pair.paths[side][joints[0]]);
+        let is_apart = |other: Bone| {
+            starts
+                .iter()
+                .all(|&start| !tree.is_within(start, other) && !tree.is_within(other, start))
+        };
+        let taken = chosen
+            .iter()
+            .flat_map(|(other, _, joints)| [0, 1].map(|side| other.paths[side][joints[0]]));
+        if joints.len() > 1 && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
+        {
+            chosen.push((pair, role, joints));
+        }
+    }
+    if let Some((first, ..)) = chosen.first().filter(|_| body.limbs.is_empty()) {
+        body.forward = first.across(tree, first.last()).cross(body.up).normalize_or(Vec3::Z);
+    }
+    for (pair, role, joints) in chosen {
+        let count =
+            body.limbs.iter().filter(|limb| limb.limb_type.role() == role).count().div_ceil(2);
+        let limb_type = match (role, count as u16) {
+            (Role::Arm, 0) => LimbType::Arm,
+            (_, 0) => LimbType::Other(role, 0),
+            (_, count) => LimbType::Other(role, count + 1),
+        };
+        body.add_pair(tree, pair, limb_type, &joints);
+        let end = pair.paths[0][joints[joints.len() - 1]];
+        let is_tip = tree[end].is_marker || tree[end].label.is_marker;
+        for limb in body.limbs.iter_mut().rev().take(2).filter(|_| role != Role::Arm) {
+            limb.ends_in_point = is_tip;
+        }
+    }
+}
+
+/// Every bone of a wing or a fin is a joint, from the first that is named so, or is not a girdle.
+fn vane_joints(tree: &BoneTree, pair: &BranchPair) -> Vec<usize> {
+    let path = &pair.paths[0];
+    let named = pair.labels.iter().position(|label| label.part == NamedPart::Vane);
+    let first = named.unwrap_or(pair.upper.min(1));
+    let chain = FoundChain::to_named_tip(tree, &path[first..]);
+    let is_joint = |&index: &usize| {
+        let node = &path[index];
+        (chain.bones.contains(node) && pair.labels[index].part != NamedPart::Twist)
+            || chain.tip == Some(*node)
+    };
+    (first..path.len()).filter(is_joint).collect()
+}
+
+/// Numbers the wings, and the fins, from the front, now that it is known where that is.
+pub(super) fn number_from_front(body: &mut FoundBody, tree: &BoneTree) {
+    for role in [Role::Wing, Role::Fin] {
+        let mut types: Vec<LimbType> = body.limbs.iter().map(|limb| limb.limb_type).collect();
+        types.retain(|limb_type| limb_type.role() == role);
+        types.dedup();
+        let ahead = |limb_type: &LimbType| {
+            let uppers = body.between_uppers(tree, *limb_type).unwrap_or_default();
+            (uppers + 0.1 * body.between_ends(tree, *limb_type).unwrap_or_default())
+                .dot(body.forward)
+        };
+        types.order_by(|a, b| ahead(b).total_cmp(&ahead(a)));
+        for limb in &mut body.limbs {
+            if let Some(index) = types.iter().position(|&own| own == limb.limb_type) {
+                limb.limb_type =
+                    LimbType::Other(role, if index == 0 { 0 } else { index as u16 + 1 });
+            }
+        }
+    }
+}

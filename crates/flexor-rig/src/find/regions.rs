@@ -1,0 +1,111 @@
+//! Splits a file's nodes among the figures that it may hold.
+
+use flexor::{Bone, Skeleton};
+
+use super::nodes::FileNodes;
+use crate::Character;
+
+/// A skin with fewer joints than this is a prop, and no figure.
+const FEWEST_JOINTS: usize = 3;
+/// With no skin, a branch of fewer nodes than this is not tried as a figure.
+const FEWEST_NODES: usize = 12;
+/// The most figures that are looked for in one file.
+const MOST_FIGURES: usize = 16;
+
+/// For each skeleton that skins are bound to, the top nodes of the part of the file that is its alone.
+/// Skins that share joints, or hang one from another, have one skeleton.
+pub(super) fn by_skins(character: &Character) -> Vec<Vec<Bone>> {
+    let skeleton = &character.skeleton;
+    let mut skins_of = vec![Vec::new(); skeleton.bone_count()];
+    let skins = character.skins.iter().filter(|skin| skin.joints().len() >= FEWEST_JOINTS);
+    let mut groups = Groups(Vec::new());
+    for (index, skin) in skins.enumerate() {
+        groups.0.push(index);
+        for joint in skin.joints() {
+            if let Some(skins) = skins_of.get_mut(joint.index()) {
+                skins.push(index);
+            }
+        }
+    }
+
+    // A skin at or above each node.
+    let mut skin_above: Vec<Option<usize>> = vec![None; skins_of.len()];
+    for &bone in skeleton.order() {
+        let inherited = skeleton.parent(bone).and_then(|parent| skin_above[parent.index()]);
+        let own = &skins_of[bone.index()];
+        skin_above[bone.index()] = inherited.or(own.first().copied());
+        for (&skin, &above) in own.iter().zip(skin_above[bone.index()].iter().cycle()) {
+            groups.join(skin, above);
+        }
+    }
+
+    let mut within = vec![GroupsWithin::None; skins_of.len()];
+    for &bone in skeleton.order().iter().rev() {
+        if let Some(skin) = skin_above[bone.index()] {
+            within[bone.index()] = GroupsWithin::One(groups.leader(skin));
+        }
+        if let Some(parent) = skeleton.parent(bone) {
+            within[parent.index()] = within[parent.index()].with(within[bone.index()]);
+        }
+    }
+    let mut regions = vec![Vec::new(); groups.0.len()];
+    for bone in skeleton.bones() {
+        let above = skeleton.parent(bone).map(|parent| within[parent.index()]);
+        if let GroupsWithin::One(group) = within[bone.index()]
+            && above != Some(GroupsWithin::One(group))
+        {
+            regions[group].push(bone);
+        }
+    }
+    regions.retain(|tops| !tops.is_empty());
+    regions.truncate(MOST_FIGURES);
+    regions
+}
+
+/// The large branches at the file's topmost fork, other than those of any skin.
+pub(super) fn by_branches(skeleton: &Skeleton, file: &FileNodes) -> Vec<Vec<Bone>> {
+    let is_large = |&bone: &Bone| skeleton.subtree(bone).len() >= FEWEST_NODES;
+    let roots = skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none());
+    let mut tops: Vec<Bone> = roots.filter(is_large).collect();
+    while let [only] = tops[..] {
+        tops = skeleton.children(only).iter().copied().filter(is_large).collect();
+    }
+    let has_skin =
+        |top: Bone| skeleton.subtree(top).iter().any(|bone| file.nodes[bone.index()].is_skin_joint);
+    tops.into_iter().filter(|&top| !has_skin(top)).take(MOST_FIGURES).map(|top| vec![top]).collect()
+}
+
+/// Sets of skins, as a forest: each entry is an earlier skin of the same set, or itself.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn leader(&self, mut skin: usize) -> usize {
+        while self.0[skin] != skin {
+            skin = self.0[skin];
+        }
+        skin
+    }
+
+    fn join(&mut self, one: usize, other: usize) {
+        let [one, other] = [one, other].map(|skin| self.leader(skin));
+        self.0[one.max(other)] = one.min(other);
+    }
+}
+
+/// Which sets of skins have joints in a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum GroupsWithin {
+    None,
+    One(usize),
+    Several,
+}
+
+impl GroupsWithin {
+    fn with(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, only) | (only, Self::None) => only,
+            _ if self == other => self,
+            _ => Self::Several,
+        }
+    }
+}

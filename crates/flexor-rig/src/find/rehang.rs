@@ -1,0 +1,248 @@
+//! The hierarchy as the body has it, from the skin.
+//!
+//! An exported rig hangs its bones from controls, or from the root, and relies on constraints that the
+//! export has lost. Each such bone is hung again from the one that it really goes with.
+
+use std::collections::BTreeMap;
+
+use flexor::Bone;
+use flexor::sort::CompactSort;
+
+use super::labels::NamedPart;
+use super::skin::{Bounds, SkinShape};
+use super::tree::{BoneTree, best};
+
+// Distances are fractions of the diagonal of the box round the whole skin.
+/// Two joints this near are in one place.
+const SAME_PLACE: f32 = 0.002;
+/// What it counts against two skins that they are separate surfaces.
+const SEAM: f32 = 0.015;
+/// A bone whose misfit with its own parent is under this stays there.
+const NEAR_ENOUGH: f32 = 0.05;
+/// No bone is hung from one with which its misfit is over this.
+const TOO_FAR: f32 = 0.15;
+/// A node that moves no skin is inside the body if it is this near a skin.
+const INSIDE: f32 = 0.08;
+/// Such a node holds a bone no further from it than this.
+const HUB_REACH: f32 = 0.3;
+
+/// A bone moves to a new parent only if that leaves less than this share of its misfit.
+const CLEARLY_BETTER: f32 = 0.35;
+/// These bound the work on a file with thousands of loose bones.
+const MOST_LOOSE_BONES: usize = 400;
+const MOST_NEIGHBOURS: usize = 12;
+
+/// Changes the tree's hierarchy. The tree is in the rest pose.
+pub(super) fn rehang(tree: &mut BoneTree) {
+    let shapes = tree.bones().filter_map(|bone| tree.skin.shape(bone));
+    let corners = shapes.flat_map(|shape| [shape.bounds.low, shape.bounds.high]);
+    let Some(size) = Bounds::round(corners).map(Bounds::diagonal) else { return };
+    for find_moves in [from_controls, to_neighbours] {
+        let moves = find_moves(&SkinnedBody::new(tree, size));
+        tree.hang_from(&moves);
+    }
+}
+
+/// A tree, with what both searches need to know of its skin.
+struct SkinnedBody<'a> {
+    tree: &'a BoneTree,
+    size: f32,
+    /// By node: how many bones with a skin it and its branch have.
+    skinned_within: Vec<usize>,
+    /// By node: its nearest ancestor that has a skin.
+    skinned_above: Vec<Option<Bone>>,
+}
+
+impl<'a> SkinnedBody<'a> {
+    fn new(tree: &'a BoneTree, size: f32) -> Self {
+        let count = tree.nodes.len();
+        let mut body =
+            Self { tree, size, skinned_within: vec![0; count], skinned_above: vec![None; count] };
+        for &bone in tree.hierarchy.order() {
+            let Some(parent) = tree.parent(bone) else { continue };
+            let own = body.shape(parent).map(|_| parent);
+            body.skinned_above[bone.index()] = own.or(body.skinned_above[parent.index()]);
+        }
+        for &bone in tree.hierarchy.order().iter().rev() {
+            body.skinned_within[bone.index()] += usize::from(body.shape(bone).is_some());
+            if let Some(parent) = tree.parent(bone) {
+                body.skinned_within[parent.index()] += body.skinned_within[bone.index()];
+            }
+        }
+        body
+    }
+
+    /// A root's few weights are strays, which say nothing of where it is in the body.
+    fn shape(&self, bone: Bone) -> Option<&'a SkinShape> {
+        let node = &self.tree[bone];
+        let is_stray =
+            node.label.part == NamedPart::Root && node.weight < 0.02 * node.branch_weight;
+        self.tree.skin.shape(bone).filter(|_| node.is_member && !is_stray)
+    }
+
+    fn are_on_opposite_sides(&self, one: Bone, other: Bone) -> bool {
+        let sides = self.tree[one].label.side.zip(self.tree[other].label.side);
+        sides.is_some_and(|(one, other)| one != other)
+    }
+
+    /// How badly `bone` would hang from `parent`: how far its joint is from that one's skin, plus the
+    /// gap between their skins.
+    fn misfit(&self, bone: Bone, parent: Bone) -> f32 {
+        let Some((own, other)) = self.shape(bone).zip(self.shape(parent)) else {
+            return f32::INFINITY;
+        };
+        let is_joined = self.tree.skin.are_joined(bone, parent);
+        let gap = if is_joined { 0.0 } else { own.gap_to(other) / self.size + SEAM };
+        other.distance_to(self.tree[bone].position) / self.size + gap
+    }
+}
+
+/// A control in the same place as a bone with a skin stands for that bone. So what hangs from the
+/// control is hung from the bone.
+fn from_controls(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
+    let tree = body.tree;
+    let tolerance = SAME_PLACE * body.size;
+    let cell = |bone: Bone| (tree[bone].position / tolerance).round().as_ivec3().to_array();
+    let mut by_cell = BTreeMap::<[i32; 3], Vec<Bone>>::new();
+    let is_skinned_joint = |&bone: &Bone| tree[bone].is_skin_joint && body.shape(bone).is_some();
+    for bone in tree.bones().filter(is_skinned_joint) {
+        let bones = by_cell.entry(cell(bone)).or_default();
+        if bones.len() < MOST_NEIGHBOURS {
+            bones.push(bone);
+        }
+    }
+
+    let mut moves = Vec::new();
+    let mut moved_out = vec![0; tree.nodes.len()];
+    for &control in tree.hierarchy.order().iter().rev() {
+        let children = tree.children(control);
+        let still_has_skin =
+            |child: &&Bone| body.skinned_within[child.index()] > moved_out[child.index()];
+        let carried: Vec<Bone> = children.iter().filter(still_has_skin).copied().collect();
+        moved_out[control.index()] = children.iter().map(|child| moved_out[child.index()]).sum();
+        if carried.is_empty() || tree[control].weight > 0.0 || body.shape(control).is_some() {
+            continue;
+        }
+        let above = body.skinned_above[control.index()];
+        let is_double = |&&bone: &&Bone| {
+            let goes_with_control = tree.is_below(bone, control) || tree.is_below(control, bone);
+            let is_sibling = tree.parent(bone) == tree.parent(control)
+                || (above.is_some() && body.skinned_above[bone.index()] == above);
+            tree.distance(bone, control) < tolerance
+                && !goes_with_control
+                && !is_sibling
+                && !body.are_on_opposite_sides(bone, control)
+        };
+        let [x, y, z] = cell(control);
+        let near = |at: i32| [at.saturating_sub(1), at, at.saturating_add(1)];
+        let cells = near(x).into_iter().flat_map(|x| {
+            near(y).into_iter().flat_map(move |y| near(z).into_iter().map(move |z| [x, y, z]))
+        });
+        let doubles = cells.filter_map(|cell| by_cell.get(&cell)).flatten().filter(is_double);
+        if let Some(&double) = best(doubles, |&&bone| tree[bone].branch_weight) {
+            moves.extend(carried.into_iter().map(|child| [child, double]));
+            moved_out[control.index()] = body.skinned_within[control.index()];
+        }
+    }
+    moves
+}
+
+/// A bone that is far from the skin of its own parent, or has no such parent, is hung from the bone
+/// whose skin it continues. The best fits come first, so the trunk is what remains on top.
+fn to_neighbours(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
+    let tree = body.tree;
+    let skinned: Vec<Bone> = tree.bones().filter(|&bone| body.shape(bone).is_some()).collect();
+    let loose = skinned.iter().filter_map(|&bone| LooseBone::new(body, bone));
+    let mut moves: Vec<(f32, [Bone; 2])> = Vec::new();
+    for loose in loose.take(MOST_LOOSE_BONES) {
+        let neighbours = loose.neighbours(body, &skinned);
+        if neighbours.first().is_some_and(|&(_, nearest)| loose.is_held_beside(body, nearest)) {
+            continue;
+        }
+        // Of two pieces that fit each other alike, the smaller hangs from the larger.
+        let share = body.skinned_within[loose.bone.index()] as f32 / skinned.len() as f32;
+        for (misfit, parent) in neighbours {
+            if misfit < TOO_FAR.min(CLEARLY_BETTER * loose.misfit) {
+                moves.push((misfit + NEAR_ENOUGH * share, [loose.bone, parent]));
+            }
+        }
+    }
+    moves.order_by(|a, b| a.0.total_cmp(&b.0));
+    moves.into_iter().map(|(_, pair)| pair).collect()
+}
+
+/// A bone with a skin that starts a branch, and does not fit where it hangs.
+struct LooseBone {
+    bone: Bone,
+    /// Where its branch parts from others that have a skin.
+    fork: Option<Bone>,
+    /// With its nearest ancestor that has a skin. It is infinite if there is none.
+    misfit: f32,
+}
+
+impl LooseBone {
+    fn new(body: &SkinnedBody<'_>, bone: Bone) -> Option<Self> {
+        let tree = body.tree;
+        let own = body.skinned_within[bone.index()];
+        let fork =
+            tree.hierarchy.ancestors(bone).find(|&above| body.skinned_within[above.index()] > own);
+        let above = body.skinned_above[bone.index()];
+        let continues_chain =
+            above.is_some_and(|above| body.skinned_within[above.index()] == own + 1);
+        if continues_chain || above.is_some_and(|above| tree.skin.are_joined(bone, above)) {
+            return None;
+        }
+        let misfit = above.map_or(f32::INFINITY, |above| body.misfit(bone, above));
+        (misfit > NEAR_ENOUGH).then_some(Self { bone, fork, misfit })
+    }
+
+    /// The bones that it could hang from, each with its misfit, the best first.
+    fn neighbours(&self, body: &SkinnedBody<'_>, skinned: &[Bone]) -> Vec<(f32, Bone)> {
+        let tree = body.tree;
+        let node = &tree[self.bone];
+        let mut neighbours: Vec<(f32, Bone)> = Vec::new();
+        for &other in skinned {
+            let distance =
+                body.shape(other).map_or(f32::NAN, |shape| shape.distance_to(node.position));
+            let may_be_parent = distance < TOO_FAR * body.size
+                && !tree.is_within(other, self.bone)
+                && !body.are_on_opposite_sides(self.bone, other);
+            if may_be_parent {
+                let is_joined = tree.skin.are_joined(self.bone, other);
+                neighbours
+                    .push((if is_joined { 0.0 } else { distance + f32::MIN_POSITIVE }, other));
+            }
+        }
+        neighbours.order_by(|a, b| a.0.total_cmp(&b.0));
+        neighbours.truncate(MOST_NEIGHBOURS);
+        for (misfit, other) in &mut neighbours {
+            // The middle of the body does not hang from one side of it.
+            let is_backward = node.label.side.is_none() && tree[*other].label.twin.is_some();
+            // Of skins that all hold the joint, the nearest bone's is the likeliest.
+            let apart = tree.distance(self.bone, *other) / body.size;
+            *misfit = body.misfit(self.bone, *other)
+                + 0.03 * apart
+                + NEAR_ENOUGH * f32::from(is_backward);
+        }
+        neighbours.order_by(|a, b| a.0.total_cmp(&b.0));
+        neighbours
+    }
+
+    /// Whether it and `neighbour` both hang from one node inside the body, as legs and a spine often
+    /// do from hips that move no skin themselves.
+    fn is_held_beside(&self, body: &SkinnedBody<'_>, neighbour: Bone) -> bool {
+        let tree = body.tree;
+        let Some(fork) = self.fork else { return false };
+        let inside_distance = |bone: Bone| {
+            body.shape(bone).map_or(f32::INFINITY, |shape| shape.distance_to(tree[fork].position))
+        };
+        // One at the scene's origin is a root, even in a fish that lies round it.
+        let is_at_origin = tree[fork].position.length() < SAME_PLACE * body.size;
+        tree.is_below(neighbour, fork)
+            && body.skinned_above[neighbour.index()] == body.skinned_above[self.bone.index()]
+            && inside_distance(neighbour).min(inside_distance(self.bone)) < INSIDE * body.size
+            && tree.distance(self.bone, fork) < HUB_REACH * body.size
+            && tree.distance(neighbour, fork) < HUB_REACH * body.size
+            && !is_at_origin
+    }
+}
