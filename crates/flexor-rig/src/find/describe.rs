@@ -1,5 +1,7 @@
 //! Turns what was found into components, each of which says what part of the body it is.
 
+use std::sync::Arc;
+
 use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
@@ -86,7 +88,8 @@ impl<'a> DescriptionWriter<'a> {
         }
         self.described.claimed.extend(bones);
         if fields.kind.is_some_and(Kind::owns_joints) {
-            self.described.runs.push(bones.to_vec());
+            let run = Arc::from(bones);
+            self.described.runs.extend(bones.iter().map(|&bone| (bone, Arc::clone(&run))));
         }
         let fields = ComponentDescription { bones: Some(self.names(bones)), ..fields };
         self.description.components.entry(name).or_insert(fields);

@@ -32,7 +32,7 @@ pub(super) fn orient(
         evidence_of_joints(body, tree, ahead)
             + evidence_of_soles(body, tree, ahead)
             + evidence_of_trunk(body, tree, ahead)
-            + 1.5 * clips.heading(tree, &legs, body.up).dot(ahead)
+            + 2.2 * clips.heading(tree, &legs, body.up).dot(ahead)
     };
     let by_names = if sides_given { 1.0 } else { evidence_of_names(body, tree) };
     // A mirroring parent makes the left hand a right one, but it is still called the left.

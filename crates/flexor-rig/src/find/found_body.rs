@@ -276,7 +276,14 @@ impl FoundChain {
         Self { bones, tip }
     }
 
-    /// The same, where a last bone that is named as a tip is one even if it has some skin.
+    /// A tail along a path, without a feather or a fin that goes on from it to one side.
+    pub(super) fn of_tail(tree: &BoneTree, path: &[Bone]) -> Self {
+        let is_central = |bone: &&Bone| tree[**bone].label.twin.is_none();
+        let length = 1 + path[1..].iter().take_while(is_central).count();
+        Self::to_named_tip(tree, &path[..length])
+    }
+
+    /// As [`to_leaf`](Self::to_leaf), where a last bone that is named as a tip is one even if it has some skin.
     pub(super) fn to_named_tip(tree: &BoneTree, path: &[Bone]) -> Self {
         let mut chain = Self::to_leaf(tree, path);
         let is_tip = |last: &mut Bone| tree[*last].label.is_marker && !tree.has_bone_below(*last);

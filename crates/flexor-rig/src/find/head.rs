@@ -68,7 +68,7 @@ impl HeadSearch<'_> {
     }
 
     fn hangs_from_chest(&self, bone: Bone) -> bool {
-        self.chest.is_some_and(|chest| self.tree.is_below(bone, chest))
+        self.chest.is_some_and(|chest| self.tree.is_within(bone, chest))
     }
 
     fn by_name(&self) -> Option<Bone> {
@@ -124,15 +124,14 @@ impl HeadSearch<'_> {
         let Self { tree, body, .. } = *self;
         let may_be_end = |&bone: &Bone| {
             (self.is_free(bone) || tree[bone].is_marker)
-                && !tree.is_end_point(bone)
                 && !body.is_in_limb(tree, bone)
                 && (0.02..4.0).contains(&self.progress(bone))
         };
         let end = best(tree.bones().filter(may_be_end), |&bone| {
             let node = &tree[bone];
             let behind = (self.origin - node.position).dot(body.forward) / self.trunk_length;
-            let is_extra = body.named_part(tree, bone) == NamedPart::Extra;
             let marked_bone = tree.parent(bone).filter(|_| node.is_marker).unwrap_or(bone);
+            let is_extra = body.named_part(tree, marked_bone) == NamedPart::Extra;
             self.progress(bone).sqrt()
                 + 0.01 * f32::from(node.is_skin_joint)
                 + f32::from(self.hangs_from_chest(bone))
@@ -144,7 +143,7 @@ impl HeadSearch<'_> {
         let mut path = tree.path_from_root(end);
         path.retain(|&bone| self.progress(bone) > -0.1 && !body.is_above_limb(tree, bone));
         let path = tree.distinct_nodes(&path);
-        (!path.is_empty()).then_some(path)
+        path.first().is_some_and(|&first| !tree.is_end_point(first)).then_some(path)
     }
 
     fn feature_fork(&self, path: &[Bone], index: usize) -> Option<FeatureFork> {

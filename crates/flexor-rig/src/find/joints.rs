@@ -78,6 +78,13 @@ impl<'a> PathMeasures<'a> {
         Self { tree, path, opposite, labels, length_to, skinned_length_to, fans_to }
     }
 
+    /// 1 for a node in the same place as its opposite, which is no shoulder or hip, and else 0.
+    fn is_central(&self, index: usize) -> f32 {
+        let width = |other: &[Bone]| self.tree.distance(self.path[index], other[index]);
+        let length = self.length_to[self.path.len() - 1];
+        f32::from(self.opposite.is_some_and(|other| width(other) < 0.01 * length))
+    }
+
     /// One segment is a whole limb if there is little before it, and no more than a hand or foot after.
     fn cost_of_one_segment(&self, upper: usize) -> f32 {
         use NamedPart::{End, Lower, Segment, Upper};
@@ -86,7 +93,7 @@ impl<'a> PathMeasures<'a> {
         let length = length_to[end] - length_to[upper];
         let before = self.skinned_length_to[upper] / length;
         let after = (length_to[path.len() - 1] - length_to[end]) / length;
-        let is_named_limb = matches!(labels[upper].part, Upper | Segment);
+        let is_named_limb = matches!(labels[upper].part, Upper | Segment | End);
         let is_named_whole = is_named_limb && (labels[end].is_marker || labels[end].part == End);
         let is_named_half = matches!(labels[end].part, Lower | Segment) && !labels[end].is_marker;
         // A bone's end is known from a marker or a skin; a bare leaf may be any joint.
@@ -97,6 +104,7 @@ impl<'a> PathMeasures<'a> {
             + f32::from(moves_no_skin(tree, path[upper], path[end]))
             + 0.5 * f32::from(ends_nowhere)
             + f32::from(is_named_half)
+            + self.is_central(upper)
             - 0.6 * f32::from(is_named_whole)
     }
 
@@ -139,7 +147,8 @@ impl<'a> PathMeasures<'a> {
         proportions.min(if is_spelt_out { 0.4 } else { f32::INFINITY })
             + 0.28 * skipped_nodes
             + 15.0 * crookedness
-            + 0.6 * f32::from(tree[path[end]].is_marker)
+            + if tree.is_end_point(path[end]) { 0.4 } else { 0.6 * f32::from(tree[path[end]].is_marker) }
+            + self.is_central(upper)
             + 3.0 * (least_width - width).max(0.0)
             + 0.4 * bare_segments
             + if is_arm { 0.4 * fans_before_end - 0.35 * fans_at_end } else { 0.0 }

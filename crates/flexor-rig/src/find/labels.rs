@@ -105,7 +105,7 @@ const PARTS: &[PartWords] = {
             "hair pony ponytail twintail braid bang bangs skirt dress coat cape cloak",
         ),
         row(Extra, None, "cloth sleeve ribbon scarf feather feathers ear horn antler antenna"),
-        row(Extra, None, "tentacle whisker mandible fang pedipalp palp"),
+        row(Extra, None, "tentacle feeler whisker mandible fang pedipalp palp"),
         row(Extra, None, "eye jaw tongue breast bust pouch bag backpack weapon sword shield prop"),
         row(Extra, None, "slot socket attach hold dummy camera heel pad armor armour rigmesh"),
         row(Extra, None, "cor corrective share muscle bicep tricep jiggle sec"),

@@ -15,7 +15,7 @@ const SHORTEST_SEGMENT: f32 = 0.11;
 pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usize> {
     let positions = pair.positions(tree);
     let labels = &pair.labels;
-    let mut joints = without_subdivisions(&positions, labels);
+    let mut joints = possible_joints(tree, pair);
     let segment = |joints: &[usize], at: usize| positions[joints[at + 1]] - positions[joints[at]];
     let steepness = |segment: Vec3| -segment.normalize_or_zero().dot(up);
     let share = |segment: Vec3| segment.length() / pair.length;
@@ -25,17 +25,20 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     joints.drain(..thigh.unwrap_or(0));
     let foot = joints.iter().position(|&at| labels[at].is_foot);
     joints.truncate(foot.map_or(joints.len(), |foot| foot + 1));
-    while thigh.is_none() && joints.len() > 3 && {
+    while thigh.is_none() && joints.len() > 3 {
         let first = segment(&joints, 0);
-        let is_named_girdle = matches!(labels[joints[0]].part, NamedPart::Girdle);
-        is_named_girdle || steepness(first) < 0.3 || share(first) < 0.15
-    } {
+        let is_named_girdle = labels[joints[0]].part == NamedPart::Girdle;
+        if !(is_named_girdle || steepness(first) < 0.3 || share(first) < 0.15) {
+            break;
+        }
         joints.remove(0);
     }
-    while foot.is_none() && joints.len() > 3 && {
+    while let [_, _, .., before, _] = joints[..] {
         let last = segment(&joints, joints.len() - 2);
-        steepness(last) < 0.65 || share(last) < 0.17
-    } {
+        let may_be_foot = foot.is_none() || labels[before].part == NamedPart::End;
+        if !(may_be_foot && (steepness(last) < 0.65 || share(last) < 0.17)) {
+            break;
+        }
         joints.pop();
     }
 
@@ -62,16 +65,19 @@ pub(super) fn is_sprawling(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> bool
 pub(super) fn sprawling_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usize> {
     let positions = pair.positions(tree);
     let labels = &pair.labels;
-    let mut joints = without_subdivisions(&positions, labels);
+    let mut joints = possible_joints(tree, pair);
     let is_short = |from: usize, to: usize| {
         positions[from].distance(positions[to]) < SHORTEST_SEGMENT * pair.length
     };
     while let [first, second, _, ..] = joints[..] {
-        let is_central = pair.across(tree, first).length() < 0.02 * pair.length;
-        let is_girdle = labels[first].part == NamedPart::Girdle
-            || (labels[first].part == NamedPart::Socket && labels[second].part != NamedPart::Lower);
-        let is_thigh = labels[first].part == NamedPart::Upper;
-        if is_thigh || !(is_central || is_girdle || is_short(first, second)) {
+        let segment = |at: usize| positions[joints[at]].distance(positions[joints[at + 1]]);
+        let is_girdle = match (labels[first].part, labels[second].part) {
+            (NamedPart::Upper, _) | (NamedPart::Socket, NamedPart::Lower) => false,
+            (NamedPart::Girdle | NamedPart::Socket, _) => true,
+            (_, NamedPart::Upper) => segment(0) < 0.5 * segment(1),
+            _ => is_short(first, second),
+        };
+        if !is_girdle {
             break;
         }
         joints.remove(0);
@@ -89,6 +95,10 @@ pub(super) fn sprawling_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec
             break;
         }
         joints.pop();
+        // A frog's whole leg may lie there, but only its last long segment is the foot.
+        if !is_short(before, last) {
+            break;
+        }
     }
     joints
 }
@@ -108,7 +118,7 @@ pub(super) fn upright_leg(
     }
     let positions = &pair.positions(tree);
     let labels = &pair.labels;
-    let mut joints = without_subdivisions(positions, labels);
+    let mut joints = possible_joints(tree, pair);
     let segment =
         |joints: &[usize], index: usize| positions[joints[index + 1]] - positions[joints[index]];
     let last_segment = |joints: &[usize]| segment(joints, joints.len() - 2);
@@ -118,7 +128,11 @@ pub(super) fn upright_leg(
     };
 
     // Drop the segments of the foot, which lie along the ground.
-    while joints.len() > 3 && steepness(last_segment(&joints)) < 0.5 {
+    while let [_, _, .., before, last] = joints[..] {
+        let is_named_so = labels[before].is_foot && labels[last].part == NamedPart::Toe;
+        if steepness(last_segment(&joints)) >= if is_named_so { 0.8 } else { 0.5 } {
+            break;
+        }
         joints.pop();
     }
     // Drop the girdle, which slopes outward above the leg.
@@ -149,6 +163,15 @@ pub(super) fn upright_leg(
             break;
         }
         joints.pop();
+    }
+    joints
+}
+
+/// The nodes of a path that may be a leg's joints. One in the middle of the body is none.
+fn possible_joints(tree: &BoneTree, pair: &BranchPair) -> Vec<usize> {
+    let mut joints = without_subdivisions(&pair.positions(tree), &pair.labels);
+    while joints.len() > 3 && pair.across(tree, joints[0]).length() < 0.02 * pair.length {
+        joints.remove(0);
     }
     joints
 }

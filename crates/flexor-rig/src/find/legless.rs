@@ -148,9 +148,8 @@ pub(super) fn find_tail(
     let tails = paths.filter(|path| path.iter().any(is_named) || trails(path));
     let mut path =
         best(tails, |path| tree.length(path) * (1.0 + f32::from(path.iter().any(is_named))))?;
-    // A snake that hangs from its head may start with a neck.
-    let neck_length =
-        path.iter().take_while(|&&bone| tree[bone].label.part == NamedPart::Neck).count();
-    path.drain(..neck_length.min(path.len() - 1));
-    Some(FoundChain::to_named_tip(tree, &path))
+    // A neck or a belly may lead to the bones that are named as a tail.
+    let lead_in = path.iter().position(is_named).filter(|&first| 2 * first < path.len());
+    path.drain(..lead_in.unwrap_or(0));
+    Some(FoundChain::of_tail(tree, &path))
 }

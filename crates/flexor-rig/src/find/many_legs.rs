@@ -4,7 +4,7 @@ use flexor::Vec3;
 use flexor::sort::CompactSort;
 
 use super::floor::Floor;
-use super::labels::LimbFamily;
+use super::labels::{BoneLabel, LimbFamily, NamedPart};
 use super::pairs::BranchPair;
 use super::tree::{BoneTree, best, snapped};
 
@@ -57,7 +57,13 @@ fn standing_with<'a>(
     seed: &'a BranchPair,
     up: Vec3,
 ) -> Option<ManyLegs<'a>> {
-    let is_named = |pair: &BranchPair| pair.named_as(LimbFamily::Leg) > 0.0;
+    let is_named = |pair: &BranchPair| {
+        let names_a_segment = |label: &BoneLabel| {
+            let is_segment = matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
+            is_segment && label.family == Some(LimbFamily::Leg)
+        };
+        pair.labels.iter().any(names_a_segment) && pair.length > 0.3 * seed.length
+    };
     let left = seed.across(tree, seed.upper).try_normalize()?;
     let stands = |pair: &BranchPair| {
         let above_seed = (pair.end(tree) - seed.end(tree)).dot(up).abs();
@@ -86,6 +92,11 @@ fn standing_with<'a>(
         if !pairs.iter().any(|other| other.overlaps(tree, pair)) {
             pairs.push(pair);
         }
+    }
+
+    // Among legs that are named so, a pair that is named otherwise is something else.
+    if pairs.iter().filter(|pair| is_named(pair)).count() >= 2 {
+        pairs.retain(|pair| is_named(pair) || pair.labels.iter().all(|label| label.side.is_none()));
     }
 
     let worth = |pair: &&BranchPair| 1.0 + 0.5 * f32::from(stands(pair)) - off_plane(pair);

@@ -57,7 +57,7 @@ pub(super) fn write_notes(
         |arm: &&FoundLimb| !arm.ends_in_point && !fingers_on_forearm(tree, arm).is_empty();
     for arm in body.limbs.iter().filter(has_palm_for_hand) {
         notes.push(format!(
-            "`{}` has no hand bone, so {:?} stands for its wrist and turns only one finger.",
+            "`{}` has no hand bone, so {:?} stands for its wrist, and carries the rest of the hand.",
             arm.part(),
             tree.file.name(arm.end())
         ));

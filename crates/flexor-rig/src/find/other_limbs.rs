@@ -12,6 +12,8 @@ use super::tree::BoneTree;
 
 /// A pair with more doubt than this is no limb, whatever it is called.
 const MOST_DOUBT: f32 = 1.9;
+/// A wing's skin is at least this many times as broad as it is thick.
+const FLAT: f32 = 3.0;
 
 /// Adds the pairs that names give as wings, fins or arms.
 pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[BranchPair]) {
@@ -46,11 +48,13 @@ pub(super) fn add_unnamed_pairs(
         if is_on_head || is_named || pair.doubt > 0.4 || !is_level {
             return None;
         }
+        let is_flat = is_flat(tree, pair);
         let Some(leg) = body.legs().next() else {
             return match level_length {
                 Some(length) if pair.length > 0.6 * length => Some(Role::Wing),
                 Some(length) => (pair.length > 0.1 * length).then_some(Role::Fin),
-                None => (pair.length > 0.5 * tree.limb_length).then_some(Role::Arm),
+                None if pair.length < 0.5 * tree.limb_length => None,
+ None => Some(if is_flat { Role::Wing } else { Role::Arm }),
             };
         };
         // Wings spread from the back, and a centaur's arms are above and ahead of its legs.
@@ -68,11 +72,25 @@ pub(super) fn add_unnamed_pairs(
         {
             Some(Role::Arm)
         } else {
-            (is_high && size > 0.9 && widening > 0.5 * pair.length).then_some(Role::Wing)
+            let is_large = size > if is_flat { 0.5 } else { 0.9 };
+ (is_high && is_large && widening > 0.5 * pair.length).then_some(Role::Wing)
         }
     };
     add_pairs(body, tree, pairs, &role_of);
     body.limbs.len() > count
+}
+
+/// Whether the pair has no names, and a skin that is broad and thin, as a wing's is and an arm's is not.
+pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
+    let path = &pair.paths[0];
+    let span = tree[path[pair.last()]].position - tree[path[pair.upper]].position;
+    let bones = tree.hierarchy.subtree(path[pair.upper]).iter();
+    let shapes = bones.filter_map(|&bone| tree.skin.shape(bone));
+    // Each bone's skin is measured by itself, so that a bent limb does not seem broad.
+    let spreads = shapes.filter_map(|shape| shape.spread_across(span.normalize_or(Vec3::X)));
+    let [broad, thin] = spreads.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
+    let is_named = pair.labels.iter().any(|label| label.family.is_some());
+    !is_named && tree.pose == tree.skin.rest && broad > FLAT * thin
 }
 
 /// Adds each free pair for which `role_of` has a role. Those of one role are numbered from the front.
@@ -101,7 +119,9 @@ fn add_pairs(
         let taken = chosen
             .iter()
             .flat_map(|(other, _, joints)| [0, 1].map(|side| other.paths[side][joints[0]]));
-        if joints.len() > 1 && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
+        let moves_skin = tree.skin.shape(starts[0]).is_some() || tree[starts[0]].weight > 0.0;
+        let is_bone = (moves_skin || !tree.has_weights || role != Role::Arm) && !tree[starts[0]].label.is_control;
+        if is_bone && joints.len() > 1 && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
         {
             chosen.push((pair, role, joints));
         }

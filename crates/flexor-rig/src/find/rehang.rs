@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use flexor::Bone;
 use flexor::sort::CompactSort;
+use flexor::{Bone, Vec3};
 
 use super::labels::NamedPart;
 use super::skin::{Bounds, SkinShape};
@@ -21,11 +21,11 @@ const SEAM: f32 = 0.015;
 const NEAR_ENOUGH: f32 = 0.05;
 /// No bone is hung from one with which its misfit is over this.
 const TOO_FAR: f32 = 0.15;
-/// A node that moves no skin is inside the body if it is this near a skin.
-const INSIDE: f32 = 0.08;
-/// Such a node holds a bone no further from it than this.
-const HUB_REACH: f32 = 0.3;
 
+/// A node holds the body, and is no root, if it is above this share of the skin's height.
+const OFF_THE_GROUND: f32 = 0.15;
+/// A bone continues another if it starts this near that one's far end, as a share of that one's length.
+const AT_FAR_END: f32 = 0.45;
 /// A bone moves to a new parent only if that leaves less than this share of its misfit.
 const CLEARLY_BETTER: f32 = 0.35;
 /// These bound the work on a file with thousands of loose bones.
@@ -36,9 +36,9 @@ const MOST_NEIGHBOURS: usize = 12;
 pub(super) fn rehang(tree: &mut BoneTree) {
     let shapes = tree.bones().filter_map(|bone| tree.skin.shape(bone));
     let corners = shapes.flat_map(|shape| [shape.bounds.low, shape.bounds.high]);
-    let Some(size) = Bounds::round(corners).map(Bounds::diagonal) else { return };
+    let Some(bounds) = Bounds::round(corners) else { return };
     for find_moves in [from_controls, to_neighbours] {
-        let moves = find_moves(&SkinnedBody::new(tree, size));
+        let moves = find_moves(&SkinnedBody::new(tree, bounds));
         tree.hang_from(&moves);
     }
 }
@@ -46,6 +46,8 @@ pub(super) fn rehang(tree: &mut BoneTree) {
 /// A tree, with what both searches need to know of its skin.
 struct SkinnedBody<'a> {
     tree: &'a BoneTree,
+    /// Round the whole skin, and its diagonal.
+    bounds: Bounds,
     size: f32,
     /// By node: how many bones with a skin it and its branch have.
     skinned_within: Vec<usize>,
@@ -54,10 +56,11 @@ struct SkinnedBody<'a> {
 }
 
 impl<'a> SkinnedBody<'a> {
-    fn new(tree: &'a BoneTree, size: f32) -> Self {
+    fn new(tree: &'a BoneTree, bounds: Bounds) -> Self {
+        let size = bounds.diagonal();
         let count = tree.nodes.len();
         let mut body =
-            Self { tree, size, skinned_within: vec![0; count], skinned_above: vec![None; count] };
+            Self { tree, bounds, size, skinned_within: vec![0; count], skinned_above: vec![None; count] };
         for &bone in tree.hierarchy.order() {
             let Some(parent) = tree.parent(bone) else { continue };
             let own = body.shape(parent).map(|_| parent);
@@ -83,6 +86,30 @@ impl<'a> SkinnedBody<'a> {
     fn are_on_opposite_sides(&self, one: Bone, other: Bone) -> bool {
         let sides = self.tree[one].label.side.zip(self.tree[other].label.side);
         sides.is_some_and(|(one, other)| one != other)
+    }
+
+    /// A node at the scene's origin is a root, even in a fish that lies round it.
+    fn is_inside(&self, node: Bone) -> bool {
+        let Bounds { low, high } = self.bounds;
+        let position = self.tree[node].position;
+        position.y > low.y + OFF_THE_GROUND * (high.y - low.y)
+            && position.length() > SAME_PLACE * self.size
+    }
+
+    /// Whether `bone` starts where `last` ends, with nothing else that does, and on the same side.
+    fn continues(&self, bone: Bone, last: Bone) -> bool {
+        let tree = self.tree;
+        let joint = tree[last].position;
+        let is_in_place = |above: &Bone| tree.distance(*above, last) < SAME_PLACE * self.size;
+        let own_control = tree.parent(last).filter(is_in_place);
+        let marker = tree.children(last).iter().find(|&&child| tree[child].is_marker);
+        let far_end = self.shape(last).and_then(|shape| shape.far_end(joint));
+        let is_at = |end: Vec3| tree[bone].position.distance(end) < AT_FAR_END * joint.distance(end);
+        self.skinned_within[last.index()] == 1
+            && tree[bone].label.side == tree[last].label.side
+            && tree[bone].label.part != NamedPart::Extra
+            && !own_control.is_some_and(|control| tree.is_below(bone, control))
+            && far_end.into_iter().chain(marker.map(|&marker| tree[marker].position)).any(is_at)
     }
 
     /// How badly `bone` would hang from `parent`: how far its joint is from that one's skin, plus the
@@ -155,13 +182,9 @@ fn to_neighbours(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
     let loose = skinned.iter().filter_map(|&bone| LooseBone::new(body, bone));
     let mut moves: Vec<(f32, [Bone; 2])> = Vec::new();
     for loose in loose.take(MOST_LOOSE_BONES) {
-        let neighbours = loose.neighbours(body, &skinned);
-        if neighbours.first().is_some_and(|&(_, nearest)| loose.is_held_beside(body, nearest)) {
-            continue;
-        }
         // Of two pieces that fit each other alike, the smaller hangs from the larger.
         let share = body.skinned_within[loose.bone.index()] as f32 / skinned.len() as f32;
-        for (misfit, parent) in neighbours {
+        for (misfit, parent) in loose.neighbours(body, &skinned) {
             if misfit < TOO_FAR.min(CLEARLY_BETTER * loose.misfit) {
                 moves.push((misfit + NEAR_ENOUGH * share, [loose.bone, parent]));
             }
@@ -174,8 +197,9 @@ fn to_neighbours(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
 /// A bone with a skin that starts a branch, and does not fit where it hangs.
 struct LooseBone {
     bone: Bone,
-    /// Where its branch parts from others that have a skin.
-    fork: Option<Bone>,
+    /// It hangs from something inside the body. The rigger may well have meant that, so it moves only
+    /// to a bone that it plainly continues.
+    is_held: bool,
     /// With its nearest ancestor that has a skin. It is infinite if there is none.
     misfit: f32,
 }
@@ -193,7 +217,8 @@ impl LooseBone {
             return None;
         }
         let misfit = above.map_or(f32::INFINITY, |above| body.misfit(bone, above));
-        (misfit > NEAR_ENOUGH).then_some(Self { bone, fork, misfit })
+        let is_held = above.is_some() || fork.is_some_and(|fork| body.is_inside(fork));
+        (misfit > NEAR_ENOUGH).then_some(Self { bone, is_held, misfit })
     }
 
     /// The bones that it could hang from, each with its misfit, the best first.
@@ -206,7 +231,8 @@ impl LooseBone {
                 body.shape(other).map_or(f32::NAN, |shape| shape.distance_to(node.position));
             let may_be_parent = distance < TOO_FAR * body.size
                 && !tree.is_within(other, self.bone)
-                && !body.are_on_opposite_sides(self.bone, other);
+                && !body.are_on_opposite_sides(self.bone, other)
+                && (!self.is_held || body.continues(self.bone, other));
             if may_be_parent {
                 let is_joined = tree.skin.are_joined(self.bone, other);
                 neighbours
@@ -226,23 +252,5 @@ impl LooseBone {
         }
         neighbours.order_by(|a, b| a.0.total_cmp(&b.0));
         neighbours
-    }
-
-    /// Whether it and `neighbour` both hang from one node inside the body, as legs and a spine often
-    /// do from hips that move no skin themselves.
-    fn is_held_beside(&self, body: &SkinnedBody<'_>, neighbour: Bone) -> bool {
-        let tree = body.tree;
-        let Some(fork) = self.fork else { return false };
-        let inside_distance = |bone: Bone| {
-            body.shape(bone).map_or(f32::INFINITY, |shape| shape.distance_to(tree[fork].position))
-        };
-        // One at the scene's origin is a root, even in a fish that lies round it.
-        let is_at_origin = tree[fork].position.length() < SAME_PLACE * body.size;
-        tree.is_below(neighbour, fork)
-            && body.skinned_above[neighbour.index()] == body.skinned_above[self.bone.index()]
-            && inside_distance(neighbour).min(inside_distance(self.bone)) < INSIDE * body.size
-            && tree.distance(self.bone, fork) < HUB_REACH * body.size
-            && tree.distance(neighbour, fork) < HUB_REACH * body.size
-            && !is_at_origin
     }
 }

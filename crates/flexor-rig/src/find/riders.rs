@@ -1,17 +1,19 @@
 //! Makes a character one piece: finds each bone that must go with another than its parent in the file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use flexor::Bone;
+use flexor::{Bone, Vec3};
 
+use super::fingers::fingers_on_forearm;
 use super::found_body::{FoundBody, FoundLimb, FoundTrunk};
 use super::tree::{BoneTree, best};
 
 /// The bones of the components that have been described.
 #[derive(Default)]
 pub(super) struct DescribedBones {
-    /// The joints of each limb and chain, from the body outward.
-    pub runs: Vec<Vec<Bone>>,
+    /// For each joint of a limb or a chain, all that one's joints, from the body outward.
+    pub runs: BTreeMap<Bone, Arc<[Bone]>>,
     /// Every bone that a component moves by itself.
     pub claimed: BTreeSet<Bone>,
     /// Those of them that a limb takes along wherever they hang.
@@ -33,37 +35,110 @@ pub(super) fn find_riders(
             riders.insert(bone, parent);
         }
     }
-    for run in &described.runs {
-        ride_on_joints(tree, run, &mut riders);
+    for limb in &body.limbs {
+        ride_on_joints(tree, limb.bones(), &described.claimed, &mut riders);
+        // The other bones of a palm turn with the one that stands for the hand.
+        let palm = fingers_on_forearm(tree, limb).into_iter().filter(|_| !limb.ends_in_point);
+        riders.extend(palm.filter(|&bone| bone != limb.end()).map(|bone| (bone, limb.end())));
     }
     if let Some(hips) = trunk.hips {
+        put_hips_on_top(tree, hips, &mut riders);
+        carry_by_chest(tree, body, trunk, hips, &mut riders);
         carry_loose_parts(tree, body, trunk, hips, &mut riders);
     }
     // A limb or a chain places its own later joints.
-    let later_joints = described.runs.iter().flat_map(|run| &run[1..]);
+    let later_joints = described.runs.iter().filter(|(bone, run)| **bone != run[0]).map(|(bone, _)| bone);
     for bone in later_joints.chain(&described.followers) {
         riders.remove(bone);
     }
-    // A bone cannot wait for a component that waits for it.
-    let run_of = |bone: Bone| described.runs.iter().find(|run| run.contains(&bone));
-    riders.retain(|&bone, &mut carrier| {
-        let movers = run_of(carrier).map_or(std::slice::from_ref(&carrier), Vec::as_slice);
-        !movers.iter().any(|&mover| mover == bone || tree.file.is_below(mover, bone))
-    });
+    let bones: Vec<Bone> = riders.keys().copied().collect();
+    for bone in bones {
+        if waits_for_itself(tree, described, &riders, bone) {
+            riders.remove(&bone);
+        }
+    }
     riders
+}
+
+/// Whether placing a rider's carrier needs the rider to have been placed. A bone waits for its parent
+/// in the file, its carrier, and all that the other joints of its limb or chain wait for.
+fn waits_for_itself(
+    tree: &BoneTree,
+    described: &DescribedBones,
+    riders: &BTreeMap<Bone, Bone>,
+    rider: Bone,
+) -> bool {
+    let mut seen = BTreeSet::new();
+    let mut pending: Vec<Bone> = riders.get(&rider).copied().into_iter().collect();
+    while let Some(bone) = pending.pop() {
+        if bone == rider {
+            return true;
+        }
+        if seen.insert(bone) {
+            pending.extend(tree.file.parent(bone).iter().chain(riders.get(&bone)));
+            pending.extend(described.runs.get(&bone).into_iter().flat_map(|run| run.iter()));
+        }
+    }
+    false
+}
+
+/// The hips ride on nothing. What they were hung from rides on them.
+fn put_hips_on_top(tree: &BoneTree, hips: Bone, riders: &mut BTreeMap<Bone, Bone>) {
+    let upward: Vec<Bone> = std::iter::once(hips).chain(tree.hierarchy.ancestors(hips)).collect();
+    for bone in &upward {
+        riders.remove(bone);
+    }
+    let is_left_behind = |bone: Bone| {
+        bone != hips && tree[bone].weight > 0.0 && !tree.file.is_below(hips, bone)
+    };
+    for &bone in upward.iter().filter(|&&bone| is_left_behind(bone)) {
+        if !tree.file.parent(bone).is_some_and(is_left_behind) {
+            riders.insert(bone, hips);
+        }
+    }
+}
+
+/// Limbs that hang from the hips, but start far up the spine, go with the nearest bone of the spine.
+fn carry_by_chest(
+    tree: &BoneTree,
+    body: &FoundBody,
+    trunk: &FoundTrunk,
+    hips: Bone,
+    riders: &mut BTreeMap<Bone, Bone>,
+) {
+    let spine = &trunk.spine;
+    let ends = spine.bones.iter().skip(1).chain(&spine.tip).chain(spine.bones.last());
+    let middles: Vec<(Bone, Vec3)> = (spine.bones.iter().zip(ends))
+        .map(|(&bone, &end)| (bone, tree[bone].position.midpoint(tree[end].position)))
+        .collect();
+    for limb in body.limbs.iter().filter(|limb| limb.limb_type == body.chest_limbs()) {
+        let Some(hub) = tree.parent(limb.top).filter(|hub| !spine.bones.contains(hub)) else {
+            continue;
+        };
+        let start = tree[limb.upper()].position;
+        let nearest = best(&middles, |(_, middle)| -middle.distance(start));
+        if let Some(&(bone, middle)) = nearest
+            && spine.bones.first().is_some_and(|&first| tree.is_below(first, hub))
+            && middle.distance(start) < tree[hips].position.distance(start)
+        {
+            riders.insert(limb.top, bone);
+        }
+    }
 }
 
 /// A bone that lies between two joints, or in the same place as the first, goes with the nearest joint
 /// at or above it. In a control rig the file may hang it from neither.
-fn ride_on_joints(tree: &BoneTree, run: &[Bone], riders: &mut BTreeMap<Bone, Bone>) {
+fn ride_on_joints(tree: &BoneTree, run: &[Bone], claimed: &BTreeSet<Bone>, riders: &mut BTreeMap<Bone, Bone>) {
     for (index, &joint) in run.iter().enumerate() {
         let above = index.checked_sub(1).map(|above| run[above]);
         let is_in_place = |bone: Bone| tree.distance(bone, joint) < 0.005 * tree.limb_length;
         let is_on_run =
             |&bone: &Bone| above.map_or(is_in_place(bone), |above| tree.is_below(bone, above));
+        let is_left_behind = |bone: &Bone| {
+ tree[*bone].weight > 0.0 && !tree.file.is_below(joint, *bone) && !claimed.contains(bone) };
         let between = tree.hierarchy.ancestors(joint).take_while(is_on_run);
         for bone in
-            between.filter(|&bone| tree[bone].weight > 0.0 && !tree.file.is_below(joint, bone))
+            between.filter(is_left_behind)
         {
             let is_sided_alike = tree[bone].label.side == tree[joint].label.side;
             let carrier = if is_in_place(bone) && is_sided_alike { Some(joint) } else { above };

@@ -81,6 +81,21 @@ impl SkinShape {
         one_way(self, other).min(one_way(other, self))
     }
 
+    /// How broad and how thick it is across a unit direction: the standard deviations of its points
+    /// along the two principal axes of that plane.
+    pub(super) fn spread_across(&self, along: Vec3) -> Option<[f32; 2]> {
+        let (first, second) = along.any_orthonormal_pair();
+        let centre = mean(self.points.iter().copied())?;
+        // The covariance's three entries, whose eigenvalues are the two variances.
+        let products = self.points.iter().map(|&point| {
+            let [x, y] = [first, second].map(|axis| (point - centre).dot(axis));
+            Vec3::new(x * x, x * y, y * y)
+        });
+        let [xx, xy, yy] = mean(products)?.to_array();
+        let half_gap = ((xx - yy) / 2.0).hypot(xy);
+        Some([half_gap, -half_gap].map(|gap| ((xx + yy) / 2.0 + gap).max(0.0).sqrt()))
+    }
+
     /// Where the bone that starts at `joint` ends: in the middle of the far end of its skin.
     pub(super) fn far_end(&self, joint: Vec3) -> Option<Vec3> {
         let along = (self.bounds.centre() - joint).try_normalize()?;

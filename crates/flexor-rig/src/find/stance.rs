@@ -11,6 +11,7 @@ use super::found_body::{FoundBody, LimbType};
 use super::labels::LimbFamily;
 use super::legs::{add_rows_of_legs, add_two_legs};
 use super::many_legs::find_many_legs;
+use super::other_limbs::is_flat;
 use super::pairs::BranchPair;
 use super::tree::{BoneTree, best, is_scene_axis, snapped};
 
@@ -76,8 +77,8 @@ pub(super) fn standing_body(
     match figure.limbs {
         FigureLimbs::Biped { legs, arms } => {
             add_two_legs(&mut body, tree, legs);
-            if let Some(arms) = arms {
-                body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
+            // Flat ones are left to be found as wings.
+ if let Some(arms) = arms.filter(|arms| !is_flat(tree, arms)) { body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
             }
         }
         FigureLimbs::Quadruped(pairs) => add_rows_of_legs(&mut body, tree, clips, pairs.to_vec()),
@@ -244,8 +245,8 @@ impl<'a> FigureScorer<'a> {
             (self.end(pair) - self.top(pair)).dot(trunk.normalize()).abs() > 0.75 * pair.length
         };
         let are_alike = (0.3..3.3).contains(&(one.length / other.length));
-        let lie_flat =
-            are_named && lies && stay_low && !run_along_trunk(one) && !run_along_trunk(other);
+        let end_alike = (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
+        let lie_flat = are_named && lies && stay_low && end_alike && !run_along_trunk(one) && !run_along_trunk(other);
         are_alike && ((are_down && (lies || are_named)) || lie_flat)
     }
 
@@ -260,7 +261,8 @@ impl<'a> FigureScorer<'a> {
             let cost = pair.as_leg.cost.min(0.3 + 0.2 * surplus_segments as f32);
             // Names count for as much as they can add to a biped's limb.
             let is_named = pair.labels.iter().any(|label| label.family.is_some());
-            self.standing_score(pair, up) - cost.max(0.0) + 3.0 * f32::from(is_named)
+            let is_held_up = self.is_on_floor && !self.floor.is_under(tree, pair) && pair.named_as(LimbFamily::Arm) > 0.0;
+            self.standing_score(pair, up) - cost.max(0.0) + 3.0 * f32::from(is_named && !is_held_up)
         };
         let width = one.across(tree, one.upper).length();
         let slenderness = (self.top(one).distance(self.top(other)) / width).min(2.0);

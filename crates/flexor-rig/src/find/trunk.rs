@@ -2,7 +2,7 @@
 
 use flexor::{Bone, Vec3};
 
-use super::found_body::{FoundBody, FoundChain, FoundTrunk};
+use super::found_body::{FoundBody, FoundChain, FoundTrunk, LimbType};
 use super::head::find_head;
 use super::labels::NamedPart;
 use super::legless;
@@ -38,7 +38,8 @@ pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBod
     };
     let neck_start = match backbone.iter().position(is_neck) {
         Some(named) => named,
-        None if head.is_some() => neck_start(tree, body, &backbone, chest),
+        // An insect's head sits straight on its body.
+        None if head.is_some() && !body.has(LimbType::NumberedLeg(1)) => neck_start(tree, body, &backbone, chest),
         None => backbone.len(),
     };
     let (spine, neck) = backbone.split_at(neck_start);
@@ -70,7 +71,10 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     let feet = body.between_ends(tree, body.hip_limbs())?;
     let height = (crotch - feet).dot(body.up).clamp(0.05 * leg_length, leg_length);
     let from_crotch = |bone: Bone| tree[bone].position.distance(crotch);
-    let is_on_ground = |bone: Bone| (crotch - tree[bone].position).dot(body.up) > 0.85 * height;
+    let is_on_ground = |bone: Bone| {
+        (crotch - tree[bone].position).dot(body.up) > 0.85 * height && tree[bone].weight == 0.0
+            || (crotch - tree[bone].position).dot(body.up) > 0.85 * leg_length
+    };
     // Where the file's own hierarchy parts inside the body, that bone moves all of it.
     let fork_of = |bones: &[Bone]| {
         let fork = tree.common_ancestor(bones).filter(|&fork| !body.is_in_limb(tree, fork))?;
@@ -96,8 +100,9 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
 
     // 3ds Max hangs the thighs from the first bone of the spine, whose parent is then the hips.
     let is_better = |&parent: &Bone| {
+        let is_nearer = from_crotch(parent) < from_crotch(fork) - 0.02 * leg_length;
         (is_named(parent) && tree[fork].label.part == NamedPart::Spine)
-            || from_crotch(parent) < from_crotch(fork) - 0.02 * leg_length
+            || (is_nearer && !is_on_ground(parent))
     };
     let hips = tree.parent(fork).filter(|_| !is_named(fork)).filter(is_better).unwrap_or(fork);
 
@@ -105,7 +110,7 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     let doubles_hips = |&parent: &Bone| {
         let node = &tree[parent];
         let is_bone =
-            if tree.has_weights { node.is_skin_joint } else { tree.parent(parent).is_some() };
+            if tree.has_weights { node.weight > 0.0 || is_named(parent) } else { tree.parent(parent).is_some() };
         let may_be_hips = if is_named(hips) {
             is_named(parent)
         } else {
@@ -167,7 +172,7 @@ fn find_tail(
     let tops: Vec<Bone> = tree.bones().filter(may_start_tail).collect();
     let named = tops.iter().copied().filter(|&top| is_named(top));
     if let Some(top) = best(named, |&top| tree[top].reach) {
-        return Some(FoundChain::to_named_tip(tree, &tree.main_path(top)));
+        return Some(FoundChain::of_tail(tree, &tree.main_path(top)));
     }
 
     let is_strand =
@@ -187,5 +192,5 @@ fn find_tail(
             && -end.dot(body.forward) / leg_length > least_behind
     };
     let path = best(strands.iter().filter(trails_behind), |path| tree.length(path))?;
-    Some(FoundChain::to_named_tip(tree, path))
+    Some(FoundChain::of_tail(tree, path))
 }
