@@ -5,7 +5,7 @@ use flexor::sort::CompactSort;
 use flexor::{Bone, Clip, ModelPose, Vec3};
 
 use super::found_body::{FoundBody, FoundLimb};
-use super::tree::BoneTree;
+use super::tree::{BoneTree, mean};
 use crate::Character;
 
 /// Each clip is looked at on this many frames.
@@ -14,8 +14,10 @@ const SAMPLES: usize = 16;
 const CLIPS: usize = 8;
 /// The most clips that are looked at as walks.
 const WALKS: usize = 3;
-/// A weaker correlation than this, of a foot's height with its velocity, is no gait.
-const CLEAR_GAIT: f32 = 0.35;
+/// A weaker correlation than this, of a foot's height with its velocity, is no gait: in a clip that
+/// is named as one, and in any other.
+const NAMED_GAIT: f32 = 0.25;
+const UNNAMED_GAIT: f32 = 0.5;
 /// Clips overrule a limb's role if it bends the other way on this share of the frames where it bends...
 const OVERRULING_SHARE: f32 = 0.9;
 /// ...and there are this many such frames.
@@ -32,8 +34,15 @@ const STRIDE: f32 = 0.04;
 pub(super) struct ClipPoses {
     /// Those of the first clips, one clip after another.
     poses: Vec<ModelPose>,
-    /// For each of the clips that are likeliest to be walks: a pose, and the pose a moment later.
-    walks: Vec<Vec<[ModelPose; 2]>>,
+    /// The clips that are likeliest to be walks.
+    walks: Vec<Walk>,
+}
+
+struct Walk {
+    /// Each is a pose, and the pose a moment later.
+    steps: Vec<[ModelPose; 2]>,
+    /// Its name says that it is a walk or a run.
+    is_named: bool,
 }
 
 /// How a two-bone limb is bent in one pose.
@@ -41,6 +50,12 @@ struct LimbBend {
     /// The way that its end has left the line of its upper bone, in that bone's own space.
     aside: Vec3,
     degrees: f32,
+}
+
+impl LimbBend {
+    fn is_clear(&self) -> bool {
+        f64::from(self.degrees) > CLEARLY_BENT_DEGREES
+    }
 }
 
 impl ClipPoses {
@@ -61,11 +76,13 @@ impl ClipPoses {
         };
         let mut walks: Vec<&Clip> = character.clips.iter().collect();
         walks.retain(|clip| !says(clip, &["back", "reverse", "strafe"]));
-        walks.order_by_key(|clip| !says(clip, &["walk", "run", "trot", "gallop"]));
-        let steps = |clip: &&Clip| {
-            (0..SAMPLES).map(|at| [0.0, MOMENT].map(|later| pose_of(clip, at, later))).collect()
+        let is_named = |clip: &Clip| says(clip, &["walk", "run", "trot", "gallop"]);
+        walks.order_by_key(|clip| !is_named(clip));
+        let walk = |clip: &&Clip| {
+            let steps = (0..SAMPLES).map(|at| [0.0, MOMENT].map(|later| pose_of(clip, at, later)));
+            Walk { steps: steps.collect(), is_named: is_named(clip) }
         };
-        Self { poses: poses.collect(), walks: walks.iter().take(WALKS).map(steps).collect() }
+        Self { poses: poses.collect(), walks: walks.iter().take(WALKS).map(walk).collect() }
     }
 
     /// The way that a figure on these legs walks, in the tree's pose. Each leg is its first node and
@@ -74,7 +91,7 @@ impl ClipPoses {
     /// A foot goes forward while it is high and back while it is low. So this is the correlation of
     /// its height with its velocity, both as seen from the bone that the leg hangs from.
     pub(super) fn heading(&self, tree: &BoneTree, legs: &[[Bone; 2]], up: Vec3) -> Vec3 {
-        let in_walk = |walk: &Vec<[ModelPose; 2]>| {
+        let in_walk = |walk: &[[ModelPose; 2]]| {
             let of_leg = |&[top, foot]: &[Bone; 2]| {
                 let body = tree.parent(top).unwrap_or(top);
                 let place = |pose: &ModelPose| {
@@ -94,8 +111,10 @@ impl ClipPoses {
             };
             legs.iter().map(of_leg).sum::<Vec3>() / legs.len() as f32
         };
-        let headings =
-            self.walks.iter().map(in_walk).filter(|heading| heading.length() > CLEAR_GAIT);
+        let headings = self.walks.iter().filter_map(|walk| {
+            let least = if walk.is_named { NAMED_GAIT } else { UNNAMED_GAIT };
+            Some(in_walk(&walk.steps)).filter(|heading| heading.length() > least)
+        });
         headings.sum::<Vec3>().clamp_length_max(1.0)
     }
 
@@ -106,6 +125,15 @@ impl ClipPoses {
                 model[joints[0]].matrix3.inverse() * (end - middle).reject_from(middle - upper);
             LimbBend { aside, degrees: (middle - upper).angle_between(end - middle).to_degrees() }
         })
+    }
+
+    /// The mean of the unit directions in which a two-bone limb's end moves where the clips clearly
+    /// bend it, in the tree's pose.
+    pub(super) fn usual_bend(&self, tree: &BoneTree, limb: &FoundLimb) -> Option<Vec3> {
+        let bends = self.bends(tree, *limb.joints.as_array()?).filter(LimbBend::is_clear);
+        mean(
+            bends.filter_map(|bend| (tree.pose[limb.upper()].matrix3 * bend.aside).try_normalize()),
+        )
     }
 
     /// The way that a two-bone limb bends over the first clip, in its upper bone's space.
@@ -129,9 +157,11 @@ impl ClipPoses {
         let hinge = rest_hinges(&[middle - upper, end - middle], expected)[0];
         let usual = rest[joints[0]].matrix3.inverse() * hinge.axis.cross(middle - upper).as_vec3();
 
-        let is_clear = |bend: &LimbBend| f64::from(bend.degrees) > CLEARLY_BENT_DEGREES;
-        let clear: Vec<Vec3> =
-            self.bends(tree, joints).filter(is_clear).map(|bend| bend.aside.normalize()).collect();
+        let clear: Vec<Vec3> = self
+            .bends(tree, joints)
+            .filter(LimbBend::is_clear)
+            .map(|bend| bend.aside.normalize())
+            .collect();
         let contrary = clear.iter().filter(|aside| aside.dot(usual.normalize()) < OTHER_WAY);
         let count = contrary.clone().count();
         (count >= OVERRULING_FRAMES && count as f32 >= OVERRULING_SHARE * clear.len() as f32)

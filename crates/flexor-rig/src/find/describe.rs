@@ -52,7 +52,7 @@ impl<'a> DescriptionWriter<'a> {
     }
 
     /// Adds the root, which may share its bones with other components.
-    pub(super) fn finish(mut self, root_bones: &[Bone]) -> RigDescription {
+    pub(super) fn finish(&mut self, root_bones: &[Bone]) -> RigDescription {
         if !root_bones.is_empty() {
             let part = BodyPart::new(Role::Root);
             let root =
@@ -66,7 +66,7 @@ impl<'a> DescriptionWriter<'a> {
                 *fields = std::mem::take(fields).with_part(part);
             }
         }
-        self.description
+        std::mem::take(&mut self.description)
     }
 
     fn skeleton(&self) -> &'a Skeleton {

@@ -28,11 +28,10 @@ pub(super) fn orient(
         // Its forelegs have already been told from its hind legs, which names of sides cannot undo.
         2.0 * NAMES_WEIGHT * ahead.dot(body.forward).signum()
     } else {
-        let legs: Vec<[Bone; 2]> = body.legs().map(|leg| [leg.upper(), leg.end()]).collect();
         evidence_of_joints(body, tree, ahead)
             + evidence_of_soles(body, tree, ahead)
             + evidence_of_trunk(body, tree, ahead)
-            + 2.2 * clips.heading(tree, &legs, body.up).dot(ahead)
+            + evidence_of_clips(body, tree, clips, ahead)
     };
     let by_names = if sides_given { 1.0 } else { evidence_of_names(body, tree) };
     // A mirroring parent makes the left hand a right one, but it is still called the left.
@@ -77,7 +76,7 @@ fn refine_axes(body: &mut FoundBody, tree: &BoneTree) -> Option<Vec3> {
     }
     body.up = up;
     let left =
-        snapped(left.reject_from(up).try_normalize()?, if is_symmetric { 2.0 } else { 25.0 });
+        snapped(left.reject_from(up).try_normalize()?, if is_symmetric { 5.0 } else { 25.0 });
     left.reject_from(up).try_normalize()
 }
 
@@ -140,6 +139,21 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
     let arms_and_legs =
         body.limbs.iter().filter(|limb| matches!(limb.limb_type.role(), Role::Arm | Role::Leg));
     arms_and_legs.map(of_limb).filter(|evidence| evidence.is_finite()).sum()
+}
+
+/// A figure walks forward, and in doing so bends its knees forward and its elbows back.
+fn evidence_of_clips(body: &FoundBody, tree: &BoneTree, clips: &ClipPoses, ahead: Vec3) -> f32 {
+    let of_limb = |limb: &FoundLimb| {
+        let weight = match limb.limb_type {
+            LimbType::Leg => -0.45,
+            LimbType::Arm => 0.25,
+            _ => 0.0,
+        };
+        weight * clips.usual_bend(tree, limb).unwrap_or_default().dot(ahead)
+    };
+    let legs: Vec<[Bone; 2]> = body.legs().map(|leg| [leg.upper(), leg.end()]).collect();
+    2.2 * clips.heading(tree, &legs, body.up).dot(ahead)
+        + body.limbs.iter().map(of_limb).sum::<f32>()
 }
 
 /// Where there are no toe bones, a foot's skin still lies mostly ahead of its ankle.

@@ -23,7 +23,7 @@ pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
         trunk_length: trunk.length().max(0.5 * tree.limb_length),
         chest: tree.common_ancestor(&tops).filter(is_near),
     };
-    search.by_name().or_else(|| hips.and_then(|_| search.by_shape()))
+    search.by_name().or_else(|| hips.and_then(|_| search.by_shape().or_else(|| search.by_weight())))
 }
 
 /// Where a head is looked for.
@@ -102,6 +102,16 @@ impl HeadSearch<'_> {
         }
         let forks = (0..path.len()).filter_map(|index| self.feature_fork(&path, index));
         if let Some(fork) = best(forks, |fork| (fork.feature_count + fork.index) as f32) {
+            // Ears may hang from the neck, beside a head that has far more skin.
+            let own = tree[path[fork.index]].weight;
+            let is_heavier = |&&next: &&Bone| {
+                own > 0.0
+                    && tree[next].weight > 3.0 * own
+                    && self.body.named_part(tree, next) != NamedPart::Extra
+            };
+            if let Some(&next) = path.get(fork.index + 1).filter(is_heavier) {
+                return Some(next);
+            }
             // The features are round the head, though they may hang from the snout.
             let nearness = |&bone: &Bone| -tree[bone].position.distance(fork.centre);
             return best(path[..=fork.index].iter().copied(), nearness);
@@ -117,6 +127,21 @@ impl HeadSearch<'_> {
         }
         let last_fork = (0..path.len()).rfind(|&index| !self.features(&path, index).is_empty());
         Some(path[last_fork.unwrap_or(path.len() - 1)])
+    }
+
+    /// A hunched figure's head is no higher than its shoulders, but is the most skin between them.
+    fn by_weight(&self) -> Option<Bone> {
+        let tree = self.tree;
+        let may_be_head = |&bone: &Bone| {
+            self.hangs_from_chest(bone)
+                && self.is_free(bone)
+                && !self.body.is_above_limb(tree, bone)
+                && tree[bone].weight > 0.0
+                && self.progress(bone) > -0.2
+                && self.leftward(bone).abs() < 0.05
+                && self.body.named_part(tree, bone) != NamedPart::Extra
+        };
+        best(tree.bones().filter(may_be_head), |&bone| tree[bone].weight)
     }
 
     /// The middle branch that goes farthest beyond the shoulders.

@@ -104,7 +104,7 @@ impl<'a> PathMeasures<'a> {
             + f32::from(moves_no_skin(tree, path[upper], path[end]))
             + 0.5 * f32::from(ends_nowhere)
             + f32::from(is_named_half)
-            + self.is_central(upper)
+            + 2.0 * self.is_central(upper)
             - 0.6 * f32::from(is_named_whole)
     }
 
@@ -147,8 +147,12 @@ impl<'a> PathMeasures<'a> {
         proportions.min(if is_spelt_out { 0.4 } else { f32::INFINITY })
             + 0.28 * skipped_nodes
             + 15.0 * crookedness
-            + if tree.is_end_point(path[end]) { 0.4 } else { 0.6 * f32::from(tree[path[end]].is_marker) }
-            + self.is_central(upper)
+            + if tree.is_end_point(path[end]) {
+                0.4
+            } else {
+                0.6 * f32::from(tree[path[end]].is_marker)
+            }
+            + 2.0 * self.is_central(upper)
             + 3.0 * (least_width - width).max(0.0)
             + 0.4 * bare_segments
             + if is_arm { 0.4 * fans_before_end - 0.35 * fans_at_end } else { 0.0 }

@@ -54,11 +54,11 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     if zigzags && has_no_stub && joints.len() <= 5 { joints } else { pair.as_leg.joints.clone() }
 }
 
-/// Whether the leg goes out to the side as far as it goes down, as a lizard's does.
+/// Whether the leg goes out to the side as far as it goes down, as a lizard's does, or lies folded.
 pub(super) fn is_sprawling(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> bool {
     let widening = pair.across(tree, pair.last()).length() - pair.across(tree, pair.upper).length();
     let height = (pair.top(tree) - pair.end(tree)).dot(up);
-    widening / 2.0 > 0.55 * height && widening > 0.4 * pair.length
+    height < 0.35 * pair.length || (widening / 2.0 > 0.55 * height && widening > 0.4 * pair.length)
 }
 
 /// The joints of a leg that goes out to the side: all but the short ones at either end, and the foot's.
@@ -130,7 +130,8 @@ pub(super) fn upright_leg(
     // Drop the segments of the foot, which lie along the ground.
     while let [_, _, .., before, last] = joints[..] {
         let is_named_so = labels[before].is_foot && labels[last].part == NamedPart::Toe;
-        if steepness(last_segment(&joints)) >= if is_named_so { 0.8 } else { 0.5 } {
+        let is_stub = last_segment(&joints).length() < 0.06 * length(&joints);
+        if !is_stub && steepness(last_segment(&joints)) >= if is_named_so { 0.8 } else { 0.5 } {
             break;
         }
         joints.pop();

@@ -59,7 +59,8 @@ fn standing_with<'a>(
 ) -> Option<ManyLegs<'a>> {
     let is_named = |pair: &BranchPair| {
         let names_a_segment = |label: &BoneLabel| {
-            let is_segment = matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
+            let is_segment =
+                matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
             is_segment && label.family == Some(LimbFamily::Leg)
         };
         pair.labels.iter().any(names_a_segment) && pair.length > 0.3 * seed.length

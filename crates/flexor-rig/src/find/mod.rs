@@ -177,7 +177,7 @@ fn find_figure(
         found_in_clip: tree.pose != *rest,
         roles_guessed: is_guessed,
     };
-    let notes = notes::write_notes(&tree, &body, &chains, &description, doubts);
+    let notes = notes::write_notes(&tree, &body, &chains, &writer.described, &description, doubts);
     FoundRig { description, notes, figure: None }
 }
 

@@ -7,6 +7,7 @@ use super::chains::OtherChains;
 use super::fingers::fingers_on_forearm;
 use super::found_body::{BOTH_SIDES, FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
+use super::riders::DescribedBones;
 use super::tree::BoneTree;
 use crate::{ComponentDescription, RigDescription};
 
@@ -34,6 +35,7 @@ pub(super) fn write_notes(
     tree: &BoneTree,
     body: &FoundBody,
     chains: &OtherChains,
+    described: &DescribedBones,
     description: &RigDescription,
     doubts: FinderDoubts,
 ) -> Vec<String> {
@@ -77,6 +79,13 @@ pub(super) fn write_notes(
             listed(chains.kept.iter().map(|chain| chain.name.clone()))
         ));
     }
+    let left_out = left_out_pairs(tree, body, described);
+    if !left_out.is_empty() {
+        notes.push(format!(
+            "{} and their twins move much of the skin, but are in no component. If they are limbs, add them in a rig file.",
+            listed(left_out.iter().map(|&bone| tree.file.name(bone).to_owned()))
+        ));
+    }
     if !chains.left_over.is_empty() {
         notes.push(format!(
             "The chains that start at {} have no component. A rig file can add each as a \"chain\".",
@@ -84,6 +93,27 @@ pub(super) fn write_notes(
         ));
     }
     notes
+}
+
+/// The left one of each two large branches that no component has any part of.
+fn left_out_pairs(tree: &BoneTree, body: &FoundBody, described: &DescribedBones) -> Vec<Bone> {
+    let is_large = |&bone: &Bone| {
+        let label = tree[bone].label;
+        let is_limblike =
+            matches!(label.part, NamedPart::Unknown | NamedPart::Vane) || label.family.is_some();
+        let length = tree.skin.shape(bone).map_or(0.0, |shape| shape.bounds.diagonal());
+        label.side == Some(Side::Left)
+            && label.twin.is_some()
+            && is_limblike
+            && label.part != NamedPart::Girdle
+            && length > 0.5 * tree.limb_length
+            && !body.is_in_limb(tree, bone)
+    };
+    let mut tops = tree.topmost(&tree.bones().filter(is_large).collect::<Vec<_>>());
+    tops.retain(|&top| {
+        !tree.hierarchy.subtree(top).iter().any(|bone| described.claimed.contains(bone))
+    });
+    tops
 }
 
 /// The note of the figure called `own`, in a file that holds all of these.

@@ -41,11 +41,18 @@ pub(super) fn add_unnamed_pairs(
     let level_length = level_length(tree, body);
     let role_of = |pair: &BranchPair, body: &FoundBody| {
         let is_on_head = head.is_some_and(|head| tree.is_within(pair.tops[0], head));
-        let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown);
+        let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
+            || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
         let across = pair.across(tree, pair.last());
         let widening = (across.length() - pair.across(tree, pair.upper).length()) / 2.0;
-        let is_level = across.normalize_or_zero().dot(body.up).abs() < 0.3;
-        if is_on_head || is_named || pair.doubt > 0.4 || !is_level {
+        // An upright body with no limbs yet has no known left.
+        let sideways = across.normalize_or_zero();
+        let is_across = if body.limbs.is_empty() && level_length.is_none() {
+            sideways.dot(body.up).abs() < 0.3
+        } else {
+            sideways.dot(body.left()).abs() > 0.85
+        };
+        if is_on_head || is_named || pair.doubt > 0.4 || !is_across {
             return None;
         }
         let is_flat = is_flat(tree, pair);
@@ -54,7 +61,7 @@ pub(super) fn add_unnamed_pairs(
                 Some(length) if pair.length > 0.6 * length => Some(Role::Wing),
                 Some(length) => (pair.length > 0.1 * length).then_some(Role::Fin),
                 None if pair.length < 0.5 * tree.limb_length => None,
- None => Some(if is_flat { Role::Wing } else { Role::Arm }),
+                None => Some(if is_flat { Role::Wing } else { Role::Arm }),
             };
         };
         // Wings spread from the back, and a centaur's arms are above and ahead of its legs.
@@ -73,7 +80,7 @@ pub(super) fn add_unnamed_pairs(
             Some(Role::Arm)
         } else {
             let is_large = size > if is_flat { 0.5 } else { 0.9 };
- (is_high && is_large && widening > 0.5 * pair.length).then_some(Role::Wing)
+            (is_high && is_large && widening > 0.5 * pair.length).then_some(Role::Wing)
         }
     };
     add_pairs(body, tree, pairs, &role_of);
@@ -120,8 +127,11 @@ fn add_pairs(
             .iter()
             .flat_map(|(other, _, joints)| [0, 1].map(|side| other.paths[side][joints[0]]));
         let moves_skin = tree.skin.shape(starts[0]).is_some() || tree[starts[0]].weight > 0.0;
-        let is_bone = (moves_skin || !tree.has_weights || role != Role::Arm) && !tree[starts[0]].label.is_control;
-        if is_bone && joints.len() > 1 && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
+        let is_bone = (moves_skin || !tree.has_weights || role != Role::Arm)
+            && !tree[starts[0]].label.is_control;
+        if is_bone
+            && joints.len() > 1
+            && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
         {
             chosen.push((pair, role, joints));
         }

@@ -59,8 +59,13 @@ impl<'a> SkinnedBody<'a> {
     fn new(tree: &'a BoneTree, bounds: Bounds) -> Self {
         let size = bounds.diagonal();
         let count = tree.nodes.len();
-        let mut body =
-            Self { tree, bounds, size, skinned_within: vec![0; count], skinned_above: vec![None; count] };
+        let mut body = Self {
+            tree,
+            bounds,
+            size,
+            skinned_within: vec![0; count],
+            skinned_above: vec![None; count],
+        };
         for &bone in tree.hierarchy.order() {
             let Some(parent) = tree.parent(bone) else { continue };
             let own = body.shape(parent).map(|_| parent);
@@ -102,12 +107,18 @@ impl<'a> SkinnedBody<'a> {
         let joint = tree[last].position;
         let is_in_place = |above: &Bone| tree.distance(*above, last) < SAME_PLACE * self.size;
         let own_control = tree.parent(last).filter(is_in_place);
+        let has_own_control = tree.parent(bone).is_some_and(|parent| {
+            tree.distance(parent, bone) < SAME_PLACE * self.size
+                && self.skinned_within[parent.index()] > self.skinned_within[bone.index()]
+        });
         let marker = tree.children(last).iter().find(|&&child| tree[child].is_marker);
         let far_end = self.shape(last).and_then(|shape| shape.far_end(joint));
-        let is_at = |end: Vec3| tree[bone].position.distance(end) < AT_FAR_END * joint.distance(end);
+        let is_at =
+            |end: Vec3| tree[bone].position.distance(end) < AT_FAR_END * joint.distance(end);
         self.skinned_within[last.index()] == 1
             && tree[bone].label.side == tree[last].label.side
             && tree[bone].label.part != NamedPart::Extra
+            && !has_own_control
             && !own_control.is_some_and(|control| tree.is_below(bone, control))
             && far_end.into_iter().chain(marker.map(|&marker| tree[marker].position)).any(is_at)
     }
@@ -152,11 +163,10 @@ fn from_controls(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
         }
         let above = body.skinned_above[control.index()];
         let is_double = |&&bone: &&Bone| {
-            let goes_with_control = tree.is_below(bone, control) || tree.is_below(control, bone);
             let is_sibling = tree.parent(bone) == tree.parent(control)
                 || (above.is_some() && body.skinned_above[bone.index()] == above);
             tree.distance(bone, control) < tolerance
-                && !goes_with_control
+                && !tree.is_below(control, bone)
                 && !is_sibling
                 && !body.are_on_opposite_sides(bone, control)
         };
@@ -165,7 +175,11 @@ fn from_controls(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
         let cells = near(x).into_iter().flat_map(|x| {
             near(y).into_iter().flat_map(move |y| near(z).into_iter().map(move |z| [x, y, z]))
         });
-        let doubles = cells.filter_map(|cell| by_cell.get(&cell)).flatten().filter(is_double);
+        let near: Vec<&Bone> = cells.filter_map(|cell| by_cell.get(&cell)).flatten().collect();
+        let moves_own_bone = near
+            .iter()
+            .any(|&&bone| tree.is_below(bone, control) && tree.distance(bone, control) < tolerance);
+        let doubles = near.into_iter().filter(is_double).filter(|_| !moves_own_bone);
         if let Some(&double) = best(doubles, |&&bone| tree[bone].branch_weight) {
             moves.extend(carried.into_iter().map(|child| [child, double]));
             moved_out[control.index()] = body.skinned_within[control.index()];

@@ -47,7 +47,8 @@ pub(super) fn find_riders(
         carry_loose_parts(tree, body, trunk, hips, &mut riders);
     }
     // A limb or a chain places its own later joints.
-    let later_joints = described.runs.iter().filter(|(bone, run)| **bone != run[0]).map(|(bone, _)| bone);
+    let later_joints =
+        described.runs.iter().filter(|(bone, run)| **bone != run[0]).map(|(bone, _)| bone);
     for bone in later_joints.chain(&described.followers) {
         riders.remove(bone);
     }
@@ -88,9 +89,8 @@ fn put_hips_on_top(tree: &BoneTree, hips: Bone, riders: &mut BTreeMap<Bone, Bone
     for bone in &upward {
         riders.remove(bone);
     }
-    let is_left_behind = |bone: Bone| {
-        bone != hips && tree[bone].weight > 0.0 && !tree.file.is_below(hips, bone)
-    };
+    let is_left_behind =
+        |bone: Bone| bone != hips && tree[bone].weight > 0.0 && !tree.file.is_below(hips, bone);
     for &bone in upward.iter().filter(|&&bone| is_left_behind(bone)) {
         if !tree.file.parent(bone).is_some_and(is_left_behind) {
             riders.insert(bone, hips);
@@ -107,6 +107,13 @@ fn carry_by_chest(
     riders: &mut BTreeMap<Bone, Bone>,
 ) {
     let spine = &trunk.spine;
+    // The skin of a neck reaches down to the shoulders, but no limb turns with it.
+    let is_in_neck = |bone: &Bone| trunk.neck.bones.contains(bone) || trunk.head == Some(*bone);
+    for limb in &body.limbs {
+        if let Some(carrier) = riders.get_mut(&limb.top).filter(|carrier| is_in_neck(carrier)) {
+            *carrier = spine.bones.last().copied().unwrap_or(hips);
+        }
+    }
     let ends = spine.bones.iter().skip(1).chain(&spine.tip).chain(spine.bones.last());
     let middles: Vec<(Bone, Vec3)> = (spine.bones.iter().zip(ends))
         .map(|(&bone, &end)| (bone, tree[bone].position.midpoint(tree[end].position)))
@@ -128,18 +135,22 @@ fn carry_by_chest(
 
 /// A bone that lies between two joints, or in the same place as the first, goes with the nearest joint
 /// at or above it. In a control rig the file may hang it from neither.
-fn ride_on_joints(tree: &BoneTree, run: &[Bone], claimed: &BTreeSet<Bone>, riders: &mut BTreeMap<Bone, Bone>) {
+fn ride_on_joints(
+    tree: &BoneTree,
+    run: &[Bone],
+    claimed: &BTreeSet<Bone>,
+    riders: &mut BTreeMap<Bone, Bone>,
+) {
     for (index, &joint) in run.iter().enumerate() {
         let above = index.checked_sub(1).map(|above| run[above]);
         let is_in_place = |bone: Bone| tree.distance(bone, joint) < 0.005 * tree.limb_length;
         let is_on_run =
             |&bone: &Bone| above.map_or(is_in_place(bone), |above| tree.is_below(bone, above));
         let is_left_behind = |bone: &Bone| {
- tree[*bone].weight > 0.0 && !tree.file.is_below(joint, *bone) && !claimed.contains(bone) };
+            tree[*bone].weight > 0.0 && !tree.file.is_below(joint, *bone) && !claimed.contains(bone)
+        };
         let between = tree.hierarchy.ancestors(joint).take_while(is_on_run);
-        for bone in
-            between.filter(is_left_behind)
-        {
+        for bone in between.filter(is_left_behind) {
             let is_sided_alike = tree[bone].label.side == tree[joint].label.side;
             let carrier = if is_in_place(bone) && is_sided_alike { Some(joint) } else { above };
             let Some(carrier) = carrier else { continue };
@@ -157,7 +168,7 @@ fn ride_on_joints(tree: &BoneTree, run: &[Bone], claimed: &BTreeSet<Bone>, rider
 }
 
 /// Limbs, and other skinned bones, that still hang beside the body. A leg goes with the hips, and any
-/// other with the nearest bone of the trunk.
+/// other with the nearest bone of the trunk, or hand or foot.
 fn carry_loose_parts(
     tree: &BoneTree,
     body: &FoundBody,
@@ -188,7 +199,9 @@ fn carry_loose_parts(
             let is_on_limb = limb.is_some() || tree[top].label.side.is_some();
             *bone == hips || (!is_leg && (!is_on_limb || trunk.spine.bones.contains(bone)))
         };
-        let candidates = carriers.iter().copied().filter(may_carry);
+        let ends =
+            body.limbs.iter().filter(|_| limb.is_none()).filter_map(|limb| limb.bones().last());
+        let candidates = carriers.iter().copied().filter(may_carry).chain(ends.copied());
         riders.extend(
             best(candidates, |&bone| -tree.distance(bone, top)).map(|carrier| (top, carrier)),
         );

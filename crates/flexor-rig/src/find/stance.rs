@@ -78,7 +78,8 @@ pub(super) fn standing_body(
         FigureLimbs::Biped { legs, arms } => {
             add_two_legs(&mut body, tree, legs);
             // Flat ones are left to be found as wings.
- if let Some(arms) = arms.filter(|arms| !is_flat(tree, arms)) { body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
+            if let Some(arms) = arms.filter(|arms| !is_flat(tree, arms)) {
+                body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
             }
         }
         FigureLimbs::Quadruped(pairs) => add_rows_of_legs(&mut body, tree, clips, pairs.to_vec()),
@@ -238,15 +239,22 @@ impl<'a> FigureScorer<'a> {
         let are_down = both(&|pair| self.floor.is_under(self.tree, pair));
         let are_named = both(&|pair| pair.named_as(LimbFamily::Leg) > 0.0);
         let trunk = self.top(other) - self.top(one);
+        let stance = trunk.length().max(self.end(one).distance(self.end(other)));
         let lies =
-            trunk.length() > 0.2 * one.length.min(other.length) && trunk.normalize().y.abs() < 0.7;
+            stance > 0.2 * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7;
         let stay_low = both(&|pair| self.height(pair, Vec3::Y) > -0.3 * pair.length);
         let run_along_trunk = |pair: &BranchPair| {
             (self.end(pair) - self.top(pair)).dot(trunk.normalize()).abs() > 0.75 * pair.length
         };
         let are_alike = (0.3..3.3).contains(&(one.length / other.length));
-        let end_alike = (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
-        let lie_flat = are_named && lies && stay_low && end_alike && !run_along_trunk(one) && !run_along_trunk(other);
+        let end_alike =
+            (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
+        let lie_flat = are_named
+            && lies
+            && stay_low
+            && end_alike
+            && !run_along_trunk(one)
+            && !run_along_trunk(other);
         are_alike && ((are_down && (lies || are_named)) || lie_flat)
     }
 
@@ -261,7 +269,9 @@ impl<'a> FigureScorer<'a> {
             let cost = pair.as_leg.cost.min(0.3 + 0.2 * surplus_segments as f32);
             // Names count for as much as they can add to a biped's limb.
             let is_named = pair.labels.iter().any(|label| label.family.is_some());
-            let is_held_up = self.is_on_floor && !self.floor.is_under(tree, pair) && pair.named_as(LimbFamily::Arm) > 0.0;
+            let is_held_up = self.is_on_floor
+                && !self.floor.is_under(tree, pair)
+                && pair.named_as(LimbFamily::Arm) > 0.0;
             self.standing_score(pair, up) - cost.max(0.0) + 3.0 * f32::from(is_named && !is_held_up)
         };
         let width = one.across(tree, one.upper).length();

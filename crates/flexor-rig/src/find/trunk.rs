@@ -39,7 +39,9 @@ pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBod
     let neck_start = match backbone.iter().position(is_neck) {
         Some(named) => named,
         // An insect's head sits straight on its body.
-        None if head.is_some() && !body.has(LimbType::NumberedLeg(1)) => neck_start(tree, body, &backbone, chest),
+        None if head.is_some() && !body.has(LimbType::NumberedLeg(1)) => {
+            neck_start(tree, body, &backbone, chest)
+        }
         None => backbone.len(),
     };
     let (spine, neck) = backbone.split_at(neck_start);
@@ -109,8 +111,11 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     // Of two bones in one place the upper is the hips, if it is a bone at all and not just a root.
     let doubles_hips = |&parent: &Bone| {
         let node = &tree[parent];
-        let is_bone =
-            if tree.has_weights { node.weight > 0.0 || is_named(parent) } else { tree.parent(parent).is_some() };
+        let is_bone = if tree.has_weights {
+            node.weight > 0.0 || is_named(parent)
+        } else {
+            tree.parent(parent).is_some()
+        };
         let may_be_hips = if is_named(hips) {
             is_named(parent)
         } else {
@@ -136,7 +141,9 @@ fn neck_start(tree: &BoneTree, body: &FoundBody, backbone: &[Bone], chest: Optio
         |index: usize| (tree[backbone[index]].position - hips).dot(trunk) / trunk.length_squared();
     let past_chest = backbone.iter().position(|&bone| Some(bone) == chest).map_or(0, |at| at + 1);
     if past_chest < count {
-        (past_chest..count).find(|&index| progress(index) > 0.92).unwrap_or(count - 1)
+        // Past a chest there is at least one bone of neck. Arms that hang from the hips show no chest.
+        let latest = count - usize::from(past_chest > 0);
+        (past_chest..count).find(|&index| progress(index) > 0.92).unwrap_or(latest)
     } else {
         // The clavicles may hang from the neck itself.
         count - usize::from(count > 2 && progress(count - 1) > 1.02)
@@ -160,7 +167,12 @@ fn find_tail(
             && !head.is_some_and(|head| tree.is_within(bone, head) || tree.is_within(head, bone))
             && !tree.is_within(hips, bone)
     };
-    let unnamed_range = leg_length * if body.has_rows_of_legs() { 1.0 } else { 0.45 };
+    let forelegs = body.between_uppers(tree, body.chest_limbs()).unwrap_or(crotch);
+    let unnamed_range = if body.has_rows_of_legs() {
+        leg_length.max(forelegs.distance(crotch))
+    } else {
+        0.45 * leg_length
+    };
     let may_start_tail = |&bone: &Bone| {
         let parent = tree.parent(bone);
         let starts_branch =
