@@ -113,15 +113,16 @@ fn a_flat_hierarchy_is_reported() {
     let rest: Vec<_> = skeleton.bones().map(|bone| Transform::at(model.position(bone))).collect();
     let names: Vec<_> = skeleton.bones().map(|bone| skeleton.name(bone)).collect();
     let rig = find_rig(&Character::new(Skeleton::named(&parents, &rest, &names).unwrap()));
-    assert_eq!(Vec::from_iter(rig.description.components.keys()), ["root"]);
+    assert_eq!(Vec::from_iter(rig.description.components.keys()), ["head", "hips", "root"]);
     assert!(rig.notes[0].contains("do not hang from one another"));
 }
 
 #[test]
-fn a_rope_gets_only_a_root_and_nothing_gets_nothing() {
+fn a_rope_is_a_plain_chain_and_nothing_gets_nothing() {
     let rig =
         find_rig(&sketch(". > ^Camera 0,50,300\n. > A 0,0,0 > B 0,10,0 > C 0,20,0 > D 0,30,0").0);
-    assert_eq!(Vec::from_iter(rig.description.components.keys()), ["root"]);
+    assert_eq!(Vec::from_iter(rig.description.components.keys()), ["chain", "root"]);
+    assert_eq!(found(&rig.description, "chain"), ["A", "B", "C", "D"]);
     assert_eq!(found(&rig.description, "root"), ["A"]);
     assert!(rig.notes[0].starts_with("No arms or legs"));
     assert!(

@@ -104,17 +104,18 @@ pub(super) fn fingers_on_forearm(tree: &BoneTree, arm: &FoundLimb) -> Vec<Bone> 
     if has_no_hand { fingers } else { Vec::new() }
 }
 
-/// With no hand bone, the arm ends at a point among its fingers' first joints. A bone of the palm
-/// stands for the hand if there is one: the middle one.
+/// With no hand bone, the middle bone of the palm stands for the hand. Where names show that there are
+/// only fingers, the arm ends at a point instead.
 pub(super) fn settle_wrist(tree: &BoneTree, arm: &mut FoundLimb) {
     let fingers = fingers_on_forearm(tree, arm);
     let centre = mean(fingers.iter().map(|&finger| tree[finger].position)).unwrap_or_default();
     let is_palm = |bone: Bone| tree[bone].label.part == NamedPart::Palm;
     let has_palm = fingers.iter().any(|&finger| is_palm(finger));
-    let candidates = fingers.into_iter().filter(|&finger| is_palm(finger) == has_palm);
+    let are_named = fingers.iter().any(|&finger| tree[finger].label.part.is_finger() && tree[finger].label.twin.is_some());
+ let candidates = fingers.into_iter().filter(|&finger| is_palm(finger) == has_palm);
     if let Some(middle) = best(candidates, |&finger| -tree[finger].position.distance(centre)) {
         arm.joints[2] = middle;
-        arm.ends_in_point = !has_palm;
+        arm.ends_in_point = are_named && !has_palm && tree[middle].label.part.is_finger();
     }
 }
 

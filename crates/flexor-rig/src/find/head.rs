@@ -97,9 +97,8 @@ impl HeadSearch<'_> {
     fn by_shape(&self) -> Option<Bone> {
         let tree = self.tree;
         let mut path = self.neck_path()?;
-        if self.ends_in_marker(&path) {
-            path.pop();
-        }
+        path.pop_if(|last| tree.is_end_point(*last));
+ if self.ends_in_marker(&path) { path.pop(); }
         let forks = (0..path.len()).filter_map(|index| self.feature_fork(&path, index));
         if let Some(fork) = best(forks, |fork| (fork.feature_count + fork.index) as f32) {
             // Ears may hang from the neck, beside a head that has far more skin.

@@ -102,7 +102,7 @@ impl<'a> PathMeasures<'a> {
         1.0 + 3.0 * before.powi(2)
             + 3.0 * after.powi(2)
             + f32::from(moves_no_skin(tree, path[upper], path[end]))
-            + 0.5 * f32::from(ends_nowhere)
+            + 1.5 * f32::from(ends_nowhere && labels[end].part != End)
             + f32::from(is_named_half)
             + 2.0 * self.is_central(upper)
             - 0.6 * f32::from(is_named_whole)

@@ -50,7 +50,7 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     let zigzags = bends.windows(2).any(|bends| {
         bends[0].dot(bends[1]) < 0.0 && bends.iter().all(|bend| bend.length() > least_sine)
     });
-    let has_no_stub = (0..joints.len() - 1).all(|at| share(segment(&joints, at)) > 0.08);
+    let has_no_stub = (0..joints.len() - 1).all(|at| share(segment(&joints, at)) > if thigh.is_some() && foot.is_some() { 0.08 } else { 0.15 });
     if zigzags && has_no_stub && joints.len() <= 5 { joints } else { pair.as_leg.joints.clone() }
 }
 
@@ -75,7 +75,10 @@ pub(super) fn sprawling_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec
             (NamedPart::Upper, _) | (NamedPart::Socket, NamedPart::Lower) => false,
             (NamedPart::Girdle | NamedPart::Socket, _) => true,
             (_, NamedPart::Upper) => segment(0) < 0.5 * segment(1),
-            _ => is_short(first, second),
+            _ => {
+                let starts_inside = pair.across(tree, first).length() < 0.5 * pair.across(tree, second).length();
+                is_short(first, second) || (starts_inside && segment(0) < 0.45 * segment(1))
+            }
         };
         if !is_girdle {
             break;
@@ -129,9 +132,14 @@ pub(super) fn upright_leg(
 
     // Drop the segments of the foot, which lie along the ground.
     while let [_, _, .., before, last] = joints[..] {
-        let is_named_so = labels[before].is_foot && labels[last].part == NamedPart::Toe;
+        let least_steepness = match (labels[before], labels[last]) {
+            (before, _) if before.part == NamedPart::Toe || before.is_marker => f32::INFINITY,
+            (before, last) if before.is_foot && last.part == NamedPart::Toe => 0.8,
+            (before, last) if before.part == NamedPart::Lower && last.is_foot => f32::NEG_INFINITY,
+            _ => 0.5,
+        };
         let is_stub = last_segment(&joints).length() < 0.06 * length(&joints);
-        if !is_stub && steepness(last_segment(&joints)) >= if is_named_so { 0.8 } else { 0.5 } {
+        if !is_stub && steepness(last_segment(&joints)) >= least_steepness {
             break;
         }
         joints.pop();

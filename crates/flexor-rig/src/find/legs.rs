@@ -103,5 +103,5 @@ fn forelegs_score(
         + 0.5 * f32::from(sides_agree)
         + f32::from(branches)
         + 1.2 * height
-        + 0.2 * outward.z
+        + 0.15 * outward.z
 }

@@ -4,7 +4,7 @@ use flexor::Vec3;
 use flexor::sort::CompactSort;
 
 use super::floor::Floor;
-use super::labels::{BoneLabel, LimbFamily, NamedPart};
+use super::labels::LimbFamily;
 use super::pairs::BranchPair;
 use super::tree::{BoneTree, best, snapped};
 
@@ -57,14 +57,7 @@ fn standing_with<'a>(
     seed: &'a BranchPair,
     up: Vec3,
 ) -> Option<ManyLegs<'a>> {
-    let is_named = |pair: &BranchPair| {
-        let names_a_segment = |label: &BoneLabel| {
-            let is_segment =
-                matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
-            is_segment && label.family == Some(LimbFamily::Leg)
-        };
-        pair.labels.iter().any(names_a_segment) && pair.length > 0.3 * seed.length
-    };
+    let is_named = |pair: &BranchPair| pair.is_named_leg() && pair.length > 0.3 * seed.length;
     let left = seed.across(tree, seed.upper).try_normalize()?;
     let stands = |pair: &BranchPair| {
         let above_seed = (pair.end(tree) - seed.end(tree)).dot(up).abs();

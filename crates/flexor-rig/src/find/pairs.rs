@@ -100,6 +100,14 @@ impl BranchPair {
         contains(self, other) || contains(other, self)
     }
 
+    /// Whether the names give it a thigh or a shin, and not only a pelvis or a foot.
+    pub(super) fn is_named_leg(&self) -> bool {
+        self.labels.iter().any(|label| {
+            let is_segment = matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
+            is_segment && label.family == Some(LimbFamily::Leg)
+        })
+    }
+
     /// Whether the names say that these are wings or fins, and which.
     pub(super) fn named_vane(&self) -> Option<LimbFamily> {
         self.labels.iter().find(|label| label.part == NamedPart::Vane)?.family

@@ -208,9 +208,13 @@ impl<'a> FigureScorer<'a> {
 
     /// Which way is up, if both pairs stand on one ground with a trunk lying between them.
     fn up_on_all_fours(&self, one: &BranchPair, other: &BranchPair) -> Option<Vec3> {
-        if self.stand_along_y(one, other) {
+        if self.stand_on_floor(one, other) {
             return Some(Vec3::Y);
         }
+        self.up_from_shape(one, other).or_else(|| self.lie_flat(one, other).then_some(Vec3::Y))
+    }
+
+    fn up_from_shape(&self, one: &BranchPair, other: &BranchPair) -> Option<Vec3> {
         let one_up = self.up_as_legs(one)?;
         let other_up = self.up_as_legs(other)?;
         let up = snapped((one_up + other_up).try_normalize()?, UP_SNAP_DEGREES);
@@ -232,30 +236,30 @@ impl<'a> FigureScorer<'a> {
         })
     }
 
-    /// Whether both pairs are legs of a figure with Y up, however they sprawl: by reaching the floor
-    /// or by their names.
-    fn stand_along_y(&self, one: &BranchPair, other: &BranchPair) -> bool {
-        let both = |test: &dyn Fn(&BranchPair) -> bool| test(one) && test(other);
-        let are_down = both(&|pair| self.floor.is_under(self.tree, pair));
-        let are_named = both(&|pair| pair.named_as(LimbFamily::Leg) > 0.0);
+    /// Whether both pairs reach the scene's floor, however they sprawl. The trunk between them lies
+    /// level, unless names say that both are legs, as in an animal that sits.
+    fn stand_on_floor(&self, one: &BranchPair, other: &BranchPair) -> bool {
+        let pairs = [one, other];
+        pairs.iter().all(|pair| self.floor.is_under(self.tree, pair))
+            && (0.3..3.3).contains(&(one.length / other.length))
+            && (self.trunk_lies_level(one, other) || pairs.iter().all(|pair| pair.is_named_leg()))
+    }
+
+    fn trunk_lies_level(&self, one: &BranchPair, other: &BranchPair) -> bool {
         let trunk = self.top(other) - self.top(one);
         let stance = trunk.length().max(self.end(one).distance(self.end(other)));
-        let lies =
-            stance > 0.2 * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7;
-        let stay_low = both(&|pair| self.height(pair, Vec3::Y) > -0.3 * pair.length);
-        let run_along_trunk = |pair: &BranchPair| {
-            (self.end(pair) - self.top(pair)).dot(trunk.normalize()).abs() > 0.75 * pair.length
+        stance > 0.2 * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7
+    }
+
+    /// Whether they are named legs that are held out from a level trunk, as in a lizard's T-pose.
+    fn lie_flat(&self, one: &BranchPair, other: &BranchPair) -> bool {
+        let along = (self.top(other) - self.top(one)).normalize_or_zero();
+        let is_held_out = |pair: &BranchPair| {
+            let span = self.end(pair) - self.top(pair);
+            pair.is_named_leg() && span.y < 0.3 * pair.length && span.dot(along).abs() < 0.75 * pair.length
         };
-        let are_alike = (0.3..3.3).contains(&(one.length / other.length));
-        let end_alike =
-            (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
-        let lie_flat = are_named
-            && lies
-            && stay_low
-            && end_alike
-            && !run_along_trunk(one)
-            && !run_along_trunk(other);
-        are_alike && ((are_down && (lies || are_named)) || lie_flat)
+        let end_alike = (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
+        self.trunk_lies_level(one, other) && is_held_out(one) && is_held_out(other) && end_alike
     }
 
     fn quadruped(&self, one: &'a BranchPair, other: &'a BranchPair) -> Option<FigureCandidate<'a>> {
@@ -276,7 +280,15 @@ impl<'a> FigureScorer<'a> {
         };
         let width = one.across(tree, one.upper).length();
         let slenderness = (self.top(one).distance(self.top(other)) / width).min(2.0);
+        // The strands of a long skirt end above the real legs.
+        let is_lower = |rival: &BranchPair| {
+            let is_below = |pair: &BranchPair| {
+                (self.end(pair) - self.end(rival)).dot(up) > 0.05 * pair.length && !pair.overlaps(tree, rival)
+            };
+            rival.doubt < 1.0 && rival.named_vane().is_none() && is_below(one) && is_below(other)
+        };
         let score = 0.5 + legs_score(one) + legs_score(other) + 0.4 * slenderness
+            - 3.0 * f32::from(self.pairs.iter().any(is_lower))
             - self.misalignment(one, other)?;
         Some(FigureCandidate { limbs: FigureLimbs::Quadruped([one, other]), up, score })
     }
