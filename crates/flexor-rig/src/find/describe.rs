@@ -210,7 +210,7 @@ impl<'a> DescriptionWriter<'a> {
         let last = limb.bones()[limb.bones().len() - 1];
         let joint = rest.position(last);
         let hangs = (joint - end).normalize_or_zero().dot(body.up) > 0.7;
-        if limb.limb_type.role() != Role::Leg || !hangs || tree.pose != *rest {
+        if limb.limb_type.role() != Role::Leg || !hangs || !tree.is_at_rest {
             return end;
         }
         let shapes = tree.hierarchy.subtree(last).iter().filter_map(|&bone| tree.skin.shape(bone));
@@ -302,7 +302,7 @@ impl<'a> DescriptionWriter<'a> {
     /// The way that a two-bone limb bends in the clips. It is needed only where the limb's role cannot
     /// say, because the rest pose is no figure, or where the role is wrong.
     fn bend_in_clip(&self, limb: &FoundLimb) -> Option<[f32; 3]> {
-        let bend = if self.tree.pose == *self.rest {
+        let bend = if self.tree.is_at_rest {
             self.clips.contrary_bend(self.tree, limb, self.body)
         } else {
             self.clips.mean_bend(self.tree, limb)

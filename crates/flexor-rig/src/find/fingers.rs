@@ -111,8 +111,10 @@ pub(super) fn settle_wrist(tree: &BoneTree, arm: &mut FoundLimb) {
     let centre = mean(fingers.iter().map(|&finger| tree[finger].position)).unwrap_or_default();
     let is_palm = |bone: Bone| tree[bone].label.part == NamedPart::Palm;
     let has_palm = fingers.iter().any(|&finger| is_palm(finger));
-    let are_named = fingers.iter().any(|&finger| tree[finger].label.part.is_finger() && tree[finger].label.twin.is_some());
- let candidates = fingers.into_iter().filter(|&finger| is_palm(finger) == has_palm);
+    let are_named = fingers
+        .iter()
+        .any(|&finger| tree[finger].label.part.is_finger() && tree[finger].label.twin.is_some());
+    let candidates = fingers.into_iter().filter(|&finger| is_palm(finger) == has_palm);
     if let Some(middle) = best(candidates, |&finger| -tree[finger].position.distance(centre)) {
         arm.joints[2] = middle;
         arm.ends_in_point = are_named && !has_palm && tree[middle].label.part.is_finger();

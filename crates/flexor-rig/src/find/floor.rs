@@ -7,7 +7,8 @@ use super::tree::BoneTree;
 
 /// The lowest point of a figure on the floor is within this share of its height of it.
 const ON_FLOOR: f32 = 0.08;
-/// A limb reaches the floor if it comes within this share of its length of the figure's lowest point.
+/// A limb reaches the floor if it comes this near the figure's lowest point, as a share of its length.
+/// One that is far longer than it is high counts as only a little longer.
 const REACHES: f32 = 0.18;
 
 /// How low the parts of a figure go along Y.
@@ -21,13 +22,12 @@ pub(super) struct Floor {
 impl Floor {
     /// The skin is where the rest pose has it, so it counts only in that pose.
     pub(super) fn new(tree: &BoneTree) -> Self {
-        let is_rest_pose = tree.pose == tree.skin.rest;
         let mut lowest_within = vec![f32::INFINITY; tree.nodes.len()];
         let mut highest = f32::NEG_INFINITY;
         let mut lowest = f32::INFINITY;
         for &bone in tree.hierarchy.order().iter().rev().filter(|&&bone| tree[bone].is_member) {
             let mut span = None;
-            if let Some(shape) = tree.skin.shape(bone).filter(|_| is_rest_pose) {
+            if let Some(shape) = tree.skin.shape(bone).filter(|_| tree.is_at_rest) {
                 span = Some([shape.bounds.low.y, shape.bounds.high.y]);
             } else if is_in_body(tree, bone) {
                 span = Some([tree[bone].position.y; 2]);
@@ -47,7 +47,11 @@ impl Floor {
         let lowest = |path: &Vec<Bone>| self.lowest_within[path[pair.upper].index()];
         let lowest = pair.paths.iter().map(lowest).fold(f32::INFINITY, f32::min);
         let descends = (pair.top(tree) - pair.end(tree)).y > 0.03 * pair.length;
-        descends && self.level.is_some_and(|level| lowest - level < REACHES * pair.length)
+        let reaches = |level: f32| {
+            let size = pair.length.min(1.3 * (pair.top(tree).y - level));
+            lowest - level < REACHES * size
+        };
+        descends && self.level.is_some_and(reaches)
     }
 }
 

@@ -98,13 +98,16 @@ impl HeadSearch<'_> {
         let tree = self.tree;
         let mut path = self.neck_path()?;
         path.pop_if(|last| tree.is_end_point(*last));
- if self.ends_in_marker(&path) { path.pop(); }
+        if self.ends_in_marker(&path) {
+            path.pop();
+        }
         let forks = (0..path.len()).filter_map(|index| self.feature_fork(&path, index));
         if let Some(fork) = best(forks, |fork| (fork.feature_count + fork.index) as f32) {
             // Ears may hang from the neck, beside a head that has far more skin.
             let own = tree[path[fork.index]].weight;
             let is_heavier = |&&next: &&Bone| {
                 own > 0.0
+                    && !tree.is_lateral(next)
                     && tree[next].weight > 3.0 * own
                     && self.body.named_part(tree, next) != NamedPart::Extra
             };
@@ -161,7 +164,7 @@ impl HeadSearch<'_> {
                 + f32::from(self.hangs_from_chest(bone))
                 - 2.0 * self.leftward(bone).abs()
                 - 1.5 * behind.max(0.0)
-                - 0.3 * f32::from(is_extra)
+                - 0.3 * f32::from(is_extra || tree.is_lateral(marked_bone))
                 - 3.0 * f32::from(!tree.may_deform(marked_bone))
         })?;
         let mut path = tree.path_from_root(end);

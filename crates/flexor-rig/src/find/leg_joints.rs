@@ -10,6 +10,8 @@ use super::tree::BoneTree;
 
 /// A segment of a sprawling leg is at least this share of its length.
 const SHORTEST_SEGMENT: f32 = 0.11;
+/// The same for a biped's leg, if no names say where it starts and ends.
+const SHORTEST_UNNAMED: f32 = 0.13;
 
 /// A biped's leg is as it reads with one or two segments, unless it has a bird's or a satyr's more.
 pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usize> {
@@ -36,7 +38,7 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     while let [_, _, .., before, _] = joints[..] {
         let last = segment(&joints, joints.len() - 2);
         let may_be_foot = foot.is_none() || labels[before].part == NamedPart::End;
-        if !(may_be_foot && (steepness(last) < 0.65 || share(last) < 0.17)) {
+        if !(may_be_foot && (steepness(last) < 0.65 || share(last) < 0.19)) {
             break;
         }
         joints.pop();
@@ -50,7 +52,9 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     let zigzags = bends.windows(2).any(|bends| {
         bends[0].dot(bends[1]) < 0.0 && bends.iter().all(|bend| bend.length() > least_sine)
     });
-    let has_no_stub = (0..joints.len() - 1).all(|at| share(segment(&joints, at)) > if thigh.is_some() && foot.is_some() { 0.08 } else { 0.15 });
+    let has_no_stub = (0..joints.len() - 1).all(|at| {
+        share(segment(&joints, at)) > if foot.is_some() { 0.08 } else { SHORTEST_UNNAMED }
+    });
     if zigzags && has_no_stub && joints.len() <= 5 { joints } else { pair.as_leg.joints.clone() }
 }
 
@@ -76,7 +80,8 @@ pub(super) fn sprawling_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec
             (NamedPart::Girdle | NamedPart::Socket, _) => true,
             (_, NamedPart::Upper) => segment(0) < 0.5 * segment(1),
             _ => {
-                let starts_inside = pair.across(tree, first).length() < 0.5 * pair.across(tree, second).length();
+                let starts_inside =
+                    pair.across(tree, first).length() < 0.5 * pair.across(tree, second).length();
                 is_short(first, second) || (starts_inside && segment(0) < 0.45 * segment(1))
             }
         };

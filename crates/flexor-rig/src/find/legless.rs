@@ -12,7 +12,7 @@ const LEVEL: f32 = 1.3;
 /// With no limbs and no names, a body has at least this many bones. Fewer are a prop.
 const FEWEST_BONES: usize = 5;
 
-/// The bones that are in no limb, and are part of the body.
+/// The bones along the middle of the body.
 fn trunk_bones(tree: &BoneTree, body: &FoundBody) -> Vec<Bone> {
     let is_trunk = |&bone: &Bone| {
         let node = &tree[bone];
@@ -24,7 +24,10 @@ fn trunk_bones(tree: &BoneTree, body: &FoundBody) -> Vec<Bone> {
                 && !node.holds_mesh
                 && node.position != Vec3::ZERO
         };
-        is_bone && !body.is_in_limb(tree, bone) && body.named_part(tree, bone) != NamedPart::Extra
+        is_bone
+            && !body.is_in_limb(tree, bone)
+            && !tree.is_lateral(bone)
+            && body.named_part(tree, bone) != NamedPart::Extra
     };
     tree.bones().filter(is_trunk).collect()
 }
@@ -61,7 +64,8 @@ pub(super) fn orient(body: &mut FoundBody, tree: &BoneTree) {
         return;
     };
     let size = bounds.high - bounds.low;
-    let along = if size.x > size.z { Vec3::X } else { Vec3::Z };
+    let is_along_x = tree.mirror.map_or(size.x > size.z, |plane| plane.normal == Vec3::Z);
+    let along = if is_along_x { Vec3::X } else { Vec3::Z };
     let ahead = |point: Vec3| (point - bounds.centre()).dot(along) / size.dot(along);
     let place_of = |part: NamedPart| {
         let named = bones.iter().filter(|&&bone| tree[bone].label.part == part);
@@ -98,7 +102,7 @@ pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
     let mut head = best(bones.iter().copied(), |&bone| centre(bone).dot(onward))?;
     // The foremost may be a jaw or a snout, which is light and hangs from the head.
     while let Some(parent) = tree.parent(head).filter(|parent| bones.contains(parent))
-        && tree[parent].weight > 2.0 * tree[head].weight
+        && tree[parent].weight > tree[head].weight
         && !body.is_above_limb(tree, parent)
     {
         head = parent;

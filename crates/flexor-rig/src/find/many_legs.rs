@@ -67,8 +67,8 @@ fn standing_with<'a>(
         let is_leglike = pair.bend(tree) > 0.35 || sprawl > pair.length;
         (pair.top(tree) - pair.end(tree)).dot(up) > 0.03 * pair.length
             && above_seed < 0.2 * pair.length.min(seed.length)
-            && (0.4..2.5).contains(&(pair.length / seed.length))
-            && pair.length > 0.3 * tree.limb_length
+            && (0.3..3.3).contains(&(pair.length / seed.length))
+            && pair.length > 0.25 * tree.limb_length
             && is_leglike
     };
     let off_plane = |pair: &BranchPair| {

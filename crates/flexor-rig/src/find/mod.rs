@@ -40,6 +40,7 @@ mod riders;
 mod root;
 mod skin;
 mod stance;
+mod symmetry;
 mod tree;
 mod trunk;
 mod words;
@@ -53,6 +54,7 @@ use self::floor::Floor;
 use self::found_body::FoundBody;
 use self::nodes::FileNodes;
 use self::pairs::BranchPair;
+use self::symmetry::MirrorPlane;
 use self::tree::BoneTree;
 use crate::{Character, RigDescription, Role};
 
@@ -144,13 +146,12 @@ fn find_figure(
     let mut is_guessed = false;
     if body.limbs.is_empty() {
         legless::orient(&mut body, &tree);
-        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs, None);
+        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
     }
     let sides_misnamed = facing::orient(&mut body, &tree, clips, is_mapped);
     named_limbs::add_named_limbs(&mut body, &tree);
     if body.legs().next().is_some() && !is_mapped {
-        let head = head::find_head(&tree, &body);
-        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs, head);
+        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
     }
     other_limbs::number_from_front(&mut body, &tree);
     for limb in &mut body.limbs {
@@ -174,7 +175,7 @@ fn find_figure(
     let doubts = notes::FinderDoubts {
         sides_misnamed,
         map_unusable: !is_mapped && !character.humanoid.is_empty(),
-        found_in_clip: tree.pose != *rest,
+        found_in_clip: !tree.is_at_rest,
         roles_guessed: is_guessed,
     };
     let notes = notes::write_notes(&tree, &body, &chains, &writer.described, &description, doubts);
@@ -225,6 +226,7 @@ struct Recognition {
 impl Recognition {
     fn new(character: &Character, mut tree: BoneTree, clips: &ClipPoses) -> Self {
         loose_feet::attach_feet(&mut tree);
+        tree.mirror = MirrorPlane::find(&tree);
         let pairs = pairs::likely_pairs(&tree);
         let mapped = named_limbs::mapped_body(character, &tree);
         let is_mapped = mapped.is_some();

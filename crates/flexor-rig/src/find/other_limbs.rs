@@ -29,18 +29,17 @@ pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[Br
     add_pairs(body, tree, pairs, &|pair, _| role_of(pair));
 }
 
-/// Adds the large pairs that are left on the trunk, by their shape. `head` keeps out ears and horns.
+/// Adds the large pairs that are left on the trunk, by their shape.
 /// Returns whether it added any.
 pub(super) fn add_unnamed_pairs(
     body: &mut FoundBody,
     tree: &BoneTree,
     pairs: &[BranchPair],
-    head: Option<Bone>,
 ) -> bool {
     let count = body.limbs.len();
     let level_length = level_length(tree, body);
     let role_of = |pair: &BranchPair, body: &FoundBody| {
-        let is_on_head = head.is_some_and(|head| tree.is_within(pair.tops[0], head));
+        let is_on_head = !body.limbs.is_empty() && is_on_head(tree, pair);
         let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
             || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
         let across = pair.across(tree, pair.last());
@@ -87,6 +86,17 @@ pub(super) fn add_unnamed_pairs(
     body.limbs.len() > count
 }
 
+/// Ears and horns hang from the end of the body. From a chest, more of the body goes on.
+fn is_on_head(tree: &BoneTree, pair: &BranchPair) -> bool {
+    let Some(hub) = tree.common_ancestor(&pair.tops) else { return false };
+    let goes_on = |&child: &Bone| {
+        let is_in_pair = pair.tops.iter().any(|&top| tree.is_within(top, child));
+        let is_heavy = tree[child].branch_weight >= tree[hub].weight;
+        !is_in_pair && !tree.is_lateral(child) && tree.has_bone_below(child) && is_heavy
+    };
+    !tree.children(hub).iter().any(goes_on)
+}
+
 /// Whether the pair has no names, and a skin that is broad and thin, as a wing's is and an arm's is not.
 pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
     let path = &pair.paths[0];
@@ -97,7 +107,7 @@ pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
     let spreads = shapes.filter_map(|shape| shape.spread_across(span.normalize_or(Vec3::X)));
     let [broad, thin] = spreads.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
     let is_named = pair.labels.iter().any(|label| label.family.is_some());
-    !is_named && tree.pose == tree.skin.rest && broad > FLAT * thin
+    !is_named && tree.is_at_rest && broad > FLAT * thin
 }
 
 /// Adds each free pair for which `role_of` has a role. Those of one role are numbered from the front.
@@ -160,7 +170,8 @@ fn add_pairs(
 fn vane_joints(tree: &BoneTree, pair: &BranchPair) -> Vec<usize> {
     let path = &pair.paths[0];
     let named = pair.labels.iter().position(|label| label.part == NamedPart::Vane);
-    let first = named.unwrap_or(pair.upper.min(1));
+    let starts_at_girdle = path.len() > 5 && pair.across(tree, 0).length() < 0.02 * pair.length;
+    let first = named.unwrap_or(usize::from(starts_at_girdle));
     let chain = FoundChain::to_named_tip(tree, &path[first..]);
     let is_joint = |&index: &usize| {
         let node = &path[index];

@@ -103,7 +103,8 @@ impl BranchPair {
     /// Whether the names give it a thigh or a shin, and not only a pelvis or a foot.
     pub(super) fn is_named_leg(&self) -> bool {
         self.labels.iter().any(|label| {
-            let is_segment = matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
+            let is_segment =
+                matches!(label.part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
             is_segment && label.family == Some(LimbFamily::Leg)
         })
     }
@@ -150,7 +151,18 @@ impl BranchPair {
             + self.across(tree, end).reject_from_normalized(normal).length();
         let uneven_start = (tree.offset(self.tops[0]) - tree.offset(self.tops[1])).abs();
 
+        let is_off_mirror = tree.mirror.is_some_and(|plane| {
+            let miss = |at: usize| {
+                plane
+                    .mirrored(tree[self.paths[0][at]].position)
+                    .distance(tree[self.paths[1][at]].position)
+            };
+            miss(upper) > 0.15 * self.length
+                || miss(lower) > self.across(tree, lower).length().max(0.3 * self.length)
+        });
+
         3.0 * f32::from(is_named_extra || coincide)
+            + 2.0 * f32::from(is_off_mirror)
             + 2.0 * f32::from(moves_no_skin)
             + f32::from(is_named_control)
             + f32::from(has_another_twin)

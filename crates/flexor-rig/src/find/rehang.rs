@@ -10,6 +10,7 @@ use flexor::{Bone, Vec3};
 
 use super::labels::NamedPart;
 use super::skin::{Bounds, SkinShape};
+use super::symmetry::cells_round;
 use super::tree::{BoneTree, best};
 
 // Distances are fractions of the diagonal of the box round the whole skin.
@@ -170,11 +171,7 @@ fn from_controls(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
                 && !is_sibling
                 && !body.are_on_opposite_sides(bone, control)
         };
-        let [x, y, z] = cell(control);
-        let near = |at: i32| [at.saturating_sub(1), at, at.saturating_add(1)];
-        let cells = near(x).into_iter().flat_map(|x| {
-            near(y).into_iter().flat_map(move |y| near(z).into_iter().map(move |z| [x, y, z]))
-        });
+        let cells = cells_round(cell(control));
         let near: Vec<&Bone> = cells.filter_map(|cell| by_cell.get(&cell)).flatten().collect();
         let moves_own_bone = near
             .iter()

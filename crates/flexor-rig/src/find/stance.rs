@@ -248,7 +248,11 @@ impl<'a> FigureScorer<'a> {
     fn trunk_lies_level(&self, one: &BranchPair, other: &BranchPair) -> bool {
         let trunk = self.top(other) - self.top(one);
         let stance = trunk.length().max(self.end(one).distance(self.end(other)));
-        stance > 0.2 * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7
+        // Legs that hang straight, as a skirt's strands do too, need a real trunk between them.
+        let are_bent = one.bend(self.tree).min(other.bend(self.tree)) > 0.6;
+        let least =
+            if are_bent || (one.is_named_leg() && other.is_named_leg()) { 0.2 } else { 0.6 };
+        stance > least * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7
     }
 
     /// Whether they are named legs that are held out from a level trunk, as in a lizard's T-pose.
@@ -256,9 +260,12 @@ impl<'a> FigureScorer<'a> {
         let along = (self.top(other) - self.top(one)).normalize_or_zero();
         let is_held_out = |pair: &BranchPair| {
             let span = self.end(pair) - self.top(pair);
-            pair.is_named_leg() && span.y < 0.3 * pair.length && span.dot(along).abs() < 0.75 * pair.length
+            pair.is_named_leg()
+                && span.y < 0.3 * pair.length
+                && span.dot(along).abs() < 0.75 * pair.length
         };
-        let end_alike = (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
+        let end_alike =
+            (self.end(one) - self.end(other)).y.abs() < 0.3 * one.length.max(other.length);
         self.trunk_lies_level(one, other) && is_held_out(one) && is_held_out(other) && end_alike
     }
 
@@ -283,7 +290,8 @@ impl<'a> FigureScorer<'a> {
         // The strands of a long skirt end above the real legs.
         let is_lower = |rival: &BranchPair| {
             let is_below = |pair: &BranchPair| {
-                (self.end(pair) - self.end(rival)).dot(up) > 0.05 * pair.length && !pair.overlaps(tree, rival)
+                (self.end(pair) - self.end(rival)).dot(up) > 0.05 * pair.length
+                    && !pair.overlaps(tree, rival)
             };
             rival.doubt < 1.0 && rival.named_vane().is_none() && is_below(one) && is_below(other)
         };

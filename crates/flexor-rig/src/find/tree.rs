@@ -12,6 +12,7 @@ use flexor::{Bone, ModelPose, Skeleton, Transform, Vec3};
 use super::labels::{BoneLabel, NamedPart};
 use super::nodes::FileNodes;
 use super::skin::BodySkin;
+use super::symmetry::MirrorPlane;
 
 /// With fewer nodes than this that move vertices, and those under a third of all, one that moves none
 /// may still be part of the body.
@@ -61,6 +62,10 @@ pub(super) struct BoneTree {
     pub file: Skeleton,
     /// The pose that the nodes are in.
     pub pose: ModelPose,
+    /// That is the rest pose, which the skin's shapes are in.
+    pub is_at_rest: bool,
+    /// There is none unless that pose is symmetric.
+    pub mirror: Option<MirrorPlane>,
     pub nodes: Vec<BoneNode>,
     pub skin: Arc<BodySkin>,
     /// A skin lists some of its nodes.
@@ -133,6 +138,8 @@ impl BoneTree {
             hierarchy: skeleton.clone(),
             file: skeleton.clone(),
             pose: rest.clone(),
+            is_at_rest: true,
+            mirror: None,
             has_skin_joints: count(|node| node.is_skin_joint) >= FEWEST_WEIGHTED_NODES,
             nodes,
             skin: Arc::clone(&file.skin),
@@ -242,7 +249,8 @@ impl BoneTree {
     }
 
     pub(super) fn posed(&self, model: &ModelPose) -> Self {
-        let mut tree = Self { pose: model.clone(), ..self.clone() };
+        let mut tree =
+            Self { pose: model.clone(), is_at_rest: *model == self.skin.rest, ..self.clone() };
         for bone in self.bones() {
             let position = self.position_in(model, bone);
             tree.nodes[bone.index()].position =
@@ -345,6 +353,17 @@ impl BoneTree {
         } else {
             !node.label.is_control && (node.branch_has_joint || !self.has_skin_joints)
         }
+    }
+
+    /// Whether it is known to lie to one side of the body. One that starts in the middle and runs out to
+    /// the side, as a clavicle may, does too.
+    pub(super) fn is_lateral(&self, bone: Bone) -> bool {
+        let shape = self.skin.shape(bone).filter(|_| self.is_at_rest);
+        let centre = shape.map_or(self[bone].position, |shape| shape.bounds.centre());
+        let spans_middle = |plane: MirrorPlane| {
+            shape.is_some_and(|shape| shape.distance_to(plane.mirrored(centre)) == 0.0)
+        };
+        self.mirror.is_some_and(|plane| !plane.is_central(centre) && !spans_middle(plane))
     }
 
     pub(super) fn is_attachment(&self, bone: Bone) -> bool {

@@ -171,7 +171,7 @@ fn find_tail(
     let unnamed_range = if body.has_rows_of_legs() {
         leg_length.max(forelegs.distance(crotch))
     } else {
-        0.45 * leg_length
+        0.45 * leg_length.max(forelegs.distance(crotch))
     };
     let may_start_tail = |&bone: &Bone| {
         let parent = tree.parent(bone);
@@ -187,12 +187,18 @@ fn find_tail(
         return Some(FoundChain::of_tail(tree, &tree.main_path(top)));
     }
 
-    let is_strand =
-        |&top: &Bone| tree[top].levels >= 2 && tree[top].reach > 0.08 * tree.limb_length;
-    let strands: Vec<_> =
-        tops.into_iter().filter(is_strand).map(|top| tree.main_path(top)).collect();
+    let is_strand = |&top: &Bone| {
+        (tree.has_bone_below(top) || body.has_rows_of_legs())
+            && tree[top].reach > 0.08 * tree.limb_length
+    };
+    let starts: Vec<Bone> = tops.into_iter().filter(is_strand).collect();
+    let strands: Vec<_> = starts
+        .iter()
+        .filter(|&&top| !tree.is_lateral(top))
+        .map(|&top| tree.main_path(top))
+        .collect();
     // One strand among many around the waist belongs to a skirt.
-    if !body.has_rows_of_legs() && strands.len() > 2 {
+    if !body.has_rows_of_legs() && starts.len() > 2 {
         return None;
     }
     let least_behind = if body.has_rows_of_legs() { 0.05 } else { 0.25 };
@@ -200,7 +206,7 @@ fn find_tail(
         let start = tree[path[0]].position - crotch;
         let end = tree[path[path.len() - 1]].position - crotch;
         body.named_part(tree, path[0]) != NamedPart::Extra
-            && start.dot(body.left()).abs() < 0.04 * tree.limb_length
+            && start.dot(body.left()).abs() < 0.1 * tree.limb_length
             && -end.dot(body.forward) / leg_length > least_behind
     };
     let path = best(strands.iter().filter(trails_behind), |path| tree.length(path))?;

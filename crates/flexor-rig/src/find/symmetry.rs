@@ -1,0 +1,79 @@
+//! The plane between a figure's left and right, where its pose is symmetric about one of the scene's.
+
+use std::collections::BTreeSet;
+
+use flexor::{Bone, Vec3};
+
+use super::skin::Bounds;
+use super::tree::{BoneTree, best};
+
+/// Two joints mirror each other within about this share of the diagonal of the box round all of them.
+const TOLERANCE: f32 = 0.012;
+/// In a symmetric pose, at least this share of the joints off the plane have a mirror image,
+const SYMMETRIC: f32 = 0.7;
+/// and this much more of them than in the other plane.
+const CLEARER_BY: f32 = 0.15;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct MirrorPlane {
+    pub normal: Vec3,
+    /// How far along the normal it is from the origin.
+    offset: f32,
+    tolerance: f32,
+}
+
+impl MirrorPlane {
+    pub(super) fn find(tree: &BoneTree) -> Option<Self> {
+        let is_bone = |&bone: &Bone| {
+            let node = &tree[bone];
+            let moves_skin = node.weight > 0.0 || tree.skin.shape(bone).is_some();
+            !node.is_attachment && if tree.has_weights { moves_skin } else { tree.may_deform(bone) }
+        };
+        let joints: Vec<Vec3> =
+            tree.bones().filter(is_bone).map(|bone| tree[bone].position).collect();
+        let bounds = Bounds::round(joints.iter().copied())?;
+        let tolerance = TOLERANCE * bounds.diagonal();
+        let cell = |point: Vec3| (point / tolerance).round().as_ivec3();
+        let cells: BTreeSet<[i32; 3]> =
+            joints.iter().map(|&joint| cell(joint).to_array()).collect();
+        let is_near_joint =
+            |point: Vec3| cells_round(cell(point).to_array()).any(|near| cells.contains(&near));
+
+        let [x, z] = [Vec3::X, Vec3::Z].map(|normal| {
+            // A prop in one hand moves the middle of the box, but hardly the median.
+            let mut offsets: Vec<f32> = joints.iter().map(|joint| joint.dot(normal)).collect();
+            let middle = offsets.len() / 2;
+            let median = *offsets.select_nth_unstable_by(middle, f32::total_cmp).1;
+            let with_share = |offset: f32| {
+                let plane = Self { normal, offset, tolerance };
+                let lateral = joints.iter().filter(|&&joint| !plane.is_central(joint));
+                let mirrored =
+                    lateral.clone().filter(|&&joint| is_near_joint(plane.mirrored(joint)));
+                // A snake has no joint off its plane, and is as symmetric as can be.
+                let count = lateral.count();
+                (plane, if count == 0 { 1.0 } else { mirrored.count() as f32 / count as f32 })
+            };
+            best([median, bounds.centre().dot(normal)].map(with_share), |(_, share)| *share)
+        });
+        let share = |plane: Option<(Self, f32)>| plane.map_or(0.0, |(_, share)| share);
+        // X is the usual one, and serves for a figure that is symmetric both ways.
+        let (plane, share) = if share(z) > share(x) + CLEARER_BY { z } else { x }?;
+        (share >= SYMMETRIC).then_some(plane)
+    }
+
+    pub(super) fn is_central(self, point: Vec3) -> bool {
+        (point.dot(self.normal) - self.offset).abs() < 1.5 * self.tolerance
+    }
+
+    pub(super) fn mirrored(self, point: Vec3) -> Vec3 {
+        point - 2.0 * (point.dot(self.normal) - self.offset) * self.normal
+    }
+}
+
+/// A cell of a grid, and the 26 that touch it.
+pub(super) fn cells_round(cell: [i32; 3]) -> impl Iterator<Item = [i32; 3]> {
+    (0..27).map(move |index: i32| {
+        let steps = [index % 3, index / 3 % 3, index / 9];
+        [0, 1, 2].map(|axis| cell[axis].saturating_add(steps[axis] - 1))
+    })
+}
