@@ -1,9 +1,9 @@
 //! Lays a rig file's corrections over the rig that was found.
 //!
 //! A table of the file corrects the found component of its name, renames the found component on its
-//! bones, or adds a new one.
+//! bones, or adds a new one. A found component gives way to a table that takes one of its joints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flexor::{Bone, Skeleton};
 use flexor_rig::{BodyPart, ComponentDescription, Kind, RigDescription, Role};
@@ -56,7 +56,34 @@ pub(super) fn lay_over<'a>(
             rig.components.insert(name, merged);
         }
     }
+    remove_displaced(&mut rig, corrections, skeleton);
     Ok(rig)
+}
+
+/// Takes out each found component that the file does not name, and that cannot stand beside its tables.
+fn remove_displaced(rig: &mut RigDescription, corrections: &RigDescription, skeleton: &Skeleton) {
+    let is_in_file = |name: &str| corrections.components.keys().any(|typed| same_name(name, typed));
+    let owns_joints = |fields: &ComponentDescription| fields.kind.is_some_and(Kind::owns_joints);
+    let mut joints = BTreeSet::new();
+    let mut later_joints = BTreeSet::new();
+    for table in NamedComponent::all(rig, skeleton) {
+        if let Some(bones) =
+            table.bones.filter(|_| is_in_file(table.name) && owns_joints(table.fields))
+        {
+            later_joints.extend(bones[1..].iter().copied());
+            joints.extend(bones);
+        }
+    }
+    rig.components.retain(|name, fields| {
+        // A limb or a chain places its own later joints, so nothing else may carry them.
+        let taken = match fields.carried_by {
+            _ if owns_joints(fields) => &joints,
+            Some(_) if fields.role == Some(Role::Other) => &later_joints,
+            _ => return true,
+        };
+        let mut bones = fields.bones.iter().flatten().filter_map(|one| bone(skeleton, one));
+        is_in_file(name) || !bones.any(|bone| taken.contains(&bone))
+    });
 }
 
 /// The old name of each found component that the file renames, by its new name.
@@ -171,6 +198,10 @@ fn forget_replaced_joints(
     }
     // A tip makes a fold's last bone a segment, so a fold that is described afresh must give its own.
     if last_changes || correction.kind == Some(Kind::Fold) {
+        found.tip = None;
+    }
+    // With a `tip`, a fold's last bone is a segment and not its foot.
+    if old.len() != new.len() && found.kind != Some(Kind::Chain) {
         found.tip = None;
     }
     if last_changes {

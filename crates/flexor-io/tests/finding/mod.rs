@@ -1,5 +1,6 @@
 //! Finding rigs, on sketches of the conventions that people use and on real characters.
 
+mod bodies;
 mod disguise;
 mod odd;
 mod rest;
@@ -33,6 +34,7 @@ fn found(description: &RigDescription, what: &str) -> Vec<String> {
         "twist_bones" => sorted(component.twist_bones),
         "followers" => sorted(component.followers),
         "blade" => component.blade.into_iter().collect(),
+        "carried_by" => component.carried_by.into_iter().collect(),
         _ => unreachable!("no field {field}"),
     }
 }
@@ -44,12 +46,29 @@ fn faults(
     expectations: &[Expectation],
     forward: Vec3,
 ) -> Vec<String> {
+    faults_after(
+        &[Names::Kept, Names::Stripped, Names::Shuffled],
+        &Change::ALL,
+        title,
+        character,
+        expectations,
+        forward,
+    )
+}
+
+fn faults_after(
+    namings: &[Names],
+    changes: &[Change],
+    title: &str,
+    character: &Character,
+    expectations: &[Expectation],
+    forward: Vec3,
+) -> Vec<String> {
     let mut faults = Vec::new();
     let rest = ModelPose::rest(&character.skeleton);
     let nameless_too = expectations.iter().any(|expected| !expected.needs_names);
-    let namings = [Names::Kept, Names::Stripped, Names::Shuffled].into_iter();
-    for names in namings.filter(|&names| names == Names::Kept || nameless_too) {
-        for change in Change::ALL {
+    for names in namings.iter().copied().filter(|&names| names == Names::Kept || nameless_too) {
+        for &change in changes {
             let variant =
                 disguised(character, (names, change), expectations, Vec3::Y.cross(forward));
             let description = find_rig(&variant).description;
@@ -151,8 +170,14 @@ fn expectation<'a>(
 
 /// Each labelled real character, with its file's name and its components.
 fn real_characters() -> impl Iterator<Item = (String, Character, Vec<Expectation>)> {
+    labelled_characters("chains.json")
+}
+
+fn labelled_characters(
+    labels: &str,
+) -> impl Iterator<Item = (String, Character, Vec<Expectation>)> + use<> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/characters");
-    let chains = std::fs::read_to_string(folder.join("chains.json")).unwrap();
+    let chains = std::fs::read_to_string(folder.join(labels)).unwrap();
     let chains: serde_json::Map<_, _> = serde_json::from_str(&chains).unwrap();
     chains.into_iter().map(move |(file, components)| {
         let character =

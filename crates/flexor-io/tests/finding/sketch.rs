@@ -4,6 +4,8 @@
 //! - A PLACE is `x,y,z` in centimetres, a [landmark](LANDMARKS), `from/to/fraction`, or a sum.
 //! - A line with `{L|R}` is used for both sides. `* 3 line` repeats it, with `#` as 1, 2, 3.
 //! - `~Bone` has no skin weights, `^Node` is not in the skin, and `@Node` holds a rigid mesh.
+//! - `flesh 4` gives each bone with weights a box of skin, 4 cm to each side, as far as its first child.
+//!   A `!Point` is such a child that is no node, and only says where the skin ends.
 //! - `= component Bone...` says what must be found, as does `= component:field Bone...`. With
 //!   `=?` it must be found only if the names are there.
 
@@ -27,6 +29,9 @@ struct Sketch {
     parents: Vec<Option<usize>>,
     places: Vec<Vec3>,
     indices: BTreeMap<String, usize>,
+    /// Where each bone's skin ends, if not at the bone itself.
+    skin_ends: BTreeMap<usize, Vec3>,
+    flesh: Option<f32>,
 }
 
 pub(crate) fn sketch(text: &str) -> (Character, Vec<Expectation>) {
@@ -36,6 +41,7 @@ pub(crate) fn sketch(text: &str) -> (Character, Vec<Expectation>) {
         let words: Vec<_> = line.split_whitespace().collect();
         match words[..] {
             [] => {}
+            ["flesh", radius] => sketch.flesh = Some(radius.parse::<f32>().unwrap() / 100.0),
             [mark @ ("=" | "=?"), what, ref bones @ ..] => expectations.push(Expectation {
                 what: what.to_owned(),
                 bones: bones.iter().map(|name| Bone::new(sketch.index(name))).collect(),
@@ -89,17 +95,37 @@ impl Sketch {
     fn add(&mut self, parent: &str, words: &[&str], sign: f32) {
         let mut parent = (parent != ".").then(|| self.index(parent));
         for bone in words.chunks(3) {
+            let at = place(bone[2]) * Vec3::new(sign, 1.0, 1.0);
+            if let Some(parent) = parent {
+                self.skin_ends.entry(parent).or_insert(at);
+            }
+            if bone[1].starts_with('!') {
+                self.skin_ends.insert(parent.unwrap(), at);
+                return;
+            }
             let name = bone[1].trim_start_matches(['~', '^', '@']);
             self.indices.insert(name.into(), self.names.len());
             self.names.push(name.replace('␣', " "));
             self.marks.push(bone[1].chars().next().unwrap());
             self.parents.push(parent);
-            self.places.push(place(bone[2]) * Vec3::new(sign, 1.0, 1.0));
+            self.places.push(at);
             parent = Some(self.names.len() - 1);
         }
     }
 
-    /// Each bone that has weights moves one vertex, at its own place.
+    /// The corners of a bone's box, or with no flesh one vertex at its own place.
+    fn skin_of(&self, bone: usize) -> Vec<Vec3> {
+        let start = self.places[bone];
+        let Some(radius) = self.flesh else { return vec![start] };
+        let end = self.skin_ends.get(&bone).copied().unwrap_or(start + Vec3::Z * radius);
+        let along = (end - start).normalize_or(Vec3::Y);
+        let first = along.cross(Vec3::X).normalize_or(Vec3::Y);
+        let across = [first, along.cross(first)].map(|axis| axis * radius);
+        let ring =
+            |centre: Vec3| [across[0], across[1], -across[0], -across[1]].map(|to| centre + to);
+        [ring(start), ring(end)].concat()
+    }
+
     fn character(&self) -> Character {
         let offset = |bone: usize| {
             self.places[bone] - self.parents[bone].map_or(Vec3::ZERO, |parent| self.places[parent])
@@ -115,8 +141,8 @@ impl Sketch {
                 '^' => {}
                 _ => {
                     if mark != '~' {
-                        weighted.push(joints.len() as u16);
-                        vertices.push(place);
+                        vertices.extend(self.skin_of(bone.index()));
+                        weighted.resize(vertices.len(), joints.len() as u16);
                     }
                     joints.push(bone);
                     binds.push(Affine3A::from_translation(-place));

@@ -313,7 +313,9 @@ impl<'a> DescriptionWriter<'a> {
     /// Makes each bone that hangs elsewhere in the file go with its part of the body. One that starts
     /// no component becomes one, called `loose NAME`.
     pub(super) fn add_riders(&mut self, trunk: &FoundTrunk) {
-        for (bone, carrier) in find_riders(self.tree, self.body, trunk, &self.described) {
+        let riders = find_riders(self.tree, self.body, trunk, &self.described);
+        self.described.left_loose = riders.left_over;
+        for (bone, carrier) in riders.carried {
             let name = self.name(bone);
             let carrier = self.name(carrier);
             self.add_named(format!("loose {name}"), of_kind(Kind::Bone), &[bone]);

@@ -9,7 +9,7 @@ use super::tree::BoneTree;
 const ON_FLOOR: f32 = 0.08;
 /// A limb reaches the floor if it comes this near the figure's lowest point, as a share of its length.
 /// One that is far longer than it is high counts as only a little longer.
-const REACHES: f32 = 0.18;
+const REACHES: f32 = 0.1;
 
 /// How low the parts of a figure go along Y.
 pub(super) struct Floor {
@@ -42,6 +42,11 @@ impl Floor {
         Self { lowest_within, level }
     }
 
+    /// Whether the lowest point of the figure is on the floor.
+    pub(super) fn bears_figure(&self) -> bool {
+        self.level.is_some()
+    }
+
     /// Whether the pair goes down to the floor, in a figure that stands on it.
     pub(super) fn is_under(&self, tree: &BoneTree, pair: &BranchPair) -> bool {
         let lowest = |path: &Vec<Bone>| self.lowest_within[path[pair.upper].index()];
@@ -49,7 +54,7 @@ impl Floor {
         let descends = (pair.top(tree) - pair.end(tree)).y > 0.03 * pair.length;
         let reaches = |level: f32| {
             let size = pair.length.min(1.3 * (pair.top(tree).y - level));
-            lowest - level < REACHES * size
+            lowest - level.max(0.0) < REACHES * size
         };
         descends && self.level.is_some_and(reaches)
     }

@@ -97,7 +97,7 @@ impl HeadSearch<'_> {
     fn by_shape(&self) -> Option<Bone> {
         let tree = self.tree;
         let mut path = self.neck_path()?;
-        path.pop_if(|last| tree.is_end_point(*last));
+
         if self.ends_in_marker(&path) {
             path.pop();
         }
@@ -151,6 +151,7 @@ impl HeadSearch<'_> {
         let Self { tree, body, .. } = *self;
         let may_be_end = |&bone: &Bone| {
             (self.is_free(bone) || tree[bone].is_marker)
+                && !tree.is_end_point(bone)
                 && !body.is_in_limb(tree, bone)
                 && (0.02..4.0).contains(&self.progress(bone))
         };
@@ -170,7 +171,7 @@ impl HeadSearch<'_> {
         let mut path = tree.path_from_root(end);
         path.retain(|&bone| self.progress(bone) > -0.1 && !body.is_above_limb(tree, bone));
         let path = tree.distinct_nodes(&path);
-        path.first().is_some_and(|&first| !tree.is_end_point(first)).then_some(path)
+        (!path.is_empty()).then_some(path)
     }
 
     fn feature_fork(&self, path: &[Bone], index: usize) -> Option<FeatureFork> {

@@ -1,6 +1,6 @@
 //! Which nodes of a branch are the joints of a limb of one or two segments.
 
-use flexor::Bone;
+use flexor::{Bone, Vec3};
 
 use super::labels::{BoneLabel, LimbFamily, NamedPart};
 use super::tree::{BoneTree, best};
@@ -123,7 +123,10 @@ impl<'a> PathMeasures<'a> {
         let lower_length = tree.distance(path[middle], path[end]);
         let length = upper_length + lower_length;
         let disproportion = (lower_length / upper_length / usual_ratio).ln().powi(2);
-        let skipped_nodes = (end - upper - 2) as f32;
+        let skipped = (upper + 1..end).filter(|&index| index != middle);
+        let skipped_nodes: f32 = skipped
+            .map(|at| if self.labels[at].part == NamedPart::Twist { 0.3 } else { 1.0 })
+            .sum();
         let crookedness = (self.length_to[end] - self.length_to[upper]) / length - 1.0;
         let width =
             self.opposite.map_or(1.0, |other| tree.distance(path[upper], other[upper]) / length);
@@ -132,6 +135,13 @@ impl<'a> PathMeasures<'a> {
         // However long a foot is, it points away from the shin: by over a radian.
         let [knee, ankle, toe] = [middle, end, last].map(|index| tree[path[index]].position);
         let ends_in_foot = !is_arm && (toe - ankle).angle_between(ankle - knee) > 1.0;
+        // Below a thigh that hangs along Y, what lies flat is a foot and no shin.
+        let fall = |from: Vec3, to: Vec3| (from - to).normalize_or_zero().y;
+        let shin_is_foot = !is_arm
+            && middle > 1
+            && end + 1 >= last
+            && fall(tree[path[upper]].position, knee) > 0.85
+            && fall(knee, ankle) < 0.55;
         let bare_segments = f32::from(moves_no_skin(tree, path[upper], path[middle]))
             + f32::from(moves_no_skin(tree, path[middle], path[end]));
         let fans_at_end = self.fans_to[end] - self.fans_to[end - 1];
@@ -155,6 +165,7 @@ impl<'a> PathMeasures<'a> {
             + 2.0 * self.is_central(upper)
             + 3.0 * (least_width - width).max(0.0)
             + 0.4 * bare_segments
+            + f32::from(shin_is_foot)
             + if is_arm { 0.4 * fans_before_end - 0.35 * fans_at_end } else { 0.0 }
             - supports.iter().sum::<f32>()
     }

@@ -4,7 +4,7 @@
 
 use flexor::Vec3;
 
-use super::labels::{BoneLabel, NamedPart};
+use super::labels::NamedPart;
 use super::pairs::BranchPair;
 use super::tree::BoneTree;
 
@@ -181,31 +181,17 @@ pub(super) fn upright_leg(
     joints
 }
 
-/// The nodes of a path that may be a leg's joints. One in the middle of the body is none.
+/// The nodes of a path that may be a leg's joints. A twist bone is none, nor is one in the middle of
+/// the body.
 fn possible_joints(tree: &BoneTree, pair: &BranchPair) -> Vec<usize> {
-    let mut joints = without_subdivisions(&pair.positions(tree), &pair.labels);
+    let all = 0..pair.labels.len();
+    let mut joints: Vec<usize> =
+        all.clone().filter(|&at| pair.labels[at].part != NamedPart::Twist).collect();
+    if joints.len() < 3 {
+        joints = all.collect();
+    }
     while joints.len() > 3 && pair.across(tree, joints[0]).length() < 0.02 * pair.length {
         joints.remove(0);
     }
     joints
-}
-
-/// Leaves out twist bones, and the nodes that cut each long bone into equal halves.
-fn without_subdivisions(positions: &[Vec3], labels: &[BoneLabel]) -> Vec<usize> {
-    let mut midpoints: Vec<usize> = Vec::new();
-    for index in 1..positions.len() - 1 {
-        let before = positions[index] - positions[index - 1];
-        let after = positions[index + 1] - positions[index];
-        if before.distance(after) < 0.03 * before.length() && midpoints.last() != Some(&(index - 1))
-        {
-            midpoints.push(index);
-        }
-    }
-    // One midpoint alone may be a straight knee.
-    let subdivides = |index: &usize| {
-        labels[*index].part == NamedPart::Twist
-            || (midpoints.len() > 1 && midpoints.contains(index))
-    };
-    let joints: Vec<_> = (0..positions.len()).filter(|index| !subdivides(index)).collect();
-    if joints.len() < 3 { (0..positions.len()).collect() } else { joints }
 }

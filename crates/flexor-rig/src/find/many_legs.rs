@@ -29,9 +29,10 @@ pub(super) fn find_many_legs<'a>(
     let may_be_legs = |pair: &&BranchPair| {
         pair.doubt < 1.5 && pair.named_vane().is_none() && pair.named_as(LimbFamily::Arm) <= 0.0
     };
-    let candidates: Vec<&BranchPair> = pairs.iter().filter(may_be_legs).collect();
-    let seeds = &candidates[..candidates.len().min(MOST_SEEDS)];
+    let mut candidates: Vec<&BranchPair> = pairs.iter().filter(may_be_legs).collect();
     let is_on_floor = candidates.iter().any(|pair| floor.is_under(tree, pair));
+    candidates.retain(|pair| !is_on_floor || pair.is_named_leg() || floor.is_under(tree, pair));
+    let seeds = &candidates[..candidates.len().min(MOST_SEEDS)];
     let mut found = Vec::new();
     for &seed in seeds {
         let grounds = seeds.iter().filter_map(|other| ground_under(tree, seed, other));

@@ -73,6 +73,12 @@ pub(super) fn write_notes(
             listed(carried.into_iter().cloned())
         ));
     }
+    if !described.left_loose.is_empty() {
+        notes.push(format!(
+            "Too many bones hang apart from the body to carry them all, so {} stay where the file has them. Export the character with its bone hierarchy.",
+            listed(described.left_loose.iter().map(|&bone| tree.file.name(bone).to_owned()))
+        ));
+    }
     if !chains.kept.is_empty() {
         notes.push(format!(
             "{} are no known part of the body, and are plain chains. A rig file can make one a limb.",

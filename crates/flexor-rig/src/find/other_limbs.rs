@@ -1,6 +1,7 @@
 //! The pairs that a figure does not stand on, apart from a biped's arms: wings, fins and further arms.
 
 use flexor::anatomy::Role;
+use flexor::glam::Vec2;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
@@ -14,6 +15,8 @@ use super::tree::BoneTree;
 const MOST_DOUBT: f32 = 1.9;
 /// A wing's skin is at least this many times as broad as it is thick.
 const FLAT: f32 = 3.0;
+/// And its breadth, as a standard deviation, is at least this share of its length.
+const BROAD: f32 = 0.05;
 
 /// Adds the pairs that names give as wings, fins or arms.
 pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[BranchPair]) {
@@ -39,7 +42,7 @@ pub(super) fn add_unnamed_pairs(
     let count = body.limbs.len();
     let level_length = level_length(tree, body);
     let role_of = |pair: &BranchPair, body: &FoundBody| {
-        let is_on_head = !body.limbs.is_empty() && is_on_head(tree, pair);
+        let is_on_head = !body.limbs.is_empty() && pair.is_on_head(tree);
         let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
             || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
         let across = pair.across(tree, pair.last());
@@ -68,33 +71,23 @@ pub(super) fn add_unnamed_pairs(
         let chest = body.between_uppers(tree, body.chest_limbs());
         let from_chest = pair.top(tree) - chest.unwrap_or(tree[leg.upper()].position);
         let is_high = from_chest.dot(body.up) > -0.1 * pair.length;
-        let is_ahead = from_chest.dot(body.forward) > 0.0;
+        let rises = (pair.end(tree) - pair.top(tree)).dot(body.up) > 0.3 * pair.length;
+        let is_ahead = from_chest.dot(body.forward) > 0.0 && !rises;
         let is_jointed = pair.as_arm.joints.len() == 3 && pair.as_arm.cost < 1.0;
         if body.has_rows_of_legs()
             && is_high
             && is_ahead
             && is_jointed
-            && (0.35..1.2).contains(&size)
+            && (0.45..1.2).contains(&size)
         {
             Some(Role::Arm)
         } else {
             let is_large = size > if is_flat { 0.5 } else { 0.9 };
-            (is_high && is_large && widening > 0.5 * pair.length).then_some(Role::Wing)
+            (is_high && is_large && (is_flat || widening > 0.5 * pair.length)).then_some(Role::Wing)
         }
     };
     add_pairs(body, tree, pairs, &role_of);
     body.limbs.len() > count
-}
-
-/// Ears and horns hang from the end of the body. From a chest, more of the body goes on.
-fn is_on_head(tree: &BoneTree, pair: &BranchPair) -> bool {
-    let Some(hub) = tree.common_ancestor(&pair.tops) else { return false };
-    let goes_on = |&child: &Bone| {
-        let is_in_pair = pair.tops.iter().any(|&top| tree.is_within(top, child));
-        let is_heavy = tree[child].branch_weight >= tree[hub].weight;
-        !is_in_pair && !tree.is_lateral(child) && tree.has_bone_below(child) && is_heavy
-    };
-    !tree.children(hub).iter().any(goes_on)
 }
 
 /// Whether the pair has no names, and a skin that is broad and thin, as a wing's is and an arm's is not.
@@ -105,9 +98,11 @@ pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
     let shapes = bones.filter_map(|&bone| tree.skin.shape(bone));
     // Each bone's skin is measured by itself, so that a bent limb does not seem broad.
     let spreads = shapes.filter_map(|shape| shape.spread_across(span.normalize_or(Vec3::X)));
-    let [broad, thin] = spreads.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
+    let (sum, count) =
+        spreads.fold((Vec2::ZERO, 0.0), |(sum, count), own| (sum + Vec2::from(own), count + 1.0));
+    let [broad, thin] = (sum / count).to_array();
     let is_named = pair.labels.iter().any(|label| label.family.is_some());
-    !is_named && tree.is_at_rest && broad > FLAT * thin
+    !is_named && tree.is_at_rest && broad > (FLAT * thin).max(BROAD * pair.length)
 }
 
 /// Adds each free pair for which `role_of` has a role. Those of one role are numbered from the front.
@@ -125,9 +120,9 @@ fn add_pairs(
     let mut chosen: Vec<(&BranchPair, Role, Vec<usize>)> = Vec::new();
     for pair in candidates {
         let Some(role) = role_of(pair, body) else { continue };
-        let joints =
-            if role == Role::Arm { pair.as_arm.joints.clone() } else { vane_joints(tree, pair) };
-        let starts = [0, 1].map(|side| pair.paths[side][joints[0]]);
+        let joints = joints_of(tree, pair, role);
+        let [first, _, ..] = joints[..] else { continue };
+        let starts = [0, 1].map(|side| pair.paths[side][first]);
         let is_apart = |other: Bone| {
             starts
                 .iter()
@@ -139,35 +134,41 @@ fn add_pairs(
         let moves_skin = tree.skin.shape(starts[0]).is_some() || tree[starts[0]].weight > 0.0;
         let is_bone = (moves_skin || !tree.has_weights || role != Role::Arm)
             && !tree[starts[0]].label.is_control;
-        if is_bone
-            && joints.len() > 1
-            && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
-        {
+        if is_bone && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart) {
             chosen.push((pair, role, joints));
         }
     }
     if let Some((first, ..)) = chosen.first().filter(|_| body.limbs.is_empty()) {
         body.forward = first.across(tree, first.last()).cross(body.up).normalize_or(Vec3::Z);
     }
-    for (pair, role, joints) in chosen {
-        let count =
-            body.limbs.iter().filter(|limb| limb.limb_type.role() == role).count().div_ceil(2);
-        let limb_type = match (role, count as u16) {
-            (Role::Arm, 0) => LimbType::Arm,
-            (_, 0) => LimbType::Other(role, 0),
-            (_, count) => LimbType::Other(role, count + 1),
-        };
-        body.add_pair(tree, pair, limb_type, &joints);
-        let end = pair.paths[0][joints[joints.len() - 1]];
-        let is_tip = tree[end].is_marker || tree[end].label.is_marker;
-        for limb in body.limbs.iter_mut().rev().take(2).filter(|_| role != Role::Arm) {
-            limb.ends_in_point = is_tip;
-        }
+    for (pair, role, _) in chosen {
+        add_limbs(body, tree, pair, role);
+    }
+}
+
+/// Adds a pair of arms, wings or fins, numbered after those that the body has already.
+pub(super) fn add_limbs(body: &mut FoundBody, tree: &BoneTree, pair: &BranchPair, role: Role) {
+    let joints = joints_of(tree, pair, role);
+    let count = body.limbs.iter().filter(|limb| limb.limb_type.role() == role).count().div_ceil(2);
+    let limb_type = match (role, count as u16) {
+        (Role::Arm, 0) => LimbType::Arm,
+        (_, 0) => LimbType::Other(role, 0),
+        (_, count) => LimbType::Other(role, count + 1),
+    };
+    let [_, .., end] = joints[..] else { return };
+    body.add_pair(tree, pair, limb_type, &joints);
+    let end = &tree[pair.paths[0][end]];
+    for limb in body.limbs.iter_mut().rev().take(2).filter(|_| role != Role::Arm) {
+        limb.ends_in_point = end.is_marker || end.label.is_marker;
     }
 }
 
 /// Every bone of a wing or a fin is a joint, from the first that is named so, or is not a girdle.
-fn vane_joints(tree: &BoneTree, pair: &BranchPair) -> Vec<usize> {
+fn joints_of(tree: &BoneTree, pair: &BranchPair, role: Role) -> Vec<usize> {
+    if role == Role::Arm {
+        return pair.as_arm.joints.clone();
+    }
+
     let path = &pair.paths[0];
     let named = pair.labels.iter().position(|label| label.part == NamedPart::Vane);
     let starts_at_girdle = path.len() > 5 && pair.across(tree, 0).length() < 0.02 * pair.length;

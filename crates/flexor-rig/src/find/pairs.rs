@@ -45,7 +45,10 @@ impl BranchPair {
         let distinct: Vec<NodePair> =
             tree.distinct_indices(&first_side).into_iter().map(|index| nodes[index]).collect();
         let paths = [0, 1].map(|side| distinct.iter().map(|pair| pair[side]).collect::<Vec<_>>());
-        let labels: Vec<_> = distinct.iter().map(|&pair| agreed_label(tree, pair)).collect();
+        let mut labels: Vec<_> = distinct.iter().map(|&pair| agreed_label(tree, pair)).collect();
+        for index in subdivisions(tree, &paths[0]) {
+            labels[index].part = NamedPart::Twist;
+        }
         let read = |family| read_limb(tree, &paths[0], Some(&paths[1]), &labels, family);
         let as_arm = read(LimbFamily::Arm)?;
         let as_leg = read(LimbFamily::Leg)?;
@@ -98,6 +101,18 @@ impl BranchPair {
             inner.paths.iter().any(|path| is_in_outer(path[inner.last()]))
         };
         contains(self, other) || contains(other, self)
+    }
+
+    /// Ears and horns hang from the end of the body. From a chest, more of the body goes on.
+    pub(super) fn is_on_head(&self, tree: &BoneTree) -> bool {
+        let Some(hub) = tree.common_ancestor(&self.tops) else { return false };
+        let goes_on = |&child: &Bone| {
+            let is_in_pair = self.tops.iter().any(|&top| tree.is_within(top, child));
+            let is_heavy = tree[child].branch_weight >= 0.7 * tree[hub].weight;
+            let is_bone = !tree[child].is_marker && !tree.is_attachment(child);
+            !is_in_pair && !tree.is_lateral(child) && is_bone && is_heavy
+        };
+        !tree.children(hub).iter().any(goes_on)
     }
 
     /// Whether the names give it a thigh or a shin, and not only a pelvis or a foot.
@@ -171,6 +186,20 @@ impl BranchPair {
     }
 }
 
+/// The nodes that cut each long bone into equal halves. One alone may be a straight knee, so it takes two.
+fn subdivisions(tree: &BoneTree, path: &[Bone]) -> Vec<usize> {
+    let mut midpoints: Vec<usize> = Vec::new();
+    for (index, nodes) in (1..).zip(path.windows(3)) {
+        let before = tree[nodes[1]].position - tree[nodes[0]].position;
+        let after = tree[nodes[2]].position - tree[nodes[1]].position;
+        let is_midpoint = before.distance(after) < 0.03 * before.length();
+        if is_midpoint && midpoints.last() != Some(&(index - 1)) {
+            midpoints.push(index);
+        }
+    }
+    if midpoints.len() > 1 { midpoints } else { Vec::new() }
+}
+
 /// The likeliest pairs of limbs, of any kind.
 pub(super) fn likely_pairs(tree: &BoneTree) -> Vec<BranchPair> {
     let mut tops = tops_by_shape(tree);
@@ -185,6 +214,19 @@ pub(super) fn likely_pairs(tree: &BoneTree) -> Vec<BranchPair> {
     };
     pairs.order_by(|a, b| unlikeliness(a).total_cmp(&unlikeliness(b)));
     pairs.truncate(MOST_PAIRS);
+    // Fingers and toes come in twos as well.
+    let is_digit = |pair: &BranchPair| {
+        pairs.iter().any(|limb| {
+            limb.doubt < 0.5
+                && limb.length > 2.5 * pair.length
+                && limb.overlaps(tree, pair)
+                && !pair.tops.iter().any(|&top| tree.is_within(limb.tops[0], top))
+        })
+    };
+    let are_digits: Vec<bool> = pairs.iter().map(is_digit).collect();
+    for (pair, is_digit) in pairs.iter_mut().zip(are_digits) {
+        pair.doubt += 1.5 * f32::from(is_digit && pair.named_vane().is_none());
+    }
     pairs
 }
 
@@ -301,7 +343,13 @@ fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
         let tolerance = own_share * tree.offset(one) + limb_share * tree.limb_length;
         let candidates = second_side.iter().map(|&other| [one, other]);
         let alike = candidates.filter(|pair| mismatch(pair) <= tolerance);
-        best(alike, |pair| shorter_extent(pair) - 2.0 * mismatch(pair))
+        // Several of a spider's legs may start from one place, so the next joint tells them apart.
+        let off_mirror = |pair: &NodePair| {
+            let [own, other] =
+                pair.map(|bone| tree[tree.main_child(bone).unwrap_or(bone)].position);
+            tree.mirror.map_or(0.0, |plane| plane.mirrored(own).distance(other))
+        };
+        best(alike, |pair| shorter_extent(pair) - 2.0 * mismatch(pair) - 4.0 * off_mirror(pair))
     };
     let mut pairs: Vec<_> = first_side.into_iter().filter_map(with_match).collect();
     pairs.order_by(|a, b| shorter_extent(b).total_cmp(&shorter_extent(a)));

@@ -250,11 +250,25 @@ impl LooseBone {
                     .push((if is_joined { 0.0 } else { distance + f32::MIN_POSITIVE }, other));
             }
         }
-        neighbours.order_by(|a, b| a.0.total_cmp(&b.0));
-        neighbours.truncate(MOST_NEIGHBOURS);
+        if neighbours.len() > MOST_NEIGHBOURS {
+            neighbours.select_nth_unstable_by(MOST_NEIGHBOURS, |a, b| {
+                a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+            });
+            neighbours.truncate(MOST_NEIGHBOURS);
+        }
         for (misfit, other) in &mut neighbours {
             // The middle of the body does not hang from one side of it.
-            let is_backward = node.label.side.is_none() && tree[*other].label.twin.is_some();
+            let from_centre = |bone: Bone| {
+                body.shape(bone)
+                    .map_or(0.0, |shape| shape.bounds.centre().distance(body.bounds.centre()))
+            };
+            let is_outward = node.label.side.is_some()
+                && tree[*other].label.side.is_some()
+                && from_centre(*other) > from_centre(self.bone)
+                && !body.continues(self.bone, *other)
+                && body.continues(*other, self.bone);
+            let is_backward =
+                is_outward || (node.label.side.is_none() && tree[*other].label.twin.is_some());
             // Of skins that all hold the joint, the nearest bone's is the likeliest.
             let apart = tree.distance(self.bone, *other) / body.size;
             *misfit = body.misfit(self.bone, *other)

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
 use super::fingers::fingers_on_forearm;
 use super::found_body::{FoundBody, FoundLimb, FoundTrunk};
 use super::tree::{BoneTree, best};
+
+/// Each rider is a component, which takes time on every frame.
+const MOST_RIDERS: usize = 400;
 
 /// The bones of the components that have been described.
 #[derive(Default)]
@@ -18,15 +22,23 @@ pub(super) struct DescribedBones {
     pub claimed: BTreeSet<Bone>,
     /// Those of them that a limb takes along wherever they hang.
     pub followers: BTreeSet<Bone>,
+    /// Bones that hang apart from the body, and that there was no room to carry.
+    pub left_loose: Vec<Bone>,
 }
 
-/// Each such bone, with the one that carries it.
+pub(super) struct Riders {
+    /// Each bone, with the one that carries it.
+    pub carried: BTreeMap<Bone, Bone>,
+    /// The lightest, if there are more than [`MOST_RIDERS`].
+    pub left_over: Vec<Bone>,
+}
+
 pub(super) fn find_riders(
     tree: &BoneTree,
     body: &FoundBody,
     trunk: &FoundTrunk,
     described: &DescribedBones,
-) -> BTreeMap<Bone, Bone> {
+) -> Riders {
     let mut riders = BTreeMap::new();
     for bone in tree.bones().filter(|&bone| !tree.is_end_point(bone) && tree.may_deform(bone)) {
         if let Some(parent) =
@@ -52,13 +64,18 @@ pub(super) fn find_riders(
     for bone in later_joints.chain(&described.followers) {
         riders.remove(bone);
     }
-    let bones: Vec<Bone> = riders.keys().copied().collect();
+    let mut bones: Vec<Bone> = riders.keys().copied().collect();
+    bones.order_by(|&a, &b| tree[b].branch_weight.total_cmp(&tree[a].branch_weight));
+    let left_over = bones.split_off(bones.len().min(MOST_RIDERS));
+    for bone in &left_over {
+        riders.remove(bone);
+    }
     for bone in bones {
         if waits_for_itself(tree, described, &riders, bone) {
             riders.remove(&bone);
         }
     }
-    riders
+    Riders { carried: riders, left_over }
 }
 
 /// Whether placing a rider's carrier needs the rider to have been placed. A bone waits for its parent

@@ -3,15 +3,16 @@
 //! Each pair is scored as a biped's legs, with the best arms for them, and each two pairs as a
 //! quadruped's legs. A higher score is likelier. Three pairs or more that stand together beat both.
 
+use flexor::anatomy::Role;
 use flexor::{Bone, Vec3};
 
 use super::clips::ClipPoses;
 use super::floor::Floor;
-use super::found_body::{FoundBody, LimbType};
+use super::found_body::FoundBody;
 use super::labels::LimbFamily;
 use super::legs::{add_rows_of_legs, add_two_legs};
 use super::many_legs::find_many_legs;
-use super::other_limbs::is_flat;
+use super::other_limbs::{add_limbs, is_flat};
 use super::pairs::BranchPair;
 use super::tree::{BoneTree, best, is_scene_axis, snapped};
 
@@ -50,7 +51,10 @@ pub(super) fn standing_body(
     floor: &Floor,
     clips: &ClipPoses,
 ) -> Option<FoundBody> {
-    let is_on_floor = pairs.iter().any(|pair| pair.doubt < 1.5 && floor.is_under(tree, pair));
+    // Joints alone may lie level with the floor by chance, but a skin that rests on it was put there.
+    let has_skin = tree.is_at_rest && tree.bones().any(|bone| tree.skin.shape(bone).is_some());
+    let is_on_floor = (has_skin && floor.bears_figure())
+        || pairs.iter().any(|pair| pair.doubt < 1.5 && floor.is_under(tree, pair));
     let scorer = FigureScorer { tree, pairs, floor, is_on_floor };
     let mut candidates = Vec::new();
     let may_be_limbs = |pair: &&BranchPair| pair.named_vane().is_none();
@@ -77,9 +81,12 @@ pub(super) fn standing_body(
     match figure.limbs {
         FigureLimbs::Biped { legs, arms } => {
             add_two_legs(&mut body, tree, legs);
-            // Flat ones are left to be found as wings.
-            if let Some(arms) = arms.filter(|arms| !is_flat(tree, arms)) {
-                body.add_pair(tree, arms, LimbType::Arm, &arms.as_arm.joints);
+            match arms {
+                Some(wings) if is_flat(tree, wings) => {
+                    add_limbs(&mut body, tree, wings, Role::Wing)
+                }
+                Some(arms) => add_limbs(&mut body, tree, arms, Role::Arm),
+                None => {}
             }
         }
         FigureLimbs::Quadruped(pairs) => add_rows_of_legs(&mut body, tree, clips, pairs.to_vec()),
@@ -167,11 +174,7 @@ impl<'a> FigureScorer<'a> {
         let scored = candidates.filter_map(|arms| Some((arms, self.arms_score(arms, legs, up)?)));
         let (arms, arms_score) =
             best(scored, |(_, score)| *score).filter(|(_, score)| *score > 0.0).unzip();
-        // A fish's fins slope down from its body, but bear nothing.
-        let may_be_fins = arms.is_none()
-            && by_names <= 0.0
-            && steepness < 0.7
-            && !self.floor.is_under(self.tree, legs);
+        let may_be_fins = arms.is_none() && self.may_be_fins(legs, up);
         let score = legs_score + arms_score.unwrap_or(0.0) - f32::from(may_be_fins);
         Some(FigureCandidate { limbs: FigureLimbs::Biped { legs, arms }, up, score })
     }
@@ -197,7 +200,13 @@ impl<'a> FigureScorer<'a> {
                 && (self.top(other) - self.top(legs)).dot(trunk) > 0.5 * trunk.length_squared()
         };
         let most_for_size = if arms.named_as(LimbFamily::Arm) > 0.0 { 0.3 } else { 1.0 };
-        let misfit = arms.doubt + arms.as_arm.cost + self.misalignment(legs, arms)?;
+        // A long pair on the trunk is a pair of arms, however oddly it is jointed.
+        let is_long = arms.length > 0.6 * tree.limb_length && arms.doubt < 0.3;
+        let cost = arms.as_arm.cost.min(if is_long { 1.1 } else { f32::INFINITY });
+        let is_hair =
+            tree.has_weights && arms.named_as(LimbFamily::Arm) <= 0.0 && arms.is_on_head(tree);
+        let misfit =
+            arms.doubt + cost + 0.8 * f32::from(is_hair) + self.misalignment(legs, arms)?;
         let score = 1.8 + arms.named_as(LimbFamily::Arm)
             - misfit
             - (0.6 * (arm_length / USUAL_ARM).ln().powi(2)).min(most_for_size)
@@ -269,6 +278,25 @@ impl<'a> FigureScorer<'a> {
         self.trunk_lies_level(one, other) && is_held_out(one) && is_held_out(other) && end_alike
     }
 
+    /// A fish's fins slope down from its body, but are nearly straight and bear nothing.
+    fn may_be_fins(&self, pair: &BranchPair, up: Vec3) -> bool {
+        pair.named_as(LimbFamily::Leg) <= 0.0
+            && self.height(pair, up) < 0.7 * pair.length
+            && pair.bend(self.tree) < 0.7
+            && !self.floor.is_under(self.tree, pair)
+    }
+
+    /// Whether two pairs with no names hang side by side from one waist, with a pair of arms high above.
+    fn has_upright_arms(&self, one: &BranchPair, other: &BranchPair, up: Vec3) -> bool {
+        let waist = self.top(one).midpoint(self.top(other));
+        let is_above = |arms: &BranchPair| {
+            let rise = (self.top(arms) - waist).dot(up);
+            arms.doubt < 0.5 && arms.length > 0.5 * one.length && rise > 0.4 * one.length
+        };
+        let is_short = self.top(one).distance(self.top(other)) < 0.4 * one.length;
+        is_short && !(one.is_named_leg() && other.is_named_leg()) && self.pairs.iter().any(is_above)
+    }
+
     fn quadruped(&self, one: &'a BranchPair, other: &'a BranchPair) -> Option<FigureCandidate<'a>> {
         let tree = self.tree;
         let up = self.up_on_all_fours(one, other)?;
@@ -295,7 +323,11 @@ impl<'a> FigureScorer<'a> {
             };
             rival.doubt < 1.0 && rival.named_vane().is_none() && is_below(one) && is_below(other)
         };
+        let is_upright = self.has_upright_arms(one, other, up);
         let score = 0.5 + legs_score(one) + legs_score(other) + 0.4 * slenderness
+            - 3.0 * f32::from(is_upright)
+            - 3.0 * f32::from(self.may_be_fins(one, up) && self.may_be_fins(other, up))
+            + 0.4 * one.across(tree, one.upper).normalize_or_zero().x.abs()
             - 3.0 * f32::from(self.pairs.iter().any(is_lower))
             - self.misalignment(one, other)?;
         Some(FigureCandidate { limbs: FigureLimbs::Quadruped([one, other]), up, score })

@@ -29,29 +29,33 @@ impl MirrorPlane {
             let moves_skin = node.weight > 0.0 || tree.skin.shape(bone).is_some();
             !node.is_attachment && if tree.has_weights { moves_skin } else { tree.may_deform(bone) }
         };
-        let joints: Vec<Vec3> =
-            tree.bones().filter(is_bone).map(|bone| tree[bone].position).collect();
-        let bounds = Bounds::round(joints.iter().copied())?;
+        // Two sides are equally deep in the hierarchy, which the two halves of a snake are not.
+        let mut depths = vec![0; tree.nodes.len()];
+        for &bone in tree.hierarchy.order() {
+            depths[bone.index()] = tree.parent(bone).map_or(0, |parent| depths[parent.index()] + 1);
+        }
+        let joint = |bone: Bone| (tree[bone].position, depths[bone.index()]);
+        let joints: Vec<(Vec3, usize)> = tree.bones().filter(is_bone).map(joint).collect();
+        let bounds = Bounds::round(joints.iter().map(|(point, _)| *point))?;
         let tolerance = TOLERANCE * bounds.diagonal();
-        let cell = |point: Vec3| (point / tolerance).round().as_ivec3();
-        let cells: BTreeSet<[i32; 3]> =
-            joints.iter().map(|&joint| cell(joint).to_array()).collect();
-        let is_near_joint =
-            |point: Vec3| cells_round(cell(point).to_array()).any(|near| cells.contains(&near));
+        let cell = |point: Vec3| (point / tolerance).round().as_ivec3().to_array();
+        let cells: BTreeSet<_> =
+            joints.iter().map(|&(point, depth)| (cell(point), depth)).collect();
+        let is_near_joint = |point: Vec3, depth: usize| {
+            cells_round(cell(point)).any(|near| cells.contains(&(near, depth)))
+        };
 
         let [x, z] = [Vec3::X, Vec3::Z].map(|normal| {
             // A prop in one hand moves the middle of the box, but hardly the median.
-            let mut offsets: Vec<f32> = joints.iter().map(|joint| joint.dot(normal)).collect();
+            let mut offsets: Vec<f32> = joints.iter().map(|(point, _)| point.dot(normal)).collect();
             let middle = offsets.len() / 2;
             let median = *offsets.select_nth_unstable_by(middle, f32::total_cmp).1;
             let with_share = |offset: f32| {
                 let plane = Self { normal, offset, tolerance };
-                let lateral = joints.iter().filter(|&&joint| !plane.is_central(joint));
-                let mirrored =
-                    lateral.clone().filter(|&&joint| is_near_joint(plane.mirrored(joint)));
-                // A snake has no joint off its plane, and is as symmetric as can be.
-                let count = lateral.count();
-                (plane, if count == 0 { 1.0 } else { mirrored.count() as f32 / count as f32 })
+                let lateral = joints.iter().filter(|(point, _)| !plane.is_central(*point));
+                let has_image =
+                    |&&(point, depth): &&(Vec3, usize)| is_near_joint(plane.mirrored(point), depth);
+                (plane, lateral.clone().filter(has_image).count() as f32 / lateral.count() as f32)
             };
             best([median, bounds.centre().dot(normal)].map(with_share), |(_, share)| *share)
         });

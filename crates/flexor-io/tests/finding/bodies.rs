@@ -1,0 +1,193 @@
+//! Bodies of other builds than a person's or a dog's, and rigs whose hierarchy is not the body's.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use flexor::{Bone, Clip, Curve, Interpolation, Quat, Skeleton, Track, Vec3};
+use flexor_rig::{Character, Edit, Operation, Rig, Shot, find_figures, find_rig};
+
+use super::disguise::{Change, Names};
+use super::sketch::sketch;
+use super::{faults_after, found};
+
+/// Such a body is found with Y up, so these leave it so.
+const UPRIGHT: [Change; 4] = [Change::None, Change::BoneAxes, Change::Hundredth, Change::Mirrored];
+
+fn bodies() -> impl Iterator<Item = (String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/finding/bodies");
+    let files: BTreeSet<_> =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(files.len() >= 12);
+    files.into_iter().map(|file| {
+        let name = file.file_stem().unwrap().to_str().unwrap().to_owned();
+        (name, std::fs::read_to_string(file).unwrap())
+    })
+}
+
+#[test]
+fn every_build_is_found_with_names_and_without() {
+    let faults = bodies().flat_map(|(name, text)| {
+        let (character, expectations) = sketch(&text);
+        faults_after(
+            &[Names::Kept, Names::Stripped],
+            &UPRIGHT,
+            &name,
+            &character,
+            &expectations,
+            Vec3::Z,
+        )
+    });
+    let faults: Vec<_> = faults.collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn all_the_skin_goes_with_the_hips_once_the_legs_do() {
+    for (name, text) in bodies() {
+        let character = sketch(&text).0;
+        let rig = Rig::new(&character, &find_rig(&character).description).unwrap();
+        let Some(hips) = rig.hips().map(|hips| hips.name().to_owned()) else { continue };
+        let legs = rig.components().iter().filter(|component| component.has_foot());
+        let feet: Vec<String> = legs.map(|leg| leg.end_handle().path().to_owned()).collect();
+        let mut shot = Shot::new(rig);
+        let rest = shot.evaluate(0.0);
+        let shift = Vec3::new(0.3, 0.1, 0.5);
+        for handle in [&hips].into_iter().chain(&feet) {
+            let start = Shot::new(shot.rig().clone()).trail(handle, &[0.0]).unwrap()[0];
+            shot.apply(&Edit::new(0, handle, Operation::MoveTo(start + shift))).unwrap();
+        }
+        let posed = shot.evaluate(0.0);
+        let mesh = &character.meshes[0];
+        let [before, after] =
+            [&rest, &posed].map(|pose| character.posed_positions(mesh, pose.model()));
+        let lag = before.iter().zip(after).map(|(before, after)| after.distance(*before + shift));
+        // A leg that has been pulled straight may come back with its knee a little aside.
+        assert!(lag.fold(0.0, f32::max) < 0.03, "{name}");
+    }
+}
+
+#[test]
+fn a_leg_with_no_foot_ends_on_its_sole() {
+    let character = sketch(include_str!("bodies/no_hands_or_feet.txt")).0;
+    let description = find_rig(&character).description;
+    let tip = |name: &str| Vec3::from(description.components[name].tip.unwrap());
+    assert!(tip("leg.L").distance(Vec3::new(0.09, 0.0, 0.0)) < 0.02, "{}", tip("leg.L"));
+    assert!(tip("arm.R").distance(Vec3::new(-0.72, 1.43, -0.03)) < 0.02, "{}", tip("arm.R"));
+}
+
+#[test]
+fn what_is_a_guess_or_left_over_is_named() {
+    let unnamed = include_str!("bodies/fish.txt").replace("fin", "b");
+    let notes = find_rig(&sketch(&unnamed.replace("= b", "// ")).0).notes.join("\n");
+    assert!(notes.contains("No names say what `fin.L`, `fin.R`"), "{notes}");
+
+    let notes = find_rig(&sketch(include_str!("bodies/sleeve_and_ears.txt")).0).notes.join("\n");
+    assert!(notes.contains("`ear.L`, `ear.R` are no known part"), "{notes}");
+    assert!(notes.contains("`loose hand_ik.L`"), "{notes}");
+}
+
+/// Four like legs under a body with like ends, which only a clip can give a front.
+#[test]
+fn a_walk_shows_which_way_a_figure_faces() {
+    let table = "flesh 4\n. > a 0,50,0 > !x 0,60,0\n\
+        a > b{1|2} 16,46,30 > c{1|2} 16,24,30 > !x 16,0,30\n\
+        a > d{1|2} 16,46,-30 > e{1|2} 16,24,-30 > !x 16,0,-30";
+    for heading in [1.0, -1.0] {
+        let character = sketch(table).0;
+        let times: Vec<f32> = (0..=32).map(|key| key as f32 / 32.0).collect();
+        // A thigh swings to and fro, and the knee is bent while the leg goes toward the heading.
+        let track = |name: &str, radians: &dyn Fn(f32) -> f32| {
+            let turn = |time: &f32| Quat::from_rotation_x(radians(time * std::f32::consts::TAU));
+            let keys: Vec<Quat> = times.iter().map(turn).collect();
+            let curve = Curve::new(Interpolation::Linear, times.clone(), keys).unwrap();
+            Track::new(character.skeleton.find(name).unwrap()).with_rotation(curve)
+        };
+        let thighs =
+            ["b1", "b2", "d1", "d2"].map(|name| track(name, &|at| -0.4 * heading * at.sin()));
+        let shins =
+            ["c1", "c2", "e1", "e2"].map(|name| track(name, &|at| heading * at.cos().max(0.0)));
+        let walk = Clip::new("Walk", thighs.into_iter().chain(shins).collect::<Vec<_>>());
+        let forward = find_rig(&character.clone().with_clip(walk)).description.forward;
+        assert_eq!(forward, Some([0.0, 0.0, heading]));
+    }
+}
+
+#[test]
+fn each_of_two_figures_gets_its_own_rig() {
+    let one = sketch(include_str!("skeletons/mixamo.txt")).0;
+    let skeleton = &one.skeleton;
+    let count = skeleton.bone_count();
+    let parents = |shift: usize| {
+        skeleton.bones().map(move |bone| Some(skeleton.parent(bone)?.index() + shift))
+    };
+    let names = |prefix: &'static str| {
+        skeleton.bones().map(move |bone| format!("{prefix}{}", skeleton.name(bone)))
+    };
+    let mut rest = [skeleton.rest(), skeleton.rest()].concat();
+    rest[count].translation.x += 2.0;
+    let parents: Vec<_> = parents(0).chain(parents(count)).collect();
+    let names: Vec<_> = names("A:").chain(names("B:")).collect();
+    let mut both = Character::new(Skeleton::named(&parents, &rest, &names).unwrap());
+
+    for is_skinned in [false, true] {
+        for shift in [0, count].into_iter().filter(|_| is_skinned) {
+            let skin = &one.skins[0];
+            let joints: Vec<Bone> =
+                skin.joints().iter().map(|bone| Bone::new(bone.index() + shift)).collect();
+            let mut mesh = one.meshes[0].clone();
+            mesh.skin = Some(both.skins.len());
+            both.meshes.push(mesh);
+            both.skins.push(
+                flexor::Skin::new(&both.skeleton, joints, skin.inverse_binds().to_vec()).unwrap(),
+            );
+        }
+        let figures = find_figures(&both);
+        assert_eq!(figures.len(), 2);
+        for (figure, prefix) in figures.iter().zip(["A:", "B:"]) {
+            assert!(figure.figure.as_ref().unwrap().starts_with(prefix));
+            assert!(figure.notes[0].starts_with("The file holds 2 figures"));
+            assert_eq!(
+                found(&figure.description, "arm.L")[0],
+                format!("{prefix}mixamorig:LeftArm")
+            );
+            let mut bones = figure
+                .description
+                .components
+                .values()
+                .flat_map(|fields| fields.bones.iter().flatten());
+            assert!(bones.all(|bone| bone.starts_with(prefix)));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real characters"]
+fn the_wild_characters_are_found_as_labelled() {
+    let mut faults = Vec::new();
+    let characters = super::labelled_characters("wild/chains.json");
+    // Its meshes and clips are compressed, and its feet hang where only those can place them.
+    for (file, character, expectations) in
+        characters.filter(|(file, ..)| file != "wild/robot-meshopt.glb")
+    {
+        let description = find_rig(&character).description;
+        Rig::new(&character, &description).unwrap();
+        for expected in expectations {
+            // Its eyes, toes and knees face +Z, so the bones that it calls left are on its right.
+            let what = match expected
+                .what
+                .rsplit_once('.')
+                .filter(|_| file == "wild/platformer-robot.glb")
+            {
+                Some((limb, side)) => format!("{limb}.{}", if side == "L" { "R" } else { "L" }),
+                None => expected.what,
+            };
+            let wanted: Vec<&str> =
+                expected.bones.iter().map(|&bone| character.skeleton.name(bone)).collect();
+            if found(&description, &what) != wanted {
+                faults.push(format!("{file}: {what} is {:?}", found(&description, &what)));
+            }
+        }
+        assert_eq!(description.up, Some([0.0, 1.0, 0.0]), "{file}");
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
