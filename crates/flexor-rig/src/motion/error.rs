@@ -1,6 +1,6 @@
 //! Why a tool for whole clips refuses.
 
-use flexor::anatomy::BodyPart;
+use flexor::anatomy::{BodyPart, Role};
 
 use super::body_plan::BodyPlan;
 
@@ -14,16 +14,18 @@ pub enum MotionError {
     /// The character that is to move lacks these parts, given by their usual names.
     #[error("the character has no {}", with_advice(.0))]
     TargetLacks(Vec<String>),
-    /// One character walks on two legs and the other on four.
+    /// The two characters walk on different numbers of legs.
     #[error(
         "the clip is from a {}, but the character has no {}; a clip only fits a character with as many legs",
-        if *.source_is_biped { "biped" } else { "quadruped" },
+        figure_with(*.source_legs),
         with_advice(.missing)
     )]
     #[non_exhaustive]
     OtherBuild {
         /// Whether it is the clip's character that has two.
         source_is_biped: bool,
+        /// How many legs the clip's character has.
+        source_legs: usize,
         /// The parts that the clip needs, by their usual names.
         missing: Vec<String>,
     },
@@ -44,16 +46,28 @@ impl From<flexor::Error> for MotionError {
     }
 }
 
+fn figure_with(legs: usize) -> String {
+    match legs {
+        2 => "biped".to_owned(),
+        4 => "quadruped".to_owned(),
+        _ => format!("figure with {legs} legs"),
+    }
+}
+
 /// The missing parts, and the lines of a rig file that would give the last of them.
 fn with_advice(missing: &[String]) -> String {
     let example = missing.last().map_or("hips", String::as_str);
-    let is_leg_of = |plan: BodyPlan| plan.legs().iter().any(|leg| leg.to_string() == example);
-    let fields = if is_leg_of(BodyPlan::Biped) {
+    let is = |role: Role| example.starts_with(role.name());
+    let fields = if is(Role::Leg) {
         r#"kind = "limb" and bones = ["THIGH", "SHIN", "FOOT"]"#
-    } else if is_leg_of(BodyPlan::Quadruped) {
+    } else if BodyPlan::Quadruped.legs().iter().any(|leg| leg.to_string() == example) {
         r#"kind = "fold" and bones = ["UPPER", "LOWER", "CANNON", "FOOT"]"#
-    } else {
+    } else if is(Role::Wing) || is(Role::Fin) || is(Role::Arm) {
+        r#"kind = "limb" and bones = ["UPPER", "LOWER", "END"]"#
+    } else if is(Role::Hips) {
         r#"kind = "bone" and bones = ["PELVIS"]"#
+    } else {
+        r#"kind = "chain" and bones = ["FIRST", "SECOND", "THIRD"]"#
     };
     format!(
         "{} (a rig file supplies each, as in [components.{example:?}] with {fields})",

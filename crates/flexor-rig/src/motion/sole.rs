@@ -22,7 +22,9 @@ const SIDE_BY_SIDE: f32 = 0.1;
 pub(super) struct TrackedLeg {
     pub(super) component: Component,
     pub(super) length: f64,
-    /// Heel, ball and toe in the space of the foot bone.
+    /// The bone that rotates the sole: the foot, or the follower that orients it.
+    sole_bone: Bone,
+    /// Heel, ball and toe from the foot bone, in the axes of `sole_bone`.
     points_in_foot: [DVec3; 3],
     /// Where a leg with no foot bone ends, in the space of its last segment. Otherwise it is zero.
     end_in_foot: DVec3,
@@ -79,17 +81,22 @@ impl TrackedLeg {
         let mut rest = rest_scene(rig);
         let up = rig.up().as_dvec3();
         let track = |component: &Component| {
+            let limb = rig.anatomy().limb(component.part());
+            let foot = rest.get(last_bone(component));
+            let follower = limb.and_then(|limb| limb.end_bone.and(limb.followers.first()));
+            let sole_bone = follower.copied().unwrap_or(last_bone(component));
+            let scene_to_sole = rest.get(sole_bone).matrix.matrix3.inverse();
             let in_scene = PIVOTS
                 .map(|pivot| posed.pivot(component.name(), pivot).unwrap_or_default().as_dvec3());
             let mut in_bone = |bone, point| rest.get(bone).matrix.inverse().transform_point3(point);
-            let limb = rig.anatomy().limb(component.part());
             let ball = limb.and_then(|limb| limb.sole?.ball_bone);
             let tip = limb.filter(|limb| limb.end_bone.is_none()).map(|limb| limb.end.as_dvec3());
             let ground = in_scene[HEEL].dot(up).min(in_scene[TOE].dot(up));
             let mut leg = Self {
                 component: component.clone(),
                 length: f64::from(component.size()),
-                points_in_foot: in_scene.map(|point| in_bone(last_bone(component), point)),
+                sole_bone,
+                points_in_foot: in_scene.map(|point| scene_to_sole * (point - foot.position())),
                 end_in_foot: tip.map_or(DVec3::ZERO, |tip| in_bone(last_bone(component), tip)),
                 toes: ball.map(|bone| ToeBone { bone, tip: in_bone(bone, in_scene[TOE]) }),
                 clearances: in_scene.map(|point| point.dot(up) - ground),
@@ -101,18 +108,33 @@ impl TrackedLeg {
         rig.components().iter().filter(|component| component.has_foot()).map(track).collect()
     }
 
+    /// The same leg on a copy of its skeleton whose bones rest in the same places, but with the
+    /// scene's axes and no scale.
+    pub(super) fn with_scene_axes(&self, rig: &Rig) -> Self {
+        let axes = |bone: Bone| rig.figure().rest(bone).matrix.matrix3;
+        Self {
+            points_in_foot: self.points_in_foot.map(|point| axes(self.sole_bone) * point),
+            end_in_foot: axes(self.foot()) * self.end_in_foot,
+            toes: self.toes.map(|toes| ToeBone { tip: axes(toes.bone) * toes.tip, ..toes }),
+            rest: LegSample { foot_rotation: DQuat::IDENTITY, ..self.rest },
+            ..self.clone()
+        }
+    }
+
+    /// Puts the ground this much further under every point of the sole.
+    pub(super) fn thicken_sole(&mut self, thickness: f64) {
+        self.clearances = self.clearances.map(|clearance| clearance + thickness);
+    }
+
     /// The foot, or the last segment of a leg that has none.
     pub(super) fn foot(&self) -> Bone {
         last_bone(&self.component)
     }
 
-    pub(super) fn has_toes(&self) -> bool {
-        self.toes.is_some()
-    }
-
     pub(super) fn sample(&self, scene: &mut ScenePose) -> LegSample {
         let foot = scene.get(self.foot());
-        let points = self.points_in_foot.map(|point| foot.matrix.transform_point3(point));
+        let sole = scene.get(self.sole_bone);
+        let points = self.points_in_foot.map(|point| sole.matrix.matrix3 * point + foot.position());
         let bent_toe = match self.toes {
             Some(toes) => scene.get(toes.bone).matrix.transform_point3(toes.tip),
             None => points[TOE],
@@ -120,7 +142,7 @@ impl TrackedLeg {
         LegSample {
             hip: scene.get(self.component.bones()[0]).position(),
             ankle: foot.matrix.transform_point3(self.end_in_foot),
-            foot_rotation: foot.rotation,
+            foot_rotation: sole.rotation,
             points,
             bent_toe,
         }

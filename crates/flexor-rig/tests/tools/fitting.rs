@@ -7,12 +7,12 @@ use flexor_rig::{Edit, FaultKind, Operation, Shot, check_shot, fit_clip};
 
 use super::RiggedFigure;
 
-fn shared(file: &str) -> RiggedFigure {
+pub(super) fn shared(file: &str) -> RiggedFigure {
     let path = format!("{}/../../../shared/characters/gltf/{file}", env!("CARGO_MANIFEST_DIR"));
     RiggedFigure::found(Asset::open(&path, &ReadOptions::default()).unwrap().character().clone())
 }
 
-fn every_pose(figure: &RiggedFigure, clip: &Clip) -> Vec<Pose> {
+pub(super) fn every_pose(figure: &RiggedFigure, clip: &Clip) -> Vec<Pose> {
     let shot = figure.playing(clip);
     let last = (clip.seconds() * shot.fps() - 1e-3).ceil() as u16;
     shot.poses(&(0..=last).map(f32::from).collect::<Vec<_>>())
@@ -20,7 +20,7 @@ fn every_pose(figure: &RiggedFigure, clip: &Clip) -> Vec<Pose> {
 
 /// By frame, each leg's joints and the hips' height. The joints are in the hips' axes and measured
 /// from them, so that travel does not show. All are in leg lengths.
-fn stances(figure: &RiggedFigure, clip: &Clip) -> Vec<Vec<Vec3>> {
+pub(super) fn stances(figure: &RiggedFigure, clip: &Clip) -> Vec<Vec<Vec3>> {
     let legs = || figure.rig.components().iter().filter(|component| component.has_foot());
     let length = legs().next().unwrap().size();
     let hips = figure.rig.anatomy().hips.unwrap();
@@ -39,7 +39,7 @@ fn largest_gap(one: &[Vec3], other: &[Vec3]) -> f32 {
     one.iter().zip(other).map(|(one, other)| one.distance(*other)).fold(0.0, f32::max)
 }
 
-fn seam(stances: &[Vec<Vec3>]) -> f32 {
+pub(super) fn seam(stances: &[Vec<Vec3>]) -> f32 {
     largest_gap(&stances[0], &stances[stances.len() - 1])
 }
 
@@ -47,7 +47,7 @@ const PERIOD: u32 = 24;
 
 /// A gait of [`PERIOD`] frames, recorded for that long from frame `start`. Each foot rolls while it is
 /// down. In one period the body goes forward by `stride` leg lengths and turns by `turn` radians.
-fn gait(figure: &RiggedFigure, start: u32, stride: f32, turn: f32) -> Clip {
+pub(super) fn gait(figure: &RiggedFigure, start: u32, stride: f32, turn: f32) -> Clip {
     let rig = &figure.rig;
     let legs = || rig.components().iter().filter(|component| component.has_foot());
     let length = legs().next().unwrap().size();

@@ -1,9 +1,14 @@
 //! Fitting, foot locking, checks and ragdolls, which go by a rig's anatomy and never by its names.
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod builds;
 mod counterparts;
 mod fitting;
+mod real_fits;
 mod renamed;
+mod sketch;
+mod stored_poses;
+mod whole_body;
 
 use flexor::{Clip, Pose, PoseRecorder, Vec3};
 use flexor_rig::{Character, Edit, Operation, Rig, RigDescription, Role, Shot, find_rig};

@@ -4,12 +4,14 @@
 //! first are the last. So the corrections are found on several *plays* laid end to end, and the
 //! middle one's are used.
 
-use flexor::Pose;
 use flexor::glam::{DAffine3, DQuat, DVec3};
+use flexor::{Pose, Skeleton};
 
-use crate::Rig;
+use super::neutral::NeutralPose;
+use super::puppet::Puppet;
 use crate::motion::correction::EASE_SECONDS;
 use crate::motion::leg_motion::LegMotion;
+use crate::motion::series::envelope;
 use crate::motion::sole::LegSample;
 use crate::rotation::twist_about;
 use crate::scene::{ScenePose, SceneTransform};
@@ -20,6 +22,9 @@ const LOOP_TOLERANCE: f64 = 0.05;
 
 /// An ankle that ends this near, in leg lengths, was meant to end where it started.
 const CLOSED: f64 = 0.003;
+
+/// The radius of the filter that smooths a correction.
+const SMOOTHING_SECONDS: f64 = 0.06;
 
 /// A clip whose legs end in the pose that they start in.
 pub(super) struct Cycle {
@@ -33,16 +38,16 @@ pub(super) struct Cycle {
 }
 
 impl Cycle {
-    /// `None` if the source does not loop. Each character comes with its pose on every frame, and
-    /// `motion` is the source's.
+    /// `None` if the source does not loop. `motion` and `source_poses` are those of the source's
+    /// character, and `target_poses` those of the target's puppet.
     pub(super) fn find(
         motion: &LegMotion,
-        (source, source_poses): (&Rig, &[Pose]),
-        (target, target_poses): (&Rig, &[Pose]),
+        (source, source_poses): (&Puppet, &[Pose]),
+        (target, target_poses): (&Puppet, &[Pose]),
     ) -> Option<Self> {
         let period = source_poses.len().checked_sub(1).filter(|&period| period > 1)?;
-        let source_travel = travel(source, source_poses)?;
-        let target_travel = travel(target, target_poses)?;
+        let source_travel = travel(source, source.rig.skeleton(), source_poses)?;
+        let target_travel = travel(target, &target.skeleton, target_poses)?;
         let closes = motion.legs.iter().zip(&motion.samples).all(|(leg, samples)| {
             let expected = moved(&samples[0], source_travel);
             let last = &samples[period];
@@ -56,11 +61,17 @@ impl Cycle {
     }
 
     /// The source's legs through all the plays.
-    pub(super) fn source_motion(&self, rig: &Rig, poses: &[Pose], fps: f32) -> LegMotion {
+    pub(super) fn source_motion(
+        &self,
+        source: &NeutralPose<'_>,
+        poses: &[Pose],
+        fps: f32,
+    ) -> LegMotion {
+        let rig = &source.rig;
         let skeleton = rig.skeleton();
         let roots: Vec<_> =
             skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none()).collect();
-        let mut motion = LegMotion::new(rig, fps);
+        let mut motion = source.leg_motion(fps);
         for (frame, travelled) in self.frames(self.source_travel) {
             let mut pose = ScenePose::new(skeleton, poses[frame].clone());
             for &root in &roots {
@@ -105,7 +116,7 @@ impl Cycle {
 
     /// Applies a filter to values by frame, as if they went round for ever. The first and last
     /// frames are one, and count as the greater of their values.
-    pub(super) fn filtered(&self, values: &[f64], filter: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
+    fn filtered(&self, values: &[f64], filter: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
         let frames = self.frames(SceneTransform::IDENTITY);
         let at_seam = values[0].max(values[self.period]);
         let value = |(frame, _)| if frame == 0 { at_seam } else { values[frame] };
@@ -130,13 +141,31 @@ impl Cycle {
     }
 }
 
+/// Smooths corrections over time, and round the seam if the clip loops.
+pub(super) struct Smoothing<'a> {
+    cycle: Option<&'a Cycle>,
+    /// In frames.
+    radius: usize,
+}
+
+impl<'a> Smoothing<'a> {
+    pub(super) fn new(motion: &LegMotion, cycle: Option<&'a Cycle>) -> Self {
+        Self { cycle, radius: motion.frames_in(SMOOTHING_SECONDS) }
+    }
+
+    /// A smooth curve that is nowhere below these values, which are by frame, nor below 0.
+    pub(super) fn envelope(&self, values: &[f64]) -> Vec<f64> {
+        let smooth = |values: &[f64]| envelope(values, self.radius);
+        self.cycle.map_or_else(|| smooth(values), |cycle| cycle.filtered(values, smooth))
+    }
+}
+
 /// The turn about the vertical, and the shift, that take the hips from the first pose to the last.
-fn travel(rig: &Rig, poses: &[Pose]) -> Option<SceneTransform> {
-    let hips = rig.anatomy().hips?;
-    let hips_in = |pose: &Pose| ScenePose::new(rig.skeleton(), pose.clone()).get(hips);
+fn travel(puppet: &Puppet, skeleton: &Skeleton, poses: &[Pose]) -> Option<SceneTransform> {
+    let hips_in = |pose: &Pose| ScenePose::new(skeleton, pose.clone()).get(puppet.body.hips);
     let start = hips_in(poses.first()?);
     let end = hips_in(poses.last()?);
-    let up = rig.up().as_dvec3();
+    let up = puppet.rig.up().as_dvec3();
     let turn = twist_about(end.rotation * start.rotation.inverse(), up).to_radians();
     let rotation = DQuat::from_axis_angle(up, turn);
     let shift = end.position() - rotation * start.position();

@@ -3,33 +3,61 @@
 //! The *source* is the character that the clip was made on, and the *target* is the one that is to
 //! move. Two copies of one skeleton take a short cut, in `same_skeleton`. Otherwise:
 //!
-//! 1. `neutral` finds a standing pose for each, from which its motion is measured.
-//! 2. `rotations` gives each of the target's bones a rotation from the source's, and `folding`
-//!    keeps an animal's legs from going through shut.
-//! 3. `planting` places the hips and feet, and solves the legs to them. `cycle` keeps a loop closed.
-//! 4. `tail` raises a tail that would go through the floor.
+//! 1. `neutral` finds a standing pose and a floor for each, from which its motion is measured. It
+//!    draws on `standing`, `bind_pose`, `squaring`, `facing` and `footing`.
+//! 2. `puppet` and `hierarchy` make a plain skeleton of the target, in one piece, to work on.
+//! 3. On each frame, `rotations`, `hands` and `scaling` pose it as the source is posed, `travel`
+//!    places it, and `legs` and `folding` give each leg a pose that suits its build.
+//! 4. `planting` holds the feet and solves the legs to them. `cycle` keeps a loop closed.
+//! 5. `clearance` and `tail` keep the rest of the body's `surface` out of the floor, as far as the
+//!    source's `posture` is out of it.
 
+mod bind_pose;
+mod clearance;
 mod cycle;
+mod facing;
 mod folding;
+mod footing;
+mod hands;
+mod hierarchy;
+mod legs;
 mod matching;
 mod neutral;
+mod pairing;
 mod planting;
+mod posture;
+mod puppet;
 mod rotations;
 mod same_skeleton;
+mod scaling;
+mod squaring;
+mod standing;
+mod surface;
 mod tail;
+mod travel;
 
 use std::sync::Arc;
 
 use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
+use self::cycle::{Cycle, Smoothing};
+use self::legs::FittedLegs;
 pub(super) use self::matching::counterpart;
-use self::matching::{shared_body_plan, without_counterpart};
+use self::matching::{check_body_plans, matched_components, unmatched};
 use self::neutral::NeutralPose;
+use self::pairing::Pairing;
+use self::planting::FootPlanter;
+use self::posture::PostureGauge;
+use self::puppet::Puppet;
 use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
+use self::travel::{Travel, travelling_root};
 use super::error::MotionError;
+use crate::scene::ScenePose;
 use crate::{BakeOptions, Character, Component, Rig, Shot};
 
+/// The most frames that a clip's mean posture is taken from.
+const MEAN_FRAMES: usize = 200;
 /// A bone moves in a clip if it rotates by more than this from where it starts.
 const MIN_MOTION_RADIANS: f32 = 0.02;
 
@@ -39,22 +67,24 @@ const MIN_MOTION_RADIANS: f32 = 0.02;
 pub struct Fitted {
     /// The motion, with linear keys at the source's frames.
     pub clip: Clip,
-    /// The length of the character's legs over that of the source's. Travel is scaled by it.
+    /// How far the character travels for each unit that the source does. It is the ratio of their leg
+    /// lengths, or less where the source's step would be too long for it.
     pub scale: f32,
     /// The source's components, and bones that the clip moves, whose motion has nowhere to go.
     pub unused: Vec<String>,
-    /// The character's components for which the clip has nothing. They keep their rest pose.
+    /// The character's components for which the clip has nothing. They keep their rest pose, except
+    /// that arms hang down through a walk or a run.
     pub unmoved: Vec<String>,
 }
 
-/// Fits a clip of the `source` character to the `target`, biped to biped or quadruped to quadruped.
-/// Each character comes with the rig that was built on it.
+/// Fits a clip of the `source` character to the `target`, which must have the same body plan: two
+/// legs, four, six or more, or none. Any two figures with wings also fit. Each character comes with the rig that was built on it.
 ///
 /// Components correspond if they are the same [part](Component::part) of the body, whatever they are
 /// called. Those with no known role correspond if they have the same name.
 ///
 /// # Errors
-/// Either rig lacks hips or legs, or they have different numbers of legs.
+/// The two walk on different numbers of legs, or have no legs and no other part in common.
 pub fn fit_clip(
     clip: &Clip,
     source: (&Character, &Rig),
@@ -62,7 +92,7 @@ pub fn fit_clip(
 ) -> Result<Fitted, MotionError> {
     let (source_character, source_rig) = source;
     let (target_character, target_rig) = target;
-    let plan = shared_body_plan(source_rig, target_rig)?;
+    check_body_plans(source_rig, target_rig)?;
 
     let mut shot = Shot::new(source_rig.clone());
     shot.set_base(Some(clip.clone()));
@@ -71,20 +101,15 @@ pub fn fit_clip(
     let frames: Vec<f32> = (0..frame_count).map(|frame| frame as f32).collect();
     let source_poses = shot.poses(&frames);
 
-    let retargeted = match SameSkeleton::find(source_rig, target_rig, plan) {
+    let source = NeutralPose::of_source(source_character, source_rig, &source_poses)?;
+    let target = NeutralPose::of_target(target_character, target_rig)?;
+    let retargeted = match SameSkeleton::find((source_rig, &source), (target_rig, &target)) {
         Some(same) => RetargetedPoses {
             poses: source_poses.into_iter().map(|pose| same.target_pose(pose)).collect(),
             scale: same.scale,
             used_bones: same.source_bones(),
         },
-        None => {
-            let source = NeutralPose::of_source(source_character, source_rig, plan, &source_poses);
-            let target = NeutralPose::of_character(target_character, target_rig, plan);
-            let map = RotationMap::new(&source, &target);
-            let mut poses = planting::target_poses(&source, &target, &map, &source_poses, fps)?;
-            tail::raise_above(target_rig, target.floor(), &mut poses);
-            RetargetedPoses { poses, scale: map.scale, used_bones: map.source_bones() }
-        }
+        None => retarget(&source, &target, &source_poses, fps)?,
     };
 
     let mut recorder = PoseRecorder::new(target_rig.skeleton());
@@ -96,13 +121,15 @@ pub fn fit_clip(
     let times: Arc<[f32]> = frames.iter().map(time).collect();
     let fitted = Clip::new(clip.name(), recorder.into_tracks(&times)?);
 
-    let mut unused = without_counterpart(source_rig, target_rig);
+    let (used, moved): (Vec<_>, Vec<_>) =
+        matched_components(source_rig, target_rig).into_iter().unzip();
+    let mut unused = unmatched(source_rig, &used);
     unused.extend(unused_bones(clip, source_rig, &retargeted.used_bones));
     Ok(Fitted {
         clip: fitted.lasting(clip.seconds()).with_frame_rate(fps),
         scale: retargeted.scale as f32,
         unused,
-        unmoved: without_counterpart(target_rig, source_rig),
+        unmoved: unmatched(target_rig, &moved),
     })
 }
 
@@ -113,6 +140,77 @@ struct RetargetedPoses {
     scale: f64,
     /// The source's bones whose motion was read.
     used_bones: Vec<Bone>,
+}
+
+/// The fit between two different skeletons.
+fn retarget(
+    source: &NeutralPose<'_>,
+    target: &NeutralPose<'_>,
+    source_poses: &[Pose],
+    fps: f32,
+) -> Result<RetargetedPoses, MotionError> {
+    let in_scene = |pose: &Pose| ScenePose::new(source.rig.skeleton(), pose.clone());
+    let source_root = target.puppet.body.root.and_then(|_| travelling_root(source, source_poses));
+    let puppet = Puppet::new(&target.character, &target.rig, source_root.is_some())?;
+    let pairing = Pairing::new(source, target, &puppet);
+    let legs = FittedLegs::new(&pairing);
+    let mut map = RotationMap::new(&pairing);
+    legs.add_to(&mut map);
+    let is_gait = source.footing.as_ref().is_some_and(|footing| footing.is_gait);
+    if is_gait && target.is_upright && !source.is_upright {
+        let some_poses = source_poses.iter().step_by(source_poses.len().div_ceil(MEAN_FRAMES));
+        map.remove_mean_pitch(&mut some_poses.map(in_scene).collect::<Vec<_>>());
+    }
+    if is_gait && target.is_upright {
+        map.lower_spare_arms();
+    }
+    let travel = Travel::new(&pairing, &legs, source_root);
+    let gauge = PostureGauge::new(&pairing, legs.scale, travel.source_height);
+    let has_scale = scaling::has_scale(&pairing, source_poses);
+
+    // Each frame by itself.
+    let mut motion = source.leg_motion(fps);
+    let mut planter = FootPlanter::new(&pairing, &legs);
+    let mut poses = Vec::with_capacity(source_poses.len());
+    let mut postures = Vec::with_capacity(source_poses.len());
+    for source_pose in source_poses {
+        let mut source_pose = motion.add_frame(&source.rig, source_pose.clone());
+        let mut pose = map.target_pose(&mut source_pose);
+        if has_scale {
+            scaling::grow(&pairing, &map, &mut source_pose, &mut pose);
+        }
+        travel.apply(&mut source_pose, &mut pose);
+        let posture = gauge.measure(&mut source_pose);
+        planter.add_frame(&mut source_pose, &mut pose, posture);
+        postures.push(posture);
+        poses.push(pose.into_pose());
+    }
+
+    // Across frames. A figure that swims or flies has no floor to keep to.
+    if !legs.legs.is_empty() {
+        let cycle = Cycle::find(&motion, (&source.puppet, source_poses), (&puppet, &poses));
+        let smoothing = Smoothing::new(&motion, cycle.as_ref());
+        planter.hold_feet(&motion, source_poses, cycle.as_ref());
+        planter.solve(&mut poses, &postures, &smoothing, motion.cuts_after(0));
+        clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing);
+        tail::raise_above(&pairing, &mut poses);
+    }
+
+    let finish = |(pose, source_pose): (Pose, &Pose)| {
+        let mut pose = puppet.in_scene(pose);
+        hands::share_twist(&puppet, &mut pose);
+        let mut pose = puppet.character_pose(&mut pose);
+        if has_scale {
+            scaling::squash(&pairing, &map, &mut in_scene(source_pose), &mut pose);
+        }
+        pose.into_pose()
+    };
+    let mapped = map.bones().flat_map(|(_, mapped)| mapped.sources);
+    Ok(RetargetedPoses {
+        poses: poses.into_iter().zip(source_poses).map(finish).collect(),
+        scale: legs.scale,
+        used_bones: mapped.chain(legs.source_bones()).collect(),
+    })
 }
 
 /// The source's bones that rotate in the clip, are in no component, and carry nothing that was used.

@@ -1,255 +1,305 @@
-//! The pose in which a character stands square with its feet flat, from which its motion is measured.
+//! A character standing square with its feet flat, from which its motion is measured, and its floor.
 //!
-//! Usually that is the rest pose. But many files rest on a frame of a walk, and a capture's skeleton
-//! has no skin to show where its soles are. Vectors and rotations are in the scene.
+//! Usually that is the stored pose. But many files are stored on a frame of a walk, turned or sunk,
+//! and a capture has no skin to show where its soles are. Vectors are in the scene, and constants
+//! give lengths in leg lengths.
 
-use flexor::anatomy::{BodyPart, Role};
-use flexor::glam::{DQuat, DVec3};
-use flexor::{Bone, Pose, Transform};
+use std::borrow::Cow;
 
-use crate::motion::body_plan::{BodyPlan, first_joints, left_and_right};
-use crate::motion::series::quantile;
-use crate::motion::sole::{BALL, TrackedLeg, last_bone, rest_floor, rest_scene, stands_square};
-use crate::rotation::{angle_of, frame_along};
+use flexor::glam::DVec3;
+use flexor::{Bone, Clip, Pose};
+
+use super::facing::{forward_in, straight_ahead, yaw_between};
+use super::footing::Footing;
+use super::puppet::{Puppet, rotate_by};
+use super::squaring::{flatten_feet, is_upright};
+use super::standing::{Origin, standing_pose};
+use super::surface::Surface;
+use crate::motion::body_plan::leg_pairs;
+use crate::motion::error::MotionError;
+use crate::motion::leg_motion::LegMotion;
+use crate::motion::sole::{TrackedLeg, last_bone, rest_floor, rest_scene};
+use crate::rotation::exceeds_rounding;
 use crate::scene::ScenePose;
 use crate::{Character, Rig};
 
-/// An ankle is at standing height if it is lower on only this share of a clip's frames,
-const STANDING_QUANTILE: f64 = 0.1;
-/// give or take this many leg lengths.
-const STANDING_TOLERANCE: f64 = 0.01;
-/// An ankle that stays this many leg lengths above where it rests never lands.
-const AIRBORNE: f64 = 0.35;
-/// A foot that rests square is not tilted by more than this on a clip's evidence.
-const MAX_TILT_RADIANS: f64 = 0.7;
-/// A bind pose is in the scene's axes if its up and left have at least this cosine with the rig's.
-const SAME_AXES_COSINE: f64 = 0.8;
-/// How far a standing foot drops from ankle to ball, for each unit that it goes forward.
-const INSTEP_SLOPE: f64 = 0.45;
+/// How much is read: the frames of a clip that is fitted, and a target's own clips and their frames.
+const SOURCE_FRAMES: usize = 400;
+const TARGET_CLIPS: usize = 8;
+const TARGET_FRAMES: usize = 24;
+/// A clip stands on the floor that its skin shows if its feet dip no more than this, or hover this.
+const MAX_DIP: f64 = 0.1;
+const MAX_HOVER: f64 = 0.03;
+/// Two heights within this are one floor.
+pub(super) const SAME_FLOOR: f64 = 0.15;
+/// Where the soles are a guess, feet that come this near the floor are on it.
+const GUESSED_SOLE: f64 = 0.35;
+/// Skin that is modelled this far under the soles, such as a shadow or a base, is no part of the body.
+const BURIED: f64 = 0.05;
 
-/// A character standing square with its feet flat.
-pub(super) struct NeutralPose {
-    /// Its rig, built again with that as its rest pose.
+/// A character in its neutral pose.
+pub(super) struct NeutralPose<'a> {
+    /// The character and its rig, with that as their rest pose.
+    pub(super) character: Cow<'a, Character>,
     pub(super) rig: Rig,
-    pub(super) plan: BodyPlan,
-    /// In the order of [`BodyPlan::legs`].
-    pub(super) legs: Vec<StandingLeg>,
+    pub(super) puppet: Puppet,
+    /// For poses of a puppet.
+    pub(super) surface: Surface,
+    /// Those of [`leg_pairs`], in that order.
+    pub(super) legs: Vec<TrackedLeg>,
+    /// The height of the ground under each leg.
+    pub(super) floors: Vec<f64>,
+    pub(super) origin: Origin,
+    /// Whether it stands as a person does.
+    pub(super) is_upright: bool,
+    /// What a source's feet do in its clip.
+    pub(super) footing: Option<Footing>,
 }
 
-pub(super) struct StandingLeg {
-    pub(super) leg: TrackedLeg,
-    /// The height of the ground under it.
-    pub(super) floor: f64,
-}
-
-/// How a foot stands in a clip.
-struct PlantedFoot {
-    ankle_height: f64,
-    /// The scene's up, in the foot bone's axes.
-    up_in_foot: DVec3,
-}
-
-impl NeutralPose {
-    /// For a character with no clip to learn from.
-    pub(super) fn of_character(character: &Character, rig: &Rig, plan: BodyPlan) -> Self {
-        let rig = standing_square(character, rig, plan);
-        let legs = TrackedLeg::all(&rig);
-        // Only soles that were modelled where they rest say where the floor is.
-        let is_as_modelled = !character.meshes.is_empty() && rig.skeleton() == &character.skeleton;
-        let floor = if is_as_modelled { rest_floor(&legs, rig.up().as_dvec3()) } else { 0.0 };
-        Self::new(rig, plan, &legs, &|_| floor)
+impl<'a> NeutralPose<'a> {
+    /// For the character that is to move. Its own clips, if it has any, show how it stands.
+    pub(super) fn of_target(character: &'a Character, rig: &Rig) -> Result<Self, MotionError> {
+        let clips = character.clips.iter().filter(|clip| clip.seconds() > 0.0).take(TARGET_CLIPS);
+        let mut frames: Vec<ScenePose> = clips.flat_map(|clip| sampled(rig, clip)).collect();
+        let stored = Puppet::new(character, rig, false)?;
+        let (pose, origin) = standing_pose(character, &stored, &mut frames);
+        let first_clip = frames.chunks_mut(TARGET_FRAMES).next().unwrap_or_default();
+        let forward = straight_ahead(rig, first_clip, origin == Origin::Stored);
+        let rest = placed(&stored, pose, origin, forward);
+        let mut neutral = Self::new(character, rig, rest, origin, forward)?;
+        let floor = neutral.target_floor(&mut frames);
+        neutral.floors.fill(floor);
+        Ok(neutral)
     }
 
-    /// For a clip's own character. Where no skin shows the soles, or the rest pose is mid-stride, the
-    /// clip's `poses` show how the feet stand.
+    /// For a clip's own character, with its pose on each frame.
     pub(super) fn of_source(
-        character: &Character,
+        character: &'a Character,
         rig: &Rig,
-        plan: BodyPlan,
         poses: &[Pose],
-    ) -> Self {
-        let neutral = Self::of_character(character, rig, plan);
-        let rig = &neutral.rig;
-        let up = rig.up().as_dvec3();
-        let mut pose = rest_scene(rig);
-        let is_square = stands_square(rig, &mut pose);
-        if is_square && !character.meshes.is_empty() {
-            return neutral;
+    ) -> Result<Self, MotionError> {
+        let kept = poses.iter().step_by(poses.len().div_ceil(SOURCE_FRAMES).max(1));
+        let mut frames: Vec<_> =
+            kept.map(|pose| ScenePose::new(rig.skeleton(), pose.clone())).collect();
+        let stored = Puppet::new(character, rig, false)?;
+        let (mut pose, origin) = standing_pose(character, &stored, &mut frames);
+        if origin == Origin::Stored && character.meshes.is_empty() {
+            flatten_feet(&stored, &mut pose, &mut frames);
         }
-
-        let mut ankle_heights: Vec<(Bone, f64)> = Vec::new();
-        for StandingLeg { leg, .. } in &neutral.legs {
-            let Some(planted) = planted_foot(rig, leg, poses) else { continue };
-            let flatten = DQuat::from_rotation_arc(leg.rest.foot_rotation * planted.up_in_foot, up);
-            let rest_height = leg.rest.ankle.dot(up).max(0.0);
-            let lands = planted.ankle_height < rest_height + AIRBORNE * leg.length;
-            if lands && (!is_square || angle_of(flatten) < MAX_TILT_RADIANS) {
-                rotate_by(&mut pose, leg.foot(), flatten);
-                ankle_heights.push((leg.foot(), planted.ankle_height));
-            }
-        }
-        let rig = with_rest_pose(character, rig, pose.pose()).unwrap_or_else(|| rig.clone());
-        let legs = TrackedLeg::all(&rig);
-        Self::new(rig, plan, &legs, &|leg| {
-            let found = ankle_heights.iter().find(|(foot, _)| *foot == leg.foot());
-            found.map_or(0.0, |(_, height)| height - ankle_above_sole(leg, up))
-        })
+        let forward = straight_ahead(rig, &mut frames, origin == Origin::Stored);
+        let mut rest = placed(&stored, pose, origin, forward);
+        take_constant_size(&stored, poses, &mut rest);
+        let mut neutral = Self::new(character, rig, rest, origin, forward)?;
+        neutral.footing = Footing::new(&neutral.puppet, &neutral.legs, &mut frames);
+        neutral.floors = neutral.source_floors();
+        Ok(neutral)
     }
 
     fn new(
-        rig: Rig,
-        plan: BodyPlan,
-        all_legs: &[TrackedLeg],
-        floor_under: &dyn Fn(&TrackedLeg) -> f64,
-    ) -> Self {
-        let standing = |part: BodyPart| {
-            let leg = all_legs.iter().find(|leg| leg.component.part() == part)?;
-            Some(StandingLeg { leg: leg.clone(), floor: floor_under(leg) })
+        character: &'a Character,
+        rig: &Rig,
+        rest: Pose,
+        origin: Origin,
+        forward: DVec3,
+    ) -> Result<Self, MotionError> {
+        let is_as_given = *rest == *character.skeleton.rest() && forward == rig.figure().forward();
+        let reposed =
+            if is_as_given { None } else { with_rest_pose(character, rig, &rest, forward) };
+        let (character, rig) = match reposed {
+            Some((character, rig)) => (Cow::Owned(character), rig),
+            None => (Cow::Borrowed(character), rig.clone()),
         };
-        Self { rig, plan, legs: plan.legs().into_iter().filter_map(standing).collect() }
+        let puppet = Puppet::new(&character, &rig, false)?;
+        let all_legs = TrackedLeg::all(&rig);
+        let tracked = |part| all_legs.iter().find(|leg| leg.component.part() == part).cloned();
+        let mut legs: Vec<_> = leg_pairs(&rig).concat().into_iter().filter_map(tracked).collect();
+        let mut surface = Surface::new(&character, &puppet);
+        fit_soles_to_skin(&puppet, &mut surface, &mut legs);
+        Ok(Self {
+            is_upright: is_upright(&puppet, &mut puppet.rest()),
+            floors: vec![0.0; legs.len()],
+            footing: None,
+            character,
+            rig,
+            puppet,
+            surface,
+            legs,
+            origin,
+        })
     }
 
-    /// The height of the lowest ground under any foot.
+    /// The height of the lowest sole in the neutral pose.
+    pub(super) fn rest_floor(&self) -> f64 {
+        rest_floor(&self.legs, self.rig.figure().up())
+    }
+
+    /// The height of the lowest ground under any foot, or 0 with no legs.
     pub(super) fn floor(&self) -> f64 {
-        self.legs.iter().map(|standing| standing.floor).fold(f64::INFINITY, f64::min)
+        self.floors.iter().copied().reduce(f64::min).unwrap_or(0.0)
     }
 
-    /// The height from which that of the hips is measured, to be scaled by leg length. For a biped it
-    /// is that of the standing ankles, so that a straight leg stays straight. For a quadruped it is
-    /// that of the standing hips, so that it keeps its own crouch.
-    pub(super) fn reference_height(&self) -> f64 {
-        let up = self.rig.up().as_dvec3();
-        let height = |StandingLeg { leg, floor }: &StandingLeg| match self.plan {
-            BodyPlan::Biped => floor + ankle_above_sole(leg, up),
-            BodyPlan::Quadruped => floor + leg.rest.hip.dot(up) - leg.sole_height(&leg.rest, up),
+    /// The mean length of its legs, or else the figure's size.
+    pub(super) fn leg_length(&self) -> f64 {
+        let sum: f64 = self.legs.iter().map(|leg| leg.length).sum();
+        if self.legs.is_empty() { self.rig.figure().size } else { sum / self.legs.len() as f64 }
+    }
+
+    /// A motion with no frames yet, whose legs rest on this floor.
+    pub(super) fn leg_motion(&self, fps: f32) -> LegMotion {
+        let mut motion = LegMotion::new(&self.rig, fps);
+        let rise = self.floor() - self.rest_floor();
+        if rise.abs() > MAX_DIP * self.leg_length() {
+            for leg in &mut motion.legs {
+                leg.rest = leg.rest.with_foot_moved(motion.up * rise);
+            }
+        }
+        motion
+    }
+
+    /// Whether the soles were modelled where they are stored, and so say where the floor is.
+    fn has_modelled_soles(&self) -> bool {
+        self.origin == Origin::Stored && !self.character.meshes.is_empty()
+    }
+
+    /// Height 0, unless a skin's soles rest elsewhere and none of its clips stands at 0.
+    fn target_floor(&self, frames: &mut [ScenePose]) -> f64 {
+        let is_zero = |height: f64| height.abs() < SAME_FLOOR * self.leg_length();
+        let soles = self.rest_floor();
+        if self.character.meshes.is_empty() || is_zero(soles) {
+            return if self.has_modelled_soles() { soles } else { 0.0 };
+        }
+        let clips = frames.chunks_mut(TARGET_FRAMES);
+        let footings = clips.filter_map(|clip| Footing::new(&self.puppet, &self.legs, clip));
+        let grounds: Vec<f64> = footings.filter(|one| one.stands).map(|one| one.ground).collect();
+        if grounds.iter().copied().any(is_zero) {
+            0.0
+        } else if self.has_modelled_soles() {
+            soles
+        } else {
+            grounds.first().copied().unwrap_or(soles.min(0.0))
+        }
+    }
+
+    /// The ground that the clip's feet stand on. If they never do, as in a jump or a swim, it is the
+    /// one that the character is stored on.
+    fn source_floors(&self) -> Vec<f64> {
+        let stored = if self.has_modelled_soles() { self.rest_floor() } else { 0.0 };
+        let stored_floors = vec![stored; self.legs.len()];
+        let Some(footing) = &self.footing else { return stored_floors };
+        let length = self.leg_length();
+        let above = (footing.ground - stored) / length;
+        let is_zero = |height: f64| height.abs() < SAME_FLOOR * length;
+        let is_evident = footing.stands
+            || (footing.bears_body
+                && (above < 0.0 || (is_zero(footing.ground) && !is_zero(stored))));
+        let has_skin = !self.character.meshes.is_empty();
+        let by_ankles = footing.feet.iter().map(|foot| foot.ground_by_ankle);
+        let by_ankles = by_ankles.fold(f64::INFINITY, f64::min);
+        let is_on_stored =
+            |ground: f64| (-MAX_DIP..MAX_HOVER).contains(&((ground - stored) / length));
+        let keeps_stored = if has_skin {
+            is_on_stored(footing.ground) || is_on_stored(by_ankles) || !is_evident
+        } else {
+            above.abs() > GUESSED_SOLE && !is_evident
         };
-        let hind_legs = self.legs.iter().take(2);
-        hind_legs.map(height).sum::<f64>() / 2.0
+        if keeps_stored {
+            return stored_floors;
+        }
+        if has_skin {
+            let ground = by_ankles.min(footing.ground + MAX_DIP * length).max(footing.ground);
+            return vec![ground; self.legs.len()];
+        }
+        // Each guessed sole is off by its own amount. A foot that is far higher never lands.
+        let own_ground = |ground: f64| {
+            if ground - by_ankles < GUESSED_SOLE * length { ground } else { by_ankles }
+        };
+        footing.feet.iter().map(|foot| own_ground(foot.ground_by_ankle)).collect()
     }
+}
 
-    /// Midway between the hip joints in a pose of this character.
-    pub(super) fn hip_center(&self, pose: &mut ScenePose) -> DVec3 {
-        self.plan.hip_center(&self.rig, pose)
+/// Makes a leg with no foot stand on its skin, which goes on past the point where it ends. Skin that
+/// is then far under the soles is left out of the surface.
+fn fit_soles_to_skin(puppet: &Puppet, surface: &mut Surface, legs: &mut [TrackedLeg]) {
+    let up = puppet.rig.figure().up();
+    let mut rest = puppet.rest();
+    for leg in &mut *legs {
+        let Some(limb) = puppet.limb(leg.component.part()) else { continue };
+        let skin = surface.lowest(&mut rest, surface.stump(puppet, limb));
+        leg.thicken_sole((leg.sole_height(&leg.rest, up) - skin).clamp(0.0, leg.length));
+    }
+    if let Some(leg) = legs.first() {
+        surface.cut_below(&puppet.rig, rest_floor(legs, up) - BURIED * leg.length);
     }
 }
 
-fn ankle_above_sole(leg: &TrackedLeg, up: DVec3) -> f64 {
-    leg.rest.ankle.dot(up) - leg.sole_height(&leg.rest, up)
+/// Evenly spaced poses of a clip.
+fn sampled(rig: &Rig, clip: &Clip) -> Vec<ScenePose> {
+    let pose_at = |frame: usize| {
+        let mut pose = rig.skeleton().rest_pose();
+        clip.sample(clip.seconds() * frame as f32 / (TARGET_FRAMES - 1) as f32, &mut pose);
+        ScenePose::new(rig.skeleton(), pose)
+    };
+    (0..TARGET_FRAMES).map(pose_at).collect()
 }
 
-/// The mean of the frames on which the ankle is near its lowest, when the foot is taken to be flat.
-fn planted_foot(rig: &Rig, leg: &TrackedLeg, poses: &[Pose]) -> Option<PlantedFoot> {
-    let up = rig.up().as_dvec3();
-    let foot_in = |pose: &Pose| ScenePose::new(rig.skeleton(), pose.clone()).get(leg.foot());
-    let feet: Vec<_> = poses.iter().map(foot_in).collect();
-    let heights = feet.iter().map(|foot| foot.position().dot(up)).collect();
-    let ankle_height = quantile(heights, STANDING_QUANTILE)?;
-    let planted = feet.iter().filter(|foot| {
-        (foot.position().dot(up) - ankle_height).abs() < STANDING_TOLERANCE * leg.length
-    });
-    let up_in_foot = planted.map(|foot| foot.rotation.inverse() * up).sum::<DVec3>();
-    Some(PlantedFoot { ankle_height, up_in_foot: up_in_foot.try_normalize()? })
-}
-
-/// The rig on its own rest pose if that stands square; else on the bind pose if that does; else, for
-/// a biped, with its trunk set upright.
-fn standing_square(character: &Character, rig: &Rig, plan: BodyPlan) -> Rig {
-    if stands_square(rig, &mut rest_scene(rig)) {
-        return rig.clone();
+/// The character's pose for a standing one of its puppet, facing `forward`. Its hips are above the
+/// stored ones, and its lowest ankle is as high as the stored one.
+fn placed(puppet: &Puppet, mut pose: ScenePose, origin: Origin, forward: DVec3) -> Pose {
+    let rig = &puppet.rig;
+    let up = rig.figure().up();
+    let facing = match origin {
+        Origin::Stored => rig.figure().forward(),
+        _ => forward_in(rig, &mut pose),
+    };
+    let turn = yaw_between(facing, forward, up);
+    if origin != Origin::Stored || exceeds_rounding(turn) {
+        rotate_by(&mut pose, puppet.body.top, turn);
+        let legs = leg_pairs(rig).concat();
+        let lowest_ankle = |pose: &mut ScenePose| {
+            let ankles = legs.iter().filter_map(|&leg| puppet.limb(leg)).map(|leg| leg.end());
+            ankles.map(|ankle| pose.get(ankle).position().dot(up)).reduce(f64::min).unwrap_or(0.0)
+        };
+        let mut stored = puppet.rest();
+        let shift = puppet.hip_center(&mut stored) - puppet.hip_center(&mut pose);
+        let rise = lowest_ankle(&mut stored) - lowest_ankle(&mut pose);
+        puppet.move_body(&mut pose, shift.reject_from_normalized(up) + up * rise);
     }
-    let upright = || if plan == BodyPlan::Biped { upright_pose(rig) } else { None };
-    let pose = square_bind_pose(character, rig, plan).or_else(upright);
-    pose.and_then(|pose| with_rest_pose(character, rig, &pose)).unwrap_or_else(|| rig.clone())
+    puppet.character_pose(&mut pose).into_pose()
 }
 
-/// The rotations that the skin was bound in, if the figure stands square in them.
-fn square_bind_pose(character: &Character, rig: &Rig, plan: BodyPlan) -> Option<Pose> {
-    let mut bind_rotations = vec![None; rig.skeleton().bone_count()];
-    for skin in &character.skins {
-        for (joint, inverse_bind) in skin.joints().iter().zip(skin.inverse_binds()) {
-            let bind = Transform::from_matrix(inverse_bind.inverse());
-            *bind_rotations.get_mut(joint.index())? = Some(bind.rotation);
+/// A scale of the whole body that lasts all through a clip is the size that the figure has in it.
+fn take_constant_size(puppet: &Puppet, poses: &[Pose], rest: &mut Pose) {
+    let top = puppet.body.top;
+    let Some(first) = poses.first() else { return };
+    for bone in puppet.rig.skeleton().ancestors(top).chain([top]) {
+        let scale = first[bone].scale;
+        let is_same = |other: flexor::Vec3| (other / scale).abs_diff_eq(flexor::Vec3::ONE, 1e-3);
+        if !is_same(rest[bone].scale) && poses.iter().all(|pose| is_same(pose[bone].scale)) {
+            rest[bone].scale = scale;
         }
     }
-    let mut pose = rest_scene(rig);
-    for &bone in rig.skeleton().order() {
-        if let Some(rotation) = bind_rotations[bone.index()] {
-            rotate_to(&mut pose, bone, rotation.as_dquat());
-        }
-    }
-
-    // A skin may have been bound in other axes than the scene's. Its legs show which.
-    let [left_hip, right_hip] = first_joints(rig, &mut pose, plan.hind_legs())?;
-    let hind_legs = plan.hind_legs().into_iter().filter_map(|leg| rig.component_for(leg));
-    let sum_of_ankles: DVec3 = hind_legs.map(|leg| pose.get(last_bone(leg)).position()).sum();
-    let bound_up = (left_hip + right_hip - sum_of_ankles).normalize_or_zero();
-    let bound_left = left_hip - right_hip;
-    let up = rig.up().as_dvec3();
-    let left = rig.left().as_dvec3();
-    if bound_up.dot(up) < SAME_AXES_COSINE
-        || bound_left.normalize_or_zero().dot(left) < SAME_AXES_COSINE
-    {
-        let correction = frame_along(left, up) * frame_along(bound_left, bound_up).inverse();
-        rotate_by(&mut pose, rig.anatomy().hips?, correction);
-    }
-    stands_square(rig, &mut pose).then(|| pose.into_pose())
 }
 
-/// A biped with its hips and shoulders level and facing forward, one above the other, and its feet
-/// flat. The head stays as it looks.
-fn upright_pose(rig: &Rig) -> Option<Pose> {
-    let mut pose = rest_scene(rig);
-    let head = rig.head().map(last_bone);
-    let head_rotation = head.map(|head| pose.get(head).rotation);
-    let upright = frame_along(rig.left().as_dvec3(), rig.up().as_dvec3());
-    let legs = BodyPlan::Biped.hind_legs();
-    let arms = left_and_right(BodyPart::new(Role::Arm));
-
-    // The hips square the line between the legs, and then the spine squares that between the arms.
-    for (role, limbs) in [(Role::Hips, legs), (Role::Spine, arms)] {
-        let [left, right] = first_joints(rig, &mut pose, limbs)?;
-        let [left_shoulder, right_shoulder] = first_joints(rig, &mut pose, arms)?;
-        let trunk_up =
-            left_shoulder.midpoint(right_shoulder) - BodyPlan::Biped.hip_center(rig, &mut pose);
-        let correction = upright * frame_along(left - right, trunk_up).inverse();
-        let Some(component) = rig.component_for(BodyPart::new(role)) else { continue };
-        let share = DQuat::IDENTITY.slerp(correction, 1.0 / component.bones().len() as f64);
-        for &bone in component.bones() {
-            rotate_by(&mut pose, bone, share);
-        }
-    }
-    if let Some((head, rotation)) = head.zip(head_rotation) {
-        rotate_to(&mut pose, head, rotation);
-    }
-    flatten_feet(rig, &mut pose);
-    Some(pose.into_pose())
-}
-
-/// Points each foot forward, sloping down to its ball as a standing one does.
-fn flatten_feet(rig: &Rig, pose: &mut ScenePose) {
-    let left = rig.left().as_dvec3();
-    let standing_instep = rig.forward().as_dvec3() - INSTEP_SLOPE * rig.up().as_dvec3();
-    for leg in TrackedLeg::all(rig).iter().filter(|leg| leg.has_toes()) {
-        let sample = leg.sample(pose);
-        let instep = sample.points[BALL] - sample.ankle;
-        let correction = frame_along(standing_instep, left) * frame_along(instep, left).inverse();
-        rotate_by(pose, leg.foot(), correction);
-    }
-}
-
-/// The same rig on another rest pose, which the skin follows.
-fn with_rest_pose(character: &Character, rig: &Rig, pose: &Pose) -> Option<Rig> {
+/// The same character and rig on another rest pose, which the skin follows.
+fn with_rest_pose(
+    character: &Character,
+    rig: &Rig,
+    pose: &Pose,
+    forward: DVec3,
+) -> Option<(Character, Rig)> {
     let mut reposed = Character::new(rig.skeleton().with_rest(pose).ok()?);
     reposed.meshes.clone_from(&character.meshes);
     reposed.skins.clone_from(&character.skins);
 
     let mut description = rig.description().clone();
+    description.forward = Some(forward.as_vec3().into());
     // The rig's skeleton has these changes already, and they must not undo the new pose.
     description.rest.clear();
     // A description's points and directions are in the scene, so they go with their bones.
     let mut before = rest_scene(rig);
     let mut after = ScenePose::new(rig.skeleton(), pose.clone());
-    let mut motion_of = |bone| (after.get(bone) * before.get(bone).inverse()).matrix.as_affine3a();
+    let mut motion_of =
+        |bone: Bone| (after.get(bone) * before.get(bone).inverse()).matrix.as_affine3a();
     for (name, fields) in &mut description.components {
         let Some(component) = rig.component(name) else { continue };
         let of_first_bone = motion_of(component.bones()[0]);
@@ -262,16 +312,6 @@ fn with_rest_pose(character: &Character, rig: &Rig, pose: &Pose) -> Option<Rig> 
             *direction = of_first_bone.transform_vector3((*direction).into()).into();
         }
     }
-    Rig::new(&reposed, &description).ok()
-}
-
-/// Gives a bone this rotation in the scene, and leaves its translation alone.
-pub(super) fn rotate_to(pose: &mut ScenePose, bone: Bone, rotation: DQuat) {
-    let position = pose.get(bone).position();
-    pose.place(bone, position, rotation, f64::INFINITY);
-}
-
-fn rotate_by(pose: &mut ScenePose, bone: Bone, change: DQuat) {
-    let rotation = change * pose.get(bone).rotation;
-    rotate_to(pose, bone, rotation);
+    let rig = Rig::new(&reposed, &description).ok()?;
+    Some((reposed, rig))
 }

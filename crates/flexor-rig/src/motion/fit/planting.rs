@@ -1,205 +1,140 @@
-//! Where the hips and feet go, so that travel scales with the legs and planted feet stay planted.
+//! Where the feet go, so that planted feet stay planted, and how far the hips sink to let them.
 //!
-//! Vectors are in the target's scene, apart from those of a source's pose or sample.
+//! Vectors are in the target's scene, apart from those of a source's pose or sample. The target's
+//! poses are its puppet's.
 
+use flexor::Pose;
 use flexor::glam::DVec3;
-use flexor::{Clip, Pose, PoseRecorder};
 
-use super::cycle::Cycle;
-use super::folding::LegHinge;
-use super::neutral::{NeutralPose, StandingLeg};
-use super::rotations::RotationMap;
-use crate::motion::body_plan::BodyPlan;
+use super::cycle::{Cycle, Smoothing};
+use super::legs::{FittedLeg, FittedLegs};
+use super::pairing::Pairing;
+use super::posture::{Posture, trunk_bones};
 use crate::motion::contacts::{FootContact, GroundContacts};
 use crate::motion::correction::{HeldContact, eased_offsets, hip_drop};
-use crate::motion::error::MotionError;
 use crate::motion::leg_motion::LegMotion;
-use crate::motion::series::{envelope, smoothstep};
-use crate::motion::sole::{LegSample, rest_scene};
+use crate::motion::series::smoothstep;
+use crate::motion::sole::{LegSample, TrackedLeg};
 use crate::scene::ScenePose;
-use crate::{Edit, Operation, Shot};
 
-/// A source's sole within this many leg lengths of the floor is on it. A capture's sole is a guess,
-/// so it may also dip into the floor by this much.
+/// A source's sole within this many leg lengths of the floor is on it.
 const ON_FLOOR: f64 = 0.1;
 /// A foot this many leg lengths up is placed from its hip alone, and no longer from the floor.
 const CLEAR_OF_FLOOR: f64 = 0.5;
+/// A sole that is guessed from bones may dip this many leg lengths into the floor while it is down.
+const GUESSED_DIP: f64 = 0.05;
 /// A leg may always extend as far as it does at rest, up to this share of its length.
 const MAX_REST_EXTENSION: f64 = 0.97;
-/// The radius of the filter that smooths the drop of the hips.
-const HIP_SMOOTHING_SECONDS: f64 = 0.06;
+/// A leg of one bone bears the body once its goal is this share of its length below the hip.
+const RIGID_BEARING: f64 = 0.5;
 
-/// The target's pose for each of the source's.
-pub(super) fn target_poses(
-    source: &NeutralPose,
-    target: &NeutralPose,
-    map: &RotationMap,
-    source_poses: &[Pose],
-    fps: f32,
-) -> Result<Vec<Pose>, MotionError> {
-    let planter = FootPlanter {
-        source,
-        target,
-        map,
-        // A biped's legs point where the source's do.
-        hinges: match target.plan {
-            BodyPlan::Biped => Vec::new(),
-            BodyPlan::Quadruped => LegHinge::all(&target.rig),
-        },
-        up: target.rig.up().as_dvec3(),
-        source_rest_center: source.hip_center(&mut rest_scene(&source.rig)),
-        target_rest_center: target.hip_center(&mut rest_scene(&target.rig)),
-    };
-
-    // Each frame by itself: the body's pose, and a goal for each foot.
-    let mut source_motion = LegMotion::new(&source.rig, fps);
-    let mut poses = Vec::with_capacity(source_poses.len());
-    let mut goals_by_leg: Vec<Vec<LegSample>> = vec![Vec::new(); target.legs.len()];
-    for pose in source_poses {
-        let mut source_pose = source_motion.add_frame(&source.rig, pose.clone());
-        let mut target_pose = planter.body_pose(&mut source_pose);
-        for (leg, goals) in goals_by_leg.iter_mut().enumerate() {
-            goals.push(planter.foot_goal(leg, &mut source_pose, &mut target_pose));
-        }
-        poses.push(target_pose.into_pose());
-    }
-
-    // Across frames: take out the slides that this added, and see how far the hips must then drop.
-    let cycle = Cycle::find(&source_motion, (&source.rig, source_poses), (&target.rig, &poses));
-    let plays = cycle.as_ref().map(|cycle| cycle.source_motion(&source.rig, source_poses, fps));
-    let whole_motion = plays.as_ref().unwrap_or(&source_motion);
-    let contacts = GroundContacts::find(whole_motion);
-    let mut needed_drops = vec![0.0_f64; poses.len()];
-    for (leg, goals) in goals_by_leg.iter_mut().enumerate() {
-        let foot = source.legs[leg].leg.foot();
-        let Some(tracked) = source_motion.legs.iter().position(|other| other.foot() == foot) else {
-            continue;
-        };
-        let source_samples = &source_motion.samples[tracked];
-        let offsets_for = |goals: &[LegSample]| {
-            let samples = &whole_motion.samples[tracked];
-            planter.offsets_against_slides(whole_motion, samples, &contacts.of_leg[tracked], goals)
-        };
-        if let Some(cycle) = &cycle {
-            let offsets = offsets_for(&cycle.repeated_goals(goals));
-            let source_gap = cycle.source_gap(source_samples, source.legs[leg].leg.length);
-            cycle.correct_goals(goals, &offsets, planter.scaled_to_target(source_gap));
-        } else {
-            let offsets = offsets_for(goals);
-            for (goal, offset) in goals.iter_mut().zip(offsets) {
-                *goal = goal.with_foot_moved(offset);
-            }
-        }
-        for (frame, needed) in needed_drops.iter_mut().enumerate() {
-            *needed = needed.max(planter.needed_drop(leg, &source_samples[frame], &goals[frame]));
-        }
-    }
-    // A leading T-pose says nothing of how low the motion after it must go.
-    if source_motion.cuts_after(0) {
-        needed_drops[0] = 0.0;
-    }
-    let smooth = |drops: &[f64]| envelope(drops, source_motion.frames_in(HIP_SMOOTHING_SECONDS));
-    let drops = match &cycle {
-        Some(cycle) => cycle.filtered(&needed_drops, smooth),
-        None => smooth(&needed_drops),
-    };
-
-    let solve = |(frame, pose): (usize, Pose)| {
-        let ankles: Vec<DVec3> = goals_by_leg.iter().map(|goals| goals[frame].ankle).collect();
-        planter.solve_legs(pose, drops[frame], &ankles)
-    };
-    poses.into_iter().enumerate().map(solve).collect()
+/// Places the feet, first on each frame by itself and then across frames.
+pub(super) struct FootPlanter<'a> {
+    pairing: &'a Pairing<'a>,
+    legs: &'a FittedLegs<'a>,
+    /// By leg, then by frame.
+    goals: Vec<Vec<FootGoal>>,
 }
 
-/// Its methods take a leg by its index in both characters' [`NeutralPose::legs`].
-struct FootPlanter<'a> {
-    source: &'a NeutralPose,
-    target: &'a NeutralPose,
-    map: &'a RotationMap,
-    hinges: Vec<LegHinge>,
-    up: DVec3,
-    /// Midway between each one's hip joints at rest, in its own scene.
-    source_rest_center: DVec3,
-    target_rest_center: DVec3,
+#[derive(Clone, Copy)]
+struct FootGoal {
+    target: LegSample,
+    source: LegSample,
+    /// 1 while the source's foot is on the floor, and 0 while it is well clear of it.
+    on_floor: f64,
 }
 
-impl FootPlanter<'_> {
-    /// A vector of the source's, at the target's size and in its scene.
-    fn scaled_to_target(&self, vector: DVec3) -> DVec3 {
-        self.map.to_target * vector * self.map.scale
+impl<'a> FootPlanter<'a> {
+    pub(super) fn new(pairing: &'a Pairing<'a>, legs: &'a FittedLegs<'a>) -> Self {
+        Self { pairing, legs, goals: vec![Vec::new(); legs.legs.len()] }
     }
 
-    /// The target with the source's rotations, and its hips at the source's scaled travel and height.
-    fn body_pose(&self, source_pose: &mut ScenePose) -> ScenePose {
-        let mut pose = self.map.target_pose(source_pose);
-        self.hinges.iter().for_each(|hinge| hinge.limit(&mut pose));
-        let source_center = self.source.hip_center(source_pose);
-        let source_height =
-            source_center.dot(self.source.rig.up().as_dvec3()) - self.source.reference_height();
-        let height = self.target.reference_height() + self.map.scale * source_height;
-        let travel = self.scaled_to_target(source_center - self.source_rest_center);
-        let center =
-            (self.target_rest_center + travel).reject_from_normalized(self.up) + self.up * height;
-        let offset = center - self.target.hip_center(&mut pose);
-        self.move_hips(&mut pose, offset);
-        pose
-    }
+    /// Rotates the legs of the next frame, whose body is in its place, and notes a goal for each foot.
+    ///
+    /// That is as far from its hip as the source's foot is, to scale. Near the floor, its sole is also
+    /// as high as the source's, so that a foot of another shape neither floats nor sinks.
+    pub(super) fn add_frame(
+        &mut self,
+        source_pose: &mut ScenePose,
+        pose: &mut ScenePose,
+        posture: Posture,
+    ) {
+        let up = self.pairing.up;
+        for (index, leg) in self.legs.legs.iter().enumerate() {
+            let source = leg.source.sample(source_pose);
+            let source_height = self.source_sole_height(leg, &source);
+            let lift = source_height.abs() / leg.source.length;
+            let on_floor = 1.0 - smoothstep((lift - ON_FLOOR) / (CLEAR_OF_FLOOR - ON_FLOOR));
+            self.legs.rotate(leg, source_pose, pose, on_floor);
 
-    fn move_hips(&self, pose: &mut ScenePose, offset: DVec3) {
-        if let Some(hips) = self.target.rig.anatomy().hips {
-            let placed = pose.get(hips);
-            pose.place(hips, placed.position() + offset, placed.rotation, 0.0);
+            let sample = leg.target.sample(pose);
+            let ankle =
+                sample.hip + self.legs.hip_to_ankle(leg, source_pose, source.hip_to_ankle());
+            let goal = sample.with_foot_moved(ankle - sample.ankle);
+            let sole_height = leg.target.sole_height(&goal, up);
+            let (scale, weight) =
+                self.legs.recut.map_or((self.legs.scale, on_floor), |recut| (recut.feet, 1.0));
+            let height = self.pairing.target.floor() + scale * source_height;
+            let rise = ((height - sole_height) * weight).max(posture.floor - sole_height);
+            let target = goal.with_foot_moved(up * rise);
+            self.goals[index].push(FootGoal { target, source, on_floor });
         }
-        self.map.attach_detached_bones(pose);
     }
 
     /// How high the source's sole is above its floor.
-    fn source_sole_height(&self, leg: usize, source_sample: &LegSample) -> f64 {
-        let StandingLeg { leg, floor } = &self.source.legs[leg];
-        leg.sole_height(source_sample, self.source.rig.up().as_dvec3()) - floor
-    }
-
-    /// 1 while the source's foot is on the floor, and 0 while it is well clear of it.
-    fn floor_weight(&self, leg: usize, source_sample: &LegSample) -> f64 {
-        let leg_length = self.source.legs[leg].leg.length;
-        let height = self.source_sole_height(leg, source_sample).abs() / leg_length;
-        1.0 - smoothstep((height - ON_FLOOR) / (CLEAR_OF_FLOOR - ON_FLOOR))
-    }
-
-    /// The foot as far from its hip as the source's is, to scale. Near the floor, its sole is also as
-    /// high as the source's, so that a foot of another shape neither floats nor sinks.
-    fn foot_goal(
-        &self,
-        leg: usize,
-        source_pose: &mut ScenePose,
-        target_pose: &mut ScenePose,
-    ) -> LegSample {
-        let source_leg = &self.source.legs[leg].leg;
-        let target_leg = &self.target.legs[leg].leg;
-        let source_sample = source_leg.sample(source_pose);
-        let sample = target_leg.sample(target_pose);
-
-        let mut hip_to_ankle = self.scaled_to_target(source_sample.hip_to_ankle());
-        if self.target.plan == BodyPlan::Quadruped
-            && let Some(source_hips) = self.source.rig.anatomy().hips
-        {
-            // An animal keeps its own way of standing, which rotates with its body.
-            let difference_at_rest = target_leg.rest.hip_to_ankle()
-                - self.scaled_to_target(source_leg.rest.hip_to_ankle());
-            hip_to_ankle += self.map.delta(source_pose, source_hips) * difference_at_rest;
+    fn source_sole_height(&self, leg: &FittedLeg<'_>, sample: &LegSample) -> f64 {
+        let up = self.pairing.source.rig.figure().up();
+        let height = leg.source.sole_height(sample, up) - leg.source_floor;
+        let dip = -height - GUESSED_DIP * leg.source.length;
+        if self.pairing.source_surface.has_skin || dip <= 0.0 {
+            return height;
         }
-        let goal = sample.with_foot_moved(sample.hip + hip_to_ankle - sample.ankle);
+        // A long end marker goes through the floor as a lifted foot folds. The ankle shows the lift.
+        let rest = &leg.source.rest;
+        let ankle_lift = (sample.ankle - rest.ankle).dot(up) + leg.source.sole_height(rest, up)
+            - leg.source_floor;
+        (height + 2.0 * dip).min(ankle_lift).max(height)
+    }
 
-        let source_height = self.source_sole_height(leg, &source_sample);
-        let allowed_dip = ON_FLOOR * source_leg.length;
-        let source_height = if source_height > -allowed_dip {
-            source_height.max(0.0)
-        } else {
-            source_height + allowed_dip
-        };
-        let height = self.target.legs[leg].floor + self.map.scale * source_height;
-        let rise = height - target_leg.sole_height(&goal, self.up);
-        goal.with_foot_moved(self.up * rise * self.floor_weight(leg, &source_sample))
+    /// Takes out the slides that the goals have and the source has not. `motion` is the source's.
+    pub(super) fn hold_feet(
+        &mut self,
+        motion: &LegMotion,
+        source_poses: &[Pose],
+        cycle: Option<&Cycle>,
+    ) {
+        let plays = cycle
+            .map(|cycle| cycle.source_motion(self.pairing.source, source_poses, motion.fps as f32));
+        let whole_motion = plays.as_ref().unwrap_or(motion);
+        let contacts = GroundContacts::find(whole_motion);
+        for (index, leg) in self.legs.legs.iter().enumerate() {
+            let is_source = |other: &TrackedLeg| other.foot() == leg.source.foot();
+            let Some(tracked) = motion.legs.iter().position(is_source) else { continue };
+            let offsets_for = |goals: &[LegSample]| {
+                let samples = &whole_motion.samples[tracked];
+                self.offsets_against_slides(whole_motion, samples, &contacts.of_leg[tracked], goals)
+            };
+            let mut goals: Vec<LegSample> =
+                self.goals[index].iter().map(|goal| goal.target).collect();
+            if let Some(cycle) = cycle {
+                let offsets = offsets_for(&cycle.repeated_goals(&goals));
+                let source_gap = cycle.source_gap(&motion.samples[tracked], leg.source.length);
+                cycle.correct_goals(&mut goals, &offsets, self.scaled_to_target(source_gap));
+            } else {
+                let offsets = offsets_for(&goals);
+                for (goal, offset) in goals.iter_mut().zip(offsets) {
+                    *goal = goal.with_foot_moved(offset);
+                }
+            }
+            for (goal, held) in self.goals[index].iter_mut().zip(goals) {
+                goal.target = held;
+            }
+        }
+    }
+
+    /// A vector of the source's, at the target's size and in its scene.
+    fn scaled_to_target(&self, vector: DVec3) -> DVec3 {
+        self.pairing.to_target * vector * self.legs.scale
     }
 
     /// How far to move one foot's goals so that, through each contact, the point that is down moves
@@ -215,40 +150,107 @@ impl FootPlanter<'_> {
         for contact in contacts {
             let mut added_drift = contact.drift(goals);
             for (drift, source_drift) in added_drift.iter_mut().zip(contact.drift(source_samples)) {
-                *drift =
-                    (*drift - self.scaled_to_target(source_drift)).reject_from_normalized(self.up);
+                *drift = (*drift - self.scaled_to_target(source_drift))
+                    .reject_from_normalized(self.pairing.up);
             }
             held.push(HeldContact::new(source_motion, contact, &added_drift));
         }
         eased_offsets(source_motion, &held)
     }
 
-    /// How far the hips must drop for a leg to reach its goal, without being much straighter than the
-    /// source's. A foot in the air may fall short instead.
-    fn needed_drop(&self, leg: usize, source_sample: &LegSample, goal: &LegSample) -> f64 {
-        let source_leg = &self.source.legs[leg].leg;
-        let target_leg = &self.target.legs[leg].leg;
-        let length = target_leg.length;
-        let source_span = source_sample.hip_to_ankle().length() / source_leg.length * length;
-        let rest_span = target_leg.rest.hip_to_ankle().length().min(MAX_REST_EXTENSION * length);
-        let natural_span = source_span.max(rest_span).min(length);
-        hip_drop(goal.hip_to_ankle(), natural_span, length, self.up)
-            * self.floor_weight(leg, source_sample)
+    /// Lowers the hips as far as the legs need, or as a trunk that lies on the floor does, and brings
+    /// each foot to its goal. `opens_with_cut` says that the first frame is apart from the motion.
+    pub(super) fn solve(
+        &self,
+        poses: &mut [Pose],
+        postures: &[Posture],
+        smoothing: &Smoothing<'_>,
+        opens_with_cut: bool,
+    ) {
+        let Pairing { puppet, target, up, .. } = *self.pairing;
+        let drop_on = |frame: usize| {
+            let legs = self.legs.legs.iter().zip(&self.goals);
+            legs.map(|(leg, goals)| self.needed_drop(leg, &goals[frame])).fold(0.0, f64::max)
+        };
+        let mut drops: Vec<f64> = (0..poses.len()).map(drop_on).collect();
+        // A leading T-pose says nothing of how low the motion after it must go.
+        if opens_with_cut {
+            drops[0] = 0.0;
+        }
+        let drops = smoothing.envelope(&drops);
+        let trunk = trunk_bones(target);
+        for (frame, (stored, posture)) in poses.iter_mut().zip(postures).enumerate() {
+            let mut pose = puppet.in_scene(stored.clone());
+            let mut drop = drops[frame];
+            if posture.lying > 0.0 && self.pairing.target_surface.has_skin {
+                let clearance =
+                    self.pairing.target_surface.lowest(&mut pose, &trunk) - target.floor();
+                let gap = Some(clearance - posture.trunk_clearance).filter(|gap| gap.is_finite());
+                drop = drop.max(posture.lying * gap.unwrap_or(0.0));
+            }
+            puppet.move_body(&mut pose, -up * drop);
+            self.vault(&mut pose, frame);
+            for (leg, goals) in self.legs.legs.iter().zip(&self.goals) {
+                if !leg.limb.is_rigid() {
+                    self.reach(leg, &mut pose, goals[frame].target.ankle, posture.floor);
+                }
+            }
+            *stored = pose.into_pose();
+        }
     }
 
-    /// Lowers the hips, then moves each foot to its place as an edit over that pose would.
-    fn solve_legs(&self, pose: Pose, drop: f64, ankles: &[DVec3]) -> Result<Pose, MotionError> {
-        let rig = &self.target.rig;
-        let mut lowered = ScenePose::new(rig.skeleton(), pose);
-        self.move_hips(&mut lowered, -self.up * drop);
-        let mut recorder = PoseRecorder::new(rig.skeleton());
-        recorder.record(lowered.pose());
-        let mut shot = Shot::new(rig.clone());
-        shot.set_base(Some(Clip::new("", recorder.into_tracks(&[0.0].into())?)));
-        for (standing, ankle) in self.target.legs.iter().zip(ankles) {
-            let foot = standing.leg.component.end_handle().path();
-            shot.apply(&Edit::new(0, foot, Operation::MoveTo(ankle.as_vec3())))?;
+    /// How far the hips must drop for a leg to reach its goal, without being much straighter than the
+    /// source's. A foot in the air may fall short instead.
+    fn needed_drop(&self, leg: &FittedLeg<'_>, goal: &FootGoal) -> f64 {
+        let length = leg.target.length;
+        let source_span = goal.source.hip_to_ankle().length() / leg.source.length * length;
+        let rest_span = leg.target.rest.hip_to_ankle().length().min(MAX_REST_EXTENSION * length);
+        let natural_span = leg.usual_span(source_span).max(rest_span).min(length);
+        hip_drop(goal.target.hip_to_ankle(), natural_span, length, self.pairing.up) * goal.on_floor
+    }
+
+    /// The height of the lowest skin on a leg that has no foot. It is infinite for any other.
+    fn stump_height(&self, leg: &FittedLeg<'_>, pose: &mut ScenePose) -> f64 {
+        let surface = self.pairing.target_surface;
+        surface.lowest(pose, surface.stump(self.pairing.puppet, leg.limb))
+    }
+
+    /// Brings a foot to its goal. The end of a stump is raised by as much as its rim would dig in.
+    fn reach(&self, leg: &FittedLeg<'_>, pose: &mut ScenePose, goal: DVec3, floor: f64) {
+        leg.limb.reach(pose, goal);
+        let depth = floor - self.stump_height(leg, pose);
+        if depth > 0.0 {
+            leg.limb.reach(pose, goal + self.pairing.up * depth);
         }
-        Ok(shot.pose(0.0))
+    }
+
+    /// Legs of one bone cannot shorten, so each points to over or under its goal, and the body rides
+    /// on the one that reaches lowest, as a pair of compasses does.
+    fn vault(&self, pose: &mut ScenePose, frame: usize) {
+        let up = self.pairing.up;
+        let mut lowest_goal = f64::INFINITY;
+        let mut lowest_end = f64::INFINITY;
+        for (leg, goals) in self.legs.legs.iter().zip(&self.goals) {
+            let goal = &goals[frame].target;
+            lowest_goal = lowest_goal.min(leg.target.sole_height(goal, up));
+            if !leg.limb.is_rigid() {
+                continue;
+            }
+            let hip = pose.get(leg.limb.joints[0]).position();
+            let length = pose.get(leg.limb.end()).position().distance(hip);
+            let aside = (goal.ankle - hip).reject_from_normalized(up);
+            let below = (length * length - aside.length_squared()).max(0.0).sqrt();
+            let bearing = smoothstep((hip - goal.ankle).dot(up) / (RIGID_BEARING * length));
+            leg.limb.reach(pose, goal.ankle.lerp(hip + aside - up * below, bearing));
+
+            let sole = leg.target.sole_height(&leg.target.sample(pose), up);
+            lowest_end = lowest_end.min(sole).min(self.stump_height(leg, pose));
+        }
+        // Legs that can bend are left to reach down by themselves.
+        let all_are_rigid = self.legs.legs.iter().all(|leg| leg.limb.is_rigid());
+        let rise = lowest_goal - lowest_end;
+        if rise > 0.0 || all_are_rigid {
+            self.pairing.puppet.move_body(pose, up * rise);
+        }
     }
 }

@@ -4,9 +4,9 @@ use flexor::Pose;
 use flexor::anatomy::{BodyPart, Role};
 use flexor::glam::{DQuat, DVec3};
 
-use crate::Rig;
-use crate::motion::sole::{last_bone, rest_scene};
-use crate::scene::ScenePose;
+use super::pairing::Pairing;
+use super::puppet::rotate_by;
+use crate::motion::sole::last_bone;
 
 /// The most that a tail is raised. One that needs more is on a body that lies down.
 const MAX_DEGREES: u8 = 75;
@@ -31,22 +31,23 @@ impl TailSample {
     }
 }
 
-/// Raises the tail at its root by the least angle that keeps its tip above `floor` in every pose. One
-/// angle serves them all, so that the tail sways as it did.
-pub(super) fn raise_above(rig: &Rig, floor: f64, poses: &mut [Pose]) {
+/// Raises the tail at its root by the least angle that keeps its tip above the floor in every pose of
+/// the puppet. One angle serves them all, so that the tail sways as it did.
+pub(super) fn raise_above(pairing: &Pairing<'_>, poses: &mut [Pose]) {
+    let Pairing { puppet, target, up, .. } = *pairing;
+    let rig = &puppet.rig;
     let part = BodyPart::new(Role::Tail);
     let Some(tail) = rig.component_for(part) else { return };
     let Some(rest_tip) = rig.anatomy().chain(part).and_then(|chain| chain.tip) else { return };
-    let Some(hips) = rig.anatomy().hips else { return };
+    let hips = puppet.body.hips;
     let root_bone = tail.bones()[0];
     let tip_bone = last_bone(tail);
-    let up = rig.up().as_dvec3();
 
-    let mut rest = rest_scene(rig);
+    let mut rest = puppet.rest();
     let tip_in_bone = rest.get(tip_bone).matrix.inverse().transform_point3(rest_tip.as_dvec3());
-    let left_in_hips = rest.get(hips).rotation.inverse() * rig.left().as_dvec3();
+    let left_in_hips = rig.left().as_dvec3();
     let sample = |pose: &Pose| {
-        let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
+        let mut scene = puppet.in_scene(pose.clone());
         let root = scene.get(root_bone).position();
         let tip = scene.get(tip_bone).matrix.transform_point3(tip_in_bone);
         TailSample { root, root_to_tip: tip - root, axis: scene.get(hips).rotation * left_in_hips }
@@ -54,15 +55,15 @@ pub(super) fn raise_above(rig: &Rig, floor: f64, poses: &mut [Pose]) {
     let samples: Vec<TailSample> = poses.iter().map(sample).collect();
 
     // A tail that was modelled lower than the clearance may stay as low as that.
-    let min_height = (floor + CLEARANCE * f64::from(tail.size())).min(rest_tip.as_dvec3().dot(up));
+    let rest_height = rest_tip.as_dvec3().dot(up) - target.rest_floor();
+    let min_height = target.floor() + rest_height.min(CLEARANCE * f64::from(tail.size()));
     let clears = |&degrees: &u8| {
         samples.iter().all(|sample| sample.raised_tip(degrees).dot(up) >= min_height)
     };
     let Some(degrees @ 1..) = (0..=MAX_DEGREES).find(clears) else { return };
     for (pose, sample) in poses.iter_mut().zip(&samples) {
-        let mut scene = ScenePose::new(rig.skeleton(), pose.clone());
-        let rotation = sample.raising(degrees) * scene.get(root_bone).rotation;
-        scene.place(root_bone, sample.root, rotation, 0.0);
+        let mut scene = puppet.in_scene(pose.clone());
+        rotate_by(&mut scene, root_bone, sample.raising(degrees));
         *pose = scene.into_pose();
     }
 }

@@ -1,0 +1,148 @@
+//! How a character's feet meet the ground in a clip: where the ground is, and whether they step.
+//!
+//! Constants give lengths in leg lengths.
+
+use flexor::glam::DVec3;
+
+use super::facing::heading;
+use super::puppet::Puppet;
+use crate::motion::series::quantile;
+use crate::motion::sole::TrackedLeg;
+use crate::scene::ScenePose;
+
+/// A foot's ground is the height that it is below on this share of the frames.
+const GROUND_QUANTILE: f64 = 0.1;
+/// A hip's standing height is the one that it is below on this share of the frames.
+const HIP_QUANTILE: f64 = 0.9;
+/// A sole this near its ground is down.
+const DOWN: f64 = 0.08;
+
+/// A foot steps if it passes this far under its hip while it is down.
+const MIN_STEP: f64 = 0.15;
+/// So does one that swings this far in all, as a stiff leg does whose foot is hardly ever down.
+const MIN_SWING: f64 = 0.6;
+
+/// A foot that rises and falls by less than this is still.
+const STILL: f64 = 0.01;
+/// A leg bears the body if its hip is this share as high as at rest, and is extended at this share.
+const BEARING: f64 = 0.5;
+const EXTENDED: f64 = 0.9;
+/// In a gait the hips stay above this share of their standing height.
+const MIN_GAIT_HEIGHT: f64 = 0.65;
+/// A gait is a run if all its feet are this far up on this share of its frames.
+const FLIGHT_HEIGHT: f64 = 0.05;
+const FLIGHT_SHARE: f64 = 0.2;
+/// A toe may dip this far under the ground that the foot is flat on.
+const MAX_TOE_DIP: f64 = 0.2;
+
+/// What all the feet do in one clip.
+pub(super) struct Footing {
+    /// In the order that the legs were given in.
+    pub(super) feet: Vec<FootPath>,
+    /// The height of the lowest foot's ground.
+    pub(super) ground: f64,
+    /// Whether the feet are under the body while they are at their lowest.
+    pub(super) bears_body: bool,
+    /// Whether it is a walk or a run: every foot steps, and the body stays up.
+    pub(super) is_gait: bool,
+    pub(super) is_run: bool,
+    /// Whether the feet are surely on the ground: they step, or are still under extended legs.
+    pub(super) stands: bool,
+}
+
+/// One foot through a clip.
+pub(super) struct FootPath {
+    /// The height of its ground.
+    pub(super) ground: f64,
+    /// The same, going by the ankle. A toe that dips does not lower it, but a tiptoe raises it.
+    pub(super) ground_by_ankle: f64,
+    /// The height of its hip when that is high, and how far the hip sinks from there.
+    pub(super) hip_height: f64,
+    pub(super) bob: f64,
+    /// How high the sole gets above its ground.
+    pub(super) lift: f64,
+    /// The mean vector from hip to ankle, as if the body had not turned.
+    pub(super) mean_offset: DVec3,
+    /// How far it goes back and forth under the hip.
+    pub(super) stride: f64,
+    /// By frame, whether the sole is well clear of the ground.
+    is_in_air: Vec<bool>,
+    bears_body: bool,
+    steps: bool,
+    is_planted: bool,
+}
+
+impl Footing {
+    /// `frames` are poses of the puppet's character. There is none without frames or legs.
+    pub(super) fn new(
+        puppet: &Puppet,
+        legs: &[TrackedLeg],
+        frames: &mut [ScenePose],
+    ) -> Option<Self> {
+        let feet = legs.iter().map(|leg| FootPath::new(puppet, leg, frames));
+        let feet: Vec<FootPath> = feet.collect::<Option<_>>()?;
+        let ground = feet.iter().map(|foot| foot.ground).reduce(f64::min)?;
+        let is_flight = |&frame: &usize| feet.iter().all(|foot| foot.is_in_air[frame]);
+        let flight = (0..frames.len()).filter(is_flight).count() as f64 / frames.len() as f64;
+        let most = |passes: fn(&FootPath) -> bool| {
+            3 * feet.iter().filter(|foot| passes(foot)).count() > 2 * feet.len()
+        };
+        let bears_body = most(|foot| foot.bears_body);
+        let is_gait = bears_body && most(|foot| foot.steps);
+        let stands = is_gait || most(|foot| foot.is_planted);
+        Some(Self { ground, bears_body, is_gait, is_run: flight > FLIGHT_SHARE, stands, feet })
+    }
+}
+
+impl FootPath {
+    fn new(puppet: &Puppet, leg: &TrackedLeg, frames: &mut [ScenePose]) -> Option<Self> {
+        let figure = puppet.rig.figure();
+        let up = figure.up();
+        let mut soles = Vec::new();
+        let mut ankles = Vec::new();
+        let mut hips = Vec::new();
+        let mut offsets = Vec::new();
+        for frame in frames {
+            let sample = leg.sample(frame);
+            let turn = heading(&puppet.rig, puppet.delta(frame, puppet.body.hips));
+            soles.push(leg.sole_height(&sample, up));
+            ankles.push(sample.ankle.dot(up));
+            hips.push(sample.hip.dot(up));
+            offsets.push(turn.inverse() * sample.hip_to_ankle());
+        }
+        let ground = quantile(soles.clone(), GROUND_QUANTILE)?;
+        let lifts: Vec<f64> = soles.iter().map(|sole| (sole - ground) / leg.length).collect();
+        let frames_below = |lift: f64| (0..lifts.len()).filter(|&at| lifts[at] < lift).collect();
+        let down: Vec<usize> = frames_below(DOWN);
+        let range = |frames: &[usize], axis: DVec3| {
+            let along = || frames.iter().map(|&frame| offsets[frame].dot(axis));
+            along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
+        };
+        let step = range(&down, figure.forward()).max(range(&down, figure.left()));
+
+        let swing = range(&frames_below(f64::INFINITY), figure.forward());
+
+        let rest_sole = leg.sole_height(&leg.rest, up);
+        let rest_height = leg.rest.hip.dot(up) - rest_sole;
+        let usual_height = quantile(down.iter().map(|&frame| hips[frame]).collect(), 0.5)? - ground;
+        let hip_height = quantile(hips.clone(), HIP_QUANTILE)?;
+        let lowest_hip = quantile(hips, 0.0)?;
+        let stays_up = lowest_hip - ground > MIN_GAIT_HEIGHT * rest_height.min(hip_height - ground);
+        let ground_by_ankle =
+            quantile(ankles, GROUND_QUANTILE)? - (leg.rest.ankle.dot(up) - rest_sole);
+        let toe_dip = ((ground_by_ankle - ground) / leg.length).clamp(0.0, MAX_TOE_DIP);
+        Some(Self {
+            is_in_air: lifts.iter().map(|lift| lift - toe_dip > FLIGHT_HEIGHT).collect(),
+            ground,
+            ground_by_ankle,
+            hip_height,
+            bob: hip_height - lowest_hip,
+            lift: quantile(soles, 1.0)? - ground,
+            mean_offset: offsets.iter().sum::<DVec3>() / offsets.len() as f64,
+            stride: swing,
+            bears_body: usual_height >= BEARING * rest_height,
+            steps: stays_up && (step > MIN_STEP * leg.length || swing > MIN_SWING * leg.length),
+            is_planted: usual_height >= EXTENDED * rest_height && quantile(lifts, 0.5)? < STILL,
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! The outermost points of the skin on each bone, which are enough to tell how low a body reaches.
+
+use flexor::glam::{DVec3, Vec3A};
+use flexor::{Bone, ModelPose};
+
+use super::puppet::{Puppet, PuppetLimb};
+use crate::scene::ScenePose;
+use crate::{Character, Mesh, Rig};
+
+/// Each bone keeps its furthest vertex each way along this many axes. For a ball, the lowest of those
+/// is within 3% of the radius of the true lowest.
+const AXIS_COUNT: usize = 64;
+
+pub(super) struct Surface {
+    /// By bone, in its own space. Each vertex goes with the bone that has most of its weight.
+    points: Vec<Vec<DVec3>>,
+    pub(super) has_skin: bool,
+    up: DVec3,
+}
+
+impl Surface {
+    /// That of a character at rest, for poses of its puppet. With no skin, the joints of the body's
+    /// parts stand for it.
+    pub(super) fn new(character: &Character, puppet: &Puppet) -> Self {
+        let figure = puppet.rig.figure();
+        let mut points = outermost_vertices(character);
+        for (index, of_bone) in points.iter_mut().enumerate() {
+            of_bone.iter_mut().for_each(|point| *point -= figure.position(Bone::new(index)));
+        }
+        let has_skin = puppet.body_bones().any(|bone| !points[bone.index()].is_empty());
+        if !has_skin {
+            for &bone in puppet.rig.components().iter().flat_map(|part| part.bones()) {
+                points[bone.index()] = vec![DVec3::ZERO];
+            }
+        }
+        Self { points, has_skin, up: figure.up() }
+    }
+
+    /// Drops the points that rest below this height.
+    pub(super) fn cut_below(&mut self, rig: &Rig, height: f64) {
+        for (index, of_bone) in self.points.iter_mut().enumerate() {
+            let origin = rig.figure().position(Bone::new(index));
+            of_bone.retain(|&point| (origin + point).dot(self.up) > height);
+        }
+    }
+
+    /// The same surface for poses of the character itself, whose bones have axes of their own.
+    pub(super) fn with_bone_axes(&self, rig: &Rig) -> Self {
+        let in_bone = |(index, of_bone): (usize, &Vec<DVec3>)| {
+            let to_bone = rig.figure().rest(Bone::new(index)).matrix.matrix3.inverse();
+            of_bone.iter().map(|&point| to_bone * point).filter(|point| point.is_finite()).collect()
+        };
+        Self { points: self.points.iter().enumerate().map(in_bone).collect(), ..*self }
+    }
+
+    /// The bones from a leg's last segment on, if it has no foot to stand on but that segment's end.
+    pub(super) fn stump<'a>(&self, puppet: &'a Puppet, leg: &PuppetLimb) -> &'a [Bone] {
+        let has_foot = self.covers(puppet.skeleton.subtree(leg.end()));
+        if has_foot || !self.has_skin { &[] } else { puppet.skeleton.subtree(leg.last_segment()) }
+    }
+
+    /// Whether any of these bones has a point.
+    fn covers(&self, bones: &[Bone]) -> bool {
+        bones
+            .iter()
+            .filter_map(|bone| self.points.get(bone.index()))
+            .any(|points| !points.is_empty())
+    }
+
+    /// The points on these bones, in the scene.
+    pub(super) fn points_on(&self, pose: &mut ScenePose, bones: &[Bone]) -> Vec<DVec3> {
+        let mut points = Vec::new();
+        for &bone in bones {
+            let Some(of_bone) = self.points.get(bone.index()) else { continue };
+            let matrix = pose.get(bone).matrix;
+            points.extend(of_bone.iter().map(|&point| matrix.transform_point3(point)));
+        }
+        points
+    }
+
+    /// The height of the lowest point on these bones. It is infinite if they have none.
+    pub(super) fn lowest(&self, pose: &mut ScenePose, bones: &[Bone]) -> f64 {
+        let mut lowest = f64::INFINITY;
+        for &bone in bones {
+            let Some(of_bone) = self.points.get(bone.index()) else { continue };
+            let matrix = pose.get(bone).matrix;
+            let up_in_bone = matrix.matrix3.transpose() * self.up;
+            let origin = matrix.translation.dot(self.up);
+            lowest =
+                of_bone.iter().fold(lowest, |low, point| low.min(origin + point.dot(up_in_bone)));
+        }
+        lowest
+    }
+}
+
+/// By bone, in the scene at rest.
+fn outermost_vertices(character: &Character) -> Vec<Vec<DVec3>> {
+    let rest = ModelPose::rest(&character.skeleton);
+    let mut vertices: Vec<Vec<Vec3A>> = vec![Vec::new(); character.skeleton.bone_count()];
+    for mesh in &character.meshes {
+        let positions = character.posed_positions(mesh, &rest);
+        for (position, bone) in positions.into_iter().zip(main_bones(character, mesh)) {
+            if let Some(of_bone) = bone.and_then(|bone| vertices.get_mut(bone.index())) {
+                of_bone.extend(Some(Vec3A::from(position)).filter(|point| point.is_finite()));
+            }
+        }
+    }
+    vertices.iter().map(|of_bone| outermost(of_bone)).collect()
+}
+
+/// For each vertex, the bone that has most of its weight.
+fn main_bones(character: &Character, mesh: &Mesh) -> Vec<Option<Bone>> {
+    let skin = mesh.skin.and_then(|skin| character.skins.get(skin));
+    let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) else {
+        return vec![Some(mesh.bone); mesh.positions.len()];
+    };
+    let main_bone = |(joints, weights): (&[u16], &[f32])| {
+        let weighted = joints.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+        let (&joint, _) = weighted.max_by(|one, other| one.1.total_cmp(other.1))?;
+        skin.joints().get(usize::from(joint)).copied()
+    };
+    influences.vertices().map(main_bone).collect()
+}
+
+fn outermost(vertices: &[Vec3A]) -> Vec<DVec3> {
+    let mut is_kept = vec![vertices.len() <= AXIS_COUNT; vertices.len()];
+    for index in (0..AXIS_COUNT).filter(|_| vertices.len() > AXIS_COUNT) {
+        // A Fibonacci spiral spreads the axes evenly over half a sphere. 2.4 is the golden angle.
+        let height = (index as f32 + 0.5) / AXIS_COUNT as f32;
+        let (sin, cos) = (2.399_963 * index as f32).sin_cos();
+        let radius = (1.0 - height * height).sqrt();
+        let axis = Vec3A::new(radius * cos, height, radius * sin);
+        let mut least = (f32::INFINITY, 0);
+        let mut most = (f32::NEG_INFINITY, 0);
+        for (at, vertex) in vertices.iter().enumerate() {
+            let along = vertex.dot(axis);
+            least = if along < least.0 { (along, at) } else { least };
+            most = if along > most.0 { (along, at) } else { most };
+        }
+        is_kept[least.1] = true;
+        is_kept[most.1] = true;
+    }
+    let kept = vertices.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+    kept.map(|(vertex, _)| vertex.as_dvec3()).collect()
+}

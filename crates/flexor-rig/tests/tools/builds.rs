@@ -1,0 +1,190 @@
+//! Each figure keeps its own build when it takes the clip of another.
+
+use std::f32::consts::TAU;
+
+use flexor::anatomy::{BodyPart, Role};
+use flexor::{Quat, Vec3};
+use flexor_rig::{MotionError, fit_clip};
+
+use super::fitting::{gait, seam, stances};
+use super::sketch::{BEAD, LEG, PERSON_LEG, Played, Sketch, animated, degrees_apart, least, most};
+use super::whole_body::walker;
+
+/// A level trunk on two legs whose knees point back.
+fn raptor() -> Sketch {
+    Sketch::animal().pair(LEG, "hips/0", &[[0.1, 0.5, 0.0], [0.1, 0.26, -0.12], [0.1, BEAD, 0.0]])
+}
+
+fn spider(pairs: u16) -> Sketch {
+    let with_pair = |sketch: Sketch, number: u16| {
+        let z = 0.5 - 0.2 * f32::from(number);
+        let leg = [[0.1, 0.5, 0.3 * z], [0.5, 0.7, z], [0.8, BEAD, 1.5 * z]];
+        sketch.pair(LEG.with_number(number), "hips/0", &leg)
+    };
+    (1..=pairs).fold(Sketch::animal(), with_pair)
+}
+
+/// On each frame, how far a limb's middle joint is ahead of the line between its neighbours.
+fn knee_leads(played: &Played<'_>, limb: &str) -> Vec<f32> {
+    let [hip, knee, ankle] = [0, 1, 2].map(|joint| format!("{limb}/{joint}"));
+    let pairs = played.between(&hip, &knee).into_iter().zip(played.between(&hip, &ankle));
+    pairs.map(|(thigh, line)| thigh.reject_from(line).z).collect()
+}
+
+fn assert_on_floor(played: &Played<'_>, what: &str) {
+    let lowest = played.lowest();
+    assert!(least(lowest.clone()) > -0.015 && most(lowest.clone()) < 0.04, "{what}: {lowest:?}");
+}
+
+#[test]
+fn a_carpus_bends_as_a_carpus_and_an_elbow_as_an_elbow() {
+    let cow = Sketch::quadruped(0.05).build();
+    let fox = Sketch::quadruped(-0.08).build();
+    let on_cow = Played::fitted(&cow, &fox, &gait(&fox, 0, 0.6, 0.0));
+    let on_fox = Played::fitted(&fox, &cow, &gait(&cow, 0, 0.6, 0.0));
+    assert!(least(knee_leads(&on_cow, "fore.L")) > 0.01);
+    assert!(most(knee_leads(&on_fox, "fore.L")) < -0.01);
+    assert_on_floor(&on_cow, "the cow");
+    assert_on_floor(&on_fox, "the fox");
+}
+
+#[test]
+fn a_raptor_stays_level_and_a_person_upright() {
+    let (man, walk) = walker();
+    let raptor = raptor().build();
+    let played = Played::fitted(&raptor, &man, &walk);
+    assert!(degrees_apart(&played.between("hips/0", "spine/1"), &[Vec3::Z; 25]) < 5.0);
+    assert!(most(knee_leads(&played, "leg.L")) < -0.05);
+    assert_on_floor(&played, "the raptor");
+
+    let person = Sketch::person(&PERSON_LEG).build();
+    let played = Played::fitted(&person, &raptor, &gait(&raptor, 0, 0.8, 0.0));
+    assert!(degrees_apart(&played.between("hips/0", "head/0"), &[Vec3::Y; 25]) < 5.0);
+    assert!(least(played.path("hips/0").iter().map(|hips| hips.y)) > 0.85);
+    assert!(least(knee_leads(&played, "leg.L")) > 0.0);
+    // The raptor has no arms, so the person's hang.
+    assert!(most(played.between("arm.L/0", "arm.L/2").iter().map(|arm| arm.y)) < -0.45);
+    assert_on_floor(&played, "the person");
+}
+
+#[test]
+fn a_short_legged_figures_long_step_is_cut_to_suit_a_person() {
+    let leg = [[0.1, 0.3, 0.0], [0.1, 0.16, 0.01], [0.1, BEAD, 0.0]];
+    let toy = Sketch::person(&leg).bead("head/0", [0.0, 1.2, 0.0], 0.3).build();
+    let bone = |name| toy.rig.skeleton().find(name).unwrap();
+    let waddle = animated(&toy, |time, pose| {
+        let swing = 0.8 * (TAU * time).sin();
+        pose[bone("hips/0")].translation.y -= 0.28 * (1.0 - swing.cos());
+        for (hip, foot, sign) in [("leg.L/0", "leg.L/2", 1.0), ("leg.R/0", "leg.R/2", -1.0)] {
+            pose[bone(hip)].rotation = Quat::from_rotation_x(sign * swing);
+            pose[bone(foot)].rotation = Quat::from_rotation_x(-sign * swing);
+        }
+    });
+    let person = Sketch::person(&PERSON_LEG).build();
+    let played = Played::fitted(&person, &toy, &waddle);
+    let step = most(played.between("leg.L/2", "leg.R/2").iter().map(|apart| apart.z));
+    assert!((0.55..0.8).contains(&step), "{step}");
+    assert!(least(played.path("leg.L/1").iter().map(|knee| knee.y)) > 0.3);
+}
+
+#[test]
+fn legs_of_any_numbers_of_segments_take_each_others_walks() {
+    let one = [[0.1, 0.6, 0.0], [0.1, BEAD, 0.0]];
+    let three = [[0.1, 0.9, 0.0], [0.1, 0.6, 0.15], [0.1, 0.3, -0.12], [0.1, BEAD, 0.0]];
+    let figures = [
+        Sketch::person(&one).without_ends(Role::Leg).build(),
+        Sketch::person(&PERSON_LEG).without_ends(Role::Leg).build(),
+        Sketch::person(&PERSON_LEG).build(),
+        Sketch::person(&three).build(),
+    ];
+    let (man, walk) = walker();
+    for (from, source) in figures.iter().enumerate() {
+        let walk = fit_clip(&walk, man.pair(), source.pair()).unwrap().clip;
+        for (to, target) in figures.iter().enumerate() {
+            let what = format!("{from} onto {to}");
+            let fitted = fit_clip(&walk, source.pair(), target.pair()).unwrap().clip;
+            assert!(seam(&stances(target, &fitted)) < 1e-3, "{what}");
+            let played = Played::new(target, &fitted);
+            assert_on_floor(&played, &what);
+            let thigh = played.between("leg.L/0", "leg.L/1");
+            let swing = most(thigh.iter().map(|one| one.z)) - least(thigh.iter().map(|one| one.z));
+            assert!(swing > 0.1 && played.travel("hips/0").z > 0.3, "{what}");
+        }
+    }
+}
+
+#[test]
+fn an_arm_of_one_bone_points_at_the_sources_wrist() {
+    let source = Sketch::person(&PERSON_LEG).build();
+    let elbow = source.rig.skeleton().find("arm.L/1").unwrap();
+    let bends =
+        animated(&source, |time, pose| pose[elbow].rotation = Quat::from_rotation_y(-2.0 * time));
+    let target = raptor()
+        .pair(BodyPart::new(Role::Arm), "spine/1", &[[0.1, 0.5, 0.4], [0.2, 0.3, 0.4]])
+        .without_ends(Role::Arm)
+        .build();
+    let arm = Played::fitted(&target, &source, &bends).between("arm.L/0", "arm.L/1");
+    assert!(degrees_apart(&arm, &Played::new(&source, &bends).between("arm.L/0", "arm.L/2")) < 0.1);
+}
+
+#[test]
+fn six_legs_move_eight_and_eight_move_six() {
+    for (from, to) in [(3, 4), (4, 3)] {
+        let source = spider(from).build();
+        let target = spider(to).without_ends(Role::Leg).build();
+        let fitted = fit_clip(&gait(&source, 0, 0.3, 0.0), source.pair(), target.pair()).unwrap();
+        assert!(fitted.unmoved.is_empty());
+        let played = Played::new(&target, &fitted.clip);
+        assert_on_floor(&played, "the spider");
+        for leg in target.rig.components_of(Role::Leg) {
+            let foot = played.path(&format!("{}/2", leg.name()));
+            let still = foot.windows(2).filter(|step| step[0].distance(step[1]) < 2e-3).count();
+            assert!(still > 10 && most(foot.iter().map(|foot| foot.y)) > 0.08, "{}", leg.name());
+        }
+    }
+    let dog = Sketch::quadruped(-0.08).build();
+    let spider = spider(4).build();
+    let error = fit_clip(&gait(&spider, 0, 0.3, 0.0), spider.pair(), dog.pair()).unwrap_err();
+    assert!(
+        error.to_string().contains("figure with 8 legs, but the character has no leg1.L"),
+        "{error}"
+    );
+}
+
+#[test]
+fn wings_and_tails_fit_with_no_legs_or_hips() {
+    let wing = BodyPart::new(Role::Wing);
+    let bird = raptor()
+        .pair(wing, "spine/1", &[[0.1, 0.5, 0.4], [0.4, 0.5, 0.45], [0.7, 0.5, 0.4]])
+        .build();
+    let head = Sketch::new().part(BodyPart::new(Role::Head), "root", &[[0.0, 1.0, 0.0]]);
+    let raised = [[0.1, 1.0, 0.0], [0.2, 1.1, 0.0], [0.3, 1.2, -0.02], [0.4, 1.3, 0.0]];
+    let bat = head.clone().pair(wing, "head/0", &raised).build();
+    let shoulder = bird.rig.skeleton().find("wing.L/0").unwrap();
+    let flap = animated(&bird, |time, pose| {
+        pose[shoulder].rotation = Quat::from_rotation_z((TAU * time).sin())
+    });
+    let fitted = fit_clip(&flap, bird.pair(), bat.pair()).unwrap();
+    assert!(fitted.unused.contains(&"leg.L".to_owned()));
+    let own = Played::new(&bird, &flap).between("wing.L/0", "wing.L/2");
+    assert!(
+        degrees_apart(&Played::new(&bat, &fitted.clip).between("wing.L/0", "wing.L/3"), &own) < 0.1
+    );
+
+    let snake = |count: u8| {
+        let joint = |at: u8| [0.0, 1.0, -f32::from(at) / f32::from(count)];
+        let joints: Vec<_> = (1..=count).map(joint).collect();
+        head.clone().part(BodyPart::new(Role::Tail), "head/0", &joints).build()
+    };
+    let short = snake(4);
+    let curls = animated(&short, |time, pose| {
+        for &bone in short.rig.component("tail").unwrap().bones() {
+            pose[bone].rotation = Quat::from_rotation_y(0.3 * time);
+        }
+    });
+    let long = snake(12);
+    let tip = Played::fitted(&long, &short, &curls).between("tail/10", "tail/11");
+    assert!(degrees_apart(&tip, &Played::new(&short, &curls).between("tail/2", "tail/3")) < 15.0);
+    let error = fit_clip(&curls, short.pair(), bat.pair()).unwrap_err();
+    assert_eq!(error, MotionError::TargetLacks(vec!["tail".to_owned()]));
+}
