@@ -1,7 +1,7 @@
 //! The figures of one file: which there are, which a name means, and which a clip moves.
 
 use flexor::{Bone, Clip, Skeleton};
-use flexor_rig::{Character, FoundRig, RigDescription, Role, moved_bones};
+use flexor_rig::{Character, FoundRig, RigDescription, Role, find_figures, moved_bones};
 
 use crate::Error;
 use crate::text::same_name;
@@ -25,17 +25,17 @@ struct Figure {
 impl Figures {
     pub(crate) fn find(character: &Character) -> Self {
         let skeleton = character.skeleton.clone();
-        let mut found = vec![flexor_rig::find_rig(character)];
-        if found.is_empty() {
-            found.push(FoundRig::default());
-        }
         let figure = |found: FoundRig| {
             let bones = bones_of(&found.description, &skeleton);
             let top = bones.iter().find(|&&bone| skeleton.parent(bone).is_none());
             let top_name = || top.map(|&bone| skeleton.name(bone).to_owned());
-            Figure { name: None.or_else(top_name).unwrap_or_default(), bones, found }
+            Figure {
+                name: found.figure.clone().or_else(top_name).unwrap_or_default(),
+                bones,
+                found,
+            }
         };
-        Self { all: found.into_iter().map(figure).collect(), skeleton }
+        Self { all: find_figures(character).into_iter().map(figure).collect(), skeleton }
     }
 
     pub(crate) fn count(&self) -> usize {

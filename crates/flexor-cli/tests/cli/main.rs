@@ -7,6 +7,7 @@ mod commands;
 mod demo;
 mod docs;
 mod faults;
+mod figures;
 mod harness;
 mod keeping;
 mod limbs;
