@@ -21,17 +21,17 @@ const PAUSE: f64 = 0.02;
 const MIN_DROP: f64 = 0.4;
 /// The shortest stride, and the least share that it may be of the longest leg's.
 const MIN_STRIDE: f64 = 0.1;
-const MIN_EVENNESS: f64 = 0.3;
+const MIN_EVENNESS: f64 = 0.2;
 /// A foot idles below this share of the pace, and may do so for this share of the time.
 const IDLE: f64 = 0.2;
 const MOST_IDLE: f64 = 0.36;
 /// A foot comes back: it ends no further from its start than this share of the way that it has gone.
 const MAX_DRIFT: f64 = 0.5;
-/// The hips end this near the height at which they start, and rise and fall by no more than this.
+/// The hips end this near the height at which they start, or within this share of their bounce.
 const MAX_SINK: f64 = 0.15;
+const SINK_SHARE: f64 = 0.4;
+/// They bounce by no more than this or half a stride, and sway by no more than half a stride.
 const MAX_BOUNCE: f64 = 0.9;
-/// They sway along the line by no more than this share of a stride.
-const MAX_SWAY: f64 = 0.5;
 /// A foot is low on this share of its steps.
 const LOW_SHARE: f64 = 0.3;
 
@@ -114,12 +114,15 @@ impl Gait {
 
         let pace = mean(swings.iter().flat_map(|swing| &swing.speeds).map(|speed| speed.abs()));
         let rises = || steps.iter().map(|step| hip_move(step).dot(motion.up));
+        let bounce = range_of_path(rises());
         let sway = range_of_path(steps.iter().map(|step| (hip_move(step) - travel).dot(line)));
-        let hips_are_steady = rises().sum::<f64>().abs() < MAX_SINK * length
-            && range_of_path(rises()) < MAX_BOUNCE * length
-            && sway < MAX_SWAY * mean(swings.iter().map(Swing::stride));
+        let half_stride = 0.5 * mean(swings.iter().map(Swing::stride));
+        let hips_are_steady = rises().sum::<f64>().abs()
+            < (MAX_SINK * length).max(SINK_SHARE * bounce)
+            && bounce < (MAX_BOUNCE * length).max(half_stride)
+            && sway < half_stride;
         let walks = hips_are_steady
-            && all_stride(&swings, pace, length)
+            && all_stride(&swings, length)
             && (push_the_ground(&swings, pace) || take_turns(&swings, pace, length));
         let pushes =
             swings.iter().flat_map(Swing::speeds_when_low).filter(|&speed| speed > IDLE * pace);
@@ -159,16 +162,18 @@ impl Swing {
 }
 
 /// Whether every foot makes a stride, comes back from it, and seldom idles.
-fn all_stride(swings: &[Swing], pace: f64, length: f64) -> bool {
+fn all_stride(swings: &[Swing], length: f64) -> bool {
     let longest = swings.iter().map(Swing::stride).fold(0.0, f64::max);
     let strides = |swing: &Swing| {
         let way_gone: f64 = swing.speeds.iter().map(|speed| speed.abs()).sum();
         swing.stride() > (MIN_STRIDE * length).max(MIN_EVENNESS * longest)
             && swing.speeds.iter().sum::<f64>().abs() < MAX_DRIFT * way_gone
     };
-    let idles =
-        swings.iter().flat_map(|swing| &swing.speeds).map(|speed| speed.abs() < IDLE * pace);
-    swings.iter().all(strides) && share(idles) < MOST_IDLE
+    let idling = |swing: &Swing| {
+        let pace = mean(swing.speeds.iter().map(|speed| speed.abs()));
+        share(swing.speeds.iter().map(|speed| speed.abs() < IDLE * pace))
+    };
+    swings.iter().all(strides) && mean(swings.iter().map(idling)) < MOST_IDLE
 }
 
 /// Whether the feet go one way while low, and come back higher. A limp and a hop pass this.
@@ -198,7 +203,12 @@ fn take_turns(swings: &[Swing], pace: f64, length: f64) -> bool {
 
     let count = swings[0].speeds.len();
     let common = (0..count).map(|step| mean(swings.iter().map(|swing| swing.speeds[step])).abs());
-    let mut sorted: Vec<Vec<f64>> = swings.iter().map(|swing| swing.speeds.clone()).collect();
+    // Forelegs may stride further than hind legs, so each foot's speeds are scaled to the same pace.
+    let at_pace = |swing: &Swing| -> Vec<f64> {
+        let scale = pace / mean(swing.speeds.iter().map(|speed| speed.abs()));
+        swing.speeds.iter().map(|speed| speed * scale).collect()
+    };
+    let mut sorted: Vec<Vec<f64>> = swings.iter().map(at_pace).collect();
     sorted.iter_mut().for_each(|speeds| speeds.order_by(f64::total_cmp));
     let unlikeness = (0..count).map(|rank| {
         let middle = mean(sorted.iter().map(|speeds| speeds[rank]));

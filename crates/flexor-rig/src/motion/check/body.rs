@@ -12,6 +12,8 @@ pub(super) struct Body {
     roles: Vec<Option<Role>>,
     /// The bone itself if it has a role, or else the nearest one above it that has.
     owners: Vec<Option<Bone>>,
+    /// Whether it has a role, or hangs from such a bone in the file's own hierarchy.
+    is_on_joint: Vec<bool>,
     /// Whether the rig has no known part, so that the whole file is taken for the figure.
     is_whole_file: bool,
     pub(super) main: Option<Bone>,
@@ -48,7 +50,12 @@ impl Body {
                 }
             }
         }
-        Self { roles, owners, is_whole_file, main: main_bone(rig) }
+        let mut is_on_joint = vec![false; roles.len()];
+        for &bone in skeleton.order() {
+            is_on_joint[bone.index()] = roles[bone.index()].is_some()
+                || skeleton.parent(bone).is_some_and(|parent| is_on_joint[parent.index()]);
+        }
+        Self { roles, owners, is_on_joint, is_whole_file, main: main_bone(rig) }
     }
 
     pub(super) fn role(&self, bone: Bone) -> Option<Role> {
@@ -60,6 +67,12 @@ impl Body {
         self.owners[bone.index()]
     }
 
+    /// Whether a bone goes with the body in any clip. One that only rides on it must be keyed to.
+    pub(super) fn holds(&self, bone: Bone) -> bool {
+        self.is_whole_file || self.is_on_joint[bone.index()]
+    }
+
+    /// Whether it is held, or rides on the body.
     pub(super) fn has(&self, bone: Bone) -> bool {
         self.is_whole_file || self.owner(bone).is_some()
     }

@@ -92,7 +92,7 @@ impl<'a> FloorChecker<'a> {
         let shown = self.watched.iter().filter(|(patch, _)| !sample.hides(patch.bone));
         let heights = shown.map(|&(patch, joint)| (joint, self.lowest(patch, sample.points)));
         let deepest = heights.min_by(|a, b| a.1.total_cmp(&b.1));
-        let lowest = self.lowest_of_body(sample.points, |bone| self.subject.body.has(bone));
+        let lowest = self.lowest_of_body(sample.points, |bone| self.subject.body.holds(bone));
         self.samples.push(LowPoints { frame: sample.frame, lowest, watched: deepest });
     }
 
@@ -113,7 +113,7 @@ impl<'a> FloorChecker<'a> {
         let floors = [0.0, soles.unwrap_or(0.0)];
         self.floating(motion, floors[0].max(floors[1]), flies)
             .into_iter()
-            .chain(self.sunk(motion, floors))
+            .chain(self.sunk(motion, floors, flies))
             .collect()
     }
 
@@ -135,8 +135,8 @@ impl<'a> FloorChecker<'a> {
     }
 
     /// One fault, for the part that goes deepest.
-    fn sunk(&self, motion: &LegMotion, floors: [f32; 2]) -> Option<FloorFault> {
-        let Subject { rig, surface, .. } = self.subject;
+    fn sunk(&self, motion: &LegMotion, floors: [f32; 2], flies: bool) -> Option<FloorFault> {
+        let Subject { rig, body, surface, .. } = self.subject;
         let standing = standing_heights(motion);
         let reach = (FLOATS + BARE_MARGIN) * surface.size;
         let stands_on =
@@ -154,9 +154,12 @@ impl<'a> FloorChecker<'a> {
             }
         }
         let Excess { first, last, worst } = excess?;
+        let (joint, _) = deepest?;
         let message = format!("goes {} under the floor", with_unit(worst.into()));
-        let fault = Fault::new(FaultKind::OffFloor, rig, deepest?.0, worst.into(), message);
-        let may_be_meant = stood_on.is_none() && Gait::of(motion).is_none();
+        let fault = Fault::new(FaultKind::OffFloor, rig, joint, worst.into(), message);
+        // A flight is often made on the spot, with the body where it stands.
+        let trails = matches!(body.role(joint), Some(Role::Wing | Role::Fin | Role::Tail));
+        let may_be_meant = (stood_on.is_none() || (flies && trails)) && Gait::of(motion).is_none();
         Some(FloorFault { fault: fault.during(first..=last), may_be_meant })
     }
 }

@@ -130,7 +130,7 @@ impl Surface {
             }
         }
 
-        let has_skin = outermost.keys().any(|&(bone, _)| body.has(bone));
+        let has_skin = outermost.keys().any(|&(bone, _)| body.holds(bone));
         let mut surface = Self { has_skin, ..Self::default() };
         for ((bone, is_rigid), candidates) in outermost {
             let first = surface.points.len();
@@ -145,14 +145,14 @@ impl Surface {
                 surface.edges.push(Edge { points, bones });
             }
         }
-        for bone in (0..bone_count).map(Bone::new).filter(|&bone| !has_skin && body.has(bone)) {
+        for bone in (0..bone_count).map(Bone::new).filter(|&bone| !has_skin && body.holds(bone)) {
             let point =
                 surface.add_point([Pull { bone, weight: 1.0, local: Vec3::ZERO }].into_iter());
             surface.patches.push(Patch { bone, is_rigid: false, points: point..point + 1 });
         }
 
         surface.rest = surface.posed(rest);
-        let of_body = surface.patches.iter().filter(|patch| body.has(patch.bone));
+        let of_body = surface.patches.iter().filter(|patch| body.holds(patch.bone));
         surface.size = extent(of_body.flat_map(|patch| patch.of(&surface.rest)));
         surface
     }

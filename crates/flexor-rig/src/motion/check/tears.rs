@@ -20,7 +20,10 @@ const TEAR: f32 = 0.15;
 const TEAR_RATIO: f32 = 4.0;
 /// A part has come away once it is this far from where the body would have it.
 const APART: f32 = 0.2;
-/// Either must reach this to count on a single frame.
+/// A joint that hangs from its holder can leave it only by its own keys, as a cartoon's loose hand does.
+/// It may go this much further.
+const SLIDE: f32 = 0.25;
+/// A tear or a gap must reach this to count on a single frame.
 const FLASH: f32 = 0.4;
 /// A loose piece is worn if its centre is this near the box round some of the body's skin,
 const WORN_GAP: f32 = 0.02;
@@ -35,7 +38,7 @@ struct Attachment {
     /// The point in the space of each.
     in_bone: Vec3,
     in_holder: Vec3,
-    /// How far the two can part by the rotation of the bones between them.
+    /// How far the two can part by the rotation of the bones between them, and by design.
     slack: f32,
     /// For a piece that is no part of the rig: it, and the bones above it that do not carry the body. If
     /// a clip moves one of them, the piece is a prop, and may go anywhere.
@@ -184,7 +187,7 @@ impl Attachment {
 /// Each joint of the body, held by the joint before it. The first of a part is held by the joint that it
 /// hangs from, or else by the nearest of the trunk.
 fn joints(subject: &Subject) -> Vec<Attachment> {
-    let Subject { rig, body, rest, .. } = subject;
+    let Subject { rig, body, surface, rest } = subject;
     let skeleton = rig.skeleton();
     let parents = rig.anatomy().parents(skeleton);
     let trunk: Vec<Bone> = rig.anatomy().trunk().collect();
@@ -210,8 +213,9 @@ fn joints(subject: &Subject) -> Vec<Attachment> {
             let between = between.filter(|_| skeleton.is_below(bone, holder));
             let swing =
                 between.map(|above| rest.position(above).distance(point)).fold(0.0, f32::max);
+            let slide = if skeleton.is_below(bone, holder) { SLIDE * surface.size } else { 0.0 };
             attachments.push(Attachment {
-                slack: 2.0 * swing,
+                slack: 2.0 * swing + slide,
                 ..Attachment::new(subject, bone, holder, point)
             });
         }
@@ -229,7 +233,7 @@ fn worn_pieces(subject: &Subject) -> Vec<Attachment> {
         (points().fold(Vec3::MAX, Vec3::min), points().fold(Vec3::MIN, Vec3::max))
     };
     let (own, loose): (Vec<&Patch>, Vec<&Patch>) =
-        surface.patches.iter().partition(|patch| body.has(patch.bone));
+        surface.patches.iter().partition(|patch| body.holds(patch.bone));
     let boxes: Vec<_> = own.iter().map(|patch| (patch.bone, bounds(patch))).collect();
     let heights = |patch: &Patch| patch.of(&surface.rest).map(|point| point.dot(rig.up()));
     let soles = own.iter().flat_map(|patch| heights(patch)).fold(f32::MAX, f32::min);
