@@ -42,6 +42,15 @@ fn a_pivot_stays_where_it_is() {
 }
 
 #[test]
+fn a_take_that_waits_for_its_first_key_keeps_that_key_late() {
+    let early = crate::samples::fbx::arm().replace(r#""",46186158000"#, r#""",23093079000"#);
+    let asset = read(early);
+    let clip = &asset.character().clips[0];
+    let times = clip.tracks()[0].rotation.as_ref().unwrap().times();
+    assert_eq!((times[0], clip.seconds()), (0.5, 1.5));
+}
+
+#[test]
 fn skins_keep_five_weights_and_unweighted_vertices() {
     let source = read(rotated_arm());
     for asset in [through_glb(&source), source] {

@@ -157,6 +157,18 @@ fn morph_weights_are_carried_repeated_and_cut() {
 }
 
 #[test]
+fn morph_weights_skip_a_lead_in_as_the_bones_do() {
+    let mut arm = Sample::arm();
+    let late = arm.floats("SCALAR", &[0.25, 1.0]);
+    let asset = read(arm.with("/animations/0/samplers/1/input", late).glb());
+    let mut export = asset.export().unwrap();
+    let clip = turning(asset.character(), [Bone::new(0)].into_iter(), 46);
+    export.add_clip_over_part(&clip, 0, 2, [0.25; 2], 0.0).unwrap();
+    let expected = [[0.0, 0.75, 0.75_f32.next_up(), 1.5], [0.0, 1.0, 0.0, 1.0]];
+    assert_eq!(keys(&export.to_glb().unwrap(), 1), expected);
+}
+
+#[test]
 fn a_changed_rest_pose_and_its_binds_are_written() {
     let asset = read(Sample::arm().glb());
     let mut changed = asset.character().clone();

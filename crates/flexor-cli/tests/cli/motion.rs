@@ -241,6 +241,7 @@ fn ordinary_walks_runs_and_idles_are_clean() {
         ("gltf/Fox.glb", "Run"),
         ("gltf/fox-animations.glb", "Run"),
         ("gltf/cesium_man.gltf", "0"),
+        ("wild/cow.fbx", "Armature|Walk"),
         ("gltf/mannequiny.glb", "fight_idle_root.001"),
     ] {
         assert!(folder.faults(0, &[&shared(character), "--clip", clip]).is_empty(), "{clip}");

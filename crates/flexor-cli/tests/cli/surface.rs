@@ -102,6 +102,25 @@ fn a_worn_piece_that_stays_behind_is_a_tear_and_one_that_is_thrown_is_not() {
 }
 
 #[test]
+fn a_repeat_takes_along_loose_feet_that_keep_still() {
+    let mut figure = flexor_io::mannequin();
+    let old = &figure.skeleton;
+    let model = flexor::ModelPose::rest(old);
+    let mut parents: Vec<_> = old.bones().map(|bone| old.parent(bone).map(Bone::index)).collect();
+    let mut rest = old.rest().to_vec();
+    for foot in ["Foot.L", "Foot.R"].map(|name| bone(&figure, name)) {
+        parents[foot.index()] = parents[bone(&figure, "Hips").index()];
+        rest[foot.index()] = flexor::Transform::from_matrix(model[foot]);
+    }
+    let names: Vec<&str> = old.bones().map(|bone| old.name(bone)).collect();
+    figure.skeleton = flexor::Skeleton::named(&parents, &rest, &names).unwrap();
+    let lean = shifted(&figure, "Hips", &[Vec3::ZERO, Vec3::Z * 0.1]);
+    let folder = Folder::new();
+    save(&folder, "a.glb", figure.with_clip(Clip::new("lean", vec![lean])));
+    assert_eq!(found(&folder, &["a.glb", "--clip", "lean", "--repeat", "10"]), [""; 0]);
+}
+
+#[test]
 fn a_figure_with_no_skin_is_judged_by_its_bones() {
     let bare = Character::new(flexor_io::mannequin().skeleton);
     let away = shifted(&bare, "UpperArm.L", &[Vec3::ZERO, Vec3::X]);

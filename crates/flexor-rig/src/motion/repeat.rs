@@ -100,7 +100,11 @@ pub fn repeat_figures(figures: &[&Rig], clip: &Clip, plays: Plays) -> Result<Cli
         }
         None => repetition.in_place(source),
     };
-    let tracks = clip.tracks().iter().map(repeat).collect::<Result<_, _>>()?;
+    let lacks_track =
+        |one: &&TravellingBone| clip.tracks().iter().all(|track| track.bone != one.bone);
+    let added: Vec<Track> =
+        travelling.iter().filter(lacks_track).map(|one| Track::new(one.bone)).collect();
+    let tracks = clip.tracks().iter().chain(&added).map(repeat).collect::<Result<_, _>>()?;
     let repeated = Clip::new(clip.name(), tracks).lasting(repetition.start_of(count) - plays.gap);
     Ok(match clip.frame_rate() {
         Some(rate) => repeated.with_frame_rate(rate),

@@ -56,7 +56,8 @@ pub(super) fn travelling_bones(
         topmost[bone.index()] = above.or((!is_same).then_some(bone));
     }
 
-    // A figure's hips, hands and feet go with it, wherever they hang. The first claim counts.
+    // A figure's limbs go with it, wherever they hang and even if they have kept still. The first claim
+    // counts.
     let mut claims: BTreeMap<Bone, Option<SceneTransform>> = BTreeMap::new();
     let mut travels = Vec::new();
     for rig in figures {
@@ -67,9 +68,10 @@ pub(super) fn travelling_bones(
             travel
         });
         travels.extend(travel);
-        let own = limbs(rig).map(last_bone).chain([hips]);
-        for bone in own.filter_map(|bone| topmost[bone.index()]) {
-            claims.entry(bone).or_insert(travel);
+        let riders = rig.anatomy().riders.iter().map(|rider| rider.bone);
+        let own = limbs(rig).flat_map(|limb| limb.bones()).copied().chain(riders).chain([hips]);
+        for bone in own.filter(|&bone| !skeleton.is_below(hips, bone)) {
+            claims.entry(topmost[bone.index()].unwrap_or(bone)).or_insert(travel);
         }
     }
     // So does anything else that ends about where a figure's travel takes it, such as a prop.
@@ -82,11 +84,19 @@ pub(super) fn travelling_bones(
         claims.entry(bone).or_insert_with(|| travels.iter().copied().find(explains));
     }
 
-    let in_parent = |(bone, travel): (Bone, Option<SceneTransform>)| {
-        let parent = start.parent_of(bone);
-        Some(TravellingBone { bone, travel: parent.inverse() * travel? * parent })
-    };
-    claims.into_iter().filter_map(in_parent).collect()
+    // A bone takes along all that hangs from it.
+    let mut is_carried = vec![false; skeleton.bone_count()];
+    let mut travelling = Vec::new();
+    for &bone in skeleton.order() {
+        let has_carrier = skeleton.parent(bone).is_some_and(|parent| is_carried[parent.index()]);
+        let own = claims.get(&bone).copied().flatten().filter(|_| !has_carrier);
+        is_carried[bone.index()] = has_carrier || own.is_some();
+        if let Some(travel) = own {
+            let parent = start.parent_of(bone);
+            travelling.push(TravellingBone { bone, travel: parent.inverse() * travel * parent });
+        }
+    }
+    travelling
 }
 
 /// How the body has moved between two poses, if it has: a turn about the vertical and a shift, in

@@ -32,6 +32,9 @@ const BACKWARD_COSINE: f64 = -0.8;
 const FLIP_DEGREES: f64 = 100.0;
 /// The most that a bone's length may change, as a fraction.
 const MAX_STRETCH: f64 = 0.03;
+/// A joint that does not hang from the one before it is keyed by itself, and never quite keeps up. It may
+/// stray by this share of its limb's length.
+const MAX_STRAY: f64 = 0.1;
 
 /// Measures every limb and chain frame by frame, then judges them.
 pub(super) struct JointChecker {
@@ -62,6 +65,8 @@ struct CheckedBone {
     frame_in_bone: DQuat,
     /// At the scale of the hips.
     rest_length: f64,
+    /// The fraction by which that may change.
+    max_stretch: f64,
     /// By frame.
     samples: Vec<BoneSample>,
     /// On the last frame that was added.
@@ -131,12 +136,16 @@ impl JointChecker {
                 let end = next.or(tip.map(at_tip));
                 let length =
                     end.map_or(0.0, |end| end.position(&mut rest).distance(start.position()));
+                let is_loose = next.is_some_and(|next| !rig.skeleton().is_below(next.bone, bone));
+                let stray =
+                    if is_loose { MAX_STRAY * f64::from(component.size()) / length } else { 0.0 };
                 CheckedBone {
                     bone,
                     end,
                     previous: joints[..index].last().copied().or(rig.skeleton().parent(bone)),
                     frame_in_bone: start.rotation.inverse() * rest_frame(component, index),
                     rest_length: length / rest_scale,
+                    max_stretch: MAX_STRETCH.max(stray),
                     samples: Vec::with_capacity(last_frame.min(Shot::MAX_FRAME) as usize + 1),
                     latest: None,
                 }
@@ -309,7 +318,7 @@ impl JointChecker {
 
         let change = |frame: usize| bone.samples[frame].length / reference - 1.0;
         let mut faults = Vec::new();
-        let limit = self.tolerance * MAX_STRETCH;
+        let limit = self.tolerance * bone.max_stretch;
         for run in runs(bone.samples.len(), &|frame| change(frame).abs() > limit) {
             let changes = run.clone().map(change);
             let worst = changes.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
