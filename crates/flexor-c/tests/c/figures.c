@@ -62,7 +62,7 @@ FlexorGrounding *new_grounding(const FlexorSkeleton *biped) {
     FlexorGroundingSettings settings = flexor_grounding_settings_defaults();
     settings.softness = 0;
     FlexorGrounding *grounding = NULL;
-    FAILS(INVALID, flexor_grounding_new(biped, HIPS, legs, 1, &settings, &grounding));
+    FAILS(INVALID, flexor_grounding_new(biped, HIPS, legs, 0, &settings, &grounding));
     OK(flexor_grounding_new(biped, HIPS, legs, 2, &settings, &grounding));
     OK(flexor_solver_free(left));
     OK(flexor_solver_free(right));

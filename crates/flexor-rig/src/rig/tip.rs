@@ -10,6 +10,8 @@ use crate::{Character, Kind, RigError};
 
 /// A last bone with nothing to measure goes on by this share of the segment before it.
 const STRAIGHT_ON: f64 = 0.75;
+/// Two directions are in line if the cosine between them is at least this: about 15 degrees.
+const IN_LINE: f64 = 0.966;
 
 /// The described tip; or else the child that best continues the last segment; or else a point
 /// straight on.
@@ -81,11 +83,16 @@ impl<'a> LastJoint<'a> {
         })
     }
 
-    /// Where the line of bones that starts with that child ends or branches.
+    /// That child, or the last of the only children that go straight on from it.
     fn end_marker(&self) -> Option<DVec3> {
         let figure = self.entry.figure;
         let mut marker = self.end_child()?;
+        let along = (figure.position(marker) - self.position).normalize();
         while let &[only] = figure.skeleton.children(marker) {
+            let onward = figure.position(only) - figure.position(marker);
+            if self.has_length(onward) && onward.normalize().dot(along) < IN_LINE {
+                break;
+            }
             marker = only;
         }
         Some(figure.position(marker)).filter(|&tip| self.has_length(tip - self.position))

@@ -50,6 +50,15 @@ fn a_tip_is_dragged_and_planted_as_an_ankle_is() {
 }
 
 #[test]
+fn a_leg_that_leaves_out_its_foot_ends_at_the_ankle_and_not_at_the_toes() {
+    let mut plan = control_rig(false);
+    plan.add("leg.{}", Kind::Limb, &["Shin.{}", "Hock.{}"], |_, _| {});
+    plan.seven_ways(&[], |puppet| {
+        assert_near(puppet.handle(0.0, "leg.L.ankle"), [0.1, 0.1, 0.0], 1e-4)
+    });
+}
+
+#[test]
 fn a_tip_refuses_to_rotate_or_roll() {
     let mut puppet = bird().plain();
     let turn = puppet.edit(0, "leg.L.ankle", Operation::rotate_by(Vec3::X, 10.0));
