@@ -40,6 +40,19 @@ fn a_rig_file_replaces_only_the_fields_that_it_gives() {
 }
 
 #[test]
+fn a_found_component_gives_way_to_a_table_that_takes_its_joint() {
+    let stub = "components.stub = { kind = 'chain', bones = ['Index2.L', 'Index3.L'] }\n";
+    let (document, _) = corrected(mannequin(), stub).unwrap();
+    assert!(document.rig().component("stub").is_some());
+    assert!(document.rig().component("index.L").is_none());
+    assert!(document.rig().component("index.R").is_some());
+
+    let both = format!("{stub}components.'index.L'.bends_toward = [0, -1, 0]");
+    let error = corrected(mannequin(), &both).map(drop).unwrap_err();
+    assert!(error.to_string().contains("is a joint of"), "{error}");
+}
+
+#[test]
 fn what_was_found_about_replaced_joints_is_forgotten() {
     let swap = "components.'arm.L'.bones = ['UpperArm.R', 'Forearm.R', 'Hand.R']\n\
                 components.'arm.R'.bones = ['UpperArm.L', 'Forearm.L', 'Hand.L']";
