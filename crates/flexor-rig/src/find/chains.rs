@@ -6,9 +6,10 @@ use flexor::anatomy::{BodyPart, Role, Side};
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
+use super::choose::best;
 use super::found_body::{FoundBody, FoundChain};
 use super::labels::{NamedPart, chain_stem};
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 use crate::Character;
 
 /// The most such chains that get handles. A head of hair can have hundreds.

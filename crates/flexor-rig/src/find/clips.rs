@@ -4,8 +4,9 @@ use flexor::anatomy::{CLEARLY_BENT_DEGREES, rest_hinges, usual_bend};
 use flexor::sort::CompactSort;
 use flexor::{Bone, Clip, ModelPose, Vec3};
 
+use super::choose::mean;
 use super::found_body::{FoundBody, FoundLimb};
-use super::tree::{BoneTree, mean};
+use super::tree::BoneTree;
 use crate::Character;
 
 /// Each clip is looked at on this many frames.

@@ -6,10 +6,11 @@
 use flexor::anatomy::{Role, Side};
 use flexor::{Bone, Vec3};
 
+use super::choose::{is_scene_axis, mean, snapped};
 use super::clips::ClipPoses;
 use super::found_body::{FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
-use super::tree::{BoneTree, is_scene_axis, mean, snapped};
+use super::tree::BoneTree;
 
 /// The weight of the sides that names give. Of the other evidence, only feet supply more.
 const NAMES_WEIGHT: f32 = 1.6;

@@ -4,10 +4,11 @@ use flexor::anatomy::Role;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
+use super::choose::{best, mean};
 use super::found_body::{FoundBody, FoundChain, FoundLimb};
 use super::labels::NamedPart;
 use super::named_limbs::mapped_bone;
-use super::tree::{BoneTree, best, mean};
+use super::tree::BoneTree;
 use crate::Character;
 
 /// A hand has no more branches than this that are worth a look.

@@ -3,9 +3,10 @@
 use flexor::anatomy::{BodyPart, Place, Role, Side};
 use flexor::{Bone, Vec3};
 
+use super::choose::mean;
 use super::labels::{BoneLabel, NamedPart};
-use super::pairs::BranchPair;
-use super::tree::{BoneTree, mean};
+use super::pairs::{BranchPair, LimbBranch};
+use super::tree::BoneTree;
 
 pub(super) const BOTH_SIDES: [Side; 2] = [Side::Left, Side::Right];
 
@@ -39,17 +40,6 @@ impl LimbType {
     pub(super) fn role(self) -> Role {
         self.part(Side::Left).role
     }
-}
-
-/// A branch of the skeleton that may be a limb, from where it leaves the trunk to its farthest node.
-#[derive(Clone, Copy)]
-pub(super) struct LimbBranch<'a> {
-    /// Its first node.
-    pub top: Bone,
-    /// One node for each distinct position along it.
-    pub path: &'a [Bone],
-    /// What the names say of each node of `path`.
-    pub labels: &'a [BoneLabel],
 }
 
 #[derive(Clone, Debug)]

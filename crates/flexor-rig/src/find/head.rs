@@ -2,9 +2,10 @@
 
 use flexor::{Bone, Vec3};
 
+use super::choose::{best, mean};
 use super::found_body::{FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
-use super::tree::{BoneTree, best, mean};
+use super::tree::BoneTree;
 
 pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
     // A centaur's head is above its arms, not its forelegs.

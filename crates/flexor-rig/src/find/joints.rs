@@ -2,8 +2,9 @@
 
 use flexor::{Bone, Vec3};
 
+use super::choose::best;
 use super::labels::{BoneLabel, LimbFamily, NamedPart};
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 
 /// Joints are looked for among this many of a path's first nodes.
 const MOST_NODES: usize = 16;

@@ -2,10 +2,11 @@
 
 use flexor::{Bone, Vec3};
 
+use super::choose::{best, mean, snapped};
 use super::found_body::{FoundBody, FoundChain};
 use super::labels::NamedPart;
 use super::skin::Bounds;
-use super::tree::{BoneTree, best, mean, snapped};
+use super::tree::BoneTree;
 
 /// A body lies level if it is this many times as long as it is high.
 const LEVEL: f32 = 1.3;

@@ -3,10 +3,11 @@
 use flexor::Vec3;
 use flexor::sort::CompactSort;
 
+use super::choose::{best, snapped};
 use super::floor::Floor;
 use super::labels::LimbFamily;
 use super::pairs::BranchPair;
-use super::tree::{BoneTree, best, snapped};
+use super::tree::BoneTree;
 
 /// The ground and the plane of symmetry are looked for from this many of the likeliest pairs.
 const MOST_SEEDS: usize = 10;

@@ -15,6 +15,7 @@
 //! units and no derivation: the skeletons of the tests are what holds them.
 
 mod chains;
+mod choose;
 mod clips;
 mod describe;
 mod facing;
@@ -54,7 +55,6 @@ use self::floor::Floor;
 use self::found_body::FoundBody;
 use self::nodes::FileNodes;
 use self::pairs::BranchPair;
-use self::symmetry::MirrorPlane;
 use self::tree::BoneTree;
 use crate::{Character, RigDescription, Role};
 
@@ -226,7 +226,7 @@ struct Recognition {
 impl Recognition {
     fn new(character: &Character, mut tree: BoneTree, clips: &ClipPoses) -> Self {
         loose_feet::attach_feet(&mut tree);
-        tree.mirror = MirrorPlane::find(&tree);
+        tree.find_mirror();
         let pairs = pairs::likely_pairs(&tree);
         let mapped = named_limbs::mapped_body(character, &tree);
         let is_mapped = mapped.is_some();

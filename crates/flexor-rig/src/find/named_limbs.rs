@@ -3,10 +3,12 @@
 use flexor::Bone;
 use flexor::anatomy::Side;
 
-use super::found_body::{BOTH_SIDES, FoundBody, FoundLimb, LimbBranch, LimbType};
+use super::choose::best;
+use super::found_body::{BOTH_SIDES, FoundBody, FoundLimb, LimbType};
 use super::joints::read_limb;
 use super::labels::{LimbFamily, NamedPart};
-use super::tree::{BoneTree, best};
+use super::pairs::LimbBranch;
+use super::tree::BoneTree;
 use crate::Character;
 
 /// The bone that the file's humanoid map gives for a part of one side, or of the middle.

@@ -1,16 +1,49 @@
-//! What the file says of each node, whatever the pose: its name, its skin, and whether it is a bone.
+//! What is known of each node, and the part of that which the file says whatever the pose.
 
 use std::sync::Arc;
 
-use flexor::{Bone, ModelPose, Skeleton};
+use flexor::{Bone, ModelPose, Skeleton, Vec3};
 
-use super::labels::{NamedPart, label_bones};
+use super::labels::{BoneLabel, NamedPart, label_bones};
 use super::skin::BodySkin;
-use super::tree::BoneNode;
 use crate::Character;
 
 /// A clip turns a node if it rotates it by more than this many radians.
 const TURNS: f32 = 0.02;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BoneNode {
+    pub label: BoneLabel,
+    /// In the scene.
+    pub position: Vec3,
+    /// A skin lists it.
+    pub is_skin_joint: bool,
+    pub holds_mesh: bool,
+    /// It is a rigid mesh that hangs from a bone, and no bone itself.
+    pub is_attachment: bool,
+    /// A clip has a rotation curve for it.
+    pub has_track: bool,
+    /// It holds a mesh, and a clip turns it.
+    pub is_turned: bool,
+    /// It is part of this figure, and not of another in the file.
+    pub is_member: bool,
+    /// For an end point, where it is in its parent's space.
+    pub end_offset: Option<Vec3>,
+    /// How many vertices it moves by itself: the sum of its skin weights.
+    pub weight: f32,
+    /// The same, with everything below it.
+    pub branch_weight: f32,
+    /// A skin lists it or a node below it.
+    pub branch_has_joint: bool,
+    /// It is a leaf that only marks where its parent ends.
+    pub is_marker: bool,
+    /// Its distance from its parent, discounted if it looks like no part of the body.
+    pub step: f32,
+    /// The greatest sum of steps from it to a leaf.
+    pub reach: f32,
+    /// The most nodes from it down to a leaf, itself included.
+    pub levels: usize,
+}
 
 /// The nodes of a whole file, which may hold several figures.
 pub(super) struct FileNodes {

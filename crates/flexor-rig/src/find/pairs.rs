@@ -4,10 +4,10 @@ use flexor::anatomy::Side;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
-use super::found_body::LimbBranch;
+use super::choose::best;
 use super::joints::{LimbReading, read_limb};
 use super::labels::{BoneLabel, LimbFamily, NamedPart};
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 
 // These bound the work on a file with thousands of hair and cloth bones.
 const MOST_SIBLINGS: usize = 200;
@@ -19,6 +19,17 @@ const MOST_PAIRS: usize = 64;
 
 /// A node and its match on the other side. Which of them is the left is not yet known.
 type NodePair = [Bone; 2];
+
+/// A branch of the skeleton that may be a limb, from where it leaves the trunk to its farthest node.
+#[derive(Clone, Copy)]
+pub(super) struct LimbBranch<'a> {
+    /// Its first node.
+    pub top: Bone,
+    /// One node for each distinct position along it.
+    pub path: &'a [Bone],
+    /// What the names say of each node of `path`.
+    pub labels: &'a [BoneLabel],
+}
 
 /// Two matching paths, from where they part out to their ends.
 #[derive(Clone, Debug)]

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
+use super::choose::best;
 use super::labels::NamedPart;
 use super::skin::{Bounds, SkinShape};
 use super::symmetry::cells_round;
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 
 // Distances are fractions of the diagonal of the box round the whole skin.
 /// Two joints this near are in one place.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use flexor::sort::CompactSort;
 use flexor::{Bone, Vec3};
 
+use super::choose::best;
 use super::fingers::fingers_on_forearm;
 use super::found_body::{FoundBody, FoundLimb, FoundTrunk};
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 
 /// Each rider is a component, which takes time on every frame.
 const MOST_RIDERS: usize = 400;

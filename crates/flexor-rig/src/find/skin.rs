@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
-use super::tree::{best, mean};
+use super::choose::{best, mean};
 use crate::{Character, Mesh};
 
 /// A vertex belongs to each bone that has at least this share of its weight.

@@ -6,6 +6,7 @@
 use flexor::anatomy::Role;
 use flexor::{Bone, Vec3};
 
+use super::choose::{best, is_scene_axis, snapped};
 use super::clips::ClipPoses;
 use super::floor::Floor;
 use super::found_body::FoundBody;
@@ -14,7 +15,7 @@ use super::legs::{add_rows_of_legs, add_two_legs};
 use super::many_legs::find_many_legs;
 use super::other_limbs::{add_limbs, is_flat};
 use super::pairs::BranchPair;
-use super::tree::{BoneTree, best, is_scene_axis, snapped};
+use super::tree::BoneTree;
 
 /// A figure scores at least this. Two plain legs alone score about 1.8.
 const LEAST_SCORE: f32 = 1.3;

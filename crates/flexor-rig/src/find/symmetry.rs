@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use flexor::{Bone, Vec3};
+use flexor::Vec3;
 
+use super::choose::best;
 use super::skin::Bounds;
-use super::tree::{BoneTree, best};
 
 /// Two joints mirror each other within about this share of the diagonal of the box round all of them.
 const TOLERANCE: f32 = 0.012;
@@ -23,19 +23,9 @@ pub(super) struct MirrorPlane {
 }
 
 impl MirrorPlane {
-    pub(super) fn find(tree: &BoneTree) -> Option<Self> {
-        let is_bone = |&bone: &Bone| {
-            let node = &tree[bone];
-            let moves_skin = node.weight > 0.0 || tree.skin.shape(bone).is_some();
-            !node.is_attachment && if tree.has_weights { moves_skin } else { tree.may_deform(bone) }
-        };
-        // Two sides are equally deep in the hierarchy, which the two halves of a snake are not.
-        let mut depths = vec![0; tree.nodes.len()];
-        for &bone in tree.hierarchy.order() {
-            depths[bone.index()] = tree.parent(bone).map_or(0, |parent| depths[parent.index()] + 1);
-        }
-        let joint = |bone: Bone| (tree[bone].position, depths[bone.index()]);
-        let joints: Vec<(Vec3, usize)> = tree.bones().filter(is_bone).map(joint).collect();
+    /// Each joint is its position and its depth in the hierarchy. Two sides are equally deep, which the
+    /// two halves of a snake are not.
+    pub(super) fn find(joints: &[(Vec3, usize)]) -> Option<Self> {
         let bounds = Bounds::round(joints.iter().map(|(point, _)| *point))?;
         let tolerance = TOLERANCE * bounds.diagonal();
         let cell = |point: Vec3| (point / tolerance).round().as_ivec3().to_array();

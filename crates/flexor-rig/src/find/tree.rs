@@ -9,8 +9,9 @@ use std::sync::Arc;
 use flexor::sort::CompactSort;
 use flexor::{Bone, ModelPose, Skeleton, Transform, Vec3};
 
+use super::choose::best;
 use super::labels::{BoneLabel, NamedPart};
-use super::nodes::FileNodes;
+use super::nodes::{BoneNode, FileNodes};
 use super::skin::BodySkin;
 use super::symmetry::MirrorPlane;
 
@@ -19,40 +20,6 @@ use super::symmetry::MirrorPlane;
 const FEWEST_WEIGHTED_NODES: usize = 8;
 /// The length of a node that looks like no part of the body counts for this much.
 const DOUBTFUL_DISCOUNT: f32 = 0.4;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct BoneNode {
-    pub label: BoneLabel,
-    /// In the scene.
-    pub position: Vec3,
-    /// A skin lists it.
-    pub is_skin_joint: bool,
-    pub holds_mesh: bool,
-    /// It is a rigid mesh that hangs from a bone, and no bone itself.
-    pub is_attachment: bool,
-    /// A clip has a rotation curve for it.
-    pub has_track: bool,
-    /// It holds a mesh, and a clip turns it.
-    pub is_turned: bool,
-    /// It is part of this figure, and not of another in the file.
-    pub is_member: bool,
-    /// For an end point, where it is in its parent's space.
-    pub end_offset: Option<Vec3>,
-    /// How many vertices it moves by itself: the sum of its skin weights.
-    pub weight: f32,
-    /// The same, with everything below it.
-    pub branch_weight: f32,
-    /// A skin lists it or a node below it.
-    pub branch_has_joint: bool,
-    /// It is a leaf that only marks where its parent ends.
-    pub is_marker: bool,
-    /// Its distance from its parent, discounted if it looks like no part of the body.
-    pub step: f32,
-    /// The greatest sum of steps from it to a leaf.
-    pub reach: f32,
-    /// The most nodes from it down to a leaf, itself included.
-    pub levels: usize,
-}
 
 #[derive(Clone, Debug)]
 pub(super) struct BoneTree {
@@ -82,40 +49,6 @@ impl Index<Bone> for BoneTree {
     fn index(&self, bone: Bone) -> &BoneNode {
         &self.nodes[bone.index()]
     }
-}
-
-/// The item that scores highest: the first, of equals. A score of NaN rules an item out.
-pub(super) fn best<T>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> f32) -> Option<T> {
-    let mut leader: Option<(f32, T)> = None;
-    for item in items {
-        let own = score(&item);
-        if !own.is_nan() && leader.as_ref().is_none_or(|(top, _)| own.total_cmp(top).is_gt()) {
-            leader = Some((own, item));
-        }
-    }
-    leader.map(|(_, item)| item)
-}
-
-pub(super) fn mean(points: impl IntoIterator<Item = Vec3>) -> Option<Vec3> {
-    let mut sum = Vec3::ZERO;
-    let mut count = 0.0;
-    for point in points {
-        sum += point;
-        count += 1.0;
-    }
-    (count > 0.0).then(|| sum / count)
-}
-
-/// The nearest scene axis if that is within so many degrees, else the unit direction itself.
-pub(super) fn snapped(direction: Vec3, degrees: f32) -> Vec3 {
-    let axes = [Vec3::Y, Vec3::Z, Vec3::X, Vec3::NEG_Y, Vec3::NEG_Z, Vec3::NEG_X];
-    let nearest = best(axes, |axis| axis.dot(direction));
-    nearest.filter(|axis| axis.dot(direction) >= degrees.to_radians().cos()).unwrap_or(direction)
-}
-
-/// Whether a unit direction is exactly along a scene axis.
-pub(super) fn is_scene_axis(direction: Vec3) -> bool {
-    direction.abs().max_element() == 1.0
 }
 
 impl BoneTree {
@@ -353,6 +286,22 @@ impl BoneTree {
         } else {
             !node.label.is_control && (node.branch_has_joint || !self.has_skin_joints)
         }
+    }
+
+    /// Looks for the plane between left and right, now that the hierarchy is settled.
+    pub(super) fn find_mirror(&mut self) {
+        let is_bone = |&bone: &Bone| {
+            let node = &self[bone];
+            let moves_skin = node.weight > 0.0 || self.skin.shape(bone).is_some();
+            !node.is_attachment && if self.has_weights { moves_skin } else { self.may_deform(bone) }
+        };
+        let mut depths = vec![0; self.nodes.len()];
+        for &bone in self.hierarchy.order() {
+            depths[bone.index()] = self.parent(bone).map_or(0, |parent| depths[parent.index()] + 1);
+        }
+        let joint = |bone: Bone| (self[bone].position, depths[bone.index()]);
+        let joints: Vec<(Vec3, usize)> = self.bones().filter(is_bone).map(joint).collect();
+        self.mirror = MirrorPlane::find(&joints);
     }
 
     /// Whether it is known to lie to one side of the body. One that starts in the middle and runs out to

@@ -2,12 +2,13 @@
 
 use flexor::{Bone, Vec3};
 
+use super::choose::best;
 use super::found_body::{FoundBody, FoundChain, FoundTrunk, LimbType};
 use super::head::find_head;
 use super::labels::NamedPart;
 use super::legless;
 use super::named_limbs::mapped_bone;
-use super::tree::{BoneTree, best};
+use super::tree::BoneTree;
 use crate::Character;
 
 pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBody) -> FoundTrunk {
