@@ -146,14 +146,16 @@ impl<'a> FloorChecker<'a> {
 
         let mut excess = None;
         let mut deepest: Option<(Bone, f32)> = None;
+        let mut latest = 0;
         for &LowPoints { frame, watched, .. } in &self.samples {
+            let previous = std::mem::replace(&mut latest, frame);
             let Some((joint, height)) = watched else { continue };
             if floor - height > self.tolerance * SUNK * surface.size {
-                Excess::note(&mut excess, frame, floor - height);
+                Excess::note(&mut excess, previous, frame, floor - height);
                 deepest = deepest.filter(|known| known.1 < height).or(Some((joint, height)));
             }
         }
-        let Excess { first, last, worst } = excess?;
+        let Excess { first, last, worst, .. } = excess?;
         let (joint, _) = deepest?;
         let message = format!("goes {} under the floor", with_unit(worst.into()));
         let fault = Fault::new(FaultKind::OffFloor, rig, joint, worst.into(), message);

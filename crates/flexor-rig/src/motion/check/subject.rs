@@ -86,12 +86,16 @@ pub(super) struct Excess {
     pub(super) first: usize,
     pub(super) last: usize,
     pub(super) worst: f32,
+    /// Whether it has been so on two samples in a row.
+    pub(super) lasts: bool,
 }
 
 impl Excess {
-    /// Takes in a later frame.
-    pub(super) fn note(excess: &mut Option<Self>, frame: usize, amount: f32) {
-        let known = excess.get_or_insert(Self { first: frame, last: frame, worst: amount });
+    /// Takes in a later frame. `previous` is that of the sample before it.
+    pub(super) fn note(excess: &mut Option<Self>, previous: usize, frame: usize, amount: f32) {
+        let known =
+            excess.get_or_insert(Self { first: frame, last: frame, worst: amount, lasts: false });
+        known.lasts |= known.last == previous && previous < frame;
         known.last = frame;
         known.worst = known.worst.max(amount);
     }

@@ -87,7 +87,7 @@ impl<'a> TearChecker<'a> {
 
     pub(super) fn add(&mut self, sample: &Sample<'_>) {
         let surface = &self.subject.surface;
-        self.last_frame = sample.frame;
+        let previous = std::mem::replace(&mut self.last_frame, sample.frame);
         let size = self.tolerance * surface.size;
         for (edge, excess) in surface.edges.iter().zip(&mut self.stretches) {
             let [a, b] = edge.points;
@@ -103,7 +103,7 @@ impl<'a> TearChecker<'a> {
             let usual = scale * surface.rest[a].distance(surface.rest[b]);
             if length - usual > TEAR * size * scale && length > self.tolerance * TEAR_RATIO * usual
             {
-                Excess::note(excess, sample.frame, length - usual);
+                Excess::note(excess, previous, sample.frame, length - usual);
             }
         }
 
@@ -122,7 +122,7 @@ impl<'a> TearChecker<'a> {
                 && !sample.hides(*bone)
                 && !sample.hides(*holder)
             {
-                Excess::note(excess, sample.frame, gap);
+                Excess::note(excess, previous, sample.frame, gap);
             }
         }
     }
@@ -136,9 +136,7 @@ impl<'a> TearChecker<'a> {
         };
         // A loose foot may trail a little for one frame of a leap.
         let shows = |excess: &Excess| {
-            excess.first < excess.last
-                || excess.last == self.last_frame
-                || excess.worst > FLASH * surface.size
+            excess.lasts || excess.last == self.last_frame || excess.worst > FLASH * surface.size
         };
         let mut faults = Vec::new();
         for (edge, excess) in surface.edges.iter().zip(&self.stretches) {
