@@ -188,3 +188,53 @@ fn wings_and_tails_fit_with_no_legs_or_hips() {
     let error = fit_clip(&curls, short.pair(), bat.pair()).unwrap_err();
     assert_eq!(error, MotionError::TargetLacks(vec!["tail".to_owned()]));
 }
+
+#[test]
+fn a_body_with_no_legs_bends_alike_wherever_its_hips_are() {
+    let along = |steps: std::ops::Range<u8>| steps.map(|at| [0.0, 0.0, -0.1 * f32::from(at)]);
+    let all_tail = Sketch::new()
+        .part(BodyPart::new(Role::Head), "root", &[[0.0; 3]])
+        .part(BodyPart::new(Role::Tail), "head/0", &along(0..10).collect::<Vec<_>>())
+        .build();
+    let all_spine = Sketch::new()
+        .part(BodyPart::new(Role::Hips), "root", &[[0.0, 0.0, -1.0]])
+        .part(BodyPart::new(Role::Spine), "hips/0", &along(1..11).rev().collect::<Vec<_>>())
+        .build();
+    let curls = animated(&all_tail, |time, pose| {
+        for &bone in all_tail.rig.component("tail").unwrap().bones() {
+            pose[bone].rotation = Quat::from_rotation_y(0.2 * time);
+        }
+    });
+    let fitted = fit_clip(&curls, all_tail.pair(), all_spine.pair()).unwrap();
+    assert!(fitted.unmoved.is_empty());
+    let own = Played::new(&all_tail, &curls);
+    let played = Played::new(&all_spine, &fitted.clip);
+    for (tail, spine) in [
+        (["tail/1", "tail/2"], ["spine/9", "spine/8"]),
+        (["tail/8", "tail/9"], ["spine/2", "spine/1"]),
+    ] {
+        let apart =
+            degrees_apart(&own.between(tail[0], tail[1]), &played.between(spine[0], spine[1]));
+        assert!(apart < 4.0, "{tail:?}: {apart}");
+    }
+}
+
+#[test]
+fn an_uneven_leg_does_not_fold_shut_in_anothers_crouch() {
+    let source = raptor().build();
+    let bone = |name| source.rig.skeleton().find(name).unwrap();
+    let crouch = animated(&source, |time, pose| {
+        pose[bone("hips/0")].translation.y -= 0.35 * time;
+        for (hip, knee) in [("leg.L/0", "leg.L/1"), ("leg.R/0", "leg.R/1")] {
+            pose[bone(hip)].rotation = Quat::from_rotation_x(0.85 * time);
+            pose[bone(knee)].rotation = Quat::from_rotation_x(-1.7 * time);
+        }
+    });
+    let leg = [[0.1, 0.5, 0.0], [0.1, 0.38, -0.06], [0.1, BEAD, 0.0]];
+    let target = Sketch::animal().pair(LEG, "hips/0", &leg).build();
+    let played = Played::fitted(&target, &source, &crouch);
+    let bend =
+        degrees_apart(&played.between("leg.L/0", "leg.L/1"), &played.between("leg.L/1", "leg.L/2"));
+    assert!((90.0..150.0).contains(&bend), "{bend}");
+    assert!(least(played.lowest()) > -0.015);
+}

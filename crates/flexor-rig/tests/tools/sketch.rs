@@ -137,6 +137,12 @@ impl Sketch {
         self
     }
 
+    pub(super) fn without_bead(mut self, bone: &str) -> Self {
+        let bone = self.index(bone);
+        self.beads.retain(|bead| bead.0 != bone);
+        self
+    }
+
     /// The same, with a bone hung from the root.
     pub(super) fn hung_from_root(mut self, bone: &str) -> Self {
         let bone = self.index(bone);

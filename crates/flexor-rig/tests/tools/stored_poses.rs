@@ -1,7 +1,7 @@
 //! A fit does not depend on the pose that either character happens to be stored in.
 
 use flexor::anatomy::{BodyPart, Place, Role};
-use flexor::{Clip, Pose, PoseRecorder, Quat, Vec3};
+use flexor::{Affine3A, Clip, Pose, PoseRecorder, Quat, Skin, Vec3};
 use flexor_rig::{Rig, Side};
 
 use super::RiggedFigure;
@@ -142,4 +142,23 @@ fn a_thumb_points_as_the_sources_does_however_it_rests() {
     assert!(
         degrees_apart(&played, &Played::new(&source, &walk).between("Thumb1.L", "Thumb2.L")) < 0.05
     );
+}
+
+#[test]
+fn the_identity_for_a_joint_that_moves_no_skin_is_not_a_bind_pose() {
+    let (source, walk) = walker();
+    let person = Sketch::person(&PERSON_LEG).without_bead("spine/0").build();
+    let expected = Played::fitted(&person, &source, &walk);
+    // The skin is bound lying down, as one that was made with Z up is.
+    let lying = Affine3A::from_rotation_x(90f32.to_radians());
+    let mut odd = person.clone();
+    odd.character.meshes[0].positions.iter_mut().for_each(|at| *at = lying.transform_point3(*at));
+    let skin = &person.character.skins[0];
+    let mut binds: Vec<_> =
+        skin.inverse_binds().iter().map(|&bind| bind * lying.inverse()).collect();
+    binds[expected.bone("spine/0").index()] = Affine3A::IDENTITY;
+    odd.character.skins[0] =
+        Skin::new(person.rig.skeleton(), skin.joints().to_vec(), binds).unwrap();
+    let gap = largest_gap(&Played::fitted(&odd, &source, &walk), &expected, &["head/0", "leg.L/2"]);
+    assert!(gap < 1e-3, "{gap}");
 }

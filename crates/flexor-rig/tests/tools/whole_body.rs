@@ -114,3 +114,19 @@ fn a_long_neck_is_raised_out_of_the_floor() {
     assert!(least(played.lowest()) > -0.02, "{:?}", played.lowest());
     assert!(played.path("head/0")[30].y < 0.15 && played.travel("hips/0").length() < 1e-3);
 }
+
+#[test]
+fn a_long_tail_swings_clear_of_the_floor_as_the_body_falls_back() {
+    let source = Sketch::person(&PERSON_LEG).build();
+    let hips = source.rig.anatomy().hips.unwrap();
+    let falls = animated(&source, |time, pose| {
+        pose[hips].rotation = Quat::from_rotation_x(-1.5 * time);
+        pose[hips].translation.y = 0.1 + 0.9 * (1.5 * time).cos();
+    });
+    let tail = [1.0, 2.0, 3.0, 4.0].map(|at| [0.0, 0.9, -0.3 * at + 0.2]);
+    let target =
+        Sketch::person(&PERSON_LEG).part(BodyPart::new(Role::Tail), "hips/0", &tail).build();
+    let played = Played::fitted(&target, &source, &falls);
+    assert!(least(played.lowest()) > -0.02, "{:?}", played.lowest());
+    assert!(played.path("hips/0")[30].y < 0.25);
+}

@@ -155,11 +155,12 @@ fn rolling_slide(
 }
 
 /// Where a skin shows the soles, they are tested against the floor that they rest on, or height 0 if
-/// that is lower. Otherwise only the ankles are tested, against height 0.
+/// that is lower. If they rest in mid-stride, only the ankles are; and with no skin, against height 0.
 pub(super) fn under_floor(character: &Character, rig: &Rig, motion: &LegMotion) -> Vec<Fault> {
     let up = motion.up;
     let has_soles = !character.meshes.is_empty() && stands_square(rig, &mut rest_scene(rig));
-    let floor = if has_soles { rest_floor(&motion.legs, up).min(0.0) } else { 0.0 };
+    let floor =
+        if character.meshes.is_empty() { 0.0 } else { rest_floor(&motion.legs, up).min(0.0) };
     let mut faults = Vec::new();
     for (leg, samples) in motion.legs.iter().zip(&motion.samples) {
         let size = visible_size(leg, rig, motion);

@@ -2,22 +2,27 @@
 
 use std::cmp::Reverse;
 
+use flexor::anatomy::Role;
 use flexor::glam::{DAffine3, DQuat, DVec3};
 use flexor::sort::CompactSort;
 use flexor::{Bone, Skin};
 
 use super::facing::{left_in, scene_axes};
+use super::hierarchy::bones_that_move_skin;
 use super::puppet::{Puppet, rotate_by, rotate_to, swing};
 use crate::Character;
 use crate::motion::body_plan::leg_pairs;
 use crate::scene::ScenePose;
 
-/// A bone lies as it was bound if the cosine between the two directions is above this.
-const AS_BOUND: f64 = 0.9;
-/// Legs show which way is up if on average they reach down by this share of their length.
+/// Shares of the figure's size: how near its bind position a joint must come in the whole pose, and
+/// how near one bone must put its child.
+const AS_BOUND: f64 = 0.15;
+const IN_PLACE: f64 = 0.02;
+/// Legs show which way is up if on average they reach one way by this share of their length. They
+/// bear out an axis if that way has this cosine with it.
 const LEGS_HANG: f64 = 0.3;
 /// A figure was bound along an axis if its own up has at least this cosine with it.
-const ALONG_AXIS: f64 = 0.75;
+const ALONG_AXIS: f64 = 0.71;
 
 /// The puppet in the bind pose, standing upright and facing any way. There is none if the character
 /// has no skin, or if its inverse binds do not describe a pose of this skeleton.
@@ -34,25 +39,16 @@ pub(super) fn bind_pose(character: &Character, puppet: &Puppet) -> Option<SceneP
 
     let mut pose = puppet.rest();
     // Bones above the first one of the skin go with it, since the skin may have other axes.
-    rotate_to(&mut pose, puppet.body.top, puppet.body_bones().find_map(rotation)?);
+    let first = puppet.body_bones().find(|&bone| rotation(bone).is_some())?;
+    rotate_to(&mut pose, puppet.body.top, rotation(first)?);
     for bone in puppet.body_bones() {
         if let Some(rotation) = rotation(bone) {
             rotate_to(&mut pose, bone, rotation);
         }
     }
     let mut is_joint = vec![false; puppet.skeleton.bone_count()];
-    for bones in rig.components().iter().map(|part| part.bones()).filter(|bones| bones.len() > 1) {
-        for pair in bones.windows(2) {
-            is_joint[pair[1].index()] = true;
-            let Some((start, end)) = bind(pair[0]).zip(bind(pair[1])) else { continue };
-            let posed = pose.get(pair[1]).position() - pose.get(pair[0]).position();
-            let bound = end.translation - start.translation;
-            let is_limb = puppet.limbs.iter().any(|limb| limb.joints.contains(&pair[0]));
-            if is_limb && posed.normalize_or_zero().dot(bound.normalize_or_zero()) < AS_BOUND {
-                return None;
-            }
-        }
-    }
+    let later_joints = rig.components().iter().flat_map(|part| &part.bones()[1..]);
+    later_joints.for_each(|bone| is_joint[bone.index()] = true);
     // A loose bone, such as a control that holds part of a sleeve, belongs where it was bound.
     for rider in rig.anatomy().riders.iter().filter(|rider| !is_joint[rider.bone.index()]) {
         let Some((bound, carried)) = bind(rider.bone).zip(change(rider.carrier)) else { continue };
@@ -60,6 +56,19 @@ pub(super) fn bind_pose(character: &Character, puppet: &Puppet) -> Option<SceneP
         let offset = (stored - rig.figure().position(rider.carrier)).as_vec3();
         if offset.is_finite() && puppet.skeleton.parent(rider.bone) == Some(rider.carrier) {
             pose.pose_mut()[rider.bone.index()].translation = offset;
+        }
+    }
+    // The rotations alone must bring the joints to where they were bound.
+    let size = rig.figure().size;
+    let scale = change(first)?.matrix3.determinant().cbrt();
+    let origin = pose.get(first).position() - bind(first)?.translation / scale;
+    let known_parts =
+        rig.components().iter().filter(|part| !matches!(part.role(), Role::Root | Role::Other));
+    for &bone in known_parts.flat_map(|part| part.bones()) {
+        let Some(bound) = bind(bone) else { continue };
+        if pose.get(bone).position().distance(origin + bound.translation / scale) > AS_BOUND * size
+        {
+            return None;
         }
     }
     let upright = upright_rotation(puppet, &mut pose);
@@ -88,11 +97,36 @@ fn bind_matrices(character: &Character, puppet: &Puppet) -> Vec<Option<DAffine3>
             }
         }
     }
+    drop_placeholders(character, puppet, &mut binds);
     binds
 }
 
-/// A skin may have been bound in other axes than the scene's. Its legs show which is up. Failing
-/// that, the stored pose is taken to have its hips roughly upright.
+/// Some exporters write the identity for a joint that moves no vertex. So such a joint's bind is kept
+/// only if it puts one of its children where that was bound.
+fn drop_placeholders(character: &Character, puppet: &Puppet, binds: &mut [Option<DAffine3>]) {
+    let skeleton = puppet.rig.skeleton();
+    let figure = puppet.rig.figure();
+    let moves_skin = bones_that_move_skin(character);
+    for &bone in skeleton.order().iter().rev().filter(|_| !character.meshes.is_empty()) {
+        let Some(bind) = binds[bone.index()].filter(|_| !moves_skin[bone.index()]) else {
+            continue;
+        };
+        let to_stored = figure.rest(bone).matrix * bind.inverse();
+        let is_in_place = |child: &Bone| {
+            let stored =
+                binds[child.index()].map(|bound| to_stored.transform_point3(bound.translation));
+            stored.is_some_and(|stored| {
+                stored.distance(figure.position(*child)) < IN_PLACE * figure.size
+            })
+        };
+        if !skeleton.children(bone).iter().any(is_in_place) {
+            binds[bone.index()] = None;
+        }
+    }
+}
+
+/// A skin may have been bound in other axes than the scene's. Up is the axis that the stored hips
+/// suggest, if the legs reach down along it. If not, the stored figure lies, and the legs decide.
 fn upright_rotation(puppet: &Puppet, pose: &mut ScenePose) -> DQuat {
     let rig = &puppet.rig;
     let up = rig.figure().up();
@@ -102,10 +136,14 @@ fn upright_rotation(puppet: &Puppet, pose: &mut ScenePose) -> DQuat {
         rise += pose.get(leg.joints[0]).position() - pose.get(leg.end()).position();
         length += leg.length();
     }
-    let by_hips = pose.get(puppet.body.hips).rotation * up;
-    let estimate = if rise.length() > LEGS_HANG * length { rise } else { by_hips };
-    let left = left_in(rig, pose);
-    let estimate = if puppet.limbs.is_empty() { estimate } else { estimate.reject_from(left) };
-    let estimate = estimate.normalize_or(by_hips);
-    swing(scene_axes().find(|axis| axis.dot(estimate) > ALONG_AXIS).unwrap_or(estimate), up)
+    let axis_near = |direction: DVec3| {
+        scene_axes().find(|axis| axis.dot(direction) > ALONG_AXIS).unwrap_or(direction)
+    };
+    let by_hips = axis_near(pose.get(puppet.body.hips).rotation * up);
+    let is_on_axis = scene_axes().any(|axis| axis == by_hips);
+    let legs_say_little = rise.length() <= LEGS_HANG * length;
+    if legs_say_little || (is_on_axis && by_hips.dot(rise.normalize()) > LEGS_HANG) {
+        return swing(by_hips, up);
+    }
+    swing(axis_near(rise.reject_from(left_in(rig, pose)).normalize_or(by_hips)), up)
 }

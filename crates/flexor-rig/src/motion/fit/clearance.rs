@@ -1,25 +1,27 @@
-//! Keeping the body out of the floor when it is bulkier than the source's, or has longer arms.
+//! Keeping the body out of the floor when it is bulkier than the source's, or has longer parts.
 //!
 //! A part that can get clear by itself does so, and the whole body is raised only while it is off its
 //! feet. Every correction is smoothed over time. Poses are the target's puppet's.
 
-use flexor::anatomy::{BodyPart, Role};
-use flexor::glam::DVec3;
+use flexor::anatomy::Role;
 use flexor::{Bone, Pose};
 
 use super::cycle::Smoothing;
 use super::pairing::Pairing;
 use super::posture::Posture;
-use super::puppet::rotate_by;
-use crate::rotation::from_axis_angle;
+use super::puppet::PuppetLimb;
+use super::tail;
+use super::yielding::YieldingPart;
 use crate::scene::ScenePose;
 
 /// A part may touch the floor by this many leg lengths, so that a sole that lies on it lifts nothing.
 const TOUCH: f64 = 0.01;
 /// A hand is raised by at most this share of its arm's length.
 const MAX_HAND_LIFT: f64 = 0.7;
-/// A neck is raised by at most this many radians.
-const MAX_NECK_LIFT: f64 = 1.0;
+/// The most radians that a neck, a wrist, and a tail or a wing are turned.
+const MAX_NECK_TURN: f64 = 1.0;
+const MAX_WRIST_TURN: f64 = 1.2;
+const MAX_TAIL_TURN: f64 = 2.2;
 
 pub(super) fn keep_above_floor(
     pairing: &Pairing<'_>,
@@ -27,128 +29,104 @@ pub(super) fn keep_above_floor(
     postures: &[Posture],
     smoothing: &Smoothing<'_>,
 ) {
-    let mut clearance = Clearance { pairing, poses, postures, smoothing };
     let puppet = pairing.puppet;
-    let arms = || puppet.limbs.iter().filter(|limb| limb.part.role == Role::Arm);
-    // A tail or a wing would give way, so neither holds the body up.
-    let parts = puppet.rig.components().iter();
-    let yielding = parts.filter(|part| matches!(part.role(), Role::Tail | Role::Wing));
-    let mut left_out: Vec<Bone> = yielding.map(|part| part.bones()[0]).collect();
-    let with_arms = bones_outside(pairing, &left_out);
-    left_out.extend(arms().map(|arm| arm.joints[0]));
+    let touch = TOUCH * pairing.target.leg_length();
+    let floors = postures.iter().map(|posture| posture.floor - touch).collect();
+    let mut clearance = Clearance { pairing, poses, postures, floors, smoothing };
+    let roots_of = |role: Role| -> Vec<Bone> {
+        let hips = puppet.body.hips;
+        let roots = puppet.rig.components_of(role).map(|part| part.bones()[0]);
+        roots.filter(|&root| root != hips && !puppet.skeleton.is_below(hips, root)).collect()
+    };
+    let [necks, arms, wings, tails] = [Role::Neck, Role::Arm, Role::Wing, Role::Tail].map(roots_of);
+    // Only in a clip that goes to the ground do wings, and what the hands hold, have to make way.
+    // In any other they keep the source's pose.
+    let goes_to_ground = postures.iter().any(|posture| posture.grounded >= 1.0);
 
     if !pairing.target.is_upright {
-        clearance.raise_neck();
+        clearance.swing_clear(&necks, MAX_NECK_TURN);
     }
-    clearance.raise_body(&bones_outside(pairing, &left_out));
-    let most_grounded = postures.iter().map(|posture| posture.grounded).fold(0.0, f64::max);
-    for arm in arms() {
-        let bones = puppet.skeleton.subtree(arm.last_segment());
-        // What a hand holds counts only in a clip that goes to the ground. In others the arm keeps its pose.
-        let fingers = puppet.rig.components_of(Role::Finger).flat_map(|finger| finger.bones());
-        let own: Vec<Bone> =
-            fingers.chain(&arm.joints).copied().filter(|bone| bones.contains(bone)).collect();
-        clearance.correct(
-            |pose, posture| {
-                let of_all = most_grounded * depth(pairing, pose, bones, posture);
-                depth(pairing, pose, &own, posture).max(of_all).min(MAX_HAND_LIFT * arm.length())
-            },
-            |pose, lift| {
-                let hand = pose.get(arm.end()).position();
-                arm.reach(pose, hand + pairing.up * lift);
-            },
-        );
+    clearance.raise_body(&[&arms[..], &wings, &tails].concat());
+    for arm in puppet.limbs.iter().filter(|limb| limb.part.role == Role::Arm) {
+        clearance.raise_hand(arm, &own_bones(pairing, arm));
+        if goes_to_ground {
+            clearance.swing_clear(&[arm.end()], MAX_WRIST_TURN);
+            clearance.raise_hand(arm, puppet.skeleton.subtree(arm.last_segment()));
+        }
     }
-    clearance.raise_body(&with_arms);
+    clearance.raise_body(&[&wings[..], &tails].concat());
+    tail::raise_above(pairing, clearance.poses);
+    clearance.swing_clear(&tails, MAX_TAIL_TURN);
+    if goes_to_ground {
+        clearance.swing_clear(&wings, MAX_TAIL_TURN);
+    }
 }
 
-/// The body's bones, apart from these and all that they carry. The bone that is its hips is kept.
-fn bones_outside(pairing: &Pairing<'_>, tops: &[Bone]) -> Vec<Bone> {
-    let skeleton = &pairing.puppet.skeleton;
-    let hips = pairing.puppet.body.hips;
-    let mut is_left_out = vec![false; skeleton.bone_count()];
-    for &top in tops.iter().filter(|&&top| top != hips && !skeleton.is_below(hips, top)) {
-        skeleton.subtree(top).iter().for_each(|bone| is_left_out[bone.index()] = true);
-    }
-    pairing.puppet.body_bones().filter(|bone| !is_left_out[bone.index()]).collect()
-}
-
-/// How far the skin on these bones is under the floor, or 0.
-fn depth(pairing: &Pairing<'_>, pose: &mut ScenePose, bones: &[Bone], posture: &Posture) -> f64 {
-    let floor = posture.floor - TOUCH * pairing.target.leg_length();
-    (floor - pairing.target_surface.lowest(pose, bones)).max(0.0)
+/// An arm's last segment, its hand and its fingers, without anything that it holds.
+fn own_bones(pairing: &Pairing<'_>, arm: &PuppetLimb) -> Vec<Bone> {
+    let fingers = pairing.puppet.rig.anatomy().chains_of(Role::Finger);
+    let fingers = fingers.filter(|finger| finger.limb == Some(arm.part));
+    fingers.flat_map(|finger| finger.bones.clone()).chain([arm.last_segment(), arm.end()]).collect()
 }
 
 struct Clearance<'a> {
     pairing: &'a Pairing<'a>,
     poses: &'a mut [Pose],
     postures: &'a [Posture],
+    /// By frame, the height that no skin is to go under.
+    floors: Vec<f64>,
     smoothing: &'a Smoothing<'a>,
 }
 
 impl Clearance<'_> {
-    /// Measures what each frame needs, smooths that, and applies it where it is not 0.
-    fn correct(
-        &mut self,
-        needed: impl Fn(&mut ScenePose, &Posture) -> f64,
-        apply: impl Fn(&mut ScenePose, f64),
-    ) {
-        let puppet = self.pairing.puppet;
-        let measure =
-            |(pose, posture): (&Pose, _)| needed(&mut puppet.in_scene(pose.clone()), posture);
-        let amounts: Vec<f64> = self.poses.iter().zip(self.postures).map(measure).collect();
-        for (stored, amount) in self.poses.iter_mut().zip(self.smoothing.envelope(&amounts)) {
-            if amount > 0.0 {
-                let mut pose = puppet.in_scene(stored.clone());
-                apply(&mut pose, amount);
+    fn swing_clear(&mut self, roots: &[Bone], max_radians: f64) {
+        for &root in roots {
+            let part = YieldingPart { root, max_radians };
+            part.swing_clear(self.pairing, self.poses, &self.floors, self.smoothing);
+        }
+    }
+
+    /// How far the skin on these bones is under the floor on a frame. It is negative if it is above.
+    fn depth(&self, frame: usize, bones: &[Bone]) -> f64 {
+        let mut pose = self.pairing.puppet.in_scene(self.poses[frame].clone());
+        self.floors[frame] - self.pairing.target_surface.lowest(&mut pose, bones)
+    }
+
+    /// Smooths the lift that each frame needs, and applies it where it is not 0.
+    fn lift(&mut self, needed: &[f64], apply: impl Fn(&mut ScenePose, f64)) {
+        for (stored, lift) in self.poses.iter_mut().zip(self.smoothing.envelope(needed)) {
+            if lift > 0.0 {
+                let mut pose = self.pairing.puppet.in_scene(stored.clone());
+                apply(&mut pose, lift);
                 *stored = pose.into_pose();
             }
         }
     }
 
-    fn raise_body(&mut self, bones: &[Bone]) {
-        let pairing = self.pairing;
-        self.correct(
-            |pose, posture| match posture.grounded > 0.0 {
-                true => posture.grounded * depth(pairing, pose, bones, posture),
-                false => 0.0,
-            },
-            |pose, lift| pairing.puppet.move_body(pose, pairing.up * lift),
-        );
+    /// Until all is clear but these bones and what they carry.
+    fn raise_body(&mut self, left_out: &[Bone]) {
+        let Pairing { puppet, up, .. } = *self.pairing;
+        let mut is_left_out = vec![false; puppet.skeleton.bone_count()];
+        for bone in left_out.iter().flat_map(|&root| puppet.skeleton.subtree(root)) {
+            is_left_out[bone.index()] = true;
+        }
+        let bones: Vec<Bone> =
+            puppet.body_bones().filter(|bone| !is_left_out[bone.index()]).collect();
+        let needed = |(frame, posture): (usize, &Posture)| {
+            if posture.grounded > 0.0 { posture.grounded * self.depth(frame, &bones) } else { 0.0 }
+        };
+        let needed: Vec<f64> = self.postures.iter().enumerate().map(needed).collect();
+        self.lift(&needed, |pose, lift| puppet.move_body(pose, up * lift));
     }
 
-    /// Pitches up a neck that is too long for the source's grazing. It does nothing for a body that
-    /// lies on its side or its back.
-    fn raise_neck(&mut self) {
-        let Pairing { puppet, up, .. } = *self.pairing;
-        let pairing = self.pairing;
-        let Some(neck) = puppet.rig.component_for(BodyPart::new(Role::Neck)) else { return };
-        let Some(head) = puppet.rig.anatomy().head else { return };
-        let root = neck.bones()[0];
-        let bones = puppet.skeleton.subtree(head);
-        let body_axis =
-            |pose: &mut ScenePose, axis: DVec3| pose.get(puppet.body.hips).rotation * axis;
-        let left = puppet.rig.figure().left();
-        let needed = |pose: &mut ScenePose, posture: &Posture| {
-            if depth(pairing, pose, bones, posture) == 0.0 {
-                return 0.0;
-            }
-            let pivot = pose.get(root).position();
-            let ahead = body_axis(pose, left).cross(up);
-            // A point turns on a circle, from its own elevation to the one at which that meets the floor.
-            let radians = |point: DVec3| {
-                let [along, above] = [ahead, up].map(|axis| (point - pivot).dot(axis));
-                let sine = (posture.floor - pivot.dot(up)) / along.hypot(above);
-                sine.clamp(-1.0, 1.0).asin() - above.atan2(along)
-            };
-            let points = pairing.target_surface.points_on(pose, bones);
-            let under = points.into_iter().filter(|point| point.dot(up) < posture.floor);
-            let most = under.map(radians).fold(0.0, f64::max);
-            most.min(MAX_NECK_LIFT) * body_axis(pose, up).dot(up).max(0.0).powi(2)
-        };
-        self.correct(needed, |pose, radians| {
-            let raising = from_axis_angle(body_axis(pose, left), -radians);
-            rotate_by(pose, root, raising);
+    /// Until these bones are clear.
+    fn raise_hand(&mut self, arm: &PuppetLimb, bones: &[Bone]) {
+        let up = self.pairing.up;
+        let needed = |frame| self.depth(frame, bones).min(MAX_HAND_LIFT * arm.length());
+        let needed: Vec<f64> = (0..self.poses.len()).map(needed).collect();
+        self.lift(&needed, |pose, lift| {
+            let hand = pose.get(arm.end()).position();
+            arm.reach(pose, hand + up * lift);
         });
     }
 }

@@ -17,6 +17,19 @@ const FREE_BEND: f64 = 135.0 * PI / 180.0;
 const MAX_BEND: f64 = 165.0 * PI / 180.0;
 /// A joint straightens no further than this, unless it rests straighter.
 const MIN_BEND: f64 = 3.0 * PI / 180.0;
+/// A leg stays open by this share of the way from shut to straight,
+const MIN_OPENING: f64 = 0.25;
+/// unless that is more than this share of its span at rest.
+const MIN_SHARE_OF_REST: f64 = 0.9;
+
+/// The nearest that a leg's end may be asked to come to its hip. Any nearer, a joint would shut, and
+/// the leg would whip round as the end went by.
+pub(super) fn min_span(leg: &PuppetLimb) -> f64 {
+    // With every joint shut, the segments go down and back up in turn.
+    let shut = leg.segments.iter().fold(0.0, |sum, segment| segment.length() - sum).abs();
+    let nearest = shut + MIN_OPENING * (leg.length() - shut);
+    nearest.min(MIN_SHARE_OF_REST * leg.span().length())
+}
 
 /// Brings each inner joint of a leg back within those bends.
 pub(super) fn limit_bends(leg: &PuppetLimb, pose: &mut ScenePose) {

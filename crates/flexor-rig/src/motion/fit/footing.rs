@@ -32,6 +32,10 @@ const MIN_GAIT_HEIGHT: f64 = 0.65;
 /// A gait is a run if all its feet are this far up on this share of its frames.
 const FLIGHT_HEIGHT: f64 = 0.05;
 const FLIGHT_SHARE: f64 = 0.2;
+/// And each foot must pass under its hip this high, within this share of its swing from the middle.
+/// A stiff walk also leaves the ground, but only with its legs apart.
+const PASSING_HEIGHT: f64 = 0.18;
+const PASSING: f64 = 0.25;
 /// A toe may dip this far under the ground that the foot is flat on.
 const MAX_TOE_DIP: f64 = 0.2;
 
@@ -69,6 +73,7 @@ pub(super) struct FootPath {
     is_in_air: Vec<bool>,
     bears_body: bool,
     steps: bool,
+    passes_high: bool,
     is_planted: bool,
 }
 
@@ -90,7 +95,8 @@ impl Footing {
         let bears_body = most(|foot| foot.bears_body);
         let is_gait = bears_body && most(|foot| foot.steps);
         let stands = is_gait || most(|foot| foot.is_planted);
-        Some(Self { ground, bears_body, is_gait, is_run: flight > FLIGHT_SHARE, stands, feet })
+        let is_run = flight > FLIGHT_SHARE && most(|foot| foot.passes_high);
+        Some(Self { ground, bears_body, is_gait, is_run, stands, feet })
     }
 }
 
@@ -131,14 +137,20 @@ impl FootPath {
         let ground_by_ankle =
             quantile(ankles, GROUND_QUANTILE)? - (leg.rest.ankle.dot(up) - rest_sole);
         let toe_dip = ((ground_by_ankle - ground) / leg.length).clamp(0.0, MAX_TOE_DIP);
+        let mean_offset = offsets.iter().sum::<DVec3>() / offsets.len() as f64;
+        let passes_high = offsets.iter().zip(&lifts).any(|(offset, lift)| {
+            (*offset - mean_offset).dot(figure.forward()).abs() < PASSING * swing
+                && lift - toe_dip > PASSING_HEIGHT
+        });
         Some(Self {
+            passes_high,
             is_in_air: lifts.iter().map(|lift| lift - toe_dip > FLIGHT_HEIGHT).collect(),
             ground,
             ground_by_ankle,
             hip_height,
             bob: hip_height - lowest_hip,
             lift: quantile(soles, 1.0)? - ground,
-            mean_offset: offsets.iter().sum::<DVec3>() / offsets.len() as f64,
+            mean_offset,
             stride: swing,
             bears_body: usual_height >= BEARING * rest_height,
             steps: stays_up && (step > MIN_STEP * leg.length || swing > MIN_SWING * leg.length),

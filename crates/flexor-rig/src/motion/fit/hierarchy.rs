@@ -147,7 +147,7 @@ pub(super) fn carriers(
 }
 
 /// For each bone, whether a vertex is weighted to it, or a mesh with no skin is fixed to it.
-fn bones_that_move_skin(character: &Character) -> Vec<bool> {
+pub(super) fn bones_that_move_skin(character: &Character) -> Vec<bool> {
     let mut moves_skin = vec![false; character.skeleton.bone_count()];
     let mut mark = |bone: &Bone| {
         if let Some(moves) = moves_skin.get_mut(bone.index()) {

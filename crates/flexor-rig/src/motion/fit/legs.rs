@@ -7,7 +7,8 @@
 use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
-use super::folding::limit_bends;
+use super::backbone::Backbone;
+use super::folding::{limit_bends, min_span};
 use super::footing::FootPath;
 use super::matching::{leg_sources, matched_components};
 use super::neutral::NeutralPose;
@@ -37,6 +38,10 @@ const RUN: EasyGait = EasyGait { stride: 1.25, bob: 0.1, lift: 0.45 };
 const SAME_PROPORTIONS: f64 = 1.25;
 /// A step from another build of biped may be cut to this share, whatever the proportions.
 const OTHER_BUILD_STEP: f64 = 0.3;
+/// A gait from shorter legs is recut if its hips bob this many times more than is easy.
+const MAX_BOUNCE: f64 = 2.0;
+/// A leg sprawls if the cosine between its stance and straight down is below this.
+const SPRAWLING: f64 = 0.7;
 /// A step that would keep more than this share is left whole.
 const WHOLE_STEP: f64 = 0.9;
 
@@ -135,7 +140,10 @@ impl<'a> FittedLegs<'a> {
 
         // A neutral pose that is an estimate, or is of another build, says less than the gait does.
         let is_from_person = self.legs.iter().all(|leg| is_persons(source, leg.source_limb));
+        let bob = feet.iter().map(|foot| self.scale * foot.bob).fold(f64::INFINITY, f64::min);
+        let bounces = is_biped && least < 1.0 && bob > MAX_BOUNCE * easy.bob * reach;
         self.is_mean_stance = self.step < 1.0
+            || bounces
             || (!is_from_person && (is_other_build || source.origin == Origin::Squared));
         if !self.is_mean_stance {
             return;
@@ -213,7 +221,10 @@ impl<'a> FittedLegs<'a> {
         let pairing = self.pairing;
         let mut foot = pose.get(leg.limb.end()).rotation;
         let flat = pairing.heading(source);
-        let is_sprawling = BodyPlan::of(&pairing.target.rig) == BodyPlan::ManyLegged;
+        // A sprawling leg swings about another axis than an upright one, so only its foot's path counts.
+        let sprawls = |stance: DVec3| -stance.dot(pairing.up) < SPRAWLING * stance.length();
+        let is_sprawling =
+            self.legs.len() > 4 || sprawls(leg.source_stance) || sprawls(leg.target_stance);
         match leg.following {
             Following::Pointing => {}
             Following::ByJoint => limit_bends(leg.limb, pose),
@@ -302,6 +313,15 @@ impl<'a> FittedLeg<'a> {
         if self.following == Following::Whole { source_span.min(most) } else { source_span }
     }
 
+    /// The nearest that its ankle may come to its hip. A person's leg folds as far as the source's.
+    pub(super) fn min_span(&self) -> f64 {
+        if self.following == Following::Pointing || self.limb.is_rigid() {
+            0.0
+        } else {
+            min_span(self.limb)
+        }
+    }
+
     /// From the standing hip to the floor under the ankle.
     fn target_reach(&self, pairing: &Pairing<'_>) -> f64 {
         (self.target_stance - pairing.up * ankle_height(pairing.target, &self.target)).length()
@@ -339,6 +359,9 @@ fn ankle_height(neutral: &NeutralPose<'_>, leg: &TrackedLeg) -> f64 {
 /// The target's size over the source's: by the length of the legs where they have the same joints,
 /// else by their reach, and with no legs by the length of the parts that correspond.
 fn size_ratio(pairing: &Pairing<'_>, legs: &[FittedLeg<'_>]) -> f64 {
+    if let Some((source, target)) = Backbone::of_both(&pairing.source.rig, &pairing.target.rig) {
+        return target.length / source.length;
+    }
     let mut sizes = [0.0; 2];
     let mut add = |source: f64, target: f64| sizes = [sizes[0] + source, sizes[1] + target];
     let is_alike = legs.iter().all(|leg| leg.following != Following::Whole);

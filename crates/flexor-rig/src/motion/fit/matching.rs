@@ -3,6 +3,7 @@
 use flexor::anatomy::{BodyPart, Role};
 use flexor::glam::{DMat3, DQuat};
 
+use super::backbone::Backbone;
 use crate::motion::body_plan::{BodyPlan, leg_pairs, missing_partners};
 use crate::motion::error::{MotionError, usual_names};
 use crate::{Component, Rig};
@@ -51,7 +52,9 @@ fn check_shared_parts(source: &Rig, target: &Rig) -> Result<(), MotionError> {
         let parts = movers(rig).into_iter().map(Component::part);
         usual_names(&parts.filter(|part| part.role != Role::Other).collect::<Vec<_>>())
     };
-    if movers(source).iter().any(|part| counterpart(part, target).is_some()) {
+    if Backbone::of_both(source, target).is_some()
+        || movers(source).iter().any(|part| counterpart(part, target).is_some())
+    {
         return Ok(());
     }
     let usual = [vec![BodyPart::new(Role::Hips)], BodyPlan::Biped.legs()].concat();
@@ -114,14 +117,17 @@ pub(super) fn fitted_components(rig: &Rig) -> impl Iterator<Item = &Component> {
     rig.components().iter().filter(|component| !component.is_root())
 }
 
-/// The names of a rig's components that are not among `matched`. A single loose bone, which is there
-/// only to be carried, is not worth naming.
-pub(super) fn unmatched(rig: &Rig, matched: &[&Component]) -> Vec<String> {
+/// The names of a rig's components that are not among `matched`, nor in a backbone that `other` has
+/// too. A single loose bone, which is there only to be carried, is not worth naming.
+pub(super) fn unmatched(rig: &Rig, other: &Rig, matched: &[&Component]) -> Vec<String> {
+    let by_backbone = Backbone::of_both(rig, other).is_some();
     let is_only_carried = |part: &Component| {
         part.role() == Role::Other && part.carrier.is_some() && part.bones().len() == 1
     };
     let lone = fitted_components(rig).filter(|part| {
-        !is_only_carried(part) && !matched.iter().any(|other| other.name() == part.name())
+        let is_matched = (by_backbone && Backbone::takes_in(part.role()))
+            || matched.iter().any(|one| one.name() == part.name());
+        !is_matched && !is_only_carried(part)
     });
     lone.map(|component| component.name().to_owned()).collect()
 }

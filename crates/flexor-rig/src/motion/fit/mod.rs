@@ -6,12 +6,13 @@
 //! 1. `neutral` finds a standing pose and a floor for each, from which its motion is measured. It
 //!    draws on `standing`, `bind_pose`, `squaring`, `facing` and `footing`.
 //! 2. `puppet` and `hierarchy` make a plain skeleton of the target, in one piece, to work on.
-//! 3. On each frame, `rotations`, `hands` and `scaling` pose it as the source is posed, `travel`
-//!    places it, and `legs` and `folding` give each leg a pose that suits its build.
+//! 3. On each frame, `rotations`, `hands`, `backbone` and `scaling` pose it as the source is,
+//!    `travel` places it, and `legs` and `folding` give each leg a pose that suits its build.
 //! 4. `planting` holds the feet and solves the legs to them. `cycle` keeps a loop closed.
-//! 5. `clearance` and `tail` keep the rest of the body's `surface` out of the floor, as far as the
-//!    source's `posture` is out of it.
+//! 5. `clearance`, `yielding` and `tail` keep the rest of the body's `surface` out of the floor, as far
+//!    as the source's `posture` is out of it.
 
+mod backbone;
 mod bind_pose;
 mod clearance;
 mod cycle;
@@ -35,6 +36,7 @@ mod standing;
 mod surface;
 mod tail;
 mod travel;
+mod yielding;
 
 use std::sync::Arc;
 
@@ -123,13 +125,13 @@ pub fn fit_clip(
 
     let (used, moved): (Vec<_>, Vec<_>) =
         matched_components(source_rig, target_rig).into_iter().unzip();
-    let mut unused = unmatched(source_rig, &used);
+    let mut unused = unmatched(source_rig, target_rig, &used);
     unused.extend(unused_bones(clip, source_rig, &retargeted.used_bones));
     Ok(Fitted {
         clip: fitted.lasting(clip.seconds()).with_frame_rate(fps),
         scale: retargeted.scale as f32,
         unused,
-        unmoved: unmatched(target_rig, &moved),
+        unmoved: unmatched(target_rig, source_rig, &moved),
     })
 }
 
@@ -193,7 +195,6 @@ fn retarget(
         planter.hold_feet(&motion, source_poses, cycle.as_ref());
         planter.solve(&mut poses, &postures, &smoothing, motion.cuts_after(0));
         clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing);
-        tail::raise_above(&pairing, &mut poses);
     }
 
     let finish = |(pose, source_pose): (Pose, &Pose)| {

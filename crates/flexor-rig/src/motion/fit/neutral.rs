@@ -176,7 +176,8 @@ impl<'a> NeutralPose<'a> {
         } else if self.has_modelled_soles() {
             soles
         } else {
-            grounds.first().copied().unwrap_or(soles.min(0.0))
+            let elsewhere = grounds.first().copied().filter(|&ground| !is_zero(ground - soles));
+            elsewhere.unwrap_or(if grounds.is_empty() { soles.min(0.0) } else { soles })
         }
     }
 

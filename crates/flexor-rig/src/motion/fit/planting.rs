@@ -168,11 +168,15 @@ impl<'a> FootPlanter<'a> {
         opens_with_cut: bool,
     ) {
         let Pairing { puppet, target, up, .. } = *self.pairing;
-        let drop_on = |frame: usize| {
-            let legs = self.legs.legs.iter().zip(&self.goals);
-            legs.map(|(leg, goals)| self.needed_drop(leg, &goals[frame])).fold(0.0, f64::max)
+        let by_frame = |needed: fn(&Self, &FittedLeg<'_>, &FootGoal) -> f64| -> Vec<f64> {
+            let most_on = |frame: usize| {
+                let legs = self.legs.legs.iter().zip(&self.goals);
+                legs.map(|(leg, goals)| needed(self, leg, &goals[frame])).fold(0.0, f64::max)
+            };
+            (0..poses.len()).map(most_on).collect()
         };
-        let mut drops: Vec<f64> = (0..poses.len()).map(drop_on).collect();
+        let rises = smoothing.envelope(&by_frame(Self::needed_rise));
+        let mut drops = by_frame(Self::needed_drop);
         // A leading T-pose says nothing of how low the motion after it must go.
         if opens_with_cut {
             drops[0] = 0.0;
@@ -181,12 +185,12 @@ impl<'a> FootPlanter<'a> {
         let trunk = trunk_bones(target);
         for (frame, (stored, posture)) in poses.iter_mut().zip(postures).enumerate() {
             let mut pose = puppet.in_scene(stored.clone());
-            let mut drop = drops[frame];
+            let mut drop = drops[frame] - rises[frame];
             if posture.lying > 0.0 && self.pairing.target_surface.has_skin {
                 let clearance =
                     self.pairing.target_surface.lowest(&mut pose, &trunk) - target.floor();
                 let gap = Some(clearance - posture.trunk_clearance).filter(|gap| gap.is_finite());
-                drop = drop.max(posture.lying * gap.unwrap_or(0.0));
+                drop += posture.lying * (gap.unwrap_or(0.0) - drop).max(0.0);
             }
             puppet.move_body(&mut pose, -up * drop);
             self.vault(&mut pose, frame);
@@ -209,14 +213,32 @@ impl<'a> FootPlanter<'a> {
         hip_drop(goal.target.hip_to_ankle(), natural_span, length, self.pairing.up) * goal.on_floor
     }
 
+    /// How far the hips must rise for a leg whose foot is on the floor not to fold shut.
+    fn needed_rise(&self, leg: &FittedLeg<'_>, goal: &FootGoal) -> f64 {
+        let to_ankle = goal.target.hip_to_ankle();
+        let below = -to_ankle.dot(self.pairing.up);
+        let aside = to_ankle.reject_from_normalized(self.pairing.up);
+        let nearest_below = (leg.min_span().powi(2) - aside.length_squared()).max(0.0).sqrt();
+        (nearest_below - below.max(0.0)).max(0.0) * goal.on_floor
+    }
+
     /// The height of the lowest skin on a leg that has no foot. It is infinite for any other.
     fn stump_height(&self, leg: &FittedLeg<'_>, pose: &mut ScenePose) -> f64 {
         let surface = self.pairing.target_surface;
         surface.lowest(pose, surface.stump(self.pairing.puppet, leg.limb))
     }
 
-    /// Brings a foot to its goal. The end of a stump is raised by as much as its rim would dig in.
-    fn reach(&self, leg: &FittedLeg<'_>, pose: &mut ScenePose, goal: DVec3, floor: f64) {
+    /// Brings a foot to its goal. One that is too near the hip is moved out, toward where the leg
+    /// stands. The end of a stump is raised by as much as its rim would dig in.
+    fn reach(&self, leg: &FittedLeg<'_>, pose: &mut ScenePose, mut goal: DVec3, floor: f64) {
+        let hip = pose.get(leg.limb.joints[0]).position();
+        let shortfall = leg.min_span() - goal.distance(hip);
+        if shortfall > 0.0 {
+            let standing = pose.get(self.pairing.puppet.body.hips).rotation
+                * leg.limb.span().normalize_or_zero();
+            goal =
+                hip + (goal - hip + standing * shortfall).normalize_or(standing) * leg.min_span();
+        }
         leg.limb.reach(pose, goal);
         let depth = floor - self.stump_height(leg, pose);
         if depth > 0.0 {

@@ -10,6 +10,7 @@ use flexor::glam::{DQuat, DVec3};
 use flexor::ik::{Fold, Goal, TwoBone};
 use flexor::{Bone, Pose, Skeleton, Transform};
 
+use super::backbone::Backbone;
 use super::hierarchy::{BodyBones, carriers};
 use crate::motion::body_plan::hip_legs;
 use crate::motion::error::MotionError;
@@ -29,7 +30,7 @@ pub(super) struct Puppet {
     /// The added bone that follows the body along the floor.
     pub(super) travel: Bone,
     pub(super) limbs: Vec<PuppetLimb>,
-    /// The first joints of the legs that carry the hips, or else the hips themselves.
+    /// The first joints of the legs that carry the hips, or else a backbone's, or the hips.
     hip_joints: Vec<Bone>,
 }
 
@@ -65,7 +66,9 @@ impl Puppet {
 
         let limbs = limbs.iter().map(|limb| PuppetLimb::new(rig, &skeleton, &positions, limb));
         let legs = hip_legs(rig).into_iter().filter_map(|leg| rig.component_for(leg));
-        let hip_joints: Vec<Bone> = legs.map(|leg| leg.bones()[0]).collect();
+        let backbone = Backbone::of(rig).into_iter().flat_map(|backbone| backbone.bones);
+        let hip_joints: Vec<Bone> =
+            legs.map(|leg| leg.bones()[0]).chain(backbone.map(|(bone, _)| bone)).collect();
         Ok(Self {
             rig: rig.clone(),
             limbs: limbs.collect(),

@@ -16,6 +16,7 @@ use flexor::Bone;
 use flexor::anatomy::{BodyPart, Role};
 use flexor::glam::{DQuat, DVec3};
 
+use super::backbone::Backbone;
 use super::facing::heading;
 use super::hands::hand_alignment;
 use super::matching::matched_components;
@@ -154,6 +155,12 @@ impl<'a> RotationMap<'a> {
             }
         }
 
+        if let Some((from, to)) = Backbone::of_both(source_rig, target_rig) {
+            for (bone, share) in to.bones {
+                let (sources, blend) = from.around(share);
+                map.map_blend(bone, sources, blend, DQuat::IDENTITY);
+            }
+        }
         // A trunk of one piece leans halfway between the source's hips and its chest.
         let spine = BodyPart::new(Role::Spine);
         if let Some(&chest) = source_rig.component_for(spine).and_then(|spine| spine.bones().last())
