@@ -183,8 +183,9 @@ fn wings_and_tails_fit_with_no_legs_or_hips() {
         }
     });
     let long = snake(12);
-    let tip = Played::fitted(&long, &short, &curls).between("tail/10", "tail/11");
-    assert!(degrees_apart(&tip, &Played::new(&short, &curls).between("tail/2", "tail/3")) < 15.0);
+    // Both segments are two thirds of the way along.
+    let along = Played::fitted(&long, &short, &curls).between("tail/7", "tail/8");
+    assert!(degrees_apart(&along, &Played::new(&short, &curls).between("tail/2", "tail/3")) < 4.0);
     let error = fit_clip(&curls, short.pair(), bat.pair()).unwrap_err();
     assert_eq!(error, MotionError::TargetLacks(vec!["tail".to_owned()]));
 }
@@ -237,4 +238,22 @@ fn an_uneven_leg_does_not_fold_shut_in_anothers_crouch() {
         degrees_apart(&played.between("leg.L/0", "leg.L/1"), &played.between("leg.L/1", "leg.L/2"));
     assert!((90.0..150.0).contains(&bend), "{bend}");
     assert!(least(played.lowest()) > -0.015);
+}
+
+#[test]
+fn a_toys_hop_on_stiff_legs_becomes_a_walk_on_jointed_ones() {
+    let toy = Sketch::person(&[[0.1, 0.3, 0.0], [0.1, BEAD, 0.0]]).without_ends(Role::Leg).build();
+    let bone = |name| toy.rig.skeleton().find(name).unwrap();
+    let hop = animated(&toy, |time, pose| {
+        let swing = (TAU * time).sin();
+        pose[bone("hips/0")].translation.y += 0.1 * swing.abs();
+        pose[bone("leg.L/0")].rotation = Quat::from_rotation_x(swing);
+        pose[bone("leg.R/0")].rotation = Quat::from_rotation_x(-swing);
+    });
+    let person = Sketch::person(&PERSON_LEG).build();
+    let played = Played::fitted(&person, &toy, &hop);
+    assert_on_floor(&played, "the person");
+    // The left leg passes forward halfway through, and back at the start.
+    let foot = played.path("leg.L/2");
+    assert!(foot[15].y > 0.08 && foot[0].y < 0.03, "{} and {}", foot[15].y, foot[0].y);
 }

@@ -124,8 +124,8 @@ fn a_long_tail_swings_clear_of_the_floor_as_the_body_falls_back() {
         pose[hips].translation.y = 0.1 + 0.9 * (1.5 * time).cos();
     });
     let tail = [1.0, 2.0, 3.0, 4.0].map(|at| [0.0, 0.9, -0.3 * at + 0.2]);
-    let target =
-        Sketch::person(&PERSON_LEG).part(BodyPart::new(Role::Tail), "hips/0", &tail).build();
+    let wide_leg = PERSON_LEG.map(|[x, y, z]| [2.0 * x, y, z]);
+    let target = Sketch::person(&wide_leg).part(BodyPart::new(Role::Tail), "hips/0", &tail).build();
     let played = Played::fitted(&target, &source, &falls);
     assert!(least(played.lowest()) > -0.02, "{:?}", played.lowest());
     assert!(played.path("hips/0")[30].y < 0.25);

@@ -176,7 +176,10 @@ pub(super) fn under_floor(character: &Character, rig: &Rig, motion: &LegMotion) 
             } else {
                 // A bare skeleton that stays at rest may hang from the origin, with no floor at all.
                 let has_moved = samples[frame].hip.distance(leg.rest.hip) > 1e-4 * leg.length;
-                depth(frame) > 0.0 && has_moved
+                // A leg with no foot stands on its end, so that end is its whole sole.
+                let is_stump = leg.rest.ankle.distance(leg.rest.points[HEEL]) < 1e-3 * leg.length;
+                let allowed = if is_stump { WHOLE_SOLE_DEPTH * size } else { 0.0 };
+                depth(frame) > allowed && has_moved
             }
         };
         for run in runs(samples.len(), &is_under) {

@@ -40,6 +40,8 @@ const SAME_PROPORTIONS: f64 = 1.25;
 const OTHER_BUILD_STEP: f64 = 0.3;
 /// A gait from shorter legs is recut if its hips bob this many times more than is easy.
 const MAX_BOUNCE: f64 = 2.0;
+/// How high a foot lifts in a gait from stiff legs, as a share of the hip's height.
+const STIFF_LIFT: f64 = 0.1;
 /// A leg sprawls if the cosine between its stance and straight down is below this.
 const SPRAWLING: f64 = 0.7;
 /// A step that would keep more than this share is left whole.
@@ -91,7 +93,7 @@ pub(super) struct FittedLegs<'a> {
     step: f64,
     /// Whether the source's stance is its mean in the clip, which turns with it but does not lean.
     is_mean_stance: bool,
-    /// What stands in for `scale` up and down, if the gait is recut for another build of biped.
+    /// What stands in for `scale` up and down, if the gait is recut for another build.
     pub(super) recut: Option<VerticalScales>,
 }
 
@@ -100,6 +102,8 @@ pub(super) struct FittedLegs<'a> {
 pub(super) struct VerticalScales {
     pub(super) hips: f64,
     pub(super) feet: f64,
+    /// How high a foot is to lift in its swing, if the source's legs are too stiff to show that.
+    pub(super) swing_lift: Option<f64>,
 }
 
 impl<'a> FittedLegs<'a> {
@@ -110,11 +114,19 @@ impl<'a> FittedLegs<'a> {
         let scale = size_ratio(pairing, &legs);
         let mut fitted =
             Self { pairing, legs, scale, step: 1.0, is_mean_stance: false, recut: None };
-        if let Some(footing) = pairing.source.footing.as_ref().filter(|footing| footing.is_gait) {
+        let gait = pairing.source.footing.as_ref().filter(|footing| footing.is_gait);
+        if let Some(footing) = gait.filter(|_| !fitted.legs.is_empty()) {
             let feet: Vec<&FootPath> = sources.iter().map(|&index| &footing.feet[index]).collect();
-            fitted.suit_gait(&feet, if footing.is_run { RUN } else { WALK });
+            let is_run = footing.is_run && !fitted.has_stiff_source();
+            fitted.suit_gait(&feet, if is_run { RUN } else { WALK });
         }
         fitted
+    }
+
+    /// Whether legs of one bone are moving legs that bend. Such a leg swings as a pendulum does, so its
+    /// foot is lowest as it passes under the hip, just where a jointed leg's is highest.
+    fn has_stiff_source(&self) -> bool {
+        self.legs.iter().all(|leg| leg.source_limb.is_rigid() && !leg.limb.is_rigid())
     }
 
     /// Cuts a walk or a run to the target's build. `feet` are the source's, one for each leg.
@@ -122,7 +134,9 @@ impl<'a> FittedLegs<'a> {
         let pairing = self.pairing;
         let Pairing { source, target, up, .. } = *pairing;
         let is_biped = self.legs.len() == 2;
-        let is_other_build = is_biped && self.legs[0].following != Following::Pointing;
+        let is_stiff = self.has_stiff_source();
+        let is_other_build =
+            is_stiff || (is_biped && self.legs[0].following != Following::Pointing);
         let count = self.legs.len() as f64;
         let reach = self.legs.iter().map(|leg| leg.target_reach(pairing)).sum::<f64>() / count;
         let stride = feet.iter().map(|foot| foot.stride).sum::<f64>() / count;
@@ -133,15 +147,16 @@ impl<'a> FittedLegs<'a> {
         let least = (SAME_PROPORTIONS * source_share / target_share).powi(2);
         let least = if is_other_build { least.min(OTHER_BUILD_STEP) } else { least };
         let step = (easy.stride * reach / (self.scale * stride)).max(least);
-        if step < WHOLE_STEP && !self.legs.is_empty() {
+        if step < WHOLE_STEP {
             self.step = step;
             self.scale *= step;
         }
 
         // A neutral pose that is an estimate, or is of another build, says less than the gait does.
         let is_from_person = self.legs.iter().all(|leg| is_persons(source, leg.source_limb));
-        let bob = feet.iter().map(|foot| self.scale * foot.bob).fold(f64::INFINITY, f64::min);
-        let bounces = is_biped && least < 1.0 && bob > MAX_BOUNCE * easy.bob * reach;
+        let bob = feet.iter().map(|foot| foot.bob).fold(f64::INFINITY, f64::min);
+        let lift = feet.iter().map(|foot| foot.lift).fold(0.0, f64::max);
+        let bounces = is_biped && least < 1.0 && self.scale * bob > MAX_BOUNCE * easy.bob * reach;
         self.is_mean_stance = self.step < 1.0
             || bounces
             || (!is_from_person && (is_other_build || source.origin == Origin::Squared));
@@ -155,11 +170,12 @@ impl<'a> FittedLegs<'a> {
             leg.target_stance =
                 leg.target_stance.clamp_length_max(EASY_EXTENSION * leg.target.length);
         }
-        if let [left, right] = feet {
+        if is_biped || is_stiff {
             let within = |limit: f64, moves: f64| self.scale.min(limit * reach / moves.max(0.0));
             self.recut = Some(VerticalScales {
-                hips: within(easy.bob, left.bob.min(right.bob)),
-                feet: within(easy.lift, left.lift.max(right.lift)),
+                hips: if is_stiff { 0.0 } else { within(easy.bob, bob) },
+                feet: if is_stiff { 0.0 } else { within(easy.lift, lift) },
+                swing_lift: is_stiff.then_some(STIFF_LIFT * reach),
             });
         }
     }

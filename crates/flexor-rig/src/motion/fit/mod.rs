@@ -192,6 +192,7 @@ fn retarget(
     if !legs.legs.is_empty() {
         let cycle = Cycle::find(&motion, (&source.puppet, source_poses), (&puppet, &poses));
         let smoothing = Smoothing::new(&motion, cycle.as_ref());
+        planter.lift_swings(cycle.is_some());
         planter.hold_feet(&motion, source_poses, cycle.as_ref());
         planter.solve(&mut poses, &postures, &smoothing, motion.cuts_after(0));
         clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing);

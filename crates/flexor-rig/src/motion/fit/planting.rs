@@ -42,6 +42,8 @@ struct FootGoal {
     source: LegSample,
     /// 1 while the source's foot is on the floor, and 0 while it is well clear of it.
     on_floor: f64,
+    /// How far the source's ankle is ahead of its hip.
+    ahead: f64,
 }
 
 impl<'a> FootPlanter<'a> {
@@ -64,7 +66,9 @@ impl<'a> FootPlanter<'a> {
             let source = leg.source.sample(source_pose);
             let source_height = self.source_sole_height(leg, &source);
             let lift = source_height.abs() / leg.source.length;
-            let on_floor = 1.0 - smoothstep((lift - ON_FLOOR) / (CLEAR_OF_FLOOR - ON_FLOOR));
+            let is_kept_down = self.legs.recut.is_some_and(|recut| recut.swing_lift.is_some());
+            let clear = smoothstep((lift - ON_FLOOR) / (CLEAR_OF_FLOOR - ON_FLOOR));
+            let on_floor = if is_kept_down { 1.0 } else { 1.0 - clear };
             self.legs.rotate(leg, source_pose, pose, on_floor);
 
             let sample = leg.target.sample(pose);
@@ -77,7 +81,10 @@ impl<'a> FootPlanter<'a> {
             let height = self.pairing.target.floor() + scale * source_height;
             let rise = ((height - sole_height) * weight).max(posture.floor - sole_height);
             let target = goal.with_foot_moved(up * rise);
-            self.goals[index].push(FootGoal { target, source, on_floor });
+            let forward =
+                self.pairing.heading(source_pose) * self.pairing.target.rig.figure().forward();
+            let ahead = (self.pairing.to_target * source.hip_to_ankle()).dot(forward);
+            self.goals[index].push(FootGoal { target, source, on_floor, ahead });
         }
     }
 
@@ -94,6 +101,23 @@ impl<'a> FootPlanter<'a> {
         let ankle_lift = (sample.ankle - rest.ankle).dot(up) + leg.source.sole_height(rest, up)
             - leg.source_floor;
         (height + 2.0 * dip).min(ankle_lift).max(height)
+    }
+
+    /// Lifts each foot as it swings forward, by the square of its speed, if the source's legs cannot.
+    pub(super) fn lift_swings(&mut self, loops: bool) {
+        let Some(lift) = self.legs.recut.and_then(|recut| recut.swing_lift) else { return };
+        for goals in &mut self.goals {
+            let steps: Vec<f64> =
+                goals.windows(2).map(|pair| pair[1].ahead - pair[0].ahead).collect();
+            let (Some(&first), Some(&last)) = (steps.first(), steps.last()) else { continue };
+            let fastest = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+            let [before, after] = if loops { [last, first] } else { [first, last] };
+            let steps = [&[before], &steps[..], &[after]].concat();
+            for (goal, around) in goals.iter_mut().zip(steps.windows(2)) {
+                let speed = (around[0].midpoint(around[1]) / fastest).max(0.0);
+                goal.target = goal.target.with_foot_moved(self.pairing.up * lift * speed * speed);
+            }
+        }
     }
 
     /// Takes out the slides that the goals have and the source has not. `motion` is the source's.
