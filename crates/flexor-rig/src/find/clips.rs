@@ -76,7 +76,9 @@ impl ClipPoses {
             words.iter().any(|word| name.contains(word))
         };
         let mut walks: Vec<&Clip> = character.clips.iter().collect();
-        walks.retain(|clip| !says(clip, &["back", "reverse", "strafe"]));
+        walks.retain(|clip| {
+            !says(clip, &["back", "reverse", "strafe"]) || character.clips.len() == 1
+        });
         let is_named = |clip: &Clip| says(clip, &["walk", "run", "trot", "gallop"]);
         walks.order_by_key(|clip| !is_named(clip));
         let walk = |clip: &&Clip| {
@@ -84,6 +86,12 @@ impl ClipPoses {
             Walk { steps: steps.collect(), is_named: is_named(clip) }
         };
         Self { poses: poses.collect(), walks: walks.iter().take(WALKS).map(walk).collect() }
+    }
+
+    /// Three poses from each of the two clips that are likeliest to be walks.
+    pub(super) fn likely_stances(&self) -> impl Iterator<Item = &ModelPose> {
+        let walks = self.walks.iter().take(2);
+        walks.flat_map(|walk| walk.steps.iter().step_by(SAMPLES / 3).take(3).map(|[pose, _]| pose))
     }
 
     /// The way that a figure on these legs walks, in the tree's pose. Each leg is its first node and
@@ -114,7 +122,8 @@ impl ClipPoses {
         };
         let headings = self.walks.iter().filter_map(|walk| {
             let least = if walk.is_named { NAMED_GAIT } else { UNNAMED_GAIT };
-            Some(in_walk(&walk.steps)).filter(|heading| heading.length() > least)
+            let heading = Some(in_walk(&walk.steps)).filter(|heading| heading.length() > least)?;
+            Some(heading * if walk.is_named { 1.0 } else { 0.4 })
         });
         headings.sum::<Vec3>().clamp_length_max(1.0)
     }

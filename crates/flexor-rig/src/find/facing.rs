@@ -10,6 +10,7 @@ use super::choose::{is_scene_axis, mean, snapped};
 use super::clips::ClipPoses;
 use super::found_body::{FoundBody, FoundLimb, LimbType};
 use super::labels::NamedPart;
+use super::legless::level_length;
 use super::tree::BoneTree;
 
 /// The weight of the sides that names give. Of the other evidence, only feet supply more.
@@ -61,8 +62,15 @@ fn refine_axes(body: &mut FoundBody, tree: &BoneTree) -> Option<Vec3> {
         |limb_type| body.limb(limb_type, Side::Left).zip(body.limb(limb_type, Side::Right));
     let pairs = [body.hip_limbs(), body.chest_limbs()].map(both_sides);
     let across = |left: Bone, right: Bone| tree[left].position - tree[right].position;
-    let across_uppers =
-        pairs.iter().flatten().map(|(left, right)| across(left.upper(), right.upper()));
+    let across_uppers = pairs.iter().flatten().map(|(left, right)| {
+        // Two limbs may start from one place in the middle.
+        let uppers = across(left.upper(), right.upper());
+        if uppers.length() > 0.01 * tree.limb_length {
+            uppers
+        } else {
+            across(left.joints[1], right.joints[1])
+        }
+    });
     let left = mean(across_uppers.map(Vec3::normalize_or_zero))?.try_normalize()?;
     let mut across_ends =
         pairs.iter().flatten().map(|(left, right)| across(left.end(), right.end()));
@@ -106,12 +114,13 @@ fn evidence_of_names(body: &FoundBody, tree: &BoneTree) -> f32 {
             votes += match tree[joint].label.side {
                 Some(side) if side == limb.side => 1.0,
                 Some(_) => -1.0,
-                None => 0.0,
+                None => continue,
             };
             joint_count += 1.0;
         }
     }
-    if votes.abs() > 0.6 * joint_count { votes.signum() } else { 0.0 }
+    let are_enough = joint_count >= body.limbs.len() as f32;
+    if are_enough && votes.abs() > 0.6 * joint_count { votes.signum() } else { 0.0 }
 }
 
 /// Toes point forward, knees bend forward, elbows back, and thumbs are in front.
@@ -122,7 +131,12 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         let end = tree[limb.end()].position;
         let length = tree.length(&limb.joints);
         let bulge = (middle - upper).reject_from((end - upper).normalize_or(Vec3::Y));
-        let bend = (bulge.dot(ahead) / length * 10.0).clamp(-0.3, 0.3);
+        // An end point lies in the middle of the foot, which makes a straight knee seem bent back.
+        let bend = if limb.ends_in_point {
+            0.0
+        } else {
+            (bulge.dot(ahead) / length * 10.0).clamp(-0.3, 0.3)
+        };
         if limb.limb_type == LimbType::Leg {
             let shin =
                 (end - tree[limb.joints[limb.joints.len() - 2]].position).normalize_or(Vec3::Y);
@@ -146,7 +160,7 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
 fn evidence_of_clips(body: &FoundBody, tree: &BoneTree, clips: &ClipPoses, ahead: Vec3) -> f32 {
     let of_limb = |limb: &FoundLimb| {
         let weight = match limb.limb_type {
-            LimbType::Leg => -0.45,
+            LimbType::Leg if !limb.ends_in_point => -0.45,
             LimbType::Arm => 0.25,
             _ => 0.0,
         };
@@ -180,7 +194,11 @@ fn evidence_of_soles(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         let sole = posed.filter(|offset| offset.dot(body.up) < 0.02 * length);
         let spans = sole.map(|offset| [offset.dot(ahead); 2]);
         let span = spans.reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])]);
-        span.map_or(0.0, |[back, front]| ((back + front) / length * 6.0).clamp(-1.0, 1.0))
+        // A leg of one bone that merely slants shows much the same.
+        let most =
+            if leg.joints.len() == 2 { 0.4 } else { 0.7 + 0.3 * f32::from(!leg.ends_in_point) };
+        let evidence = span.map_or(0.0, |[back, front]| (back + front) / length * 6.0);
+        if leg.ends_in_point && evidence.abs() < 0.2 { 0.0 } else { evidence.clamp(-most, most) }
     };
     body.limbs_of(LimbType::Leg).filter(|leg| leg.toes.is_none()).map(of_leg).sum()
 }
@@ -198,8 +216,11 @@ fn evidence_of_trunk(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         centre.map_or(0.0, |centre| (4.0 * ahead_of_limbs(centre)).clamp(-0.8, 0.8))
     };
     let by_names = named(NamedPart::Head) - named(NamedPart::Tail);
-    if body.legs().next().is_some() {
+    if body.has_legs() {
         return by_names;
+    }
+    if level_length(tree, body).is_none() {
+        return 2.0 * by_names;
     }
     let trunk = tree.bones().filter(|&bone| !body.is_in_limb(tree, bone));
     let trunk = trunk.filter(|&bone| tree.may_deform(bone) || tree.is_end_point(bone));

@@ -159,6 +159,10 @@ impl FoundBody {
         self.limbs.iter().filter(|limb| limb.limb_type.role() == Role::Leg)
     }
 
+    pub(super) fn has_legs(&self) -> bool {
+        self.legs().next().is_some()
+    }
+
     /// Whether it has four legs or more.
     pub(super) fn has_rows_of_legs(&self) -> bool {
         self.legs().any(|leg| leg.limb_type != LimbType::Leg)
@@ -186,7 +190,7 @@ impl FoundBody {
         limb_type: LimbType,
         joints: &[usize],
     ) {
-        let across = pair.across(tree, joints[0]) + pair.across(tree, joints[1]) * 0.01;
+        let across = pair.across(tree, joints[0]) + pair.across(tree, joints[1]) * 0.3;
         let first_side = if across.dot(self.left()) >= 0.0 { Side::Left } else { Side::Right };
         for (index, side) in [first_side, first_side.opposite()].into_iter().enumerate() {
             self.limbs.push(FoundLimb::on_branch(

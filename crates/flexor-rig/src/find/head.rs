@@ -91,6 +91,7 @@ impl HeadSearch<'_> {
             2.0 * f32::from(self.hangs_from_chest(bone))
                 + 2.0 * f32::from(tree[bone].is_skin_joint)
                 + f32::from(is_topmost)
+                - 1.5 * f32::from(tree[bone].label.is_control)
         })
     }
 
@@ -108,6 +109,7 @@ impl HeadSearch<'_> {
             let own = tree[path[fork.index]].weight;
             let is_heavier = |&&next: &&Bone| {
                 own > 0.0
+                    && tree.offset(next) > 0.05 * self.trunk_length
                     && !tree.is_lateral(next)
                     && tree[next].weight > 3.0 * own
                     && self.body.named_part(tree, next) != NamedPart::Extra

@@ -94,7 +94,9 @@ impl<'a> PathMeasures<'a> {
         let length = length_to[end] - length_to[upper];
         let before = self.skinned_length_to[upper] / length;
         let after = (length_to[path.len() - 1] - length_to[end]) / length;
-        let is_named_limb = matches!(labels[upper].part, Upper | Segment | End);
+        let is_limb = |label: &BoneLabel| matches!(label.part, Upper | Segment);
+        let follows_limb = labels[..upper].iter().any(is_limb);
+        let is_named_limb = is_limb(&labels[upper]) || (labels[upper].part == End && !follows_limb);
         let is_named_whole = is_named_limb && (labels[end].is_marker || labels[end].part == End);
         let is_named_half = matches!(labels[end].part, Lower | Segment) && !labels[end].is_marker;
         // A bone's end is known from a marker or a skin; a bare leaf may be any joint.
@@ -104,7 +106,7 @@ impl<'a> PathMeasures<'a> {
             + 3.0 * after.powi(2)
             + f32::from(moves_no_skin(tree, path[upper], path[end]))
             + 1.5 * f32::from(ends_nowhere && labels[end].part != End)
-            + f32::from(is_named_half)
+            + f32::from(is_named_half || (follows_limb && labels[upper].part == End))
             + 2.0 * self.is_central(upper)
             - 0.6 * f32::from(is_named_whole)
     }

@@ -143,8 +143,8 @@ const RIGHT: &str = "right r rf rt rgt";
 const UPPER: &str = "upper up upr";
 const LOWER: &str = "lower low lo lwr fore";
 const MIDDLE: &str = "middle mid";
-const FRONT: &str = "front fore";
-const BACK: &str = "back hind rear";
+const FRONT: &str = "front fore forward";
+const BACK: &str = "back hind rear backward";
 const CONTROL: &str = "ik fk ctrl ctl control pole target mch org tweak vis wgt effector";
 const MARKER: &str = "end tip nub leaf site top";
 
@@ -263,11 +263,14 @@ fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
             part = NamedPart::Finger(Some(2));
             family = ARM;
         }
+        NamedPart::Neck if has("head") => part = NamedPart::Head,
         // A tail fin or a dorsal one is no limb.
         NamedPart::Vane if side.is_none() && has("tail") => {
             part = NamedPart::Tail;
             family = None;
         }
+        NamedPart::Segment if has("pelvis") => part = NamedPart::Girdle,
+        NamedPart::Segment if family == LEG && has("shoulder") => part = NamedPart::Socket,
         NamedPart::Segment if has(UPPER) => part = NamedPart::Upper,
         // A forearm is a lower bone, but a foreleg is not.
         NamedPart::Segment if has(LOWER) && (family == ARM || !has(FRONT)) => {

@@ -10,6 +10,8 @@ use super::tree::BoneTree;
 
 /// A segment of a sprawling leg is at least this share of its length.
 const SHORTEST_SEGMENT: f32 = 0.11;
+/// A girdle with no name is at most this share of its branch.
+const GIRDLE_SHARE: f32 = 0.42;
 /// The same for a biped's leg, if no names say where it starts and ends.
 const SHORTEST_UNNAMED: f32 = 0.13;
 
@@ -55,7 +57,14 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
     let has_no_stub = (0..joints.len() - 1).all(|at| {
         share(segment(&joints, at)) > if foot.is_some() { 0.08 } else { SHORTEST_UNNAMED }
     });
-    if zigzags && has_no_stub && joints.len() <= 5 { joints } else { pair.as_leg.joints.clone() }
+    let parts: Vec<NamedPart> = joints.iter().map(|&at| labels[at].part).collect();
+    let is_spelt_out =
+        parts == [NamedPart::Upper, NamedPart::Segment, NamedPart::Lower, NamedPart::End];
+    if (zigzags || is_spelt_out) && has_no_stub && joints.len() <= 5 {
+        joints
+    } else {
+        pair.as_leg.joints.clone()
+    }
 }
 
 /// Whether the leg goes out to the side as far as it goes down, as a lizard's does, or lies folded.
@@ -121,7 +130,7 @@ pub(super) fn upright_leg(
     up: Vec3,
     outward: Vec3,
 ) -> Vec<usize> {
-    if pair.as_leg.joints.len() == 2 {
+    if pair.as_leg.joints.len() == 2 && possible_joints(tree, pair).len() <= 3 {
         return pair.as_leg.joints.clone();
     }
     let positions = &pair.positions(tree);
@@ -139,6 +148,7 @@ pub(super) fn upright_leg(
     while let [_, _, .., before, last] = joints[..] {
         let least_steepness = match (labels[before], labels[last]) {
             (before, _) if before.part == NamedPart::Toe || before.is_marker => f32::INFINITY,
+            (before, last) if before.is_foot && last.is_marker => f32::INFINITY,
             (before, last) if before.is_foot && last.part == NamedPart::Toe => 0.8,
             (before, last) if before.part == NamedPart::Lower && last.is_foot => f32::NEG_INFINITY,
             _ => 0.5,
@@ -150,17 +160,20 @@ pub(super) fn upright_leg(
         joints.pop();
     }
     // Drop the girdle, which slopes outward above the leg.
+    let top = joints[0];
+    let whole = length(&joints);
     while joints.len() > 3 {
         let first = segment(&joints, 0).normalize_or_zero();
         let second = segment(&joints, 1).normalize_or_zero();
         let zigzags = first.dot(outward) > 0.3 && second.dot(outward) < 0.0;
         let leaves_a_leg = segment(&joints, 2).length() > 0.2 * length(&joints[1..]);
+        let is_small = tree.length(&pair.paths[0][top..=joints[1]]) < GIRDLE_SHARE * whole;
         // Half a pelvis runs out to the side.
         let is_lateral = steepness(first) < 0.3 && (leaves_a_leg || joints.len() > 4);
         let is_girdle = match (labels[joints[0]].part, labels[joints[1]].part) {
             (NamedPart::Girdle, _) | (NamedPart::Socket, NamedPart::Upper) => true,
             (NamedPart::Upper, _) => false,
-            _ => is_lateral || (leaves_a_leg && (steepness(first) < 0.45 || zigzags)),
+            _ => is_lateral || (leaves_a_leg && is_small && (steepness(first) < 0.45 || zigzags)),
         };
         if !is_girdle {
             break;

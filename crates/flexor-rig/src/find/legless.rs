@@ -58,7 +58,6 @@ fn named(tree: &BoneTree, bones: &[Bone], part: NamedPart) -> Vec<Bone> {
 /// Decides which way a body with no limbs faces: toward its named head, or away from its named tail,
 /// or else toward its thicker end.
 pub(super) fn orient(body: &mut FoundBody, tree: &BoneTree) {
-    body.trusts_names = true;
     let bones = trunk_bones(tree, body);
     let Some(bounds) = bounds_of(tree, &bones).filter(|_| level_length(tree, body).is_some())
     else {

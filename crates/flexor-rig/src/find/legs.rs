@@ -93,13 +93,11 @@ fn forelegs_score(
     });
     let heights = beyond.iter().map(|&bone| from_top(bone).dot(up) / trunk.length());
     let height = heights.fold(0.0, f32::max).min(0.6);
-    // Names are believed further where the legs' own make sense.
-    let names_weight = if named_side.is_some() { 1.2 } else { 0.4 };
 
     3.0 * by_names
         + f32::from(hangs_from_other)
         + 0.7 * toes.normalize_or_zero().dot(outward) * f32::from(all.len() == 2)
-        + names_weight * (has_named(NamedPart::Head) - has_named(NamedPart::Tail))
+        + 1.5 * (has_named(NamedPart::Head) - has_named(NamedPart::Tail))
         + 0.5 * f32::from(sides_agree)
         + f32::from(branches)
         + 1.2 * height

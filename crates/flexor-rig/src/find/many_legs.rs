@@ -66,7 +66,7 @@ fn standing_with<'a>(
         let sprawl =
             pair.across(tree, pair.last()).length() - pair.across(tree, pair.upper).length();
         // A skirt's strands hang straight, and flare only a little.
-        let is_leglike = pair.bend(tree) > 0.35 || sprawl > pair.length;
+        let is_leglike = pair.bend(tree) > 0.35 || sprawl > 0.6 * pair.length;
         (pair.top(tree) - pair.end(tree)).dot(up) > 0.03 * pair.length
             && above_seed < 0.2 * pair.length.min(seed.length)
             && (0.3..3.3).contains(&(pair.length / seed.length))

@@ -143,6 +143,8 @@ fn find_figure(
     if body.limbs.is_empty() {
         named_limbs::add_named_limbs(&mut body, &tree);
     }
+    // With no legs to judge them by, names are all that there is.
+    body.trusts_names |= !body.has_legs();
     let mut is_guessed = false;
     if body.limbs.is_empty() {
         legless::orient(&mut body, &tree);
@@ -150,7 +152,7 @@ fn find_figure(
     }
     let sides_misnamed = facing::orient(&mut body, &tree, clips, is_mapped);
     named_limbs::add_named_limbs(&mut body, &tree);
-    if body.legs().next().is_some() && !is_mapped {
+    if body.has_legs() && !is_mapped {
         is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
     }
     other_limbs::number_from_front(&mut body, &tree);
@@ -235,29 +237,32 @@ impl Recognition {
         Self { tree, pairs, body, is_mapped }
     }
 
-    fn is_clear(&self) -> bool {
+    fn is_whole(&self) -> bool {
         let body = &self.body;
-        // A skin that stands upright shows that the rest pose is a figure's.
-        let is_whole = body.limbs.len() >= 4 && body.score > CLEAR_SCORE;
-        self.is_mapped || (body.up == Vec3::Y && (is_whole || self.tree.has_weights))
+        body.limbs.len() >= 4 && body.up == Vec3::Y && body.score > CLEAR_SCORE
+    }
+
+    /// A skin in a symmetric pose was modelled so, and shows all that there is.
+    fn is_clear(&self) -> bool {
+        let is_as_modelled =
+            self.tree.has_weights && self.tree.mirror.is_some() && self.body.up == Vec3::Y;
+        self.is_mapped || self.is_whole() || is_as_modelled
     }
 }
 
-/// Looks at the rest pose, and at three frames of the first two clips if that shows no whole figure.
+/// Looks at the rest pose, and at three frames of two clips if that shows no whole figure.
 fn clearest(character: &Character, at_rest: &BoneTree, clips: &ClipPoses) -> Recognition {
     let mut clearest = Recognition::new(character, at_rest.clone(), clips);
-    for clip in character.clips.iter().take(2) {
-        for fraction in [0.0, 0.3, 0.6] {
-            if clearest.is_clear() {
-                break;
-            }
-            let mut pose = character.skeleton.rest_pose();
-            clip.sample(clip.seconds() * fraction, &mut pose);
-            let pose = ModelPose::new(&character.skeleton, &pose);
-            let in_clip = Recognition::new(character, at_rest.posed(&pose), clips);
-            if in_clip.body.score > clearest.body.score + CLEARER_BY {
-                clearest = in_clip;
-            }
+    for pose in clips.likely_stances() {
+        if clearest.is_clear() {
+            break;
+        }
+        let in_clip = Recognition::new(character, at_rest.posed(pose), clips);
+        // A skin's rest pose gives way only to a whole figure that has more limbs.
+        let has_more = in_clip.is_whole() && in_clip.body.limbs.len() > clearest.body.limbs.len();
+        let may_replace = has_more || !at_rest.has_weights || clearest.body.up != Vec3::Y;
+        if may_replace && in_clip.body.score > clearest.body.score + CLEARER_BY {
+            clearest = in_clip;
         }
     }
     clearest

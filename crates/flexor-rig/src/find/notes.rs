@@ -126,7 +126,7 @@ fn left_out_pairs(tree: &BoneTree, body: &FoundBody, described: &DescribedBones)
 pub(super) fn several_figures(own: &str, all: &[&str]) -> String {
     let others = all.iter().filter(|&&name| name != own).map(|&name| name.to_owned());
     format!(
-        "The file holds {} figures. This is the rig of `{own}`, and not of {}.",
+        "The file holds {} figures. This is the rig of `{own}`, and not of {}; `--figure` picks another.",
         all.len(),
         listed(others)
     )

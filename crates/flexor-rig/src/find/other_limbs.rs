@@ -13,6 +13,8 @@ use super::tree::BoneTree;
 
 /// A pair with more doubt than this is no limb, whatever it is called.
 const MOST_DOUBT: f32 = 1.9;
+/// A wing is at least this many times as long as a leg.
+const WING_TO_LEG: f32 = 1.3;
 /// A wing's skin is at least this many times as broad as it is thick.
 const FLAT: f32 = 3.0;
 /// And its breadth, as a standard deviation, is at least this share of its length.
@@ -20,16 +22,25 @@ const BROAD: f32 = 0.05;
 
 /// Adds the pairs that names give as wings, fins or arms.
 pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[BranchPair]) {
-    let role_of = |pair: &BranchPair| match pair.named_vane() {
+    let role_of = |pair: &BranchPair, body: &FoundBody| match pair.named_vane() {
         Some(LimbFamily::Fin) => Some(Role::Fin),
         Some(_) => Some(Role::Wing),
         None => {
-            let is_limb = |part| matches!(part, NamedPart::Upper | NamedPart::Segment);
+            let is_limb =
+                |part| matches!(part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
             let has_upper_arm = pair.labels.iter().any(|label| is_limb(label.part));
-            (pair.named_as(LimbFamily::Arm) > 0.0 && has_upper_arm).then_some(Role::Arm)
+            let leg_length = body.legs().next().map_or(0.0, |leg| tree.length(&leg.joints));
+            let role = if is_wing(tree, pair, leg_length) { Role::Wing } else { Role::Arm };
+            (pair.named_as(LimbFamily::Arm) > 0.0 && has_upper_arm).then_some(role)
         }
     };
-    add_pairs(body, tree, pairs, &|pair, _| role_of(pair));
+    // The two lobes of a tail fin are one above the other.
+    let is_level = |pair: &BranchPair, up: Vec3| {
+        pair.across(tree, pair.last()).normalize_or_zero().dot(up).abs() < 0.8
+    };
+    add_pairs(body, tree, pairs, &|pair, body| {
+        role_of(pair, body).filter(|_| is_level(pair, body.up))
+    });
 }
 
 /// Adds the large pairs that are left on the trunk, by their shape.
@@ -42,7 +53,8 @@ pub(super) fn add_unnamed_pairs(
     let count = body.limbs.len();
     let level_length = level_length(tree, body);
     let role_of = |pair: &BranchPair, body: &FoundBody| {
-        let is_on_head = !body.limbs.is_empty() && pair.is_on_head(tree);
+        let is_on_head = pair.is_on_head(tree)
+            && (!body.limbs.is_empty() || pair.length < 0.8 * tree.limb_length);
         let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
             || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
         let across = pair.across(tree, pair.last());
@@ -90,8 +102,13 @@ pub(super) fn add_unnamed_pairs(
     body.limbs.len() > count
 }
 
-/// Whether the pair has no names, and a skin that is broad and thin, as a wing's is and an arm's is not.
-pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
+/// Whether a pair that could be arms is wings. An arm with a shield is flat too, but not so long.
+pub(super) fn is_wing(tree: &BoneTree, pair: &BranchPair, leg_length: f32) -> bool {
+    pair.length > WING_TO_LEG * leg_length && is_flat(tree, pair)
+}
+
+/// Whether the pair has a skin that is broad and thin, as a wing's is and an arm's is not.
+fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
     let path = &pair.paths[0];
     let span = tree[path[pair.last()]].position - tree[path[pair.upper]].position;
     let bones = tree.hierarchy.subtree(path[pair.upper]).iter();
@@ -101,8 +118,7 @@ pub(super) fn is_flat(tree: &BoneTree, pair: &BranchPair) -> bool {
     let (sum, count) =
         spreads.fold((Vec2::ZERO, 0.0), |(sum, count), own| (sum + Vec2::from(own), count + 1.0));
     let [broad, thin] = (sum / count).to_array();
-    let is_named = pair.labels.iter().any(|label| label.family.is_some());
-    !is_named && tree.is_at_rest && broad > (FLAT * thin).max(BROAD * pair.length)
+    tree.is_at_rest && broad > (FLAT * thin).max(BROAD * pair.length)
 }
 
 /// Adds each free pair for which `role_of` has a role. Those of one role are numbered from the front.
@@ -131,9 +147,12 @@ fn add_pairs(
         let taken = chosen
             .iter()
             .flat_map(|(other, _, joints)| [0, 1].map(|side| other.paths[side][joints[0]]));
-        let moves_skin = tree.skin.shape(starts[0]).is_some() || tree[starts[0]].weight > 0.0;
-        let is_bone = (moves_skin || !tree.has_weights || role != Role::Arm)
-            && !tree[starts[0]].label.is_control;
+        let moves_skin = |&at: &usize| {
+            let bone = pair.paths[0][at];
+            tree[bone].weight > 0.0 || tree.skin.shape(bone).is_some() || !tree.has_weights
+        };
+        let is_bone =
+            joints[..joints.len() - 1].iter().any(moves_skin) && !tree[starts[0]].label.is_control;
         if is_bone && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart) {
             chosen.push((pair, role, joints));
         }
@@ -165,15 +184,19 @@ pub(super) fn add_limbs(body: &mut FoundBody, tree: &BoneTree, pair: &BranchPair
 
 /// Every bone of a wing or a fin is a joint, from the first that is named so, or is not a girdle.
 fn joints_of(tree: &BoneTree, pair: &BranchPair, role: Role) -> Vec<usize> {
-    if role == Role::Arm {
+    let has_hand =
+        pair.named_vane().is_none() && pair.labels.iter().any(|label| label.part == NamedPart::End);
+    if role == Role::Arm || (has_hand && pair.as_arm.joints.len() == 3) {
         return pair.as_arm.joints.clone();
     }
 
     let path = &pair.paths[0];
     let named = pair.labels.iter().position(|label| label.part == NamedPart::Vane);
     let starts_at_girdle = path.len() > 5 && pair.across(tree, 0).length() < 0.02 * pair.length;
+    let starts_at_girdle = starts_at_girdle || pair.labels[0].part == NamedPart::Girdle;
     let first = named.unwrap_or(usize::from(starts_at_girdle));
-    let chain = FoundChain::to_named_tip(tree, &path[first..]);
+    let feather = (first + 2..path.len()).find(|&at| pair.labels[at].part == NamedPart::Extra);
+    let chain = FoundChain::to_named_tip(tree, &path[first..feather.unwrap_or(path.len())]);
     let is_joint = |&index: &usize| {
         let node = &path[index];
         (chain.bones.contains(node) && pair.labels[index].part != NamedPart::Twist)

@@ -137,7 +137,10 @@ impl BranchPair {
 
     /// Whether the names say that these are wings or fins, and which.
     pub(super) fn named_vane(&self) -> Option<LimbFamily> {
-        self.labels.iter().find(|label| label.part == NamedPart::Vane)?.family
+        use NamedPart::{Upper, Vane};
+        // A duck's foot may be called a fin, and a wing's last bone a hand.
+        let first = self.labels.iter().find(|label| label.part == Vane || label.part == Upper)?;
+        first.family.filter(|_| first.part == Vane)
     }
 
     /// Halfway between the two nodes at an index.
@@ -197,18 +200,19 @@ impl BranchPair {
     }
 }
 
-/// The nodes that cut each long bone into equal halves. One alone may be a straight knee, so it takes two.
+/// The nodes that cut each long bone into equal halves or thirds. One alone may be a straight knee, so
+/// it takes two.
 fn subdivisions(tree: &BoneTree, path: &[Bone]) -> Vec<usize> {
-    let mut midpoints: Vec<usize> = Vec::new();
-    for (index, nodes) in (1..).zip(path.windows(3)) {
-        let before = tree[nodes[1]].position - tree[nodes[0]].position;
-        let after = tree[nodes[2]].position - tree[nodes[1]].position;
-        let is_midpoint = before.distance(after) < 0.03 * before.length();
-        if is_midpoint && midpoints.last() != Some(&(index - 1)) {
-            midpoints.push(index);
-        }
-    }
-    if midpoints.len() > 1 { midpoints } else { Vec::new() }
+    let is_midway = |index: &usize| {
+        let [above, own, below] = [index - 1, *index, index + 1].map(|at| tree[path[at]].position);
+        (own - above).distance(below - own) < 0.03 * own.distance(above)
+    };
+    let midway: Vec<usize> = (1..path.len().saturating_sub(1)).filter(is_midway).collect();
+    // Along a straight limb that is cut into halves, every second one is a real joint.
+    let runs = midway.chunk_by(|one, next| one + 1 == *next);
+    let cuts = runs
+        .flat_map(|run| run.iter().step_by(if run.len() == 2 && path.len() > 6 { 1 } else { 2 }));
+    Some(cuts.copied().collect::<Vec<_>>()).filter(|cuts| cuts.len() > 1).unwrap_or_default()
 }
 
 /// The likeliest pairs of limbs, of any kind.
@@ -370,8 +374,15 @@ fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
 /// Names that are shuffled or mean nothing seldom agree across a pair, so they count for nothing.
 fn agreed_label(tree: &BoneTree, nodes: NodePair) -> BoneLabel {
     let [one, other] = nodes.map(|bone| tree[bone].label);
-    let agree = one.side.map(Side::opposite) == other.side
-        && one.part == other.part
-        && one.family == other.family;
-    if agree { one } else { BoneLabel::default() }
+    if (one.part, one.family) != (other.part, other.family) {
+        return BoneLabel::default();
+    }
+    match one.side.map(Side::opposite) {
+        opposite if opposite == other.side => one,
+        // A limb that was copied to the other side often keeps its name, as `Paw.L.001`.
+        _ if one.side == other.side && one.twin.is_none() && other.twin.is_none() => {
+            BoneLabel { side: None, ..one }
+        }
+        _ => BoneLabel::default(),
+    }
 }

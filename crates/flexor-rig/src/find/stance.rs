@@ -10,11 +10,12 @@ use super::choose::{best, is_scene_axis, snapped};
 use super::clips::ClipPoses;
 use super::floor::Floor;
 use super::found_body::FoundBody;
-use super::labels::LimbFamily;
+use super::labels::{LimbFamily, NamedPart};
 use super::legs::{add_rows_of_legs, add_two_legs};
 use super::many_legs::find_many_legs;
-use super::other_limbs::{add_limbs, is_flat};
+use super::other_limbs::{add_limbs, is_wing};
 use super::pairs::BranchPair;
+use super::symmetry::cells_round;
 use super::tree::BoneTree;
 
 /// A figure scores at least this. Two plain legs alone score about 1.8.
@@ -41,6 +42,8 @@ struct FigureScorer<'a> {
     tree: &'a BoneTree,
     pairs: &'a [BranchPair],
     floor: &'a Floor,
+    /// The joints of the body that lie farthest in each of 26 directions.
+    extremes: Vec<Vec3>,
     /// Some pair stands on the scene's floor, so Y is up.
     is_on_floor: bool,
 }
@@ -56,7 +59,19 @@ pub(super) fn standing_body(
     let has_skin = tree.is_at_rest && tree.bones().any(|bone| tree.skin.shape(bone).is_some());
     let is_on_floor = (has_skin && floor.bears_figure())
         || pairs.iter().any(|pair| pair.doubt < 1.5 && floor.is_under(tree, pair));
-    let scorer = FigureScorer { tree, pairs, floor, is_on_floor };
+    let is_body = |&bone: &Bone| {
+        tree.may_deform(bone)
+            && !tree[bone].holds_mesh
+            && tree[bone].position != Vec3::ZERO
+            && (tree[bone].weight > 0.0 || !tree.has_weights)
+            && tree[bone].label.part != NamedPart::Extra
+    };
+    let joints: Vec<Vec3> = tree.bones().filter(is_body).map(|bone| tree[bone].position).collect();
+    let farthest = |toward: [i32; 3]| {
+        best(&joints, |joint| joint.dot(Vec3::from(toward.map(|step| step as f32))))
+    };
+    let extremes = cells_round([0; 3]).filter_map(farthest).copied().collect();
+    let scorer = FigureScorer { tree, pairs, floor, extremes, is_on_floor };
     let mut candidates = Vec::new();
     let may_be_limbs = |pair: &&BranchPair| pair.named_vane().is_none();
     for (index, legs) in pairs.iter().enumerate().filter(|(_, pair)| may_be_limbs(pair)) {
@@ -83,7 +98,7 @@ pub(super) fn standing_body(
         FigureLimbs::Biped { legs, arms } => {
             add_two_legs(&mut body, tree, legs);
             match arms {
-                Some(wings) if is_flat(tree, wings) => {
+                Some(wings) if is_wing(tree, wings, legs.length) => {
                     add_limbs(&mut body, tree, wings, Role::Wing)
                 }
                 Some(arms) => add_limbs(&mut body, tree, arms, Role::Arm),
@@ -125,9 +140,23 @@ impl<'a> FigureScorer<'a> {
         let feet = self.end(pair).midpoint(pair.middle(self.tree, before_end));
         let rise = self.top(pair) - feet;
         let up = snapped(rise.try_normalize()?, UP_SNAP_DEGREES);
-        // A flier's legs dangle behind it.
-        let up = if self.is_on_floor { Some(Vec3::Y).filter(|_| up.y > 0.3)? } else { up };
-        (rise.length() > 0.2 * pair.length).then_some(up)
+        let stands = rise.length() > 0.2 * pair.length;
+        if stands && (up == Vec3::Y || (!self.is_on_floor && self.is_lowest(pair, up))) {
+            return Some(up);
+        }
+        // The scene's own up stands against weaker evidence: a flier's legs trail behind it, and a
+        // lizard's sprawl.
+        let dangles = stands && up.y > 0.3;
+        let sprawls =
+            rise.y > 0.02 * pair.length && (pair.is_named_leg() || self.is_lowest(pair, Vec3::Y));
+        (dangles || sprawls).then_some(Vec3::Y)
+    }
+
+    /// Whether no part of the body reaches far below the pair's ends.
+    fn is_lowest(&self, pair: &BranchPair, up: Vec3) -> bool {
+        let ends = pair.paths.iter().map(|path| self.tree[path[pair.last()]].position.dot(up));
+        let limit = ends.fold(f32::INFINITY, f32::min) - 0.3 * pair.length;
+        self.extremes.iter().all(|point| point.dot(up) > limit)
     }
 
     /// How well a pair serves to stand on: long, along Y, and with nothing reaching lower.
@@ -166,10 +195,11 @@ impl<'a> FigureScorer<'a> {
         let shin = ankle - knee;
         let has_feet = (self.end(legs) - ankle).normalize_or(shin).angle_between(shin) > 0.5;
         let steepness = self.height(legs, up) / legs.length;
+        let is_vouched_for = legs.is_named_leg() || self.floor.is_under(self.tree, legs);
         let legs_score = self.standing_score(legs, up) - legs.as_leg.cost.min(1.5)
             + by_names
             + 0.5 * f32::from(has_feet)
-            - 3.0 * (0.5 - steepness).max(0.0);
+            - (3.0 * (0.5 - steepness)).clamp(0.0, if is_vouched_for { 0.5 } else { 3.0 });
 
         let candidates = self.pairs.iter().filter(|arms| arms.named_vane().is_none());
         let scored = candidates.filter_map(|arms| Some((arms, self.arms_score(arms, legs, up)?)));
@@ -252,7 +282,8 @@ impl<'a> FigureScorer<'a> {
         let pairs = [one, other];
         pairs.iter().all(|pair| self.floor.is_under(self.tree, pair))
             && (0.3..3.3).contains(&(one.length / other.length))
-            && (self.trunk_lies_level(one, other) || pairs.iter().all(|pair| pair.is_named_leg()))
+            && (self.trunk_lies_level(one, other)
+                || pairs.iter().all(|pair| pair.named_as(LimbFamily::Leg) > 0.0))
     }
 
     fn trunk_lies_level(&self, one: &BranchPair, other: &BranchPair) -> bool {

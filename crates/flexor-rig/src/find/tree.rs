@@ -84,6 +84,7 @@ impl BoneTree {
         };
         let parents: Vec<_> = skeleton.bones().map(member_parent).collect();
         tree.set_parents(&parents);
+        tree.drop_repeated_markers();
         tree.find_markers();
         tree.posed(rest)
     }
@@ -162,6 +163,22 @@ impl BoneTree {
         }
     }
 
+    /// Each trip through Blender adds an `_end` to the `_end` before. Only the first marks anything.
+    fn drop_repeated_markers(&mut self) {
+        let mut parents = self.parent_indices();
+        let is_bare_marker = |node: &BoneNode| node.label.is_marker && node.weight == 0.0;
+        for bone in self.file.order().iter().rev().map(|bone| bone.index()) {
+            let children = self.file.children(Bone::new(bone));
+            let is_leaf = children.iter().all(|child| !self.nodes[child.index()].is_member);
+            let repeats = parents[bone].is_some_and(|parent| is_bare_marker(&self.nodes[parent]));
+            if is_leaf && repeats && is_bare_marker(&self.nodes[bone]) {
+                parents[bone] = None;
+                self.nodes[bone] = BoneNode::default();
+            }
+        }
+        self.set_parents(&parents);
+    }
+
     /// A leaf is a marker if it moves no skin. With no skin to go by, it is one if its name says so,
     /// or if the clips rotate its parent and leave the leaves alone.
     fn find_markers(&mut self) {
@@ -208,7 +225,12 @@ impl BoneTree {
                 || (!self.has_weights && node.label.is_control)
                 || node.is_attachment
                 || node.label.part == NamedPart::Extra;
-            let is_doubtful = is_doubtful && node.end_offset.is_none();
+            // The end of a bone that has a skin is as much part of the body as that bone.
+            let ends_skin =
+                |parent: Bone| self[parent].weight > 0.0 && self.children(parent).len() == 1;
+            let is_end = node.end_offset.is_some()
+                || (node.is_marker && self.parent(bone).is_some_and(ends_skin));
+            let is_doubtful = is_doubtful && !is_end;
             node.step = self.offset(bone) * if is_doubtful { DOUBTFUL_DISCOUNT } else { 1.0 };
             self.nodes[bone.index()] = node;
         }
@@ -369,7 +391,8 @@ impl BoneTree {
             let node = &self[path[index]];
             let is_named_joint = matches!(node.label.part, Upper | Segment | Lower | End)
                 && node.label.twin.is_some();
-            (!node.is_marker, node.is_skin_joint, is_named_joint, node.weight > 0.0)
+            let is_control = node.label.is_control;
+            (!node.is_marker, node.is_skin_joint, is_named_joint && !is_control, node.weight > 0.0)
         };
         let mut indices: Vec<usize> = Vec::new();
         for index in 0..path.len() {

@@ -14,7 +14,7 @@ use crate::Character;
 pub(super) fn find_trunk(character: &Character, tree: &BoneTree, body: &FoundBody) -> FoundTrunk {
     let is_free = |&bone: &Bone| !body.is_in_limb(tree, bone);
     let mapped = |part: &str| mapped_bone(character, None, part).filter(is_free);
-    let has_legs = body.legs().next().is_some();
+    let has_legs = body.has_legs();
     let head = mapped("head").or_else(|| find_head(tree, body));
     let head = head.or_else(|| legless::find_head(tree, body).filter(|_| !has_legs));
     let chest = tree.common_ancestor(&body.tops_of(body.chest_limbs())).filter(is_free);
@@ -103,9 +103,10 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
 
     // 3ds Max hangs the thighs from the first bone of the spine, whose parent is then the hips.
     let is_better = |&parent: &Bone| {
+        let is_bone = tree[parent].is_skin_joint || !tree[fork].is_skin_joint;
         let is_nearer = from_crotch(parent) < from_crotch(fork) - 0.02 * leg_length;
         (is_named(parent) && tree[fork].label.part == NamedPart::Spine)
-            || (is_nearer && !is_on_ground(parent))
+            || (is_nearer && is_bone && !is_on_ground(parent))
     };
     let hips = tree.parent(fork).filter(|_| !is_named(fork)).filter(is_better).unwrap_or(fork);
 
@@ -162,9 +163,12 @@ fn find_tail(
     let leg = body.limbs_of(body.hip_limbs()).next();
     let leg_length = leg.map_or(tree.limb_length, |leg| tree.length(&leg.joints));
     let is_named = |bone: Bone| body.named_part(tree, bone) == NamedPart::Tail;
+    // A tail may have fins of its own.
+    let holds_leg = |bone: Bone| body.legs().any(|leg| tree.is_within(leg.top, bone));
     let is_free = |bone: Bone| {
         !body.is_in_limb(tree, bone)
-            && !body.is_above_limb(tree, bone)
+            && !holds_leg(bone)
+            && (is_named(bone) || !body.is_above_limb(tree, bone))
             && !head.is_some_and(|head| tree.is_within(bone, head) || tree.is_within(head, bone))
             && !tree.is_within(hips, bone)
     };
@@ -189,7 +193,7 @@ fn find_tail(
     }
 
     let is_strand = |&top: &Bone| {
-        (tree.has_bone_below(top) || body.has_rows_of_legs())
+        (tree.main_child(top).is_some_and(|next| !tree[next].is_marker) || body.has_rows_of_legs())
             && tree[top].reach > 0.08 * tree.limb_length
     };
     let starts: Vec<Bone> = tops.into_iter().filter(is_strand).collect();

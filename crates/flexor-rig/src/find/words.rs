@@ -65,7 +65,17 @@ pub(super) fn words(name: &str, vocabulary: &BTreeSet<&str>) -> Vec<String> {
         }
     }
     let mut words = Vec::new();
-    for token in tokens(&name) {
+    let mut tokens = tokens(&name).into_iter().peekable();
+    while let Some(mut token) = tokens.next() {
+        // A slip of the shift key, as in `WIng`.
+        let completes = |next: &String| {
+            token.len() == 1
+                && !vocabulary.contains(next.as_str())
+                && vocabulary.contains((token.clone() + next).as_str())
+        };
+        if let Some(rest) = tokens.next_if(completes) {
+            token += &rest;
+        }
         if let Some((_, spelt_out)) = LEG_ABBREVIATIONS.iter().find(|(short, _)| *short == token) {
             words.extend(spelt_out.map(str::to_owned));
             continue;
