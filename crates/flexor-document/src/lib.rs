@@ -68,6 +68,7 @@ mod files;
 pub mod front_end;
 mod history;
 mod ledger;
+mod new_builds;
 mod open;
 mod origin;
 mod performance;

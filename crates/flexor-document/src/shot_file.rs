@@ -14,13 +14,14 @@ use crate::rest_pose::StoredRest;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
 use crate::text::{Node, Source, to_toml};
-use crate::{BakeSettings, Base, Error};
+use crate::{BakeSettings, Base, Error, new_builds};
 
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
-/// The newest version that can be read. It added `figure` and `lead_in`.
+/// The newest version that can be read. It added `figure`, `lead_in`, and the [builds of limb](new_builds)
+/// that a rig can have.
 const VERSION: u32 = 3;
-/// The version of a shot that has neither, so that earlier releases still open it.
+/// The version of a shot that has none of those, so that earlier releases still open it.
 const PLAIN_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -119,9 +120,13 @@ pub(crate) fn write(
         None => None,
     };
     let figure = figure_of(rigged);
+
     let is_plain = lead_in.is_none()
+        && !new_builds::are_in(rigged.rig.description())
         && figure.is_none()
-        && clip_from.as_ref().is_none_or(|source| source.figure.is_none());
+        && clip_from
+            .as_ref()
+            .is_none_or(|source| source.figure.is_none() && !new_builds::are_in(&source.rig));
     to_toml(&ShotFile {
         format: FORMAT.to_owned(),
         version: if is_plain { PLAIN_VERSION } else { VERSION },
@@ -156,7 +161,11 @@ fn restore(root: &Node, path: &Path, options: &ReadOptions) -> Result<DocumentSt
     if root.child("end").is_none() {
         return Err(Error::new("the shot is cut off: its last line, [end], is missing"));
     }
-    let file: ShotFile = root.clone().read()?;
+    let mut file: ShotFile = root.clone().read()?;
+    if file.version < VERSION {
+        new_builds::keep_out(&mut file.rig);
+        file.clip_from.iter_mut().for_each(|source| new_builds::keep_out(&mut source.rig));
+    }
     // Gives an error the line of these keys.
     let at = |keys: &'static [&'static str]| move |error: Error| root.place(error, keys);
 

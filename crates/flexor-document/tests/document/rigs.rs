@@ -53,6 +53,29 @@ fn a_found_component_gives_way_to_a_table_that_takes_its_joint() {
 }
 
 #[test]
+fn a_fold_in_an_older_shot_keeps_its_foot() {
+    let fold = "components.'arm.L'.bones = []\n\
+        [components.'wing.L']\nkind = 'fold'\ntip = [0.9, 1.2, 0]\n\
+        bones = ['UpperArm.L', 'Forearm.L', 'Hand.L']";
+    let (mut document, _) = corrected(mannequin(), fold).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.shot");
+    document.save(&path).unwrap();
+    let text = std::fs::read_to_string(&path).unwrap();
+    assert!(text.contains("version = 3"));
+
+    for (version, role, has_end_bone) in [(3, Role::Wing, false), (2, Role::Other, true)] {
+        std::fs::write(&path, text.replace("version = 3", &format!("version = {version}")))
+            .unwrap();
+        let reopened = Document::open(&path, &flexor_io::ReadOptions::default()).unwrap();
+        let wing = reopened.rig().component("wing.L").unwrap();
+        let limb = reopened.rig().anatomy().limb(wing.part()).unwrap();
+        assert_eq!((wing.role(), limb.end_bone.is_some()), (role, has_end_bone));
+        assert_eq!(wing.has_foot(), has_end_bone);
+    }
+}
+
+#[test]
 fn what_was_found_about_replaced_joints_is_forgotten() {
     let swap = "components.'arm.L'.bones = ['UpperArm.R', 'Forearm.R', 'Hand.R']\n\
                 components.'arm.R'.bones = ['UpperArm.L', 'Forearm.L', 'Hand.L']";

@@ -168,7 +168,7 @@ impl<'a> FigureScorer<'a> {
 
         1.5 * size.sqrt()
             + 0.5 * f32::from(up == Vec3::Y)
-            + 0.8 * f32::from(self.floor.is_under(self.tree, pair))
+            + 1.1 * f32::from(self.floor.is_under(self.tree, pair))
             - 3.0 * (hovering - 0.1).clamp(0.0, 1.0)
             - pair.doubt
     }
