@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flexor::Clip;
 use flexor_io::{Asset, ReadOptions};
-use flexor_rig::{Character, FoundRig, Rig, RigDescription, RigError};
+use flexor_rig::{Character, FoundRig, Rig, RigDescription, RigError, Role};
 
 use crate::Error;
 use crate::figures::Figures;
@@ -78,7 +78,12 @@ impl RiggedCharacter {
             warnings.push(format!("left out of the rig that was found: {}", fault.error.cause()));
             let removed = fault.component().and_then(|name| description.components.remove(name));
             if removed.is_none() {
-                *description = RigDescription::default();
+                // With no one component at fault, the extras go before the body does.
+                let count = description.components.len();
+                description.components.retain(|_, fields| fields.role != Some(Role::Other));
+                if description.components.len() == count {
+                    *description = RigDescription::default();
+                }
             }
         }
     }

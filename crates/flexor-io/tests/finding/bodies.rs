@@ -66,6 +66,61 @@ fn all_the_skin_goes_with_the_hips_once_the_legs_do() {
     }
 }
 
+/// The skin stays where it is, so each bone that is moved or hung elsewhere looks loose.
+#[test]
+fn a_body_whose_bones_are_hung_anyhow_still_makes_a_rig() {
+    let mut errors = Vec::new();
+    let mut state = 7_u64;
+    let mut random = |count: usize| {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as usize % count
+    };
+    for (name, text) in bodies() {
+        let whole = sketch(&text).0;
+        let skeleton = &whole.skeleton;
+        let rest = flexor::ModelPose::rest(skeleton);
+        for round in 0..200 {
+            let mut parents: Vec<_> = skeleton.bones().map(|bone| skeleton.parent(bone)).collect();
+            for _ in 0..=round % 12 {
+                let bone = 1 + random(parents.len() - 1);
+                parents[bone] = [None, Some(0), Some(random(bone))][random(3)].map(Bone::new);
+            }
+            let place = |bone: Option<Bone>| bone.map_or(Vec3::ZERO, |bone| rest.position(bone));
+            let local = |bone: Bone| {
+                flexor::Transform::at(place(Some(bone)) - place(parents[bone.index()]))
+            };
+            let locals: Vec<_> = skeleton.bones().map(local).collect();
+            let parents: Vec<_> = parents.iter().map(|parent| parent.map(Bone::index)).collect();
+            let names: Vec<_> = skeleton
+                .bones()
+                .map(|bone| if round % 2 == 0 { skeleton.name(bone) } else { "" })
+                .collect();
+            let mut character = whole.clone();
+            character.skeleton = Skeleton::named(&parents, &locals, &names).unwrap();
+            let error = Rig::new(&character, &find_rig(&character).description).err();
+            errors.extend(error.map(|error| format!("{name}, round {round}: {error}")));
+        }
+    }
+    assert!(errors.is_empty(), "{}", errors.join("\n"));
+}
+
+#[test]
+fn a_helmet_that_hangs_from_no_bone_goes_with_the_head() {
+    let text = include_str!("bodies/no_hands_or_feet.txt")
+        .replace(". > ~root", ". > ^scene origin > ~root");
+    let mut character = sketch(&format!("{text}scene > ^helmet crown\nscene > ^shadow origin")).0;
+    for name in ["helmet", "shadow"] {
+        let corners = vec![Vec3::X * 0.1, Vec3::Z * 0.1, Vec3::NEG_X * 0.1];
+        let node = character.skeleton.find(name).unwrap();
+        character.meshes.push(flexor_rig::Mesh::new(node, corners, vec![[0, 1, 2]]));
+    }
+    let description = find_rig(&character).description;
+    assert_eq!(found(&description, "loose helmet:carried_by"), ["head"]);
+    assert!(!description.components.contains_key("loose shadow"));
+    assert!(found(&description, "root").contains(&"shadow".to_owned()));
+}
+
 #[test]
 fn a_leg_with_no_foot_ends_on_its_sole() {
     let character = sketch(include_str!("bodies/no_hands_or_feet.txt")).0;

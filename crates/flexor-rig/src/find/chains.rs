@@ -48,15 +48,19 @@ pub(super) fn find_other_chains(
         }
     }
     // Nor is a bone that has a claimed one below it, since it lies within some part.
-    let mut holds_claimed = vec![false; is_free.len()];
-    for &bone in tree.hierarchy.order().iter().rev() {
-        let below = tree.children(bone).iter().any(|child| holds_claimed[child.index()]);
-        holds_claimed[bone.index()] = below || claimed.contains(&bone);
+    for hierarchy in [&tree.hierarchy, &tree.file] {
+        let mut holds_claimed = vec![false; is_free.len()];
+        for &bone in hierarchy.order().iter().rev() {
+            let below = hierarchy.children(bone).iter().any(|child| holds_claimed[child.index()]);
+            holds_claimed[bone.index()] = below || claimed.contains(&bone);
+            is_free[bone.index()] &= !holds_claimed[bone.index()];
+        }
+    }
+    for bone in tree.bones() {
         let node = &tree[bone];
         let moves_skin =
             node.weight > 0.0 && (node.is_skin_joint || tree.skin.shape(bone).is_some());
-        is_free[bone.index()] &=
-            moves_skin && !holds_claimed[bone.index()] && node.label.part != NamedPart::Twist;
+        is_free[bone.index()] &= moves_skin && node.label.part != NamedPart::Twist;
     }
 
     let mut chains: Vec<(f32, FoundChain)> = Vec::new();

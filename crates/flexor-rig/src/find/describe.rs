@@ -11,6 +11,7 @@ use super::fingers::{curl_directions, find_fingers};
 use super::found_body::{FoundBody, FoundChain, FoundLimb, FoundTrunk, LimbType};
 use super::labels::NamedPart;
 use super::riders::{DescribedBones, find_riders};
+use super::root::WornMesh;
 use super::skin::Bounds;
 use super::tree::BoneTree;
 use crate::{Character, ComponentDescription, Kind, RigDescription};
@@ -51,6 +52,10 @@ impl<'a> DescriptionWriter<'a> {
         }
     }
 
+    pub(super) fn claimed_bones(&self) -> Vec<Bone> {
+        self.described.claimed.iter().copied().collect()
+    }
+
     /// Adds the root, which may share its bones with other components.
     pub(super) fn finish(&mut self, root_bones: &[Bone]) -> RigDescription {
         if !root_bones.is_empty() {
@@ -83,7 +88,9 @@ impl<'a> DescriptionWriter<'a> {
 
     /// Adds a component under this name, unless it has no bones or one of them is taken.
     fn add_named(&mut self, name: String, fields: ComponentDescription, bones: &[Bone]) -> bool {
-        if bones.is_empty() || bones.iter().any(|bone| self.described.claimed.contains(bone)) {
+        let is_free =
+            |bone: &Bone| !self.described.claimed.contains(bone) && !self.tree.is_end_point(*bone);
+        if bones.is_empty() || !bones.iter().all(is_free) {
             return false;
         }
         self.described.claimed.extend(bones);
@@ -121,13 +128,21 @@ impl<'a> DescriptionWriter<'a> {
         }
     }
 
-    /// Whether each can be posed as hanging from the one before it: none is above an earlier one in
-    /// the file.
+    /// Whether each can be posed as hanging from the one before it: in the file, none is above an
+    /// earlier one, or part of another limb.
     fn are_in_order(&self, bones: &[Bone]) -> bool {
         let skeleton = self.skeleton();
+        let is_in_other_limb = |bone: Bone| {
+            let mut uppers =
+                self.body.limbs.iter().map(FoundLimb::upper).filter(|&upper| upper != bones[0]);
+            uppers
+                .any(|upper| skeleton.is_below(bone, upper) && !skeleton.is_below(bones[0], upper))
+        };
         let is_in_order = |at: usize| {
+            let holds_earlier =
+                || bones[..at].iter().any(|&earlier| skeleton.is_below(earlier, bones[at]));
             skeleton.is_below(bones[at], bones[at - 1])
-                || !bones[..at].iter().any(|&earlier| skeleton.is_below(earlier, bones[at]))
+                || !(holds_earlier() || is_in_other_limb(bones[at]))
         };
         (1..bones.len()).all(is_in_order)
     }
@@ -312,8 +327,8 @@ impl<'a> DescriptionWriter<'a> {
 
     /// Makes each bone that hangs elsewhere in the file go with its part of the body. One that starts
     /// no component becomes one, called `loose NAME`.
-    pub(super) fn add_riders(&mut self, trunk: &FoundTrunk) {
-        let riders = find_riders(self.tree, self.body, trunk, &self.described);
+    pub(super) fn add_riders(&mut self, trunk: &FoundTrunk, worn: &[WornMesh]) {
+        let riders = find_riders(self.tree, self.body, trunk, &self.described, worn);
         self.described.left_loose = riders.left_over;
         for (bone, carrier) in riders.carried {
             let name = self.name(bone);

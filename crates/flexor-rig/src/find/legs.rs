@@ -87,7 +87,14 @@ fn forelegs_score(
             && tree.may_deform(bone)
     };
     let beyond: Vec<Bone> = tree.bones().filter(is_beyond).collect();
-    let has_named = |part| f32::from(beyond.iter().any(|&bone| tree[bone].label.part == part));
+    let middle = pair.top(tree).midpoint(other.top(tree));
+    let has_named = |part: NamedPart| {
+        let mut named =
+            tree.bones().filter(|&bone| tree[bone].label.part == part && tree.may_deform(bone));
+        f32::from(
+            named.any(|bone| (tree[bone].position - middle).dot(outward) > 0.2 * trunk.length()),
+        )
+    };
     let branches = beyond.iter().any(|&bone| {
         tree.children(bone).iter().filter(|&&child| !tree.is_attachment(child)).count() > 1
     });

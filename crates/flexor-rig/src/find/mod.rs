@@ -55,8 +55,9 @@ use self::floor::Floor;
 use self::found_body::FoundBody;
 use self::nodes::FileNodes;
 use self::pairs::BranchPair;
+use self::regions::{Candidate, Sorted};
 use self::tree::BoneTree;
-use crate::{Character, RigDescription, Role};
+use crate::{Character, RigDescription};
 
 /// A figure with four limbs that stands along Y and scores over this needs no second look.
 const CLEAR_SCORE: f32 = 2.5;
@@ -89,29 +90,39 @@ pub fn find_figures(character: &Character) -> Vec<FoundRig> {
     let skeleton = &character.skeleton;
     let file = FileNodes::new(character, &ModelPose::rest(skeleton));
     let clips = ClipPoses::new(character);
-    let find_in = |tops: &[Bone]| find_figure(character, &file, &clips, tops);
+    let find_in = |members: &[Bone]| find_figure(character, &file, &clips, members);
+    let below = |tops: &[Bone]| -> Vec<Bone> {
+        tops.iter().flat_map(|&top| skeleton.subtree(top)).copied().collect()
+    };
 
     let mut regions = regions::by_skins(character);
-    let skinned_count = regions.len();
     // An armature beside a skin is a spare one, and moves nothing that is seen.
-    if skinned_count == 0 {
+    let has_skins = !regions.is_empty();
+    if !has_skins {
         regions = regions::by_branches(skeleton, &file);
     }
-    let mut figures: Vec<(Bone, FoundRig)> = Vec::new();
-    if regions.len() > 1 {
-        figures = regions.iter().map(|tops| (tops[0], find_in(tops))).collect();
-        // A prop may have a skin of its own, and half a body may look like a figure.
-        let most_limbs = figures.iter().map(|(_, rig)| limb_count(rig)).max().unwrap_or(0);
-        let fewest_limbs = if skinned_count == 0 { 4 } else { most_limbs.min(1) };
-        figures.retain(|(_, rig)| limb_count(rig) >= fewest_limbs);
-    }
+    let is_several = regions.len() > 1;
+    let candidate = |tops: &Vec<Bone>| {
+        let members = below(tops);
+        Candidate {
+            top: tops[0],
+            rig: find_in(&members).description,
+            bounds: file.skin.bounds_of(&members),
+            members,
+        }
+    };
+    let candidates = regions.iter().filter(|_| is_several).map(candidate).collect();
+    let Sorted { figures, strangers } = regions::sort_candidates(candidates, has_skins);
     if figures.len() < 2 {
-        let roots: Vec<Bone> =
-            skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none()).collect();
-        return vec![find_in(&roots)];
+        let members: Vec<Bone> =
+            skeleton.bones().filter(|bone| !strangers.contains(bone)).collect();
+        return vec![find_in(&members)];
     }
 
-    figures.order_by_key(|(_, rig)| std::cmp::Reverse(limb_count(rig).min(4)));
+    let mut figures: Vec<(Bone, FoundRig)> =
+        figures.iter().map(|figure| (figure.top, find_in(&figure.members))).collect();
+    figures
+        .order_by_key(|(_, rig)| std::cmp::Reverse(regions::limb_count(&rig.description).min(4)));
     let names: Vec<&str> = figures.iter().map(|(top, _)| skeleton.name(*top)).collect();
     let named = figures.into_iter().zip(&names).map(|((_, mut rig), &name)| {
         rig.notes.insert(0, notes::several_figures(name, &names));
@@ -120,20 +131,15 @@ pub fn find_figures(character: &Character) -> Vec<FoundRig> {
     named.collect()
 }
 
-fn limb_count(rig: &FoundRig) -> usize {
-    let components = rig.description.components.values();
-    components.filter(|fields| fields.role.is_some_and(Role::is_limb)).count()
-}
-
-/// The figure among the nodes at and below `tops`.
+/// The figure among these nodes.
 fn find_figure(
     character: &Character,
     file: &FileNodes,
     clips: &ClipPoses,
-    tops: &[Bone],
+    members: &[Bone],
 ) -> FoundRig {
     let rest = &file.skin.rest;
-    let as_filed = BoneTree::new(&character.skeleton, file, tops, rest);
+    let as_filed = BoneTree::new(&character.skeleton, file, members, rest);
     let mut at_rest = as_filed.clone();
     rehang::rehang(&mut at_rest);
     at_rest.add_end_points();
@@ -170,9 +176,10 @@ fn find_figure(
     for chain in &chains.kept {
         writer.add_other_chain(chain);
     }
-    writer.add_riders(&trunk);
-    let claimed: Vec<Bone> = writer.described.claimed.iter().copied().collect();
-    let description = writer.finish(&root::find_root(character, &as_filed, rest, &claimed));
+    let worn = root::find_worn_meshes(character, &as_filed, &writer.claimed_bones(), body.up);
+    writer.add_riders(&trunk, &worn);
+    let root = root::find_root(character, &as_filed, &writer.claimed_bones(), &worn);
+    let description = writer.finish(&root);
 
     let doubts = notes::FinderDoubts {
         sides_misnamed,

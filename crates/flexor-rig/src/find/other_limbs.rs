@@ -174,10 +174,13 @@ pub(super) fn add_limbs(body: &mut FoundBody, tree: &BoneTree, pair: &BranchPair
         (_, 0) => LimbType::Other(role, 0),
         (_, count) => LimbType::Other(role, count + 1),
     };
-    let [_, .., end] = joints[..] else { return };
+    if joints.len() < 2 {
+        return;
+    }
     body.add_pair(tree, pair, limb_type, &joints);
-    let end = &tree[pair.paths[0][end]];
+
     for limb in body.limbs.iter_mut().rev().take(2).filter(|_| role != Role::Arm) {
+        let end = &tree[limb.end()];
         limb.ends_in_point = end.is_marker || end.label.is_marker;
     }
 }

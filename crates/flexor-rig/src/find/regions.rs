@@ -1,9 +1,12 @@
 //! Splits a file's nodes among the figures that it may hold.
 
+use std::collections::BTreeSet;
+
 use flexor::{Bone, Skeleton};
 
 use super::nodes::FileNodes;
-use crate::Character;
+use super::skin::Bounds;
+use crate::{Character, RigDescription, Role};
 
 /// A skin with fewer joints than this is a prop, and no figure.
 const FEWEST_JOINTS: usize = 3;
@@ -73,6 +76,53 @@ pub(super) fn by_branches(skeleton: &Skeleton, file: &FileNodes) -> Vec<Vec<Bone
     let has_skin =
         |top: Bone| skeleton.subtree(top).iter().any(|bone| file.nodes[bone.index()].is_skin_joint);
     tops.into_iter().filter(|&top| !has_skin(top)).take(MOST_FIGURES).map(|top| vec![top]).collect()
+}
+
+/// A part of the file that may be a figure, and what was found in it alone.
+pub(super) struct Candidate {
+    pub top: Bone,
+    pub members: Vec<Bone>,
+    pub rig: RigDescription,
+    /// Round its skin.
+    pub bounds: Option<Bounds>,
+}
+
+pub(super) struct Sorted {
+    /// Each has among its members the skins that it wears.
+    pub figures: Vec<Candidate>,
+    /// The nodes of skins that are no figure, and that none wears.
+    pub strangers: BTreeSet<Bone>,
+}
+
+/// Tells figures from hair, cloaks and props that have skins of their own, and from halves of a body.
+pub(super) fn sort_candidates(candidates: Vec<Candidate>, have_skins: bool) -> Sorted {
+    let has_legs =
+        |one: &Candidate| one.rig.components.values().any(|fields| fields.role == Some(Role::Leg));
+    let touch = |one: Option<Bounds>, other: Option<Bounds>| {
+        one.zip(other).is_some_and(|(one, other)| one.touches(other))
+    };
+    let standing: Vec<_> =
+        candidates.iter().filter(|one| has_legs(one)).map(|one| one.bounds).collect();
+    let most_limbs = candidates.iter().map(|one| limb_count(&one.rig)).max().unwrap_or(0);
+    let fewest_limbs = if have_skins { most_limbs.min(1) } else { 4 };
+    let (mut figures, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|one| {
+        let is_worn = !has_legs(one) && standing.iter().any(|&bounds| touch(bounds, one.bounds));
+        limb_count(&one.rig) >= fewest_limbs && !is_worn
+    });
+
+    let mut strangers = BTreeSet::new();
+    for other in others {
+        match figures.iter_mut().find(|figure| touch(figure.bounds, other.bounds)) {
+            Some(wearer) => wearer.members.extend(other.members),
+            None if other.bounds.is_some() => strangers.extend(other.members),
+            None => {}
+        }
+    }
+    Sorted { figures, strangers }
+}
+
+pub(super) fn limb_count(rig: &RigDescription) -> usize {
+    rig.components.values().filter(|fields| fields.role.is_some_and(Role::is_limb)).count()
 }
 
 /// Sets of skins, as a forest: each entry is an earlier skin of the same set, or itself.

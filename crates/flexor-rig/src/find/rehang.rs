@@ -36,9 +36,7 @@ const MOST_NEIGHBOURS: usize = 12;
 
 /// Changes the tree's hierarchy. The tree is in the rest pose.
 pub(super) fn rehang(tree: &mut BoneTree) {
-    let shapes = tree.bones().filter_map(|bone| tree.skin.shape(bone));
-    let corners = shapes.flat_map(|shape| [shape.bounds.low, shape.bounds.high]);
-    let Some(bounds) = Bounds::round(corners) else { return };
+    let Some(bounds) = tree.skin.bounds_of(&tree.bones().collect::<Vec<_>>()) else { return };
     for find_moves in [from_controls, to_neighbours] {
         let moves = find_moves(&SkinnedBody::new(tree, bounds));
         tree.hang_from(&moves);

@@ -9,6 +9,7 @@ use flexor::{Bone, Vec3};
 use super::choose::best;
 use super::fingers::fingers_on_forearm;
 use super::found_body::{FoundBody, FoundLimb, FoundTrunk};
+use super::root::WornMesh;
 use super::tree::BoneTree;
 
 /// Each rider is a component, which takes time on every frame.
@@ -39,6 +40,7 @@ pub(super) fn find_riders(
     body: &FoundBody,
     trunk: &FoundTrunk,
     described: &DescribedBones,
+    worn: &[WornMesh],
 ) -> Riders {
     let mut riders = BTreeMap::new();
     for bone in tree.bones().filter(|&bone| !tree.is_end_point(bone) && tree.may_deform(bone)) {
@@ -58,6 +60,11 @@ pub(super) fn find_riders(
         put_hips_on_top(tree, hips, &mut riders);
         carry_by_chest(tree, body, trunk, hips, &mut riders);
         carry_loose_parts(tree, body, trunk, hips, &mut riders);
+        for mesh in worn.iter().filter(|mesh| mesh.is_off_ground) {
+            if let Some(carrier) = nearest_skin(tree, hips, mesh.centre) {
+                riders.entry(mesh.bone).or_insert(carrier);
+            }
+        }
     }
     // A limb or a chain places its own later joints.
     let later_joints =
@@ -185,6 +192,16 @@ fn ride_on_joints(
     }
 }
 
+/// The bone at or below the hips whose skin is nearest to a point in the rest pose.
+fn nearest_skin(tree: &BoneTree, hips: Bone, point: Vec3) -> Option<Bone> {
+    let distance = |bone: &Bone| {
+        // Of several skins that hold the point, the one with it in the middle is taken.
+        let shape = tree.skin.shape(*bone)?;
+        Some(shape.distance_to(point) + 0.1 * shape.bounds.centre().distance(point))
+    };
+    best(tree.hierarchy.subtree(hips), |bone| -distance(bone).unwrap_or(f32::NAN)).copied()
+}
+
 /// Limbs, and other skinned bones, that still hang beside the body. A leg goes with the hips, and any
 /// other with the nearest bone of the trunk, or hand or foot.
 fn carry_loose_parts(
@@ -220,8 +237,9 @@ fn carry_loose_parts(
         let ends =
             body.limbs.iter().filter(|_| limb.is_none()).filter_map(|limb| limb.bones().last());
         let candidates = carriers.iter().copied().filter(may_carry).chain(ends.copied());
-        riders.extend(
-            best(candidates, |&bone| -tree.distance(bone, top)).map(|carrier| (top, carrier)),
-        );
+        let by_joint = || best(candidates, |&bone| -tree.distance(bone, top));
+        let skin = tree.skin.shape(top).filter(|_| limb.is_none());
+        let by_skin = skin.and_then(|skin| nearest_skin(tree, hips, skin.bounds.centre()));
+        riders.extend(by_skin.or_else(by_joint).map(|carrier| (top, carrier)));
     }
 }

@@ -39,6 +39,12 @@ impl Bounds {
         self.low.distance(self.high)
     }
 
+    /// Whether the two overlap, or nearly do.
+    pub(super) fn touches(self, other: Self) -> bool {
+        let margin = 0.05 * self.diagonal().max(other.diagonal());
+        self.low.cmple(other.high + margin).all() && other.low.cmple(self.high + margin).all()
+    }
+
     fn nearest(self, point: Vec3) -> Vec3 {
         point.max(self.low).min(self.high)
     }
@@ -195,6 +201,12 @@ impl BodySkin {
 
     pub(super) fn shape(&self, bone: Bone) -> Option<&SkinShape> {
         self.shapes.get(bone.index())?.as_ref()
+    }
+
+    /// The box round the skins of these bones.
+    pub(super) fn bounds_of(&self, bones: &[Bone]) -> Option<Bounds> {
+        let shapes = bones.iter().filter_map(|&bone| self.shape(bone));
+        Bounds::round(shapes.flat_map(|shape| [shape.bounds.low, shape.bounds.high]))
     }
 
     /// Whether one unbroken surface runs from one bone's skin to the other's.

@@ -196,15 +196,23 @@ impl<'a> FigureScorer<'a> {
         let has_feet = (self.end(legs) - ankle).normalize_or(shin).angle_between(shin) > 0.5;
         let steepness = self.height(legs, up) / legs.length;
         let is_vouched_for = legs.is_named_leg() || self.floor.is_under(self.tree, legs);
-        let legs_score = self.standing_score(legs, up) - legs.as_leg.cost.min(1.5)
+        let legs_score = self.standing_score(legs, up)
+            - legs.as_leg.cost.min(if is_vouched_for { 1.0 } else { 1.5 })
             + by_names
-            + 0.5 * f32::from(has_feet)
+            + 0.5 * f32::from(has_feet || legs.is_named_leg())
             - (3.0 * (0.5 - steepness)).clamp(0.0, if is_vouched_for { 0.5 } else { 3.0 });
 
         let candidates = self.pairs.iter().filter(|arms| arms.named_vane().is_none());
         let scored = candidates.filter_map(|arms| Some((arms, self.arms_score(arms, legs, up)?)));
         let (arms, arms_score) =
             best(scored, |(_, score)| *score).filter(|(_, score)| *score > 0.0).unzip();
+        // Two odd legs and nothing else are too little to overrule the scene's up.
+        let is_plain = legs.as_leg.joints.len() == 3 && legs.as_leg.cost < 0.9;
+        let up = if up == Vec3::Y || arms.is_some() || is_plain {
+            up
+        } else {
+            Some(Vec3::Y).filter(|_| legs.is_named_leg() && self.height(legs, Vec3::Y) > 0.0)?
+        };
         let may_be_fins = arms.is_none() && self.may_be_fins(legs, up);
         let score = legs_score + arms_score.unwrap_or(0.0) - f32::from(may_be_fins);
         Some(FigureCandidate { limbs: FigureLimbs::Biped { legs, arms }, up, score })

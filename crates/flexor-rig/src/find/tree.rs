@@ -52,15 +52,15 @@ impl Index<Bone> for BoneTree {
 }
 
 impl BoneTree {
-    /// The nodes at and below `tops`, in the rest pose and the file's hierarchy.
+    /// These nodes, in the rest pose and the file's hierarchy.
     pub(super) fn new(
         skeleton: &Skeleton,
         file: &FileNodes,
-        tops: &[Bone],
+        members: &[Bone],
         rest: &ModelPose,
     ) -> Self {
         let mut nodes = vec![BoneNode::default(); file.nodes.len()];
-        for bone in tops.iter().flat_map(|&top| skeleton.subtree(top)) {
+        for bone in members {
             nodes[bone.index()] = BoneNode { is_member: true, ..file.nodes[bone.index()] };
         }
         let count = |test: fn(&BoneNode) -> bool| nodes.iter().filter(|node| test(node)).count();
