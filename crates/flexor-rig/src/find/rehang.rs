@@ -140,7 +140,7 @@ impl<'a> SkinnedBody<'a> {
 fn from_controls(body: &SkinnedBody<'_>) -> Vec<[Bone; 2]> {
     let tree = body.tree;
     let tolerance = SAME_PLACE * body.size;
-    let cell = |bone: Bone| (tree[bone].position / tolerance).round().as_ivec3().to_array();
+    let cell = |bone: Bone| (tree[bone].position / tolerance).round().to_array().map(|x| x as i32);
     let mut by_cell = BTreeMap::<[i32; 3], Vec<Bone>>::new();
     let is_skinned_joint = |&bone: &Bone| tree[bone].is_skin_joint && body.shape(bone).is_some();
     for bone in tree.bones().filter(is_skinned_joint) {

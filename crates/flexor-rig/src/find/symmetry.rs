@@ -28,7 +28,7 @@ impl MirrorPlane {
     pub(super) fn find(joints: &[(Vec3, usize)]) -> Option<Self> {
         let bounds = Bounds::round(joints.iter().map(|(point, _)| *point))?;
         let tolerance = TOLERANCE * bounds.diagonal();
-        let cell = |point: Vec3| (point / tolerance).round().as_ivec3().to_array();
+        let cell = |point: Vec3| (point / tolerance).round().to_array().map(|x| x as i32);
         let cells: BTreeSet<_> =
             joints.iter().map(|&(point, depth)| (cell(point), depth)).collect();
         let is_near_joint = |point: Vec3, depth: usize| {
