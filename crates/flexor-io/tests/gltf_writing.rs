@@ -169,6 +169,29 @@ fn morph_weights_skip_a_lead_in_as_the_bones_do() {
 }
 
 #[test]
+fn a_pointer_at_a_boolean_is_carried_as_bytes() {
+    let mut arm = Sample::arm();
+    let is_visible = arm.accessor("SCALAR", 5121, 2, &[1, 0]);
+    let pointer = json!({ "pointer": "/materials/0/doubleSided" });
+    let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": pointer } });
+    let sampler = json!({ "input": 4, "output": is_visible, "interpolation": "STEP" });
+    let arm = arm.with("/animations/0/channels/1/target", target);
+    let asset = read(arm.with("/animations/0/samplers/1", sampler).glb());
+    let mut export = asset.export().unwrap();
+    let clip = turning(asset.character(), [Bone::new(0)].into_iter(), 61);
+    export.add_clip_over(&clip, 0, 2).unwrap();
+    let written = export.to_glb().unwrap();
+    let (json, binary) = split_glb(&written);
+    let index = |value: &Value| value.as_u64().unwrap() as usize;
+    let output = &json["accessors"][index(&json["animations"][1]["samplers"][1]["output"])];
+    assert_eq!(output["componentType"], 5121);
+    assert_eq!(
+        view_bytes(&json["bufferViews"][index(&output["bufferView"])], binary),
+        [1, 0, 1, 0]
+    );
+}
+
+#[test]
 fn a_changed_rest_pose_and_its_binds_are_written() {
     let asset = read(Sample::arm().glb());
     let mut changed = asset.character().clone();

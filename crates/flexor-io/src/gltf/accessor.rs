@@ -161,6 +161,11 @@ impl<'a> Accessor<'a> {
         self.decode(allowance, |number| (number / scale).max(-1.0) as f32)
     }
 
+    /// Whether its numbers are unsigned bytes that are not taken as fractions.
+    pub(super) fn is_of_whole_bytes(&self) -> bool {
+        self.component == Component::U8 && self.json.value["normalized"] != true
+    }
+
     /// All its numbers, in order.
     pub(super) fn floats(&self, allowance: &Allowance) -> Result<Vec<f32>> {
         if self.json.value["normalized"] == true {

@@ -72,8 +72,15 @@ fn retimed(
     keys.cut(timing.end);
     let mut copy = sampler.value.clone();
     copy["input"] = builder.times(&keys.times).into();
-    let numbers = keys.numbers.iter().map(|number| number.to_le_bytes());
-    copy["output"] = builder.accessor((Component::F32, output.width), None, numbers).into();
+    let numbers = keys.numbers.iter();
+    // An animated pointer to a boolean, such as a node's visibility, must be of bytes.
+    let accessor = if output.is_of_whole_bytes() && keys.interpolation == Interpolation::Step {
+        builder.accessor((Component::U8, output.width), None, numbers.map(|&byte| [byte as u8]))
+    } else {
+        let numbers = numbers.map(|number| number.to_le_bytes());
+        builder.accessor((Component::F32, output.width), None, numbers)
+    };
+    copy["output"] = accessor.into();
     Ok(copy)
 }
 
