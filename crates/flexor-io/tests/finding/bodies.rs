@@ -42,6 +42,15 @@ fn every_build_is_found_with_names_and_without() {
 }
 
 #[test]
+fn every_build_gets_a_ragdoll() {
+    for (name, text) in bodies() {
+        let character = sketch(&text).0;
+        let ragdoll = flexor_rig::fit_ragdoll(&character, &find_rig(&character).description);
+        assert!(ragdoll.is_ok_and(|ragdoll| ragdoll.bodies.len() > 2), "{name}");
+    }
+}
+
+#[test]
 fn all_the_skin_goes_with_the_hips_once_the_legs_do() {
     for (name, text) in bodies() {
         let character = sketch(&text).0;
@@ -119,6 +128,47 @@ fn a_helmet_that_hangs_from_no_bone_goes_with_the_head() {
     assert_eq!(found(&description, "loose helmet:carried_by"), ["head"]);
     assert!(!description.components.contains_key("loose shadow"));
     assert!(found(&description, "root").contains(&"shadow".to_owned()));
+}
+
+#[test]
+fn a_helmet_beside_the_hips_under_a_root_goes_with_the_head() {
+    let text = include_str!("bodies/no_hands_or_feet.txt");
+    let mut character = sketch(&format!("{text}root > ^helmet crown")).0;
+    let corners = vec![Vec3::X * 0.1, Vec3::Z * 0.1, Vec3::NEG_X * 0.1];
+    let node = character.skeleton.find("helmet").unwrap();
+    character.meshes.push(flexor_rig::Mesh::new(node, corners, vec![[0, 1, 2]]));
+    assert_eq!(found(&find_rig(&character).description, "loose helmet:carried_by"), ["head"]);
+}
+
+#[test]
+fn a_snake_faces_along_itself_however_it_is_turned() {
+    let mut character = sketch(include_str!("bodies/snake.txt")).0;
+    let turn = Quat::from_rotation_y(0.6);
+    let mut rest = character.skeleton.rest().to_vec();
+    rest[0].rotation = turn;
+    character.skeleton = character.skeleton.with_rest(&rest).unwrap();
+    let forward = Vec3::from(find_rig(&character).description.forward.unwrap());
+    assert!(forward.distance(turn * Vec3::Z) < 1e-2, "{forward}");
+}
+
+#[test]
+fn a_figure_of_rigid_parts_is_found_beside_a_skinned_one() {
+    let robot = "\n. > @body 200,60,0 > @skull 200,110,0\n\
+        body > @leg_left 212,60,0\nbody > @leg_right 188,60,0\n\
+        body > @arm_left 230,105,0\nbody > @arm_right 170,105,0";
+    let text = include_str!("bodies/no_hands_or_feet.txt");
+    let mut character = sketch(&format!("{text}{robot}")).0;
+    for mesh in character.meshes.iter_mut().filter(|mesh| mesh.skin.is_none()) {
+        let is_limb = character.skeleton.name(mesh.bone).contains('_');
+        let end = if is_limb { -0.6 } else { 0.45 };
+        let corner = |x: f32, z: f32| [Vec3::new(x, 0.0, z), Vec3::new(x, end, z)];
+        mesh.positions =
+            [-0.08, 0.08].map(|x| [corner(x, -0.08), corner(x, 0.08)].concat()).concat();
+    }
+    let figures = find_figures(&character);
+    assert_eq!(figures.len(), 2);
+    assert_eq!(found(&figures[1].description, "leg.L"), ["leg_left"]);
+    assert!(!found(&figures[0].description, "root").contains(&"body".to_owned()));
 }
 
 #[test]

@@ -12,6 +12,8 @@ use super::tree::BoneTree;
 const LEVEL: f32 = 1.3;
 /// With no limbs and no names, a body has at least this many bones. Fewer are a prop.
 const FEWEST_BONES: usize = 5;
+/// A body that lies within so many degrees of a scene axis faces along it, since it may be curved.
+const NEAR_AXIS: f32 = 15.0;
 
 /// The bones along the middle of the body.
 fn trunk_bones(tree: &BoneTree, body: &FoundBody) -> Vec<Bone> {
@@ -65,8 +67,16 @@ pub(super) fn orient(body: &mut FoundBody, tree: &BoneTree) {
     };
     let size = bounds.high - bounds.low;
     let is_along_x = tree.mirror.map_or(size.x > size.z, |plane| plane.normal == Vec3::Z);
-    let along = if is_along_x { Vec3::X } else { Vec3::Z };
-    let ahead = |point: Vec3| (point - bounds.centre()).dot(along) / size.dot(along);
+    let axis = if is_along_x { Vec3::X } else { Vec3::Z };
+    // A body that is turned in the scene has no mirror plane, and lies along the line of its two ends.
+    let end =
+        |sign: f32| best(bones.iter().map(|&bone| tree[bone].position), |at| sign * at.dot(axis));
+    let line = end(1.0).zip(end(-1.0)).map_or(axis, |(one, other)| one - other).with_y(0.0);
+    let along = match tree.mirror {
+        Some(_) => axis,
+        None => snapped(line.normalize_or(axis), NEAR_AXIS),
+    };
+    let ahead = |point: Vec3| (point - bounds.centre()).dot(along) / size.dot(along.abs());
     let place_of = |part: NamedPart| {
         let named = bones.iter().filter(|&&bone| tree[bone].label.part == part);
         mean(named.map(|&bone| tree[bone].position)).map_or(0.0, ahead)
@@ -82,7 +92,7 @@ pub(super) fn orient(body: &mut FoundBody, tree: &BoneTree) {
     let middle = sections.iter().map(|(_, place)| place).sum::<f32>() / sections.len() as f32;
     let thick_end = sections.iter().map(|(own, place)| own / area * (place - middle)).sum::<f32>();
     let evidence = 4.0 * (place_of(NamedPart::Head) - place_of(NamedPart::Tail)) + thick_end + 0.02;
-    body.forward = snapped(along * if evidence < 0.0 { -1.0 } else { 1.0 }, 1.0);
+    body.forward = snapped(if evidence < 0.0 { -along } else { along }, 1.0);
 }
 
 /// The named head, or else the foremost of a level body's bones, or the topmost above a pair of limbs.

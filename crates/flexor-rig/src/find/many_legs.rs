@@ -27,10 +27,13 @@ pub(super) fn find_many_legs<'a>(
     pairs: &'a [BranchPair],
     floor: &Floor,
 ) -> Option<ManyLegs<'a>> {
-    let may_be_legs = |pair: &&BranchPair| {
-        pair.doubt < 1.5 && pair.named_vane().is_none() && pair.named_as(LimbFamily::Arm) <= 0.0
-    };
+    let may_be_legs = |pair: &&BranchPair| pair.doubt < 1.5 && pair.named_vane().is_none();
     let mut candidates: Vec<&BranchPair> = pairs.iter().filter(may_be_legs).collect();
+    // Claws that are named as arms are no legs. But some riggers call every limb an arm.
+    let is_named_arm = |pair: &BranchPair| pair.named_as(LimbFamily::Arm) > 0.0;
+    let are_all_arms = candidates.iter().filter(|pair| is_named_arm(pair)).count() >= 3
+        && !candidates.iter().any(|pair| pair.is_named_leg());
+    candidates.retain(|pair| are_all_arms || !is_named_arm(pair));
     let is_on_floor = candidates.iter().any(|pair| floor.is_under(tree, pair));
     candidates.retain(|pair| !is_on_floor || pair.is_named_leg() || floor.is_under(tree, pair));
     let seeds = &candidates[..candidates.len().min(MOST_SEEDS)];

@@ -46,6 +46,8 @@ mod tree;
 mod trunk;
 mod words;
 
+use std::collections::BTreeSet;
+
 use flexor::sort::CompactSort;
 use flexor::{Bone, ModelPose, Quat, Vec3};
 
@@ -95,23 +97,31 @@ pub fn find_figures(character: &Character) -> Vec<FoundRig> {
         tops.iter().flat_map(|&top| skeleton.subtree(top)).copied().collect()
     };
 
-    let mut regions = regions::by_skins(character);
-    // An armature beside a skin is a spare one, and moves nothing that is seen.
-    let has_skins = !regions.is_empty();
-    if !has_skins {
-        regions = regions::by_branches(skeleton, &file);
-    }
-    let is_several = regions.len() > 1;
-    let candidate = |tops: &Vec<Bone>| {
-        let members = below(tops);
-        Candidate {
-            top: tops[0],
-            rig: find_in(&members).description,
-            bounds: file.skin.bounds_of(&members),
-            members,
-        }
+    let skins = regions::by_skins(character);
+    let has_skins = !skins.is_empty();
+    let branches = regions::by_branches(character, &file, has_skins);
+    let candidate = |top: Bone, members: Vec<Bone>| Candidate {
+        top,
+        rig: find_in(&members).description,
+        bounds: file.skin.bounds_of(&members),
+        members,
     };
-    let candidates = regions.iter().filter(|_| is_several).map(candidate).collect();
+    let mut candidates = Vec::new();
+    if skins.len() + branches.len() > 1 {
+        let rigid: BTreeSet<Bone> = below(&branches).into_iter().collect();
+        let skinned = skins.iter().map(|tops| {
+            candidate(
+                tops[0],
+                below(tops).into_iter().filter(|bone| !rigid.contains(bone)).collect(),
+            )
+        });
+        candidates.extend(skinned);
+        let branches = branches.iter().map(|&top| candidate(top, below(&[top]))).collect();
+        match has_skins {
+            true => regions::add_rigid_figures(&mut candidates, branches),
+            false => candidates = branches,
+        }
+    }
     let Sorted { figures, strangers } = regions::sort_candidates(candidates, has_skins);
     if figures.len() < 2 {
         let members: Vec<Bone> =
@@ -157,6 +167,7 @@ fn find_figure(
         is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
     }
     let sides_misnamed = facing::orient(&mut body, &tree, clips, is_mapped);
+    named_limbs::read_uneven_sides(&mut body, &tree);
     named_limbs::add_named_limbs(&mut body, &tree);
     if body.has_legs() && !is_mapped {
         is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);

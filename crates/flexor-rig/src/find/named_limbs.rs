@@ -93,6 +93,27 @@ pub(super) fn add_named_limbs(body: &mut FoundBody, tree: &BoneTree) {
     }
 }
 
+/// A pair is matched only as far as its shorter side goes. Where that leaves out a named hand or foot,
+/// the other side has a hook or a peg, and each is read alone.
+pub(super) fn read_uneven_sides(body: &mut FoundBody, tree: &BoneTree) {
+    for (limb_type, family) in [(LimbType::Leg, LimbFamily::Leg), (LimbType::Arm, LimbFamily::Arm)]
+    {
+        let stops_short = |limb: &FoundLimb| {
+            let next = tree.main_child(limb.tip).map(|next| tree[next].label);
+            tree[limb.tip].label.part != NamedPart::End
+                && next.is_some_and(|next| next.part == NamedPart::End && !next.is_marker)
+        };
+        if body.limbs_of(limb_type).filter(|limb| stops_short(limb)).count() != 1 {
+            continue;
+        }
+        for limb in body.limbs.iter_mut().filter(|limb| limb.limb_type == limb_type) {
+            if let Some(alone) = read_alone(tree, limb.top, limb_type, limb.side, family) {
+                *limb = alone.limb;
+            }
+        }
+    }
+}
+
 struct NamedLimb {
     limb: FoundLimb,
     /// That of reading its branch as a limb.
@@ -108,14 +129,23 @@ fn named_limb(tree: &BoneTree, top: Bone, limb_type: LimbType, side: Side) -> Op
     if !belongs(top) || !tree.may_deform(top) || tree.parent(top).is_some_and(belongs) {
         return None;
     }
+    let is_named = |&joint: &Bone| belongs(joint) || tree.is_end_point(joint);
+    read_alone(tree, top, limb_type, side, family)
+        .filter(|alone| alone.cost < 0.0 && alone.limb.joints.iter().all(is_named))
+}
+
+/// The longest path from `top` as a limb, with no other side to compare it with.
+fn read_alone(
+    tree: &BoneTree,
+    top: Bone,
+    limb_type: LimbType,
+    side: Side,
+    family: LimbFamily,
+) -> Option<NamedLimb> {
     let path = tree.distinct_nodes(&tree.main_path(top));
     let labels: Vec<_> = path.iter().map(|&bone| tree[bone].label).collect();
     let reading = read_limb(tree, &path, None, &labels, family)?;
-    let is_named = |&at: &usize| belongs(path[at]) || tree.is_end_point(path[at]);
-    let is_spelt_out = reading.cost < 0.0 && reading.joints.iter().all(is_named);
     let branch = LimbBranch { top, path: &path, labels: &labels };
-    is_spelt_out.then(|| NamedLimb {
-        limb: FoundLimb::on_branch(tree, limb_type, side, branch, &reading.joints),
-        cost: reading.cost,
-    })
+    let limb = FoundLimb::on_branch(tree, limb_type, side, branch, &reading.joints);
+    Some(NamedLimb { limb, cost: reading.cost })
 }

@@ -87,7 +87,9 @@ impl FileNodes {
         let is_body = |bone: &Bone| {
             let node = &nodes[bone.index()];
             let is_named = !matches!(node.label.part, NamedPart::Unknown | NamedPart::Root);
-            node.is_skin_joint || node.has_track || is_named
+            let is_limb = |child: &Bone| nodes[child.index()].label.family.is_some();
+            let holds_limbs = skeleton.children(*bone).iter().any(is_limb);
+            node.is_skin_joint || node.has_track || is_named || holds_limbs
         };
         let owner = |holder: Bone| {
             let parent = skeleton.parent(holder).filter(|_| nodes[holder.index()].is_attachment);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use flexor::{Bone, Skeleton};
+use flexor::Bone;
 
-use super::nodes::FileNodes;
+use super::nodes::{BoneNode, FileNodes};
 use super::skin::Bounds;
 use crate::{Character, RigDescription, Role};
 
@@ -12,6 +12,8 @@ use crate::{Character, RigDescription, Role};
 const FEWEST_JOINTS: usize = 3;
 /// With no skin, a branch of fewer nodes than this is not tried as a figure.
 const FEWEST_NODES: usize = 12;
+/// A figure of rigid parts has at least this many: a trunk and four limbs.
+const FEWEST_PARTS: usize = 5;
 /// The most figures that are looked for in one file.
 const MOST_FIGURES: usize = 16;
 
@@ -65,17 +67,42 @@ pub(super) fn by_skins(character: &Character) -> Vec<Vec<Bone>> {
     regions
 }
 
-/// The large branches at the file's topmost fork, other than those of any skin.
-pub(super) fn by_branches(skeleton: &Skeleton, file: &FileNodes) -> Vec<Vec<Bone>> {
-    let is_large = |&bone: &Bone| skeleton.subtree(bone).len() >= FEWEST_NODES;
+/// The large branches at the file's topmost fork, other than those of any skin. Beside a skin, only one
+/// that holds meshes counts: a bare armature there is a spare one, and moves nothing that is seen.
+pub(super) fn by_branches(character: &Character, file: &FileNodes, has_skins: bool) -> Vec<Bone> {
+    let skeleton = &character.skeleton;
+    let count = |top: Bone, counts: fn(&BoneNode) -> bool| {
+        skeleton.subtree(top).iter().filter(|bone| counts(&file.nodes[bone.index()])).count()
+    };
+    let has_skin = |top: Bone| count(top, |node| node.is_skin_joint) > 0;
+    let has_parts = |top: Bone| count(top, |node| node.holds_mesh) >= FEWEST_PARTS;
+    let is_large = |&top: &Bone| {
+        skeleton.subtree(top).len() >= FEWEST_NODES || has_parts(top) || has_skin(top)
+    };
     let roots = skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none());
     let mut tops: Vec<Bone> = roots.filter(is_large).collect();
-    while let [only] = tops[..] {
+    while let [only] = tops[..]
+        && !file.nodes[only.index()].is_skin_joint
+    {
         tops = skeleton.children(only).iter().copied().filter(is_large).collect();
     }
-    let has_skin =
-        |top: Bone| skeleton.subtree(top).iter().any(|bone| file.nodes[bone.index()].is_skin_joint);
-    tops.into_iter().filter(|&top| !has_skin(top)).take(MOST_FIGURES).map(|top| vec![top]).collect()
+    tops.retain(|&top| !has_skin(top) && (!has_skins || has_parts(top)));
+    tops.truncate(MOST_FIGURES);
+    tops
+}
+
+/// Adds to the skins each figure of rigid parts that stands apart from them all.
+pub(super) fn add_rigid_figures(skinned: &mut Vec<Candidate>, rigid: Vec<Candidate>) {
+    for figure in rigid.into_iter().filter(|one| limb_count(&one.rig) >= 4) {
+        let is_apart = |skin: &Candidate| !touch(skin.bounds, figure.bounds);
+        if skinned.iter().all(is_apart) {
+            skinned.push(figure);
+        }
+    }
+}
+
+fn touch(one: Option<Bounds>, other: Option<Bounds>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one.touches(other))
 }
 
 /// A part of the file that may be a figure, and what was found in it alone.
@@ -96,18 +123,18 @@ pub(super) struct Sorted {
 
 /// Tells figures from hair, cloaks and props that have skins of their own, and from halves of a body.
 pub(super) fn sort_candidates(candidates: Vec<Candidate>, have_skins: bool) -> Sorted {
-    let has_legs =
-        |one: &Candidate| one.rig.components.values().any(|fields| fields.role == Some(Role::Leg));
-    let touch = |one: Option<Bounds>, other: Option<Bounds>| {
-        one.zip(other).is_some_and(|(one, other)| one.touches(other))
+    let has = |one: &Candidate, role: Role| {
+        one.rig.components.values().any(|fields| fields.role == Some(role))
     };
+    let has_legs = |one: &Candidate| has(one, Role::Leg);
     let standing: Vec<_> =
         candidates.iter().filter(|one| has_legs(one)).map(|one| one.bounds).collect();
     let most_limbs = candidates.iter().map(|one| limb_count(&one.rig)).max().unwrap_or(0);
     let fewest_limbs = if have_skins { most_limbs.min(1) } else { 4 };
     let (mut figures, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|one| {
         let is_worn = !has_legs(one) && standing.iter().any(|&bounds| touch(bounds, one.bounds));
-        limb_count(&one.rig) >= fewest_limbs && !is_worn
+        let is_limbless_body = have_skins && has(one, Role::Head);
+        (limb_count(&one.rig) >= fewest_limbs || is_limbless_body) && !is_worn
     });
 
     let mut strangers = BTreeSet::new();

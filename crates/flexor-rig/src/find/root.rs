@@ -63,10 +63,18 @@ pub(super) fn find_worn_meshes(
     let margin = 0.25 * size.max_element();
     let figure_root = tree.path_from_root(first)[0];
 
+    let body = tree.topmost(claimed);
+    let is_above_body = |node: Bone| body.iter().any(|&top| tree.is_below(top, node));
+    let is_on_a_bone = |node: Bone| {
+        let mut line = std::iter::once(node).chain(tree.hierarchy.ancestors(node));
+        line.any(|own| (tree[own].is_skin_joint || body.contains(&own)) && !is_above_body(own))
+    };
+
     let worn = |mesh: &Mesh| {
         let hangs_beside = tree.is_below(mesh.bone, figure_root)
             && !tree.is_within(first, mesh.bone)
-            && !tops.iter().any(|&top| tree.is_within(mesh.bone, top));
+            && !is_above_body(mesh.bone)
+            && !is_on_a_bone(mesh.bone);
         let own =
             Bounds::round(hangs_beside.then(|| character.posed_positions(mesh, &tree.pose))?)?;
         let is_inside =

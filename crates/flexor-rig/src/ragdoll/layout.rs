@@ -201,8 +201,8 @@ impl<'a> RagdollLayout<'a> {
         let neck = bones_of(Role::Neck);
         let head = bones_of(Role::Head);
         let tail = bones_of(Role::Tail);
-        let hips = rig.anatomy().hips.or(spine.first().or(tail.first()).copied());
-        let hips = hips.ok_or_else(|| refusal("has no hips, spine or tail".to_owned()))?;
+        let hips = rig.anatomy().hips.or([spine, neck, head, tail].concat().first().copied());
+        let hips = hips.ok_or_else(|| refusal("has no hips, spine, head or tail".to_owned()))?;
 
         let position = |bone: Option<&Bone>| bone.map(|&bone| self.rest.position(bone));
         let tip_of = |bones: &[Bone]| bones.last().map(|&last| self.extremity(last));

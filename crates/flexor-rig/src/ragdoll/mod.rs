@@ -26,7 +26,7 @@ use crate::{Character, Rig, RigDescription};
 /// water, at [`life_scale`](RagdollDescription::life_scale). Every joint has limits and a drive.
 ///
 /// # Errors
-/// The rig has no hips, spine or tail, or nothing but hips, or cannot be [built](Rig::new) on the character.
+/// The rig has no hips, spine, head or tail, or nothing but hips, or cannot be [built](Rig::new) on the character.
 pub fn fit_ragdoll(
     character: &Character,
     rig: &RigDescription,
