@@ -1,12 +1,15 @@
 //! A character, and the meshes, materials and images that it is drawn with.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flexor::glam::Vec2;
 use flexor::ragdoll::RagdollDescription;
 use flexor::spring::SpringDescription;
 use flexor::{Affine3A, Bone, Clip, Influences, ModelPose, Skeleton, Skin, Vec3};
+
+use crate::{Face, MorphTarget};
 
 /// A figure as a file describes it, in scene space: metres, Y up, right-handed.
 #[derive(Clone, Debug)]
@@ -18,6 +21,13 @@ pub struct Character {
     pub clips: Vec<Clip>,
     /// What is drawn: one mesh for each node and material.
     pub meshes: Vec<Mesh>,
+    /// The nodes that are not drawn at rest, nor is anything below them.
+    pub hidden_nodes: BTreeSet<Bone>,
+    /// The meshes that those hide. They are drawn only while a clip shows them, and are no part of
+    /// the body's shape.
+    pub hidden_meshes: Vec<Mesh>,
+    /// Its morphs and expressions, which may be none.
+    pub face: Face,
     /// What [`Mesh::skin`] indexes.
     pub skins: Vec<Skin>,
     /// What [`Mesh::material`] indexes.
@@ -39,6 +49,9 @@ impl Character {
             skeleton,
             clips: Vec::new(),
             meshes: Vec::new(),
+            hidden_nodes: BTreeSet::new(),
+            hidden_meshes: Vec::new(),
+            face: Face::default(),
             skins: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
@@ -81,6 +94,12 @@ impl Character {
     pub fn with_image(mut self, image: Image) -> Self {
         self.images.push(image);
         self
+    }
+
+    /// Sets [`face`](Self::face).
+    #[must_use]
+    pub fn with_face(self, face: Face) -> Self {
+        Self { face, ..self }
     }
 
     /// Sets [`humanoid`](Self::humanoid).
@@ -143,6 +162,8 @@ pub struct Mesh {
     pub influences: Option<Influences>,
     /// An index into [`Character::materials`].
     pub material: Option<usize>,
+    /// How the morphs of its node change it.
+    pub targets: Vec<MorphTarget>,
 }
 
 impl Mesh {
@@ -158,6 +179,7 @@ impl Mesh {
             skin: None,
             influences: None,
             material: None,
+            targets: Vec::new(),
         }
     }
 
@@ -189,6 +211,46 @@ impl Mesh {
     #[must_use]
     pub fn with_material(self, material: usize) -> Self {
         Self { material: Some(material), ..self }
+    }
+
+    /// Adds one to the end of [`targets`](Self::targets).
+    #[must_use]
+    pub fn with_target(mut self, target: MorphTarget) -> Self {
+        self.targets.push(target);
+        self
+    }
+
+    /// The positions before skinning, given the face's [`morph_weights`](Face::morph_weights).
+    pub fn morphed_positions(&self, face: &Face, weights: &[f32]) -> Cow<'_, [Vec3]> {
+        self.morphed(&self.positions, |target| &target.positions, face, weights)
+    }
+
+    /// The same for the normals, which are then no longer of unit length.
+    pub fn morphed_normals(&self, face: &Face, weights: &[f32]) -> Cow<'_, [Vec3]> {
+        self.morphed(&self.normals, |target| &target.normals, face, weights)
+    }
+
+    fn morphed<'a>(
+        &self,
+        at_rest: &'a [Vec3],
+        offsets: fn(&MorphTarget) -> &[(u32, Vec3)],
+        face: &Face,
+        weights: &[f32],
+    ) -> Cow<'a, [Vec3]> {
+        let mut vectors = Cow::Borrowed(at_rest);
+        for target in &self.targets {
+            let known = weights.get(target.morph).zip(face.morphs.get(target.morph));
+            let change = known.map_or(0.0, |(weight, morph)| weight - morph.weight);
+            if change == 0.0 {
+                continue;
+            }
+            for &(vertex, offset) in offsets(target) {
+                if let Some(vector) = vectors.to_mut().get_mut(vertex as usize) {
+                    *vector += offset * change;
+                }
+            }
+        }
+        vectors
     }
 }
 

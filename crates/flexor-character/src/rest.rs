@@ -104,7 +104,8 @@ impl Character {
         for skin in &mut character.skins {
             *skin = rebase.skin(skin)?;
         }
-        for mesh in character.meshes.iter_mut().filter(|mesh| mesh.skin.is_none()) {
+        let meshes = character.meshes.iter_mut().chain(&mut character.hidden_meshes);
+        for mesh in meshes.filter(|mesh| mesh.skin.is_none()) {
             rebase.rigid_mesh(mesh);
         }
         for clip in &mut character.clips {
@@ -219,6 +220,15 @@ impl<'a> Rebase<'a> {
         for normal in &mut mesh.normals {
             *normal = (normal_matrix * normal.as_dvec3()).normalize_or_zero().as_vec3();
         }
+        for target in &mut mesh.targets {
+            for (offsets, matrix) in
+                [(&mut target.positions, old_to_new.matrix3), (&mut target.normals, normal_matrix)]
+            {
+                let turned =
+                    |&(vertex, by): &(u32, Vec3)| (vertex, (matrix * by.as_dvec3()).as_vec3());
+                *offsets = offsets.iter().map(turned).collect();
+            }
+        }
     }
 
     /// Keeps colliders, tips and hinges where they were in model space.
@@ -257,8 +267,7 @@ impl<'a> Rebase<'a> {
     fn clip(&self, clip: &Clip) -> Result<Clip, Error> {
         let tracks =
             clip.tracks().iter().map(|track| self.track(track)).collect::<Result<_, _>>()?;
-        let rewritten = Clip::new(clip.name(), tracks).lasting(clip.seconds());
-        Ok(rewritten.with_frame_rate(clip.frame_rate().unwrap_or(f32::NAN)))
+        Ok(clip.clone().with_tracks(tracks))
     }
 
     /// Each key keeps its offset from the rest pose, measured in model space.

@@ -87,6 +87,7 @@ fn add_simulations(
         let clip = std::mem::replace(&mut baked.clip, Clip::new("", Vec::new()));
         BakedFrames::sample(skeleton, &clip, baked.frames, baked.fps)
     };
+    let named_curves = baked.clip.named_curves().clone();
     let mut frames = frames_of(baked);
     let mut resampled = None;
     if baked.fps != shot.fps() {
@@ -110,6 +111,10 @@ fn add_simulations(
         simulate::swing(&springs, &mut frames, resampled.as_mut(), conditions)
             .map_err(Error::new)?;
     }
-    baked.clip = resampled.unwrap_or(frames).into_clip().map_err(Error::new)?;
+    baked.clip = resampled
+        .unwrap_or(frames)
+        .into_clip()
+        .map_err(Error::new)?
+        .with_named_curves(named_curves);
     Ok(())
 }

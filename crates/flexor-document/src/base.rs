@@ -2,7 +2,9 @@
 
 use flexor::Clip;
 use flexor_io::limits;
-use flexor_rig::{MotionError, Plays, closing_gap, fit_clip, moved_bones, repeat_figures};
+use flexor_rig::{
+    MotionError, Plays, closing_gap, fit_clip, moved_bones, moves_named_curves, repeat_figures,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -120,12 +122,10 @@ pub(crate) fn build(
         Some(source) => fit(clip, source, target)?,
         None => (clip.clone(), Vec::new()),
     };
-    let left_out = source.map(|source| source.asset.besides_bones(index)).unwrap_or_default();
-    if !left_out.is_empty() {
-        notes.push(format!(
-            "a fit moves only bones, and leaves out the clip's {}",
-            left_out.join(", ")
-        ));
+    if source.is_some_and(|source| source.asset.has_other_channels(index)) {
+        notes.push(
+            "a fit leaves out the clip's animated properties, such as those of materials".into(),
+        );
     }
     if base.repeat > 1 {
         plays.gap = closing_gap(&target.rig, &clip, plays.later_from);
@@ -164,7 +164,7 @@ fn fit(
         fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
             .map_err(with_rig_file_advice)?;
     let mut notes = Vec::new();
-    if moved_bones(clip, source.rig.skeleton()).is_empty() {
+    if moved_bones(clip, source.rig.skeleton()).is_empty() && !moves_named_curves(clip) {
         notes.push(format!("clip {:?} does not move, so it gives one pose", clip.name()));
     }
     if !fitted.unused.is_empty() {

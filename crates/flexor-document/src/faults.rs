@@ -42,7 +42,8 @@ pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Chec
         let mut of_fit = added_to_shape(rigged, &performance, Some(&source)).by_fit;
         of_fit.retain(is_new);
         checked.faults.extend(of_fit);
-    } else if performance.base.clip.is_some_and(|clip| !rigged.asset.besides_bones(clip).is_empty())
+    } else if performance.base.clip.is_some_and(|clip| rigged.asset.has_other_channels(clip))
+        || performance.shot.base().is_some_and(flexor_rig::moves_named_curves)
     {
         // A clip of a face moves no bone.
         checked.faults.retain(|fault| fault.kind != FaultKind::Frozen);

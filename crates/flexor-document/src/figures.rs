@@ -1,7 +1,9 @@
 //! The figures of one file: which there are, which a name means, and which a clip moves.
 
 use flexor::{Bone, Clip, Skeleton};
-use flexor_rig::{Character, FoundRig, RigDescription, Role, find_figures, moved_bones};
+use flexor_rig::{
+    Character, FoundRig, RigDescription, Role, find_figures, moved_bones, moves_named_curves,
+};
 
 use crate::Error;
 use crate::text::same_name;
@@ -95,7 +97,8 @@ impl Figures {
             Some(figure) => self.moved_by(clip)[figure] > 0,
             None => self.of_clip(clip).is_some(),
         };
-        let moves = |clip: &Clip| !moved_bones(clip, &self.skeleton).is_empty();
+        let moves =
+            |clip: &Clip| !moved_bones(clip, &self.skeleton).is_empty() || moves_named_curves(clip);
         let moving = clips.iter().position(moves_figure).or_else(|| clips.iter().position(moves));
         moving.or((!clips.is_empty()).then_some(0))
     }

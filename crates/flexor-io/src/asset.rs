@@ -178,10 +178,10 @@ impl Asset {
         self.document().map(|document| &document.json)
     }
 
-    /// Internal: in words, what the clip with this index animates besides the bones of a body.
+    /// Internal: whether the animation with this index drives anything that its clip does not hold.
     #[doc(hidden)]
-    pub fn besides_bones(&self, clip: usize) -> Vec<String> {
-        self.document().map_or_else(Vec::new, |document| gltf::besides_bones(document, clip))
+    pub fn has_other_channels(&self, clip: usize) -> bool {
+        self.document().is_some_and(|document| gltf::has_other_channels(document, clip))
     }
 
     /// Internal: the full paths of its buffers and images, and of the FBX or BVH file that it came from.

@@ -55,7 +55,7 @@ impl Export {
     /// Internal: it may change in any release.
     ///
     /// Adds a clip that was made on top of the source's clip `base`, played `plays` times. What that
-    /// clip animates besides bones, such as morph weights, is carried over to the new one.
+    /// clip animates and the new one does not, such as a material's colour, is carried over to the new one.
     ///
     /// # Errors
     /// As [`add_clip`](Self::add_clip), or the source has no such clip, or it is damaged.

@@ -35,6 +35,7 @@ mod gltf;
 #[doc(hidden)]
 pub mod limits;
 mod message;
+mod morphs;
 mod options;
 mod picture;
 mod space;
@@ -50,7 +51,10 @@ pub use file_system::Disk;
 pub use file_system::{FileSystem, MemoryFiles};
 #[doc(hidden)]
 pub use file_system::{Fingerprint, Output};
-pub use flexor_character::{Character, Image, Material, Mesh};
+pub use flexor_character::{
+    Character, Expression, Face, Gaze, GazeRange, Image, Material, Mesh, Morph, MorphTarget,
+    Override, shown_by_curve, visibility_curve,
+};
 pub use format::Format;
 pub use message::printable;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};

@@ -19,7 +19,12 @@ pub(crate) fn exercise(bytes: &[u8]) -> bool {
     character.clips.iter().for_each(|clip| clip.sample(0.4, &mut pose));
     assert!(pose.iter().all(|local| local.is_finite()));
     let model = ModelPose::new(&character.skeleton, &pose);
+    let values = character.clips.first().map(|clip| clip.sample_named(0.4)).unwrap_or_default();
+    let weights = character.face.morph_weights(&values);
+    assert!(weights.iter().all(|weight| !weight.is_nan()));
+    assert_eq!(character.visible_nodes(&values).len(), character.skeleton.bone_count());
     for mesh in &character.meshes {
+        assert_eq!(mesh.morphed_positions(&character.face, &weights).len(), mesh.positions.len());
         assert_eq!(character.posed_positions(mesh, &model).len(), mesh.positions.len());
     }
     let mut export = asset.export().expect("what was read can be written");

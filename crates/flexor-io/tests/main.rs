@@ -9,6 +9,7 @@ mod finding;
 mod gltf_reading;
 mod gltf_writing;
 mod memory;
+mod morphs;
 mod mutation;
 mod real_files;
 mod safety;

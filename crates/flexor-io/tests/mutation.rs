@@ -107,6 +107,27 @@ fn gltf_values() {
 }
 
 #[test]
+fn morph_targets_and_expressions() {
+    let binds = json!([{ "mesh": 0, "index": 1, "weight": 50 }]);
+    let groups = json!({ "blendShapeGroups": [{ "presetName": "joy", "binds": binds }] });
+    let older = json!({ "VRM": { "blendShapeMaster": groups, "firstPerson": {} } });
+    let listed =
+        json!({ "expressions": { "custom": { "wink": { "node": 1 } } }, "lookAt": { "node": 0 } });
+    let samples = [
+        Sample::face(),
+        Sample::face().with("/extensions", older),
+        Sample::face().with("/extensions", json!({ "VRMC_vrm_animation": listed })),
+    ];
+    run(|random| {
+        let mut face = random.pick(&samples).clone();
+        let part = *random.pick(&["meshes", "accessors", "animations", "extensions"]);
+        damage_json(&mut face.json[part], random);
+        face.glb()
+    });
+    run(|random| damage_bytes(random.pick(&samples).glb(), random));
+}
+
+#[test]
 fn gltf_buffers() {
     run(|random| {
         Sample { binary: damage_bytes(Sample::arm().binary, random), ..Sample::arm() }.text().into()

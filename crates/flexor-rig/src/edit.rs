@@ -31,7 +31,8 @@ pub(crate) const MAX_FRAME: u32 = 10_000_000;
 pub struct Edit {
     /// The frame that it starts from and keys.
     pub frame: u32,
-    /// A handle (`arm.L.wrist`), a component (`arm.L`, `bone:Sword`), or [`Edit::WHOLE_POSE`].
+    /// A handle (`arm.L.wrist`), a component (`arm.L`, `bone:Sword`), [`Edit::FACE`] or
+    /// [`Edit::WHOLE_POSE`].
     pub on: String,
     /// What it does.
     pub operation: Operation,
@@ -49,6 +50,9 @@ pub struct Edit {
 impl Edit {
     /// What [`on`](Self::on) says to reach every component at once.
     pub const WHOLE_POSE: &str = "pose";
+    /// What it says to reach the character's morphs and expressions, which [`Operation::Set`] sets
+    /// from 0 to 1 by name.
+    pub const FACE: &str = "face";
 
     /// An operation on a handle or component at a frame.
     pub fn new(frame: u32, on: impl Into<String>, operation: Operation) -> Self {

@@ -34,10 +34,12 @@ mod description;
 mod edit;
 mod error;
 mod evaluate;
+mod face_names;
 mod find;
 mod keying;
 pub mod manipulate;
 mod motion;
+mod named_fit;
 mod pose_edit;
 mod ragdoll;
 mod rig;
@@ -59,13 +61,16 @@ pub use error::{EditError, RigError, Warning, WarningKind};
 pub use evaluate::benchmark;
 pub use evaluate::{Posed, PosedHandle, Scratch};
 pub use find::{FoundRig, find_figures, find_rig, find_rig_with_up};
-pub use flexor_character::{Character, Image, Material, Mesh, RestChange};
+pub use flexor_character::{
+    Character, Expression, Face, Gaze, GazeRange, Image, Material, Mesh, Morph, MorphTarget,
+    Override, RestChange,
+};
 #[doc(hidden)]
 pub use keying::{HostCurves, HostKey, HostPin, HostTrack, HostedShot};
 #[doc(hidden)]
 pub use motion::{
     AddedFaults, Plays, added_faults, added_shape_faults, check_repeat, closing_gap, lead_in,
-    moved_bones, repeat_figures,
+    moved_bones, moves_named_curves, repeat_figures,
 };
 pub use motion::{
     Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,

@@ -174,6 +174,27 @@ impl<'a> Accessor<'a> {
         self.decode(allowance, |number| number as f32)
     }
 
+    /// The indices of the elements that it stores, and their numbers. The others are zero. A face has
+    /// hundreds of sparse morph targets, which would be large if they were filled out.
+    pub(super) fn stored_floats(mut self, allowance: &Allowance) -> Result<(Vec<u32>, Vec<f32>)> {
+        if self.base.is_some() {
+            let numbers = self.floats(allowance)?;
+            return Ok(((0..self.count as u32).collect(), numbers));
+        }
+        let Some((index_type, indices, values)) = self.patches.take() else {
+            return Ok(Default::default());
+        };
+        let indices: Vec<u32> = indices.iter().map(|index| index_type.read(index) as u32).collect();
+        let count = self.count;
+        if let Some(index) = indices.iter().find(|&&index| index as usize >= count) {
+            let cause = format!("sparse index {index} is out of range: it has {count}");
+            return Err(self.json.fault(cause));
+        }
+        self.count = values.count;
+        self.base = Some(values);
+        Ok((indices, self.floats(allowance)?))
+    }
+
     /// All its numbers, as indices. One that is negative becomes too large for any list.
     pub(super) fn indices(&self, allowance: &Allowance) -> Result<Vec<u32>> {
         self.decode(allowance, |number| if number >= 0.0 { number as u32 } else { u32::MAX })

@@ -9,11 +9,12 @@ mod document;
 mod extensions;
 mod json;
 mod left_out;
+mod named;
 mod read;
 mod uri;
 mod write;
 
 pub(crate) use document::GltfDocument;
-pub(crate) use left_out::besides_bones;
+pub(crate) use left_out::has_other_channels;
 pub(crate) use read::read;
 pub(crate) use write::{GltfWriter, Timing};

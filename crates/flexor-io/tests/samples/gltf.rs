@@ -56,6 +56,33 @@ impl Sample {
         arm
     }
 
+    /// The arm as a VRM with two morphs. `Wide` doubles each position, and its clip takes it from 0
+    /// to 1. `Shut` is sparse, and moves the last vertex 1 along Z.
+    pub(crate) fn face() -> Self {
+        let mut arm = Self::arm();
+        let indices = json!({ "bufferView": arm.view(&[2]), "componentType": 5121 });
+        let offset = [0_f32, 0.0, 1.0].map(f32::to_le_bytes);
+        let values = json!({ "bufferView": arm.view(offset.as_flattened()) });
+        let sparse = json!({ "count": 1, "indices": indices, "values": values });
+        let shut = json!({ "componentType": 5126, "count": 3, "type": "VEC3", "sparse": sparse });
+        let shut = arm.push("accessors", shut);
+        let weights = arm.floats("SCALAR", &[0., 0., 1., 0.]);
+        let binds =
+            |index: u8, weight: f32| json!([{ "node": 2, "index": index, "weight": weight }]);
+        let preset = json!({
+            "happy": { "morphTargetBinds": binds(0, 0.5), "overrideBlink": "blend" },
+            "blink": { "morphTargetBinds": binds(1, 1.0) },
+            "lookLeft": { "morphTargetBinds": binds(0, 1.0) },
+        });
+        let outer = json!({ "inputMaxValue": 60, "outputScale": 1 });
+        let look_at = json!({ "type": "expression", "rangeMapHorizontalOuter": outer });
+        let vrm = json!({ "expressions": { "preset": preset }, "lookAt": look_at });
+        arm.with("/meshes/0/primitives/0/targets", json!([{ "POSITION": 0 }, { "POSITION": shut }]))
+            .with("/meshes/0/extras", json!({ "targetNames": ["Wide", "Shut"] }))
+            .with("/animations/0/samplers/1/output", weights)
+            .with("/extensions", json!({ "VRMC_vrm": vrm }))
+    }
+
     pub(crate) fn push(&mut self, list: &str, item: Value) -> usize {
         let list = self.json[list].as_array_mut().unwrap();
         list.push(item);

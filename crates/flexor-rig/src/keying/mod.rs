@@ -5,6 +5,7 @@
 //! it back, so that a refused one leaves the shot as it was.
 
 mod backup;
+mod face;
 mod frame_store;
 mod host_curves;
 mod hosted;
@@ -31,7 +32,8 @@ pub use hosted::{HostKey, HostPin, HostTrack, HostedShot};
 use timeline::Timeline;
 
 use crate::shot::checked_fps;
-use crate::{Edit, EditError, Keys, Rig, Shot, Warning};
+use crate::shot::time::KeyTime;
+use crate::{Edit, EditError, Keys, Operation, Rig, Shot, Warning};
 
 impl Shot {
     /// Applies an edit: it starts from the pose as evaluated at its frame, and keys the component there.
@@ -41,6 +43,25 @@ impl Shot {
     /// A name is unknown, the handle does not take the operation, a value is out of range, or
     /// components would follow each other in a cycle. The shot is then as it was.
     pub fn apply(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
+        if self.rig.is_face(&edit.on) {
+            return face::apply(self, edit);
+        }
+        if !(edit.on.eq_ignore_ascii_case(Edit::WHOLE_POSE) && face::is_reached_by(self, edit)) {
+            return self.apply_to_body(edit);
+        }
+        // It is an error to delete or move no key at all, but the face's is enough.
+        let shown = KeyTime::from(edit.frame).shown_with();
+        if matches!(edit.operation, Operation::DeleteKey | Operation::MoveKey(_))
+            && self.keyed_tracks().values().all(|track| track.frames_within(&shown).is_empty())
+        {
+            return face::apply(self, edit);
+        }
+        let keys = face::edited_keys(self, edit, &mut Vec::new())?;
+        let old_keys = std::mem::replace(&mut self.face_keys, keys.into());
+        self.apply_to_body(edit).inspect_err(|_| self.face_keys = old_keys)
+    }
+
+    fn apply_to_body(&mut self, edit: &Edit) -> Result<Vec<Warning>, EditError> {
         if self.looping {
             return loop_edit::apply(self, edit);
         }
@@ -71,7 +92,10 @@ impl Shot {
     pub fn set_fps(&mut self, fps: f32) -> Result<(), EditError> {
         let mut changed = Self { fps: Some(checked_fps(fps)?), ..looping::opened(self) };
         if fps != self.fps() {
-            retime::change_rate(&mut changed.tracks, f64::from(fps) / f64::from(self.fps()))?;
+            let ratio = f64::from(fps) / f64::from(self.fps());
+            retime::change_rate(&mut changed.tracks, ratio)?;
+            let face_keys = Arc::make_mut(&mut changed.face_keys).iter_mut();
+            retime::renumber(face_keys.map(|key| &mut key.frame), ratio)?;
         }
         *self = looping::closed(&changed)?;
         Ok(())

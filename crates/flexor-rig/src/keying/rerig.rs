@@ -12,7 +12,7 @@ use crate::shot::sampler::TrackReader;
 use crate::shot::track::{ALL_FRAMES, KeyTrack};
 use crate::shot::turns::put_key;
 use crate::values::{Channel, ComponentChannels};
-use crate::{EditError, Shot};
+use crate::{Edit, EditError, Shot};
 
 pub(super) struct CarriedShot {
     pub(super) shot: Shot,
@@ -33,6 +33,9 @@ pub(super) fn carry_keys(source: &Timeline, rig: &Rig) -> Result<CarriedShot, Ed
     let unkeyed = Shot { rig: rig.clone(), tracks: BTreeMap::new(), ..source.shot.clone() };
     let mut timeline = Timeline::new(unkeyed);
     let mut left_behind = Vec::new();
+    if !rig.is_face(Edit::FACE) && !std::mem::take(&mut timeline.shot.face_keys).is_empty() {
+        left_behind.push(Edit::FACE.to_owned());
+    }
     let mut to_pose_again = Vec::new();
     for (&id, track) in &source.shot.tracks {
         let old = old_rig.component_at(id);

@@ -136,19 +136,31 @@ fn keyed_at<'a>(
 pub(super) fn change_rate(tracks: &mut Tracks, ratio: f64) -> Result<(), EditError> {
     for track in tracks.values_mut().map(Arc::make_mut) {
         for keys in [&mut track.keys, &mut track.fk_keys] {
-            keys.iter_mut().for_each(|key| key.frame = key.frame.at_rate(ratio));
-            if keys.last().is_some_and(|last| last.frame > Shot::MAX_FRAME.into()) {
-                let problem = format!("would put a key past frame {}", Shot::MAX_FRAME);
-                return Err(EditError::invalid("fps", problem));
-            }
-            if !keys.is_sorted_by(|early, late| early.frame < late.frame) {
-                return Err(EditError::invalid("fps", "is too low to tell two keys apart"));
-            }
+            renumber(keys.iter_mut().map(|key| &mut key.frame), ratio)?;
         }
         for time in
             track.pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until, &mut pin.fade])
         {
             *time = time.at_rate(ratio);
+        }
+    }
+    Ok(())
+}
+
+/// The same for the times of one list of keys.
+pub(super) fn renumber<'a>(
+    times: impl Iterator<Item = &'a mut KeyTime>,
+    ratio: f64,
+) -> Result<(), EditError> {
+    let mut earlier = None;
+    for time in times {
+        *time = time.at_rate(ratio);
+        if *time > Shot::MAX_FRAME.into() {
+            let problem = format!("would put a key past frame {}", Shot::MAX_FRAME);
+            return Err(EditError::invalid("fps", problem));
+        }
+        if earlier.replace(*time) >= Some(*time) {
+            return Err(EditError::invalid("fps", "is too low to tell two keys apart"));
         }
     }
     Ok(())

@@ -28,6 +28,6 @@ pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
 #[doc(hidden)]
 pub use {
-    lead_in::closing_gap, lead_in::lead_in, moved::moved_bones, repeat::Plays,
-    repeat::repeat_figures,
+    lead_in::closing_gap, lead_in::lead_in, moved::moved_bones, moved::moves_named_curves,
+    repeat::Plays, repeat::repeat_figures,
 };

@@ -18,6 +18,15 @@ pub fn moved_bones(clip: &Clip, skeleton: &Skeleton) -> Vec<Bone> {
     bones
 }
 
+/// Internal: it may change in any release.
+///
+/// Whether any of a clip's named curves changes, as a morph's weight does in a clip of a face.
+#[doc(hidden)]
+pub fn moves_named_curves(clip: &Clip) -> bool {
+    let differs = |from: f32, to: f32| (to - from).abs() > MIN_CHANGE;
+    clip.named_curves().values().any(|curve| start_if(Some(curve), differs).is_some())
+}
+
 /// For each curve that moves its bone, that bone and the time of the curve's first key.
 pub(super) fn first_keys(clip: &Clip, skeleton: &Skeleton) -> Vec<(Bone, f32)> {
     let rest = ModelPose::rest(skeleton);

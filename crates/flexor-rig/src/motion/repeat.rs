@@ -82,7 +82,8 @@ pub fn repeat_figures(figures: &[&Rig], clip: &Clip, plays: Plays) -> Result<Cli
     let beyond = if plays.gap > 0.0 { plays.gap / (clip.seconds() - motion_from) } else { 0.0 };
     let travelling = travelling_bones(figures, &mut start, &mut end, beyond.into());
     // Travel can set a constant translation and rotation moving, with three keys a play each.
-    let keys = clip.tracks().iter().map(keys_of).sum::<usize>() + 6 * travelling.len();
+    let named_keys: usize = clip.named_curves().values().map(Some).map(keys_in_a_play).sum();
+    let keys = clip.tracks().iter().map(keys_of).sum::<usize>() + named_keys + 6 * travelling.len();
     if keys.saturating_mul(count as usize) > MAX_KEYS {
         let name = clip.name();
         return Err(MotionError::TooLong(format!(
@@ -105,7 +106,12 @@ pub fn repeat_figures(figures: &[&Rig], clip: &Clip, plays: Plays) -> Result<Cli
     let added: Vec<Track> =
         travelling.iter().filter(lacks_track).map(|one| Track::new(one.bone)).collect();
     let tracks = clip.tracks().iter().chain(&added).map(repeat).collect::<Result<_, _>>()?;
-    let repeated = Clip::new(clip.name(), tracks).lasting(repetition.start_of(count) - plays.gap);
+    let mut repeated =
+        Clip::new(clip.name(), tracks).lasting(repetition.start_of(count) - plays.gap);
+    for (name, curve) in clip.named_curves() {
+        let curve = repetition.unchanged(Some(curve), 0.0)?;
+        repeated = repeated.with_named_curves(curve.map(|curve| (name.clone(), curve)));
+    }
     Ok(match clip.frame_rate() {
         Some(rate) => repeated.with_frame_rate(rate),
         None => repeated,

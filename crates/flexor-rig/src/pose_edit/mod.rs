@@ -38,3 +38,4 @@ pub(crate) use store::{
     ComponentChange, LimbLayers, PoseSnapshot, PoseStore, fk_layer_of, ik_layer_of, no_key_error,
     no_pin_error,
 };
+pub(crate) use validate::check_numbers;

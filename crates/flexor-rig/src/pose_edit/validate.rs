@@ -18,7 +18,7 @@ pub(super) enum CheckedTarget<'a> {
 }
 
 /// Refuses frames, vectors, angles and factors that are out of range, and `pull` without a move.
-pub(super) fn check_numbers(edit: &Edit) -> Result<(), EditError> {
+pub(crate) fn check_numbers(edit: &Edit) -> Result<(), EditError> {
     let name = edit.operation.name();
     let invalid = |field: &str, problem: &str| Err(EditError::invalid(field, problem));
     let too_late = |field: &str| {

@@ -32,7 +32,7 @@ pub(crate) use figure::RestFigure;
 pub(crate) use limb::{InBetweenBone, LimbSolver, RigLimb};
 pub(crate) use mechanism::Mechanism;
 
-use crate::{Character, EditError, RigDescription, RigError};
+use crate::{Character, EditError, Face, RigDescription, RigError};
 
 /// A character's components, ready to evaluate. It holds no pose, and clones share their data.
 #[derive(Clone, Debug)]
@@ -44,6 +44,7 @@ struct RigData {
     description: RigDescription,
     components: Vec<Component>,
     anatomy: Anatomy,
+    face: Face,
     /// The anatomy's [`parents`](Anatomy::parents).
     body_parents: Vec<Option<Bone>>,
     /// Each bone as `bone:NAME`, made when it is first named.
@@ -84,6 +85,7 @@ impl Rig {
             description,
             components,
             anatomy,
+            face: character.face.clone(),
             body_parents,
             bone_components,
             centre,
@@ -93,6 +95,12 @@ impl Rig {
     /// What the body is made of. Each entry's part is that of a [component](Self::component_for).
     pub fn anatomy(&self) -> &Anatomy {
         &self.0.anatomy
+    }
+
+    /// The character's morphs and expressions. A shot keys them as the component
+    /// [`face`](crate::Edit::FACE), which has no bones and so is not among [`components`](Self::components).
+    pub fn face(&self) -> &Face {
+        &self.0.face
     }
 
     /// The described component that is this part of the body. No two are the same part.

@@ -4,8 +4,9 @@ use super::Rig;
 use super::component::{Component, Handle};
 use super::figure::same_name;
 use crate::edit::bone_target;
+use crate::face_names::settings_named;
 use crate::values::ResolvedSpace;
-use crate::{EditError, Space};
+use crate::{Edit, EditError, Space};
 
 /// What an edit is on.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +49,24 @@ impl Rig {
         self.component_named(name).ok_or_else(|| EditError::unknown("component", name, names))
     }
 
+    /// Whether this name means the [face](Self::face). It does not if that is empty, or if a described
+    /// component has taken the name.
+    pub fn is_face(&self, name: &str) -> bool {
+        same_name(name, Edit::FACE)
+            && !self.face().is_empty()
+            && self.component_named(name).is_none()
+    }
+
+    /// The face's settings that an edit or a stored key means by this name. There is at least one.
+    pub(crate) fn find_face_settings(&self, name: &str) -> Result<Vec<&str>, EditError> {
+        let settings = settings_named(self.face(), name);
+        if !settings.is_empty() {
+            return Ok(settings);
+        }
+        let known = self.face().settings().into_iter().map(|(setting, _)| setting);
+        Err(EditError::unknown("setting", name, known))
+    }
+
     /// What `on` names in an edit: `COMPONENT`, `COMPONENT.HANDLE` or `bone:NAME`.
     pub(crate) fn find_target(&self, on: &str) -> Result<EditTarget<'_>, EditError> {
         if bone_target(on).is_some() || self.component_named(on).is_some() {
@@ -62,7 +81,15 @@ impl Rig {
                 || EditError::unknown("handle", on, component.handles.iter().map(Handle::path));
             return Ok(EditTarget { component, handle: Some(handle.ok_or_else(unknown)?) });
         }
+        if same_name(on, Edit::FACE) {
+            let problem = match self.face().is_empty() {
+                true => "has nothing to set: the character has no morph targets or expressions",
+                false => "is keyed only in a shot",
+            };
+            return Err(EditError::invalid(Edit::FACE, problem));
+        }
         let mut names: Vec<String> = self.components().iter().map(|own| own.name.clone()).collect();
+        names.extend(self.is_face(Edit::FACE).then(|| Edit::FACE.to_owned()));
         names.extend(
             self.components().iter().flat_map(Component::handles).map(|own| own.path.clone()),
         );

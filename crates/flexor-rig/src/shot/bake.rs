@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use flexor::{Bone, Clip, InstructionSet, PoseRecorder, Transform};
 
+use super::face::FaceReader;
 use super::lost_pins::lost_pins;
 use super::player::{BLOCK, ShotPlayer};
 use super::playing::threads;
@@ -81,7 +82,7 @@ impl BakeOptions {
 #[non_exhaustive]
 pub struct BakedShot {
     /// A linear key on every frame, for each property that leaves its rest value or that the base
-    /// clip animates.
+    /// clip animates. Its named curves are the base clip's, with the face's keys on them.
     pub clip: Clip,
     /// How many frames that is.
     pub frames: usize,
@@ -158,10 +159,9 @@ impl Shot {
         }
 
         let times = (0..count).map(|index| (index as f64 / f64::from(fps)) as f32).collect();
-        let tracks = whole
-            .recorder
-            .into_tracks(&times)
-            .map_err(|error| EditError::invalid("bake", format!("failed: {error}")))?;
+        let failed = |error| EditError::invalid("bake", format!("failed: {error}"));
+        let tracks = whole.recorder.into_tracks(&times).map_err(failed)?;
+        let named_curves = FaceReader::new(self).bake(&times, frame_in_shot).map_err(failed)?;
         let warning = |(id, frame)| Warning {
             on: self.rig().component_at(id).name().to_owned(),
             frame,
@@ -173,7 +173,9 @@ impl Shot {
             warnings.push(Warning::new(lost.component.name(), lost.first, kind));
         }
         Ok(BakedShot {
-            clip: Clip::new(&options.name, tracks).with_frame_rate(fps),
+            clip: Clip::new(&options.name, tracks)
+                .with_frame_rate(fps)
+                .with_named_curves(named_curves),
             frames: count,
             instruction_set: options.instruction_set,
             warnings,

@@ -4,6 +4,7 @@
 
 mod bake;
 pub(crate) mod cycles;
+pub(crate) mod face;
 pub(crate) mod lap;
 pub(crate) mod lost_pins;
 mod player;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use flexor::{Bone, Clip, Pose, Transform};
 
 pub use bake::{BakeOptions, BakedShot};
+use face::FaceKey;
 use lap::{LapTime, ShotLoop};
 pub(crate) use sampler::ShotReader;
 pub use sampler::ShotSampler;
@@ -31,7 +33,7 @@ use time::KeyTime;
 use track::{ALL_FRAMES, Approach, KeyExtent, KeyTrack, Keyframe, PinSpan, Tracks, key_indices};
 
 use crate::rig::Rig;
-use crate::{Channels, Ease, EditError, Pivot};
+use crate::{Channels, Ease, Edit, EditError, Pivot};
 
 /// The rate of a shot that has none of its own and no clip to take one from.
 const DEFAULT_FPS: f32 = 30.0;
@@ -51,6 +53,8 @@ pub struct Shot {
     pub(crate) looping: bool,
     /// The keys that play. In a loop they are closed at the seam.
     pub(crate) tracks: Tracks,
+    /// The face's keys as they were made, in order of frame.
+    pub(crate) face_keys: Arc<[FaceKey]>,
     /// `None` unless the shot loops and has some length.
     pub(crate) shot_loop: Option<Arc<ShotLoop>>,
 }
@@ -93,6 +97,7 @@ impl Shot {
             fps: None,
             looping: false,
             tracks: BTreeMap::new(),
+            face_keys: Arc::default(),
             shot_loop: None,
         }
     }
@@ -128,13 +133,25 @@ impl Shot {
         self.base().map_or(0.0, Clip::seconds).max(keyed)
     }
 
-    /// The names of the components that have keys.
+    /// The names of the components that have keys, with [`Edit::FACE`] last if that has any.
     pub fn keyed_components(&self) -> impl Iterator<Item = &str> {
-        self.keyed_tracks().keys().map(|&id| self.rig.component_at(id).name())
+        let of_body = self.keyed_tracks().keys().map(|&id| self.rig.component_at(id).name());
+        of_body.chain((!self.face_keys.is_empty()).then_some(Edit::FACE))
     }
 
     /// A component's keys, by frame. A name that is no component has none.
     pub fn key_marks(&self, component: &str) -> Vec<KeyMark> {
+        if self.rig.is_face(component) {
+            let mark = |key: &FaceKey| KeyMark {
+                frame: key.frame.nearest_frame(),
+                ease: key.ease,
+                fk: true,
+                ik: true,
+            };
+            let mut marks: Vec<KeyMark> = self.face_keys.iter().map(mark).collect();
+            marks.dedup_by_key(|mark| mark.frame);
+            return marks;
+        }
         let Some(component) = self.rig.component(component) else { return Vec::new() };
         let Some(track) = self.keyed_tracks().get(&component.id) else { return Vec::new() };
         let mark = |frame: u32| {
@@ -212,7 +229,8 @@ impl Shot {
 
     /// The frames of the first and the last key.
     pub(crate) fn extent(&self) -> Option<KeyExtent> {
-        self.keyed_tracks().values().filter_map(|track| track.extent()).reduce(KeyExtent::union)
+        let of_body = self.keyed_tracks().values().filter_map(|track| track.extent());
+        of_body.chain(self.face_extent()).reduce(KeyExtent::union)
     }
 
     fn seconds_at(&self, frame: f64) -> f32 {

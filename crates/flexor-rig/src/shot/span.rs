@@ -83,7 +83,7 @@ impl<'a> KeySpan<'a> {
 ///
 /// For one number that is their harmonic mean, or zero if their signs differ, which never overshoots.
 /// For vectors it points along the bisector, so it rounds a corner alike whatever the axes.
-fn spline_tangent(a: DVec3, b: DVec3) -> DVec3 {
+pub(super) fn spline_tangent(a: DVec3, b: DVec3) -> DVec3 {
     let speeds = a.length() + b.length();
     if speeds > 0.0 { (a * b.length() + b * a.length()) / speeds } else { DVec3::ZERO }
 }
@@ -251,21 +251,21 @@ impl SpanCurves {
 
 /// A cubic from zero to `change`.
 #[derive(Clone, Copy)]
-struct HermiteCurve {
-    change: DVec3,
-    start_tangent: DVec3,
-    end_tangent: DVec3,
+pub(super) struct HermiteCurve {
+    pub(super) change: DVec3,
+    pub(super) start_tangent: DVec3,
+    pub(super) end_tangent: DVec3,
 }
 
 impl HermiteCurve {
     /// At an even speed.
-    fn straight(change: DVec3) -> Self {
+    pub(super) fn straight(change: DVec3) -> Self {
         Self { change, start_tangent: change, end_tangent: change }
     }
 
     /// The Hermite basis: `t² (3 - 2t)` for the change, `t (1 - t)²` and `-t² (1 - t)` for the tangents.
     #[inline]
-    fn at(&self, t: f64) -> DVec3 {
+    pub(super) fn at(&self, t: f64) -> DVec3 {
         let tangents = self.start_tangent * (1.0 - t) - self.end_tangent * t;
         self.change * smoothstep(t) + tangents * (t * (1.0 - t))
     }

@@ -10,13 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Shot;
 use super::cycles::refuse_cycles;
+use super::face::FaceKey;
 use super::time::KeyTime;
 use super::track::{
     ALL_FRAMES, Arrival, FormerSpace, KeyTrack, Keyframe, LongTurn, PinSpan, find_key,
 };
 use crate::rig::{Component, ComponentId, Rig};
-use crate::values::{ComponentChannels, Hold, RotationSlot};
-use crate::{Ease, EditError, Mix, Pivot, Space};
+use crate::values::{ComponentChannels, Hold, LARGEST_VALUE, RotationSlot};
+use crate::{Ease, Edit, EditError, Mix, Pivot, Space};
 
 /// A shot's keys and pins in a form to store with serde: by name, with defaults left out.
 ///
@@ -107,13 +108,24 @@ impl Shot {
             let component = self.rig.component_at(id);
             (component.name().to_owned(), store_track(&self.rig, component, track))
         };
-        Keys(self.keyed_tracks().iter().map(stored).collect())
+        let face = (!self.face_keys.is_empty())
+            .then(|| (Edit::FACE.to_owned(), store_face(&self.face_keys)));
+        Keys(self.keyed_tracks().iter().map(stored).chain(face).collect())
     }
 
     /// This shot with stored keys and pins in place of its own, and any loop not yet closed.
     pub(crate) fn with_stored_keys(&self, keys: &Keys) -> Result<Self, EditError> {
-        let mut loaded = Self { tracks: BTreeMap::new(), shot_loop: None, ..self.clone() };
+        let mut loaded = Self {
+            tracks: BTreeMap::new(),
+            face_keys: Arc::default(),
+            shot_loop: None,
+            ..self.clone()
+        };
         for (name, stored) in &keys.0 {
+            if self.rig.is_face(name) {
+                loaded.face_keys = load_face(&self.rig, stored)?.into();
+                continue;
+            }
             let component = self.rig.find_component(name)?;
             let track = load_track(&self.rig, component, stored)?;
             if !track.is_empty() && loaded.tracks.insert(component.id, Arc::new(track)).is_some() {
@@ -123,6 +135,58 @@ impl Shot {
         refuse_cycles(&loaded, ALL_FRAMES)?;
         Ok(loaded)
     }
+}
+
+/// The face has only frames, eases and channels.
+fn plain_key(frame: KeyTime, ease: Ease, channels: BTreeMap<String, f32>) -> StoredKey {
+    StoredKey {
+        frame,
+        ease,
+        space: None,
+        channels,
+        arriving: BTreeMap::new(),
+        turns: BTreeMap::new(),
+        former: None,
+        ends_switch: false,
+    }
+}
+
+fn store_face(keys: &[FaceKey]) -> StoredTrack {
+    let key = keys.iter().map(|key| plain_key(key.frame, key.ease, key.offsets.clone())).collect();
+    StoredTrack { key, ..StoredTrack::default() }
+}
+
+fn load_face(rig: &Rig, stored: &StoredTrack) -> Result<Vec<FaceKey>, EditError> {
+    let as_written = |key: &StoredKey| FaceKey {
+        frame: key.frame,
+        ease: key.ease,
+        offsets: key.channels.clone(),
+    };
+    let mut keys: Vec<FaceKey> = stored.key.iter().map(as_written).collect();
+    let mut earlier = None;
+    for key in &mut keys {
+        let frame = key.frame;
+        let invalid = |problem: &dyn fmt::Display| {
+            EditError::invalid(Edit::FACE, format!("at frame {frame}: {problem}"))
+        };
+        if frame > Shot::MAX_FRAME.into() || earlier.replace(frame) >= Some(frame) {
+            return Err(invalid(&"the key is out of order or too late"));
+        }
+        for (name, offset) in std::mem::take(&mut key.offsets) {
+            if !(-LARGEST_VALUE..=LARGEST_VALUE).contains(&offset) {
+                return Err(invalid(&format_args!("{name:?} is {offset}, which is out of range")));
+            }
+            let settings = rig.find_face_settings(&name).map_err(|error| invalid(&error))?;
+            key.offsets.extend(settings.into_iter().map(|setting| (setting.to_owned(), offset)));
+        }
+    }
+    if store_face(&stored.key.iter().map(as_written).collect::<Vec<_>>()) != *stored {
+        return Err(EditError::invalid(
+            Edit::FACE,
+            "has only keys of a frame, an ease and channels",
+        ));
+    }
+    Ok(keys)
 }
 
 fn store_track(rig: &Rig, component: &Component, track: &KeyTrack) -> StoredTrack {

@@ -7,6 +7,7 @@ mod builds;
 pub(crate) mod creatures;
 mod crowds;
 mod evaluation;
+mod face;
 mod fixture;
 mod folds;
 mod games;

@@ -22,11 +22,12 @@ pub enum Interpolation {
     Cubic,
 }
 
-/// What a [`Curve`] can hold: [`Vec3`] or [`Quat`].
+/// What a [`Curve`] can hold: [`Vec3`], [`Quat`] or `f32`.
 pub trait Keyable: Copy + sealed::KeyValue {}
 
 impl Keyable for Vec3 {}
 impl Keyable for Quat {}
+impl Keyable for f32 {}
 
 mod sealed {
     use glam::Vec4;
@@ -34,7 +35,7 @@ mod sealed {
     use super::KeyInterpolator;
 
     pub trait KeyValue: Sized {
-        /// The value as four numbers, on which splines and checks work alike for both types.
+        /// The value as four numbers, on which splines and checks work alike for all types.
         fn pack(self) -> Vec4;
         /// `None` if a number is not finite, or a rotation has length 0. Rotations are normalised.
         fn unpack(packed: Vec4) -> Option<Self>;
@@ -73,6 +74,23 @@ impl sealed::KeyValue for Quat {
     #[inline(always)]
     fn interpolate(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
         interpolator.rotation(self.into(), next.into()).into()
+    }
+}
+
+impl sealed::KeyValue for f32 {
+    #[inline]
+    fn pack(self) -> Vec4 {
+        Vec4::splat(self)
+    }
+
+    #[inline]
+    fn unpack(packed: Vec4) -> Option<Self> {
+        packed.is_finite().then_some(packed.x)
+    }
+
+    #[inline]
+    fn interpolate(self, next: Self, interpolator: &KeyInterpolator<f32>) -> Self {
+        Vec3::splat(self).interpolate(Vec3::splat(next), interpolator).x
     }
 }
 

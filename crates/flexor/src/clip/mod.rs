@@ -6,6 +6,7 @@ mod index;
 mod interpolator;
 mod recorder;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use curve::{Curve, Interpolation, Keyable, Track};
@@ -24,6 +25,7 @@ pub struct Clip {
     tracks: Arc<[Track]>,
     /// The same curves, arranged for sampling.
     groups: Arc<[CurveGroup]>,
+    named_curves: Arc<BTreeMap<String, Curve<f32>>>,
 }
 
 impl Clip {
@@ -33,7 +35,35 @@ impl Clip {
         let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
         let seconds = last_keys.copied().fold(0.0, f32::max);
         let groups = CurveGroup::from_tracks(&tracks).into();
-        Self { name: name.into(), seconds, frame_rate: None, tracks: tracks.into(), groups }
+        Self {
+            name: name.into(),
+            seconds,
+            frame_rate: None,
+            tracks: tracks.into(),
+            groups,
+            named_curves: Arc::default(),
+        }
+    }
+
+    /// The same clip with these tracks in place of its own. It never gets shorter.
+    #[must_use]
+    pub fn with_tracks(self, tracks: Vec<Track>) -> Self {
+        let Self { seconds, tracks, groups, .. } = Self::new("", tracks);
+        Self { tracks, groups, ..self }.lasting(seconds)
+    }
+
+    /// The same clip with these [named curves](Self::named_curves) too, each in place of any that has
+    /// its name. It lasts at least until their last key.
+    #[must_use]
+    pub fn with_named_curves(
+        mut self,
+        curves: impl IntoIterator<Item = (String, Curve<f32>)>,
+    ) -> Self {
+        for (name, curve) in curves {
+            self.seconds = curve.times().last().map_or(self.seconds, |end| self.seconds.max(*end));
+            Arc::make_mut(&mut self.named_curves).insert(name, curve);
+        }
+        self
     }
 
     /// The same clip under another name.
@@ -96,6 +126,17 @@ impl Clip {
     /// The tracks, as they were given.
     pub fn tracks(&self) -> &[Track] {
         &self.tracks
+    }
+
+    /// The numbers that it animates besides bones, such as the weights of morph targets, by name.
+    pub fn named_curves(&self) -> &BTreeMap<String, Curve<f32>> {
+        &self.named_curves
+    }
+
+    /// The value of each named curve at `time` seconds. It allocates: to avoid that, sample the
+    /// curves themselves.
+    pub fn sample_named(&self, time: f32) -> BTreeMap<String, f32> {
+        self.named_curves.iter().map(|(name, curve)| (name.clone(), curve.sample(time))).collect()
     }
 
     /// Writes the animated properties at `time` seconds into the pose, and leaves the others.

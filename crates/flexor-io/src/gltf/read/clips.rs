@@ -22,7 +22,7 @@ pub(in crate::gltf) enum Property {
 }
 
 /// Key times by accessor, since most curves of a clip share theirs.
-type Times = BTreeMap<usize, Arc<[f32]>>;
+pub(super) type Times = BTreeMap<usize, Arc<[f32]>>;
 
 /// The node and property that a channel moves, unless it animates something else, such as morphs.
 pub(in crate::gltf) fn target(
@@ -113,7 +113,7 @@ impl Reader<'_> {
         })
     }
 
-    fn times(&self, input: &Json<'_>, known: &mut Times) -> Result<Arc<[f32]>> {
+    pub(super) fn times(&self, input: &Json<'_>, known: &mut Times) -> Result<Arc<[f32]>> {
         let index = input.count()?;
         if let Some(times) = known.get(&index) {
             return Ok(times.clone());

@@ -2,7 +2,7 @@
 
 use flexor::glam::Vec2;
 use flexor::{Bone, Influences, Vec3};
-use flexor_character::{Character, Mesh};
+use flexor_character::{Character, Face, Mesh};
 
 use super::Reader;
 use super::materials::texture_mapping;
@@ -28,11 +28,10 @@ impl Reader<'_> {
             let Some(mesh) = node.get("mesh").present() else { continue };
             let mesh_index = mesh.index(&document.list("meshes"))?;
             let mesh = mesh.follow(&document.list("meshes"))?;
-            let morphs = node.get("weights").present().unwrap_or_else(|| mesh.get("weights"));
             let primitives = mesh.get("primitives");
             for (number, primitive) in primitives.objects()?.filter(|_| shown[index]).enumerate() {
                 let skin = skin.map(|skin| (skin, character.skins[skin].joints().len()));
-                let read = self.primitive(&primitive, Bone::new(index), skin, &morphs);
+                let read = self.primitive(&primitive, Bone::new(index), skin, &character.face);
                 let Some((part, mended)) = self.unless_compressed(&mesh, read)?.flatten() else {
                     continue;
                 };
@@ -74,7 +73,7 @@ impl Reader<'_> {
         primitive: &Json<'_>,
         bone: Bone,
         skin: Option<(usize, usize)>,
-        morphs: &Json<'_>,
+        face: &Face,
     ) -> Result<Option<(Mesh, Vec<usize>)>> {
         self.numbers.spend(MESH_OVERHEAD)?;
         let (attributes, mode) =
@@ -90,10 +89,14 @@ impl Reader<'_> {
             return Ok(None);
         }
         let count = accessor.count;
-        let positions = self.positions(primitive, count, morphs)?;
+        let positions = self.vectors(&position, count)?.into_iter().map(Vec3::from).collect();
         let mut mesh = Mesh::new(bone, positions, self.triangles(primitive, mode, count)?);
         let normals = self.vectors(&attributes.get("NORMAL"), count)?.into_iter();
         mesh.normals = normals.map(|normal| Vec3::from(normal).normalize_or(Vec3::Y)).collect();
+        self.add_targets(&mut mesh, primitive, face)?;
+        if let Some(vertex) = mesh.positions.iter().position(|position| !position.is_finite()) {
+            return Err(position.fault(format!("vertex {vertex} is not finite")));
+        }
         let materials = self.document.list("materials");
         mesh.material = primitive.get("material").optional_index(&materials)?;
         let (set, transform) =
@@ -131,33 +134,6 @@ impl Reader<'_> {
         }
         let numbers = self.attribute(index, count)?.of_width(N)?.floats(&self.numbers)?;
         Ok(numbers.as_chunks().0.to_vec())
-    }
-
-    /// Vertices with the morph targets at their default weights.
-    fn positions(
-        &self,
-        primitive: &Json<'_>,
-        count: usize,
-        morphs: &Json<'_>,
-    ) -> Result<Vec<Vec3>> {
-        let index = primitive.get("attributes").get("POSITION");
-        let mut positions: Vec<Vec3> =
-            self.vectors(&index, count)?.into_iter().map(Vec3::from).collect();
-        for (target, weight) in primitive.get("targets").items()?.zip(morphs.items()?) {
-            self.numbers.spend(1)?;
-            let weight = weight.number()?;
-            if weight != 0.0 {
-                let offsets = self.vectors(&target.get("POSITION"), count)?;
-                positions
-                    .iter_mut()
-                    .zip(offsets)
-                    .for_each(|(at, by)| *at += Vec3::from(by) * weight);
-            }
-        }
-        match positions.iter().position(|position| !position.is_finite()) {
-            Some(vertex) => Err(index.fault(format!("vertex {vertex} is not finite"))),
-            None => Ok(positions),
-        }
     }
 
     fn triangles(&self, primitive: &Json<'_>, mode: usize, count: usize) -> Result<Vec<[u32; 3]>> {

@@ -1,13 +1,17 @@
 //! From a glTF document to a [`Character`].
 
 mod clips;
+mod expressions;
 mod materials;
 mod meshes;
+mod morphs;
+mod named_curves;
 mod nodes;
 mod physics;
 mod references;
 mod springs;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use flexor::Influences;
@@ -33,6 +37,7 @@ struct Reader<'a> {
     keys: Allowance,
     warnings: Vec<String>,
     mended: BTreeMap<(usize, usize), Influences>,
+    offsets: RefCell<morphs::KnownOffsets>,
 }
 
 pub(crate) fn read(
@@ -57,15 +62,21 @@ pub(crate) fn read(
         keys: Allowance::keys(),
         warnings,
         mended: BTreeMap::new(),
+        offsets: RefCell::default(),
     };
     let mut character = Character::new(reader.skeleton()?);
     character.humanoid = reader.humanoid();
     character.skins = reader.skins(&character.skeleton)?;
     character.images = reader.images()?;
     character.materials = reader.materials()?;
+    character.face.morphs = reader.morphs()?;
+    reader.add_expressions(&mut character.face);
     character.meshes = reader.meshes(&character)?;
+    character.hidden_nodes = reader.hidden_nodes()?;
+    character.set_hidden_meshes_aside();
     let mut contents = Contents::new(character);
     reader.clips(&mut contents, |fraction| options.report(0.3 + 0.7 * fraction))?;
+    reader.add_named_curves(&mut contents.character)?;
     reader.simulations(&mut contents);
     contents.warnings = reader.warnings;
     document.mended = reader.mended;

@@ -1,6 +1,6 @@
 //! The hierarchy, its skins, and VRM's humanoid map.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flexor::glam::{Mat4, Vec3A};
 use flexor::{Affine3A, Bone, ModelPose, Quat, Skeleton, Skin, Transform, Vec3};
@@ -9,6 +9,7 @@ use super::Reader;
 use crate::error::{Error, Result};
 use crate::gltf::accessor::Accessor;
 use crate::gltf::json::Json;
+use crate::gltf::named::VISIBILITY;
 use crate::limits;
 use crate::space::inverse_or_identity;
 
@@ -56,6 +57,13 @@ impl Reader<'_> {
             self.warnings.push(format!("{}: its matrix has shear, which is ignored", node.label()));
         }
         Ok(transform)
+    }
+
+    pub(super) fn hidden_nodes(&self) -> Result<BTreeSet<Bone>> {
+        let nodes = self.document.list("nodes").objects()?.enumerate();
+        let hidden =
+            nodes.filter(|(_, node)| node.value["extensions"][VISIBILITY]["visible"] == false);
+        Ok(hidden.map(|(index, _)| Bone::new(index)).collect())
     }
 
     pub(super) fn skins(&mut self, skeleton: &Skeleton) -> Result<Vec<Skin>> {

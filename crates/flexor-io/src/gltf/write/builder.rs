@@ -132,6 +132,17 @@ pub(super) fn push(list: &mut Value, item: Value) -> usize {
     }
 }
 
+/// The object that these keys lead to. Whatever on the way is no object becomes an empty one.
+pub(super) fn object_at<'a>(mut value: &'a mut Value, keys: &[&str]) -> &'a mut Value {
+    for &key in keys {
+        value = &mut value[key];
+        if !value.is_object() {
+            *value = json!({});
+        }
+    }
+    value
+}
+
 /// Takes a key out of an object, leaving the others in their order.
 pub(super) fn remove(object: &mut Value, key: &str) {
     if let Some(object) = object.as_object_mut() {

@@ -1,8 +1,9 @@
 //! The channels of a base clip that move no bone, carried into the clip that was made on it.
 
-use serde_json::Value;
+use std::collections::BTreeSet;
 
-use flexor::Interpolation;
+use flexor::{Bone, Interpolation};
+use serde_json::Value;
 
 use super::builder::Builder;
 use super::clip::{Animation, rising};
@@ -10,6 +11,7 @@ use crate::error::Result;
 use crate::gltf::GltfDocument;
 use crate::gltf::accessor::{Accessor, Component};
 use crate::gltf::json::Json;
+use crate::gltf::named::{NamedProperty, named_target};
 use crate::gltf::read::{interpolation, target};
 use crate::limits::Allowance;
 
@@ -25,19 +27,22 @@ pub(crate) struct Timing {
     pub(crate) end: f32,
 }
 
+/// Leaves out those that the new clip has `written` from its own named curves.
 pub(super) fn other_channels(
     builder: &mut Builder,
     animation: &mut Animation,
     document: &GltfDocument,
     base: usize,
     timing: Timing,
+    written: &BTreeSet<(Bone, NamedProperty)>,
 ) -> Result<()> {
     let base = document.list("animations").item(base);
     let allowance = Allowance::numbers(builder.binary.len());
     let unchanged =
         timing.plays <= 1 && timing.starts[0] == 0.0 && timing.period <= timing.end * (1.0 + 1e-5);
     for channel in base.get("channels").objects()? {
-        if target(document, &channel)?.is_none() {
+        let is_written = named_target(&channel).is_some_and(|named| written.contains(&named));
+        if target(document, &channel)?.is_none() && !is_written {
             let sampler = channel.get("sampler").follow(&base.get("samplers"))?;
             let sampler = match unchanged {
                 true => sampler.value.clone(),

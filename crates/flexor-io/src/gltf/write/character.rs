@@ -9,8 +9,9 @@ use flexor_character::{Character, Material, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push, set_transform};
-use super::{clip, mesh, physics, rest, springs};
+use super::{clip, mesh, morphs, named_curves, physics, rest, springs};
 use crate::error::{Error, Result};
+use crate::gltf::named::VISIBILITY;
 use crate::picture::core_media_type;
 
 pub(super) fn build(character: &Character) -> Result<Builder> {
@@ -21,11 +22,15 @@ pub(super) fn build(character: &Character) -> Result<Builder> {
     let roots = skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none());
     let roots = roots.map(Bone::index).collect();
     let mut scene = Scene { builder, character, roots, common_root: None };
-    for (index, part) in character.meshes.iter().enumerate() {
+    if !morphs::is_sound(&character.face, skeleton.bone_count()) {
+        let cause = "a morph's bone is out of range, its weight is not finite, or it is apart from its bone's others";
+        return Err(Error::invalid(cause));
+    }
+    for (index, part) in all_meshes(character).enumerate() {
         mesh::check(part, character).map_err(|error| error.at(format!("mesh {index}")))?;
     }
     scene.nodes();
-    let unweighted = character.meshes.iter().filter(|part| mesh::has_unweighted_vertices(part));
+    let unweighted = all_meshes(character).filter(|part| mesh::has_unweighted_vertices(part));
     let anchored: BTreeSet<usize> = unweighted.filter_map(|part| part.skin).collect();
     let tops = tops(skeleton);
     for (index, skin) in character.skins.iter().enumerate() {
@@ -39,7 +44,9 @@ pub(super) fn build(character: &Character) -> Result<Builder> {
         (builder.json["scene"], builder.json["scenes"]) = (0.into(), json!([{ "nodes": roots }]));
     }
     for clip in &character.clips {
-        clip::animation(&mut builder, skeleton, clip)?.finish(&mut builder);
+        let mut animation = clip::animation(&mut builder, skeleton, clip)?;
+        named_curves::add_channels(&mut builder, &mut animation, skeleton, &character.face, clip)?;
+        animation.finish(&mut builder);
     }
     if !character.springs.is_empty() {
         springs::write(
@@ -51,6 +58,10 @@ pub(super) fn build(character: &Character) -> Result<Builder> {
         physics::write(&mut builder, &Profile::new(skeleton, ragdoll.clone())?);
     }
     Ok(builder)
+}
+
+fn all_meshes(character: &Character) -> impl Iterator<Item = &Mesh> {
+    character.meshes.iter().chain(&character.hidden_meshes)
 }
 
 /// The root that each bone hangs from.
@@ -80,6 +91,10 @@ impl Scene<'_> {
             set_transform(&mut node, &skeleton.rest()[bone.index()]);
             for child in skeleton.children(bone) {
                 push(&mut node["children"], child.index().into());
+            }
+            if self.character.hidden_nodes.contains(&bone) {
+                node["extensions"][VISIBILITY]["visible"] = false.into();
+                self.builder.declare_extension(VISIBILITY);
             }
             self.builder.push("nodes", node);
         }
@@ -141,7 +156,7 @@ impl Scene<'_> {
     /// A node has one mesh and one skin, so a bone's other meshes go on added children.
     fn meshes(&mut self) {
         let mut groups: BTreeMap<(Bone, Option<usize>), Vec<&Mesh>> = BTreeMap::new();
-        for part in self.character.meshes.iter().filter(|part| !part.triangles.is_empty()) {
+        for part in all_meshes(self.character).filter(|part| !part.triangles.is_empty()) {
             let skin = part.skin.filter(|_| part.influences.is_some());
             groups.entry((part.bone, skin)).or_default().push(part);
         }
@@ -149,8 +164,9 @@ impl Scene<'_> {
             let primitive = |part| mesh::primitive(&mut self.builder, part, self.character);
             let primitives: Vec<Value> = parts.into_iter().map(primitive).collect();
             let name = self.character.skeleton.name(bone);
-            let mesh =
-                self.builder.push("meshes", json!({ "name": name, "primitives": primitives }));
+            let mut mesh = json!({ "name": name, "primitives": primitives });
+            morphs::describe(&mut mesh, &self.character.face, bone);
+            let mesh = self.builder.push("meshes", mesh);
             let taken = self.builder.json["nodes"][bone.index()].get("mesh").is_some();
             let node = if taken { self.child_of(bone.index()) } else { bone.index() };
             let node = &mut self.builder.json["nodes"][node];

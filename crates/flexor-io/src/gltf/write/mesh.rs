@@ -6,6 +6,7 @@ use flexor_character::{Character, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, Usage};
+use super::morphs;
 use crate::error::{Error, Result};
 use crate::gltf::accessor::Component;
 
@@ -40,6 +41,7 @@ pub(super) fn check(mesh: &Mesh, character: &Character) -> Result<()> {
             "a joint is out of range",
         ),
         (mesh.positions.iter().any(|position| !position.is_finite()), "a vertex is not finite"),
+        (!morphs::are_sound(mesh, &character.face), "a morph target is out of range or not finite"),
         (mesh.uvs.iter().any(|uv| !uv.is_finite()), "a texture coordinate is not finite"),
     ];
     faults.iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(Error::invalid(fault.1)))
@@ -57,13 +59,18 @@ pub(super) fn fraction(number: f32) -> f32 {
 
 /// Writes a mesh that has passed [`check`].
 pub(super) fn primitive(builder: &mut Builder, mesh: &Mesh, character: &Character) -> Value {
-    let positions = builder.floats(VERTICES, mesh.positions.iter().map(Vec3::to_array));
-    let min = mesh.positions.iter().copied().fold(Vec3::MAX, Vec3::min);
-    let max = mesh.positions.iter().copied().fold(Vec3::MIN, Vec3::max);
+    // glTF stores a mesh with none of its morph targets in it.
+    let face = &character.face;
+    let no_weights = vec![0.0; face.morphs.len()];
+    let points = mesh.morphed_positions(face, &no_weights);
+    let positions = builder.floats(VERTICES, points.iter().map(Vec3::to_array));
+    let min = points.iter().copied().fold(Vec3::MAX, Vec3::min);
+    let max = points.iter().copied().fold(Vec3::MIN, Vec3::max);
     builder.set_bounds(positions, &min.to_array(), &max.to_array());
     let mut attributes = json!({ "POSITION": positions });
     if !mesh.normals.is_empty() {
-        let normals = mesh.normals.iter().map(|normal| normal.normalize_or(Vec3::Y).to_array());
+        let normals = mesh.morphed_normals(face, &no_weights);
+        let normals = normals.iter().map(|normal| normal.normalize_or(Vec3::Y).to_array());
         attributes["NORMAL"] = builder.floats(VERTICES, normals).into();
     }
     // glTF does not allow a textured primitive to lack coordinates.
@@ -85,6 +92,7 @@ pub(super) fn primitive(builder: &mut Builder, mesh: &Mesh, character: &Characte
     if let Some(material) = mesh.material {
         primitive["material"] = material.into();
     }
+    morphs::add_targets(builder, &mut primitive, mesh, face);
     primitive
 }
 

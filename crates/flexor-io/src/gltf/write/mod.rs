@@ -5,6 +5,8 @@ mod carry;
 mod character;
 mod clip;
 mod mesh;
+mod morphs;
+mod named_curves;
 mod physics;
 mod repack;
 mod rest;
@@ -12,7 +14,7 @@ mod springs;
 
 use flexor::ragdoll::Profile;
 use flexor::{Clip, Skeleton, Skin};
-use flexor_character::Character;
+use flexor_character::{Character, Face};
 use serde_json::Value;
 
 use self::builder::Builder;
@@ -28,6 +30,7 @@ pub(crate) struct GltfWriter {
     /// The rest pose and the skins as the file has them now.
     skeleton: Skeleton,
     skins: Vec<Skin>,
+    face: Face,
 }
 
 impl GltfWriter {
@@ -37,7 +40,12 @@ impl GltfWriter {
             Some(document) => repack::repack(document)?,
             None => character::build(character)?,
         };
-        Ok(Self { builder, skeleton: character.skeleton.clone(), skins: character.skins.clone() })
+        Ok(Self {
+            builder,
+            skeleton: character.skeleton.clone(),
+            skins: character.skins.clone(),
+            face: character.face.clone(),
+        })
     }
 
     pub(crate) fn skeleton(&self) -> &Skeleton {
@@ -65,15 +73,17 @@ impl GltfWriter {
         Ok(())
     }
 
-    /// With `base`, the clip also gets the channels that are not bones' from that animation of the source.
+    /// With `base`, the clip also gets what else that animation of the source drives.
     pub(crate) fn add_clip(
         &mut self,
         clip: &Clip,
         base: Option<(&GltfDocument, usize, Timing)>,
     ) -> Result<()> {
         let mut animation = clip::animation(&mut self.builder, &self.skeleton, clip)?;
+        let Self { builder, skeleton, face, .. } = self;
+        let written = named_curves::add_channels(builder, &mut animation, skeleton, face, clip)?;
         if let Some((document, index, timing)) = base {
-            carry::other_channels(&mut self.builder, &mut animation, document, index, timing)?;
+            carry::other_channels(builder, &mut animation, document, index, timing, &written)?;
         }
         animation.finish(&mut self.builder);
         Ok(())

@@ -51,7 +51,8 @@ pub(super) fn write_changes(
 /// Hands the mesh of a node that moved to a new child, which stays where the node was.
 fn keep_rigid_meshes_in_place(builder: &mut Builder, skeleton: &Skeleton, changed: &Character) {
     let (before, after) = (ModelPose::rest(skeleton), ModelPose::rest(&changed.skeleton));
-    let rigid = changed.meshes.iter().filter(|mesh| mesh.skin.is_none());
+    let rigid =
+        changed.meshes.iter().chain(&changed.hidden_meshes).filter(|mesh| mesh.skin.is_none());
     for bone in rigid.map(|mesh| mesh.bone).collect::<BTreeSet<_>>() {
         let carry =
             (after[bone].as_daffine3().inverse() * before[bone].as_daffine3()).as_affine3a();

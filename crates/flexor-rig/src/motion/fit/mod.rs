@@ -55,6 +55,7 @@ use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
 use self::travel::{Travel, travelling_root};
 use super::error::MotionError;
+use crate::named_fit::carry_named_curves;
 use crate::scene::ScenePose;
 use crate::{BakeOptions, Character, Component, Rig, Shot};
 
@@ -72,7 +73,8 @@ pub struct Fitted {
     /// How far the character travels for each unit that the source does. It is the ratio of their leg
     /// lengths, or less where the source's step would be too long for it.
     pub scale: f32,
-    /// The source's components, and bones that the clip moves, whose motion has nowhere to go.
+    /// The source's components, and bones that the clip moves, whose motion has nowhere to go. After
+    /// them come such morphs and expressions, as in `morph "Smile"`, and `gaze`.
     pub unused: Vec<String>,
     /// The character's components for which the clip has nothing. They keep their rest pose, except
     /// that arms hang down through a walk or a run.
@@ -127,6 +129,9 @@ pub fn fit_clip(
         matched_components(source_rig, target_rig).into_iter().unzip();
     let mut unused = unmatched(source_rig, target_rig, &used);
     unused.extend(unused_bones(clip, source_rig, &retargeted.used_bones));
+    let (fitted, unused_curves) =
+        carry_named_curves(clip, source_character, (target_character, target_rig), fitted)?;
+    unused.extend(unused_curves);
     Ok(Fitted {
         clip: fitted.lasting(clip.seconds()).with_frame_rate(fps),
         scale: retargeted.scale as f32,
