@@ -171,6 +171,22 @@ fn a_figure_of_rigid_parts_is_found_beside_a_skinned_one() {
     assert!(!found(&figures[0].description, "root").contains(&"body".to_owned()));
 }
 
+/// Neither half has four limbs, so neither is a figure that could leave the other out.
+#[test]
+fn a_rigid_figure_that_forks_at_the_hips_is_one_figure() {
+    let text = ". > ^hips hips > @spine waist > @chest chest > @head head\n\
+        chest > @upperarm.{L|R} shoulder > @forearm.{L|R} elbow > @hand.{L|R} wrist\n\
+        hips > @pelvis 0,95,0\n\
+        pelvis > @thigh.{L|R} hip > @shin.{L|R} knee > @foot.{L|R} ankle";
+    let mut character = sketch(text).0;
+    for mesh in &mut character.meshes {
+        mesh.positions = [Vec3::X, Vec3::Y, Vec3::Z, -Vec3::ONE].map(|to| 0.04 * to).to_vec();
+    }
+    let description = find_rig(&character).description;
+    assert_eq!(found(&description, "leg.L"), ["thigh.L", "shin.L", "foot.L"]);
+    assert_eq!(found(&description, "arm.R"), ["upperarm.R", "forearm.R", "hand.R"]);
+}
+
 #[test]
 fn a_leg_with_no_foot_ends_on_its_sole() {
     let character = sketch(include_str!("bodies/no_hands_or_feet.txt")).0;

@@ -42,7 +42,7 @@ pub(super) fn orient(
 
     // With nothing else to go by, it faces +Z, or else +X.
     let evidence = by_shape + NAMES_WEIGHT * by_names * handedness + 0.1 * ahead.z + 0.01 * ahead.x;
-    let facing = evidence.signum();
+    let facing = if evidence < 0.0 { -1.0 } else { 1.0 };
     // Adding zero makes -0 into 0.
     body.forward = ahead * facing + Vec3::ZERO;
 

@@ -91,6 +91,7 @@ impl HeadSearch<'_> {
             2.0 * f32::from(self.hangs_from_chest(bone))
                 + 2.0 * f32::from(tree[bone].is_skin_joint)
                 + f32::from(is_topmost)
+                + 1.2 * f32::from(tree.skin.shape(bone).is_some())
                 - 1.5 * f32::from(tree[bone].label.is_control)
         })
     }
@@ -156,6 +157,7 @@ impl HeadSearch<'_> {
             (self.is_free(bone) || tree[bone].is_marker)
                 && !tree.is_end_point(bone)
                 && !body.is_in_limb(tree, bone)
+                && !body.is_above_limb(tree, bone)
                 && (0.02..4.0).contains(&self.progress(bone))
         };
         let end = best(tree.bones().filter(may_be_end), |&bone| {

@@ -108,8 +108,8 @@ const PARTS: &[PartWords] = {
         row(Extra, None, "tentacle feeler whisker mandible fang pedipalp palp"),
         row(Extra, None, "eye jaw tongue breast bust pouch bag backpack weapon sword shield prop"),
         row(Extra, None, "slot socket attach hold dummy camera heel pad armor armour rigmesh"),
-        row(Extra, None, "cor corrective share muscle bicep tricep jiggle sec"),
         row(Vane, WING, "wing wings"),
+        row(Extra, None, "cor corrective share muscle bicep tricep jiggle sec"),
         row(Vane, FIN, "fin fins flipper"),
         row(Neck, None, "neck"),
         row(Twist, None, "twist roll"),
@@ -134,7 +134,7 @@ const PARTS: &[PartWords] = {
         row(Head, None, "head skull"),
         row(Hips, None, "hips hip pelvis"),
         row(Spine, None, "spine chest torso abdomen waist thorax"),
-        row(Root, None, "root reference master"),
+        row(Root, None, "root reference master neutral"),
     ]
 };
 
@@ -208,7 +208,7 @@ fn pair_twins(names: &[Vec<String>], labels: &mut [BoneLabel]) {
     }
 }
 
-/// Twins hang from one bone or from twins. If fewer than half do, the names are on the wrong bones.
+/// Twins hang from one bone or from twins, or start like branches. If fewer than half do, the names are on the wrong bones.
 fn twins_agree(skeleton: &Skeleton, labels: &[BoneLabel]) -> bool {
     let twin_of = |bone: Bone| labels[bone.index()].twin;
     let mut twin_count = 0;
@@ -217,7 +217,11 @@ fn twins_agree(skeleton: &Skeleton, labels: &[BoneLabel]) -> bool {
         let Some(twin) = twin_of(bone) else { continue };
         // An exporter may have put a few nodes between the bones.
         let twin_above = skeleton.ancestors(bone).take(4).find_map(twin_of);
+        let [own, other] = [bone, twin].map(|bone| skeleton.ancestors(bone).take(64).count());
+        let are_alike =
+            own == other && skeleton.subtree(bone).len() == skeleton.subtree(twin).len();
         let agrees = skeleton.parent(bone) == skeleton.parent(twin)
+            || are_alike
             || skeleton.ancestors(twin).take(4).any(|above| Some(above) == twin_above);
         twin_count += 1;
         agreeing += usize::from(agrees);

@@ -171,7 +171,12 @@ pub(super) fn upright_leg(
         // Half a pelvis runs out to the side.
         let is_lateral = steepness(first) < 0.3 && (leaves_a_leg || joints.len() > 4);
         let is_girdle = match (labels[joints[0]].part, labels[joints[1]].part) {
-            (NamedPart::Girdle, _) | (NamedPart::Socket, NamedPart::Upper) => true,
+            (NamedPart::Girdle, _) => true,
+            // Some riggers call the thigh a hip, and the shin an upper leg.
+            (NamedPart::Socket, NamedPart::Upper) => {
+                let is_long = segment(&joints, 0).length() > 0.28 * whole;
+                !(is_long && steepness(first) > 0.85 && joints.len() == 4)
+            }
             (NamedPart::Upper, _) => false,
             _ => is_lateral || (leaves_a_leg && is_small && (steepness(first) < 0.45 || zigzags)),
         };
@@ -192,6 +197,20 @@ pub(super) fn upright_leg(
         joints.pop();
     }
     joints
+}
+
+/// A leg of one bone, if only that follows a bone that runs level from the middle of the body.
+pub(super) fn after_half_pelvis(
+    tree: &BoneTree,
+    pair: &BranchPair,
+    up: Vec3,
+) -> Option<Vec<usize>> {
+    let [middle, hip, end] = pair.positions(tree)[..] else { return None };
+    let steepness = |segment: Vec3| -segment.normalize_or_zero().dot(up);
+    let is_central = pair.across(tree, 0).length() < 0.02 * pair.length;
+    let is_one_bone = tree[pair.paths[0][2]].is_marker;
+    (is_central && is_one_bone && steepness(hip - middle) < 0.4 && steepness(end - hip) > 0.7)
+        .then(|| vec![1, 2])
 }
 
 /// The nodes of a path that may be a leg's joints. A twist bone is none, nor is one in the middle of

@@ -114,6 +114,7 @@ pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
     while let Some(parent) = tree.parent(head).filter(|parent| bones.contains(parent))
         && tree[parent].weight > tree[head].weight
         && !body.is_above_limb(tree, parent)
+        && tree[parent].reach < 0.5 * level_length(tree, body).unwrap_or(f32::INFINITY)
     {
         head = parent;
     }

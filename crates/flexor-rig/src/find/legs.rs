@@ -7,12 +7,13 @@ use flexor::{Bone, Vec3};
 use super::clips::ClipPoses;
 use super::found_body::{FoundBody, LimbType};
 use super::labels::{LimbFamily, NamedPart};
-use super::leg_joints::{biped_leg, is_sprawling, sprawling_leg, upright_leg};
+use super::leg_joints::{after_half_pelvis, biped_leg, is_sprawling, sprawling_leg, upright_leg};
 use super::pairs::BranchPair;
 use super::tree::BoneTree;
 
 pub(super) fn add_two_legs(body: &mut FoundBody, tree: &BoneTree, legs: &BranchPair) {
-    let joints = biped_leg(tree, legs, body.up);
+    let joints = after_half_pelvis(tree, legs, body.up);
+    let joints = joints.unwrap_or_else(|| biped_leg(tree, legs, body.up));
     body.forward = legs.across(tree, joints[0]).cross(body.up).normalize_or(Vec3::Z);
     body.add_pair(tree, legs, LimbType::Leg, &joints);
 }
@@ -37,10 +38,11 @@ pub(super) fn add_rows_of_legs(
     let evidence = forelegs_score(tree, &pairs, [first, last], up)
         - forelegs_score(tree, &pairs, [last, first], up)
         + 3.0 * by_gait;
+    body.forward = along;
     if evidence < 0.0 {
         pairs.reverse();
+        body.forward = -along;
     }
-    body.forward = along * evidence.signum();
 
     for (index, pair) in pairs.iter().enumerate().rev() {
         let limb_type = match (pairs.len(), index) {
@@ -49,7 +51,9 @@ pub(super) fn add_rows_of_legs(
             _ => LimbType::NumberedLeg(index as u16 + 1),
         };
         let outward = if index == 0 { body.forward } else { -body.forward };
-        let joints = if pairs.len() > 2 || is_sprawling(tree, pair, up) {
+        let joints = if let Some(joints) = after_half_pelvis(tree, pair, up) {
+            joints
+        } else if pairs.len() > 2 || is_sprawling(tree, pair, up) {
             sprawling_leg(tree, pair, up)
         } else {
             upright_leg(tree, pair, up, outward)

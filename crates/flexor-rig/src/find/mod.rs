@@ -63,7 +63,7 @@ use crate::{Character, RigDescription};
 
 /// A figure with four limbs that stands along Y and scores over this needs no second look.
 const CLEAR_SCORE: f32 = 2.5;
-/// A frame of a clip is preferred only if its figure scores this much more.
+/// A frame of a clip, or the file's own hierarchy, is preferred only if its figure scores this much more.
 const CLEARER_BY: f32 = 0.8;
 
 /// What [`find_rig`] found.
@@ -150,11 +150,7 @@ fn find_figure(
 ) -> FoundRig {
     let rest = &file.skin.rest;
     let as_filed = BoneTree::new(&character.skeleton, file, members, rest);
-    let mut at_rest = as_filed.clone();
-    rehang::rehang(&mut at_rest);
-    at_rest.add_end_points();
-
-    let Recognition { tree, pairs, mut body, is_mapped } = clearest(character, &at_rest, clips);
+    let Recognition { tree, pairs, mut body, is_mapped } = recognise(character, &as_filed, clips);
     other_limbs::add_named_pairs(&mut body, &tree, &pairs);
     if body.limbs.is_empty() {
         named_limbs::add_named_limbs(&mut body, &tree);
@@ -266,6 +262,24 @@ impl Recognition {
             self.tree.has_weights && self.tree.mirror.is_some() && self.body.up == Vec3::Y;
         self.is_mapped || self.is_whole() || is_as_modelled
     }
+}
+
+/// Takes the hierarchy that the skin gives, unless that lacks limbs which the file's own shows clearly.
+fn recognise(character: &Character, as_filed: &BoneTree, clips: &ClipPoses) -> Recognition {
+    let in_tree = |mut tree: BoneTree| {
+        tree.add_end_points();
+        clearest(character, &tree, clips)
+    };
+    let mut rehung = as_filed.clone();
+    rehang::rehang(&mut rehung);
+    let has_changed = rehung.parent_indices() != as_filed.parent_indices();
+    let by_skin = in_tree(rehung);
+    if !has_changed || by_skin.body.limbs.len() >= 4 {
+        return by_skin;
+    }
+    let by_file = in_tree(as_filed.clone());
+    let has_more = by_file.body.limbs.len() > by_skin.body.limbs.len();
+    if has_more && by_file.body.score > by_skin.body.score + CLEARER_BY { by_file } else { by_skin }
 }
 
 /// Looks at the rest pose, and at three frames of two clips if that shows no whole figure.

@@ -82,6 +82,9 @@ impl FileNodes {
         for bone in skeleton.bones() {
             nodes[bone.index()].is_attachment = is_attachment(skeleton, &nodes, bone);
         }
+        for bone in skeleton.bones() {
+            nodes[bone.index()].is_attachment |= wraps_meshes(skeleton, &nodes, bone);
+        }
 
         // Scenery is no part of any shape, however near it stands.
         let is_body = |bone: &Bone| {
@@ -92,8 +95,8 @@ impl FileNodes {
             node.is_skin_joint || node.has_track || is_named || holds_limbs
         };
         let owner = |holder: Bone| {
-            let parent = skeleton.parent(holder).filter(|_| nodes[holder.index()].is_attachment);
-            Some(parent.unwrap_or(holder)).filter(is_body)
+            let mut upward = std::iter::once(holder).chain(skeleton.ancestors(holder));
+            upward.find(|node| !nodes[node.index()].is_attachment).filter(is_body)
         };
         let skin = BodySkin::new(character, rest, owner);
         for (node, &weight) in nodes.iter_mut().zip(&skin.weights) {
@@ -114,4 +117,18 @@ fn is_attachment(skeleton: &Skeleton, nodes: &[BoneNode], bone: Bone) -> bool {
     let is_leaf = skeleton.children(bone).is_empty();
     let is_own_bone = node.is_skin_joint || node.is_turned || is_limb;
     node.holds_mesh && is_leaf && hangs_from_bone && !is_own_bone
+}
+
+/// Some exporters put each mesh on a node of its own, below the one that held it. Where clips move the
+/// bones, such a wrapper is the one that they leave alone.
+fn wraps_meshes(skeleton: &Skeleton, nodes: &[BoneNode], bone: Bone) -> bool {
+    let node = &nodes[bone.index()];
+    let is_in_place = |child: &Bone| {
+        let inner = &nodes[child.index()];
+        inner.is_attachment && skeleton.rest()[child.index()].translation == Vec3::ZERO
+    };
+    let children = skeleton.children(bone);
+    let is_on_moved_bone = skeleton.ancestors(bone).any(|above| nodes[above.index()].has_track);
+    let is_bone = node.has_track || node.is_skin_joint || node.label.twin.is_some();
+    !is_bone && !children.is_empty() && children.iter().all(is_in_place) && is_on_moved_bone
 }

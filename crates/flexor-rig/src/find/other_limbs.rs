@@ -102,9 +102,11 @@ pub(super) fn add_unnamed_pairs(
     body.limbs.len() > count
 }
 
-/// Whether a pair that could be arms is wings. An arm with a shield is flat too, but not so long.
+/// Whether a pair that could be arms is wings, by a name along it or by its skin. An arm with a shield is flat too, but not so long.
 pub(super) fn is_wing(tree: &BoneTree, pair: &BranchPair, leg_length: f32) -> bool {
-    pair.length > WING_TO_LEG * leg_length && is_flat(tree, pair)
+    let mut bones = tree.hierarchy.subtree(pair.paths[0][pair.upper]).iter();
+    bones.any(|&bone| tree[bone].label.family == Some(LimbFamily::Wing))
+        || (pair.length > WING_TO_LEG * leg_length && is_flat(tree, pair))
 }
 
 /// Whether the pair has a skin that is broad and thin, as a wing's is and an arm's is not.

@@ -340,6 +340,15 @@ fn matched_paths(tree: &BoneTree, top: NodePair) -> Vec<Vec<NodePair>> {
 fn matched_children(tree: &BoneTree, parents: NodePair) -> Vec<NodePair> {
     let [first_side, second_side] = parents.map(|parent| {
         let mut children = tree.children(parent).to_vec();
+        // One side alone may have nodes of no length, which do nothing.
+        while let [only] = children[..]
+            && tree.offset(only) < 1e-3 * tree.limb_length
+            && tree[only].label.twin.is_none()
+            && tree[only].weight == 0.0
+            && tree.has_weights
+        {
+            children = tree.children(only).to_vec();
+        }
         children.retain(|&child| !tree.is_attachment(child));
         children.order_by(|&a, &b| tree.extent(b).total_cmp(&tree.extent(a)));
         children.truncate(MOST_CHILDREN);

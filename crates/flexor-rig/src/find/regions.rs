@@ -137,11 +137,12 @@ pub(super) fn sort_candidates(candidates: Vec<Candidate>, have_skins: bool) -> S
         (limb_count(&one.rig) >= fewest_limbs || is_limbless_body) && !is_worn
     });
 
+    let has_figures = !figures.is_empty();
     let mut strangers = BTreeSet::new();
     for other in others {
         match figures.iter_mut().find(|figure| touch(figure.bounds, other.bounds)) {
             Some(wearer) => wearer.members.extend(other.members),
-            None if other.bounds.is_some() => strangers.extend(other.members),
+            None if other.bounds.is_some() && has_figures => strangers.extend(other.members),
             None => {}
         }
     }

@@ -37,6 +37,7 @@ const MOST_NEIGHBOURS: usize = 12;
 /// Changes the tree's hierarchy. The tree is in the rest pose.
 pub(super) fn rehang(tree: &mut BoneTree) {
     let Some(bounds) = tree.skin.bounds_of(&tree.bones().collect::<Vec<_>>()) else { return };
+    tree.find_mirror();
     for find_moves in [from_controls, to_neighbours] {
         let moves = find_moves(&SkinnedBody::new(tree, bounds));
         tree.hang_from(&moves);
@@ -83,14 +84,46 @@ impl<'a> SkinnedBody<'a> {
     /// A root's few weights are strays, which say nothing of where it is in the body.
     fn shape(&self, bone: Bone) -> Option<&'a SkinShape> {
         let node = &self.tree[bone];
-        let is_stray =
-            node.label.part == NamedPart::Root && node.weight < 0.02 * node.branch_weight;
+        let is_stray = node.label.part == NamedPart::Root
+            && (node.weight < 0.02 * node.branch_weight || node.levels == 1);
         self.tree.skin.shape(bone).filter(|_| node.is_member && !is_stray)
     }
 
     fn are_on_opposite_sides(&self, one: Bone, other: Bone) -> bool {
         let sides = self.tree[one].label.side.zip(self.tree[other].label.side);
         sides.is_some_and(|(one, other)| one != other)
+    }
+
+    /// In a symmetric pose, what lies to one side carries only what lies to that side.
+    fn may_carry(&self, parent: Bone, bone: Bone) -> bool {
+        let tree = self.tree;
+        let is_across = tree.mirror.filter(|_| tree.is_lateral(parent)).is_some_and(|plane| {
+            let centre = |bone: Bone| self.shape(bone).map(|shape| shape.bounds.centre());
+            let side = centre(parent).map(|centre| plane.is_in_front(centre));
+            let is_on_side =
+                |point: Vec3| !plane.is_central(point) && Some(plane.is_in_front(point)) == side;
+            !centre(bone).into_iter().chain([tree[bone].position]).any(is_on_side)
+        });
+        let [own, other] = [bone, parent].map(|bone| &tree[bone]);
+        let is_trunk_on_limb = own.label.side.is_none()
+            && other.label.side.is_some()
+            && own.branch_weight > other.branch_weight;
+        !is_across
+            && !is_trunk_on_limb
+            && !self.are_on_opposite_sides(bone, parent)
+            && !self.precedes(bone, parent)
+    }
+
+    /// Whether names put two bones in one limb, with the first nearer to the body. Of two that are named
+    /// as one part, as `thigh` and `thigh.001` are, the file has that one first.
+    fn precedes(&self, first: Bone, second: Bone) -> bool {
+        use NamedPart::{End, Girdle, Lower, Toe, Upper};
+        let [one, other] = [first, second].map(|bone| self.tree[bone].label);
+        let rank = |part| [Girdle, Upper, Lower, End, Toe].iter().position(|&own| own == part);
+        let is_one_limb = one.twin.is_some()
+            && (one.side, one.family, one.frontness) == (other.side, other.family, other.frontness);
+        let ranks = rank(one.part).zip(rank(other.part));
+        is_one_limb && ranks.is_some_and(|(own, others)| (own, first) < (others, second))
     }
 
     /// A node at the scene's origin is a root, even in a fish that lies round it.
@@ -223,7 +256,18 @@ impl LooseBone {
         let above = body.skinned_above[bone.index()];
         let continues_chain =
             above.is_some_and(|above| body.skinned_within[above.index()] == own + 1);
-        if continues_chain || above.is_some_and(|above| tree.skin.are_joined(bone, above)) {
+        // A bone of a limb may leave all its skin to twist bones, the first of which is in its place.
+        let is_on_twisted_bone = tree.parent(bone).is_some_and(|parent| {
+            let is_in_place = |&twist: &Bone| {
+                tree[twist].label.part == NamedPart::Twist
+                    && body.shape(twist).is_some()
+                    && tree.distance(twist, parent) < SAME_PLACE * body.size
+            };
+            tree[bone].label.part != NamedPart::Twist
+                && tree.children(parent).iter().any(is_in_place)
+        });
+        let is_joined = above.is_some_and(|above| tree.skin.are_joined(bone, above));
+        if continues_chain || is_on_twisted_bone || is_joined {
             return None;
         }
         let misfit = above.map_or(f32::INFINITY, |above| body.misfit(bone, above));
@@ -241,7 +285,7 @@ impl LooseBone {
                 body.shape(other).map_or(f32::NAN, |shape| shape.distance_to(node.position));
             let may_be_parent = distance < TOO_FAR * body.size
                 && !tree.is_within(other, self.bone)
-                && !body.are_on_opposite_sides(self.bone, other)
+                && body.may_carry(other, self.bone)
                 && (!self.is_held || body.continues(self.bone, other));
             if may_be_parent {
                 let is_joined = tree.skin.are_joined(self.bone, other);
@@ -255,7 +299,12 @@ impl LooseBone {
             });
             neighbours.truncate(MOST_NEIGHBOURS);
         }
+        let earlier = neighbours.iter().map(|(_, other)| *other);
+        let earlier: Vec<Bone> = earlier.filter(|&other| body.precedes(other, self.bone)).collect();
+        let is_skipped = |other: Bone| earlier.iter().any(|&next| body.precedes(other, next));
         for (misfit, other) in &mut neighbours {
+            let is_out_of_turn =
+                !earlier.is_empty() && (!earlier.contains(other) || is_skipped(*other));
             // The middle of the body does not hang from one side of it.
             let from_centre = |bone: Bone| {
                 body.shape(bone)
@@ -272,7 +321,7 @@ impl LooseBone {
             let apart = tree.distance(self.bone, *other) / body.size;
             *misfit = body.misfit(self.bone, *other)
                 + 0.03 * apart
-                + NEAR_ENOUGH * f32::from(is_backward);
+                + NEAR_ENOUGH * f32::from(is_backward || is_out_of_turn);
         }
         neighbours.order_by(|a, b| a.0.total_cmp(&b.0));
         neighbours

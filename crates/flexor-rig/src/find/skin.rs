@@ -104,7 +104,12 @@ impl SkinShape {
 
     /// Where the bone that starts at `joint` ends: in the middle of the far end of its skin.
     pub(super) fn far_end(&self, joint: Vec3) -> Option<Vec3> {
-        let along = (self.bounds.centre() - joint).try_normalize()?;
+        self.end_toward(joint, self.bounds.centre() - joint)
+    }
+
+    /// The same, for a bone that points this way.
+    pub(super) fn end_toward(&self, joint: Vec3, direction: Vec3) -> Option<Vec3> {
+        let along = direction.try_normalize()?;
         let reach_of = |point: &Vec3| (*point - joint).dot(along);
         let reach = reach_of(best(&self.points, |point| reach_of(point))?);
         let far = self.points.iter().filter(|point| reach_of(point) >= (1.0 - FAR_END) * reach);

@@ -38,6 +38,14 @@ struct FigureCandidate<'a> {
     score: f32,
 }
 
+impl FigureCandidate<'_> {
+    /// Whether it stands on a pair that is plainly named as legs, however oddly they are shaped.
+    fn is_named(&self) -> bool {
+        let is_plain = |pair: &BranchPair| pair.is_named_leg() && pair.doubt < 1.5;
+        matches!(self.limbs, FigureLimbs::Biped { legs, .. } if is_plain(legs))
+    }
+}
+
 struct FigureScorer<'a> {
     tree: &'a BoneTree,
     pairs: &'a [BranchPair],
@@ -79,7 +87,8 @@ pub(super) fn standing_body(
         let others = pairs[..index].iter().filter(may_be_limbs);
         candidates.extend(others.filter_map(|other| scorer.quadruped(other, legs)));
     }
-    let figure = best(candidates, |one| one.score).filter(|one| one.score >= LEAST_SCORE);
+    candidates.retain(|one| one.score >= LEAST_SCORE || one.is_named());
+    let figure = best(candidates, |one| one.score);
 
     // The strands of a person's skirt can stand round it like legs.
     let is_person = figure.as_ref().is_some_and(|figure| scorer.is_upright_with_arms(figure));
@@ -149,7 +158,8 @@ impl<'a> FigureScorer<'a> {
         let dangles = stands && up.y > 0.3;
         let sprawls =
             rise.y > 0.02 * pair.length && (pair.is_named_leg() || self.is_lowest(pair, Vec3::Y));
-        (dangles || sprawls).then_some(Vec3::Y)
+        let is_flat_foot = pair.is_named_leg() && self.tree.has_weights;
+        (dangles || sprawls || is_flat_foot).then_some(Vec3::Y)
     }
 
     /// Whether no part of the body reaches far below the pair's ends.
@@ -189,7 +199,10 @@ impl<'a> FigureScorer<'a> {
 
     fn biped(&self, legs: &'a BranchPair) -> Option<FigureCandidate<'a>> {
         let by_names = legs.named_as(LimbFamily::Leg);
-        let up = self.up_as_legs(legs).filter(|_| by_names > -1.0)?;
+        let has_named_legs =
+            || self.pairs.iter().any(|pair| pair.is_named_leg() && pair.doubt < 1.0);
+        let are_arms = by_names <= -1.0 || (by_names < 0.0 && has_named_legs());
+        let up = self.up_as_legs(legs).filter(|_| !are_arms)?;
         let [.., knee, ankle] = legs.as_leg.joints[..] else { return None };
         let [knee, ankle] = [knee, ankle].map(|index| legs.middle(self.tree, index));
         let shin = ankle - knee;

@@ -59,6 +59,11 @@ impl MirrorPlane {
         (point.dot(self.normal) - self.offset).abs() < 1.5 * self.tolerance
     }
 
+    /// Whether the point is on the side that the normal points to.
+    pub(super) fn is_in_front(self, point: Vec3) -> bool {
+        point.dot(self.normal) > self.offset
+    }
+
     pub(super) fn mirrored(self, point: Vec3) -> Vec3 {
         point - 2.0 * (point.dot(self.normal) - self.offset) * self.normal
     }

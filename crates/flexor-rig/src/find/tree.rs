@@ -21,6 +21,9 @@ const FEWEST_WEIGHTED_NODES: usize = 8;
 /// The length of a node that looks like no part of the body counts for this much.
 const DOUBTFUL_DISCOUNT: f32 = 0.4;
 
+/// The last bone of a chain is at most this many times as long as the three before it.
+const STRAY: f32 = 1.2;
+
 #[derive(Clone, Debug)]
 pub(super) struct BoneTree {
     /// The hierarchy as the body has it, which puts a loose foot below its shin.
@@ -125,9 +128,7 @@ impl BoneTree {
         let mut ends = Vec::new();
         for bone in self.bones().filter(|&bone| !self[bone].is_marker) {
             let joint = self[bone].position;
-            let Some(end) = self.skin.shape(bone).and_then(|shape| shape.far_end(joint)) else {
-                continue;
-            };
+            let Some(end) = self.skin_end(bone) else { continue };
             let goes_on = |&child: &Bone| {
                 !self.is_attachment(child)
                     && self[child].label.part != NamedPart::Twist
@@ -149,6 +150,28 @@ impl BoneTree {
         }
         self.nodes.extend(ends);
         self.set_parents(&parents);
+    }
+
+    /// Where a bone's skin ends. A joint in the middle of its skin has it end away from the parent's.
+    fn skin_end(&self, bone: Bone) -> Option<Vec3> {
+        let shape = self.skin.shape(bone)?;
+        let joint = self[bone].position;
+        let end = shape.far_end(joint)?;
+        let parent = self.parent(bone);
+        let other_end = shape.end_toward(joint, joint - end);
+        let inward = parent.and_then(|parent| self.skin.shape(parent));
+        let is_better = |other: &Vec3| {
+            let depth =
+                |point: Vec3| inward.map_or(0.0, |skin| skin.bounds.centre().distance(point));
+            other.distance(joint) > 0.5 * end.distance(joint) && depth(*other) > depth(end)
+        };
+        let end = other_end.filter(is_better).unwrap_or(end);
+
+        // Stray weights far from the last bone of a chain say nothing of where it ends.
+        let in_chain = |bone: &Bone| self.children(*bone).len() == 1;
+        let chain = self.hierarchy.ancestors(bone).take_while(in_chain);
+        let above: Vec<Bone> = std::iter::once(bone).chain(chain.take(3)).collect();
+        (above.len() < 3 || joint.distance(end) < STRAY * self.length(&above)).then_some(end)
     }
 
     pub(super) fn is_end_point(&self, node: Bone) -> bool {
@@ -310,7 +333,7 @@ impl BoneTree {
         }
     }
 
-    /// Looks for the plane between left and right, now that the hierarchy is settled.
+    /// Looks for the plane between left and right.
     pub(super) fn find_mirror(&mut self) {
         let is_bone = |&bone: &Bone| {
             let node = &self[bone];

@@ -93,9 +93,16 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     let legs = body.tops_of(body.hip_limbs());
     let legs_and_head: Vec<Bone> = legs.iter().chain(root_to_head.last()).copied().collect();
     let fork = fork_of(&legs_and_head);
-    let Some(fork) = fork.filter(|&fork| !is_on_ground(fork)) else {
+    // Where the spine and the legs are separate roots of an armature, that is no bone.
+    let is_armature = |node: Bone| {
+        let roots = tree.children(node).iter().filter(|&&child| tree[child].is_skin_joint);
+        let is_unnamed = tree[node].label.part == NamedPart::Unknown;
+        !tree[node].is_skin_joint && is_unnamed && roots.count() > 1
+    };
+    let Some(fork) = fork.filter(|&fork| !is_on_ground(fork) && !is_armature(fork)) else {
         // The legs hang from the root, apart from the spine.
-        let nearest = best(root_to_head.iter().copied(), |&bone| -from_crotch(bone));
+        let bones = root_to_head.iter().copied().filter(|&bone| !is_armature(bone));
+        let nearest = best(bones, |&bone| -from_crotch(bone));
         let nearest = nearest.filter(|&bone| from_crotch(bone) < 0.5 * leg_length);
         let pelvis = fork_of(&legs).filter(|&pelvis| !is_on_ground(pelvis));
         return nearest.or(pelvis).or(fork);
@@ -139,8 +146,7 @@ fn neck_start(tree: &BoneTree, body: &FoundBody, backbone: &[Bone], chest: Optio
     };
     let trunk = shoulders - hips;
     // 0 at the hips and 1 at the shoulders.
-    let progress =
-        |index: usize| (tree[backbone[index]].position - hips).dot(trunk) / trunk.length_squared();
+    let progress = |index: usize| tree[backbone[index]].position.distance(hips) / trunk.length();
     let past_chest = backbone.iter().position(|&bone| Some(bone) == chest).map_or(0, |at| at + 1);
     if past_chest < count {
         // Past a chest there is at least one bone of neck. Arms that hang from the hips show no chest.
@@ -187,7 +193,7 @@ fn find_tail(
         is_free(bone) && is_bone && starts_branch && tree[bone].position.distance(crotch) < range
     };
     let tops: Vec<Bone> = tree.bones().filter(may_start_tail).collect();
-    let named = tops.iter().copied().filter(|&top| is_named(top));
+    let named = tops.iter().copied().filter(|&top| is_named(top) && !tree[top].label.is_control);
     if let Some(top) = best(named, |&top| tree[top].reach) {
         return Some(FoundChain::of_tail(tree, &tree.main_path(top)));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-/// Japanese names, as MMD has them. A longer term comes before any that it contains.
+/// Japanese names, as MMD has them, and Chinese ones. A longer term comes before any that it contains.
 const JAPANESE: &[(&str, &str)] = &[
     ("左", "left"),
     ("右", "right"),
@@ -23,6 +23,15 @@ const JAPANESE: &[(&str, &str)] = &[
     ("肘", "elbow"),
     ("ひざ", "knee"),
     ("膝", "knee"),
+    ("大腿", "thigh"),
+    ("小腿", "shin"),
+    ("腿", "leg"),
+    ("前臂", "elbow"),
+    ("臂", "arm"),
+    ("脚", "foot"),
+    ("头", "head"),
+    ("翼", "wing"),
+    ("翅", "wing"),
     ("肩", "shoulder"),
     ("腕", "arm"),
     ("足", "leg"),
@@ -35,6 +44,41 @@ const JAPANESE: &[(&str, &str)] = &[
     ("スカート", "skirt"),
     ("ＩＫ", "ik"),
     ("先", "end"),
+];
+
+/// The words that riggers use in other languages, after the English for them. Accents may be left off.
+const TRANSLATIONS: &[(&str, &str)] = &[
+    (
+        "left",
+        "links linke linker gauche izq izquierda izquierdo esq esquerda esquerdo sinistra sinistro",
+    ),
+    (
+        "right",
+        "rechts rechte rechter droit droite der derecha derecho direita direito destra destro",
+    ),
+    ("head", "kopf tete tête cabeza cabeca cabeça testa golova glowa hoofd"),
+    ("neck", "hals cou cuello pescoco pescoço collo sheya szyja nek"),
+    ("pelvis", "becken bassin cadera quadril bacino"),
+    ("spine", "bauch ruecken rücken colonne columna espalda coluna schiena pecho peito"),
+    ("tail", "schwanz schweif queue cola cauda rabo coda hvost ogon staart"),
+    ("wing", "flugel fluegel flügel aile ala asa krylo skrzydlo vleugel"),
+    ("fin", "flosse nageoire aleta nadadeira pinna"),
+    ("shoulder", "schulter epaule épaule hombro ombro spalla plecho"),
+    ("humerus", "oberarm"),
+    ("elbow", "unterarm coude codo antebrazo antebraco antebraço cotovelo avambraccio"),
+    ("arm", "bras brazo braco braço braccio ruka"),
+    ("hand", "mano mao mão poignet muneca muñeca"),
+    ("finger", "doigt dedo dito"),
+    ("thumb", "daumen pouce pulgar polegar pollice"),
+    ("thigh", "oberschenkel cuisse muslo coxa coscia bedro"),
+    ("knee", "unterschenkel knie genou rodilla joelho canela ginocchio golen koleno"),
+    ("leg", "bein jambe patte pierna pata perna gamba zampa noga"),
+    ("foot", "fuss fuß pfote huf pied pie pé piede stopa voet"),
+    ("ear", "ohr oreille oreja orelha orecchio"),
+    ("eye", "auge oeil ojo olho occhio"),
+    ("jaw", "kiefer unterkiefer machoire mandibula"),
+    ("front", "vorne vorder delantera delantero frente"),
+    ("back", "hinten hinter arriere trasera trasero tras"),
 ];
 
 /// Abbreviations for a quadruped's legs. `lf` and `rf` are not among them, since `lf` often means
@@ -79,6 +123,11 @@ pub(super) fn words(name: &str, vocabulary: &BTreeSet<&str>) -> Vec<String> {
         if let Some((_, spelt_out)) = LEG_ABBREVIATIONS.iter().find(|(short, _)| *short == token) {
             words.extend(spelt_out.map(str::to_owned));
             continue;
+        }
+        let says_token =
+            |(_, foreign): &&(&str, &str)| foreign.split(' ').any(|word| word == token);
+        if let Some((english, _)) = TRANSLATIONS.iter().find(says_token) {
+            token = (*english).to_owned();
         }
         match split_compound(&token, vocabulary, MOST_JOINED_WORDS) {
             Some(parts) => words.extend(parts.into_iter().map(str::to_owned)),
