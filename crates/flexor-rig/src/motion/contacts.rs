@@ -17,6 +17,8 @@ use super::sole::{BALL, HEEL, LegSample, SOLE_POINTS, TOE, rest_floor};
 const GROUND_QUANTILE: f64 = 0.1;
 /// A point this near its ground is low.
 const LOW: f64 = 0.03;
+/// The end of a leg of one bone may be this far up, as the body rides over the rim of its skin.
+const RIGID_LOW: f64 = 0.35;
 /// No point's ground is further than this above that of the foot's lowest point.
 const MAX_SOLE_TILT: f64 = 0.06;
 /// A foot whose ground is this near the rest pose's floor stands on that floor.
@@ -165,6 +167,8 @@ struct FootTrack<'a> {
     motion: &'a LegMotion,
     samples: &'a [LegSample],
     leg_length: f64,
+    /// Whether the leg has one bone. Its end must rise and fall, so only its way along the floor counts.
+    is_rigid: bool,
     /// By frame, then by point of the sole.
     is_low: Vec<[bool; 3]>,
 }
@@ -190,23 +194,26 @@ impl<'a> FootTrack<'a> {
         let max_ground = lowest + MAX_SOLE_TILT * leg.length;
         let grounds = grounds.map(|ground| ground.min(max_ground).max(min_ground));
 
+        let is_rigid = leg.component.only_aims();
+        let low = if is_rigid { RIGID_LOW } else { LOW } * leg.length;
         let low_points = |(heights, sample): (&[f64; 3], &LegSample)| {
             // A pin holds the toe as if it were fixed to the foot, so a bent toe cannot be the pivot.
             let toes_are_straight =
                 sample.bent_toe.distance(sample.points[TOE]) < TOES_BENT * leg.length;
             SOLE_POINTS.map(|point| {
                 lands
-                    && heights[point] < grounds[point] + LOW * leg.length
+                    && heights[point] < grounds[point] + low
                     && (point != TOE || toes_are_straight)
             })
         };
         let is_low = heights.iter().zip(samples).map(low_points).collect();
-        Self { motion, samples, leg_length: leg.length, is_low }
+        Self { motion, samples, leg_length: leg.length, is_rigid, is_low }
     }
 
     /// A point's velocity from a frame to the next, if it is low on both and there is no cut between.
     fn low_velocity(&self, frame: usize, point: usize) -> Option<DVec3> {
         let step = self.samples.get(frame + 1)?.points[point] - self.samples[frame].points[point];
+        let step = if self.is_rigid { self.motion.horizontal(step) } else { step };
         let stays_low = self.is_low[frame][point] && self.is_low[frame + 1][point];
         (stays_low && !self.motion.cuts_after(frame)).then_some(step * self.motion.fps)
     }

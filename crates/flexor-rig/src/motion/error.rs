@@ -29,6 +29,12 @@ pub enum MotionError {
         /// The parts that the clip needs, by their usual names.
         missing: Vec<String>,
     },
+    /// The character has no legs, and so no feet to lock.
+    #[error(
+        "the character has no legs, so there are no feet to lock (if it has some that were not found, a rig file supplies each, as in {})",
+        example_table("leg.L")
+    )]
+    NoFeet,
     /// The result would be too large to hold.
     #[error("{0}")]
     TooLong(String),
@@ -57,6 +63,11 @@ fn figure_with(legs: usize) -> String {
 /// The missing parts, and the lines of a rig file that would give the last of them.
 fn with_advice(missing: &[String]) -> String {
     let example = missing.last().map_or("hips", String::as_str);
+    format!("{} (a rig file supplies each, as in {})", missing.join(", "), example_table(example))
+}
+
+/// The lines of a rig file that would give the part with this usual name.
+fn example_table(example: &str) -> String {
     let is = |role: Role| example.starts_with(role.name());
     let fields = if is(Role::Leg) {
         r#"kind = "limb" and bones = ["THIGH", "SHIN", "FOOT"]"#
@@ -69,10 +80,7 @@ fn with_advice(missing: &[String]) -> String {
     } else {
         r#"kind = "chain" and bones = ["FIRST", "SECOND", "THIRD"]"#
     };
-    format!(
-        "{} (a rig file supplies each, as in [components.{example:?}] with {fields})",
-        missing.join(", ")
-    )
+    format!("[components.{example:?}] with {fields}")
 }
 
 /// What messages call parts of the body that a rig has no component for.

@@ -27,11 +27,19 @@ const IDLE: f64 = 0.2;
 const MOST_IDLE: f64 = 0.36;
 /// A foot comes back: it ends no further from its start than this share of the way that it has gone.
 const MAX_DRIFT: f64 = 0.5;
+/// It moves on at least this share of the steps on which it is low. A foot that stands does not.
+const MIN_MOVING_LOW: f64 = 0.55;
 /// The hips end this near the height at which they start, or within this share of their bounce.
 const MAX_SINK: f64 = 0.15;
 const SINK_SHARE: f64 = 0.4;
-/// They bounce by no more than this or half a stride, and sway by no more than half a stride.
+/// They may bounce by half a stride, or by up to a whole one within this. They sway by no more than half.
 const MAX_BOUNCE: f64 = 0.9;
+/// In a running jump the hips rise this far, and all the feet rise together by this share of a stride.
+const JUMP_BOUNCE: f64 = 0.5;
+const JUMP_CLEARANCE: f64 = 0.35;
+/// How well a foot's speed goes with its depth where it pushes the ground, and in a run of hops.
+const MIN_CORRELATION: f64 = 0.4;
+const HOP_CORRELATION: f64 = 0.7;
 /// A foot is low on this share of its steps.
 const LOW_SHARE: f64 = 0.3;
 
@@ -52,13 +60,13 @@ struct Swing {
 impl Gait {
     pub(super) fn of(motion: &LegMotion) -> Option<Self> {
         let length = motion.legs.iter().map(|leg| leg.length).reduce(f64::max)?;
-        let stride = (motion.fps / STEPS_PER_SECOND).round().max(1.0) as usize;
-        let rate = motion.fps / stride as f64;
-        let starts = (0..motion.frame_count().saturating_sub(stride)).step_by(stride);
+        let skip = (motion.fps / STEPS_PER_SECOND).round().max(1.0) as usize;
+        let rate = motion.fps / skip as f64;
+        let starts = (0..motion.frame_count().saturating_sub(skip)).step_by(skip);
         let is_whole =
-            |&start: &usize| !(start..start + stride).any(|frame| motion.cuts_after(frame));
+            |&start: &usize| !(start..start + skip).any(|frame| motion.cuts_after(frame));
         let mut steps: Vec<[usize; 2]> =
-            starts.filter(is_whole).map(|start| [start, start + stride]).collect();
+            starts.filter(is_whole).map(|start| [start, start + skip]).collect();
 
         let hips = |frame: usize| {
             motion.samples.iter().map(|leg| leg[frame].hip).sum::<DVec3>()
@@ -116,12 +124,17 @@ impl Gait {
         let rises = || steps.iter().map(|step| hip_move(step).dot(motion.up));
         let bounce = range_of_path(rises());
         let sway = range_of_path(steps.iter().map(|step| (hip_move(step) - travel).dot(line)));
-        let half_stride = 0.5 * mean(swings.iter().map(Swing::stride));
+        let stride = mean(swings.iter().map(Swing::stride));
         let hips_are_steady = rises().sum::<f64>().abs()
             < (MAX_SINK * length).max(SINK_SHARE * bounce)
-            && bounce < (MAX_BOUNCE * length).max(half_stride)
-            && sway < half_stride;
+            && bounce < (MAX_BOUNCE * length).max(0.5 * stride).min(stride)
+            && sway < 0.5 * stride;
+        let jumps = bounce > JUMP_BOUNCE * length
+            && clearance(&swings) > JUMP_CLEARANCE * stride
+            && correlation(&swings) < HOP_CORRELATION;
         let walks = hips_are_steady
+            && !jumps
+            && mean(swings.iter().map(Swing::lift)) < stride
             && all_stride(&swings, length)
             && (push_the_ground(&swings, pace) || take_turns(&swings, pace, length));
         let pushes =
@@ -135,8 +148,16 @@ impl Gait {
 }
 
 impl Swing {
+    fn pace(&self) -> f64 {
+        mean(self.speeds.iter().map(|speed| speed.abs()))
+    }
+
     fn stride(&self) -> f64 {
         range_of_path(self.speeds.iter().copied())
+    }
+
+    fn lift(&self) -> f64 {
+        range_of_path(self.heights.windows(2).map(|pair| pair[1] - pair[0]))
     }
 
     /// The area that the foot's path goes round, seen from the side. It is above 0 if the foot is low
@@ -161,7 +182,7 @@ impl Swing {
     }
 }
 
-/// Whether every foot makes a stride, comes back from it, and seldom idles.
+/// Whether every foot makes a stride, comes back from it, and seldom idles, least of all while low.
 fn all_stride(swings: &[Swing], length: f64) -> bool {
     let longest = swings.iter().map(Swing::stride).fold(0.0, f64::max);
     let strides = |swing: &Swing| {
@@ -170,25 +191,42 @@ fn all_stride(swings: &[Swing], length: f64) -> bool {
             && swing.speeds.iter().sum::<f64>().abs() < MAX_DRIFT * way_gone
     };
     let idling = |swing: &Swing| {
-        let pace = mean(swing.speeds.iter().map(|speed| speed.abs()));
-        share(swing.speeds.iter().map(|speed| speed.abs() < IDLE * pace))
+        let idle = IDLE * swing.pace();
+        share(swing.speeds.iter().map(|speed| speed.abs() < idle))
     };
-    swings.iter().all(strides) && mean(swings.iter().map(idling)) < MOST_IDLE
+    let moving_low = |swing: &Swing| {
+        let idle = IDLE * swing.pace();
+        share(swing.speeds_when_low().map(|speed| speed.abs() > idle))
+    };
+    swings.iter().all(strides)
+        && mean(swings.iter().map(idling)) < MOST_IDLE
+        && mean(swings.iter().map(moving_low)) > MIN_MOVING_LOW
 }
 
 /// Whether the feet go one way while low, and come back higher. A limp and a hop pass this.
 fn push_the_ground(swings: &[Swing], pace: f64) -> bool {
     const MIN_PUSHING: f64 = 0.7;
-    const MIN_CORRELATION: f64 = 0.4;
+    share(swings.iter().flat_map(Swing::speeds_when_low).map(|speed| speed > IDLE * pace))
+        > MIN_PUSHING
+        && correlation(swings) > MIN_CORRELATION
+}
+
+/// How well the feet's speeds go with their depths, from 0 to 1.
+fn correlation(swings: &[Swing]) -> f64 {
     let norm = |values: &mut dyn Iterator<Item = f64>| {
         values.map(|value| value * value).sum::<f64>().sqrt()
     };
     let largest_area =
         |swing: &Swing| norm(&mut swing.depths()) * norm(&mut swing.speeds.iter().copied());
     let area: f64 = swings.iter().map(Swing::loop_area).sum();
-    share(swings.iter().flat_map(Swing::speeds_when_low).map(|speed| speed > IDLE * pace))
-        > MIN_PUSHING
-        && area > MIN_CORRELATION * swings.iter().map(largest_area).sum::<f64>()
+    area / swings.iter().map(largest_area).sum::<f64>().max(f64::MIN_POSITIVE)
+}
+
+/// How far the lowest foot gets above the lowest that any has been.
+fn clearance(swings: &[Swing]) -> f64 {
+    let lowest =
+        |step: usize| swings.iter().map(|swing| swing.heights[step]).fold(f64::MAX, f64::min);
+    range_of_path((1..swings[0].heights.len()).map(|step| lowest(step) - lowest(step - 1)))
 }
 
 /// Whether the feet all do the same thing at different times. Stiff legs that never lift pass this.
@@ -200,12 +238,19 @@ fn take_turns(swings: &[Swing], pace: f64, length: f64) -> bool {
     /// The least that one foot may lift for each unit of another, once `LIFT_SLACK` is added to both.
     const MIN_LIFT_SHARE: f64 = 0.25;
     const LIFT_SLACK: f64 = 0.05;
+    /// The least that one of only two feet may stride for each unit of the other. A lunge is less even.
+    const MIN_PAIR_EVENNESS: f64 = 0.55;
 
+    if let [one, other] = swings
+        && one.stride().min(other.stride()) < MIN_PAIR_EVENNESS * one.stride().max(other.stride())
+    {
+        return false;
+    }
     let count = swings[0].speeds.len();
     let common = (0..count).map(|step| mean(swings.iter().map(|swing| swing.speeds[step])).abs());
     // Forelegs may stride further than hind legs, so each foot's speeds are scaled to the same pace.
     let at_pace = |swing: &Swing| -> Vec<f64> {
-        let scale = pace / mean(swing.speeds.iter().map(|speed| speed.abs()));
+        let scale = pace / swing.pace();
         swing.speeds.iter().map(|speed| speed * scale).collect()
     };
     let mut sorted: Vec<Vec<f64>> = swings.iter().map(at_pace).collect();
@@ -214,9 +259,7 @@ fn take_turns(swings: &[Swing], pace: f64, length: f64) -> bool {
         let middle = mean(sorted.iter().map(|speeds| speeds[rank]));
         mean(sorted.iter().map(|speeds| (speeds[rank] - middle).abs()))
     });
-    let lift = |swing: &Swing| {
-        range_of_path(swing.heights.windows(2).map(|pair| pair[1] - pair[0])) + LIFT_SLACK * length
-    };
+    let lift = |swing: &Swing| swing.lift() + LIFT_SLACK * length;
     let highest = swings.iter().map(lift).fold(0.0, f64::max);
     mean(common) < MAX_COMMON_SPEED * pace
         && mean(unlikeness) < MAX_UNLIKENESS * pace

@@ -1,9 +1,10 @@
 //! Holding feet still while they are on the ground.
 
-use super::body_plan::BodyPlan;
+use flexor::glam::DVec3;
+
 use super::contacts::GroundContacts;
 use super::correction::{EASE_SECONDS, HeldContact, eased_offsets, hip_drop};
-use super::error::{MotionError, usual_names};
+use super::error::MotionError;
 use super::leg_motion::LegMotion;
 use super::series::{envelope, moving_max};
 use super::sole::PIVOTS;
@@ -33,7 +34,7 @@ pub struct Locked {
 
 /// Finds when each foot is on the ground in frames 0 to `last_frame`, and pins the heel, ball or toe
 /// that is down. Keys ease each foot in and out, and lower the hips where a knee would straighten.
-/// A contact that has a pin already is left as it is.
+/// A leg of one bone gets a key on each frame in place of a pin. A contact that has a pin already is left as it is.
 ///
 /// # Errors
 /// The rig has no legs. The shot is then as it was.
@@ -43,7 +44,7 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
     let last_frame = lap_end.map_or(last_frame, |end| end.min(last_frame));
     let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
     if motion.legs.is_empty() {
-        return Err(MotionError::TargetLacks(usual_names(&BodyPlan::Biped.legs())));
+        return Err(MotionError::NoFeet);
     }
     let contacts = GroundContacts::find(&motion);
     if let Some(speed) = contacts.in_place_speed {
@@ -60,6 +61,10 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
     locker.lower_hips(&held_by_leg)?;
     for (leg, contacts) in held_by_leg.iter().enumerate() {
         locker.key_ends_of_eases(leg, contacts)?;
+        if motion.legs[leg].component.only_aims() {
+            locker.aim(leg, contacts)?;
+            continue;
+        }
         for held in contacts {
             locker.pin(leg, held)?;
         }
@@ -129,6 +134,9 @@ impl FootLocker<'_> {
         let motion = self.motion;
         let mut drops = vec![0.0_f64; motion.frame_count()];
         for (index, leg) in motion.legs.iter().enumerate() {
+            if leg.component.only_aims() {
+                continue;
+            }
             let offsets = eased_offsets(motion, &held_by_leg[index]);
             for (frame, sample) in motion.samples[index].iter().enumerate() {
                 let span = sample.hip_to_ankle();
@@ -196,6 +204,26 @@ impl FootLocker<'_> {
                 self.apply(&Edit::new(last_frame.min(last + ease) as u32, name, Operation::Key))?;
             }
         }
+        Ok(())
+    }
+
+    /// A leg of one bone would only point at a pin, and its end would slide as the hip rose and fell.
+    /// So on each frame it is aimed to end right over its place.
+    fn aim(&mut self, leg: usize, contacts: &[HeldContact<'_>]) -> Result<(), EditError> {
+        let motion = self.motion;
+        let component = &motion.legs[leg].component;
+        let offsets = eased_offsets(motion, contacts);
+        let is_held = |frame: &usize| offsets[*frame] != DVec3::ZERO;
+        for frame in (0..offsets.len()).filter(is_held) {
+            let sample = &motion.samples[leg][frame];
+            let span = sample.hip_to_ankle();
+            let aside = motion.horizontal(span + offsets[frame]);
+            let below = (span.length_squared() - aside.length_squared()).max(0.0).sqrt();
+            let end = sample.hip + aside + motion.up * below.copysign(span.dot(motion.up));
+            let aim = Operation::MoveTo(end.as_vec3());
+            self.apply(&Edit::new(frame as u32, component.end_handle().path(), aim))?;
+        }
+        self.report.contacts += contacts.len();
         Ok(())
     }
 

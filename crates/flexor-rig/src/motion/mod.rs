@@ -16,6 +16,7 @@ mod lock;
 mod moved;
 mod repeat;
 mod series;
+mod sides;
 mod sole;
 mod travel;
 

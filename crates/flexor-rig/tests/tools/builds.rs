@@ -3,8 +3,8 @@
 use std::f32::consts::TAU;
 
 use flexor::anatomy::{BodyPart, Role};
-use flexor::{Quat, Vec3};
-use flexor_rig::{MotionError, fit_clip};
+use flexor::{ModelPose, Quat, Vec3};
+use flexor_rig::{MotionError, Shot, fit_clip, lock_feet};
 
 use super::fitting::{gait, seam, stances};
 use super::sketch::{BEAD, LEG, PERSON_LEG, Played, Sketch, animated, degrees_apart, least, most};
@@ -256,4 +256,73 @@ fn a_toys_hop_on_stiff_legs_becomes_a_walk_on_jointed_ones() {
     // The left leg passes forward halfway through, and back at the start.
     let foot = played.path("leg.L/2");
     assert!(foot[15].y > 0.08 && foot[0].y < 0.03, "{} and {}", foot[15].y, foot[0].y);
+}
+
+#[test]
+fn a_bird_and_a_dragon_walk_on_each_others_legs() {
+    let with_wings = |sketch: Sketch| {
+        let wing = [[0.1, 0.5, 0.4], [0.4, 0.5, 0.45], [0.7, 0.5, 0.4]];
+        sketch.pair(BodyPart::new(Role::Wing), "spine/1", &wing).build()
+    };
+    let bird = with_wings(raptor());
+    let dragon = with_wings(Sketch::quadruped(-0.08));
+    // How far a foot is ahead of its hip on each frame.
+    let leads = |played: &Played<'_>, leg: &str| -> Vec<f32> {
+        played.between(&format!("{leg}/0"), &format!("{leg}/2")).iter().map(|leg| leg.z).collect()
+    };
+    let assert_in_step = |one: Vec<f32>, other: Vec<f32>| {
+        assert!(most(one.clone()) - least(one.clone()) > 0.1);
+        assert!(most(one.iter().zip(other).map(|(one, other)| (one - other).abs())) < 0.04);
+    };
+    let walk = gait(&bird, 0, 0.6, 0.0);
+    let played = Played::fitted(&dragon, &bird, &walk);
+    for leg in ["hind.L", "fore.R"] {
+        assert_in_step(leads(&played, leg), leads(&Played::new(&bird, &walk), "leg.L"));
+    }
+    assert_on_floor(&played, "the dragon");
+
+    let walk = gait(&dragon, 0, 0.6, 0.0);
+    let played = Played::fitted(&bird, &dragon, &walk);
+    assert_in_step(leads(&played, "leg.L"), leads(&Played::new(&dragon, &walk), "hind.L"));
+    assert_on_floor(&played, "the bird");
+}
+
+#[test]
+fn a_leg_of_one_bone_is_locked_over_its_place_and_no_legs_are_refused() {
+    let toy = Sketch::person(&[[0.1, 0.3, 0.0], [0.1, BEAD, 0.0]]).without_ends(Role::Leg).build();
+    let bone = |name| toy.rig.skeleton().find(name).unwrap();
+    // The body rises and creeps forward, and takes its stiff legs along.
+    let creeps = animated(&toy, |time, pose| {
+        pose[bone("hips/0")].translation += Vec3::new(0.0, 0.04, 0.06) * time;
+    });
+    let mut shot = toy.playing(&creeps);
+    assert_eq!(lock_feet(&mut shot, 30).unwrap().contacts, 2);
+    for frame in 0..=30_u8 {
+        let pose = ModelPose::new(toy.rig.skeleton(), &shot.pose(frame.into()));
+        assert!(pose.position(bone("leg.L/1")).z.abs() < 1e-3, "frame {frame}");
+    }
+    let mut legless = Shot::new(Sketch::animal().build().rig);
+    assert_eq!(lock_feet(&mut legless, 30).unwrap_err(), MotionError::NoFeet);
+}
+
+#[test]
+fn a_head_with_no_neck_and_a_long_loose_chain_give_way_to_the_floor() {
+    let source = Sketch::quadruped(-0.08).build();
+    let head = source.rig.anatomy().head.unwrap();
+    let nods = animated(&source, |time, pose| pose[head].rotation = Quat::from_rotation_x(time));
+    let long_nosed = Sketch::quadruped(0.05).bead("head/0", [0.0, 0.6, 1.7], BEAD).build();
+    assert_on_floor(&Played::fitted(&long_nosed, &source, &nods), "the nose");
+
+    let person = Sketch::person(&PERSON_LEG).build();
+    let hips = person.rig.anatomy().hips.unwrap();
+    let falls = animated(&person, |time, pose| {
+        pose[hips].rotation = Quat::from_rotation_x(-1.5 * time);
+        pose[hips].translation.y = 0.1 + 0.9 * (1.5 * time).cos();
+    });
+    let braid = [0.1, 0.4, 0.7, 1.0].map(|back| [0.0, 1.5, -back]);
+    let braided = Sketch::person(&PERSON_LEG.map(|[x, y, z]| [2.0 * x, y, z]))
+        .part(BodyPart::new(Role::Other), "head/0", &braid)
+        .build();
+    let played = Played::fitted(&braided, &person, &falls);
+    assert!(least(played.lowest()) > -0.02 && played.path("hips/0")[30].y < 0.25);
 }

@@ -1,9 +1,11 @@
 //! Fitting, foot locking, checks and ragdolls, which go by a rig's anatomy and never by its names.
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod actions;
 mod builds;
 mod counterparts;
 mod fitting;
+mod mirrored;
 mod real_fits;
 mod renamed;
 mod sketch;

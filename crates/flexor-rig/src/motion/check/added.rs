@@ -7,9 +7,9 @@ use flexor::sort::CompactSort;
 use super::fault::{Fault, FaultKind};
 use super::joints::JointChecker;
 use super::seam::{Seam, largest_size, worst};
-use crate::motion::fit::counterpart;
 use crate::motion::leg_motion::LegMotion;
 use crate::motion::repeat::Plays;
+use crate::motion::sides::counterpart_as_seen;
 use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.
@@ -124,7 +124,8 @@ impl KnownFaults {
         let mut lists: BTreeMap<_, Vec<Fault>> = BTreeMap::new();
         for fault in faults {
             let component = fault.component.as_deref().and_then(|name| earlier.component(name));
-            let same = component.and_then(|component| counterpart(component, later));
+            let same =
+                component.and_then(|component| counterpart_as_seen(component, earlier, later));
             let key = list_key(fault.kind, same.map(Component::name));
             lists.entry(key).or_default().push(fault);
         }

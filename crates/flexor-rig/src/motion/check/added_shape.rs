@@ -14,7 +14,8 @@ use super::subject::Subject;
 use super::tears::TearChecker;
 use crate::motion::contacts::GroundContacts;
 use crate::motion::leg_motion::LegMotion;
-use crate::{Character, Shot};
+use crate::motion::sole::TrackedLeg;
+use crate::{Character, Component, Shot};
 
 /// Internal: it may change in any release.
 ///
@@ -44,9 +45,14 @@ pub fn added_shape_faults(
     let (known, source_movement) =
         all_faults(source_character, &original, source, last_frame, NEAR_MISS as f32);
     let scale = subject.surface.size / original.surface.size;
+    let leg_scale = leg_length(shot) / leg_length(source);
+    let scale_of = |fault: &Fault| match fault.kind {
+        FaultKind::FootSlide | FaultKind::UnderFloor => leg_scale,
+        _ => scale,
+    };
     let beyond_source = |shot: &Shot| {
         let (mut faults, movement) = all_faults(character, &subject, shot, last_frame, 1.0);
-        faults.retain(|fault| !explains(&known, scale, fault));
+        faults.retain(|fault| !explains(&known, scale_of(fault), fault));
         match movement.of_whole() {
             Some(_) if source_movement.is_a_pose(source) => {}
             Some(frozen) => faults.push(frozen),
@@ -64,13 +70,19 @@ pub fn added_shape_faults(
     added
 }
 
+fn leg_length(shot: &Shot) -> f32 {
+    let legs = shot.rig().components().iter().filter(|component| component.has_foot());
+    legs.map(Component::size).reduce(f32::max).unwrap_or(1.0)
+}
+
 fn tears(subject: &Subject, shot: &Shot, last_frame: u32, tolerance: f32) -> Vec<Fault> {
     let mut tears = TearChecker::new(subject, shot, tolerance);
     subject.watch(shot, last_frame, &mut |sample| tears.add(sample));
     tears.faults()
 }
 
-/// Even those that may be meant, since the source shows whether they are.
+/// Even those that may be meant, since the source shows whether they are. It cannot show how low
+/// another's wings will beat.
 fn all_faults<'a>(
     character: &Character,
     subject: &'a Subject,
@@ -81,9 +93,16 @@ fn all_faults<'a>(
     let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
     let ShapeFaults { tears: mut faults, off_floor, movement } =
         ShapeFaults::find(subject, shot, last_frame, &motion, tolerance);
-    faults.extend(off_floor.into_iter().map(|found| found.fault));
+    faults
+        .extend(off_floor.into_iter().filter(|found| !found.is_of_flight).map(|found| found.fault));
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
-    faults.extend(feet::slides(shot.rig(), &motion, &GroundContacts::find(&motion)));
+    let contacts = GroundContacts::find(&motion);
+    // A slide that is too small to see under short legs grows with them in a fit.
+    let near_miss = |leg: &TrackedLeg| f64::from(tolerance) * leg.length;
+    faults.extend(match tolerance < 1.0 {
+        true => feet::slides_against(shot.rig(), &motion, &contacts, &near_miss),
+        false => feet::slides(shot.rig(), &motion, &contacts),
+    });
     (faults, movement)
 }
 

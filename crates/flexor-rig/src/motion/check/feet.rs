@@ -46,13 +46,23 @@ struct FootSlide {
 }
 
 pub(super) fn slides(rig: &Rig, motion: &LegMotion, contacts: &GroundContacts) -> Vec<Fault> {
+    slides_against(rig, motion, contacts, &|leg| visible_size(leg, rig, motion))
+}
+
+/// The same, with each limit a share of the length that `size_of` gives.
+pub(super) fn slides_against(
+    rig: &Rig,
+    motion: &LegMotion,
+    contacts: &GroundContacts,
+    size_of: &dyn Fn(&TrackedLeg) -> f64,
+) -> Vec<Fault> {
     if contacts.in_place_speed.is_some() {
         return Vec::new();
     }
     let mut faults = Vec::new();
     for (index, leg) in motion.legs.iter().enumerate() {
         let samples = &motion.samples[index];
-        let size = visible_size(leg, rig, motion);
+        let size = size_of(leg);
         let mut slides = Vec::new();
         for run in &contacts.level_runs[index] {
             slides.extend(level_slide(motion, run, samples, size));

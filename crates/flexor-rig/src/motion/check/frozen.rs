@@ -5,8 +5,8 @@ use flexor::{Affine3A, Bone, Pose, Vec3};
 
 use super::fault::{Fault, FaultKind};
 use super::subject::{Sample, Subject};
-use crate::motion::fit::counterpart;
 use crate::motion::moved::extent;
+use crate::motion::sides::counterpart_as_seen;
 use crate::motion::sole::{last_bone, limbs};
 use crate::{Component, Shot};
 
@@ -17,7 +17,9 @@ const POSE_SECONDS: f32 = 0.5;
 const POSED: f32 = 0.05;
 /// A limb swings if its end moves by this many of its lengths, against the bone that it hangs from.
 const SWINGS: f32 = 0.15;
-/// It is frozen if it moves by less than this.
+/// A wing is beaten hard if its end moves by this many.
+const BEATS: f32 = 0.5;
+/// A limb is frozen if it moves by less than this.
 const FROZEN: f32 = 0.005;
 /// A branch of the trunk may be an arm that was not found if it is this share of the body's size.
 const ARM_SIZE: f32 = 0.12;
@@ -139,7 +141,10 @@ impl<'a> Movement<'a> {
         let rig = &self.subject.rig;
         let frozen = |theirs: &LimbSwing<'_>| {
             let name = theirs.limb.name();
-            let Some(own) = counterpart(theirs.limb, rig) else {
+            let Some(own) = counterpart_as_seen(theirs.limb, &source.subject.rig, rig) else {
+                if theirs.limb.role() == Role::Wing {
+                    return self.arm_for_wing(theirs);
+                }
                 let bone = self.unrigged_arm(
                     theirs.limb.side().filter(|_| theirs.limb.role() == Role::Arm)?,
                 )?;
@@ -153,6 +158,21 @@ impl<'a> Movement<'a> {
             (swing < FROZEN).then(|| self.fault(own.bones()[0], message))
         };
         source.limbs.iter().filter(|theirs| theirs.swing > SWINGS).filter_map(frozen).collect()
+    }
+
+    /// The fault of an arm that keeps still on a figure with no wings, while the source beats its own.
+    fn arm_for_wing(&self, wing: &LimbSwing<'_>) -> Option<Fault> {
+        let has_wings = self.subject.rig.components_of(Role::Wing).next().is_some();
+        let is_beside = |own: &&LimbSwing<'_>| {
+            own.limb.role() == Role::Arm && own.limb.side() == wing.limb.side()
+        };
+        let arm = self.limbs.iter().find(is_beside)?;
+        let message = format!(
+            "does not move, and may be the {} that the clip beats and the rig takes for an arm",
+            wing.limb.name()
+        );
+        (!has_wings && wing.swing > BEATS && arm.swing < FROZEN)
+            .then(|| self.fault(arm.limb.bones()[0], message))
     }
 
     /// The top of the largest branch of the trunk that has skin only on this side, and keeps still.

@@ -98,6 +98,15 @@ fn bind_matrices(character: &Character, puppet: &Puppet) -> Vec<Option<DAffine3>
         }
     }
     drop_placeholders(character, puppet, &mut binds);
+    // A figure that was mirrored after it was bound has the mirror image of that pose.
+    let is_mirrored = |bone: Bone| {
+        let stored = puppet.rig.figure().rest(bone).matrix.matrix3.determinant();
+        Some(binds[bone.index()]?.matrix3.determinant() * stored < 0.0)
+    };
+    if puppet.body_bones().find_map(is_mirrored) == Some(true) {
+        let mirror = DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
+        binds.iter_mut().flatten().for_each(|bind| *bind = mirror * *bind);
+    }
     binds
 }
 

@@ -9,13 +9,17 @@ use flexor::{Bone, Pose};
 use super::cycle::Smoothing;
 use super::pairing::Pairing;
 use super::posture::Posture;
-use super::puppet::PuppetLimb;
+use super::puppet::{Puppet, PuppetLimb};
 use super::tail;
 use super::yielding::YieldingPart;
+use crate::Component;
+use crate::motion::sole::last_bone;
 use crate::scene::ScenePose;
 
 /// A part may touch the floor by this many leg lengths, so that a sole that lies on it lifts nothing.
 const TOUCH: f64 = 0.01;
+/// A chain is long if it is this many leg lengths.
+const LONG_CHAIN: f64 = 0.5;
 /// A hand is raised by at most this share of its arm's length.
 const MAX_HAND_LIFT: f64 = 0.7;
 /// The most radians that a neck, a wrist, and a tail or a wing are turned.
@@ -39,14 +43,16 @@ pub(super) fn keep_above_floor(
         roots.filter(|&root| root != hips && !puppet.skeleton.is_below(hips, root)).collect()
     };
     let [necks, arms, wings, tails] = [Role::Neck, Role::Arm, Role::Wing, Role::Tail].map(roots_of);
-    // Only in a clip that goes to the ground do wings, and what the hands hold, have to make way.
-    // In any other they keep the source's pose.
+    let necks = if necks.is_empty() { roots_of(Role::Head) } else { necks };
+    let loose = [wings, long_loose_chains(pairing)].concat();
+    // Only in a clip that goes to the ground do wings, loose chains and what the hands hold have to
+    // make way. In any other they keep the source's pose.
     let goes_to_ground = postures.iter().any(|posture| posture.grounded >= 1.0);
 
     if !pairing.target.is_upright {
         clearance.swing_clear(&necks, MAX_NECK_TURN);
     }
-    clearance.raise_body(&[&arms[..], &wings, &tails].concat());
+    clearance.raise_body(&[&arms[..], &loose, &tails].concat());
     for arm in puppet.limbs.iter().filter(|limb| limb.part.role == Role::Arm) {
         clearance.raise_hand(arm, &own_bones(pairing, arm));
         if goes_to_ground {
@@ -54,12 +60,30 @@ pub(super) fn keep_above_floor(
             clearance.raise_hand(arm, puppet.skeleton.subtree(arm.last_segment()));
         }
     }
-    clearance.raise_body(&[&wings[..], &tails].concat());
+    clearance.raise_body(&[&loose[..], &tails].concat());
     tail::raise_above(pairing, clearance.poses);
     clearance.swing_clear(&tails, MAX_TAIL_TURN);
     if goes_to_ground {
-        clearance.swing_clear(&wings, MAX_TAIL_TURN);
+        clearance.swing_clear(&loose, MAX_TAIL_TURN);
     }
+}
+
+/// The first bone of each long chain that is no known part and carries none, such as a braid, a cape or
+/// a tail that was not recognised. The body does not rest on it.
+fn long_loose_chains(pairing: &Pairing<'_>) -> Vec<Bone> {
+    let Puppet { rig, skeleton, body, .. } = pairing.puppet;
+    let mut carries_part = vec![false; skeleton.bone_count()];
+    for part in rig.components().iter().filter(|part| part.role() != Role::Other) {
+        for bone in skeleton.ancestors(last_bone(part)) {
+            carries_part[bone.index()] = true;
+        }
+    }
+    let is_long = |chain: &&Component| {
+        chain.bones().len() > 1
+            && f64::from(chain.size()) > LONG_CHAIN * pairing.target.leg_length()
+    };
+    let roots = rig.components_of(Role::Other).filter(is_long).map(|chain| chain.bones()[0]);
+    roots.filter(|&root| !carries_part[root.index()] && skeleton.is_below(root, body.top)).collect()
 }
 
 /// An arm's last segment, its hand and its fingers, without anything that it holds.

@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use flexor::glam::DVec3;
 
-use super::puppet::{PuppetLimb, rotate_by};
+use super::puppet::{PuppetLimb, rotate_to};
 use crate::rotation::from_axis_angle;
 use crate::scene::ScenePose;
 
@@ -31,13 +31,21 @@ pub(super) fn min_span(leg: &PuppetLimb) -> f64 {
     nearest.min(MIN_SHARE_OF_REST * leg.span().length())
 }
 
-/// Brings each inner joint of a leg back within those bends.
+/// The same for a person's leg, which may fold until its knee is nearly shut.
+pub(super) fn min_span_of_person(leg: &PuppetLimb) -> f64 {
+    let [thigh, shin] = [0, 1].map(|segment| leg.segments[segment].length());
+    // The law of cosines.
+    (thigh * thigh + shin * shin + 2.0 * thigh * shin * MAX_BEND.cos()).sqrt()
+}
+
+/// Makes each inner joint of a leg a pure hinge, within those bends. In a leg that is nearly straight,
+/// a little sideways bend would have the solver fold it sideways.
 pub(super) fn limit_bends(leg: &PuppetLimb, pose: &mut ScenePose) {
+    let rotations: Vec<_> = leg.joints.iter().map(|&joint| pose.get(joint).rotation).collect();
+    let mut rotation = rotations[0];
     for joint in 1..leg.segments.len() {
-        let [upper, lower] =
-            [joint - 1, joint].map(|at| pose.get(leg.joints[at]).rotation * leg.segments[at]);
-        let axis = pose.get(leg.joints[joint - 1]).rotation * leg.hinges[joint];
-        let bend = bend_about(axis, upper, lower);
+        let [upper, lower] = [joint - 1, joint].map(|at| rotations[at] * leg.segments[at]);
+        let bend = bend_about(rotations[joint - 1] * leg.hinges[joint], upper, lower);
         let rest_bend = bend_about(leg.hinges[joint], leg.segments[joint - 1], leg.segments[joint]);
         let room = MAX_BEND - FREE_BEND;
         let allowed = if bend > FREE_BEND {
@@ -45,7 +53,8 @@ pub(super) fn limit_bends(leg: &PuppetLimb, pose: &mut ScenePose) {
         } else {
             bend.max(rest_bend.min(MIN_BEND))
         };
-        rotate_by(pose, leg.joints[joint], from_axis_angle(axis, allowed - bend));
+        rotation *= from_axis_angle(leg.hinges[joint], allowed - rest_bend);
+        rotate_to(pose, leg.joints[joint], rotation);
     }
 }
 

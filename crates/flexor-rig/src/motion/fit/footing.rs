@@ -6,6 +6,8 @@ use flexor::glam::DVec3;
 
 use super::facing::heading;
 use super::puppet::Puppet;
+use crate::motion::gait::Gait;
+use crate::motion::leg_motion::LegMotion;
 use crate::motion::series::quantile;
 use crate::motion::sole::TrackedLeg;
 use crate::scene::ScenePose;
@@ -36,6 +38,16 @@ const FLIGHT_SHARE: f64 = 0.2;
 /// A stiff walk also leaves the ground, but only with its legs apart.
 const PASSING_HEIGHT: f64 = 0.18;
 const PASSING: f64 = 0.25;
+/// A walk that winds or pauses is known by this many swings of each foot, one way or the other, and by
+/// hips that get this far from where they start.
+const MIN_SWINGS: usize = 4;
+const MIN_ROUTE: f64 = 2.0;
+/// A foot is flat on its ground if its toe or heel dips by less than this.
+const FLAT: f64 = 0.06;
+/// A figure is up on its feet while its hips are this share as high above them as at rest,
+const UP_ON_FEET: f64 = 0.7;
+/// and they tilt by less than this many degrees.
+const MAX_TILT: f64 = 45.0;
 /// A toe may dip this far under the ground that the foot is flat on.
 const MAX_TOE_DIP: f64 = 0.2;
 
@@ -45,11 +57,15 @@ pub(super) struct Footing {
     pub(super) feet: Vec<FootPath>,
     /// The height of the lowest foot's ground.
     pub(super) ground: f64,
-    /// Whether the feet are under the body while they are at their lowest.
+    /// The height of the lowest sole on the first and on the last frame, if it is up on its feet there.
+    pub(super) end_grounds: Vec<f64>,
+    /// Whether the feet are flat and under the body while they are at their lowest.
     pub(super) bears_body: bool,
-    /// Whether it is a walk or a run: every foot steps, and the body stays up.
+    /// Whether it is a walk or a run, and no kick, dodge or other action that moves the feet.
     pub(super) is_gait: bool,
     pub(super) is_run: bool,
+    /// Whether it is a gait, and not one on the spot.
+    pub(super) travels: bool,
     /// Whether the feet are surely on the ground: they step, or are still under extended legs.
     pub(super) stands: bool,
 }
@@ -72,17 +88,22 @@ pub(super) struct FootPath {
     /// By frame, whether the sole is well clear of the ground.
     is_in_air: Vec<bool>,
     bears_body: bool,
+    is_flat: bool,
     steps: bool,
+    /// How often it swings from behind its hip to ahead of it, or back.
+    swings: usize,
     passes_high: bool,
     is_planted: bool,
 }
 
 impl Footing {
-    /// `frames` are poses of the puppet's character. There is none without frames or legs.
+    /// `frames` are poses of the puppet's character, `fps` to the second. There is none without frames
+    /// or legs.
     pub(super) fn new(
         puppet: &Puppet,
         legs: &[TrackedLeg],
         frames: &mut [ScenePose],
+        fps: f32,
     ) -> Option<Self> {
         let feet = legs.iter().map(|leg| FootPath::new(puppet, leg, frames));
         let feet: Vec<FootPath> = feet.collect::<Option<_>>()?;
@@ -92,12 +113,45 @@ impl Footing {
         let most = |passes: fn(&FootPath) -> bool| {
             3 * feet.iter().filter(|foot| passes(foot)).count() > 2 * feet.len()
         };
-        let bears_body = most(|foot| foot.bears_body);
-        let is_gait = bears_body && most(|foot| foot.steps);
-        let stands = is_gait || most(|foot| foot.is_planted);
+        let mut motion = LegMotion::new(&puppet.rig, fps);
+        for frame in &*frames {
+            motion.add_frame(&puppet.rig, frame.pose().clone());
+        }
+        let steps = most(|foot| foot.bears_body && foot.steps);
+        let wanders = steps
+            && most(|foot| foot.swings >= MIN_SWINGS)
+            && furthest_from_start(puppet, frames) > MIN_ROUTE * legs[0].length;
+        let gait = Gait::of(&motion);
+        let is_gait = wanders || gait.is_some();
+        let travels = wanders || gait.is_some_and(|gait| !gait.is_in_place);
+        let bears_body = most(|foot| foot.bears_body && foot.is_flat);
+        let stands = is_gait || (bears_body && (steps || most(|foot| foot.is_planted)));
         let is_run = flight > FLIGHT_SHARE && most(|foot| foot.passes_high);
-        Some(Self { ground, bears_body, is_gait, is_run, stands, feet })
+        let ends = [0, frames.len() - 1].into_iter();
+        let end_grounds =
+            ends.filter_map(|end| standing_ground(puppet, legs, &mut frames[end])).collect();
+        Some(Self { ground, end_grounds, bears_body, is_gait, is_run, travels, stands, feet })
     }
+}
+
+/// How far the hips get along the floor.
+fn furthest_from_start(puppet: &Puppet, frames: &mut [ScenePose]) -> f64 {
+    let up = puppet.rig.figure().up();
+    let start = puppet.hip_center(&mut frames[0]);
+    let distance = |frame| (puppet.hip_center(frame) - start).reject_from_normalized(up).length();
+    frames.iter_mut().map(distance).fold(0.0, f64::max)
+}
+
+/// The height of the lowest sole in one pose, if the figure is up on its feet.
+fn standing_ground(puppet: &Puppet, legs: &[TrackedLeg], pose: &mut ScenePose) -> Option<f64> {
+    let up = puppet.rig.figure().up();
+    let samples = legs.iter().map(|leg| (leg, leg.sample(pose)));
+    let soles = samples.map(|(leg, sample)| (leg, sample, leg.sole_height(&sample, up)));
+    let (leg, sample, sole) = soles.min_by(|one, other| one.2.total_cmp(&other.2))?;
+    let rest_height = leg.rest.hip.dot(up) - leg.sole_height(&leg.rest, up);
+    let tilt = (puppet.delta(pose, puppet.body.hips) * up).angle_between(up);
+    let is_up = sample.hip.dot(up) - sole > UP_ON_FEET * rest_height;
+    (is_up && tilt < MAX_TILT.to_radians()).then_some(sole)
 }
 
 impl FootPath {
@@ -142,8 +196,14 @@ impl FootPath {
             (*offset - mean_offset).dot(figure.forward()).abs() < PASSING * swing
                 && lift - toe_dip > PASSING_HEIGHT
         });
+        let ahead = offsets.iter().map(|offset| (*offset - mean_offset).dot(figure.forward()));
+        let mut sides: Vec<bool> =
+            ahead.filter(|ahead| ahead.abs() > PASSING * swing).map(|ahead| ahead > 0.0).collect();
+        sides.dedup();
         Some(Self {
             passes_high,
+            swings: sides.len().saturating_sub(1),
+            is_flat: toe_dip < FLAT,
             is_in_air: lifts.iter().map(|lift| lift - toe_dip > FLIGHT_HEIGHT).collect(),
             ground,
             ground_by_ankle,

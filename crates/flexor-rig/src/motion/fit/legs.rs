@@ -8,7 +8,7 @@ use flexor::Bone;
 use flexor::glam::{DQuat, DVec3};
 
 use super::backbone::Backbone;
-use super::folding::{limit_bends, min_span};
+use super::folding::{limit_bends, min_span, min_span_of_person};
 use super::footing::FootPath;
 use super::matching::{leg_sources, matched_components};
 use super::neutral::NeutralPose;
@@ -18,7 +18,7 @@ use super::rotations::RotationMap;
 use super::standing::Origin;
 
 use crate::motion::body_plan::{BodyPlan, hip_legs};
-use crate::motion::sole::{TrackedLeg, rest_scene};
+use crate::motion::sole::{TOE, TrackedLeg, rest_scene};
 use crate::rotation::{frame_along, slerp};
 use crate::scene::ScenePose;
 
@@ -44,6 +44,10 @@ const MAX_BOUNCE: f64 = 2.0;
 const STIFF_LIFT: f64 = 0.1;
 /// A leg sprawls if the cosine between its stance and straight down is below this.
 const SPRAWLING: f64 = 0.7;
+/// A foot that is this many times as long for its leg still turns as far as the source's. A longer one
+/// turns less, down to this share.
+const SAME_FOOT: f64 = 1.3;
+const MIN_ROLL: f64 = 0.4;
 /// A step that would keep more than this share is left whole.
 const WHOLE_STEP: f64 = 0.9;
 
@@ -72,6 +76,8 @@ enum Following {
 /// One of the target's legs, and the source's that it follows.
 pub(super) struct FittedLeg<'a> {
     pub(super) source: &'a TrackedLeg,
+    /// Its place among the source's legs.
+    pub(super) source_index: usize,
     pub(super) source_floor: f64,
     /// For poses of the puppet.
     pub(super) target: TrackedLeg,
@@ -83,7 +89,7 @@ pub(super) struct FittedLeg<'a> {
     target_stance: DVec3,
 }
 
-/// All the legs of a fit. There are none between figures that do not walk alike.
+/// All the legs of a fit. There are none if either figure has none.
 pub(super) struct FittedLegs<'a> {
     pairing: &'a Pairing<'a>,
     pub(super) legs: Vec<FittedLeg<'a>>,
@@ -259,7 +265,11 @@ impl<'a> FittedLegs<'a> {
             foot = slerp(leg.source_swing(pairing, source), flat, on_floor);
         }
         if leg.limb.oriented_by.is_some() {
-            rotate_to(pose, leg.limb.end(), slerp(flat, foot, self.step));
+            rotate_to(
+                pose,
+                leg.limb.end(),
+                slerp(flat, foot, self.step.min(leg.roll_share(pairing))),
+            );
         }
     }
 
@@ -312,6 +322,7 @@ impl<'a> FittedLeg<'a> {
             };
         Some(Self {
             source,
+            source_index,
             source_floor: pairing.source.floors[source_index],
             target: target.with_scene_axes(&pairing.target.rig),
             limb,
@@ -326,15 +337,26 @@ impl<'a> FittedLeg<'a> {
     /// of another build is not made to straighten because the source's is straight.
     pub(super) fn usual_span(&self, source_span: f64) -> f64 {
         let most = MAX_OWN_EXTENSION * self.target.length;
-        if self.following == Following::Whole { source_span.min(most) } else { source_span }
+        if self.following == Following::Pointing { source_span } else { source_span.min(most) }
     }
 
-    /// The nearest that its ankle may come to its hip. A person's leg folds as far as the source's.
+    /// The share of the source's foot's turn that this foot takes. In a gait, a long foot that flipped
+    /// as a hoof does would throw its ankle up and fold the leg.
+    fn roll_share(&self, pairing: &Pairing<'_>) -> f64 {
+        let foot = |leg: &TrackedLeg| leg.rest.ankle.distance(leg.rest.points[TOE]) / leg.length;
+        if !pairing.source.is_gait() || self.source_limb.oriented_by.is_none() {
+            return 1.0;
+        }
+        let share = SAME_FOOT * foot(self.source) / foot(&self.target).max(f64::MIN_POSITIVE);
+        share.clamp(MIN_ROLL, 1.0)
+    }
+
+    /// The nearest that its ankle may come to its hip.
     pub(super) fn min_span(&self) -> f64 {
-        if self.following == Following::Pointing || self.limb.is_rigid() {
-            0.0
-        } else {
-            min_span(self.limb)
+        match self.following {
+            _ if self.limb.is_rigid() => 0.0,
+            Following::Pointing => min_span_of_person(self.limb),
+            _ => min_span(self.limb),
         }
     }
 

@@ -6,6 +6,7 @@ use flexor::glam::{DMat3, DQuat};
 use super::backbone::Backbone;
 use crate::motion::body_plan::{BodyPlan, leg_pairs, missing_partners};
 use crate::motion::error::{MotionError, usual_names};
+use crate::motion::sides::counterpart;
 use crate::{Component, Rig};
 
 /// Refuses two rigs that have too little in common. They must walk on the same plan of legs, or both
@@ -65,32 +66,30 @@ fn check_shared_parts(source: &Rig, target: &Rig) -> Result<(), MotionError> {
     })
 }
 
-/// The component of `other` that is the same part of the body. For one with no known role, nothing
-/// but a shared name can say.
-pub(in crate::motion) fn counterpart<'a>(
-    component: &Component,
-    other: &'a Rig,
-) -> Option<&'a Component> {
-    match component.role() {
-        Role::Other => {
-            other.component(component.name()).filter(|found| found.role() == Role::Other)
-        }
-        _ => other.component_for(component.part()),
-    }
-}
-
 /// For each of the target's legs, the index of the source's that it follows. Both are in the order of
-/// [`leg_pairs`]. There are none between different plans.
+/// [`leg_pairs`]. There are none if either has no legs.
 ///
 /// Where the target has more pairs, each extra one follows the second before it, since neighbouring
-/// legs step in turn.
+/// legs step in turn. Between different plans, which wings allow, pairs are matched from the back. A
+/// single pair then moves every other pair crosswise, as in a trot.
 pub(super) fn leg_sources(source: &Rig, target: &Rig) -> Vec<usize> {
-    if BodyPlan::of(source) != BodyPlan::of(target) {
+    let source_pairs = leg_pairs(source).len();
+    let target_pairs = leg_pairs(target).len();
+    if source_pairs == 0 {
         return Vec::new();
     }
-    let count = 2 * leg_pairs(source).len();
-    let source_of = |leg: usize| if leg < count { leg } else { count - 4 + (leg - count) % 4 };
-    (0..2 * leg_pairs(target).len()).map(source_of).collect()
+    let is_same_plan = BodyPlan::of(source) == BodyPlan::of(target);
+    let count = 2 * source_pairs;
+    let source_of = |leg: usize| {
+        let from_back = target_pairs - 1 - leg / 2;
+        match is_same_plan {
+            true if leg < count => leg,
+            true => count - 4 + (leg - count) % 4,
+            false if source_pairs == 1 => (leg + from_back) % 2,
+            false => 2 * (source_pairs - 1 - from_back % source_pairs) + leg % 2,
+        }
+    };
+    (0..2 * target_pairs).map(source_of).collect()
 }
 
 /// Each of the target's components that takes any motion, after the source's that it takes it from.

@@ -8,7 +8,8 @@
 //! 2. `puppet` and `hierarchy` make a plain skeleton of the target, in one piece, to work on.
 //! 3. On each frame, `rotations`, `hands`, `backbone` and `scaling` pose it as the source is,
 //!    `travel` places it, and `legs` and `folding` give each leg a pose that suits its build.
-//! 4. `planting` holds the feet and solves the legs to them. `cycle` keeps a loop closed.
+//! 4. `planting` holds the feet that are not `dangling`, and solves the legs to them. `cycle` keeps a
+//!    loop closed.
 //! 5. `clearance`, `yielding` and `tail` keep the rest of the body's `surface` out of the floor, as far
 //!    as the source's `posture` is out of it.
 
@@ -16,6 +17,7 @@ mod backbone;
 mod bind_pose;
 mod clearance;
 mod cycle;
+mod dangling;
 mod facing;
 mod folding;
 mod footing;
@@ -43,8 +45,8 @@ use std::sync::Arc;
 use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
 use self::cycle::{Cycle, Smoothing};
+use self::dangling::dangling_feet;
 use self::legs::FittedLegs;
-pub(super) use self::matching::counterpart;
 use self::matching::{check_body_plans, matched_components, unmatched};
 use self::neutral::NeutralPose;
 use self::pairing::Pairing;
@@ -55,6 +57,7 @@ use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
 use self::travel::{Travel, travelling_root};
 use super::error::MotionError;
+use super::sides::as_seen;
 use crate::named_fit::carry_named_curves;
 use crate::scene::ScenePose;
 use crate::{BakeOptions, Character, Component, Rig, Shot};
@@ -97,6 +100,8 @@ pub fn fit_clip(
     let (source_character, source_rig) = source;
     let (target_character, target_rig) = target;
     check_body_plans(source_rig, target_rig)?;
+    let source_rig = &as_seen(source_character, source_rig);
+    let target_rig = &as_seen(target_character, target_rig);
 
     let mut shot = Shot::new(source_rig.clone());
     shot.set_base(Some(clip.clone()));
@@ -105,7 +110,7 @@ pub fn fit_clip(
     let frames: Vec<f32> = (0..frame_count).map(|frame| frame as f32).collect();
     let source_poses = shot.poses(&frames);
 
-    let source = NeutralPose::of_source(source_character, source_rig, &source_poses)?;
+    let source = NeutralPose::of_source(source_character, source_rig, &source_poses, fps)?;
     let target = NeutralPose::of_target(target_character, target_rig)?;
     let retargeted = match SameSkeleton::find((source_rig, &source), (target_rig, &target)) {
         Some(same) => RetargetedPoses {
@@ -163,7 +168,7 @@ fn retarget(
     let legs = FittedLegs::new(&pairing);
     let mut map = RotationMap::new(&pairing);
     legs.add_to(&mut map);
-    let is_gait = source.footing.as_ref().is_some_and(|footing| footing.is_gait);
+    let is_gait = source.is_gait();
     if is_gait && target.is_upright && !source.is_upright {
         let some_poses = source_poses.iter().step_by(source_poses.len().div_ceil(MEAN_FRAMES));
         map.remove_mean_pitch(&mut some_poses.map(in_scene).collect::<Vec<_>>());
@@ -175,21 +180,21 @@ fn retarget(
     let gauge = PostureGauge::new(&pairing, legs.scale, travel.source_height);
     let has_scale = scaling::has_scale(&pairing, source_poses);
 
-    // Each frame by itself.
     let mut motion = source.leg_motion(fps);
-    let mut planter = FootPlanter::new(&pairing, &legs);
+    let measure = |pose: &Pose| gauge.measure(&mut motion.add_frame(&source.rig, pose.clone()));
+    let postures: Vec<_> = source_poses.iter().map(measure).collect();
+
+    // Each frame by itself.
+    let mut planter = FootPlanter::new(&pairing, &legs, dangling_feet(source, &motion, &postures));
     let mut poses = Vec::with_capacity(source_poses.len());
-    let mut postures = Vec::with_capacity(source_poses.len());
-    for source_pose in source_poses {
-        let mut source_pose = motion.add_frame(&source.rig, source_pose.clone());
+    for (source_pose, &posture) in source_poses.iter().zip(&postures) {
+        let mut source_pose = in_scene(source_pose);
         let mut pose = map.target_pose(&mut source_pose);
         if has_scale {
             scaling::grow(&pairing, &map, &mut source_pose, &mut pose);
         }
         travel.apply(&mut source_pose, &mut pose);
-        let posture = gauge.measure(&mut source_pose);
         planter.add_frame(&mut source_pose, &mut pose, posture);
-        postures.push(posture);
         poses.push(pose.into_pose());
     }
 
@@ -198,6 +203,9 @@ fn retarget(
         let cycle = Cycle::find(&motion, (&source.puppet, source_poses), (&puppet, &poses));
         let smoothing = Smoothing::new(&motion, cycle.as_ref());
         planter.lift_swings(cycle.is_some());
+        if source.footing.as_ref().is_some_and(|footing| footing.travels) {
+            planter.clear_swings(cycle.is_some());
+        }
         planter.hold_feet(&motion, source_poses, cycle.as_ref());
         planter.solve(&mut poses, &postures, &smoothing, motion.cuts_after(0));
         clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing);

@@ -60,14 +60,16 @@ impl<'a> NeutralPose<'a> {
     /// For the character that is to move. Its own clips, if it has any, show how it stands.
     pub(super) fn of_target(character: &'a Character, rig: &Rig) -> Result<Self, MotionError> {
         let clips = character.clips.iter().filter(|clip| clip.seconds() > 0.0).take(TARGET_CLIPS);
-        let mut frames: Vec<ScenePose> = clips.flat_map(|clip| sampled(rig, clip)).collect();
+        let mut frames: Vec<ScenePose> =
+            clips.clone().flat_map(|clip| sampled(rig, clip)).collect();
+        let rates = clips.map(|clip| (TARGET_FRAMES - 1) as f32 / clip.seconds());
         let stored = Puppet::new(character, rig, false)?;
         let (pose, origin) = standing_pose(character, &stored, &mut frames);
         let first_clip = frames.chunks_mut(TARGET_FRAMES).next().unwrap_or_default();
         let forward = straight_ahead(rig, first_clip, origin == Origin::Stored);
         let rest = placed(&stored, pose, origin, forward);
         let mut neutral = Self::new(character, rig, rest, origin, forward)?;
-        let floor = neutral.target_floor(&mut frames);
+        let floor = neutral.target_floor(frames.chunks_mut(TARGET_FRAMES).zip(rates));
         neutral.floors.fill(floor);
         Ok(neutral)
     }
@@ -77,8 +79,10 @@ impl<'a> NeutralPose<'a> {
         character: &'a Character,
         rig: &Rig,
         poses: &[Pose],
+        fps: f32,
     ) -> Result<Self, MotionError> {
-        let kept = poses.iter().step_by(poses.len().div_ceil(SOURCE_FRAMES).max(1));
+        let step = poses.len().div_ceil(SOURCE_FRAMES).max(1);
+        let kept = poses.iter().step_by(step);
         let mut frames: Vec<_> =
             kept.map(|pose| ScenePose::new(rig.skeleton(), pose.clone())).collect();
         let stored = Puppet::new(character, rig, false)?;
@@ -90,7 +94,8 @@ impl<'a> NeutralPose<'a> {
         let mut rest = placed(&stored, pose, origin, forward);
         take_constant_size(&stored, poses, &mut rest);
         let mut neutral = Self::new(character, rig, rest, origin, forward)?;
-        neutral.footing = Footing::new(&neutral.puppet, &neutral.legs, &mut frames);
+        neutral.footing =
+            Footing::new(&neutral.puppet, &neutral.legs, &mut frames, fps / step as f32);
         neutral.floors = neutral.source_floors();
         Ok(neutral)
     }
@@ -128,6 +133,11 @@ impl<'a> NeutralPose<'a> {
         })
     }
 
+    /// Whether it is a source whose clip is a walk or a run.
+    pub(super) fn is_gait(&self) -> bool {
+        self.footing.as_ref().is_some_and(|footing| footing.is_gait)
+    }
+
     /// The height of the lowest sole in the neutral pose.
     pub(super) fn rest_floor(&self) -> f64 {
         rest_floor(&self.legs, self.rig.figure().up())
@@ -161,15 +171,16 @@ impl<'a> NeutralPose<'a> {
         self.origin == Origin::Stored && !self.character.meshes.is_empty()
     }
 
-    /// Height 0, unless a skin's soles rest elsewhere and none of its clips stands at 0.
-    fn target_floor(&self, frames: &mut [ScenePose]) -> f64 {
+    /// Height 0, unless a skin's soles rest elsewhere and none of its clips stands at 0. `clips` has
+    /// the poses of each, and how many of them make a second.
+    fn target_floor<'b>(&self, clips: impl Iterator<Item = (&'b mut [ScenePose], f32)>) -> f64 {
         let is_zero = |height: f64| height.abs() < SAME_FLOOR * self.leg_length();
         let soles = self.rest_floor();
         if self.character.meshes.is_empty() || is_zero(soles) {
             return if self.has_modelled_soles() { soles } else { 0.0 };
         }
-        let clips = frames.chunks_mut(TARGET_FRAMES);
-        let footings = clips.filter_map(|clip| Footing::new(&self.puppet, &self.legs, clip));
+        let footings =
+            clips.filter_map(|(clip, fps)| Footing::new(&self.puppet, &self.legs, clip, fps));
         let grounds: Vec<f64> = footings.filter(|one| one.stands).map(|one| one.ground).collect();
         if grounds.iter().copied().any(is_zero) {
             0.0
@@ -190,10 +201,18 @@ impl<'a> NeutralPose<'a> {
         let length = self.leg_length();
         let above = (footing.ground - stored) / length;
         let is_zero = |height: f64| height.abs() < SAME_FLOOR * length;
+        let has_skin = !self.character.meshes.is_empty();
+        // A fall starts on the floor, and getting up ends there, wherever the feet go in between.
+        let is_at_an_end = |floor: &f64| {
+            footing.end_grounds.iter().any(|ground| (ground - floor).abs() < MAX_DIP * length)
+        };
+        let at_an_end = [stored, 0.0].into_iter().find(is_at_an_end);
+        if let Some(floor) = at_an_end.filter(|_| has_skin && !footing.is_gait) {
+            return vec![floor; self.legs.len()];
+        }
         let is_evident = footing.stands
             || (footing.bears_body
                 && (above < 0.0 || (is_zero(footing.ground) && !is_zero(stored))));
-        let has_skin = !self.character.meshes.is_empty();
         let by_ankles = footing.feet.iter().map(|foot| foot.ground_by_ankle);
         let by_ankles = by_ankles.fold(f64::INFINITY, f64::min);
         let is_on_stored =

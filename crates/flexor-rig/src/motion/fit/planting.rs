@@ -3,6 +3,8 @@
 //! Vectors are in the target's scene, apart from those of a source's pose or sample. The target's
 //! poses are its puppet's.
 
+use std::ops::Range;
+
 use flexor::Pose;
 use flexor::glam::DVec3;
 
@@ -10,11 +12,13 @@ use super::cycle::{Cycle, Smoothing};
 use super::legs::{FittedLeg, FittedLegs};
 use super::pairing::Pairing;
 use super::posture::{Posture, trunk_bones};
+use super::puppet::{rotate_by, rotate_to};
 use crate::motion::contacts::{FootContact, GroundContacts};
 use crate::motion::correction::{HeldContact, eased_offsets, hip_drop};
 use crate::motion::leg_motion::LegMotion;
-use crate::motion::series::smoothstep;
+use crate::motion::series::{quantile, smoothstep};
 use crate::motion::sole::{LegSample, TrackedLeg};
+use crate::rotation::from_scaled_axis;
 use crate::scene::ScenePose;
 
 /// A source's sole within this many leg lengths of the floor is on it.
@@ -27,6 +31,12 @@ const GUESSED_DIP: f64 = 0.05;
 const MAX_REST_EXTENSION: f64 = 0.97;
 /// A leg of one bone bears the body once its goal is this share of its length below the hip.
 const RIGID_BEARING: f64 = 0.5;
+/// A foot clears the floor by this many leg lengths as it swings. It starts to at the first of these
+/// shares of its top speed, and does so in full at the second.
+const SWING_CLEARANCE: f64 = 0.045;
+const SWING_SPEEDS: [f64; 2] = [0.1, 0.4];
+/// The most radians that a quadruped's trunk is tipped, to bring one pair of legs within reach.
+const MAX_PITCH: f64 = 0.2;
 
 /// Places the feet, first on each frame by itself and then across frames.
 pub(super) struct FootPlanter<'a> {
@@ -34,6 +44,8 @@ pub(super) struct FootPlanter<'a> {
     legs: &'a FittedLegs<'a>,
     /// By leg, then by frame.
     goals: Vec<Vec<FootGoal>>,
+    /// By leg of the source, then by frame, how freely its foot hangs through the floor.
+    dangling: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,11 +56,17 @@ struct FootGoal {
     on_floor: f64,
     /// How far the source's ankle is ahead of its hip.
     ahead: f64,
+    /// The height that the foot is not to go under.
+    floor: f64,
 }
 
 impl<'a> FootPlanter<'a> {
-    pub(super) fn new(pairing: &'a Pairing<'a>, legs: &'a FittedLegs<'a>) -> Self {
-        Self { pairing, legs, goals: vec![Vec::new(); legs.legs.len()] }
+    pub(super) fn new(
+        pairing: &'a Pairing<'a>,
+        legs: &'a FittedLegs<'a>,
+        dangling: Vec<Vec<f64>>,
+    ) -> Self {
+        Self { pairing, legs, dangling, goals: vec![Vec::new(); legs.legs.len()] }
     }
 
     /// Rotates the legs of the next frame, whose body is in its place, and notes a goal for each foot.
@@ -68,7 +86,8 @@ impl<'a> FootPlanter<'a> {
             let lift = source_height.abs() / leg.source.length;
             let is_kept_down = self.legs.recut.is_some_and(|recut| recut.swing_lift.is_some());
             let clear = smoothstep((lift - ON_FLOOR) / (CLEAR_OF_FLOOR - ON_FLOOR));
-            let on_floor = if is_kept_down { 1.0 } else { 1.0 - clear };
+            let dangling = self.dangling[leg.source_index][self.goals[index].len()];
+            let on_floor = if is_kept_down { 1.0 } else { 1.0 - clear.max(dangling) };
             self.legs.rotate(leg, source_pose, pose, on_floor);
 
             let sample = leg.target.sample(pose);
@@ -79,12 +98,13 @@ impl<'a> FootPlanter<'a> {
             let (scale, weight) =
                 self.legs.recut.map_or((self.legs.scale, on_floor), |recut| (recut.feet, 1.0));
             let height = self.pairing.target.floor() + scale * source_height;
-            let rise = ((height - sole_height) * weight).max(posture.floor - sole_height);
+            let floor = posture.floor - dangling * leg.target.length;
+            let rise = ((height - sole_height) * weight).max(floor - sole_height);
             let target = goal.with_foot_moved(up * rise);
             let forward =
                 self.pairing.heading(source_pose) * self.pairing.target.rig.figure().forward();
             let ahead = (self.pairing.to_target * source.hip_to_ankle()).dot(forward);
-            self.goals[index].push(FootGoal { target, source, on_floor, ahead });
+            self.goals[index].push(FootGoal { target, source, on_floor, ahead, floor });
         }
     }
 
@@ -109,13 +129,32 @@ impl<'a> FootPlanter<'a> {
         for goals in &mut self.goals {
             let steps: Vec<f64> =
                 goals.windows(2).map(|pair| pair[1].ahead - pair[0].ahead).collect();
-            let (Some(&first), Some(&last)) = (steps.first(), steps.last()) else { continue };
             let fastest = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-            let [before, after] = if loops { [last, first] } else { [first, last] };
-            let steps = [&[before], &steps[..], &[after]].concat();
+            let steps = with_ends(&steps, loops);
             for (goal, around) in goals.iter_mut().zip(steps.windows(2)) {
                 let speed = (around[0].midpoint(around[1]) / fastest).max(0.0);
                 goal.target = goal.target.with_foot_moved(self.pairing.up * lift * speed * speed);
+            }
+        }
+    }
+
+    /// Keeps each foot of a gait that travels from scuffing the floor as it swings.
+    pub(super) fn clear_swings(&mut self, loops: bool) {
+        let up = self.pairing.up;
+        for (leg, goals) in self.legs.legs.iter().zip(&mut self.goals) {
+            let step = |pair: &[FootGoal]| {
+                let points = pair[0].source.points.iter().zip(&pair[1].source.points);
+                points.map(|(from, to)| from.distance(*to)).fold(f64::INFINITY, f64::min)
+            };
+            let steps: Vec<f64> = goals.windows(2).map(step).collect();
+            // The very longest step may be a cut.
+            let top = quantile(steps.clone(), 0.9).unwrap_or(0.0).max(f64::MIN_POSITIVE);
+            for (goal, around) in goals.iter_mut().zip(with_ends(&steps, loops).windows(2)) {
+                let [slow, fast] = SWING_SPEEDS;
+                let swings = smoothstep((around[0].min(around[1]) / top - slow) / (fast - slow));
+                let lowest = goal.floor + swings * SWING_CLEARANCE * leg.target.length;
+                let rise = (lowest - leg.target.sole_height(&goal.target, up)).max(0.0);
+                goal.target = goal.target.with_foot_moved(up * rise);
             }
         }
     }
@@ -192,24 +231,18 @@ impl<'a> FootPlanter<'a> {
         opens_with_cut: bool,
     ) {
         let Pairing { puppet, target, up, .. } = *self.pairing;
-        let by_frame = |needed: fn(&Self, &FittedLeg<'_>, &FootGoal) -> f64| -> Vec<f64> {
-            let most_on = |frame: usize| {
-                let legs = self.legs.legs.iter().zip(&self.goals);
-                legs.map(|(leg, goals)| needed(self, leg, &goals[frame])).fold(0.0, f64::max)
-            };
-            (0..poses.len()).map(most_on).collect()
-        };
-        let rises = smoothing.envelope(&by_frame(Self::needed_rise));
-        let mut drops = by_frame(Self::needed_drop);
-        // A leading T-pose says nothing of how low the motion after it must go.
-        if opens_with_cut {
-            drops[0] = 0.0;
-        }
-        let drops = smoothing.envelope(&drops);
+        let drops_for = |legs| self.drops(legs, smoothing, opens_with_cut);
+        // A quadruped's shoulders sink for its forelegs, and its hips for its hind legs.
+        let count = self.legs.legs.len();
+        let fore_drops = (count == 4).then(|| drops_for(0..2));
+        let drops = drops_for(if count == 4 { 2..4 } else { 0..count });
         let trunk = trunk_bones(target);
         for (frame, (stored, posture)) in poses.iter_mut().zip(postures).enumerate() {
             let mut pose = puppet.in_scene(stored.clone());
-            let mut drop = drops[frame] - rises[frame];
+            let mut drop = drops[frame];
+            if let Some(fore_drops) = &fore_drops {
+                drop += self.lower_shoulders(&mut pose, fore_drops[frame] - drop).max(0.0);
+            }
             if posture.lying > 0.0 && self.pairing.target_surface.has_skin {
                 let clearance =
                     self.pairing.target_surface.lowest(&mut pose, &trunk) - target.floor();
@@ -220,11 +253,59 @@ impl<'a> FootPlanter<'a> {
             self.vault(&mut pose, frame);
             for (leg, goals) in self.legs.legs.iter().zip(&self.goals) {
                 if !leg.limb.is_rigid() {
-                    self.reach(leg, &mut pose, goals[frame].target.ankle, posture.floor);
+                    self.reach(leg, &mut pose, goals[frame].target.ankle, goals[frame].floor);
                 }
             }
             *stored = pose.into_pose();
         }
+    }
+
+    /// By frame, how far the body must sink for these legs. It is negative where it must rise.
+    fn drops(
+        &self,
+        legs: Range<usize>,
+        smoothing: &Smoothing<'_>,
+        opens_with_cut: bool,
+    ) -> Vec<f64> {
+        let by_frame = |needed: fn(&Self, &FittedLeg<'_>, &FootGoal) -> f64| -> Vec<f64> {
+            let most_on = |frame: usize| {
+                let of_leg =
+                    |leg: usize| needed(self, &self.legs.legs[leg], &self.goals[leg][frame]);
+                legs.clone().map(of_leg).fold(0.0, f64::max)
+            };
+            (0..self.goals[0].len()).map(most_on).collect()
+        };
+        let rises = smoothing.envelope(&by_frame(Self::needed_rise));
+        let mut drops = by_frame(Self::needed_drop);
+        // A leading T-pose says nothing of how low the motion after it must go.
+        if opens_with_cut {
+            drops[0] = 0.0;
+        }
+        smoothing.envelope(&drops).into_iter().zip(rises).map(|(drop, rise)| drop - rise).collect()
+    }
+
+    /// Tips a quadruped about its hips, so that its shoulders sink by `drop`. Its feet keep their
+    /// rotations. Returns how much of the drop is left.
+    fn lower_shoulders(&self, pose: &mut ScenePose, drop: f64) -> f64 {
+        let Pairing { puppet, up, .. } = *self.pairing;
+        let legs = &self.legs.legs;
+        let shoulders = |pose: &mut ScenePose| {
+            let [left, right] = [0, 1].map(|leg| pose.get(legs[leg].limb.joints[0]).position());
+            left.midpoint(right)
+        };
+        let hips = puppet.hip_center(pose);
+        let before = shoulders(pose);
+        let trunk = before - hips;
+        // The least rotation that moves the end of `trunk` down by `drop`. It fades as the body rears.
+        let turn = up.cross(trunk) * drop / trunk.length_squared().max(f64::MIN_POSITIVE);
+        let feet: Vec<_> = legs.iter().map(|leg| pose.get(leg.limb.end()).rotation).collect();
+        rotate_by(pose, puppet.body.top, from_scaled_axis(turn.clamp_length_max(MAX_PITCH)));
+        let moved = puppet.hip_center(pose) - hips;
+        puppet.move_body(pose, -moved);
+        for (leg, foot) in legs.iter().zip(feet).filter(|(leg, _)| leg.limb.oriented_by.is_some()) {
+            rotate_to(pose, leg.limb.end(), foot);
+        }
+        drop + (shoulders(pose) - before).dot(up)
     }
 
     /// How far the hips must drop for a leg to reach its goal, without being much straighter than the
@@ -299,4 +380,11 @@ impl<'a> FootPlanter<'a> {
             self.pairing.puppet.move_body(pose, up * rise);
         }
     }
+}
+
+/// The steps from frame to frame, with one more before the first frame and one after the last.
+fn with_ends(steps: &[f64], loops: bool) -> Vec<f64> {
+    let (Some(&first), Some(&last)) = (steps.first(), steps.last()) else { return Vec::new() };
+    let [before, after] = if loops { [last, first] } else { [first, last] };
+    [&[before], steps, &[after]].concat()
 }
