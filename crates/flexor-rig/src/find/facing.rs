@@ -9,12 +9,18 @@ use flexor::{Bone, Vec3};
 use super::choose::{is_scene_axis, mean, snapped};
 use super::clips::ClipPoses;
 use super::found_body::{FoundBody, FoundLimb, LimbType};
-use super::labels::NamedPart;
+use super::labels::{BoneLabel, NamedPart};
 use super::legless::level_length;
 use super::tree::BoneTree;
 
 /// The weight of the sides that names give. Of the other evidence, only feet supply more.
 const NAMES_WEIGHT: f32 = 1.6;
+/// The same where they make the figure face -Z. About as many such figures face +Z, and were named by
+/// the left and right of the screen.
+const DOUBTED_NAMES_WEIGHT: f32 = 0.45;
+
+/// A trunk that leans by less than this sine may lean either way.
+const UPRIGHT: f32 = 0.25;
 
 /// Decides `up`, `forward` and the limbs' sides. With `sides_given`, the sides stay as they are.
 /// Returns whether the names had left and right the wrong way round.
@@ -41,7 +47,10 @@ pub(super) fn orient(
     let handedness = hips.map_or(1.0, |hips| tree.pose[hips].matrix3.determinant().signum());
 
     // With nothing else to go by, it faces +Z, or else +X.
-    let evidence = by_shape + NAMES_WEIGHT * by_names * handedness + 0.1 * ahead.z + 0.01 * ahead.x;
+    let by_sides = by_names * handedness;
+    let is_doubted = !sides_given && by_sides * ahead.z < -0.9 && body.up == Vec3::Y;
+    let weight = if is_doubted { DOUBTED_NAMES_WEIGHT } else { NAMES_WEIGHT };
+    let evidence = by_shape + weight * by_sides + 0.1 * ahead.z + 0.01 * ahead.x;
     let facing = if evidence < 0.0 { -1.0 } else { 1.0 };
     // Adding zero makes -0 into 0.
     body.forward = ahead * facing + Vec3::ZERO;
@@ -143,7 +152,9 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
             // Where the foot's bones end is evidence here. Its skin is in `evidence_of_soles`.
             let last_bone = tree.parent(limb.tip).filter(|_| tree.is_end_point(limb.tip));
             let toe = tree[last_bone.unwrap_or(limb.tip)].position;
-            let foot = if limb.ends_in_point { Vec3::ZERO } else { (toe - end).reject_from(shin) };
+            let is_by_skin = limb.toes.is_none() && tree.skin.shape(limb.end()).is_some();
+            let has_foot = !limb.ends_in_point && !is_by_skin;
+            let foot = if has_foot { (toe - end).reject_from(shin) } else { Vec3::ZERO };
             return bend + (foot.dot(ahead) / length * 12.0).clamp(-1.0, 1.0);
         }
         let hand = tree.hierarchy.subtree(limb.end());
@@ -209,15 +220,24 @@ fn evidence_of_trunk(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         return 0.0;
     };
     let ahead_of_limbs = |point: Vec3| (point - limbs).dot(ahead) / tree.limb_length;
-    let named = |part: NamedPart| {
-        let bones = tree.bones().filter(|&bone| body.named_part(tree, bone) == part);
+    let named = |is_named: fn(&BoneLabel) -> bool| {
+        let bones = tree.bones().filter(|&bone| body.trusts_names && is_named(&tree[bone].label));
         let centre =
             mean(bones.filter(|&bone| tree.may_deform(bone)).map(|bone| tree[bone].position));
         centre.map_or(0.0, |centre| (4.0 * ahead_of_limbs(centre)).clamp(-0.8, 0.8))
     };
-    let by_names = named(NamedPart::Head) - named(NamedPart::Tail);
-    if body.has_legs() {
-        return by_names;
+    let by_names = named(BoneLabel::is_of_head) - named(|label| label.part == NamedPart::Tail);
+    if let Some(hips) = body.between_uppers(tree, body.hip_limbs()) {
+        // A trunk that lies level, as a bird's does, leads forward from the hips.
+        let head = tree.bones().find(|&bone| {
+            body.named_part(tree, bone) == NamedPart::Head && tree[bone].weight > 0.0
+        });
+        let chest = body.between_uppers(tree, body.chest_limbs());
+        let front = head.map(|head| tree[head].position).or(chest).unwrap_or(hips);
+        let lean = (front - hips).normalize_or_zero().dot(ahead);
+        let is_long = front.distance(hips) > 0.15 * tree.limb_length;
+        let by_lean = (8.0 * (lean.abs() - UPRIGHT)).clamp(0.0, 2.0) * lean.signum();
+        return by_names + if is_long { by_lean } else { 0.0 };
     }
     if level_length(tree, body).is_none() {
         return 2.0 * by_names;

@@ -17,6 +17,8 @@ pub(super) struct Floor {
     lowest_within: Vec<f32>,
     /// The figure's lowest point, if that is on the floor.
     level: Option<f32>,
+    /// The heights of its lowest point and its highest.
+    span: [f32; 2],
 }
 
 impl Floor {
@@ -39,7 +41,7 @@ impl Floor {
             highest = highest.max(high);
         }
         let level = Some(lowest).filter(|lowest| lowest.abs() < ON_FLOOR * (highest - lowest));
-        Self { lowest_within, level }
+        Self { lowest_within, level, span: [lowest, highest] }
     }
 
     /// Whether the lowest point of the figure is on the floor.
@@ -47,10 +49,27 @@ impl Floor {
         self.level.is_some()
     }
 
+    /// Whether the pair hangs down along Y to the figure's lowest point, wherever the floor is.
+    pub(super) fn is_lowest(&self, tree: &BoneTree, pair: &BranchPair) -> bool {
+        let drop = (pair.top(tree) - pair.end(tree)).y;
+        let limb = tree.length(&pair.paths[0][pair.upper..]);
+        drop > 0.25 * limb && self.lowest_of(pair) - self.span[0] < 0.35 * limb
+    }
+
+    /// The share of the figure's height that is below the pair's upper joints.
+    pub(super) fn share_below(&self, tree: &BoneTree, pair: &BranchPair) -> f32 {
+        (pair.top(tree).y - self.span[0]) / (self.span[1] - self.span[0])
+    }
+
+    /// How low the skin or the joints of the pair go.
+    pub(super) fn lowest_of(&self, pair: &BranchPair) -> f32 {
+        let lowest = |path: &Vec<Bone>| self.lowest_within[path[pair.upper].index()];
+        pair.paths.iter().map(lowest).fold(f32::INFINITY, f32::min)
+    }
+
     /// Whether the pair goes down to the floor, in a figure that stands on it.
     pub(super) fn is_under(&self, tree: &BoneTree, pair: &BranchPair) -> bool {
-        let lowest = |path: &Vec<Bone>| self.lowest_within[path[pair.upper].index()];
-        let lowest = pair.paths.iter().map(lowest).fold(f32::INFINITY, f32::min);
+        let lowest = self.lowest_of(pair);
         let descends = (pair.top(tree) - pair.end(tree)).y > 0.03 * pair.length;
         let reaches = |level: f32| {
             let size = pair.length.min(1.3 * (pair.top(tree).y - level));

@@ -24,7 +24,9 @@ pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
         trunk_length: trunk.length().max(0.5 * tree.limb_length),
         chest: tree.common_ancestor(&tops).filter(is_near),
     };
-    search.by_name().or_else(|| hips.and_then(|_| search.by_shape().or_else(|| search.by_weight())))
+    let by_shape = || search.by_shape().filter(|&head| search.may_be_head(head));
+    let unnamed = || by_shape().map(|head| search.skull(head)).or_else(|| search.by_weight());
+    search.by_name().or_else(|| hips.and_then(|_| unnamed()))
 }
 
 /// Where a head is looked for.
@@ -66,6 +68,24 @@ impl HeadSearch<'_> {
     /// How far to the left of the middle it is, in trunk lengths.
     fn leftward(&self, bone: Bone) -> f32 {
         (self.tree[bone].position - self.origin).dot(self.body.left()) / self.trunk_length
+    }
+
+    /// A claw or a control may be the farthest ahead, but lies to one side or moves no skin.
+    fn may_be_head(&self, bone: Bone) -> bool {
+        let label = self.tree[bone].label;
+        self.tree.may_deform(bone) && label.twin.is_none() && self.leftward(bone).abs() < 0.3
+    }
+
+    /// A bone that only groups the face lies where the head does, which has more skin.
+    fn skull(&self, bone: Bone) -> Bone {
+        let tree = self.tree;
+        let is_skull = |&parent: &Bone| {
+            (tree.offset(bone) < 0.08 * self.trunk_length || tree[bone].weight == 0.0)
+                && tree[parent].weight > tree[bone].weight
+                && tree.children(bone).len() > 2
+                && !self.body.is_above_limb(tree, parent)
+        };
+        tree.parent(bone).filter(is_skull).unwrap_or(bone)
     }
 
     fn hangs_from_chest(&self, bone: Bone) -> bool {
@@ -112,7 +132,7 @@ impl HeadSearch<'_> {
                 own > 0.0
                     && tree.offset(next) > 0.05 * self.trunk_length
                     && !tree.is_lateral(next)
-                    && tree[next].weight > 3.0 * own
+                    && tree[next].weight > 2.0 * own
                     && self.body.named_part(tree, next) != NamedPart::Extra
             };
             if let Some(&next) = path.get(fork.index + 1).filter(is_heavier) {
@@ -138,7 +158,7 @@ impl HeadSearch<'_> {
     /// A hunched figure's head is no higher than its shoulders, but is the most skin between them.
     fn by_weight(&self) -> Option<Bone> {
         let tree = self.tree;
-        let may_be_head = |&bone: &Bone| {
+        let is_between = |&bone: &Bone| {
             self.hangs_from_chest(bone)
                 && self.is_free(bone)
                 && !self.body.is_above_limb(tree, bone)
@@ -147,7 +167,7 @@ impl HeadSearch<'_> {
                 && self.leftward(bone).abs() < 0.05
                 && self.body.named_part(tree, bone) != NamedPart::Extra
         };
-        best(tree.bones().filter(may_be_head), |&bone| tree[bone].weight)
+        best(tree.bones().filter(is_between), |&bone| tree[bone].weight)
     }
 
     /// The middle branch that goes farthest beyond the shoulders.

@@ -72,8 +72,16 @@ pub(super) struct BoneLabel {
     pub is_marker: bool,
     /// It is called a foot, which "ankle" need not mean in a leg with a hock.
     pub is_foot: bool,
+    /// It is an eye, a jaw or the like, which shows where the front is.
+    pub is_facial: bool,
     /// The one bone whose name differs only in side.
     pub twin: Option<Bone>,
+}
+
+impl BoneLabel {
+    pub(super) fn is_of_head(&self) -> bool {
+        self.part == NamedPart::Head || self.is_facial
+    }
 }
 
 const ARM: Option<LimbFamily> = Some(LimbFamily::Arm);
@@ -146,6 +154,9 @@ const MIDDLE: &str = "middle mid";
 const FRONT: &str = "front fore forward";
 const BACK: &str = "back hind rear backward";
 const CONTROL: &str = "ik fk ctrl ctl control pole target mch org tweak vis wgt effector";
+/// These say nothing, but may be run together with a word that does.
+const FILLER: &str = "def bone joint jnt bip bn";
+const FACIAL: &str = "eye eyes jaw mouth tongue nose snout beak fang fangs mandible antenna pincer";
 const MARKER: &str = "end tip nub leaf site top";
 
 /// A label for each bone. They are all blank if the names are plainly on the wrong bones.
@@ -166,7 +177,7 @@ pub(super) fn label_bones(skeleton: &Skeleton) -> Vec<BoneLabel> {
 }
 
 fn vocabulary() -> BTreeSet<&'static str> {
-    let lists = [LEFT, RIGHT, UPPER, LOWER, MIDDLE, FRONT, BACK, CONTROL, MARKER];
+    let lists = [LEFT, RIGHT, UPPER, LOWER, MIDDLE, FRONT, BACK, CONTROL, MARKER, FILLER, FACIAL];
     let lists = lists.into_iter().chain(PARTS.iter().map(|row| row.words));
     lists.flat_map(|list| list.split(' ')).collect()
 }
@@ -174,7 +185,7 @@ fn vocabulary() -> BTreeSet<&'static str> {
 /// What a chain that starts with a bone of this name is called: `Ear_01.L` gives `ear`.
 pub(super) fn chain_stem(name: &str) -> String {
     let mut words = words(name, &BTreeSet::new());
-    let is_filler = |word: &str| is_listed("def bone joint jnt bip bn", word) || word.len() < 2;
+    let is_filler = |word: &str| is_listed(FILLER, word) || word.len() < 2;
     words.retain(|word| {
         !is_side_word(word) && !is_filler(word) && word.chars().all(char::is_alphabetic)
     });
@@ -229,17 +240,22 @@ fn twins_agree(skeleton: &Skeleton, labels: &[BoneLabel]) -> bool {
     agreeing * 2 >= twin_count
 }
 
-/// A word in nearly every name is the character's or the rig's, and says nothing of a bone.
+/// A word in nearly every name that has a side is the character's or the rig's, and says nothing of a
+/// bone. Meshes and cameras seldom have a side, so they do not count.
 fn drop_shared_words(names: &mut [Vec<String>]) {
     let mut counts = BTreeMap::<String, usize>::new();
-    for word in names.iter().flat_map(BTreeSet::from_iter) {
+    let sided = || names.iter().filter(|name| name.iter().any(|word| is_side_word(word)));
+    let counted: Vec<_> =
+        if sided().count() > 12 { sided().collect() } else { names.iter().collect() };
+    for word in counted.iter().flat_map(|&name| BTreeSet::from_iter(name)) {
         *counts.entry(word.clone()).or_default() += 1;
     }
-    let most = (names.len() * 9 / 10).max(12);
+    let most = (counted.len() * 9 / 10).max(12);
     let is_limb_word =
         |word: &str| PARTS.iter().any(|row| row.family.is_some() && is_listed(row.words, word));
     for name in names {
-        name.retain(|word| counts[word] <= most || is_side_word(word) || is_limb_word(word));
+        let is_rare = |word: &String| counts.get(word).is_none_or(|&count| count <= most);
+        name.retain(|word| is_rare(word) || is_side_word(word) || is_limb_word(word));
     }
 }
 
@@ -250,11 +266,9 @@ fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
     }
     let known: Vec<_> = name.iter().filter(|word| vocabulary.contains(word.as_str())).collect();
     let has = |list: &str| known.iter().any(|word| is_listed(list, word));
-    let side = match (has(LEFT), has(RIGHT)) {
-        (true, false) => Some(Side::Left),
-        (false, true) => Some(Side::Right),
-        _ => None,
-    };
+    // The last decides, since the first letter of `RLeg.L` stands for rear.
+    let side = known.iter().rfind(|word| is_side_word(word));
+    let side = side.map(|word| if is_listed(LEFT, word) { Side::Left } else { Side::Right });
     let row = PARTS.iter().find(|row| has(row.words));
     let mut part = row.map_or(NamedPart::Unknown, |row| row.part);
     let mut family = row.and_then(|row| row.family);
@@ -286,9 +300,21 @@ fn read_label(name: &[String], vocabulary: &BTreeSet<&str>) -> BoneLabel {
         }
         _ => {}
     }
-    let frontness = if family == LEG { f32::from(has(FRONT)) - f32::from(has(BACK)) } else { 0.0 };
+    let may_be_leg = family == LEG || (part == NamedPart::Unknown && side.is_some());
+    let frontness = if may_be_leg { f32::from(has(FRONT)) - f32::from(has(BACK)) } else { 0.0 };
     let is_control = has(CONTROL);
     let is_marker = has(MARKER);
     let is_foot = has("foot feet paw hoof");
-    BoneLabel { part, family, side, frontness, is_control, is_marker, is_foot, twin: None }
+    let is_facial = has(FACIAL);
+    BoneLabel {
+        part,
+        family,
+        side,
+        frontness,
+        is_control,
+        is_marker,
+        is_foot,
+        is_facial,
+        twin: None,
+    }
 }

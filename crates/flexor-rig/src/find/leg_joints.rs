@@ -69,9 +69,9 @@ pub(super) fn biped_leg(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> Vec<usi
 
 /// Whether the leg goes out to the side as far as it goes down, as a lizard's does, or lies folded.
 pub(super) fn is_sprawling(tree: &BoneTree, pair: &BranchPair, up: Vec3) -> bool {
-    let widening = pair.across(tree, pair.last()).length() - pair.across(tree, pair.upper).length();
+    let splay = pair.splay(tree);
     let height = (pair.top(tree) - pair.end(tree)).dot(up);
-    height < 0.35 * pair.length || (widening / 2.0 > 0.55 * height && widening > 0.4 * pair.length)
+    height < 0.35 * pair.length || (splay > 0.55 * height && splay > 0.2 * pair.length)
 }
 
 /// The joints of a leg that goes out to the side: all but the short ones at either end, and the foot's.
@@ -146,11 +146,17 @@ pub(super) fn upright_leg(
 
     // Drop the segments of the foot, which lie along the ground.
     while let [_, _, .., before, last] = joints[..] {
+        let ends_bare = labels[last].is_marker || !tree.may_deform(pair.paths[0][last]);
         let least_steepness = match (labels[before], labels[last]) {
             (before, _) if before.part == NamedPart::Toe || before.is_marker => f32::INFINITY,
-            (before, last) if before.is_foot && last.is_marker => f32::INFINITY,
+            (before, _) if before.is_foot && ends_bare => f32::INFINITY,
             (before, last) if before.is_foot && last.part == NamedPart::Toe => 0.8,
-            (before, last) if before.part == NamedPart::Lower && last.is_foot => f32::NEG_INFINITY,
+            (before, last)
+                if matches!(before.part, NamedPart::Lower | NamedPart::Segment) && last.is_foot =>
+            {
+                f32::NEG_INFINITY
+            }
+            (before, _) if before.part == NamedPart::Lower && ends_bare => f32::NEG_INFINITY,
             _ => 0.5,
         };
         let is_stub = last_segment(&joints).length() < 0.06 * length(&joints);
@@ -176,6 +182,11 @@ pub(super) fn upright_leg(
             (NamedPart::Socket, NamedPart::Upper) => {
                 let is_long = segment(&joints, 0).length() > 0.28 * whole;
                 !(is_long && steepness(first) > 0.85 && joints.len() == 4)
+            }
+            (NamedPart::Socket, NamedPart::Segment)
+                if labels[joints[2]].part == NamedPart::Lower =>
+            {
+                true
             }
             (NamedPart::Upper, _) => false,
             _ => is_lateral || (leaves_a_leg && is_small && (steepness(first) < 0.45 || zigzags)),

@@ -20,7 +20,8 @@ fn trunk_bones(tree: &BoneTree, body: &FoundBody) -> Vec<Bone> {
     let is_trunk = |&bone: &Bone| {
         let node = &tree[bone];
         let is_bone = if tree.has_weights {
-            tree.skin.shape(bone).is_some() || (node.is_skin_joint && node.weight > 0.0)
+            tree.skin.shape(bone).is_some()
+                || (node.is_skin_joint && node.weight > 0.005 * node.branch_weight)
         } else {
             tree.may_deform(bone)
                 && !node.is_marker
@@ -118,8 +119,11 @@ pub(super) fn find_head(tree: &BoneTree, body: &FoundBody) -> Option<Bone> {
     {
         head = parent;
     }
-    let is_named_otherwise = matches!(tree[head].label.part, NamedPart::Tail | NamedPart::Hips);
-    (bones.len() > 1 && !is_named_otherwise).then_some(head)
+    let is_named_otherwise =
+        matches!(tree[head].label.part, NamedPart::Tail | NamedPart::Hips | NamedPart::Root);
+    let is_whole_trunk = body.is_above_limb(tree, head)
+        && bones.iter().all(|&bone| bone == head || tree[bone].label.part == NamedPart::Tail);
+    (bones.len() > 1 && !is_named_otherwise && !is_whole_trunk).then_some(head)
 }
 
 /// The topmost bone of the trunk, unless that is the head.

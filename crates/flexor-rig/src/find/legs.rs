@@ -6,7 +6,7 @@ use flexor::{Bone, Vec3};
 
 use super::clips::ClipPoses;
 use super::found_body::{FoundBody, LimbType};
-use super::labels::{LimbFamily, NamedPart};
+use super::labels::{BoneLabel, LimbFamily, NamedPart};
 use super::leg_joints::{after_half_pelvis, biped_leg, is_sprawling, sprawling_leg, upright_leg};
 use super::pairs::BranchPair;
 use super::tree::BoneTree;
@@ -69,6 +69,7 @@ fn forelegs_score(
     [pair, other]: [&BranchPair; 2],
     up: Vec3,
 ) -> f32 {
+    let is_quadruped = all.len() == 2;
     let trunk = pair.top(tree) - other.top(tree);
     let outward = trunk.reject_from(up).normalize_or_zero();
     let named_front = pair.labels.iter().map(|label| label.frontness).sum::<f32>();
@@ -92,9 +93,9 @@ fn forelegs_score(
     };
     let beyond: Vec<Bone> = tree.bones().filter(is_beyond).collect();
     let middle = pair.top(tree).midpoint(other.top(tree));
-    let has_named = |part: NamedPart| {
+    let has_named = |is_named: fn(&BoneLabel) -> bool| {
         let mut named =
-            tree.bones().filter(|&bone| tree[bone].label.part == part && tree.may_deform(bone));
+            tree.bones().filter(|&bone| is_named(&tree[bone].label) && tree.may_deform(bone));
         f32::from(
             named.any(|bone| (tree[bone].position - middle).dot(outward) > 0.2 * trunk.length()),
         )
@@ -107,10 +108,11 @@ fn forelegs_score(
 
     3.0 * by_names
         + f32::from(hangs_from_other)
-        + 0.7 * toes.normalize_or_zero().dot(outward) * f32::from(all.len() == 2)
-        + 1.5 * (has_named(NamedPart::Head) - has_named(NamedPart::Tail))
+        + 0.7 * toes.normalize_or_zero().dot(outward) * f32::from(is_quadruped)
+        + 1.5
+            * (has_named(BoneLabel::is_of_head) - has_named(|label| label.part == NamedPart::Tail))
         + 0.5 * f32::from(sides_agree)
         + f32::from(branches)
         + 1.2 * height
-        + 0.15 * outward.z
+        + outward.z * if is_quadruped { 0.15 } else { 0.3 }
 }

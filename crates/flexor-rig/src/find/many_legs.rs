@@ -34,6 +34,7 @@ pub(super) fn find_many_legs<'a>(
     let are_all_arms = candidates.iter().filter(|pair| is_named_arm(pair)).count() >= 3
         && !candidates.iter().any(|pair| pair.is_named_leg());
     candidates.retain(|pair| are_all_arms || !is_named_arm(pair));
+    let all = candidates.clone();
     let is_on_floor = candidates.iter().any(|pair| floor.is_under(tree, pair));
     candidates.retain(|pair| !is_on_floor || pair.is_named_leg() || floor.is_under(tree, pair));
     let seeds = &candidates[..candidates.len().min(MOST_SEEDS)];
@@ -41,7 +42,7 @@ pub(super) fn find_many_legs<'a>(
     for &seed in seeds {
         let grounds = seeds.iter().filter_map(|other| ground_under(tree, seed, other));
         for up in grounds.filter(|&up| !is_on_floor && up != Vec3::Y).chain([Vec3::Y]) {
-            found.extend(standing_with(tree, &candidates, seed, up));
+            found.extend(standing_with(tree, [&candidates, &all], seed, up));
         }
     }
     best(found, |legs| legs.score)
@@ -55,10 +56,11 @@ fn ground_under(tree: &BoneTree, one: &BranchPair, other: &BranchPair) -> Option
     Some(snapped(normal * normal.dot(knees).signum(), 25.0))
 }
 
-/// The legs that stand beside `seed`, if there are three pairs or more.
+/// The legs that stand beside `seed`, if there are three pairs or more. Of `all` the pairs that may be
+/// legs, the `candidates` reach the floor, if there is one.
 fn standing_with<'a>(
     tree: &BoneTree,
-    candidates: &[&'a BranchPair],
+    [candidates, all]: [&[&'a BranchPair]; 2],
     seed: &'a BranchPair,
     up: Vec3,
 ) -> Option<ManyLegs<'a>> {
@@ -66,10 +68,9 @@ fn standing_with<'a>(
     let left = seed.across(tree, seed.upper).try_normalize()?;
     let stands = |pair: &BranchPair| {
         let above_seed = (pair.end(tree) - seed.end(tree)).dot(up).abs();
-        let sprawl =
-            pair.across(tree, pair.last()).length() - pair.across(tree, pair.upper).length();
+
         // A skirt's strands hang straight, and flare only a little.
-        let is_leglike = pair.bend(tree) > 0.35 || sprawl > 0.6 * pair.length;
+        let is_leglike = pair.bend(tree) > 0.35 || pair.splay(tree) > 0.3 * pair.length;
         (pair.top(tree) - pair.end(tree)).dot(up) > 0.03 * pair.length
             && above_seed < 0.2 * pair.length.min(seed.length)
             && (0.3..3.3).contains(&(pair.length / seed.length))
@@ -89,6 +90,22 @@ fn standing_with<'a>(
     let mut pairs: Vec<&BranchPair> = Vec::new();
     for pair in fitting {
         if !pairs.iter().any(|other| other.overlaps(tree, pair)) {
+            pairs.push(pair);
+        }
+    }
+
+    // A leg that is raised, or in mid-step, is still built like its neighbours.
+    let is_alike = |pair: &BranchPair| {
+        pair.labels.len() == seed.labels.len()
+            && (0.75..1.33).contains(&(pair.length / seed.length))
+            && (pair.top(tree) - seed.top(tree)).dot(up).abs() < 0.15 * seed.length
+            && pair.labels[pair.upper].part == seed.labels[seed.upper].part
+            && off_plane(pair) < 0.35
+    };
+    let mut raised: Vec<&BranchPair> = all.iter().copied().filter(|pair| is_alike(pair)).collect();
+    raised.order_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+    for pair in raised {
+        if pairs.len() >= 3 && !pairs.iter().any(|other| other.overlaps(tree, pair)) {
             pairs.push(pair);
         }
     }

@@ -156,7 +156,7 @@ fn find_figure(
         named_limbs::add_named_limbs(&mut body, &tree);
     }
     // With no legs to judge them by, names are all that there is.
-    body.trusts_names |= !body.has_legs();
+    body.trusts_names |= !body.has_legs() || tree.has_named_trunk();
     let mut is_guessed = false;
     if body.limbs.is_empty() {
         legless::orient(&mut body, &tree);
@@ -165,8 +165,8 @@ fn find_figure(
     let sides_misnamed = facing::orient(&mut body, &tree, clips, is_mapped);
     named_limbs::read_uneven_sides(&mut body, &tree);
     named_limbs::add_named_limbs(&mut body, &tree);
-    if body.has_legs() && !is_mapped {
-        is_guessed = other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
+    if !body.limbs.is_empty() && !is_mapped {
+        is_guessed |= other_limbs::add_unnamed_pairs(&mut body, &tree, &pairs);
     }
     other_limbs::number_from_front(&mut body, &tree);
     for limb in &mut body.limbs {

@@ -30,7 +30,10 @@ pub(super) fn add_named_pairs(body: &mut FoundBody, tree: &BoneTree, pairs: &[Br
                 |part| matches!(part, NamedPart::Upper | NamedPart::Segment | NamedPart::Lower);
             let has_upper_arm = pair.labels.iter().any(|label| is_limb(label.part));
             let leg_length = body.legs().next().map_or(0.0, |leg| tree.length(&leg.joints));
-            let role = if is_wing(tree, pair, leg_length) { Role::Wing } else { Role::Arm };
+            // A centaur's arms are no longer than its legs.
+            let is_dragon = body.has(LimbType::Fore) && pair.length > 2.0 * leg_length;
+            let is_wing = is_dragon || is_wing(tree, pair, leg_length);
+            let role = if is_wing { Role::Wing } else { Role::Arm };
             (pair.named_as(LimbFamily::Arm) > 0.0 && has_upper_arm).then_some(role)
         }
     };
@@ -58,7 +61,7 @@ pub(super) fn add_unnamed_pairs(
         let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
             || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
         let across = pair.across(tree, pair.last());
-        let widening = (across.length() - pair.across(tree, pair.upper).length()) / 2.0;
+
         // An upright body with no limbs yet has no known left.
         let sideways = across.normalize_or_zero();
         let is_across = if body.limbs.is_empty() && level_length.is_none() {
@@ -71,10 +74,12 @@ pub(super) fn add_unnamed_pairs(
         }
         let is_flat = is_flat(tree, pair);
         let Some(leg) = body.legs().next() else {
+            let has_fins = body.has(LimbType::Other(Role::Fin, 0));
             return match level_length {
-                Some(length) if pair.length > 0.6 * length => Some(Role::Wing),
+                Some(length) if pair.length > 0.6 * length && !has_fins => Some(Role::Wing),
+                Some(_) if !has_fins && !body.limbs.is_empty() => None,
                 Some(length) => (pair.length > 0.1 * length).then_some(Role::Fin),
-                None if pair.length < 0.5 * tree.limb_length => None,
+                None if pair.length < 0.5 * tree.limb_length || !body.limbs.is_empty() => None,
                 None => Some(if is_flat { Role::Wing } else { Role::Arm }),
             };
         };
@@ -95,7 +100,8 @@ pub(super) fn add_unnamed_pairs(
             Some(Role::Arm)
         } else {
             let is_large = size > if is_flat { 0.5 } else { 0.9 };
-            (is_high && is_large && (is_flat || widening > 0.5 * pair.length)).then_some(Role::Wing)
+            let spreads = pair.splay(tree) > 0.5 * pair.length;
+            (is_high && is_large && (is_flat || spreads)).then_some(Role::Wing)
         }
     };
     add_pairs(body, tree, pairs, &role_of);
@@ -155,7 +161,13 @@ fn add_pairs(
         };
         let is_bone =
             joints[..joints.len() - 1].iter().any(moves_skin) && !tree[starts[0]].label.is_control;
-        if is_bone && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart) {
+        // Feathers may be named as the wing is.
+        let is_feather = role == Role::Wing
+            && chosen.iter().any(|(wing, own, _)| *own == role && pair.length < 0.3 * wing.length);
+        if is_bone
+            && !is_feather
+            && body.limbs.iter().map(|limb| limb.upper()).chain(taken).all(is_apart)
+        {
             chosen.push((pair, role, joints));
         }
     }
@@ -197,7 +209,10 @@ fn joints_of(tree: &BoneTree, pair: &BranchPair, role: Role) -> Vec<usize> {
 
     let path = &pair.paths[0];
     let named = pair.labels.iter().position(|label| label.part == NamedPart::Vane);
-    let starts_at_girdle = path.len() > 5 && pair.across(tree, 0).length() < 0.02 * pair.length;
+    let is_short =
+        pair.labels[0].part == NamedPart::Socket || tree.length(&path[..2]) < 0.25 * pair.length;
+    let is_short = path.len() > 5 || (path.len() > 3 && is_short);
+    let starts_at_girdle = is_short && pair.across(tree, 0).length() < 0.02 * pair.length;
     let starts_at_girdle = starts_at_girdle || pair.labels[0].part == NamedPart::Girdle;
     let first = named.unwrap_or(usize::from(starts_at_girdle));
     let feather = (first + 2..path.len()).find(|&at| pair.labels[at].part == NamedPart::Extra);

@@ -98,6 +98,16 @@ impl BranchPair {
         self.middle(tree, self.last())
     }
 
+    /// How much farther to the side each limb ends than it starts.
+    pub(super) fn splay(&self, tree: &BoneTree) -> f32 {
+        let width = |index: usize| {
+            let sideways = self.across(tree, self.upper).normalize_or_zero();
+            let across = self.across(tree, index);
+            if sideways == Vec3::ZERO { across.length() } else { across.dot(sideways) }
+        };
+        (width(self.last()) - width(self.upper)) / 2.0
+    }
+
     /// The radians by which the sharpest joint is bent.
     pub(super) fn bend(&self, tree: &BoneTree) -> f32 {
         let angle = |joints: &[Vec3]| (joints[1] - joints[0]).angle_between(joints[2] - joints[1]);
@@ -107,11 +117,14 @@ impl BranchPair {
     /// Whether one pair ends within a limb of the other.
     pub(super) fn overlaps(&self, tree: &BoneTree, other: &Self) -> bool {
         let contains = |outer: &Self, inner: &Self| {
-            let is_in_outer =
-                |bone| outer.paths.iter().any(|path| tree.is_within(bone, path[outer.upper]));
-            inner.paths.iter().any(|path| is_in_outer(path[inner.last()]))
+            inner.paths.iter().any(|path| outer.holds(tree, path[inner.last()]))
         };
         contains(self, other) || contains(other, self)
+    }
+
+    /// Whether a node is part of either limb.
+    pub(super) fn holds(&self, tree: &BoneTree, node: Bone) -> bool {
+        self.paths.iter().any(|path| tree.is_within(node, path[self.upper]))
     }
 
     /// Ears and horns hang from the end of the body. From a chest, more of the body goes on.
@@ -123,7 +136,8 @@ impl BranchPair {
             let is_bone = !tree[child].is_marker && !tree.is_attachment(child);
             !is_in_pair && !tree.is_lateral(child) && is_bone && is_heavy
         };
-        !tree.children(hub).iter().any(goes_on)
+        let is_head = |bone: Bone| tree[bone].label.part == NamedPart::Head;
+        is_head(hub) || !tree.children(hub).iter().any(goes_on)
     }
 
     /// Whether the names give it a thigh or a shin, and not only a pelvis or a foot.
@@ -168,7 +182,9 @@ impl BranchPair {
         let is_bone = |&index: &usize| !tree[self.paths[0][index]].is_marker || index == upper;
         let labels: Vec<_> = (upper..=lower).filter(is_bone).map(|at| self.labels[at]).collect();
 
-        let is_named_extra = labels.iter().all(|label| label.part == NamedPart::Extra);
+        let is_named_extra = labels.iter().all(|label| {
+            matches!(label.part, NamedPart::Extra | NamedPart::Tail | NamedPart::Neck)
+        });
         let is_named_control = labels.iter().all(|label| label.is_control);
         let coincide = self.across(tree, lower).length() < 0.01 * self.length;
         let moves_no_skin = !tree.may_deform(one) || !tree.may_deform(other);

@@ -38,14 +38,6 @@ struct FigureCandidate<'a> {
     score: f32,
 }
 
-impl FigureCandidate<'_> {
-    /// Whether it stands on a pair that is plainly named as legs, however oddly they are shaped.
-    fn is_named(&self) -> bool {
-        let is_plain = |pair: &BranchPair| pair.is_named_leg() && pair.doubt < 1.5;
-        matches!(self.limbs, FigureLimbs::Biped { legs, .. } if is_plain(legs))
-    }
-}
-
 struct FigureScorer<'a> {
     tree: &'a BoneTree,
     pairs: &'a [BranchPair],
@@ -87,7 +79,7 @@ pub(super) fn standing_body(
         let others = pairs[..index].iter().filter(may_be_limbs);
         candidates.extend(others.filter_map(|other| scorer.quadruped(other, legs)));
     }
-    candidates.retain(|one| one.score >= LEAST_SCORE || one.is_named());
+    candidates.retain(|one| one.score >= LEAST_SCORE || scorer.has_plain_legs(one));
     let figure = best(candidates, |one| one.score);
 
     // The strands of a person's skirt can stand round it like legs.
@@ -126,6 +118,14 @@ impl<'a> FigureScorer<'a> {
 
     fn end(&self, pair: &BranchPair) -> Vec3 {
         pair.end(self.tree)
+    }
+
+    /// Whether a biped's legs are named so, or hang to the floor, however oddly they are shaped.
+    fn has_plain_legs(&self, figure: &FigureCandidate<'_>) -> bool {
+        let FigureLimbs::Biped { legs, .. } = figure.limbs else { return false };
+        let hangs = self.height(legs, Vec3::Y) > 0.7 * legs.length;
+        (legs.is_named_leg() && legs.doubt < 1.5)
+            || (hangs && legs.doubt < 0.3 && self.floor.is_under(self.tree, legs))
     }
 
     fn is_upright_with_arms(&self, figure: &FigureCandidate<'_>) -> bool {
@@ -176,9 +176,7 @@ impl<'a> FigureScorer<'a> {
         let hovering = above_rivals.fold(0.0, f32::max) / pair.length;
         let size = (pair.length / self.tree.limb_length).min(1.0);
 
-        1.5 * size.sqrt()
-            + 0.5 * f32::from(up == Vec3::Y)
-            + 1.1 * f32::from(self.floor.is_under(self.tree, pair))
+        1.5 * size.sqrt() + 0.5 * f32::from(up == Vec3::Y) + 1.1 * f32::from(self.bears_body(pair))
             - 3.0 * (hovering - 0.1).clamp(0.0, 1.0)
             - pair.doubt
     }
@@ -269,10 +267,25 @@ impl<'a> FigureScorer<'a> {
 
     /// Which way is up, if both pairs stand on one ground with a trunk lying between them.
     fn up_on_all_fours(&self, one: &BranchPair, other: &BranchPair) -> Option<Vec3> {
+        if self.is_held_up(one, other) || self.is_held_up(other, one) {
+            return None;
+        }
         if self.stand_on_floor(one, other) {
             return Some(Vec3::Y);
         }
-        self.up_from_shape(one, other).or_else(|| self.lie_flat(one, other).then_some(Vec3::Y))
+        let lie_level = || self.lie_flat(one, other) || self.hang_level(one, other);
+        self.up_from_shape(one, other).or_else(|| lie_level().then_some(Vec3::Y))
+    }
+
+    /// Whether short arms hang clear of the ground that the legs stand on, as a dinosaur's do.
+    fn is_held_up(&self, arms: &BranchPair, legs: &BranchPair) -> bool {
+        let [arm, leg] = [arms, legs].map(|pair| self.tree.length(&pair.paths[0][pair.upper..]));
+        let clearance = self.floor.lowest_of(arms) - self.floor.lowest_of(legs);
+        self.tree.mirror.is_some()
+            && arms.named_as(LimbFamily::Arm) > 0.0
+            && self.height(legs, Vec3::Y) > 0.35 * leg
+            && arm < 0.8 * leg
+            && clearance > 0.08 * leg
     }
 
     fn up_from_shape(&self, one: &BranchPair, other: &BranchPair) -> Option<Vec3> {
@@ -317,12 +330,18 @@ impl<'a> FigureScorer<'a> {
         stance > least * one.length.min(other.length) && trunk.normalize_or_zero().y.abs() < 0.7
     }
 
-    /// Whether they are named legs that are held out from a level trunk, as in a lizard's T-pose.
+    /// Whether they are named limbs that are held out from a level trunk, as in a lizard's T-pose.
     fn lie_flat(&self, one: &BranchPair, other: &BranchPair) -> bool {
         let along = (self.top(other) - self.top(one)).normalize_or_zero();
+        let is_spread = |pair: &BranchPair| {
+            let width = pair.across(self.tree, pair.last()).length();
+            pair.labels.iter().any(|label| label.family.is_some()) && width > 1.6 * pair.length
+        };
+        let are_spread =
+            is_spread(one) && is_spread(other) && (0.7..1.4).contains(&(one.length / other.length));
         let is_held_out = |pair: &BranchPair| {
             let span = self.end(pair) - self.top(pair);
-            pair.is_named_leg()
+            (pair.is_named_leg() || are_spread)
                 && span.y < 0.3 * pair.length
                 && span.dot(along).abs() < 0.75 * pair.length
         };
@@ -331,12 +350,35 @@ impl<'a> FigureScorer<'a> {
         self.trunk_lies_level(one, other) && is_held_out(one) && is_held_out(other) && end_alike
     }
 
+    /// Whether both hang lowest from a level trunk, as in an animal that leaps.
+    fn hang_level(&self, one: &BranchPair, other: &BranchPair) -> bool {
+        let along = (self.top(other) - self.top(one)).normalize_or_zero();
+        [one, other].iter().all(|pair| self.floor.is_lowest(self.tree, pair))
+            && !(self.may_be_fins(one, Vec3::Y) && self.may_be_fins(other, Vec3::Y))
+            && (0.4..2.5).contains(&(one.length / other.length))
+            && along.y.abs() < 0.35
+            && self.trunk_lies_level(one, other)
+    }
+
+    /// Whether the pair is on the floor, or holds up a skinned body as legs would.
+    fn bears_body(&self, pair: &BranchPair) -> bool {
+        let Self { tree, floor, .. } = self;
+        let height = self.height(pair, Vec3::Y);
+        let is_steep = height > 0.5 * tree.length(&pair.paths[0][pair.upper..])
+            && height > 2.0 * pair.splay(tree);
+        let is_tall = is_steep && (0.3..0.7).contains(&floor.share_below(tree, pair));
+        let is_large = pair.length > 0.7 * tree.limb_length;
+        let has_skin = tree.is_at_rest && tree.skin.shape(pair.paths[0][pair.upper]).is_some();
+        floor.is_under(tree, pair)
+            || (has_skin && is_tall && is_large && floor.is_lowest(tree, pair))
+    }
+
     /// A fish's fins slope down from its body, but are nearly straight and bear nothing.
     fn may_be_fins(&self, pair: &BranchPair, up: Vec3) -> bool {
         pair.named_as(LimbFamily::Leg) <= 0.0
             && self.height(pair, up) < 0.7 * pair.length
             && pair.bend(self.tree) < 0.7
-            && !self.floor.is_under(self.tree, pair)
+            && !self.bears_body(pair)
     }
 
     /// Whether two pairs with no names hang side by side from one waist, with a pair of arms high above.

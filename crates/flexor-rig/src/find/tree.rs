@@ -20,6 +20,8 @@ use super::symmetry::MirrorPlane;
 const FEWEST_WEIGHTED_NODES: usize = 8;
 /// The length of a node that looks like no part of the body counts for this much.
 const DOUBTFUL_DISCOUNT: f32 = 0.4;
+/// That of a control that moves no skin, such as a pole, counts for this much.
+const CONTROL_DISCOUNT: f32 = 0.05;
 
 /// The last bone of a chain is at most this many times as long as the three before it.
 const STRAY: f32 = 1.2;
@@ -254,7 +256,9 @@ impl BoneTree {
             let is_end = node.end_offset.is_some()
                 || (node.is_marker && self.parent(bone).is_some_and(ends_skin));
             let is_doubtful = is_doubtful && !is_end;
-            node.step = self.offset(bone) * if is_doubtful { DOUBTFUL_DISCOUNT } else { 1.0 };
+            let is_bare_control = self.has_weights && node.label.is_control;
+            let discount = if is_bare_control { CONTROL_DISCOUNT } else { DOUBTFUL_DISCOUNT };
+            node.step = self.offset(bone) * if is_doubtful { discount } else { 1.0 };
             self.nodes[bone.index()] = node;
         }
         // The longest branch at a fork may be a whole figure; the second longest is a limb.
@@ -358,6 +362,14 @@ impl BoneTree {
             shape.is_some_and(|shape| shape.distance_to(plane.mirrored(centre)) == 0.0)
         };
         self.mirror.is_some_and(|plane| !plane.is_central(centre) && !spans_middle(plane))
+    }
+
+    /// Whether a bone that is named as a head hangs from one that is named as a neck or a spine.
+    pub(super) fn has_named_trunk(&self) -> bool {
+        let is_backbone =
+            |bone: Bone| matches!(self[bone].label.part, NamedPart::Neck | NamedPart::Spine);
+        let mut heads = self.bones().filter(|&bone| self[bone].label.part == NamedPart::Head);
+        heads.any(|head| self.parent(head).is_some_and(is_backbone))
     }
 
     pub(super) fn is_attachment(&self, bone: Bone) -> bool {

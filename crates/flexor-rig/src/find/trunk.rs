@@ -101,10 +101,14 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     };
     let Some(fork) = fork.filter(|&fork| !is_on_ground(fork) && !is_armature(fork)) else {
         // The legs hang from the root, apart from the spine.
-        let bones = root_to_head.iter().copied().filter(|&bone| !is_armature(bone));
-        let nearest = best(bones, |&bone| -from_crotch(bone));
+        let is_bone = |&bone: &Bone| {
+            let is_scene = fork.is_some_and(|fork| is_armature(fork) && tree.is_within(fork, bone));
+            !is_scene
+        };
+        let nearest =
+            best(root_to_head.iter().copied().filter(is_bone), |&bone| -from_crotch(bone));
         let nearest = nearest.filter(|&bone| from_crotch(bone) < 0.5 * leg_length);
-        let pelvis = fork_of(&legs).filter(|&pelvis| !is_on_ground(pelvis));
+        let pelvis = fork_of(&legs).filter(|pelvis| !is_on_ground(*pelvis) && is_bone(pelvis));
         return nearest.or(pelvis).or(fork);
     };
 
