@@ -994,8 +994,12 @@ typedef struct FlexorSpringJoint {
     float hit_radius;
     /** How far it may swing from the pose. The default, pi, is no limit. */
     float max_angle;
-    /** The only axis that it swings about, in the bone's own space, or zero for any. */
+    /** The axis that it swings about, in the bone's own space, or zero for any. */
     FlexorVec3 hinge_axis;
+    /** How far it may lean out of the plane of its hinge. */
+    float max_lean;
+    /** The middle of its range, in the bone's own space, or zero for along the bone. */
+    FlexorVec3 limit_center;
 } FlexorSpringJoint;
 FlexorStatus flexor_spring_joint_init(FlexorSpringJoint *value, size_t size);
 FLEXOR_DEFAULTS(FlexorSpringJoint, flexor_spring_joint_defaults, flexor_spring_joint_init)

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use flexor::constraint::Constraint;
 use flexor::glam::Vec2;
 use flexor::ragdoll::RagdollDescription;
 use flexor::spring::SpringDescription;
@@ -36,6 +37,8 @@ pub struct Character {
     pub images: Vec<Image>,
     /// The file's own humanoid map, if it has one, by VRM 1.0 names such as `leftUpperArm`.
     pub humanoid: BTreeMap<String, Bone>,
+    /// The bones that follow others, which may be none.
+    pub constraints: Vec<Constraint>,
     /// The file's spring bones, which may be none.
     pub springs: SpringDescription,
     /// The file's own physics bodies, if it has any.
@@ -56,6 +59,7 @@ impl Character {
             materials: Vec::new(),
             images: Vec::new(),
             humanoid: BTreeMap::new(),
+            constraints: Vec::new(),
             springs: SpringDescription::default(),
             ragdoll: None,
         }
@@ -106,6 +110,13 @@ impl Character {
     #[must_use]
     pub fn with_humanoid(self, humanoid: BTreeMap<String, Bone>) -> Self {
         Self { humanoid, ..self }
+    }
+
+    /// Adds one to [`constraints`](Self::constraints).
+    #[must_use]
+    pub fn with_constraint(mut self, constraint: Constraint) -> Self {
+        self.constraints.push(constraint);
+        self
     }
 
     /// Sets [`springs`](Self::springs).

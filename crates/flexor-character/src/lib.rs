@@ -4,6 +4,7 @@
 
 mod character;
 mod face;
+mod holders;
 mod rest;
 mod visibility;
 

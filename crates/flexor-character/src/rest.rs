@@ -231,7 +231,7 @@ impl<'a> Rebase<'a> {
         }
     }
 
-    /// Keeps colliders, tips and hinges where they were in model space.
+    /// Keeps colliders, tips, hinges and the centres of limits where they were in model space.
     fn springs(&self, springs: &mut SpringDescription) {
         for collider in &mut springs.colliders {
             let old_to_new = self.old_to_new(collider.bone).as_affine3a();
@@ -256,8 +256,10 @@ impl<'a> Rebase<'a> {
             let mut old_to_new = Affine3A::IDENTITY;
             for joint in &mut chain.joints {
                 old_to_new = self.old_to_new(joint.bone).as_affine3a();
-                joint.settings.hinge =
-                    joint.settings.hinge.map(|axis| old_to_new.transform_vector3(axis));
+                let settings = &mut joint.settings;
+                for direction in settings.hinge.iter_mut().chain(&mut settings.limit_center) {
+                    *direction = old_to_new.transform_vector3(*direction);
+                }
             }
             // The tip is in the last joint's space.
             chain.tip = chain.tip.map(|tip| old_to_new.transform_point3(tip));

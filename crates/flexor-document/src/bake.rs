@@ -1,5 +1,6 @@
 //! Baking: sampling a shot into a clip, and running any simulations over it.
 
+use flexor::constraint::Constraints;
 use flexor::{Clip, InstructionSet};
 use flexor_rig::Shot;
 
@@ -38,9 +39,16 @@ pub(crate) fn bake(
     // This comes first so that its memory is free again before the clip takes any.
     let added_faults = faults::warnings_of_added(rigged, performance);
     let mut baked = sample(shot, settings, progress)?;
+    let skeleton = &rigged.character().skeleton;
+    let constraints =
+        Constraints::new(skeleton, &rigged.character().constraints).map_err(Error::new)?;
     if settings.simulates() {
-        add_simulations(rigged, shot, settings, &mut baked)?;
+        add_simulations(rigged, shot, settings, &constraints, &mut baked)?;
+    } else {
+        baked.clip =
+            simulate::constrain_clip(&constraints, skeleton, baked.clip).map_err(Error::new)?;
     }
+    baked.warnings.extend(simulate::overruled_keys(&constraints, shot));
     baked.warnings.extend(added_faults);
     let own_base = performance.base.clip.filter(|_| performance.clip_source.is_none());
     let clips = &rigged.character().clips;
@@ -73,10 +81,12 @@ fn sample(
 }
 
 /// Runs the ragdoll first, so that the springs hang from the falling body and lie on its floor.
+/// Constraints come between the two.
 fn add_simulations(
     rigged: &RiggedCharacter,
     shot: &Shot,
     settings: &BakeSettings,
+    constraints: &Constraints,
     baked: &mut Baked,
 ) -> Result<(), Error> {
     // Broken springs are reported before any time is spent on a fall.
@@ -103,6 +113,9 @@ fn add_simulations(
             start,
             &mut baked.warnings,
         )?);
+    }
+    for frames in resampled.iter_mut().chain([&mut frames]) {
+        simulate::constrain_frames(constraints, frames);
     }
     if let Some(springs) = springs {
         let base_loops = || shot.base().is_some() && simulate::ends_meet(&springs, &frames);

@@ -105,8 +105,10 @@ impl Document {
     /// The text that [`save`](Self::save) would write at `path`. Nothing is written.
     ///
     /// # Errors
-    /// The character has no file, or the folder of `path` cannot be found.
+    /// The character has no file, or the folder of `path` cannot be found, or the character is on a
+    /// network share that `path` is not on.
     pub fn shot_text(&self, path: impl AsRef<Path>) -> Result<String, Error> {
+        shot_file::check_place(self.history.now(), &*self.files, path.as_ref())?;
         shot_file::write(self.history.now(), &*self.files, path.as_ref())
     }
 }

@@ -8,7 +8,7 @@ use flexor::spring::{SpringState, Springs, Step};
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, export, simulate};
+use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, export, shot_file, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -52,12 +52,22 @@ pub fn revision(document: &Document) -> u64 {
     document.history.revision()
 }
 
-/// As [`Document::save`], but the document keeps its path and stays dirty: for crash recovery.
+/// As [`Document::save`], but the document keeps its path and stays dirty.
 ///
 /// # Errors
 /// As [`Document::save`].
 pub fn save_copy(document: &Document, path: &Path) -> Result<(), Error> {
     document.write_text(path, FileRole::Shot, &document.shot_text(path)?)
+}
+
+/// As [`save_copy`], for crash recovery. The copy may name a character on a network share, so it is
+/// opened with [`ReadOptions::with_shares`](crate::ReadOptions::with_shares).
+///
+/// # Errors
+/// As [`Document::save`].
+pub fn save_recovery_copy(document: &Document, path: &Path) -> Result<(), Error> {
+    let text = shot_file::write(document.history.now(), &*document.files, path)?;
+    document.write_text(path, FileRole::Shot, &text)
 }
 
 /// Does [`Document::export`] and [`save_copy`], and writes both files or neither.

@@ -61,13 +61,13 @@ impl Origin {
 
     /// The character that the shot at `shot` means by `written`.
     pub(crate) fn from_name_in_shot(
-        files: &dyn FileSystem,
+        options: &ReadOptions,
         written: &str,
         shot: &Path,
     ) -> Result<Self, Error> {
         match Self::demo(written)? {
             Some(demo) => Ok(demo),
-            None => Ok(Self::file(files, &path_from_shot(files, written, shot)?)),
+            None => Ok(Self::file(&**options.files(), &path_from_shot(options, written, shot)?)),
         }
     }
 

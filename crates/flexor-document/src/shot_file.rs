@@ -9,6 +9,7 @@ use flexor_rig::{Keys, RigDescription};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{LeadIn, find_clip, natural_fps};
+use crate::files::is_network_address;
 use crate::origin::Origin;
 use crate::rest_pose::StoredRest;
 use crate::rigging::RiggedCharacter;
@@ -89,6 +90,25 @@ fn once() -> u32 {
 /// An empty last section. A TOML file that is cut off is often still valid, and only this shows the cut.
 #[derive(Serialize, Deserialize)]
 struct EndMarker {}
+
+/// Refuses a shot at `path` that could not be opened again, since it would name a network share.
+pub(crate) fn check_place(
+    state: &DocumentState,
+    files: &dyn FileSystem,
+    path: &Path,
+) -> Result<(), Error> {
+    for rigged in [&state.rigged].into_iter().chain(&state.performance.clip_source) {
+        let name = rigged.origin.name_in_shot(files, path)?;
+        if is_network_address(&name) {
+            let cause = format!(
+                "cannot name {name:?}, which is on a network share; save the shot on that share, \
+                 or map the share to a drive and open the file from there"
+            );
+            return Err(Error::new(cause).in_file(path));
+        }
+    }
+    Ok(())
+}
 
 /// The text of a shot that is to be saved at `path`.
 pub(crate) fn write(
@@ -217,7 +237,7 @@ fn open_character(
     shot: &Path,
     options: &ReadOptions,
 ) -> Result<RiggedCharacter, Error> {
-    let origin = Origin::from_name_in_shot(&**options.files(), written, shot)?;
+    let origin = Origin::from_name_in_shot(options, written, shot)?;
     let mut import = options.import().clone();
     import.unit = import.unit.or(stored.unit);
     import.up = import.up.or(stored.up);

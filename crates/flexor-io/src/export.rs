@@ -34,7 +34,7 @@ impl Asset {
 
 impl Export {
     /// Takes the rest pose and inverse binds of a changed copy of the source's character. Only
-    /// those that differ are written.
+    /// those that differ are written. The file's colliders and physics stay where they were.
     ///
     /// # Errors
     /// The character has other bones or skins than the source, or changes inverse binds that are

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::file_system::{FileSystem, without_dots};
+use crate::file_system::{FileSystem, without_dots, without_verbatim_prefix};
 use crate::options::ReadOptions;
 
 /// Where a model's buffers and images may come from.
@@ -48,7 +48,7 @@ impl Folder {
 
     /// The plain file that a model means by `name`, if it may be read.
     pub(crate) fn find(&self, name: &str) -> Result<PathBuf> {
-        let name = name.replace('\\', "/");
+        let name = without_verbatim_prefix(name).replace('\\', "/");
         // On Windows merely looking at `//host/share` opens a connection.
         if name.starts_with("//") || has_scheme(&name) {
             let cause = "is an address, and Flexor never fetches one";

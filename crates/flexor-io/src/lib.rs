@@ -50,7 +50,7 @@ pub use figures::{dog, mannequin};
 pub use file_system::Disk;
 pub use file_system::{FileSystem, MemoryFiles};
 #[doc(hidden)]
-pub use file_system::{Fingerprint, Output};
+pub use file_system::{Fingerprint, Output, starts_with_drive, without_verbatim_prefix};
 pub use flexor_character::{
     Character, Expression, Face, Gaze, GazeRange, Image, Material, Mesh, Morph, MorphTarget,
     Override, shown_by_curve, visibility_curve,

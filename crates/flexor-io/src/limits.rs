@@ -90,6 +90,24 @@ impl Allowance {
         Self { spent: 0.into(), limit, what: "decoded numbers, for a file of this size," }
     }
 
+    /// A few bytes of compressed data can claim to be gigabytes.
+    pub(crate) fn decompressed_bytes(file_bytes: usize) -> Self {
+        let limit = file_bytes.saturating_mul(256).saturating_add(1 << 26).min(FILE_BYTES as usize);
+        Self { spent: 0.into(), limit, what: "decompressed bytes, for a file of this size," }
+    }
+
+    pub(crate) fn plus(self, count: usize) -> Self {
+        Self { limit: self.limit.saturating_add(count), ..self }
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.spent.get()
+    }
+
+    pub(crate) fn left(&self) -> usize {
+        self.limit.saturating_sub(self.spent.get())
+    }
+
     pub(crate) fn spend(&self, count: usize) -> Result<()> {
         self.spent.set(self.spent.get().saturating_add(count));
         check(self.spent.get(), self.limit, self.what)

@@ -13,6 +13,7 @@ pub struct ReadOptions {
     pub(crate) files: Arc<dyn FileSystem>,
     pub(crate) import: ImportSettings,
     pub(crate) outside_files: bool,
+    shares: bool,
     progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
 }
 
@@ -22,6 +23,7 @@ impl Default for ReadOptions {
             files: default_files(),
             import: ImportSettings::default(),
             outside_files: false,
+            shares: false,
             progress: None,
         }
     }
@@ -57,6 +59,20 @@ impl ReadOptions {
     /// Where paths lead.
     pub fn files(&self) -> &Arc<dyn FileSystem> {
         &self.files
+    }
+
+    /// Internal: lets a shot name a character on a network share. It is for a shot that the program
+    /// itself wrote, such as a recovery copy.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_shares(self) -> Self {
+        Self { shares: true, ..self }
+    }
+
+    /// Internal: whether [`with_shares`](Self::with_shares) was called.
+    #[doc(hidden)]
+    pub fn allows_shares(&self) -> bool {
+        self.shares
     }
 
     /// The import settings that were given.

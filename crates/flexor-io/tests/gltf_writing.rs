@@ -212,30 +212,14 @@ fn a_changed_rest_pose_and_its_binds_are_written() {
 }
 
 #[test]
-fn a_draco_mesh_is_named_and_kept() {
-    let mut arm = Sample::arm().with("/accessors/0/bufferView", ());
-    let draco = json!({ "KHR_draco_mesh_compression": { "bufferView": arm.view(b"DRACO..."), "attributes": {} } });
-    let arm = arm.with("/meshes/0/primitives/0/extensions", draco);
-    let asset = read(arm.glb());
-    assert!(
-        asset.warnings()[0].contains("`Sleeve`: is compressed with KHR_draco_mesh_compression")
-    );
-    assert_near(position(&asset, "Löwer", 1.0), [0.0, 2.0, 0.0], 1e-6);
-    let written = with_turning(&asset);
-    assert_contains(&split_glb(&written).0["meshes"], &arm.json["meshes"], "");
-    assert!(split_glb(&written).1.starts_with(&arm.binary));
-}
-
-#[test]
-fn meshopt_data_is_named_and_kept() {
-    const NAME: &str = "EXT_meshopt_compression";
+fn data_in_an_unknown_compression_is_named_and_kept() {
+    const NAME: &str = "ACME_compression";
     let mut arm = Sample::arm().with("/accessors/4/max", json!([1]));
     let stand_in = json!({ "byteLength": 999, "extensions": { NAME: { "fallback": true } } });
     arm.push("buffers", stand_in.clone());
-    arm.push("buffers", json!({ "byteLength": 6, "uri": data_uri(b"packed") }));
     for view in arm.json["bufferViews"].as_array_mut().unwrap() {
         view["buffer"] = 1.into();
-        view["extensions"] = json!({ NAME: { "buffer": 2, "byteOffset": 1, "byteLength": 4 } });
+        view["extensions"] = json!({ NAME: { "buffer": 0, "byteOffset": 1, "byteLength": 4 } });
     }
     let asset = read(arm.glb());
     for part in ["skins[0]", "`Sleeve`", "`Lift`"] {
@@ -249,7 +233,7 @@ fn meshopt_data_is_named_and_kept() {
     let written = with_turning(&asset);
     let (json, binary) = split_glb(&written);
     assert_eq!((&json["buffers"][1], &json["bufferViews"][5]["buffer"]), (&stand_in, &json!(1)));
-    assert_eq!(view_bytes(&json["bufferViews"][5]["extensions"][NAME], binary), b"acke");
+    assert_eq!(view_bytes(&json["bufferViews"][5]["extensions"][NAME], binary), &arm.binary[1..5]);
     assert_near(
         position(&read(&written), "Löwer", 0.1),
         [0.05_f32.cos(), 1.0 + 0.05_f32.sin(), 0.0],

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
 mod bvh;
+mod compression;
 mod damaged;
 mod exercise;
 mod fbx;

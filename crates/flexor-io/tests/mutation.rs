@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::exercise::exercise;
-use crate::samples::{bvh::Glide, fbx, gltf::Sample};
+use crate::samples::{bvh::Glide, compressed, fbx, gltf::Sample};
 
 /// Knuth's linear congruential generator, of which the high bits are used.
 struct Random(u64);
@@ -132,6 +132,27 @@ fn gltf_buffers() {
     run(|random| {
         Sample { binary: damage_bytes(Sample::arm().binary, random), ..Sample::arm() }.text().into()
     });
+}
+
+#[test]
+fn compressed_bytes() {
+    for tube in compressed::TUBES.map(compressed::sample) {
+        run(|random| {
+            Sample { binary: damage_bytes(tube.binary.clone(), random), ..tube.clone() }.glb()
+        });
+    }
+}
+
+#[test]
+fn compressed_values() {
+    for tube in [compressed::DRACO, compressed::MESHOPT_KHR].map(compressed::sample) {
+        run(|random| {
+            let mut tube = tube.clone();
+            let list = *random.pick(&["bufferViews", "buffers", "accessors", "meshes"]);
+            damage_json(&mut tube.json[list], random);
+            tube.glb()
+        });
+    }
 }
 
 #[test]

@@ -144,6 +144,8 @@ fn every_kind_of_texture_decodes_as_another_reader_has_it() {
         (rgba.to_rgb16().into(), ImageFormat::Png),
         (rgba.to_luma8().into(), ImageFormat::Png),
         (rgba.to_luma_alpha8().into(), ImageFormat::Png),
+        (rgba.clone(), ImageFormat::WebP),
+        (rgba.to_rgb8().into(), ImageFormat::WebP),
         (rgba.to_rgb8().into(), ImageFormat::Jpeg),
         (rgba.to_luma8().into(), ImageFormat::Jpeg),
     ] {

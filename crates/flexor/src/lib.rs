@@ -36,6 +36,7 @@
 //! | reach with a chain that has limits or hinges | [`ik::DampedChain`] |
 //! | have a chain curl from its tip | [`ik::Ccd`] |
 //! | move a whole figure after several goals | [`ik::Body`] |
+//! | have a twist bone or a sleeve follow another bone | [`constraint::Constraints`] |
 //! | let hair and cloth sway | [`spring::Springs`] |
 //! | hide a goal or a pole that jumps | [`TurnLimit`] |
 //! | run clips, blends and solvers together for each character | [`graph`] |
@@ -71,6 +72,7 @@ mod blend;
 mod bone;
 mod checks;
 mod clip;
+pub mod constraint;
 #[cfg(feature = "crowd")]
 pub mod crowd;
 mod error;

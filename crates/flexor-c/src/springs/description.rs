@@ -21,8 +21,12 @@ growable! {
         hit_radius: f32 = 0.0,
         /// How far it may swing from the pose. The default, pi, is no limit.
         max_angle: f32 = PI,
-        /// The only axis that it swings about, in the bone's own space, or zero for any.
+        /// The axis that it swings about, in the bone's own space, or zero for any.
         hinge_axis: Vec3 = Vec3::ZERO,
+        /// How far it may lean out of the plane of its hinge.
+        max_lean: f32 = 0.0,
+        /// The middle of its range, in the bone's own space, or zero for along the bone.
+        limit_center: Vec3 = Vec3::ZERO,
     }
 }
 
@@ -105,6 +109,8 @@ impl SpringJoint {
             .with_hit_radius(self.hit_radius);
         settings.max_angle = (self.max_angle < PI).then_some(self.max_angle);
         settings.hinge = nonzero(self.hinge_axis);
+        settings.max_lean = self.max_lean;
+        settings.limit_center = nonzero(self.limit_center);
         Ok(spring::SpringJoint::new(
             skeleton.bone(self.bone, &format_args!("{name}.bone"))?,
             settings,
@@ -122,6 +128,8 @@ impl From<spring::SpringJoint> for SpringJoint {
             hit_radius: settings.hit_radius,
             max_angle: settings.max_angle.unwrap_or(PI),
             hinge_axis: settings.hinge.unwrap_or_default(),
+            max_lean: settings.max_lean,
+            limit_center: settings.limit_center.unwrap_or_default(),
             ..Self::default()
         }
     }

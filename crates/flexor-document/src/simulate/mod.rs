@@ -1,15 +1,17 @@
-//! The stages of a bake that depend on earlier frames: a ragdoll's fall, and spring bones.
+//! The stages of a bake that follow its sampling: a ragdoll's fall, constraints, and spring bones.
 //!
 //! Each rewrites [`BakedFrames`] in place. A simulation magnifies the least change in what it is fed, so
 //! it is always fed the frames at the shot's own rate. A bake at another rate also gives it `resampled`
 //! frames, which receive the same motion at their own times and have no effect on it.
 
+mod constraints;
 #[cfg(feature = "physics")]
 mod fall;
 mod frames;
 mod ragdoll;
 mod springs;
 
+pub(crate) use constraints::{constrain_clip, constrain_frames, overruled_keys};
 #[cfg(feature = "physics")]
 pub(crate) use fall::fall;
 pub(crate) use frames::BakedFrames;

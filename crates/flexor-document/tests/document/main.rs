@@ -1,6 +1,7 @@
 //! Scripts, rig files, shots and the document, through the public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
+mod constraints;
 mod corrections;
 mod editing;
 mod faults;
@@ -12,6 +13,8 @@ mod physics_files;
 mod rigs;
 mod scripts;
 mod simulations;
+mod spring_files;
+mod windows_paths;
 
 use flexor::Vec3;
 use flexor_document::{Document, ReadOptions};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use flexor::glam::Mat4;
-use flexor::ragdoll::{Motion, Profile, Shape};
+use flexor::ragdoll::{Motion, Profile, RagdollBody, RagdollDescription, Shape};
 use flexor::spring::{Collider, SpringState, Springs, Step};
 use flexor::{Bone, ModelPose, Quat, Vec3};
 use flexor_io::{Asset, ReadOptions};
@@ -16,7 +16,7 @@ fn from_root(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
-fn read(mut json: Value) -> Asset {
+pub(crate) fn read(mut json: Value) -> Asset {
     json["asset"] = json!({ "version": "2.0" });
     Asset::from_bytes(json.to_string().as_bytes(), &ReadOptions::default()).unwrap()
 }
@@ -79,6 +79,7 @@ fn both_capsule_forms_are_read() {
     for fields in [
         json!({ "height": 1.5, "radius": 0.25 }),
         json!({ "height": 1, "radiusTop": 0.25, "radiusBottom": 0.25 }),
+        json!({ "height": 1, "radius": 0.25, "radiusTop": 0.25, "radiusBottom": 0.25 }),
     ] {
         let asset = read(json!({
             "nodes": [{ "translation": [0, 2, 0], "extensions": { "OMI_physics_body": { "collider": { "shape": 0 } } } }],
@@ -90,6 +91,102 @@ fn both_capsule_forms_are_read() {
             (Motion::Static, &[Shape::capsule([0.0, 1.5, 0.0], [0.0, 2.5, 0.0], 0.25)][..])
         );
     }
+}
+
+#[test]
+fn what_omi_leaves_out_has_its_default() {
+    let with_drive = |drive: Value| {
+        let body = json!({ "motion": { "type": "dynamic" } });
+        let joint = json!({ "joint": 0, "connectedNode": 1 });
+        let asset = read(json!({
+            "nodes": [
+                { "extensions": { "OMI_physics_body": body, "OMI_physics_joint": joint } },
+                { "translation": [0, 2, 0], "children": [2], "extensions": { "OMI_physics_body": body } },
+                { "translation": [1, 0, 0], "extensions": { "OMI_physics_body": { "collider": { "shape": 0 } } } },
+            ],
+            "extensions": {
+                "OMI_physics_shape": { "shapes": [{ "type": "box" }] },
+                "OMI_physics_joint": { "physicsJoints": [{ "drives": [drive] }] },
+            },
+        }));
+        let ragdoll = asset.character().ragdoll.clone().unwrap();
+        assert_eq!(ragdoll.bodies[1].center(), Some(Vec3::Y * 2.0));
+        ragdoll.joints[0].drive.map(|drive| (drive.stiffness, drive.max_torque))
+    };
+    let unlimited =
+        json!({ "type": "angular", "maxForce": -1, "positionTarget": 0, "stiffness": 9 });
+    assert_eq!(with_drive(unlimited), Some((9.0, None)));
+    let no_target = json!({ "type": "angular", "maxForce": 4, "stiffness": 9 });
+    assert_eq!(with_drive(no_target), Some((0.0, Some(4.0))));
+}
+
+#[test]
+fn godot_and_omis_text_read_the_same_solid() {
+    let figure = flexor_io::dog();
+    let capsule = Shape::capsule([0.1, 0.2, 0.3], [0.5, 0.4, 0.1], 0.07);
+    let mut ragdoll = RagdollDescription::default();
+    ragdoll.bodies.push(RagdollBody::new(1, 1.0).with_shape(capsule.clone()));
+    let mut export = Asset::from_character(figure).export().unwrap();
+    export.set_ragdoll(&ragdoll).unwrap();
+    let asset = Asset::from_bytes(&export.to_glb().unwrap(), &ReadOptions::default()).unwrap();
+    let json = asset.gltf_json().unwrap();
+    let rest = ModelPose::rest(&asset.character().skeleton);
+    // Godot reads only `radius`. The text has that for a sphere alone.
+    for cylinder_radius in ["radius", "radiusTop", "radiusBottom"] {
+        for direction in [Vec3::X, Vec3::NEG_Y, Vec3::new(0.6, 0.8, 0.0), Vec3::new(-0.8, 0.0, 0.6)]
+        {
+            let reach = |(node, matrix): (&Value, &flexor::Affine3A)| {
+                let index = node["extensions"]["OMI_physics_body"]["collider"]["shape"].as_u64()?;
+                let shape = &json["extensions"]["OMI_physics_shape"]["shapes"][index as usize];
+                let kind = shape["type"].as_str().unwrap();
+                let number = |key: &str| shape[kind][key].as_f64().unwrap() as f32;
+                let local = matrix.inverse().transform_vector3(direction);
+                let from_middle = match kind {
+                    "sphere" => number("radius"),
+                    "cylinder" => {
+                        local.y.abs() * number("height") / 2.0
+                            + local.x.hypot(local.z) * number(cylinder_radius)
+                    }
+                    _ => panic!("the two read a {kind} differently"),
+                };
+                Some(Vec3::from(matrix.translation).dot(direction) + from_middle)
+            };
+            let nodes = json["nodes"].as_array().unwrap().iter().zip(rest.matrices());
+            let farthest = nodes.filter_map(reach).fold(f32::MIN, f32::max);
+            assert!((farthest - capsule.reach(direction)).abs() < 1e-5);
+        }
+    }
+}
+
+#[test]
+fn what_is_needed_or_holds_physics_and_is_not_understood_is_named() {
+    let warnings = |json: Value| {
+        let asset = Asset::from_bytes(json.to_string().as_bytes(), &ReadOptions::default());
+        asset.unwrap().warnings().to_vec()
+    };
+    let asset = json!({ "version": "2.0" });
+    let early = json!([{ "extensions": { "OMI_physics_body": { "type": "rigid" } } }]);
+    for (json, name) in [
+        (
+            json!({ "asset": asset, "extensionsRequired": ["ACME_packing", "EXT_texture_webp"] }),
+            "`ACME_packing`,",
+        ),
+        (json!({ "asset": { "version": "2.9", "minVersion": "2.9" } }), "glTF 2.9"),
+        (
+            json!({ "asset": asset, "extensionsUsed": ["KHR_physics_rigid_bodies"] }),
+            "KHR_physics_rigid_bodies",
+        ),
+        (json!({ "asset": asset, "extensionsUsed": ["OMI_collider"] }), "OMI_collider"),
+        (json!({ "asset": asset, "nodes": early }), "early form"),
+    ] {
+        assert!(matches!(&warnings(json)[..], [only] if only.contains(name)), "{name}");
+    }
+    let harmless = json!({
+        "asset": { "version": "2.9", "minVersion": "2.0" },
+        "extensionsUsed": ["ACME_notes", "OMI_physics_body"],
+        "extensionsRequired": ["KHR_mesh_quantization"],
+    });
+    assert_eq!(warnings(harmless), [""; 0]);
 }
 
 #[test]
@@ -238,7 +335,7 @@ fn springs_agree_with_three_vrm() {
     }
 }
 
-fn three_vrm(file: &Path, motion: &Value) -> Vec<Vec<[f32; 16]>> {
+pub(crate) fn three_vrm(file: &Path, motion: &Value) -> Vec<Vec<[f32; 16]>> {
     let mut node = Command::new("node");
     node.arg(from_root(".ci/node/springs.mjs"))
         .arg(file)

@@ -1,9 +1,9 @@
 //! A file dialog that needs nothing from the desktop.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use eframe::egui::{self, Button, Key, Label, RichText, ScrollArea, Ui, vec2};
-use flexor_io::printable;
+use flexor_io::{Disk, FileSystem, printable};
 
 use super::Leaving;
 use super::modal::{ask, buttons, modal};
@@ -111,8 +111,15 @@ impl Browser {
         self.entries = entries.filter(|entry| self.lists_everything || is_usual(entry)).collect();
         self.entries
             .sort_by_cached_key(|entry| (!entry.is_folder, name_of(&entry.path).to_lowercase()));
-        self.folder = folder.canonicalize().unwrap_or(folder.to_owned());
+        self.folder = Disk.resolve(folder).unwrap_or(folder.to_owned());
         self.problem = None;
+    }
+
+    /// Windows has no folder above its drives, so they are listed in place of one.
+    fn list_drives(&mut self) {
+        let roots = ('A'..='Z').map(|letter| PathBuf::from(format!("{letter}:\\")));
+        let drives = roots.filter(|root| root.is_dir());
+        self.entries = drives.map(|path| FolderEntry { path, is_folder: true }).collect();
     }
 
     fn suits(&self, path: &Path) -> bool {
@@ -160,6 +167,9 @@ impl Browser {
                 {
                     self.enter(&place);
                 }
+            }
+            if cfg!(windows) && ui.button("Drives").clicked() {
+                self.list_drives();
             }
             if ui.checkbox(&mut self.lists_everything, "All files").changed() {
                 self.enter(&self.folder.clone());
@@ -228,8 +238,14 @@ impl Browser {
     }
 
     fn typed_path(&self) -> PathBuf {
-        let in_home = self.name.strip_prefix("~/").zip(std::env::home_dir());
-        in_home.map_or_else(|| self.folder.join(&self.name), |(rest, home)| home.join(rest))
+        // Windows Explorer puts quotes round a path that it copies.
+        let unquoted = self.name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let name = unquoted.unwrap_or(&self.name);
+        let below_home = name.strip_prefix('~').and_then(|rest| rest.strip_prefix(is_separator));
+        match below_home.zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => self.folder.join(name),
+        }
     }
 
     fn choose(&mut self, mut path: PathBuf) -> Answer {
@@ -252,6 +268,8 @@ impl Browser {
     }
 }
 
+/// A drive's root has no name but its path.
 fn name_of(path: &Path) -> String {
-    printable(&path.file_name().unwrap_or_default().to_string_lossy()).to_string()
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    printable(name.trim_end_matches(is_separator)).to_string()
 }

@@ -194,7 +194,7 @@ impl Files {
     }
 
     fn recover(&mut self, orphan: Orphan) {
-        let options = self.options.clone();
+        let options = self.options.clone().with_shares();
         self.job = Some(BackgroundJob::start(
             "Recovering".to_owned(),
             "The work cannot be recovered yet",

@@ -66,7 +66,7 @@ impl Recovery {
         lock.set_len(0)?;
         lock.rewind()?;
         lock.write_all(own.as_deref().and_then(Path::to_str).unwrap_or_default().as_bytes())?;
-        Ok(front_end::save_copy(session.document(), &self.copy)?)
+        Ok(front_end::save_recovery_copy(session.document(), &self.copy)?)
     }
 
     pub(super) fn clear(&mut self) {

@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use eframe::egui;
-use flexor::Bone;
+use flexor::{Bone, Pose};
 use flexor_document::{Document, Error};
 use flexor_io::printable;
 use flexor_rig::manipulate::Controls;
@@ -178,6 +178,13 @@ impl Session {
     /// The shot that a drag starts from.
     pub(crate) fn settled(&self) -> &Shot {
         self.unkeyed.last().unwrap_or(self.document().shot())
+    }
+
+    /// The pose at a frame of [`shown`](Self::shown), with the character's constraints applied.
+    pub(crate) fn constrained_pose(&self, frame: f32) -> Pose {
+        let mut pose = self.shown().pose(frame);
+        self.stage().constrain(&mut pose);
+        pose
     }
 
     pub(crate) fn posed(&self) -> Posed {

@@ -202,6 +202,6 @@ fn model_of(session: &Session, sway: Option<&ViewportSprings>) -> ModelPose {
     match sway {
         _ if session.rigging.is_some() => ModelPose::rest(skeleton),
         Some(sway) => ModelPose::new(skeleton, &sway.pose),
-        None => ModelPose::new(skeleton, &session.shown().pose(session.time())),
+        None => ModelPose::new(skeleton, &session.constrained_pose(session.time())),
     }
 }

@@ -129,8 +129,9 @@ fn ghosts(session: &Session) -> Vec<Layer> {
     let span = 0.0..=session.document().last_frame() as f32;
     let ghost = |step: i32| {
         let frame = session.time() + step as f32 * SECONDS_BETWEEN_GHOSTS * shot.fps();
-        let model =
-            span.contains(&frame).then(|| ModelPose::new(stage.skeleton(), &shot.pose(frame)))?;
+        let model = span
+            .contains(&frame)
+            .then(|| ModelPose::new(stage.skeleton(), &session.constrained_pose(frame)))?;
         Some(without_hidden(stage.ghost(&model, step as f32 / GHOSTS_EACH_WAY as f32), session))
     };
     (1..=GHOSTS_EACH_WAY).rev().flat_map(|step| [-step, step]).filter_map(ghost).collect()

@@ -75,7 +75,7 @@ impl ViewportSprings {
         if has_jumped {
             self.springs.teleport();
         }
-        let mut pose = shot.pose(time);
+        let mut pose = session.constrained_pose(time);
         self.springs.advance(&mut pose, seconds);
         let is_still = pose
             .iter()

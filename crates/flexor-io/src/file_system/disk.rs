@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::windows::{starts_with_drive, without_verbatim_prefix};
 use super::{FileSystem, Output};
 use crate::error::Result;
 
@@ -38,8 +39,9 @@ impl FileSystem for Disk {
         })
     }
 
+    /// On Windows the result has no verbatim prefix, and stays on a mapped drive.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        path.canonicalize()
+        if cfg!(windows) { resolve_on_windows(path) } else { path.canonicalize() }
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
@@ -51,6 +53,13 @@ impl FileSystem for Disk {
     fn is_same_file(&self, first: &Path, second: &Path) -> bool {
         use std::os::unix::fs::MetadataExt;
         let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        identity(first).is_some_and(|first| Some(first) == identity(second))
+    }
+
+    /// A mapped drive and its share are two paths to one file, which only the system's own form unites.
+    #[cfg(not(unix))]
+    fn is_same_file(&self, first: &Path, second: &Path) -> bool {
+        let identity = |path: &Path| path.canonicalize().or_else(|_| self.resolve(path)).ok();
         identity(first).is_some_and(|first| Some(first) == identity(second))
     }
 
@@ -99,6 +108,36 @@ impl Disk {
         replacements.iter().for_each(Replacement::sync_folder);
         Ok(())
     }
+}
+
+/// Windows resolves `D:\a` to `\\?\D:\a`, and a path on a mapped drive to one on the share behind it.
+/// Neither is what people know the file as, and a shot may not name a share.
+fn resolve_on_windows(path: &Path) -> io::Result<PathBuf> {
+    let given = plain(std::path::absolute(path)?);
+    let resolved = match path.canonicalize() {
+        Ok(resolved) => plain(resolved),
+        // Some virtual drives cannot resolve a path at all.
+        Err(_) if given.exists() => return Ok(given),
+        Err(error) => return Err(error),
+    };
+    let has_drive = |path: &Path| starts_with_drive(&path.to_string_lossy());
+    if has_drive(&given)
+        && !has_drive(&resolved)
+        && let Some(drive) = given.ancestors().last()
+        && let Ok(share) = drive.canonicalize()
+        && let Ok(on_drive) = resolved.strip_prefix(plain(share))
+    {
+        return Ok(drive.join(on_drive));
+    }
+    Ok(resolved)
+}
+
+/// Without its verbatim prefix, unless it needs that, as a name that ends in a dot does.
+fn plain(path: PathBuf) -> PathBuf {
+    let short = path.to_str().map(|text| PathBuf::from(without_verbatim_prefix(text)));
+    short
+        .filter(|short| std::path::absolute(short).is_ok_and(|full| full == *short))
+        .unwrap_or(path)
 }
 
 /// A new file that waits beside its target. Dropping it removes its temporary files.

@@ -4,6 +4,7 @@
 mod disk;
 mod memory;
 mod output;
+mod windows;
 
 use std::ffi::OsString;
 use std::fmt::Debug;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use disk::Disk;
 pub use memory::MemoryFiles;
 pub use output::{Fingerprint, Output};
+pub use windows::{starts_with_drive, without_verbatim_prefix};
 
 use crate::error::{Error, Result};
 use crate::limits;

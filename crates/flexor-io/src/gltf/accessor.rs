@@ -122,7 +122,14 @@ pub(super) struct Accessor<'a> {
 impl<'a> Accessor<'a> {
     /// The accessor that an index names.
     pub(super) fn at(document: &'a GltfDocument, index: &Json<'_>) -> Result<Self> {
-        Self::new(document, index.follow(&document.list("accessors"))?)
+        let json = index.follow(&document.list("accessors"))?;
+        let Some(draco) = document.decompressed.attributes.get(&index.place) else {
+            return Self::new(document, json);
+        };
+        let accessor = Self::new(document, Json { value: &draco.accessor, ..json })?;
+        let stride = accessor.width * accessor.component.size();
+        let base = Some(Elements { bytes: &draco.bytes, stride, count: accessor.count });
+        Ok(Self { base, ..accessor })
     }
 
     pub(super) fn new(document: &'a GltfDocument, json: Json<'a>) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::compression::{MESHOPT, compression};
+use super::compression::{MESHOPT, meshopt_settings};
 use super::json::Json;
 use super::uri::{self, place_of};
 use crate::error::{Error, Result};
@@ -58,8 +58,8 @@ pub(super) fn load(
 
 /// The buffers that a view lies in, compressed or not.
 fn used(root: &Json<'_>) -> Result<BTreeSet<usize>> {
-    let with_compressed = |view| [compression(&view).map(|(_, data)| data), Some(view)];
-    let views = root.get("bufferViews").objects()?.flat_map(with_compressed).flatten();
+    let with_compressed = |view| meshopt_settings(&view).chain([view]);
+    let views = root.get("bufferViews").objects()?.flat_map(with_compressed);
     Ok(views.filter_map(|view| view.get("buffer").count().ok()).collect())
 }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use flexor::Influences;
 use serde_json::Value;
 
-use super::compression::{compression, undecoded};
+use super::compression::Decompressed;
 use super::json::{self, Json};
 use super::uri::place_of;
 use super::{buffers, container, uri};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file_system::{read_file, read_start};
 use crate::folder::Folder;
+use crate::limits::Allowance;
 use crate::message::excerpt;
 use crate::text::{decode_text, refuse_pointer};
 use crate::{Format, limits, picture};
@@ -22,6 +23,7 @@ pub(crate) struct GltfDocument {
     pub(crate) json: Value,
     /// `None` for a buffer that only stands in for compressed data.
     pub(super) buffers: Vec<Option<Vec<u8>>>,
+    pub(super) decompressed: Decompressed,
     /// The images that have a URI and could be read, by index.
     pub(super) images: BTreeMap<usize, Arc<[u8]>>,
     pub(super) other_chunks: Vec<u8>,
@@ -47,7 +49,14 @@ impl GltfDocument {
         limits::check(root.get("nodes").len(), limits::NODES, "nodes")?;
         let buffers = buffers::load(&root, chunks.binary, folder, warnings)?;
         let images = load_images(&root, folder, warnings)?;
-        Ok(Self { json, buffers, images, other_chunks: chunks.others, mended: BTreeMap::new() })
+        Ok(Self {
+            json,
+            buffers,
+            decompressed: Decompressed::default(),
+            images,
+            other_chunks: chunks.others,
+            mended: BTreeMap::new(),
+        })
     }
 
     pub(super) fn list(&self, name: &str) -> Json<'_> {
@@ -58,22 +67,38 @@ impl GltfDocument {
         self.buffers.iter().flatten().map(Vec::len).sum()
     }
 
-    /// The bytes of a buffer view, or of the compressed data that its extension names.
+    /// How many numbers may be read from its accessors.
+    pub(super) fn allowance(&self) -> Allowance {
+        Allowance::numbers(self.buffer_bytes()).plus(self.decompressed.bytes)
+    }
+
+    /// The decoded bytes of a buffer view, or the compressed ones that its extension names.
     pub(super) fn view(&self, view: &Json<'_>) -> Result<&[u8]> {
+        if let Some(bytes) = self.decompressed.views.get(&view.place) {
+            return Ok(bytes);
+        }
         let index = view.get("buffer").index(&self.list("buffers"))?;
         let (offset, length) =
             (view.get("byteOffset").count_or(0)?, view.get("byteLength").count()?);
         let Some(buffer) = &self.buffers[index] else {
-            return Err(match compression(view) {
-                Some((name, _)) => undecoded(name),
-                None => view.fault(format!("is in buffers[{index}], which has no data")),
-            });
+            return Err(
+                match view.value["extensions"].as_object().and_then(|all| all.keys().next()) {
+                    Some(extension) => undecoded(extension),
+                    None => view.fault(format!("is in buffers[{index}], which has no data")),
+                },
+            );
         };
         buffer.get(offset..offset.saturating_add(length)).ok_or_else(|| {
             let has = buffer.len();
             view.fault(format!("{length} bytes from byte {offset} do not fit its buffer of {has}"))
         })
     }
+}
+
+/// The fault of a view whose data is held by an extension that Flexor does not know.
+fn undecoded(extension: &str) -> Error {
+    let cause = format!("is compressed with {}, which Flexor does not decode", excerpt(extension));
+    Error::new(ErrorKind::Unsupported, cause)
 }
 
 fn check_version(root: &Json<'_>) -> Result<()> {

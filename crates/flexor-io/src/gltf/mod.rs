@@ -5,12 +5,14 @@ mod accessor;
 mod buffers;
 mod compression;
 mod container;
+mod decompress;
 mod document;
 mod extensions;
 mod json;
 mod left_out;
 mod named;
 mod read;
+mod spring_limit;
 mod uri;
 mod write;
 

@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::json::Json;
 use crate::error::{Error, Result};
+use crate::file_system::starts_with_drive;
 use crate::folder::Folder;
 use crate::message::excerpt;
 
@@ -45,6 +46,8 @@ pub(super) fn data_between(before: &str, bytes: &[u8], after: &str) -> String {
 /// The file that a URI names. Some exporters do not escape names, so `50%25` is also tried as is.
 pub(super) fn find_file(uri: &str, folder: &Folder) -> Result<PathBuf> {
     let path = uri.strip_prefix("file://").filter(|path| path.starts_with('/')).unwrap_or(uri);
+    // In `file:///D:/a`, the slash before the drive is no part of the path.
+    let path = path.strip_prefix('/').filter(|rest| starts_with_drive(rest)).unwrap_or(path);
     let unescaped = percent_decode_str(path).decode_utf8_lossy();
     folder.find(&unescaped).or_else(|error| folder.find(path).map_err(|_| error))
 }

@@ -286,10 +286,7 @@ fn each_of_two_figures_gets_its_own_rig() {
 fn the_wild_characters_are_found_as_labelled() {
     let mut faults = Vec::new();
     let characters = super::labelled_characters("wild/chains.json");
-    // Its meshes and clips are compressed, and its feet hang where only those can place them.
-    for (file, character, expectations) in
-        characters.filter(|(file, ..)| file != "wild/robot-meshopt.glb")
-    {
+    for (file, character, expectations) in characters {
         let description = find_rig(&character).description;
         Rig::new(&character, &description).unwrap();
         for expected in expectations {

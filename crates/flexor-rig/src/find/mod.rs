@@ -1,7 +1,7 @@
 //! Finds a character's rig with no set-up. docs/finding-the-rig.md gives the method.
 //!
-//! 1. `labels` reads the bones' names, and `skin` what each moves. `regions` splits the file among its
-//!    figures, each of which gets a `tree`.
+//! 1. `holders` undoes a quantiser's nodes. `labels` reads the bones' names, and `skin` what each
+//!    moves. `regions` splits the file among its figures, each of which gets a `tree`.
 //! 2. `rehang` and `loose_feet` give that tree the body's own hierarchy, where the file's is another.
 //! 3. `pairs` matches branches left with right. `stance` chooses those that the figure stands on, and
 //!    `other_limbs` its wings, fins and further arms. `named_limbs` supplies limbs from a humanoid map
@@ -23,6 +23,7 @@ mod fingers;
 mod floor;
 mod found_body;
 mod head;
+mod holders;
 mod joints;
 mod labels;
 mod leg_joints;
@@ -89,10 +90,16 @@ pub fn find_rig(character: &Character) -> FoundRig {
 
 /// A rig for each figure in the file: at least one, and the most complete first.
 pub fn find_figures(character: &Character) -> Vec<FoundRig> {
+    let holders = character.mesh_holders();
+    let character = &*holders::without_holders(character, &holders);
     let skeleton = &character.skeleton;
     let file = FileNodes::new(character, &ModelPose::rest(skeleton));
     let clips = ClipPoses::new(character);
-    let find_in = |members: &[Bone]| find_figure(character, &file, &clips, members);
+    let find_in = |members: &[Bone]| {
+        let members: Vec<Bone> =
+            members.iter().copied().filter(|bone| !holders.contains(bone)).collect();
+        find_figure(character, &file, &clips, &members)
+    };
     let below = |tops: &[Bone]| -> Vec<Bone> {
         tops.iter().flat_map(|&top| skeleton.subtree(top)).copied().collect()
     };

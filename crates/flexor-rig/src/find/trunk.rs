@@ -225,5 +225,9 @@ fn find_tail(
             && -end.dot(body.forward) / leg_length > least_behind
     };
     let path = best(strands.iter().filter(trails_behind), |path| tree.length(path))?;
-    Some(FoundChain::of_tail(tree, path))
+    // A backbone that is rooted at the chest runs back to the hips before it is a tail.
+    let is_ahead = |bone: Bone| (tree[bone].position - crotch).dot(body.forward) > 0.2 * leg_length;
+    let is_rooted_ahead = tree[hips].position.distance(crotch) > 0.5 * leg_length;
+    let back = path.iter().take_while(|&&bone| is_rooted_ahead && is_ahead(bone)).count();
+    Some(FoundChain::of_tail(tree, &path[back.min(path.len().saturating_sub(2))..]))
 }

@@ -20,7 +20,8 @@ pub(super) fn links(character: &Character) -> Vec<[Bone; 2]> {
     let mut inside = vec![false; skeleton.bone_count()];
     tops.iter().for_each(|top| inside[top.index()] = true);
     let mut links = Vec::new();
-    for &bone in skeleton.order() {
+    let holders = character.mesh_holders();
+    for &bone in skeleton.order().iter().filter(|bone| !holders.contains(bone)) {
         if let Some(parent) = skeleton.parent(bone).filter(|parent| inside[parent.index()]) {
             inside[bone.index()] = true;
             links.push([parent, bone]);

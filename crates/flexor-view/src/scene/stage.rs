@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flexor::constraint::Constraints;
 use flexor::glam::{Mat3, Vec4};
-use flexor::{Affine3A, Bone, ModelPose, Quat, Skeleton, Vec3};
+use flexor::{Affine3A, Bone, ModelPose, Pose, Quat, Skeleton, Vec3};
 use flexor_rig::{Character, Material, Mesh};
 
 use super::{Ground, Layer, Surface, Texture, Vertex, bones, bounds};
@@ -16,6 +17,8 @@ const GHOST_AFTER: Vec4 = Vec4::new(0.3, 0.9, 0.5, 1.0);
 #[derive(Clone, Debug)]
 pub struct Stage {
     character: Character,
+    /// `None` if a program gave the character unsound ones.
+    constraints: Option<Constraints>,
     parts: Vec<Part>,
     links: Vec<[Bone; 2]>,
     facing: Quat,
@@ -56,7 +59,8 @@ impl Stage {
         });
         let (parts, links) = (parts.collect(), bones::links(character));
         let (character, facing) = (character.clone(), Quat::IDENTITY);
-        let mut stage = Self { character, parts, links, facing, size: 1.0, warnings };
+        let constraints = Constraints::new(&character.skeleton, &character.constraints).ok();
+        let mut stage = Self { character, constraints, parts, links, facing, size: 1.0, warnings };
         let extent = bounds(stage.points(&ModelPose::rest(stage.skeleton())));
         let size = extent.map(|(low, high)| (high - low).max_element());
         stage.size = size.filter(|size| size.is_normal()).unwrap_or(1.0);
@@ -79,6 +83,11 @@ impl Stage {
     /// The character's skeleton.
     pub fn skeleton(&self) -> &Skeleton {
         &self.character.skeleton
+    }
+
+    /// Applies the character's constraints to a pose that no bake has made.
+    pub fn constrain(&self, pose: &mut Pose) {
+        self.constraints.iter().for_each(|constraints| constraints.apply(pose));
     }
 
     /// The longest side of the box around the figure at rest.

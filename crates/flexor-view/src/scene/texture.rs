@@ -35,12 +35,13 @@ pub struct Texture {
 }
 
 impl Texture {
-    /// Decodes a PNG or a JPEG, and shrinks it until every GPU takes it.
+    /// Decodes a PNG, a JPEG or a WebP, and shrinks it until every GPU takes it.
     pub(super) fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let mut texture = match bytes {
             [0x89, b'P', b'N', b'G', ..] => Self::from_png(bytes)?,
             [0xFF, 0xD8, ..] => Self::from_jpeg(bytes)?,
-            _ => return Err("it is not a PNG or a JPEG".into()),
+            [b'R', b'I', b'F', b'F', ..] => Self::from_webp(bytes)?,
+            _ => return Err("it is not a PNG, a JPEG or a WebP".into()),
         };
         while texture.width.max(texture.height) > LONGEST_SIDE {
             texture = texture.halved();
@@ -72,8 +73,16 @@ impl Texture {
         let (width, height) = decoder.dimensions().unwrap_or_default();
         let (width, height) = (width as u32, height as u32);
         check_size(width, height)?;
-        let rgb = decoder.decode()?;
-        let rgba = rgb.as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, 255]).collect();
+        Ok(Self { width, height, rgba: opaque(&decoder.decode()?) })
+    }
+
+    fn from_webp(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes))?;
+        let (width, height) = decoder.dimensions();
+        check_size(width, height)?;
+        let mut texels = vec![0; decoder.output_buffer_size().unwrap_or(0)];
+        decoder.read_image(&mut texels)?;
+        let rgba = if decoder.has_alpha() { texels } else { opaque(&texels) };
         Ok(Self { width, height, rgba })
     }
 
@@ -108,6 +117,11 @@ impl Texture {
             Vec4::new(red, green, blue, f32::from(texel[3]) / 255.0)
         })
     }
+}
+
+/// RGB as RGBA.
+fn opaque(rgb: &[u8]) -> Vec<u8> {
+    rgb.as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, 255]).collect()
 }
 
 fn check_size(width: u32, height: u32) -> Result<(), DecodeError> {

@@ -228,10 +228,15 @@ pub struct JointSettings {
     pub gravity: Vec3,
     /// The tail's radius against colliders. The default is 0.
     pub hit_radius: f32,
-    /// How far it may swing from the pose, in radians. It prevails over colliders.
+    /// How far it may swing from the pose, or from `limit_center`, in radians. It prevails over
+    /// colliders. With a `hinge`, it is the angle about that.
     pub max_angle: Option<f32>,
-    /// The only axis that it swings about, in the bone's own space.
+    /// The axis that it swings about, in the bone's own space.
     pub hinge: Option<Vec3>,
+    /// How far it may lean out of the plane of its `hinge`, in radians. The default is 0.
+    pub max_lean: f32,
+    /// The middle of its range, as a direction in the bone's own space. The default is along the bone.
+    pub limit_center: Option<Vec3>,
 }
 
 impl Default for JointSettings {
@@ -243,6 +248,8 @@ impl Default for JointSettings {
             hit_radius: 0.0,
             max_angle: None,
             hinge: None,
+            max_lean: 0.0,
+            limit_center: None,
         }
     }
 }
@@ -284,10 +291,24 @@ impl JointSettings {
         Self { hinge: Some(axis.into()), ..self }
     }
 
+    /// The same with a [`max_lean`](Self::max_lean).
+    #[must_use]
+    pub fn with_max_lean(self, radians: f32) -> Self {
+        Self { max_lean: radians, ..self }
+    }
+
+    /// The same with a [`limit_center`](Self::limit_center).
+    #[must_use]
+    pub fn with_limit_center(self, direction: impl Into<Vec3>) -> Self {
+        Self { limit_center: Some(direction.into()), ..self }
+    }
+
     pub(super) fn check(&self, checks: &BoneChecks<'_>) -> Result<(), Error> {
         checks.not_negative("spring stiffness", self.stiffness)?;
         checks.not_negative("spring hit radius", self.hit_radius)?;
         checks.not_negative("spring angle limit", self.max_angle.unwrap_or(0.0))?;
+        checks.not_negative("spring lean limit", self.max_lean)?;
+        checks.direction("spring limit's centre", self.limit_center.unwrap_or(Vec3::X))?;
         checks.finite("spring gravity", self.gravity.is_finite())?;
         checks.direction("spring hinge", self.hinge.unwrap_or(Vec3::X))?;
         if (0.0..=1.0).contains(&self.drag) {

@@ -1,6 +1,6 @@
 //! A description that has been checked and laid out for one skeleton.
 
-use std::f32::consts::PI;
+use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::Vec3;
 
@@ -146,6 +146,9 @@ impl Springs {
             lane,
             settings.hinge.map_or(Vec3::ZERO, Vec3::normalize_or_zero),
         );
+        rows.max_lean_sin.0[lane] = settings.max_lean.min(FRAC_PI_2).sin();
+        let center = settings.limit_center.map_or(joint.tail, Vec3::normalize_or_zero);
+        LaneRow::set(&mut rows.limit_center, lane, center);
         rows.has_limits |= max_angle.is_some() || settings.hinge.is_some();
     }
 }

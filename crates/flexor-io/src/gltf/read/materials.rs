@@ -40,7 +40,9 @@ impl Reader<'_> {
         material.color = color.numbers_or([1.0; 4])?;
         if let Some(texture) = texture.present() {
             let texture = texture.get("index").follow(&self.document.list("textures"))?;
-            material.image = texture.get("source").optional_index(&self.document.list("images"))?;
+            let webp = || texture.extension("EXT_texture_webp").get("source");
+            let source = texture.get("source").present().unwrap_or_else(webp);
+            material.image = source.optional_index(&self.document.list("images"))?;
         }
         material.alpha_cutoff = match json.get("alphaMode").text().to_uppercase().as_str() {
             "MASK" => Some(json.get("alphaCutoff").number_or(0.5)?),

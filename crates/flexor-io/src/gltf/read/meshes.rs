@@ -8,11 +8,9 @@ use super::Reader;
 use super::materials::texture_mapping;
 use crate::error::Result;
 use crate::gltf::accessor::Accessor;
-use crate::gltf::compression::undecoded;
 use crate::gltf::json::Json;
 use crate::weights::{self, RawWeights};
 
-const DRACO: &str = "KHR_draco_mesh_compression";
 const TRIANGLES: usize = 4;
 const STRIP: usize = 5;
 const FAN: usize = 6;
@@ -80,11 +78,6 @@ impl Reader<'_> {
             (primitive.get("attributes"), primitive.get("mode").count_or(TRIANGLES)?);
         let Some(position) = attributes.get("POSITION").present() else { return Ok(None) };
         let accessor = Accessor::at(self.document, &position)?;
-        if primitive.extension(DRACO).present().is_some()
-            && accessor.json.value["bufferView"].is_null()
-        {
-            return Err(undecoded(DRACO));
-        }
         if !(TRIANGLES..=FAN).contains(&mode) {
             return Ok(None);
         }
@@ -138,10 +131,17 @@ impl Reader<'_> {
 
     fn triangles(&self, primitive: &Json<'_>, mode: usize, count: usize) -> Result<Vec<[u32; 3]>> {
         let index = primitive.get("indices");
-        let corners = match index.value.is_null() {
-            true => (0..count as u32).collect(),
-            false => Accessor::at(self.document, &index)?.of_width(1)?.indices(&self.numbers)?,
+        let draco = self.document.decompressed.triangles.get(&primitive.place);
+        let corners = match draco {
+            Some(triangles) => {
+                self.numbers.spend(3 * triangles.len())?;
+                triangles.as_flattened().to_vec()
+            }
+            None if index.value.is_null() => (0..count as u32).collect(),
+            None => Accessor::at(self.document, &index)?.of_width(1)?.indices(&self.numbers)?,
         };
+        // Draco gives a list of triangles, even for a strip.
+        let mode = if draco.is_some() { TRIANGLES } else { mode };
         if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= count) {
             return Err(index.fault(format!("vertex {corner} is out of range: there are {count}")));
         }

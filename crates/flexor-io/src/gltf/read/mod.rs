@@ -1,6 +1,7 @@
 //! From a glTF document to a [`Character`].
 
 mod clips;
+mod constraints;
 mod expressions;
 mod materials;
 mod meshes;
@@ -10,6 +11,7 @@ mod nodes;
 mod physics;
 mod references;
 mod springs;
+mod unknown;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -19,7 +21,7 @@ use flexor_character::Character;
 
 use super::GltfDocument;
 use super::accessor::Accessor;
-use super::compression::compression;
+use super::decompress::decompress;
 use super::json::Json;
 use crate::contents::Contents;
 use crate::error::{ErrorKind, Result};
@@ -52,10 +54,12 @@ pub(crate) fn read(
             .push("glTF is always in metres with Y up, so the import settings are ignored".into());
     }
     let mut document = GltfDocument::load(bytes, format, folder, &mut warnings)?;
+    warnings.extend(unknown::warnings(&Json::root(&document.json)));
+    decompress(&mut document)?;
     check_layout(&document)?;
     references::check(&Json::root(&document.json))?;
     options.report(0.2);
-    let numbers = Allowance::numbers(document.buffer_bytes());
+    let numbers = document.allowance();
     let mut reader = Reader {
         document: &document,
         numbers,
@@ -66,6 +70,7 @@ pub(crate) fn read(
     };
     let mut character = Character::new(reader.skeleton()?);
     character.humanoid = reader.humanoid();
+    character.constraints = reader.constraints(&character.skeleton)?;
     character.skins = reader.skins(&character.skeleton)?;
     character.images = reader.images()?;
     character.materials = reader.materials()?;
@@ -92,9 +97,6 @@ fn check_layout(document: &GltfDocument) -> Result<()> {
     };
     for view in document.list("bufferViews").objects()? {
         unless_compressed(document.view(&view).map(drop))?;
-        if let Some((_, compressed)) = compression(&view) {
-            document.view(&compressed)?;
-        }
     }
     let check = |accessor| unless_compressed(Accessor::new(document, accessor).map(drop));
     document.list("accessors").objects()?.try_for_each(check)

@@ -8,6 +8,7 @@ use flexor::{Bone, ModelPose, Skeleton, Vec3};
 use crate::error::Result;
 use crate::gltf::extensions::{EXTENDED_COLLIDER, SPRING_BONE};
 use crate::gltf::json::Json;
+use crate::gltf::spring_limit::{self, SPRING_LIMIT, bone_axis};
 
 /// The length of the tail that VRM 0.x gives a bone with no child, in metres.
 const LEAF_TAIL: f32 = 0.07;
@@ -18,7 +19,7 @@ const MOST_REFERENCES: usize = 1 << 22;
 pub(super) fn read(root: &Json<'_>, skeleton: &Skeleton) -> Result<SpringDescription> {
     let nodes = root.get("nodes");
     let (description, source) = match root.extension(SPRING_BONE).present() {
-        Some(source) => (current(&source, &nodes)?, source),
+        Some(source) => (current(&source, &nodes, skeleton)?, source),
         None => {
             let source = root.extension("VRM").get("secondaryAnimation");
             (legacy(&source, &nodes, skeleton)?, source)
@@ -49,7 +50,7 @@ fn of_node<T>(
     read(Bone::new(node)).map_err(|error| error.at(nodes.item(node).label()))
 }
 
-fn current(source: &Json<'_>, nodes: &Json<'_>) -> Result<SpringDescription> {
+fn current(source: &Json<'_>, nodes: &Json<'_>, skeleton: &Skeleton) -> Result<SpringDescription> {
     let (colliders, groups) = (source.get("colliders"), source.get("colliderGroups"));
     let mut description = SpringDescription::default();
     for entry in colliders.objects()? {
@@ -65,6 +66,16 @@ fn current(source: &Json<'_>, nodes: &Json<'_>) -> Result<SpringDescription> {
                 let down = vector(&entry.get("gravityDir"), Vec3::NEG_Y)?;
                 Ok(SpringJoint::new(bone, settings(&entry, "stiffness", down)?))
             })?);
+        }
+        for (index, entry) in spring.get("joints").objects()?.enumerate() {
+            if let Some(extension) = entry.extension(SPRING_LIMIT).present()
+                && let Some(axis) = bone_axis(skeleton, &chain, index)
+            {
+                let settings = &mut chain.joints[index].settings;
+                of_node(&entry, nodes, |_| {
+                    spring_limit::read(&extension.get("limit"), axis, settings)
+                })?;
+            }
         }
         chain.center = spring.get("center").optional_index(nodes)?.map(Bone::new);
         chain.collider_groups = indices(&spring.get("colliderGroups"), &groups)?;

@@ -9,7 +9,7 @@ use flexor_character::{Character, Material, Mesh};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push, set_transform};
-use super::{clip, mesh, morphs, named_curves, physics, rest, springs};
+use super::{clip, constraints, mesh, morphs, named_curves, physics, rest, springs};
 use crate::error::{Error, Result};
 use crate::gltf::named::VISIBILITY;
 use crate::picture::core_media_type;
@@ -48,9 +48,11 @@ pub(super) fn build(character: &Character) -> Result<Builder> {
         named_curves::add_channels(&mut builder, &mut animation, skeleton, &character.face, clip)?;
         animation.finish(&mut builder);
     }
+    constraints::write(&mut builder, skeleton, &character.constraints)?;
     if !character.springs.is_empty() {
         springs::write(
             &mut builder,
+            skeleton,
             Springs::new(skeleton, character.springs.clone())?.description(),
         );
     }

@@ -8,6 +8,7 @@ use flexor::{Affine3A, Bone, ModelPose, Quat, Transform, Vec3};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, Usage, push, remove};
+use crate::gltf::accessor::Component;
 use crate::gltf::extensions::{PHYSICS_BODY, PHYSICS_JOINT, PHYSICS_SHAPE, rigid_rotation};
 
 /// Replaces any physics that the document had, apart from triggers.
@@ -82,8 +83,8 @@ impl Writer<'_> {
         }
         let material = push_once(&mut self.shared(PHYSICS_BODY)["physicsMaterials"], material);
         let filter = push_once(&mut self.shared(PHYSICS_BODY)["collisionFilters"], filter);
-        for shape in &body.shapes {
-            let Some((kind, fields, position, rotation)) = self.shape(shape) else { continue };
+        for shape in body.shapes.iter().flat_map(without_capsules) {
+            let Some((kind, fields, position, rotation)) = self.shape(&shape) else { continue };
             let shape = push_once(
                 &mut self.shared(PHYSICS_SHAPE)["shapes"],
                 json!({ "type": kind, kind: fields }),
@@ -121,22 +122,19 @@ impl Writer<'_> {
 
     /// Its type, its fields and its frame.
     fn shape(&mut self, shape: &Shape) -> Option<(&'static str, Value, Vec3, Quat)> {
-        let rod = |kind, from: Vec3, to: Vec3, radius: f32| {
-            let fields =
-                json!({ "height": from.distance(to), "radiusBottom": radius, "radiusTop": radius });
-            (
-                kind,
-                fields,
-                from.midpoint(to),
-                Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y)),
-            )
-        };
         Some(match *shape {
             Shape::Sphere { center, radius, .. } => {
                 ("sphere", json!({ "radius": radius }), center, Quat::IDENTITY)
             }
-            Shape::Capsule { from, to, radius, .. } => rod("capsule", from, to, radius),
-            Shape::Cylinder { from, to, radius, .. } => rod("cylinder", from, to, radius),
+            Shape::Cylinder { from, to, radius, .. } => {
+                // Godot reads only `radius`, which OMI's text has since split in two.
+                let fields = json!({
+                    "height": from.distance(to), "radius": radius,
+                    "radiusBottom": radius, "radiusTop": radius,
+                });
+                let rotation = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y));
+                ("cylinder", fields, from.midpoint(to), rotation)
+            }
             Shape::Cuboid { center, rotation, half_size, .. } => {
                 ("box", json!({ "size": half_size * 2.0 }), center, rotation)
             }
@@ -145,7 +143,14 @@ impl Writer<'_> {
                     self.builder.floats(Some(Usage::Vertices), points.iter().map(Vec3::to_array));
                 let [least, greatest] = shape.bounds();
                 self.builder.set_bounds(accessor, &least.to_array(), &greatest.to_array());
-                let mesh = json!({ "primitives": [{ "attributes": { "POSITION": accessor }, "mode": 0 }] });
+                // OMI wants triangles, but uses only their corners. A fan has them all.
+                let fan = (2..points.len().max(3) as u32).flat_map(|last| [0, last - 1, last]);
+                let corners = fan.map(|corner| corner.min(points.len() as u32 - 1).to_le_bytes());
+                let indices =
+                    self.builder.accessor((Component::U32, 1), Some(Usage::Indices), corners);
+                let primitive =
+                    json!({ "attributes": { "POSITION": accessor }, "indices": indices });
+                let mesh = json!({ "primitives": [primitive] });
                 (
                     "convex",
                     json!({ "mesh": self.builder.push("meshes", mesh) }),
@@ -194,6 +199,22 @@ impl Writer<'_> {
         let settings = push(&mut self.shared(PHYSICS_JOINT)["physicsJoints"], settings);
         *self.on_node(socket, PHYSICS_JOINT) =
             json!({ "joint": settings, "connectedNode": plug, "enableCollision": joint.collides });
+    }
+}
+
+/// A capsule's `height` includes its caps in Godot, and leaves them out in OMI's text, so no capsule
+/// is right for both. A cylinder with a ball on each end is the same solid, and both read that alike.
+fn without_capsules(shape: &Shape) -> Vec<Shape> {
+    match *shape {
+        Shape::Capsule { from, to, radius, .. } if from == to => vec![Shape::sphere(from, radius)],
+        Shape::Capsule { from, to, radius, .. } => {
+            vec![
+                Shape::cylinder(from, to, radius),
+                Shape::sphere(from, radius),
+                Shape::sphere(to, radius),
+            ]
+        }
+        _ => vec![shape.clone()],
     }
 }
 

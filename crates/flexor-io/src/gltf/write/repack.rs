@@ -8,7 +8,7 @@ use super::builder::{Builder, Usage, remove};
 use super::mesh::write_influences;
 use crate::error::Result;
 use crate::gltf::GltfDocument;
-use crate::gltf::compression::MESHOPT;
+use crate::gltf::compression::{DRACO, MESHOPT};
 use crate::gltf::json::Json;
 use crate::picture;
 
@@ -40,7 +40,13 @@ fn write_mended_weights(builder: &mut Builder, document: &GltfDocument) {
             remove(&mut attributes, &format!("WEIGHTS_{set}"));
         }
         write_influences(builder, &mut attributes, influences, 0);
-        builder.json["meshes"][mesh]["primitives"][primitive]["attributes"] = attributes;
+        let primitive = &mut builder.json["meshes"][mesh]["primitives"][primitive];
+        primitive["attributes"] = attributes;
+        // Draco's own weights would prevail over the mended ones.
+        let compressed = primitive.pointer_mut(&format!("/extensions/{DRACO}/attributes"));
+        if let Some(Value::Object(ids)) = compressed {
+            ids.retain(|name, _| !name.starts_with("JOINTS_") && !name.starts_with("WEIGHTS_"));
+        }
 
         // glTF allows no NaN even in an accessor that nothing uses, so the old ones get sound numbers.
         for (set, accessor) in replaced.into_iter().enumerate() {

@@ -8,6 +8,7 @@ use flexor_character::Character;
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push, remove, set_transform};
+use super::rebase::{self, Carries};
 use crate::error::Result;
 use crate::gltf::GltfDocument;
 use crate::gltf::accessor::Accessor;
@@ -38,7 +39,10 @@ pub(super) fn write_changes(
             set_transform(&mut builder.json["nodes"][index], new);
         }
     }
-    keep_rigid_meshes_in_place(builder, skeleton, changed);
+    let carries = carries(skeleton, &changed.skeleton);
+    keep_rigid_meshes_in_place(builder, &carries, changed);
+    rebase::springs(&mut builder.json, &carries, skeleton, changed);
+    rebase::physics(builder, &carries, skeleton);
     for (index, (old, new)) in skins.iter().zip(&changed.skins).enumerate() {
         if old != new {
             let joints = builder.json["skins"][index]["joints"].as_array().map_or(0, Vec::len);
@@ -48,17 +52,22 @@ pub(super) fn write_changes(
     }
 }
 
+fn carries(old: &Skeleton, new: &Skeleton) -> Carries {
+    let (before, after) = (ModelPose::rest(old), ModelPose::rest(new));
+    let carry = |bone| {
+        let carry =
+            (after[bone].as_daffine3().inverse() * before[bone].as_daffine3()).as_affine3a();
+        (carry.is_finite() && !carry.abs_diff_eq(Affine3A::IDENTITY, 1e-6)).then_some(carry)
+    };
+    Carries(old.bones().map(carry).collect())
+}
+
 /// Hands the mesh of a node that moved to a new child, which stays where the node was.
-fn keep_rigid_meshes_in_place(builder: &mut Builder, skeleton: &Skeleton, changed: &Character) {
-    let (before, after) = (ModelPose::rest(skeleton), ModelPose::rest(&changed.skeleton));
+fn keep_rigid_meshes_in_place(builder: &mut Builder, carries: &Carries, changed: &Character) {
     let rigid =
         changed.meshes.iter().chain(&changed.hidden_meshes).filter(|mesh| mesh.skin.is_none());
     for bone in rigid.map(|mesh| mesh.bone).collect::<BTreeSet<_>>() {
-        let carry =
-            (after[bone].as_daffine3().inverse() * before[bone].as_daffine3()).as_affine3a();
-        if !carry.is_finite() || carry.abs_diff_eq(Affine3A::IDENTITY, 1e-6) {
-            continue;
-        }
+        let Some(carry) = carries.0[bone.index()] else { continue };
         let node = &mut builder.json["nodes"][bone.index()];
         let mut holder = json!({});
         for key in ["mesh", "weights"] {

@@ -1,20 +1,30 @@
-//! A character's springs as `VRMC_springBone`, which has no place for angle limits or a rate.
+//! A character's springs as `VRMC_springBone`, which has no place for a rate.
 
 use flexor::spring::{Collider, ColliderShape, SpringDescription, SpringJoint};
-use flexor::{Transform, Vec3};
+use flexor::{Skeleton, Transform, Vec3};
 use serde_json::{Value, json};
 
 use super::builder::Builder;
 use crate::gltf::extensions::{EXTENDED_COLLIDER, SPRING_BONE};
+use crate::gltf::spring_limit::{self, SPRING_LIMIT, bone_axis};
 
 /// The radius of the ball that stands in for a plane, in a reader without extended colliders.
 const NEARLY_FLAT: f32 = 1000.0;
 
 /// The description has been checked.
-pub(super) fn write(builder: &mut Builder, springs: &SpringDescription) {
+pub(super) fn write(builder: &mut Builder, skeleton: &Skeleton, springs: &SpringDescription) {
     let mut chains = Vec::new();
     for chain in springs.chains.iter().filter(|chain| !chain.swinging().is_empty()) {
         let mut joints: Vec<Value> = chain.joints.iter().map(joint).collect();
+        for (index, joint) in chain.swinging().iter().enumerate() {
+            let axis = bone_axis(skeleton, chain, index);
+            if let Some(limit) =
+                axis.and_then(|axis| spring_limit::extension(&joint.settings, axis))
+            {
+                joints[index]["extensions"][SPRING_LIMIT] = limit;
+                builder.declare_extension(SPRING_LIMIT);
+            }
+        }
         if let (Some(tip), Some(last)) = (chain.tip, chain.joints.last()) {
             joints.push(
                 json!({ "node": builder.add_child(last.bone.index(), "", Transform::at(tip)) }),

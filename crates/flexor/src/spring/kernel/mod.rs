@@ -10,9 +10,9 @@ mod matrix;
 mod swing;
 
 pub(super) use self::matrix::matrix_size;
-use self::swing::{SwingingBone, nearest_on_segment};
+use self::swing::{SwingLimit, SwingingBone, nearest_on_segment};
 use super::collider::ColliderKind;
-use crate::wide::{Lane, LaneMatrix, LaneRow, LaneTransform, Q, V3};
+use crate::wide::{Lane, LaneMask, LaneMatrix, LaneRow, LaneTransform, Q, V3};
 
 /// What one pass over the strands does.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,8 +43,29 @@ pub(super) struct JointSettingRows {
     pub(super) cone: [LaneRow; 2],
     /// A unit axis in the bone's own space, or zero for none.
     pub(super) hinge: [LaneRow; 3],
+    /// The sine of the angle by which it may leave the hinge's plane.
+    pub(super) max_lean_sin: LaneRow,
+    /// The middle of the limit, in the bone's own space, at any length.
+    pub(super) limit_center: [LaneRow; 3],
     /// Whether any lane has had a cone or a hinge.
     pub(super) has_limits: bool,
+}
+
+impl JointSettingRows {
+    /// The limit of the joints that `read` picks. `local` is the pose's transform for the bone.
+    #[inline(always)]
+    fn limit<L: Lane>(
+        &self,
+        local: &LaneTransform<L>,
+        read: &impl Fn(&LaneRow) -> L,
+    ) -> SwingLimit<L> {
+        SwingLimit::new(
+            local.rotation * read_vector(&self.limit_center, read).times(local.scale),
+            local.rotation * read_vector(&self.hinge, read),
+            [(*read)(&self.cone[0]), (*read)(&self.cone[1])],
+            (*read)(&self.max_lean_sin),
+        )
+    }
 }
 
 /// What a pass changes of a joint.
@@ -110,20 +131,27 @@ impl<L: Lane> StrandPass<L> {
             read_vector(&settings.gravity, &read) + self.force,
         );
 
-        // Collide.
+        // Collide, and limit. A limit acts at once on any move of the tail, as in
+        // `VRMC_springBone_limit`, and so it prevails over colliders.
         let hit_radius = read(&settings.hit_radius) * bone.scale;
-        for index in 0..collider_count {
-            collider(index).collide(&mut bone, last_tail, hit_radius);
+        let mut unlimited = bone.has_length();
+        for index in 0..=collider_count {
+            if settings.has_limits && unlimited.any() {
+                bone.limit(parent, &settings.limit(local, &read), unlimited);
+            }
+            if index < collider_count {
+                let before = bone.tail;
+                collider(index).collide(&mut bone, last_tail, hit_radius);
+                if settings.has_limits {
+                    unlimited = (bone.tail - before).length_squared().above(0.0);
+                }
+            }
         }
         if self.kind == PassKind::Preview {
             bone.point_at(last_tail.lerp(bone.tail, self.phase));
-        }
-
-        // Limit. This comes last, so that it prevails over colliders.
-        if settings.has_limits {
-            let cone = [read(&settings.cone[0]), read(&settings.cone[1])];
-            let hinge_in_parent = local.rotation * read_vector(&settings.hinge, &read);
-            bone.limit(parent, hinge_in_parent, cone);
+            if settings.has_limits {
+                bone.limit(parent, &settings.limit(local, &read), bone.has_length());
+            }
         }
 
         if self.kind == PassKind::Step {

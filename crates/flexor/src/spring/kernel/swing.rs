@@ -152,21 +152,25 @@ impl<L: Lane> SwingingBone<L> {
         }
     }
 
-    /// Brings the tail into the plane of a hinge, and then into a cone round the posed direction.
-    /// `hinge` is an axis in the parent's space, or zero for none. `cos` and `sin` are those of the
-    /// cone's half angle.
+    /// Brings the tail within a limit, in some lanes only: near enough to the plane of any hinge, and
+    /// then near enough to the centre.
     #[inline(always)]
-    pub(super) fn limit(&mut self, parent: &LaneMatrix<L>, hinge: V3<L>, [cos, sin]: [L; 2]) {
-        let [posed, swung] = self.directions_in_parent(parent);
-        // Only the part of the hinge across the bone can swing it. A hinge along the bone is none.
-        let no_hinge = posed * cos.constant(0.0);
-        let hinge = hinge.reject(posed).normalize_or(cos.constant(1e-4), no_hinge);
+    pub(super) fn limit(&mut self, parent: &LaneMatrix<L>, limit: &SwingLimit<L>, lanes: L::Mask) {
+        let SwingLimit { center, hinge, cone: [cos, sin], max_lean_sin } = *limit;
+        let [_, swung] = self.directions_in_parent(parent);
         let has_hinge = hinge.length_squared().above(0.5);
-        let in_plane = swung.reject(hinge).normalize_or(cos.constant(NEGLIGIBLE), posed);
-        let is_outside = in_plane.dot(posed).lt(cos);
-        let on_cone = posed * cos + in_plane.reject(posed).normalize() * sin;
-        let limited = self.head + parent.vector(V3::select(is_outside, on_cone, in_plane));
-        self.point_at_where(is_outside | has_hinge, limited);
+        let in_plane = swung.reject(hinge).normalize_or(cos.constant(NEGLIGIBLE), center);
+        let is_outside = in_plane.dot(center).lt(cos);
+        // A tail that is opposite the centre may go either way round.
+        let either_way =
+            V3::select(has_hinge, hinge, axis_across(center)).cross(center).normalize();
+        let outward = in_plane.reject(center).normalize_or(cos.constant(NEGLIGIBLE), either_way);
+        let in_range = V3::select(is_outside, center * cos + outward * sin, in_plane);
+
+        let lean_sin = swung.dot(hinge).max(-max_lean_sin).min(max_lean_sin);
+        let lean_cos = (lean_sin * lean_sin).one_minus().at_least(0.0).sqrt();
+        let limited = self.head + parent.vector(in_range * lean_cos + hinge * lean_sin);
+        self.point_at_where(lanes & (is_outside | has_hinge), limited);
     }
 
     /// The shortest rotation from the posed direction to the tail's, in the parent's space.
@@ -182,10 +186,7 @@ impl<L: Lane> SwingingBone<L> {
         if !is_opposite.any() {
             return swing;
         }
-        let x = V3::splat(posed.token(), Vec3::X);
-        let y = V3::splat(posed.token(), Vec3::Y);
-        let across = V3::select(posed.dot(x).abs().below(0.7), x, y);
-        Q::select(is_opposite, Q::shortest_arc(posed, swung, across), swing)
+        Q::select(is_opposite, Q::shortest_arc(posed, swung, axis_across(posed)), swing)
     }
 
     /// The bone's unit direction in its parent's space: as posed, then as it has swung.
@@ -194,6 +195,36 @@ impl<L: Lane> SwingingBone<L> {
         let posed = self.posed_in_parent.normalize();
         [posed, parent.inverse_direction(self.tail - self.head, posed)]
     }
+}
+
+/// The directions that a bone may take, in its parent's space.
+pub(super) struct SwingLimit<L: Lane> {
+    /// At length 1.
+    center: V3<L>,
+    /// At length 1 and at right angles to `center`, or zero for none.
+    hinge: V3<L>,
+    /// The cosine and sine of the greatest angle from `center`, which is about the hinge if there is one.
+    cone: [L; 2],
+    max_lean_sin: L,
+}
+
+impl<L: Lane> SwingLimit<L> {
+    #[inline(always)]
+    pub(super) fn new(center: V3<L>, hinge: V3<L>, cone: [L; 2], max_lean_sin: L) -> Self {
+        let center = center.normalize();
+        // Only the part of the hinge across the bone can swing it. A hinge along the bone is none.
+        let no_hinge = center * max_lean_sin.constant(0.0);
+        let hinge = hinge.reject(center).normalize_or(max_lean_sin.constant(1e-4), no_hinge);
+        Self { center, hinge, cone, max_lean_sin }
+    }
+}
+
+/// X or Y, whichever is well away from a unit direction.
+#[inline(always)]
+fn axis_across<L: Lane>(direction: V3<L>) -> V3<L> {
+    let x = V3::splat(direction.token(), Vec3::X);
+    let y = V3::splat(direction.token(), Vec3::Y);
+    V3::select(direction.dot(x).abs().below(0.7), x, y)
 }
 
 /// The point of the segment from `start` to `start + line` that is nearest to `point`.

@@ -108,26 +108,33 @@ impl<'a> Scene<'a> {
         if given.slides {
             warn("the joint can slide, but a ragdoll keeps it at its pivot");
         }
+        if given.is_soft {
+            warn("the joint has a soft limit, which a ragdoll takes as rigid");
+        }
         let (limits, exact) = given.fit(&frames);
         if !exact {
             warn("the joint's swing is not a cone or a hinge, so the cone that holds it stands in");
         }
         let mut joint = RagdollJoint::new(parent.bone, child.bone, limits).with_pivot(pivot);
         joint.collides = edge.collides;
-        joint.drive = drive(&edge.settings)?;
+        joint.drive = drive(&edge.settings, warn)?;
         Ok(joint)
     }
 }
 
 /// The first angular drive, which then serves every axis. Its target comes from the pose.
-fn drive(settings: &Json<'_>) -> Result<Option<Drive>> {
-    let mut drives = settings.get("drives").objects()?;
-    let Some(given) = drives.find(|drive| drive.get("type").text() == "angular") else {
-        return Ok(None);
-    };
-    let mut drive =
-        Drive::new(given.get("stiffness").number_or(0.0)?, given.get("damping").number_or(0.0)?);
-    drive.max_torque = given.get("maxForce").present().map(|most| most.number()).transpose()?;
+fn drive(settings: &Json<'_>, mut warn: impl FnMut(&str)) -> Result<Option<Drive>> {
+    let (angular, others): (Vec<_>, Vec<_>) =
+        settings.get("drives").objects()?.partition(|drive| drive.get("type").text() == "angular");
+    if !others.is_empty() {
+        warn("the joint has a drive that is not angular, which a ragdoll leaves out");
+    }
+    let Some(given) = angular.first() else { return Ok(None) };
+    // A drive with no target position is no spring.
+    let is_spring = !given.value["positionTarget"].is_null();
+    let stiffness = if is_spring { given.get("stiffness").number_or(0.0)? } else { 0.0 };
+    let mut drive = Drive::new(stiffness, given.get("damping").number_or(0.0)?);
+    drive.max_torque = Some(given.get("maxForce").number_or(-1.0)?).filter(|&most| most >= 0.0);
     if given.get("mode").text() == "acceleration" {
         drive.mode = DriveMode::Acceleration;
     }

@@ -22,13 +22,17 @@ pub(super) struct AxisLimits {
     /// The axis and half angle of a limit on the other two axes together.
     cone: Option<(usize, f32)>,
     pub(super) slides: bool,
+    /// A limit is a spring, and gives way.
+    pub(super) is_soft: bool,
 }
 
 impl AxisLimits {
     /// `reversed` gives the limits of the joint's own node as seen from the connected one.
     pub(super) fn read(settings: &Json<'_>, reversed: bool) -> Result<Self> {
         let (mut ranges, mut cone, mut pinned) = ([FREE; 3], None, [false; 3]);
+        let mut is_soft = false;
         for limit in settings.get("limits").objects()? {
+            is_soft |= limit.get("stiffness").number_or(-1.0)? >= 0.0;
             let (min, max) =
                 (limit.get("min").number_or(f32::MIN)?, limit.get("max").number_or(f32::MAX)?);
             if min > max {
@@ -56,7 +60,7 @@ impl AxisLimits {
                 }),
             }
         }
-        Ok(Self { ranges, cone, slides: pinned.contains(&false) })
+        Ok(Self { ranges, cone, slides: pinned.contains(&false), is_soft })
     }
 
     /// The nearest limits, and whether they allow just what these do.

@@ -43,7 +43,15 @@ impl Reader<'_> {
             let node = scene.nodes.item(bone.index());
             let added = self.add_node(&mut scene, bone, &mut description.bodies, &mut filters);
             added.map_err(|error| error.at(node.label()))?;
+            let physics = &node.value["extensions"][PHYSICS_BODY];
+            if !physics["type"].is_null() && physics["motion"].is_null() {
+                self.warnings.push(format!(
+                    "{}: its `{PHYSICS_BODY}` is in an early form, with no `motion`, and is not simulated",
+                    node.label()
+                ));
+            }
         }
+        description.bodies.iter_mut().for_each(|body| shapes::join_capsules(&mut body.shapes));
         apply_filters(&mut description.bodies, &filters);
         description.joints = scene.joints(&description.bodies, &mut self.warnings)?;
         scene.read_stance(&mut description)?;
@@ -109,10 +117,8 @@ impl Scene<'_> {
             _ => return Err(motion.get("type").fault("should be static, kinematic or dynamic")),
         };
         body.gravity_factor = motion.get("gravityFactor").number_or(1.0)?;
-        if let Some(center) = motion.get("centerOfMass").present() {
-            body.center_of_mass =
-                Some(self.rest[bone].transform_point3(vector(&center, Vec3::ZERO)?));
-        }
+        let center = vector(&motion.get("centerOfMass"), Vec3::ZERO)?;
+        body.center_of_mass = Some(self.rest[bone].transform_point3(center));
         let moments = vector(&motion.get("inertiaDiagonal"), Vec3::ZERO)?;
         let axes =
             Quat::from_array(motion.get("inertiaOrientation").numbers_or(Quat::IDENTITY.into())?);

@@ -49,13 +49,38 @@ impl Reader<'_> {
     }
 }
 
+/// Makes one capsule of a cylinder that is followed by a ball of its radius on each of its ends.
+pub(super) fn join_capsules(shapes: &mut Vec<Shape>) {
+    let mut joined = Vec::new();
+    for shape in shapes.drain(..) {
+        joined.push(shape);
+        let Some([Shape::Cylinder { from, to, radius, .. }, first, second]) = joined.last_chunk()
+        else {
+            continue;
+        };
+        let tolerance = 1e-3 * (radius + from.distance(*to));
+        let caps = |ball: &Shape, end: &Vec3| {
+            matches!(ball, Shape::Sphere { center, radius: own, .. }
+                if center.distance(*end) + (own - radius).abs() <= tolerance)
+        };
+        if caps(first, from) && caps(second, to) {
+            let capsule = Shape::capsule(*from, *to, *radius);
+            joined.truncate(joined.len() - 3);
+            joined.push(capsule);
+        }
+    }
+    *shapes = joined;
+}
+
 fn length(json: &Json<'_>, default: f32) -> Result<f32> {
     let length = json.number_or(default)?;
     if length < 0.0 { Err(json.fault(format!("is negative ({length})"))) } else { Ok(length) }
 }
 
 fn rod(fields: &Json<'_>, capped: bool, matrix: &Affine3A, girth: f32) -> Result<Shape> {
-    let (height, [bottom, top]) = match fields.get("radius").present() {
+    let has_two_radii =
+        ["radiusBottom", "radiusTop"].iter().any(|key| !fields.value[key].is_null());
+    let (height, [bottom, top]) = match fields.get("radius").present().filter(|_| !has_two_radii) {
         // In the older form there is one radius, and the height includes the caps.
         Some(radius) => {
             let radius = length(&radius, 0.5)?;
