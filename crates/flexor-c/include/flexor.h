@@ -271,6 +271,10 @@ FlexorStatus flexor_clip_info(const FlexorClip *clip, FlexorClipInfo *info);
  *  clip gives its first or last pose. */
 FlexorStatus flexor_clip_sample(const FlexorClip *clip, float seconds, FlexorPose *pose);
 
+/** The value of a curve that moves no bone, such as a morph target's weight, by its name. */
+FlexorStatus flexor_clip_sample_named(const FlexorClip *clip, const char *name, float seconds,
+    float *value);
+
 /* ==== Blending */
 
 /** A weight from 0 to 1 for each bone, to blend or add only part of a pose. */
@@ -1957,6 +1961,14 @@ FlexorStatus flexor_document_evaluate(const FlexorDocument *document, float fram
  *  clip. */
 FlexorStatus flexor_document_evaluate_over(const FlexorDocument *document, float frame,
     FlexorPose *pose);
+
+/** How many settings the component "face" has: the character's VRM expressions, and then its morph
+ *  targets. An edit on "face" with FLEXOR_OPERATION_SET keys one by name, from 0 to 1. */
+FlexorStatus flexor_document_face_count(const FlexorDocument *document, uint32_t *count);
+
+/** The name of one of the face's settings, and its value at a frame. */
+FlexorStatus flexor_document_face_setting(const FlexorDocument *document, uint32_t index,
+    float frame, const char **name, float *value);
 
 /* ==== Edits */
 

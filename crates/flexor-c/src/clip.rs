@@ -3,7 +3,9 @@ use std::ffi::CString;
 
 use flexor::{Keyable, Quat, Track, Vec3};
 
-use crate::boundary::{Array, Bone, Name, New, Report, Result, Seconds, Text, Write, c_string};
+use crate::boundary::{
+    Array, Bone, Name, New, Out, Report, Result, Seconds, Text, Write, c_string,
+};
 use crate::pose::Pose;
 use crate::skeleton::Skeleton;
 
@@ -148,5 +150,13 @@ export!(
     fn flexor_clip_sample(clip: &Clip, seconds: f32, pose: Write<Pose>) -> Result {
         clip.inner.sample(seconds, pose.of(&clip.skeleton)?);
         Ok(())
+    }
+
+    /// The value of a curve that moves no bone, such as a morph target's weight, by its name.
+    fn flexor_clip_sample_named(clip: &Clip, name: &str, seconds: f32, value: Out<f32>) -> Result {
+        let curve = clip.inner.named_curves().get(name);
+        value.set(
+            curve.ok_or_else(|| failure!(NotFound, "there is no curve {name:?}"))?.sample(seconds),
+        )
     }
 );

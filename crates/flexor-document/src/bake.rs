@@ -50,6 +50,7 @@ pub(crate) fn bake(
     }
     baked.warnings.extend(simulate::overruled_keys(&constraints, shot));
     baked.warnings.extend(added_faults);
+    baked.warnings.extend(material_warning(rigged, &baked.clip));
     let own_base = performance.base.clip.filter(|_| performance.clip_source.is_none());
     let clips = &rigged.character().clips;
     let name = clip_names::for_new_clip(clips, &settings.name, settings.replace);
@@ -61,6 +62,21 @@ pub(crate) fn bake(
     }
     baked.clip = baked.clip.with_name(name);
     Ok(baked)
+}
+
+/// Names the expressions of a clip whose changes to materials no morph weight can stand for.
+fn material_warning(rigged: &RiggedCharacter, clip: &Clip) -> Option<String> {
+    let is_used = |name: &str| {
+        clip.named_curves()
+            .get(name)
+            .is_some_and(|curve| curve.values().iter().any(|&value| value > 0.0))
+    };
+    let expressions = rigged.character().face.expressions.iter();
+    let used = expressions.filter(|one| one.changes_materials && is_used(&one.name));
+    let names: Vec<String> = used.map(|one| format!("{:?}", one.name)).collect();
+    (!names.is_empty()).then(|| {
+        format!("only a .vrma shows what these expressions do to materials: {}", names.join(", "))
+    })
 }
 
 /// The shot's own poses, before any simulation.

@@ -45,6 +45,10 @@ impl Performance {
         self.shot.last_key().is_some()
     }
 
+    pub(crate) fn has_face_keys(&self) -> bool {
+        self.shot.keyed_components().any(|name| self.shot.rig().is_face(name))
+    }
+
     /// The frame at which a bake ends, numbered as keys are.
     pub(crate) fn last_frame(&self) -> u32 {
         self.bake.last_frame(&self.shot)

@@ -19,7 +19,7 @@ use crate::{BakeSettings, Base, Error, new_builds};
 
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
-/// The newest version that can be read. It added `figure`, `lead_in`, and the [builds of limb](new_builds)
+/// The newest version that can be read. It added `figure`, `lead_in`, the keys of `face`, and the [builds of limb](new_builds)
 /// that a rig can have.
 const VERSION: u32 = 3;
 /// The version of a shot that has none of those, so that earlier releases still open it.
@@ -144,6 +144,7 @@ pub(crate) fn write(
     let is_plain = lead_in.is_none()
         && !new_builds::are_in(rigged.rig.description())
         && figure.is_none()
+        && !performance.has_face_keys()
         && clip_from
             .as_ref()
             .is_none_or(|source| source.figure.is_none() && !new_builds::are_in(&source.rig));

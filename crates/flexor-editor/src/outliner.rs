@@ -2,7 +2,7 @@
 
 use eframe::egui::{Button, CollapsingHeader, Color32, Rect, ScrollArea, Ui, vec2};
 use flexor::anatomy::{Role, Side};
-use flexor_rig::{Component, Kind};
+use flexor_rig::{Component, Edit, Kind};
 
 use crate::session::Session;
 use crate::{style, widgets};
@@ -80,6 +80,9 @@ fn grouped(ui: &mut Ui, session: &mut Session) {
             members.iter().for_each(|member| row(ui, session, member.name()));
         });
     }
+    if rig.is_face(Edit::FACE) {
+        row(ui, session, Edit::FACE);
+    }
     let keyed = session.document().shot().keyed_components();
     let bones: Vec<String> =
         keyed.filter(|name| name.starts_with("bone:")).map(str::to_owned).collect();
@@ -113,7 +116,8 @@ fn meshes(ui: &mut Ui, session: &mut Session) {
 /// Lists the components and bones whose names hold `search`.
 fn found(ui: &mut Ui, session: &mut Session, search: &str) {
     let rig = session.document().rig().clone();
-    let names = rig.components().iter().map(Component::name);
+    let face = rig.is_face(Edit::FACE).then_some(Edit::FACE);
+    let names = rig.components().iter().map(Component::name).chain(face);
     names
         .filter(|name| name.to_lowercase().contains(&search.to_lowercase()))
         .for_each(|name| row(ui, session, name));
@@ -124,7 +128,7 @@ fn found(ui: &mut Ui, session: &mut Session, search: &str) {
 
 /// A name, with a diamond if it has keys: a solid one if there is a key at this frame.
 fn row(ui: &mut Ui, session: &mut Session, name: &str) {
-    let is_selected = session.component().is_some_and(|component| component.name() == name);
+    let is_selected = session.component_name().as_deref() == Some(name);
     let button = Button::selectable(is_selected, name).right_text("").truncate();
     let response = widgets::named(ui.add(button.min_size(vec2(ui.available_width(), 22.0))), name);
     let rect = response.rect;

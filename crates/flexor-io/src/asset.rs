@@ -7,6 +7,7 @@ use std::sync::Arc;
 use flexor_character::Character;
 
 use crate::contents::Contents;
+use crate::dressing::Dressing;
 use crate::error::{Error, Result};
 use crate::file_system::{FileSystem, Fingerprint, read_file};
 use crate::folder::Folder;
@@ -198,6 +199,10 @@ impl Asset {
 
     pub(crate) fn document(&self) -> Option<&GltfDocument> {
         self.0.document.as_ref()
+    }
+
+    pub(crate) fn dressing(&self) -> Option<&Dressing> {
+        self.0.contents.dressing.as_ref()
     }
 
     pub(crate) fn files(&self) -> &dyn FileSystem {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use flexor_character::Character;
 
+use crate::dressing::Dressing;
 use crate::error::Error;
 use crate::options::ImportSettings;
 
@@ -11,6 +12,8 @@ use crate::options::ImportSettings;
 #[derive(Debug)]
 pub(crate) struct Contents {
     pub(crate) character: Character,
+    /// What else an FBX file had.
+    pub(crate) dressing: Option<Dressing>,
     pub(crate) import: ImportSettings,
     pub(crate) warnings: Vec<String>,
     pub(crate) notes: Vec<String>,
@@ -25,6 +28,7 @@ impl Contents {
     pub(crate) fn new(character: Character) -> Self {
         Self {
             character,
+            dressing: None,
             import: ImportSettings::default(),
             warnings: Vec::new(),
             notes: Vec::new(),

@@ -28,6 +28,7 @@ impl Asset {
     /// A character that a program made is inconsistent, as with an index out of range.
     pub fn export(&self) -> Result<Export> {
         let writer = GltfWriter::new(self.character(), self.document());
+        let writer = writer.map(|writer| writer.with_dressing(self.dressing()));
         Ok(Export { source: self.clone(), writer: writer.map_err(|error| self.blame(error))? })
     }
 }

@@ -22,6 +22,7 @@
 mod asset;
 mod bvh;
 mod contents;
+mod dressing;
 mod error;
 mod export;
 #[cfg(feature = "fbx")]

@@ -6,6 +6,7 @@ mod compression;
 mod damaged;
 mod exercise;
 mod fbx;
+mod fbx_whole;
 mod finding;
 mod gltf_reading;
 mod gltf_writing;

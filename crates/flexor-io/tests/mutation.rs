@@ -164,6 +164,7 @@ fn bvh_words_and_bytes() {
 
 #[test]
 fn fbx_words() {
-    let text = fbx::arm();
-    run(|random| damage_words(&text, random));
+    for text in [fbx::arm(), fbx::dressed_arm()] {
+        run(|random| damage_words(&text, random));
+    }
 }

@@ -34,7 +34,7 @@ fn every_character() -> Vec<PathBuf> {
 fn save_turning(asset: &Asset, folder: &Path, name: &str) -> String {
     let (mut export, path) = (asset.export().unwrap(), folder.join(name));
     export.add_clip(&turning(asset.character(), asset.character().skeleton.bones(), 9)).unwrap();
-    export.save(&path).unwrap();
+    std::fs::write(&path, export.to_bytes(&path).unwrap()).unwrap();
     path.to_str().unwrap().to_owned()
 }
 
@@ -101,7 +101,11 @@ fn the_validator_finds_no_error_that_the_input_lacked() {
     let folder = tempfile::tempdir().unwrap();
     let made =
         [flexor_io::mannequin(), flexor_io::dog(), awkward_character()].map(Asset::from_character);
-    let made = made.into_iter().chain([read(fbx::arm()), read(Glide::default().text())]);
+    let made = made.into_iter().chain([
+        read(fbx::arm()),
+        crate::fbx_whole::with_pictures(fbx::dressed_arm()),
+        read(Glide::default().text()),
+    ]);
     let real = every_character().into_iter().map(|path| (open(&path), path));
     let (mut files, mut pairs) = (Vec::new(), Vec::new());
     for (index, (asset, path)) in real.chain(made.map(|asset| (asset, PathBuf::new()))).enumerate()
@@ -211,10 +215,19 @@ pub(crate) fn assert_agrees_with_ufbx(bytes: &[u8], name: &str) {
                 worst = worst.max(model.position(bone).distance(expected) / size);
                 assert!(worst < 1e-4, "{name}: {} on frame {frame}: {worst}", node.element.name);
                 let Some(mesh) = node.mesh.as_ref().filter(|_| frame == last) else { continue };
+                let weights =
+                    character.face.morph_weights(&clip.sample_named((frame as f64 / rate) as f32));
+                let posed = |mesh: &flexor_io::Mesh| {
+                    let mut morphed = mesh.clone();
+                    morphed.positions =
+                        mesh.morphed_positions(&character.face, &weights).into_owned();
+                    character.posed_positions(&morphed, &model)
+                };
                 let ours: Vec<Vec3> = character
                     .meshes
                     .iter()
-                    .flat_map(|mesh| character.posed_positions(mesh, &model))
+                    .chain(&character.hidden_meshes)
+                    .flat_map(posed)
                     .collect();
                 for corner in (0..mesh.num_indices).step_by(mesh.num_indices.div_ceil(100)) {
                     let vertex = mesh.skinned_position[corner];

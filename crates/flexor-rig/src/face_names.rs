@@ -9,15 +9,16 @@ const SIDE_LETTERS: [[&str; 2]; 2] = [["L", "R"], ["l", "r"]];
 /// The settings that a name means. Failing an exact match, it is the expression that is spelled
 /// nearly so, or else every such morph, on whichever node.
 pub(crate) fn settings_named<'a>(face: &'a Face, name: &str) -> Vec<&'a str> {
-    let all = || face.settings().into_iter().map(|(setting, _)| setting);
-    if let Some(exact) = all().find(|&setting| setting == name) {
+    let expressions = || face.expressions.iter().map(|expression| &*expression.name);
+    let morphs = face.morphs.iter().map(|morph| &*morph.name);
+    if let Some(exact) = expressions().chain(morphs).find(|&setting| setting == name) {
         return vec![exact];
     }
     let wanted = plain_spelling(name);
     let is_alike = |setting: &&str| plain_spelling(setting) == wanted;
-    match face.expressions.iter().map(|expression| &*expression.name).find(is_alike) {
+    match expressions().find(is_alike) {
         Some(expression) => vec![expression],
-        None => all().filter(is_alike).collect(),
+        None => face.settings().into_iter().map(|(setting, _)| setting).filter(is_alike).collect(),
     }
 }
 

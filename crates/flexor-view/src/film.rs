@@ -8,7 +8,7 @@ use flexor_rig::manipulate::{Camera, DrawList, Projection};
 
 use crate::picture::encode_gif;
 use crate::scene::bounds;
-use crate::{Error, Ground, Picture, Scene, Stage, Theme};
+use crate::{Appearance, Error, Ground, Picture, Scene, Stage, Theme};
 
 /// The share of the picture left clear on each side of the motion.
 const MARGIN: f32 = 0.08;
@@ -100,6 +100,8 @@ type Overlay<'a> = Box<dyn Fn(usize, &Camera) -> DrawList + 'a>;
 pub struct Film<'a> {
     stage: &'a Stage,
     poses: Vec<ModelPose>,
+    /// Has the named curves that play with the poses, and no tracks.
+    named_curves: Clip,
     fps: f32,
     look: Look,
     ground: Ground,
@@ -133,8 +135,19 @@ impl<'a> Film<'a> {
         let skinned = frames.map(|frame| (frame, stage.points(&poses[frame]))).collect();
         let ground = stage.ground_under(points_of(stage, &poses, &skinned).map(|(_, point)| point));
         let framed = Vec::new();
-        let mut film =
-            Self { stage, poses, fps, look, ground, travel, skinned, framed, overlay: None };
+        let named_curves = Clip::new("", Vec::new());
+        let mut film = Self {
+            stage,
+            poses,
+            named_curves,
+            fps,
+            look,
+            ground,
+            travel,
+            skinned,
+            framed,
+            overlay: None,
+        };
         // The floor under the figure stays in view, so that a leap reads as one.
         let middle = bounds(film.points_in_view()).map(|(low, high)| (low + high) / 2.0);
         film.framed.extend(middle.map(|at| at - ground.rotation * Vec3::Y * ground.locate(at).1));
@@ -149,7 +162,19 @@ impl<'a> Film<'a> {
             clip.sample(frame as f32 / FPS, &mut pose);
             ModelPose::new(stage.skeleton(), &pose)
         });
-        Self::new(stage, poses.collect(), FPS, look)
+        Self::new(stage, poses.collect(), FPS, look).with_named_curves_of(clip)
+    }
+
+    /// The same film, with the morphs and the visibility of a clip that starts on its first frame.
+    #[must_use]
+    pub fn with_named_curves_of(self, clip: &Clip) -> Self {
+        Self { named_curves: clip.clone().with_tracks(Vec::new()), ..self }
+    }
+
+    fn appearance(&self, frame: usize) -> Appearance {
+        // This is the time that a bake gives the frame, so a stepped key is not missed by rounding.
+        let time = (frame as f64 / f64::from(self.fps)) as f32;
+        self.stage.appearance(&self.named_curves.sample_named(time))
     }
 
     /// The same film, with a draw list over each frame.
@@ -230,6 +255,7 @@ impl<'a> Film<'a> {
         let [first, .., last] = &self.poses[..] else { return false };
         let mut pairs = self.stage.points(first).into_iter().zip(self.stage.points(last));
         pairs.all(|(start, end)| start.distance(end) < 1e-4 * self.stage.size())
+            && self.appearance(0) == self.appearance(self.poses.len() - 1)
     }
 
     /// All that must be in view, less the travel.
@@ -255,11 +281,14 @@ impl<'a> Film<'a> {
         let pose = self.poses.get(frame).ok_or(Error::Frame { frame, count: self.poses.len() })?;
         let mut camera = set.camera;
         camera.target += self.travel[frame];
-        let mut scene = Scene::new(self.ground, self.stage.figure(pose));
+        let mut scene =
+            Scene::new(self.ground, self.stage.figure_as(pose, &self.appearance(frame)));
         let gap = (self.fps * SECONDS_BETWEEN_GHOSTS).round().max(1.0) as usize;
         for age in 1..=self.look.ghosts.min(frame / gap) {
             let when = -(age as f32) / self.look.ghosts as f32;
-            scene.layers.insert(0, self.stage.ghost(&self.poses[frame - age * gap], when));
+            let earlier = frame - age * gap;
+            let ghost = self.stage.ghost_as(&self.poses[earlier], &self.appearance(earlier), when);
+            scene.layers.insert(0, ghost);
         }
         if self.look.bones && self.stage.has_meshes() {
             scene.layers.iter_mut().for_each(|layer| layer.opacity *= 0.6);

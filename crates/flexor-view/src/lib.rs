@@ -17,4 +17,6 @@ mod triangle;
 pub use error::Error;
 pub use film::{Film, Look, View};
 pub use picture::Picture;
-pub use scene::{Ground, Layer, Lighting, Scene, Shadow, Stage, Surface, Texture, Theme, Vertex};
+pub use scene::{
+    Appearance, Ground, Layer, Lighting, Scene, Shadow, Stage, Surface, Texture, Theme, Vertex,
+};

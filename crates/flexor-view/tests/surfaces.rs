@@ -163,3 +163,26 @@ fn a_large_texture_is_shrunk_to_the_mean_of_its_texels() {
     assert_eq!((texture.width, texture.height, texture.rgba.len()), (1025, 1, 4100));
     assert!(texture.rgba.chunks(4).take(1024).all(|texel| texel == [100, 50, 0, 255]));
 }
+
+#[test]
+fn a_morph_moves_a_surface_and_a_hidden_node_has_none() {
+    let mut character = crate::square();
+    let node = character.meshes[0].bone;
+    character.face.morphs.push(flexor_rig::Morph::new(node, "pull"));
+    character.meshes[0].targets.push(flexor_rig::MorphTarget::new(0, [(2, flexor::Vec3::X)]));
+    let mut hidden = character.meshes[0].clone();
+    hidden.bone = flexor::Bone::new(1);
+    character.skeleton =
+        flexor::Skeleton::new(&[None; 2], &[flexor::Transform::IDENTITY; 2]).unwrap();
+    character.hidden_nodes.insert(hidden.bone);
+    character.hidden_meshes.push(hidden);
+
+    let stage = flexor_view::Stage::new(&character);
+    let model = flexor::ModelPose::rest(stage.skeleton());
+    let with = |name: &str, value: f32| {
+        stage.figure_as(&model, &stage.appearance(&[(name.to_owned(), value)].into())).surfaces
+    };
+    let pulled = with("pull", 0.5);
+    assert_eq!((pulled.len(), pulled[0].vertices[2].position.to_array()), (1, [1.5, 1.0, 0.0]));
+    assert_eq!(with("visible:#1", 1.0).len(), 2);
+}

@@ -158,7 +158,9 @@ impl PyDocument {
 
     fn keys<'py>(&self, py: Python<'py>, component: &str) -> PyResult<Vec<Record<'py>>> {
         let shot = self.lock().shot().clone();
-        shot.rig().find_component(component).map_err(invalid)?;
+        if !shot.rig().is_face(component) {
+            shot.rig().find_component(component).map_err(invalid)?;
+        }
         let one = |key: KeyMark| {
             Ok(record!(py, { frame: key.frame, ease: word(key.ease)?, fk: key.fk, ik: key.ik }))
         };
@@ -168,6 +170,12 @@ impl PyDocument {
     fn evaluate(&self, frame: f32) -> PyResult<PyPosed> {
         let (frame, document) = (finite(frame, "frame")?, self.lock());
         Ok(PyPosed { rig: document.rig().clone(), posed: document.shot().evaluate(frame) })
+    }
+
+    fn face(&self, frame: f32) -> PyResult<Vec<(String, f32)>> {
+        let document = self.lock();
+        let settings = document.shot().face_settings(finite(frame, "frame")?);
+        Ok(settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }
 
     fn channels(&self, frame: f32) -> PyResult<PyChannels> {

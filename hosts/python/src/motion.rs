@@ -27,6 +27,10 @@ impl PyClip {
         Ok(PyPose(self.sample(finite(seconds, "seconds")?)))
     }
 
+    fn named_values(&self, seconds: f32) -> PyResult<Vec<(String, f32)>> {
+        Ok(self.clip.sample_named(finite(seconds, "seconds")?).into_iter().collect())
+    }
+
     fn poses<'py>(&self, seconds: PyReadonlyArray1<'py, f32>) -> PyResult<PoseArray<'py>> {
         let sample = |times: &[f32]| times.iter().map(|&time| self.sample(time)).collect();
         sampled(&seconds, &self.skeleton, sample)

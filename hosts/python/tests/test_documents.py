@@ -241,3 +241,17 @@ def test_threads_share_a_document(mannequin):
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(16)))
     assert [key.frame for key in mannequin.keys("hips")] == list(range(16))
+
+
+def test_the_face_is_keyed_and_baked(tmp_path):
+    mesh = {
+        "primitives": [{"attributes": {}, "targets": [{}, {}]}],
+        "extras": {"targetNames": ["smile", "frown"]},
+    }
+    model = {"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}], "meshes": [mesh]}
+    (tmp_path / "head.gltf").write_text(json.dumps(model))
+    document = Document.open(tmp_path / "head.gltf")
+    document.apply(Edit("face", set={"smile": 0}), Edit("face", frame=30, set={"smile": 1}))
+    assert document.face(15) == {"smile": 0.5, "frown": 0}
+    assert [key.frame for key in document.keys("face")] == [0, 30]
+    assert document.bake().clip.named_values(0.5) == {"smile": 0.5}

@@ -2,6 +2,7 @@
 
 pub(crate) mod character;
 pub(crate) mod edit;
+pub(crate) mod face;
 pub(crate) mod open;
 pub(crate) mod output;
 pub(crate) mod rig;
@@ -31,6 +32,8 @@ struct Mirror {
     skeleton: Skeleton,
     components: Vec<(CString, Vec<Bone>)>,
     handles: Vec<CString>,
+    /// The names of the face's settings.
+    face: Vec<CString>,
 }
 
 impl Mirror {
@@ -43,6 +46,7 @@ impl Mirror {
             skeleton: rig.skeleton().clone().into(),
             components: components.map(|it| (c_string(it.name()), bones(it))).collect(),
             handles: paths.map(c_string).collect(),
+            face: rig.face().settings().into_iter().map(|(name, _)| c_string(name)).collect(),
         }
     }
 }

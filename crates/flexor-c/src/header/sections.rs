@@ -108,7 +108,7 @@ fn graphs() -> Vec<String> {
 }
 
 fn documents() -> Vec<String> {
-    use document::{character, edit, open, output, rig, shot};
+    use document::{character, edit, face, open, output, rig, shot};
     vec![
         section!("Documents. From here on, nothing is in a library built without the \
             `documents` feature.\n * Calls that work on a whole shot use every core, on threads \
@@ -119,7 +119,7 @@ fn documents() -> Vec<String> {
         section!("Rigs";
             rig::ComponentKind, rig::ComponentRole, rig::ComponentSide, rig::ComponentPlace,
             rig::Component, rig::RigHandle;
-            rig),
+            rig, face),
         section!("Edits"; edit::Operation, edit::Ease, edit::Pivot, edit::Edit; edit, shot),
         section!("Baking and saving"; output::BakeSettings; output),
     ]

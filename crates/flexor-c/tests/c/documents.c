@@ -226,6 +226,39 @@ static void import_settings(void) {
     OK(flexor_document_free(stick));
 }
 
+/* One node, whose mesh has a morph target that moves nothing. */
+static void the_face(void) {
+    FlexorDocument *head = NULL;
+    FlexorClip *clip = NULL;
+    FlexorEdit smile = flexor_edit_defaults();
+    const char *name = "";
+    uint32_t count = 0;
+    float value = 0;
+    FILE *file = fopen("head.gltf", "w");
+    CHECK(file != NULL);
+    fputs("{\"asset\": {\"version\": \"2.0\"}, \"nodes\": [{\"mesh\": 0}], \"meshes\": [{\"primitives\": "
+          "[{\"attributes\": {}, \"targets\": [{}]}], \"extras\": {\"targetNames\": [\"smile\"]}}]}",
+          file);
+    fclose(file);
+    OK(flexor_document_open("head.gltf", NULL, &head));
+    smile.on = "face";
+    smile.operation = FLEXOR_OPERATION_SET;
+    smile.name = "smile";
+    smile.value = 0.75f;
+    OK(flexor_document_apply(head, &smile, 1));
+    OK(flexor_document_face_count(head, &count));
+    OK(flexor_document_face_setting(head, 0, 0, &name, &value));
+    CHECK(count == 1 && !strcmp(name, "smile") && value == 0.75f);
+    FAILS(OUT_OF_RANGE, flexor_document_face_setting(head, 1, 0, &name, &value));
+    OK(flexor_document_bake(head, &clip));
+    value = 0;
+    OK(flexor_clip_sample_named(clip, "smile", 0, &value));
+    CHECK(value == 0.75f);
+    FAILS(NOT_FOUND, flexor_clip_sample_named(clip, "frown", 0, &value));
+    OK(flexor_clip_free(clip));
+    OK(flexor_document_free(head));
+}
+
 void test_documents(void) {
     OK(flexor_document_open("demo:mannequin", NULL, &document));
     OK(flexor_document_skeleton(document, &skeleton));
@@ -236,6 +269,7 @@ void test_documents(void) {
     writing();
     checking();
     import_settings();
+    the_face();
     OK(flexor_pose_free(pose));
     OK(flexor_skeleton_free(skeleton));
     OK(flexor_document_free(document));

@@ -102,7 +102,9 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     let fps = if is_gif { baked.fps } else { own_fps };
     let frames = if is_gif { baked.frames } else { own_frames };
     let seconds = baked.clip.seconds();
-    let film = Film::new(&stage, poses(&stage, baked, fps, frames), fps, look);
+    let named_curves = baked.clip.clone().with_tracks(Vec::new());
+    let film = Film::new(&stage, poses(&stage, baked, fps, frames), fps, look)
+        .with_named_curves_of(&named_curves);
     let film = annotate(film, &document, &trails, picture.handles);
     let bytes =
         terminal::during(format_args!("drawing {}", output.display()), || match picture.sheet {

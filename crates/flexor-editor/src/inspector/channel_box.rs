@@ -1,6 +1,6 @@
 //! Every value of the selected component, to be dragged or typed.
 
-use eframe::egui::{Align, Button, Label, Layout, RichText, Ui};
+use eframe::egui::{Align, Button, Color32, Label, Layout, RichText, Ui};
 use flexor_rig::{Channel, Channels, Component, Ease, Operation};
 
 use super::holding::{self, NewPin};
@@ -16,7 +16,7 @@ const TITLE_HEIGHT: f32 = 12.0;
 pub(super) fn show(ui: &mut Ui, session: &mut Session, new_pin: &mut NewPin) {
     let Some(component) = session.component().cloned() else { return first_steps(ui) };
     let values = session.shown().channels(session.time());
-    title(ui, session, &component);
+    title(ui, session, component.name(), style::side_color(&component));
     super::handles(ui, session, &component);
     position(ui, session);
 
@@ -86,8 +86,8 @@ fn first_steps(ui: &mut Ui) {
 }
 
 /// The component's name, and the ease of its key here if it has one.
-fn title(ui: &mut Ui, session: &mut Session, component: &Component) {
-    let keys = session.document().shot().key_marks(component.name());
+pub(super) fn title(ui: &mut Ui, session: &mut Session, component: &str, color: Color32) {
+    let keys = session.document().shot().key_marks(component);
     let ease: Option<Ease> =
         keys.iter().find(|key| key.frame == session.frame()).map(|key| key.ease);
     ui.horizontal(|ui| {
@@ -98,16 +98,13 @@ fn title(ui: &mut Ui, session: &mut Session, component: &Component) {
                     let chosen =
                         ui.allocate_ui(size, |ui| widgets::choice(ui, "Ease", name, EASES)).inner;
                     if let Some(ease) = chosen {
-                        session.apply(&[session
-                            .edit(component.name(), Operation::Key)
-                            .with_ease(ease)]);
+                        session.apply(&[session.edit(component, Operation::Key).with_ease(ease)]);
                     }
                     ui.weak("Key");
                 }
                 None => _ = ui.weak("No key on this frame"),
             }
-            let name =
-                RichText::new(component.name()).heading().color(style::side_color(component));
+            let name = RichText::new(component).heading().color(color);
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 ui.add(Label::new(name).truncate())
             });
@@ -194,7 +191,7 @@ fn field(
     }
 }
 
-fn enter(session: &mut Session, on: &str, operation: Operation, entry: NumberInput) {
+pub(super) fn enter(session: &mut Session, on: &str, operation: Operation, entry: NumberInput) {
     session.pause();
     let pulls = session.controls.pull && matches!(operation, Operation::MoveTo(_));
     let mut edit = session.mirrored(session.edit(on, operation));

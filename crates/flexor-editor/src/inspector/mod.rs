@@ -1,6 +1,7 @@
 //! The panel on the right: the channel box, the shot's settings and the rig.
 
 mod channel_box;
+mod face;
 mod holding;
 mod rig;
 mod shot;
@@ -23,6 +24,7 @@ enum Tab {
 pub(crate) struct Inspector {
     tab: Tab,
     new_pin: holding::NewPin,
+    face: face::FacePanel,
     rig: rig::RigPanel,
 }
 
@@ -43,6 +45,7 @@ impl Inspector {
         ScrollArea::vertical().id_salt(self.tab).auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 4.0;
             match self.tab {
+                Tab::Channels if session.is_face_selected() => self.face.show(ui, session),
                 Tab::Channels => channel_box::show(ui, session, &mut self.new_pin),
                 Tab::Shot => shot::show(ui, session, commands),
                 Tab::Rig => self.rig.show(ui, session),

@@ -12,6 +12,8 @@ pub(super) struct CopiedPose {
     channels: Channels,
     /// The plain bones that had keys. They are no components of the rig.
     keyed_bones: Vec<String>,
+    /// Each of the face's settings.
+    face: Vec<(String, f32)>,
 }
 
 impl Session {
@@ -26,7 +28,9 @@ impl Session {
             return self.messages.error(error);
         }
         let channels = shot.channels(self.frame as f32);
-        self.copied = Some(CopiedPose { channels, keyed_bones: keyed_bones(&shot) });
+        let face = shot.face_settings(self.frame as f32).into_iter();
+        let face = face.map(|(name, value)| (name.to_owned(), value)).collect();
+        self.copied = Some(CopiedPose { channels, keyed_bones: keyed_bones(&shot), face });
         self.messages.note(format!("Copied frame {}. V pastes it on another.", self.frame));
     }
 
@@ -41,6 +45,7 @@ impl Session {
                 let partner = rig.partner(selected).filter(|_| self.controls.mirror);
                 [selected].into_iter().chain(partner).collect()
             }
+            None if self.is_face_selected() => Vec::new(),
             None => {
                 let bones = bones.iter().filter_map(|name| rig.component(name));
                 rig.components().iter().chain(bones).collect()
@@ -51,6 +56,10 @@ impl Session {
         for component in components {
             let operations = copied.operations(component, &now);
             edits.extend(operations.into_iter().map(|one| self.edit(component.name(), one)));
+        }
+        if self.component().is_none() && rig.is_face(Edit::FACE) {
+            let key = self.edit(Edit::FACE, Operation::Key);
+            edits.push(self.face_edit(shot, &copied.face).unwrap_or(key));
         }
         self.pose_all(&edits);
     }

@@ -19,7 +19,15 @@ impl Session {
     pub(crate) fn mirrored(&self, edit: Edit) -> Edit {
         let rig = self.document().rig();
         let is_paired = self.component().is_some_and(|component| rig.partner(component).is_some());
+        let is_paired = is_paired || self.has_face_partner(&edit);
         if self.controls.mirror && is_paired { edit.mirrored() } else { edit }
+    }
+
+    /// Whether an edit sets something of the face that has a like on the other side.
+    fn has_face_partner(&self, edit: &Edit) -> bool {
+        let rig = self.document().rig();
+        let Operation::Set(values) = &edit.operation else { return false };
+        rig.is_face(&edit.on) && values.keys().any(|name| rig.face_partner(name).is_some())
     }
 
     /// Changes keys as one undo step, and says whether that worked.
@@ -108,12 +116,26 @@ impl Session {
         }
     }
 
+    /// The edit that gives the face these values at the frame that is shown, unless it has them in `shot`.
+    pub(super) fn face_edit(&self, shot: &Shot, wanted: &[(impl AsRef<str>, f32)]) -> Option<Edit> {
+        let pairs = wanted.iter().zip(shot.face_settings(self.frame as f32));
+        let changed = pairs.filter(|((_, new), (_, old))| (new - old).abs() > SAME);
+        let changed: BTreeMap<String, f32> = changed
+            .map(|((name, new), _)| (name.as_ref().to_owned(), new.clamp(0.0, 1.0)))
+            .collect();
+        (!changed.is_empty()).then(|| self.edit(Edit::FACE, Operation::Set(changed)))
+    }
+
     /// One edit for each component that is seen in another pose than its keys give, which keys it so.
     pub(crate) fn unkeyed_edits(&self) -> Vec<Edit> {
         let Some(posed) = self.unkeyed.last() else { return Vec::new() };
         let shown = posed.channels(self.frame as f32);
         let keyed = self.document().shot().channels(self.frame as f32);
         let edit = |name: &str| {
+            if posed.rig().is_face(name) {
+                return self
+                    .face_edit(self.document().shot(), &posed.face_settings(self.frame as f32));
+            }
             let channels = posed.rig().component(name)?.channels().iter();
             let changed = channels.filter_map(|channel| {
                 let new = shown.get(name, channel.name())?;

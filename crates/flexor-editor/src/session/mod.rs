@@ -207,8 +207,14 @@ impl Session {
         rig.component(path).or_else(|| rig.component(path.rsplit_once('.')?.0))
     }
 
+    pub(crate) fn is_face_selected(&self) -> bool {
+        self.controls.selected().is_some_and(|name| self.document().rig().is_face(name))
+    }
+
+    /// The name of the selected component, which may be the face.
     pub(crate) fn component_name(&self) -> Option<String> {
-        self.component().map(|component| component.name().to_owned())
+        let face = self.is_face_selected().then_some(Edit::FACE);
+        self.component().map(Component::name).or(face).map(str::to_owned)
     }
 
     /// Changes the document under any unkeyed pose. A failure is reported, and gives nothing.

@@ -63,7 +63,7 @@ impl Session {
     /// The frames on which the selected component has keys, or any component if that has none.
     pub(crate) fn key_frames(&self) -> Vec<u32> {
         let shot = self.document().shot();
-        let mut keys = self.component().map(|own| shot.key_marks(own.name())).unwrap_or_default();
+        let mut keys = self.component_name().map(|name| shot.key_marks(&name)).unwrap_or_default();
         if keys.is_empty() {
             keys = shot.keyed_components().flat_map(|name| shot.key_marks(name)).collect();
         }

@@ -79,7 +79,11 @@ impl Curves {
             )
         };
         let Some(component) = session.component().cloned() else {
-            say(ui, "Select a component to see its curves.");
+            let text = match session.is_face_selected() {
+                true => "The face's keys are in the dope sheet, and its values in the channel box.",
+                false => "Select a component to see its curves.",
+            };
+            say(ui, text);
             return;
         };
         self.sample(session, &component, ruler.frames());

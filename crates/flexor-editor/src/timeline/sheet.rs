@@ -57,13 +57,13 @@ impl SheetRow {
 
 fn rows_of(session: &Session) -> Vec<SheetRow> {
     let shot = session.document().shot();
+    let selected = session.component_name();
     let mut names: Vec<&str> = shot.keyed_components().collect();
     let summary = SheetRow::of(Edit::WHOLE_POSE, names.iter().copied(), shot);
     // What moves comes before what is only held.
     names.sort_by_cached_key(|name| shot.key_marks(name).len() < 2);
-    if let Some(selected) = session.component().filter(|selected| !names.contains(&selected.name()))
-    {
-        names.insert(0, selected.name());
+    if let Some(selected) = selected.as_deref().filter(|selected| !names.contains(selected)) {
+        names.insert(0, selected);
     }
     [summary]
         .into_iter()
@@ -149,7 +149,7 @@ impl Sheet {
         let title = if row.is_summary() { "All keys" } else { &row.name };
         let component = session.document().rig().component(&row.name);
         let color = component.map_or(style::TEXT, style::side_color);
-        if session.component().is_some_and(|selected| selected.name() == row.name) {
+        if session.component_name().as_ref() == Some(&row.name) {
             ui.painter().rect_filled(rect, 4.0, style::SELECTED.gamma_multiply(0.3));
         }
         ui.painter_at(names).text(

@@ -2,7 +2,7 @@
 
 use flexor::{ModelPose, Vec3};
 use flexor_rig::manipulate::{Camera, Color, DrawList, Projection, Trail};
-use flexor_view::{Ground, Layer, Scene};
+use flexor_view::{Appearance, Ground, Layer, Scene};
 
 use super::{Shows, ViewportSprings, model_of};
 use crate::session::Session;
@@ -50,8 +50,10 @@ impl Scenery {
         let stage = session.stage();
         let model = model_of(session, sway);
         let is_rigging = session.rigging.is_some();
-        let mut scene =
-            Scene::new(self.ground(session), without_hidden(stage.figure(&model), session));
+        let mut scene = Scene::new(
+            self.ground(session),
+            stage.figure_as(&model, &appearance(session, session.time())),
+        );
         if shows.ghosts && !is_rigging {
             scene.layers.splice(..0, ghosts(session));
         }
@@ -114,12 +116,13 @@ impl Scenery {
     }
 }
 
-/// A figure has one surface for each of the character's meshes, in their order.
-fn without_hidden(mut figure: Layer, session: &Session) -> Layer {
-    let hidden = session.document().hidden_meshes();
-    let mut meshes = session.document().character().meshes.iter();
-    figure.surfaces.retain(|_| meshes.next().is_none_or(|mesh| !hidden.contains(&mesh.bone)));
-    figure
+/// The face and the visible meshes at a frame. While the rig is corrected they are at rest.
+fn appearance(session: &Session, frame: f32) -> Appearance {
+    let values = session.rigging.is_none().then(|| session.shown().named_values(frame));
+    session
+        .stage()
+        .appearance(&values.unwrap_or_default())
+        .without(session.document().hidden_meshes())
 }
 
 /// The farthest first.
@@ -132,7 +135,11 @@ fn ghosts(session: &Session) -> Vec<Layer> {
         let model = span
             .contains(&frame)
             .then(|| ModelPose::new(stage.skeleton(), &session.constrained_pose(frame)))?;
-        Some(without_hidden(stage.ghost(&model, step as f32 / GHOSTS_EACH_WAY as f32), session))
+        Some(stage.ghost_as(
+            &model,
+            &appearance(session, frame),
+            step as f32 / GHOSTS_EACH_WAY as f32,
+        ))
     };
     (1..=GHOSTS_EACH_WAY).rev().flat_map(|step| [-step, step]).filter_map(ghost).collect()
 }

@@ -4,6 +4,7 @@
 mod channel_box;
 mod clipboard;
 mod driver;
+mod face;
 mod files;
 mod motion;
 mod posing;

@@ -1,11 +1,13 @@
 //! Having ufbx parse a file and bring it to metres, Y up and plain parent-times-child transforms.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use flexor::Quat;
 use flexor::sort::CompactSort;
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, Exporter, LoadOpts, SpaceConversion};
 
+use super::blend_shapes::uneven_shape;
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::decode_text;
 use crate::{ImportSettings, ReadOptions, UpAxis, limits};
@@ -138,9 +140,9 @@ fn refusal(error: &ufbx::Error, bytes: &[u8]) -> Error {
         )),
         _ if error.description.starts_with("Cyclic") => Error::invalid("its nodes form a cycle"),
         // This is all that ufbx says of a fault in a record's structure.
-        _ if error.description == "Failed to load" => Error::invalid(
+        _ if error.description == "Failed to load" => uneven_shape(bytes).unwrap_or_else(|| Error::invalid(
             "is a damaged FBX file: it is cut off, a record is malformed, or a count or index is out of range",
-        ),
+        )),
         ErrorType::MemoryLimit => {
             too_large("would need far more memory than a file of its size can".into())
         }
@@ -162,10 +164,42 @@ pub(super) fn warnings(scene: &ufbx::Scene) -> Vec<String> {
     warnings.order_by(Ord::cmp);
     warnings.dedup();
     let left_out = [
-        (scene.blend_channels.len(), "blend shapes"),
         (scene.nurbs_surfaces.len(), "NURBS surfaces"),
+        (scene.nurbs_curves.len() + scene.line_curves.len(), "curves"),
+        (scene.cache_deformers.len(), "vertex caches"),
+        (scene.constraints.len(), "constraints"),
+        (scene.audio_clips.len(), "sounds"),
     ];
     let left_out = left_out.into_iter().filter(|(count, _)| *count > 0);
-    warnings.extend(left_out.map(|(count, what)| format!("its {count} {what} are not read")));
     warnings
+        .extend(left_out.map(|(count, what)| format!("its {what} are not read: it has {count}")));
+    let animated: Vec<String> =
+        unread_animation(scene).into_iter().map(|name| format!("`{name}`")).collect();
+    if !animated.is_empty() {
+        warnings
+            .push(format!("the animation of its properties {} is not read", animated.join(", ")));
+    }
+    warnings
+}
+
+/// The properties that change in a take, and are no transform, visibility or blend shape's weight.
+fn unread_animation(scene: &ufbx::Scene) -> BTreeSet<&str> {
+    let is_read = |property: &ufbx::AnimProp| match property.element.type_ {
+        ufbx::ElementType::Node => {
+            let words = ["Lcl ", "Rotation", "Scaling", "Visibility"];
+            words.iter().any(|word| property.prop_name.contains(word))
+        }
+        ufbx::ElementType::BlendChannel | ufbx::ElementType::AnimLayer => true,
+        // Older files key a blend shape's weight on its mesh.
+        ufbx::ElementType::Mesh => !scene.blend_channels.is_empty(),
+        _ => false,
+    };
+    let changes = |property: &ufbx::AnimProp| {
+        let mut curves = property.anim_value.curves.iter().flatten();
+        curves.any(|curve| curve.keyframes.iter().any(|key| key.value != curve.keyframes[0].value))
+    };
+    let all = scene.anim_layers.iter().flat_map(|layer| layer.anim_props.iter());
+    all.filter(|property| !is_read(property) && changes(property))
+        .map(|property| &*property.prop_name)
+        .collect()
 }

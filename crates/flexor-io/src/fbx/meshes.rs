@@ -1,59 +1,85 @@
-//! Polygons as triangles, with their skins.
+//! Each node's mesh, with its skin and its blend shapes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use flexor::glam::Vec2;
 use flexor::{Affine3A, Influences, Skin, Vec3};
-use flexor_character::{Character, Mesh};
+use flexor_character::Character;
 
-use super::{bone, matrix, vector};
-use crate::error::{Error, Result};
+use super::blend_shapes::{self, NodeChannel};
+use super::corners::{Triangles, triangles};
+use super::materials::VertexNeeds;
+use super::{bone, matrix};
+use crate::dressing::Dressing;
+use crate::error::Result;
 use crate::limits::{self, Allowance};
 use crate::weights::{self, RawWeights};
 
-pub(super) fn read(
-    scene: &ufbx::Scene,
-    character: &mut Character,
-    allowance: &Allowance,
-    warnings: &mut Vec<String>,
-) -> Result<()> {
-    for node in &scene.nodes {
-        if let Some(mesh) = &node.mesh {
-            let label = format!("mesh `{}`", node.element.name);
-            let mended = add(node, mesh, character, allowance).map_err(|error| error.at(&label))?;
-            if !mended.is_empty() {
-                warnings.push(weights::warning(&label, &mended));
-            }
-        }
-    }
-    Ok(())
+pub(super) struct MeshReader<'a> {
+    pub(super) character: &'a mut Character,
+    pub(super) dressing: &'a mut Dressing,
+    /// By material.
+    pub(super) needs: &'a [VertexNeeds],
+    pub(super) allowance: Allowance,
+    pub(super) warnings: &'a mut Vec<String>,
 }
 
-/// Returns the vertices whose weights were mended.
-fn add(
-    node: &ufbx::Node,
-    source: &ufbx::Mesh,
-    character: &mut Character,
-    allowance: &Allowance,
-) -> Result<Vec<usize>> {
-    let deformer = source.skin_deformers.iter().find(|skin| !skin.clusters.is_empty());
-    let per_vertex = deformer.map_or(0, |skin| skin.max_weights_per_vertex.max(1));
-    allowance.spend(source.num_indices.saturating_mul(4 + per_vertex))?;
-    if let Some(deformer) = deformer {
-        character.skins.push(skin(node, deformer, character)?);
-    }
-    let damaged = deformer.map_or_else(Vec::new, |skin| damaged_vertices(skin));
-    for part in source.material_parts.iter().filter(|part| part.num_triangles > 0) {
-        let (mut mesh, vertices) = triangles(node, source, part)?;
-        let material = node.materials.get(part.index as usize);
-        mesh.material = material.map(|material| material.element.typed_id as usize);
-        if let Some(deformer) = deformer {
-            mesh.skin = Some(character.skins.len() - 1);
-            mesh.influences = Some(influences(deformer, &vertices, &mesh.positions, &damaged)?);
+impl MeshReader<'_> {
+    /// Returns the channels of all the meshes' blend shapes.
+    pub(super) fn read(mut self, scene: &ufbx::Scene) -> Result<Vec<NodeChannel<'_>>> {
+        let mut channels = Vec::new();
+        for node in &scene.nodes {
+            if let Some(mesh) = &node.mesh {
+                let label = format!("mesh `{}`", node.element.name);
+                channels.extend(self.add(node, mesh, &label).map_err(|error| error.at(&label))?);
+            }
         }
-        character.meshes.push(mesh);
+        Ok(channels)
     }
-    Ok(damaged)
+
+    fn add<'s>(
+        &mut self,
+        node: &ufbx::Node,
+        source: &'s ufbx::Mesh,
+        label: &str,
+    ) -> Result<Vec<NodeChannel<'s>>> {
+        let Self { character, allowance, .. } = self;
+        let deformer = source.skin_deformers.iter().find(|skin| !skin.clusters.is_empty());
+        let per_vertex = deformer.map_or(0, |skin| skin.max_weights_per_vertex.max(1));
+        let uv_sets = self
+            .needs
+            .iter()
+            .map(|needs| needs.uv_set_count)
+            .fold(source.uv_sets.len(), usize::max);
+        let per_corner = 4 + per_vertex + uv_sets + source.color_sets.len();
+        allowance.spend(source.num_indices.saturating_mul(per_corner))?;
+        if let Some(deformer) = deformer {
+            character.skins.push(skin(node, deformer, character)?);
+        }
+        let damaged = deformer.map_or_else(Vec::new, |skin| damaged_vertices(skin));
+        if !damaged.is_empty() {
+            self.warnings.push(weights::warning(label, &damaged));
+        }
+        let channels = blend_shapes::add_morphs(node, source, &mut character.face, allowance)?;
+        for part in source.material_parts.iter().filter(|part| part.num_triangles > 0) {
+            let material = node.materials.get(part.index as usize);
+            let material = material.map(|material| material.element.typed_id as usize);
+            let needs = material.map(|material| self.needs[material]).unwrap_or_default();
+            let Triangles { mut mesh, vertices, attributes } =
+                triangles(bone(node), source, part, needs)?;
+            if mesh.triangles.is_empty() {
+                continue;
+            }
+            mesh.material = material;
+            if let Some(deformer) = deformer {
+                mesh.skin = Some(character.skins.len() - 1);
+                mesh.influences = Some(influences(deformer, &vertices, &mesh.positions, &damaged)?);
+            }
+            blend_shapes::add_targets(&mut mesh, &vertices, &channels, &character.face, allowance)?;
+            character.meshes.push(mesh);
+            self.dressing.nodes.entry(bone(node)).or_default().attributes.push(attributes);
+        }
+        Ok(channels)
+    }
 }
 
 /// In rising order. ufbx leaves most bad weights out of a vertex's list, so the clusters are read.
@@ -106,87 +132,4 @@ fn influences(
     let to_mend: Vec<usize> = (0..vertices.len()).filter(|&n| is_damaged(vertices[n])).collect();
     raw.mend(&to_mend, positions);
     Ok(Influences::new(per_vertex, raw.joints, raw.weights)?)
-}
-
-/// One material's part, and for each of its vertices the source's. A source vertex becomes several
-/// where its polygons differ in normal, texture coordinates or colour.
-fn triangles(
-    node: &ufbx::Node,
-    source: &ufbx::Mesh,
-    part: &ufbx::MeshPart,
-) -> Result<(Mesh, Vec<usize>)> {
-    let mut mesh = Mesh::new(bone(node), Vec::new(), Vec::new());
-    let (mut vertices, mut known) = (Vec::new(), HashMap::new());
-    let mut corners = vec![0; 3 * source.max_face_triangles];
-    for face in part.face_indices.iter().filter_map(|&face| source.faces.get(face as usize)) {
-        if face.num_indices < 3 {
-            continue;
-        }
-        let count = ufbx::triangulate_face(&mut corners, source, *face) as usize;
-        for triangle in corners.as_chunks::<3>().0.iter().take(count) {
-            let mut indices = [0; 3];
-            for (index, &corner) in indices.iter_mut().zip(triangle) {
-                let corner = Corner::new(source, corner as usize)?;
-                *index = *known.entry(corner.key()).or_insert_with(|| {
-                    corner.add_to(&mut mesh, source);
-                    vertices.push(corner.vertex);
-                    vertices.len() as u32 - 1
-                });
-            }
-            mesh.triangles.push(indices);
-        }
-    }
-    Ok((mesh, vertices))
-}
-
-/// A corner of a polygon.
-struct Corner {
-    vertex: usize,
-    position: Vec3,
-    normal: Vec3,
-    uv: Vec2,
-    color: [f32; 4],
-}
-
-impl Corner {
-    fn new(source: &ufbx::Mesh, corner: usize) -> Result<Self> {
-        fn value<T: Copy>(values: &[T], indices: &[u32], corner: usize) -> Option<T> {
-            values.get(*indices.get(corner)? as usize).copied()
-        }
-        let fault = |cause: &str| Error::invalid(format!("the vertex of corner {corner} {cause}"));
-        let position = value(&source.vertices, &source.vertex_indices, corner).map(vector);
-        let position = position.ok_or_else(|| fault("is out of range"))?;
-        if !position.is_finite() {
-            return Err(fault("is not finite"));
-        }
-        let normal = value(&source.vertex_normal.values, &source.vertex_normal.indices, corner);
-        let uv = value(&source.vertex_uv.values, &source.vertex_uv.indices, corner);
-        let color = value(&source.vertex_color.values, &source.vertex_color.indices, corner);
-        let color = color.map(|color| [color.x, color.y, color.z, color.w].map(|n| n as f32));
-        Ok(Self {
-            vertex: source.vertex_indices[corner] as usize,
-            position,
-            normal: normal.map_or(Vec3::Y, |normal| vector(normal).normalize_or(Vec3::Y)),
-            // FBX measures from an image's bottom, and glTF from its top.
-            uv: uv
-                .map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32))
-                .filter(|uv| uv.is_finite())
-                .unwrap_or_default(),
-            color: color.filter(|color| color.iter().all(|n| n.is_finite())).unwrap_or([1.0; 4]),
-        })
-    }
-
-    fn key(&self) -> (usize, [u32; 9]) {
-        let (Vec3 { x, y, z }, [red, green, blue, alpha]) = (self.normal, self.color);
-        (self.vertex, [x, y, z, self.uv.x, self.uv.y, red, green, blue, alpha].map(f32::to_bits))
-    }
-
-    /// FBX materials ignore vertex colours, which games use for masks, so a textured mesh drops them.
-    fn add_to(&self, mesh: &mut Mesh, source: &ufbx::Mesh) {
-        let textured = source.materials.iter().any(|material| !material.textures.is_empty());
-        mesh.positions.push(self.position);
-        mesh.normals.push(self.normal);
-        mesh.uvs.extend(source.vertex_uv.exists.then_some(self.uv));
-        mesh.colors.extend((source.vertex_color.exists && !textured).then_some(self.color));
-    }
 }

@@ -1,16 +1,25 @@
 //! FBX, through ufbx. A bone's index is its node's `typed_id`.
 
+mod blend_shapes;
+mod cameras_and_lights;
+mod corners;
 mod load;
 mod materials;
 mod meshes;
 mod picture;
+mod properties;
 mod takes;
+mod textures;
+mod visibility;
 
 use flexor::{Affine3A, Bone, Quat, Skeleton, Transform, Vec3};
 use flexor_character::Character;
 
+use self::meshes::MeshReader;
+use self::properties::extras;
 use crate::ReadOptions;
 use crate::contents::Contents;
+use crate::dressing::Dressing;
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::limits::{self, Allowance};
@@ -24,19 +33,51 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder, options: &ReadOptions) -> Resu
     let scene = &*loaded.scene;
     let mut warnings = load::warnings(scene);
     let mut character = Character::new(skeleton(scene, loaded.root_turn)?);
-    materials::read(scene, folder, &mut character, &mut warnings);
+    let mut dressing = Dressing::default();
+    let needs = materials::read(scene, folder, &mut character, &mut dressing, &mut warnings);
     // Binary FBX deflates its arrays, so it holds more for its size than glTF does.
     let allowance = Allowance::numbers(bytes.len().saturating_mul(4));
-    meshes::read(scene, &mut character, &allowance, &mut warnings)?;
+    let channels = MeshReader {
+        character: &mut character,
+        dressing: &mut dressing,
+        needs: &needs,
+        allowance,
+        warnings: &mut warnings,
+    }
+    .read(scene)?;
+    let visibility = visibility::read(scene, &character.skeleton, &mut warnings);
+    character.hidden_nodes = visibility.hidden;
+    character.set_hidden_meshes_aside();
+    dress_nodes(scene, loaded.import.unit.unwrap_or(1.0), &mut dressing, &mut warnings);
     let bones = scene.nodes.iter().filter(|node| node.bone.is_some()).map(|node| bone(node));
     let bones: Vec<Bone> = bones.collect();
     if character.skins.is_empty() && !bones.is_empty() {
         character.skins.push(bare_skin(&character.skeleton, bones)?);
     }
-    character.clips = takes::read(scene, &character.skeleton, options)?;
+    let animated = takes::Animated { channels: &channels, switchable: &visibility.switchable };
+    takes::read(scene, &mut character, animated, options)?;
+    dressing.clip_extras = scene.anim_stacks.iter().map(|take| extras([&take.element])).collect();
     let mut contents = Contents::new(character);
     (contents.import, contents.warnings) = (loaded.import, warnings);
+    contents.dressing = Some(dressing);
     Ok(contents)
+}
+
+/// Custom properties, cameras and lights. `unit` is the file's, in metres.
+fn dress_nodes(
+    scene: &ufbx::Scene,
+    unit: f64,
+    dressing: &mut Dressing,
+    warnings: &mut Vec<String>,
+) {
+    for node in &scene.nodes {
+        let own = dressing.nodes.entry(bone(node)).or_default();
+        own.extras = extras(node.bone.iter().map(|bone| &bone.element).chain([&node.element]));
+        own.mesh_extras = extras(node.mesh.iter().map(|mesh| &mesh.element));
+        let metres = unit / scene.metadata.geometry_scale;
+        own.camera = node.camera.as_ref().map(|own| cameras_and_lights::camera(node, own, metres));
+        own.light = node.light.as_ref().map(|own| cameras_and_lights::light(node, own, warnings));
+    }
 }
 
 fn skeleton(scene: &ufbx::Scene, root_turn: Quat) -> Result<Skeleton> {

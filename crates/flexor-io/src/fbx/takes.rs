@@ -1,14 +1,18 @@
 //! Takes, evaluated on every frame, since glTF has no Euler curves, layers, pivots or cycles.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flexor::{Clip, Curve, Interpolation, Keyable, Skeleton, Track, Transform, Vec3};
+use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Skeleton, Track, Transform, Vec3};
+use flexor_character::{Character, visibility_curve};
 
+use super::blend_shapes::{NodeChannel, shape_weights};
 use super::load::PARSED;
 use super::{bone, transform};
 use crate::ReadOptions;
 use crate::error::{Error, Result};
 use crate::limits::{self, Allowance};
+use crate::morphs::{MorphCurves, compact, name_and_animate};
 
 /// The most samples for each frame, where a capture has keys between the scene's frames.
 const MOST_SUBFRAMES: f64 = 16.0;
@@ -16,28 +20,44 @@ const MOST_SUBFRAMES: f64 = 16.0;
 /// ufbx's `IGNORE_SCALE_HELPER | IGNORE_COMPONENTWISE_SCALE`, which its Rust type will not give as bits.
 const WITHOUT_HELPERS: u32 = 0x1 | 0x2;
 
+/// What a take may animate besides transforms.
+#[derive(Clone, Copy)]
+pub(super) struct Animated<'a> {
+    pub(super) channels: &'a [NodeChannel<'a>],
+    /// The nodes whose visibility counts.
+    pub(super) switchable: &'a BTreeSet<Bone>,
+}
+
+/// Gives the character its clips, and names its morphs.
 pub(super) fn read(
     scene: &ufbx::Scene,
-    skeleton: &Skeleton,
+    character: &mut Character,
+    animated: Animated<'_>,
     options: &ReadOptions,
-) -> Result<Vec<Clip>> {
+) -> Result<()> {
+    let skeleton = &character.skeleton;
     let (keys, count) = (Allowance::keys(), scene.anim_stacks.len() as f32);
     let read = |(index, take): (usize, &ufbx::AnimStack)| {
         let report =
             |part: f32| options.report(PARSED + (1.0 - PARSED) * (index as f32 + part) / count);
-        let clip = clip(scene, take, skeleton, &keys, report);
+        let clip = clip(scene, take, skeleton, animated, &keys, report);
         clip.map_err(|error| error.at(format!("take `{}`", take.element.name)))
     };
-    (&scene.anim_stacks).into_iter().enumerate().map(read).collect()
+    let takes = (&scene.anim_stacks).into_iter().enumerate();
+    let (clips, morph_curves) = takes.map(read).collect::<Result<_>>()?;
+    character.clips = clips;
+    name_and_animate(character, morph_curves);
+    Ok(())
 }
 
 fn clip(
     scene: &ufbx::Scene,
     take: &ufbx::AnimStack,
     skeleton: &Skeleton,
+    animated: Animated<'_>,
     keys: &Allowance,
     report: impl Fn(f32),
-) -> Result<Clip> {
+) -> Result<(Clip, MorphCurves)> {
     let rate = Some(scene.settings.frames_per_second)
         .filter(|rate| (1.0..=1e4).contains(rate))
         .unwrap_or(30.0);
@@ -69,7 +89,81 @@ fn clip(
             tracks.push(track);
         }
     }
-    Ok(Clip::new(&*take.element.name, tracks).lasting(seconds as f32).with_frame_rate(rate as f32))
+    let in_file: Vec<f64> = (0..samples).map(|sample| begin + time(sample)).collect();
+    let sampler = PropertySampler { take, in_file: &in_file, times: &times.all, keys };
+    let clip =
+        Clip::new(&*take.element.name, tracks).lasting(seconds as f32).with_frame_rate(rate as f32);
+    let visible = sampler.visibility(scene, skeleton, animated.switchable)?;
+    Ok((clip.with_named_curves(visible), sampler.morph_curves(animated.channels)?))
+}
+
+/// Evaluates what a take animates besides transforms.
+struct PropertySampler<'a> {
+    take: &'a ufbx::AnimStack,
+    /// The time of each sample in the file, and in the clip.
+    in_file: &'a [f64],
+    times: &'a Arc<[f32]>,
+    keys: &'a Allowance,
+}
+
+impl PropertySampler<'_> {
+    /// The `typed_id` of each element of this kind whose property of this name has a curve.
+    fn animating(&self, kind: ufbx::ElementType, name: &str) -> BTreeSet<u32> {
+        let all = self.take.layers.iter().flat_map(|layer| layer.anim_props.iter());
+        let own =
+            all.filter(|property| property.element.type_ == kind && property.prop_name == name);
+        own.map(|property| property.element.typed_id).collect()
+    }
+
+    fn morph_curves(&self, channels: &[NodeChannel<'_>]) -> Result<MorphCurves> {
+        let animated = self.animating(ufbx::ElementType::BlendChannel, "DeformPercent");
+        let mut curves = MorphCurves::new();
+        for &NodeChannel { channel, first_morph } in channels {
+            if !animated.contains(&channel.element.typed_id) {
+                continue;
+            }
+            self.keys.spend(self.times.len().saturating_mul(channel.keyframes.len()))?;
+            let mut by_shape = vec![Vec::new(); channel.keyframes.len()];
+            for &time in self.in_file {
+                let weights =
+                    shape_weights(channel, channel.evaluate_blend_weight(&self.take.anim, time));
+                by_shape.iter_mut().zip(weights).for_each(|(values, weight)| values.push(weight));
+            }
+            for (morph, values) in (first_morph..).zip(by_shape) {
+                let curve = Curve::new(Interpolation::Linear, self.times.clone(), values);
+                let place = || format!("blend shape `{}`", channel.element.name);
+                curves
+                    .insert(morph, compact(curve.map_err(|error| Error::from(error).at(place()))?));
+            }
+        }
+        Ok(curves)
+    }
+
+    /// A named curve for each node that is ever otherwise than at rest.
+    fn visibility(
+        &self,
+        scene: &ufbx::Scene,
+        skeleton: &Skeleton,
+        switchable: &BTreeSet<Bone>,
+    ) -> Result<Vec<(String, Curve<f32>)>> {
+        let animated = self.animating(ufbx::ElementType::Node, "Visibility");
+        let nodes = animated.into_iter().map(|node| &scene.nodes[node as usize]);
+        let mut curves = Vec::new();
+        for node in nodes.filter(|node| switchable.contains(&bone(node))) {
+            self.keys.spend(self.times.len())?;
+            let at = |&time: &f64| {
+                let property =
+                    ufbx::evaluate_prop(&self.take.anim, &node.element, "Visibility", time);
+                f32::from(property.value_vec4.x > 0.0)
+            };
+            let values: Vec<f32> = self.in_file.iter().map(at).collect();
+            if values.iter().any(|&value| value != f32::from(node.visible)) {
+                let curve = Curve::new(Interpolation::Step, self.times.clone(), values)?;
+                curves.push((visibility_curve(skeleton, bone(node)), curve));
+            }
+        }
+        Ok(curves)
+    }
 }
 
 /// A node's transform in its parent. Where scale is not inherited plainly it sits on helper nodes,

@@ -37,6 +37,47 @@ pub(crate) fn arm() -> String {
     format!("{HEADER}Objects: {{\n{objects}{OBJECTS}}}\nConnections: {{\n{links}{LINKS}}}\n")
 }
 
+/// The arm with all else that glTF can hold: maps, a second UV set, colours, a camera, a light, a blend
+/// shape with an in-between, a hidden `Cuff` that the take shows, and two levels of detail.
+pub(crate) fn dressed_arm() -> String {
+    let texture = |id: u32, file: &str, properties: &str| {
+        format!(
+            "Texture: {id}, \"Texture::\", \"\" {{\nRelativeFilename: \"{file}\"\nProperties70: {{\n{properties}\n}}\n}}\n"
+        )
+    };
+    let placed = [
+        "P: \"UVSet\", \"KString\", \"\", \"\", \"second\"".to_owned(),
+        vector("Translation", "0,0.25,0"),
+        vector("Scaling", "2,0.5,1"),
+    ];
+    // The take's one curve, with other values.
+    let turn = &OBJECTS[OBJECTS.find("AnimationCurve: 33").unwrap()..];
+    let curve = |id: &str, values: &str| turn.replace(": 33", id).replace("0,-90", values);
+    let added = [
+        texture(80, "normal.png", &placed.join("\n")),
+        texture(81, "grey.png", ""),
+        texture(82, "height.png", ""),
+        curve(": 57", "0,100"),
+        curve(": 76", "0,1"),
+    ];
+    let surface = [
+        vector("EmissiveColor", "0,1,0.5"),
+        vector("TransparentColor", "1,1,1"),
+        "P: \"EmissiveFactor\", \"Number\", \"\", \"A\",2".to_owned(),
+        "P: \"TransparencyFactor\", \"Number\", \"\", \"A\",0.75\n".to_owned(),
+    ];
+    arm()
+        .replace(
+            "\"lambert\"\nProperties70: {\n",
+            &format!("\"phong\"\nProperties70: {{\n{}", surface.join("\n")),
+        )
+        .replace("LayerElementUV: 0", &format!("{MORE_SETS}LayerElementUV: 0"))
+        .replace(
+            "}\nConnections: {\n",
+            &format!("{}{MORE_OBJECTS}}}\nConnections: {{\n{MORE_LINKS}", added.concat()),
+        )
+}
+
 pub(crate) fn vector(name: &str, numbers: &str) -> String {
     format!("P: \"{name}\", \"Vector3D\", \"Vector\", \"A\",{numbers}")
 }
@@ -129,4 +170,127 @@ C: "OO",31,30
 C: "OO",32,31
 C: "OP",32,10, "Lcl Rotation"
 C: "OP",33,32, "d|Z"
+"#;
+
+const MORE_SETS: &str = r#"LayerElementUV: 1 {
+Name: "second"
+MappingInformationType: "ByPolygonVertex"
+ReferenceInformationType: "Direct"
+UV: *8 {
+a: 0,0,0.5,0,0.5,0.5,0,0.5
+}
+}
+LayerElementColor: 0 {
+MappingInformationType: "AllSame"
+ReferenceInformationType: "Direct"
+Colors: *4 {
+a: 1,0.5,0.25,1
+}
+}
+"#;
+
+const MORE_OBJECTS: &str = r#"Deformer: 50, "Deformer::Shapes", "BlendShape" {
+}
+Deformer: 51, "SubDeformer::Puff", "BlendShapeChannel" {
+Properties70: {
+P: "DeformPercent", "Number", "", "A",25
+}
+FullWeights: *2 {
+a: 50,100
+}
+}
+Geometry: 52, "Geometry::Half", "Shape" {
+Indexes: *1 {
+a: 0
+}
+Vertices: *3 {
+a: 20,0,0
+}
+}
+Geometry: 53, "Geometry::Full", "Shape" {
+Indexes: *1 {
+a: 0
+}
+Vertices: *3 {
+a: 0,0,40
+}
+}
+AnimationCurveNode: 56, "AnimCurveNode::DeformPercent", "" {
+}
+Model: 60, "Model::Eye", "Camera" {
+Properties70: {
+P: "hits", "int", "Integer", "U",42
+P: "note", "KString", "", "U", "a &quot;b&quot;"
+P: "solid", "Bool", "", "A+U",1
+P: "tint", "Vector", "", "A+U",0.5,0,1
+}
+}
+NodeAttribute: 61, "NodeAttribute::", "Camera" {
+Properties70: {
+P: "ApertureMode", "enum", "", "",2
+P: "FieldOfView", "FieldOfView", "", "A",30
+P: "NearPlane", "double", "Number", "",20
+P: "FarPlane", "double", "Number", "",5000
+}
+}
+Model: 62, "Model::Lamp", "Light" {
+}
+NodeAttribute: 63, "NodeAttribute::", "Light" {
+Properties70: {
+P: "LightType", "enum", "", "",2
+P: "Intensity", "Number", "", "A",250
+P: "OuterAngle", "Number", "", "A",60
+}
+}
+Model: 70, "Model::Levels", "LodGroup" {
+}
+NodeAttribute: 71, "NodeAttribute::", "LodGroup" {
+}
+Model: 72, "Model::Near", "Mesh" {
+}
+Model: 73, "Model::Far", "Mesh" {
+}
+Model: 74, "Model::Cuff", "Mesh" {
+Properties70: {
+P: "Visibility", "Visibility", "", "A",0
+}
+}
+AnimationCurveNode: 75, "AnimCurveNode::Visibility", "" {
+}
+Geometry: 77, "Geometry::", "Mesh" {
+Vertices: *9 {
+a: 0,0,0,10,0,0,0,10,0
+}
+PolygonVertexIndex: *3 {
+a: 0,1,-3
+}
+}
+"#;
+
+const MORE_LINKS: &str = r#"C: "OO",50,21
+C: "OO",51,50
+C: "OO",52,51
+C: "OO",53,51
+C: "OO",56,31
+C: "OP",56,51, "DeformPercent"
+C: "OP",57,56, "d|DeformPercent"
+C: "OO",60,0
+C: "OO",61,60
+C: "OO",62,0
+C: "OO",63,62
+C: "OO",70,0
+C: "OO",71,70
+C: "OO",72,70
+C: "OO",73,70
+C: "OO",74,0
+C: "OO",75,31
+C: "OP",75,74, "Visibility"
+C: "OP",76,75, "d|Visibility"
+C: "OO",77,72
+C: "OO",77,73
+C: "OO",77,74
+C: "OP",80,23, "NormalMap"
+C: "OP",81,23, "TransparentColor"
+C: "OP",81,23, "ShininessExponent"
+C: "OP",82,23, "Bump"
 "#;

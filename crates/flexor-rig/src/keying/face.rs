@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::looping::{closed, opened};
 use crate::face_names::other_side;
@@ -81,6 +82,7 @@ pub(super) fn edited_keys(
         }
     }
     offsets.retain(|_, offset| *offset != 0.0);
+    let offsets = Arc::new(offsets);
     // A loop's two ends are one pose.
     if let Some(extent) = seam {
         put(&mut keys, extent.first, offsets.clone(), None);
@@ -159,7 +161,7 @@ fn retimed(mut keys: Vec<FaceKey>, edit: &Edit) -> Result<Vec<FaceKey>, EditErro
 fn put(
     keys: &mut Vec<FaceKey>,
     frame: KeyTime,
-    offsets: BTreeMap<String, f32>,
+    offsets: Arc<BTreeMap<String, f32>>,
     ease: Option<Ease>,
 ) {
     match keys.binary_search_by_key(&frame, |key| key.frame) {

@@ -161,11 +161,13 @@ impl Controls {
     }
 
     /// Selects a handle by its path, or a component's end by the component's name, and cancels any
-    /// drag. That may be any `bone:NAME`. A name that the rig lacks selects nothing.
+    /// drag. That may be any `bone:NAME`, or `face`, which has no handle to drag. A name that the rig
+    /// lacks selects nothing.
     pub fn select(&mut self, name: Option<&str>) {
         let target = name.and_then(|name| self.rig.find_target(name).ok());
         let handle = target.map(|target| target.handle.unwrap_or(target.component.end_handle()));
-        self.selected = handle.map(|handle| handle.path().to_owned());
+        let face = name.filter(|name| self.rig.is_face(name)).map(|_| crate::Edit::FACE);
+        self.selected = handle.map(|handle| handle.path()).or(face).map(str::to_owned);
         self.press = None;
     }
 

@@ -4,7 +4,7 @@ use super::Rig;
 use super::component::{Component, Handle};
 use super::figure::same_name;
 use crate::edit::bone_target;
-use crate::face_names::settings_named;
+use crate::face_names::{other_side, settings_named};
 use crate::values::ResolvedSpace;
 use crate::{Edit, EditError, Space};
 
@@ -55,6 +55,11 @@ impl Rig {
         same_name(name, Edit::FACE)
             && !self.face().is_empty()
             && self.component_named(name).is_none()
+    }
+
+    /// The face's setting that is this one on the other side, as `blinkRight` is to `blinkLeft`.
+    pub fn face_partner(&self, setting: &str) -> Option<String> {
+        other_side(&self.face().settings(), setting).map(|(_, partner)| partner)
     }
 
     /// The face's settings that an edit or a stored key means by this name. There is at least one.

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use flexor::glam::DVec3;
 use flexor::{Curve, Interpolation};
@@ -24,8 +25,9 @@ const END_ROUNDING: f32 = 1e-5;
 pub(crate) struct FaceKey {
     pub(crate) frame: KeyTime,
     pub(crate) ease: Ease,
-    /// What is added to each setting's base value, by name. The others get nothing.
-    pub(crate) offsets: BTreeMap<String, f32>,
+    /// What is added to each setting's base value, by name. The others get nothing. They are shared,
+    /// since every edit copies the list of keys.
+    pub(crate) offsets: Arc<BTreeMap<String, f32>>,
 }
 
 impl FaceKey {
@@ -66,7 +68,8 @@ impl<'a> FaceReader<'a> {
     /// The offsets at a frame, without those that are zero.
     pub(crate) fn offsets(&self, frame: f64) -> BTreeMap<String, f32> {
         let frame = self.in_first_lap(frame);
-        let all = self.keyed_settings().into_iter();
+        let around = self.keys.iter().skip(self.keys_until(frame).saturating_sub(1)).take(2);
+        let all = around.flat_map(|key| key.offsets.keys());
         let all = all.map(|setting| (setting.to_owned(), self.offset(setting, frame)));
         all.filter(|(_, offset)| *offset != 0.0).collect()
     }

@@ -152,39 +152,38 @@ fn plain_key(frame: KeyTime, ease: Ease, channels: BTreeMap<String, f32>) -> Sto
 }
 
 fn store_face(keys: &[FaceKey]) -> StoredTrack {
-    let key = keys.iter().map(|key| plain_key(key.frame, key.ease, key.offsets.clone())).collect();
+    let key =
+        keys.iter().map(|key| plain_key(key.frame, key.ease, (*key.offsets).clone())).collect();
     StoredTrack { key, ..StoredTrack::default() }
 }
 
 fn load_face(rig: &Rig, stored: &StoredTrack) -> Result<Vec<FaceKey>, EditError> {
-    let as_written = |key: &StoredKey| FaceKey {
-        frame: key.frame,
-        ease: key.ease,
-        offsets: key.channels.clone(),
-    };
-    let mut keys: Vec<FaceKey> = stored.key.iter().map(as_written).collect();
-    let mut earlier = None;
-    for key in &mut keys {
-        let frame = key.frame;
-        let invalid = |problem: &dyn fmt::Display| {
-            EditError::invalid(Edit::FACE, format!("at frame {frame}: {problem}"))
-        };
-        if frame > Shot::MAX_FRAME.into() || earlier.replace(frame) >= Some(frame) {
-            return Err(invalid(&"the key is out of order or too late"));
-        }
-        for (name, offset) in std::mem::take(&mut key.offsets) {
-            if !(-LARGEST_VALUE..=LARGEST_VALUE).contains(&offset) {
-                return Err(invalid(&format_args!("{name:?} is {offset}, which is out of range")));
-            }
-            let settings = rig.find_face_settings(&name).map_err(|error| invalid(&error))?;
-            key.offsets.extend(settings.into_iter().map(|setting| (setting.to_owned(), offset)));
-        }
-    }
-    if store_face(&stored.key.iter().map(as_written).collect::<Vec<_>>()) != *stored {
+    let plain = |key: &StoredKey| plain_key(key.frame, key.ease, key.channels.clone());
+    if *stored
+        != (StoredTrack { key: stored.key.iter().map(plain).collect(), ..StoredTrack::default() })
+    {
         return Err(EditError::invalid(
             Edit::FACE,
             "has only keys of a frame, an ease and channels",
         ));
+    }
+    let mut keys: Vec<FaceKey> = Vec::with_capacity(stored.key.len());
+    for &StoredKey { frame, ease, ref channels, .. } in &stored.key {
+        let invalid = |problem: &dyn fmt::Display| {
+            EditError::invalid(Edit::FACE, format!("at frame {frame}: {problem}"))
+        };
+        if frame > Shot::MAX_FRAME.into() || keys.last().is_some_and(|last| last.frame >= frame) {
+            return Err(invalid(&"the key is out of order or too late"));
+        }
+        let mut offsets = BTreeMap::new();
+        for (name, &offset) in channels {
+            if !(-LARGEST_VALUE..=LARGEST_VALUE).contains(&offset) {
+                return Err(invalid(&format_args!("{name:?} is {offset}, which is out of range")));
+            }
+            let settings = rig.find_face_settings(name).map_err(|error| invalid(&error))?;
+            offsets.extend(settings.into_iter().map(|setting| (setting.to_owned(), offset)));
+        }
+        keys.push(FaceKey { frame, ease, offsets: offsets.into() });
     }
     Ok(keys)
 }

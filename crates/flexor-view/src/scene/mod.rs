@@ -16,7 +16,7 @@ use flexor_rig::manipulate::DrawList;
 pub use ground::{Ground, Theme};
 pub use lighting::Lighting;
 pub use shadow::Shadow;
-pub use stage::Stage;
+pub use stage::{Appearance, Stage};
 pub use texture::Texture;
 pub(crate) use texture::to_srgb;
 

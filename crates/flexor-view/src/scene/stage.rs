@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flexor::constraint::Constraints;
@@ -19,6 +19,7 @@ pub struct Stage {
     character: Character,
     /// `None` if a program gave the character unsound ones.
     constraints: Option<Constraints>,
+    /// For each of the character's meshes, and then each of its hidden ones.
     parts: Vec<Part>,
     links: Vec<[Bone; 2]>,
     facing: Quat,
@@ -51,7 +52,7 @@ impl Stage {
             textures.entry(index).or_insert_with(decode).clone()
         };
         let plain = Material::default();
-        let parts = character.meshes.iter().map(|mesh| {
+        let parts = character.meshes.iter().chain(&character.hidden_meshes).map(|mesh| {
             let material = mesh.material.and_then(|index| character.materials.get(index));
             let material = material.unwrap_or(&plain);
             let image = material.image.filter(|_| !mesh.uvs.is_empty());
@@ -97,7 +98,7 @@ impl Stage {
 
     /// Whether there is a mesh to see. Without one, the figure is its bones.
     pub fn has_meshes(&self) -> bool {
-        self.parts.iter().any(|part| !part.triangles.is_empty())
+        self.parts[..self.character.meshes.len()].iter().any(|part| !part.triangles.is_empty())
     }
 
     /// A message for each texture that could not be decoded.
@@ -144,11 +145,25 @@ impl Stage {
 
     /// The figure in a pose: its meshes, or its bones if it has none.
     pub fn figure(&self, model: &ModelPose) -> Layer {
-        if !self.has_meshes() {
+        self.figure_as(model, &self.appearance(&BTreeMap::new()))
+    }
+
+    /// The morphs and the visibility that go with the [values](flexor::Clip::sample_named) of a
+    /// clip's named curves. With none it is the character at rest.
+    pub fn appearance(&self, values: &BTreeMap<String, f32>) -> Appearance {
+        let weights = self.character.face.morph_weights(values);
+        Appearance { weights, visible: self.character.visible_nodes(values) }
+    }
+
+    /// As [`figure`](Self::figure), with this appearance.
+    pub fn figure_as(&self, model: &ModelPose, appearance: &Appearance) -> Layer {
+        let all = self.character.meshes.iter().chain(&self.character.hidden_meshes);
+        let shown = all.zip(&self.parts).filter(|(mesh, _)| appearance.shows(mesh.bone));
+        let surface = |(mesh, part)| self.surface(mesh, part, model, &appearance.weights);
+        let surfaces: Vec<Surface> = shown.map(surface).collect();
+        if !self.has_meshes() && surfaces.iter().all(|surface| surface.triangles.is_empty()) {
             return self.bones(model);
         }
-        let meshes = self.character.meshes.iter().zip(&self.parts);
-        let surfaces = meshes.map(|(mesh, part)| self.surface(mesh, part, model)).collect();
         Layer { surfaces, opacity: 1.0 }
     }
 
@@ -161,8 +176,13 @@ impl Stage {
     /// A see-through figure, to go under the real one. `when` runs from -1, the earliest ghost, to 1,
     /// the latest. Earlier ones are blue, later ones green, and both fade with distance from 0.
     pub fn ghost(&self, model: &ModelPose, when: f32) -> Layer {
+        self.ghost_as(model, &self.appearance(&BTreeMap::new()), when)
+    }
+
+    /// As [`ghost`](Self::ghost), with this appearance.
+    pub fn ghost_as(&self, model: &ModelPose, appearance: &Appearance, when: f32) -> Layer {
         let tint = if when < 0.0 { GHOST_BEFORE } else { GHOST_AFTER };
-        let mut surfaces = self.figure(model).surfaces;
+        let mut surfaces = self.figure_as(model, appearance).surfaces;
         for surface in &mut surfaces {
             surface.vertices.iter_mut().for_each(|vertex| vertex.color = tint);
             (surface.texture, surface.alpha_cutoff) = (None, None);
@@ -170,8 +190,8 @@ impl Stage {
         Layer { surfaces, opacity: 0.34 - 0.2 * when.abs().min(1.0) }
     }
 
-    fn surface(&self, mesh: &Mesh, part: &Part, model: &ModelPose) -> Surface {
-        let (positions, normals) = self.posed(mesh, part, model);
+    fn surface(&self, mesh: &Mesh, part: &Part, model: &ModelPose, weights: &[f32]) -> Surface {
+        let (positions, normals) = self.posed(mesh, part, model, weights);
         let normals = normals.unwrap_or_else(|| normals_from_faces(&positions, &part.triangles));
         let vertex = |(index, (position, normal)): (usize, (Vec3, Vec3))| Vertex {
             position,
@@ -188,23 +208,63 @@ impl Stage {
     }
 
     /// A mesh's positions in a pose, and its normals if it has usable ones.
-    fn posed(&self, mesh: &Mesh, part: &Part, model: &ModelPose) -> (Vec<Vec3>, Option<Vec<Vec3>>) {
-        if !part.has_normals {
-            return (self.character.posed_positions(mesh, model), None);
-        }
-        let mut normals = mesh.normals.clone();
+    fn posed(
+        &self,
+        mesh: &Mesh,
+        part: &Part,
+        model: &ModelPose,
+        weights: &[f32],
+    ) -> (Vec<Vec3>, Option<Vec<Vec3>>) {
+        let face = &self.character.face;
+        let bound_positions = mesh.morphed_positions(face, weights);
+        let bound_normals = part.has_normals.then(|| mesh.morphed_normals(face, weights));
+        let mut positions = bound_positions.to_vec();
+        let mut normals = bound_normals.as_deref().map(<[Vec3]>::to_vec);
         let skin = mesh.skin.and_then(|skin| self.character.skins.get(skin));
         if let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) {
             let matrices: Vec<Affine3A> = skin.matrices(model).collect();
-            let mut positions = mesh.positions.clone();
-            let bound = (&mesh.positions[..], &mesh.normals[..]);
-            influences.skin_vertices(&matrices, bound, (&mut positions, &mut normals));
-            return (positions, Some(normals));
+            match bound_normals.as_deref().zip(normals.as_mut()) {
+                Some((bound, normals)) => {
+                    influences.skin_vertices(
+                        &matrices,
+                        (&bound_positions, bound),
+                        (&mut positions, normals),
+                    );
+                }
+                None => influences.skin_positions(&matrices, &bound_positions, &mut positions),
+            }
+            return (positions, normals);
         }
-        let matrix = model.matrices().get(mesh.bone.index()).copied().unwrap_or_default().matrix3;
-        let for_normals = matrix.try_inverse().map_or(matrix, |inverse| inverse.transpose());
-        normals.iter_mut().for_each(|normal| *normal = for_normals * *normal);
-        (self.character.posed_positions(mesh, model), Some(normals))
+        let matrix = model.matrices().get(mesh.bone.index()).copied().unwrap_or_default();
+        let inverse = matrix.matrix3.try_inverse();
+        let for_normals = inverse.map_or(matrix.matrix3, |inverse| inverse.transpose());
+        positions.iter_mut().for_each(|position| *position = matrix.transform_point3(*position));
+        normals.iter_mut().flatten().for_each(|normal| *normal = for_normals * *normal);
+        (positions, normals)
+    }
+}
+
+/// How a figure looks at one instant, apart from its pose. [`Stage::appearance`] makes one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Appearance {
+    /// Of each of the character's morphs.
+    weights: Vec<f32>,
+    /// By node.
+    visible: Vec<bool>,
+}
+
+impl Appearance {
+    /// The same, without the meshes of these nodes. Those below them stay.
+    #[must_use]
+    pub fn without(mut self, nodes: &BTreeSet<Bone>) -> Self {
+        for node in nodes {
+            self.visible.get_mut(node.index()).into_iter().for_each(|visible| *visible = false);
+        }
+        self
+    }
+
+    fn shows(&self, node: Bone) -> bool {
+        self.visible.get(node.index()) != Some(&false)
     }
 }
 

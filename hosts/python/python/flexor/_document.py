@@ -218,6 +218,10 @@ class Document:
         """The pose at a frame, which may have a fraction, before any springs or ragdoll."""
         return wrap(Posed, self._native.evaluate(frame))
 
+    def face(self, frame: float = 0) -> dict[str, float]:
+        """The value of each expression and morph target. `Edit("face", set=...)` keys them."""
+        return dict(self._native.face(frame))
+
     def channels(self, frame: float) -> Channels:
         """A copy of the keys, sampled at a frame."""
         return wrap(Channels, self._native.channels(frame), _rig=self.rig)

@@ -44,6 +44,10 @@ class Clip(Unchanging):
 
         return sampled(self._native.poses, "seconds", seconds)
 
+    def named_values(self, seconds: float) -> dict[str, float]:
+        """What it animates besides bones at a time, such as the weights of morph targets."""
+        return dict(self._native.named_values(seconds))
+
     def __repr__(self) -> str:
         return f"<flexor.Clip {self.name!r} of {self.seconds:.3g} s>"
 

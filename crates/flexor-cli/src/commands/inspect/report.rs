@@ -3,7 +3,7 @@
 use flexor::anatomy::{Place, Side};
 use flexor::{Bone, Quat, Vec3};
 use flexor_document::{Document, ImportSettings};
-use flexor_rig::{Channels, Component, Kind, Mix, Posed, Shot, Space};
+use flexor_rig::{Channels, Component, Edit, Kind, Mix, Posed, Shot, Space};
 use serde::{Serialize, Serializer};
 
 use super::physics::{RagdollReport, SpringReport};
@@ -28,6 +28,8 @@ pub(super) struct InspectReport {
     pub(super) bones: Vec<BoneReport>,
     pub(super) clips: Vec<ClipReport>,
     pub(super) components: Named<ComponentReport>,
+    /// `None` if the character has no morph or expression.
+    pub(super) face: Option<FaceReport>,
     pub(super) handles: Named<HandleReport>,
     pub(super) springs: Vec<SpringReport>,
     pub(super) ragdoll: Option<RagdollReport>,
@@ -91,6 +93,26 @@ pub(super) struct ComponentReport {
 }
 
 #[derive(Debug, Serialize)]
+pub(super) struct FaceReport {
+    pub(super) settings: Named<f32>,
+    /// The settings that are VRM expressions. The others are morphs.
+    pub(super) expressions: Vec<String>,
+    pub(super) keys: Vec<u32>,
+}
+
+impl FaceReport {
+    fn new(shot: &Shot, frame: f32) -> Option<Self> {
+        let face = shot.rig().face();
+        let settings = shot.face_settings(frame).into_iter();
+        (!face.is_empty()).then(|| Self {
+            settings: Named(settings.map(|(name, value)| (name.to_owned(), value)).collect()),
+            expressions: face.expressions.iter().map(|one| one.name.clone()).collect(),
+            keys: shot.key_marks(Edit::FACE).iter().map(|key| key.frame).collect(),
+        })
+    }
+}
+
+#[derive(Debug, Serialize)]
 pub(super) struct HandleReport {
     pub(super) position: Vec3,
     pub(super) rotation: Quat,
@@ -135,6 +157,7 @@ impl InspectReport {
             bones: bones(document, &posed),
             clips: clips.collect(),
             components: Named(rig.components().iter().map(component).collect()),
+            face: FaceReport::new(shot, frame),
             handles: handles(&posed),
         }
     }

@@ -4,7 +4,7 @@ use flexor::Vec3;
 use flexor_io::printable;
 use flexor_rig::Mix;
 
-use super::report::{BoneReport, ComponentReport, InspectReport};
+use super::report::{BoneReport, ComponentReport, FaceReport, InspectReport};
 use crate::terminal::count;
 
 /// Deeper bones are indented no further, so that a long chain prints in linear space.
@@ -43,6 +43,7 @@ pub(super) fn of(report: &InspectReport) -> String {
             "Components",
             components.0.iter().flat_map(|(name, own)| component_rows(name, own)),
         ),
+        section(&format!("Face at frame {frame}"), report.face.iter().flat_map(face_rows)),
         section(&handle_title, handle_rows),
         section("Springs", report.springs.iter().map(|chain| chain.row())),
         report.ragdoll.iter().map(|ragdoll| section(&ragdoll.title(), ragdoll.rows())).collect(),
@@ -91,13 +92,7 @@ fn component_rows(name: &str, component: &ComponentReport) -> Vec<Vec<String>> {
     state.extend(
         component.settings.0.iter().map(|(name, value)| format!("{name} {}", rounded(*value))),
     );
-    let keys = match component.keys.as_slice() {
-        [] => String::new(),
-        all @ [first, .., last] if all.len() > MOST_KEYS_LISTED => {
-            format!("{} keys from {first} to {last}", all.len())
-        }
-        few => format!("keys at {}", few.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
-    };
+    let keys = keys_in_words(&component.keys);
     let mut bones = component.bones.join(", ");
     if !component.twist_bones.is_empty() {
         bones += &format!(" (twist: {})", component.twist_bones.join(", "));
@@ -108,6 +103,26 @@ fn component_rows(name: &str, component: &ComponentReport) -> Vec<Vec<String>> {
     let details = [state.join(", "), keys].into_iter().filter(|detail| !detail.is_empty());
     rows.extend(details.map(|detail| vec![String::new(), String::new(), String::new(), detail]));
     rows
+}
+
+fn face_rows(face: &FaceReport) -> Vec<Vec<String>> {
+    let row = |(name, value): &(String, f32)| {
+        let kind = if face.expressions.contains(name) { "expression" } else { "morph" };
+        vec![name.clone(), kind.to_owned(), format!("{value:.3}")]
+    };
+    let keys = (!face.keys.is_empty())
+        .then(|| vec![String::new(), String::new(), keys_in_words(&face.keys)]);
+    face.settings.0.iter().map(row).chain(keys).collect()
+}
+
+fn keys_in_words(frames: &[u32]) -> String {
+    match frames {
+        [] => String::new(),
+        all @ [first, .., last] if all.len() > MOST_KEYS_LISTED => {
+            format!("{} keys from {first} to {last}", all.len())
+        }
+        few => format!("keys at {}", few.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
+    }
 }
 
 /// An enum's name as files spell it.

@@ -5,6 +5,7 @@ mod carry;
 mod character;
 mod clip;
 mod constraints;
+mod dressing;
 mod mesh;
 mod morphs;
 mod named_curves;
@@ -22,6 +23,7 @@ use serde_json::Value;
 use self::builder::Builder;
 pub(crate) use self::carry::Timing;
 use super::{GltfDocument, container, uri};
+use crate::dressing::Dressing;
 use crate::error::{Error, Result};
 
 /// A glTF file that is being put together. Where a method takes a `source`, it is the one that the
@@ -48,6 +50,12 @@ impl GltfWriter {
             skins: character.skins.clone(),
             face: character.face.clone(),
         })
+    }
+
+    /// Adds what an FBX file had besides its character, which this was just started from.
+    pub(crate) fn with_dressing(mut self, dressing: Option<&Dressing>) -> Self {
+        dressing.inspect(|dressing| dressing::add(&mut self.builder, dressing));
+        self
     }
 
     pub(crate) fn skeleton(&self) -> &Skeleton {
