@@ -162,7 +162,7 @@ fn fit(
 
     let fitted =
         fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
-            .map_err(with_rig_file_advice)?;
+            .map_err(|error| with_rig_file_advice(error, target))?;
     let mut notes = Vec::new();
     if moved_bones(clip, source.rig.skeleton()).is_empty() && !moves_named_curves(clip) {
         notes.push(format!("clip {:?} does not move, so it gives one pose", clip.name()));
@@ -179,13 +179,17 @@ fn fit(
 }
 
 /// A rig that lacks a part can be corrected by a rig file. This says which of the two characters needs it.
-fn with_rig_file_advice(error: MotionError) -> Error {
-    let advice = match error {
-        MotionError::SourceLacks(_) => "; apply that file to the clip's character",
-        MotionError::TargetLacks(_) => "; apply that file to the character",
-        _ => "",
-    };
-    Error::new(format!("{error}{advice}"))
+fn with_rig_file_advice(error: MotionError, target: &RiggedCharacter) -> Error {
+    match error {
+        MotionError::SourceLacks(_) => {
+            Error::new(format!("{error}; apply that file to the clip's character"))
+        }
+        MotionError::TargetLacks(_) => {
+            Error::new(format!("{error}; apply that file to the character"))
+                .in_file(target.origin.path())
+        }
+        _ => Error::new(error),
+    }
 }
 
 /// How many frames a motion of this length has, with both its ends.

@@ -326,3 +326,16 @@ fn a_head_with_no_neck_and_a_long_loose_chain_give_way_to_the_floor() {
     let played = Played::fitted(&braided, &person, &falls);
     assert!(least(played.lowest()) > -0.02 && played.path("hips/0")[30].y < 0.25);
 }
+
+#[test]
+fn long_wings_that_droop_stay_out_of_the_floor_while_the_figure_stands() {
+    let with_wings = |span: f32| {
+        let wing = [[0.1, 0.5, 0.4], [0.5 * span, 0.5, 0.45], [span, 0.5, 0.4]];
+        raptor().pair(BodyPart::new(Role::Wing), "spine/1", &wing).build()
+    };
+    let bird = with_wings(0.5);
+    let shoulder = bird.rig.skeleton().find("wing.L/0").unwrap();
+    let droops =
+        animated(&bird, |time, pose| pose[shoulder].rotation = Quat::from_rotation_z(-time));
+    assert_on_floor(&Played::fitted(&with_wings(1.5), &bird, &droops), "the wing");
+}

@@ -162,3 +162,22 @@ fn the_identity_for_a_joint_that_moves_no_skin_is_not_a_bind_pose() {
     let gap = largest_gap(&Played::fitted(&odd, &source, &walk), &expected, &["head/0", "leg.L/2"]);
     assert!(gap < 1e-3, "{gap}");
 }
+
+#[test]
+fn an_animal_that_is_modelled_grazing_does_not_make_another_look_up() {
+    let with_head_at = |head: [f32; 3]| {
+        Sketch::quadruped(-0.08)
+            .without_head()
+            .part(BodyPart::new(Role::Neck), "spine/1", &[[0.0, 0.5, 0.5]])
+            .part(BodyPart::new(Role::Head), "neck/0", &[head])
+            .build()
+    };
+    let grazer = with_head_at([0.0, 0.2, 0.8]);
+    let neck = grazer.rig.skeleton().find("neck/0").unwrap();
+    let looks_ahead = animated(&grazer, |time, pose| {
+        pose[neck].rotation = Quat::from_rotation_x(-1.2 + 0.1 * (time - 0.5));
+    });
+    let target = with_head_at([0.0, 0.6, 0.8]);
+    let necks = Played::fitted(&target, &grazer, &looks_ahead).between("neck/0", "head/0");
+    assert!(degrees_apart(&necks, &[Vec3::new(0.0, 0.1, 0.3); 31]) < 4.0);
+}

@@ -43,7 +43,7 @@ pub fn added_shape_faults(
     let last_frame = last_frame.min((source.seconds() * source.fps()).round() as u32);
     let original = Subject::new(source_character, source.rig());
     let (known, source_movement) =
-        all_faults(source_character, &original, source, last_frame, NEAR_MISS as f32);
+        all_faults(source_character, &original, source, last_frame, NEAR_MISS as f32, false);
     let scale = subject.surface.size / original.surface.size;
     let leg_scale = leg_length(shot) / leg_length(source);
     let scale_of = |fault: &Fault| match fault.kind {
@@ -51,7 +51,8 @@ pub fn added_shape_faults(
         _ => scale,
     };
     let beyond_source = |shot: &Shot| {
-        let (mut faults, movement) = all_faults(character, &subject, shot, last_frame, 1.0);
+        let (mut faults, movement) =
+            all_faults(character, &subject, shot, last_frame, 1.0, source_movement.flies());
         faults.retain(|fault| !explains(&known, scale_of(fault), fault));
         match movement.of_whole() {
             Some(_) if source_movement.is_a_pose(source) => {}
@@ -81,20 +82,25 @@ fn tears(subject: &Subject, shot: &Shot, last_frame: u32, tolerance: f32) -> Vec
     tears.faults()
 }
 
-/// Even those that may be meant, since the source shows whether they are. It cannot show how low
-/// another's wings will beat.
+/// Even those that may be meant, since the source shows whether they are. But a flight has no
+/// floor, so with `is_flight` they are left out.
 fn all_faults<'a>(
     character: &Character,
     subject: &'a Subject,
     shot: &Shot,
     last_frame: u32,
     tolerance: f32,
+    is_flight: bool,
 ) -> (Vec<Fault>, Movement<'a>) {
     let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
     let ShapeFaults { tears: mut faults, off_floor, movement } =
         ShapeFaults::find(subject, shot, last_frame, &motion, tolerance);
-    faults
-        .extend(off_floor.into_iter().filter(|found| !found.is_of_flight).map(|found| found.fault));
+    faults.extend(
+        off_floor
+            .into_iter()
+            .filter(|found| !(is_flight && found.may_be_meant))
+            .map(|found| found.fault),
+    );
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     let contacts = GroundContacts::find(&motion);
     // A slide that is too small to see under short legs grows with them in a fit.

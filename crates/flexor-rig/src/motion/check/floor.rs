@@ -32,8 +32,6 @@ const PLANTED: f64 = 0.02;
 pub(super) struct FloorFault {
     pub(super) fault: Fault,
     pub(super) may_be_meant: bool,
-    /// Whether it is only a wing or a tail that dips, in a flight that was made on the spot.
-    pub(super) is_of_flight: bool,
 }
 
 pub(super) struct FloorChecker<'a> {
@@ -133,7 +131,6 @@ impl<'a> FloorChecker<'a> {
         Some(FloorFault {
             fault: fault.during(0..=motion.frame_count() - 1),
             may_be_meant: flies || !is_on_its_feet,
-            is_of_flight: false,
         })
     }
 
@@ -164,10 +161,8 @@ impl<'a> FloorChecker<'a> {
         let fault = Fault::new(FaultKind::OffFloor, rig, joint, worst.into(), message);
         // A flight is often made on the spot, with the body where it stands.
         let trails = matches!(body.role(joint), Some(Role::Wing | Role::Fin | Role::Tail));
-        let is_gait = Gait::of(motion).is_some();
-        let is_of_flight = flies && trails && !is_gait;
-        let may_be_meant = is_of_flight || (stood_on.is_none() && !is_gait);
-        Some(FloorFault { fault: fault.during(first..=last), may_be_meant, is_of_flight })
+        let may_be_meant = (stood_on.is_none() || (flies && trails)) && Gait::of(motion).is_none();
+        Some(FloorFault { fault: fault.during(first..=last), may_be_meant })
     }
 }
 

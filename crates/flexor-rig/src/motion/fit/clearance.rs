@@ -44,9 +44,9 @@ pub(super) fn keep_above_floor(
     };
     let [necks, arms, wings, tails] = [Role::Neck, Role::Arm, Role::Wing, Role::Tail].map(roots_of);
     let necks = if necks.is_empty() { roots_of(Role::Head) } else { necks };
-    let loose = [wings, long_loose_chains(pairing)].concat();
-    // Only in a clip that goes to the ground do wings, loose chains and what the hands hold have to
-    // make way. In any other they keep the source's pose.
+    let loose = [wings.clone(), long_loose_chains(pairing)].concat();
+    // Only in a clip that goes to the ground do loose chains, and what the hands hold, have to make
+    // way. Wings also do while the figure stands or walks.
     let goes_to_ground = postures.iter().any(|posture| posture.grounded >= 1.0);
 
     if !pairing.target.is_upright {
@@ -65,6 +65,8 @@ pub(super) fn keep_above_floor(
     clearance.swing_clear(&tails, MAX_TAIL_TURN);
     if goes_to_ground {
         clearance.swing_clear(&loose, MAX_TAIL_TURN);
+    } else if pairing.source.footing.as_ref().is_some_and(|footing| footing.stands) {
+        clearance.swing_clear(&wings, MAX_TAIL_TURN);
     }
 }
 

@@ -4,7 +4,7 @@
 //! move. Two copies of one skeleton take a short cut, in `same_skeleton`. Otherwise:
 //!
 //! 1. `neutral` finds a standing pose and a floor for each, from which its motion is measured. It
-//!    draws on `standing`, `bind_pose`, `squaring`, `facing` and `footing`.
+//!    draws on `standing`, `bind_pose`, `squaring`, `grazing`, `facing` and `footing`.
 //! 2. `puppet` and `hierarchy` make a plain skeleton of the target, in one piece, to work on.
 //! 3. On each frame, `rotations`, `hands`, `backbone` and `scaling` pose it as the source is,
 //!    `travel` places it, and `legs` and `folding` give each leg a pose that suits its build.
@@ -21,6 +21,7 @@ mod dangling;
 mod facing;
 mod folding;
 mod footing;
+mod grazing;
 mod hands;
 mod hierarchy;
 mod legs;
@@ -80,7 +81,7 @@ pub struct Fitted {
     /// them come such morphs and expressions, as in `morph "Smile"`, and `gaze`.
     pub unused: Vec<String>,
     /// The character's components for which the clip has nothing. They keep their rest pose, except
-    /// that arms hang down through a walk or a run.
+    /// that a person's arms hang down.
     pub unmoved: Vec<String>,
 }
 
@@ -173,7 +174,7 @@ fn retarget(
         let some_poses = source_poses.iter().step_by(source_poses.len().div_ceil(MEAN_FRAMES));
         map.remove_mean_pitch(&mut some_poses.map(in_scene).collect::<Vec<_>>());
     }
-    if is_gait && target.is_upright {
+    if target.is_upright && !source.legs.is_empty() {
         map.lower_spare_arms();
     }
     let travel = Travel::new(&pairing, &legs, source_root);

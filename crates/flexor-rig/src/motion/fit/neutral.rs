@@ -11,6 +11,7 @@ use flexor::{Bone, Clip, Pose};
 
 use super::facing::{forward_in, straight_ahead, yaw_between};
 use super::footing::Footing;
+use super::grazing::raise_head;
 use super::puppet::{Puppet, rotate_by};
 use super::squaring::{flatten_feet, is_upright};
 use super::standing::{Origin, standing_pose};
@@ -59,12 +60,13 @@ pub(super) struct NeutralPose<'a> {
 impl<'a> NeutralPose<'a> {
     /// For the character that is to move. Its own clips, if it has any, show how it stands.
     pub(super) fn of_target(character: &'a Character, rig: &Rig) -> Result<Self, MotionError> {
-        let clips = character.clips.iter().filter(|clip| clip.seconds() > 0.0).take(TARGET_CLIPS);
+        let clips = own_clips(character);
         let mut frames: Vec<ScenePose> =
             clips.clone().flat_map(|clip| sampled(rig, clip)).collect();
         let rates = clips.map(|clip| (TARGET_FRAMES - 1) as f32 / clip.seconds());
         let stored = Puppet::new(character, rig, false)?;
-        let (pose, origin) = standing_pose(character, &stored, &mut frames);
+        let (mut pose, origin) = standing_pose(character, &stored, &mut frames);
+        raise_head(&stored, &mut pose, &mut frames);
         let first_clip = frames.chunks_mut(TARGET_FRAMES).next().unwrap_or_default();
         let forward = straight_ahead(rig, first_clip, origin == Origin::Stored);
         let rest = placed(&stored, pose, origin, forward);
@@ -87,6 +89,9 @@ impl<'a> NeutralPose<'a> {
             kept.map(|pose| ScenePose::new(rig.skeleton(), pose.clone())).collect();
         let stored = Puppet::new(character, rig, false)?;
         let (mut pose, origin) = standing_pose(character, &stored, &mut frames);
+        // One clip, such as a howl, may keep the head high throughout, so all of them are asked.
+        let mut usual: Vec<_> = own_clips(character).flat_map(|clip| sampled(rig, clip)).collect();
+        raise_head(&stored, &mut pose, if usual.is_empty() { &mut frames } else { &mut usual });
         if origin == Origin::Stored && character.meshes.is_empty() {
             flatten_feet(&stored, &mut pose, &mut frames);
         }
@@ -250,6 +255,11 @@ fn fit_soles_to_skin(puppet: &Puppet, surface: &mut Surface, legs: &mut [Tracked
     if let Some(leg) = legs.first() {
         surface.cut_below(&puppet.rig, rest_floor(legs, up) - BURIED * leg.length);
     }
+}
+
+/// Those of a character's clips that are read to see how it stands.
+fn own_clips(character: &Character) -> impl Iterator<Item = &Clip> + Clone {
+    character.clips.iter().filter(|clip| clip.seconds() > 0.0).take(TARGET_CLIPS)
 }
 
 /// Evenly spaced poses of a clip.
