@@ -188,6 +188,23 @@ fn a_rigid_figure_that_forks_at_the_hips_is_one_figure() {
 }
 
 #[test]
+fn a_prefix_that_every_bone_has_says_nothing() {
+    let meshes: String = (0..30).map(|index| format!("\n. > ^Mesh{index} origin")).collect();
+    let text = include_str!("skeletons/mixamo.txt").replace("mixamorig:", "LowMan");
+    let description = find_rig(&sketch(&(text + &meshes)).0).description;
+    let arm = ["LowManLeftArm", "LowManLeftForeArm", "LowManLeftHand"];
+    assert_eq!(found(&description, "arm.L"), arm);
+}
+
+#[test]
+fn a_bird_faces_its_head_though_its_sides_are_misnamed() {
+    let text = include_str!("bodies/bird.txt").replace("{L|R}", "{R|L}");
+    let found = find_rig(&sketch(&text.replace("8,2,9", "8,0,-1")).0);
+    assert_eq!(found.description.forward, Some([0.0, 0.0, 1.0]));
+    assert!(found.notes[0].starts_with("The bones named left are on"), "{:?}", found.notes);
+}
+
+#[test]
 fn a_leg_with_no_foot_ends_on_its_sole() {
     let character = sketch(include_str!("bodies/no_hands_or_feet.txt")).0;
     let description = find_rig(&character).description;

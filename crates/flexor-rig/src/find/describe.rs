@@ -86,15 +86,18 @@ impl<'a> DescriptionWriter<'a> {
         bones.iter().map(|&bone| self.name(bone)).collect()
     }
 
-    /// Adds a component under this name, unless it has no bones or one of them is taken.
+    /// Adds a component under this name, unless it has no bones, one of them is taken, or it could not be
+    /// evaluated in any order with the others.
     fn add_named(&mut self, name: String, fields: ComponentDescription, bones: &[Bone]) -> bool {
         let is_free =
             |bone: &Bone| !self.described.claimed.contains(bone) && !self.tree.is_end_point(*bone);
-        if bones.is_empty() || !bones.iter().all(is_free) {
+        let is_run = fields.kind.is_some_and(Kind::owns_joints);
+        let is_entangled = || is_run && self.described.is_entangled(self.skeleton(), bones);
+        if bones.is_empty() || !bones.iter().all(is_free) || is_entangled() {
             return false;
         }
         self.described.claimed.extend(bones);
-        if fields.kind.is_some_and(Kind::owns_joints) {
+        if is_run {
             let run = Arc::from(bones);
             self.described.runs.extend(bones.iter().map(|&bone| (bone, Arc::clone(&run))));
         }

@@ -15,9 +15,9 @@ use super::tree::BoneTree;
 
 /// The weight of the sides that names give. Of the other evidence, only feet supply more.
 const NAMES_WEIGHT: f32 = 1.6;
-/// The same where they make the figure face -Z. About as many such figures face +Z, and were named by
-/// the left and right of the screen.
-const DOUBTED_NAMES_WEIGHT: f32 = 0.45;
+/// The same where they make the figure face -Z. Many such figures face +Z, and were named by the left
+/// and right of the screen.
+const DOUBTED_NAMES_WEIGHT: f32 = 1.0;
 
 /// A trunk that leans by less than this sine may lean either way.
 const UPRIGHT: f32 = 0.25;

@@ -191,7 +191,13 @@ impl FoundBody {
         joints: &[usize],
     ) {
         let across = pair.across(tree, joints[0]) + pair.across(tree, joints[1]) * 0.3;
-        let first_side = if across.dot(self.left()) >= 0.0 { Side::Left } else { Side::Right };
+        // Under a mirroring parent, the limbs that are called left are on the right.
+        let known = self.limbs.first().and_then(|limb| {
+            let [left, right] = BOTH_SIDES.map(|side| self.limb(limb.limb_type, side));
+            Some(tree[left?.joints[1]].position - tree[right?.joints[1]].position)
+        });
+        let left = self.left() * known.map_or(1.0, |known| known.dot(self.left()).signum());
+        let first_side = if across.dot(left) >= 0.0 { Side::Left } else { Side::Right };
         for (index, side) in [first_side, first_side.opposite()].into_iter().enumerate() {
             self.limbs.push(FoundLimb::on_branch(
                 tree,

@@ -72,8 +72,12 @@ impl HeadSearch<'_> {
 
     /// A claw or a control may be the farthest ahead, but lies to one side or moves no skin.
     fn may_be_head(&self, bone: Bone) -> bool {
-        let label = self.tree[bone].label;
-        self.tree.may_deform(bone) && label.twin.is_none() && self.leftward(bone).abs() < 0.3
+        let Self { tree, body, .. } = *self;
+        let upward = std::iter::once(bone).chain(tree.hierarchy.ancestors(bone));
+        let mut neck = upward.take_while(|&own| !body.is_above_limb(tree, own));
+        tree.may_deform(bone)
+            && tree[bone].label.twin.is_none()
+            && neck.all(|own| self.leftward(own).abs() < 0.4)
     }
 
     /// A bone that only groups the face lies where the head does, which has more skin.

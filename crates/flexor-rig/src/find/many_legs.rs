@@ -94,13 +94,18 @@ fn standing_with<'a>(
         }
     }
 
-    // A leg that is raised, or in mid-step, is still built like its neighbours.
+    // A leg that is raised, or in mid-step, is still built like its neighbours. A claw turns inward.
+    let turns_inward = |pair: &BranchPair| {
+        let width = |index: usize| pair.across(tree, index).length();
+        width(pair.last()) < 0.7 * (0..pair.last()).map(width).fold(0.0, f32::max)
+    };
     let is_alike = |pair: &BranchPair| {
         pair.labels.len() == seed.labels.len()
             && (0.75..1.33).contains(&(pair.length / seed.length))
             && (pair.top(tree) - seed.top(tree)).dot(up).abs() < 0.15 * seed.length
             && pair.labels[pair.upper].part == seed.labels[seed.upper].part
             && off_plane(pair) < 0.35
+            && !turns_inward(pair)
     };
     let mut raised: Vec<&BranchPair> = all.iter().copied().filter(|pair| is_alike(pair)).collect();
     raised.order_by(|a, b| misfit(a).total_cmp(&misfit(b)));

@@ -56,7 +56,9 @@ pub(super) fn add_unnamed_pairs(
     let count = body.limbs.len();
     let level_length = level_length(tree, body);
     let role_of = |pair: &BranchPair, body: &FoundBody| {
+        // An insect's or a crab's head may be no bone of its own.
         let is_on_head = pair.is_on_head(tree)
+            && !body.legs().any(|leg| tree.parent(leg.top) == tree.parent(pair.tops[0]))
             && (!body.limbs.is_empty() || pair.length < 0.8 * tree.limb_length);
         let is_named = pair.labels.iter().any(|label| label.part != NamedPart::Unknown)
             || pair.tops.iter().any(|&top| body.named_part(tree, top) != NamedPart::Unknown);
@@ -90,12 +92,14 @@ pub(super) fn add_unnamed_pairs(
         let is_high = from_chest.dot(body.up) > -0.1 * pair.length;
         let rises = (pair.end(tree) - pair.top(tree)).dot(body.up) > 0.3 * pair.length;
         let is_ahead = from_chest.dot(body.forward) > 0.0 && !rises;
+        let joints: Vec<Bone> = pair.as_arm.joints.iter().map(|&at| pair.paths[0][at]).collect();
+        let to_wrist = tree.length(&joints);
         let is_jointed = pair.as_arm.joints.len() == 3 && pair.as_arm.cost < 1.0;
         if body.has_rows_of_legs()
             && is_high
             && is_ahead
             && is_jointed
-            && (0.45..1.2).contains(&size)
+            && (0.45..1.2).contains(&(to_wrist / tree.length(&leg.joints)))
         {
             Some(Role::Arm)
         } else {

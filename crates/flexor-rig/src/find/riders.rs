@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flexor::sort::CompactSort;
-use flexor::{Bone, Vec3};
+use flexor::{Bone, Skeleton, Vec3};
 
 use super::choose::best;
 use super::fingers::fingers_on_forearm;
@@ -26,6 +26,30 @@ pub(super) struct DescribedBones {
     pub followers: BTreeSet<Bone>,
     /// Bones that hang apart from the body, and that there was no room to carry.
     pub left_loose: Vec<Bone>,
+}
+
+impl DescribedBones {
+    /// Whether a new run would both hang from another, and have that one hang from it.
+    pub(super) fn is_entangled(&self, file: &Skeleton, run: &[Bone]) -> bool {
+        let own: BTreeSet<Bone> = run.iter().copied().collect();
+        let mut seen = BTreeSet::new();
+        // Each is a bone to look above, and whether the way to it led through another run.
+        let mut pending: Vec<(Bone, bool)> = run.iter().map(|&bone| (bone, false)).collect();
+        while let Some((bone, is_past_run)) = pending.pop() {
+            let Some(parent) = file.parent(bone) else { continue };
+            if own.contains(&parent) {
+                if is_past_run {
+                    return true;
+                }
+            } else if let Some(other) = self.runs.get(&parent) {
+                let is_new = seen.insert((other[0], true));
+                pending.extend(other.iter().filter(|_| is_new).map(|&joint| (joint, true)));
+            } else if seen.insert((parent, is_past_run)) {
+                pending.push((parent, is_past_run));
+            }
+        }
+        false
+    }
 }
 
 pub(super) struct Riders {
@@ -86,7 +110,7 @@ pub(super) fn find_riders(
     Riders { carried: riders, left_over }
 }
 
-/// Whether placing a rider's carrier needs the rider to have been placed. A bone waits for its parent
+/// Whether placing a rider's carrier, or its parent, needs the rider to have been placed. A bone waits for its parent
 /// in the file, its carrier, and all that the other joints of its limb or chain wait for.
 fn waits_for_itself(
     tree: &BoneTree,
@@ -95,7 +119,8 @@ fn waits_for_itself(
     rider: Bone,
 ) -> bool {
     let mut seen = BTreeSet::new();
-    let mut pending: Vec<Bone> = riders.get(&rider).copied().into_iter().collect();
+    let mut pending: Vec<Bone> =
+        riders.get(&rider).copied().into_iter().chain(tree.file.parent(rider)).collect();
     while let Some(bone) = pending.pop() {
         if bone == rider {
             return true;

@@ -73,7 +73,7 @@ pub(super) fn standing_body(
     let extremes = cells_round([0; 3]).filter_map(farthest).copied().collect();
     let scorer = FigureScorer { tree, pairs, floor, extremes, is_on_floor };
     let mut candidates = Vec::new();
-    let may_be_limbs = |pair: &&BranchPair| pair.named_vane().is_none();
+    let may_be_limbs = |pair: &&BranchPair| pair.named_vane().is_none() && pair.doubt < 3.0;
     for (index, legs) in pairs.iter().enumerate().filter(|(_, pair)| may_be_limbs(pair)) {
         candidates.extend(scorer.biped(legs));
         let others = pairs[..index].iter().filter(may_be_limbs);
@@ -123,7 +123,7 @@ impl<'a> FigureScorer<'a> {
     /// Whether a biped's legs are named so, or hang to the floor, however oddly they are shaped.
     fn has_plain_legs(&self, figure: &FigureCandidate<'_>) -> bool {
         let FigureLimbs::Biped { legs, .. } = figure.limbs else { return false };
-        let hangs = self.height(legs, Vec3::Y) > 0.7 * legs.length;
+        let hangs = self.height(legs, Vec3::Y) > 0.45 * legs.length;
         (legs.is_named_leg() && legs.doubt < 1.5)
             || (hangs && legs.doubt < 0.3 && self.floor.is_under(self.tree, legs))
     }
@@ -149,6 +149,8 @@ impl<'a> FigureScorer<'a> {
         let feet = self.end(pair).midpoint(pair.middle(self.tree, before_end));
         let rise = self.top(pair) - feet;
         let up = snapped(rise.try_normalize()?, UP_SNAP_DEGREES);
+        // Crouched legs lean, but a figure that is square to the scene was not tipped over a little.
+        let up = if self.tree.mirror.is_some() && up.y > 0.75 { Vec3::Y } else { up };
         let stands = rise.length() > 0.2 * pair.length;
         if stands && (up == Vec3::Y || (!self.is_on_floor && self.is_lowest(pair, up))) {
             return Some(up);
@@ -402,7 +404,8 @@ impl<'a> FigureScorer<'a> {
                 pair.paths[0].windows(2).filter(is_long).count().saturating_sub(4);
             let cost = pair.as_leg.cost.min(0.3 + 0.2 * surplus_segments as f32);
             // Names count for as much as they can add to a biped's limb.
-            let is_named = pair.labels.iter().any(|label| label.family.is_some());
+            let is_named = pair.labels.iter().any(|label| label.family.is_some())
+                && tree.may_deform(pair.paths[0][pair.upper]);
             let is_held_up = self.is_on_floor
                 && !self.floor.is_under(tree, pair)
                 && pair.named_as(LimbFamily::Arm) > 0.0;

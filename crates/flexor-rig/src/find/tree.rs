@@ -433,7 +433,12 @@ impl BoneTree {
         for index in 0..path.len() {
             match indices.last_mut() {
                 Some(last) if self.distance(path[*last], path[index]) <= tolerance => {
-                    if likeness(index) > likeness(*last) {
+                    // A loose bone's skin would be left behind if a bone below it were the joint.
+                    let above = path[*last];
+                    let must_move = self[above].weight > 0.0
+                        && self.parent(above) != self.file.parent(above)
+                        && self.file.is_below(path[index], above);
+                    if likeness(index) > likeness(*last) && !must_move {
                         *last = index;
                     }
                 }

@@ -2,7 +2,7 @@
 
 use flexor::crowd::Crowd;
 use flexor::{InstructionSet, ModelPose, Pose, PoseWrite, Vec3};
-use flexor_rig::{Channels, Component, Hold, Pivot, Rig, Role, Scratch, Space, Unit};
+use flexor_rig::{Channels, Component, Hold, Kind, Pivot, Rig, Role, Scratch, Space, Unit};
 
 use crate::harness::Random;
 
@@ -24,7 +24,15 @@ fn pick<T: Clone>(random: &mut Random, items: &[T]) -> T {
 fn randomize(channels: &mut Channels, component: &Component, random: &mut Random) {
     let scale = if chance(random, 0.2) { random.between(0.8, 1.25) } else { 1.0 };
     let end = format!("{}.length", component.end_handle().name());
-    for channel in component.channels() {
+    // A limb with no hand or foot can lengthen its last segment only by scaling it.
+    let last_joint = component.handles().get(component.bones().len() - 1);
+    let is_limb = matches!(component.kind(), Kind::Limb | Kind::Fold);
+    let to_tip =
+        last_joint.filter(|joint| is_limb && joint.path() != component.end_handle().path());
+    let scales_tip = |name: &str| {
+        to_tip.is_some_and(|joint| name == "stretch" || name == format!("{}.length", joint.name()))
+    };
+    for channel in component.channels().iter().filter(|channel| !scales_tip(channel.name())) {
         let value = match (channel.name(), channel.unit()) {
             (name, _) if name.starts_with("scale.") => scale,
             (name, _) if name.contains("thickness") || name == end || chance(random, 0.3) => {

@@ -4,7 +4,7 @@ use flexor::{Clip, ModelPose, Pose, Vec3};
 use flexor_io::{Asset, ReadOptions};
 use flexor_rig::{
     BakeOptions, Character, Component, Ease, Edit, Kind, Mix, Operation, Rig, RigDescription, Shot,
-    find_rig, repeat_clip,
+    find_rig, repeat_figures,
 };
 
 use super::{LAST_FRAME, MIXES};
@@ -109,7 +109,9 @@ pub(super) fn real() -> Vec<Figure> {
         let clips = &asset.character().clips;
         let clip = clips.iter().find(|clip| clip.name() == name).unwrap();
         let count = (LAST_FRAME as f32 / 30.0 / clip.seconds()).ceil() as u32;
-        Figure::new(file, asset.character(), |rig| repeat_clip(rig, clip, count).unwrap())
+        Figure::new(file, asset.character(), |rig| {
+            repeat_figures(&[rig], clip, count.into()).unwrap()
+        })
     };
     let clips = [
         ("gltf/Knight.glb", "Walking_A"),
