@@ -1,5 +1,6 @@
 """Giving an armature a rig, changing it, and taking it away."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -57,7 +58,7 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
     hierarchy = Hierarchy(obj, to_rig)
     meshes = skins_of(obj, hierarchy.to_rig)
     found = flexor.Rig.find(skeleton_of(names, hierarchy), up=(0, 0, 1), meshes=meshes)
-    notes = found.notes
+    found, notes = _without_plain_chains(found)
     if text := settings.rig_file:
         try:
             found = found.corrected(text.as_string())
@@ -85,6 +86,20 @@ def _find(obj: Object, old: Stored | None) -> tuple[Stored, list[str]]:
         shapes=old.shapes if old else {},
     )
     return stored, notes
+
+
+def _without_plain_chains(found: flexor.Rig) -> tuple[flexor.Rig, list[str]]:
+    """Hair, ears and capes stay the animator's, to pose as bones or to simulate."""
+    plain = [
+        name
+        for name, fields in found.description.get("components", {}).items()
+        if (fields["role"], fields["kind"]) == ("other", "chain") and "carried_by" not in fields
+    ]
+    removals = "\n".join(
+        f"components.{json.dumps(name, ensure_ascii=False)}.bones = []" for name in plain
+    )
+    notes = [note for note in found.notes if not any(f"`{name}`" in note for name in plain)]
+    return found.corrected(removals), notes
 
 
 def _unplayed_keys(obj: Object, built: Built) -> list[str]:

@@ -185,6 +185,8 @@ impl BranchPair {
         let is_named_extra = labels.iter().all(|label| {
             matches!(label.part, NamedPart::Extra | NamedPart::Tail | NamedPart::Neck)
         });
+        // Two clavicles are all that match, in a figure with one arm.
+        let is_only_girdle = self.last() == 1 && self.labels[0].part == NamedPart::Girdle;
         let is_named_control = labels.iter().all(|label| label.is_control);
         let coincide = self.across(tree, lower).length() < 0.01 * self.length;
         let moves_no_skin = !tree.may_deform(one) || !tree.may_deform(other);
@@ -206,7 +208,7 @@ impl BranchPair {
                 || miss(lower) > self.across(tree, lower).length().max(0.3 * self.length)
         });
 
-        3.0 * f32::from(is_named_extra || coincide)
+        3.0 * f32::from(is_named_extra || is_only_girdle || coincide)
             + 2.0 * f32::from(is_off_mirror)
             + 2.0 * f32::from(moves_no_skin)
             + f32::from(is_named_control)
