@@ -205,6 +205,14 @@ fn a_bird_faces_its_head_though_its_sides_are_misnamed() {
 }
 
 #[test]
+fn a_lone_arm_faces_as_the_scene_does() {
+    let plain = ". > shoulder shoulder > elbow elbow > wrist wrist";
+    for text in [plain, &format!("{plain} > finger1 index > finger2 86,143,0 > finger3 89,143,0")] {
+        assert_eq!(find_rig(&sketch(text).0).description.forward, Some([0.0, 0.0, 1.0]), "{text}");
+    }
+}
+
+#[test]
 fn a_leg_with_no_foot_ends_on_its_sole() {
     let character = sketch(include_str!("bodies/no_hands_or_feet.txt")).0;
     let description = find_rig(&character).description;

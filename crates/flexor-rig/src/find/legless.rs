@@ -4,7 +4,7 @@ use flexor::{Bone, Vec3};
 
 use super::choose::{best, mean, snapped};
 use super::found_body::{FoundBody, FoundChain};
-use super::labels::NamedPart;
+use super::labels::{LimbFamily, NamedPart};
 use super::skin::Bounds;
 use super::tree::BoneTree;
 
@@ -32,6 +32,7 @@ fn trunk_bones(tree: &BoneTree, body: &FoundBody) -> Vec<Bone> {
             && !body.is_in_limb(tree, bone)
             && !tree.is_lateral(bone)
             && body.named_part(tree, bone) != NamedPart::Extra
+            && !matches!(node.label.family, Some(LimbFamily::Arm | LimbFamily::Leg))
     };
     tree.bones().filter(is_trunk).collect()
 }

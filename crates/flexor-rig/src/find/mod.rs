@@ -180,6 +180,10 @@ fn find_figure(
         fingers::settle_wrist(&tree, limb);
     }
     let trunk = trunk::find_trunk(character, &tree, &body);
+    // A lone limb or a prop has no front of its own.
+    if body.limbs.is_empty() && trunk.head.is_none() {
+        body.forward = FoundBody::default().forward;
+    }
 
     let mut writer = DescriptionWriter::new(character, &tree, &body, clips);
     for limb in &body.limbs {
