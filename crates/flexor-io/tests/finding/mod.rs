@@ -4,6 +4,7 @@ mod bodies;
 mod disguise;
 mod odd;
 mod rest;
+mod scenes;
 mod sketch;
 
 use std::collections::BTreeSet;

@@ -1,7 +1,7 @@
 //! Finds a character's rig with no set-up. docs/finding-the-rig.md gives the method.
 //!
 //! 1. `holders` undoes a quantiser's nodes. `labels` reads the bones' names, and `skin` what each
-//!    moves. `regions` splits the file among its figures, each of which gets a `tree`.
+//!    moves. `regions` splits the file among its figures, each of which gets a `tree`, with its `ends`.
 //! 2. `rehang` and `loose_feet` give that tree the body's own hierarchy, where the file's is another.
 //! 3. `pairs` matches branches left with right. `stance` chooses those that the figure stands on, and
 //!    `other_limbs` its wings, fins and further arms. `named_limbs` supplies limbs from a humanoid map
@@ -18,6 +18,7 @@ mod chains;
 mod choose;
 mod clips;
 mod describe;
+mod ends;
 mod facing;
 mod fingers;
 mod floor;
