@@ -278,8 +278,9 @@ impl FoundChain {
 
     /// A tail along a path, without a feather or a fin that goes on from it to one side.
     pub(super) fn of_tail(tree: &BoneTree, path: &[Bone]) -> Self {
-        let is_central = |bone: &&Bone| tree[**bone].label.twin.is_none();
-        let length = 1 + path[1..].iter().take_while(is_central).count();
+        let has_twin = |bone: &Bone| tree[*bone].label.twin.is_some();
+        let is_tail = |bone: &&Bone| has_twin(&path[0]) || !has_twin(bone);
+        let length = path.iter().take_while(is_tail).count();
         Self::to_named_tip(tree, &path[..length])
     }
 
