@@ -2132,6 +2132,10 @@ typedef struct FlexorBakeSettings {
     FlexorBool write_ragdoll;
     /** The clip's name. It replaces a namesake, but NULL or "flexor" takes a number. */
     const char *name;
+    /** Whether keys are dropped. Otherwise there is one on every frame. */
+    FlexorBool has_reduce;
+    /** The millimetres by which a joint, or a point 10 cm from one, may then stray. */
+    float reduce;
 } FlexorBakeSettings;
 FlexorStatus flexor_bake_settings_init(FlexorBakeSettings *value, size_t size);
 FLEXOR_DEFAULTS(FlexorBakeSettings, flexor_bake_settings_defaults, flexor_bake_settings_init)
@@ -2143,8 +2147,9 @@ FlexorStatus flexor_document_set_bake_settings(FlexorDocument *document,
 /** Evaluates every frame into a clip. */
 FlexorStatus flexor_document_bake(FlexorDocument *document, FlexorClip **clip);
 
-/** Bakes, and writes the character with that clip as its last: as text if the path ends in ".gltf",
- *  and otherwise as GLB. If it fails, an existing file is left as it was. */
+/** Bakes, and writes the character with that clip as its last, in the format that the path ends in:
+ *  ".gltf", ".fbx", ".bvh", ".vrma", or else GLB. The document's warnings name what the format
+ *  cannot hold. If it fails, an existing file is left as it was. */
 FlexorStatus flexor_document_export(FlexorDocument *document, const char *path);
 
 /** Writes the shot, which opens again to the same rig, keys and bake. It names the character's

@@ -66,6 +66,9 @@ pub(crate) struct ShotArgs {
     /// The length [default: to the last key or the clip's end, whichever is later]
     #[arg(long, value_name = "S", value_parser = not_negative, allow_negative_numbers = true)]
     seconds: Option<f32>,
+    /// Drop keys for as long as no joint, nor a point 10 cm from it, strays by more millimetres than this
+    #[arg(long, value_name = "MM", value_parser = not_negative, allow_negative_numbers = true)]
+    reduce: Option<f32>,
     /// Simulate the file's spring bones into the clip
     #[arg(long, help_heading = "Physics")]
     springs: bool,
@@ -174,6 +177,7 @@ impl ShotArgs {
             .clone()
             .with_fps(self.fps.or(saved.fps))
             .with_seconds(self.seconds.or(saved.seconds))
+            .with_reduce(self.reduce.or(saved.reduce))
             .with_springs(self.springs || saved.springs)
             .with_wind(self.wind.or(saved.wind))
             .with_ragdoll_from(self.ragdoll_from.or(saved.ragdoll_from))

@@ -14,7 +14,8 @@ use crate::{BakeSettings, Error, faults};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Baked {
-    /// The motion, with linear keys on every frame.
+    /// The motion, with a key on every frame unless it was [reduced](BakeSettings::reduce). Keys are
+    /// linear, but what jumps in the shot still jumps.
     pub clip: Clip,
     /// How many frames were sampled.
     pub frames: usize,
@@ -44,11 +45,16 @@ pub(crate) fn bake(
         Constraints::new(skeleton, &rigged.character().constraints).map_err(Error::new)?;
     if settings.simulates() {
         add_simulations(rigged, shot, settings, &constraints, &mut baked)?;
-    } else {
+    }
+    baked.clip = shot.with_jumps(baked.clip, baked.frames, baked.fps).map_err(Error::new)?;
+    if !settings.simulates() {
         baked.clip =
             simulate::constrain_clip(&constraints, skeleton, baked.clip).map_err(Error::new)?;
     }
     baked.warnings.extend(simulate::overruled_keys(&constraints, shot));
+    if let Some(metres) = settings.reduction() {
+        baked.clip = flexor_io::reduce_keys(shot.rig().skeleton(), &baked.clip, metres);
+    }
     baked.warnings.extend(added_faults);
     baked.warnings.extend(material_warning(rigged, &baked.clip));
     let own_base = performance.base.clip.filter(|_| performance.clip_source.is_none());

@@ -45,6 +45,10 @@ pub struct BakeSettings {
     /// Whether an export gets the ragdoll as OMI physics, if the file has none of its own.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub write_ragdoll: bool,
+    /// Drops keys for as long as no joint, nor a point 10 cm from one, strays by more than this many
+    /// millimetres. The default keeps a key on every frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reduce: Option<f32>,
 }
 
 impl Default for BakeSettings {
@@ -58,6 +62,7 @@ impl Default for BakeSettings {
             wind: None,
             ragdoll_from: None,
             write_ragdoll: false,
+            reduce: None,
         }
     }
 }
@@ -111,6 +116,17 @@ impl BakeSettings {
         Self { write_ragdoll, ..self }
     }
 
+    /// Sets [`reduce`](Self::reduce). `None` keeps every key.
+    #[must_use]
+    pub fn with_reduce(self, millimetres: impl Into<Option<f32>>) -> Self {
+        Self { reduce: millimetres.into(), ..self }
+    }
+
+    /// [`reduce`](Self::reduce) in metres.
+    pub(crate) fn reduction(&self) -> Option<f32> {
+        self.reduce.map(|millimetres| millimetres / 1000.0)
+    }
+
     /// Whether a bake differs from the shot's own poses, by springs or a ragdoll.
     pub fn simulates(&self) -> bool {
         self.springs || self.ragdoll_from.is_some()
@@ -126,6 +142,9 @@ impl BakeSettings {
             return Err(Error::new(format!(
                 "`wind` must be at most {MAX_WIND:e} on each axis, not {wind:?}"
             )));
+        }
+        if let Some(reduce) = self.reduce.filter(|reduce| !reduce.is_finite() || *reduce < 0.0) {
+            return Err(Error::new(format!("`reduce` must be 0 or more, not {reduce}")));
         }
         if let Some(fps) = self.fps.filter(|fps| !fps.is_finite() || *fps <= 0.0) {
             return Err(Error::new(format!("`fps` must be more than 0, not {fps}")));

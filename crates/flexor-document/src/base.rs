@@ -1,6 +1,6 @@
 //! The base clip, which keys are offsets from: choosing it, fitting it and repeating it.
 
-use flexor::Clip;
+use flexor::{Clip, Curve, Interpolation, Keyable};
 use flexor_io::limits;
 use flexor_rig::{
     MotionError, Plays, closing_gap, fit_clip, moved_bones, moves_named_curves, repeat_figures,
@@ -175,7 +175,60 @@ fn fit(
         let names = fitted.unmoved.join(", ");
         notes.push(format!("the clip has no counterpart for the character's {names}"));
     }
-    Ok((fitted.clip, notes))
+    let fitted = match as_vrm_plays(clip, &fitted.clip, source, target)? {
+        Some(played) => played,
+        None if only_jumps(clip) => stepped(fitted.clip).map_err(Error::new)?,
+        None => fitted.clip,
+    };
+    Ok((fitted, notes))
+}
+
+/// A VRM animation on a VRM is played as that format defines, so that it looks here as it does in VRM
+/// applications. Only the face and the eyes are taken from the `fitted` clip.
+fn as_vrm_plays(
+    clip: &Clip,
+    fitted: &Clip,
+    source: &RiggedCharacter,
+    target: &RiggedCharacter,
+) -> Result<Option<Clip>, Error> {
+    let [from, to] = [source, target].map(|rigged| (&rigged.asset, rigged.character()));
+    let Some(mut tracks) = flexor_io::play_vrm_animation(clip, from, to)? else {
+        return Ok(None);
+    };
+    let eyes = ["leftEye", "rightEye"].map(|name| target.character().humanoid.get(name));
+    tracks
+        .extend(fitted.tracks().iter().filter(|track| eyes.contains(&Some(&track.bone))).cloned());
+    Ok(Some(fitted.clone().with_tracks(tracks)))
+}
+
+/// Whether a clip moves its bones, and does so only by stepped keys.
+fn only_jumps(clip: &Clip) -> bool {
+    fn if_moving<T: Keyable + PartialEq>(curve: &Curve<T>) -> Option<Interpolation> {
+        let moves = curve.values().iter().any(|value| *value != curve.values()[0]);
+        moves.then(|| curve.interpolation())
+    }
+    let vectors =
+        clip.tracks().iter().flat_map(|track| track.translation.iter().chain(&track.scale));
+    let rotations = clip.tracks().iter().flat_map(|track| &track.rotation);
+    let mut moving =
+        vectors.filter_map(if_moving).chain(rotations.filter_map(if_moving)).peekable();
+    moving.peek().is_some() && moving.all(|interpolation| interpolation == Interpolation::Step)
+}
+
+/// A clip of linear keys, with each held until the next.
+fn stepped(clip: Clip) -> Result<Clip, flexor::Error> {
+    fn step<T: Keyable>(curve: &mut Curve<T>) -> Result<(), flexor::Error> {
+        if curve.interpolation() == Interpolation::Linear {
+            *curve = Curve::new(Interpolation::Step, curve.times(), curve.values().to_vec())?;
+        }
+        Ok(())
+    }
+    let mut tracks = clip.tracks().to_vec();
+    for track in &mut tracks {
+        track.translation.iter_mut().chain(&mut track.scale).try_for_each(step)?;
+        track.rotation.iter_mut().try_for_each(step)?;
+    }
+    Ok(clip.with_tracks(tracks))
 }
 
 /// A rig that lacks a part can be corrected by a rig file. This says which of the two characters needs it.

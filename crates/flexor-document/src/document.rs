@@ -473,16 +473,29 @@ impl Document {
         baked.map_err(|error| self.name_in(error))
     }
 
-    /// Writes the character with the baked clip as its last animation: as text if the name ends in
-    /// `.gltf`, and otherwise as GLB, which is VRM's container too. It may replace the character.
-    /// The clip takes the place of any that has its [name](BakeSettings::name).
+    /// Writes the character with the baked clip as its last animation, in the format that the name ends
+    /// in: `.gltf`, `.fbx`, or else GLB, which is VRM's container too. A `.bvh` or a `.vrma` is the
+    /// skeleton and the clip. A glTF or VRM character may be replaced. The clip takes the place of any
+    /// that has its [name](BakeSettings::name).
     ///
     /// # Errors
     /// The file cannot be written, is of another kind or is the source of the clip; or it is the
-    /// character, and has gained something since it was opened. An existing file is left as it was.
+    /// character, and has gained something since it was opened. Or it is a `.vrm` of a character that
+    /// is no VRM, or a `.vrma` of one that is no biped. An existing file is left as it was.
     pub fn export(&self, baked: &Baked, path: impl AsRef<Path>) -> Result<(), Error> {
-        let export = self.to_export(baked)?;
-        export::save(&export, &baked.clip, &*self.files, &self.ledger, path.as_ref(), None)
+        self.export_with_warnings(baked, path).map(drop)
+    }
+
+    /// As [`export`](Self::export), and names each thing that the format could not hold.
+    ///
+    /// # Errors
+    /// As [`export`](Self::export).
+    pub fn export_with_warnings(
+        &self,
+        baked: &Baked,
+        path: impl AsRef<Path>,
+    ) -> Result<Vec<String>, Error> {
+        self.write_export(baked, path.as_ref(), None)
     }
 
     /// What [`export`](Self::export) writes, to take more clips or to be turned into bytes by
@@ -497,6 +510,20 @@ impl Document {
 }
 
 impl Document {
+    /// Writes an export, and any `shot` that goes with it. Returns the export's warnings.
+    pub(crate) fn write_export(
+        &self,
+        baked: &Baked,
+        path: &Path,
+        shot: Option<NewFile<'_>>,
+    ) -> Result<Vec<String>, Error> {
+        let export = self.to_export(baked)?;
+        let mut warnings =
+            export::save(&export, &baked.clip, &*self.files, &self.ledger, path, shot)?;
+        warnings.extend(export::warnings(self.bake_settings(), path));
+        Ok(warnings)
+    }
+
     /// Writes a shot or a rig file, all or not at all.
     pub(crate) fn write_text(&self, path: &Path, role: FileRole, text: &str) -> Result<(), Error> {
         self.ledger.write(&*self.files, &[NewFile::new(path, role, &[text.as_bytes()])])

@@ -8,7 +8,7 @@ use flexor::spring::{SpringState, Springs, Step};
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, export, shot_file, simulate};
+use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, shot_file, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -70,7 +70,7 @@ pub fn save_recovery_copy(document: &Document, path: &Path) -> Result<(), Error>
     document.write_text(path, FileRole::Shot, &text)
 }
 
-/// Does [`Document::export`] and [`save_copy`], and writes both files or neither.
+/// Does [`Document::export_with_warnings`] and [`save_copy`], and writes both files or neither.
 ///
 /// # Errors
 /// As those two.
@@ -79,12 +79,11 @@ pub fn export_with_shot(
     baked: &Baked,
     export_path: &Path,
     shot_path: &Path,
-) -> Result<(), Error> {
+) -> Result<Vec<String>, Error> {
     let text = document.shot_text(shot_path)?;
     let parts = [text.as_bytes()];
     let shot = NewFile::new(shot_path, FileRole::Shot, &parts);
-    let export = document.to_export(baked)?;
-    export::save(&export, &baked.clip, &*document.files, &document.ledger, export_path, Some(shot))
+    document.write_export(baked, export_path, Some(shot))
 }
 
 /// Says, before any work is done, whether files of these roles may be written at these paths.
@@ -106,11 +105,6 @@ pub fn check_bake(document: &Document, base: &Base, settings: &BakeSettings) -> 
     let Some(fps) = settings.fps else { return Ok(()) };
     let checked = settings.check_size(seconds, fps, document.rig().skeleton().bone_count());
     checked.map_err(|error| error.in_file(document.character_path()))
-}
-
-/// What someone who exports the bake should know, beyond the bake's own warnings.
-pub fn export_warnings(document: &Document) -> Vec<String> {
-    export::warnings(document.bake_settings())
 }
 
 /// Whether [`Document::ragdoll`] is the file's own, and not a fitted one.

@@ -78,6 +78,7 @@ mod rigging;
 mod script;
 mod shot_file;
 mod simulate;
+mod standing;
 mod state;
 mod text;
 

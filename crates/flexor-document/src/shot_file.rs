@@ -19,8 +19,8 @@ use crate::{BakeSettings, Base, Error, new_builds};
 
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
-/// The newest version that can be read. It added `figure`, `lead_in`, the keys of `face`, and the [builds of limb](new_builds)
-/// that a rig can have.
+/// The newest version that can be read. It added `figure`, `lead_in`, `reduce`, the keys of `face`, and the
+/// [builds of limb](new_builds) that a rig can have.
 const VERSION: u32 = 3;
 /// The version of a shot that has none of those, so that earlier releases still open it.
 const PLAIN_VERSION: u32 = 2;
@@ -145,6 +145,7 @@ pub(crate) fn write(
         && !new_builds::are_in(rigged.rig.description())
         && figure.is_none()
         && !performance.has_face_keys()
+        && performance.bake.reduce.is_none()
         && clip_from
             .as_ref()
             .is_none_or(|source| source.figure.is_none() && !new_builds::are_in(&source.rig));

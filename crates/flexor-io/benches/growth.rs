@@ -1,9 +1,10 @@
 //! Time and memory of reading and writing, against the same at a tenth of the size.
 //!
-//! `cargo bench -p flexor-io` prints a table. Linear growth shows as ratios near 10.
+//! `cargo bench -p flexor-io` prints a table. Linear growth shows as ratios near 10. A word after
+//! `--`, such as `hour`, picks the cases that have it in their names.
 
 use std::error::Error;
-use std::fmt::Write;
+use std::fmt::Write as _;
 use std::time::{Duration, Instant};
 
 use flexor_io::{Asset, ReadOptions};
@@ -28,14 +29,37 @@ fn capture(joints: usize, frames: usize) -> Result<Vec<u8>, std::fmt::Error> {
     Ok(text.into_bytes())
 }
 
-/// Reads a file and writes it as GLB. Returns that, the least time of three, and the most memory.
-fn convert(file: &[u8]) -> Result<(Vec<u8>, Duration, u64), flexor_io::Error> {
+/// One way to write what has been read.
+type Write = fn(&Asset) -> Result<Vec<u8>, flexor_io::Error>;
+
+/// The GLB that any of them reads is the one that the first writes.
+const JOBS: [(&str, Write); 6] = [
+    ("BVH to GLB", |asset| asset.export()?.to_glb()),
+    ("GLB to GLB", |asset| asset.export()?.to_glb()),
+    ("BVH to FBX", |asset| asset.export()?.to_bytes("x.fbx")),
+    ("BVH to BVH", |asset| asset.export()?.to_bytes("x.bvh")),
+    ("GLB to VRMA", as_vrm_animation),
+    ("BVH to GLB, reduced", |asset| asset.export_reduced(1e-3)?.to_glb()),
+];
+
+/// A VRM needs no rig to be written as a VRM animation. This makes one of the root and its first chain.
+fn as_vrm_animation(asset: &Asset) -> Result<Vec<u8>, flexor_io::Error> {
+    let names = ["hips", "spine", "chest", "neck", "head"].map(str::to_owned);
+    let humanoid = names.into_iter().zip(asset.character().skeleton.bones()).collect();
+    let mut export =
+        Asset::from_character(asset.character().clone().with_humanoid(humanoid)).export()?;
+    export.gltf_json_mut()["extensions"]["VRMC_vrm"] = serde_json::json!({});
+    export.to_bytes("x.vrma")
+}
+
+/// Reads a file and writes it. Returns the result, the least time of three, and the most memory.
+fn convert(file: &[u8], write: Write) -> Result<(Vec<u8>, Duration, u64), flexor_io::Error> {
     let (mut glb, mut least, mut memory) = (Ok(Vec::new()), Duration::MAX, 0);
     for _ in 0..3 {
         let (start, mut written) = (Instant::now(), Ok(Vec::new()));
         let used = allocation_counter::measure(|| {
-            written = Asset::from_bytes(file, &ReadOptions::default())
-                .and_then(|asset| asset.export()?.to_glb());
+            written =
+                Asset::from_bytes(file, &ReadOptions::default()).and_then(|asset| write(&asset));
         });
         (glb, least, memory) = (written, least.min(start.elapsed()), used.bytes_max);
     }
@@ -50,10 +74,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("1,000 bones, 10 s", (1000, 1200), (100, 1200)),
         ("31 bones, 1 hour", (31, 432_000), (31, 43_200)),
     ];
-    for (name, whole, tenth) in cases {
-        let mut files = [capture(whole.0, whole.1)?, capture(tenth.0, tenth.1)?];
-        for format in ["BVH", "GLB"] {
-            let (whole, tenth) = (convert(&files[0])?, convert(&files[1])?);
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    for (name, whole, tenth) in cases.into_iter().filter(|case| case.0.contains(&wanted)) {
+        let captures = [capture(whole.0, whole.1)?, capture(tenth.0, tenth.1)?];
+        let mut models = [Vec::new(), Vec::new()];
+        for (format, write) in JOBS {
+            let files = if format.starts_with("BVH") { &captures } else { &models };
+            let (whole, tenth) = (convert(&files[0], write)?, convert(&files[1], write)?);
             let (input, memory) = (files[0].len() / 1_000_000, whole.2 / 1_000_000);
             let (slower, larger) =
                 (whole.1.div_duration_f64(tenth.1), whole.2 as f64 / tenth.2 as f64);
@@ -61,7 +88,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                 "| {name} | {format}, {input} MB | {:.2} s | {slower:.1} | {memory} MB | {larger:.1} |",
                 whole.1.as_secs_f64()
             );
-            files = [whole.0, tenth.0];
+            if models[0].is_empty() {
+                models = [whole.0, tenth.0];
+            }
         }
     }
     Ok(())

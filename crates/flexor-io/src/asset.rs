@@ -205,6 +205,17 @@ impl Asset {
         self.0.contents.dressing.as_ref()
     }
 
+    /// How an FBX source was stored.
+    #[cfg(feature = "fbx")]
+    pub(crate) fn fbx_layout(&self) -> Option<&crate::fbx_layout::FbxLayout> {
+        self.0.contents.fbx_layout.as_ref()
+    }
+
+    /// Whether a file is the one that it was opened from.
+    pub(crate) fn is_read_from(&self, path: &Path) -> bool {
+        self.0.path.as_ref().is_some_and(|own| self.0.files.is_same_file(own, path))
+    }
+
     pub(crate) fn files(&self) -> &dyn FileSystem {
         &*self.0.files
     }

@@ -22,6 +22,8 @@ pub(crate) struct Contents {
     /// Why the character has none of the file's springs, or of its physics.
     pub(crate) spring_fault: Option<Error>,
     pub(crate) ragdoll_fault: Option<Error>,
+    #[cfg(feature = "fbx")]
+    pub(crate) fbx_layout: Option<crate::fbx_layout::FbxLayout>,
 }
 
 impl Contents {
@@ -35,6 +37,8 @@ impl Contents {
             undecoded_clips: BTreeMap::new(),
             spring_fault: None,
             ragdoll_fault: None,
+            #[cfg(feature = "fbx")]
+            fbx_layout: None,
         }
     }
 }

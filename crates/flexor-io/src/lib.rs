@@ -1,4 +1,4 @@
-//! Reads characters from glTF, VRM, FBX and BVH files, and writes them as glTF.
+//! Reads characters from glTF, VRM, FBX and BVH files, and writes them in any of those.
 //!
 //! ```no_run
 //! use flexor_io::{Asset, ReadOptions};
@@ -16,17 +16,20 @@
 //!
 //! | feature, on by default | gives |
 //! | --- | --- |
-//! | `fbx` | the FBX reader, which needs a C compiler |
+//! | `fbx` | reading and writing FBX; the reader needs a C compiler |
 //! | `fs` | `Disk`. Without it, the default file system is empty |
 
 mod asset;
 mod bvh;
 mod contents;
+mod convert;
 mod dressing;
 mod error;
 mod export;
 #[cfg(feature = "fbx")]
 mod fbx;
+#[cfg(feature = "fbx")]
+mod fbx_layout;
 mod figures;
 mod file_system;
 mod folder;
@@ -39,11 +42,17 @@ mod message;
 mod morphs;
 mod options;
 mod picture;
+mod precise;
+mod reduce;
+mod short_rotation;
 mod space;
 mod text;
+mod vrm_playback;
 mod weights;
 
 pub use asset::Asset;
+#[doc(hidden)]
+pub use convert::t_pose::StandingBody;
 pub use error::{Error, ErrorKind};
 pub use export::Export;
 pub use figures::{dog, mannequin};
@@ -59,4 +68,6 @@ pub use flexor_character::{
 pub use format::Format;
 pub use message::printable;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};
+pub use reduce::reduce_keys;
 pub use text::{decode_toml, is_binary, read_text, with_plain_line_ends};
+pub use vrm_playback::play_vrm_animation;

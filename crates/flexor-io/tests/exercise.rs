@@ -35,5 +35,9 @@ pub(crate) fn exercise(bytes: &[u8]) -> bool {
     let glb = export.to_glb().expect("a small file fits a GLB");
     let written = Asset::from_bytes(&glb, &options).expect("what was written can be read");
     assert_eq!(written.character().clips.len(), clips);
+    // These sample every frame, so a long clip would only be slow. They may refuse, but not panic.
+    if character.clips.iter().all(|clip| clip.seconds() < 10.0) {
+        let _ = ["x.fbx", "x.bvh", "x.vrma"].map(|name| export.to_bytes(name));
+    }
     true
 }

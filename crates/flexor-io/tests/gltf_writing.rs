@@ -83,7 +83,7 @@ fn outside_buffers_and_images_are_taken_in_and_a_missing_image_keeps_its_name() 
     }
     let source = open(folder.path().join("arm.gltf"));
     assert_eq!(source.warnings(), ["images[1] `lost.png`: is missing"]);
-    for name in ["out.glb", "out.vrm", "arm.gltf"] {
+    for name in ["out.glb", "out.model", "arm.gltf"] {
         source.export().unwrap().save(folder.path().join(name)).unwrap();
         let bytes = std::fs::read(folder.path().join(name)).unwrap();
         assert_eq!(bytes.starts_with(b"{"), name == "arm.gltf");

@@ -3,6 +3,7 @@
 
 mod bvh;
 mod compression;
+mod converting;
 mod damaged;
 mod exercise;
 mod fbx;
@@ -13,7 +14,9 @@ mod gltf_writing;
 mod memory;
 mod morphs;
 mod mutation;
+mod players;
 mod real_files;
+mod reducing;
 mod safety;
 mod samples;
 mod support;

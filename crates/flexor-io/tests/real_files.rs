@@ -8,6 +8,7 @@ use flexor_rig::Character;
 use serde_json::Value;
 
 use crate::gltf_writing::{assert_contains, awkward_character};
+use crate::players::plain_scene;
 use crate::samples::{bvh::Glide, fbx};
 use crate::support::{node, open, posed, read, repository, split_glb, turning};
 
@@ -26,7 +27,7 @@ fn characters(extensions: &[&str]) -> Vec<PathBuf> {
     files
 }
 
-fn every_character() -> Vec<PathBuf> {
+pub(crate) fn every_character() -> Vec<PathBuf> {
     characters(&["glb", "gltf", "vrm", "fbx", "bvh"])
 }
 
@@ -175,16 +176,6 @@ fn bvh_joints_agree_with_three_js() {
         let scale = (1.0 / frame_time.parse::<f32>().unwrap(), asset.import().unit.unwrap() as f32);
         assert_plays_alike(copy.path().to_str().unwrap(), asset.character(), 0, scale);
     }
-}
-
-/// The scene with nothing rearranged: only its root is turned and scaled.
-fn plain_scene(bytes: &[u8]) -> ufbx::SceneRoot {
-    let target_axes = ufbx::CoordinateAxes::right_handed_y_up();
-    ufbx::load_memory(
-        bytes,
-        ufbx::LoadOpts { target_axes, target_unit_meters: 1.0, ..Default::default() },
-    )
-    .unwrap()
 }
 
 /// Asserts that joints and skinned vertices, through a written file, are where ufbx evaluates them.

@@ -69,7 +69,7 @@ impl PyBaked {
         self.baked.warnings.clone()
     }
 
-    fn export(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.document.export(&self.baked, path)).map_err(failed)
+    fn export(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<String>> {
+        py.detach(|| self.document.export_with_warnings(&self.baked, path)).map_err(failed)
     }
 }

@@ -137,6 +137,25 @@ def test_a_saved_shot_bakes_to_the_same_bytes(mannequin, tmp_path):
     assert opened.bake(BakeSettings()).frames == 21 and opened.bake_settings.fps == 40
 
 
+@pytest.mark.parametrize("extension", ["fbx", "bvh", "vrma"])
+def test_other_formats_play_the_bake(mannequin, tmp_path, extension):
+    reach(mannequin)
+    path = tmp_path / f"reach.{extension}"
+    warnings = mannequin.bake().export(path)
+    assert any("no mesh" in warning for warning in warnings) == (extension == "bvh")
+    opened = Document.open(path)
+    [clip] = opened.clips
+    wrist = joint(opened.skeleton, clip.pose(clip.seconds), "Hand.L")
+    assert numpy.linalg.norm(numpy.subtract(wrist, TARGET)) < 1e-3
+
+
+def test_a_reduced_bake_is_smaller(mannequin, tmp_path):
+    reach(mannequin)
+    for name, reduce in ("whole", None), ("reduced", 1):
+        mannequin.bake(BakeSettings(fps=240, reduce=reduce)).export(tmp_path / name)
+    assert (tmp_path / "reduced").stat().st_size < (tmp_path / "whole").stat().st_size
+
+
 def test_keys_ride_on_a_clip_of_its_own_or_of_another(mannequin, tmp_path):
     reach(mannequin)
     mannequin.bake().export(tmp_path / "reach.glb")

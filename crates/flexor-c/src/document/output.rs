@@ -1,6 +1,6 @@
 //! Baking, exporting and saving.
 
-use flexor_document::{Baked, front_end};
+use flexor_document::Baked;
 
 use super::{Document, file_fault, invalid, lines, on_workers};
 use crate::boundary::{Bool, New, Result, Seconds, Text, Vec3, Write, nonzero};
@@ -27,6 +27,10 @@ growable! {
         write_ragdoll: Bool = Bool::FALSE,
         /// The clip's name. It replaces a namesake, but NULL or "flexor" takes a number.
         name: Text = Text::NONE,
+        /// Whether keys are dropped. Otherwise there is one on every frame.
+        has_reduce: Bool = Bool::FALSE,
+        /// The millimetres by which a joint, or a point 10 cm from one, may then stray.
+        reduce: f32 = 0.0,
     }
 }
 
@@ -45,6 +49,7 @@ export!(
         let mut built = flexor_document::BakeSettings::default()
             .with_fps((settings.fps != 0.0).then_some(settings.fps))
             .with_seconds(settings.has_seconds.then_some(settings.seconds.0))
+            .with_reduce(settings.has_reduce.then_some(settings.reduce))
             .with_springs(settings.springs.get())
             .with_wind(nonzero(settings.wind).map(<[f32; 3]>::from))
             .with_ragdoll_from(settings.ragdoll.then_some(settings.ragdoll_from.0))
@@ -62,13 +67,15 @@ export!(
         clip.set(Clip::new(&document.mirror.skeleton, baked.clip))
     }
 
-    /// Bakes, and writes the character with that clip as its last: as text if the path ends in
-    /// ".gltf", and otherwise as GLB. If it fails, an existing file is left as it was.
+    /// Bakes, and writes the character with that clip as its last, in the format that the path ends
+    /// in: ".gltf", ".fbx", ".bvh", ".vrma", or else GLB. The document's warnings name what the format
+    /// cannot hold. If it fails, an existing file is left as it was.
     fn flexor_document_export(document: Write<Document>, path: &str) -> Result {
         let baked = document.bake()?;
         let inner = &document.inner;
-        on_workers(|| inner.export(&baked, path))?.map_err(file_fault)?;
-        document.warnings = lines(baked.warnings.iter().chain(&front_end::export_warnings(inner)));
+        let warnings =
+            on_workers(|| inner.export_with_warnings(&baked, path))?.map_err(file_fault)?;
+        document.warnings = lines(baked.warnings.iter().chain(&warnings));
         Ok(())
     }
 

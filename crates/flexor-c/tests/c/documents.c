@@ -168,8 +168,20 @@ static void writing(void) {
     plays_the_lift(clip);
     FAILS(FILE, flexor_document_export(document, "missing/lift.glb"));
     OK(flexor_document_export(document, "levée.glb"));
+    FAILS(FILE, flexor_document_export(document, "lift.vrm"));
+    OK(flexor_document_export(document, "lift.fbx"));
+    OK(flexor_document_export(document, "lift.bvh"));
+    OK(flexor_document_export(document, "lift.vrma"));
+    settings.has_reduce = 1;
+    settings.reduce = -1;
+    FAILS(INVALID, flexor_document_set_bake_settings(document, &settings));
     OK(flexor_document_save(document, "lift.shot"));
     CHECK(!info_of(document).is_dirty);
+
+    OK(flexor_document_open("lift.fbx", NULL, &reopened));
+    OK(flexor_document_set_base_clip(reopened, 0, 1));
+    AT(handle_at(reopened, 0.5f * info_of(reopened).fps, "arm.L.wrist"), 0.3f, 1.3f, 0.3f);
+    OK(flexor_document_free(reopened));
 
     OK(flexor_document_open("lift.shot", NULL, &reopened));
     AT(handle_at(reopened, 5, "arm.L.wrist"), 0.3f, 1.3f, 0.3f);

@@ -10,7 +10,7 @@ use crate::{Result, outputs, terminal};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct BakeArgs {
-    /// The .glb, .vrm or .gltf file to write; it may be the input
+    /// The .glb, .gltf, .vrm, .vrma, .fbx or .bvh file to write; a glTF or VRM input may be replaced
     #[arg(short, long, value_name = "OUT.glb")]
     output: PathBuf,
     /// The new clip's name; it replaces a clip of that name [default: flexor, numbered if taken]
@@ -49,15 +49,15 @@ pub(crate) fn run(args: &BakeArgs) -> Result {
     document.set_bake_settings(settings)?;
 
     let baked = bake(&document)?;
-    terminal::during(format_args!("writing {}", output.display()), || match save {
+    let warnings = terminal::during(format_args!("writing {}", output.display()), || match save {
         Some(save) => front_end::export_with_shot(&document, &baked, output, save),
-        None => document.export(&baked, output),
+        None => document.export_with_warnings(&baked, output),
     })?;
     report(&baked, output);
     if let Some(save) = save {
         terminal::note(format_args!("saved the shot as {}", save.display()));
     }
-    terminal::warn(front_end::export_warnings(&document));
+    terminal::warn(warnings);
     Ok(())
 }
 

@@ -73,7 +73,7 @@ fn no_output_replaces_a_file_of_another_kind_or_is_written_alone() {
         &["bake", "hero.glb", "-o", "out.glb", "--save", "other.glb"],
         &["bake", "hero.glb", "-o", "out.glb", "--save", "out.glb"],
         &["bake", "hero.glb", "-o", "out.glb", "--save", "nowhere/a.shot"],
-        &["bake", "hero.glb", "--name", "other", "--save", "a.shot", "-o", "out.fbx"],
+        &["bake", "hero.glb", "--name", "other", "--save", "a.shot", "-o", "out.obj"],
         &["bake", "a.shot", "-o", "a.shot"],
         &["rig", "hero.glb", "-o", "other.glb"],
         &["demo", "-o", "hero.glb"],

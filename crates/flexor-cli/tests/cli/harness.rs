@@ -163,7 +163,7 @@ impl Played {
     }
 }
 
-fn node(script: &str, args: &[&str]) -> Value {
+pub(crate) fn node(script: &str, args: &[&str]) -> Value {
     let script = repository().join(".ci/node").join(script);
     let output = Command::new("node").arg(script).args(args).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -13,6 +13,7 @@ mod harness;
 mod keeping;
 mod limbs;
 mod motion;
+mod outputs;
 mod physics;
 mod props;
 mod renamed;

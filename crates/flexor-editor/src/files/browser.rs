@@ -30,15 +30,19 @@ impl Purpose {
             Self::Open => (
                 "Open a character or a shot",
                 "Open",
-                &["glb", "gltf", "vrm", "fbx", "bvh", "shot"],
+                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "shot"],
             ),
             Self::Save(_) => ("Save the shot", "Save", &["shot", "toml"]),
-            Self::Export => {
-                ("Export the character with this animation", "Export", &["glb", "gltf", "vrm"])
-            }
-            Self::TakeClip => {
-                ("Take a clip from another file", "Take", &["glb", "gltf", "vrm", "fbx", "bvh"])
-            }
+            Self::Export => (
+                "Export the character with this animation",
+                "Export",
+                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"],
+            ),
+            Self::TakeClip => (
+                "Take a clip from another file",
+                "Take",
+                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"],
+            ),
             Self::LoadRig => ("Load a rig file", "Load", &["toml"]),
             Self::SaveRig => ("Save the rig", "Save", &["toml"]),
         }
@@ -145,6 +149,9 @@ impl Browser {
                 .show(ui, |ui| self.listing(ui))
                 .inner;
             let is_entered = self.name_field(ui);
+            if matches!(self.purpose, Purpose::Export) {
+                self.formats(ui);
+            }
             if let Some(problem) = &self.problem {
                 ui.colored_label(style::ERROR, problem);
             }
@@ -235,6 +242,24 @@ impl Browser {
         }
         let is_elsewhere = ui.memory(|memory| memory.focused().is_some_and(|id| id != field.id));
         !is_elsewhere && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    /// A button for each format, which gives the name its extension.
+    fn formats(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            ui.label("Format");
+            for extension in self.purpose.describe().2 {
+                let mut path = PathBuf::from(&self.name);
+                let is_chosen =
+                    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+                if widgets::toggle(ui, is_chosen, &format!(".{extension}")).clicked() {
+                    if self.suits(&path) {
+                        path.set_extension("");
+                    }
+                    self.name = format!("{}.{extension}", path.display());
+                }
+            }
+        });
     }
 
     fn typed_path(&self) -> PathBuf {

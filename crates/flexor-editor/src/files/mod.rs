@@ -9,7 +9,7 @@ mod recovery;
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, ViewportCommand};
-use flexor_document::{Document, ReadOptions, RigFile, front_end};
+use flexor_document::{Document, ReadOptions, RigFile};
 
 use crate::Startup;
 use crate::session::{Opened, Session};
@@ -236,11 +236,8 @@ fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> Backg
 fn exporting(document: Document, path: PathBuf) -> BackgroundJob {
     BackgroundJob::start("Exporting".to_owned(), "Nothing was exported", move |progress| {
         let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
-        document.export(&baked, &path)?;
+        let of_format = document.export_with_warnings(&baked, &path)?;
         let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
-        Ok(JobOutcome::Exported {
-            summary,
-            warnings: [baked.warnings, front_end::export_warnings(&document)].concat(),
-        })
+        Ok(JobOutcome::Exported { summary, warnings: [baked.warnings, of_format].concat() })
     })
 }

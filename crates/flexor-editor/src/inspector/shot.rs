@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     widgets::section(ui, "Export");
     clip_name(ui, session);
     export_rate(ui, session);
+    reduction(ui, session);
     let export =
         widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
     commands.extend(export.clicked().then_some(Command::Export));
@@ -170,6 +171,23 @@ fn export_rate(ui: &mut Ui, session: &mut Session) {
         let mut follows = own.is_none();
         if ui.checkbox(&mut follows, "the shot's rate").changed() {
             set(session, |settings| settings.with_fps((!follows).then_some(fps)));
+        }
+    });
+}
+
+/// How far a joint may stray so that an export has fewer keys.
+fn reduction(ui: &mut Ui, session: &mut Session) {
+    let reduce = session.document().bake_settings().reduce;
+    widgets::row(ui, "Keys", |ui| {
+        let mut drops = reduce.is_some();
+        if ui.checkbox(&mut drops, "reduce to within").changed() {
+            set(session, |settings| settings.with_reduce(drops.then_some(1.0)));
+        }
+        let field = |reduce| Number::new("Reduce to within", reduce).suffix(" mm").steps(0.02, 2);
+        if let Some(reduce) =
+            reduce.and_then(|reduce| field(reduce).range(0.0..=1000.0).settled(ui))
+        {
+            set(session, |settings| settings.with_reduce(reduce));
         }
     });
 }

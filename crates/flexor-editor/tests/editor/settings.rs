@@ -47,3 +47,23 @@ fn the_playhead_and_the_ruler_keep_their_times_when_the_rate_changes() {
     user.press_with(Modifiers::COMMAND, Key::Z);
     assert_eq!(user.editor().frame(), 20);
 }
+
+#[test]
+fn an_export_has_the_format_and_the_fewer_keys_that_were_chosen() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::new();
+    user.wave();
+    user.click("Shot");
+    user.click("reduce to within");
+    user.type_into("Reduce to within", "2.5");
+    assert_eq!(user.editor().document().bake_settings().reduce, Some(2.5));
+    user.file_command(Key::E, &folder.path().join("first.bvh"));
+    assert!(std::fs::read(folder.path().join("first.bvh")).unwrap().starts_with(b"HIERARCHY"));
+
+    user.press_with(Modifiers::COMMAND, Key::E);
+    user.enter(folder.path().to_str().unwrap());
+    user.harness.event(Event::Text("second.glb".to_owned()));
+    user.click(".fbx");
+    user.click("Export");
+    assert!(std::fs::read(folder.path().join("second.fbx")).unwrap().starts_with(b"Kaydara"));
+}

@@ -3,6 +3,7 @@
 mod blend_shapes;
 mod cameras_and_lights;
 mod corners;
+mod layout;
 mod load;
 mod materials;
 mod meshes;
@@ -60,6 +61,7 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder, options: &ReadOptions) -> Resu
     let mut contents = Contents::new(character);
     (contents.import, contents.warnings) = (loaded.import, warnings);
     contents.dressing = Some(dressing);
+    contents.fbx_layout = Some(layout::of(scene, loaded.root_turn));
     Ok(contents)
 }
 

@@ -68,7 +68,7 @@ impl GltfDocument {
     }
 
     /// How many numbers may be read from its accessors.
-    pub(super) fn allowance(&self) -> Allowance {
+    pub(crate) fn allowance(&self) -> Allowance {
         Allowance::numbers(self.buffer_bytes()).plus(self.decompressed.bytes)
     }
 

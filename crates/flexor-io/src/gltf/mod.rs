@@ -13,10 +13,14 @@ mod left_out;
 mod named;
 mod read;
 mod spring_limit;
+#[cfg(feature = "fbx")]
+mod surfaces;
 mod uri;
 mod write;
 
 pub(crate) use document::GltfDocument;
 pub(crate) use left_out::has_other_channels;
 pub(crate) use read::read;
+#[cfg(feature = "fbx")]
+pub(crate) use surfaces::{UvSets, uv_sets};
 pub(crate) use write::{GltfWriter, Timing};

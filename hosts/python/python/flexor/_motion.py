@@ -73,13 +73,16 @@ class BakeSettings:
     """The time in seconds at which the body is handed to physics."""
     write_ragdoll: bool = False
     """Whether an export gets the ragdoll as OMI physics, if the file has none of its own."""
+    reduce: float | None = None
+    """Drops keys for as long as no joint, nor a point 10 cm from one, strays by more than this many
+    millimetres. The default keeps a key on every frame."""
 
 
 def settings_json(settings: BakeSettings) -> str:
     """The settings as the native module reads them."""
     check_type("settings", settings, BakeSettings)
     check_type("name", settings.name, str)
-    for name in ("fps", "seconds", "ragdoll_from"):
+    for name in ("fps", "seconds", "ragdoll_from", "reduce"):
         check_type(name, getattr(settings, name), Real | None)
     switches = ("replace", "springs", "write_ragdoll")
     flags = {name: bool(getattr(settings, name)) for name in switches}
@@ -96,7 +99,7 @@ class Baked(Unchanging):
 
     @property
     def clip(self) -> Clip:
-        """The motion, with linear keys on every frame."""
+        """The motion, with a key on every frame unless it was reduced."""
         return wrap(Clip, self._native.clip())
 
     @property
@@ -114,9 +117,11 @@ class Baked(Unchanging):
         """Where the clip is not quite the shot, and which clip an export replaces."""
         return self._native.warnings()
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Writes the character with the clip as its last animation: `.glb`, `.gltf` or `.vrm`."""
-        self._native.export(path)
+    def export(self, path: str | os.PathLike[str]) -> list[str]:
+        """Writes the character with the clip as its last animation: `.glb`, `.gltf`, `.vrm` or
+        `.fbx`. A `.vrma` or a `.bvh` is the skeleton and the clip. Returns a warning for each thing
+        that the format cannot hold."""
+        return self._native.export(path)
 
     def __repr__(self) -> str:
         return f"<flexor.Baked of {self.frames} frames at {self.fps:g} fps>"

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::builder::{Builder, set_transform};
 use crate::error::{Error, Result};
-use crate::limits;
+use crate::gltf::accessor::Component;
+use crate::{limits, short_rotation};
 
 /// An animation whose data is in the builder, but which is not listed there yet.
 #[derive(Debug, Default)]
@@ -37,10 +38,39 @@ impl Animation {
     }
 }
 
+/// The accessors that clips have been given, by their numbers' bits, so that equal lists are written once.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WrittenKeys {
+    times: BTreeMap<Vec<u32>, usize>,
+    /// After the width of an element.
+    values: BTreeMap<(usize, Vec<u32>), usize>,
+}
+
 pub(super) fn animation(
     builder: &mut Builder,
     skeleton: &Skeleton,
     clip: &Clip,
+) -> Result<Animation> {
+    write(builder, skeleton, clip, &mut WrittenKeys::default(), false)
+}
+
+/// As [`animation`], in as few bytes as hold it: it shares what it can with the clips that were packed
+/// before it, and rotations that fit in 16 bits are written so.
+pub(super) fn packed_animation(
+    builder: &mut Builder,
+    skeleton: &Skeleton,
+    clip: &Clip,
+    written: &mut WrittenKeys,
+) -> Result<Animation> {
+    write(builder, skeleton, clip, written, true)
+}
+
+fn write(
+    builder: &mut Builder,
+    skeleton: &Skeleton,
+    clip: &Clip,
+    written: &mut WrittenKeys,
+    packs: bool,
 ) -> Result<Animation> {
     let place = || format!("clip `{}`", clip.name());
     let tracks = merged_tracks(skeleton, clip).map_err(|error| error.at(place()))?;
@@ -48,7 +78,7 @@ pub(super) fn animation(
     // An animation lasts until its last key, so the first curve is held for as long as the clip.
     let hold_until = (ends.copied().fold(0.0, f32::max) < clip.seconds()).then_some(clip.seconds());
     let animation = Animation { name: clip.name().to_owned(), ..Animation::default() };
-    let mut writer = Writer { builder, animation, inputs: BTreeMap::new(), hold_until };
+    let mut writer = Writer { builder, animation, written, packs, hold_until };
     for track in &tracks {
         let node = &mut writer.builder.json["nodes"][track.bone.index()];
         if node.get("matrix").is_some() {
@@ -116,8 +146,8 @@ fn continuous(curve: &Curve<Quat>) -> impl Iterator<Item = [f32; 4]> + Clone {
 struct Writer<'a> {
     builder: &'a mut Builder,
     animation: Animation,
-    /// The accessor of each list of key times, by the times' bits.
-    inputs: BTreeMap<Vec<u32>, usize>,
+    written: &'a mut WrittenKeys,
+    packs: bool,
     hold_until: Option<f32>,
 }
 
@@ -144,12 +174,31 @@ impl Writer<'_> {
             times.push(end);
         }
         let bits = times.iter().map(|time| time.to_bits()).collect();
-        let input = *self.inputs.entry(bits).or_insert_with(|| self.builder.times(&times));
-        let output = self.builder.floats(None, values);
+        let input = *self.written.times.entry(bits).or_insert_with(|| self.builder.times(&times));
+        let output = match self.packs {
+            true => self.packed(values),
+            false => self.builder.floats(None, values),
+        };
         self.animation.add(
             json!({ "sampler": 0, "target": { "node": bone.index(), "path": path } }),
             json!({ "input": input, "interpolation": interpolation, "output": output }),
         );
+    }
+
+    fn packed<const N: usize>(&mut self, values: Vec<[f32; N]>) -> usize {
+        let bits = values.as_flattened().iter().map(|number| number.to_bits()).collect();
+        *self.written.values.entry((N, bits)).or_insert_with(|| {
+            let as_shorts = |value: &[f32; N]| {
+                short_rotation::exactly(Quat::from_array(value[..].try_into().ok()?))
+            };
+            let Some(shorts) = values.iter().map(as_shorts).collect::<Option<Vec<_>>>() else {
+                return self.builder.floats(None, values);
+            };
+            let bytes = shorts.into_iter().flatten().map(i16::to_le_bytes);
+            let accessor = self.builder.accessor((Component::I16, N), None, bytes);
+            self.builder.json["accessors"][accessor]["normalized"] = true.into();
+            accessor
+        })
     }
 }
 

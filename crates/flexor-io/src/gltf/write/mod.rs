@@ -35,6 +35,8 @@ pub(crate) struct GltfWriter {
     skeleton: Skeleton,
     skins: Vec<Skin>,
     face: Face,
+    /// With this, clips are packed.
+    packed_keys: Option<clip::WrittenKeys>,
 }
 
 impl GltfWriter {
@@ -49,6 +51,7 @@ impl GltfWriter {
             skeleton: character.skeleton.clone(),
             skins: character.skins.clone(),
             face: character.face.clone(),
+            packed_keys: None,
         })
     }
 
@@ -89,7 +92,12 @@ impl GltfWriter {
         clip: &Clip,
         base: Option<(&GltfDocument, usize, Timing)>,
     ) -> Result<()> {
-        let mut animation = clip::animation(&mut self.builder, &self.skeleton, clip)?;
+        let mut animation = match &mut self.packed_keys {
+            Some(written) => {
+                clip::packed_animation(&mut self.builder, &self.skeleton, clip, written)?
+            }
+            None => clip::animation(&mut self.builder, &self.skeleton, clip)?,
+        };
         let Self { builder, skeleton, face, .. } = self;
         let written = named_curves::add_channels(builder, &mut animation, skeleton, face, clip)?;
         if let Some((document, index, timing)) = base {
@@ -99,8 +107,17 @@ impl GltfWriter {
         Ok(())
     }
 
+    /// From now on, clips are written in as few bytes as hold them.
+    pub(crate) fn pack_clips(&mut self) {
+        self.packed_keys.get_or_insert_default();
+    }
+
     pub(crate) fn set_ragdoll(&mut self, profile: &Profile) {
         physics::write(&mut self.builder, profile);
+    }
+
+    pub(crate) fn json(&self) -> &Value {
+        &self.builder.json
     }
 
     pub(crate) fn json_mut(&mut self) -> &mut Value {

@@ -1,17 +1,23 @@
 //! An asset on its way to a file.
 
+mod formats;
+
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use flexor::Clip;
 use flexor::ragdoll::{Profile, RagdollDescription};
 use flexor_character::Character;
 use serde_json::Value;
 
-use crate::Asset;
+use crate::convert::t_pose::StandingBody;
 use crate::error::{Error, ErrorKind, Result};
 use crate::gltf::{GltfWriter, Timing};
+use crate::{Asset, reduce_keys};
 
-/// A glTF file that is being put together. [`Asset::export`] starts one.
+/// A file that is being put together. [`Asset::export`] starts one. It is held as glTF, and any other
+/// format is made from that when it is written.
 ///
 /// It needs no other file: a source's buffers and images are taken into it. A step that fails may
 /// leave unused data in it, but nothing invalid.
@@ -19,21 +25,76 @@ use crate::gltf::{GltfWriter, Timing};
 pub struct Export {
     source: Asset,
     writer: GltfWriter,
+    /// One for each of its animations. The first `own_clips` are the source's.
+    clips: Vec<Clip>,
+    own_clips: usize,
+    /// Whether its clips have had keys dropped.
+    is_reduced: bool,
+    body: Option<BodySource>,
+}
+
+/// Works out how the character stands, which takes time, and which only a VRM animation needs.
+#[derive(Clone)]
+struct BodySource(Arc<dyn Fn() -> StandingBody + Send + Sync>);
+
+impl fmt::Debug for BodySource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("BodySource")
+    }
 }
 
 impl Asset {
-    /// Starts a glTF file that has all that the source had.
+    /// Starts a file that has all that the source had.
     ///
     /// # Errors
     /// A character that a program made is inconsistent, as with an index out of range.
     pub fn export(&self) -> Result<Export> {
-        let writer = GltfWriter::new(self.character(), self.document());
-        let writer = writer.map(|writer| writer.with_dressing(self.dressing()));
-        Ok(Export { source: self.clone(), writer: writer.map_err(|error| self.blame(error))? })
+        Ok(self.export_of(self.character())?.dressed())
+    }
+
+    /// Internal: as [`export`](Self::export), for clips that have been through [`reduce_keys`] with this
+    /// distance. The source's own go through it too, unless they are glTF's, which are kept as they are.
+    ///
+    /// # Errors
+    /// As [`export`](Self::export).
+    #[doc(hidden)]
+    pub fn export_reduced(&self, metres: f32) -> Result<Export> {
+        let mut character = self.character().clone();
+        let to_reduce = match self.document() {
+            Some(_) => Vec::new(),
+            None => std::mem::take(&mut character.clips),
+        };
+        let mut export = self.export_of(&character)?;
+        export.is_reduced = true;
+        export.writer.pack_clips();
+        for clip in &to_reduce {
+            export.add_clip(&reduce_keys(&character.skeleton, clip, metres))?;
+        }
+        export.own_clips = export.clips.len();
+        Ok(export.dressed())
+    }
+
+    fn export_of(&self, character: &Character) -> Result<Export> {
+        let writer =
+            GltfWriter::new(character, self.document()).map_err(|error| self.blame(error))?;
+        let clips = character.clips.clone();
+        Ok(Export {
+            source: self.clone(),
+            writer,
+            own_clips: clips.len(),
+            clips,
+            is_reduced: false,
+            body: None,
+        })
     }
 }
 
 impl Export {
+    /// With what an FBX source has besides its character. The source's clips must be there already.
+    fn dressed(self) -> Self {
+        Self { writer: self.writer.with_dressing(self.source.dressing()), ..self }
+    }
+
     /// Takes the rest pose and inverse binds of a changed copy of the source's character. Only
     /// those that differ are written. The file's colliders and physics stay where they were.
     ///
@@ -50,7 +111,9 @@ impl Export {
     /// # Errors
     /// The clip moves a bone that the character lacks, or is past a size limit.
     pub fn add_clip(&mut self, clip: &Clip) -> Result<()> {
-        self.writer.add_clip(clip, None).map_err(|error| self.source.blame(error))
+        self.writer.add_clip(clip, None).map_err(|error| self.source.blame(error))?;
+        self.clips.push(clip.clone());
+        Ok(())
     }
 
     /// Internal: it may change in any release.
@@ -85,7 +148,29 @@ impl Export {
         let timing =
             Timing { period: base_clip.seconds(), plays, starts, gap, end: clip.seconds() };
         let base = self.source.document().map(|document| (document, base, timing));
-        self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))
+        self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))?;
+        self.clips.push(clip.clone());
+        Ok(())
+    }
+
+    /// Internal: gives the last animation the `extras` of a clip of `owner`, if that has any.
+    #[doc(hidden)]
+    pub fn copy_clip_extras(&mut self, owner: &Asset, clip: usize) {
+        let extras = owner.gltf_json().and_then(|json| json["animations"][clip].get("extras"));
+        let of_take = owner.dressing().and_then(|dressing| dressing.clip_extras.get(clip));
+        let extras = extras.or(of_take).filter(|extras| !extras.is_null());
+        if let (Some(extras), Some(last)) =
+            (extras, self.animations().and_then(|all| all.last_mut()))
+        {
+            last["extras"] = extras.clone();
+        }
+    }
+
+    /// Internal: says how to find the way that the character stands, so that it can be written as a VRM
+    /// animation though it is no VRM.
+    #[doc(hidden)]
+    pub fn set_body(&mut self, find: impl Fn() -> StandingBody + Send + Sync + 'static) {
+        self.body = Some(BodySource(Arc::new(find)));
     }
 
     /// Internal: takes out the animation with this index, if there is one. Its data stays.
@@ -93,6 +178,10 @@ impl Export {
     pub fn remove_clip(&mut self, index: usize) {
         if let Some(animations) = self.animations().filter(|all| index < all.len()) {
             animations.remove(index);
+        }
+        if index < self.clips.len() {
+            self.clips.remove(index);
+            self.own_clips -= usize::from(index < self.own_clips);
         }
     }
 
@@ -102,6 +191,9 @@ impl Export {
         if let Some(Value::Object(animation)) = self.animations().and_then(|all| all.get_mut(index))
         {
             animation.insert("name".to_owned(), name.into());
+        }
+        if let Some(clip) = self.clips.get_mut(index) {
+            *clip = clip.clone().with_name(name);
         }
     }
 
@@ -143,48 +235,36 @@ impl Export {
     /// The bytes that [`save`](Self::save) writes to a file of this name.
     ///
     /// # Errors
-    /// The file is too large, or is named as another format such as `.fbx`.
+    /// The file is too large, or the name asks for a format that is not written or cannot hold this
+    /// character: `.vrm` for one that is no VRM, or `.vrma` for one that is no biped.
     pub fn to_bytes(&self, name: impl AsRef<Path>) -> Result<Vec<u8>> {
-        self.encode(name.as_ref(), |parts| Ok(parts.concat()))
+        Ok(self.encode(name.as_ref(), |parts| Ok(parts.concat()))?.0)
     }
 
-    /// Writes the file, all or not at all: as text if its name ends in `.gltf`, and otherwise as GLB.
-    /// It goes to the [file system](crate::ReadOptions::with_files) that the source was read with, and
-    /// may replace a glTF or VRM source itself.
+    /// Writes the file, all or not at all, in the format that its name ends in: `.gltf`, `.fbx`, `.bvh`,
+    /// `.vrma`, or else GLB. It goes to the [file system](crate::ReadOptions::with_files) that the source
+    /// was read with, and may replace a glTF or VRM source itself.
     ///
     /// # Errors
     /// As [`to_bytes`](Self::to_bytes), or the file cannot be written, or is another file that the
     /// source is made from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.encode(path, |parts| {
-            if self.source.is_made_from(path) {
-                return refuse("is a file that the character is made from, which would be lost");
-            }
-            self.source.files().write_whole(path, parts)
-        })
+        self.save_with_warnings(path).map(drop)
     }
 
-    /// Internal: hands `take` the parts of the file, in the format that `path` names.
+    /// As [`save`](Self::save), and names each thing that the format could not hold.
     ///
     /// # Errors
-    /// As [`to_bytes`](Self::to_bytes), and those of `take`.
-    #[doc(hidden)]
-    pub fn encode<T>(&self, path: &Path, take: impl FnOnce(&[&[u8]]) -> Result<T>) -> Result<T> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let taken = match extension.as_str() {
-            "fbx" | "bvh" => {
-                refuse("FBX and BVH are only read; name the output .glb, .gltf or .vrm")
+    /// As [`save`](Self::save).
+    pub fn save_with_warnings(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
+        let path = path.as_ref();
+        let write = |parts: &[&[u8]]| {
+            if self.source.is_made_from(path) {
+                let cause = "is a file that the character is made from, which would be lost";
+                return Err(Error::new(ErrorKind::Unsupported, cause));
             }
-            "obj" | "dae" | "stl" | "blend" | "usd" | "usda" | "usdc" | "usdz" | "png" | "jpg"
-            | "gif" | "mp4" => refuse("a model is written as glTF; name it .glb, .gltf or .vrm"),
-            "gltf" => take(&[self.to_gltf().as_bytes()]),
-            _ => self.writer.glb(self.source.document(), take),
+            self.source.files().write_whole(path, parts)
         };
-        taken.map_err(|error| error.in_file(path))
+        Ok(self.encode(path, write)?.1)
     }
-}
-
-fn refuse<T>(cause: &str) -> Result<T> {
-    Err(Error::new(ErrorKind::Unsupported, cause))
 }

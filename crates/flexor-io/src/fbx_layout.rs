@@ -1,0 +1,54 @@
+//! What an FBX file was like before it was brought to metres and Y up, so that it can be written so again.
+
+use flexor::Bone;
+use flexor::glam::{DAffine3, DMat3, DVec3};
+
+/// A change of unit and axes: an even scale, and a rotation that may be mirrored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conversion {
+    pub(crate) scale: f64,
+    pub(crate) axes: DMat3,
+}
+
+impl Conversion {
+    pub(crate) fn matrix(self) -> DAffine3 {
+        DAffine3::from_mat3(self.axes * self.scale)
+    }
+
+    pub(crate) fn inverse(self) -> Self {
+        Self { scale: self.scale.recip(), axes: self.axes.transpose() }
+    }
+}
+
+/// A file's unit and axes, and how each of its nodes was stored.
+#[derive(Clone, Debug)]
+pub(crate) struct FbxLayout {
+    /// The header's `UnitScaleFactor`.
+    pub(crate) centimetres_in_unit: f64,
+    /// The header's right, up and front: for each an axis, of which X is 0, and its sign.
+    pub(crate) axes: [(i32, i32); 3],
+    /// From the character's scene to the file's.
+    pub(crate) scene: Conversion,
+    /// By bone. `None` for one that the reader added, such as the root.
+    pub(crate) nodes: Vec<Option<NodeLayout>>,
+}
+
+/// How one node is stored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NodeLayout {
+    /// From the bone's own space to the node's.
+    pub(crate) space: Conversion,
+    /// Whether it is part of a skeleton.
+    pub(crate) is_limb: bool,
+    /// Whether its children are levels of detail.
+    pub(crate) is_lod_group: bool,
+    /// Whether the file shows it. A lower level of detail is hidden in the character, but not here.
+    pub(crate) is_visible: Option<bool>,
+    /// The added child that holds its scale, if the file does not pass that on plainly.
+    pub(crate) scale_holder: Option<Bone>,
+    /// Degrees about X, Y and Z. Its rotation is `pre * own * post⁻¹`.
+    pub(crate) pre_rotation: DVec3,
+    pub(crate) post_rotation: DVec3,
+    /// FBX's number for the order of its own angles, from 0 for XYZ to 5 for ZYX.
+    pub(crate) rotation_order: usize,
+}
