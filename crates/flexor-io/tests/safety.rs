@@ -15,6 +15,7 @@ fn files_outside_the_folder_need_the_flag() {
     fs::write(private.join("a.bin"), &arm.binary).unwrap();
     fs::write(private.join("a.png"), &png).unwrap();
     let absolute = private.to_str().unwrap();
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix adds a link"))]
     let mut ways = vec!["../model-private", "%2E%2E/model-private", "..\\model-private", absolute];
     #[cfg(unix)]
     ways.extend(std::os::unix::fs::symlink(&private, folder.join("link")).map(|()| "link"));

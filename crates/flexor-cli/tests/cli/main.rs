@@ -20,6 +20,9 @@ mod renamed;
 mod render;
 mod seams;
 mod shots;
+#[cfg(target_os = "linux")]
 mod sizes;
 mod surface;
 mod takes;
+#[cfg(windows)]
+mod windows;

@@ -4,7 +4,6 @@ use crate::harness::*;
 
 /// Each would take gigabytes, and must be refused in a small part of that.
 #[test]
-#[cfg(target_os = "linux")]
 fn a_job_past_the_limit_is_refused_before_it_takes_memory() {
     let folder = Folder::with_hero();
     folder.write("far.toml", "edit = [{ frame = 4000000, on = 'head', key = true }]");

@@ -189,17 +189,20 @@ impl<'a> Replacement<'a> {
     /// of two writers that read the same file, only one passes.
     fn lock_unchanged(&mut self) -> io::Result<()> {
         self.output.check_unchanged(|| {
-            let mut file = &*self.lock.insert(File::open(&self.target)?);
+            #[cfg(windows)]
+            let beside = lock_beside(&self.target)?;
+            let file = self.lock.insert(File::open(&self.target)?);
             // Where the file system has no locks, the comparison alone must do.
             if let Err(TryLockError::WouldBlock) = file.try_lock() {
-                return Err(io::Error::other("another program has locked it, to write it"));
+                return Err(locked());
             }
-            // A writer that held the lock a moment ago has put another file at the path. Only
-            // Windows bars a second handle from a locked file, and there the first is read.
-            if cfg!(windows) && !was_replaced(file, &self.target) {
-                let mut bytes = Vec::new();
-                return file.read_to_end(&mut bytes).map(|_| bytes);
+            // Not every Windows file system lets an open file be replaced. So there the target is
+            // closed, and the lock beside it is kept.
+            #[cfg(windows)]
+            {
+                self.lock = Some(beside);
             }
+            // A writer that held the lock a moment ago may have put another file at the path.
             fs::read(&self.target)
         })
     }
@@ -243,10 +246,21 @@ impl Drop for Replacement<'_> {
     }
 }
 
-/// Whether `path` has come to name another file than the open one, going by their times and lengths.
-fn was_replaced(open: &File, path: &Path) -> bool {
-    let stamp = |file: fs::Metadata| (file.modified().ok(), file.len());
-    open.metadata().map(stamp).ok() != fs::metadata(path).map(stamp).ok()
+fn locked() -> io::Error {
+    io::Error::other("another program has locked it, to write it")
+}
+
+/// A file beside `target` that only one writer can have open. Windows deletes it when it is closed.
+#[cfg(windows)]
+fn lock_beside(target: &Path) -> io::Result<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    let name = target.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let path =
+        target.with_file_name(format!(".flexor-{:08x}.lock", crc32fast::hash(name.as_bytes())));
+    let mut options = File::options();
+    options.write(true).create(true).share_mode(0).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    options.open(path).map_err(|_| locked())
 }
 
 fn temporary_beside(target: &Path) -> PathBuf {
