@@ -89,7 +89,8 @@ fn refine_axes(body: &mut FoundBody, tree: &BoneTree) -> Option<Vec3> {
     let measured_up = if body.is_on_floor { Vec3::Y } else { measured_up(body, tree) };
     let mut up = snapped(measured_up, if measured_up.y > 0.75 { 42.0 } else { 25.0 });
     // A symmetric pose shows its plane exactly; any other only roughly.
-    if is_symmetric && !body.is_on_floor && up.dot(left).abs() > 0.03 {
+    let may_be_tipped = !body.is_on_floor && (body.has_legs() || body.has(LimbType::Arm));
+    if is_symmetric && may_be_tipped && up.dot(left).abs() > 0.03 {
         up = measured_up.reject_from(left).try_normalize()?;
     }
     body.up = up;
@@ -152,8 +153,7 @@ fn evidence_of_joints(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
             // Where the foot's bones end is evidence here. Its skin is in `evidence_of_soles`.
             let last_bone = tree.parent(limb.tip).filter(|_| tree.is_end_point(limb.tip));
             let toe = tree[last_bone.unwrap_or(limb.tip)].position;
-            let is_by_skin = limb.toes.is_none() && tree.skin.shape(limb.end()).is_some();
-            let has_foot = !limb.ends_in_point && !is_by_skin;
+            let has_foot = !limb.ends_in_point && !has_sole(tree, limb);
             let foot = if has_foot { (toe - end).reject_from(shin) } else { Vec3::ZERO };
             return bend + (foot.dot(ahead) / length * 12.0).clamp(-1.0, 1.0);
         }
@@ -182,7 +182,7 @@ fn evidence_of_clips(body: &FoundBody, tree: &BoneTree, clips: &ClipPoses, ahead
         + body.limbs.iter().map(of_limb).sum::<f32>()
 }
 
-/// Where there are no toe bones, a foot's skin still lies mostly ahead of its ankle.
+/// A foot's skin lies mostly ahead of its ankle. Its bones are less sure, since one may be a heel.
 fn evidence_of_soles(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
     let of_leg = |leg: &FoundLimb| {
         let length = tree.length(&leg.joints);
@@ -211,7 +211,12 @@ fn evidence_of_soles(body: &FoundBody, tree: &BoneTree, ahead: Vec3) -> f32 {
         let evidence = span.map_or(0.0, |[back, front]| (back + front) / length * 6.0);
         if leg.ends_in_point && evidence.abs() < 0.2 { 0.0 } else { evidence.clamp(-most, most) }
     };
-    body.limbs_of(LimbType::Leg).filter(|leg| leg.toes.is_none()).map(of_leg).sum()
+    let legs = body.limbs_of(LimbType::Leg);
+    legs.filter(|leg| leg.toes.is_none() || has_sole(tree, leg)).map(of_leg).sum()
+}
+
+fn has_sole(tree: &BoneTree, leg: &FoundLimb) -> bool {
+    tree.skin.shape(leg.end()).is_some()
 }
 
 /// A named head is ahead of a named tail. Without legs, the fins or wings are in the front half.

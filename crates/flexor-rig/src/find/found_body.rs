@@ -79,7 +79,13 @@ impl FoundLimb {
             |&index: &usize| labels[index].part == NamedPart::Toe && !labels[index].is_marker;
         let next =
             Some(after_end).filter(|&index| index < path.len() && !tree[path[index]].is_marker);
-        let toes = (after_end..path.len()).find(is_toe).or(next);
+        // The path may go on into a heel, with the toes beside it.
+        let is_toes = |&&child: &&Bone| {
+            tree[child].label.part == NamedPart::Toe && !tree[child].label.is_marker
+        };
+        let beside = tree.children(path[after_end - 1]).iter().find(is_toes).copied();
+        let named = (after_end..path.len()).find(is_toe).map(|index| path[index]);
+        let toes = named.or(beside).or(next.map(|index| path[index]));
         let ends_in_point = joints.len() == 2 || tree.is_end_point(path[after_end - 1]);
         Self {
             limb_type,
@@ -88,9 +94,7 @@ impl FoundLimb {
             girdle: girdle.map(|index| path[index]),
             joints: joints.iter().map(|&index| path[index]).collect(),
             ends_in_point,
-            toes: toes
-                .filter(|_| limb_type.role() == Role::Leg && !ends_in_point)
-                .map(|index| path[index]),
+            toes: toes.filter(|_| limb_type.role() == Role::Leg && !ends_in_point),
             tip: path[path.len() - 1],
         }
     }

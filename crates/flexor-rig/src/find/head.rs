@@ -111,11 +111,16 @@ impl HeadSearch<'_> {
         };
         let named = tree.bones().filter(|&bone| self.body.trusts_names && is_named_head(bone));
         best(named.filter(is_candidate), |&bone| {
+            let mut doubles = tree.children(bone).iter().copied().chain([bone]);
+            let has_skin_in_place = doubles.any(|own| {
+                tree.skin.shape(own).is_some()
+                    && tree.distance(own, bone) < 0.02 * self.trunk_length
+            });
             let is_topmost = !tree.hierarchy.ancestors(bone).any(is_named_head);
             2.0 * f32::from(self.hangs_from_chest(bone))
                 + 2.0 * f32::from(tree[bone].is_skin_joint)
                 + f32::from(is_topmost)
-                + 1.2 * f32::from(tree.skin.shape(bone).is_some())
+                + 1.2 * f32::from(has_skin_in_place)
                 - 1.5 * f32::from(tree[bone].label.is_control)
         })
     }

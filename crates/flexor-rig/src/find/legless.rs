@@ -11,7 +11,7 @@ use super::tree::BoneTree;
 /// A body lies level if it is this many times as long as it is high.
 const LEVEL: f32 = 1.3;
 /// With no limbs and no names, a body has at least this many bones. Fewer are a prop.
-const FEWEST_BONES: usize = 5;
+const FEWEST_BONES: usize = 4;
 /// A body that lies within so many degrees of a scene axis faces along it, since it may be curved.
 const NEAR_AXIS: f32 = 15.0;
 

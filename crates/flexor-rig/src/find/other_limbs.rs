@@ -71,7 +71,8 @@ pub(super) fn add_unnamed_pairs(
         } else {
             sideways.dot(body.left()).abs() > 0.85
         };
-        if is_on_head || is_named || pair.doubt > 0.4 || !is_across {
+        let most_doubt = if body.has_legs() { 0.4 } else { 0.8 };
+        if is_on_head || is_named || pair.doubt > most_doubt || !is_across {
             return None;
         }
         let is_flat = is_flat(tree, pair);

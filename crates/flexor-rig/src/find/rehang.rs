@@ -108,7 +108,14 @@ impl<'a> SkinnedBody<'a> {
         let is_trunk_on_limb = own.label.side.is_none()
             && other.label.side.is_some()
             && own.branch_weight > other.branch_weight;
+        // Of two branches that start in one place, such as a spine and a tail, the larger is on top.
+        let [own_bones, other_bones] = [bone, parent].map(|bone| self.skinned_within[bone.index()]);
+        let is_on_smaller_branch = tree.distance(bone, parent) < SAME_PLACE * self.size
+            && tree.parent(bone) == tree.parent(parent)
+            && (2..own_bones).contains(&other_bones)
+            && other.label.part != NamedPart::Hips;
         !is_across
+            && !is_on_smaller_branch
             && !is_trunk_on_limb
             && !self.are_on_opposite_sides(bone, parent)
             && !self.precedes(bone, parent)

@@ -273,10 +273,13 @@ impl BoneTree {
         self.mirror.is_some_and(|plane| !plane.is_central(centre) && !spans_middle(plane))
     }
 
-    /// Whether a bone that is named as a head hangs from one that is named as a neck or a spine.
+    /// Whether names give a head that hangs from a neck or a spine, or that has a tail beside it.
     pub(super) fn has_named_trunk(&self) -> bool {
-        let is_backbone =
-            |bone: Bone| matches!(self[bone].label.part, NamedPart::Neck | NamedPart::Spine);
+        let is_backbone = |bone: Bone| {
+            let is_tail = |&child: &Bone| self[child].label.part == NamedPart::Tail;
+            matches!(self[bone].label.part, NamedPart::Neck | NamedPart::Spine)
+                || self.children(bone).iter().any(is_tail)
+        };
         let mut heads = self.bones().filter(|&bone| self[bone].label.part == NamedPart::Head);
         heads.any(|head| self.parent(head).is_some_and(is_backbone))
     }

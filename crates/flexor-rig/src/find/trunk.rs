@@ -75,7 +75,7 @@ fn find_hips(tree: &BoneTree, body: &FoundBody, root_to_head: &[Bone]) -> Option
     let height = (crotch - feet).dot(body.up).clamp(0.05 * leg_length, leg_length);
     let from_crotch = |bone: Bone| tree[bone].position.distance(crotch);
     let is_on_ground = |bone: Bone| {
-        (crotch - tree[bone].position).dot(body.up) > 0.85 * height && tree[bone].weight == 0.0
+        (crotch - tree[bone].position).dot(body.up) > 0.6 * height && tree[bone].weight == 0.0
             || (crotch - tree[bone].position).dot(body.up) > 0.85 * leg_length
     };
     // Where the file's own hierarchy parts inside the body, that bone moves all of it.
