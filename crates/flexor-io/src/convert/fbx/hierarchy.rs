@@ -59,6 +59,10 @@ impl Local {
         lacks_shear: false,
     };
 
+    pub(super) fn is_scaled(&self) -> bool {
+        !self.scale.abs_diff_eq(DVec3::ONE, 1e-5)
+    }
+
     pub(super) fn matrix(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }

@@ -159,8 +159,32 @@ impl<'a> Binder<'a> {
         above.map(|above| self.hierarchy.in_scene[above]).unwrap_or_default()
     }
 
+    /// Blender drops whatever scale a joint was bound with. A skeleton with no skin may be bound in any
+    /// pose, so one that has scale is bound without it.
+    fn bind_without_scale(&mut self) {
+        let hierarchy = self.hierarchy;
+        let limbs = || {
+            (0..hierarchy.models.len())
+                .filter(|&model| hierarchy.models[model].content == Content::Limb)
+        };
+        if !self.bound.is_empty() || !limbs().any(|model| hierarchy.rest[model].is_scaled()) {
+            return;
+        }
+        for model in limbs() {
+            let place =
+                |parent: usize| *self.bound.get(&parent).unwrap_or(&hierarchy.in_scene[parent]);
+            let parent = hierarchy.models[model].parent.map(place).unwrap_or_default();
+            let rest = &hierarchy.rest[model];
+            self.bound.insert(
+                model,
+                parent * DAffine3::from_rotation_translation(rest.rotation, rest.translation),
+            );
+        }
+    }
+
     /// Adds the bind pose, which must also list every node above a joint or a skinned mesh.
     pub(super) fn add_bind_pose(mut self, objects: &mut Objects) {
+        self.bind_without_scale();
         let hierarchy = self.hierarchy;
         for (index, model) in hierarchy.models.iter().enumerate().rev() {
             if model.content == Content::Limb && self.sliding.contains(&index) {

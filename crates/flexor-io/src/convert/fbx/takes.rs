@@ -118,7 +118,10 @@ impl<'a> Animator<'a> {
                 if moves && property == 0 {
                     self.sliding.insert(model);
                 }
-                if moves || (property == 1 && self.keyed.contains(&model)) {
+                // three.js rests a joint in its bind pose, which may lack the joint's scale.
+                let is_scaled_joint =
+                    self.hierarchy.models[model].layout.is_limb && rest.is_scaled();
+                if moves || [false, self.keyed.contains(&model), is_scaled_joint][property] {
                     let target = (self.ids[model], TRANSFORM[property]);
                     let values: Vec<[f32; 3]> = values.iter().map(Vec3::to_array).collect();
                     let curves = Curves {
