@@ -111,3 +111,12 @@ fn a_shot_of_version_2_keeps_its_turn_and_its_key_between_frames() {
         assert!(found.abs_diff_eq(turned * at_rest, 1e-4), "at {frame}: {found}");
     }
 }
+
+/// In the sample the left arm has no hand, and its tip, where the hand is, was moved to a point.
+#[test]
+fn a_shot_of_version_3_keeps_its_limb_with_no_hand_and_its_reduction() {
+    let document = open(format!("{SAMPLES}/version-3.shot"));
+    let found = position(&document, "Hand.L", 10.0);
+    assert!(found.abs_diff_eq(Vec3::new(0.3, 1.2, 0.3), 1e-4), "{found}");
+    assert_eq!(document.bake_settings().reduce, Some(2.0));
+}

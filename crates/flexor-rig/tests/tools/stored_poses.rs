@@ -2,7 +2,7 @@
 
 use flexor::anatomy::{BodyPart, Place, Role};
 use flexor::{Affine3A, Clip, Pose, PoseRecorder, Quat, Skin, Vec3};
-use flexor_rig::{Rig, Side};
+use flexor_rig::{ComponentDescription, Kind, Rig, Side};
 
 use super::RiggedFigure;
 use super::fitting::{every_pose, gait};
@@ -161,6 +161,28 @@ fn the_identity_for_a_joint_that_moves_no_skin_is_not_a_bind_pose() {
         Skin::new(person.rig.skeleton(), skin.joints().to_vec(), binds).unwrap();
     let gap = largest_gap(&Played::fitted(&odd, &source, &walk), &expected, &["head/0", "leg.L/2"]);
     assert!(gap < 1e-3, "{gap}");
+}
+
+#[test]
+fn a_prop_that_was_bound_lying_apart_stays_in_the_hand() {
+    let (source, walk) = walker();
+    let person = Sketch::person(&PERSON_LEG).bone("prop", "root", [1.5, 0.0, 1.0]).build();
+    let skeleton = person.rig.skeleton();
+    let [prop, hand, thigh] =
+        ["prop", "arm.L/2", "leg.L/0"].map(|name| skeleton.find(name).unwrap());
+    // It is stored in mid-stride, so that the fit takes the bind pose for neutral.
+    let mut pose = skeleton.rest_pose();
+    pose[thigh].rotation = Quat::from_rotation_x(0.7);
+    pose[prop].translation = flexor::ModelPose::rest(skeleton).position(hand) + 0.05 * Vec3::Z;
+    let mut holder = stored_in(&person, &pose, Vec3::Z);
+    let mut description = holder.rig.description().clone();
+    let mut held = ComponentDescription::new(Kind::Bone, ["prop"]);
+    held.carried_by = Some("arm.L/2".into());
+    description.components.insert("prop".into(), held);
+    holder.rig = Rig::new(&holder.character, &description).unwrap();
+
+    let gaps = Played::fitted(&holder, &source, &walk).between("arm.L/2", "prop");
+    assert!(most(gaps.iter().map(|gap| (gap.length() - 0.05).abs())) < 1e-3);
 }
 
 #[test]

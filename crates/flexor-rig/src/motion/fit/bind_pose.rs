@@ -54,8 +54,17 @@ pub(super) fn bind_pose(character: &Character, puppet: &Puppet) -> Option<SceneP
         let Some((bound, carried)) = bind(rider.bone).zip(change(rider.carrier)) else { continue };
         let stored = carried.inverse().transform_point3(bound.translation);
         let offset = (stored - rig.figure().position(rider.carrier)).as_vec3();
-        if offset.is_finite() && puppet.skeleton.parent(rider.bone) == Some(rider.carrier) {
-            pose.pose_mut()[rider.bone.index()].translation = offset;
+        if !offset.is_finite() || puppet.skeleton.parent(rider.bone) != Some(rider.carrier) {
+            continue;
+        }
+        // A prop may have been bound lying apart, and only then put in the hand.
+        let as_stored = puppet.skeleton.rest()[rider.bone.index()];
+        let farther = f64::from(offset.length() - as_stored.translation.length());
+        let local = &mut pose.pose_mut()[rider.bone.index()];
+        if farther > AS_BOUND * rig.figure().size {
+            *local = as_stored;
+        } else {
+            local.translation = offset;
         }
     }
     // The rotations alone must bring the joints to where they were bound.
