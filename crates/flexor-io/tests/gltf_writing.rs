@@ -92,7 +92,7 @@ fn outside_buffers_and_images_are_taken_in_and_a_missing_image_keeps_its_name() 
         assert_eq!(alone.character().clips, source.character().clips);
         assert_eq!((&*alone.character().images[0].bytes, alone.warnings().len()), (&png[..], 1));
     }
-    assert!(source.export().unwrap().save(folder.path().join("out.FBX")).is_err());
+    assert!(source.export().unwrap().save(folder.path().join("out.OBJ")).is_err());
 }
 
 #[test]
