@@ -6,6 +6,16 @@ use std::collections::BTreeMap;
 use flexor::{Bone, Quat};
 use serde_json::Value;
 
+/// The entry of a material's `extras` for the maps whose files could not be read, by FBX's name for what
+/// each drives. An entry is as glTF's use of a texture, with a `file` and its wrapping for an `index`.
+/// A glTF image that leads nowhere would make the document invalid.
+#[cfg(feature = "fbx")]
+pub(crate) const MISSING_MAPS: &str = "missingTextures";
+/// A switch that Flexor puts on an FBX material: whether its colours multiply its maps, as in glTF. With
+/// it, on or off, the material's `ReflectionFactor` is its metalness.
+#[cfg(feature = "fbx")]
+pub(crate) const TINTS_MAPS: &str = "FlexorTintsMaps";
+
 #[derive(Debug, Default)]
 pub(crate) struct Dressing {
     /// One for each of the character's materials, in full.

@@ -1,5 +1,7 @@
 //! What an FBX file was like before it was brought to metres and Y up, so that it can be written so again.
 
+use std::collections::BTreeMap;
+
 use flexor::Bone;
 use flexor::glam::{DAffine3, DMat3, DVec3};
 
@@ -31,6 +33,16 @@ pub(crate) struct FbxLayout {
     pub(crate) scene: Conversion,
     /// By bone. `None` for one that the reader added, such as the root.
     pub(crate) nodes: Vec<Option<NodeLayout>>,
+    pub(crate) binds: Binds,
+}
+
+/// Where nodes were in the file's own scene when its skins were bound.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Binds {
+    /// As its bind poses have them, and then its skins. The last for a node prevails.
+    pub(crate) places: Vec<(Bone, DAffine3)>,
+    /// Each `TransformLink`, by its mesh's bone and its joint.
+    pub(crate) links: BTreeMap<(Bone, Bone), DAffine3>,
 }
 
 /// How one node is stored.

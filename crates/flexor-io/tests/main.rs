@@ -21,3 +21,4 @@ mod safety;
 mod samples;
 mod support;
 mod text;
+mod through_fbx;

@@ -18,6 +18,12 @@ impl Names {
         Self { is_allowed, taken: BTreeSet::new(), numbers: BTreeMap::new(), changed: Vec::new() }
     }
 
+    /// Whether this name could be given as it is.
+    #[cfg(feature = "fbx")]
+    pub(super) fn is_free(&self, name: &str) -> bool {
+        !name.is_empty() && name.chars().all(self.is_allowed) && !self.taken.contains(name)
+    }
+
     /// `wanted`, with `_` for each character that is not allowed, and with a number if it is taken.
     /// An empty name becomes `unnamed`.
     pub(super) fn give(&mut self, wanted: &str, unnamed: &str) -> String {

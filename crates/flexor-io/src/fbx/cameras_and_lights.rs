@@ -42,8 +42,13 @@ pub(super) fn camera(node: &ufbx::Node, camera: &ufbx::Camera, metres: f64) -> A
     Aimed { json, rotation: Quat::from_rotation_y(turn) }
 }
 
-/// FBX gives an intensity no unit. Its usual 100 becomes 1.
-pub(super) fn light(node: &ufbx::Node, light: &ufbx::Light, warnings: &mut Vec<String>) -> Aimed {
+/// FBX gives an intensity no unit. Its usual 100 becomes 1. `unit` is the file's, in metres.
+pub(super) fn light(
+    node: &ufbx::Node,
+    light: &ufbx::Light,
+    unit: f64,
+    warnings: &mut Vec<String>,
+) -> Aimed {
     let color =
         vector(light.color).to_array().map(|part| if part > 0.0 { part.min(1.0) } else { 0.0 });
     let intensity = positive(light.intensity).filter(|_| light.cast_light).unwrap_or(0.0);
@@ -64,6 +69,13 @@ pub(super) fn light(node: &ufbx::Node, light: &ufbx::Light, warnings: &mut Vec<S
             "light `{}`: glTF has no area or volume lights, so it becomes a point",
             node.element.name
         )),
+    }
+    let property = |name| light.element.props.find_prop(name);
+    let ends = property("EnableFarAttenuation").is_some_and(|switch| switch.value_int != 0);
+    let end =
+        property("FarAttenuationEnd").filter(|_| ends && light.type_ != LightType::Directional);
+    if let Some(range) = end.and_then(|end| positive(end.value_vec4.x * unit)) {
+        json["range"] = range.into();
     }
     describe(&mut json, node, &light.element);
     let direction = vector(light.local_direction).normalize_or(Vec3::NEG_Y);

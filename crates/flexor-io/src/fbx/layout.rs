@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use flexor::Quat;
-use flexor::glam::{DMat3, DQuat, DVec3};
+use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
 use ufbx::{CoordinateAxis, MirrorAxis};
 
 use super::bone;
-use crate::fbx_layout::{Conversion, FbxLayout, NodeLayout};
+use crate::fbx_layout::{Binds, Conversion, FbxLayout, NodeLayout};
 
 /// A node that is `W` in the file is `root_turn * mirror * root * W * own * mirror` in the scene.
 /// `root` has the change of axes and unit. `own` aims a camera or a light, and takes the unit back out
@@ -67,7 +67,41 @@ pub(super) fn of(scene: &ufbx::Scene, root_turn: Quat) -> FbxLayout {
         },
         scene: to_scene.inverse(),
         nodes: (&scene.nodes).into_iter().map(node).collect(),
+        binds: binds(scene, mirror),
     }
+}
+
+/// ufbx has put each bind under the root, scaled its translation, and mirrored it.
+fn binds(scene: &ufbx::Scene, mirror: DMat3) -> Binds {
+    let metadata = &scene.metadata;
+    let root = Conversion { scale: metadata.root_scale, axes: axes(metadata.root_rotation) };
+    let mirror = DAffine3::from_mat3(mirror);
+    let in_file = |m: &ufbx::Matrix| {
+        let columns =
+            [m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23];
+        let mut place =
+            root.inverse().matrix() * mirror * DAffine3::from_cols_array(&columns) * mirror;
+        place.translation /= metadata.geometry_scale;
+        Some(place).filter(|place| place.inverse().is_finite())
+    };
+    let mut binds = Binds::default();
+    let poses = scene.poses.iter().filter(|pose| pose.is_bind_pose);
+    for posed in poses.flat_map(|pose| pose.bone_poses.iter()) {
+        binds
+            .places
+            .extend(in_file(&posed.bone_to_world).map(|place| (bone(&posed.bone_node), place)));
+    }
+    for node in &scene.nodes {
+        let skins = node.mesh.iter().flat_map(|mesh| mesh.skin_deformers.iter());
+        for cluster in skins.flat_map(|skin| skin.clusters.iter()) {
+            let joint = cluster.bone_node.as_deref().map(bone);
+            if let Some((joint, link)) = joint.zip(in_file(&cluster.bind_to_world)) {
+                binds.places.push((joint, link));
+                binds.links.insert((bone(node), joint), link);
+            }
+        }
+    }
+    binds
 }
 
 fn axes(rotation: ufbx::Quat) -> DMat3 {

@@ -1,7 +1,8 @@
 //! Materials: in full as glTF's JSON, and as the base colours that a character holds. A material's
 //! index is its `typed_id`.
 //!
-//! In FBX a texture stands in for a value, where glTF multiplies the two.
+//! In FBX a texture stands in for a value, where glTF multiplies the two. Flexor marks the materials
+//! that it means in glTF's way.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +14,7 @@ use ufbx::{MaterialMap, ShaderType};
 use super::picture::Channel;
 use super::properties::extras;
 use super::textures::{Packing, Placement, Textures, file_name};
-use crate::dressing::Dressing;
+use crate::dressing::{Dressing, MISSING_MAPS, TINTS_MAPS};
 use crate::folder::Folder;
 
 /// What a material gets that says nothing of it.
@@ -70,6 +71,7 @@ pub(super) fn read(
         if let extras @ Value::Object(_) = extras([&source.element]) {
             reader.json["extras"] = extras;
         }
+        reader.note_missing_maps();
         character.materials.push(material);
         all_needs.push(reader.needs);
         dressing.materials.push(reader.json);
@@ -120,13 +122,13 @@ impl<'a> MaterialReader<'a, '_> {
             }
             _ => base_image.and_then(|base| self.textures.image(base)),
         };
-        if base_image.is_none() {
+        if base_image.is_none() || self.tints_maps() == Some(true) {
             let factor = number(&pbr.base_factor).unwrap_or(1.0);
             let color = color(&pbr.base_color)
                 .unwrap_or([USUAL_GREY; 3])
                 .map(|part| fraction(part * factor));
             // Exporters often leave black under a texture, which must not show if that is missing.
-            if base.is_none() || color != [0.0; 3] {
+            if base.is_none() || base_image.is_some() || color != [0.0; 3] {
                 material.color[..3].copy_from_slice(&color);
             }
         }
@@ -174,9 +176,10 @@ impl<'a> MaterialReader<'a, '_> {
         let exponent = number(&self.source.fbx.specular_exponent).filter(|_| is_phong);
         let of_exponent = exponent.map(|exponent| (2.0 / (exponent.max(0.0) + 2.0)).sqrt().sqrt());
         let roughness = of_exponent.or(number(&pbr.roughness)).unwrap_or(USUAL_ROUGHNESS);
+        let reflection = self.tints_maps().and(number(&self.source.fbx.reflection_factor));
+        let metalness = number(&pbr.metalness).or(reflection).unwrap_or(0.0);
         let surface = &mut self.json["pbrMetallicRoughness"];
-        surface["metallicFactor"] =
-            factor(metal.is_some(), number(&pbr.metalness).unwrap_or(0.0)).into();
+        surface["metallicFactor"] = factor(metal.is_some(), metalness).into();
         surface["roughnessFactor"] = factor(rough.is_some(), roughness).into();
         set(surface, "metallicRoughnessTexture", info);
     }
@@ -199,6 +202,9 @@ impl<'a> MaterialReader<'a, '_> {
 
         let glow = self.plain(&pbr.emission_color).or_else(|| self.plain(&pbr.emission_factor));
         let tint = match &glow {
+            Some(_) if self.tints_maps() == Some(true) => {
+                color(&pbr.emission_color).unwrap_or([1.0; 3])
+            }
             Some(_) if pbr.emission_color.texture.is_some() => [1.0; 3],
             // With its map missing, all of the surface would glow.
             None if pbr.emission_color.texture.is_some() => [0.0; 3],
@@ -270,6 +276,44 @@ impl<'a> MaterialReader<'a, '_> {
             self.json["extensions"]["KHR_materials_transmission"] = json;
             if let Some(index) = number(&pbr.specular_ior).filter(|&index| index >= 1.0) {
                 self.json["extensions"]["KHR_materials_ior"]["ior"] = index.into();
+            }
+        }
+    }
+
+    /// `None` unless Flexor wrote the material.
+    fn tints_maps(&self) -> Option<bool> {
+        self.source.element.props.find_prop(TINTS_MAPS).map(|switch| switch.value_int != 0)
+    }
+
+    /// A file that is not on this disk may be on its author's, so its name is kept.
+    fn note_missing_maps(&mut self) {
+        let ufbx::Material { pbr, features, textures, .. } = self.source;
+        // Each program has its own names for the maps of its physically based shaders.
+        let usual = [
+            ("DiffuseColor", &pbr.base_color),
+            ("TransparentColor", &pbr.opacity),
+            ("NormalMap", &pbr.normal_map),
+            ("EmissiveColor", &pbr.emission_color),
+            ("SpecularColor", &pbr.specular_color),
+        ];
+        for slot in textures {
+            let Some(file) = slot.texture.file_textures.first() else { continue };
+            let uv_set = self.uv_set(file);
+            let Some(info) = self.textures.missing_info(file, uv_set) else { continue };
+            let is_slot = |map: &MaterialMap| {
+                features.pbr.enabled
+                    && slot.material_prop.contains('|')
+                    && texture(map).is_some_and(|own| std::ptr::eq(own, &**file))
+            };
+            let mut names: Vec<&str> =
+                usual.iter().filter(|(_, map)| is_slot(map)).map(|(name, _)| *name).collect();
+            if names.is_empty() {
+                names.push(&slot.material_prop);
+            }
+            let missing = &mut self.json["extras"][MISSING_MAPS];
+            // A user's own property may have this name.
+            if missing.is_null() || missing.is_object() {
+                names.into_iter().for_each(|name| missing[name] = info.clone());
             }
         }
     }

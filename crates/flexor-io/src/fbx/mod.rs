@@ -9,6 +9,7 @@ mod materials;
 mod meshes;
 mod picture;
 mod properties;
+mod steps;
 mod takes;
 mod textures;
 mod visibility;
@@ -78,7 +79,8 @@ fn dress_nodes(
         own.mesh_extras = extras(node.mesh.iter().map(|mesh| &mesh.element));
         let metres = unit / scene.metadata.geometry_scale;
         own.camera = node.camera.as_ref().map(|own| cameras_and_lights::camera(node, own, metres));
-        own.light = node.light.as_ref().map(|own| cameras_and_lights::light(node, own, warnings));
+        own.light =
+            node.light.as_ref().map(|own| cameras_and_lights::light(node, own, unit, warnings));
     }
 }
 

@@ -8,6 +8,7 @@ use flexor_character::{Character, visibility_curve};
 
 use super::blend_shapes::{NodeChannel, shape_weights};
 use super::load::PARSED;
+use super::steps::Steps;
 use super::{bone, transform};
 use crate::ReadOptions;
 use crate::error::{Error, Result};
@@ -73,24 +74,26 @@ fn clip(
     let first_key = changing.map(|keys| keys[0].time - begin).reduce(f64::min).unwrap_or(0.0);
     let waited = ((first_key / step + 1e-3) as usize).min(samples - 1);
     let times = SampleTimes { from_first_key: times[waited..].into(), all: times };
+    let steps = Steps::of(take, begin, rate, keys)?;
     let mut tracks = Vec::new();
     for (done, node) in nodes.iter().enumerate() {
         report(done as f32 / nodes.len() as f32);
-        let local = |sample| local_at(take, node, begin + time(sample));
-        let locals: Vec<Transform> = (0..samples).map(local).collect();
-        let stored = transform(&node.local_transform);
-        let blame = |error| Error::from(error).at(format!("node `{}`", skeleton.name(bone(node))));
+        let locals: Vec<Transform> =
+            (0..samples).map(|sample| local_at(take, node, begin + time(sample))).collect();
+        let sampled = SampledNode { take, node, times: &times, locals: &locals, steps: &steps };
+        let blame = |error: Error| error.at(format!("node `{}`", skeleton.name(bone(node))));
         let mut track = Track::new(bone(node));
         track.translation =
-            curve(&times, &locals, &stored, |local| local.translation).map_err(blame)?;
-        track.rotation = curve(&times, &locals, &stored, |local| local.rotation).map_err(blame)?;
-        track.scale = curve(&times, &locals, &stored, |local| local.scale).map_err(blame)?;
+            sampled.curve("Lcl Translation", |local| local.translation).map_err(blame)?;
+        track.rotation = sampled.curve("Lcl Rotation", |local| local.rotation).map_err(blame)?;
+        track.scale = sampled.curve("Lcl Scaling", |local| local.scale).map_err(blame)?;
         if track.key_times().next().is_some() {
             tracks.push(track);
         }
     }
     let in_file: Vec<f64> = (0..samples).map(|sample| begin + time(sample)).collect();
-    let sampler = PropertySampler { take, in_file: &in_file, times: &times.all, keys };
+    let sampler =
+        PropertySampler { take, in_file: &in_file, times: &times.all, steps: &steps, keys };
     let clip =
         Clip::new(&*take.element.name, tracks).lasting(seconds as f32).with_frame_rate(rate as f32);
     let visible = sampler.visibility(scene, skeleton, animated.switchable)?;
@@ -103,6 +106,7 @@ struct PropertySampler<'a> {
     /// The time of each sample in the file, and in the clip.
     in_file: &'a [f64],
     times: &'a Arc<[f32]>,
+    steps: &'a Steps<'a>,
     keys: &'a Allowance,
 }
 
@@ -124,16 +128,25 @@ impl PropertySampler<'_> {
             }
             self.keys.spend(self.times.len().saturating_mul(channel.keyframes.len()))?;
             let mut by_shape = vec![Vec::new(); channel.keyframes.len()];
+            let weights_at = |time: f64| {
+                shape_weights(channel, channel.evaluate_blend_weight(&self.take.anim, time))
+            };
             for &time in self.in_file {
-                let weights =
-                    shape_weights(channel, channel.evaluate_blend_weight(&self.take.anim, time));
+                let weights = weights_at(time);
                 by_shape.iter_mut().zip(weights).for_each(|(values, weight)| values.push(weight));
             }
-            for (morph, values) in (first_morph..).zip(by_shape) {
-                let curve = Curve::new(Interpolation::Linear, self.times.clone(), values);
+            for (shape, values) in by_shape.into_iter().enumerate() {
+                let at = |time| weights_at(time)[shape];
+                let property = (&channel.element, "DeformPercent");
+                let curve = self.steps.curve(property, (self.times, &values), at).transpose();
+                let curve = curve.unwrap_or_else(|| {
+                    Ok(Curve::new(Interpolation::Linear, self.times.clone(), values)?)
+                });
                 let place = || format!("blend shape `{}`", channel.element.name);
-                curves
-                    .insert(morph, compact(curve.map_err(|error| Error::from(error).at(place()))?));
+                curves.insert(
+                    first_morph + shape,
+                    compact(curve.map_err(|error| error.at(place()))?),
+                );
             }
         }
         Ok(curves)
@@ -239,22 +252,38 @@ struct SampleTimes {
     from_first_key: Arc<[f32]>,
 }
 
-/// A property that never changes gets one key, or none if it is as the node stores it.
-fn curve<T: Keyable + PartialEq>(
-    times: &SampleTimes,
-    locals: &[Transform],
-    stored: &Transform,
-    part: fn(&Transform) -> T,
-) -> Result<Option<Curve<T>>, flexor::Error> {
-    let mut values: Vec<T> = locals.iter().map(part).collect();
-    if values.iter().any(|value| *value != values[0]) {
-        let waited = times.all.len() - times.from_first_key.len();
-        let waits = values[..=waited].iter().all(|value| *value == values[0]);
-        let times = if waits { &times.from_first_key } else { &times.all };
-        values.drain(..values.len() - times.len());
-        return Curve::new(Interpolation::Linear, times.clone(), values).map(Some);
+/// A node's transform at each of a take's samples.
+struct SampledNode<'a> {
+    take: &'a ufbx::AnimStack,
+    node: &'a ufbx::Node,
+    times: &'a SampleTimes,
+    locals: &'a [Transform],
+    steps: &'a Steps<'a>,
+}
+
+impl SampledNode<'_> {
+    /// A property that never changes gets one key, or none if it is as the node stores it.
+    fn curve<T: Keyable + PartialEq>(
+        &self,
+        property: &'static str,
+        part: fn(&Transform) -> T,
+    ) -> Result<Option<Curve<T>>> {
+        let Self { take, node, times, locals, steps } = *self;
+        let mut values: Vec<T> = locals.iter().map(part).collect();
+        let at = |time| part(&local_at(take, node, time));
+        if let Some(curve) = steps.curve((&node.element, property), (&times.all, &values), at)? {
+            return Ok(Some(curve));
+        }
+        if values.iter().any(|value| *value != values[0]) {
+            let waited = times.all.len() - times.from_first_key.len();
+            let waits = values[..=waited].iter().all(|value| *value == values[0]);
+            let times = if waits { &times.from_first_key } else { &times.all };
+            values.drain(..values.len() - times.len());
+            return Ok(Some(Curve::new(Interpolation::Linear, times.clone(), values)?));
+        }
+        let is_moved = values[0] != part(&transform(&node.local_transform));
+        Ok(is_moved
+            .then(|| Curve::new(Interpolation::Linear, [0.0], vec![values[0]]))
+            .transpose()?)
     }
-    (values[0] != part(stored))
-        .then(|| Curve::new(Interpolation::Linear, [0.0], vec![values[0]]))
-        .transpose()
 }

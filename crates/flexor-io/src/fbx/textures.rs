@@ -107,20 +107,22 @@ impl<'a> Textures<'a> {
     /// What a material says to use an image as `placed` is used, on the UV set with this index.
     pub(super) fn info(&mut self, image: usize, placed: &ufbx::Texture, uv_set: usize) -> Value {
         let mut texture = json!({ "source": image });
-        let wraps = [placed.wrap_u, placed.wrap_v];
-        let wraps = wraps.map(|wrap| if wrap == ufbx::WrapMode::Clamp { CLAMP } else { REPEAT });
+        let wraps = wraps(placed);
         if wraps != [REPEAT; 2] {
             let sampler = json!({ "wrapS": wraps[0], "wrapT": wraps[1] });
             texture["sampler"] = index_in(&mut self.samplers, sampler).into();
         }
-        let mut info = json!({ "index": index_in(&mut self.textures, texture) });
-        if uv_set > 0 {
-            info["texCoord"] = uv_set.into();
-        }
-        if let Some(Placement { offset, rotation, scale }) = Placement::of(placed) {
-            info["extensions"]["KHR_texture_transform"] = json!({ "offset": offset.to_array(), "rotation": rotation, "scale": scale.to_array() });
-        }
-        info
+        with_coordinates(json!({ "index": index_in(&mut self.textures, texture) }), placed, uv_set)
+    }
+
+    /// The same for a texture whose file was sought and could not be read.
+    pub(super) fn missing_info(&self, placed: &ufbx::Texture, uv_set: usize) -> Option<Value> {
+        let has_path =
+            !(placed.relative_filename.is_empty() && placed.absolute_filename.is_empty());
+        self.files.get(file_name(placed)).filter(|bytes| has_path && bytes.is_none())?;
+        let [across, up] = wraps(placed);
+        let info = json!({ "file": file_name(placed), "wrapS": across, "wrapT": up });
+        Some(with_coordinates(info, placed, uv_set))
     }
 
     fn file(&mut self, texture: &ufbx::Texture) -> Option<Arc<[u8]>> {
@@ -136,6 +138,22 @@ impl<'a> Textures<'a> {
         let place = format!("texture `{}`", excerpt(file_name(texture)));
         result.map_err(|error| self.warnings.push(error.at(place).to_string())).ok()
     }
+}
+
+fn wraps(texture: &ufbx::Texture) -> [u32; 2] {
+    let code = |wrap| if wrap == ufbx::WrapMode::Clamp { CLAMP } else { REPEAT };
+    [texture.wrap_u, texture.wrap_v].map(code)
+}
+
+fn with_coordinates(mut info: Value, placed: &ufbx::Texture, uv_set: usize) -> Value {
+    if uv_set > 0 {
+        info["texCoord"] = uv_set.into();
+    }
+    if let Some(Placement { offset, rotation, scale }) = Placement::of(placed) {
+        info["extensions"]["KHR_texture_transform"] =
+            json!({ "offset": offset.to_array(), "rotation": rotation, "scale": scale.to_array() });
+    }
+    info
 }
 
 fn index_in(list: &mut Vec<Value>, item: Value) -> usize {

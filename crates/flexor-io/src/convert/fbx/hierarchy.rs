@@ -4,14 +4,17 @@
 //! models below it, and its mesh to the one above. A model holds one thing, so a bone that holds
 //! several gets more models, which are fixed to its own.
 
+use std::collections::BTreeSet;
+
 use flexor::glam::{DAffine3, DMat3, DQuat, DVec3};
+use flexor::sort::CompactSort;
 use flexor::{Bone, Skeleton, Transform};
 use flexor_character::Character;
 use serde_json::Value;
 
 use crate::convert::euler::{self, Order};
 use crate::convert::names::Names;
-use crate::fbx_layout::{Conversion, FbxLayout, NodeLayout};
+use crate::fbx_layout::{Binds, Conversion, FbxLayout, NodeLayout};
 use crate::precise::{matrix_of, rotation_of};
 
 /// By FBX's number for each.
@@ -130,17 +133,12 @@ impl<'a> Hierarchy<'a> {
             let parent = skeleton.parent(bone).and_then(|parent| hierarchy.owners[parent.index()]);
             hierarchy.owners[bone.index()] = parent;
             let Some(layout) = layout.nodes.get(bone.index()).copied().flatten() else { continue };
-            let given = skeleton.given_name(bone);
-            let name = hierarchy.names.give(given, &format!("node{}", bone.index()));
-            // An engine knows the source's nodes by the names that they had, even where those repeat.
-            let name = if is_from_fbx { given.to_owned() } else { name };
+            let name = skeleton.given_name(bone).to_owned();
             let content = if layout.is_limb { Content::Limb } else { Content::Nothing };
             hierarchy.owners[bone.index()] = Some(hierarchy.models.len());
             hierarchy.models.push(Model { name, parent, bone, is_added: false, content, layout });
         }
-        if is_from_fbx {
-            hierarchy.names.changed.clear();
-        }
+        hierarchy.name_models(character, is_from_fbx);
         (hierarchy.rest, hierarchy.spaces) = hierarchy.locals(skeleton.rest());
         hierarchy.add_contents(character, nodes, layout, is_from_fbx);
         for (model, local) in hierarchy.models.iter().zip(&hierarchy.rest) {
@@ -148,6 +146,27 @@ impl<'a> Hierarchy<'a> {
             hierarchy.in_scene.push(parent.unwrap_or_default() * local.matrix());
         }
         hierarchy
+    }
+
+    /// Engines match clips to joints by name. So joints have the first pick, and no name that is made
+    /// up takes one that a node has.
+    fn name_models(&mut self, character: &Character, is_from_fbx: bool) {
+        let joints: BTreeSet<&Bone> =
+            character.skins.iter().flat_map(|skin| skin.joints()).collect();
+        let mut models: Vec<&mut Model> = self.models.iter_mut().collect();
+        let rank = |model: &Model| (!joints.contains(&model.bone), !model.layout.is_limb);
+        models.order_by(|a, b| rank(a).cmp(&rank(b)));
+        models.retain(|model| {
+            let is_free = self.names.is_free(&model.name);
+            if is_free {
+                self.names.give(&model.name, "");
+            }
+            !is_free
+        });
+        // An engine knows the source's nodes by the names that they had, even where those repeat.
+        for model in models.into_iter().filter(|_| !is_from_fbx) {
+            model.name = self.names.give(&model.name, &format!("node{}", model.bone.index()));
+        }
     }
 
     fn add_contents(
@@ -285,7 +304,8 @@ pub(super) fn usual_layout(character: &Character) -> FbxLayout {
         }
         nodes[bone.index()] = Some(node);
     }
-    FbxLayout { centimetres_in_unit: 1.0, axes: [(0, 1), (1, 1), (2, 1)], scene, nodes }
+    let axes = [(0, 1), (1, 1), (2, 1)];
+    FbxLayout { centimetres_in_unit: 1.0, axes, scene, nodes, binds: Binds::default() }
 }
 
 /// For each node, whether it is part of a skeleton: a joint, a human bone, or on the way from one joint

@@ -55,6 +55,16 @@ pub(super) fn warning(json: &Value) -> Option<String> {
     if extras.any(|name| name != "targetNames") {
         lost.insert("the custom properties of meshes".to_owned());
     }
+    let has_extras = |owner: &Value| match &owner["extras"] {
+        Value::Object(all) => !all.is_empty(),
+        other => !other.is_null(),
+    };
+    if [json, &json["asset"]].into_iter().chain(items(&json["scenes"])).any(has_extras) {
+        lost.insert("the custom properties of the file and its scenes".to_owned());
+    }
+    if json["asset"]["copyright"].as_str().is_some_and(|notice| !notice.is_empty()) {
+        lost.insert("the copyright notice".to_owned());
+    }
     if items(&json["scenes"]).count() > 1 {
         lost.insert("the meshes of all scenes but one".to_owned());
     }

@@ -1,19 +1,25 @@
 //! glTF's materials as FBX's Phong ones, with their pictures inside the file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use flexor::glam::{DAffine2, DVec2, DVec3};
 use flexor_character::Image;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::extras::with_extras;
 use super::records::{Id, Objects, Properties, Record};
 use crate::convert::converted::naming;
 use crate::convert::names::Names;
+use crate::dressing::{MISSING_MAPS, TINTS_MAPS};
 use crate::picture;
 
 /// glTF's number for a texture that does not repeat.
 const CLAMP_TO_EDGE: u64 = 33_071;
+/// Its numbers for one that repeats as its mirror image, and for one whose pixels are not blended.
+const MIRRORED_REPEAT: u64 = 33_648;
+const NEAREST: u64 = 9_728;
 
 /// The name of a set of texture coordinates.
 pub(super) fn uv_set_name(set: usize) -> String {
@@ -29,6 +35,8 @@ pub(super) struct Materials<'a> {
     added: BTreeMap<Option<usize>, Id>,
     /// Each picture's object and file name, by its index.
     videos: BTreeMap<usize, (Id, String)>,
+    /// The objects of those that are not inside the file, by their paths.
+    references: BTreeMap<String, Id>,
     names: Names,
     file_names: Names,
     /// For each thing that was lost, the materials that had it.
@@ -43,6 +51,7 @@ impl<'a> Materials<'a> {
             is_from_fbx,
             added: BTreeMap::new(),
             videos: BTreeMap::new(),
+            references: BTreeMap::new(),
             names: Names::new(|_| true),
             // An engine unpacks the pictures under these names, so none may lead to another folder.
             file_names: Names::new(|c| c.is_alphanumeric() || "-_ ".contains(c)),
@@ -73,17 +82,27 @@ impl<'a> Materials<'a> {
         let material = self.material(index);
         let unnamed = index.map_or("material".to_owned(), |index| format!("material{index}"));
         let name = self.names.give(material["name"].as_str().unwrap_or(""), &unnamed);
+        // The colour under a missing map stands in for it.
+        let properties = phong(material, self.is_from_fbx)
+            .switch(TINTS_MAPS, missing_maps(material).next().is_none());
         let children = [
             Record::of("Version", 102),
             Record::of("ShadingModel", "phong"),
             Record::of("MultiLayer", 0),
-            with_extras(phong(material, self.is_from_fbx), material).record(),
+            with_extras(properties, &without_missing_maps(material)).record(),
         ];
         let id = objects.add(["Material", "Material", ""], &name, children);
         self.added.insert(index, id);
 
-        let mut lost = Vec::new();
+        let mut lost = lost_settings(material);
         for (property, map) in maps(material) {
+            let sampler = self.sampler(map);
+            if sampler["wrapS"] == MIRRORED_REPEAT || sampler["wrapT"] == MIRRORED_REPEAT {
+                lost.push("FBX has no mirrored wrapping, so maps repeat plainly in");
+            }
+            if sampler["magFilter"] == NEAREST {
+                lost.push("FBX has no nearest filtering, so pixels are blended in");
+            }
             if transform(map) != self.uv_transform(index, uv_set(map)) {
                 lost.push(
                     "in FBX, maps that share texture coordinates share one transform too, in",
@@ -103,17 +122,33 @@ impl<'a> Materials<'a> {
         if packed.iter().any(|map| map.is_object()) {
             lost.push("FBX has no metal, roughness or occlusion map, and leaves out those of");
         }
-        lost.dedup();
-        lost.into_iter().for_each(|start| self.lost.entry(start).or_default().push(name.clone()));
+        BTreeSet::from_iter(lost)
+            .into_iter()
+            .for_each(|start| self.lost.entry(start).or_default().push(name.clone()));
         id
     }
 
+    /// A missing map holds its own wrapping.
+    fn sampler<'m>(&self, map: &'m Value) -> &'m Value
+    where
+        'a: 'm,
+    {
+        let Some(texture) = index(&map["index"]) else { return map };
+        let sampler = index(&self.json["textures"][texture]["sampler"]);
+        &self.json["samplers"][sampler.unwrap_or(usize::MAX)]
+    }
+
     fn texture(&mut self, objects: &mut Objects, map: &Value, name: &str) -> Option<Id> {
-        let texture = &self.json["textures"][index(&map["index"])?];
-        let source = index(&texture["source"])
-            .or(index(&texture["extensions"]["EXT_texture_webp"]["source"]))?;
-        let (video, file) = self.video(objects, source)?;
-        let sampler = &self.json["samplers"][index(&texture["sampler"]).unwrap_or(usize::MAX)];
+        let (video, file) = match index(&map["index"]) {
+            Some(texture) => {
+                let texture = &self.json["textures"][texture];
+                let source = index(&texture["source"])
+                    .or(index(&texture["extensions"]["EXT_texture_webp"]["source"]))?;
+                self.video(objects, source)?
+            }
+            None => self.reference(objects, map["file"].as_str()?),
+        };
+        let sampler = self.sampler(map);
         let properties = Properties::default()
             .text("UVSet", &uv_set_name(uv_set(map)))
             .choice("WrapModeU", i32::from(sampler["wrapS"] == CLAMP_TO_EDGE))
@@ -132,12 +167,22 @@ impl<'a> Materials<'a> {
         Some(id)
     }
 
+    /// A picture that is only named, since its file could not be read.
+    fn reference(&mut self, objects: &mut Objects, file: &str) -> (Id, String) {
+        let known = self.references.entry(file.to_owned());
+        (*known.or_insert_with(|| add_video(objects, file, None)), file.to_owned())
+    }
+
     /// FBX calls a picture a video.
     fn video(&mut self, objects: &mut Objects, image: usize) -> Option<(Id, String)> {
         if let Some(known) = self.videos.get(&image) {
             return Some(known.clone());
         }
         let bytes = &self.images.get(image)?.bytes;
+        let uri = self.json["images"][image]["uri"].as_str();
+        if let Some(uri) = uri.filter(|uri| bytes.is_empty() && !uri.starts_with("data:")) {
+            return Some(self.reference(objects, &percent_decode_str(uri).decode_utf8_lossy()));
+        }
         let extension = match picture::media_type(bytes)? {
             "image/png" => "png",
             "image/jpeg" => "jpg",
@@ -155,20 +200,55 @@ impl<'a> Materials<'a> {
         // The number keeps names apart on a disk that ignores letter case.
         let stem = self.file_names.give(&format!("{stem}_{image}"), "");
         let file = format!("{}{stem}.{extension}", if given.is_empty() { "texture" } else { "" });
-        let children = [
-            Record::of("Type", "Clip"),
-            Properties::default()
-                .with("Path", ["KString", "XRefUrl", ""], &[file.as_str().into()])
-                .record(),
-            Record::of("UseMipMap", 0),
-            Record::of("Filename", file.as_str()),
-            Record::of("RelativeFilename", file.as_str()),
-            Record::of("Content", bytes.clone()),
-        ];
-        let id = objects.add(["Video", "Video", "Clip"], &file, children);
+        let id = add_video(objects, &file, Some(bytes));
         self.videos.insert(image, (id, file.clone()));
         Some((id, file))
     }
+}
+
+fn add_video(objects: &mut Objects, file: &str, content: Option<&Arc<[u8]>>) -> Id {
+    let mut children = vec![
+        Record::of("Type", "Clip"),
+        Properties::default().with("Path", ["KString", "XRefUrl", ""], &[file.into()]).record(),
+        Record::of("UseMipMap", 0),
+        Record::of("Filename", file),
+        Record::of("RelativeFilename", file),
+    ];
+    children.extend(content.map(|bytes| Record::of("Content", bytes.clone())));
+    objects.add(["Video", "Video", "Clip"], file, children)
+}
+
+/// The maps that an FBX source named and did not come with.
+fn missing_maps(material: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let all = material["extras"][MISSING_MAPS].as_object().into_iter().flatten();
+    all.filter(|(_, map)| map["file"].is_string()).map(|(property, map)| (&**property, map))
+}
+
+/// They become textures, and so are no user property.
+fn without_missing_maps(material: &Value) -> Value {
+    let mut rest = material.clone();
+    if missing_maps(material).next().is_some() {
+        rest["extras"].as_object_mut().map(|extras| extras.remove(MISSING_MAPS));
+    }
+    rest
+}
+
+/// The start of a warning for each of a material's own settings that FBX or its readers lack.
+fn lost_settings(material: &Value) -> Vec<&'static str> {
+    let (factor, map) = base_color(material);
+    let is_tinted = |map: &Value, tint: [f64; 3]| map.is_object() && tint != [1.0; 3];
+    let has_tint = is_tinted(map, numbers(factor, [1.0; 3]))
+        || is_tinted(&material["emissiveTexture"], numbers(&material["emissiveFactor"], [0.0; 3]));
+    let cutoff = material["alphaCutoff"].as_f64().filter(|_| material["alphaMode"] == "MASK");
+    let settings = [
+        (has_tint, "the FBX has the colour that tints a map, but Blender shows the map alone, in"),
+        (material["doubleSided"] == true, "FBX cannot say that a material is double-sided, as are"),
+        (
+            cutoff.is_some_and(|cutoff| cutoff != 0.5),
+            "FBX has no alpha cutoff, and leaves out that of",
+        ),
+    ];
+    settings.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, start)| start).collect()
 }
 
 fn index(value: &Value) -> Option<usize> {
@@ -194,7 +274,7 @@ fn is_opaque(material: &Value) -> bool {
 }
 
 /// Each map that a material has, after FBX's name for the property that it drives.
-fn maps(material: &Value) -> Vec<(&'static str, &Value)> {
+fn maps(material: &Value) -> Vec<(&str, &Value)> {
     let base = base_color(material).1;
     let maps = [
         ("DiffuseColor", base),
@@ -206,7 +286,10 @@ fn maps(material: &Value) -> Vec<(&'static str, &Value)> {
             &material["extensions"]["KHR_materials_specular"]["specularColorTexture"],
         ),
     ];
-    maps.into_iter().filter(|(_, map)| map.is_object()).collect()
+    let mut maps: Vec<_> = maps.into_iter().filter(|(_, map)| map.is_object()).collect();
+    let taken: Vec<&str> = maps.iter().map(|(property, _)| *property).collect();
+    maps.extend(missing_maps(material).filter(|(property, _)| !taken.contains(property)));
+    maps
 }
 
 fn uv_set(map: &Value) -> usize {

@@ -62,14 +62,14 @@ pub(crate) fn write(
         hierarchy: &hierarchy,
         ids: &ids,
         materials: Materials::new(json, &character.images, source.is_some()),
-        binder: Binder::new(&hierarchy, &ids, &animator.sliding),
+        binder: Binder::new(&hierarchy, &ids, &animator.sliding, &layout.binds),
         allowance: document.allowance(),
     };
     for (morph, channel) in meshes.add_all(&mut objects)? {
         let curve = &character.face.morphs[morph].name;
         takes.iter().for_each(|take| take.add_weight(&mut objects, curve, channel));
     }
-    meshes.binder.add_bind_pose(&mut objects);
+    let scaled = meshes.binder.finish(&mut objects);
 
     let renamed = hierarchy.names.changed.iter().chain(&take_names.changed);
     let sheared = animator.sheared.iter().map(|&model| &hierarchy.models[model].name);
@@ -79,6 +79,10 @@ pub(crate) fn write(
         naming(
             "engines take no shear from FBX, so joints keep their places but the skin differs at",
             sheared,
+        ),
+        naming(
+            "Blender drops the scale that a joint was bound with, and so may misplace the skin at",
+            scaled.into_iter().map(|model| &hierarchy.models[model].name),
         ),
     ];
     let warnings = warnings.into_iter().flatten().chain(meshes.materials.warnings()).collect();
@@ -143,7 +147,7 @@ impl<'a> Meshes<'a> {
         }
 
         let skin = meshes.iter().find_map(|mesh| mesh.skin).map(|skin| &self.character.skins[skin]);
-        let bound = skin.map(|skin| (skin, self.binder.bind_space(skin, bone)));
+        let bound = skin.map(|skin| (skin, self.binder.bind_space(skin, bone, meshes)));
         let to_model = match bound {
             Some((_, bind_space)) => self.binder.mesh_in_scene(model).inverse() * bind_space,
             None => self.hierarchy.spaces[bone.index()].matrix,

@@ -6,24 +6,45 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use flexor::glam::{DAffine3, DVec3};
+use flexor::glam::{DAffine3, DMat3, DVec3};
 use flexor::{Bone, Skin};
+use flexor_character::Mesh;
 
 use super::geometry::Geometry;
 use super::hierarchy::{Content, Hierarchy};
 use super::records::{Id, Objects, Properties, Record};
+use crate::fbx_layout::Binds;
 
 /// Blender fixes a bone to the tip of its parent if it is bound within a millionth of there, and then
 /// ignores its translation. So one that slides is bound this part of its distance to one side.
 const ASIDE: f64 = 4e-6;
+/// A scale that is nearer to 1 than this is rounding.
+const UNSCALED: f64 = 1e-3;
+/// How many joints are asked where a source's skin was bound.
+const MOST_ASKED: usize = 16;
+
+/// A joint's part in a skin.
+struct Cluster {
+    deformer: Id,
+    model: usize,
+    vertices: Vec<i32>,
+    weights: Vec<f64>,
+    /// Its place in the scene by its inverse bind, and its `Transform`, from the mesh's model to its own.
+    link: DAffine3,
+    from_mesh: DAffine3,
+    mesh_in_scene: DAffine3,
+}
 
 pub(super) struct Binder<'a> {
     hierarchy: &'a Hierarchy<'a>,
     ids: &'a [Id],
     /// The models that a take slides.
     sliding: &'a BTreeSet<usize>,
-    /// Where each joint and skinned mesh was in the scene when it was bound, by model.
+    source: &'a Binds,
+    /// Where each skinned mesh, and each joint that has weights, was in the scene when it was bound.
     bound: BTreeMap<usize, DAffine3>,
+    /// They wait for the last skin, which may be the one that gives a joint weights.
+    clusters: Vec<Cluster>,
 }
 
 impl<'a> Binder<'a> {
@@ -31,21 +52,22 @@ impl<'a> Binder<'a> {
         hierarchy: &'a Hierarchy<'a>,
         ids: &'a [Id],
         sliding: &'a BTreeSet<usize>,
+        source: &'a Binds,
     ) -> Self {
-        Self { hierarchy, ids, sliding, bound: BTreeMap::new() }
+        Self { hierarchy, ids, sliding, source, bound: BTreeMap::new(), clusters: Vec::new() }
     }
 
     /// From the space that a skin's inverse binds start in to the file's scene. Any choice moves the
-    /// skin alike. This one puts the joints where an earlier skin has them, or else near their rest.
-    pub(super) fn bind_space(&self, skin: &Skin, holder: Bone) -> DAffine3 {
+    /// skin alike. This one puts the joints where an FBX source or an earlier skin has them, or else
+    /// near their rest. A joint with no weights has no say, since its inverse bind may be anything.
+    pub(super) fn bind_space(&self, skin: &Skin, holder: Bone, meshes: &[&Mesh]) -> DAffine3 {
         let hierarchy = self.hierarchy;
-        let joints = || {
-            skin.joints()
-                .iter()
-                .copied()
-                .zip(skin.inverse_binds().iter().map(|bind| bind.as_daffine3()))
-        };
+        let weighted = weighted_joints(skin, meshes);
+        let joints = || weighted.iter().copied();
         let usable = || joints().filter(|(_, inverse_bind)| inverse_bind.inverse().is_finite());
+        if let Some(space) = self.source_space(holder, &weighted) {
+            return space;
+        }
         let shared = usable().find_map(|(joint, inverse_bind)| {
             let link = self.bound.get(&hierarchy.owners[joint.index()]?)?;
             Some(*link * hierarchy.spaces[joint.index()].matrix * inverse_bind)
@@ -78,6 +100,27 @@ impl<'a> Binder<'a> {
             .flatten()
             .find(|space| space.inverse().is_finite());
         chosen.unwrap_or(hierarchy.scene.matrix())
+    }
+
+    /// The bind space that puts the joints nearest to the source's links. Each joint gives the same
+    /// one, unless a rig file has moved it or the source is at odds with itself.
+    fn source_space(&self, holder: Bone, joints: &[(Bone, DAffine3)]) -> Option<DAffine3> {
+        let linked = joints.iter().filter_map(|&(joint, inverse_bind)| {
+            let link = self.source.links.get(&(holder, joint))?;
+            let to_model = self.hierarchy.spaces[joint.index()].matrix * inverse_bind;
+            Some(*link * to_model).filter(|space| space.inverse().is_finite())
+        });
+        let spaces: Vec<DAffine3> = linked.collect();
+        let discord = |space: &DAffine3| -> f64 {
+            let corners = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z];
+            let apart = |other: &DAffine3| {
+                corners.map(|at| space.transform_point3(at).distance(other.transform_point3(at)))
+            };
+            spaces.iter().flat_map(apart).sum()
+        };
+        let asked = spaces.iter().step_by(spaces.len().div_ceil(MOST_ASKED).max(1));
+        let best = asked.map(|space| (discord(space), *space)).min_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, space)| space)
     }
 
     /// Where a skinned mesh's model is taken to be. One that is scaled to nothing could hold no vertices.
@@ -114,28 +157,96 @@ impl<'a> Binder<'a> {
             let to_model = hierarchy.spaces[joint.index()].matrix * inverse_bind.as_daffine3();
             let link = Some(bind_space * to_model.inverse()).filter(DAffine3::is_finite);
             let link = link.unwrap_or(hierarchy.in_scene[model]);
-            self.bound.entry(model).or_insert(link);
-            let mut children =
-                vec![Record::of("Version", 100), Record::new("UserData", ["".into(), "".into()])];
             if !vertices.is_empty() {
-                children.extend([Record::of("Indexes", vertices), Record::of("Weights", weights)]);
+                self.bound.entry(model).or_insert(link);
             }
-            children.extend([
-                Record::of("Transform", to_model * bind_space.inverse() * mesh_in_scene),
-                Record::of("TransformLink", self.set_aside(model, link)),
-                Record::of("TransformAssociateModel", self.armature_in_scene(model)),
-            ]);
-            let cluster = objects.add(
-                ["Deformer", "SubDeformer", "Cluster"],
-                &hierarchy.models[model].name,
-                children,
-            );
-            objects.connect(cluster, deformer);
-            objects.connect(self.ids[model], cluster);
+            let from_mesh = to_model * bind_space.inverse() * mesh_in_scene;
+            self.clusters.push(Cluster {
+                deformer,
+                model,
+                vertices,
+                weights,
+                link,
+                from_mesh,
+                mesh_in_scene,
+            });
         }
     }
 
-    fn set_aside(&self, model: usize, link: DAffine3) -> DAffine3 {
+    /// Adds the skins' joints and the bind pose. Returns the joints that are bound with a scale.
+    pub(super) fn finish(mut self, objects: &mut Objects) -> Vec<usize> {
+        self.keep_source_places();
+        self.bind_without_scale();
+        let places = self.places();
+        for cluster in std::mem::take(&mut self.clusters) {
+            self.bound.entry(cluster.model).or_insert(places[cluster.model]);
+            self.add_cluster(objects, cluster, &places);
+        }
+        self.add_bind_pose(objects, &places);
+        let is_scaled = |&index: &usize| {
+            let model = &self.hierarchy.models[index];
+            let parent = model.parent.map(|parent| places[parent]).unwrap_or_default();
+            model.content == Content::Limb && has_scale(parent.inverse() * places[index])
+        };
+        self.bound.keys().copied().filter(is_scaled).collect()
+    }
+
+    /// Blender makes its rest pose of these, so a take fits the source's armature only if they stay.
+    fn keep_source_places(&mut self) {
+        for &(bone, place) in self.source.places.iter().rev() {
+            if let Some(model) = self.hierarchy.owners[bone.index()] {
+                self.bound.entry(model).or_insert(place);
+            }
+        }
+    }
+
+    /// Where every model was when the skins were bound. One that nothing places rests in its parent.
+    /// So does a joint with no weights, if its inverse bind would give it a scale there.
+    fn places(&self) -> Vec<DAffine3> {
+        let hierarchy = self.hierarchy;
+        let links: BTreeMap<usize, DAffine3> =
+            self.clusters.iter().rev().map(|cluster| (cluster.model, cluster.link)).collect();
+        let mut places: Vec<DAffine3> = Vec::new();
+        for (index, (model, rest)) in hierarchy.models.iter().zip(&hierarchy.rest).enumerate() {
+            let parent = model.parent.map(|parent| places[parent]).unwrap_or_default();
+            places.push(match (self.bound.get(&index), links.get(&index)) {
+                (Some(&place), _) => place,
+                (None, Some(&link)) if !has_scale(parent.inverse() * link) => link,
+                (None, Some(_)) => {
+                    parent * DAffine3::from_rotation_translation(rest.rotation, rest.translation)
+                }
+                (None, None) => parent * rest.matrix(),
+            });
+        }
+        places
+    }
+
+    fn add_cluster(&self, objects: &mut Objects, cluster: Cluster, places: &[DAffine3]) {
+        let Cluster { model, mut link, mut from_mesh, .. } = cluster;
+        let mut children =
+            vec![Record::of("Version", 100), Record::new("UserData", ["".into(), "".into()])];
+        if !cluster.vertices.is_empty() {
+            children.extend([
+                Record::of("Indexes", cluster.vertices),
+                Record::of("Weights", cluster.weights),
+            ]);
+        } else if places[model].inverse().is_finite() {
+            link = places[model];
+            from_mesh = link.inverse() * cluster.mesh_in_scene;
+        }
+        let armature = self.armature(model).map(|above| places[above]).unwrap_or_default();
+        children.extend([
+            Record::of("Transform", from_mesh),
+            Record::of("TransformLink", self.set_aside(model, link, places)),
+            Record::of("TransformAssociateModel", armature),
+        ]);
+        let name = &self.hierarchy.models[model].name;
+        let id = objects.add(["Deformer", "SubDeformer", "Cluster"], name, children);
+        objects.connect(id, cluster.deformer);
+        objects.connect(self.ids[model], id);
+    }
+
+    fn set_aside(&self, model: usize, link: DAffine3, places: &[DAffine3]) -> DAffine3 {
         let hierarchy = self.hierarchy;
         let Some(parent) = hierarchy.models[model].parent.filter(|_| self.sliding.contains(&model))
         else {
@@ -146,17 +257,17 @@ impl<'a> Binder<'a> {
             return link;
         }
         let side = hierarchy.in_scene[parent].matrix3.x_axis.normalize_or(DVec3::X);
-        let distance = link.translation.distance(self.armature_in_scene(model).translation);
+        let armature = self.armature(model).map(|above| places[above]).unwrap_or_default();
+        let distance = link.translation.distance(armature.translation);
         DAffine3::from_translation(side * ASIDE * distance.max(offset.y)) * link
     }
 
     /// The node above a joint's skeleton, by which Blender places the mesh.
-    fn armature_in_scene(&self, model: usize) -> DAffine3 {
+    fn armature(&self, model: usize) -> Option<usize> {
         let models = &self.hierarchy.models;
         let upward = std::iter::successors(Some(model), |&model| models[model].parent);
         let top = upward.filter(|&model| models[model].content == Content::Limb).last();
-        let above = top.and_then(|top| models[top].parent);
-        above.map(|above| self.hierarchy.in_scene[above]).unwrap_or_default()
+        top.and_then(|top| models[top].parent)
     }
 
     /// Blender drops whatever scale a joint was bound with. A skeleton with no skin may be bound in any
@@ -183,15 +294,14 @@ impl<'a> Binder<'a> {
     }
 
     /// Adds the bind pose, which must also list every node above a joint or a skinned mesh.
-    pub(super) fn add_bind_pose(mut self, objects: &mut Objects) {
-        self.bind_without_scale();
+    fn add_bind_pose(&mut self, objects: &mut Objects, places: &[DAffine3]) {
         let hierarchy = self.hierarchy;
         for (index, model) in hierarchy.models.iter().enumerate().rev() {
             if model.content == Content::Limb && self.sliding.contains(&index) {
-                self.bound.entry(index).or_insert(hierarchy.in_scene[index]);
+                self.bound.entry(index).or_insert(places[index]);
             }
             if let Some(parent) = model.parent.filter(|_| self.bound.contains_key(&index)) {
-                self.bound.entry(parent).or_insert(hierarchy.in_scene[parent]);
+                self.bound.entry(parent).or_insert(places[parent]);
             }
         }
         if self.bound.is_empty() {
@@ -205,7 +315,7 @@ impl<'a> Binder<'a> {
         ];
         for (&model, &place) in &self.bound {
             let is_limb = hierarchy.models[model].content == Content::Limb;
-            let place = if is_limb { self.set_aside(model, place) } else { place };
+            let place = if is_limb { self.set_aside(model, place, places) } else { place };
             children.push(Record::group(
                 "PoseNode",
                 [Record::of("Node", self.ids[model]), Record::of("Matrix", place)],
@@ -213,6 +323,25 @@ impl<'a> Binder<'a> {
         }
         objects.add(["Pose", "Pose", "BindPose"], "BindPose", children);
     }
+}
+
+/// Whether it stretches or shears. A mirror alone does neither.
+fn has_scale(transform: DAffine3) -> bool {
+    let squared = transform.matrix3.transpose() * transform.matrix3;
+    !squared.abs_diff_eq(DMat3::IDENTITY, 2.0 * UNSCALED)
+}
+
+/// The joints that move some vertex of these meshes, with their inverse binds.
+fn weighted_joints(skin: &Skin, meshes: &[&Mesh]) -> Vec<(Bone, DAffine3)> {
+    let mut is_weighted = vec![false; skin.joints().len()];
+    let influences = meshes.iter().flat_map(|mesh| &mesh.influences);
+    for (joints, weights) in influences.flat_map(|all| all.vertices()) {
+        for (&joint, _) in joints.iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
+            is_weighted[usize::from(joint)] = true;
+        }
+    }
+    let all = skin.joints().iter().zip(skin.inverse_binds()).zip(is_weighted);
+    all.filter(|one| one.1).map(|((&joint, bind), _)| (joint, bind.as_daffine3())).collect()
 }
 
 /// For each of a skin's joints, the vertices that it moves and by how much.
