@@ -21,7 +21,9 @@ impl<'a> Json<'a> {
 
     pub(crate) fn get(&self, key: &str) -> Self {
         let dot = if self.place.is_empty() { "" } else { "." };
-        Self { value: &self.value[key], place: [&self.place, dot, key].concat() }
+        // This is a fifth of the time to read a file of many clips, if `concat` does it.
+        let place = String::with_capacity(self.place.len() + 1 + key.len());
+        Self { value: &self.value[key], place: place + &self.place + dot + key }
     }
 
     pub(crate) fn item(&self, index: usize) -> Self {
