@@ -119,20 +119,13 @@ fn with_names(tree: &BoneTree, body: &FoundBody, chains: Vec<FoundChain>) -> Vec
         is_done[twin] = true;
         let across = end_of(tree, chain) - end_of(tree, &chains[twin]);
         let side =
-            if across.dot(toward_left_limbs(tree, body)) >= 0.0 { Side::Left } else { Side::Right };
+            if across.dot(body.toward_left_limbs(tree)) >= 0.0 { Side::Left } else { Side::Right };
         for (chain, side) in [(chain, side), (&chains[twin], side.opposite())] {
             let name = format!("{stem}.{}", if side == Side::Left { "L" } else { "R" });
             named.push(OtherChain { name, part: part.with_side(side), chain: chain.clone() });
         }
     }
     named
-}
-
-/// Under a mirroring parent, the limbs that are called left are on the figure's right.
-fn toward_left_limbs(tree: &BoneTree, body: &FoundBody) -> Vec3 {
-    let start = |side| Some(tree[body.limb(body.limbs.first()?.limb_type, side)?.end()].position);
-    let across = start(Side::Left).zip(start(Side::Right)).map(|(left, right)| left - right);
-    body.left() * across.map_or(1.0, |across| across.dot(body.left()).signum())
 }
 
 fn end_of(tree: &BoneTree, chain: &FoundChain) -> Vec3 {

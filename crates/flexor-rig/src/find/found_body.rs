@@ -195,12 +195,7 @@ impl FoundBody {
         joints: &[usize],
     ) {
         let across = pair.across(tree, joints[0]) + pair.across(tree, joints[1]) * 0.3;
-        // Under a mirroring parent, the limbs that are called left are on the right.
-        let known = self.limbs.first().and_then(|limb| {
-            let [left, right] = BOTH_SIDES.map(|side| self.limb(limb.limb_type, side));
-            Some(tree[left?.joints[1]].position - tree[right?.joints[1]].position)
-        });
-        let left = self.left() * known.map_or(1.0, |known| known.dot(self.left()).signum());
+        let left = self.toward_left_limbs(tree);
         let first_side = if across.dot(left) >= 0.0 { Side::Left } else { Side::Right };
         for (index, side) in [first_side, first_side.opposite()].into_iter().enumerate() {
             self.limbs.push(FoundLimb::on_branch(
@@ -234,6 +229,16 @@ impl FoundBody {
 
     pub(super) fn left(&self) -> Vec3 {
         self.up.cross(self.forward)
+    }
+
+    /// Under a mirroring parent, the limbs that are called left are on the figure's right.
+    pub(super) fn toward_left_limbs(&self, tree: &BoneTree) -> Vec3 {
+        let joint = |side| {
+            let limb = self.limb(self.limbs.first()?.limb_type, side)?;
+            Some(tree[limb.joints[1]].position)
+        };
+        let across = joint(Side::Left).zip(joint(Side::Right)).map(|(left, right)| left - right);
+        self.left() * across.map_or(1.0, |across| across.dot(self.left()).signum())
     }
 
     /// Halfway between the upper joints of a pair.
