@@ -97,6 +97,15 @@ fn textured_arm(uri: &str) -> Sample {
 }
 
 #[test]
+fn a_texture_index_of_minus_one_is_no_texture() {
+    let source = textured_arm(&data_uri(&picture(ImageFormat::Png)))
+        .with("/materials/0/normalTexture", json!({ "index": -1 }));
+    let material = &as_json(&read(as_fbx(&read(source.glb())).0))["materials"][0];
+    assert!(material["emissiveTexture"].is_object());
+    assert!(material["normalTexture"].is_null(), "{material}");
+}
+
+#[test]
 fn tints_metal_and_a_lights_range_come_back_and_the_rest_is_named() {
     let lights = json!({ "lights": [{ "type": "point", "range": 3 }] });
     let source = textured_arm(&data_uri(&picture(ImageFormat::Png)))

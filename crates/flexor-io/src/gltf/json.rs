@@ -159,3 +159,8 @@ pub(crate) fn parse(text: &str) -> Result<Value> {
         })
     })
 }
+
+/// An index that need not be there. Some VRM exporters write -1 for one that names nothing.
+pub(crate) fn index(value: &Value) -> Option<usize> {
+    value.as_f64().filter(|number| *number >= 0.0).map(|number| number as usize)
+}

@@ -19,6 +19,8 @@ mod uri;
 mod write;
 
 pub(crate) use document::GltfDocument;
+#[cfg(feature = "fbx")]
+pub(crate) use json::index;
 pub(crate) use left_out::has_other_channels;
 pub(crate) use read::read;
 #[cfg(feature = "fbx")]

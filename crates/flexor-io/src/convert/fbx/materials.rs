@@ -13,6 +13,7 @@ use super::records::{Id, Objects, Properties, Record};
 use crate::convert::converted::naming;
 use crate::convert::names::Names;
 use crate::dressing::{MISSING_MAPS, TINTS_MAPS};
+use crate::gltf::index;
 use crate::picture;
 
 /// glTF's number for a texture that does not repeat.
@@ -249,10 +250,6 @@ fn lost_settings(material: &Value) -> Vec<&'static str> {
         ),
     ];
     settings.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, start)| start).collect()
-}
-
-fn index(value: &Value) -> Option<usize> {
-    value.as_f64().map(|index| index as usize)
 }
 
 fn numbers<const N: usize>(value: &Value, default: [f64; N]) -> [f64; N] {

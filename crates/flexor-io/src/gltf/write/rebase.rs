@@ -10,6 +10,7 @@ use super::builder::{Builder, remove};
 use crate::gltf::extensions::{
     EXTENDED_COLLIDER, PHYSICS_BODY, PHYSICS_JOINT, SPRING_BONE, rigid_rotation,
 };
+use crate::gltf::json::index;
 use crate::gltf::spring_limit::{self, SPRING_LIMIT, bone_axis};
 
 /// By bone: the matrix from its old space to its new one, if they differ.
@@ -20,10 +21,6 @@ impl Carries {
     fn of(&self, node: &Value) -> Option<Affine3A> {
         *self.0.get(index(node)?)?
     }
-}
-
-fn index(value: &Value) -> Option<usize> {
-    value.as_f64().filter(|number| *number >= 0.0).map(|number| number as usize)
 }
 
 /// The items of the list at a JSON pointer. A file's broken springs are kept, so it may be anything.
