@@ -97,7 +97,7 @@ pub mod wide;
 
 pub use blend::{BoneMask, add_layer, add_layer_masked, blend, blend_masked, make_additive};
 pub use bone::Bone;
-pub use clip::{Clip, Curve, Interpolation, Keyable, PoseRecorder, Track};
+pub use clip::{Clip, Curve, Interpolation, Keyable, PackedClip, PoseRecorder, Precision, Track};
 pub use error::{Error, Refused};
 pub use glam;
 pub use glam::{Affine3A, Quat, Vec3};

@@ -60,6 +60,28 @@ impl Default for Transform {
     }
 }
 
+/// A part of a transform. Packed clips store these numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Property {
+    Rotation = 0,
+    Translation = 1,
+    Scale = 2,
+}
+
+impl Property {
+    pub(crate) const ALL: [Self; 3] = [Self::Rotation, Self::Translation, Self::Scale];
+
+    /// This part of the transform. A vector's fourth number is 0.
+    #[inline]
+    pub(crate) fn of(self, local: &Transform) -> Vec4 {
+        match self {
+            Self::Rotation => local.rotation.into(),
+            Self::Translation => local.translation.extend(0.0),
+            Self::Scale => local.scale.extend(0.0),
+        }
+    }
+}
+
 /// A rotation as a [`Quat`], or as a plain `[x, y, z, w]`.
 pub trait IntoQuat {
     /// The same four numbers as a quaternion. They are not normalised.

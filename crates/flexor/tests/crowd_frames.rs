@@ -82,7 +82,7 @@ impl Stage {
             7 => flexor::blend_masked(pose, to, weight, &self.mask),
             8 => self.clip.sample(weight, pose),
             9 => {
-                let mut sampled = pose.clone();
+                let mut sampled = self.skeletons[call.sets[0]].rest_pose();
                 self.clip.sample(0.3, &mut sampled);
                 flexor::blend(pose, &sampled, weight);
             }

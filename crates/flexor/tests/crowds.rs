@@ -334,7 +334,7 @@ fn clips_agree_whole_and_blended() {
         batch.sample(all.iter().map(|it| (&clips[it.input.0], it.input.1)))
     });
     let blended = |pose: &mut Pose, input: &mut (usize, f32, f32)| {
-        let mut other = pose.clone();
+        let mut other = skeleton.rest_pose();
         whole(&mut other, input);
         flexor::blend(pose, &other, input.2);
         None

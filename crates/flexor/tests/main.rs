@@ -14,6 +14,7 @@ mod grounding;
 mod harness;
 mod iterative;
 mod limits;
+mod packed_clips;
 mod poses;
 mod ragdolls;
 mod recording;

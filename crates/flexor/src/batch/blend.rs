@@ -1,7 +1,9 @@
 //! Blends and additive layers between two batches.
 
+use glam::Vec3;
+
 use super::Batch;
-use crate::blend::kernel::{BlendKind, blend_rotations};
+use crate::blend::kernel::{BlendKind, blend_rotations, blend_vectors};
 use crate::wide::{Job, Lane, LaneMask, LaneRow, LaneTransform, PoseRows, Q, RowPart, V3};
 use crate::{Bone, BoneMask};
 
@@ -195,4 +197,18 @@ impl CombinePosesJob<'_> {
         };
         self.bones.set_local(part, bone, local);
     }
+}
+
+/// Blends these lanes of a bone's translation or scale toward one value.
+#[inline(always)]
+pub(super) fn blend_rows<L: Lane>(
+    part: RowPart<L>,
+    rows: &mut [LaneRow; 3],
+    to: Vec3,
+    weight: L,
+    lanes: u16,
+) {
+    let own = part.vector(rows);
+    let blended = blend_vectors(own, V3::splat(part.token, to), weight);
+    part.set_vector(rows, V3::select(part.mask(lanes), blended, own));
 }

@@ -5,6 +5,7 @@ mod blend;
 mod crowd;
 mod member;
 mod model;
+mod packed;
 mod sample;
 
 use std::ops::Range;

@@ -3,9 +3,11 @@
 
 use glam::{Quat, Vec3, Vec4};
 
+use super::blend::blend_rows;
 use super::{Batch, MemberMut};
 use crate::blend::kernel::{blend_rotations, blend_vectors};
 use crate::clip::{CurveGroup, KeyInterpolator, curves_within};
+use crate::transform::Property;
 use crate::wide::{Job, Lane, LaneMask, LaneRow, MAX_WIDTH, PoseRows, Q, RowPart, V3, lanes_of};
 use crate::{Bone, Clip, Interpolation, PoseRead, PoseWrite, Transform};
 
@@ -17,18 +19,24 @@ impl Batch {
     /// neighbours play the same clip.
     #[inline]
     pub fn sample<'a>(&mut self, clips: impl IntoIterator<Item = (&'a Clip, f32)>) {
-        self.blend_clips(clips.into_iter().map(|(clip, time)| (clip, time, 1.0)));
+        let mut playing = PlayingClips::default();
+        for (lane, (clip, time)) in (0..self.len()).zip(clips) {
+            playing.set(lane, clip, time, 1.0);
+        }
+        self.play(&playing);
     }
 
     /// Blends each character toward a clip, given the clip, the time and the weight. What the clip
-    /// does not move stays as it is.
+    /// does not move is blended toward the rest pose, so a fade ends on the clip alone.
     #[inline]
     pub fn blend_clips<'a>(&mut self, clips: impl IntoIterator<Item = (&'a Clip, f32, f32)>) {
         let mut playing = PlayingClips::default();
         for (lane, (clip, time, weight)) in (0..self.len()).zip(clips) {
-            playing.groups[lane] = if weight > 0.0 { clip.groups() } else { &[] };
-            playing.times[lane] = time;
-            playing.weights.0[lane] = weight.min(1.0);
+            if weight > 0.0 {
+                playing.set(lane, clip, time, weight.min(1.0));
+                playing.moved[lane] = clip.moved();
+                playing.resting_lanes |= 1 << lane;
+            }
         }
         self.play(&playing);
     }
@@ -38,6 +46,7 @@ impl Batch {
         self.instructions.run(SampleClipsJob {
             count: self.len(),
             bones: &mut self.bones,
+            rest: self.skeleton.rest(),
             playing,
         });
     }
@@ -49,11 +58,24 @@ struct PlayingClips<'a> {
     groups: [&'a [CurveGroup]; MAX_WIDTH],
     times: [f32; MAX_WIDTH],
     weights: LaneRow,
+    /// The characters that go toward the rest pose in what is not among their `moved`.
+    resting_lanes: u16,
+    moved: [&'a [(Bone, Property)]; MAX_WIDTH],
+}
+
+impl<'a> PlayingClips<'a> {
+    #[inline]
+    fn set(&mut self, lane: usize, clip: &'a Clip, time: f32, weight: f32) {
+        self.groups[lane] = clip.groups();
+        self.times[lane] = time;
+        self.weights.0[lane] = weight;
+    }
 }
 
 struct SampleClipsJob<'a> {
     bones: &'a mut PoseRows,
     count: usize,
+    rest: &'a [Transform],
     playing: &'a PlayingClips<'a>,
 }
 
@@ -63,6 +85,9 @@ impl Job for SampleClipsJob<'_> {
     #[inline(always)]
     fn run<L: Lane>(self, token: L::Token) {
         let Self { bones, playing, .. } = self;
+        if playing.resting_lanes != 0 {
+            rest_unmoved(bones, self.rest, RowPart::<L>::each(token, self.count), playing);
+        }
         for part in RowPart::<L>::each(token, self.count) {
             let mut waiting = part.bits(L::mask(token, u64::MAX));
             while let Some(first) = lanes_of(waiting).next() {
@@ -79,6 +104,48 @@ impl Job for SampleClipsJob<'_> {
                         sample_lanes(group, bones, part, lanes, playing);
                     }
                 }
+            }
+        }
+    }
+}
+
+/// Blends toward the rest pose each property that a character's clip has no curve for.
+#[inline(always)]
+fn rest_unmoved<L: Lane>(
+    bones: &mut PoseRows,
+    rest: &[Transform],
+    parts: impl Iterator<Item = RowPart<L>> + Clone,
+    playing: &PlayingClips<'_>,
+) {
+    let mut moved = playing.moved;
+    for (bone, rest) in bones.bones().zip(rest) {
+        let mut unmoved = [playing.resting_lanes; Property::ALL.len()];
+        for lane in lanes_of(playing.resting_lanes) {
+            while let Some((_, property)) = moved[lane].first().filter(|next| next.0 == bone) {
+                unmoved[*property as usize] &= !(1 << lane);
+                moved[lane] = &moved[lane][1..];
+            }
+        }
+        let [rotations, translations, scales] = unmoved;
+        for part in parts.clone() {
+            let weight = part.number(&playing.weights);
+            if rotations != 0 {
+                let own = part.rotation(bones.rotation(bone));
+                let blended = blend_rotations(own, Q::splat(part.token, rest.rotation), weight);
+                part.set_rotation(
+                    bones.rotation_mut(bone),
+                    Q::select(part.mask(rotations), blended, own),
+                );
+            }
+            if !bones.only_rotates(bone) {
+                blend_rows(
+                    part,
+                    bones.translation_mut(bone),
+                    rest.translation,
+                    weight,
+                    translations,
+                );
+                blend_rows(part, bones.scale_mut(bone), rest.scale, weight, scales);
             }
         }
     }

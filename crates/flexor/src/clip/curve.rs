@@ -6,7 +6,7 @@ use glam::{Quat, Vec3, Vec4};
 
 use super::interpolator::KeyInterpolator;
 use crate::error::expect_count;
-use crate::transform::unit_rotation;
+use crate::transform::{Property, unit_rotation};
 use crate::{Bone, Error};
 
 /// How a [`Curve`] gets from one key to the next. These are glTF's three.
@@ -235,6 +235,14 @@ impl Track {
     #[must_use]
     pub fn with_scale(self, curve: Curve<Vec3>) -> Self {
         Self { scale: Some(curve), ..self }
+    }
+
+    /// The bone, with each property that has a curve.
+    pub(super) fn properties(&self) -> impl Iterator<Item = (Bone, Property)> {
+        let has_curves =
+            [self.rotation.is_some(), self.translation.is_some(), self.scale.is_some()];
+        let properties = Property::ALL.into_iter().zip(has_curves);
+        properties.filter_map(|(property, has_curve)| has_curve.then_some((self.bone, property)))
     }
 
     /// The key times of each curve that the track has.

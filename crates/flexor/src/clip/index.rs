@@ -30,6 +30,11 @@ impl KeyIndex {
         index
     }
 
+    /// The bytes that it has allocated.
+    pub(super) fn heap_size(&self) -> usize {
+        size_of_val(&*self.first_keys)
+    }
+
     /// The cell that holds a time. A later time never has an earlier cell, and NaN has the first.
     #[inline]
     fn cell(&self, time: f32) -> usize {

@@ -4,17 +4,20 @@ mod curve;
 mod group;
 mod index;
 mod interpolator;
+pub(crate) mod packed;
 mod recorder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use curve::{Curve, Interpolation, Keyable, Track};
 pub(crate) use group::{CurveGroup, curves_within};
 pub(crate) use interpolator::KeyInterpolator;
+pub use packed::{PackedClip, Precision};
 pub use recorder::PoseRecorder;
 
-use crate::{PoseWrite, Skeleton};
+use crate::transform::Property;
+use crate::{Bone, PoseWrite, Skeleton};
 
 /// A named animation that starts at time zero. Clones share their curves.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +28,8 @@ pub struct Clip {
     tracks: Arc<[Track]>,
     /// The same curves, arranged for sampling.
     groups: Arc<[CurveGroup]>,
+    /// Each property that has a curve, in order.
+    moved: Arc<[(Bone, Property)]>,
     named_curves: Arc<BTreeMap<String, Curve<f32>>>,
 }
 
@@ -35,12 +40,14 @@ impl Clip {
         let last_keys = tracks.iter().flat_map(Track::key_times).filter_map(|times| times.last());
         let seconds = last_keys.copied().fold(0.0, f32::max);
         let groups = CurveGroup::from_tracks(&tracks).into();
+        let moved: BTreeSet<_> = tracks.iter().flat_map(Track::properties).collect();
         Self {
             name: name.into(),
             seconds,
             frame_rate: None,
             tracks: tracks.into(),
             groups,
+            moved: moved.into_iter().collect(),
             named_curves: Arc::default(),
         }
     }
@@ -48,8 +55,8 @@ impl Clip {
     /// The same clip with these tracks in place of its own. It never gets shorter.
     #[must_use]
     pub fn with_tracks(self, tracks: Vec<Track>) -> Self {
-        let Self { seconds, tracks, groups, .. } = Self::new("", tracks);
-        Self { tracks, groups, ..self }.lasting(seconds)
+        let Self { seconds, tracks, groups, moved, .. } = Self::new("", tracks);
+        Self { tracks, groups, moved, ..self }.lasting(seconds)
     }
 
     /// The same clip with these [named curves](Self::named_curves) too, each in place of any that has
@@ -150,5 +157,11 @@ impl Clip {
     #[inline]
     pub(crate) fn groups(&self) -> &[CurveGroup] {
         &self.groups
+    }
+
+    /// Each property that has a curve, in order of bone and then of property.
+    #[inline]
+    pub(crate) fn moved(&self) -> &[(Bone, Property)] {
+        &self.moved
     }
 }

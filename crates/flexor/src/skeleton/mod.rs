@@ -18,6 +18,7 @@ pub struct Skeleton {
     hierarchy: Arc<Hierarchy>,
     names: Arc<BoneNames>,
     rest: Arc<[Transform]>,
+    fingerprint: u64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -65,7 +66,8 @@ impl Skeleton {
         let names = BoneNames::new(names.iter().map(|name| name.as_ref().to_owned()).collect());
         let hierarchy = Hierarchy::new(parents, &names)?;
         let rest = checked_rest(rest, &names)?;
-        Ok(Self { hierarchy: Arc::new(hierarchy), names: Arc::new(names), rest })
+        let fingerprint = fingerprint(&hierarchy.parents, &rest);
+        Ok(Self { hierarchy: Arc::new(hierarchy), names: Arc::new(names), rest, fingerprint })
     }
 
     /// The same bones with another rest pose.
@@ -73,7 +75,15 @@ impl Skeleton {
     /// # Errors
     /// There is not one finite transform for each bone.
     pub fn with_rest(&self, rest: &[Transform]) -> Result<Self, Error> {
-        Ok(Self { rest: checked_rest(rest, &self.names)?, ..self.clone() })
+        let rest = checked_rest(rest, &self.names)?;
+        let fingerprint = fingerprint(&self.hierarchy.parents, &rest);
+        Ok(Self { rest, fingerprint, ..self.clone() })
+    }
+
+    /// A hash of the parents and the rest pose. Packed clips store it, so it must never change.
+    #[inline]
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     /// The rest pose's own allocation, so that two users can tell by address that theirs is the same.
@@ -271,6 +281,23 @@ impl BoneNames {
         }
         Self { given, unique, bones }
     }
+}
+
+fn fingerprint(parents: &[Option<Bone>], rest: &[Transform]) -> u64 {
+    let parents = parents.iter().map(|parent| parent.map_or(u32::MAX, |bone| bone.index() as u32));
+    let numbers = rest.iter().flat_map(|local| {
+        let [translation, scale] = [local.translation, local.scale].map(|vector| vector.to_array());
+        translation.into_iter().chain(local.rotation.to_array()).chain(scale)
+    });
+    // Adding 0 makes -0 positive, so that skeletons which are equal have one fingerprint.
+    fnv1a(parents.chain(numbers.map(|number| (number + 0.0).to_bits())).flat_map(u32::to_le_bytes))
+}
+
+/// The 64-bit FNV-1a hash. A change to any one byte changes it.
+pub(crate) fn fnv1a(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 /// The `N` of a name that has the form `#N`.

@@ -56,6 +56,8 @@ pub trait Lane:
     fn splat(token: Self::Token, value: f32) -> Self;
     /// Reads the first `WIDTH` values.
     fn load(token: Self::Token, values: &[f32]) -> Self;
+    /// Reads the first `WIDTH` little-endian numbers of `SIZE` bytes: `u8` for 1, `u16` for 2, or `f32` for 4.
+    fn from_le_bytes<const SIZE: usize>(token: Self::Token, bytes: &[u8]) -> Self;
     /// Writes the first `WIDTH` values.
     fn store(self, values: &mut [f32]);
     fn sqrt(self) -> Self;
@@ -281,6 +283,12 @@ impl Lane for f32 {
     }
 
     #[inline(always)]
+    fn from_le_bytes<const SIZE: usize>((): (), bytes: &[u8]) -> Self {
+        let bits = le_bits::<SIZE>(bytes);
+        if SIZE == 4 { f32::from_bits(bits) } else { bits as f32 }
+    }
+
+    #[inline(always)]
     fn store(self, values: &mut [f32]) {
         values[0] = self;
     }
@@ -334,4 +342,12 @@ impl Lane for f32 {
     fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
         if mask { if_true } else { if_false }
     }
+}
+
+/// The little-endian number of 1, 2 or 4 bytes that these start with.
+#[inline(always)]
+pub(super) fn le_bits<const SIZE: usize>(bytes: &[u8]) -> u32 {
+    let mut word = [0; 4];
+    word[..SIZE].copy_from_slice(&bytes[..SIZE]);
+    u32::from_le_bytes(word)
 }

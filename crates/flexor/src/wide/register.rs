@@ -5,6 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 use fearless_simd::prelude::*;
 use glam::Vec4;
 
+use super::lane::le_bits;
 use super::pack::AxisRegisters;
 use super::{Lane, LaneMask, MAX_WIDTH};
 
@@ -91,6 +92,17 @@ impl<S: Simd> Lane for Wide<S> {
     #[inline(always)]
     fn load(token: S, values: &[f32]) -> Self {
         Self(S::f32s::from_slice(token, &values[..Self::WIDTH]))
+    }
+
+    #[inline(always)]
+    fn from_le_bytes<const SIZE: usize>(token: S, bytes: &[u8]) -> Self {
+        let bytes = &bytes[..Self::WIDTH * SIZE];
+        let bits = S::i32s::from_fn(
+            token,
+            #[inline(always)]
+            |lane| le_bits::<SIZE>(&bytes[lane * SIZE..]).cast_signed(),
+        );
+        Self(if SIZE == 4 { bits.bitcast() } else { bits.to_float() })
     }
 
     #[inline(always)]
