@@ -117,6 +117,11 @@ impl Constraints {
         self.in_order.iter().map(|constraint| constraint.bone)
     }
 
+    /// The constraints, each after those whose results it reads.
+    pub(crate) fn in_order(&self) -> &[Constraint] {
+        &self.in_order
+    }
+
     /// Writes the local rotation of each constrained bone. It does not allocate or write a NaN, and
     /// leaves alone a pose with too few bones.
     pub fn apply(&self, pose: &mut (impl PoseWrite + ?Sized)) {

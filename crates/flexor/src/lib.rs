@@ -82,6 +82,7 @@ pub mod even_scale;
 pub mod graph;
 pub mod ik;
 mod model;
+pub mod pack;
 mod pose;
 pub mod ragdoll;
 mod skeleton;

@@ -15,6 +15,7 @@ mod harness;
 mod iterative;
 mod limits;
 mod packed_clips;
+mod packs;
 mod poses;
 mod ragdolls;
 mod recording;
