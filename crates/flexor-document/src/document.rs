@@ -475,7 +475,7 @@ impl Document {
 
     /// Writes the character with the baked clip as its last animation, in the format that the name ends
     /// in: `.gltf`, `.fbx`, or else GLB, which is VRM's container too. A `.bvh` or a `.vrma` is the
-    /// skeleton and the clip. A glTF or VRM character may be replaced. The clip takes the place of any
+    /// skeleton and the clip, and a `.flexor` is the [pack](Self::pack). A glTF or VRM character may be replaced. The clip takes the place of any
     /// that has its [name](BakeSettings::name).
     ///
     /// # Errors
@@ -517,6 +517,9 @@ impl Document {
         path: &Path,
         shot: Option<NewFile<'_>>,
     ) -> Result<Vec<String>, Error> {
+        if crate::pack::names_pack(path) {
+            return self.write_pack(baked, path, shot);
+        }
         let export = self.to_export(baked)?;
         let mut warnings =
             export::save(&export, &baked.clip, &*self.files, &self.ledger, path, shot)?;

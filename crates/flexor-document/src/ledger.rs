@@ -36,6 +36,8 @@ pub enum FileRole {
     Rig,
     /// An edit script.
     Script,
+    /// The pack that a game loads.
+    Pack,
     /// A picture that a front end draws.
     Picture,
 }
@@ -49,6 +51,7 @@ impl FileRole {
             Self::Shot => "a shot",
             Self::Rig => "a rig file",
             Self::Script => "an edit script",
+            Self::Pack => "a pack",
             Self::Picture => "a picture",
         }
     }

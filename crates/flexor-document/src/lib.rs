@@ -71,6 +71,8 @@ mod ledger;
 mod new_builds;
 mod open;
 mod origin;
+mod pack;
+mod pack_export;
 mod performance;
 mod rest_pose;
 mod rig_file;

@@ -73,6 +73,11 @@ impl Asset {
     fn read(bytes: &[u8], path: Option<&Path>, options: &ReadOptions) -> Result<Self> {
         options.import.check()?;
         let format = Format::of_bytes(bytes)?.ok_or_else(|| {
+            if bytes.starts_with(&flexor::pack::Pack::MAGIC) {
+                return Error::invalid(
+                    "is a pack, which only a game loads; open what it was baked from",
+                );
+            }
             let cause = "is not a glTF, VRM, FBX or BVH file, or is cut off at its very start";
             Error::invalid(format!("{cause}; {ENCODINGS}"))
         })?;

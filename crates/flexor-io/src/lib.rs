@@ -52,6 +52,8 @@ mod weights;
 
 pub use asset::Asset;
 #[doc(hidden)]
+pub use convert::naming;
+#[doc(hidden)]
 pub use convert::t_pose::StandingBody;
 pub use error::{Error, ErrorKind};
 pub use export::Export;

@@ -76,6 +76,8 @@ pub use motion::{
     Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
     lock_feet, repeat_clip,
 };
+#[doc(hidden)]
+pub use motion::{InPlace, in_place};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
 pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Shot, ShotSampler};

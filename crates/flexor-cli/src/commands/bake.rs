@@ -10,7 +10,7 @@ use crate::{Result, outputs, terminal};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct BakeArgs {
-    /// The .glb, .gltf, .vrm, .vrma, .fbx or .bvh file to write; a glTF or VRM input may be replaced
+    /// The .glb, .gltf, .vrm, .vrma, .fbx, .bvh or .flexor file to write; a glTF or VRM input may be replaced
     #[arg(short, long, value_name = "OUT.glb")]
     output: PathBuf,
     /// The new clip's name; it replaces a clip of that name [default: flexor, numbered if taken]

@@ -14,6 +14,7 @@ mod keeping;
 mod limbs;
 mod motion;
 mod outputs;
+mod packs;
 mod physics;
 mod props;
 mod renamed;

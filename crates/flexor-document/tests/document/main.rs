@@ -9,6 +9,7 @@ mod hosts;
 mod keeping;
 mod loops;
 mod memory;
+mod packs;
 mod physics_files;
 mod rigs;
 mod scripts;

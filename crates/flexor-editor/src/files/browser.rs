@@ -36,7 +36,7 @@ impl Purpose {
             Self::Export => (
                 "Export the character with this animation",
                 "Export",
-                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"],
+                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "flexor"],
             ),
             Self::TakeClip => (
                 "Take a clip from another file",

@@ -12,11 +12,8 @@ pub(crate) struct Converted {
     pub(crate) warnings: Vec<String>,
 }
 
-/// A warning that ends in a list of names, unless there are none.
-pub(crate) fn naming(
-    start: &str,
-    names: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Option<String> {
+/// Internal: a warning that ends in a list of names, unless there are none.
+pub fn naming(start: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
     let mut names = names.into_iter();
     let first = names.by_ref().take(MOST_LISTED);
     let listed: Vec<String> = first.map(|name| format!("{:?}", excerpt(name.as_ref()))).collect();

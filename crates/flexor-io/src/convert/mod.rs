@@ -12,4 +12,5 @@ mod names;
 pub(crate) mod t_pose;
 pub(crate) mod vrma;
 
-pub(crate) use converted::{Converted, naming};
+pub(crate) use converted::Converted;
+pub use converted::naming;

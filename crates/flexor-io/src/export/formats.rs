@@ -69,6 +69,8 @@ impl Export {
             Self::keeps_extensions(path) || (extension == "vrma" && self.has(VRM_ANIMATION));
         let cause = if OTHER_FORMATS.contains(&extension) {
             "a model is written as glTF, VRM, FBX or BVH; name it .glb, .gltf, .vrm, .vrma, .fbx or .bvh"
+        } else if extension == "flexor" {
+            "a pack needs the character's rig; export it from a document"
         } else if extension == "vrm" && !(self.has(VRM_0) || self.has(VRM_1)) {
             "the character is no VRM, so this would be none either; name it .glb, \
              or .vrma for a clip that VRM applications play"

@@ -1,5 +1,6 @@
 //! An asset on its way to a file.
 
+mod for_pack;
 mod formats;
 
 use std::fmt;

@@ -10,11 +10,13 @@ mod correction;
 mod error;
 mod fit;
 mod gait;
+mod in_place;
 mod lead_in;
 mod leg_motion;
 mod lock;
 mod moved;
 mod repeat;
+mod root_path;
 mod series;
 mod sides;
 mod sole;
@@ -25,6 +27,8 @@ pub use check::{AddedFaults, added_faults, added_shape_faults, check_repeat};
 pub use check::{Checked, Fault, FaultKind, check_rig, check_shot};
 pub use error::MotionError;
 pub use fit::{Fitted, fit_clip};
+#[doc(hidden)]
+pub use in_place::{InPlace, in_place};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
 #[doc(hidden)]

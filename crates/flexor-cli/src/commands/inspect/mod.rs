@@ -1,5 +1,6 @@
 //! `flexor inspect`: reports a character, its rig and its pose at one frame.
 
+mod pack;
 mod physics;
 mod report;
 mod text;
@@ -22,6 +23,9 @@ pub(crate) struct InspectArgs {
 }
 
 pub(crate) fn run(args: &InspectArgs) -> Result {
+    if pack::is_pack(&args.shot.character.input) {
+        return pack::run(&args.shot.character.input, args.json);
+    }
     let report = InspectReport::new(&args.shot.open()?, args.frame);
     if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
 }

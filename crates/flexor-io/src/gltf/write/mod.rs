@@ -22,6 +22,7 @@ use serde_json::Value;
 
 use self::builder::Builder;
 pub(crate) use self::carry::Timing;
+pub(crate) use self::named_curves::morph_curves;
 use super::{GltfDocument, container, uri};
 use crate::dressing::Dressing;
 use crate::error::{Error, Result};

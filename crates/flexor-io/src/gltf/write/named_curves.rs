@@ -51,6 +51,30 @@ pub(super) fn add_channels(
     Ok(written)
 }
 
+/// The weights that [`add_channels`] writes, as a curve for each morph that leaves its rest weight.
+pub(crate) fn morph_curves(face: &Face, clip: &Clip) -> Result<Vec<(usize, Curve<f32>)>> {
+    let mut curves = Vec::new();
+    let mut start = 0;
+    for own in face.morphs.chunk_by(|one, other| one.bone == other.bone) {
+        let keys = weight_keys(face, start..start + own.len(), clip)?;
+        for (keys, (column, morph)) in keys.iter().cycle().zip(own.iter().enumerate()) {
+            let weights: Vec<f32> =
+                keys.numbers.iter().skip(column).step_by(own.len()).copied().collect();
+            let is_spline = keys.interpolation == Interpolation::Cubic;
+            let first = weights[usize::from(is_spline)];
+            let when_still = |row: usize| if is_spline && row % 3 != 1 { 0.0 } else { first };
+            if weights.iter().enumerate().any(|(row, &weight)| weight != when_still(row)) {
+                curves
+                    .push((start + column, Curve::new(keys.interpolation, &*keys.times, weights)?));
+            } else if first != morph.weight {
+                curves.push((start + column, Curve::new(Interpolation::Step, [0.0], vec![first])?));
+            }
+        }
+        start += own.len();
+    }
+    Ok(curves)
+}
+
 /// What one sampler holds.
 struct Keys {
     interpolation: Interpolation,
