@@ -89,18 +89,16 @@ fn animation(
     played: &InPlace,
     precision: Precision,
 ) -> Result<Animation, flexor::Error> {
-    let seconds = played.clip.seconds();
     let mut animation =
         Animation::new(PackedClip::with_precision(&played.clip, pack.skeleton(), precision)?)
             .with_looping(played.is_looping)
             .with_root_motion(played.root_motion.clone());
     for &contact in &played.contacts {
         animation = animation.with_contact(contact);
-        let was_down = contact.start == 0.0 && (!played.is_looping || contact.end >= seconds);
-        if !was_down {
-            let leg = pack.anatomy().limbs[contact.limb].part;
-            animation = animation.with_event(Event::new(contact.start, format!("footfall {leg}")));
-        }
+    }
+    for landing in &played.landings {
+        let leg = pack.anatomy().limbs[landing.limb].part;
+        animation = animation.with_event(Event::new(landing.start, format!("footfall {leg}")));
     }
     Ok(animation)
 }

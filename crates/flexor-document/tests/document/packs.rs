@@ -159,6 +159,33 @@ fn a_walk_on_the_spot_gets_the_travel_that_its_feet_imply() {
 }
 
 #[test]
+fn feet_that_slide_and_sink_through_the_floor_still_land() {
+    let clip = keyed("rough", 30, 0.0, |time, pose| {
+        stride(time, pose);
+        pose[bone("Hips")].translation.y -= 0.04 * (1.0 - (4.0 * TAU * time).cos());
+    });
+    assert_walks(&packed(&clip));
+}
+
+#[test]
+fn a_stance_is_no_turn_and_a_shuffle_is_no_walk() {
+    let stance = packed(&keyed("on guard", 30, 0.0, |time, pose| {
+        carry(pose, Quat::from_rotation_y(0.7 * time), Vec3::ZERO);
+        pose[bone("Head")].rotation *= Quat::from_rotation_y(-0.7 * time);
+    }));
+    assert!(stance.root_motion().is_none());
+
+    // The feet slide apart along the floor, stay there, and slide back.
+    let shuffle = packed(&keyed("shuffle", 60, 0.0, |time, pose| {
+        let apart = 0.15 * (4.0 * (1.0 - (time - 1.0).abs())).min(1.0);
+        pose[bone("Thigh.L")].rotation *= Quat::from_rotation_x(apart);
+        pose[bone("Thigh.R")].rotation *= Quat::from_rotation_x(-apart);
+    }));
+    assert!(shuffle.root_motion().is_none());
+    assert_eq!(shuffle.events(), []);
+}
+
+#[test]
 fn a_loop_that_is_keyed_from_frame_1_does_not_stall() {
     let closed = walk("closed", 1.0 / FPS);
     assert_walks(&packed(&closed));

@@ -8,10 +8,9 @@ use flexor::pack::{Contact, RootMotion};
 use flexor::sort::CompactSort;
 use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Track, Transform, Vec3};
 
-use super::contacts::GroundContacts;
 use super::error::MotionError;
+use super::footing::Footing;
 use super::lead_in::{closing_gap, lead_in};
-use super::leg_motion::LegMotion;
 use super::repeat::{Plays, repeat_figures};
 use super::root_path::{RootPath, body_size, frame_rate, frame_times, scene_at};
 use super::travel::{main_bone, travelling_bones};
@@ -21,13 +20,17 @@ use crate::scene::{ScenePose, SceneTransform};
 
 /// A loop ends with every bone this near to where it started, once the travel is taken out,
 const SEAM: f64 = 0.02;
-/// or within this many frames' movement, if it has at least `FEWEST_FRAMES`.
+/// or within this many frames' movement, if it has at least `FEWEST_FRAMES`. A walk on the spot is
+/// meant to loop, so its seam may be wider.
 const SEAM_FRAMES: f64 = 1.5;
+const GAIT_SEAM_FRAMES: f64 = 4.0;
 const FEWEST_FRAMES: f32 = 8.0;
 /// A bone's rotation counts as the move of a point this far from it.
 const LEVER: f64 = 0.2;
 /// A loop's named curves end this near to where they start.
 const CURVE_SEAM: f32 = 0.05;
+/// Keys that come less often than this, a second, are not one to a frame.
+const SLOWEST_RATE: f32 = 20.0;
 /// Keys that are nearer than this many seconds are at the same time.
 const SAME_TIME: f32 = 1e-4;
 /// A spline is sampled this many times a frame.
@@ -49,6 +52,8 @@ pub struct InPlace {
     pub root_motion: RootMotion,
     /// When the feet are down.
     pub contacts: Vec<Contact>,
+    /// Those of the contacts with which a foot lands, and does not just slide to a stop.
+    pub landings: Vec<Contact>,
 }
 
 /// Internal: it may change in any release.
@@ -60,8 +65,12 @@ pub struct InPlace {
 #[doc(hidden)]
 pub fn in_place(rig: &Rig, clip: &Clip) -> Result<InPlace, MotionError> {
     let from = lead_in(rig, clip);
-    let gap = closing_gap(rig, clip, from);
-    let is_looping = closes(rig, clip, from, gap);
+    let as_keyed = clip.clone().with_frame_rate(keyed_rate(clip));
+    let gap = closing_gap(rig, &as_keyed, from);
+    let closes_within = |frames: f64| closes(rig, &as_keyed, from, frames + f64::from(gap > 0.0));
+    let is_looping = closes_within(SEAM_FRAMES)
+        || (closes_within(GAIT_SEAM_FRAMES)
+            && Footing::of(rig, clip, false)?.treadmill != Vec3::ZERO);
     let start = if is_looping { from } else { 0.0 };
     let clip = if start > 0.0 {
         // The second play's first key is the one that closes the first play.
@@ -71,7 +80,7 @@ pub fn in_place(rig: &Rig, clip: &Clip) -> Result<InPlace, MotionError> {
         clip.clone()
     };
 
-    let (contacts, treadmill) = footing(rig, &clip, is_looping)?;
+    let Footing { contacts, landings, treadmill } = Footing::of(rig, &clip, is_looping)?;
     let path = main_bone(rig).and_then(|hips| RootPath::of(rig, hips, &clip, is_looping));
     let (clip, root_motion) = match path {
         Some(path) => {
@@ -84,11 +93,19 @@ pub fn in_place(rig: &Rig, clip: &Clip) -> Result<InPlace, MotionError> {
             (clip, steady)
         }
     };
-    Ok(InPlace { clip, start, is_looping, root_motion, contacts })
+    Ok(InPlace { clip, start, is_looping, root_motion, contacts, landings })
 }
 
-/// Whether the clip ends in the pose that it has at `from`, or is about to.
-fn closes(rig: &Rig, clip: &Clip, from: f32, gap: f32) -> bool {
+/// The rate of a clip's keys. Its frame rate may be a multiple of that, where they are off its frames.
+fn keyed_rate(clip: &Clip) -> f32 {
+    let densest = clip.tracks().iter().flat_map(Track::key_times).max_by_key(|times| times.len());
+    let spacing = densest.unwrap_or_default().windows(2).map(|pair| pair[1] - pair[0]);
+    let rate = spacing.reduce(f32::min).map_or(0.0, f32::recip);
+    if (SLOWEST_RATE..frame_rate(clip)).contains(&rate) { rate } else { frame_rate(clip) }
+}
+
+/// Whether the clip ends in the pose that it has at `from`, or within so many frames' movement of it.
+fn closes(rig: &Rig, clip: &Clip, from: f32, frames: f64) -> bool {
     let end = clip.seconds();
     let frame = 1.0 / frame_rate(clip);
     let step = pose_distance(rig, clip, from, from + frame).min(pose_distance(
@@ -97,8 +114,7 @@ fn closes(rig: &Rig, clip: &Clip, from: f32, gap: f32) -> bool {
         end - frame,
         end,
     ));
-    let frames_short =
-        if end - from < FEWEST_FRAMES * frame { 0.0 } else { SEAM_FRAMES + f64::from(gap / frame) };
+    let frames_short = if end - from < FEWEST_FRAMES * frame { 0.0 } else { frames };
     let curve_closes =
         |curve: &Curve<f32>| (curve.sample(end) - curve.sample(from)).abs() < CURVE_SEAM;
     pose_distance(rig, clip, from, end) <= SEAM.max(frames_short * step)
@@ -148,40 +164,6 @@ fn cut(clip: &Clip, seconds: f32) -> Result<Clip, flexor::Error> {
     }
     let cut = Clip::new(clip.name(), tracks).with_named_curves(named).lasting(seconds);
     Ok(cut.with_frame_rate(clip.frame_rate().unwrap_or(0.0)))
-}
-
-/// When each foot is down, and the velocity at which a clip that walks on the spot would travel.
-fn footing(rig: &Rig, clip: &Clip, is_looping: bool) -> Result<(Vec<Contact>, Vec3), MotionError> {
-    // A loop is measured on the middle one of three laps, so that a contact can cross its seam.
-    let seconds = clip.seconds();
-    let frames = frame_times(clip).len().max(2) - 1;
-    let fps = if seconds > 0.0 { frames as f32 / seconds } else { frame_rate(clip) };
-    let laps = if is_looping { 3 } else { 1 };
-    let played = repeat_figures(&[rig], clip, laps.into())?;
-    let first = if is_looping { frames } else { 0 };
-
-    let mut motion = LegMotion::new(rig, fps);
-    let count = if seconds > 0.0 { frames * laps as usize } else { fps as usize };
-    for frame in 0..=count {
-        motion.add_frame(rig, scene_at(rig, &played, frame as f32 / fps).into_pose());
-    }
-    let found = GroundContacts::find(&motion);
-
-    let time_of = |frame: usize| seconds * ((frame - first) as f32 / frames as f32);
-    let mut contacts = Vec::new();
-    for (leg, stays) in motion.legs.iter().zip(&found.of_leg) {
-        let is_this_leg = |limb: &flexor::anatomy::LimbAnatomy| limb.part == leg.component.part();
-        let Some(limb) = rig.anatomy().limbs.iter().position(is_this_leg) else { continue };
-        for stay in stays {
-            if stay.first <= first && stay.last() >= first + frames {
-                contacts.push(Contact::new(limb, 0.0, seconds));
-            } else if (first..first + frames).contains(&stay.first) {
-                let start = time_of(stay.first);
-                contacts.push(Contact::new(limb, start, time_of(stay.last()).min(start + seconds)));
-            }
-        }
-    }
-    Ok((contacts, -found.in_place_velocity.unwrap_or_default().as_vec3()))
 }
 
 /// The clip with this root motion undone, on the topmost bones that have it.

@@ -9,6 +9,7 @@ mod contacts;
 mod correction;
 mod error;
 mod fit;
+mod footing;
 mod gait;
 mod in_place;
 mod lead_in;
@@ -20,6 +21,7 @@ mod root_path;
 mod series;
 mod sides;
 mod sole;
+mod stances;
 mod travel;
 
 #[doc(hidden)]

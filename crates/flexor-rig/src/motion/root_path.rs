@@ -23,9 +23,12 @@ const SWAY: f64 = 0.2;
 const ROUNDING: f64 = 1e-4;
 /// A root bone rests this near the floor.
 const ON_FLOOR: f64 = 0.2;
-/// Less than this many degrees is a sway and no turn: in a loop or on a root bone, and otherwise.
+/// Less than this many degrees is a sway and no turn: in a loop or on a root bone, and otherwise. A
+/// fighter's stance turns the hips by up to about 45.
 const LOOP_TURN: f64 = 10.0;
-const TURN: f64 = 25.0;
+const TURN: f64 = 60.0;
+/// Hips that keep within this many degrees of an even turn only sway about it.
+const TURN_SWAY: f64 = 25.0;
 /// The cosine of the tilt from rest beyond which hips have no heading, and a bone is no root.
 const UPRIGHT: f64 = 0.5;
 const LEVEL: f64 = 0.99;
@@ -135,7 +138,7 @@ impl RootPath {
         let own: Vec<DVec3> = even.iter().zip(&hips.points).map(beneath).collect();
         let even_degrees: Vec<f64> = self.fractions().map(|fraction| turn * fraction).collect();
         let mut pairs = even_degrees.iter().zip(&hips.degrees);
-        let turns_unevenly = turns && pairs.any(|(even, own)| (even - own).abs() > TURN);
+        let turns_unevenly = turns && pairs.any(|(even, own)| (even - own).abs() > TURN_SWAY);
         let only_sways = !self.is_stepped && furthest(&own, &even) < SWAY * size;
         self.points = if only_sways { even } else { own };
         self.degrees = if turns_unevenly { hips.degrees.clone() } else { even_degrees };

@@ -1,0 +1,115 @@
+//! What a game needs to know of a clip's feet: when they are down, when they land, and how fast they
+//! would carry a body that walks on the spot. Constants give lengths in leg lengths.
+
+use std::ops::Range;
+
+use flexor::glam::DVec3;
+use flexor::pack::Contact;
+use flexor::{Clip, Vec3};
+
+use super::contacts::GroundContacts;
+use super::error::MotionError;
+use super::leg_motion::LegMotion;
+use super::repeat::repeat_figures;
+use super::root_path::{frame_rate, frame_times, scene_at};
+use super::stances::Stances;
+use crate::Rig;
+
+/// A loop that travels this fast, a second, may be a gait.
+const SLOWEST_GAIT: f64 = 0.1;
+/// The feet that keep still give the ground's speed more exactly than the stances do, unless the two
+/// differ by more than this share.
+const SPEEDS_AGREE: f64 = 0.25;
+/// A walk on the spot that is within this many degrees of an axis of the figure goes along it.
+const VEER_DEGREES: f64 = 8.0;
+/// A foot that comes down by less than this has only slid to a stop.
+const LEAST_DROP: f64 = 0.02;
+
+/// Times are in seconds, and limbs are indices into the anatomy's.
+pub(super) struct Footing {
+    pub(super) contacts: Vec<Contact>,
+    /// Those contacts with which a foot lands.
+    pub(super) landings: Vec<Contact>,
+    /// The velocity at which a clip that walks on the spot would travel. Otherwise it is zero.
+    pub(super) treadmill: Vec3,
+}
+
+impl Footing {
+    pub(super) fn of(rig: &Rig, clip: &Clip, is_looping: bool) -> Result<Self, MotionError> {
+        // A loop is measured on the middle one of three laps, so that a contact can cross its seam.
+        let seconds = clip.seconds();
+        let frames = frame_times(clip).len() - 1;
+        let fps = if seconds > 0.0 { frames as f32 / seconds } else { frame_rate(clip) };
+        let laps = if is_looping { 3 } else { 1 };
+        let played = repeat_figures(&[rig], clip, laps.into())?;
+        let first = if is_looping { frames } else { 0 };
+        let mut motion = LegMotion::new(rig, fps);
+        let count = if seconds > 0.0 { frames * laps as usize } else { fps as usize };
+        for frame in 0..=count {
+            motion.add_frame(rig, scene_at(rig, &played, frame as f32 / fps).into_pose());
+        }
+
+        let found = GroundContacts::find(&motion);
+        let gait = gait_of(rig, &motion, &found, is_looping);
+        let treadmill = gait.as_ref().map_or(Vec3::ZERO, |(_, treadmill)| treadmill.as_vec3());
+        let mut footing = Self { contacts: Vec::new(), landings: Vec::new(), treadmill };
+        let time_of = |frame: usize| seconds * ((frame - first) as f32 / frames as f32);
+        for (index, leg) in motion.legs.iter().enumerate() {
+            let part = leg.component.part();
+            let Some(limb) = rig.anatomy().limbs.iter().position(|limb| limb.part == part) else {
+                continue;
+            };
+            let stays: Vec<Range<usize>> = match &gait {
+                Some((stances, _)) => stances.of_leg[index].clone(),
+                None => found.of_leg[index].iter().map(|stay| stay.first..stay.last()).collect(),
+            };
+            let height = |frame: usize| leg.sole_height(&motion.samples[index][frame], motion.up);
+            let mut lifted = 0;
+            for stay in stays {
+                let top = (lifted..stay.start).map(height).fold(f64::MIN, f64::max);
+                let drops = top - height(stay.start.midpoint(stay.end)) > LEAST_DROP * leg.length;
+                let lands = drops || (gait.is_some() && stay.start > 0);
+                lifted = stay.end;
+                if stay.start <= first && stay.end >= first + frames {
+                    footing.contacts.push(Contact::new(limb, 0.0, seconds));
+                } else if (first..first + frames).contains(&stay.start) {
+                    let start = time_of(stay.start);
+                    let contact = Contact::new(limb, start, time_of(stay.end).min(start + seconds));
+                    footing.contacts.push(contact);
+                    footing.landings.extend(lands.then_some(contact));
+                }
+            }
+        }
+        Ok(footing)
+    }
+}
+
+/// The stances of a walk on the spot or of a loop that travels, with the velocity that the first lacks.
+fn gait_of(
+    rig: &Rig,
+    motion: &LegMotion,
+    found: &GroundContacts,
+    is_looping: bool,
+) -> Option<(Stances, DVec3)> {
+    if let Some(ground) = found.in_place_velocity {
+        let ahead = squared_up(rig, (-ground).try_normalize()?);
+        let stances = Stances::of(motion, DVec3::ZERO, ahead)?;
+        let agrees = (ground.length() - stances.speed).abs() < SPEEDS_AGREE * stances.speed;
+        let treadmill = ahead * if agrees { ground.length() } else { stances.speed };
+        return Some((stances, treadmill));
+    }
+    let hip = |frame: usize| Some(motion.samples.first()?[frame].hip);
+    let steps = motion.frame_count() - 1;
+    let velocity = motion.horizontal(hip(steps)? - hip(0)?) * motion.fps / steps as f64;
+    let travels = is_looping && velocity.length() > SLOWEST_GAIT * motion.legs[0].length;
+    let stances = Stances::of(motion, velocity, velocity.try_normalize().filter(|_| travels)?)?;
+    Some((stances, DVec3::ZERO))
+}
+
+/// The unit direction, or the figure's forward, back, left or right if it is nearly that.
+fn squared_up(rig: &Rig, direction: DVec3) -> DVec3 {
+    let anatomy = rig.anatomy();
+    let axes = [anatomy.forward, -anatomy.forward, anatomy.left(), -anatomy.left()];
+    let is_near = |axis: &DVec3| axis.dot(direction) > VEER_DEGREES.to_radians().cos();
+    axes.map(Vec3::as_dvec3).into_iter().find(is_near).unwrap_or(direction)
+}
