@@ -73,8 +73,8 @@ pub use motion::{
     moved_bones, moves_named_curves, repeat_figures,
 };
 pub use motion::{
-    Checked, Fault, FaultKind, Fitted, Locked, MotionError, check_rig, check_shot, fit_clip,
-    lock_feet, repeat_clip,
+    Checked, Fault, FaultKind, FitOptions, Fitted, Locked, MotionError, check_rig, check_shot,
+    fit_clip, fit_clip_with, lock_feet, repeat_clip,
 };
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};

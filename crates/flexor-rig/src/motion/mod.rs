@@ -24,7 +24,7 @@ mod travel;
 pub use check::{AddedFaults, added_faults, added_shape_faults, check_repeat};
 pub use check::{Checked, Fault, FaultKind, check_rig, check_shot};
 pub use error::MotionError;
-pub use fit::{Fitted, fit_clip};
+pub use fit::{FitOptions, Fitted, fit_clip, fit_clip_with};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
 #[doc(hidden)]

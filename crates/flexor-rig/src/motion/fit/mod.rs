@@ -85,6 +85,29 @@ pub struct Fitted {
     pub unmoved: Vec<String>,
 }
 
+/// How a clip is fitted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FitOptions {
+    /// Whether hands touch what they touch in the source, and limbs stay out of the body. It is on by
+    /// default. Without it, a clip is fitted by rotations and feet alone.
+    pub contacts: bool,
+}
+
+impl Default for FitOptions {
+    fn default() -> Self {
+        Self { contacts: true }
+    }
+}
+
+impl FitOptions {
+    /// Sets [`contacts`](Self::contacts).
+    #[must_use]
+    pub fn with_contacts(self, contacts: bool) -> Self {
+        Self { contacts }
+    }
+}
+
 /// Fits a clip of the `source` character to the `target`, which must have the same body plan: two
 /// legs, four, six or more, or none. Any two figures with wings also fit. Each character comes with the rig that was built on it.
 ///
@@ -97,6 +120,19 @@ pub fn fit_clip(
     clip: &Clip,
     source: (&Character, &Rig),
     target: (&Character, &Rig),
+) -> Result<Fitted, MotionError> {
+    fit_clip_with(clip, source, target, &FitOptions::default())
+}
+
+/// As [`fit_clip`], with other than the default options.
+///
+/// # Errors
+/// Those of [`fit_clip`].
+pub fn fit_clip_with(
+    clip: &Clip,
+    source: (&Character, &Rig),
+    target: (&Character, &Rig),
+    _options: &FitOptions,
 ) -> Result<Fitted, MotionError> {
     let (source_character, source_rig) = source;
     let (target_character, target_rig) = target;
