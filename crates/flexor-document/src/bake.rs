@@ -4,7 +4,6 @@ use flexor::constraint::Constraints;
 use flexor::{Clip, InstructionSet};
 use flexor_rig::Shot;
 
-use crate::clip_names::{self, Replacement};
 use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::simulate::{self, BakedFrames};
@@ -57,16 +56,6 @@ pub(crate) fn bake(
     }
     baked.warnings.extend(added_faults);
     baked.warnings.extend(material_warning(rigged, &baked.clip));
-    let own_base = performance.base.clip.filter(|_| performance.clip_source.is_none());
-    let clips = &rigged.character().clips;
-    let name = clip_names::for_new_clip(clips, &settings.name, settings.replace);
-    if let Some(Replacement { removed, mut warning, .. }) = Replacement::among(clips, &name) {
-        if own_base == Some(removed) {
-            warning += "; that is the base clip, so a shot on the output starts from the new one";
-        }
-        baked.warnings.push(warning);
-    }
-    baked.clip = baked.clip.with_name(name);
     Ok(baked)
 }
 

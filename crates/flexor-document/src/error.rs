@@ -42,6 +42,11 @@ impl Error {
         if self.cause_names_file { self } else { self.in_file(file) }
     }
 
+    /// Says which of several clips it is about.
+    pub(crate) fn of_clip(self, name: &str) -> Self {
+        Self { cause: format!("clip {name:?}: {}", self.cause), ..self }
+    }
+
     /// Gives the line, unless a nearer one is known already.
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.line.get_or_insert(line);

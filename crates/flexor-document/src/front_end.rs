@@ -8,7 +8,7 @@ use flexor::spring::{SpringState, Springs, Step};
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{BakeSettings, Baked, Base, Document, Error, RigFile, shot_file, simulate};
+use crate::{BakeSettings, BakedSet, Base, Document, Error, RigFile, shot_file, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -70,20 +70,20 @@ pub fn save_recovery_copy(document: &Document, path: &Path) -> Result<(), Error>
     document.write_text(path, FileRole::Shot, &text)
 }
 
-/// Does [`Document::export_with_warnings`] and [`save_copy`], and writes both files or neither.
+/// Does [`Document::export_all`] and [`save_copy`], and writes both files or neither.
 ///
 /// # Errors
 /// As those two.
 pub fn export_with_shot(
     document: &Document,
-    baked: &Baked,
+    set: &BakedSet,
     export_path: &Path,
     shot_path: &Path,
 ) -> Result<Vec<String>, Error> {
     let text = document.shot_text(shot_path)?;
     let parts = [text.as_bytes()];
     let shot = NewFile::new(shot_path, FileRole::Shot, &parts);
-    document.write_export(baked, export_path, Some(shot))
+    document.write_set(set, export_path, Some(shot))
 }
 
 /// Says, before any work is done, whether files of these roles may be written at these paths.

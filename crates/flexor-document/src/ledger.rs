@@ -59,13 +59,13 @@ pub(crate) struct NewFile<'a> {
     pub(crate) path: &'a Path,
     pub(crate) role: FileRole,
     pub(crate) parts: &'a [&'a [u8]],
-    /// The name of the clip that an export adds to the character.
-    pub(crate) added_clip: Option<&'a str>,
+    /// The names of the clips that an export adds to the character.
+    pub(crate) added_clips: &'a [&'a str],
 }
 
 impl<'a> NewFile<'a> {
     pub(crate) fn new(path: &'a Path, role: FileRole, parts: &'a [&'a [u8]]) -> Self {
-        Self { path, role, parts, added_clip: None }
+        Self { path, role, parts, added_clips: &[] }
     }
 }
 
@@ -81,8 +81,8 @@ struct Entry {
     role: FileRole,
     /// What the file held when it was last read or written, if it must still hold that to be replaced.
     contents: Option<Fingerprint>,
-    /// The clip that an export in place has added. The document's character does not have it.
-    added_clip: Option<String>,
+    /// The clips that an export in place has added. The document's character does not have them.
+    added_clips: Vec<String>,
 }
 
 impl Ledger {
@@ -90,7 +90,7 @@ impl Ledger {
     pub(crate) fn note(&self, path: &Path, role: FileRole, contents: Option<Fingerprint>) {
         let mut entries = self.entries();
         if !entries.iter().any(|entry| entry.path == path && entry.role == role) {
-            entries.push(Entry { path: path.to_owned(), role, contents, added_clip: None });
+            entries.push(Entry { path: path.to_owned(), role, contents, added_clips: Vec::new() });
         }
     }
 
@@ -109,9 +109,10 @@ impl Ledger {
     pub(crate) fn note_clip_source(&self, files: &dyn FileSystem, source: &Self) {
         let paths: Vec<_> = source.entries().iter().map(|entry| entry.path.clone()).collect();
         for path in paths {
-            let is_known =
-                self.entries().iter().any(|entry| files.is_same_file(&entry.path, &path));
-            if !is_known {
+            let is_own = |entry: &Entry| {
+                entry.role != FileRole::ClipSource && files.is_same_file(&entry.path, &path)
+            };
+            if !self.entries().iter().any(is_own) {
                 self.note(&path, FileRole::ClipSource, None);
             }
         }
@@ -166,7 +167,7 @@ impl Ledger {
             for (index, entry) in entries.iter().enumerate() {
                 if entry.contents.is_some() && full_path(files, &entry.path) == place {
                     if files.is_file(file.path) {
-                        entry.check_added_clip(file)?;
+                        entry.check_added_clips(file)?;
                     }
                     output.replaces = entry.contents;
                     replaced.push((index, file));
@@ -177,7 +178,7 @@ impl Ledger {
         files.write_together(&outputs)?;
         for (index, file) in replaced {
             entries[index].contents = Some(Fingerprint::of(file.parts));
-            entries[index].added_clip = file.added_clip.map(str::to_owned);
+            entries[index].added_clips = file.added_clips.iter().map(|&name| name.into()).collect();
         }
         Ok(())
     }
@@ -190,9 +191,10 @@ impl Ledger {
 
 impl Entry {
     /// An export starts from the character as it was read. So a second one in place may redo the first
-    /// one's clip, but would drop that clip if it added another.
-    fn check_added_clip(&self, file: &NewFile<'_>) -> Result<(), Error> {
-        let Some(name) = self.added_clip.as_deref().filter(|&name| Some(name) != file.added_clip)
+    /// one's clips, but would drop any that it did not.
+    fn check_added_clips(&self, file: &NewFile<'_>) -> Result<(), Error> {
+        let Some(name) =
+            self.added_clips.iter().find(|name| !file.added_clips.contains(&name.as_str()))
         else {
             return Ok(());
         };

@@ -56,6 +56,7 @@
 
 mod bake;
 mod bake_settings;
+mod baked_set;
 mod base;
 mod clip_names;
 mod document;
@@ -71,6 +72,7 @@ mod ledger;
 mod new_builds;
 mod open;
 mod origin;
+mod parallel;
 mod performance;
 mod rest_pose;
 mod rig_file;
@@ -84,6 +86,7 @@ mod text;
 
 pub use bake::Baked;
 pub use bake_settings::BakeSettings;
+pub use baked_set::BakedSet;
 pub use base::Base;
 pub use document::Document;
 pub use error::Error;

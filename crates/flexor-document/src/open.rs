@@ -24,7 +24,7 @@ impl OpenedInput {
     fn new(files: &dyn FileSystem, state: DocumentState, shot_path: Option<PathBuf>) -> Self {
         let ledger = Ledger::default();
         ledger.note_character(&state.rigged);
-        if let Some(source) = &state.performance.clip_source {
+        for source in state.clips().filter_map(|clip| clip.clip_source.as_ref()) {
             let of_source = Ledger::default();
             of_source.note_character(source);
             ledger.note_clip_source(files, &of_source);

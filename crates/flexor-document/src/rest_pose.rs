@@ -21,7 +21,7 @@ const NAMED_BONES: usize = 6;
 
 /// By name, each bone of the rig's components in model space: its position, then its rotation as x, y,
 /// z, w. It is empty for a shot that does not record its rest pose.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct StoredRest(BTreeMap<String, [f32; 7]>);
 

@@ -149,6 +149,11 @@ impl RiggedCharacter {
         Ok(Self { rig, reposed, ..self.clone() })
     }
 
+    /// The same character with only what it takes to lend its clips, since a shot may have hundreds.
+    pub(crate) fn into_lender(self) -> Self {
+        Self { asset: self.asset.motion_and_shape(), ..self }
+    }
+
     /// The character, in the rig's rest pose.
     pub(crate) fn character(&self) -> &Character {
         self.reposed.as_deref().unwrap_or(self.asset.character())

@@ -191,6 +191,22 @@ impl Asset {
         self.0.parts.iter().map(PathBuf::as_path)
     }
 
+    /// Internal: a copy with no images, no shading and none of the file's own bytes. Its clips can be
+    /// fitted, but it cannot be drawn or exported.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn motion_and_shape(&self) -> Self {
+        Self(Arc::new(AssetData {
+            contents: self.0.contents.motion_and_shape(),
+            document: self.document().map(GltfDocument::without_data),
+            format: self.0.format,
+            files: self.0.files.clone(),
+            path: self.0.path.clone(),
+            parts: self.0.parts.clone(),
+            fingerprint: self.0.fingerprint,
+        }))
+    }
+
     /// Internal: what its file held when it was read.
     #[doc(hidden)]
     pub fn fingerprint(&self) -> Option<Fingerprint> {

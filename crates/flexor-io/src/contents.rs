@@ -1,6 +1,7 @@
 //! What the reader of any format makes of a file.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use flexor_character::Character;
 
@@ -39,6 +40,32 @@ impl Contents {
             ragdoll_fault: None,
             #[cfg(feature = "fbx")]
             fbx_layout: None,
+        }
+    }
+
+    /// A copy without what only drawing and exporting need.
+    pub(crate) fn motion_and_shape(&self) -> Self {
+        let mut character = self.character.clone();
+        character.images = Vec::new();
+        character.materials = Vec::new();
+        for mesh in character.meshes.iter_mut().chain(&mut character.hidden_meshes) {
+            mesh.material = None;
+            mesh.normals = Vec::new();
+            mesh.uvs = Vec::new();
+            mesh.colors = Vec::new();
+            mesh.targets.iter_mut().for_each(|target| target.normals = Arc::default());
+        }
+        let only_extras = |dressing: &Dressing| Dressing {
+            clip_extras: dressing.clip_extras.clone(),
+            ..Dressing::default()
+        };
+        Self {
+            dressing: self.dressing.as_ref().map(only_extras),
+            import: self.import.clone(),
+            warnings: self.warnings.clone(),
+            notes: self.notes.clone(),
+            undecoded_clips: self.undecoded_clips.clone(),
+            ..Self::new(character)
         }
     }
 }

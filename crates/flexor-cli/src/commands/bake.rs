@@ -48,12 +48,16 @@ pub(crate) fn run(args: &BakeArgs) -> Result {
     }
     document.set_bake_settings(settings)?;
 
-    let baked = bake(&document)?;
+    let set = {
+        let bar = terminal::progress("baking");
+        document.bake_all_with_progress(|done| terminal::advance(&bar, done))?
+    };
+    terminal::warn(set.warnings());
     let warnings = terminal::during(format_args!("writing {}", output.display()), || match save {
-        Some(save) => front_end::export_with_shot(&document, &baked, output, save),
-        None => document.export_with_warnings(&baked, output),
+        Some(save) => front_end::export_with_shot(&document, &set, output, save),
+        None => document.export_all(&set, output),
     })?;
-    report(&baked, output);
+    set.clips.iter().for_each(|baked| report(baked, output));
     if let Some(save) = save {
         terminal::note(format_args!("saved the shot as {}", save.display()));
     }

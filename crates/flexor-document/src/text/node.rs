@@ -79,6 +79,14 @@ impl Node {
         entries.iter().find(|entry| same_name(&entry.name, key))
     }
 
+    /// The items of the list under this key. There are none if it is no list.
+    pub(crate) fn items_of(&self, key: &str) -> &[Node] {
+        match self.child(key).map(|child| &child.value) {
+            Some(Value::List { items, .. }) => items,
+            _ => &[],
+        }
+    }
+
     /// Gives an error the line of as much of this path of keys as there is.
     pub(crate) fn place(&self, error: Error, path: &[&str]) -> Error {
         match path.split_first().and_then(|(key, rest)| Some((self.child(key)?, rest))) {

@@ -60,6 +60,12 @@ impl Export {
         !["fbx", "bvh", "vrma"].contains(&&*extension_of(path))
     }
 
+    /// Internal: whether a file of this name holds only the last clip.
+    #[doc(hidden)]
+    pub fn holds_one_clip(path: &Path) -> bool {
+        extension_of(path) == "bvh"
+    }
+
     fn has(&self, extension: &str) -> bool {
         has_extension(self.writer.json(), extension)
     }
@@ -159,6 +165,12 @@ impl Export {
             expressions: &character.face.expressions,
             is_reduced: self.is_reduced,
         })?;
+        if added > 1 {
+            let first = self.clips[self.own_clips].name();
+            converted.warnings.push(format!(
+                "all {added} new clips are written, but most VRM applications play only the first, {first:?}"
+            ));
+        }
         let others = others
             .iter()
             .filter(|_| self.source.format() != Format::Bvh)

@@ -185,6 +185,12 @@ impl Export {
         }
     }
 
+    /// Internal: drops the data of the clips that were removed. Call it after all clips are added.
+    #[doc(hidden)]
+    pub fn drop_unused_data(&mut self) {
+        self.writer.drop_unused_data();
+    }
+
     /// Internal: renames the animation with this index, if there is one.
     #[doc(hidden)]
     pub fn rename_clip(&mut self, index: usize, name: &str) {

@@ -59,6 +59,20 @@ impl GltfDocument {
         })
     }
 
+    /// A copy of its JSON, without the bytes or the tables that lead to them.
+    pub(crate) fn without_data(&self) -> Self {
+        let is_data = |key: &str| ["accessors", "bufferViews", "buffers", "images"].contains(&key);
+        let entries = self.json.as_object().into_iter().flatten().filter(|(key, _)| !is_data(key));
+        Self {
+            json: entries.map(|(key, value)| (key.clone(), value.clone())).collect(),
+            buffers: Vec::new(),
+            decompressed: Decompressed::default(),
+            images: BTreeMap::new(),
+            other_chunks: Vec::new(),
+            mended: BTreeMap::new(),
+        }
+    }
+
     pub(super) fn list(&self, name: &str) -> Json<'_> {
         Json::root(&self.json).get(name)
     }

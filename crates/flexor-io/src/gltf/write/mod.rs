@@ -10,6 +10,7 @@ mod mesh;
 mod morphs;
 mod named_curves;
 mod physics;
+mod prune;
 mod rebase;
 mod repack;
 mod rest;
@@ -110,6 +111,13 @@ impl GltfWriter {
     /// From now on, clips are written in as few bytes as hold them.
     pub(crate) fn pack_clips(&mut self) {
         self.packed_keys.get_or_insert_default();
+    }
+
+    /// Drops the data that nothing uses. After this no clip may be added over one of the source's.
+    pub(crate) fn drop_unused_data(&mut self) {
+        prune::drop_unused_data(&mut self.builder);
+        // The accessors have new numbers.
+        self.packed_keys.iter_mut().for_each(|written| *written = clip::WrittenKeys::default());
     }
 
     pub(crate) fn set_ragdoll(&mut self, profile: &Profile) {

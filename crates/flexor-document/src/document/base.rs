@@ -1,0 +1,79 @@
+//! The motion under the chosen clip's keys.
+
+use std::path::Path;
+
+use flexor::Clip;
+
+use super::Document;
+use crate::{Base, Error, base};
+
+/// The base clip.
+impl Document {
+    /// The motion that keys are offsets from.
+    pub fn base(&self) -> &Base {
+        &self.performance().base
+    }
+
+    /// The clips that [`Base::clip`] chooses among: those of the [source](Self::clip_source) if there
+    /// is one, and else the character's own.
+    pub fn base_clips(&self) -> &[Clip] {
+        self.history.now().base_clips()
+    }
+
+    /// The file that clips are fitted from, if they are.
+    pub fn clip_source(&self) -> Option<&Path> {
+        self.performance().clip_source.as_ref().map(|source| source.origin.path())
+    }
+
+    /// The index of the [base clip](Self::base_clips) that has this name, or else this number. Of
+    /// several with one name it is the last, which is the one most recently baked.
+    ///
+    /// # Errors
+    /// There is no such clip. The message gives the nearest name.
+    pub fn find_clip(&self, name_or_index: &str) -> Result<usize, Error> {
+        let index = base::find_clip(self.base_clips(), name_or_index);
+        index.map_err(|error| error.in_file(self.history.now().clip_owner().origin.path()))
+    }
+
+    /// The [base clip](Self::base_clips) to take when none is named: the first that moves. If none
+    /// does it is the first, and `None` if there are no clips.
+    pub fn default_clip(&self) -> Option<usize> {
+        self.history.now().clip_owner().default_clip()
+    }
+
+    /// Puts the keys on another motion. Frames are numbered at the clip's own rate, unless there are
+    /// keys already or a rate was chosen.
+    ///
+    /// # Errors
+    /// There is no such clip, it cannot be decoded, or it would be too long.
+    pub fn set_base(&mut self, base: Base) -> Result<(), Error> {
+        let result = self.history.step(|state| state.set_base(base).map(drop));
+        result.map_err(|error| error.in_file(self.history.now().clip_owner().origin.path()))
+    }
+
+    /// Puts the keys on a clip of another document's character, fitted to this one, and says what has
+    /// no counterpart. Only that document's character and rig count, and not its keys. From then on
+    /// [`set_base`](Self::set_base) chooses among its clips.
+    ///
+    /// # Errors
+    /// There is no such clip, either rig lacks hips or legs, or one is a biped and the other is not.
+    pub fn fit_clip_from(&mut self, source: &Self, clip: usize) -> Result<Vec<String>, Error> {
+        let notes = self.history.step(|state| {
+            state.performance.clip_source = Some(source.history.now().rigged.clone());
+            state.set_base(Base::clip(clip)).map_err(|error| error.in_file(source.character_path()))
+        })?;
+        self.ledger.note_clip_source(&*self.files, &source.ledger);
+        Ok(notes)
+    }
+
+    /// Goes back to the rest pose, and to choosing among the character's own clips.
+    ///
+    /// # Errors
+    /// As [`set_base`](Self::set_base).
+    pub fn use_own_clips(&mut self) -> Result<(), Error> {
+        self.history.step(|state| {
+            state.performance.clip_source = None;
+            state.set_base(Base::default()).map(drop)
+        })
+    }
+}
