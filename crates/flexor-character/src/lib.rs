@@ -6,6 +6,7 @@ mod character;
 mod face;
 mod holders;
 mod rest;
+mod root;
 mod visibility;
 
 pub use character::{Character, Image, Material, Mesh};

@@ -1,9 +1,10 @@
 //! The options that say what to evaluate, which every command shares.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use flexor_document::{
-    BakeSettings, Base, Document, ImportSettings, ReadOptions, RigFile, Script, front_end,
+    BakeSettings, Base, Document, ImportSettings, ReadOptions, RigFile, Script, Travel, front_end,
 };
 use flexor_io::{RootPositions, UpAxis};
 
@@ -54,6 +55,29 @@ pub(crate) struct ShotArgs {
     /// Lay a rig file over what was found for the --clip-from character
     #[arg(long, value_name = "F.toml", requires = "clip_from")]
     clip_rig: Option<PathBuf>,
+    /// Fit by rotations and feet alone, without keeping the hands' contacts
+    #[arg(long, help_heading = "Clip")]
+    no_contacts: bool,
+    /// Keep them, in a shot that was saved without
+    #[arg(long, conflicts_with = "no_contacts", help_heading = "Clip")]
+    contacts: bool,
+    /// Only these frames of the base clip, both included; the result starts at frame 0
+    #[arg(long, value_name = "A:B", value_parser = range, allow_hyphen_values = true)]
+    #[arg(help_heading = "Clip")]
+    range: Option<RangeInclusive<u32>>,
+    /// Cut the clip, or the range, to its best whole cycle, and close the seam
+    #[arg(long, help_heading = "Clip")]
+    cycle: bool,
+    /// Swap left and right, the travel too
+    #[arg(long, help_heading = "Clip")]
+    mirror_clip: bool,
+    /// Play the clip this many times as fast
+    #[arg(long, value_name = "X", value_parser = speed, allow_hyphen_values = true)]
+    #[arg(help_heading = "Clip")]
+    speed: Option<f32>,
+    /// Where the travel goes: keep, root (a bone on the floor, added if need be), hips or none [default: keep]
+    #[arg(long, value_name = "WHERE", help_heading = "Clip")]
+    travel: Option<Travel>,
     /// Find ground contacts, and hold each foot still through them
     #[arg(long)]
     lock_feet: bool,
@@ -154,6 +178,10 @@ impl ShotArgs {
         if base != *document.base() {
             document.set_base(base)?;
         }
+        if let Some(frames) = document.base_frames().filter(|_| self.cycle) {
+            let (first, last) = frames.into_inner();
+            terminal::note(format_args!("the cycle is frames {first} to {last} of the clip"));
+        }
         for script in &scripts {
             terminal::warn(terminal::during("applying edits", || document.apply_script(script))?);
         }
@@ -178,23 +206,38 @@ impl ShotArgs {
             .with_fps(self.fps.or(saved.fps))
             .with_seconds(self.seconds.or(saved.seconds))
             .with_reduce(self.reduce.or(saved.reduce))
+            .with_travel(self.travel.unwrap_or(saved.travel))
             .with_springs(self.springs || saved.springs)
             .with_wind(self.wind.or(saved.wind))
             .with_ragdoll_from(self.ragdoll_from.or(saved.ragdoll_from))
     }
 
+    /// A base with each option that is given in place of its own. It keeps its clip.
+    pub(crate) fn base_over(&self, saved: &Base) -> Base {
+        saved
+            .clone()
+            .with_contacts(self.contacts || (saved.contacts && !self.no_contacts))
+            .with_range(self.range.clone().or(saved.range.clone()))
+            .with_cycle(self.cycle || saved.cycle)
+            .with_mirror(self.mirror_clip || saved.mirror)
+            .with_speed(self.speed.unwrap_or(saved.speed))
+            .with_repeat(self.repeat.unwrap_or(saved.repeat))
+    }
+
     /// Fits any clip from another file, and gives the base that the options ask for.
     fn choose_base(&self, document: &mut Document) -> Result<Base> {
-        let repeat = self.repeat.unwrap_or(document.base().repeat);
-        let clip = if let Some(path) = &self.clip_from {
+        if let Some(path) = &self.clip_from {
             self.fit_clip(document, path)?;
-            document.base().clip
-        } else if let Some(name) = &self.clip {
-            Some(document.find_clip(name)?)
-        } else {
-            document.base().clip
-        };
-        Ok(Base::default().with_clip(clip).with_repeat(repeat))
+            return Ok(document.base().clone());
+        }
+        let mut saved = document.base().clone();
+        if let Some(name) = &self.clip {
+            let clip = document.find_clip(name)?;
+            // A range is of one clip.
+            saved.range.take_if(|_| saved.clip != Some(clip));
+            saved.clip = Some(clip);
+        }
+        Ok(self.base_over(&saved))
     }
 
     fn fit_clip(&self, document: &mut Document, path: &Path) -> Result {
@@ -226,7 +269,10 @@ impl ShotArgs {
                 "taking {name:?}, the first of {count} clips{which} (--clip picks another)"
             ));
         }
-        terminal::during("fitting the clip", || document.fit_clip_from(&source, clip))?
+        // A shot's own range and contacts were for the clip that it had.
+        let saved = document.base().clone().with_range(None).with_contacts(true);
+        let base = self.base_over(&saved).with_clip(clip);
+        terminal::during("fitting the clip", || document.fit_base_from(&source, base))?
             .iter()
             .for_each(terminal::note);
         Ok(())
@@ -245,6 +291,16 @@ pub(crate) fn finite(text: &str) -> std::result::Result<f32, String> {
 fn vector(text: &str) -> std::result::Result<[f32; 3], String> {
     let parts = text.split(',').map(finite).collect::<std::result::Result<Vec<f32>, _>>()?;
     parts.try_into().map_err(|_| "it must be three numbers, as in 1.5,0,-2".into())
+}
+
+fn range(text: &str) -> std::result::Result<RangeInclusive<u32>, String> {
+    let frame = |text: &str| text.trim().parse::<u32>().ok();
+    let frames = text.split_once(':').and_then(|(first, last)| Some(frame(first)?..=frame(last)?));
+    frames.ok_or_else(|| "a range is a first and a last frame, from 0, as in 30:120".into())
+}
+
+fn speed(text: &str) -> std::result::Result<f32, String> {
+    positive(text).map_err(|problem| problem.replace("it must", "a speed must"))
 }
 
 /// Parses a number that is 0 or more.

@@ -7,14 +7,18 @@ use flexor_rig::Shot;
 use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::simulate::{self, BakedFrames};
-use crate::{BakeSettings, Error, faults};
+use crate::{BakeSettings, Error, faults, travel};
+
+/// A length that is this near to a whole number of frames is one.
+const WHOLE_FRAME: f32 = 0.005;
 
 /// What [`Document::bake`](crate::Document::bake) gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Baked {
     /// The motion, with a key on every frame unless it was [reduced](BakeSettings::reduce). Keys are
-    /// linear, but what jumps in the shot still jumps.
+    /// linear, but what jumps in the shot still jumps. It moves only the character's own bones: travel goes
+    /// on an added root as it is exported.
     pub clip: Clip,
     /// How many frames were sampled.
     pub frames: usize,
@@ -34,7 +38,8 @@ pub(crate) fn bake(
     performance: &Performance,
     progress: &mut dyn FnMut(f32),
 ) -> Result<Baked, Error> {
-    let Performance { shot, bake: settings, .. } = performance;
+    let shot = &performance.shot;
+    let settings = &in_whole_frames(performance, performance.bake.clone());
     settings.check_size(shot.seconds(), shot.fps(), shot.rig().skeleton().bone_count())?;
     // This comes first so that its memory is free again before the clip takes any.
     let added_faults = faults::warnings_of_added(rigged, performance);
@@ -51,12 +56,46 @@ pub(crate) fn bake(
             simulate::constrain_clip(&constraints, skeleton, baked.clip).map_err(Error::new)?;
     }
     baked.warnings.extend(simulate::overruled_keys(&constraints, shot));
+    baked.clip = travel::on_own_bones(rigged, baked.clip, settings.travel)?;
     if let Some(metres) = settings.reduction() {
         baked.clip = flexor_io::reduce_keys(shot.rig().skeleton(), &baked.clip, metres);
     }
     baked.warnings.extend(added_faults);
     baked.warnings.extend(material_warning(rigged, &baked.clip));
     Ok(baked)
+}
+
+/// A shot with no keys that plays as an export of this one would, before any simulation.
+pub(crate) fn as_exported(
+    rigged: &RiggedCharacter,
+    performance: &Performance,
+) -> Result<Shot, Error> {
+    let shot = &performance.shot;
+    let settings = in_whole_frames(performance, performance.bake.clone().with_fps(None));
+    settings.check_size(shot.seconds(), shot.fps(), shot.rig().skeleton().bone_count())?;
+    let baked = sample(shot, &settings, &mut |_| {})?;
+    let clip = shot.with_jumps(baked.clip, baked.frames, baked.fps).map_err(Error::new)?;
+    let clip = travel::on_own_bones(rigged, clip, settings.travel)?;
+
+    let exported = travel::exported(rigged, [settings.travel].into_iter())?;
+    let mut played = Shot::new(exported.rig.clone());
+    played.set_base(Some(travel::on_added_root(rigged, &exported, &clip, settings.travel)?));
+    played.set_fps(shot.fps()).map_err(Error::new)?;
+    Ok(played)
+}
+
+/// A loop that was cut or sped up may end between two frames, and would then stall at its seam. So it is
+/// sampled at the nearest rate that gives it a whole number of them.
+fn in_whole_frames(performance: &Performance, settings: BakeSettings) -> BakeSettings {
+    let Performance { shot, part, .. } = performance;
+    let fps = settings.fps.unwrap_or(shot.fps());
+    let seconds = shot.base().map_or(0.0, Clip::seconds);
+    let frames = seconds * fps;
+    let ends_with_base = settings.seconds.is_none() && shot.seconds() < seconds + 1.0 / shot.fps();
+    if !(part.loops && ends_with_base) || (frames - frames.round()).abs() < WHOLE_FRAME {
+        return settings;
+    }
+    settings.with_fps(frames.round().max(1.0) / seconds).with_seconds(seconds)
 }
 
 /// Names the expressions of a clip whose changes to materials no morph weight can stand for.

@@ -2,7 +2,7 @@
 
 use flexor::Vec3;
 use flexor_io::limits;
-use flexor_rig::{BakeOptions, Shot};
+use flexor_rig::{BakeOptions, Shot, Travel};
 use serde::{Deserialize, Serialize};
 
 use crate::base::frames_in;
@@ -49,6 +49,14 @@ pub struct BakeSettings {
     /// millimetres. The default keeps a key on every frame.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reduce: Option<f32>,
+    /// Which bone has the travel. It is moved last, after the keys and any simulation. For
+    /// [`Travel::Root`], an export adds a root bone if the character has none.
+    #[serde(skip_serializing_if = "is_kept")]
+    pub travel: Travel,
+}
+
+fn is_kept(travel: &Travel) -> bool {
+    *travel == Travel::Keep
 }
 
 impl Default for BakeSettings {
@@ -63,6 +71,7 @@ impl Default for BakeSettings {
             ragdoll_from: None,
             write_ragdoll: false,
             reduce: None,
+            travel: Travel::Keep,
         }
     }
 }
@@ -120,6 +129,12 @@ impl BakeSettings {
     #[must_use]
     pub fn with_reduce(self, millimetres: impl Into<Option<f32>>) -> Self {
         Self { reduce: millimetres.into(), ..self }
+    }
+
+    /// Sets [`travel`](Self::travel).
+    #[must_use]
+    pub fn with_travel(self, travel: Travel) -> Self {
+        Self { travel, ..self }
     }
 
     /// [`reduce`](Self::reduce) in metres.

@@ -1,9 +1,12 @@
-//! The base clip, which keys are offsets from: choosing it, fitting it and repeating it.
+//! The base clip, which keys are offsets from: choosing, fitting, cutting, mirroring and repeating it.
+
+use std::ops::RangeInclusive;
 
 use flexor::{Clip, Curve, Interpolation, Keyable};
 use flexor_io::limits;
 use flexor_rig::{
-    MotionError, Plays, closing_gap, fit_clip, moved_bones, moves_named_curves, repeat_figures,
+    FitOptions, MotionError, Plays, Rig, closing_gap, cycle_figures, fit_clip_with, is_loop,
+    mirror_clip, moved_bones, moves_named_curves, repeat_figures, speed_clip, trim_clip,
 };
 use serde::{Deserialize, Serialize};
 
@@ -16,11 +19,14 @@ const DEFAULT_FPS: f32 = 30.0;
 
 /// The motion that keys are offsets from. The default is none: the rest pose.
 ///
+/// The clip is fitted if it is another character's, and then goes through the range, the cycle, the mirror,
+/// the speed and the repeat, in that order.
+///
 /// ```
-/// let three_strides = flexor_document::Base::clip(0).with_repeat(3);
+/// let three_strides = flexor_document::Base::clip(0).with_cycle(true).with_repeat(3);
 /// # assert_eq!(three_strides.repeat, 3);
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Base {
     /// An index into [`Document::base_clips`](crate::Document::base_clips).
@@ -28,11 +34,32 @@ pub struct Base {
     /// How many times the clip plays, at least once, each from where the last ended. After that it
     /// holds its last pose.
     pub repeat: u32,
+    /// Whether a fit keeps the hands' contacts, and the limbs out of the body. It is on by default.
+    pub contacts: bool,
+    /// Only these frames, numbered at the clip's own rate. The result starts at frame 0.
+    pub range: Option<RangeInclusive<u32>>,
+    /// Whether it is cut to its best whole cycle, with the seam closed.
+    pub cycle: bool,
+    /// Whether left and right change places.
+    pub mirror: bool,
+    /// How many times as fast it plays, from 0.01 to 100. For a cycle it is rounded to give whole frames.
+    pub speed: f32,
 }
+
+// A document refuses a speed that is not a number.
+impl Eq for Base {}
 
 impl Default for Base {
     fn default() -> Self {
-        Self { clip: None, repeat: 1 }
+        Self {
+            clip: None,
+            repeat: 1,
+            contacts: true,
+            range: None,
+            cycle: false,
+            mirror: false,
+            speed: 1.0,
+        }
     }
 }
 
@@ -52,6 +79,41 @@ impl Base {
     #[must_use]
     pub fn with_repeat(self, repeat: u32) -> Self {
         Self { repeat, ..self }
+    }
+
+    /// Sets [`contacts`](Self::contacts).
+    #[must_use]
+    pub fn with_contacts(self, contacts: bool) -> Self {
+        Self { contacts, ..self }
+    }
+
+    /// Sets [`range`](Self::range). `None` is the whole clip.
+    #[must_use]
+    pub fn with_range(self, range: impl Into<Option<RangeInclusive<u32>>>) -> Self {
+        Self { range: range.into(), ..self }
+    }
+
+    /// Sets [`cycle`](Self::cycle).
+    #[must_use]
+    pub fn with_cycle(self, cycle: bool) -> Self {
+        Self { cycle, ..self }
+    }
+
+    /// Sets [`mirror`](Self::mirror).
+    #[must_use]
+    pub fn with_mirror(self, mirror: bool) -> Self {
+        Self { mirror, ..self }
+    }
+
+    /// Sets [`speed`](Self::speed).
+    #[must_use]
+    pub fn with_speed(self, speed: f32) -> Self {
+        Self { speed, ..self }
+    }
+
+    /// Whether one play differs from the clip, or from its fit.
+    pub(crate) fn changes_clip(&self) -> bool {
+        self.range.is_some() || self.cycle || self.mirror || self.speed != 1.0
     }
 }
 
@@ -73,9 +135,37 @@ impl LeadIn {
         if base.repeat > 1 { Self::Never } else { Self::Once }
     }
 
+    /// Whether any of so many plays leaves the lead-in out.
+    fn matters_to(self, plays: u32) -> bool {
+        self == Self::Never || (self == Self::Once && plays > 1)
+    }
+
     /// What a shot that does not say was made with.
     pub(crate) fn unstated_for(base: &Base) -> Self {
         if base.repeat > 1 { Self::Always } else { Self::Once }
+    }
+}
+
+/// What one play is of the base clip.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ClipPart {
+    /// `None` for all of them.
+    pub(crate) frames: Option<RangeInclusive<u32>>,
+    /// The time in the clip at which it starts.
+    pub(crate) from: f32,
+    pub(crate) speed: f32,
+    /// How long it lasts at that speed.
+    pub(crate) seconds: f32,
+    /// Whether it is a loop that has been cut or sped up.
+    pub(crate) loops: bool,
+}
+
+impl ClipPart {
+    /// The same part of the clip that it was fitted from.
+    pub(crate) fn of(&self, original: &Clip) -> Result<Clip, Error> {
+        let trimmed = self.frames.clone().map(|frames| trim_clip(original, frames));
+        let trimmed = trimmed.transpose().map_err(Error::new)?;
+        speed_clip(trimmed.as_ref().unwrap_or(original), self.speed).map_err(Error::new)
     }
 }
 
@@ -85,6 +175,7 @@ pub(crate) struct BaseMotion {
     pub(crate) clip: Option<Clip>,
     /// What a fit found no counterpart for, in words.
     pub(crate) notes: Vec<String>,
+    pub(crate) part: ClipPart,
     pub(crate) plays: Plays,
 }
 
@@ -99,55 +190,125 @@ pub(crate) fn build(
     if base.repeat == 0 {
         return Err(Error::new("a clip must play at least once"));
     }
-    let Some(index) = base.clip else {
-        return match base.repeat {
-            1 => Ok(BaseMotion { clip: None, notes: Vec::new(), plays: 1.into() }),
-            _ => Err(Error::new("there is no base clip to repeat; choose a base clip first")),
-        };
-    };
+    let Some(index) = base.clip else { return rest_pose(base) };
     let owner = source.unwrap_or(target);
     let clips = &owner.character().clips;
-    let clip = clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
+    let original = clips.get(index).ok_or_else(|| no_such_clip(clips, &index.to_string()))?;
     owner.asset.check_clip(index)?;
-    if base.repeat > 1 {
-        let seconds = f64::from(clip.seconds()) * f64::from(base.repeat);
-        let frames = frames_in(seconds, natural_fps(Some(clip)));
-        limits::check_output(frames, target.rig.skeleton().bone_count()).map_err(|error| {
-            let name = clip.name();
-            Error::new(format!("clip {name:?} played {} times is too long: {error}", base.repeat))
-        })?;
+    // A bad range, speed or length is reported before any time is spent on a fit.
+    let asked = ClipPart { frames: base.range.clone(), speed: 1.0, ..ClipPart::default() };
+    let in_range = asked.of(original)?;
+    let at_speed = speed_clip(&in_range, base.speed).map_err(Error::new)?;
+    if !base.cycle {
+        check_length(base, &at_speed, target)?;
     }
-    let mut plays = plays_of(owner, clip, base.repeat, lead_in);
+
     let (clip, mut notes) = match source {
-        Some(source) => fit(clip, source, target)?,
-        None => (clip.clone(), Vec::new()),
+        Some(source) => fit(original, source, target, base.contacts)?,
+        None => (original.clone(), Vec::new()),
     };
     if source.is_some_and(|source| source.asset.has_other_channels(index)) {
         notes.push(
             "a fit leaves out the clip's animated properties, such as those of materials".into(),
         );
     }
-    if base.repeat > 1 {
-        plays.gap = closing_gap(&target.rig, &clip, plays.later_from);
-    }
-    let others = if base.repeat > 1 && source.is_none() {
+    let others = if (base.repeat > 1 || base.cycle) && source.is_none() {
         target.others_moved_by(&clip)
     } else {
         Vec::new()
     };
+    // The lead-in is looked for on the clip's owner, since a fitted clip has keys on every frame.
+    let lead_in_seconds = || flexor_rig::lead_in(&owner.rig, &in_range);
+    let (clip, part) = one_play(base, target, &others, clip, base.cycle.then(lead_in_seconds))?;
+    check_length(base, &clip, target)?;
+
+    let mut plays = Plays::from(base.repeat);
+    if !base.cycle && lead_in.matters_to(base.repeat) {
+        plays.later_from = lead_in_seconds() / part.speed;
+        plays.first_from = if lead_in == LeadIn::Never { plays.later_from } else { 0.0 };
+    }
+    if base.repeat > 1 {
+        plays.gap = closing_gap(&target.rig, &clip, plays.later_from);
+    }
     let figures: Vec<_> = [&target.rig].into_iter().chain(&others).collect();
     let repeated = repeat_figures(&figures, &clip, plays).map_err(Error::new)?;
-    Ok(BaseMotion { clip: Some(repeated), notes, plays })
+    Ok(BaseMotion { clip: Some(repeated), notes, part, plays })
 }
 
-/// The lead-in is looked for on the clip's `owner`, since a fitted clip has keys on every frame.
-fn plays_of(owner: &RiggedCharacter, clip: &Clip, count: u32, lead_in: LeadIn) -> Plays {
-    if lead_in == LeadIn::Always || (lead_in == LeadIn::Once && count == 1) {
-        return count.into();
+/// The motion of a base that has no clip.
+fn rest_pose(base: &Base) -> Result<BaseMotion, Error> {
+    let asked = [
+        (base.range.is_some(), "take a range of"),
+        (base.cycle, "cut to a cycle"),
+        (base.mirror, "mirror"),
+        (base.speed != 1.0, "change the speed of"),
+        (base.repeat > 1, "repeat"),
+    ];
+    match asked.into_iter().find(|(is_asked, _)| *is_asked) {
+        Some((_, what)) => {
+            Err(Error::new(format!("there is no base clip to {what}; choose a base clip first")))
+        }
+        None => {
+            let part = ClipPart::default();
+            Ok(BaseMotion { clip: None, notes: Vec::new(), part, plays: 1.into() })
+        }
     }
-    let later_from = flexor_rig::lead_in(&owner.rig, clip);
-    let first_from = if lead_in == LeadIn::Never { later_from } else { 0.0 };
-    Plays { count, first_from, later_from, gap: 0.0 }
+}
+
+/// Refuses a repeated or slowed clip that is past the limit on frames. `play` is one play of it.
+fn check_length(base: &Base, play: &Clip, target: &RiggedCharacter) -> Result<(), Error> {
+    let how = match base.repeat {
+        1 if base.speed == 1.0 => return Ok(()),
+        1 => format!("at speed {}", base.speed),
+        count => format!("played {count} times"),
+    };
+    let seconds = f64::from(play.seconds()) * f64::from(base.repeat);
+    let frames = frames_in(seconds, natural_fps(Some(play)));
+    limits::check_output(frames, target.rig.skeleton().bone_count())
+        .map_err(|error| Error::new(format!("clip {:?} {how} is too long: {error}", play.name())))
+}
+
+/// Takes a clip of `target` through the range, the cycle, the mirror and the speed. A cycle is looked for
+/// from the time `cycle_from` of the range on. The clip also moves the figures of `others`.
+fn one_play(
+    base: &Base,
+    target: &RiggedCharacter,
+    others: &[Rig],
+    mut clip: Clip,
+    cycle_from: Option<f32>,
+) -> Result<(Clip, ClipPart), Error> {
+    let fps = natural_fps(Some(&clip));
+    let mut frames = base.range.clone();
+    if let Some(range) = frames.clone() {
+        clip = trim_clip(&clip, range).map_err(Error::new)?;
+    }
+    if base.cycle || base.mirror {
+        let count = frames_in(clip.seconds().into(), fps);
+        limits::check_output(count, target.rig.skeleton().bone_count())?;
+    }
+    let mut speed = base.speed;
+    if let Some(from) = cycle_from {
+        let cycled = cycle_figures(&target.rig, others, &clip, from).map_err(Error::new)?;
+        let skipped = frames.map_or(0, |range| *range.start());
+        frames = Some(skipped + cycled.frames.start()..=skipped + cycled.frames.end());
+        clip = cycled.clip;
+        if speed != 1.0 {
+            let length = clip.seconds() * fps;
+            speed = (length / (length / speed).round().max(1.0)).clamp(0.01, 100.0);
+        }
+    }
+    if base.mirror {
+        clip = mirror_clip(target.character(), &target.rig, &clip).map_err(Error::new)?;
+    }
+    clip = speed_clip(&clip, speed).map_err(Error::new)?;
+    let part = ClipPart {
+        from: frames.as_ref().map_or(0.0, |frames| *frames.start() as f32 / fps),
+        frames,
+        speed,
+        seconds: clip.seconds(),
+        loops: base.cycle || (speed != 1.0 && is_loop(&target.rig, &clip)),
+    };
+    Ok((clip, part))
 }
 
 /// A clip of `source` on `target`, and what has no counterpart, in words.
@@ -155,14 +316,15 @@ fn fit(
     clip: &Clip,
     source: &RiggedCharacter,
     target: &RiggedCharacter,
+    contacts: bool,
 ) -> Result<(Clip, Vec<String>), Error> {
     let frames = frames_in(clip.seconds().into(), natural_fps(Some(clip)));
     let bones = target.rig.skeleton().bone_count().max(source.rig.skeleton().bone_count());
     limits::check_output(frames, bones)?;
 
-    let fitted =
-        fit_clip(clip, (source.character(), &source.rig), (target.character(), &target.rig))
-            .map_err(|error| with_rig_file_advice(error, target))?;
+    let [from, to] = [source, target].map(|rigged| (rigged.character(), &rigged.rig));
+    let fitted = fit_clip_with(clip, from, to, &FitOptions::default().with_contacts(contacts))
+        .map_err(|error| with_rig_file_advice(error, target))?;
     let mut notes = Vec::new();
     if moved_bones(clip, source.rig.skeleton()).is_empty() && !moves_named_curves(clip) {
         notes.push(format!("clip {:?} does not move, so it gives one pose", clip.name()));

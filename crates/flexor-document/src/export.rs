@@ -4,15 +4,16 @@ use std::path::Path;
 
 use flexor::Clip;
 use flexor::sort::CompactSort;
-use flexor_io::{Export, FileSystem};
-use flexor_rig::Plays;
+use flexor_io::{Export, FileSystem, Timing};
+use flexor_rig::{Plays, Travel};
 
+use crate::base::ClipPart;
 use crate::clip_names::Replacement;
 use crate::ledger::{FileRole, Ledger, NewFile};
 use crate::performance::Performance;
 use crate::rigging::RiggedCharacter;
 use crate::standing::standing_body;
-use crate::{Error, simulate};
+use crate::{Error, simulate, travel};
 
 /// A performance, and its bake.
 pub(crate) type NewClip<'a> = (&'a Performance, &'a Clip);
@@ -20,11 +21,12 @@ pub(crate) type NewClip<'a> = (&'a Performance, &'a Clip);
 /// The character's file in the rig's rest pose, with `clips` as its last animations. They take the place
 /// of its own clips of the same names, or with `only_new` of all its own.
 pub(crate) fn assemble(
-    rigged: &RiggedCharacter,
+    own: &RiggedCharacter,
     clips: &[NewClip<'_>],
     only_new: bool,
 ) -> Result<Export, Error> {
     let settings = || clips.iter().map(|(performance, _)| &performance.bake);
+    let rigged = &*travel::exported(own, settings().map(|bake| bake.travel))?;
     let mut export = match settings().filter_map(|bake| bake.reduction()).reduce(f32::min) {
         Some(metres) => rigged.asset.export_reduced(metres)?,
         None => rigged.asset.export()?,
@@ -38,7 +40,9 @@ pub(crate) fn assemble(
         export.set_ragdoll(simulate::ragdoll_of(rigged)?.description())?;
     }
     for (performance, clip) in clips {
-        add_clip(&mut export, rigged, performance, clip)?;
+        let clip = travel::on_added_root(own, rigged, clip, performance.bake.travel)?;
+        add_clip(&mut export, rigged, performance, &clip)?;
+        travel::describe(&mut export, &rigged.rig, &clip)?;
     }
     remove_own_clips(&mut export, rigged, clips, only_new);
     Ok(export)
@@ -55,7 +59,10 @@ fn add_clip(
         // One of the file's own clips may animate more than bones, and the new clip keeps that.
         (Some(base), None) => {
             let Plays { count, first_from, later_from, gap } = performance.plays;
-            export.add_clip_over_part(clip, base, count, [first_from, later_from], gap)?;
+            let ClipPart { from, speed, seconds: period, .. } = performance.part;
+            let starts = [first_from, later_from];
+            let timing = Timing { from, speed, period, plays: count, starts, gap };
+            export.add_clip_over_part(clip, base, timing)?;
         }
         _ => export.add_clip(clip)?,
     }
@@ -116,8 +123,8 @@ pub(crate) fn save(
     written.map(|()| warnings)
 }
 
-/// What someone who exports these clips to `path` should know of their simulations.
-pub(crate) fn warnings(clips: &[NewClip<'_>], path: &Path) -> Option<String> {
+/// What someone who exports these clips to `path` should know of their simulations and their travel.
+pub(crate) fn warnings(clips: &[NewClip<'_>], path: &Path) -> Vec<String> {
     let springs_remain = "the output still has its spring bones, and a viewer that simulates them \
                           will override the baked motion";
     let no_ragdoll = "only glTF and VRM hold a ragdoll, so none is written";
@@ -126,5 +133,12 @@ pub(crate) fn warnings(clips: &[NewClip<'_>], path: &Path) -> Option<String> {
         true => settings.any(|bake| bake.springs).then_some(springs_remain),
         false => settings.any(|bake| bake.write_ragdoll).then_some(no_ragdoll),
     };
-    warning.map(str::to_owned)
+    let no_root = "a VRM animation has no root bone, so its travel is on the hips";
+    let is_vrma = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrma"));
+    let wants_root = clips.iter().any(|(performance, _)| performance.bake.travel == Travel::Root);
+    warning
+        .into_iter()
+        .chain((is_vrma && wants_root).then_some(no_root))
+        .map(str::to_owned)
+        .collect()
 }

@@ -4,7 +4,7 @@ use flexor::sort::CompactSort;
 use flexor_io::limits;
 use flexor_rig::{
     AddedFaults, Checked, Fault, FaultKind, Plays, Shot, added_faults, added_shape_faults,
-    check_repeat, repeat_figures,
+    check_cycle, check_repeat, mirror_clip, repeat_figures,
 };
 
 use crate::Error;
@@ -30,6 +30,9 @@ pub(crate) fn check(rigged: &RiggedCharacter, performance: &Performance) -> Chec
     let mut checked = performance.check(rigged);
     let plays = performance.plays;
     check_repeat(&performance.shot, plays, performance.last_frame(), &mut checked.faults);
+    if performance.base.cycle && checked.faults.iter().all(|fault| fault.kind != FaultKind::Seam) {
+        checked.faults.extend(check_cycle(&performance.shot, performance.last_frame()));
+    }
     if let Ok(Some(source)) = source_of_fit(&performance) {
         // Only the source shows that a limb should move, or that the figure should keep to the floor.
         let is_new = |fault: &Fault| {
@@ -86,14 +89,17 @@ fn source_of_fit(performance: &Performance) -> Result<Option<Shot>, Error> {
     let Some((source, index)) = performance.clip_source.as_ref().zip(performance.base.clip) else {
         return Ok(None);
     };
-    let clip = &source.character().clips[index];
+    let mut clip = performance.part.of(&source.character().clips[index])?;
+    if performance.base.mirror {
+        clip = mirror_clip(source.character(), &source.rig, &clip).map_err(Error::new)?;
+    }
     let plays = Plays { count: performance.plays.count.min(2), ..performance.plays };
     let fps = performance.shot.fps();
     let frames = frames_in(f64::from(clip.seconds()) * f64::from(plays.count), fps);
     limits::check_output(frames, source.rig.skeleton().bone_count())?;
     let mut shot = Shot::new(source.rig.clone());
     shot.set_fps(fps).map_err(Error::new)?;
-    shot.set_base(Some(repeat_figures(&[&source.rig], clip, plays).map_err(Error::new)?));
+    shot.set_base(Some(repeat_figures(&[&source.rig], &clip, plays).map_err(Error::new)?));
     Ok(Some(shot))
 }
 

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use flexor::Pose;
 use flexor::spring::{SpringState, Springs, Step};
+use flexor_rig::Shot;
 
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
-use crate::{BakeSettings, BakedSet, Base, Document, Error, RigFile, shot_file, simulate};
+use crate::{BakeSettings, BakedSet, Base, Document, Error, RigFile, bake, shot_file, simulate};
 
 /// Makes whatever `changes` does to the rig, keys and settings one undo step.
 ///
@@ -100,11 +101,23 @@ pub fn check_outputs(document: &Document, outputs: &[(&Path, FileRole)]) -> Resu
 /// It would have too many frames times bones.
 pub fn check_bake(document: &Document, base: &Base, settings: &BakeSettings) -> Result<(), Error> {
     let clip = base.clip.and_then(|index| document.base_clips().get(index));
+    // How long a clip is once it has been cut or sped up is known only when that is done.
+    let clip = clip.filter(|_| !base.changes_clip());
     let seconds = clip.map_or(0.0, |clip| clip.seconds() * base.repeat as f32);
     // A script may yet choose the shot's rate, so without a rate of its own the bake's is not known.
     let Some(fps) = settings.fps else { return Ok(()) };
     let checked = settings.check_size(seconds, fps, document.rig().skeleton().bone_count());
     checked.map_err(|error| error.in_file(document.character_path()))
+}
+
+/// A shot with no keys that plays as an export of the chosen clip would, before any simulation: with its
+/// travel moved, and on a rig that has any root bone that is added for that.
+///
+/// # Errors
+/// The shot is too long to bake.
+pub fn as_exported(document: &Document) -> Result<Shot, Error> {
+    let state = document.history.now();
+    bake::as_exported(&state.rigged, &state.performance)
 }
 
 /// Whether [`Document::ragdoll`] is the file's own, and not a fitted one.

@@ -82,7 +82,9 @@ mod shot_file;
 mod simulate;
 mod standing;
 mod state;
+mod stored_base;
 mod text;
+mod travel;
 
 pub use bake::Baked;
 pub use bake_settings::BakeSettings;
@@ -91,5 +93,6 @@ pub use base::Base;
 pub use document::Document;
 pub use error::Error;
 pub use flexor_io::{FileSystem, ImportSettings, MemoryFiles, ReadOptions};
+pub use flexor_rig::Travel;
 pub use rig_file::RigFile;
 pub use script::Script;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flexor_io::limits;
 use flexor_rig::{Checked, Edit, Plays, Shot, Warning, check_rig, check_shot, lock_feet};
 
-use crate::base::{self, Base, LeadIn, natural_fps};
+use crate::base::{self, Base, ClipPart, LeadIn, natural_fps};
 use crate::rigging::RiggedCharacter;
 use crate::{BakeSettings, Error};
 
@@ -20,6 +20,7 @@ pub(crate) struct Performance {
     pub(crate) lead_in: LeadIn,
     /// What those two come to on the clip.
     pub(crate) plays: Plays,
+    pub(crate) part: ClipPart,
     /// Another character, whose clips `base` chooses among in place of this one's.
     pub(crate) clip_source: Option<Arc<RiggedCharacter>>,
     /// Whether the frame rate was asked for, and so no longer follows the base clip's.
@@ -35,6 +36,7 @@ impl Performance {
             base: Base::default(),
             lead_in: LeadIn::Once,
             plays: 1.into(),
+            part: ClipPart::default(),
             clip_source: None,
             fps_is_chosen: false,
             bake: BakeSettings::default(),
@@ -81,6 +83,7 @@ impl Performance {
         self.base = base;
         self.lead_in = lead_in;
         self.plays = motion.plays;
+        self.part = motion.part;
         Ok(motion.notes)
     }
 
@@ -95,8 +98,9 @@ impl Performance {
         let rest_changes = rigged.rig.description().rest != self.shot.rig().description().rest;
         let (shot, dropped) = self.shot.with_rig(&rigged.rig).map_err(Error::new)?;
         self.shot = shot;
-        // A fitted clip, and the travel of a repeated one, depend on the rig.
-        if rest_changes || self.clip_source.is_some() || self.base.repeat > 1 {
+        // A fit, a cycle, a mirror image and the travel of a repeated clip depend on the rig.
+        let is_as_stored = self.base.repeat == 1 && !self.base.changes_clip();
+        if rest_changes || self.clip_source.is_some() || !is_as_stored {
             self.set_base_with(rigged, self.base.clone(), self.lead_in)?;
         }
         let warning =

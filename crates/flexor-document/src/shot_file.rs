@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use flexor::Clip;
 use flexor_io::{FileSystem, ImportSettings, ReadOptions};
-use flexor_rig::{Keys, RigDescription};
+use flexor_rig::{Keys, RigDescription, Travel};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{LeadIn, find_clip, natural_fps};
+use crate::base::{LeadIn, natural_fps};
 use crate::files::is_network_address;
 use crate::origin::Origin;
 use crate::performance::Performance;
 use crate::rest_pose::StoredRest;
 use crate::rigging::RiggedCharacter;
 use crate::state::DocumentState;
+use crate::stored_base::{CLIP_TOOLS_VERSION, StoredBase, stated_lead_in, uses_clip_tools};
 use crate::text::{Node, Source, to_toml};
-use crate::{BakeSettings, Base, Error, new_builds, parallel};
+use crate::{BakeSettings, Error, new_builds, parallel};
 
 /// What marks a file as a shot, whatever it is called.
 pub(crate) const FORMAT: &str = "flexor-shot";
@@ -26,7 +26,8 @@ pub(crate) const FORMAT: &str = "flexor-shot";
 ///
 /// - Version 3 added `figure`, `lead_in`, `reduce`, the keys of `face`, and the [builds of
 ///   limb](new_builds) that a rig can have.
-/// - Version 4 added `clips`, `sources`, `chosen` and `only_new`.
+/// - Version 4 added `clips`, `sources`, `chosen` and `only_new`; a base's `contacts`, `range`, `cycle`,
+///   `mirror` and `speed`; and `travel`.
 const VERSION: u32 = 4;
 
 /// A shot of one clip has that clip's fields at the top, and its source as `clip_from`. A shot of several
@@ -90,19 +91,6 @@ struct StoredClip {
     keys: Keys,
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredBase {
-    /// The clip's name.
-    clip: String,
-    /// Tells apart clips of one name. The name decides if the file's clips have been reordered.
-    #[serde(default)]
-    index: u32,
-    #[serde(default = "once")]
-    repeat: u32,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    lead_in: Option<LeadIn>,
-}
-
 /// A character that base clips are fitted from.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct StoredSource {
@@ -114,10 +102,6 @@ struct StoredSource {
     rig: RigDescription,
     #[serde(default, skip_serializing_if = "StoredRest::is_empty")]
     rest: StoredRest,
-}
-
-fn once() -> u32 {
-    1
 }
 
 /// An empty last section. A TOML file that is cut off is often still valid, and only this shows the cut.
@@ -177,7 +161,7 @@ pub(crate) fn write(
         let source = performance.clip_source.as_ref();
         let source = source.map(|source| StoredSource::of(source, files, path)).transpose()?;
         let source = source.map(|source| file.index_of(source));
-        file.clips.push(StoredClip::of(performance, rigged, source));
+        file.clips.push(StoredClip::of(performance, rigged, source, file.version));
     }
     if state.clip_count() == 1 {
         file.move_clip_to_top();
@@ -202,15 +186,13 @@ fn oldest_version(state: &DocumentState) -> u32 {
 
 /// The oldest version that holds one clip's keys and settings.
 fn oldest_version_for(performance: &Performance) -> u32 {
+    if uses_clip_tools(performance) {
+        return CLIP_TOOLS_VERSION;
+    }
     let needs_3 = stated_lead_in(performance).is_some()
         || performance.has_face_keys()
         || performance.bake.reduce.is_some();
     if needs_3 { 3 } else { 2 }
-}
-
-/// Only a clip that has a lead-in needs it stated.
-fn stated_lead_in(performance: &Performance) -> Option<LeadIn> {
-    (performance.plays.later_from > 0.0).then_some(performance.lead_in)
 }
 
 impl ShotFile {
@@ -347,14 +329,14 @@ fn refuse_shared_names(clips: &[(&StoredClip, &Node)]) -> Result<(), Error> {
 }
 
 impl StoredClip {
-    fn of(performance: &Performance, rigged: &RiggedCharacter, source: Option<u32>) -> Self {
+    fn of(
+        performance: &Performance,
+        rigged: &RiggedCharacter,
+        source: Option<u32>,
+        version: u32,
+    ) -> Self {
         let owner = performance.clip_source.as_deref().unwrap_or(rigged);
-        let base = performance.base.clip.map(|index| StoredBase {
-            clip: owner.character().clips[index].name().to_owned(),
-            index: index as u32,
-            repeat: performance.base.repeat,
-            lead_in: stated_lead_in(performance),
-        });
+        let base = StoredBase::of(performance, &owner.character().clips, version);
         Self {
             fps: performance.shot.fps(),
             looping: performance.shot.is_looping(),
@@ -387,7 +369,8 @@ impl StoredClip {
         }
         if let Some(stored) = &self.base {
             let clips = &performance.clip_source.as_deref().unwrap_or(rigged).character().clips;
-            let base = stored.find_among(clips).map_err(at(&["base", "clip"]))?;
+            let contacts = version >= CLIP_TOOLS_VERSION || self.source.is_none();
+            let base = stored.find_among(clips, contacts).map_err(at(&["base", "clip"]))?;
             let lead_in = stored.lead_in.unwrap_or(LeadIn::unstated_for(&base));
             performance.set_base_with(rigged, base, lead_in).map_err(at(&["base"]))?;
         }
@@ -401,6 +384,12 @@ impl StoredClip {
         performance.fps_is_chosen = self.fps != natural_fps(shot.base());
         self.bake.check().map_err(at(&["bake"]))?;
         performance.bake = self.bake.clone();
+        // A fit then left the root alone, and only keys could move it.
+        let root = rigged.rig.root();
+        let has_root_keys = root.is_some_and(|root| !shot.key_marks(root.name()).is_empty());
+        if version == 1 && self.source.is_some() && !has_root_keys {
+            performance.bake.travel = Travel::Hips;
+        }
         Ok(performance)
     }
 }
@@ -443,15 +432,5 @@ impl StoredSource {
         let found = RiggedCharacter::open(origin, &with_stored_import(&options, &self.import))?;
         let found = with_stored_figure(&found, self.figure.as_deref(), &self.rig)?;
         Ok(found.with_rig(&self.rig).map_err(|fault| fault.error)?.into_lender())
-    }
-}
-
-impl StoredBase {
-    /// The clip at the stored index if it still has the stored name, and else the one of that name.
-    fn find_among(&self, clips: &[Clip]) -> Result<Base, Error> {
-        let index = self.index as usize;
-        let is_in_place = clips.get(index).is_some_and(|clip| clip.name() == self.clip);
-        let index = if is_in_place { index } else { find_clip(clips, &self.clip)? };
-        Ok(Base::clip(index).with_repeat(self.repeat))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flexor::Bone;
 use flexor_character::Character;
 
 use crate::contents::Contents;
@@ -19,11 +20,13 @@ use crate::{Format, ImportSettings, ReadOptions, bvh, printable};
 #[derive(Clone, Debug)]
 pub struct Asset(Arc<AssetData>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct AssetData {
     contents: Contents,
     /// A glTF or VRM source as it is, which an export adds to.
-    document: Option<GltfDocument>,
+    document: Option<Arc<GltfDocument>>,
+    /// The character's last bone, if the source does not have it.
+    added_root: Option<Bone>,
     format: Format,
     /// Where it was read from, and where an export is saved.
     files: Arc<dyn FileSystem>,
@@ -62,6 +65,7 @@ impl Asset {
         Self(Arc::new(AssetData {
             contents: Contents::new(character),
             document: None,
+            added_root: None,
             format: Format::Glb,
             files: crate::file_system::default_files(),
             path: None,
@@ -81,7 +85,7 @@ impl Asset {
         let mut contents = match format {
             Format::Glb | Format::Gltf => {
                 let (contents, source) = gltf::read(bytes, format, &folder, options)?;
-                document = Some(source);
+                document = Some(Arc::new(source));
                 contents
             }
             #[cfg(feature = "fbx")]
@@ -110,6 +114,7 @@ impl Asset {
         Ok(Self(Arc::new(AssetData {
             contents,
             document,
+            added_root: None,
             format,
             files,
             path,
@@ -198,13 +203,36 @@ impl Asset {
     pub fn motion_and_shape(&self) -> Self {
         Self(Arc::new(AssetData {
             contents: self.0.contents.motion_and_shape(),
-            document: self.document().map(GltfDocument::without_data),
+            document: self.document().map(|document| Arc::new(document.without_data())),
+            added_root: self.0.added_root,
             format: self.0.format,
             files: self.0.files.clone(),
             path: self.0.path.clone(),
             parts: self.0.parts.clone(),
             fingerprint: self.0.fingerprint,
         }))
+    }
+
+    /// Internal: a copy whose exports have a root bone, as [`Character::with_root_above`] adds it.
+    ///
+    /// # Errors
+    /// As that.
+    #[doc(hidden)]
+    pub fn with_root_above(&self, children: &[Bone], name: &str) -> Result<Self> {
+        let character = self.character().with_root_above(children, name);
+        let mut data = AssetData::clone(&self.0);
+        data.contents.character = character.map_err(|error| self.blame(error.into()))?;
+        let root = Bone::new(self.character().skeleton.bone_count());
+        data.added_root = Some(root);
+        #[cfg(feature = "fbx")]
+        if let Some(layout) = &mut data.contents.fbx_layout {
+            layout.add_root(&data.contents.character.skeleton, root);
+        }
+        Ok(Self(Arc::new(data)))
+    }
+
+    pub(crate) fn added_root(&self) -> Option<Bone> {
+        self.0.added_root
     }
 
     /// Internal: what its file held when it was read.
@@ -214,7 +242,7 @@ impl Asset {
     }
 
     pub(crate) fn document(&self) -> Option<&GltfDocument> {
-        self.0.document.as_ref()
+        self.0.document.as_deref()
     }
 
     pub(crate) fn dressing(&self) -> Option<&Dressing> {

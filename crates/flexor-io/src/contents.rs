@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::options::ImportSettings;
 
 /// A file's character, and what was noticed while it was read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Contents {
     pub(crate) character: Character,
     /// What else an FBX file had.

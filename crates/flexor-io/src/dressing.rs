@@ -16,7 +16,7 @@ pub(crate) const MISSING_MAPS: &str = "missingTextures";
 #[cfg(feature = "fbx")]
 pub(crate) const TINTS_MAPS: &str = "FlexorTintsMaps";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Dressing {
     /// One for each of the character's materials, in full.
     pub(crate) materials: Vec<Value>,
@@ -28,7 +28,7 @@ pub(crate) struct Dressing {
     pub(crate) clip_extras: Vec<Value>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NodeDressing {
     /// The custom properties of the node, and of its geometry. Each may be null.
     pub(crate) extras: Value,
@@ -40,7 +40,7 @@ pub(crate) struct NodeDressing {
 }
 
 /// A list of floats with an element for each vertex.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Attribute {
     /// Such as `TEXCOORD_1`.
     pub(crate) name: String,
@@ -50,7 +50,7 @@ pub(crate) struct Attribute {
 }
 
 /// A camera or a light.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Aimed {
     pub(crate) json: Value,
     /// In its node: from glTF's axes for it, which look along -Z, to its own.

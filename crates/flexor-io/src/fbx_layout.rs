@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use flexor::Bone;
 use flexor::glam::{DAffine3, DMat3, DVec3};
+use flexor::{Bone, Skeleton};
 
 /// A change of unit and axes: an even scale, and a rotation that may be mirrored.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +36,17 @@ pub(crate) struct FbxLayout {
     pub(crate) binds: Binds,
 }
 
+impl FbxLayout {
+    /// Gives a node to a bone that was added to the end of the skeleton. It has its neighbours' axes.
+    pub(crate) fn add_root(&mut self, skeleton: &Skeleton, root: Bone) {
+        let parent = skeleton.parent(root);
+        let mut near = parent.iter().chain(skeleton.subtree(root));
+        let space = near.find_map(|bone| Some((*self.nodes.get(bone.index())?)?.space));
+        self.nodes.resize(root.index(), None);
+        self.nodes.push(Some(NodeLayout::plain(space.unwrap_or(self.scene), true)));
+    }
+}
+
 /// Where nodes were in the file's own scene when its skins were bound.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Binds {
@@ -63,4 +74,20 @@ pub(crate) struct NodeLayout {
     pub(crate) post_rotation: DVec3,
     /// FBX's number for the order of its own angles, from 0 for XYZ to 5 for ZYX.
     pub(crate) rotation_order: usize,
+}
+
+impl NodeLayout {
+    /// A node with none of FBX's special settings.
+    pub(crate) fn plain(space: Conversion, is_limb: bool) -> Self {
+        Self {
+            space,
+            is_limb,
+            is_lod_group: false,
+            is_visible: None,
+            scale_holder: None,
+            pre_rotation: DVec3::ZERO,
+            post_rotation: DVec3::ZERO,
+            rotation_order: 0,
+        }
+    }
 }

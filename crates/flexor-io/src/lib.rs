@@ -66,6 +66,8 @@ pub use flexor_character::{
     Override, shown_by_curve, visibility_curve,
 };
 pub use format::Format;
+#[doc(hidden)]
+pub use gltf::Timing;
 pub use message::printable;
 pub use options::{ImportSettings, ReadOptions, RootPositions, UpAxis, parse_unit};
 pub use reduce::reduce_keys;

@@ -163,7 +163,15 @@ fn morph_weights_skip_a_lead_in_as_the_bones_do() {
     let asset = read(arm.with("/animations/0/samplers/1/input", late).glb());
     let mut export = asset.export().unwrap();
     let clip = turning(asset.character(), [Bone::new(0)].into_iter(), 46);
-    export.add_clip_over_part(&clip, 0, 2, [0.25; 2], 0.0).unwrap();
+    let timing = flexor_io::Timing {
+        from: 0.0,
+        speed: 1.0,
+        period: asset.character().clips[0].seconds(),
+        plays: 2,
+        starts: [0.25; 2],
+        gap: 0.0,
+    };
+    export.add_clip_over_part(&clip, 0, timing).unwrap();
     let expected = [[0.0, 0.75, 0.75_f32.next_up(), 1.5], [0.0, 1.0, 0.0, 1.0]];
     assert_eq!(keys(&export.to_glb().unwrap(), 1), expected);
 }

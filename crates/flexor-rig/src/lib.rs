@@ -76,6 +76,12 @@ pub use motion::{
     Checked, Fault, FaultKind, FitOptions, Fitted, Locked, MotionError, check_rig, check_shot,
     fit_clip, fit_clip_with, lock_feet, repeat_clip,
 };
+pub use motion::{
+    ClipMotion, Cycled, GroundContact, Travel, cycle_clip, floor_root, last_frame_of, measure_clip,
+    mirror_clip, move_travel, speed_clip, trim_clip,
+};
+#[doc(hidden)]
+pub use motion::{check_cycle, cycle_figures, is_loop, place_for_root};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
 pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Shot, ShotSampler};

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use flexor_document::{Base, Document, Error, ImportSettings, ReadOptions, Script};
-use flexor_rig::{Edit, Fault, KeyMark};
+use flexor_rig::{Edit, Fault, KeyMark, measure_clip};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -90,7 +90,7 @@ impl PyDocument {
         &self,
         py: Python<'_>,
         clip: Option<&Any<'_>>,
-        repeat: u32,
+        settings: GivenBase,
         source: Option<&Self>,
     ) -> PyResult<Vec<String>> {
         let source = source.map(|source| source.lock().clone());
@@ -100,19 +100,29 @@ impl PyDocument {
                 |source| find_own_clip(source.clone(), clip),
             )
         });
-        let mut base = Base::default();
-        (base.clip, base.repeat) = (clip.transpose()?, repeat);
-        let choose = |document: &mut Document| {
-            let notes = match source.zip(base.clip) {
-                Some((source, clip)) => document.fit_clip_from(&source, clip)?,
-                None => document.use_own_clips().map(|()| Vec::new())?,
-            };
-            if *document.base() != base {
-                document.set_base(base)?;
+        let base = settings.to_base().with_clip(clip.transpose()?);
+        let choose = |document: &mut Document| match source {
+            Some(source) => document.fit_base_from(&source, base),
+            None => {
+                document.use_own_clips()?;
+                document.set_base(base).map(|()| Vec::new())
             }
-            Ok(notes)
         };
         self.change(py, |document| document.as_one_step(choose))
+    }
+
+    fn base_frames(&self) -> Option<(u32, u32)> {
+        self.lock().base_frames().map(|frames| frames.into_inner())
+    }
+
+    fn measure(&self, py: Python<'_>, clip: Option<&Any<'_>>) -> PyResult<String> {
+        let document = self.lock().clone();
+        let own = clip.map(|clip| find_own_clip(document.clone(), clip)).transpose()?;
+        let measure = || match own {
+            Some(index) => Ok(measure_clip(document.rig(), &document.character().clips[index])),
+            None => document.measure(),
+        };
+        to_json(&py.detach(measure).map_err(failed)?)
     }
 
     fn fps(&self) -> f32 {
@@ -238,6 +248,31 @@ impl PyDocument {
         change: impl FnOnce(&mut Document) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         py.detach(|| change(&mut self.lock())).map_err(failed)
+    }
+}
+
+/// The settings of a base, as the keywords of `set_base` give them.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct GivenBase {
+    repeat: u32,
+    contacts: bool,
+    range: Option<(u32, u32)>,
+    cycle: bool,
+    mirror: bool,
+    speed: f32,
+}
+
+impl GivenBase {
+    /// It has no clip yet.
+    pub(crate) fn to_base(&self) -> Base {
+        Base::default()
+            .with_repeat(self.repeat)
+            .with_contacts(self.contacts)
+            .with_range(self.range.map(|(first, last)| first..=last))
+            .with_cycle(self.cycle)
+            .with_mirror(self.mirror)
+            .with_speed(self.speed)
     }
 }
 

@@ -115,7 +115,7 @@ impl DemoPerformance {
         let trail =
             self.trail.map(|limb| Trail::new(document.shot(), limb, 0..=document.last_frame()));
         let film = Film::of_clip(&stage, &baked.clip, look);
-        let film = render::annotate(film, &document, trail.transpose()?.as_slice(), false);
+        let film = render::annotate(film, document.shot(), trail.transpose()?.as_slice(), false);
         files.push(drawn(png, &|| film.sheet(SHEET_FRAMES, |frame| frame)?.png())?);
         files.push(drawn(gif, &|| film.gif())?);
         drop(film);

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use flexor::ModelPose;
-use flexor_document::front_end::FileRole;
-use flexor_document::{Baked, Document};
-use flexor_rig::Kind;
+use flexor_document::front_end::{self, FileRole};
+use flexor_document::{Baked, Document, Travel};
 use flexor_rig::manipulate::{Controls, DrawList, Projection, Trail};
+use flexor_rig::{Kind, Shot};
 use flexor_view::{Film, Look, Picture, Stage, Theme, View};
 
 use crate::options::{ShotArgs, finite};
@@ -92,7 +92,11 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
         let fps = document.bake_settings().fps.unwrap_or(own_fps);
         look.check_gif((document.seconds() * fps) as usize + 1, fps)?;
     }
-    let trails = picture.trails(&document)?;
+    // Trails and handles stay on a figure whose travel is taken out.
+    let is_in_place = document.bake_settings().travel == Travel::None;
+    let in_place = is_in_place.then(|| front_end::as_exported(&document)).transpose()?;
+    let shot = in_place.as_ref().unwrap_or(document.shot());
+    let trails = picture.trails(shot, document.last_frame())?;
     let baked = terminal::during("baking", || document.bake())?;
     terminal::warn(&baked.warnings);
     let stage = stage(&document);
@@ -105,7 +109,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     let named_curves = baked.clip.clone().with_tracks(Vec::new());
     let film = Film::new(&stage, poses(&stage, baked, fps, frames), fps, look)
         .with_named_curves_of(&named_curves);
-    let film = annotate(film, &document, &trails, picture.handles);
+    let film = annotate(film, shot, &trails, picture.handles);
     let bytes =
         terminal::during(format_args!("drawing {}", output.display()), || match picture.sheet {
             _ if is_gif => film.gif(),
@@ -131,19 +135,18 @@ pub(crate) fn stage(document: &Document) -> Stage {
     Stage::new(&character).facing(document.rig().forward(), document.rig().up())
 }
 
-/// Puts trails, and perhaps the handles, over a film of the document, and keeps them in view.
+/// Puts trails, and perhaps the handles, over a film of the shot, and keeps them in view.
 pub(crate) fn annotate<'a>(
     film: Film<'a>,
-    document: &'a Document,
+    shot: &'a Shot,
     trails: &[Trail],
     with_handles: bool,
 ) -> Film<'a> {
-    let shot = document.shot();
     // How many of the shot's frames there are to one of the film's.
     let step = shot.fps() / film.fps();
     let count = film.frame_count();
     let posed = move |frame: usize| shot.evaluate(frame as f32 * step);
-    let controls = with_handles.then(|| Controls::new(document.rig()));
+    let controls = with_handles.then(|| Controls::new(shot.rig()));
     let mut routes = DrawList::default();
     let mut in_view = Vec::new();
     for trail in trails {
@@ -198,10 +201,9 @@ impl PictureArgs {
         }
     }
 
-    fn trails(&self, document: &Document) -> Result<Vec<Trail>> {
-        let rig = document.rig();
-        let shot = document.shot();
-        let trail = |name: &str| Trail::new(shot, name, 0..=document.last_frame());
+    fn trails(&self, shot: &Shot, last_frame: u32) -> Result<Vec<Trail>> {
+        let rig = shot.rig();
+        let trail = |name: &str| Trail::new(shot, name, 0..=last_frame);
         let named =
             self.trail.iter().map(|name| trail(name).map_err(|error| format!("--trail: {error}")));
         let mut trails = named.collect::<std::result::Result<Vec<_>, _>>()?;

@@ -43,7 +43,10 @@ fn inspect_lists_bones_clips_components_and_handles() {
     };
     assert_eq!(bone("Root")["parent"], json!(null));
     assert_eq!(bone("Hand.L")["parent"], "Forearm.L");
-    assert_eq!(report["clips"], json!([{ "name": "Walk", "seconds": 1.0, "fps": 24.0 }]));
+    let clips = report["clips"].as_array().unwrap().iter();
+    let clips: Vec<_> =
+        clips.map(|clip| json!([clip["name"], clip["seconds"], clip["fps"]])).collect();
+    assert_eq!(clips, [json!(["Walk", 1.0, 24.0])]);
     let arm = &report["components"]["arm.L"];
     assert_eq!(
         (&arm["kind"], &arm["bones"]),

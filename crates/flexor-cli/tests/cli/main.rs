@@ -3,6 +3,7 @@
 
 mod added_faults;
 mod bad_input;
+mod clip_tools;
 mod commands;
 mod demo;
 mod docs;

@@ -19,7 +19,7 @@ pub(crate) fn with_walk(slip: f32) -> Folder {
 }
 
 /// The same for any figure, whose legs land at these frames. `astray` moves a handle at a frame.
-fn with_gait(
+pub(crate) fn with_gait(
     figure: &str,
     legs: &[(&str, i32)],
     pace: f32,

@@ -184,7 +184,9 @@ fn a_stepped_clip_keeps_its_steps_and_extras_through_a_repeat_and_a_fit() {
             assert!(is_near, "{input:?} from {start}: {angles:?}");
         }
         let animations = asset.gltf_json().unwrap()["animations"].as_array().unwrap();
-        assert_eq!(animations.last().unwrap()["extras"], extras);
+        let mut kept = animations.last().unwrap()["extras"].clone();
+        assert!(kept.as_object_mut().unwrap().remove("flexor").unwrap()["velocity"].is_array());
+        assert_eq!(kept, extras);
     }
 }
 

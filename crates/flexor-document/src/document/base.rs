@@ -1,11 +1,13 @@
 //! The motion under the chosen clip's keys.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use flexor::Clip;
+use flexor_rig::{ClipMotion, measure_clip};
 
 use super::Document;
-use crate::{Base, Error, base};
+use crate::{Base, Error, bake, base};
 
 /// The base clip.
 impl Document {
@@ -18,6 +20,23 @@ impl Document {
     /// is one, and else the character's own.
     pub fn base_clips(&self) -> &[Clip] {
         self.history.now().base_clips()
+    }
+
+    /// The frames of the base clip that are played, if a [range](Base::range) or a [cycle](Base::cycle)
+    /// chose them.
+    pub fn base_frames(&self) -> Option<RangeInclusive<u32>> {
+        self.performance().part.frames.clone()
+    }
+
+    /// The velocity and the ground contacts of the chosen clip, with its keys and its
+    /// [travel](crate::BakeSettings::travel), before any simulation.
+    ///
+    /// # Errors
+    /// The shot is too long to bake.
+    pub fn measure(&self) -> Result<ClipMotion, Error> {
+        let played = bake::as_exported(self.rigged(), self.performance());
+        let played = played.map_err(|error| self.name_in(error))?;
+        Ok(played.base().map(|clip| measure_clip(played.rig(), clip)).unwrap_or_default())
     }
 
     /// The file that clips are fitted from, if they are.
@@ -45,7 +64,8 @@ impl Document {
     /// keys already or a rate was chosen.
     ///
     /// # Errors
-    /// There is no such clip, it cannot be decoded, or it would be too long.
+    /// There is no such clip, it cannot be decoded, or it would be too long; or its range is outside
+    /// it, it has no cycle, or its speed is out of range.
     pub fn set_base(&mut self, base: Base) -> Result<(), Error> {
         let result = self.history.step(|state| state.set_base(base).map(drop));
         result.map_err(|error| error.in_file(self.history.now().clip_owner().origin.path()))
@@ -58,9 +78,17 @@ impl Document {
     /// # Errors
     /// There is no such clip, either rig lacks hips or legs, or one is a biped and the other is not.
     pub fn fit_clip_from(&mut self, source: &Self, clip: usize) -> Result<Vec<String>, Error> {
+        self.fit_base_from(source, Base::clip(clip))
+    }
+
+    /// As [`fit_clip_from`](Self::fit_clip_from), with all the settings of a base.
+    ///
+    /// # Errors
+    /// Those of [`fit_clip_from`](Self::fit_clip_from) and of [`set_base`](Self::set_base).
+    pub fn fit_base_from(&mut self, source: &Self, base: Base) -> Result<Vec<String>, Error> {
         let notes = self.history.step(|state| {
             state.performance.clip_source = Some(source.history.now().rigged.clone());
-            state.set_base(Base::clip(clip)).map_err(|error| error.in_file(source.character_path()))
+            state.set_base(base).map_err(|error| error.in_file(source.character_path()))
         })?;
         self.ledger.note_clip_source(&*self.files, &source.ledger);
         Ok(notes)

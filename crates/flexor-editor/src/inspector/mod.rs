@@ -1,6 +1,7 @@
 //! The panel on the right: the channel box, the shot's settings and the rig.
 
 mod channel_box;
+mod clip_tools;
 mod face;
 mod holding;
 mod rig;

@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     widgets::section(ui, "Export");
     clip_name(ui, session);
     export_rate(ui, session);
+    super::clip_tools::travel(ui, session);
     reduction(ui, session);
     let export =
         widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
@@ -89,6 +90,7 @@ fn base(ui: &mut Ui, session: &mut Session) {
     if session.document().shot().base().is_none() {
         return;
     }
+    super::clip_tools::show(ui, session);
     let base = session.document().base().clone();
     let repeat =
         Number::new("Repeat", base.repeat as f32).steps(0.03, 0).range(1.0..=10_000.0).suffix(" ×");

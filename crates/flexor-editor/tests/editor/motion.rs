@@ -67,3 +67,24 @@ fn a_biped_clip_on_the_dog_is_refused() {
     assert!(user.sees("The clip was not taken"));
     assert!(!user.editor().document().can_undo());
 }
+
+#[test]
+fn the_base_clip_is_trimmed_mirrored_and_sped_up() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::new();
+    let lifted = take_sliding_clip(&mut user, folder.path());
+    user.click("Shot");
+    user.type_into("First frame of the clip", "10");
+    user.type_into("Speed of the clip", "2");
+    user.click("left for right");
+    assert_eq!(user.editor().document().last_frame(), 10);
+    user.scrub(10);
+    let image = lifted * Vec3::new(-1.0, 1.0, 1.0);
+    assert!(user.position("arm.R.wrist").distance(image) < 1e-3);
+
+    // This clip never comes back to a pose.
+    user.click("cut to one");
+    assert!(user.sees("has no cycle") && !user.editor().document().base().cycle);
+    user.undo();
+    assert!(user.position(WRIST).distance(lifted) < 1e-3);
+}

@@ -75,8 +75,11 @@ impl Asset {
     }
 
     fn export_of(&self, character: &Character) -> Result<Export> {
-        let writer =
+        let mut writer =
             GltfWriter::new(character, self.document()).map_err(|error| self.blame(error))?;
+        if let Some((source, root)) = self.document().zip(self.added_root()) {
+            writer.add_root(character, source, root).map_err(|error| self.blame(error))?;
+        }
         let clips = character.clips.clone();
         Ok(Export {
             source: self.clone(),
@@ -125,28 +128,23 @@ impl Export {
     /// As [`add_clip`](Self::add_clip), or the source has no such clip, or it is damaged.
     #[doc(hidden)]
     pub fn add_clip_over(&mut self, clip: &Clip, base: usize, plays: u32) -> Result<()> {
-        self.add_clip_over_part(clip, base, plays, [0.0; 2], 0.0)
+        let period = self.base_clip(base)?.seconds();
+        let timing = Timing { from: 0.0, speed: 1.0, period, plays, starts: [0.0; 2], gap: 0.0 };
+        self.add_clip_over_part(clip, base, timing)
     }
 
-    /// Internal: as [`add_clip_over`](Self::add_clip_over), where the first play and the later ones
-    /// start at these two times in the base clip, and `gap` seconds pass between them.
+    fn base_clip(&self, index: usize) -> Result<&Clip> {
+        let clip = self.source.character().clips.get(index);
+        clip.ok_or_else(|| self.source.blame(Error::invalid(format!("has no clip {index}"))))
+    }
+
+    /// Internal: as [`add_clip_over`](Self::add_clip_over), where the base clip is played with this timing.
     ///
     /// # Errors
     /// As [`add_clip_over`](Self::add_clip_over).
     #[doc(hidden)]
-    pub fn add_clip_over_part(
-        &mut self,
-        clip: &Clip,
-        base: usize,
-        plays: u32,
-        starts: [f32; 2],
-        gap: f32,
-    ) -> Result<()> {
-        let Some(base_clip) = self.source.character().clips.get(base) else {
-            return Err(self.source.blame(Error::invalid(format!("has no clip {base}"))));
-        };
-        let timing =
-            Timing { period: base_clip.seconds(), plays, starts, gap, end: clip.seconds() };
+    pub fn add_clip_over_part(&mut self, clip: &Clip, base: usize, timing: Timing) -> Result<()> {
+        self.base_clip(base)?;
         let base = self.source.document().map(|document| (document, base, timing));
         self.writer.add_clip(clip, base).map_err(|error| self.source.blame(error))?;
         self.clips.push(clip.clone());
@@ -163,6 +161,16 @@ impl Export {
             (extras, self.animations().and_then(|all| all.last_mut()))
         {
             last["extras"] = extras.clone();
+        }
+    }
+
+    /// Internal: sets one entry of the last animation's `extras`. Extras that are no object stay as they are.
+    #[doc(hidden)]
+    pub fn set_clip_extra(&mut self, key: &str, value: Value) {
+        let extras =
+            self.animations().and_then(|all| all.last_mut()).map(|last| &mut last["extras"]);
+        if let Some(extras @ (Value::Null | Value::Object(_))) = extras {
+            extras[key] = value;
         }
     }
 

@@ -25,4 +25,5 @@ pub(crate) use left_out::has_other_channels;
 pub(crate) use read::read;
 #[cfg(feature = "fbx")]
 pub(crate) use surfaces::{UvSets, uv_sets};
-pub(crate) use write::{GltfWriter, Timing};
+pub(crate) use write::GltfWriter;
+pub use write::Timing;

@@ -79,6 +79,8 @@ pub(super) struct GroundContacts {
     pub(super) level_runs: Vec<Vec<Range<usize>>>,
     /// The ground's speed, in scene units a second, if it is the ground that moves and not the body.
     pub(super) in_place_speed: Option<f64>,
+    /// The velocity that the feet have while they are down.
+    pub(super) ground_velocity: DVec3,
 }
 
 impl GroundContacts {
@@ -113,6 +115,7 @@ impl GroundContacts {
             of_leg: feet.iter().map(|foot| foot.contacts(&limits)).collect(),
             level_runs: feet.iter().map(FootTrack::level_runs).collect(),
             in_place_speed: in_place.map(DVec3::length),
+            ground_velocity,
         }
     }
 }

@@ -4,7 +4,7 @@ use flexor::anatomy::{BodyPart, Role};
 
 use super::body_plan::BodyPlan;
 
-/// Why a clip could not be fitted or repeated, or its feet locked.
+/// Why a clip could not be fitted, changed or repeated, or its feet locked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum MotionError {
@@ -35,6 +35,33 @@ pub enum MotionError {
         example_table("leg.L")
     )]
     NoFeet,
+    /// A range of frames runs backward, or goes past the clip's end.
+    #[error(
+        "the range {first}:{last} {} clip {clip:?}, which has frames 0 to {last_of_clip}",
+        if .first > .last { "runs backward in" } else { "goes outside" }
+    )]
+    #[non_exhaustive]
+    Range {
+        /// The clip's name.
+        clip: String,
+        /// The first frame that was asked for.
+        first: u32,
+        /// The last.
+        last: u32,
+        /// The clip's own last frame.
+        last_of_clip: usize,
+    },
+    /// No pose comes round again in the clip of this name.
+    #[error(
+        "clip {0:?} has no cycle: none of its poses comes round again, moving the same way (a range must hold at least one whole cycle)"
+    )]
+    NoCycle(String),
+    /// A clip cannot be played at this speed.
+    #[error("the speed must be from 0.01 to 100, not {0}")]
+    Speed(f32),
+    /// There is no bone to take the root motion.
+    #[error("the character has no root bone on the floor to take the travel")]
+    NoRoot,
     /// The result would be too large to hold.
     #[error("{0}")]
     TooLong(String),

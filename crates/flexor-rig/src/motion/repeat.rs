@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flexor::glam::DVec3;
 use flexor::{Clip, Curve, Interpolation, Keyable, Quat, Track, Transform, Vec3};
 
+use super::curves::is_constant;
 use super::error::MotionError;
 use super::lead_in::{closing_gap, lead_in};
 use super::travel::{TravellingBone, travelling_bones};
@@ -123,11 +124,6 @@ fn keys_in_a_play<T: Keyable + PartialEq>(curve: Option<&Curve<T>>) -> usize {
     let Some(curve) = curve.filter(|curve| !is_constant(curve)) else { return 0 };
     let values_per_key = curve.values().len() / curve.times().len();
     curve.values().len() + 2 * values_per_key
-}
-
-fn is_constant<T: Keyable + PartialEq>(curve: &Curve<T>) -> bool {
-    let values = curve.values();
-    curve.interpolation() != Interpolation::Cubic && values.iter().all(|value| *value == values[0])
 }
 
 /// Lays copies of a track's keys end to end.

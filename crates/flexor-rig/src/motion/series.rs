@@ -41,7 +41,7 @@ pub(super) fn moving_max(values: &[f64], radius: usize) -> Vec<f64> {
     filter(values, radius, |window| window.iter().copied().fold(0.0, f64::max))
 }
 
-fn moving_mean(values: &[f64], radius: usize) -> Vec<f64> {
+pub(super) fn moving_mean(values: &[f64], radius: usize) -> Vec<f64> {
     filter(values, radius, |window| window.iter().sum::<f64>() / window.len() as f64)
 }
 

@@ -13,6 +13,10 @@ use crate::scene::{ScenePose, SceneTransform};
 
 /// A clip that is no cycle must turn by this many degrees for it to be a turn and not a sway.
 const MIN_TURN_DEGREES: f64 = 25.0;
+/// A stretch of a clip that is to become a cycle goes straight if it turns by less than this,
+const MIN_CYCLE_TURN_DEGREES: f64 = 8.0;
+/// and is level if it climbs by less than this share of the rig's largest component.
+const MIN_CLIMB: f64 = 0.1;
 /// A clip is a cycle if every hand and foot ends this near to where it started, once the body's travel
 /// is taken out. It is a share of the rig's largest component.
 const CYCLE_TOLERANCE: f64 = 0.005;
@@ -46,6 +50,17 @@ pub(super) fn travelling_bones(
     end: &mut ScenePose,
     beyond: f64,
 ) -> Vec<TravellingBone> {
+    bones_going_with(figures, root_motion, start, end, beyond)
+}
+
+/// As [`travelling_bones`], where `travel_of` measures a figure as [`root_motion`] does.
+pub(super) fn bones_going_with(
+    figures: &[&Rig],
+    travel_of: fn(&Rig, Bone, &mut ScenePose, &mut ScenePose) -> Option<SceneTransform>,
+    start: &mut ScenePose,
+    end: &mut ScenePose,
+    beyond: f64,
+) -> Vec<TravellingBone> {
     let skeleton = start.skeleton().clone();
     // For each bone, the highest at or above it whose own transform has changed.
     let mut topmost: Vec<Option<Bone>> = vec![None; skeleton.bone_count()];
@@ -63,7 +78,7 @@ pub(super) fn travelling_bones(
     for rig in figures {
         let Some(hips) = main_bone(rig) else { continue };
         let from = start.get(hips).position();
-        let travel = root_motion(rig, hips, start, end).map(|mut travel| {
+        let travel = travel_of(rig, hips, start, end).map(|mut travel| {
             travel.matrix.translation += (travel.matrix.transform_point3(from) - from) * beyond;
             travel
         });
@@ -109,34 +124,68 @@ pub(super) fn root_motion(
 ) -> Option<SceneTransform> {
     let from = start.get(hips);
     let to = end.get(hips);
-    let up = rig.up().as_dvec3();
-    let size = rig.components().iter().map(|one| f64::from(one.size())).fold(0.0, f64::max);
-    let turn_about_hips_then_shift = |degrees: f64, shift: DVec3| {
-        let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
-        let translation = from.position() + shift - rotation * from.position();
-        let matrix = DAffine3::from_rotation_translation(rotation, translation);
-        SceneTransform { matrix, rotation }
-    };
-    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
-    let shift = to.position() - from.position();
-
     // A cycle ends in the pose that it started in, so all that its hips have moved by is travel.
-    let of_hips = turn_about_hips_then_shift(degrees, shift);
+    let of_hips = whole_travel(rig, from, to);
+    let size = largest_size(rig);
     let closes = |bone: Bone| {
         let expected = (of_hips * start.get(bone)).position();
         expected.distance(end.get(bone).position()) < CYCLE_TOLERANCE * size
     };
     let is_cycle = limbs(rig).next().is_some() && limbs(rig).map(last_bone).all(closes);
     // In any other clip, a change of height or a slight turn is part of the pose.
-    let travel = if is_cycle {
-        of_hips
-    } else {
-        let degrees = if degrees.abs() > MIN_TURN_DEGREES { degrees } else { 0.0 };
-        turn_about_hips_then_shift(degrees, shift.reject_from_normalized(up))
-    };
+    let travel =
+        if is_cycle { of_hips } else { travel_beyond(rig, from, to, MIN_TURN_DEGREES, f64::MAX) };
+    unless_in_place(rig, from, travel)
+}
 
-    let distance = (travel * from).position().distance(from.position());
-    let travels =
-        distance > IN_PLACE_DISTANCE * size || angle_of(travel.rotation) > IN_PLACE_RADIANS;
+/// As [`root_motion`], between two poses that are to become the ends of a cycle.
+pub(super) fn travel_of_cycle(
+    rig: &Rig,
+    hips: Bone,
+    start: &mut ScenePose,
+    end: &mut ScenePose,
+) -> Option<SceneTransform> {
+    let from = start.get(hips);
+    let min_climb = MIN_CLIMB * largest_size(rig);
+    let travel = travel_beyond(rig, from, end.get(hips), MIN_CYCLE_TURN_DEGREES, min_climb);
+    unless_in_place(rig, from, travel)
+}
+
+/// The turn about the vertical, and the shift, that take the hips from one placement to another.
+pub(super) fn whole_travel(rig: &Rig, from: SceneTransform, to: SceneTransform) -> SceneTransform {
+    travel_beyond(rig, from, to, 0.0, 0.0)
+}
+
+/// The same, without a turn or a change of height that is less than these.
+fn travel_beyond(
+    rig: &Rig,
+    from: SceneTransform,
+    to: SceneTransform,
+    min_degrees: f64,
+    min_climb: f64,
+) -> SceneTransform {
+    let up = rig.up().as_dvec3();
+    let degrees = twist_about(to.rotation * from.rotation.inverse(), up);
+    let degrees = if degrees.abs() < min_degrees { 0.0 } else { degrees };
+    let climb = (to.position() - from.position()).dot(up);
+    let end = to.position() - if climb.abs() < min_climb { up * climb } else { DVec3::ZERO };
+    let rotation = DQuat::from_axis_angle(up, degrees.to_radians());
+    let translation = end - rotation * from.position();
+    SceneTransform { matrix: DAffine3::from_rotation_translation(rotation, translation), rotation }
+}
+
+fn unless_in_place(
+    rig: &Rig,
+    hips: SceneTransform,
+    travel: SceneTransform,
+) -> Option<SceneTransform> {
+    let distance = (travel * hips).position().distance(hips.position());
+    let travels = distance > IN_PLACE_DISTANCE * largest_size(rig)
+        || angle_of(travel.rotation) > IN_PLACE_RADIANS;
     travels.then_some(travel)
+}
+
+/// The length of the rig's largest component, which is usually a leg.
+pub(super) fn largest_size(rig: &Rig) -> f64 {
+    rig.components().iter().map(|component| f64::from(component.size())).fold(0.0, f64::max)
 }

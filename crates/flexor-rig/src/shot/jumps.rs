@@ -9,7 +9,7 @@ use crate::Ease;
 use crate::evaluate::EvaluationScope;
 
 /// A jump is looked at from this many frames to each side. Among ramps it takes that long.
-const NEAR: f64 = 0.005;
+pub(crate) const NEAR: f64 = 0.005;
 /// Values that differ by no more than this are equal but for rounding.
 const ROUNDING: f32 = 1e-5;
 /// A curve jumps if it changes this many times as much at an instant as just before and after it.
@@ -114,15 +114,19 @@ impl Shot {
             let stepped = keys.windows(2).filter(|span| span[0].ease == Ease::Step);
             times.extend(stepped.map(|span| span[1].frame.frames() / f64::from(self.fps())));
         }
-        let mut of_base = std::collections::BTreeSet::new();
-        for track in self.base().map_or(&[][..], Clip::tracks) {
-            let vectors = track.translation.iter().chain(&track.scale).flat_map(steps_of);
-            of_base
-                .extend(vectors.chain(track.rotation.iter().flat_map(steps_of)).map(f32::to_bits));
-        }
-        times.extend(of_base.into_iter().map(|bits| f64::from(f32::from_bits(bits))));
+        times.extend(self.base().into_iter().flat_map(times_of_jumps).map(f64::from));
         times
     }
+}
+
+/// The seconds at which any of a clip's bones jumps, each once.
+pub(crate) fn times_of_jumps(clip: &Clip) -> impl Iterator<Item = f32> + use<> {
+    let mut times = std::collections::BTreeSet::new();
+    for track in clip.tracks() {
+        let vectors = track.translation.iter().chain(&track.scale).flat_map(steps_of);
+        times.extend(vectors.chain(track.rotation.iter().flat_map(steps_of)).map(f32::to_bits));
+    }
+    times.into_iter().map(f32::from_bits)
 }
 
 /// The times at which a curve jumps: by a stepped key, or by the key that a bake put just before one.

@@ -5,7 +5,7 @@
 mod bake;
 pub(crate) mod cycles;
 pub(crate) mod face;
-mod jumps;
+pub(crate) mod jumps;
 pub(crate) mod lap;
 pub(crate) mod lost_pins;
 mod player;

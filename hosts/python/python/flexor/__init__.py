@@ -20,6 +20,7 @@ The solvers are in `flexor.ik`. Only that module, and methods that return arrays
 import typing as _typing
 
 from ._channels import Channels, Hold
+from ._clip_motion import ClipMotion, GroundContact
 from ._component import Channel, Component, Handle
 from ._controls import Camera, Controls, Pick
 from ._document import Document, Fault, Key
@@ -40,6 +41,7 @@ __all__ = [
     "Channel",
     "Channels",
     "Clip",
+    "ClipMotion",
     "Component",
     "Controls",
     "Document",
@@ -48,6 +50,7 @@ __all__ = [
     "EditWarning",
     "Fault",
     "Fill",
+    "GroundContact",
     "Handle",
     "Hold",
     "Key",

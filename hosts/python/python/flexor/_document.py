@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._channels import Channels
+from ._clip_motion import ClipMotion, clip_motion
 from ._edit import Edit, EditWarning, edit_json
-from ._motion import Baked, BakeSettings, Clip, settings_json
+from ._motion import Baked, BakeSettings, Clip, base_settings, settings_json
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Mesh, Skeleton, mesh_list
@@ -149,22 +150,37 @@ class Document:
         *,
         repeat: int = 1,
         source: Document | None = None,
+        contacts: bool = True,
+        range: tuple[int, int] | None = None,
+        cycle: bool = False,
+        mirror: bool = False,
+        speed: float = 1,
     ) -> list[str]:
         """Puts the keys on a clip, by name or index, or with `None` on the rest pose.
 
         With `source` it is that character's clip, fitted to this one, and the result says what had
-        no counterpart. With `clip` left out, it is the `default_clip`.
+        no counterpart. With `clip` left out, it is the `default_clip`. A fit keeps the hands'
+        `contacts`. The clip is then cut to a `range` of frames, both included, and to its best
+        `cycle`; it is mirrored, played at a `speed`, and repeated.
         """
         check_type("source", source, Document | None)
         if isinstance(clip, EllipsisType):
             clip = (self if source is None else source).default_clip
         if isinstance(clip, Clip):
             raise TypeError("`clip` needs a name or an index, not Clip")
-        if not 1 <= repeat < 2**32:
-            raise ValueError(f"`repeat` is out of range: {repeat}; a clip plays at least once")
+        settings = base_settings(repeat, contacts, range, cycle, mirror, speed)
         if clip is None and (repeat != 1 or source is not None):
             raise ValueError("`repeat` and `source` need a clip")
-        return self._native.set_base(clip, repeat, None if source is None else unwrap(source))
+        return self._native.set_base(clip, settings, None if source is None else unwrap(source))
+
+    @property
+    def base_frames(self) -> tuple[int, int] | None:
+        """The first and the last frame of the base clip, if a range or a cycle chose them."""
+        return self._native.base_frames()
+
+    def measure(self, clip: str | int | None = None) -> ClipMotion:
+        """The velocity and the ground contacts of one of `clips`, or else of the shot."""
+        return clip_motion(self._native.measure(clip))
 
     @property
     def fps(self) -> float:

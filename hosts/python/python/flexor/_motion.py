@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from numbers import Real
-from typing import TYPE_CHECKING
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._skeleton import Pose
@@ -76,12 +76,43 @@ class BakeSettings:
     reduce: float | None = None
     """Drops keys for as long as no joint, nor a point 10 cm from one, strays by more than this many
     millimetres. The default keeps a key on every frame."""
+    travel: Literal["keep", "root", "hips", "none"] = "keep"
+    """Which bone has the travel. For `"root"`, an export adds a root bone if there is none."""
+
+
+def base_settings(
+    repeat: int,
+    contacts: bool,
+    frames: tuple[int, int] | None,
+    cycle: bool,
+    mirror: bool,
+    speed: float,
+) -> dict[str, object]:
+    """What is done to a base clip, as the native module reads it."""
+    if not 1 <= repeat < 2**32:
+        raise ValueError(f"`repeat` is out of range: {repeat}; a clip plays at least once")
+    check_type("speed", speed, Real)
+    if frames is not None:
+        is_pair = isinstance(frames, tuple | list) and len(frames) == 2
+        if not is_pair or not all(isinstance(frame, Integral) for frame in frames):
+            raise TypeError(f"`range` needs a first and a last frame, not {frames!r}")
+        if not all(0 <= frame < 2**32 for frame in frames):
+            raise ValueError(f"`range` is outside the clip: {frames}")
+    return {
+        "repeat": repeat,
+        "contacts": bool(contacts),
+        "range": frames and tuple(frames),
+        "cycle": bool(cycle),
+        "mirror": bool(mirror),
+        "speed": speed,
+    }
 
 
 def settings_json(settings: BakeSettings) -> str:
     """The settings as the native module reads them."""
     check_type("settings", settings, BakeSettings)
     check_type("name", settings.name, str)
+    check_type("travel", settings.travel, str)
     for name in ("fps", "seconds", "ragdoll_from", "reduce"):
         check_type(name, getattr(settings, name), Real | None)
     switches = ("replace", "springs", "write_ragdoll")

@@ -22,6 +22,6 @@ pub(crate) struct InspectArgs {
 }
 
 pub(crate) fn run(args: &InspectArgs) -> Result {
-    let report = InspectReport::new(&args.shot.open()?, args.frame);
+    let report = InspectReport::new(&args.shot.open()?, args.frame)?;
     if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
 }

@@ -1,15 +1,19 @@
 //! What `inspect` says, in the shape of its JSON.
 
 use flexor::anatomy::{Place, Side};
-use flexor::{Bone, Quat, Vec3};
-use flexor_document::{Document, ImportSettings};
-use flexor_rig::{Channels, Component, Edit, Kind, Mix, Posed, Shot, Space};
+use flexor::{Bone, Quat, Skeleton, Vec3};
+use flexor_document::{Document, ImportSettings, Travel, front_end};
+use flexor_rig::{
+    Channels, ClipMotion, Component, Edit, Kind, Mix, Posed, Shot, Space, measure_clip,
+};
 use serde::{Serialize, Serializer};
 
 use super::physics::{RagdollReport, SpringReport};
 
 /// Goes up when a key changes its meaning or goes away.
 const VERSION: u32 = 1;
+/// A longer shot than this is not measured, since all of it would have to be evaluated.
+const MOST_MEASURED_FRAMES: u32 = 20_000;
 
 #[derive(Debug, Serialize)]
 pub(super) struct InspectReport {
@@ -21,6 +25,9 @@ pub(super) struct InspectReport {
     pub(super) fps: f32,
     pub(super) last_frame: u32,
     pub(super) base: Option<BaseReport>,
+    pub(super) travel: Travel,
+    /// That of the whole shot, with its keys and its travel. `None` if it has no length, or is very long.
+    pub(super) motion: Option<ClipMotion>,
     pub(super) forward: Vec3,
     pub(super) up: Vec3,
     import: ImportSettings,
@@ -50,6 +57,13 @@ pub(super) struct BaseReport {
     pub(super) name: String,
     pub(super) index: Option<usize>,
     pub(super) repeat: u32,
+    /// The first and the last frame that a range or a cycle chose.
+    pub(super) frames: Option<[u32; 2]>,
+    pub(super) cycle: bool,
+    pub(super) mirror: bool,
+    pub(super) speed: f32,
+    /// Whether the fit keeps contacts. `None` for one of the character's own clips.
+    contacts: Option<bool>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,6 +89,8 @@ pub(super) struct ClipReport {
     pub(super) name: String,
     pub(super) seconds: f32,
     pub(super) fps: Option<f32>,
+    #[serde(flatten)]
+    pub(super) motion: ClipMotion,
 }
 
 #[derive(Debug, Serialize)]
@@ -120,20 +136,29 @@ pub(super) struct HandleReport {
 }
 
 impl InspectReport {
-    pub(super) fn new(document: &Document, frame: f32) -> Self {
+    pub(super) fn new(document: &Document, frame: f32) -> crate::Result<Self> {
         let shot = document.shot();
         let rig = document.rig();
-        let posed = shot.evaluate(frame);
+        let travel = document.bake_settings().travel;
+        let is_measured = (1..=MOST_MEASURED_FRAMES).contains(&document.last_frame());
+        let exported = match travel {
+            Travel::Keep => is_measured.then(|| front_end::as_exported(document).ok()).flatten(),
+            _ => Some(front_end::as_exported(document)?),
+        };
+        let shown = exported.as_ref().filter(|_| travel != Travel::Keep).unwrap_or(shot);
+        let posed = shown.evaluate(frame);
+        let measure = |shot: &Shot| Some(measure_clip(shot.rig(), shot.base()?));
         let channels = shot.channels(frame);
         let clips = document.character().clips.iter().map(|clip| ClipReport {
             name: clip.name().to_owned(),
             seconds: clip.seconds(),
             fps: clip.frame_rate(),
+            motion: measure_clip(rig, clip),
         });
         let component = |component: &Component| {
             (component.name().to_owned(), ComponentReport::new(shot, component, &channels))
         };
-        Self {
+        Ok(Self {
             version: VERSION,
             springs: SpringReport::all(document),
             ragdoll: RagdollReport::new(document),
@@ -147,24 +172,30 @@ impl InspectReport {
                 name: clip.name().to_owned(),
                 index: document.base().clip,
                 repeat: document.base().repeat,
+                frames: document.base_frames().map(|frames| frames.into_inner().into()),
+                cycle: document.base().cycle,
+                mirror: document.base().mirror,
+                speed: document.base().speed,
+                contacts: document.clip_source().map(|_| document.base().contacts),
             }),
+            travel,
+            motion: exported.as_ref().filter(|_| is_measured).and_then(measure),
             forward: rig.forward(),
             up: rig.up(),
             import: document.asset().import().clone(),
             notes: (document.asset().notes().iter().chain(document.rig_notes()))
                 .map(|note| crate::flags::with_flag(note))
                 .collect(),
-            bones: bones(document, &posed),
+            bones: bones(shown.rig().skeleton(), &posed),
             clips: clips.collect(),
             components: Named(rig.components().iter().map(component).collect()),
             face: FaceReport::new(shot, frame),
             handles: handles(&posed),
-        }
+        })
     }
 }
 
-fn bones(document: &Document, posed: &Posed) -> Vec<BoneReport> {
-    let skeleton = document.rig().skeleton();
+fn bones(skeleton: &Skeleton, posed: &Posed) -> Vec<BoneReport> {
     let mut outline = vec![OutlinePlace::default(); skeleton.bone_count()];
     for (row, &bone) in skeleton.order().iter().enumerate() {
         let depth = skeleton.parent(bone).map_or(0, |parent| outline[parent.index()].depth + 1);

@@ -2,9 +2,9 @@
 
 use flexor::Vec3;
 use flexor_io::printable;
-use flexor_rig::Mix;
+use flexor_rig::{ClipMotion, GroundContact, Mix};
 
-use super::report::{BoneReport, ComponentReport, FaceReport, InspectReport};
+use super::report::{BaseReport, BoneReport, ComponentReport, FaceReport, InspectReport};
 use crate::terminal::count;
 
 /// Deeper bones are indented no further, so that a long chain prints in linear space.
@@ -12,13 +12,24 @@ const DEEPEST_INDENT: usize = 24;
 /// One long name does not widen its whole column past this.
 const WIDEST_COLUMN: usize = 72;
 const MOST_KEYS_LISTED: usize = 12;
+const MOST_CONTACTS_LISTED: usize = 6;
 
 pub(super) fn of(report: &InspectReport) -> String {
     let InspectReport { frame, clips, components, handles, .. } = report;
-    let clip_rows = clips.iter().enumerate().map(|(index, clip)| {
+    let clip_rows = clips.iter().enumerate().flat_map(|(index, clip)| {
         let name = if clip.name.is_empty() { "(unnamed)" } else { &clip.name };
         let rate = clip.fps.map(|fps| format!("{fps} fps")).unwrap_or_default();
-        vec![index.to_string(), name.to_owned(), format!("{:.2} s", clip.seconds), rate]
+        let seconds = format!("{:.2} s", clip.seconds);
+        let mut lines = motion_lines(&clip.motion).into_iter();
+        let first = vec![
+            index.to_string(),
+            name.to_owned(),
+            seconds,
+            rate,
+            lines.next().unwrap_or_default(),
+        ];
+        let indented = |line| [vec![String::new(); 4], vec![line]].concat();
+        [first].into_iter().chain(lines.map(indented))
     });
     let handle_rows = handles.0.iter().map(|(name, handle)| {
         let letters = handle.operations.iter().filter_map(|name| name.chars().next()).collect();
@@ -39,6 +50,7 @@ pub(super) fn of(report: &InspectReport) -> String {
         section("Figures (--figure picks one)", figure_rows),
         section(&format!("Bones at frame {frame}"), bone_rows(&report.bones)),
         section("Clips", clip_rows),
+        section("Motion", report.motion.iter().flat_map(motion_lines).map(|line| vec![line])),
         section(
             "Components",
             components.0.iter().flat_map(|(name, own)| component_rows(name, own)),
@@ -53,11 +65,7 @@ pub(super) fn of(report: &InspectReport) -> String {
 }
 
 fn summary(report: &InspectReport) -> String {
-    let base = match &report.base {
-        None => "the rest pose".to_owned(),
-        Some(base) if base.repeat == 1 => format!("clip {:?}", base.name),
-        Some(base) => format!("clip {:?} played {} times", base.name, base.repeat),
-    };
+    let base = report.base.as_ref().map_or("the rest pose".to_owned(), base_in_words);
     format!(
         "{}: {}, {}, {}\nfaces {}, up {}; frames 0 to {} at {} fps, on {base}\n",
         printable(&report.character),
@@ -69,6 +77,47 @@ fn summary(report: &InspectReport) -> String {
         report.last_frame,
         report.fps,
     )
+}
+
+fn base_in_words(base: &BaseReport) -> String {
+    let part = base.frames.map(|[first, last]| match base.cycle {
+        true => format!("the cycle in frames {first} to {last} of "),
+        false => format!("frames {first} to {last} of "),
+    });
+    let changes = [
+        base.mirror.then(|| " mirrored".to_owned()),
+        (base.speed != 1.0).then(|| format!(" at speed {}", base.speed)),
+        (base.repeat > 1).then(|| format!(" played {} times", base.repeat)),
+    ];
+    let changes: String = changes.into_iter().flatten().collect();
+    format!("{}clip {:?}{changes}", part.unwrap_or_default(), base.name)
+}
+
+/// The velocity, and then each foot's ground contacts.
+fn motion_lines(motion: &ClipMotion) -> Vec<String> {
+    let in_words = |velocity: Vec3| match velocity.try_normalize() {
+        Some(way) => format!("{:.2} m/s along {}", velocity.length(), direction(way)),
+        None => "0 m/s".to_owned(),
+    };
+    let turn = motion.turn_rate;
+    let facts = [
+        Some(format!("velocity {}", in_words(motion.velocity))),
+        motion
+            .in_place_velocity
+            .map(|velocity| format!("walks in place at {}", in_words(velocity))),
+        (turn.abs() >= 0.5).then(|| format!("turns {turn:.0} degrees a second")),
+        motion.loops.then(|| "loops".to_owned()),
+    ];
+    let of_foot = |contacts: &[GroundContact]| {
+        let listed = contacts.iter().take(MOST_CONTACTS_LISTED);
+        let times: Vec<_> =
+            listed.map(|one| format!("{:.2} to {:.2}", one.from, one.until)).collect();
+        let more = contacts.len() - times.len();
+        let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+        format!("ground contacts of {}: {} s{more}", contacts[0].component, times.join(", "))
+    };
+    let feet = motion.contacts.chunk_by(|one, next| one.bone == next.bone).map(of_foot);
+    [facts.into_iter().flatten().collect::<Vec<_>>().join(", ")].into_iter().chain(feet).collect()
 }
 
 fn bone_rows(bones: &[BoneReport]) -> impl Iterator<Item = Vec<String>> {

@@ -205,7 +205,7 @@ impl<'a> Hierarchy<'a> {
                     continue;
                 }
                 let name = self.names.give("", &format!("{}_{word}", self.skeleton.name(bone)));
-                let layout = plain_node(layout.scene, false);
+                let layout = NodeLayout::plain(layout.scene, false);
                 self.models.push(Model { name, parent, bone, is_added: true, content, layout });
                 let space = self.spaces[bone.index()];
                 self.rest.push(aim.map_or(Local::IDENTITY, |aim| Local {
@@ -268,19 +268,6 @@ impl<'a> Hierarchy<'a> {
     }
 }
 
-fn plain_node(space: Conversion, is_limb: bool) -> NodeLayout {
-    NodeLayout {
-        space,
-        is_limb,
-        is_lod_group: false,
-        is_visible: None,
-        scale_holder: None,
-        pre_rotation: DVec3::ZERO,
-        post_rotation: DVec3::ZERO,
-        rotation_order: 0,
-    }
-}
-
 /// The layout for a character that did not come from FBX, which is the one that Maya gives: centimetres,
 /// Y up, no scale at rest, and joints whose own angles are zero at rest.
 pub(super) fn usual_layout(character: &Character) -> FbxLayout {
@@ -295,7 +282,7 @@ pub(super) fn usual_layout(character: &Character) -> FbxLayout {
         let sizes = rest.scale.as_dvec3().abs();
         let is_even = sizes.max_element() <= sizes.min_element() * 1.001;
         let scale = Some(above * sizes.x).filter(|scale| is_even && (1e-9..1e9).contains(scale));
-        let mut node = plain_node(
+        let mut node = NodeLayout::plain(
             Conversion { scale: scale.unwrap_or(above), ..scene },
             is_limb[bone.index()],
         );

@@ -15,38 +15,50 @@ use crate::gltf::named::{NamedProperty, named_target};
 use crate::gltf::read::{interpolation, target};
 use crate::limits::Allowance;
 
-/// How the base clip lies in the new one, in seconds.
+/// Internal: it may change in any release.
+///
+/// How a base clip lies in a new one, in seconds.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Timing {
-    pub(crate) period: f32,
-    pub(crate) plays: u32,
-    /// The times in the base clip at which its first play, and each later one, starts.
-    pub(crate) starts: [f32; 2],
+pub struct Timing {
+    /// The time in the base clip at which the part that is played starts.
+    pub from: f32,
+    /// How many times as fast it plays. All other times are at that speed.
+    pub speed: f32,
+    /// How long the part lasts.
+    pub period: f32,
+    /// How often it plays.
+    pub plays: u32,
+    /// The times in the part at which its first play, and each later one, starts.
+    pub starts: [f32; 2],
     /// From the end of one play to the start of the next.
-    pub(crate) gap: f32,
-    pub(crate) end: f32,
+    pub gap: f32,
 }
 
-/// Leaves out those that the new clip has `written` from its own named curves.
+/// Leaves out those that the new clip has `written` from its own named curves. It lasts until `end`.
 pub(super) fn other_channels(
     builder: &mut Builder,
     animation: &mut Animation,
     document: &GltfDocument,
     base: usize,
-    timing: Timing,
+    (timing, end): (Timing, f32),
     written: &BTreeSet<(Bone, NamedProperty)>,
 ) -> Result<()> {
     let base = document.list("animations").item(base);
     let allowance = Allowance::numbers(builder.binary.len());
-    let unchanged =
-        timing.plays <= 1 && timing.starts[0] == 0.0 && timing.period <= timing.end * (1.0 + 1e-5);
+    let starts_as_it_did =
+        timing.plays <= 1 && timing.from + timing.starts[0] == 0.0 && timing.speed == 1.0;
+    let ends_in_time = |sampler: &Json<'_>| -> Result<bool> {
+        let times = Accessor::at(document, &sampler.get("input"))?.floats(&allowance)?;
+        Ok(times.last().is_none_or(|&last| last <= timing.period.min(end) * (1.0 + 1e-5)))
+    };
     for channel in base.get("channels").objects()? {
         let is_written = named_target(&channel).is_some_and(|named| written.contains(&named));
         if target(document, &channel)?.is_none() && !is_written {
             let sampler = channel.get("sampler").follow(&base.get("samplers"))?;
-            let sampler = match unchanged {
+            let sampler = match starts_as_it_did && ends_in_time(&sampler).unwrap_or(true) {
                 true => sampler.value.clone(),
-                false => retimed(builder, document, &sampler, timing, &allowance)?,
+                false => retimed(builder, document, &sampler, timing, end, &allowance)?,
             };
             animation.add(channel.value.clone(), sampler);
         }
@@ -54,27 +66,31 @@ pub(super) fn other_channels(
     Ok(())
 }
 
-/// A copy of a sampler, repeated and then cut at the end.
+/// A copy of a sampler, trimmed, sped up, repeated and then cut at the end.
 fn retimed(
     builder: &mut Builder,
     document: &GltfDocument,
     sampler: &Json<'_>,
     timing: Timing,
+    end: f32,
     allowance: &Allowance,
 ) -> Result<Value> {
     let times = Accessor::at(document, &sampler.get("input"))?.floats(allowance)?;
     let output = Accessor::at(document, &sampler.get("output"))?;
-    let source =
+    let mut source =
         Keys { interpolation: interpolation(sampler)?, times, numbers: output.floats(allowance)? };
     let parts = if source.interpolation == Interpolation::Cubic { 3 } else { 1 };
     if output.count == 0 || !output.count.is_multiple_of(parts * source.times.len()) {
         return Err(sampler.fault("its values do not divide among its keys"));
     }
-    let needed = (timing.end / (timing.period - timing.starts[1])).ceil() as u32;
+    source.start_at(timing.from);
+    source.speed_up(timing.speed);
+    source.cut(timing.period);
+    let needed = (end / (timing.period - timing.starts[1])).ceil() as u32;
     let plays = timing.plays.min(needed).max(1);
     allowance.spend(source.numbers.len().saturating_mul(plays as usize))?;
     let mut keys = source.repeated(Timing { plays, ..timing });
-    keys.cut(timing.end);
+    keys.cut(end);
     let mut copy = sampler.value.clone();
     copy["input"] = builder.times(&keys.times).into();
     let numbers = keys.numbers.iter();
@@ -90,6 +106,7 @@ fn retimed(
 }
 
 /// A curve whose keys each have the same count of numbers, 1 or more.
+#[derive(Clone)]
 struct Keys {
     interpolation: Interpolation,
     times: Vec<f32>,
@@ -99,6 +116,43 @@ struct Keys {
 impl Keys {
     fn stride(&self) -> usize {
         self.numbers.len() / self.times.len()
+    }
+
+    /// Drops what is before `from`, keeps the shape after it, and makes that time 0.
+    fn start_at(&mut self, from: f32) {
+        if from <= 0.0 {
+            return;
+        }
+        // A key's time is rounded, and a stepped key on the first frame must count.
+        let passed = self.times.partition_point(|&time| time <= from * (1.0 + 1e-5));
+        if let Some(last_passed) = passed.checked_sub(1) {
+            let stride = self.stride();
+            let mut earlier = self.clone();
+            earlier.cut(from.max(self.times[last_passed]));
+            let mut first = earlier.numbers.split_off(earlier.numbers.len() - stride);
+            if self.interpolation == Interpolation::Cubic && self.times[last_passed] < from {
+                // The spline leaves the new key as it arrives there.
+                first.copy_within(..stride / 3, 2 * stride / 3);
+            }
+            self.numbers.splice(..passed * stride, first);
+            self.times.splice(..passed, [from]);
+        }
+        self.times.iter_mut().for_each(|time| *time -= from);
+        if let ([_], Interpolation::Cubic) = (&self.times[..], self.interpolation) {
+            // A spline needs two keys.
+            self.times.push(f32::MIN_POSITIVE);
+            self.numbers = self.numbers.repeat(2);
+        }
+    }
+
+    fn speed_up(&mut self, speed: f32) {
+        self.times.iter_mut().for_each(|time| *time /= speed);
+        if self.interpolation == Interpolation::Cubic {
+            let width = self.stride() / 3;
+            let tangents =
+                self.numbers.chunks_mut(width).enumerate().filter(|(part, _)| part % 3 != 1);
+            tangents.flat_map(|(_, numbers)| numbers).for_each(|number| *number *= speed);
+        }
     }
 
     /// Each play holds its first and last values out to its own ends, as a lone play does.

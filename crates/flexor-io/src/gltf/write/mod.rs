@@ -14,15 +14,16 @@ mod prune;
 mod rebase;
 mod repack;
 mod rest;
+mod root;
 mod springs;
 
 use flexor::ragdoll::Profile;
-use flexor::{Clip, Skeleton, Skin};
+use flexor::{Bone, Clip, Skeleton, Skin};
 use flexor_character::{Character, Face};
 use serde_json::Value;
 
 use self::builder::Builder;
-pub(crate) use self::carry::Timing;
+pub use self::carry::Timing;
 use super::{GltfDocument, container, uri};
 use crate::dressing::Dressing;
 use crate::error::{Error, Result};
@@ -54,6 +55,16 @@ impl GltfWriter {
             face: character.face.clone(),
             packed_keys: None,
         })
+    }
+
+    /// Adds a bone that the character has and its glTF source has not. This was just started from them.
+    pub(crate) fn add_root(
+        &mut self,
+        character: &Character,
+        source: &GltfDocument,
+        root: Bone,
+    ) -> Result<()> {
+        root::add(&mut self.builder, source, character, root)
     }
 
     /// Adds what an FBX file had besides its character, which this was just started from.
@@ -102,6 +113,7 @@ impl GltfWriter {
         let Self { builder, skeleton, face, .. } = self;
         let written = named_curves::add_channels(builder, &mut animation, skeleton, face, clip)?;
         if let Some((document, index, timing)) = base {
+            let timing = (timing, clip.seconds());
             carry::other_channels(builder, &mut animation, document, index, timing, &written)?;
         }
         animation.finish(&mut self.builder);

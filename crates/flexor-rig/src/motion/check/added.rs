@@ -6,10 +6,11 @@ use flexor::sort::CompactSort;
 
 use super::fault::{Fault, FaultKind};
 use super::joints::JointChecker;
-use super::seam::{Seam, largest_size, worst};
+use super::seam::{Seam, worst};
 use crate::motion::leg_motion::LegMotion;
 use crate::motion::repeat::Plays;
 use crate::motion::sides::counterpart_as_seen;
+use crate::motion::travel::largest_size;
 use crate::{Component, Rig, Shot};
 
 /// A fault is the clip's own until it is this many times as bad as it was there.

@@ -71,6 +71,14 @@ pub fn check_repeat(shot: &Shot, plays: Plays, last_frame: u32, faults: &mut Vec
     }
 }
 
+/// Internal: it may change in any release.
+///
+/// The fault where a shot on a cycled clip starts again. [`check_shot`] finds that of a looping shot.
+#[doc(hidden)]
+pub fn check_cycle(shot: &Shot, last_frame: u32) -> Option<Fault> {
+    Seam::at_end(shot, last_frame).filter(|_| !shot.is_looping())?.worst_fault(shot)
+}
+
 fn pin_fault(rig: &Rig, lost: &LostPin<'_>) -> Fault {
     let bones = lost.component.bones();
     let message = format!("is pulled {:.3} off its pin", lost.distance);

@@ -9,7 +9,7 @@ use super::fault::{Fault, FaultKind};
 use super::feet::with_unit;
 use crate::motion::repeat::Plays;
 use crate::motion::sole::is_limb;
-use crate::motion::travel::{main_bone, root_motion};
+use crate::motion::travel::{largest_size, main_bone, root_motion};
 use crate::rotation::angle_of;
 use crate::scene::{ScenePose, SceneTransform};
 use crate::{Component, Ease, Rig, Shot};
@@ -45,9 +45,14 @@ pub(super) struct Seam {
 impl Seam {
     /// The end of a looping shot, if that is no later than `last_frame`.
     pub(super) fn of_loop(shot: &Shot, last_frame: u32) -> Option<Self> {
+        Self::at_end(shot, last_frame).filter(|_| shot.is_looping())
+    }
+
+    /// The same, whether or not the shot's keys are read as a loop.
+    pub(super) fn at_end(shot: &Shot, last_frame: u32) -> Option<Self> {
         let frame = f64::from(shot.seconds()) * f64::from(shot.fps());
         let is_played = (1.0..=f64::from(last_frame)).contains(&frame.round());
-        (shot.is_looping() && is_played).then_some(Self { frame, period: frame, wraps: true })
+        is_played.then_some(Self { frame, period: frame, wraps: true })
     }
 
     /// The end of the first of the base clip's `plays`, if that is before `last_frame`.
@@ -257,10 +262,6 @@ impl SeamSides {
         let bone = main_bone(rig).unwrap_or(bones[0]);
         Some(Fault::new(FaultKind::Seam, rig, bone, pace * frames as f64, message))
     }
-}
-
-pub(super) fn largest_size(rig: &Rig) -> f64 {
-    rig.components().iter().map(|component| f64::from(component.size())).fold(0.0, f64::max)
 }
 
 /// Whether a bone must travel with the hips. A foot does, even if it does not hang from them.

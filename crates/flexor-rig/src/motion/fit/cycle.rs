@@ -4,7 +4,7 @@
 //! first are the last. So the corrections are found on several *plays* laid end to end, and the
 //! middle one's are used.
 
-use flexor::glam::{DAffine3, DQuat, DVec3};
+use flexor::glam::DVec3;
 use flexor::{Pose, Skeleton};
 
 use super::neutral::NeutralPose;
@@ -13,7 +13,7 @@ use crate::motion::correction::EASE_SECONDS;
 use crate::motion::leg_motion::LegMotion;
 use crate::motion::series::envelope;
 use crate::motion::sole::LegSample;
-use crate::rotation::twist_about;
+use crate::motion::travel::whole_travel;
 use crate::scene::{ScenePose, SceneTransform};
 
 /// A clip loops if each hip and sole ends within this many leg lengths of where it started, once the
@@ -163,13 +163,7 @@ impl<'a> Smoothing<'a> {
 /// The turn about the vertical, and the shift, that take the hips from the first pose to the last.
 fn travel(puppet: &Puppet, skeleton: &Skeleton, poses: &[Pose]) -> Option<SceneTransform> {
     let hips_in = |pose: &Pose| ScenePose::new(skeleton, pose.clone()).get(puppet.body.hips);
-    let start = hips_in(poses.first()?);
-    let end = hips_in(poses.last()?);
-    let up = puppet.rig.up().as_dvec3();
-    let turn = twist_about(end.rotation * start.rotation.inverse(), up).to_radians();
-    let rotation = DQuat::from_axis_angle(up, turn);
-    let shift = end.position() - rotation * start.position();
-    Some(SceneTransform { matrix: DAffine3::from_rotation_translation(rotation, shift), rotation })
+    Some(whole_travel(&puppet.rig, hips_in(poses.first()?), hips_in(poses.last()?)))
 }
 
 fn moved(sample: &LegSample, by: SceneTransform) -> LegSample {

@@ -56,7 +56,7 @@ pub(super) fn yaw_between(from: DVec3, to: DVec3, up: DVec3) -> DQuat {
 
 /// The part of a body's rotation from rest that is a turn about the vertical. It goes by the body's
 /// left, which a forward roll does not move, and by its front as it comes to lie on one side.
-pub(super) fn heading(rig: &Rig, rotation: DQuat) -> DQuat {
+pub(in crate::motion) fn heading(rig: &Rig, rotation: DQuat) -> DQuat {
     let figure = rig.figure();
     let up = figure.up();
     let left = rotation * figure.left();

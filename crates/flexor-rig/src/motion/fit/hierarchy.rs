@@ -13,17 +13,17 @@ const NEAR_HIPS: f64 = 0.15;
 
 /// The bones that stand for the body as a whole.
 #[derive(Clone, Copy)]
-pub(super) struct BodyBones {
+pub(in crate::motion) struct BodyBones {
     /// The hips, or what comes nearest to them. Its rotation is the body's.
-    pub(super) hips: Bone,
+    pub(in crate::motion) hips: Bone,
     /// The highest bone of any part at or above `hips`. Moving it moves the body.
-    pub(super) top: Bone,
+    pub(in crate::motion) top: Bone,
     /// The root bone, if there is one above the body.
-    pub(super) root: Option<Bone>,
+    pub(in crate::motion) root: Option<Bone>,
 }
 
 impl BodyBones {
-    pub(super) fn of(rig: &Rig) -> Self {
+    pub(in crate::motion) fn of(rig: &Rig) -> Self {
         let skeleton = rig.skeleton();
         let anatomy = rig.anatomy();
         let parents = anatomy.parents(skeleton);
@@ -48,7 +48,7 @@ impl BodyBones {
     }
 
     /// Whether a bone above the body rests so near the hips that it belongs with them.
-    pub(super) fn is_near_hips(&self, rig: &Rig, bone: Bone) -> bool {
+    pub(in crate::motion) fn is_near_hips(&self, rig: &Rig, bone: Bone) -> bool {
         let figure = rig.figure();
         figure.position(bone).distance(figure.position(self.top)) < NEAR_HIPS * figure.size
     }
@@ -147,7 +147,7 @@ pub(super) fn carriers(
 }
 
 /// For each bone, whether a vertex is weighted to it, or a mesh with no skin is fixed to it.
-pub(super) fn bones_that_move_skin(character: &Character) -> Vec<bool> {
+pub(in crate::motion) fn bones_that_move_skin(character: &Character) -> Vec<bool> {
     let mut moves_skin = vec![false; character.skeleton.bone_count()];
     let mut mark = |bone: &Bone| {
         if let Some(moves) = moves_skin.get_mut(bone.index()) {

@@ -47,6 +47,8 @@ use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
 use self::cycle::{Cycle, Smoothing};
 use self::dangling::dangling_feet;
+pub(super) use self::facing::heading;
+pub(super) use self::hierarchy::{BodyBones, bones_that_move_skin};
 use self::legs::FittedLegs;
 use self::matching::{check_body_plans, matched_components, unmatched};
 use self::neutral::NeutralPose;
@@ -54,6 +56,7 @@ use self::pairing::Pairing;
 use self::planting::FootPlanter;
 use self::posture::PostureGauge;
 use self::puppet::Puppet;
+pub(super) use self::puppet::swing;
 use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
 use self::travel::{Travel, travelling_root};
@@ -180,6 +183,11 @@ pub fn fit_clip_with(
         unused,
         unmoved: unmatched(target_rig, source_rig, &moved),
     })
+}
+
+/// The rig with the character's neutral pose as its rest pose: square, and facing straight ahead.
+pub(super) fn neutral_rig(character: &Character, rig: &Rig) -> Result<Rig, MotionError> {
+    Ok(NeutralPose::of_target(character, &as_seen(character, rig))?.rig)
 }
 
 struct RetargetedPoses {

@@ -243,7 +243,7 @@ impl PuppetLimb {
 }
 
 /// The shortest rotation from one direction to another. It is none if either vector is zero.
-pub(super) fn swing(from: DVec3, to: DVec3) -> DQuat {
+pub(in crate::motion) fn swing(from: DVec3, to: DVec3) -> DQuat {
     let Some((from, to)) = from.try_normalize().zip(to.try_normalize()) else {
         return DQuat::IDENTITY;
     };
