@@ -56,6 +56,7 @@
 
 mod bake;
 mod bake_settings;
+mod baked_set;
 mod base;
 mod clip_names;
 mod document;
@@ -72,7 +73,7 @@ mod new_builds;
 mod open;
 mod origin;
 mod pack;
-mod pack_export;
+mod parallel;
 mod performance;
 mod rest_pose;
 mod rig_file;
@@ -82,13 +83,17 @@ mod shot_file;
 mod simulate;
 mod standing;
 mod state;
+mod stored_base;
 mod text;
+mod travel;
 
 pub use bake::Baked;
 pub use bake_settings::BakeSettings;
+pub use baked_set::BakedSet;
 pub use base::Base;
 pub use document::Document;
 pub use error::Error;
 pub use flexor_io::{FileSystem, ImportSettings, MemoryFiles, ReadOptions};
+pub use flexor_rig::Travel;
 pub use rig_file::RigFile;
 pub use script::Script;

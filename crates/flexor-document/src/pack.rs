@@ -28,12 +28,12 @@ pub(crate) fn names_pack(path: &Path) -> bool {
 pub(crate) fn build(
     rigged: &RiggedCharacter,
     export: &Export,
-    metres: Option<f32>,
+    metres: f32,
 ) -> Result<(Pack, Vec<String>), Error> {
     let mut warnings = Vec::new();
     let mut pack = body(rigged, &mut warnings).map_err(Error::new)?;
     let mut precision = Precision::default();
-    precision.error = metres.map_or(precision.error, |metres| metres.max(FINEST_ERROR));
+    precision.error = metres.max(FINEST_ERROR);
 
     let names = unique_names(export, &mut warnings);
     for ((clip, extras), name) in export.clips_with_extras().zip(names) {

@@ -1,6 +1,7 @@
 //! Baking and inspecting packs.
 
 use flexor::pack::Pack;
+use flexor_io::{Asset, ReadOptions};
 
 use crate::harness::Folder;
 
@@ -28,6 +29,23 @@ fn a_pack_has_every_clip_that_a_glb_would_have() {
         ["2 clips", "Walk", "leg.L", "ragdoll"].iter().all(|word| text.contains(word)),
         "{text}"
     );
+}
+
+#[test]
+fn a_pack_follows_the_options_that_choose_clips_and_add_a_root() {
+    let folder = Folder::with_hero();
+    let options =
+        ["bake", "demo:mannequin", "--clip-from", "hero.glb", "--all-clips", "--only-new"];
+    let options = [&options[..], &["--travel", "root", "--reduce", "2", "-o"]].concat();
+    folder.ok(&[&options[..], &["set.flexor"]].concat());
+    folder.ok(&[&options[..], &["set.glb"]].concat());
+    let pack = Pack::from_bytes(&folder.read("set.flexor")).unwrap();
+    let glb = Asset::from_bytes(&folder.read("set.glb"), &ReadOptions::default()).unwrap();
+    let names: Vec<&str> = glb.character().clips.iter().map(flexor::Clip::name).collect();
+    assert_eq!(names, ["Walk"]);
+    assert_eq!((pack.animations().len(), pack.find("Walk")), (1, Some(0)));
+    let nodes = &glb.character().skeleton;
+    assert!(pack.skeleton().bones().all(|bone| pack.skeleton().parent(bone) == nodes.parent(bone)));
 }
 
 #[test]

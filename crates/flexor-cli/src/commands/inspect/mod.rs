@@ -26,6 +26,6 @@ pub(crate) fn run(args: &InspectArgs) -> Result {
     if pack::is_pack(&args.shot.character.input) {
         return pack::run(&args.shot.character.input, args.json);
     }
-    let report = InspectReport::new(&args.shot.open()?, args.frame);
+    let report = InspectReport::new(&args.shot.open()?, args.frame)?;
     if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
 }

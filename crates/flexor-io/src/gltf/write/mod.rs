@@ -10,18 +10,20 @@ mod mesh;
 mod morphs;
 mod named_curves;
 mod physics;
+mod prune;
 mod rebase;
 mod repack;
 mod rest;
+mod root;
 mod springs;
 
 use flexor::ragdoll::Profile;
-use flexor::{Clip, Skeleton, Skin};
+use flexor::{Bone, Clip, Skeleton, Skin};
 use flexor_character::{Character, Face};
 use serde_json::Value;
 
 use self::builder::Builder;
-pub(crate) use self::carry::Timing;
+pub use self::carry::Timing;
 pub(crate) use self::named_curves::morph_curves;
 use super::{GltfDocument, container, uri};
 use crate::dressing::Dressing;
@@ -54,6 +56,16 @@ impl GltfWriter {
             face: character.face.clone(),
             packed_keys: None,
         })
+    }
+
+    /// Adds a bone that the character has and its glTF source has not. This was just started from them.
+    pub(crate) fn add_root(
+        &mut self,
+        character: &Character,
+        source: &GltfDocument,
+        root: Bone,
+    ) -> Result<()> {
+        root::add(&mut self.builder, source, character, root)
     }
 
     /// Adds what an FBX file had besides its character, which this was just started from.
@@ -102,6 +114,7 @@ impl GltfWriter {
         let Self { builder, skeleton, face, .. } = self;
         let written = named_curves::add_channels(builder, &mut animation, skeleton, face, clip)?;
         if let Some((document, index, timing)) = base {
+            let timing = (timing, clip.seconds());
             carry::other_channels(builder, &mut animation, document, index, timing, &written)?;
         }
         animation.finish(&mut self.builder);
@@ -111,6 +124,13 @@ impl GltfWriter {
     /// From now on, clips are written in as few bytes as hold them.
     pub(crate) fn pack_clips(&mut self) {
         self.packed_keys.get_or_insert_default();
+    }
+
+    /// Drops the data that nothing uses. After this no clip may be added over one of the source's.
+    pub(crate) fn drop_unused_data(&mut self) {
+        prune::drop_unused_data(&mut self.builder);
+        // The accessors have new numbers.
+        self.packed_keys.iter_mut().for_each(|written| *written = clip::WrittenKeys::default());
     }
 
     pub(crate) fn set_ragdoll(&mut self, profile: &Profile) {

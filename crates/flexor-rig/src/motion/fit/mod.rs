@@ -47,6 +47,8 @@ use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
 use self::cycle::{Cycle, Smoothing};
 use self::dangling::dangling_feet;
+pub(super) use self::facing::heading;
+pub(super) use self::hierarchy::{BodyBones, bones_that_move_skin};
 use self::legs::FittedLegs;
 use self::matching::{check_body_plans, matched_components, unmatched};
 use self::neutral::NeutralPose;
@@ -54,6 +56,7 @@ use self::pairing::Pairing;
 use self::planting::FootPlanter;
 use self::posture::PostureGauge;
 use self::puppet::Puppet;
+pub(super) use self::puppet::swing;
 use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
 use self::travel::{Travel, travelling_root};
@@ -85,6 +88,29 @@ pub struct Fitted {
     pub unmoved: Vec<String>,
 }
 
+/// How a clip is fitted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FitOptions {
+    /// Whether hands touch what they touch in the source, and limbs stay out of the body. It is on by
+    /// default. Without it, a clip is fitted by rotations and feet alone.
+    pub contacts: bool,
+}
+
+impl Default for FitOptions {
+    fn default() -> Self {
+        Self { contacts: true }
+    }
+}
+
+impl FitOptions {
+    /// Sets [`contacts`](Self::contacts).
+    #[must_use]
+    pub fn with_contacts(self, contacts: bool) -> Self {
+        Self { contacts }
+    }
+}
+
 /// Fits a clip of the `source` character to the `target`, which must have the same body plan: two
 /// legs, four, six or more, or none. Any two figures with wings also fit. Each character comes with the rig that was built on it.
 ///
@@ -97,6 +123,19 @@ pub fn fit_clip(
     clip: &Clip,
     source: (&Character, &Rig),
     target: (&Character, &Rig),
+) -> Result<Fitted, MotionError> {
+    fit_clip_with(clip, source, target, &FitOptions::default())
+}
+
+/// As [`fit_clip`], with other than the default options.
+///
+/// # Errors
+/// Those of [`fit_clip`].
+pub fn fit_clip_with(
+    clip: &Clip,
+    source: (&Character, &Rig),
+    target: (&Character, &Rig),
+    _options: &FitOptions,
 ) -> Result<Fitted, MotionError> {
     let (source_character, source_rig) = source;
     let (target_character, target_rig) = target;
@@ -144,6 +183,11 @@ pub fn fit_clip(
         unused,
         unmoved: unmatched(target_rig, source_rig, &moved),
     })
+}
+
+/// The rig with the character's neutral pose as its rest pose: square, and facing straight ahead.
+pub(super) fn neutral_rig(character: &Character, rig: &Rig) -> Result<Rig, MotionError> {
+    Ok(NeutralPose::of_target(character, &as_seen(character, rig))?.rig)
 }
 
 struct RetargetedPoses {

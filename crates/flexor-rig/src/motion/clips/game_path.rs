@@ -1,5 +1,8 @@
 //! The path along which a game moves a character while a clip plays.
 //!
+//! Unlike a root bone's path, it leaves small moves and the clip's own facing in the poses, so that clips
+//! which were made to follow one another still do.
+//!
 //! It is that of the clip's own root bone, if one travels. Otherwise it is under the hips: an even line
 //! or arc where they only sway about one, and else their own way along the floor. Constants give lengths
 //! in limb lengths.
@@ -8,8 +11,9 @@ use flexor::glam::{DAffine3, DQuat, DVec3};
 use flexor::pack::RootMotion;
 use flexor::{Bone, Clip, Curve, Interpolation, Vec3};
 
-use super::sole::limbs;
 use crate::Rig;
+use crate::motion::curves::scene_at;
+use crate::motion::sole::limbs;
 use crate::rotation::twist_about;
 use crate::scene::{ScenePose, SceneTransform};
 
@@ -34,7 +38,7 @@ const UPRIGHT: f64 = 0.5;
 const LEVEL: f64 = 0.99;
 
 /// Where a point of the in-place pose goes, and how far the figure has turned about it, on each frame.
-pub(super) struct RootPath {
+pub(super) struct GamePath {
     up: DVec3,
     times: Vec<f32>,
     /// That point, in the in-place pose.
@@ -54,7 +58,7 @@ struct Trail {
     uprightness: Vec<f64>,
 }
 
-impl RootPath {
+impl GamePath {
     /// `None` if the clip stays near the origin.
     pub(super) fn of(rig: &Rig, hips: Bone, clip: &Clip, is_looping: bool) -> Option<Self> {
         let up = rig.up().as_dvec3();
@@ -266,10 +270,4 @@ pub(super) fn frame_times(clip: &Clip) -> Vec<f32> {
     let seconds = f64::from(clip.seconds());
     let steps = (seconds * f64::from(frame_rate(clip))).round().max(1.0);
     (0..=steps as usize).map(|step| (seconds * (step as f64 / steps)) as f32).collect()
-}
-
-pub(super) fn scene_at(rig: &Rig, clip: &Clip, time: f32) -> ScenePose {
-    let mut pose = rig.skeleton().rest_pose();
-    clip.sample(time, &mut pose);
-    ScenePose::new(rig.skeleton(), pose)
 }

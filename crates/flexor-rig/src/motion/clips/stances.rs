@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use flexor::glam::DVec3;
 
-use super::leg_motion::LegMotion;
-use super::series::{quantile, runs};
-use super::sole::{BALL, LegSample, rest_floor};
+use crate::motion::leg_motion::LegMotion;
+use crate::motion::series::{quantile, runs};
+use crate::motion::sole::{BALL, LegSample, rest_floor};
 
 /// A foot is low within this share of its lift, or within this distance, of the lowest that it gets.
 const LOW_SHARE: f64 = 0.25;

@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 
 use flexor::pack::{Contact, RootMotion};
 use flexor::sort::CompactSort;
-use flexor::{Bone, Clip, Curve, Interpolation, Keyable, Track, Transform, Vec3};
+use flexor::{Bone, Clip, Curve, Interpolation, Track, Transform, Vec3};
 
-use super::error::MotionError;
 use super::footing::Footing;
-use super::lead_in::{closing_gap, lead_in};
-use super::repeat::{Plays, repeat_figures};
-use super::root_path::{RootPath, body_size, frame_rate, frame_times, scene_at};
-use super::travel::{main_bone, travelling_bones};
+use super::game_path::{GamePath, body_size, frame_rate, frame_times};
 use crate::Rig;
+use crate::motion::curves::{CurveEdit, Key, scene_at};
+use crate::motion::error::MotionError;
+use crate::motion::lead_in::{closing_gap, lead_in};
+use crate::motion::repeat::{Plays, repeat_figures};
+use crate::motion::travel::{main_bone, travelling_bones};
 use crate::rotation::{angle_of, twist_about};
 use crate::scene::{ScenePose, SceneTransform};
 
@@ -70,18 +71,19 @@ pub fn in_place(rig: &Rig, clip: &Clip) -> Result<InPlace, MotionError> {
     let closes_within = |frames: f64| closes(rig, &as_keyed, from, frames + f64::from(gap > 0.0));
     let is_looping = closes_within(SEAM_FRAMES)
         || (closes_within(GAIT_SEAM_FRAMES)
-            && Footing::of(rig, clip, false)?.treadmill != Vec3::ZERO);
+            && Footing::of(rig, clip, false).treadmill != Vec3::ZERO);
     let start = if is_looping { from } else { 0.0 };
     let clip = if start > 0.0 {
         // The second play's first key is the one that closes the first play.
         let plays = Plays { count: 2, first_from: from, later_from: from, gap };
-        cut(&repeat_figures(&[rig], clip, plays)?, clip.seconds() - from + gap)?
+        let seconds = clip.seconds() - from + gap;
+        Cut(seconds).clip(&repeat_figures(&[rig], clip, plays)?, seconds)?
     } else {
         clip.clone()
     };
 
-    let Footing { contacts, landings, treadmill } = Footing::of(rig, &clip, is_looping)?;
-    let path = main_bone(rig).and_then(|hips| RootPath::of(rig, hips, &clip, is_looping));
+    let Footing { contacts, landings, treadmill } = Footing::of(rig, &clip, is_looping);
+    let path = main_bone(rig).and_then(|hips| GamePath::of(rig, hips, &clip, is_looping));
     let (clip, root_motion) = match path {
         Some(path) => {
             let taken = path.root_motion(Vec3::ZERO)?;
@@ -128,7 +130,7 @@ fn pose_distance(rig: &Rig, clip: &Clip, from: f32, to: f32) -> f64 {
         let up = rig.up().as_dvec3();
         let turn = second.get(hips).rotation * first.get(hips).rotation.inverse();
         let degrees = twist_about(turn, up);
-        RootPath::placement(first.get(hips).position(), second.get(hips).position(), up, degrees)
+        GamePath::placement(first.get(hips).position(), second.get(hips).position(), up, degrees)
     });
     let size = body_size(rig);
     let distance = |&bone: &Bone| {
@@ -141,29 +143,16 @@ fn pose_distance(rig: &Rig, clip: &Clip, from: f32, to: f32) -> f64 {
     parts.flat_map(|part| part.bones()).map(distance).fold(0.0, f64::max)
 }
 
-/// The clip up to a time at which each of its moving curves has a key.
-fn cut(clip: &Clip, seconds: f32) -> Result<Clip, flexor::Error> {
-    fn cut_curve<T: Keyable>(curve: &Curve<T>, seconds: f32) -> Result<Curve<T>, flexor::Error> {
-        let kept = curve.times().partition_point(|&time| time <= seconds + SAME_TIME).max(1);
+/// Ends each curve at this time, at which those that move have a key.
+struct Cut(f32);
+
+impl CurveEdit for Cut {
+    fn curve<T: Key>(&self, curve: &Curve<T>) -> Result<Curve<T>, flexor::Error> {
+        let kept = curve.times().partition_point(|&time| time <= self.0 + SAME_TIME).max(1);
         let values_per_key = curve.values().len() / curve.times().len();
-        let times: Vec<f32> = curve.times()[..kept].iter().map(|time| time.min(seconds)).collect();
+        let times: Vec<f32> = curve.times()[..kept].iter().map(|time| time.min(self.0)).collect();
         Curve::new(curve.interpolation(), times, curve.values()[..kept * values_per_key].to_vec())
     }
-    let mut tracks = clip.tracks().to_vec();
-    for track in &mut tracks {
-        for curve in track.translation.iter_mut().chain(&mut track.scale) {
-            *curve = cut_curve(curve, seconds)?;
-        }
-        if let Some(curve) = &mut track.rotation {
-            *curve = cut_curve(curve, seconds)?;
-        }
-    }
-    let mut named = clip.named_curves().clone();
-    for curve in named.values_mut() {
-        *curve = cut_curve(curve, seconds)?;
-    }
-    let cut = Clip::new(clip.name(), tracks).with_named_curves(named).lasting(seconds);
-    Ok(cut.with_frame_rate(clip.frame_rate().unwrap_or(0.0)))
 }
 
 /// The clip with this root motion undone, on the topmost bones that have it.

@@ -7,14 +7,17 @@ use flexor::glam::DVec3;
 use flexor::pack::Contact;
 use flexor::{Clip, Vec3};
 
-use super::contacts::GroundContacts;
-use super::error::MotionError;
-use super::leg_motion::LegMotion;
-use super::repeat::repeat_figures;
-use super::root_path::{frame_rate, frame_times, scene_at};
 use super::stances::Stances;
 use crate::Rig;
+use crate::motion::contacts::GroundContacts;
+use crate::motion::curves::{Frames, scene_at};
+use crate::motion::leg_motion::LegMotion;
+use crate::motion::repeat::repeat_figures;
 
+/// A loop of up to this many seconds is played three times.
+const SHORT_LOOP_SECONDS: f32 = 10.0;
+/// A longer clip than this many frames is looked at less often.
+const MOST_FRAMES: usize = 100_000;
 /// A loop that travels this fast, a second, may be a gait.
 const SLOWEST_GAIT: f64 = 0.1;
 /// The feet that keep still give the ground's speed more exactly than the stances do, unless the two
@@ -35,18 +38,20 @@ pub(super) struct Footing {
 }
 
 impl Footing {
-    pub(super) fn of(rig: &Rig, clip: &Clip, is_looping: bool) -> Result<Self, MotionError> {
+    pub(super) fn of(rig: &Rig, clip: &Clip, is_looping: bool) -> Self {
         // A loop is measured on the middle one of three laps, so that a contact can cross its seam.
         let seconds = clip.seconds();
-        let frames = frame_times(clip).len() - 1;
-        let fps = if seconds > 0.0 { frames as f32 / seconds } else { frame_rate(clip) };
-        let laps = if is_looping { 3 } else { 1 };
-        let played = repeat_figures(&[rig], clip, laps.into())?;
-        let first = if is_looping { frames } else { 0 };
+        let frames = Frames::of(clip).last.clamp(1, MOST_FRAMES);
+        let fps = if seconds > 0.0 { frames as f32 / seconds } else { Frames::of(clip).fps as f32 };
+        let is_short_loop = is_looping && seconds <= SHORT_LOOP_SECONDS;
+        let repeated = is_short_loop.then(|| repeat_figures(&[rig], clip, 3.into()).ok()).flatten();
+        let first = if repeated.is_some() { frames } else { 0 };
         let mut motion = LegMotion::new(rig, fps);
-        let count = if seconds > 0.0 { frames * laps as usize } else { fps as usize };
-        for frame in 0..=count {
-            motion.add_frame(rig, scene_at(rig, &played, frame as f32 / fps).into_pose());
+        // A single pose is held for a second.
+        let count = if seconds > 0.0 { frames + 2 * first } else { fps as usize };
+        for frame in 0..=count.min(3 * MOST_FRAMES) {
+            let scene = scene_at(rig, repeated.as_ref().unwrap_or(clip), frame as f32 / fps);
+            motion.add_frame(rig, scene.into_pose());
         }
 
         let found = GroundContacts::find(&motion);
@@ -80,7 +85,7 @@ impl Footing {
                 }
             }
         }
-        Ok(footing)
+        footing
     }
 }
 
@@ -91,7 +96,8 @@ fn gait_of(
     found: &GroundContacts,
     is_looping: bool,
 ) -> Option<(Stances, DVec3)> {
-    if let Some(ground) = found.in_place_velocity {
+    if found.in_place_speed.is_some() {
+        let ground = found.ground_velocity;
         let ahead = squared_up(rig, (-ground).try_normalize()?);
         let stances = Stances::of(motion, DVec3::ZERO, ahead)?;
         let agrees = (ground.length() - stances.speed).abs() < SPEEDS_AGREE * stances.speed;
