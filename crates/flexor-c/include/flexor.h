@@ -873,7 +873,7 @@ FLEXOR_DEFAULTS(FlexorGroundingFrame, flexor_grounding_frame_defaults, flexor_gr
 /** A ray that grounding asks the program to cast, in model space. */
 typedef struct FlexorProbe {
     uint32_t size;
-    /** Which ray it is: one for each leg in order, then one for each leg that has a toe. */
+    /** One for each leg in order, then one for each toe. A solve casts several rays with each. */
     uint32_t index;
     /** Straight above the foot, as high as it may step. */
     FlexorVec3 origin;
@@ -935,8 +935,7 @@ FlexorStatus flexor_grounding_solve(const FlexorGrounding *grounding, FlexorGrou
     FlexorPose *pose, const FlexorGroundingFrame *frame, FlexorGroundQuery query, void *user,
     FlexorOutcome *outcome);
 
-/** The rays that a solve of this pose would ask for, to cast in a batch: one for each leg, then one
- *  for each toe. */
+/** Rays to cast in a batch: one for each leg, then each toe. A query is better on stairs. */
 FlexorStatus flexor_grounding_probes(const FlexorGrounding *grounding, const FlexorPose *pose,
     FlexorProbe *probes, uint32_t capacity);
 

@@ -2,9 +2,13 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use flexor::anatomy::{Anatomy, BodyPart, ChainAnatomy, JointKind, Place, Role, Side};
-use flexor::ik::{Goal, TwoBone};
+use flexor::anatomy::{
+    Anatomy, BodyPart, ChainAnatomy, JointKind, LimbAnatomy, Place, Rider, Role, Side,
+};
+use flexor::ik::{Goal, LimbSolver, TwoBone};
 use flexor::{Bone, ModelPose, Quat, Skeleton, Transform, Vec3};
+
+use crate::harness::{assert_near, figure};
 
 /// A skeleton that grows limb by limb from a pelvis at height 1, and faces +Z.
 struct Sketch {
@@ -145,4 +149,51 @@ fn an_anatomy_is_built_part_by_part_and_refuses_bad_input() {
     }
     assert!(Anatomy::new(Vec3::Y, Vec3::Y).is_err());
     assert!(Anatomy::new(Vec3::NAN, Vec3::Z).is_err());
+}
+
+#[test]
+fn a_straight_arms_elbow_points_away_from_the_toes_whichever_way_they_face() {
+    for forward in [Vec3::Z, Vec3::NEG_Z, Vec3::X] {
+        for along in [Vec3::Y.cross(forward), Vec3::NEG_Y] {
+            let shoulder = Vec3::Y * 1.5 + Vec3::Y.cross(forward) * 0.2;
+            let skeleton = figure(&[
+                ("hips", None, [0.0, 1.0, 0.0]),
+                ("knee", Some(0), [0.0, 0.5, 0.0]),
+                ("ankle", Some(1), [0.0, 0.1, 0.0]),
+                ("toe", Some(2), (forward * 0.15).into()),
+                ("shoulder", Some(0), shoulder.into()),
+                ("elbow", Some(4), (shoulder + along * 0.25).into()),
+                ("wrist", Some(5), (shoulder + along * 0.5).into()),
+            ]);
+            let mut pose = skeleton.rest_pose();
+            let arm = TwoBone::new(&skeleton, [4, 5, 6].map(Bone::new)).unwrap();
+            arm.solve(&mut pose, Goal::at(shoulder + along * 0.3));
+            let elbow = ModelPose::new(&skeleton, &pose).position(Bone::new(5));
+            assert_near(elbow, shoulder + along * 0.15 - forward * 0.2, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_limb_solver_takes_a_leg_whose_paw_hangs_from_the_root() {
+    let [root, hip, knee, paw] = [0, 1, 2, 3].map(Bone::new);
+    for paws_parent in [knee, root] {
+        let skeleton = figure(&[
+            ("root", None, [0.0; 3]),
+            ("hip", Some(0), [0.0, 1.0, 0.0]),
+            ("knee", Some(1), [0.0, 0.5, 0.0]),
+            ("paw", Some(paws_parent.index()), [0.0; 3]),
+        ]);
+        // It has no hinge, so its role and the figure's facing decide.
+        let leg =
+            LimbAnatomy::new(BodyPart::new(Role::Leg), &[hip, knee], Vec3::ZERO).with_end_bone(paw);
+        let anatomy = Anatomy::new(Vec3::Y, Vec3::NEG_Z).unwrap().with_rider(Rider::new(paw, knee));
+        let solver = LimbSolver::from_anatomy(&skeleton, &anatomy, &leg).unwrap();
+        assert_eq!(matches!(solver, LimbSolver::TwoBone(_)), paws_parent == knee);
+        let mut pose = skeleton.rest_pose();
+        assert!(solver.solve(&mut pose, Goal::at([0.0, 0.4, 0.0])).reached());
+        let model = ModelPose::new(&skeleton, &pose);
+        assert_near(model.position(knee), [0.0, 0.7, -0.4], 1e-4);
+        assert_near(model.position(paw), [0.0, 0.4, 0.0], 1e-4);
+    }
 }

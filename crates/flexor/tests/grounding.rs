@@ -3,7 +3,7 @@
 use flexor::ik::{
     Goal, Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe, Status,
 };
-use flexor::{Bone, ModelPose, Pose, Quat, Skeleton, Vec3};
+use flexor::{Bone, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
 
 use crate::figures::*;
 use crate::harness::*;
@@ -266,5 +266,124 @@ fn build_errors_name_the_bone() {
     ] {
         let message = result.unwrap_err().to_string();
         assert!(message.starts_with(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_long_body_finds_a_steep_slope_with_rays_that_end() {
+    let figure = quadruped();
+    let grounding = quadruped_grounding(&figure);
+    for step in 0..8_u8 {
+        // 44 degrees, through the point under the hind legs.
+        let uphill =
+            Quat::from_rotation_y(f32::from(step) * std::f32::consts::FRAC_PI_4) * Vec3::Z * 0.966;
+        let height = |point: Vec3| (point + Vec3::Z * 0.4).dot(uphill);
+        let normal = (Vec3::Y - uphill).normalize();
+        let mut pose = figure.rest_pose();
+        let outcome = grounding.solve(&mut pose, &mut grounding.state(), frame(), |probe| {
+            let distance = probe.origin.y - height(probe.origin);
+            let hit = Hit::new(probe.origin - Vec3::Y * distance, normal);
+            (0.0..=probe.length).contains(&distance).then_some(hit)
+        });
+        assert!(outcome.reached(), "{uphill}: {outcome:?}");
+        for paw in [4, 8, 12, 16] {
+            let paw = ModelPose::new(&figure, &pose).position(Bone::new(paw));
+            assert!(((paw.y - height(paw)) * normal.y - 0.03).abs() < 1e-4, "{uphill}: {paw}");
+        }
+    }
+}
+
+#[test]
+fn a_foot_that_cannot_be_on_its_ground_says_how_far_off_it_is() {
+    let figure = biped();
+    let grounding = biped_grounding(&figure);
+    for (left, right) in [(0.9, 0.0), (0.5, -0.5)] {
+        let mut pose = figure.rest_pose();
+        let ground = steps(|point| if point.x > 0.0 { left } else { right });
+        let outcome = grounding.solve(&mut pose, &mut grounding.state(), frame(), ground);
+        let soles =
+            ANKLES.map(|ankle| ModelPose::new(&figure, &pose).position(Bone::new(ankle)).y - 0.1);
+        let miss = (soles[0] - left).abs().max((soles[1] - right).abs());
+        assert_eq!(outcome.status, Status::OutOfReach);
+        assert!(miss > 0.1 && (outcome.miss - miss).abs() < 1e-4, "{outcome:?}, {miss}");
+    }
+}
+
+/// The left ankle in the world on each frame, as a figure in a fixed crouch slides along +Z.
+fn sliding(
+    height: impl Fn(Vec3) -> f32,
+    frames: u8,
+    frame_at: impl Fn(Vec3) -> GroundingFrame,
+) -> Vec<Vec3> {
+    let figure = biped();
+    let grounding = biped_grounding(&figure);
+    let mut state = grounding.state();
+    let mut crouch = figure.rest_pose();
+    crouch[Bone::new(0)].translation.y -= 0.1;
+    for (hip, x) in [(1, 0.1), (5, -0.1)] {
+        biped_leg(&figure, hip)
+            .solve(&mut crouch, Goal::at([x, 0.1, 0.0]).with_rotation(Quat::IDENTITY));
+    }
+    let ankles = (0..frames).map(|index| {
+        let origin = Vec3::Z * 0.005 * f32::from(index);
+        let mut pose = crouch.clone();
+        grounding.solve(
+            &mut pose,
+            &mut state,
+            frame_at(origin),
+            steps(|point| height(origin + point)),
+        );
+        origin + ModelPose::new(&figure, &pose).position(Bone::new(3))
+    });
+    ankles.collect()
+}
+
+#[test]
+fn a_planted_foot_is_held_in_the_world_unless_the_clip_says_that_it_is_not_down() {
+    let placed = |origin| frame().with_placement(Transform::at(origin));
+    assert_near(sliding(|_| 0.0, 21, placed)[20], [0.1, 0.1, 0.0], 1e-4);
+    assert_near(
+        sliding(|_| 0.0, 21, |at| placed(at).with_contacts(0b10))[20],
+        [0.1, 0.1, 0.1],
+        1e-4,
+    );
+    // The leg is 0.854 long, and a hold is at most 0.15 of that.
+    assert_near(sliding(|_| 0.0, 101, placed)[100], [0.1, 0.1, 0.5 - 0.128], 1e-3);
+}
+
+#[test]
+fn a_foot_that_is_pushed_into_a_step_waits_and_climbs_it_with_no_placement_given() {
+    let ankles = sliding(|point| if point.z > 0.3 { 0.15 } else { 0.0 }, 120, |_| frame());
+    for pair in ankles.windows(2) {
+        assert!(pair[0].distance(pair[1]) < 0.075, "{pair:?}");
+        // The toe bone is 0.15 ahead of the ankle.
+        assert!(pair[1].z + 0.15 < 0.3 || pair[1].y > 0.25 - 1e-4, "{pair:?}");
+    }
+    assert!((ankles[119].y - 0.25).abs() < 1e-4);
+}
+
+#[test]
+fn a_bad_placement_or_frame_time_leaves_nothing_behind() {
+    let figure = biped();
+    let grounding = biped_grounding(&figure);
+    let mut state = grounding.state();
+    let mut solve = |seconds, placement| {
+        let mut pose = figure.rest_pose();
+        let frame = GroundingFrame::after(seconds).with_placement(placement);
+        let status = grounding.solve(&mut pose, &mut state, frame, steps(|_| 0.1)).status;
+        (status, ModelPose::new(&figure, &pose).position(Bone::new(3)))
+    };
+    let flattened = Transform::IDENTITY.with_scale([1.0, 0.0, 1.0]);
+    for placement in
+        [Transform::at(Vec3::NAN), flattened, Transform::IDENTITY.with_rotation([0.0; 4])]
+    {
+        assert_eq!(solve(0.01, placement).0, Status::InvalidGoal);
+    }
+    for (seconds, x) in
+        [(0.01, 0.0), (0.0, 0.0), (f32::INFINITY, 0.0), (1e-40, 0.0), (0.01, 1e6), (0.01, 1e6)]
+    {
+        let (status, ankle) = solve(seconds, Transform::at([x, 0.0, 0.0]));
+        assert_eq!(status, Status::Reached);
+        assert_near(ankle, [0.1, 0.2, 0.0], 1e-5);
     }
 }

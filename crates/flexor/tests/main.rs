@@ -14,6 +14,7 @@ mod grounding;
 mod harness;
 mod iterative;
 mod limits;
+mod look;
 mod packed_clips;
 mod packs;
 mod poses;

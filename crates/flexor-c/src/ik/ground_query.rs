@@ -10,7 +10,7 @@ pub(crate) const MOST_PROBES: usize = 2 * ik::Grounding::MAX_LEGS;
 growable! {
     /// A ray that grounding asks the program to cast, in model space.
     struct Probe as "probe" {
-        /// Which ray it is: one for each leg in order, then one for each leg that has a toe.
+        /// One for each leg in order, then one for each toe. A solve casts several rays with each.
         index: u32 = 0,
         /// Straight above the foot, as high as it may step.
         origin: Vec3 = Vec3::ZERO,

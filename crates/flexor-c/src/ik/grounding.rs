@@ -1,4 +1,6 @@
-use flexor::ik;
+use std::cell::Cell;
+
+use flexor::{PoseRead, PoseWrite, ik};
 
 use super::goal::{Outcome, report};
 use super::ground_query::{GroundQuery, Hit, MOST_PROBES, Probe, cast, checked};
@@ -111,19 +113,48 @@ impl From<GroundingSettings> for ik::GroundingSettings {
     }
 }
 
-impl Grounding {
-    fn solve(
-        &self,
-        state: &mut GroundingState,
-        pose: &mut Pose,
-        frame: GroundingFrame,
-        hits: &[Option<ik::Hit>],
-    ) -> Result<ik::Outcome> {
-        self.identity.owns(state.owner, "state", "grounding")?;
-        let frame = ik::GroundingFrame::after(frame.seconds.0)
-            .with_elevation(frame.elevation)
-            .with_weight(frame.weight.0);
-        Ok(self.inner.solve_with_hits(pose.of(&self.skeleton)?, &mut state.inner, frame, hits))
+impl From<GroundingFrame> for ik::GroundingFrame {
+    fn from(frame: GroundingFrame) -> Self {
+        Self::after(frame.seconds.0).with_elevation(frame.elevation).with_weight(frame.weight.0)
+    }
+}
+
+/// A pose that takes no more changes once the query has given a hit that cannot be used. A solve
+/// casts all of its rays before it writes, so the pose is then untouched.
+struct GuardedPose<'a> {
+    pose: &'a mut Pose,
+    unusable: &'a Cell<Option<Hit>>,
+}
+
+impl GuardedPose<'_> {
+    fn write(&mut self, change: impl FnOnce(&mut Pose)) {
+        if self.unusable.get().is_none() {
+            change(self.pose);
+        }
+    }
+}
+
+impl PoseRead for GuardedPose<'_> {
+    fn bone_count(&self) -> usize {
+        self.pose.bone_count()
+    }
+
+    fn local(&self, bone: flexor::Bone) -> flexor::Transform {
+        self.pose.local(bone)
+    }
+}
+
+impl PoseWrite for GuardedPose<'_> {
+    fn set_translation(&mut self, bone: flexor::Bone, translation: Vec3) {
+        self.write(|pose| pose.set_translation(bone, translation));
+    }
+
+    fn set_rotation(&mut self, bone: flexor::Bone, rotation: flexor::Quat) {
+        self.write(|pose| pose.set_rotation(bone, rotation));
+    }
+
+    fn set_scale(&mut self, bone: flexor::Bone, scale: Vec3) {
+        self.write(|pose| pose.set_scale(bone, scale));
     }
 }
 
@@ -212,18 +243,20 @@ export!(
             refuse!(Null, "query is NULL");
         }
         let pose = pose.of(&grounding.skeleton)?;
-        let mut hits = [None; MOST_PROBES];
-        // Every hit is checked before the pose changes.
-        if frame.weight.0 > 0.0 {
-            for (hit, probe) in hits.iter_mut().zip(grounding.inner.probes(pose)) {
-                *hit = checked(cast(&query, user, probe))?;
-            }
-        }
-        report(grounding.solve(&mut state, pose, frame, &hits)?, outcome)
+        grounding.identity.owns(state.owner, "state", "grounding")?;
+        let unusable = Cell::new(None);
+        let mut pose = GuardedPose { pose, unusable: &unusable };
+        let mut next = state.inner;
+        let solved = grounding.inner.solve(&mut pose, &mut next, frame.into(), |probe| {
+            let hit = unusable.get().unwrap_or_else(|| cast(&query, user, probe));
+            checked(hit).inspect_err(|_| unusable.set(Some(hit))).ok()?
+        });
+        unusable.get().map(checked).transpose()?;
+        state.inner = next;
+        report(solved, outcome)
     }
 
-    /// The rays that a solve of this pose would ask for, to cast in a batch: one for each leg, then
-    /// one for each toe.
+    /// Rays to cast in a batch: one for each leg, then each toe. A query is better on stairs.
     fn flexor_grounding_probes(
         grounding: &Grounding,
         pose: Read<Pose>,
@@ -260,6 +293,9 @@ export!(
             found[index] = hit.into();
             Ok(())
         })?;
-        report(grounding.solve(&mut state, &mut pose, frame, &found)?, outcome)
+        grounding.identity.owns(state.owner, "state", "grounding")?;
+        let pose = pose.of(&grounding.skeleton)?;
+        let frame = frame.into();
+        report(grounding.inner.solve_with_hits(pose, &mut state.inner, frame, &found), outcome)
     }
 );

@@ -9,7 +9,7 @@ mod walk;
 
 use flexor::graph::{GoalInputs, Graph, GraphBuilder, GroundingInputs, Playback};
 use flexor::ik::{Aim, AimAxes, Grounding, Hit, Leg};
-use flexor::{Skeleton, TurnLimit, Vec3};
+use flexor::{Quat, Skeleton, TurnLimit, Vec3};
 use flexor_io::Asset;
 
 use crate::parts::{FRAME_RATE, Result, bone, bones, leg_solver, record};
@@ -23,7 +23,7 @@ fn main() -> Result<()> {
     let (root, ball) = (bone(skeleton, "Root")?, bone(skeleton, "Ball")?);
 
     let graph = build_graph(skeleton)?;
-    let (elevation, target) = (graph.parameter("elevation")?, graph.parameter("target")?);
+    let (position, target) = (graph.parameter("position")?, graph.parameter("target")?);
     let mut walker = graph.instance();
 
     let mut poses = Vec::new();
@@ -34,7 +34,7 @@ fn main() -> Result<()> {
         let ball_position = level::ball_at(seconds);
 
         // The graph works in model space, so the target and the rays are taken there and back.
-        walker.set(elevation, origin.y)?;
+        walker.set(position, origin)?;
         walker.set(target, ball_position - origin)?;
         let pose = walker.update_with_ground(1.0 / FRAME_RATE, |probe| {
             Some(Hit::new(level::ground_under(probe.origin + origin) - origin, Vec3::Y))
@@ -69,9 +69,10 @@ fn build_graph(skeleton: &Skeleton) -> Result<Graph> {
     let calm = TurnLimit::new(skeleton, &[chest, neck, head], 3.0)?;
 
     let mut builder = GraphBuilder::new(skeleton);
-    let (elevation, target) = (builder.float("elevation", 0.0), builder.vector("target", Vec3::Z));
+    let (position, target) =
+        (builder.vector("position", Vec3::ZERO), builder.vector("target", Vec3::Z));
     let pose = builder.clip("walk", walk::clip(skeleton)?, Playback::looping());
-    let inputs = GroundingInputs::default().with_elevation(elevation);
+    let inputs = GroundingInputs::default().with_placement(position, Quat::IDENTITY);
     let pose = builder.grounding("feet", pose, feet, inputs);
     let pose = builder.aim("gaze", pose, gaze, GoalInputs::at(target).with_pole([0.0, 100.0, 0.0]));
     let pose = builder.turn_limit("calm", pose, calm, 1.0);

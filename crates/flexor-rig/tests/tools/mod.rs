@@ -9,6 +9,7 @@ mod mirrored;
 mod real_fits;
 mod renamed;
 mod sketch;
+mod stairs;
 mod stored_poses;
 mod whole_body;
 

@@ -2,22 +2,25 @@
 
 use std::sync::Arc;
 
+use glam::{Quat, Vec3};
+
 use super::node::{NodeOperation, UpdateContext};
 use super::{GraphBuilder, Input, Node};
 use crate::ik::{Grounding, GroundingFrame, GroundingState, Outcome};
-use crate::{Pose, TurnLimit, TurnLimitState};
+use crate::{Pose, Transform, TurnLimit, TurnLimitState};
 
 /// The parts of a [`GroundingFrame`], as constants or parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GroundingInputs {
     elevation: Input<f32>,
+    placement: Option<(Input<Vec3>, Input<Quat>)>,
     weight: Input<f32>,
 }
 
 impl Default for GroundingInputs {
     fn default() -> Self {
-        Self { elevation: 0.0.into(), weight: 1.0.into() }
+        Self { elevation: 0.0.into(), placement: None, weight: 1.0.into() }
     }
 }
 
@@ -26,6 +29,16 @@ impl GroundingInputs {
     #[must_use]
     pub fn with_elevation(self, elevation: impl Into<Input<f32>>) -> Self {
         Self { elevation: elevation.into(), ..self }
+    }
+
+    /// As [`GroundingFrame::with_placement`], for a model that is not scaled.
+    #[must_use]
+    pub fn with_placement(
+        self,
+        position: impl Into<Input<Vec3>>,
+        rotation: impl Into<Input<Quat>>,
+    ) -> Self {
+        Self { placement: Some((position.into(), rotation.into())), ..self }
     }
 
     /// As [`GroundingFrame::with_weight`].
@@ -48,6 +61,10 @@ impl GraphBuilder {
         self.check_skeleton(name, "the solver", solver.skeleton());
         self.checked::<f32>(name, "the elevation", inputs.elevation);
         self.checked::<f32>(name, "the weight", inputs.weight);
+        if let Some((position, rotation)) = inputs.placement {
+            self.checked::<Vec3>(name, "the position", position);
+            self.checked::<Quat>(name, "the rotation", rotation);
+        }
         let state = GroundingState::default();
         self.add(name, &[input], GroundingNode { solver: Arc::new(solver), inputs, state })
     }
@@ -79,6 +96,10 @@ impl NodeOperation for GroundingNode {
         let frame = GroundingFrame::after(context.seconds)
             .with_elevation(context.values.get(self.inputs.elevation))
             .with_weight(context.values.get(self.inputs.weight));
+        let frame = self.inputs.placement.map_or(frame, |(position, rotation)| {
+            let position = Transform::at(context.values.get(position));
+            frame.with_placement(position.with_rotation(context.values.get(rotation)))
+        });
         Some(self.solver.solve(pose, &mut self.state, frame, &mut context.ground))
     }
 

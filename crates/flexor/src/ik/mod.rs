@@ -2,6 +2,7 @@
 //!
 //! | solver | for |
 //! | --- | --- |
+//! | [`LimbSolver`], [`LookAt`] | any limb, and the head, of an [anatomy](crate::anatomy) |
 //! | [`TwoBone`] | an arm or a leg |
 //! | [`Fold`] | a leg of three or more segments |
 //! | [`AnyLimb`] | a limb with no end bone, of one bone, or whose joints hang apart |
@@ -25,6 +26,7 @@ mod iterative;
 pub mod kernel;
 mod limb;
 mod limits;
+mod look;
 mod outcome;
 mod riders;
 mod space;
@@ -38,6 +40,7 @@ pub use chain::{Ccd, Chain, DampedChain, Fabrik};
 pub use goal::Goal;
 pub use ground::{Grounding, GroundingFrame, GroundingSettings, GroundingState, Hit, Leg, Probe};
 pub use iterative::{Method, Restarts};
-pub use limb::{AnyLimb, Fold, FoldShape, TwoBone};
+pub use limb::{AnyLimb, Fold, FoldShape, LimbSolver, TwoBone};
 pub use limits::{BoundLimits, HumanoidLimits, Limits};
+pub use look::LookAt;
 pub use outcome::{Outcome, Status};

@@ -3,12 +3,12 @@
 
 use glam::Vec3;
 
-use super::{FoldShapeRows, GoalRows, Outcomes};
+use super::{FoldShapeRows, GoalRows, Outcomes, one_by_one};
 use crate::batch::{Batch, MemberMut};
 use crate::ik::ground::FEW_LEGS;
-use crate::ik::ground::leg::{LaneLegPose, LegSolver};
-use crate::ik::{Grounding, GroundingFrame, GroundingState, Hit, Leg, Probe, Status};
-use crate::wide::{Job, Lane, LaneRow, MAX_WIDTH, PoseRows, RowPart};
+use crate::ik::ground::leg::LaneLegPose;
+use crate::ik::{Grounding, GroundingFrame, GroundingState, Hit, Leg, LimbSolver, Probe, Status};
+use crate::wide::{Job, Lane, LaneMatrix, LaneRow, MAX_WIDTH, PoseRows, RowPart};
 
 /// A character whose pelvis has been placed, and whose legs have yet to be solved.
 struct PlacedCharacter<'a> {
@@ -25,14 +25,14 @@ impl Grounding {
         batch: &mut Batch,
         characters: impl IntoIterator<Item = (&'a mut GroundingState, GroundingFrame, G)>,
     ) -> Outcomes {
-        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
-        if self.legs.len() > FEW_LEGS || self.legs.iter().any(|leg| leg.plain_limb().is_none()) {
-            for (lane, (state, frame, ground)) in (0..batch.len()).zip(characters) {
-                let mut pose = MemberMut::new(batch.rows_mut(), lane);
-                outcomes.set(lane, self.solve(&mut pose, state, frame, ground));
-            }
-            return outcomes;
+        if self.legs.len() > FEW_LEGS
+            || self.legs.iter().any(|leg| leg.solver.plain_limb().is_none())
+        {
+            return one_by_one(batch, characters, |pose, (state, frame, ground)| {
+                self.solve(pose, state, frame, ground)
+            });
         }
+        let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
 
         // 1. Measure every character's legs, in lanes.
         let measured = self.measure_batch(batch);
@@ -85,9 +85,9 @@ impl Grounding {
 
 fn solve_leg(leg: &Leg, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
     match &leg.solver {
-        LegSolver::TwoBone(solver) => solver.solve_rows(batch, goals),
-        LegSolver::Fold(solver) => solver.solve_rows(batch, goals, &FoldShapeRows::default()),
-        LegSolver::Any(_) => Outcomes::new(batch.len(), Status::Softened),
+        LimbSolver::TwoBone(solver) => solver.solve_rows(batch, goals),
+        LimbSolver::Fold(solver) => solver.solve_rows(batch, goals, &FoldShapeRows::default()),
+        LimbSolver::Any(_) => Outcomes::new(batch.len(), Status::Softened),
     }
 }
 
@@ -95,10 +95,9 @@ fn solve_leg(leg: &Leg, batch: &mut Batch, goals: &GoalRows) -> Outcomes {
 #[derive(Default)]
 struct LegPoseRows {
     hip: [LaneRow; 3],
-    ankle: [LaneRow; 3],
-    toe: [LaneRow; 3],
-    ankle_y_axis: [LaneRow; 3],
-    ankle_z_axis: [LaneRow; 3],
+    /// Three axes and a translation each.
+    ankle: [[LaneRow; 3]; 4],
+    toe: [[LaneRow; 3]; 4],
     length: LaneRow,
 }
 
@@ -106,22 +105,26 @@ impl LegPoseRows {
     #[inline(always)]
     fn set<L: Lane>(&mut self, part: RowPart<L>, leg: LaneLegPose<L>) {
         part.set_vector(&mut self.hip, leg.hip);
-        part.set_vector(&mut self.ankle, leg.ankle);
-        part.set_vector(&mut self.toe, leg.toe);
-        part.set_vector(&mut self.ankle_y_axis, leg.ankle_y_axis);
-        part.set_vector(&mut self.ankle_z_axis, leg.ankle_z_axis);
+        for (rows, matrix) in [(&mut self.ankle, leg.ankle), (&mut self.toe, leg.toe)] {
+            for (rows, axis) in rows.iter_mut().zip(matrix.axes) {
+                part.set_vector(rows, axis);
+            }
+            part.set_vector(&mut rows[3], matrix.translation);
+        }
         part.set_number(&mut self.length, leg.length);
     }
 
     #[inline]
     fn get(&self, lane: usize) -> LaneLegPose<f32> {
-        let vector = |rows| Vec3::from(LaneRow::get(rows, lane)).into();
+        let vector = |rows: &[LaneRow; 3]| Vec3::from(LaneRow::get(rows, lane)).into();
+        let matrix = |rows: &[[LaneRow; 3]; 4]| LaneMatrix {
+            axes: [vector(&rows[0]), vector(&rows[1]), vector(&rows[2])],
+            translation: vector(&rows[3]),
+        };
         LaneLegPose {
             hip: vector(&self.hip),
-            ankle: vector(&self.ankle),
-            toe: vector(&self.toe),
-            ankle_y_axis: vector(&self.ankle_y_axis),
-            ankle_z_axis: vector(&self.ankle_z_axis),
+            ankle: matrix(&self.ankle),
+            toe: matrix(&self.toe),
             length: self.length.0[lane],
         }
     }

@@ -12,7 +12,7 @@ pub use outcomes::Outcomes;
 
 use super::goal::LaneGoal;
 use super::outcome::LaneOutcome;
-use super::{Aim, Fold, FoldShape, Goal, Outcome, Status, TwoBone};
+use super::{Aim, Fold, FoldShape, Goal, LimbSolver, LookAt, Outcome, Status, TwoBone};
 use crate::batch::{Batch, MemberMut};
 use crate::wide::{Job, Lane, LanePoseMut, LaneRow, PoseRows, RowPart, lanes_of};
 
@@ -222,4 +222,44 @@ impl BatchSolver for Aim {
     fn solve_member(&self, _: &mut MemberMut<'_>, goal: Goal, _: usize) -> Outcome {
         Self::why_unsolved(goal)
     }
+}
+
+impl LimbSolver {
+    /// [`solve`](Self::solve) for each character of a batch. With an [`AnyLimb`](super::AnyLimb)
+    /// they are solved one by one.
+    pub fn solve_batch(
+        &self,
+        batch: &mut Batch,
+        goals: impl IntoIterator<Item = Goal>,
+    ) -> Outcomes {
+        match self {
+            Self::TwoBone(solver) => solver.solve_batch(batch, goals),
+            Self::Fold(solver) => solver.solve_batch(batch, goals),
+            Self::Any(solver) => one_by_one(batch, goals, |pose, goal| solver.solve(pose, goal)),
+        }
+    }
+}
+
+impl LookAt {
+    /// [`solve`](Self::solve) for each character of a batch, one by one.
+    pub fn solve_batch(
+        &self,
+        batch: &mut Batch,
+        goals: impl IntoIterator<Item = Goal>,
+    ) -> Outcomes {
+        one_by_one(batch, goals, |pose, goal| self.solve(pose, goal))
+    }
+}
+
+/// Solves each character that has an input, without lanes.
+fn one_by_one<T>(
+    batch: &mut Batch,
+    inputs: impl IntoIterator<Item = T>,
+    solve: impl Fn(&mut MemberMut<'_>, T) -> Outcome,
+) -> Outcomes {
+    let mut outcomes = Outcomes::new(batch.len(), Status::Softened);
+    for (lane, input) in (0..batch.len()).zip(inputs) {
+        outcomes.set(lane, solve(&mut MemberMut::new(batch.rows_mut(), lane), input));
+    }
+    outcomes
 }

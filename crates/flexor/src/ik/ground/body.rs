@@ -9,14 +9,11 @@ use crate::wide::{Lane, Q};
 /// An offset below this fraction of a leg's length, or a slope below this, is rounding error.
 pub(super) const NEGLIGIBLE: f32 = 1e-6;
 
-/// A body on many legs rises no further than stretches one to this share of its length.
-const LONGEST_SPAN: f32 = 0.95;
-
 /// Added to the feet's spread in every direction, as a share of the whole. Feet that stand in one
 /// line then give no slope across it.
 const LEAST_SPREAD: f32 = 1e-4;
 
-/// A tilt about the pelvis, and then a rise.
+/// A tilt about a pivot, and then a rise.
 #[derive(Clone, Copy)]
 pub(super) struct BodyPlacement {
     pub(super) pivot: Vec3,
@@ -30,20 +27,31 @@ impl BodyPlacement {
     }
 }
 
-/// Raises a biped or a quadruped onto its supports, and pitches the quadruped about `pivot`.
+/// Raises a biped or a quadruped onto its supports, and pitches the quadruped about the middle of
+/// its hips. `slopes` are those of the ground under each leg. Also returns how far the body must
+/// then come down for every leg to reach.
 pub(super) fn body_over_pairs(
     settings: &GroundingSettings,
     legs: &[LegPose],
+    slopes: &[Vec3],
     supports: [f32; 2],
-    pivot: Vec3,
-) -> BodyPlacement {
+) -> (BodyPlacement, f32) {
+    let up = settings.up;
+    let pivot = legs.iter().map(|leg| leg.hip).sum::<Vec3>() / legs.len() as f32;
     let mut body = BodyPlacement { pivot, tilt: body_pitch(settings, legs, supports), rise: 0.0 };
-    // No hip may rise by more than its support has.
-    let room = |(index, leg): (usize, &LegPose)| {
-        supports[index / 2] - (body.tilted(leg.hip) - leg.hip).dot(settings.up)
-    };
-    body.rise = legs.iter().enumerate().map(room).fold(f32::MAX, f32::min);
-    body
+    // It takes the mean of what keeps each hip at its animated height.
+    let mut highest = f32::MAX;
+    for (index, (leg, slope)) in legs.iter().zip(slopes).enumerate() {
+        let hip = body.tilted(leg.hip);
+        let support = supports[index / 2];
+        body.rise +=
+            (support + slope.dot(leg.hip - hip) - (hip - leg.hip).dot(up)) / legs.len() as f32;
+        let foot_rise = support + slope.dot(leg.hip - leg.ankle);
+        let is_level = body.tilt.is_none() && *slope == Vec3::ZERO;
+        highest =
+            highest.min(if is_level { support } else { leg.spare_height(hip, up * foot_rise, up) });
+    }
+    (body, (body.rise - highest).max(0.0))
 }
 
 /// The rotation that tilts a quadruped's back to the line between its two supports, if any is
@@ -78,10 +86,7 @@ pub(super) fn body_over_many(
     for (leg, &rise) in legs.iter().zip(rises) {
         // With this rise of the body, the foot is as far below it as it was animated.
         let as_animated = rise - (body.tilted(leg.ankle) - leg.ankle).dot(up);
-        let to_hip = body.tilted(leg.hip) - (leg.ankle + up * rise);
-        let span = leg.hip.distance(leg.ankle).max(LONGEST_SPAN * leg.length);
-        let level_squared = to_hip.reject_from_normalized(up).length_squared();
-        let at_full_span = (span * span - level_squared).max(0.0).sqrt() - to_hip.dot(up);
+        let at_full_span = leg.spare_height(body.tilted(leg.hip), up * rise, up);
         mean += as_animated / legs.len() as f32;
         highest = highest.min(at_full_span.max(as_animated));
     }

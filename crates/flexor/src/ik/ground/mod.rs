@@ -1,26 +1,34 @@
 //! Carrying an animation that was made on a flat floor over uneven ground.
 //!
-//! A solve measures the legs ([`leg`]), finds the ground and each foot's goal ([`place`]), moves
-//! the pelvis ([`body`]), and then runs each leg's own solver.
+//! A solve measures the legs ([`leg`], [`sole`]) and how the model has moved ([`travel`]). It places
+//! each foot ([`foot`]) on the ground that rays find ([`terrain`]), where its [`stride`] is expected to
+//! end. It then moves the pelvis ([`body`]) and runs each leg's own solver. [`place`] has the order.
 
 mod body;
+mod foot;
 pub(super) mod leg;
 mod place;
 mod query;
 mod settings;
 mod smoothing;
+mod sole;
 mod state;
+mod stride;
+mod terrain;
+mod travel;
 
 pub use leg::Leg;
 use leg::LegPose;
 pub use query::{GroundingFrame, Hit, Probe};
 pub use settings::GroundingSettings;
+use sole::Sole;
 pub use state::GroundingState;
+use terrain::Rays;
 
 use super::riders::{Riders, body_hierarchy};
 use super::space::Ancestry;
 use super::{Outcome, Status};
-use crate::anatomy::{Anatomy, Role};
+use crate::anatomy::{Anatomy, BodyPart, Role};
 use crate::sort::CompactSort;
 use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
 
@@ -41,6 +49,9 @@ pub struct Grounding {
     /// Two or four are in pairs, left and right.
     pub(super) legs: Box<[Leg]>,
     rest_legs: Box<[LegPose]>,
+    /// Each leg's [`Leg::shortest_span`].
+    shortest_spans: Box<[f32]>,
+    soles: Box<[Sole]>,
     settings: GroundingSettings,
 }
 
@@ -62,7 +73,7 @@ impl Grounding {
         Self::in_hierarchy(skeleton, skeleton, body, legs.into_iter().map(Into::into).collect())
     }
 
-    /// For all the legs of an anatomy, whatever their build, with its up and its floor. They are
+    /// For all the legs of an anatomy, whatever their build, with its up, floor and soles. They are
     /// numbered in the order of their parts: fore before hind, by number, and left before right.
     ///
     /// It moves the hips, or if those do not carry every leg, the nearest bone that does.
@@ -142,14 +153,17 @@ impl Grounding {
             let at_rest = leg.measure(skeleton.rest());
             rest_legs.push(at_rest.ok_or_else(|| skeleton.invalid(hip, "leg", "has no length"))?);
         }
-        Ok(Self {
+        let without_soles = Self {
             pelvis,
             ancestry: Ancestry::new(skeleton, pelvis),
             riders: Riders::of(skeleton, body, pelvis),
+            shortest_spans: legs.iter().map(Leg::shortest_span).collect(),
             legs,
             rest_legs: rest_legs.into(),
+            soles: Box::default(),
             settings: GroundingSettings::default(),
-        })
+        };
+        without_soles.with_settings(GroundingSettings::default())
     }
 
     /// The same legs with other settings.
@@ -157,7 +171,15 @@ impl Grounding {
     /// # Errors
     /// A setting is out of its range.
     pub fn with_settings(self, settings: GroundingSettings) -> Result<Self, Error> {
-        Ok(Self { settings: settings.checked()?, ..self })
+        let settings = settings.checked()?;
+        let legs = self.legs.iter().zip(&self.rest_legs);
+        let soles = legs.map(|(leg, rest)| Sole::of(leg, rest, &settings)).collect();
+        Ok(Self { settings, soles, ..self })
+    }
+
+    /// The number of the leg that is this part, if it was made [from an anatomy](Self::from_anatomy).
+    pub fn leg_of(&self, part: BodyPart) -> Option<usize> {
+        self.legs.iter().position(|leg| leg.part == Some(part))
     }
 
     /// Its settings, from which to make others.
@@ -170,15 +192,22 @@ impl Grounding {
         GroundingState::default()
     }
 
-    /// The rays that a solve of this pose would ask for, to cast them in a batch beforehand. There
-    /// are none if the pose cannot be used.
+    /// One ray under each ankle and toe, to cast in a batch for
+    /// [`solve_with_hits`](Self::solve_with_hits). There are none if the pose cannot be used.
     pub fn probes(&self, pose: &(impl PoseRead + ?Sized)) -> impl Iterator<Item = Probe> {
-        let legs = self.measure_legs::<{ Self::MAX_LEGS }>(pose);
-        legs.into_iter().flat_map(|legs| self.probes_under(legs).map(|(_, probe)| probe))
+        let count = self.legs.len();
+        self.measure_legs::<{ Self::MAX_LEGS }>(pose).into_iter().flat_map(move |legs| {
+            (0..2 * count).filter_map(move |index| {
+                let leg = index % count;
+                let is_toe = index >= count;
+                let point = if is_toe { legs[leg].toe? } else { legs[leg].ankle };
+                Some(Rays::new(&self.settings, &legs[..count], leg).probe(point, is_toe, None))
+            })
+        })
     }
 
-    /// Asks `ground` for a hit under each foot, and moves the pose onto them. A foot with no ground
-    /// stays on the animation's floor.
+    /// Asks `ground` for hits under each foot and ahead of it, and moves the pose onto them. A foot
+    /// with no ground stays on the animation's floor.
     ///
     /// The outcome is that of the foot that missed by most, or [`Status::Skipped`] if there was
     /// no ground at all and nothing was changed. The state has each foot's own.
@@ -206,15 +235,15 @@ impl Grounding {
     ) -> Outcome {
         let legs = self.measure_legs::<N>(pose);
         match self.place_pelvis(pose, legs, state, frame, ground) {
-            Ok(goals) => {
-                self.record_outcomes(state, |leg| Some(self.legs[leg].solve(pose, goals[leg]?)))
-            }
+            Ok(goals) => self
+                .record_outcomes(state, |leg| Some(self.legs[leg].solver.solve(pose, goals[leg]?))),
             Err(status) => status.into(),
         }
     }
 
     /// As [`solve`](Self::solve), with hits that the program already has, in the order of
-    /// [`Probe::index`]. Those that are left out count as no hit.
+    /// [`Probe::index`]. Those that are left out count as no hit. These few do not show where a step
+    /// begins, so on stairs `solve` does better.
     pub fn solve_with_hits(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
@@ -248,21 +277,6 @@ impl Grounding {
         Some(poses)
     }
 
-    /// Each probe, after the index of the leg that it is for.
-    fn probes_under<const N: usize>(
-        &self,
-        legs: [LegPose; N],
-    ) -> impl Iterator<Item = (usize, Probe)> {
-        let GroundingSettings { up, floor, max_step, .. } = self.settings;
-        let ankles = (0..self.legs.len()).map(move |leg| (leg, legs[leg].ankle));
-        let toes = (0..self.legs.len()).filter_map(move |leg| Some((leg, legs[leg].toe?)));
-        ankles.chain(toes).enumerate().map(move |(index, (leg, point))| {
-            let step = max_step * legs[leg].length;
-            let origin = point + up * (floor + step - point.dot(up));
-            (leg, Probe { index, origin, direction: -up, length: 2.0 * step })
-        })
-    }
-
     /// Puts each leg's outcome in the state, and returns the worst. `solve_leg` gives `None` for a
     /// leg with no goal.
     pub(super) fn record_outcomes(
@@ -275,8 +289,9 @@ impl Grounding {
         };
         let mut worst = Outcome::from(Status::Skipped);
         for (leg, foot) in state.feet.iter_mut().enumerate().take(self.legs.len()) {
-            let if_unmoved = if foot.has_ground { Status::Reached } else { Status::Skipped };
+            let if_unmoved = if foot.ground.is_some() { Status::Reached } else { Status::Skipped };
             let outcome = solve_leg(leg).unwrap_or(if_unmoved.into());
+            let outcome = foot.miss.map_or(outcome, |miss| Outcome::new(Status::OutOfReach, miss));
             foot.outcome = Some(outcome);
             if badness(&outcome) > badness(&worst) {
                 worst = outcome;

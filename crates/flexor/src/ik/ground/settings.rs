@@ -19,7 +19,8 @@ pub struct GroundingSettings {
     pub up: Vec3,
     /// The height in model space of the flat floor that the clips were made on. The default is 0.
     pub floor: f32,
-    /// How far above or below that floor a foot may go, as a fraction of its leg's length. The
+    /// How far above or below that floor a foot may go, as a fraction of its leg's length. A
+    /// foot that is out from under the body may go further, as a slope of `max_tilt` does. The
     /// default is 0.6.
     pub max_step: f32,
     /// The most that a foot tilts, in radians. The default is 45 degrees.
@@ -27,8 +28,8 @@ pub struct GroundingSettings {
     /// The lift at which a foot no longer tilts with the ground, as a fraction of its leg's length.
     /// The default is 0.15.
     pub swing_height: f32,
-    /// The seconds in which the pelvis and feet make nine tenths of a sudden change. 0 turns
-    /// smoothing off. The default is 0.25.
+    /// The seconds in which the pelvis makes nine tenths of a sudden change. Feet are quicker. 0
+    /// turns off smoothing and looking ahead, so feet jump onto stairs. The default is 0.25.
     pub smoothing: f32,
     /// Keeps a nearly straight knee from popping under a small offset, as a fraction of the leg's
     /// length. It never takes a foot further into the ground than `max_sink`. The default is 0.05.
@@ -110,6 +111,11 @@ impl GroundingSettings {
     #[must_use]
     pub fn with_body_tilt(self, body_tilt: f32) -> Self {
         Self { body_tilt, ..self }
+    }
+
+    /// How far a point of model space is above the floor.
+    pub(super) fn height_of(&self, point: Vec3) -> f32 {
+        point.dot(self.up) - self.floor
     }
 
     /// The same settings with `up` at length 1, or an error for the first that is out of range.

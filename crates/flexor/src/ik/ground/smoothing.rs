@@ -22,7 +22,7 @@ pub(super) struct SmoothingStep {
     rate: f32,
     pub(super) seconds: f32,
     /// `exp(-ωt)`.
-    decay: f32,
+    pub(super) decay: f32,
 }
 
 impl SmoothingStep {
@@ -51,6 +51,17 @@ pub(super) struct SmoothedValue {
 }
 
 impl SmoothedValue {
+    #[inline]
+    pub(super) fn value(&self) -> f32 {
+        self.value
+    }
+
+    /// Moves it, and leaves its speed as it is.
+    #[inline]
+    pub(super) fn nudge(&mut self, by: f32) {
+        self.value += by;
+    }
+
     /// Measures it from an origin that is this much higher.
     #[inline]
     pub(super) fn raise_origin(&mut self, rise: f32) {
@@ -80,14 +91,13 @@ impl SmoothedValue {
         self.value
     }
 
-    /// Forces it up to at least `min`, which is below its target, and returns the new value. It is
-    /// slowed so that it will not overshoot from there.
+    /// Forces it up to at least `min`, and slows it so that it will not overshoot its target from
+    /// there.
     #[inline]
-    pub(super) fn raise_to(&mut self, min: f32, step: SmoothingStep) -> f32 {
+    pub(super) fn raise_to(&mut self, min: f32, step: SmoothingStep) {
         if self.value < min {
-            self.speed = self.speed.min((self.target - min) * step.rate);
+            self.speed = self.speed.min((self.target - min).max(0.0) * step.rate);
             self.value = min;
         }
-        self.value
     }
 }

@@ -24,6 +24,8 @@ pub(super) enum BendEvidence {
     ToesOnly(Vec3),
     /// It is upright, and the only limb that reaches the floor.
     LoneLeg,
+    /// It does not stand, in a figure whose feet point this way.
+    ArmOfFigure(Vec3),
     Nothing,
 }
 
@@ -63,8 +65,24 @@ pub(super) fn bend_evidence(skeleton: &Skeleton, first: Bone, end: Bone) -> Bend
         }
         (_, Some(forward)) => BendEvidence::ToesOnly(forward),
         _ if low_bones.is_empty() && is_upright => BendEvidence::LoneLeg,
-        _ => BendEvidence::Nothing,
+        _ if stands => BendEvidence::Nothing,
+        _ => facing(skeleton, &rest, &others)
+            .map_or(BendEvidence::Nothing, BendEvidence::ArmOfFigure),
     }
+}
+
+/// The way that the feet among these bones point on average, in a figure that stands along Y.
+fn facing(skeleton: &Skeleton, rest: &ModelPose, bones: &[Bone]) -> Option<Vec3> {
+    let lowest = bones.iter().map(|&bone| rest.position(bone).y).reduce(f32::min)?;
+    let toes = |&ankle: &Bone| {
+        let shin = rest.position(ankle) - rest.position(skeleton.parent(ankle)?);
+        // A leg is about twice as long as its shin.
+        let leg = Vec3::NEG_Y * (2.0 * shin.length());
+        let stands = shin.normalize_or_zero().y < -UPRIGHT
+            && rest.position(ankle).y - lowest < SAME_FLOOR * leg.length();
+        toe_direction(skeleton, rest, ankle, leg).filter(|_| stands)
+    };
+    bones.iter().filter_map(toes).sum::<Vec3>().try_normalize()
 }
 
 /// The way that the foot at `ankle` points, square to `limb`. Fingers go on along an arm, and a socket
@@ -108,6 +126,10 @@ fn expected_direction(directions: &[Vec3], evidence: BendEvidence) -> Vec3 {
         (BendEvidence::LoneLeg, Some(from_rest)) if from_rest.z < -0.7 => Vec3::Z,
         (_, Some(from_rest)) => from_rest,
         (BendEvidence::ToesOnly(forward), None) => forward,
+        (BendEvidence::ArmOfFigure(forward), None) => {
+            // An elbow points back, or down in an arm that is held out ahead.
+            if directions[0].dot(forward).abs() < UPRIGHT { -forward } else { Vec3::NEG_Y }
+        }
         (_, None) => usual_direction(directions[0]),
     }
 }

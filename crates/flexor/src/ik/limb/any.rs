@@ -19,8 +19,8 @@ use crate::{Bone, Error, PoseRead, PoseWrite, Skeleton};
 /// whose joints do not hang from one another, or a single bone, which can only point at it.
 ///
 /// It bends as a [`Fold`](super::Fold) does, and takes the anatomy's [riders](Anatomy::riders) along.
-/// It has no softness or stretch, is slower, and is exact only where scales are even. So for a limb
-/// that they take, prefer that or [`TwoBone`](super::TwoBone).
+/// It has no softness or stretch, is slower, and is exact only where scales are even. A
+/// [`LimbSolver`](super::LimbSolver) uses it only where the others will not do.
 #[derive(Clone, Debug)]
 pub struct AnyLimb {
     skeleton: Skeleton,
@@ -153,6 +153,12 @@ impl AnyLimb {
 
     pub(in crate::ik) fn last_bone(&self) -> Bone {
         self.joints[self.joints.len() - 1].bone
+    }
+
+    pub(super) fn rest_lengths(&self) -> Vec<f32> {
+        let segments =
+            self.measure(self.skeleton.rest()).into_iter().flat_map(|limb| limb.segments);
+        segments.take(self.hinges.len()).map(|segment| segment.vector.length()).collect()
     }
 
     /// Whether it has an end bone, and the skeleton alone moves all that goes with its joints.

@@ -82,7 +82,7 @@ impl Fold {
     /// # Errors
     /// The limb has no end bone, or as [`new`](Self::new).
     pub fn from_anatomy(skeleton: &Skeleton, limb: &LimbAnatomy) -> Result<Self, Error> {
-        Self::new(skeleton, &joints_of(limb)?)?.0.with_hinges_of(limb).map(Self)
+        Self::new(skeleton, &joints_of(skeleton, limb)?)?.0.with_hinges_of(limb).map(Self)
     }
 
     /// The way that one joint points as it bends, in model space at rest.

@@ -8,17 +8,20 @@
 //! - [`general`] takes any scale, for one character, and whatever the fast way leaves untouched.
 //!
 //! [`AnyLimb`] stands apart, for limbs that are not a plain chain of bones down to an end bone.
+//! [`LimbSolver`] chooses among the three.
 
 mod anatomy;
 mod any;
 mod even;
 mod fold;
 mod general;
+mod solver;
 mod two_bone;
 
 pub use any::AnyLimb;
 pub use fold::{Fold, FoldShape};
 use glam::Vec3;
+pub use solver::LimbSolver;
 pub use two_bone::TwoBone;
 
 use super::kernel::{soften, unnormalized_swivel, unsoften};
@@ -210,11 +213,18 @@ impl IkLimb {
 }
 
 /// The bones of an anatomy's limb, down to the end bone that a solver needs.
-fn joints_of(limb: &LimbAnatomy) -> Result<Vec<Bone>, Error> {
-    if limb.end_bone.is_none() {
-        return Err(invalid_limb(limb, "has no end bone; use AnyLimb for it".to_owned()));
-    }
-    Ok(limb.bones().collect())
+fn joints_of(skeleton: &Skeleton, limb: &LimbAnatomy) -> Result<Vec<Bone>, Error> {
+    let bones: Vec<Bone> = limb.bones().collect();
+    let hangs_apart = |pair: &[Bone]| {
+        pair.iter().all(|bone| bone.index() < skeleton.bone_count())
+            && !skeleton.is_below(pair[1], pair[0])
+    };
+    let problem = match limb.end_bone {
+        None => "has no end bone",
+        Some(_) if bones.windows(2).any(hangs_apart) => "has joints that hang apart",
+        Some(_) => return Ok(bones),
+    };
+    Err(invalid_limb(limb, format!("{problem}; use LimbSolver for it")))
 }
 
 fn invalid_limb(limb: &LimbAnatomy, problem: String) -> Error {

@@ -26,9 +26,10 @@ impl TwoBone {
     /// between.
     ///
     /// A joint that rests bent by over 15 degrees bends that way. A slighter bend is believed too,
-    /// unless the limb is a standing leg whose toes show otherwise. A straight limb with no toes is
-    /// taken to belong to a figure that stands along Y and faces +Z: it bends forward if it is
-    /// upright, and otherwise back. For any other, use [`from_anatomy`](Self::from_anatomy) or give
+    /// unless the limb is a standing leg whose toes show otherwise. A straight arm's elbow points
+    /// away from the figure's toes. With no toes at all, the figure is taken to stand along Y and face
+    /// +Z: a limb bends forward if it is upright, and otherwise back.
+    /// For any other, use [`from_anatomy`](Self::from_anatomy) or give
     /// [`with_bend_direction`](Self::with_bend_direction).
     ///
     /// # Errors
@@ -42,7 +43,7 @@ impl TwoBone {
     /// # Errors
     /// The limb has no end bone or does not have two segments, or as [`new`](Self::new).
     pub fn from_anatomy(skeleton: &Skeleton, limb: &LimbAnatomy) -> Result<Self, Error> {
-        let [first, middle, end] = joints_of(limb)?[..] else {
+        let [first, middle, end] = joints_of(skeleton, limb)?[..] else {
             let count = limb.joints.len();
             return Err(invalid_limb(
                 limb,
