@@ -104,6 +104,8 @@ impl Asset {
         for message in contents.warnings.iter_mut().chain(&mut contents.notes) {
             *message = printable(message).into_owned();
         }
+        let Character { skeleton, clips, .. } = &mut contents.character;
+        *clips = clips.drain(..).map(|clip| clip.made_for(skeleton)).collect();
         options.report(1.0);
         let mut parts = folder.into_found();
         let files = options.files.clone();

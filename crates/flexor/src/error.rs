@@ -1,6 +1,6 @@
 //! The two kinds of failure: [`Error`] while building, and [`Refused`] in a call made every frame.
 
-/// Why something could not be built. Nothing that runs every frame returns one.
+/// Why something could not be built, or found by its name. No solve or update returns one.
 ///
 /// Its text, in the message and in the fields, is for people. The wording may change in any release.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -90,9 +90,13 @@ pub enum Refused {
     /// A pose has too few bones, or a list too few items.
     #[error("a pose or a list is too short")]
     TooShort,
-    /// A parameter or a node belongs to another graph, or is not of the kind that the call needs.
-    #[error("the parameter or node is of another graph, or of another kind")]
+    /// A parameter or a node belongs to another graph, or is not of the kind that the call needs. Or
+    /// the call does not suit what an actor is doing.
+    #[error("the call is for another graph, another kind of node, or an actor in another state")]
     Mismatch,
+    /// An actor has no head, arm, skin or ragdoll for the call.
+    #[error("the actor has no such part")]
+    NoSuchPart,
 }
 
 impl Refused {

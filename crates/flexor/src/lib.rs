@@ -28,6 +28,7 @@
 //!
 //! | to | use |
 //! | --- | --- |
+//! | have a whole character play, walk, look, reach and fall | [`actor`] |
 //! | put a hand or a foot at a point | [`ik::TwoBone`] |
 //! | do so with a dog's, horse's or bird's leg | [`ik::Fold`] |
 //! | walk on stairs and slopes, on any number of legs | [`ik::Grounding`] |
@@ -65,6 +66,7 @@
 // Some shared code has only a crowd or a graph to call it.
 #![cfg_attr(not(all(feature = "crowd", feature = "graph")), allow(dead_code, unused_imports))]
 
+pub mod actor;
 pub mod anatomy;
 #[cfg(feature = "crowd")]
 mod batch;
@@ -75,6 +77,7 @@ mod clip;
 pub mod constraint;
 #[cfg(feature = "crowd")]
 pub mod crowd;
+mod easing;
 mod error;
 #[doc(hidden)]
 pub mod even_scale;
@@ -83,6 +86,7 @@ pub mod graph;
 pub mod ik;
 mod model;
 pub mod pack;
+mod player;
 mod pose;
 pub mod ragdoll;
 mod skeleton;

@@ -4,7 +4,8 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use glam::{Quat, Vec3};
 
-use crate::{Bone, Transform};
+use crate::transform::unit_rotation;
+use crate::{Bone, Refused, Transform};
 
 /// Local transforms that can be read, however the program stores them.
 ///
@@ -140,6 +141,26 @@ macro_rules! pose_of_transforms {
 }
 
 pose_of_transforms!([Transform], Vec<Transform>, Pose);
+
+/// Copies a pose that a program gave. A bone that is missing or not finite keeps its transform, and
+/// is the reason for the error.
+pub(crate) fn copy_usable_bones(
+    given: &(impl PoseRead + ?Sized),
+    stored: &mut Pose,
+) -> Result<(), Refused> {
+    let mut copied = 0;
+    for bone in (0..stored.len().min(given.bone_count())).map(Bone::new) {
+        let local = given.local(bone);
+        if let Some(unit) = unit_rotation(local.rotation).filter(|_| local.is_finite()) {
+            // A rotation that is off only by rounding keeps its bits.
+            let rotation = if local.rotation.is_normalized() { local.rotation } else { unit };
+            stored[bone] = Transform { rotation, ..local };
+            copied += 1;
+        }
+    }
+    Refused::TooShort.unless(given.bone_count() >= stored.len())?;
+    Refused::BadNumber.unless(copied == stored.len())
+}
 
 #[inline]
 fn local_mut(locals: &mut [Transform], bone: Bone) -> &mut Transform {

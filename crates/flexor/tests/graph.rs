@@ -368,7 +368,7 @@ fn faults_are_reported_by_name() {
         ),
         (
             fault(&|it, _| it.clip("a", bow(), Playback::once())),
-            "node `a`: a bone of the clip is bone 9",
+            "node `a`: a bone of clip `bow` is bone 9",
         ),
         (
             fault(&|it, rest| it.two_bone("a", rest, biped_leg(&biped(), 1), goal)),

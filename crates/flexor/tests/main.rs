@@ -1,6 +1,7 @@
 //! Every integration test of the crate, in one binary.
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be built should fail the test")]
 
+mod actors;
 mod aim;
 mod anatomy;
 mod clips;

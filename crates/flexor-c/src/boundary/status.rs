@@ -60,7 +60,7 @@ impl From<flexor::Error> for Status {
 impl From<flexor::Refused> for Status {
     fn from(refused: flexor::Refused) -> Self {
         match refused {
-            flexor::Refused::TooShort | flexor::Refused::Mismatch => {
+            flexor::Refused::TooShort | flexor::Refused::Mismatch | flexor::Refused::NoSuchPart => {
                 failure!(Mismatch, "{refused}")
             }
             _ => failure!(Invalid, "{refused}"),

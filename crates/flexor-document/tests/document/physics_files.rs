@@ -241,7 +241,7 @@ fn springs_and_ragdolls_come_back_as_they_were_written() {
     }
 }
 
-fn shared(file: &str) -> (PathBuf, Asset) {
+pub(crate) fn shared(file: &str) -> (PathBuf, Asset) {
     let path = from_root("../shared/characters").join(file);
     let asset = Asset::open(&path, &ReadOptions::default()).unwrap();
     (path, asset)

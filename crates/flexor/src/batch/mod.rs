@@ -39,7 +39,7 @@ impl Batch {
     }
 
     /// Characters that are added start in the rest pose.
-    fn resize(&mut self, len: usize) {
+    pub(crate) fn resize(&mut self, len: usize) {
         for lane in self.len..len {
             MemberMut::new(&mut self.bones, lane).copy_pose(self.skeleton.rest());
         }

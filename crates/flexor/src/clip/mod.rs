@@ -17,7 +17,7 @@ pub use packed::{PackedClip, Precision};
 pub use recorder::PoseRecorder;
 
 use crate::transform::Property;
-use crate::{Bone, PoseWrite, Skeleton};
+use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// A named animation that starts at time zero. Clones share their curves.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,17 @@ pub struct Clip {
     /// Each property that has a curve, in order.
     moved: Arc<[(Bone, Property)]>,
     named_curves: Arc<BTreeMap<String, Curve<f32>>>,
+    made_for: MadeFor,
+}
+
+/// The skeleton that a clip was made for, if that is known. Clips that differ only in it are equal.
+#[derive(Clone, Debug, Default)]
+struct MadeFor(Option<Skeleton>);
+
+impl PartialEq for MadeFor {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Clip {
@@ -49,6 +60,7 @@ impl Clip {
             groups,
             moved: moved.into_iter().collect(),
             named_curves: Arc::default(),
+            made_for: MadeFor::default(),
         }
     }
 
@@ -56,7 +68,7 @@ impl Clip {
     #[must_use]
     pub fn with_tracks(self, tracks: Vec<Track>) -> Self {
         let Self { seconds, tracks, groups, moved, .. } = Self::new("", tracks);
-        Self { tracks, groups, moved, ..self }.lasting(seconds)
+        Self { tracks, groups, moved, made_for: MadeFor::default(), ..self }.lasting(seconds)
     }
 
     /// The same clip with these [named curves](Self::named_curves) too, each in place of any that has
@@ -71,6 +83,36 @@ impl Clip {
             Arc::make_mut(&mut self.named_curves).insert(name, curve);
         }
         self
+    }
+
+    /// The same clip, marked as made for this skeleton, so that
+    /// [`check_skeleton`](Self::check_skeleton) can refuse another. Clips that are read from a file or
+    /// recorded have the mark, and [`with_tracks`](Self::with_tracks) takes it off.
+    #[must_use]
+    pub fn made_for(self, skeleton: &Skeleton) -> Self {
+        Self { made_for: MadeFor(Some(skeleton.clone())), ..self }
+    }
+
+    /// Checks that the clip can play on a skeleton. That may have other names or further bones.
+    ///
+    /// # Errors
+    /// A bone that it moves is out of range, or has another parent than in the skeleton that the clip
+    /// was [made for](Self::made_for). The error names the clip.
+    pub fn check_skeleton(&self, skeleton: &Skeleton) -> Result<(), Error> {
+        for &Track { bone, .. } in self.tracks() {
+            skeleton.check(bone, &format!("a bone of clip `{}`", self.name))?;
+            if let Some(own) = &self.made_for.0
+                && own.parent(bone).is_some_and(|parent| Some(parent) != skeleton.parent(bone))
+            {
+                let problem = format!(
+                    "was made for another skeleton: it moves `{}` as if that were `{}`",
+                    skeleton.name(bone),
+                    own.name(bone),
+                );
+                return Err(Error::invalid(format!("clip `{}`", self.name), problem));
+            }
+        }
+        Ok(())
     }
 
     /// The same clip under another name.

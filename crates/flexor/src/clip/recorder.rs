@@ -31,7 +31,7 @@ use crate::{Bone, Error, Skeleton, Transform};
 /// ```
 #[derive(Clone, Debug)]
 pub struct PoseRecorder<'a> {
-    rest: &'a [Transform],
+    skeleton: &'a Skeleton,
     bones: Vec<RecordedBone>,
     frame_count: usize,
 }
@@ -50,8 +50,8 @@ struct RecordedKeys<T>(Option<Vec<T>>);
 impl<'a> PoseRecorder<'a> {
     /// A recorder with no frames.
     pub fn new(skeleton: &'a Skeleton) -> Self {
-        let rest = skeleton.rest();
-        Self { rest, bones: vec![RecordedBone::default(); rest.len()], frame_count: 0 }
+        let bones = vec![RecordedBone::default(); skeleton.bone_count()];
+        Self { skeleton, bones, frame_count: 0 }
     }
 
     /// Gives a bone's translation a curve even if it stays at rest. As in the other `with_` methods,
@@ -59,7 +59,9 @@ impl<'a> PoseRecorder<'a> {
     #[must_use]
     pub fn with_translation_curve(mut self, bone: Bone) -> Self {
         if let Some(recorded) = self.bones.get_mut(bone.index()) {
-            recorded.translation.start(self.rest[bone.index()].translation, self.frame_count);
+            recorded
+                .translation
+                .start(self.skeleton.rest()[bone.index()].translation, self.frame_count);
         }
         self
     }
@@ -68,7 +70,7 @@ impl<'a> PoseRecorder<'a> {
     #[must_use]
     pub fn with_rotation_curve(mut self, bone: Bone) -> Self {
         if let Some(recorded) = self.bones.get_mut(bone.index()) {
-            recorded.rotation.start(self.rest[bone.index()].rotation, self.frame_count);
+            recorded.rotation.start(self.skeleton.rest()[bone.index()].rotation, self.frame_count);
         }
         self
     }
@@ -77,7 +79,7 @@ impl<'a> PoseRecorder<'a> {
     #[must_use]
     pub fn with_scale_curve(mut self, bone: Bone) -> Self {
         if let Some(recorded) = self.bones.get_mut(bone.index()) {
-            recorded.scale.start(self.rest[bone.index()].scale, self.frame_count);
+            recorded.scale.start(self.skeleton.rest()[bone.index()].scale, self.frame_count);
         }
         self
     }
@@ -113,7 +115,7 @@ impl<'a> PoseRecorder<'a> {
     /// Adds a frame for each pose. A dozen or so at a time is quicker than one at a time.
     pub fn record_all(&mut self, poses: &[&[Transform]]) {
         let earlier = self.frame_count;
-        for (index, (bone, rest)) in self.bones.iter_mut().zip(self.rest).enumerate() {
+        for (index, (bone, rest)) in self.bones.iter_mut().zip(self.skeleton.rest()).enumerate() {
             let locals = || poses.iter().map(|pose| pose.get(index).unwrap_or(rest));
             let mut is_translated = false;
             let mut is_rotated = false;
@@ -142,7 +144,8 @@ impl<'a> PoseRecorder<'a> {
         let earlier = self.frame_count;
         let total = earlier + next.frame_count;
         next.bones.resize_with(self.bones.len(), RecordedBone::default);
-        for ((bone, later), rest) in self.bones.iter_mut().zip(next.bones).zip(self.rest) {
+        for ((bone, later), rest) in self.bones.iter_mut().zip(next.bones).zip(self.skeleton.rest())
+        {
             bone.translation.append(later.translation, rest.translation, earlier, total);
             bone.rotation.append(later.rotation, rest.rotation, earlier, total);
             bone.scale.append(later.scale, rest.scale, earlier, total);
@@ -161,8 +164,9 @@ impl<'a> PoseRecorder<'a> {
         let time = |frame: usize| (frame as f64 / f64::from(frame_rate)) as f32;
         let times: Arc<[f32]> = (0..self.frame_count).map(time).collect();
         let seconds = times.last().copied().unwrap_or(0.0);
+        let skeleton = self.skeleton;
         let tracks = self.into_tracks(&times)?;
-        Ok(Clip::new(name, tracks).lasting(seconds).with_frame_rate(frame_rate))
+        Ok(Clip::new(name, tracks).lasting(seconds).with_frame_rate(frame_rate).made_for(skeleton))
     }
 
     /// The recording as tracks in bone order, given each frame's time in seconds.

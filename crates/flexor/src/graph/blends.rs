@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::node::{NodeOperation, UpdateContext};
+use super::parameter::ParameterValues;
 use super::{GraphBuilder, Input, Node};
 use crate::ik::Outcome;
 use crate::{BoneMask, Pose, add_layer, add_layer_masked, blend, blend_masked, make_additive};
@@ -77,10 +78,33 @@ struct BlendWeights {
     mask: Option<Arc<BoneMask>>,
 }
 
+impl BlendWeights {
+    fn is_zero(&self, values: &ParameterValues) -> bool {
+        values.get(self.overall) <= 0.0
+    }
+
+    /// A layer always needs its base, and leaves the root motion to it.
+    fn layer_shares(&self, values: &ParameterValues) -> [Option<f32>; 2] {
+        [Some(1.0), (!self.is_zero(values)).then_some(0.0)]
+    }
+}
+
 #[derive(Clone, Debug)]
 struct BlendNode(BlendWeights);
 
 impl NodeOperation for BlendNode {
+    fn input_shares(&self, values: &ParameterValues) -> [Option<f32>; 2] {
+        if self.0.mask.is_some() {
+            return self.0.layer_shares(values);
+        }
+        let weight = values.get(self.0.overall).clamp(0.0, 1.0);
+        [(weight < 1.0).then_some(1.0 - weight), (weight > 0.0).then_some(weight)]
+    }
+
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        self.0.is_zero(values)
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let weight = context.values.get(self.0.overall);
         match &self.0.mask {
@@ -95,6 +119,14 @@ impl NodeOperation for BlendNode {
 struct AdditiveNode(BlendWeights);
 
 impl NodeOperation for AdditiveNode {
+    fn input_shares(&self, values: &ParameterValues) -> [Option<f32>; 2] {
+        self.0.layer_shares(values)
+    }
+
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        self.0.is_zero(values)
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let weight = context.values.get(self.0.overall);
         match &self.0.mask {

@@ -57,8 +57,8 @@ impl GraphBuilder {
     /// Finishes the graph. Nodes that `output` does not depend on are never run.
     ///
     /// # Errors
-    /// A name is used twice, a constant is not finite, a bone is out of range, a solver or mask was
-    /// built for another skeleton, or a node or parameter belongs to another graph.
+    /// A name is used twice, a constant is not finite, a bone is out of range, a solver, mask or
+    /// clip was made for another skeleton, or a node or parameter belongs to another graph.
     pub fn build(self, output: Node) -> Result<Graph, Error> {
         match self.error {
             Some(error) => Err(error),
@@ -141,6 +141,13 @@ impl GraphBuilder {
         if !built_for.has_bones_of(&self.definition.skeleton) {
             self.fail_at(node, field, "was built for another skeleton");
         }
+    }
+
+    /// Records an error of something that a node was given, after the node's name.
+    pub(super) fn check_result<T>(&mut self, node: &str, result: Result<T, Error>) -> Option<T> {
+        let fail =
+            |error: Error| self.fail(Error::invalid(format!("node `{node}`:"), error.to_string()));
+        result.map_err(fail).ok()
     }
 
     pub(super) fn fail_at(&mut self, node: &str, field: &str, problem: &str) {

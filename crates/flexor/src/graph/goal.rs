@@ -3,6 +3,7 @@
 use glam::{Quat, Vec3};
 
 use super::node::UpdateContext;
+use super::parameter::ParameterValues;
 use super::{GraphBuilder, Input};
 use crate::ik::Goal;
 use crate::model::rotation_of;
@@ -96,6 +97,10 @@ impl GoalInputs {
         if let Some(bone) = self.space {
             builder.check_bone(node, "the goal's space", bone);
         }
+    }
+
+    pub(super) fn has_no_weight(&self, values: &ParameterValues) -> bool {
+        values.get(self.weight) <= 0.0
     }
 
     /// The goal in model space, for this update's parameters and the node's input pose.

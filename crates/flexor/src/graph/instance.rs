@@ -3,8 +3,11 @@
 use super::node::{Node, NodeOperation, UpdateContext};
 use super::parameter::{IntoValue, Parameter, ParameterValues, Value};
 use super::plan::Graph;
+use crate::easing::usable_seconds;
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
-use crate::transform::unit_rotation;
+use crate::pack::Event;
+use crate::player::{Player, TravelSum};
+use crate::pose::copy_usable_bones;
 use crate::{Pose, PoseRead, Refused, Transform};
 
 /// One character's parameters, state and pose. A clone goes on to give the same bits, so it can be
@@ -23,6 +26,10 @@ struct RunningNode {
     operation: Box<dyn NodeOperation>,
     /// What it reported in the last update.
     outcome: Option<Outcome>,
+    /// Its share of the output's root motion, or `None` if the output did not need its pose.
+    share: Option<f32>,
+    /// Whether it ran in the last update.
+    has_run: bool,
 }
 
 impl Graph {
@@ -32,6 +39,8 @@ impl Graph {
         let nodes = plan.steps.iter().map(|step| RunningNode {
             operation: plan.definition.nodes[step.node].operation.clone(),
             outcome: None,
+            share: None,
+            has_run: false,
         });
         Instance {
             graph: self.clone(),
@@ -80,19 +89,7 @@ impl Instance {
         pose: &(impl PoseRead + ?Sized),
     ) -> Result<(), Refused> {
         Refused::Mismatch.unless(parameter.graph == self.graph.0.definition.id)?;
-        let stored = self.values.stored_mut(parameter);
-        let mut copied = 0;
-        for bone in self.graph.skeleton().bones().take(pose.bone_count()) {
-            let local = pose.local(bone);
-            if let Some(unit) = unit_rotation(local.rotation).filter(|_| local.is_finite()) {
-                // A rotation that is off only by rounding keeps its bits.
-                let rotation = if local.rotation.is_normalized() { local.rotation } else { unit };
-                stored[bone] = Transform { rotation, ..local };
-                copied += 1;
-            }
-        }
-        Refused::TooShort.unless(pose.bone_count() >= stored.len())?;
-        Refused::BadNumber.unless(copied == stored.len())
+        copy_usable_bones(pose, self.values.stored_mut(parameter))
     }
 
     /// Advances by `seconds` and gives the new pose. A time that is negative or not finite counts
@@ -108,12 +105,24 @@ impl Instance {
         seconds: f32,
         mut ground: impl FnMut(Probe) -> Option<Hit>,
     ) -> &Pose {
-        let seconds = if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
+        let seconds = usable_seconds(seconds);
+        for node in &mut self.nodes {
+            node.operation.advance(seconds, &self.values);
+        }
+        self.find_needed_nodes();
         let skeleton = self.graph.skeleton();
         let no_pose = Pose::default();
-        for (step, RunningNode { operation, outcome }) in
-            self.graph.0.steps.iter().zip(&mut self.nodes)
-        {
+        for (step, node) in self.graph.0.steps.iter().zip(&mut self.nodes) {
+            let RunningNode { operation, outcome, share, has_run } = node;
+            let runs = share.is_some() && !operation.is_idle(&self.values);
+            // Smoothing and momentum would be stale by the time that it runs again.
+            if std::mem::replace(has_run, runs) && !runs {
+                operation.reset();
+            }
+            if share.is_none() {
+                *outcome = None;
+                continue;
+            }
             // The node's own buffer is taken out while it runs, so that it can borrow another.
             let mut pose = std::mem::take(&mut self.buffers[step.buffer]);
             if let Some(source) = step.copy_from {
@@ -123,10 +132,61 @@ impl Instance {
             let values = &self.values;
             let mut context =
                 UpdateContext { skeleton, seconds, values, second_input, ground: &mut ground };
-            *outcome = operation.run(&mut pose, &mut context);
+            *outcome = if runs {
+                operation.run(&mut pose, &mut context)
+            } else {
+                operation.idle_outcome()
+            };
             self.buffers[step.buffer] = pose;
         }
         self.pose()
+    }
+
+    /// Sets each node's share, from the output backward.
+    fn find_needed_nodes(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.share = None);
+        if let Some(output) = self.nodes.last_mut() {
+            output.share = Some(1.0);
+        }
+        for (index, step) in self.graph.0.steps.iter().enumerate().rev() {
+            let Some(share) = self.nodes[index].share else { continue };
+            let taken = self.nodes[index].operation.input_shares(&self.values);
+            for (input, taken) in step.input_steps.into_iter().zip(taken) {
+                if let Some((input, taken)) = input.zip(taken) {
+                    *self.nodes[input].share.get_or_insert(0.0) += share * taken;
+                }
+            }
+        }
+    }
+
+    /// The player of a player's or gaits' node, to ask what it is playing.
+    pub fn player(&self, node: Node) -> Option<&Player> {
+        self.nodes[self.step_of(node)?].operation.player()
+    }
+
+    /// The same, to tell it what to play.
+    pub fn player_mut(&mut self, node: Node) -> Option<&mut Player> {
+        let step = self.step_of(node)?;
+        self.nodes[step].operation.player_mut()
+    }
+
+    /// How far the players moved the character in the last update, in its model space before that.
+    /// A blend mixes it as it does poses. A masked or additive layer adds none.
+    pub fn root_motion(&self) -> Transform {
+        let mut travel = TravelSum::default();
+        for (player, share) in self.needed_players() {
+            travel.add(player.root_motion(), share);
+        }
+        travel.total()
+    }
+
+    /// The [events](Player::events) of the last update, from each player that showed.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.needed_players().flat_map(|(player, _)| player.events())
+    }
+
+    fn needed_players(&self) -> impl Iterator<Item = (&Player, f32)> {
+        self.nodes.iter().filter_map(|node| node.operation.player().zip(node.share))
     }
 
     /// The pose of the last update, or the rest pose before the first.
@@ -134,7 +194,8 @@ impl Instance {
         &self.buffers[self.graph.0.steps.last().map_or(0, |step| step.buffer)]
     }
 
-    /// What a solver's node reported in the last update. Other nodes report nothing.
+    /// What a solver's node reported in the last update. Other nodes report nothing, and nor
+    /// does one that a blend's weight hid.
     pub fn outcome(&self, node: Node) -> Option<Outcome> {
         self.nodes[self.step_of(node)?].outcome
     }

@@ -31,6 +31,7 @@ mod instance;
 mod node;
 mod parameter;
 mod plan;
+mod players;
 mod smoothed;
 mod solvers;
 mod sources;

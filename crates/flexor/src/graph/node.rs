@@ -7,6 +7,7 @@ use std::fmt::Debug;
 
 use super::parameter::{GraphId, ParameterValues};
 use crate::ik::{GroundingState, Hit, Outcome, Probe};
+use crate::player::Player;
 use crate::{Pose, Skeleton};
 
 /// A node of one graph, and the pose that it gives.
@@ -18,6 +19,25 @@ pub struct Node {
 
 /// One node of one instance. It holds its own state, and shares its settings through an `Arc`.
 pub(super) trait NodeOperation: CloneBoxed + Debug + Send + Sync {
+    /// Moves its clocks on. This is called on every update, even if the node will not run.
+    fn advance(&mut self, _seconds: f32, _values: &ParameterValues) {}
+
+    /// What it takes from each input in this update: `None` if it does not need that pose, or else
+    /// that input's share of its root motion. A pose that is not needed is stale when the node runs.
+    fn input_shares(&self, _values: &ParameterValues) -> [Option<f32>; 2] {
+        [Some(1.0), Some(0.0)]
+    }
+
+    /// Whether its weight is 0, so that its input passes through and it need not run.
+    fn is_idle(&self, _values: &ParameterValues) -> bool {
+        false
+    }
+
+    /// What it reports while it is idle.
+    fn idle_outcome(&self) -> Option<Outcome> {
+        None
+    }
+
     /// Changes the pose of the node's first input in place. A node with no input must write every
     /// bone. Nothing may allocate or panic.
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome>;
@@ -27,6 +47,16 @@ pub(super) trait NodeOperation: CloneBoxed + Debug + Send + Sync {
 
     /// The time in seconds that it has played to, if it plays a clip.
     fn clock(&mut self) -> Option<&mut f64> {
+        None
+    }
+
+    /// Its player, if it has one.
+    fn player(&self) -> Option<&Player> {
+        None
+    }
+
+    /// The same, to tell it what to play.
+    fn player_mut(&mut self) -> Option<&mut Player> {
         None
     }
 

@@ -57,6 +57,8 @@ pub(super) struct ScheduledNode {
     pub(super) copy_from: Option<usize>,
     /// The second input's buffer.
     pub(super) second_input: Option<usize>,
+    /// The steps that give its inputs.
+    pub(super) input_steps: [Option<usize>; 2],
 }
 
 impl Graph {
@@ -120,7 +122,7 @@ fn schedule(nodes: &[NamedNode]) -> Vec<ScheduledNode> {
     let mut free = Vec::new();
     let mut buffer_count = 0;
     let mut steps = Vec::new();
-    for node in needed {
+    for &node in &needed {
         let inputs = &nodes[node].inputs;
         // The last reader of a pose works on it in place.
         let buffer = match inputs.first() {
@@ -137,7 +139,9 @@ fn schedule(nodes: &[NamedNode]) -> Vec<ScheduledNode> {
         }
         let input_buffer = |which: usize| inputs.get(which).map(|&input| buffer_of[input]);
         let copy_from = input_buffer(0).filter(|&first| first != buffer);
-        steps.push(ScheduledNode { node, buffer, copy_from, second_input: input_buffer(1) });
+        let input_steps = [0, 1].map(|which| needed.binary_search(inputs.get(which)?).ok());
+        let second_input = input_buffer(1);
+        steps.push(ScheduledNode { node, buffer, copy_from, second_input, input_steps });
     }
     steps
 }

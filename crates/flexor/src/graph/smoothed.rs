@@ -5,8 +5,9 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 
 use super::node::{NodeOperation, UpdateContext};
+use super::parameter::ParameterValues;
 use super::{GraphBuilder, Input, Node};
-use crate::ik::{Grounding, GroundingFrame, GroundingState, Outcome};
+use crate::ik::{Grounding, GroundingFrame, GroundingState, Outcome, Status};
 use crate::{Pose, Transform, TurnLimit, TurnLimitState};
 
 /// The parts of a [`GroundingFrame`], as constants or parameters.
@@ -92,6 +93,14 @@ struct GroundingNode {
 }
 
 impl NodeOperation for GroundingNode {
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        values.get(self.inputs.weight) <= 0.0
+    }
+
+    fn idle_outcome(&self) -> Option<Outcome> {
+        Some(Status::Skipped.into())
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let frame = GroundingFrame::after(context.seconds)
             .with_elevation(context.values.get(self.inputs.elevation))

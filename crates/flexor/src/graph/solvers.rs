@@ -4,9 +4,11 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use super::node::{NodeOperation, UpdateContext};
+use super::parameter::ParameterValues;
 use super::{GoalInputs, GraphBuilder, Input, Node};
 use crate::ik::{
-    Aim, Body, BodyScratch, Ccd, DampedChain, Fabrik, Fold, FoldShape, Goal, Outcome, TwoBone,
+    Aim, Body, BodyScratch, Ccd, DampedChain, Fabrik, Fold, FoldShape, Goal, Outcome, Status,
+    TwoBone,
 };
 use crate::{Pose, Skeleton};
 
@@ -132,6 +134,14 @@ struct SolverNode<S> {
 }
 
 impl<S: OneGoalSolver> NodeOperation for SolverNode<S> {
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        self.goal.has_no_weight(values)
+    }
+
+    fn idle_outcome(&self) -> Option<Outcome> {
+        Some(Status::Skipped.into())
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let goal = self.goal.resolve(pose, context);
         Some(self.solver.solve_goal(pose, goal))
@@ -145,6 +155,14 @@ struct ShapedFoldNode {
 }
 
 impl NodeOperation for ShapedFoldNode {
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        self.fold.is_idle(values)
+    }
+
+    fn idle_outcome(&self) -> Option<Outcome> {
+        Some(Status::Skipped.into())
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let values = context.values;
         let shape = FoldShape::default()

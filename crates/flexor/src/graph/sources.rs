@@ -1,9 +1,10 @@
 //! Nodes that have no input: the rest pose, a pose from the program, and a clip.
 
 use super::node::{NodeOperation, UpdateContext};
+use super::parameter::ParameterValues;
 use super::{GraphBuilder, Input, Node, Parameter};
 use crate::ik::Outcome;
-use crate::{Clip, Pose};
+use crate::{Clip, PackedClip, Pose};
 
 /// How a clip's node gets its time: its own clock, plus an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,12 +58,23 @@ impl GraphBuilder {
 
     /// [`Clip::sample`] over the rest pose. The clock advances before each sample.
     pub fn clip(&mut self, name: &str, clip: Clip, playback: Playback) -> Node {
+        for track in clip.tracks() {
+            self.check_bone(name, &format!("a bone of clip `{}`", clip.name()), track.bone);
+        }
+        self.check_result(name, clip.check_skeleton(&self.definition.skeleton));
+        self.clip_node(name, AnyClip::Plain(clip), playback)
+    }
+
+    /// [`PackedClip::sample`]. The clock advances before each sample.
+    pub fn packed_clip(&mut self, name: &str, clip: PackedClip, playback: Playback) -> Node {
+        self.check_result(name, clip.check_skeleton(&self.definition.skeleton));
+        self.clip_node(name, AnyClip::Packed(clip), playback)
+    }
+
+    fn clip_node(&mut self, name: &str, clip: AnyClip, playback: Playback) -> Node {
         self.checked::<f32>(name, "the speed", playback.speed);
         self.checked::<f32>(name, "the offset", playback.offset);
-        for track in clip.tracks() {
-            self.check_bone(name, "a bone of the clip", track.bone);
-        }
-        self.add(name, &[], ClipNode { clip, playback, clock: 0.0 })
+        self.add(name, &[], ClipNode { clip, playback, clock: 0.0, time: 0.0 })
     }
 }
 
@@ -87,19 +99,30 @@ impl NodeOperation for InputNode {
 }
 
 #[derive(Clone, Debug)]
+enum AnyClip {
+    Plain(Clip),
+    Packed(PackedClip),
+}
+
+#[derive(Clone, Debug)]
 struct ClipNode {
-    clip: Clip,
+    clip: AnyClip,
     playback: Playback,
     /// In double precision, so that hours of small steps do not drift.
     clock: f64,
+    /// The time to sample in this update.
+    time: f32,
 }
 
 impl NodeOperation for ClipNode {
-    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+    fn advance(&mut self, seconds: f32, values: &ParameterValues) {
         let Playback { looping, speed, offset } = self.playback;
-        let length = f64::from(self.clip.seconds());
-        let offset = f64::from(context.values.get(offset));
-        let step = f64::from(context.seconds) * f64::from(context.values.get(speed));
+        let length = f64::from(match &self.clip {
+            AnyClip::Plain(clip) => clip.seconds(),
+            AnyClip::Packed(clip) => clip.seconds(),
+        });
+        let offset = f64::from(values.get(offset));
+        let step = f64::from(seconds) * f64::from(values.get(speed));
         self.clock += step;
         let mut time = self.clock + offset;
         if looping && length > 0.0 {
@@ -108,8 +131,17 @@ impl NodeOperation for ClipNode {
             // The clock waits at either end, so that a change of direction acts at once.
             self.clock = time.clamp(0.0, length) - offset;
         }
-        pose.copy_from_slice(context.skeleton.rest());
-        self.clip.sample(time as f32, pose);
+        self.time = time as f32;
+    }
+
+    fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
+        match &self.clip {
+            AnyClip::Plain(clip) => {
+                pose.copy_from_slice(context.skeleton.rest());
+                clip.sample(self.time, pose);
+            }
+            AnyClip::Packed(clip) => clip.sample(self.time, pose),
+        }
         None
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 
 use super::node::{NodeOperation, UpdateContext};
+use super::parameter::ParameterValues;
 use super::{GraphBuilder, Input, Node};
 use crate::ik::Outcome;
 use crate::spring::{SpringState, Springs, Step};
@@ -56,7 +57,8 @@ impl SpringInputs {
         Self { force: force.into(), ..self }
     }
 
-    /// How much of the swing shows, from 0 to 1. The springs keep moving at 0.
+    /// How much of the swing shows, from 0 to 1. At 0 the springs cost nothing, and they start
+    /// again from the pose when it rises.
     #[must_use]
     pub fn with_weight(self, weight: impl Into<Input<f32>>) -> Self {
         Self { weight: weight.into(), ..self }
@@ -98,6 +100,10 @@ struct SpringsNode {
 }
 
 impl NodeOperation for SpringsNode {
+    fn is_idle(&self, values: &ParameterValues) -> bool {
+        values.get(self.inputs.weight) <= 0.0
+    }
+
     fn run(&mut self, pose: &mut Pose, context: &mut UpdateContext<'_>) -> Option<Outcome> {
         let values = context.values;
         let inputs = &self.inputs;

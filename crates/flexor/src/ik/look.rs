@@ -162,6 +162,10 @@ impl LookAt {
         Outcome::new(status, miss)
     }
 
+    pub(crate) fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
     /// The share of the rotation that one of its joints makes.
     fn share(&self, index: usize) -> f32 {
         match self.joints.len() - 1 {

@@ -44,3 +44,4 @@ pub use limb::{AnyLimb, Fold, FoldShape, LimbSolver, TwoBone};
 pub use limits::{BoundLimits, HumanoidLimits, Limits};
 pub use look::LookAt;
 pub use outcome::{Outcome, Status};
+pub(crate) use riders::{RigidMotion, body_hierarchy};

@@ -7,7 +7,7 @@ use crate::anatomy::Anatomy;
 use crate::{Bone, Error, PoseWrite, Skeleton};
 
 /// The same bones, each hung from the one that it goes with in the body. Only its hierarchy is of use.
-pub(super) fn body_hierarchy(skeleton: &Skeleton, anatomy: &Anatomy) -> Result<Skeleton, Error> {
+pub(crate) fn body_hierarchy(skeleton: &Skeleton, anatomy: &Anatomy) -> Result<Skeleton, Error> {
     for rider in &anatomy.riders {
         skeleton.check(rider.bone, "a rider")?;
         skeleton.check(rider.carrier, "a rider's carrier")?;
@@ -18,14 +18,14 @@ pub(super) fn body_hierarchy(skeleton: &Skeleton, anatomy: &Anatomy) -> Result<S
 
 /// A rotation about a point and then a shift, in model space.
 #[derive(Clone, Copy)]
-pub(super) struct RigidMotion {
+pub(crate) struct RigidMotion {
     rotation: Quat,
     /// The same rotation, and the translation.
     matrix: Affine3A,
 }
 
 impl RigidMotion {
-    pub(super) fn new(rotation: Quat, pivot: Vec3, shift: Vec3) -> Self {
+    pub(crate) fn new(rotation: Quat, pivot: Vec3, shift: Vec3) -> Self {
         let translation = pivot - rotation * pivot + shift;
         Self { rotation, matrix: Affine3A::from_rotation_translation(rotation, translation) }
     }
@@ -50,7 +50,12 @@ impl RigidMotion {
     }
 
     /// Gives a bone all of the motion.
-    fn carry(self, skeleton: &Skeleton, pose: &mut (impl PoseWrite + ?Sized), bone: Bone) {
+    pub(crate) fn carry(
+        self,
+        skeleton: &Skeleton,
+        pose: &mut (impl PoseWrite + ?Sized),
+        bone: Bone,
+    ) {
         let Some(parent) = parent_space(skeleton, pose, bone) else { return };
         let old = pose.local(bone).translation;
         let position = parent.to_outer.transform_point3(old);

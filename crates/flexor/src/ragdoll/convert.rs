@@ -51,7 +51,7 @@ impl BodyState {
         self.linear_velocity + self.angular_velocity.cross(point - self.position)
     }
 
-    pub(super) fn is_usable(&self) -> bool {
+    pub(crate) fn is_usable(&self) -> bool {
         self.position.is_finite() && unit_rotation(self.rotation).is_some()
     }
 }

@@ -23,8 +23,8 @@ pub struct Probe {
 /// Where a [`Probe`] met the ground, in model space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    pub(super) point: Vec3,
-    pub(super) normal: Vec3,
+    pub(crate) point: Vec3,
+    pub(crate) normal: Vec3,
 }
 
 impl Hit {

@@ -12,7 +12,7 @@ use crate::wide::{BoneRows, LaneRow};
 /// [`save`](crate::spring::Springs::save) it as bytes.
 ///
 /// The default state fits any springs, and starts at the first pose that it is stepped against.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct SpringState {
     pub(super) clock: SpringClock,
     /// By row of the layout.
@@ -23,6 +23,33 @@ pub struct SpringState {
     pub(super) this_frame: FrameLocals,
     pub(super) this_step: CarrierMatrices,
     pub(super) colliders: Vec<PlacedCollider<f32>>,
+}
+
+impl Clone for SpringState {
+    fn clone(&self) -> Self {
+        let mut clone = Self::default();
+        clone.clone_from(self);
+        clone
+    }
+
+    /// This does not allocate between states of the same springs.
+    fn clone_from(&mut self, source: &Self) {
+        self.clock = source.clock;
+        self.motion.clone_from(&source.motion);
+        self.colliders.clone_from(&source.colliders);
+        for (own, source) in
+            [(&mut self.last_frame, &source.last_frame), (&mut self.this_frame, &source.this_frame)]
+        {
+            own.carriers.clone_from(&source.carriers);
+            own.rows.clone_from(&source.rows);
+        }
+        for (own, source) in
+            [(&mut self.last_step, &source.last_step), (&mut self.this_step, &source.this_step)]
+        {
+            own.origin = source.origin;
+            own.matrices.clone_from(&source.matrices);
+        }
+    }
 }
 
 /// The motion of one row of joints. The fields are those of [`StrandBoneRecord`].
