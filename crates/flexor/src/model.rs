@@ -2,9 +2,10 @@
 
 use std::ops::Index;
 
-use glam::{Affine3A, Mat3A, Quat, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
-use crate::{Bone, PoseRead, Skeleton};
+use crate::wide::{Job, Lane, LaneMatrix, Q, V3};
+use crate::{Bone, InstructionSet, PoseRead, Skeleton, Transform};
 
 /// Each bone's matrix in model space, as of the last [`update`](Self::update).
 ///
@@ -28,6 +29,9 @@ impl ModelPose {
     /// Computes the matrices again. It allocates only if the skeleton has grown.
     pub fn update(&mut self, skeleton: &Skeleton, pose: &(impl PoseRead + ?Sized)) {
         self.0.resize(skeleton.bone_count(), Affine3A::IDENTITY);
+        if let Some(locals) = pose.as_transforms().and_then(|locals| locals.get(..self.0.len())) {
+            return write_matrices(skeleton, locals, &mut self.0);
+        }
         for &bone in skeleton.order() {
             let index = bone.index();
             let local =
@@ -66,6 +70,82 @@ impl ModelPose {
     #[inline]
     pub fn rotation(&self, bone: Bone) -> Quat {
         rotation_of(self[bone].matrix3)
+    }
+}
+
+/// Not generic, so that the kernel is compiled once, in this crate.
+fn write_matrices(skeleton: &Skeleton, locals: &[Transform], matrices: &mut [Affine3A]) {
+    InstructionSet::best().run(ModelMatricesJob {
+        by_depth: skeleton.by_depth(),
+        locals,
+        matrices,
+    });
+}
+
+/// Makes one pose's local matrices with bones as lanes, and then multiplies each by its parent's.
+struct ModelMatricesJob<'a> {
+    /// Breadth first, so that a product seldom waits for the one before.
+    by_depth: &'a [[Bone; 2]],
+    locals: &'a [Transform],
+    matrices: &'a mut [Affine3A],
+}
+
+impl Job for ModelMatricesJob<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lane>(self, token: L::Token) {
+        let Self { by_depth, locals, matrices } = self;
+        match locals.len().checked_sub(L::WIDTH) {
+            // The last register overlaps the one before.
+            Some(last) => {
+                for register in 0..locals.len().div_ceil(L::WIDTH) {
+                    let first = last.min(register * L::WIDTH);
+                    write_local_matrices::<L>(
+                        token,
+                        &locals[first..][..L::WIDTH],
+                        &mut matrices[first..][..L::WIDTH],
+                    );
+                }
+            }
+            None => matrices
+                .iter_mut()
+                .zip(locals)
+                .for_each(|(matrix, local)| *matrix = local.to_matrix()),
+        }
+        for [bone, parent] in by_depth {
+            matrices[bone.index()] =
+                L::matrix_product(token, matrices[parent.index()], matrices[bone.index()]);
+        }
+    }
+}
+
+/// [`Transform::to_matrix`] for a register's worth of bones.
+#[inline(always)]
+fn write_local_matrices<L: Lane>(token: L::Token, locals: &[Transform], matrices: &mut [Affine3A]) {
+    let rotation = Q::from_array(L::from_quads(
+        token,
+        #[inline(always)]
+        |lane| locals[lane].rotation.into(),
+    ));
+    let [x, y, z, _] = L::from_quads(
+        token,
+        #[inline(always)]
+        |lane| locals[lane].scale.extend(0.0),
+    );
+    let scale = V3::new(x, y, z);
+    let [x_axes, y_axes, z_axes] = LaneMatrix::axes_of(rotation, scale);
+    let [x_axes, y_axes, z_axes] = [x_axes.by_lane(), y_axes.by_lane(), z_axes.by_lane()];
+    for lane in 0..L::WIDTH {
+        // The fourth number is padding. With the one that follows in memory, a column is one load.
+        let columns = [
+            x_axes[lane],
+            y_axes[lane],
+            z_axes[lane],
+            locals[lane].translation.extend(locals[lane].scale.x),
+        ];
+        let [x, y, z, translation] = columns.map(Vec3A::from_vec4);
+        matrices[lane] = Affine3A::from_cols(x, y, z, translation);
     }
 }
 

@@ -16,6 +16,12 @@ pub trait PoseRead {
 
     /// The bone's transform in its parent's space.
     fn local(&self, bone: Bone) -> Transform;
+
+    /// Every bone's transform, if they are stored as a slice. Some calls are quicker on one.
+    #[inline]
+    fn as_transforms(&self) -> Option<&[Transform]> {
+        None
+    }
 }
 
 /// Local transforms that can be changed in place.
@@ -35,6 +41,12 @@ pub trait PoseWrite: PoseRead {
         self.set_translation(bone, local.translation);
         self.set_rotation(bone, local.rotation);
         self.set_scale(bone, local.scale);
+    }
+
+    /// As [`as_transforms`](PoseRead::as_transforms), to change.
+    #[inline]
+    fn as_transforms_mut(&mut self) -> Option<&mut [Transform]> {
+        None
     }
 
     /// Copies the bones that both poses have.
@@ -119,6 +131,11 @@ macro_rules! pose_of_transforms {
             fn local(&self, bone: Bone) -> Transform {
                 <[Transform] as Index<usize>>::index(self, bone.index()).to_owned()
             }
+
+            #[inline]
+            fn as_transforms(&self) -> Option<&[Transform]> {
+                Some(self)
+            }
         }
 
         impl PoseWrite for $storage {
@@ -135,6 +152,11 @@ macro_rules! pose_of_transforms {
             #[inline]
             fn set_scale(&mut self, bone: Bone, scale: Vec3) {
                 local_mut(self, bone).scale = scale;
+            }
+
+            #[inline]
+            fn as_transforms_mut(&mut self) -> Option<&mut [Transform]> {
+                Some(self)
             }
         }
     )*};

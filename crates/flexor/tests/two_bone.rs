@@ -298,6 +298,54 @@ fn uneven_scale_above_or_inside_the_limb_still_reaches() {
 }
 
 #[test]
+fn a_leg_that_a_clip_stretches_reaches_and_sets_its_foot() {
+    let mut random = Random::new(4);
+    let joints = [1, 3, 4].map(Bone::new);
+    let mut worst = 0.0_f32;
+    for case in 0..3000 {
+        // The thigh runs along its own Y, through a twist bone.
+        let turned = |offset: Vec3, rotation| Transform::at(offset).with_rotation(rotation);
+        let rest = [
+            turned(random.direction(), random.rotation(PI)),
+            turned(random.direction() * 0.1, random.rotation(PI)),
+            turned(Vec3::Y * 0.2, Quat::from_rotation_y(random.between(-1.0, 1.0))),
+            turned(Vec3::Y * 0.25, random.rotation(if case % 5 == 0 { 0.01 } else { 2.5 })),
+            turned(Vec3::Y * 0.4, random.rotation(PI)),
+        ];
+        let figure = Skeleton::new(&[None, Some(0), Some(1), Some(2), Some(3)], &rest).unwrap();
+        let leg = TwoBone::new(&figure, joints).unwrap();
+        let mut pose = figure.rest_pose();
+        let depth = if case % 3 == 0 { random.between(0.9, 1.1) } else { 1.0 };
+        pose[joints[0]].scale =
+            Vec3::new(1.0, random.between(0.85, 1.25), depth) * random.between(0.5, 2.0);
+        pose[joints[1]].scale = Vec3::new(1.02, random.between(0.9, 1.1), 0.97);
+        let size = pose[joints[0]].scale.y;
+        let hip = ModelPose::new(&figure, &pose).position(joints[0]);
+        let target = hip + random.direction() * size * random.between(0.3, 0.75);
+        let rotation = random.rotation(PI);
+        let goal = Goal::at(target).with_pole(hip + random.direction()).with_rotation(rotation);
+
+        let mut far = pose.clone();
+        assert!(leg.solve(&mut pose, goal).reached(), "case {case}");
+        let model = ModelPose::new(&figure, &pose);
+        worst = worst.max(model.position(joints[2]).distance(target) / size);
+        assert_near(model.rotation(joints[2]) * Vec3::Y, rotation * Vec3::Y, 1e-4);
+        let before = bits(&pose);
+        leg.solve(&mut pose, Goal::at(target));
+        assert_eq!(bits(&pose), before, "case {case} changed when solved again");
+
+        // Out of reach, the leg is straight and the outcome has the true miss.
+        let beyond = hip + random.direction() * size * 1.5;
+        let outcome = leg.solve(&mut far, Goal::at(beyond));
+        let miss = ModelPose::new(&figure, &far).position(joints[2]).distance(beyond);
+        let length = 0.45 + 0.4 * far[joints[1]].scale.y;
+        assert!((miss / size - (1.5 - length)).abs() < 1e-4, "case {case}");
+        assert!((outcome.miss - miss).abs() < 1e-4, "case {case}");
+    }
+    assert!(worst <= 5e-6, "{worst:e}");
+}
+
+#[test]
 fn a_reachable_goal_is_missed_by_two_millionths_at_most() {
     let mut random = Random::new(1);
     let mut worst = 0.0_f32;

@@ -1,10 +1,10 @@
 //! Local poses to model matrices, for a whole batch.
 
-use glam::{Affine3A, Vec3A, Vec4};
+use glam::{Affine3A, Vec3A};
 
 use super::Batch;
 use crate::ModelPose;
-use crate::wide::{Job, Lane, LaneMatrix, MAX_WIDTH, MatrixRows, RowPart, V3};
+use crate::wide::{Job, Lane, LaneMatrix, MAX_WIDTH, MatrixRows, RowPart};
 
 /// A slot holds a bone's matrix until its last child is computed. An ordinary character needs no
 /// more slots than this.
@@ -71,10 +71,10 @@ impl Job for ModelMatricesJob<'_, '_> {
                 }
                 part.set_matrix(&mut slots[step.slot], matrix);
 
-                let x_axes = by_lane(matrix.axes[0]);
-                let y_axes = by_lane(matrix.axes[1]);
-                let z_axes = by_lane(matrix.axes[2]);
-                let translations = by_lane(matrix.translation);
+                let x_axes = matrix.axes[0].by_lane();
+                let y_axes = matrix.axes[1].by_lane();
+                let z_axes = matrix.axes[2].by_lane();
+                let translations = matrix.translation.by_lane();
                 for (lane, output) in outputs[part.first()..][..L::WIDTH].iter_mut().enumerate() {
                     let columns = [x_axes[lane], y_axes[lane], z_axes[lane], translations[lane]];
                     let [x, y, z, w] = columns.map(Vec3A::from_vec4);
@@ -86,11 +86,4 @@ impl Job for ModelMatricesJob<'_, '_> {
             }
         }
     }
-}
-
-/// Transposes a register for each axis into a vector for each lane. The fourth number is padding.
-#[inline(always)]
-fn by_lane<L: Lane>(vector: V3<L>) -> [Vec4; MAX_WIDTH] {
-    let [x, y, z] = vector.to_array();
-    L::to_quads([x, y, z, z])
 }

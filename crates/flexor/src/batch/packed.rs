@@ -1,7 +1,7 @@
 //! Samples packed clips into a batch. Each character's clip is decoded with its tracks as lanes, and
 //! the results are transposed so that the characters are.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3A};
 
 use super::blend::blend_rows;
 use super::{Batch, MemberMut};
@@ -159,9 +159,9 @@ impl SamplePackedJob<'_> {
                         Property::Scale => self.bones.scale_mut(bone),
                         _ => self.bones.translation_mut(bone),
                     };
-                    let own = Vec3::from_array(LaneRow::get(rows, lane));
+                    let own = Vec3A::from_array(LaneRow::get(rows, lane));
                     let blended = blend_vectors(own.into(), value.into(), playing.weights.0[lane]);
-                    LaneRow::set(rows, lane, Vec3::from(blended));
+                    LaneRow::set(rows, lane, blended.to_array());
                 },
             );
         }
@@ -180,7 +180,7 @@ impl SamplePackedJob<'_> {
             return;
         }
         for lane in lanes_of(part.bits(is_playing)) {
-            playing.pages[lane][page].decode_rotations::<L>(
+            playing.pages[lane][page].write_rotations::<L>(
                 part.token,
                 &playing.frames[lane],
                 &mut decoded[lane % L::WIDTH],

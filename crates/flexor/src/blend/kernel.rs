@@ -98,7 +98,7 @@ pub(crate) fn blend_rotations<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> 
 /// A normalised linear interpolation. Where the quaternions point apart, `to` is negated so that it
 /// goes the short way round.
 #[inline(always)]
-fn nlerp<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
+pub(crate) fn nlerp<L: Lane>(from: Q<L>, to: Q<L>, weight: L) -> Q<L> {
     let from_weight = weight.one_minus();
     let to_weight = L::select(from.dot(to).below(0.0), -weight, weight);
     (from.scaled(from_weight) + to.scaled(to_weight)).normalize()

@@ -30,6 +30,8 @@ struct Hierarchy {
     /// For each bone, the part of `order` that holds it and its descendants.
     spans: Vec<std::ops::Range<usize>>,
     walk: MatrixWalk,
+    /// Every bone but the roots, with its parent, by depth.
+    by_depth: Vec<[Bone; 2]>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -210,6 +212,12 @@ impl Skeleton {
         &self.hierarchy.walk
     }
 
+    /// Every bone but the roots, with its parent, breadth first.
+    #[inline]
+    pub(crate) fn by_depth(&self) -> &[[Bone; 2]] {
+        &self.hierarchy.by_depth
+    }
+
     /// Whether both have the same hierarchy, whatever their names and rest poses.
     pub(crate) fn has_bones_of(&self, other: &Self) -> bool {
         self.hierarchy.parents == other.hierarchy.parents
@@ -261,9 +269,16 @@ impl Hierarchy {
                 spans[parent].end = spans[parent].end.max(spans[bone.index()].end);
             }
         }
-        let walk = MatrixWalk::new(roots.into_iter(), &children, |bone| spans[bone.index()].len());
+        let walk =
+            MatrixWalk::new(roots.iter().copied(), &children, |bone| spans[bone.index()].len());
+        let below =
+            |parent: Bone| children[parent.index()].iter().map(move |&child| [child, parent]);
+        let mut by_depth: Vec<[Bone; 2]> = roots.iter().copied().flat_map(below).collect();
+        for next in 0..count - roots.len() {
+            by_depth.extend(below(by_depth[next][0]));
+        }
         let parents = parent_indices.iter().map(|parent| parent.map(Bone::new)).collect();
-        Ok(Self { parents, children, order, spans, walk })
+        Ok(Self { parents, children, order, spans, walk, by_depth })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Picks an instruction set at run time, and runs a kernel with it.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use fearless_simd::{Level, Simd};
 
@@ -33,7 +34,8 @@ impl InstructionSet {
 
     /// The widest set that this processor has.
     pub fn best() -> Self {
-        Self::available().last().unwrap_or(Self::ONE_LANE)
+        static BEST: OnceLock<InstructionSet> = OnceLock::new();
+        *BEST.get_or_init(|| Self::available().last().unwrap_or(Self::ONE_LANE))
     }
 
     /// Every set that this processor has, narrowest first. A build with no optimisation has only

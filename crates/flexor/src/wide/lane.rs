@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use glam::{Vec3A, Vec4};
+use glam::{Affine3A, Vec3A, Vec4};
 
 /// How many lanes a row of floats holds: one cache line. The width of every [`Lane`] divides it.
 pub const MAX_WIDTH: usize = 16;
@@ -57,6 +57,7 @@ pub trait Lane:
     /// Reads the first `WIDTH` values.
     fn load(token: Self::Token, values: &[f32]) -> Self;
     /// Reads the first `WIDTH` little-endian numbers of `SIZE` bytes: `u8` for 1, `u16` for 2, or `f32` for 4.
+    /// There must be enough bytes for `WIDTH` of the largest.
     fn from_le_bytes<const SIZE: usize>(token: Self::Token, bytes: &[u8]) -> Self;
     /// Writes the first `WIDTH` values.
     fn store(self, values: &mut [f32]);
@@ -74,6 +75,12 @@ pub trait Lane:
     /// The inverse of [`from_quads`](Self::from_quads), in the first `WIDTH` places.
     fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH];
     fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+
+    /// `outer * inner` of one pair of matrices, in as few of these registers as hold them.
+    #[inline(always)]
+    fn matrix_product(_token: Self::Token, outer: Affine3A, inner: Affine3A) -> Affine3A {
+        outer * inner
+    }
 
     /// `value` in every lane. Only the token of `self` is used.
     #[inline(always)]
@@ -284,8 +291,11 @@ impl Lane for f32 {
 
     #[inline(always)]
     fn from_le_bytes<const SIZE: usize>((): (), bytes: &[u8]) -> Self {
-        let bits = le_bits::<SIZE>(bytes);
-        if SIZE == 4 { f32::from_bits(bits) } else { bits as f32 }
+        match SIZE {
+            1 => bytes[0].into(),
+            2 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
+            _ => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
     }
 
     #[inline(always)]
@@ -342,12 +352,4 @@ impl Lane for f32 {
     fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
         if mask { if_true } else { if_false }
     }
-}
-
-/// The little-endian number of 1, 2 or 4 bytes that these start with.
-#[inline(always)]
-pub(super) fn le_bits<const SIZE: usize>(bytes: &[u8]) -> u32 {
-    let mut word = [0; 4];
-    word[..SIZE].copy_from_slice(&bytes[..SIZE]);
-    u32::from_le_bytes(word)
 }

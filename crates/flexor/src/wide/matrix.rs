@@ -4,7 +4,7 @@ use std::ops::Mul;
 
 use glam::Affine3A;
 
-use super::{Lane, LaneTransform, V3};
+use super::{Lane, LaneTransform, Q, V3};
 
 /// An affine matrix in each lane. It rounds as [`Affine3A`] does.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,12 @@ impl<L: Lane> LaneMatrix<L> {
     pub fn from_transform(
         LaneTransform { translation, rotation, scale }: LaneTransform<L>,
     ) -> Self {
+        Self { axes: Self::axes_of(rotation, scale), translation }
+    }
+
+    /// The columns of the matrix that scales and then rotates.
+    #[inline(always)]
+    pub(crate) fn axes_of(rotation: Q<L>, scale: V3<L>) -> [V3<L>; 3] {
         let [x, y, z, w] = rotation.to_array();
         let [sx, sy, sz] = scale.to_array();
         // The rotation matrix of a quaternion. Each name of two letters is twice that product.
@@ -45,12 +51,11 @@ impl<L: Lane> LaneMatrix<L> {
         let wx = w * x2;
         let wy = w * y2;
         let wz = w * z2;
-        let axes = [
+        [
             V3::new((yy + zz).one_minus(), xy + wz, xz - wy) * sx,
             V3::new(xy - wz, (xx + zz).one_minus(), yz + wx) * sy,
             V3::new(xz + wy, yz - wx, (xx + yy).one_minus()) * sz,
-        ];
-        Self { axes, translation }
+        ]
     }
 
     /// Transforms a vector, which the translation does not move.

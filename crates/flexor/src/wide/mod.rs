@@ -14,6 +14,8 @@
 //!
 //! No operation here fuses a multiply with an add, so every width gives the same bits.
 
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod avx2;
 mod dispatch;
 mod lane;
 mod local;

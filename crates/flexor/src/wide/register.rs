@@ -3,9 +3,8 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
-use glam::Vec4;
+use glam::{Affine3A, Vec4};
 
-use super::lane::le_bits;
 use super::pack::AxisRegisters;
 use super::{Lane, LaneMask, MAX_WIDTH};
 
@@ -96,13 +95,11 @@ impl<S: Simd> Lane for Wide<S> {
 
     #[inline(always)]
     fn from_le_bytes<const SIZE: usize>(token: S, bytes: &[u8]) -> Self {
-        let bytes = &bytes[..Self::WIDTH * SIZE];
-        let bits = S::i32s::from_fn(
-            token,
-            #[inline(always)]
-            |lane| le_bits::<SIZE>(&bytes[lane * SIZE..]).cast_signed(),
-        );
-        Self(if SIZE == 4 { bits.bitcast() } else { bits.to_float() })
+        // Every target that has these registers is little-endian.
+        let bytes = S::u8s::from_slice(token, &bytes[..Self::WIDTH * size_of::<f32>()]);
+        let shorts: S::u16s = if SIZE == 1 { bytes.widen().0 } else { bytes.bitcast() };
+        let integers: S::i32s = shorts.widen().0.bitcast();
+        Self(if SIZE == 4 { bytes.bitcast() } else { integers.to_float() })
     }
 
     #[inline(always)]
@@ -148,11 +145,11 @@ impl<S: Simd> Lane for Wide<S> {
     #[inline(always)]
     fn from_quads(token: S, quad: impl Fn(usize) -> Vec4) -> [Self; 4] {
         // Each block of four lanes takes four quads, one in each row, and is then transposed.
-        let mut rows = [[0.0; MAX_WIDTH]; 4];
+        let mut rows = [[Vec4::ZERO; MAX_WIDTH / 4]; 4];
         for lane in 0..Self::WIDTH {
-            rows[lane % 4][lane / 4 * 4..][..4].copy_from_slice(&quad(lane).to_array());
+            rows[lane % 4][lane / 4] = quad(lane);
         }
-        let [a, b, c, d] = &rows;
+        let [a, b, c, d]: &[[f32; MAX_WIDTH]; 4] = bytemuck::cast_ref(&rows);
         transposed([
             Self::load(token, a),
             Self::load(token, b),
@@ -163,12 +160,25 @@ impl<S: Simd> Lane for Wide<S> {
 
     #[inline(always)]
     fn to_quads(rows: [Self; 4]) -> [Vec4; MAX_WIDTH] {
-        let rows = transposed(rows);
+        let mut blocks = [[Vec4::ZERO; MAX_WIDTH / 4]; 4];
+        for (row, blocks) in transposed(rows).into_iter().zip(&mut blocks) {
+            row.store(bytemuck::cast_mut::<_, [f32; MAX_WIDTH]>(blocks));
+        }
         let mut quads = [Vec4::ZERO; MAX_WIDTH];
         for (lane, quad) in quads[..Self::WIDTH].iter_mut().enumerate() {
-            *quad = Vec4::from_slice(&rows[lane % 4].0.as_slice()[lane / 4 * 4..]);
+            *quad = blocks[lane % 4][lane / 4];
         }
         quads
+    }
+
+    #[inline(always)]
+    fn matrix_product(token: S, outer: Affine3A, inner: Affine3A) -> Affine3A {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(avx2) = token.level().as_avx2() {
+            return super::avx2::matrix_product(avx2, outer, inner);
+        }
+        let _ = token;
+        outer * inner
     }
 
     #[inline(always)]
@@ -180,26 +190,26 @@ impl<S: Simd> Lane for Wide<S> {
 /// Transposes each block of four lanes on its own, which every instruction set does quickly.
 #[inline(always)]
 fn transposed<S: Simd>([a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
-    // In each block these are a0 c0 a1 c1 and a2 c2 a3 c3, and likewise for `b` and `d`. Interleaving
-    // them again gives a0 b0 c0 d0, a1 b1 c1 d1, and so on.
-    let ac_low = interleave::<S, 0>(a, c);
-    let ac_high = interleave::<S, 2>(a, c);
-    let bd_low = interleave::<S, 0>(b, d);
-    let bd_high = interleave::<S, 2>(b, d);
-    [
-        interleave::<S, 0>(ac_low, bd_low),
-        interleave::<S, 2>(ac_low, bd_low),
-        interleave::<S, 0>(ac_high, bd_high),
-        interleave::<S, 2>(ac_high, bd_high),
-    ]
-}
-
-/// In each block of four lanes, two lanes of `a` and of `b` in turn, starting with lane `FROM`.
-#[inline(always)]
-fn interleave<S: Simd, const FROM: usize>(a: Wide<S>, b: Wide<S>) -> Wide<S> {
-    Wide(S::f32s::from_fn(
-        a.token(),
-        #[inline(always)]
-        |lane| [a, b][lane % 2].0.as_slice()[lane / 4 * 4 + FROM + lane % 4 / 2],
-    ))
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = a.token().level().as_avx2() {
+        let rows = [a, b, c, d];
+        let mut numbers = [[0.0; 8]; 4];
+        rows.iter().zip(&mut numbers).for_each(|(row, numbers)| row.store(numbers));
+        let [a, b, c, d]: [[f32; 8]; 4] =
+            bytemuck::cast(super::avx2::transposed(avx2, bytemuck::cast(numbers)));
+        let token = rows[0].token();
+        return [
+            Wide::load(token, &a),
+            Wide::load(token, &b),
+            Wide::load(token, &c),
+            Wide::load(token, &d),
+        ];
+    }
+    // Any other register is one block. These are a0 c0 a1 c1 and a2 c2 a3 c3, and likewise for `b` and
+    // `d`. Interleaving them again gives a0 b0 c0 d0, a1 b1 c1 d1, and so on.
+    let (ac_low, ac_high) = a.0.interleave(c.0);
+    let (bd_low, bd_high) = b.0.interleave(d.0);
+    let (first, second) = ac_low.interleave(bd_low);
+    let (third, fourth) = ac_high.interleave(bd_high);
+    [Wide(first), Wide(second), Wide(third), Wide(fourth)]
 }

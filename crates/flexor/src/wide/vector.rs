@@ -2,10 +2,10 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
-use super::Lane;
 use super::lane::Pack;
+use super::{Lane, MAX_WIDTH};
 
 const YZX: [usize; 3] = [1, 2, 0];
 
@@ -33,6 +33,13 @@ impl<L: Lane> V3<L> {
     #[inline(always)]
     pub fn to_array(self) -> [L; 3] {
         self.0.axes()
+    }
+
+    /// Transposes a register for each axis into a vector for each lane. The fourth number is padding.
+    #[inline(always)]
+    pub(crate) fn by_lane(self) -> [Vec4; MAX_WIDTH] {
+        let [x, y, z] = self.to_array();
+        L::to_quads([x, y, z, z])
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@
 //! [`Encoding`]. A constant is four `f32`. Any other track has its [`Quantizer`]'s `low` and `step`,
 //! three `f32` each, and then a sample of three numbers for each frame.
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec3A, Vec4};
 
 use super::rotation::LARGEST_PROJECTION;
 use super::track::{Encoding, LARGEST_VECTOR, PackedTrack, PackedTracks, Quantizer, TrackValues};
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
         let value = Vec4::from_array(self.floats()?);
         let is_usable = match property {
             Property::Rotation => Quat::from_vec4(value).is_normalized(),
-            _ => is_within(value.truncate(), LARGEST_VECTOR),
+            _ => is_within(Vec3A::from_vec4(value), LARGEST_VECTOR),
         };
         self.require(is_usable, "a track's value is out of range")?;
         Ok(TrackValues::Constant(value))
@@ -233,6 +233,6 @@ impl<'a> Reader<'a> {
 }
 
 /// False for NaN too.
-fn is_within(vector: Vec3, largest: f32) -> bool {
-    vector.abs().cmple(Vec3::splat(largest)).all()
+fn is_within(vector: Vec3A, largest: f32) -> bool {
+    vector.abs().cmple(Vec3A::splat(largest)).all()
 }

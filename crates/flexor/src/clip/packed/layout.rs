@@ -4,20 +4,25 @@
 //! decoded in blocks, with *tracks* as SIMD lanes. So the cost for one character does not depend on
 //! what its neighbours in a crowd play.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3A, Vec4};
 
-use super::rotation::Slerp;
+use super::rotation::{Slerp, normalized};
 use super::track::{Encoding, PackedTrack, Quantizer, TrackValues};
 use crate::transform::Property;
-use crate::wide::{Lane, V3};
+use crate::wide::{Lane, Q, V3};
 use crate::{Bone, Skeleton};
 
 /// Bones are decoded this many at a time, so that the scratch memory fits on the stack.
 pub(crate) const PAGE_BONES: usize = 64;
 /// How many tracks a block has room for. The width of every [`Lane`] divides it.
 pub(super) const BLOCK_TRACKS: usize = 8;
+/// How many blocks are decoded together.
+const BLOCKS_AT_ONCE: usize = 8;
 /// A block's rows are read whole even if it is not full, so spare bytes follow the last frame.
 const PADDING: usize = BLOCK_TRACKS * size_of::<f32>();
+
+/// A vector's sample is read as four numbers, of which the last belongs to something else.
+const PADDED_SAMPLE: usize = 4 * size_of::<f32>();
 
 /// The rotations of a page's bones, by their places in the page.
 pub(crate) type PageRotations = [Quat; PAGE_BONES];
@@ -176,6 +181,32 @@ impl TrackLayout {
     }
 }
 
+/// Widens the 8-bit rotations that would have a block to themselves, where a block of 16-bit ones has
+/// room for them. No value changes.
+pub(super) fn fill_blocks(tracks: &mut [PackedTrack]) {
+    let page = |track: &PackedTrack| track.bone.index() / PAGE_BONES;
+    for tracks in tracks.chunk_by_mut(|one, other| page(one) == page(other)) {
+        let rotations = tracks.iter_mut().filter_map(|track| match &mut track.values {
+            TrackValues::Sampled { quantizer, samples } if track.property == Property::Rotation => {
+                Some((quantizer, samples))
+            }
+            _ => None,
+        });
+        let (narrow, others): (Vec<_>, Vec<_>) =
+            rotations.partition(|(quantizer, _)| quantizer.encoding == Encoding::U8);
+        let wide_count =
+            others.iter().filter(|(quantizer, _)| quantizer.encoding == Encoding::U16).count();
+        let left_over = narrow.len() % BLOCK_TRACKS;
+        if wide_count + left_over <= wide_count.next_multiple_of(BLOCK_TRACKS) {
+            for (quantizer, samples) in narrow.into_iter().take(left_over) {
+                quantizer.encoding = Encoding::U16;
+                *samples =
+                    samples.iter().flat_map(|&number| u16::from(number).to_le_bytes()).collect();
+            }
+        }
+    }
+}
+
 /// What a frame holds, in order.
 #[derive(Default)]
 struct FrameBuilder<'a> {
@@ -214,8 +245,11 @@ impl Page {
                     rotations.push((place, quantizer, &samples[..]));
                 }
                 (_, TrackValues::Constant(value)) => {
-                    let quantizer =
-                        Quantizer::spanning(Encoding::U8, value.truncate(), value.truncate());
+                    let quantizer = Quantizer::spanning(
+                        Encoding::U8,
+                        value.truncate().into(),
+                        value.truncate().into(),
+                    );
                     vectors.push(VectorTrack { quantizer, start: None, place, property });
                 }
                 (_, &TrackValues::Sampled { quantizer, ref samples }) => {
@@ -244,27 +278,65 @@ impl Page {
         }
     }
 
+    /// Each bone's rotation, apart from those that [`decode_rotations`](Self::decode_rotations) gives.
     #[inline(always)]
-    pub(crate) fn decode_rotations<L: Lane>(
+    pub(crate) fn held_rotations(&self) -> &[Quat] {
+        &self.held_rotations
+    }
+
+    /// Every bone's rotation.
+    #[inline(always)]
+    pub(crate) fn write_rotations<L: Lane>(
         &self,
         token: L::Token,
         frames: &FramePair<'_>,
         rotations: &mut PageRotations,
     ) {
         rotations[..self.held_rotations.len()].copy_from_slice(&self.held_rotations);
-        let slerp = Slerp::new(frames.fraction);
-        for block in &self.blocks {
-            // Backward, so that the first lane overwrites what the unused ones wrote.
-            for part in (0..BLOCK_TRACKS / L::WIDTH).rev() {
-                let first = part * L::WIDTH;
-                if L::WIDTH < BLOCK_TRACKS && first >= block.track_count.into() {
-                    continue;
+        self.decode_rotations::<L>(
+            token,
+            frames,
+            #[inline(always)]
+            |place, rotation| {
+                if let Some(decoded) = rotations.get_mut(place) {
+                    *decoded = rotation
                 }
-                let [from, to] = block.projections::<L>(token, frames, first);
-                let quads = L::to_quads(slerp.between(from, to).to_array());
-                for lane in (0..L::WIDTH).rev() {
-                    let place = usize::from(block.places[first + lane]) % PAGE_BONES;
-                    rotations[place] = Quat::from_vec4(quads[lane]);
+            },
+        );
+    }
+
+    /// Each rotation that changes, with its bone's place in the page. Where a place comes twice, the
+    /// later rotation counts.
+    #[inline(always)]
+    pub(crate) fn decode_rotations<L: Lane>(
+        &self,
+        token: L::Token,
+        frames: &FramePair<'_>,
+        mut found: impl FnMut(usize, Quat),
+    ) {
+        let slerp = Slerp::new(frames.fraction);
+        // One block's arithmetic is a long chain. In two short loops, the processor overlaps several.
+        let mut sums = [[[0.0; BLOCK_TRACKS]; 4]; BLOCKS_AT_ONCE];
+        for blocks in self.blocks.chunks(BLOCKS_AT_ONCE) {
+            for (block, [x, y, z, w]) in blocks.iter().zip(&mut sums) {
+                for first in block.registers::<L>() {
+                    let [from, to] = block.projections::<L>(token, frames, first);
+                    let sum = slerp.unnormalized(from, to).to_array();
+                    sum[0].store(&mut x[first..]);
+                    sum[1].store(&mut y[first..]);
+                    sum[2].store(&mut z[first..]);
+                    sum[3].store(&mut w[first..]);
+                }
+            }
+            for (block, [vector @ .., w]) in blocks.iter().zip(&sums) {
+                // Backward, so that the first lane overwrites what the unused ones wrote.
+                for first in block.registers::<L>().rev() {
+                    let sum =
+                        Q::new(load_rows::<L>(token, vector, first), L::load(token, &w[first..]));
+                    let quads = L::to_quads(normalized(sum).to_array());
+                    for lane in (0..L::WIDTH).rev() {
+                        found(block.places[first + lane].into(), Quat::from_vec4(quads[lane]));
+                    }
                 }
             }
         }
@@ -275,13 +347,18 @@ impl Page {
     pub(crate) fn decode_vectors(
         &self,
         frames: &FramePair<'_>,
-        mut found: impl FnMut(usize, Property, Vec3),
+        mut found: impl FnMut(usize, Property, Vec3A),
     ) {
         for &VectorTrack { ref quantizer, start, place, property } in &self.vectors {
             let value = match start {
                 Some(start) => {
-                    let from = quantizer.encoding.read(&frames.from[start as usize..]);
-                    let to = quantizer.encoding.read(&frames.to[start as usize..]);
+                    let from = &frames.from[start as usize..][..PADDED_SAMPLE];
+                    let to = &frames.to[start as usize..][..PADDED_SAMPLE];
+                    let [from, to] = match quantizer.encoding {
+                        Encoding::U8 => [read_vector::<1>(from), read_vector::<1>(to)],
+                        Encoding::U16 => [read_vector::<2>(from), read_vector::<2>(to)],
+                        Encoding::F32 => [read_vector::<4>(from), read_vector::<4>(to)],
+                    };
                     quantizer.vector_between(from, to, frames.fraction)
                 }
                 None => quantizer.low,
@@ -314,6 +391,13 @@ impl RotationBlock {
         block
     }
 
+    /// The first lane of each register that it takes.
+    #[inline(always)]
+    fn registers<L: Lane>(&self) -> impl DoubleEndedIterator<Item = usize> + use<L> {
+        let count = if L::WIDTH == BLOCK_TRACKS { BLOCK_TRACKS } else { self.track_count.into() };
+        (0..count.div_ceil(L::WIDTH)).map(|register| register * L::WIDTH)
+    }
+
     /// The projected rotations at both frames, of the tracks from `first` on.
     #[inline(always)]
     fn projections<L: Lane>(
@@ -341,12 +425,23 @@ impl RotationBlock {
     ) -> [V3<L>; 2] {
         let start = self.start as usize + first * SIZE;
         let row = usize::from(self.track_count) * SIZE;
-        let end = start + 2 * row + L::WIDTH * SIZE;
+        let end = start + 2 * row + L::WIDTH * size_of::<f32>();
         [
             load_samples::<L, SIZE>(token, &frames.from[start..end], row),
             load_samples::<L, SIZE>(token, &frames.to[start..end], row),
         ]
     }
+}
+
+#[inline(always)]
+fn read_vector<const SIZE: usize>(bytes: &[u8]) -> Vec3A {
+    Vec3A::from_vec4(Vec4::new(
+        <f32 as Lane>::from_le_bytes::<SIZE>((), bytes),
+        <f32 as Lane>::from_le_bytes::<SIZE>((), &bytes[SIZE..]),
+        <f32 as Lane>::from_le_bytes::<SIZE>((), &bytes[2 * SIZE..]),
+        // The spare bytes might be a denormal float, which is slow to multiply.
+        if SIZE == 4 { 0.0 } else { <f32 as Lane>::from_le_bytes::<SIZE>((), &bytes[3 * SIZE..]) },
+    ))
 }
 
 #[inline(always)]

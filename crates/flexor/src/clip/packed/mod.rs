@@ -83,7 +83,9 @@ impl PackedClip {
         skeleton: &Skeleton,
         precision: Precision,
     ) -> Result<Self, Error> {
-        Ok(Self::from_tracks(packer::pack(clip, skeleton, precision)?, skeleton))
+        let mut packed = packer::pack(clip, skeleton, precision)?;
+        layout::fill_blocks(&mut packed.tracks);
+        Ok(Self::from_tracks(packed, skeleton))
     }
 
     /// Reads exactly the bytes that [`to_bytes`](Self::to_bytes) gave, in this release or an earlier one.

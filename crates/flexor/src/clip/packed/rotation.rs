@@ -4,7 +4,7 @@
 //! as its modified Rodrigues parameters. The way back needs no square root, and any three numbers
 //! are a rotation: `(p, (1 - p²) / 2)` is the quaternion at a length of `(1 + p²) / 2`.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3A};
 
 use crate::wide::{Lane, Q, V3};
 
@@ -13,11 +13,11 @@ pub(super) const LARGEST_PROJECTION: f32 = 2.0;
 
 /// Projects the rotation's quaternion or its negative. The one on the side of `near` keeps a track's
 /// range small, and is taken unless it is close to the projection's pole, where `w` is -1.
-pub(super) fn project(rotation: Quat, near: Quat) -> Vec3 {
+pub(super) fn project(rotation: Quat, near: Quat) -> Vec3A {
     let near = if near.w < 0.0 { -near } else { near };
     let nearer = if rotation.dot(near) < 0.0 { -rotation } else { rotation };
     let chosen = if nearer.w < -0.5 { -nearer } else { nearer };
-    chosen.xyz() / (1.0 + chosen.w)
+    Vec3A::from(chosen.xyz()) / (1.0 + chosen.w)
 }
 
 /// A slerp between two projected rotations, at one fraction for any number of them.
@@ -42,6 +42,11 @@ impl Slerp {
 
     #[inline(always)]
     pub(super) fn between<L: Lane>(&self, from: V3<L>, to: V3<L>) -> Q<L> {
+        normalized(self.unnormalized(from, to))
+    }
+
+    #[inline(always)]
+    pub(super) fn unnormalized<L: Lane>(&self, from: V3<L>, to: V3<L>) -> Q<L> {
         let from = unproject(from);
         let to = unproject(to);
         let from_length = from.w().one_minus();
@@ -57,9 +62,14 @@ impl Slerp {
         // sign takes the short way round.
         let from_weight = u.one_minus() * to_length;
         let to_weight = ((u + 1.0) * from_length).copysign(dot);
-        let sum = from.scaled(from_weight) + to.scaled(to_weight);
-        sum.scaled(sum.dot(sum).sqrt().recip())
+        from.scaled(from_weight) + to.scaled(to_weight)
     }
+}
+
+/// Finishes [`Slerp::unnormalized`], whose length is never near 0.
+#[inline(always)]
+pub(super) fn normalized<L: Lane>(rotation: Q<L>) -> Q<L> {
+    rotation.scaled(rotation.dot(rotation).sqrt().recip())
 }
 
 /// The quaternion, at a length of `1 - w`.

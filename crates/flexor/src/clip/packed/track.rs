@@ -1,7 +1,7 @@
 //! What a packed clip holds, whatever its layout in memory: frames, and a track for each property of
 //! a bone that is not at rest.
 
-use glam::{Vec3, Vec4};
+use glam::{Vec3A, Vec4};
 
 use crate::Bone;
 use crate::transform::Property;
@@ -50,21 +50,21 @@ impl Encoding {
 
     /// The sample that the bytes start with.
     #[inline(always)]
-    pub(super) fn read(self, bytes: &[u8]) -> Vec3 {
+    pub(super) fn read(self, bytes: &[u8]) -> Vec3A {
         match self {
-            Self::U8 => Vec3::from_array([bytes[0], bytes[1], bytes[2]].map(f32::from)),
+            Self::U8 => Vec3A::from_array([bytes[0], bytes[1], bytes[2]].map(f32::from)),
             Self::U16 => {
                 let (numbers, _) = bytes[..6].as_chunks();
-                Vec3::from_array([0, 1, 2].map(|axis| u16::from_le_bytes(numbers[axis]).into()))
+                Vec3A::from_array([0, 1, 2].map(|axis| u16::from_le_bytes(numbers[axis]).into()))
             }
             Self::F32 => {
                 let (numbers, _) = bytes[..12].as_chunks();
-                Vec3::from_array([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[axis])))
+                Vec3A::from_array([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[axis])))
             }
         }
     }
 
-    pub(super) fn write(self, sample: Vec3, bytes: &mut Vec<u8>) {
+    pub(super) fn write(self, sample: Vec3A, bytes: &mut Vec<u8>) {
         for number in sample.to_array() {
             match self {
                 Self::U8 => bytes.push(number as u8),
@@ -79,39 +79,42 @@ impl Encoding {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Quantizer {
     pub(super) encoding: Encoding,
-    pub(super) low: Vec3,
-    pub(super) step: Vec3,
+    pub(super) low: Vec3A,
+    pub(super) step: Vec3A,
 }
 
 impl Quantizer {
-    pub(super) fn spanning(encoding: Encoding, low: Vec3, high: Vec3) -> Self {
+    pub(super) fn spanning(encoding: Encoding, low: Vec3A, high: Vec3A) -> Self {
         match encoding {
             Encoding::U8 => Self { encoding, low, step: (high - low) / f32::from(u8::MAX) },
             Encoding::U16 => Self { encoding, low, step: (high - low) / f32::from(u16::MAX) },
-            Encoding::F32 => Self { encoding, low: Vec3::ZERO, step: Vec3::ONE },
+            Encoding::F32 => Self { encoding, low: Vec3A::ZERO, step: Vec3A::ONE },
         }
     }
 
     /// The sample that is nearest to the value.
-    pub(super) fn sample(&self, value: Vec3) -> Vec3 {
+    pub(super) fn sample(&self, value: Vec3A) -> Vec3A {
         let largest = match self.encoding {
             Encoding::U8 => f32::from(u8::MAX),
             Encoding::U16 => f32::from(u16::MAX),
             Encoding::F32 => return value,
         };
-        let steps =
-            Vec3::select(self.step.cmpgt(Vec3::ZERO), (value - self.low) / self.step, Vec3::ZERO);
-        steps.round().clamp(Vec3::ZERO, Vec3::splat(largest))
+        let steps = Vec3A::select(
+            self.step.cmpgt(Vec3A::ZERO),
+            (value - self.low) / self.step,
+            Vec3A::ZERO,
+        );
+        steps.round().clamp(Vec3A::ZERO, Vec3A::splat(largest))
     }
 
     #[inline(always)]
-    pub(super) fn value(&self, sample: Vec3) -> Vec3 {
+    pub(super) fn value(&self, sample: Vec3A) -> Vec3A {
         self.low + self.step * sample
     }
 
     /// The vector at a fraction of the way from one sample to another.
     #[inline(always)]
-    pub(super) fn vector_between(&self, from: Vec3, to: Vec3, fraction: f32) -> Vec3 {
+    pub(super) fn vector_between(&self, from: Vec3A, to: Vec3A, fraction: f32) -> Vec3A {
         self.value(from + (to - from) * fraction)
     }
 }

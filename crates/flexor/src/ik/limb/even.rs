@@ -2,12 +2,13 @@
 //!
 //! If no bone in or above a limb is mirrored or scaled unevenly, quaternions alone describe it, and
 //! no matrix is needed. Lanes that hold any other limb, or a goal that cannot be used as it is, are
-//! left untouched for the general solve.
+//! left untouched for the general solve, unless they are [stretched](super::stretched).
 //!
 //! Limb space is here the first joint's own space, as the input pose has it.
 
 use glam::Vec3;
 
+use super::stretched::{LimbStretch, STRETCHED_MISS};
 use super::{AT_GOAL, AT_GOAL_ROTATION, IkLimb, KERNEL_TOLERANCE, KernelGoal, REACHED};
 use crate::Bone;
 use crate::even_scale::{EVEN, EVEN_INSIDE_CHAIN, unevenness_of_lanes};
@@ -161,6 +162,49 @@ impl<L: Lane> EvenLimb<L> {
         rotated(self.rotation, scaled(self.scale, vector))
     }
 
+    /// Takes both segments and the goal into stretched space, in the lanes where only the first joint
+    /// and the end's parent are scaled unevenly. `None` if no lane is uneven at all.
+    #[inline(always)]
+    pub(super) fn enter_stretched_space(
+        &mut self,
+        limb: &IkLimb,
+        pose: &impl LanePose<L>,
+        segments: &mut [Segment<L>; 2],
+    ) -> Option<LimbStretch<L>> {
+        let is_even = self.scales_within.unevenness.below(EVEN_INSIDE_CHAIN);
+        if is_even.all() {
+            return None;
+        }
+        let &[first, ref others @ .., last, _] = &limb.bones[..] else { return None };
+        let one = self.length.constant(1.0);
+        let mut other_scales =
+            ScaleProduct { size: one, unevenness: one.constant(STRETCHED_MISS / 2.0) };
+        for &bone in others {
+            other_scales.include(pose.local(bone).scale);
+        }
+        let upper = pose.local(first).scale;
+        let lower = pose.local(last).scale;
+        let lanes = !is_even & is_positive(upper) & is_positive(lower);
+        let ones = V3::new(one, one, one);
+        let upper = V3::select(lanes, upper.divided(upper.to_array()[0]), ones);
+
+        self.scales_within.unevenness =
+            L::select(lanes, other_scales.unevenness, self.scales_within.unevenness);
+        self.goal =
+            GoalPoints { target: self.goal.target.times(upper), pole: self.goal.pole.times(upper) };
+        segments[0].hinge = segments[0].hinge.over(upper);
+        segments[0].vector = segments[0].vector.times(upper);
+        segments[1].vector = segments[1].vector.times(upper);
+        self.measure_length(segments);
+        Some(LimbStretch { lanes, upper, lower: V3::select(lanes, lower, ones) })
+    }
+
+    /// Takes the limb's length from segments that have changed.
+    #[inline(always)]
+    pub(super) fn measure_length(&mut self, [upper, lower]: &[Segment<L>; 2]) {
+        self.length = upper.vector.length() + lower.vector.length();
+    }
+
     /// Softens the goal, and decides which lanes can be solved here. `end` is the input's.
     #[inline(always)]
     pub(super) fn plan(
@@ -224,7 +268,7 @@ impl<L: Lane> EvenLimb<L> {
 
     /// Gives the end bone the goal's rotation. Call it before the joints are written, with what the
     /// solve has rotated the last segment by, which need not be normalised. Lanes whose end bone is
-    /// mirrored are taken out of the plan.
+    /// mirrored are taken out of the plan. A stretched limb comes with its middle joint's bend.
     #[inline(always)]
     pub(super) fn orient_end(
         &self,
@@ -232,6 +276,7 @@ impl<L: Lane> EvenLimb<L> {
         pose: &mut impl LanePoseMut<L>,
         goal: &LaneGoal<L>,
         last_segment_rotation: Q<L>,
+        stretched: Option<(&LimbStretch<L>, Q<L>)>,
         plan: &mut EvenPlan<L>,
     ) {
         // The solved rotation of the end's parent: in limb space, and then up into model space.
@@ -243,11 +288,14 @@ impl<L: Lane> EvenLimb<L> {
 
         let end = pose.local(limb.end());
         let has_rotation = goal.rotation_weight.above(0.0);
-        let [x, y, z] = end.scale.to_array();
-        plan.lanes = plan.lanes & (x.min(y).min(z).above(0.0) | !has_rotation);
+        plan.lanes = plan.lanes & (is_positive(end.scale) | !has_rotation);
+
+        let mut solved = parent.inverse() * goal.rotation;
+        if let Some((stretch, bend)) = stretched {
+            solved = stretch.end_rotation(solved, bend * input_parent);
+        }
 
         // Of the two quaternions for the local rotation, take the one nearer to the input's.
-        let solved = parent.inverse() * goal.rotation;
         let change = end.rotation.inverse() * solved;
         let solved = Q::select(change.w().below(0.0), -solved, solved);
         let unevenness = self.scales_above.unevenness + self.scales_within.unevenness;
@@ -327,6 +375,12 @@ fn scaled<L: Lane>(scale: Option<V3<L>>, vector: V3<L>) -> V3<L> {
         Some(scale) => vector.times(scale),
         None => vector,
     }
+}
+
+#[inline(always)]
+fn is_positive<L: Lane>(scale: V3<L>) -> L::Mask {
+    let [x, y, z] = scale.to_array();
+    x.min(y).min(z).above(0.0)
 }
 
 #[inline(always)]

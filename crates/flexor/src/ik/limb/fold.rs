@@ -194,7 +194,7 @@ impl Fold {
 
         // 4. Orient the end bone.
         if goal.rotation_weight.above(0.0).any() {
-            measured.orient_end(limb, pose, goal, segments[count - 1].rotation, &mut plan);
+            measured.orient_end(limb, pose, goal, segments[count - 1].rotation, None, &mut plan);
         }
 
         // 5. Write the joints. Each makes the part of its segment's rotation that the one above did

@@ -4,7 +4,8 @@
 //! Each solver's file lists the stages of its solve. It takes a pose to the kernel's segments and
 //! back in one of two ways:
 //!
-//! - [`even`] is the fast one, for any number of lanes. It needs evenly scaled bones.
+//! - [`even`] is the fast one, for any number of lanes. It needs evenly scaled bones, but for
+//!   those of a two-bone limb that [`stretched`] takes.
 //! - [`general`] takes any scale, for one character, and whatever the fast way leaves untouched.
 //!
 //! [`AnyLimb`] stands apart, for limbs that are not a plain chain of bones down to an end bone.
@@ -16,6 +17,7 @@ mod even;
 mod fold;
 mod general;
 mod solver;
+mod stretched;
 mod two_bone;
 
 pub use any::AnyLimb;

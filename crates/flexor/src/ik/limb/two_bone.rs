@@ -109,7 +109,7 @@ impl TwoBone {
         self.solve_general(pose, goal.to_goal())
     }
 
-    /// The solve of an evenly scaled limb, for one character or for one in each SIMD lane.
+    /// The solve of a limb that is evenly scaled or stretched, for one character or for one in each SIMD lane.
     #[inline(always)]
     pub(in crate::ik) fn solve_lanes<L: Lane>(
         &self,
@@ -123,17 +123,34 @@ impl TwoBone {
         let upper = measured.measure_segment(limb, pose, 0);
         let knee_parent = measured.rotation;
         let lower = measured.measure_segment(limb, pose, 1);
-        let segments = [upper, lower];
+        let mut segments = [upper, lower];
+        let stretch = measured.enter_stretched_space(limb, pose, &mut segments);
 
         // 2. Soften the goal.
         let mut plan = measured.plan(limb, pose, goal, end_of(&segments));
 
         // 3. Bend the knee, swing the limb onto the goal, and swivel it toward the pole.
-        let solved = bend_swing_and_swivel(&segments, plan.goal);
+        //    In a stretched limb, the bend changes the lower segment's length.
+        if let Some(stretch) = &stretch {
+            let vectors = [segments[0].vector, segments[1].vector];
+            let (fitted, is_simple) =
+                stretch.lower_at(vectors, segments[0].hinge, plan.goal.target.length());
+            segments[1].vector = fitted;
+            measured.measure_length(&segments);
+            plan.lanes = plan.lanes & (is_simple | !stretch.lanes);
+        }
+        let mut solved = bend_swing_and_swivel(&segments, plan.goal);
+        if let Some(stretch) = &stretch {
+            let (bend, arrives) =
+                stretch.bend_in_limb_space(solved.bend, segments[1].vector, lower.vector);
+            solved.bend = bend;
+            plan.lanes = plan.lanes & (arrives | !stretch.lanes);
+        }
 
         // 4. Orient the end bone.
         if goal.rotation_weight.above(0.0).any() {
-            measured.orient_end(limb, pose, goal, solved.swing * solved.bend, &mut plan);
+            let stretched = stretch.as_ref().map(|stretch| (stretch, solved.bend));
+            measured.orient_end(limb, pose, goal, solved.swing * solved.bend, stretched, &mut plan);
         }
 
         // 5. Write both joints' local rotations, blended by the goal's weight.

@@ -1,7 +1,7 @@
 //! Chooses how each track is stored. All start at rest. Wherever a bone is then too far off, the track
 //! that is most to blame is stored one level more finely, until a pass over the clip finds no fault.
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec3A, Vec4};
 
 use super::meter::ErrorMeter;
 use super::source::{Source, SourceTrack};
@@ -28,8 +28,8 @@ struct Choice {
     /// Its value at the first frame.
     first: Vec4,
     /// The range of its three numbers over all frames.
-    low: Vec3,
-    high: Vec3,
+    low: Vec3A,
+    high: Vec3A,
 }
 
 /// `frames` are indices into `times`, at all of which the error is to be within `allowed`.
@@ -152,8 +152,8 @@ impl Choice {
             track,
             level: Level::Rest,
             first: track.value(first),
-            low: Vec3::INFINITY,
-            high: Vec3::NEG_INFINITY,
+            low: Vec3A::INFINITY,
+            high: Vec3A::NEG_INFINITY,
         }
     }
 
@@ -164,11 +164,11 @@ impl Choice {
     }
 
     /// The three numbers that stand for its value in a pose.
-    fn numbers(&self, pose: &Pose) -> Vec3 {
+    fn numbers(&self, pose: &Pose) -> Vec3A {
         let value = self.track.value(pose);
         match self.track.property {
             Property::Rotation => project(Quat::from_vec4(value), Quat::from_vec4(self.first)),
-            _ => value.truncate(),
+            _ => Vec3A::from_vec4(value),
         }
     }
 
