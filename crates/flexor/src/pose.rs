@@ -4,7 +4,8 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use glam::{Quat, Vec3};
 
-use crate::{Bone, Transform};
+use crate::transform::unit_rotation;
+use crate::{Bone, Refused, Transform};
 
 /// Local transforms that can be read, however the program stores them.
 ///
@@ -15,6 +16,12 @@ pub trait PoseRead {
 
     /// The bone's transform in its parent's space.
     fn local(&self, bone: Bone) -> Transform;
+
+    /// Every bone's transform, if they are stored as a slice. Some calls are quicker on one.
+    #[inline]
+    fn as_transforms(&self) -> Option<&[Transform]> {
+        None
+    }
 }
 
 /// Local transforms that can be changed in place.
@@ -34,6 +41,12 @@ pub trait PoseWrite: PoseRead {
         self.set_translation(bone, local.translation);
         self.set_rotation(bone, local.rotation);
         self.set_scale(bone, local.scale);
+    }
+
+    /// As [`as_transforms`](PoseRead::as_transforms), to change.
+    #[inline]
+    fn as_transforms_mut(&mut self) -> Option<&mut [Transform]> {
+        None
     }
 
     /// Copies the bones that both poses have.
@@ -118,6 +131,11 @@ macro_rules! pose_of_transforms {
             fn local(&self, bone: Bone) -> Transform {
                 <[Transform] as Index<usize>>::index(self, bone.index()).to_owned()
             }
+
+            #[inline]
+            fn as_transforms(&self) -> Option<&[Transform]> {
+                Some(self)
+            }
         }
 
         impl PoseWrite for $storage {
@@ -135,11 +153,36 @@ macro_rules! pose_of_transforms {
             fn set_scale(&mut self, bone: Bone, scale: Vec3) {
                 local_mut(self, bone).scale = scale;
             }
+
+            #[inline]
+            fn as_transforms_mut(&mut self) -> Option<&mut [Transform]> {
+                Some(self)
+            }
         }
     )*};
 }
 
 pose_of_transforms!([Transform], Vec<Transform>, Pose);
+
+/// Copies a pose that a program gave. A bone that is missing or not finite keeps its transform, and
+/// is the reason for the error.
+pub(crate) fn copy_usable_bones(
+    given: &(impl PoseRead + ?Sized),
+    stored: &mut Pose,
+) -> Result<(), Refused> {
+    let mut copied = 0;
+    for bone in (0..stored.len().min(given.bone_count())).map(Bone::new) {
+        let local = given.local(bone);
+        if let Some(unit) = unit_rotation(local.rotation).filter(|_| local.is_finite()) {
+            // A rotation that is off only by rounding keeps its bits.
+            let rotation = if local.rotation.is_normalized() { local.rotation } else { unit };
+            stored[bone] = Transform { rotation, ..local };
+            copied += 1;
+        }
+    }
+    Refused::TooShort.unless(given.bone_count() >= stored.len())?;
+    Refused::BadNumber.unless(copied == stored.len())
+}
 
 #[inline]
 fn local_mut(locals: &mut [Transform], bone: Bone) -> &mut Transform {
