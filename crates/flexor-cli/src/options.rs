@@ -1,5 +1,7 @@
 //! The options that say what to evaluate, which every command shares.
 
+mod move_set;
+
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +10,7 @@ use flexor_document::{
 };
 use flexor_io::{RootPositions, UpAxis};
 
+pub(crate) use self::move_set::Opened;
 use crate::interrupt::TidyDisk;
 use crate::{Result, terminal};
 
@@ -48,7 +51,13 @@ pub(crate) struct ShotArgs {
     clip: Option<String>,
     /// Take the clip from another character, fitted to this one; --clip picks among that file's
     #[arg(long, value_name = "FILE")]
-    clip_from: Option<PathBuf>,
+    clip_from: Vec<PathBuf>,
+    /// Take every clip that moves, each under its own name; --clip-from may be repeated, or be a folder
+    #[arg(long, conflicts_with = "clip")]
+    all_clips: bool,
+    /// Leave the input's own clips out of the output
+    #[arg(long)]
+    only_new: bool,
     /// Which of the --clip-from file's figures [default: the one that the clip moves]
     #[arg(long, value_name = "NAME", requires = "clip_from")]
     clip_figure: Option<String>,
@@ -108,6 +117,9 @@ pub(crate) struct ShotArgs {
     pub(crate) character: InputArgs,
 }
 
+/// Says whether the chosen clip may be put on a base.
+type Allows<'a> = &'a dyn Fn(&Document, &Base) -> Result;
+
 impl InputArgs {
     /// Opens the input, lays the rig file over it, and prints any warnings.
     pub(crate) fn open(&self) -> Result<Document> {
@@ -156,36 +168,58 @@ impl InputArgs {
 impl ShotArgs {
     /// Opens the input and applies every option to it, printing any warnings. An option that is not
     /// given leaves a shot's own setting.
-    pub(crate) fn open(&self) -> Result<Document> {
-        self.open_if(|_, _| Ok(()))
+    pub(crate) fn open(&self) -> Result<Opened> {
+        self.open_if(None, &|_, _| Ok(()))
     }
 
     /// As [`open`](Self::open), but a bake that would be too large is refused before a clip is repeated.
-    pub(crate) fn open_to_bake(&self) -> Result<Document> {
-        self.open_if(|document, base| {
+    /// The command is to write `output`.
+    pub(crate) fn open_to_bake(&self, output: &Path) -> Result<Opened> {
+        self.open_if(Some(output), &|document, base| {
             Ok(front_end::check_bake(document, base, &self.settings_over(document))?)
         })
     }
 
-    fn open_if(&self, allows: impl FnOnce(&Document, &Base) -> Result) -> Result<Document> {
+    fn open_if(&self, output: Option<&Path>, allows: Allows<'_>) -> Result<Opened> {
+        self.check_sources()?;
         // A mistake in a script is reported before a large character is read.
         let scripts =
             self.edits.iter().map(Script::read).collect::<std::result::Result<Vec<_>, _>>()?;
-        let own_clip = self.clip.as_deref().filter(|_| self.clip_from.is_none());
+        let own_clip = self.clip.as_deref().filter(|_| self.clip_from.is_empty());
         let mut document = self.character.open_for(own_clip)?;
+        document.set_only_new(self.only_new || document.only_new());
+        if self.all_clips || document.clip_names().len() > 1 {
+            return self.open_move_set(document, &scripts, output, allows);
+        }
         let base = self.choose_base(&mut document)?;
-        allows(&document, &base)?;
+        self.apply_to_clip(&mut document, base, &scripts, allows)?;
+        Ok(Opened::of_one_clip(document))
+    }
+
+    /// Puts the chosen clip on `base`, and applies the other options to it.
+    fn apply_to_clip(
+        &self,
+        document: &mut Document,
+        base: Base,
+        scripts: &[Script],
+        allows: Allows<'_>,
+    ) -> Result {
+        let about = move_set::mention(document, document.chosen_clip());
+        allows(document, &base)?;
         if base != *document.base() {
             document.set_base(base)?;
         }
         if let Some(frames) = document.base_frames().filter(|_| self.cycle) {
             let (first, last) = frames.into_inner();
-            terminal::note(format_args!("the cycle is frames {first} to {last} of the clip"));
+            terminal::note(format_args!(
+                "{about}the cycle is frames {first} to {last} of the clip"
+            ));
         }
-        for script in &scripts {
-            terminal::warn(terminal::during("applying edits", || document.apply_script(script))?);
+        for script in scripts {
+            let warnings = terminal::during("applying edits", || document.apply_script(script))?;
+            terminal::warn(warnings.iter().map(|warning| format!("{about}{warning}")));
         }
-        let settings = self.settings_over(&document);
+        let settings = self.settings_over(document);
         if self.wind.is_some() && !settings.springs {
             terminal::warn(["`--wind` moves only springs, so it does nothing without `--springs`"]);
         }
@@ -193,9 +227,9 @@ impl ShotArgs {
         if self.lock_feet {
             terminal::during("locking feet", || document.lock_feet())?
                 .iter()
-                .for_each(terminal::note);
+                .for_each(|note| terminal::note(format_args!("{about}{note}")));
         }
-        Ok(document)
+        Ok(())
     }
 
     /// The document's settings, with each option that is given in place of its own.
@@ -226,7 +260,7 @@ impl ShotArgs {
 
     /// Fits any clip from another file, and gives the base that the options ask for.
     fn choose_base(&self, document: &mut Document) -> Result<Base> {
-        if let Some(path) = &self.clip_from {
+        if let Some(path) = self.clip_from.first() {
             self.fit_clip(document, path)?;
             return Ok(document.base().clone());
         }

@@ -15,7 +15,8 @@ pub(crate) fn check(document: &Document, outputs: &[(&Path, FileRole)]) -> Resul
     Ok(front_end::check_outputs(document, outputs)?)
 }
 
-fn check_writable(output: &Path) -> Result {
+/// The part of [`check`] that needs no document.
+pub(crate) fn check_writable(output: &Path) -> Result {
     let has_folder =
         std::path::absolute(output).is_ok_and(|path| path.parent().is_some_and(Path::is_dir));
     let cause = if output.is_dir() {

@@ -53,3 +53,63 @@ impl Replacement {
         Some(Self { removed, renamed, warning })
     }
 }
+
+/// The words that programs call a clip by when nobody has named it.
+const EMPTY_WORDS: [&str; 34] = [
+    "4d",
+    "action",
+    "all",
+    "anim",
+    "animation",
+    "animations",
+    "animstack",
+    "armature",
+    "armatureaction",
+    "base",
+    "baselayer",
+    "cinema",
+    "clip",
+    "com",
+    "default",
+    "empty",
+    "flexor",
+    "layer",
+    "main",
+    "mixamo",
+    "mixamorig",
+    "motion",
+    "new",
+    "nlatrack",
+    "rig",
+    "rigaction",
+    "root",
+    "scene",
+    "skeleton",
+    "stack",
+    "take",
+    "unnamed",
+    "unreal",
+    "untitled",
+];
+
+/// Whether a name tells nothing of its clip, as `mixamo.com`, `Take 001` and `Armature|Action.002` do not.
+pub(crate) fn says_nothing(name: &str) -> bool {
+    let is_empty_word = |word: &str| {
+        let stem = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        stem.is_empty() || EMPTY_WORDS.iter().any(|known| stem.eq_ignore_ascii_case(known))
+    };
+    name.split(|letter: char| !letter.is_alphanumeric()).all(is_empty_word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::says_nothing;
+
+    #[test]
+    fn the_names_that_programs_give_say_nothing() {
+        let given = ["", "mixamo.com", "Take 001", "Armature|mixamo.com|Layer0", "animation_0"];
+        assert!(given.into_iter().all(says_nothing));
+        let chosen = ["Walk", "Armature|Run", "Take Cover", "Rooted", "\u{8d70}\u{308b}"];
+        assert!(!chosen.into_iter().any(says_nothing));
+    }
+}

@@ -6,6 +6,7 @@ use flexor::Pose;
 use flexor::spring::{SpringState, Springs, Step};
 use flexor_rig::Shot;
 
+use crate::history::History;
 pub use crate::ledger::FileRole;
 use crate::ledger::NewFile;
 pub use crate::text::escape_controls;
@@ -46,6 +47,22 @@ pub fn find_figure_for(
             state.follow_clip(clip)
         }
     })
+}
+
+/// Whether the document has no clip to speak of yet, so that [`Document::add_clips`] replaces its one.
+pub fn is_blank(document: &Document) -> bool {
+    document.history.now().is_blank()
+}
+
+/// A copy of the document that has one of its clips and no other, and nothing to undo. An index past the
+/// last gives the chosen clip.
+pub fn only_clip(document: &Document, index: usize) -> Document {
+    let mut state = document.history.now().clone();
+    let clip = state.clip(index).unwrap_or(&state.performance).clone();
+    state.set_clips(vec![clip.into()], 0);
+    let mut copy = document.clone();
+    copy.history = History::new(state);
+    copy
 }
 
 /// A number that is the same only while the contents are: a key for whatever is derived from them.

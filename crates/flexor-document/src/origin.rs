@@ -88,6 +88,16 @@ impl Origin {
         name.map_err(|error| error.in_file(shot))
     }
 
+    /// Whether both are one file, or one built-in character.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { absolute: ours, .. }, Self::File { absolute: theirs, .. }) => {
+                ours == theirs
+            }
+            _ => self.path() == other.path(),
+        }
+    }
+
     /// What messages call it.
     pub(crate) fn path(&self) -> &Path {
         match self {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use flexor::{Bone, Clip};
+use flexor_io::Format;
 use flexor_rig::{Edit, RigDescription, Warning};
 
 use crate::clip_names::{self, Replacement};
@@ -168,6 +169,18 @@ impl DocumentState {
 impl DocumentState {
     pub(crate) fn clip_count(&self) -> usize {
         self.others.clips.len() + 1
+    }
+
+    /// Whether the only clip is as it was when the character was opened, apart from its settings.
+    pub(crate) fn is_blank(&self) -> bool {
+        let Performance { base, clip_source, bake, .. } = &self.performance;
+        // A capture opens with its clip as the base.
+        let is_capture = self.rigged.asset.format() == Format::Bvh;
+        self.clip_count() == 1
+            && !self.performance.has_keys()
+            && clip_source.is_none()
+            && (base.clip.is_none() || (is_capture && *base == Base::clip(0)))
+            && bake.name == clip_names::DEFAULT
     }
 
     /// The index of the chosen clip.

@@ -13,6 +13,7 @@ pub(crate) enum Command {
     SaveAs,
     Export,
     TakeClip,
+    AddClips,
     LockFeet,
     LoadRig,
     SaveRig,
@@ -68,7 +69,7 @@ pub(crate) const MENUS: [Menu; 6] = {
             &[
                 &[Open, OpenMannequin, OpenDog],
                 &[Save, SaveAs, Export],
-                &[TakeClip, LoadRig, SaveRig],
+                &[TakeClip, AddClips, LoadRig, SaveRig],
                 &[Quit],
             ],
         ),
@@ -136,6 +137,7 @@ impl Command {
             Self::SaveAs => ("Save shot as…", control_shift(Key::S)),
             Self::Export => ("Export GLB…", control(Key::E)),
             Self::TakeClip => ("Take a clip from another file…", None),
+            Self::AddClips => ("Add clips from a file or folder…", None),
             Self::LockFeet => ("Lock feet", None),
             Self::LoadRig => ("Load rig file…", None),
             Self::SaveRig => ("Save rig file…", None),
@@ -198,6 +200,7 @@ impl Command {
                 "Acts on the selected component, or on the whole pose if there is none."
             }
             Self::TakeClip => "Fit another character's clips to this one.",
+            Self::AddClips => "Fit every clip there, each as a clip of this shot.",
             Self::LockFeet => "Pin each foot wherever it is on the ground.",
             Self::Trails => "Show the route of the selected handle.",
             Self::Springs => {

@@ -36,10 +36,23 @@ impl ReadOptions {
         Self { files: Arc::new(files), ..self }
     }
 
+    /// Internal: as [`with_files`](Self::with_files), for a file system that is shared already.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_shared_files(self, files: Arc<dyn FileSystem>) -> Self {
+        Self { files, ..self }
+    }
+
     /// Overrides what a BVH or FBX file declares or suggests.
     #[must_use]
     pub fn with_import(self, import: ImportSettings) -> Self {
         Self { import, ..self }
+    }
+
+    /// Internal: what [`with_outside_files`](Self::with_outside_files) has set.
+    #[doc(hidden)]
+    pub fn allows_outside_files(&self) -> bool {
+        self.outside_files
     }
 
     /// Allows buffers and images from outside the model's folder, and those within it that are

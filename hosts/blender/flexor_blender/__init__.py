@@ -4,12 +4,23 @@ from typing import Any
 
 import bpy
 
-from . import gizmo, handlers, keymap, panels, pose_operators, properties, rig_operators, viewport
+from . import (
+    gizmo,
+    handlers,
+    keymap,
+    motion_operators,
+    panels,
+    pose_operators,
+    properties,
+    rig_operators,
+    viewport,
+)
 
 CLASSES: tuple[Any, ...] = (
     *properties.CLASSES,
     *rig_operators.CLASSES,
     *pose_operators.CLASSES,
+    *motion_operators.CLASSES,
     *gizmo.CLASSES,
     *keymap.CLASSES,
     *panels.CLASSES,

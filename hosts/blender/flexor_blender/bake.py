@@ -47,11 +47,7 @@ def bake(context: Context, obj: Object, first: int, last: int, name: str) -> Act
     # Muted curves may be left on the bones.
     curves.remove_paths(obj, channels | transform_paths(bone.name for bone in bones).keys())
     for bone, own in zip(bones, samples, strict=True):
-        for field in own[0]:
-            rows = _unbroken(bone, field, [fields[field] for fields in own])
-            for axis in range(rows.shape[1]):
-                curve = curves.ensure(obj, bone_path(bone.name, field), axis, bone.name)
-                _fill(curve, frames, rows[:, axis])
+        key_bone(obj, bone, frames, own)
     rigged.settings.live_action, rigged.settings.live_slot = live, slot
     rigged.settings.enabled = False
     obj.update_tag(refresh={"OBJECT", "TIME"})
@@ -64,6 +60,15 @@ def resume(obj: Object) -> None:
     curves.assign(obj, settings.live_action, settings.live_slot)
     settings.live_action, settings.enabled = None, True
     obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def key_bone(obj: Object, bone: PoseBone, frames: Sequence[float], samples: list[Fields]) -> None:
+    """Gives a bone that has no curves in the object's action these values, one for each frame."""
+    for field in samples[0]:
+        rows = _unbroken(bone, field, [fields[field] for fields in samples])
+        for axis in range(rows.shape[1]):
+            curve = curves.ensure(obj, bone_path(bone.name, field), axis, bone.name)
+            _fill(curve, frames, rows[:, axis])
 
 
 def _unbroken(bone: PoseBone, field: str, rows: list[list[float]]) -> Any:

@@ -206,6 +206,10 @@ class FLEXOR_PT_actions(LivePanel):
 
     def draw_rig(self, rigged: Rigged) -> None:
         self.layout.prop(rigged.settings, "base_action")
+        column = self.layout.column(align=True)
+        column.operator("flexor.fit_clip", icon="ARMATURE_DATA")
+        column.operator("flexor.fit_clip_file", icon="FILEBROWSER")
+        self.layout.operator("flexor.lock_feet", icon="PINNED")
         self.layout.operator("flexor.bake", icon="ACTION")
 
 

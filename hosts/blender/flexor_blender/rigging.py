@@ -120,7 +120,7 @@ def _follow_renames(obj: Object, known: list[str]) -> list[str]:
     then = {path: own for path, own in base.transform_paths(known).items() if path not in now}
     if not any(curve.data_path in then for curve in base_curves(obj)):
         return []
-    settings.base_action = _kept(settings.base_action).copy()
+    settings.base_action = keep(settings.base_action).copy()
     for curve in (own for own in base_curves(obj) if own.data_path in then):
         bone, field = then[curve.data_path]
         curve.data_path = base.bone_path(names[bone], field)
@@ -143,7 +143,7 @@ def _ignore_locations(obj: Object, names: list[str]) -> list[str]:
 
     if not moving():
         return []
-    settings.base_action = _kept(settings.base_action).copy()
+    settings.base_action = keep(settings.base_action).copy()
     for curve in moving():
         curve.mute = True
     return [f'The base is now a copy with their locations muted, "{settings.base_action.name}"']
@@ -173,7 +173,7 @@ def use_as_base(obj: Object) -> list[str]:
         return ["Mute the NLA strips or drivers on the rig's bones, or the rig will rest"]
     action = animation.action
     slot = curves.slot_name(obj)
-    _kept(rigged.settings.base_action)
+    keep(rigged.settings.base_action)
     rigged.settings.base_slot = slot
     rigged.settings.base_action = action
     rest = copy_action(obj, f"{action.name} Flexor")
@@ -260,11 +260,11 @@ def remove(obj: Object) -> None:
 
 
 def _keep_action(obj: Object) -> Action | None:
-    return _kept(obj.animation_data.action if obj.animation_data else None)
+    return keep(obj.animation_data.action if obj.animation_data else None)
 
 
-def _kept(action: Any) -> Any:
-    """Blender drops an action that nothing uses when the file is saved."""
+def keep(action: Any) -> Any:
+    """Keeps an action in the file. Blender drops one that nothing uses when it saves."""
     if action and not action.library:
         action.use_fake_user = True
     return action

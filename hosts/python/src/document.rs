@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use flexor_document::{Base, Document, Error, ImportSettings, ReadOptions, Script};
+use flexor_document::{Document, Error, ImportSettings, ReadOptions, Script};
 use flexor_rig::{Edit, Fault, KeyMark, measure_clip};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -10,7 +10,8 @@ use crate::batch::{PoseArray, sampled};
 use crate::channels::{PyChannels, warning_records};
 use crate::character::character;
 use crate::convert::{Any, Record, failed, finite, from_json, invalid, to_json, word};
-use crate::motion::{PyBaked, PyClip};
+use crate::motion::{GivenBase, PyBaked, PyClip};
+use crate::move_set::{GivenBatch, PyBakedSet, added_record};
 use crate::posed::PyPosed;
 use crate::rig::PyRig;
 use crate::skeleton::PySkeleton;
@@ -22,8 +23,22 @@ pub(crate) struct PyDocument(Mutex<Document>);
 #[pymethods]
 impl PyDocument {
     #[new]
-    fn new(py: Python<'_>, skeleton: &PySkeleton, meshes: Vec<Any<'_>>) -> PyResult<Self> {
-        let character = character(&skeleton.0, &meshes)?;
+    fn new(
+        py: Python<'_>,
+        skeleton: &PySkeleton,
+        meshes: Vec<Any<'_>>,
+        clips: Vec<PyRef<'_, PyClip>>,
+    ) -> PyResult<Self> {
+        let mut character = character(&skeleton.0, &meshes)?;
+        for given in clips {
+            if given.skeleton.bone_count() != skeleton.0.bone_count() {
+                return Err(invalid(format!(
+                    "clip {:?} is of another skeleton",
+                    given.clip.name()
+                )));
+            }
+            character.clips.push(given.clip.clone());
+        }
         Ok(Self(py.detach(|| Document::from_character(character)).map_err(failed)?.into()))
     }
 
@@ -200,18 +215,72 @@ impl PyDocument {
 
     fn check<'py>(&self, py: Python<'py>) -> PyResult<Vec<Record<'py>>> {
         let document = self.lock().clone();
-        let one = |fault: &Fault| {
-            Ok(record!(py, {
-                kind: fault.kind.name(),
-                bone: &fault.bone,
-                component: &fault.component,
-                frame: fault.frame,
-                last_frame: fault.last_frame,
-                amount: fault.amount,
-                message: fault.to_string(),
-            }))
-        };
-        py.detach(|| document.try_check()).map_err(failed)?.faults.iter().map(one).collect()
+        fault_records(py, &py.detach(|| document.try_check()).map_err(failed)?.faults)
+    }
+
+    fn check_all<'py>(&self, py: Python<'py>) -> PyResult<Vec<(String, Vec<Record<'py>>)>> {
+        let document = self.lock().clone();
+        let results = py.detach(|| document.check_all());
+        let named = document.clip_names().into_iter().zip(results);
+        named
+            .map(|(name, result)| {
+                Ok((name.to_owned(), fault_records(py, &result.map_err(failed)?.faults)?))
+            })
+            .collect()
+    }
+
+    fn clip_names(&self) -> Vec<String> {
+        self.lock().clip_names().into_iter().map(str::to_owned).collect()
+    }
+
+    fn chosen_clip(&self) -> String {
+        self.lock().bake_settings().name.clone()
+    }
+
+    fn choose_clip(&self, clip: &Any<'_>) -> PyResult<()> {
+        let index = self.clip_index(clip)?;
+        self.lock().choose_clip(index).map_err(failed)
+    }
+
+    fn add_clip(&self, name: &str) -> PyResult<String> {
+        self.lock().add_clip(name).map_err(failed)?;
+        Ok(self.chosen_clip())
+    }
+
+    fn copy_clip(&self, clip: &Any<'_>) -> PyResult<String> {
+        let index = self.clip_index(clip)?;
+        self.lock().copy_clip(index).map_err(failed)?;
+        Ok(self.chosen_clip())
+    }
+
+    fn rename_clip(&self, clip: &Any<'_>, name: &str) -> PyResult<()> {
+        let index = self.clip_index(clip)?;
+        self.lock().rename_clip(index, name).map_err(failed)
+    }
+
+    fn delete_clip(&self, clip: &Any<'_>) -> PyResult<()> {
+        let index = self.clip_index(clip)?;
+        self.lock().delete_clip(index).map_err(failed)
+    }
+
+    fn add_clips<'py>(&self, py: Python<'py>, batch: GivenBatch) -> PyResult<Record<'py>> {
+        let batch = batch.read()?;
+        let added = self.change(py, |document| document.add_clips(&batch))?;
+        added_record(py, &added)
+    }
+
+    fn only_new(&self) -> bool {
+        self.lock().only_new()
+    }
+
+    fn set_only_new(&self, only_new: bool) {
+        self.lock().set_only_new(only_new);
+    }
+
+    fn bake_all(&self, py: Python<'_>) -> PyResult<PyBakedSet> {
+        let document = self.lock().clone();
+        let set = py.detach(|| document.bake_all()).map_err(failed)?;
+        Ok(PyBakedSet { document, set })
     }
 
     fn bake_settings(&self) -> PyResult<String> {
@@ -242,6 +311,15 @@ impl PyDocument {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// One of the shot's clips, by name or by index.
+    fn clip_index(&self, clip: &Any<'_>) -> PyResult<usize> {
+        if let Ok(name) = clip.extract::<String>() {
+            return self.lock().clip_index(&name).map_err(failed);
+        }
+        let count = self.lock().clip_names().len();
+        crate::convert::index(clip, "clip", count)
+    }
+
     fn change<T: Send>(
         &self,
         py: Python<'_>,
@@ -251,35 +329,25 @@ impl PyDocument {
     }
 }
 
-/// The settings of a base, as the keywords of `set_base` give them.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct GivenBase {
-    repeat: u32,
-    contacts: bool,
-    range: Option<(u32, u32)>,
-    cycle: bool,
-    mirror: bool,
-    speed: f32,
-}
-
-impl GivenBase {
-    /// It has no clip yet.
-    pub(crate) fn to_base(&self) -> Base {
-        Base::default()
-            .with_repeat(self.repeat)
-            .with_contacts(self.contacts)
-            .with_range(self.range.map(|(first, last)| first..=last))
-            .with_cycle(self.cycle)
-            .with_mirror(self.mirror)
-            .with_speed(self.speed)
-    }
-}
-
 /// One of a character's own clips, by name or by index.
 fn find_own_clip(mut document: Document, clip: &Any<'_>) -> PyResult<usize> {
     let Ok(name) = clip.extract::<String>() else {
         return crate::convert::index(clip, "clip", document.character().clips.len());
     };
     document.use_own_clips().and_then(|()| document.find_clip(&name)).map_err(failed)
+}
+
+fn fault_records<'py>(py: Python<'py>, faults: &[Fault]) -> PyResult<Vec<Record<'py>>> {
+    let one = |fault: &Fault| {
+        Ok(record!(py, {
+            kind: fault.kind.name(),
+            bone: &fault.bone,
+            component: &fault.component,
+            frame: fault.frame,
+            last_frame: fault.last_frame,
+            amount: fault.amount,
+            message: fault.to_string(),
+        }))
+    };
+    faults.iter().map(one).collect()
 }

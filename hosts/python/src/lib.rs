@@ -23,6 +23,7 @@ mod grounding;
 mod keying;
 mod limits;
 mod motion;
+mod move_set;
 mod posed;
 mod rig;
 mod skeleton;
@@ -41,6 +42,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<grounding::PyGroundingState>()?;
     module.add_class::<motion::PyBaked>()?;
     module.add_class::<motion::PyClip>()?;
+    module.add_class::<move_set::PyBakedSet>()?;
     module.add_class::<posed::PyPosed>()?;
     module.add_class::<rig::PyRig>()?;
     module.add_class::<skeleton::PyPose>()?;

@@ -71,11 +71,10 @@ export!(
     /// in: ".gltf", ".fbx", ".bvh", ".vrma", or else GLB. The document's warnings name what the format
     /// cannot hold. If it fails, an existing file is left as it was.
     fn flexor_document_export(document: Write<Document>, path: &str) -> Result {
-        let baked = document.bake()?;
         let inner = &document.inner;
-        let warnings =
-            on_workers(|| inner.export_with_warnings(&baked, path))?.map_err(file_fault)?;
-        document.warnings = lines(baked.warnings.iter().chain(&warnings));
+        let set = on_workers(|| inner.bake_all())?.map_err(invalid)?;
+        let warnings = on_workers(|| inner.export_all(&set, path))?.map_err(file_fault)?;
+        document.warnings = lines(set.warnings().iter().chain(&warnings));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! `flexor render`: draws a frame, a contact sheet or a GIF.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use flexor::ModelPose;
 use flexor_document::front_end::{self, FileRole};
@@ -16,6 +16,11 @@ use crate::{Result, outputs, terminal};
 const FRAMING_SAMPLES: usize = 32;
 /// `--trails` leaves out a limb whose end never moves by more than this fraction of its size.
 const STILL_LIMB: f32 = 0.02;
+
+/// The highest rate at which the clips of a move set play, one after another.
+const REEL_FPS: f32 = 30.0;
+/// The size of each clip's picture on a sheet of a move set.
+const SET_TILE: [usize; 2] = [240, 240];
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct RenderArgs {
@@ -78,8 +83,20 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
         let message = "--frame and --sheet are for a PNG; a GIF shows the whole motion\n";
         clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    let mut document = args.shot.open_to_bake()?;
-    outputs::check(&document, &[(output, FileRole::Picture)])?;
+    let mut opened = args.shot.open_to_bake(output)?;
+    outputs::check(&opened.document, &[(output, FileRole::Picture)])?;
+    if opened.has_one_subject || opened.document.clip_names().len() == 1 {
+        let chosen = opened.document.chosen_clip();
+        render_clip(front_end::only_clip(&opened.document, chosen), picture, output)?;
+    } else {
+        let failures = render_move_set(opened.document.clone(), picture, output)?;
+        opened.failures.extend(failures);
+    }
+    opened.finish()
+}
+
+fn render_clip(mut document: Document, picture: &PictureArgs, output: &Path) -> Result {
+    let is_gif = has_extension(output, "gif");
     // A picture replaces no clip, so the bake is not to warn that its name does.
     let unnamed = document.bake_settings().clone().with_name("");
     document.set_bake_settings(unnamed)?;
@@ -126,6 +143,64 @@ pub(crate) fn run(args: &RenderArgs) -> Result {
     };
     terminal::note(format_args!("wrote {}: {what}", output.display()));
     Ok(())
+}
+
+/// A GIF plays the clips one after another, and a PNG is a sheet with one frame of each: its middle one,
+/// unless `--frame` says. Gives the clips that could not be baked.
+fn render_move_set(
+    mut document: Document,
+    picture: &PictureArgs,
+    output: &Path,
+) -> Result<Vec<flexor_document::Error>> {
+    if picture.handles || picture.trails || !picture.trail.is_empty() {
+        return Err("handles and trails are drawn for one clip; pick it with --clip".into());
+    }
+    // A picture replaces no clip, so the bake is not to warn that a name does.
+    document.set_only_new(true);
+    let mut set = terminal::during("baking", || document.bake_all())?;
+    let failures = std::mem::take(&mut set.failures);
+    terminal::warn(set.warnings());
+    let stage = stage(&document);
+    terminal::warn(stage.warnings());
+
+    let is_gif = has_extension(output, "gif");
+    let mut look = picture.look(is_gif);
+    let fps = set.clips.iter().map(|baked| baked.fps).fold(0.0, f32::max).min(REEL_FPS);
+    let frames_of = |baked: &Baked| (baked.clip.seconds() * fps).round() as usize + 1;
+    let is_reel = is_gif || picture.sheet.is_some();
+    let names: Vec<_> = set.clips.iter().map(|baked| baked.clip.name().to_owned()).collect();
+    let mut all_poses = Vec::new();
+    if is_reel {
+        let frames = set.clips.iter().map(frames_of).sum();
+        flexor_io::limits::check_output(frames, stage.skeleton().bone_count())?;
+        for baked in set.clips {
+            let frames = frames_of(&baked);
+            all_poses.extend(poses(&stage, baked, fps, frames));
+        }
+    } else {
+        for baked in &set.clips {
+            let asked = picture.frame.map(|frame| frame as f32 / baked.fps);
+            let mut pose = stage.skeleton().rest_pose();
+            baked.clip.sample(asked.unwrap_or(baked.clip.seconds() / 2.0), &mut pose);
+            all_poses.push(ModelPose::new(stage.skeleton(), &pose));
+        }
+        look.size = picture.size.unwrap_or(SET_TILE);
+        look.ghosts = 0;
+        look.follow = true;
+    }
+    // At one frame a second, a camera that follows is not smoothed from one clip into the next.
+    let film = Film::new(&stage, all_poses, if is_reel { fps } else { 1.0 }, look);
+    let tiles = picture.sheet.map_or(names.len(), usize::from);
+    let bytes = terminal::during(format_args!("drawing {}", output.display()), || match is_gif {
+        true => film.gif(),
+        false => film.sheet(tiles, |index| index)?.png(),
+    });
+    let bytes = bytes.map_err(|error| format!("{}: {error}", output.display()))?;
+    outputs::write(&[(output, bytes)])?;
+    let numbered = names.iter().enumerate().map(|(index, name)| format!("{index} {name}"));
+    let listed = numbered.collect::<Vec<_>>().join(", ");
+    terminal::note(format_args!("wrote {}: clips {listed}", output.display()));
+    Ok(failures)
 }
 
 /// A document's character, without its hidden meshes and facing as its rig does.
@@ -220,7 +295,7 @@ impl PictureArgs {
     }
 }
 
-fn has_extension(path: &std::path::Path, wanted: &str) -> bool {
+fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 

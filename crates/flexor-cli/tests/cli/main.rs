@@ -14,6 +14,7 @@ mod harness;
 mod keeping;
 mod limbs;
 mod motion;
+mod move_sets;
 mod outputs;
 mod physics;
 mod props;

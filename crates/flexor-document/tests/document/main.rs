@@ -9,6 +9,7 @@ mod hosts;
 mod keeping;
 mod loops;
 mod memory;
+mod move_sets;
 mod physics_files;
 mod rigs;
 mod scripts;

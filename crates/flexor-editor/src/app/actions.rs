@@ -55,6 +55,7 @@ impl Editor {
             Command::SaveAs => files.browse(Purpose::Save(None), session),
             Command::Export => files.browse(Purpose::Export, session),
             Command::TakeClip => files.browse(Purpose::TakeClip, session),
+            Command::AddClips => files.browse(Purpose::AddClips { lock_feet: false }, session),
             Command::LockFeet => files.lock_feet(session),
             Command::LoadRig => files.browse(Purpose::LoadRig, session),
             Command::SaveRig => files.browse(Purpose::SaveRig, session),

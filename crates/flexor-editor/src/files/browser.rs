@@ -19,6 +19,10 @@ pub(crate) enum Purpose {
     Save(Option<Leaving>),
     Export,
     TakeClip,
+    /// The only purpose for which a folder can be chosen.
+    AddClips {
+        lock_feet: bool,
+    },
     LoadRig,
     SaveRig,
 }
@@ -41,6 +45,11 @@ impl Purpose {
             Self::TakeClip => (
                 "Take a clip from another file",
                 "Take",
+                &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"],
+            ),
+            Self::AddClips { .. } => (
+                "Add every clip of a file or a folder",
+                "Add",
                 &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"],
             ),
             Self::LoadRig => ("Load a rig file", "Load", &["toml"]),
@@ -151,6 +160,12 @@ impl Browser {
             let is_entered = self.name_field(ui);
             if matches!(self.purpose, Purpose::Export) {
                 self.formats(ui);
+            }
+            if let Purpose::AddClips { lock_feet } = &mut self.purpose {
+                ui.horizontal(|ui| {
+                    ui.checkbox(lock_feet, "Lock their feet");
+                    widgets::hint(ui, "With no file name, this whole folder is added.");
+                });
             }
             if let Some(problem) = &self.problem {
                 ui.colored_label(style::ERROR, problem);
@@ -276,6 +291,10 @@ impl Browser {
     fn choose(&mut self, mut path: PathBuf) -> Answer {
         self.wants_focus = true;
         let is_written = self.purpose.ending().is_some();
+        if matches!(self.purpose, Purpose::AddClips { .. }) && self.name.is_empty() && path.is_dir()
+        {
+            return Answer::Chosen(self.folder.clone());
+        }
         if path.is_dir() {
             self.enter(&path);
             self.name.clear();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread::JoinHandle;
 
-use flexor_document::{Document, Error};
+use flexor_document::{AddedClips, Document, Error};
 
 use super::recovery::Orphan;
 use crate::session::Opened;
@@ -15,6 +15,8 @@ pub(super) enum JobOutcome {
     Recovered(Box<Opened>, Orphan),
     /// The open document with one more step, and what to say about it.
     Changed(Box<Document>, Vec<String>),
+    /// The open document with these clips.
+    Added(Box<Document>, AddedClips),
     Exported {
         summary: String,
         warnings: Vec<String>,

@@ -9,7 +9,7 @@ mod recovery;
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, ViewportCommand};
-use flexor_document::{Document, ReadOptions, RigFile};
+use flexor_document::{AddedClips, ClipBatch, Document, ReadOptions, RigFile};
 
 use crate::Startup;
 use crate::session::{Opened, Session};
@@ -94,6 +94,13 @@ impl Files {
                 session.alter(|document| *document = *changed);
                 notes.into_iter().for_each(|note| session.messages.note(note));
             }
+            Ok(JobOutcome::Added(changed, added)) => {
+                session.change_clips(|document| {
+                    *document = *changed;
+                    Ok(())
+                });
+                self.report_added(&added, session);
+            }
             Ok(JobOutcome::Exported { summary, warnings }) => {
                 session.messages.note(summary);
                 session.messages.warn_of(warnings);
@@ -102,6 +109,21 @@ impl Files {
             Err(cause) => self.fail(title, cause, session),
         }
         None
+    }
+
+    fn report_added(&mut self, added: &AddedClips, session: &mut Session) {
+        let messages = &mut session.messages;
+        added.notes.iter().for_each(|note| messages.note(note));
+        for clip in &added.clips {
+            clip.notes.iter().for_each(|note| messages.note(format!("{}: {note}", clip.name)));
+        }
+        messages.note(format!("Clips added: {}.", added.clips.len()));
+        match &added.failures[..] {
+            [first, ..] if added.clips.is_empty() => {
+                self.fail("No clip was added", first.to_string(), session);
+            }
+            failures => messages.warn_of(failures.iter().map(|error| format!("Left out {error}"))),
+        }
     }
 
     pub(crate) fn guard_closing(&mut self, context: &egui::Context, session: &Session) {
@@ -165,6 +187,12 @@ impl Files {
             Purpose::Export => self.job = Some(exporting(session.document().clone(), path)),
             Purpose::TakeClip => {
                 self.job = Some(fitting(session.document().clone(), path, self.options.clone()))
+            }
+            Purpose::AddClips { lock_feet } => {
+                session.drop_unkeyed();
+                let mut batch = ClipBatch::from_paths([path]).with_lock_feet(lock_feet);
+                batch.outside_files = self.options.allows_outside_files();
+                self.job = Some(adding(session.document().clone(), batch));
             }
             Purpose::LoadRig => {
                 let loaded =
@@ -233,11 +261,23 @@ fn fitting(mut document: Document, path: PathBuf, options: ReadOptions) -> Backg
     })
 }
 
+fn adding(mut document: Document, batch: ClipBatch) -> BackgroundJob {
+    BackgroundJob::start("Fitting the clips".to_owned(), "No clip was added", move |progress| {
+        let added = document.add_clips_with_progress(&batch, |fraction| progress.set(fraction))?;
+        Ok(JobOutcome::Added(Box::new(document), added))
+    })
+}
+
 fn exporting(document: Document, path: PathBuf) -> BackgroundJob {
     BackgroundJob::start("Exporting".to_owned(), "Nothing was exported", move |progress| {
-        let baked = document.bake_with_progress(|fraction| progress.set(fraction))?;
-        let of_format = document.export_with_warnings(&baked, &path)?;
-        let summary = format!("Exported frames 0 to {} to {}", baked.frames - 1, path.display());
-        Ok(JobOutcome::Exported { summary, warnings: [baked.warnings, of_format].concat() })
+        let set = document.bake_all_with_progress(|fraction| progress.set(fraction))?;
+        let of_format = document.export_all(&set, &path)?;
+        let what = match &set.clips[..] {
+            [only] => format!("frames 0 to {}", only.frames - 1),
+            _ if flexor_io::Export::holds_one_clip(&path) => "one clip".to_owned(),
+            clips => format!("{} clips", clips.len()),
+        };
+        let summary = format!("Exported {what} to {}", path.display());
+        Ok(JobOutcome::Exported { summary, warnings: [set.warnings(), of_format].concat() })
     })
 }

@@ -2,6 +2,7 @@
 
 mod channel_box;
 mod clip_tools;
+mod clips;
 mod face;
 mod holding;
 mod rig;

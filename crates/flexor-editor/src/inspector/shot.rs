@@ -10,6 +10,7 @@ use crate::widgets::{self, Number};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     figure(ui, session);
+    super::clips::show(ui, session, commands);
     base(ui, session);
     for command in [Command::TakeClip, Command::LockFeet] {
         let button = widgets::row(ui, "", |ui| ui.button(command.name()));
@@ -18,10 +19,10 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Comman
     timing(ui, session);
     simulation(ui, session);
     widgets::section(ui, "Export");
-    clip_name(ui, session);
     export_rate(ui, session);
     super::clip_tools::travel(ui, session);
     reduction(ui, session);
+    own_clips(ui, session);
     let export =
         widgets::row(ui, "", |ui| ui.add(Button::new("Bake and export…").fill(style::SELECTED)));
     commands.extend(export.clicked().then_some(Command::Export));
@@ -194,18 +195,13 @@ fn reduction(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-/// The name is set once it has been typed, so that it is one undo step.
-fn clip_name(ui: &mut Ui, session: &mut Session) {
-    let id = ui.scope_id().with("clip name");
-    let own = &session.document().bake_settings().name;
-    let mut name = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or(own.clone());
-    let field = widgets::row(ui, "Clip name", |ui| {
-        widgets::text_field(ui, "Name of the new clip", &mut name)
-    });
-    if field.has_focus() {
-        ui.data_mut(|data| data.insert_temp(id, name));
-    } else if name != *own && !widgets::escaped(ui) {
-        set(session, |settings| settings.with_name(name));
+/// Whether the character's own clips go into an export, if it has any.
+fn own_clips(ui: &mut Ui, session: &mut Session) {
+    let mut keeps = !session.document().only_new();
+    if !session.document().character().clips.is_empty()
+        && widgets::row(ui, "Own clips", |ui| ui.checkbox(&mut keeps, "keep them")).changed()
+    {
+        session.alter(|document| document.set_only_new(!keeps));
     }
 }
 

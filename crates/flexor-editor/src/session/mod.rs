@@ -254,6 +254,19 @@ impl Session {
         Some(result)
     }
 
+    /// As [`change`](Self::change), for what may go over to another clip. An unkeyed pose stays behind, and
+    /// the playhead comes back if the new clip ends before it.
+    pub(crate) fn change_clips<T>(
+        &mut self,
+        change: impl FnOnce(&mut Document) -> Result<T, Error>,
+    ) {
+        self.drop_unkeyed();
+        if self.change(change).is_some() && self.frame > self.document().last_frame() {
+            self.frame = 0;
+            self.playing = self.playing.map(|_| 0.0);
+        }
+    }
+
     /// As [`change`](Self::change), for what cannot fail.
     pub(crate) fn alter(&mut self, change: impl FnOnce(&mut Document)) {
         self.change(|document| {

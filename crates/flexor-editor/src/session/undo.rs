@@ -68,8 +68,8 @@ impl Session {
         }
     }
 
-    /// The frame is being left, and with it whatever was not keyed there.
-    pub(super) fn drop_unkeyed(&mut self) {
+    /// The frame or the clip is being left, and with it whatever was not keyed there.
+    pub(crate) fn drop_unkeyed(&mut self) {
         self.set_aside.forget_undone();
         if self.unkeyed.is_empty() {
             return;

@@ -49,8 +49,14 @@ pub(super) fn show(
                 (ui.available_width() - 50.0).clamp(90.0, 200.0),
                 ui.spacing().interact_size.y,
             );
-            ui.allocate_ui(size, |ui| base_choice(ui, session, "Base clip"));
-            ui.weak("Base ");
+            // In a move set, going from clip to clip is the common need. The base is in the Shot tab.
+            if session.document().clip_names().len() > 1 {
+                ui.allocate_ui(size, |ui| clip_choice(ui, session));
+                ui.weak("Clip ");
+            } else {
+                ui.allocate_ui(size, |ui| base_choice(ui, session, "Base clip"));
+                ui.weak("Base ");
+            }
         });
     });
 }
@@ -92,5 +98,16 @@ pub(crate) fn base_choice(ui: &mut Ui, session: &mut Session, name: &str) {
         [None].into_iter().chain((0..clips.len()).map(Some)).map(|clip| (clip, title(clip)));
     if let Some(clip) = widgets::choice(ui, name, &title(session.document().base().clip), options) {
         session.change(|document| document.set_base(clip.map_or_else(Base::default, Base::clip)));
+    }
+}
+
+/// A list of the shot's clips to choose from.
+fn clip_choice(ui: &mut Ui, session: &mut Session) {
+    let document = session.document();
+    let options = document.clip_names().into_iter().enumerate();
+    let chosen =
+        widgets::choice(ui, "Clip on the timeline", &document.bake_settings().name, options);
+    if let Some(index) = chosen.filter(|&index| index != document.chosen_clip()) {
+        session.change_clips(|document| document.choose_clip(index));
     }
 }

@@ -7,6 +7,7 @@ mod driver;
 mod face;
 mod files;
 mod motion;
+mod move_sets;
 mod posing;
 mod rigging;
 mod settings;

@@ -1,5 +1,6 @@
 //! Which format a file's name asks for, and an export in that format.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -47,7 +48,10 @@ impl Export {
                 }
             };
             let is_dense = self.is_reduced && extension != "vrma";
-            let warnings = converted.warnings.iter().map(|warning| printable(warning).into_owned());
+            // Many clips may each give the same warning.
+            let mut seen = BTreeSet::new();
+            let warnings = converted.warnings.iter().filter(|&warning| seen.insert(warning));
+            let warnings = warnings.map(|warning| printable(warning).into_owned());
             let warnings = warnings.chain(is_dense.then(|| KEYS_ON_EVERY_FRAME.to_owned()));
             Ok((take(&[&converted.bytes])?, warnings.collect()))
         });

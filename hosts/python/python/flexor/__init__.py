@@ -28,6 +28,7 @@ from ._draw import Dot, Fill, Label, Line, Primitive
 from ._edit import Edit, EditWarning
 from ._limb import Limb
 from ._motion import Baked, BakeSettings, Clip
+from ._move_set import AddedClips, BakedSet
 from ._native import __version__
 from ._posed import Posed, PosedHandle
 from ._rig import Rig, Shape
@@ -35,8 +36,10 @@ from ._skeleton import Mesh, Pose, Skeleton
 from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike
 
 __all__ = [
+    "AddedClips",
     "BakeSettings",
     "Baked",
+    "BakedSet",
     "Camera",
     "Channel",
     "Channels",

@@ -14,6 +14,7 @@ from ._channels import Channels
 from ._clip_motion import ClipMotion, clip_motion
 from ._edit import Edit, EditWarning, edit_json
 from ._motion import Baked, BakeSettings, Clip, base_settings, settings_json
+from ._move_set import AddedClips, BakedSet
 from ._posed import Posed
 from ._rig import Rig
 from ._skeleton import Mesh, Skeleton, mesh_list
@@ -64,20 +65,24 @@ class Fault:
 class Document:
     """A character with its rig, its keys and the settings of its bake, in metres with Y up.
 
-    Each change is one undo step, or raises and changes nothing.
+    It may hold many clips, each with a base, keys and settings of its own. What speaks of those is
+    about the `chosen_clip`. Each change is one undo step, or raises and changes nothing.
     """
 
     # So that a misspelt setting raises.
     __slots__ = ("__weakref__", "_native", "_rig")
     _rig: Rig
 
-    def __init__(self, skeleton: Skeleton, *, meshes: Iterable[Mesh] = ()) -> None:
+    def __init__(
+        self, skeleton: Skeleton, *, meshes: Iterable[Mesh] = (), clips: Iterable[Clip] = ()
+    ) -> None:
         """A character of your own, with the rig that is found for it.
 
         It can be baked and exported. A shot names its character's file, so to `save` one, open
         the export.
         """
-        self._native = _native.Document(unwrap(skeleton), mesh_list(meshes))
+        natives = [unwrap(clip) for clip in clips]
+        self._native = _native.Document(unwrap(skeleton), mesh_list(meshes), natives)
 
     @staticmethod
     def open(
@@ -266,6 +271,86 @@ class Document:
     def bake(self, settings: BakeSettings | None = None) -> Baked:
         """Evaluates every frame into a clip, with `bake_settings` or else with these."""
         return wrap(Baked, self._native.bake(None if settings is None else settings_json(settings)))
+
+    @property
+    def clip_names(self) -> list[str]:
+        """The shot's clips, in the order of an export. There is at least one."""
+        return self._native.clip_names()
+
+    @property
+    def chosen_clip(self) -> str:
+        """The one of those that is edited."""
+        return self._native.chosen_clip()
+
+    def choose_clip(self, clip: str | int) -> None:
+        """Goes over to another of the shot's clips, by name or index."""
+        self._native.choose_clip(clip)
+
+    def add_clip(self, name: str) -> str:
+        """Adds a clip with no keys, and chooses it. Gives its name, numbered if that was taken."""
+        check_type("name", name, str)
+        return self._native.add_clip(name)
+
+    def copy_clip(self, clip: str | int) -> str:
+        """Puts a copy of a clip after it, and chooses the copy. Gives its name."""
+        return self._native.copy_clip(clip)
+
+    def rename_clip(self, clip: str | int, name: str) -> None:
+        """Gives a clip a name that no other of the shot has."""
+        check_type("name", name, str)
+        self._native.rename_clip(clip, name)
+
+    def delete_clip(self, clip: str | int) -> None:
+        """Deletes a clip, unless it is the only one."""
+        self._native.delete_clip(clip)
+
+    def add_clips(
+        self,
+        *paths: str | os.PathLike[str],
+        repeat: int = 1,
+        contacts: bool = True,
+        range: tuple[int, int] | None = None,
+        cycle: bool = False,
+        mirror: bool = False,
+        speed: float = 1,
+        lock_feet: bool = False,
+        settings: BakeSettings | None = None,
+        output: str | os.PathLike[str] | None = None,
+        allow_outside_files: bool = False,
+    ) -> AddedClips:
+        """Fits every clip of these files and folders, across cores, as `--all-clips` does.
+
+        With no path it takes the character's own. A bad file or clip is among the result's
+        `failures`, and the others are added. `output` is where you will export: an earlier export
+        there is not taken for a source. The keywords of `set_base` are applied to each clip.
+        """
+        batch = {
+            "paths": [os.fspath(path) for path in paths],
+            "base": base_settings(repeat, contacts, range, cycle, mirror, speed),
+            "settings": settings_json(BakeSettings() if settings is None else settings),
+            "lock_feet": bool(lock_feet),
+            "output": None if output is None else os.fspath(output),
+            "outside_files": bool(allow_outside_files),
+        }
+        return AddedClips(**self._native.add_clips(batch))
+
+    @property
+    def only_new(self) -> bool:
+        """Whether an export leaves out the character's own clips."""
+        return self._native.only_new()
+
+    @only_new.setter
+    def only_new(self, only_new: bool) -> None:
+        self._native.set_only_new(bool(only_new))
+
+    def check_all(self) -> dict[str, list[Fault]]:
+        """What `check` says of each of the shot's clips, by name."""
+        found = self._native.check_all()
+        return {name: [Fault(**fault) for fault in faults] for name, faults in found}
+
+    def bake_all(self) -> BakedSet:
+        """Bakes every clip of the shot, across cores. It raises only if none can be baked."""
+        return wrap(BakedSet, self._native.bake_all())
 
     def copy(self) -> Document:
         """The same character, keys and history, to be changed apart from these."""

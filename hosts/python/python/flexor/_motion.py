@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Literal
 
 from . import _native
-from ._skeleton import Pose
-from ._types import Unchanging, VectorLike, check_type, to_json, wrap
+from ._skeleton import Pose, Skeleton
+from ._types import Unchanging, VectorLike, check_type, to_json, unwrap, wrap
 
 if TYPE_CHECKING:
     import numpy
@@ -22,7 +23,15 @@ class Clip(Unchanging):
     _native: _native.Clip
 
     def __init__(self) -> None:
-        raise TypeError("a Clip comes from `Document.clips` or from a bake")
+        raise TypeError("a Clip comes from `Document.clips`, a bake or `Clip.from_poses`")
+
+    @staticmethod
+    def from_poses(
+        skeleton: Skeleton, poses: Iterable[Pose], *, fps: float, name: str = ""
+    ) -> Clip:
+        """A motion of your own, with one pose for each frame."""
+        natives = [unwrap(pose) for pose in poses]
+        return wrap(Clip, _native.Clip.from_poses(unwrap(skeleton), natives, fps, name))
 
     @property
     def name(self) -> str:

@@ -1,5 +1,6 @@
 //! `flexor inspect`: reports a character, its rig and its pose at one frame.
 
+mod move_set;
 mod physics;
 mod report;
 mod text;
@@ -22,6 +23,8 @@ pub(crate) struct InspectArgs {
 }
 
 pub(crate) fn run(args: &InspectArgs) -> Result {
-    let report = InspectReport::new(&args.shot.open()?, args.frame)?;
-    if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }
+    let opened = args.shot.open()?;
+    let report = InspectReport::new(&opened.document, args.frame)?;
+    if args.json { terminal::print_json(&report) } else { terminal::print(&text::of(&report)) }?;
+    opened.finish()
 }

@@ -8,12 +8,11 @@ use flexor_rig::{
 };
 use serde::{Serialize, Serializer};
 
+use super::move_set::{MOST_MEASURED_FRAMES, ShotClipReport};
 use super::physics::{RagdollReport, SpringReport};
 
 /// Goes up when a key changes its meaning or goes away.
 const VERSION: u32 = 1;
-/// A longer shot than this is not measured, since all of it would have to be evaluated.
-const MOST_MEASURED_FRAMES: u32 = 20_000;
 
 #[derive(Debug, Serialize)]
 pub(super) struct InspectReport {
@@ -34,6 +33,7 @@ pub(super) struct InspectReport {
     pub(super) notes: Vec<String>,
     pub(super) bones: Vec<BoneReport>,
     pub(super) clips: Vec<ClipReport>,
+    pub(super) shot_clips: Vec<ShotClipReport>,
     pub(super) components: Named<ComponentReport>,
     /// `None` if the character has no morph or expression.
     pub(super) face: Option<FaceReport>,
@@ -188,6 +188,7 @@ impl InspectReport {
                 .collect(),
             bones: bones(shown.rig().skeleton(), &posed),
             clips: clips.collect(),
+            shot_clips: ShotClipReport::all(document),
             components: Named(rig.components().iter().map(component).collect()),
             face: FaceReport::new(shot, frame),
             handles: handles(&posed),

@@ -43,6 +43,7 @@ pub(super) fn of(report: &InspectReport) -> String {
     let figure_rows = report.figures.iter().filter(|_| report.figures.len() > 1).map(|name| {
         vec![name.clone(), if *name == report.figure { "rigged" } else { "" }.to_owned()]
     });
+    let shot_clips = report.shot_clips.iter().filter(|_| report.shot_clips.len() > 1);
     let handle_title =
         format!("Handles at frame {frame} (m move, r rotate, s scale; position; rotation)");
     [
@@ -50,6 +51,7 @@ pub(super) fn of(report: &InspectReport) -> String {
         section("Figures (--figure picks one)", figure_rows),
         section(&format!("Bones at frame {frame}"), bone_rows(&report.bones)),
         section("Clips", clip_rows),
+        section("Clips of the shot", shot_clips.map(|clip| clip.row())),
         section("Motion", report.motion.iter().flat_map(motion_lines).map(|line| vec![line])),
         section(
             "Components",
