@@ -18,6 +18,8 @@ use flexor::{
 use crate::figures::{biped, quadruped};
 use crate::harness::{Random, assert_near};
 
+/// [`whole`], as the first release of packs wrote it. It is never written again.
+const VERSION_1: &[u8] = include_bytes!("samples/version-1.flexor");
 /// The magic, the version, the checksum and the length.
 const HEADER: usize = 24;
 
@@ -176,6 +178,11 @@ fn a_pack_comes_back_whole_from_its_bytes() {
     let loaded = Pack::from_bytes(&unaligned[1..]).unwrap();
     assert_is_whole(&loaded);
     assert_eq!(loaded.to_bytes(), bytes);
+}
+
+#[test]
+fn a_pack_of_version_1_opens() {
+    assert_is_whole(&Pack::from_bytes(VERSION_1).unwrap());
 }
 
 #[track_caller]
