@@ -26,9 +26,10 @@
  * Nothing waits, and no handle belongs to a thread. Never free a handle that another thread may
  * still use, or touch a view's arrays during a call that is given the view.
  *
- * Memory. Only these allocate: functions with _new or _clone in their names, flexor_graph_builder_
- * and flexor_document_ functions, flexor_humanoid_limits, flexor_springs_save and _restore, and a
- * flexor_springs_set_ call that fails. If memory runs out, the process ends.
+ * Memory. Only these allocate: functions with _new or _clone in their names, flexor_graph_builder_,
+ * flexor_actor_add_ and flexor_document_ functions, flexor_humanoid_limits, flexor_springs_save and
+ * _restore, and a flexor_springs_set_ or flexor_actor_ call that fails. If memory runs out, the
+ * process ends.
  *
  * Units. Goals are in model space, and lengths in any one unit. Angles are radians except in a
  * FlexorEdit. A rotation that is passed in is brought to length 1. Strings are UTF-8, paths too.
@@ -870,7 +871,7 @@ typedef struct FlexorGroundingFrame {
 FlexorStatus flexor_grounding_frame_init(FlexorGroundingFrame *value, size_t size);
 FLEXOR_DEFAULTS(FlexorGroundingFrame, flexor_grounding_frame_defaults, flexor_grounding_frame_init)
 
-/** A ray that grounding asks the program to cast, in model space. */
+/** A ray that grounding asks the program to cast: in model space, or for an actor in the world. */
 typedef struct FlexorProbe {
     uint32_t size;
     /** One for each leg in order, then one for each toe. A solve casts several rays with each. */
@@ -881,11 +882,13 @@ typedef struct FlexorProbe {
     FlexorVec3 direction;
     /** A hit that is further than this is ignored. */
     float length;
+    /** In a crowd's update, the index of the actor that asks. */
+    uint32_t actor;
 } FlexorProbe;
 FlexorStatus flexor_probe_init(FlexorProbe *value, size_t size);
 FLEXOR_DEFAULTS(FlexorProbe, flexor_probe_defaults, flexor_probe_init)
 
-/** Where a probe met the ground, in model space. */
+/** Where a probe met the ground, in the probe's own space. */
 typedef struct FlexorHit {
     uint32_t size;
     /** Whether it did. A foot with no ground stays on the animation's floor. */
@@ -1695,6 +1698,430 @@ FlexorStatus flexor_instance_reset(FlexorInstance *instance);
 /** Takes a clip's node to this time on its own clock. */
 FlexorStatus flexor_instance_seek(FlexorInstance *instance, FlexorNode node, float seconds);
 
+/* ==== Packs */
+
+/** All that a game needs to animate one character: its skeleton, anatomy, skins, springs, ragdoll
+ *  and packed clips. `flexor bake -o hero.flexor` writes one. It never changes. */
+typedef struct FlexorPack FlexorPack;
+FlexorStatus flexor_pack_free(FlexorPack *handle);
+
+/** How many of each thing a pack has, and how its character stands. */
+typedef struct FlexorPackInfo {
+    uint32_t size;
+    /** In its skeleton. */
+    uint32_t bone_count;
+    /** Each has its own joints and inverse binds. */
+    uint32_t skin_count;
+    /** The morph targets of all its meshes. */
+    uint32_t morph_count;
+    /** No two have the same name. */
+    uint32_t clip_count;
+    /** The rigid bodies of its ragdoll, or 0 if it has none. */
+    uint32_t body_count;
+    /** From its feet toward the sky, in model space. */
+    FlexorVec3 up;
+    /** The way that it faces. */
+    FlexorVec3 forward;
+    /** Its pelvis, or FLEXOR_NO_BONE. */
+    FlexorBone hips;
+    /** Its skull, or FLEXOR_NO_BONE. */
+    FlexorBone head;
+} FlexorPackInfo;
+FlexorStatus flexor_pack_info_init(FlexorPackInfo *value, size_t size);
+FLEXOR_DEFAULTS(FlexorPackInfo, flexor_pack_info_defaults, flexor_pack_info_init)
+
+/** One clip of a pack. */
+typedef struct FlexorPackClip {
+    uint32_t size;
+    /** How long it lasts. */
+    float seconds;
+    /** It lasts as long as the pack. */
+    const char *name;
+    /** Whether it ends as it starts. */
+    FlexorBool looping;
+    /** Its travel from start to end over its length, in model space. */
+    FlexorVec3 velocity;
+    /** How many times a foot is on the ground. */
+    uint32_t contact_count;
+    /** How many events it has. */
+    uint32_t event_count;
+} FlexorPackClip;
+FlexorStatus flexor_pack_clip_init(FlexorPackClip *value, size_t size);
+FLEXOR_DEFAULTS(FlexorPackClip, flexor_pack_clip_defaults, flexor_pack_clip_init)
+
+/** One morph target of one mesh. The pack has its weight, and the program has its shape. */
+typedef struct FlexorMorph {
+    uint32_t size;
+    /** The node that holds the mesh. */
+    FlexorBone bone;
+    /** It lasts as long as the pack. The morphs of several meshes may share one. */
+    const char *name;
+    /** Its index among that mesh's morph targets. */
+    uint32_t target;
+    /** Its weight at rest. */
+    float weight;
+} FlexorMorph;
+FlexorStatus flexor_morph_init(FlexorMorph *value, size_t size);
+FLEXOR_DEFAULTS(FlexorMorph, flexor_morph_defaults, flexor_morph_init)
+
+/** A named instant of a clip, such as "footfall leg.L". */
+typedef struct FlexorEvent {
+    /** It lasts as long as the pack or the actor that gave it. */
+    const char *name;
+    /** Its time in its clip. */
+    float seconds;
+} FlexorEvent;
+
+/** One stay of a foot on the ground, in seconds. */
+typedef struct FlexorContact {
+    /** The foot, or the last bone of a leg that has none. */
+    FlexorBone foot;
+    float start;
+    /** It is past the clip's end if the stay crosses the seam of a loop. */
+    float end;
+} FlexorContact;
+
+/** Loads a pack from the bytes of a ".flexor" file, which need no alignment and are not needed
+ *  afterward. Any that are cut, damaged or of a newer version give FLEXOR_ERROR_FILE. */
+FlexorStatus flexor_pack_new(const uint8_t *bytes, size_t size, FlexorPack **pack);
+
+/** The same pack with one more event in a clip. The two share their clips' poses. */
+FlexorStatus flexor_pack_new_with_event(const FlexorPack *pack, uint32_t clip, float seconds,
+    const char *name, FlexorPack **changed);
+
+/** Its counts, and how its character stands. */
+FlexorStatus flexor_pack_info(const FlexorPack *pack, FlexorPackInfo *info);
+
+/** The pack's skeleton. */
+FlexorStatus flexor_skeleton_new_from_pack(const FlexorPack *pack, FlexorSkeleton **skeleton);
+
+/** One of the pack's skins. */
+FlexorStatus flexor_skin_new_from_pack(const FlexorPack *pack, uint32_t index, FlexorSkin **skin);
+
+/** The pack's spring bones. FLEXOR_ERROR_NOT_FOUND says that it has none. */
+FlexorStatus flexor_springs_new_from_pack(const FlexorPack *pack, FlexorSprings **springs);
+
+/** The pack's ragdoll, whose shapes and joints the program makes in its own physics engine.
+ *  FLEXOR_ERROR_NOT_FOUND says that it has none. */
+FlexorStatus flexor_ragdoll_new_from_pack(const FlexorPack *pack, FlexorRagdoll **ragdoll);
+
+/** One of the pack's morphs. */
+FlexorStatus flexor_pack_morph(const FlexorPack *pack, uint32_t index, FlexorMorph *morph);
+
+/** The index of the clip that has this name. */
+FlexorStatus flexor_pack_find_clip(const FlexorPack *pack, const char *name, uint32_t *clip);
+
+/** A clip's name, length and travel. */
+FlexorStatus flexor_pack_clip(const FlexorPack *pack, uint32_t clip, FlexorPackClip *info);
+
+/** Copies out a clip's ground contacts, in the order that the feet land. */
+FlexorStatus flexor_pack_contacts(const FlexorPack *pack, uint32_t clip, FlexorContact *contacts,
+    uint32_t capacity);
+
+/** Copies out a clip's events, in order of time. */
+FlexorStatus flexor_pack_events(const FlexorPack *pack, uint32_t clip, FlexorEvent *events,
+    uint32_t capacity);
+
+/** Blends the whole pose toward a clip's, which stays in place. A weight of 1 replaces it. A time
+ *  outside the clip wraps round if that loops, and otherwise gives its first or last pose. */
+FlexorStatus flexor_pack_sample(const FlexorPack *pack, uint32_t clip, float seconds, float weight,
+    FlexorPose *pose);
+
+/** A clip's root motion between two times, in the character's model space at the first. A loop's
+ *  laps add up. */
+FlexorStatus flexor_pack_travel(const FlexorPack *pack, uint32_t clip, float from, float to,
+    FlexorTransform *travel);
+
+/* ==== Actors */
+
+/** One living character. It plays a pack's clips, keeps its feet on the ground, looks, reaches,
+ *  falls and gets up. Points, speeds and rays are in the world. What it is told holds until it is
+ *  told otherwise, and shows in the next update. */
+typedef struct FlexorActor FlexorActor;
+FlexorStatus flexor_actor_free(FlexorActor *handle);
+
+/** Who moves an actor through the world. */
+typedef int32_t FlexorMovement;
+/** Each update adds the clips' root motion to its placement, and sets that on the ground. */
+#define FLEXOR_MOVEMENT_ROOT_MOTION 0
+/** The program does, as with a character controller. An update only reports the root motion. */
+#define FLEXOR_MOVEMENT_PROGRAM 1
+
+/** How an actor behaves. Times are in seconds, and 0 makes the change at once. */
+typedef struct FlexorActorSettings {
+    uint32_t size;
+    /** The default is its own root motion. */
+    FlexorMovement movement;
+    /** The time in which gaits make nine tenths of a change of speed. The default is 0.4. */
+    float speed_smoothing;
+    /** The time in which the head turns to a target, or lets one go. The default is 0.4. */
+    float look_fade;
+    /** The time in which a hand takes hold or lets go. The default is 0.3. */
+    float reach_fade;
+    /** The time in which the feet leave the ground or take to it. The default is 0.15. */
+    float feet_fade;
+    /** The time in which a fallen body joins the clip that gets up. The default is 0.4. */
+    float get_up_fade;
+} FlexorActorSettings;
+FlexorStatus flexor_actor_settings_init(FlexorActorSettings *value, size_t size);
+FLEXOR_DEFAULTS(FlexorActorSettings, flexor_actor_settings_defaults, flexor_actor_settings_init)
+
+/** Clips that play on top of an actor's own. */
+typedef struct FlexorLayer {
+    uint32_t size;
+    /** Whether it moves only the spine and what that carries. Otherwise it moves every bone. */
+    FlexorBool upper_body;
+    /** With `additive`, the clip from whose first pose its clips are measured, or NULL for each
+     *  one's own. */
+    const char *reference;
+    /** Whether it adds to the pose, as for a flinch. Otherwise it replaces it. */
+    FlexorBool additive;
+    /** How much of it shows. The default is 1. */
+    float weight;
+} FlexorLayer;
+FlexorStatus flexor_layer_init(FlexorLayer *value, size_t size);
+FLEXOR_DEFAULTS(FlexorLayer, flexor_layer_defaults, flexor_layer_init)
+
+/** An actor at the world's origin, in the rest pose. It has feet, a look and hands if the pack's
+ *  character has legs, a head and arms. `settings` may be NULL. */
+FlexorStatus flexor_actor_new(const FlexorPack *pack, const FlexorActorSettings *settings,
+    FlexorActor **actor);
+
+/** Why it does without a part that its character has, such as an arm that cannot be solved: a line
+ *  for each, or an empty string. It lasts as long as the actor. */
+FlexorStatus flexor_actor_warnings(const FlexorActor *actor, const char **warnings);
+
+/** Names a blend of clips by speed, such as an idle, a walk and a run, which then plays as one clip
+ *  does. Their feet are kept in phase. */
+FlexorStatus flexor_actor_add_gaits(FlexorActor *actor, const char *name, const char *const *clips,
+    uint32_t count);
+
+/** Adds a layer over the body and any earlier layers. `layer` and `mask` may be NULL. A mask takes
+ *  the place of `upper_body`. */
+FlexorStatus flexor_actor_add_layer(FlexorActor *actor, const char *name, const FlexorLayer *layer,
+    const FlexorMask *mask);
+
+/** Another character in the same state, which goes on to give the same bits. The two share their
+ *  pack and solvers. Add gaits and layers first. */
+FlexorStatus flexor_actor_clone(const FlexorActor *actor, FlexorActor **clone);
+
+/** Gives an actor the state of a clone, as for a rollback. */
+FlexorStatus flexor_actor_copy(FlexorActor *actor, const FlexorActor *from);
+
+/* ==== Telling an actor what to do */
+
+/** What a clip does at its end. */
+typedef int32_t FlexorEnding;
+/** It goes round if the pack says that it loops, and otherwise holds its last pose. */
+#define FLEXOR_ENDING_USUAL 0
+/** It goes round. */
+#define FLEXOR_ENDING_LOOP 1
+/** It holds its last pose. */
+#define FLEXOR_ENDING_HOLD 2
+/** It is a one-shot: it starts from its beginning, and fades back to what played before. */
+#define FLEXOR_ENDING_RETURN 3
+
+/** How to play a clip or gaits. */
+typedef struct FlexorPlay {
+    uint32_t size;
+    /** How long the cross-fade takes. 0 is a cut, and the default is 0.2. */
+    float fade;
+    /** How fast its clock runs: negative for backward. The default is 1. */
+    float rate;
+    /** The default is what the pack says. */
+    FlexorEnding ending;
+    /** Whether it starts at `start`, even if it is playing already. */
+    FlexorBool has_start;
+    /** The time in the clip. */
+    float start;
+} FlexorPlay;
+FlexorStatus flexor_play_init(FlexorPlay *value, size_t size);
+FLEXOR_DEFAULTS(FlexorPlay, flexor_play_defaults, flexor_play_init)
+
+/** The character's own left or right hand. */
+typedef int32_t FlexorHand;
+/** The left. */
+#define FLEXOR_HAND_LEFT 0
+/** The right. */
+#define FLEXOR_HAND_RIGHT 1
+
+/** What a hand takes hold of. A hand's grip is a frame in the hollow of its palm: Y runs through
+ *  the fist and out on the thumb's side, as a sword's blade does, and Z along the fingers. */
+typedef int32_t FlexorHold;
+/** The palm goes on the point `grip.translation` of the world. */
+#define FLEXOR_HOLD_POINT 0
+/** The grip goes on the frame `grip` of the world, such as a lever's. */
+#define FLEXOR_HOLD_FRAME 1
+/** The fist closes on the handle that the other hand holds, `distance` along it. */
+#define FLEXOR_HOLD_HANDLE 2
+/** The grip goes on the frame `grip` of the other hand's grip, such as a rifle's fore-end. */
+#define FLEXOR_HOLD_HELD_PROP 3
+
+/** Where a hand is to be. */
+typedef struct FlexorHandGoal {
+    uint32_t size;
+    /** The default is a point. */
+    FlexorHold hold;
+    /** Its scale is not used. */
+    FlexorTransform grip;
+    /** In world units. A sword's pommel is on the negative side. */
+    float distance;
+    /** How far the hand goes from where the animation has it. The default is 1. */
+    float weight;
+} FlexorHandGoal;
+FlexorStatus flexor_hand_goal_init(FlexorHandGoal *value, size_t size);
+FLEXOR_DEFAULTS(FlexorHandGoal, flexor_hand_goal_defaults, flexor_hand_goal_init)
+
+/** Fades to a clip or to gaits, by name, from whatever shows now. Asking again for the same thing
+ *  is safe on every frame, unless it is a one-shot. `layer` is NULL for the body, and `play` may be
+ *  NULL. */
+FlexorStatus flexor_actor_play(FlexorActor *actor, const char *layer, const char *name,
+    const FlexorPlay *play);
+
+/** Fades out all that a layer plays, or the body if `layer` is NULL, to show the pose beneath. */
+FlexorStatus flexor_actor_stop(FlexorActor *actor, const char *layer, float fade);
+
+/** How much of a layer shows, or of the body's clips if `layer` is NULL. At 0 nothing is
+ *  sampled. */
+FlexorStatus flexor_actor_set_weight(FlexorActor *actor, const char *layer, float weight);
+
+/** The speed that gaits are to have, in world units a second. */
+FlexorStatus flexor_actor_set_speed(FlexorActor *actor, float speed);
+
+/** Gives it the pose that the program's own animation made. That shows wherever it plays no clip,
+ *  and the feet, look, hands and springs are added to it. */
+FlexorStatus flexor_actor_set_pose(FlexorActor *actor, const FlexorPose *pose);
+
+/** Where its model's origin is in the world, as a continuation of its motion. The scale must be
+ *  above 0 and even. */
+FlexorStatus flexor_actor_set_placement(FlexorActor *actor, const FlexorTransform *placement);
+
+/** Puts it somewhere new, with no swing of the hair or drag of the feet. That ends any fall. */
+FlexorStatus flexor_actor_teleport(FlexorActor *actor, const FlexorTransform *placement);
+
+/** Turns its placement to its own left. */
+FlexorStatus flexor_actor_turn(FlexorActor *actor, float radians);
+
+/** Whether it is on the ground, as it is at first. In a jump or a swim the feet keep to the
+ *  animation, and no ray is cast. */
+FlexorStatus flexor_actor_set_grounded(FlexorActor *actor, FlexorBool grounded);
+
+/** Turns the head toward a point, as far as the neck allows. FLEXOR_ERROR_NOT_FOUND says that it
+ *  has no head. */
+FlexorStatus flexor_actor_look_at(FlexorActor *actor, FlexorVec3 target);
+
+/** Gives the head back to the animation. */
+FlexorStatus flexor_actor_stop_looking(FlexorActor *actor);
+
+/** Puts a hand on a point or a prop. It eases there, and then follows with no lag.
+ *  FLEXOR_ERROR_NOT_FOUND says that it has no such arm. */
+FlexorStatus flexor_actor_reach(FlexorActor *actor, FlexorHand hand, const FlexorHandGoal *goal);
+
+/** Gives a hand back to the animation. */
+FlexorStatus flexor_actor_let_go(FlexorActor *actor, FlexorHand hand);
+
+/** The wind on its springs, in the world. */
+FlexorStatus flexor_actor_set_wind(FlexorActor *actor, FlexorVec3 force);
+
+/* ==== An actor's frame, alone or in a crowd */
+
+/** The working memory to update many clones of one actor together, as SIMD lanes. For several
+ *  threads, give each its own crowd and its own part of the list. */
+typedef struct FlexorCrowd FlexorCrowd;
+FlexorStatus flexor_crowd_free(FlexorCrowd *handle);
+
+/** Moves on in time, and makes the new pose. `query` casts rays in the world. It may be NULL, and
+ *  where it finds nothing the feet stay as the animation has them. */
+FlexorStatus flexor_actor_update(FlexorActor *actor, float seconds, FlexorGroundQuery query,
+    void *user);
+
+/** Goes limp, and copies out each body of the pack's ragdoll, in the world, with the velocity that
+ *  the animation gave it. Start the physics engine from those. FLEXOR_ERROR_NOT_FOUND says that the
+ *  pack has no ragdoll. */
+FlexorStatus flexor_actor_fall(FlexorActor *actor, FlexorRigidState *bodies, uint32_t capacity);
+
+/** Where the physics engine has a fallen actor's bodies. Give them before each update. */
+FlexorStatus flexor_actor_set_bodies(FlexorActor *actor, const FlexorRigidState *bodies,
+    uint32_t count);
+
+/** Gets up by a clip from where it lies, and then goes back to what it was playing. Take the
+ *  ragdoll out of the physics engine, and put any character controller at the new `placement`.
+ *  That, `play` and `query` may be NULL. */
+FlexorStatus flexor_actor_get_up(FlexorActor *actor, const char *clip, const FlexorPlay *play,
+    FlexorGroundQuery query, void *user, FlexorTransform *placement);
+
+/** A crowd for the clones of this actor. */
+FlexorStatus flexor_crowd_new(const FlexorActor *actor, FlexorCrowd **crowd);
+
+/** Does flexor_actor_update for each actor, with the same bits. A probe's `actor` is the index of
+ *  the one that asks. The list may change from call to call, and any that are not clones of the
+ *  crowd's own are updated one by one. If another thread takes one of them during the call, that
+ *  gives FLEXOR_ERROR_BUSY with only some of them updated. */
+FlexorStatus flexor_crowd_update(FlexorCrowd *crowd, FlexorActor *const *actors, uint32_t count,
+    float seconds, FlexorGroundQuery query, void *user);
+
+/* ==== Reading an actor */
+
+/** What moves an actor's body. */
+typedef int32_t FlexorControl;
+/** Its clips, or the program's pose. */
+#define FLEXOR_CONTROL_ANIMATED 0
+/** The program's physics. */
+#define FLEXOR_CONTROL_FALLEN 1
+/** The clip that gets up. */
+#define FLEXOR_CONTROL_GETTING_UP 2
+
+/** An actor as of its last update. */
+typedef struct FlexorActorInfo {
+    uint32_t size;
+    /** What moves its body. */
+    FlexorControl control;
+    /** The name of the body's one-shot, or else of its clip or gaits, or else NULL. It lasts as
+     *  long as the actor. */
+    const char *playing;
+    /** Where its model's origin is in the world. Draw it there. */
+    FlexorTransform placement;
+    /** How far the clips moved it in the update, in its model space before that. */
+    FlexorTransform root_motion;
+    /** How many seconds into its clip it is. It is 0 for gaits. */
+    float seconds;
+    /** Whether the body has a one-shot that has yet to end. */
+    FlexorBool has_one_shot;
+    /** Whether it has fallen with its belly toward the sky, to choose the clip that gets up. */
+    FlexorBool face_up;
+    /** How many events the update passed. */
+    uint32_t event_count;
+} FlexorActorInfo;
+FlexorStatus flexor_actor_info_init(FlexorActorInfo *value, size_t size);
+FLEXOR_DEFAULTS(FlexorActorInfo, flexor_actor_info_defaults, flexor_actor_info_init)
+
+/** Where it is, and what it is doing. */
+FlexorStatus flexor_actor_info(const FlexorActor *actor, FlexorActorInfo *info);
+
+/** One of the events that the last update passed: the body's, and then each layer's. */
+FlexorStatus flexor_actor_event(const FlexorActor *actor, uint32_t index, FlexorEvent *event);
+
+/** Copies out each bone's local transform. */
+FlexorStatus flexor_actor_pose(const FlexorActor *actor, FlexorPose *pose);
+
+/** Copies out each bone's matrix in model space. */
+FlexorStatus flexor_actor_model_matrices(const FlexorActor *actor, FlexorMatrix *matrices,
+    uint32_t capacity);
+
+/** Copies out a matrix for each joint of one of the pack's skins, from the bind pose to model
+ *  space, as a vertex shader takes them. */
+FlexorStatus flexor_actor_skinning_matrices(const FlexorActor *actor, uint32_t skin,
+    FlexorMatrix *matrices, uint32_t capacity);
+
+/** Copies out the weight of each of the pack's morphs. */
+FlexorStatus flexor_actor_morph_weights(const FlexorActor *actor, float *weights,
+    uint32_t capacity);
+
+/** A hand's grip in the world, where a held prop is drawn. `outcome` may be NULL. It gets what the
+ *  arm reported of its goal. FLEXOR_ERROR_NOT_FOUND says that it has no such arm. */
+FlexorStatus flexor_actor_grip(const FlexorActor *actor, FlexorHand hand, FlexorTransform *grip,
+    FlexorOutcome *outcome);
+
 /* ==== Documents. From here on, nothing is in a library built without the `documents` feature.
  * Calls that work on a whole shot use every core, on threads that end before they return. */
 
@@ -2147,9 +2574,13 @@ FlexorStatus flexor_document_set_bake_settings(FlexorDocument *document,
 FlexorStatus flexor_document_bake(FlexorDocument *document, FlexorClip **clip);
 
 /** Bakes, and writes the character with that clip as its last, in the format that the path ends in:
- *  ".gltf", ".fbx", ".bvh", ".vrma", or else GLB. The document's warnings name what the format
- *  cannot hold. If it fails, an existing file is left as it was. */
+ *  ".gltf", ".fbx", ".bvh", ".vrma", ".flexor", or else GLB. The document's warnings name what the
+ *  format cannot hold. If it fails, an existing file is left as it was. */
 FlexorStatus flexor_document_export(FlexorDocument *document, const char *path);
+
+/** Bakes, and gives the pack that an export to a ".flexor" file would write. The document's
+ *  warnings name what it cannot hold. */
+FlexorStatus flexor_document_pack(FlexorDocument *document, FlexorPack **pack);
 
 /** Writes the shot, which opens again to the same rig, keys and bake. It names the character's
  *  file, and does not copy it. */

@@ -15,6 +15,7 @@
 #[allow(unsafe_code)]
 mod boundary;
 
+mod actor;
 mod blend;
 mod clip;
 #[cfg(feature = "documents")]
@@ -25,6 +26,7 @@ mod header;
 mod ik;
 mod mesh;
 mod model;
+mod pack;
 mod pose;
 mod ragdoll;
 mod skeleton;

@@ -11,8 +11,11 @@ include(Flexor.cmake)
 add_executable(step step.c)
 target_link_libraries(step PRIVATE Flexor::static)
 
+add_executable(hero hero.c)
+target_link_libraries(hero PRIVATE Flexor::static)
+
 # This one needs a library with the `documents` feature, which is the default.
 add_executable(wave wave.c)
 target_link_libraries(wave PRIVATE Flexor::shared)
 
-set_target_properties(step wave PROPERTIES C_STANDARD 99)
+set_target_properties(step hero wave PROPERTIES C_STANDARD 99)

@@ -96,11 +96,17 @@ unsafe fn utf8<'a>(raw: *const c_char, name: Name<'_>) -> Result<&'a str> {
 }
 
 /// A string in a struct or an array, or one that is handed to C.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(transparent)]
 pub(crate) struct Text(*const c_char);
 
 impl Check for Text {}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
 
 impl Nullable for Text {
     fn is_absent(self) -> bool {

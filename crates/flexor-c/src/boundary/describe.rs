@@ -18,6 +18,7 @@ pub(crate) trait CType {
 c_name!(c_void, "void");
 c_name!(u16, "uint16_t");
 c_name!(u32, "uint32_t");
+c_name!(usize, "size_t");
 c_name!(f32, "float");
 c_name!(Weight, "float");
 c_name!(Seconds, "float");

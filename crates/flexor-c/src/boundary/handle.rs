@@ -1,5 +1,6 @@
 //! Values that C holds by opaque pointers.
 
+use std::fmt::Display;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult};
 
@@ -47,7 +48,7 @@ pub(crate) struct Handle<T: Kind> {
 
 /// # Safety
 /// `raw` is null, or a handle of any kind that lives for `'a`.
-unsafe fn open<'a, T: Kind>(raw: *const Handle<T>, name: &str) -> Result<&'a T::Stored> {
+unsafe fn open<'a, T: Kind>(raw: *const Handle<T>, name: impl Display) -> Result<&'a T::Stored> {
     let tag = pointer(raw.cast::<u64>(), &name)?;
     // SAFETY: a handle of any kind starts with its tag.
     if unsafe { tag.read() } != T::TAG {
@@ -104,7 +105,7 @@ impl<T: Kind<Stored = RwLock<T>>> Argument for Write<T> {
     }
 }
 
-fn held<G>(attempt: TryLockResult<G>, name: &str) -> Result<G> {
+fn held<G>(attempt: TryLockResult<G>, name: impl Display) -> Result<G> {
     attempt.map_err(|error| match error {
         TryLockError::WouldBlock => {
             failure!(Busy, "{name} is in use, as another argument or by another call")
@@ -113,6 +114,30 @@ fn held<G>(attempt: TryLockResult<G>, name: &str) -> Result<G> {
             failure!(Internal, "{name} was left unusable by an earlier fault; free it")
         }
     })
+}
+
+/// An array of handles that can change.
+pub(crate) struct Handles<T: Kind> {
+    raw: *const *mut Handle<T>,
+    name: &'static str,
+}
+
+impl<T: Kind> Argument for Handles<T> {
+    type Raw = *const *mut Handle<T>;
+
+    unsafe fn accept(raw: Self::Raw, name: &'static str) -> Result<Self> {
+        Ok(Self { raw, name })
+    }
+}
+
+impl<T: Kind<Stored = RwLock<T>>> Handles<T> {
+    /// Holds one to be changed. The index must be below the count that the header pairs with the array.
+    pub(crate) fn write(&self, index: usize) -> Result<RwLockWriteGuard<'_, T>> {
+        let name = format_args!("{}[{index}]", self.name);
+        let start = pointer(self.raw, &self.name)?;
+        // SAFETY: C gave more than `index` handles, and keeps them for the call, which `self` ends with.
+        held(unsafe { open(start.add(index).read(), name) }?.try_write(), name)
+    }
 }
 
 /// Where a new handle goes.

@@ -24,7 +24,7 @@ pub(crate) use arguments::{Argument, Check, Name, Out, Text, c_string, pointer};
 pub(crate) use arrays::{Array, OutArray};
 pub(crate) use callback::{Callback, UserData};
 pub(crate) use growable::{Growable, Report, initialize, read};
-pub(crate) use handle::{Handle, Identity, Kind, New, Read, Ref, Write, free};
+pub(crate) use handle::{Handle, Handles, Identity, Kind, New, Read, Ref, Write, free};
 pub(crate) use status::{Result, Status, guard};
 pub(crate) use strided::{Borrowed, Strided};
 pub(crate) use values::{Bone, Bool, Matrix, Quat, Seconds, Transform, Vec3, Weight, nonzero};

@@ -34,7 +34,6 @@ pub(crate) enum Status {
     Capacity = 7,
     NotFound = 8,
     Busy = 9,
-    #[cfg(feature = "documents")]
     File = 10,
     Internal = 11,
 }
@@ -60,9 +59,10 @@ impl From<flexor::Error> for Status {
 impl From<flexor::Refused> for Status {
     fn from(refused: flexor::Refused) -> Self {
         match refused {
-            flexor::Refused::TooShort | flexor::Refused::Mismatch | flexor::Refused::NoSuchPart => {
+            flexor::Refused::TooShort | flexor::Refused::Mismatch => {
                 failure!(Mismatch, "{refused}")
             }
+            flexor::Refused::NoSuchPart => failure!(NotFound, "{refused}"),
             _ => failure!(Invalid, "{refused}"),
         }
     }

@@ -7,11 +7,12 @@ pub(crate) use flexor::Vec3;
 
 use super::{Argument, Check, Name, Result, pointer};
 
-by_value!(u32, f32, Bool, Bone, Weight, Seconds, Vec3, Quat);
+by_value!(u32, usize, f32, Bool, Bone, Weight, Seconds, Vec3, Quat);
 
 impl Check for u8 {}
 impl Check for u16 {}
 impl Check for u32 {}
+impl Check for usize {}
 
 impl Check for f32 {
     fn check(&self, name: Name<'_>) -> Result {
@@ -64,6 +65,12 @@ impl Bone {
 }
 
 impl Check for Bone {}
+
+impl Default for Bone {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
 
 impl From<flexor::Bone> for Bone {
     fn from(bone: flexor::Bone) -> Self {

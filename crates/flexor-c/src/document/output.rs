@@ -5,6 +5,7 @@ use flexor_document::Baked;
 use super::{Document, file_fault, invalid, lines, on_workers};
 use crate::boundary::{Bool, New, Result, Seconds, Text, Vec3, Write, nonzero};
 use crate::clip::Clip;
+use crate::pack::Pack;
 
 growable! {
     /// How a shot becomes a clip. A saved shot holds these too.
@@ -68,7 +69,7 @@ export!(
     }
 
     /// Bakes, and writes the character with that clip as its last, in the format that the path ends
-    /// in: ".gltf", ".fbx", ".bvh", ".vrma", or else GLB. The document's warnings name what the format
+    /// in: ".gltf", ".fbx", ".bvh", ".vrma", ".flexor", or else GLB. The document's warnings name what the format
     /// cannot hold. If it fails, an existing file is left as it was.
     fn flexor_document_export(document: Write<Document>, path: &str) -> Result {
         let inner = &document.inner;
@@ -76,6 +77,16 @@ export!(
         let warnings = on_workers(|| inner.export_all(&set, path))?.map_err(file_fault)?;
         document.warnings = lines(set.warnings().iter().chain(&warnings));
         Ok(())
+    }
+
+    /// Bakes, and gives the pack that an export to a ".flexor" file would write. The document's
+    /// warnings name what it cannot hold.
+    fn flexor_document_pack(document: Write<Document>, pack: New<Pack>) -> Result {
+        let baked = document.bake()?;
+        let inner = &document.inner;
+        let (built, warnings) = on_workers(|| inner.pack(&baked))?.map_err(invalid)?;
+        document.warnings = lines(baked.warnings.iter().chain(&warnings));
+        pack.set(Pack::new(built))
     }
 
     /// Writes the shot, which opens again to the same rig, keys and bake. It names the character's

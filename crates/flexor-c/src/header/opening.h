@@ -26,9 +26,10 @@
  * Nothing waits, and no handle belongs to a thread. Never free a handle that another thread may
  * still use, or touch a view's arrays during a call that is given the view.
  *
- * Memory. Only these allocate: functions with _new or _clone in their names, flexor_graph_builder_
- * and flexor_document_ functions, flexor_humanoid_limits, flexor_springs_save and _restore, and a
- * flexor_springs_set_ call that fails. If memory runs out, the process ends.
+ * Memory. Only these allocate: functions with _new or _clone in their names, flexor_graph_builder_,
+ * flexor_actor_add_ and flexor_document_ functions, flexor_humanoid_limits, flexor_springs_save and
+ * _restore, and a flexor_springs_set_ or flexor_actor_ call that fails. If memory runs out, the
+ * process ends.
  *
  * Units. Goals are in model space, and lengths in any one unit. Angles are radians except in a
  * FlexorEdit. A rotation that is passed in is brought to length 1. Strings are UTF-8, paths too.

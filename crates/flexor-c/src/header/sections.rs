@@ -4,7 +4,8 @@ use crate::boundary::describe::CType;
 use crate::boundary::{Handle, Transform};
 use crate::ik::{aim, body, chain, goal, ground_query, grounding, humanoid, limb, limits, solver};
 use crate::{
-    blend, clip, document, graph, mesh, model, pose, ragdoll, skeleton, skin, springs, turn_limit,
+    actor, blend, clip, document, graph, mesh, model, pack, pose, ragdoll, skeleton, skin, springs,
+    turn_limit,
 };
 
 /// A heading, the definitions of some types, and then the functions of some modules.
@@ -20,7 +21,7 @@ macro_rules! section {
 }
 
 pub(super) fn all() -> String {
-    [poses(), solvers(), physics(), graphs(), documents()].concat().concat()
+    [poses(), solvers(), physics(), graphs(), actors(), documents()].concat().concat()
 }
 
 fn poses() -> Vec<String> {
@@ -104,6 +105,24 @@ fn graphs() -> Vec<String> {
             smoothed::GroundingInputs, smoothed::SpringInputs;
             poses, solvers, smoothed),
         section!("Graphs in motion"; Handle<instance::Instance>; instance),
+    ]
+}
+
+fn actors() -> Vec<String> {
+    use actor::{building, commands, frame, results};
+    vec![
+        section!("Packs";
+            Handle<pack::Pack>, pack::PackInfo, pack::PackClip, pack::Morph, pack::Event,
+            pack::Contact;
+            pack),
+        section!("Actors";
+            Handle<building::Actor>, building::Movement, building::ActorSettings, building::Layer;
+            building),
+        section!("Telling an actor what to do";
+            commands::Ending, commands::Play, commands::Hand, commands::Hold, commands::HandGoal;
+            commands),
+        section!("An actor's frame, alone or in a crowd"; Handle<frame::Crowd>; frame),
+        section!("Reading an actor"; results::Control, results::ActorInfo; results),
     ]
 }
 

@@ -8,7 +8,7 @@ use crate::boundary::{Bool, Callback, Check, Result, UserData, Vec3};
 pub(crate) const MOST_PROBES: usize = 2 * ik::Grounding::MAX_LEGS;
 
 growable! {
-    /// A ray that grounding asks the program to cast, in model space.
+    /// A ray that grounding asks the program to cast: in model space, or for an actor in the world.
     struct Probe as "probe" {
         /// One for each leg in order, then one for each toe. A solve casts several rays with each.
         index: u32 = 0,
@@ -18,11 +18,13 @@ growable! {
         direction: Vec3 = Vec3::ZERO,
         /// A hit that is further than this is ignored.
         length: f32 = 0.0,
+        /// In a crowd's update, the index of the actor that asks.
+        actor: u32 = 0,
     }
 }
 
 growable! {
-    /// Where a probe met the ground, in model space.
+    /// Where a probe met the ground, in the probe's own space.
     struct Hit as "hit" {
         /// Whether it did. A foot with no ground stays on the animation's floor.
         found: Bool = Bool::FALSE,

@@ -40,12 +40,13 @@ unsigned long allocations_since(void) { return allocations; }
 static int may_allocate(const char *call, FlexorStatus status) {
     static const char *const parts[] = {"_new", "_clone", "flexor_graph_builder_", "flexor_document_",
                                         "flexor_humanoid_limits", "flexor_springs_save",
-                                        "flexor_springs_restore"};
+                                        "flexor_springs_restore", "flexor_actor_add_"};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         const char *found = strstr(call, parts[i]);
         if (found && found < strchr(call, '(')) return 1;
     }
-    return status != FLEXOR_OK && strstr(call, "flexor_springs_set_") == call;
+    return status != FLEXOR_OK &&
+           (strstr(call, "flexor_springs_set_") == call || strstr(call, "flexor_actor_") == call);
 }
 
 void check(const char *file, int line, const char *what, int holds) {

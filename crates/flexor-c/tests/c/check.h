@@ -68,6 +68,7 @@ void test_grounding(void);
 void test_springs(void);
 void test_ragdolls(void);
 void test_graphs(void);
+void test_packs(void);
 void test_documents(void);
 
 #endif

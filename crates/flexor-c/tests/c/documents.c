@@ -271,12 +271,48 @@ static void the_face(void) {
     OK(flexor_document_free(head));
 }
 
+/* The mannequin has the arms and the head that the sample pack's figure lacks. */
+static void an_actor(void) {
+    FlexorPack *pack;
+    FlexorActor *actor;
+    FlexorPackInfo info = flexor_pack_info_defaults();
+    OK(flexor_document_pack(document, &pack));
+    OK(flexor_pack_info(pack, &info));
+    OK(flexor_actor_new(pack, NULL, &actor));
+    OK(flexor_pack_free(pack));
+
+    FlexorHandGoal goal = flexor_hand_goal_defaults();
+    FlexorOutcome outcome = flexor_outcome_defaults();
+    FlexorTransform place = at(10, 0, 0), grip;
+    goal.grip = at(10.3f, 1.3f, 0.3f);
+    OK(flexor_actor_teleport(actor, &place));
+    OK(flexor_actor_reach(actor, FLEXOR_HAND_LEFT, &goal));
+    OK(flexor_actor_look_at(actor, vec(1010, 1.6f, 2000)));
+    for (int frame = 0; frame < 30; frame++) OK(flexor_actor_update(actor, 0.1f, NULL, NULL));
+    OK(flexor_actor_grip(actor, FLEXOR_HAND_LEFT, &grip, &outcome));
+    WITHIN(distance(grip.translation, goal.grip.translation), 0, 0.005f);
+    CHECK(outcome.reach == FLEXOR_REACH_REACHED);
+    OK(flexor_actor_pose(actor, pose));
+    FlexorVec3 gaze = facing_of(skeleton, pose, info.head);
+    WITHIN(gaze.x / gaze.z, 0.5f, 0.01f);
+
+    OK(flexor_actor_let_go(actor, FLEXOR_HAND_LEFT));
+    OK(flexor_actor_stop_looking(actor));
+    for (int frame = 0; frame < 30; frame++) OK(flexor_actor_update(actor, 0.1f, NULL, NULL));
+    OK(flexor_actor_grip(actor, FLEXOR_HAND_LEFT, &grip, &outcome));
+    CHECK(outcome.reach == FLEXOR_REACH_SKIPPED && grip.translation.z < 0.2f);
+    OK(flexor_actor_pose(actor, pose));
+    AT(facing_of(skeleton, pose, info.head), 0, 0, 1);
+    OK(flexor_actor_free(actor));
+}
+
 void test_documents(void) {
     OK(flexor_document_open("demo:mannequin", NULL, &document));
     OK(flexor_document_skeleton(document, &skeleton));
     pose = new_pose(skeleton);
     the_rig();
     the_parts();
+    an_actor();
     editing();
     writing();
     checking();

@@ -11,6 +11,7 @@ int main(void) {
     test_springs();
     test_ragdolls();
     test_graphs();
+    test_packs();
 #ifndef WITHOUT_DOCUMENTS
     test_documents();
 #endif
