@@ -2,7 +2,7 @@
 
 use flexor::glam::Mat4;
 use flexor::ik::{Outcome, Status};
-use flexor::{InterleavedPose, Layout, ModelPose, Pose};
+use flexor::{Affine3A, InterleavedPose, Layout, ModelPose, Pose};
 use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
@@ -71,6 +71,11 @@ pub(crate) fn outcome_arrays<'py>(py: Python<'py>, outcomes: &[Outcome]) -> Outc
     )
 }
 
+/// A matrix as NumPy holds it.
+pub(crate) fn row_major(matrix: Affine3A) -> [f32; 16] {
+    Mat4::from(matrix).transpose().to_cols_array()
+}
+
 /// Fills `matrices` with sixteen floats for each bone, row by row.
 #[pyfunction]
 pub(crate) fn model_matrices(
@@ -88,7 +93,7 @@ pub(crate) fn model_matrices(
         for pose in self::poses(floats, skeleton.bone_count()) {
             model.update(skeleton, &pose);
             for (&matrix, slot) in model.matrices().iter().zip(&mut slots) {
-                Mat4::from(matrix).transpose().write_cols_to_slice(slot);
+                slot.copy_from_slice(&row_major(matrix));
             }
         }
     });

@@ -1,12 +1,13 @@
 //! Feet on the ground, over a batch of poses.
 
-use flexor::Bone;
 use flexor::ik::{self, GroundingFrame, GroundingSettings, Hit, Leg};
+use flexor::{Bone, PoseRead};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use crate::batch::{self, FlatArray, OutcomeArrays, outcome_arrays, poses_mut};
 use crate::convert::{Any, invalid, vector};
+use crate::crowd::PyCrowd;
 use crate::skeleton::PySkeleton;
 use crate::solvers::{AnySolver, PySolver};
 
@@ -67,24 +68,21 @@ impl PyGrounding {
         Ok(Self { grounding: grounding.map_err(invalid)?, bones: skeleton.0.bone_count(), probes })
     }
 
-    /// A pose that cannot be used has probes of no length.
     fn probes<'py>(
         &self,
         py: Python<'py>,
         poses: PyReadonlyArray1<'_, f32>,
     ) -> PyResult<FlatArray<'py>> {
-        let (poses, mut records) = (poses.as_slice()?, Vec::<[f32; PROBE]>::new());
-        py.detach(|| {
-            for pose in batch::poses(poses, self.bones) {
-                let first = records.len();
-                records.extend(self.grounding.probes(&pose).map(|probe| {
-                    let (from, along) = (probe.origin, probe.direction);
-                    [from.x, from.y, from.z, along.x, along.y, along.z, probe.length]
-                }));
-                records.resize(first + self.probes, [0.0; PROBE]);
-            }
-        });
-        Ok(PyArray1::from_vec(py, records.into_flattened()))
+        let poses = poses.as_slice()?;
+        Ok(PyArray1::from_vec(
+            py,
+            py.detach(|| self.probe_records(batch::poses(poses, self.bones))),
+        ))
+    }
+
+    fn crowd_probes<'py>(&self, py: Python<'py>, crowd: &PyCrowd) -> FlatArray<'py> {
+        let poses = (0..).map_while(|character| crowd.0.pose(character));
+        PyArray1::from_vec(py, py.detach(|| self.probe_records(poses)))
     }
 
     /// `hits` has a point and a normal for each probe, and `frames` the seconds, elevation and
@@ -97,30 +95,86 @@ impl PyGrounding {
         frames: PyReadonlyArray1<'_, f32>,
         state: &mut PyGroundingState,
     ) -> PyResult<OutcomeArrays<'py>> {
-        let (poses, states) = (poses.as_slice_mut()?, &mut state.0);
-        let (hits, frames) = (hits.as_slice()?.as_chunks().0, frames.as_slice()?.as_chunks().0);
-        if !states.is_empty() && states.len() != frames.len() {
-            let (own, given) = (states.len(), frames.len());
-            return Err(invalid(format!("`state` is for {own} characters, not {given}")));
-        }
-        states.resize(frames.len(), ik::GroundingState::default());
+        let poses = poses.as_slice_mut()?;
+        let inputs = self.inputs(hits.as_slice()?, frames.as_slice()?, state)?;
         let outcomes: Vec<_> = py.detach(|| {
-            let inputs = frames.iter().zip(hits.chunks(self.probes));
-            let characters = poses_mut(poses, self.bones).zip(states).zip(inputs);
-            let solved = characters.map(|((mut pose, state), (frame, hits))| {
-                let [seconds, elevation, weight]: [f32; 3] = *frame;
-                let frame =
-                    GroundingFrame::after(seconds).with_elevation(elevation).with_weight(weight);
-                self.grounding.solve(&mut pose, state, frame, |probe| {
-                    let [x, y, z, normal @ ..]: [f32; 6] = *hits.get(probe.index)?;
-                    Some(Hit::new([x, y, z], normal))
-                })
+            let characters = poses_mut(poses, self.bones).zip(inputs);
+            let solved = characters.map(|(mut pose, (state, frame, ground))| {
+                self.grounding.solve(&mut pose, state, frame, ground)
             });
             solved.collect()
         });
         Ok(outcome_arrays(py, &outcomes))
     }
+
+    fn solve_crowd<'py>(
+        &self,
+        py: Python<'py>,
+        crowd: &mut PyCrowd,
+        hits: PyReadonlyArray1<'_, f32>,
+        frames: PyReadonlyArray1<'_, f32>,
+        state: &mut PyGroundingState,
+    ) -> PyResult<OutcomeArrays<'py>> {
+        let mut inputs = self.inputs(hits.as_slice()?, frames.as_slice()?, state)?;
+        let mut outcomes = Vec::with_capacity(crowd.0.len());
+        py.detach(|| {
+            for batch in crowd.0.batches_mut() {
+                let own = inputs.by_ref().take(batch.len());
+                outcomes.extend(self.grounding.solve_batch(batch, own).iter());
+            }
+        });
+        Ok(outcome_arrays(py, &outcomes))
+    }
 }
+
+impl PyGrounding {
+    /// A pose that cannot be used has probes of no length.
+    fn probe_records(&self, poses: impl Iterator<Item = impl PoseRead>) -> Vec<f32> {
+        let mut records = Vec::<[f32; PROBE]>::new();
+        for pose in poses {
+            let first = records.len();
+            records.extend(self.grounding.probes(&pose).map(|probe| {
+                let (from, along) = (probe.origin, probe.direction);
+                [from.x, from.y, from.z, along.x, along.y, along.z, probe.length]
+            }));
+            records.resize(first + self.probes, [0.0; PROBE]);
+        }
+        records.into_flattened()
+    }
+
+    /// Each character's state, its frame, and the answers to its probes.
+    fn inputs<'a>(
+        &self,
+        hits: &'a [f32],
+        frames: &'a [f32],
+        PyGroundingState(states): &'a mut PyGroundingState,
+    ) -> PyResult<
+        impl Iterator<Item = (&'a mut ik::GroundingState, GroundingFrame, impl Ground + use<'a>)>
+        + use<'a>,
+    > {
+        let (hits, frames) = (hits.as_chunks::<6>().0, frames.as_chunks::<3>().0);
+        if !states.is_empty() && states.len() != frames.len() {
+            let (own, given) = (states.len(), frames.len());
+            return Err(invalid(format!("`state` is for {own} characters, not {given}")));
+        }
+        states.resize(frames.len(), ik::GroundingState::default());
+        let given = states.iter_mut().zip(frames).zip(hits.chunks(self.probes));
+        Ok(given.map(|((state, &[seconds, elevation, weight]), hits)| {
+            let frame =
+                GroundingFrame::after(seconds).with_elevation(elevation).with_weight(weight);
+            let ground = move |probe: ik::Probe| {
+                let [x, y, z, normal @ ..] = *hits.get(probe.index)?;
+                Some(Hit::new([x, y, z], normal))
+            };
+            (state, frame, ground)
+        }))
+    }
+}
+
+/// What answers one character's probes.
+trait Ground: FnMut(ik::Probe) -> Option<Hit> {}
+
+impl<F: FnMut(ik::Probe) -> Option<Hit>> Ground for F {}
 
 fn leg(solver: &PySolver, toe: Option<usize>) -> PyResult<Leg> {
     let leg = match &solver.kind {

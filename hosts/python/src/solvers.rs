@@ -115,14 +115,14 @@ impl PySolver {
     }
 }
 
-struct GoalRecords<'a> {
-    records: &'a [[f32; GOAL]],
-    has_rotation: bool,
-    has_pole: bool,
+pub(crate) struct GoalRecords<'a> {
+    pub(crate) records: &'a [[f32; GOAL]],
+    pub(crate) has_rotation: bool,
+    pub(crate) has_pole: bool,
 }
 
 impl GoalRecords<'_> {
-    fn goal(&self, record: &[f32; GOAL]) -> Goal {
+    pub(crate) fn goal(&self, record: &[f32; GOAL]) -> Goal {
         let [x, y, z, i, j, k, w, pole @ .., twist, weight, turn, pull, _, _, _] = *record;
         let mut goal = Goal::at([x, y, z]).with_twist(twist.to_radians()).with_weight(weight);
         if self.has_rotation {
@@ -132,7 +132,7 @@ impl GoalRecords<'_> {
     }
 }
 
-fn shape(&[.., pitch, bow, twist]: &[f32; GOAL]) -> FoldShape {
+pub(crate) fn shape(&[.., pitch, bow, twist]: &[f32; GOAL]) -> FoldShape {
     FoldShape::default().with_pitch(pitch).with_bow(bow.to_radians()).with_twist(twist.to_radians())
 }
 

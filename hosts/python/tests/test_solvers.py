@@ -105,8 +105,11 @@ def test_feet_rise_with_their_ground(skeleton):
     assert list(solved.status) == [ik.Status.REACHED, ik.Status.SKIPPED]
     assert_close(lifts(solved.poses[0]), (0.2, -0.1), 1e-4)
     points[0, 0, 1] = 0
-    eased = grounding.solve(skeleton.rest, points, (0, 1, 0), state=state, seconds=0.25)
-    assert_close(lifts(eased.poses[0])[0], 0.02, 2e-3)
+    # A foot eases down, and has made nine tenths of the change by the time that the pelvis would.
+    eased = grounding.solve(skeleton.rest, points, (0, 1, 0), state=state, seconds=0.02)
+    assert 0.1 < lifts(eased.poses[0])[0] < 0.2
+    eased = grounding.solve(skeleton.rest, points, (0, 1, 0), state=state, seconds=0.23)
+    assert -1e-4 < lifts(eased.poses[0])[0] < 0.02
     with pytest.raises(ValueError, match="2 characters, not 1"):
         grounding.solve(skeleton.rest, points[0], (0, 1, 0), state=state)
     toed = ik.Grounding(skeleton, "Hips", legs, toes=["Toes.L", None])

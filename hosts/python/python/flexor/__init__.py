@@ -30,6 +30,7 @@ from ._limb import Limb
 from ._motion import Baked, BakeSettings, Clip
 from ._move_set import AddedClips, BakedSet
 from ._native import __version__
+from ._pack import Contact, Event, Pack, PackedClip, Skin
 from ._posed import Posed, PosedHandle
 from ._rig import Rig, Shape
 from ._skeleton import Mesh, Pose, Skeleton
@@ -46,11 +47,13 @@ __all__ = [
     "Clip",
     "ClipMotion",
     "Component",
+    "Contact",
     "Controls",
     "Document",
     "Dot",
     "Edit",
     "EditWarning",
+    "Event",
     "Fault",
     "Fill",
     "GroundContact",
@@ -63,6 +66,8 @@ __all__ = [
     "Matrix",
     "MatrixLike",
     "Mesh",
+    "Pack",
+    "PackedClip",
     "Pick",
     "Pose",
     "Posed",
@@ -72,6 +77,7 @@ __all__ = [
     "Rig",
     "Shape",
     "Skeleton",
+    "Skin",
     "Vector",
     "VectorLike",
     "__version__",

@@ -24,6 +24,14 @@ def floats(name: str, given: ArrayLike, tail: Size = ()) -> Floats:
         return array.astype(numpy.float32, copy=False)
 
 
+def finite(name: str, given: ArrayLike) -> Floats:
+    """Real numbers, none of which is NaN or infinite."""
+    array = floats(name, given)
+    if not numpy.isfinite(array).all():
+        raise ValueError(f"`{name}` must all be finite")
+    return array
+
+
 def flat(array: Floats) -> Floats:
     """The same numbers in one row, which is a view where it can be."""
     return numpy.require(array, requirements=["C", "A"]).reshape(-1)
@@ -59,8 +67,6 @@ def packed(batch: Size, parts: list[Floats]) -> Floats:
 
 def sampled(sample: Callable[[Floats], Floats], name: str, given: ArrayLike) -> Floats:
     """A pose for each time, in the shape that the times have."""
-    times = floats(name, given)
-    if not numpy.isfinite(times).all():
-        raise ValueError(f"`{name}` must all be finite")
+    times = finite(name, given)
     poses = sample(flat(times))
     return poses.reshape(times.shape + poses.shape[1:])

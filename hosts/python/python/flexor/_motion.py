@@ -159,8 +159,8 @@ class Baked(Unchanging):
 
     def export(self, path: str | os.PathLike[str]) -> list[str]:
         """Writes the character with the clip as its last animation: `.glb`, `.gltf`, `.vrm` or
-        `.fbx`. A `.vrma` or a `.bvh` is the skeleton and the clip. Returns a warning for each thing
-        that the format cannot hold."""
+        `.fbx`. A `.vrma` or a `.bvh` is the skeleton and the clip, and a `.flexor` is a `Pack`.
+        Returns a warning for each thing that the format cannot hold."""
         return self._native.export(path)
 
     def __repr__(self) -> str:

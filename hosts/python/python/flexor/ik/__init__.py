@@ -14,8 +14,11 @@ A solver is built once, which is where bad bones and settings raise. A solve rai
 shape or type: a goal or pose that cannot be used is left alone, and reported in its `Solution`.
 Solves release the GIL, and threads may share a solver. Goals are in model space, angles are
 degrees, and bones go by name or by index.
+
+For many characters on every frame, a `Crowd` keeps the poses in SIMD lanes, which is much quicker.
 """
 
+from ._crowd import Crowd, Outcomes
 from ._grounding import Grounding, GroundingState, Probes
 from ._iterative import Body, Chain, Effector
 from ._limbs import Aim, Fold, TwoBone
@@ -26,11 +29,13 @@ __all__ = [
     "Aim",
     "Body",
     "Chain",
+    "Crowd",
     "Effector",
     "Fold",
     "Grounding",
     "GroundingState",
     "Limits",
+    "Outcomes",
     "Probes",
     "Solution",
     "Status",

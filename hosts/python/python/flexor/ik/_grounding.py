@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from .. import _native
-from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
+from .._arrays import RECORD, Floats, Size, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
 from .._types import Unchanging, VectorLike, check_type, unwrap, wrap
 from ._limbs import Fold, TwoBone
@@ -96,8 +96,7 @@ class Grounding(Unchanging):
     def probes(self, poses: ArrayLike) -> Probes:
         """The rays whose hits a solve of these poses needs."""
         given = floats("poses", poses, (self._bones, RECORD))
-        rays = self._native.probes(flat(given)).reshape(*given.shape[:-2], self._probes, 7)
-        return Probes(origins=rays[..., :3], directions=rays[..., 3:6], lengths=rays[..., 6])
+        return probes_of(self, self._native.probes(flat(given)), given.shape[:-2])
 
     def solve(
         self,
@@ -117,17 +116,31 @@ class Grounding(Unchanging):
         its last solve; `elevation` is then how high each model's origin is in the world.
         """
         given = floats("poses", poses, (self._bones, RECORD))
-        hits = [floats("points", points, (self._probes, 3)), floats("normals", normals, (3,))]
-        named = {"seconds": seconds, "elevation": elevation, "weight": weight}
-        frames = {name: floats(name, value) for name, value in named.items()}
-        rays = batch_of({"points": hits[0].shape[:-1], "normals": hits[1].shape[:-1]})
-        shapes = {name: value.shape for name, value in frames.items()}
-        batch = batch_of({"poses": given.shape[:-2], "points": rays[:-1], **shapes})
+        frame = {"seconds": seconds, "elevation": elevation, "weight": weight}
+        hits, frames, shapes = ground_parts(self, points, normals, frame)
+        batch = batch_of({"poses": given.shape[:-2], **shapes})
         solved = to_solve(poses, given, batch, in_place)
         outcomes = self._native.solve(
             flat(solved),
             packed((*batch, self._probes), hits),
-            packed(batch, [value[..., None] for value in frames.values()]),
+            packed(batch, frames),
             unwrap(state or GroundingState()),
         )
         return solution(solved, outcomes)
+
+
+def probes_of(grounding: Grounding, records: Floats, batch: Size) -> Probes:
+    """The native module's flat probes, in the shape of their batch."""
+    rays = records.reshape(*batch, grounding._probes, 7)
+    return Probes(origins=rays[..., :3], directions=rays[..., 3:6], lengths=rays[..., 6])
+
+
+def ground_parts(
+    grounding: Grounding, points: ArrayLike, normals: ArrayLike, frame: dict[str, ArrayLike]
+) -> tuple[list[Floats], list[Floats], dict[str, Size]]:
+    """The parts of each hit and of each frame, and the shape of each argument's batch."""
+    hits = [floats("points", points, (grounding._probes, 3)), floats("normals", normals, (3,))]
+    frames = {name: floats(name, value) for name, value in frame.items()}
+    rays = batch_of({"points": hits[0].shape[:-1], "normals": hits[1].shape[:-1]})
+    shapes = {"points": rays[:-1]} | {name: value.shape for name, value in frames.items()}
+    return hits, [value[..., None] for value in frames.values()], shapes

@@ -12,7 +12,7 @@ import numpy
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._arrays import RECORD, Floats, batch_of, flat, floats, packed, to_solve
+from .._arrays import RECORD, Floats, Size, batch_of, flat, floats, packed, to_solve
 from .._skeleton import Skeleton
 from .._types import Unchanging, check_type, unwrap
 
@@ -113,6 +113,19 @@ def check_degrees(name: str, degrees: float | None, most: float) -> None:
         raise ValueError(f"`{name}` is {degrees}, but runs from 0 to {most} degrees")
 
 
+def goal_parts(goal: Mapping[str, ArrayLike | None]) -> tuple[list[Floats], dict[str, Size]]:
+    """A goal's parts in the native module's order, and the shape of each one's batch."""
+    parts, shapes = [], {}
+    for name, (tail, default) in _GOAL.items():
+        value = goal.get(name)
+        if value is None and name != "position":
+            value = numpy.full(tail, default)
+        part = floats(name, numpy.asarray(value), tail)
+        parts.append(part if tail else part[..., None])
+        shapes[name] = parts[-1].shape[:-1]
+    return parts, shapes
+
+
 class Solver(Unchanging):
     """A native solver, and the way from arrays to it and back."""
 
@@ -128,15 +141,8 @@ class Solver(Unchanging):
         **goal: ArrayLike | None,
     ) -> Solution:
         given = floats("poses", poses, (self._bones, RECORD))
-        parts, shapes = [], {"poses": given.shape[:-2] + effectors}
-        for name, (tail, default) in _GOAL.items():
-            value = goal.get(name)
-            if value is None and name != "position":
-                value = numpy.full(tail, default)
-            part = floats(name, numpy.asarray(value), tail)
-            parts.append(part if tail else part[..., None])
-            shapes[name] = parts[-1].shape[:-1]
-        goals = batch_of(shapes)
+        parts, shapes = goal_parts(goal)
+        goals = batch_of({"poses": given.shape[:-2] + effectors, **shapes})
         if goals[len(goals) - len(effectors) :] != effectors:
             raise ValueError(f"the goals are for {goals[-1]} effectors, not {effectors[0]}")
         solved = to_solve(poses, given, goals[: len(goals) - len(effectors)], in_place)
