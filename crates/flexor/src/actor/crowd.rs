@@ -122,11 +122,9 @@ impl ActorPoses for Batch {
 
     fn store(&mut self, actors: &mut [Actor]) {
         self.update_models(actors.iter_mut().map(|actor| &mut actor.model));
-        for (place, actor) in actors.iter_mut().enumerate() {
+        for actor in actors.iter_mut() {
             std::mem::swap(&mut actor.pose, &mut actor.previous_pose);
-            if let Some(pose) = self.pose(place) {
-                actor.pose.copy_pose(&pose);
-            }
         }
+        self.write_poses(actors.iter_mut().map(|actor| &mut *actor.pose));
     }
 }

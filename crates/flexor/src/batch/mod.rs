@@ -3,6 +3,7 @@
 
 mod blend;
 mod crowd;
+mod locals;
 mod member;
 mod model;
 mod packed;
