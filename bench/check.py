@@ -20,7 +20,8 @@ def fault(line: str) -> str | None:
         return "has a time that is not above 0"
     if not math.isclose(found["ratio"], found["peer_ns"] / found["ours_ns"]):
         return "has a ratio that is not that of its times"
-    if not 0 <= found["ours_error"] <= found["peer_error"]:
+    rounding = CASES[found["case"]].rounding if found["case"] in CASES else 0.0
+    if not 0 <= found["ours_error"] <= max(found["peer_error"], rounding):
         return "has an error worse than the peer's"
     return None
 

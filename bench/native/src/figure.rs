@@ -108,6 +108,15 @@ impl Figure {
         pose
     }
 
+    /// Poses in which each bone also has a length of its own, so that a crowd has nothing to skip.
+    pub fn moved_poses(&self, random: &mut Random, count: usize) -> Vec<Pose> {
+        let mut poses = self.poses(random, count);
+        for local in poses.iter_mut().flat_map(|pose| pose.iter_mut()) {
+            local.translation *= random.between(0.99, 1.01);
+        }
+        poses
+    }
+
     pub fn poses(&self, random: &mut Random, count: usize) -> Vec<Pose> {
         (0..count).map(|_| self.pose(random)).collect()
     }

@@ -6,13 +6,13 @@ use std::time::Duration;
 use flexor::crowd::{Batch, Crowd};
 use flexor::glam::DAffine3;
 use flexor::ik::{Aim, TwoBone};
-use flexor::{Affine3A, Bone, ModelPose, Pose, Transform};
+use flexor::{Affine3A, Bone, ModelPose, Pose};
 use harness::{Bench, Random, Result, Sides, nanoseconds, time, worst};
 
 use crate::figure::{Figure, crowd_of, poses_of};
 use crate::goals::{Wanted, look_at};
 use crate::ozz::{self, Mat4, Peer, Solvers};
-use crate::poses::{Blends, characters, matrix_error};
+use crate::poses::{Blends, PoseMaker, characters, matrix_error};
 use crate::try_time;
 
 /// What a game keeps for each character.
@@ -35,15 +35,12 @@ pub struct Scene {
 impl Scene {
     /// Every bone turns, and the root moves.
     pub fn new(count: usize) -> Result<Self> {
-        Self::with(count, |_, _| {})
+        Self::with(count, Figure::poses)
     }
 
-    fn with(count: usize, vary: fn(&mut Transform, &mut Random)) -> Result<Self> {
+    fn with(count: usize, poses: PoseMaker) -> Result<Self> {
         let (figure, mut random) = (Figure::person()?, Random::new(5));
-        let mut blends = Blends::new(&figure, &mut random, count);
-        for pose in blends.from.iter_mut().chain(&mut blends.to) {
-            pose.iter_mut().for_each(|local| vary(local, &mut random));
-        }
+        let blends = Blends::new(&figure, poses, &mut random, count);
         let person = |((from, to), &weight): ((&Pose, &Pose), &f32)| {
             let mut pose = from.clone();
             flexor::blend(&mut pose, to, weight);
@@ -102,21 +99,19 @@ impl Scene {
 }
 
 pub fn crowd_frame(bench: &Bench) -> Result {
-    let scene = Scene::new(characters(bench))?;
+    let scene = Scene::with(characters(bench), Figure::moved_poses)?;
     let (times, errors) = race(bench, &scene)?;
     bench.report(ozz::NAME, times, scene.people.len(), errors);
     Ok(())
 }
 
-/// The same frame where each bone of each pose has a length of its own, so that none only turns.
-pub fn moved_bones(bench: &Bench) -> Result {
-    let scene = Scene::with(characters(bench), |local, random| {
-        local.translation *= random.between(0.99, 1.01)
-    })?;
+/// The same frame where only the root moves, so that a crowd skips the other translations and scales.
+pub fn resting_bones(bench: &Bench) -> Result {
+    let scene = Scene::new(characters(bench))?;
     let (times, _) = race(bench, &scene)?;
     let [ours, peer] = [times.ours, times.peer].map(|time| nanoseconds(time, scene.people.len()));
     bench.figure(
-        "crowd-frame with every bone moved",
+        "crowd-frame with bones that only turn",
         ours,
         &format!("ns ({:.2}x ozz)", peer / ours),
     );

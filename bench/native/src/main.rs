@@ -5,6 +5,7 @@ mod frame;
 mod goals;
 mod ozz;
 mod poses;
+mod real;
 mod rigged;
 mod sampling;
 mod scaling;
@@ -27,7 +28,8 @@ fn main() -> std::process::ExitCode {
         ("blend", poses::blend),
         ("skin", skin::skin),
         ("crowd-frame", frame::crowd_frame),
-        ("moved-bones", frame::moved_bones),
+        ("real-frame", real::run),
+        ("resting-bones", frame::resting_bones),
         ("one-character", frame::one_character),
         ("rigged", rigged::run),
         ("sampling", sampling::sampling),

@@ -21,7 +21,8 @@ pub fn matrix_error(found: DAffine3, exact: DAffine3) -> f64 {
 
 pub fn local_to_model(bench: &Bench) -> Result {
     let (figure, count) = (Figure::person()?, characters(bench));
-    let (poses, bones) = (figure.poses(&mut Random::new(2), count), figure.skeleton.bone_count());
+    let poses = figure.moved_poses(&mut Random::new(2), count);
+    let bones = figure.skeleton.bone_count();
     let mut crowd = crowd_of(&figure.skeleton, &poses);
     let mut models = vec![ModelPose::rest(&figure.skeleton); count];
     let (peer, locals) = (Peer::new(&figure.skeleton)?, ozz::locals(&poses));
@@ -51,6 +52,9 @@ pub fn local_to_model(bench: &Bench) -> Result {
     Ok(())
 }
 
+/// [`Figure::poses`] or [`Figure::moved_poses`].
+pub type PoseMaker = fn(&Figure, &mut Random, usize) -> Vec<Pose>;
+
 /// Two poses for each character, and how much it takes of the second.
 pub struct Blends {
     pub from: Vec<Pose>,
@@ -59,8 +63,8 @@ pub struct Blends {
 }
 
 impl Blends {
-    pub fn new(figure: &Figure, random: &mut Random, count: usize) -> Self {
-        let (from, to) = (figure.poses(random, count), figure.poses(random, count));
+    pub fn new(figure: &Figure, poses: PoseMaker, random: &mut Random, count: usize) -> Self {
+        let [from, to] = [(); 2].map(|()| poses(figure, random, count));
         Self { from, to, weights: (0..count).map(|_| random.between(0.02, 0.98)).collect() }
     }
 
@@ -86,8 +90,8 @@ impl Blends {
 
 pub fn blend(bench: &Bench) -> Result {
     let (figure, count) = (Figure::person()?, characters(bench));
-    let (blends, bones) =
-        (Blends::new(&figure, &mut Random::new(3), count), figure.skeleton.bone_count());
+    let blends = Blends::new(&figure, Figure::moved_poses, &mut Random::new(3), count);
+    let bones = figure.skeleton.bone_count();
     let [from, to] = [&blends.from, &blends.to].map(|poses| crowd_of(&figure.skeleton, poses));
     let (mut crowd, mut weights) = (from.clone(), blends.weights.clone());
     let ours = || {

@@ -1,6 +1,6 @@
-//! Two-bone and aim. Each side starts from a local pose and a goal in model space, and ends with a
-//! local pose. ozz's jobs take model matrices and give corrections, so its side makes the first and
-//! applies the second. The jobs alone are timed too, as figures.
+//! Two-bone and aim. Ours go from a local pose and a goal in model space to a local pose. ozz's jobs
+//! take model matrices and give corrections, and the case times only those jobs. Its whole way, which
+//! also makes the matrices and applies the corrections, gives its error and is timed as a figure.
 
 use std::hint::black_box;
 
@@ -147,7 +147,7 @@ fn race<C: Case>(bench: &Bench, calls: Calls) -> Result {
 
     let fresh = crowd_of(&figure.skeleton, &inputs);
     let (mut crowd, mut poses) = (fresh.clone(), inputs.clone());
-    let ours = || {
+    let mut ours = || {
         if calls == Calls::InBatches {
             crowd
                 .batches_mut()
@@ -180,7 +180,19 @@ fn race<C: Case>(bench: &Bench, calls: Calls) -> Result {
             })
         })
     };
-    let times = bench.race(ROUNDS, ours, theirs)?;
+    let whole_ways = bench.race(ROUNDS, &mut ours, theirs)?;
+
+    let mut models = vec![Mat4::IDENTITY; bones * PROBLEMS];
+    for (locals, models) in peer_inputs.chunks(peer.stride()).zip(models.chunks_mut(bones)) {
+        peer.to_model(locals, models, None, None)?;
+    }
+    let jobs_alone = || {
+        let mut each = models.chunks(bones).zip(&given);
+        crate::try_time(|| {
+            each.try_for_each(|(models, it)| C::peer_job(&mut jobs, &figure, it, models))
+        })
+    };
+    let times = bench.race(ROUNDS, ours, jobs_alone)?;
 
     let error = |poses: &[Pose]| {
         worst(
@@ -194,20 +206,18 @@ fn race<C: Case>(bench: &Bench, calls: Calls) -> Result {
     let errors = Sides { ours: error(&solved), peer: error(&ozz::poses(&locals, bones)) };
     bench.report(ozz::NAME, times, PROBLEMS, errors);
 
-    if calls == Calls::OneByOne {
-        let mut models = vec![Mat4::IDENTITY; bones * PROBLEMS];
-        for (locals, models) in peer_inputs.chunks(peer.stride()).zip(models.chunks_mut(bones)) {
-            peer.to_model(locals, models, None, None)?;
-        }
-        let mut all = || {
-            models
-                .chunks(bones)
-                .zip(&given)
-                .try_for_each(|(models, it)| C::peer_job(&mut jobs, &figure, it, models))
-        };
-        let least = bench.least(ROUNDS, || crate::try_time(&mut all))?;
-        bench.figure(&format!("ozz's {} job alone", C::NAME), nanoseconds(least, PROBLEMS), "ns");
-    } else if let Some(baseline) = InstructionSet::available().nth(1) {
+    let name =
+        if calls == Calls::InBatches { format!("{}-batch", C::NAME) } else { C::NAME.into() };
+    let ratio = whole_ways.peer.div_duration_f64(whole_ways.ours);
+    let unit = format!("ns ({ratio:.2}x ours)");
+    bench.figure(
+        &format!("{name}: ozz from local pose to local pose"),
+        nanoseconds(whole_ways.peer, PROBLEMS),
+        &unit,
+    );
+
+    if let Some(baseline) = InstructionSet::available().nth(1).filter(|_| calls == Calls::InBatches)
+    {
         // A stock build of ozz has only these instructions.
         let least = bench.least(ROUNDS, || {
             let mut crowd = fresh.clone().with_instruction_set(baseline);
@@ -215,11 +225,7 @@ fn race<C: Case>(bench: &Bench, calls: Calls) -> Result {
                 crowd.update(&mut wanted, |batch, wanted| solver.solve_batch(batch, wanted))
             }))
         })?;
-        bench.figure(
-            &format!("{}-batch with only {baseline}", C::NAME),
-            nanoseconds(least, PROBLEMS),
-            "ns",
-        );
+        bench.figure(&format!("{name} with only {baseline}"), nanoseconds(least, PROBLEMS), "ns");
     }
     Ok(())
 }

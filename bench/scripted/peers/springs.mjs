@@ -5,6 +5,15 @@ const { Vector3 } = await load('three/build/three.module.js');
 const { VRMSpringBoneCollider, VRMSpringBoneColliderShapeSphere, VRMSpringBoneJoint, VRMSpringBoneManager } =
   await load('@pixiv/three-vrm-springbone/lib/three-vrm-springbone.module.js');
 
+// three-vrm 3.5.5 measures a bone to its child's matrix of the frame before. It is timed as it is, and its
+// error is measured with the true length.
+const { prototype } = VRMSpringBoneJoint;
+const staleLength = prototype._calcWorldSpaceBoneLength;
+function trueLength() {
+  const tail = this.initialLocalChildPosition.clone().applyMatrix4(this.bone.matrixWorld);
+  this._worldSpaceBoneLength = tail.distanceTo(new Vector3().setFromMatrixPosition(this.bone.matrixWorld));
+}
+
 await serve((problem) => {
   const { scene, bones } = buildBones(problem);
   const colliders = problem.spheres.map(([bone, center, radius]) => {
@@ -27,6 +36,7 @@ await serve((problem) => {
       bones[index].quaternion.fromArray(rotation);
     });
   return (results) => {
+    prototype._calcWorldSpaceBoneLength = results ? trueLength : staleLength;
     animate(problem.motion[0]);
     scene.updateMatrixWorld();
     manager.reset();
