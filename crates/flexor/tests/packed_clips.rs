@@ -234,7 +234,9 @@ fn one_character_and_a_crowd_get_the_same_bits_at_every_width() {
         });
         assert_eq!(allocations.count_total, 0);
         let mut copies = vec![vec![Transform::IDENTITY; 70]; layers.len()];
-        crowd.update(&mut copies, |batch, copies| batch.write_poses(copies.iter_mut().map(Vec::as_mut_slice)));
+        crowd.update(&mut copies, |batch, copies| {
+            batch.write_poses(copies.iter_mut().map(Vec::as_mut_slice))
+        });
         assert_eq!(copies.iter().map(|copy| bits(copy)).collect::<Vec<_>>(), expected);
         for (character, layers) in layers.iter().enumerate() {
             assert_eq!(

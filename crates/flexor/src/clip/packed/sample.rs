@@ -80,7 +80,9 @@ impl Job for SamplePageJob<'_> {
     fn run<L: Lane>(self, token: L::Token) {
         let Self { page, frames, rest, locals } = self;
         for ((local, rest), &rotation) in locals.iter_mut().zip(rest).zip(page.held_rotations()) {
-            *local = Transform { rotation, ..*rest };
+            // A copy of the whole takes fewer stores than one of each field.
+            *local = *rest;
+            local.rotation = rotation;
         }
         page.decode_rotations::<L>(
             token,
