@@ -32,8 +32,7 @@ pub(crate) fn build(
 ) -> Result<(Pack, Vec<String>), Error> {
     let mut warnings = Vec::new();
     let mut pack = body(rigged, &mut warnings).map_err(Error::new)?;
-    let mut precision = Precision::default();
-    precision.error = metres.max(FINEST_ERROR);
+    let precision = Precision { error: metres.max(FINEST_ERROR), ..Precision::default() };
 
     let names = unique_names(export, &mut warnings);
     for ((clip, extras), name) in export.clips_with_extras().zip(names) {

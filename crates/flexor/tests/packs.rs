@@ -153,8 +153,8 @@ fn assert_is_whole(pack: &Pack) {
     kick.clip().sample(0.5, &mut pose);
     let knee = Vec3::new(0.1, 0.9, 0.0) + Quat::from_rotation_x(0.3) * Vec3::new(0.0, -0.43, 0.04);
     assert_near(ModelPose::new(pack.skeleton(), &pose).position(Bone::new(2)), knee, 1e-3);
-    let [(1, smile)] = kick.morph_curves() else { panic!("the smile is lost") };
-    assert_eq!(smile.sample(0.5), 0.25);
+    let weights = kick.morph_curves().iter().map(|(morph, curve)| (*morph, curve.sample(0.5)));
+    assert_eq!(weights.collect::<Vec<_>>(), [(1, 0.25)]);
     assert!(!kick.is_looping() && kick.root_motion().is_none());
 
     pose[Bone::new(5)].rotation = Quat::from_rotation_z(0.8);

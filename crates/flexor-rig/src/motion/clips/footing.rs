@@ -25,8 +25,10 @@ const SLOWEST_GAIT: f64 = 0.1;
 const SPEEDS_AGREE: f64 = 0.25;
 /// A walk on the spot that is within this many degrees of an axis of the figure goes along it.
 const VEER_DEGREES: f64 = 8.0;
-/// A foot that keeps still for this share of a stance shows more exactly when that starts and ends.
+/// A foot that keeps still for this share of a stance shows more exactly when that starts and ends,
+/// unless it takes more than this many seconds to come to rest.
 const MOSTLY_STILL: f64 = 0.8;
+const SETTLING_SECONDS: f64 = 0.07;
 /// A foot that comes down by less than this has only slid to a stop.
 const LEAST_DROP: f64 = 0.02;
 
@@ -69,9 +71,10 @@ impl Footing {
             let still = found.of_leg[index].iter().map(|stay| stay.first..stay.last());
             let still: Vec<Range<usize>> = still.collect();
             let stays = match &gait {
-                Some((stances, _)) => {
-                    stances.of_leg[index].iter().map(|stance| sharpened(stance, &still)).collect()
-                }
+                Some((stances, _)) => stances.of_leg[index]
+                    .iter()
+                    .map(|stance| sharpened(&motion, stance, &still))
+                    .collect(),
                 None => still,
             };
             let height = |frame: usize| leg.sole_height(&motion.samples[index][frame], motion.up);
@@ -96,11 +99,12 @@ impl Footing {
 }
 
 /// The stance, or else the stay that is `still` through most of it. Those are in order of time.
-fn sharpened(stance: &Range<usize>, still: &[Range<usize>]) -> Range<usize> {
+fn sharpened(motion: &LegMotion, stance: &Range<usize>, still: &[Range<usize>]) -> Range<usize> {
     let middle = stance.start.midpoint(stance.end);
     let is_alike = |stay: &&Range<usize>| {
         let shared = stay.start.max(stance.start)..stay.end.min(stance.end);
         shared.len() as f64 >= MOSTLY_STILL * stance.len().max(stay.len()) as f64
+            && stay.start <= stance.start + motion.frames_in(SETTLING_SECONDS)
     };
     let stay = still.get(still.partition_point(|stay| stay.end <= middle));
     stay.filter(is_alike).unwrap_or(stance).clone()
