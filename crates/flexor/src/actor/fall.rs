@@ -1,7 +1,7 @@
 //! Handing an actor's body to the program's physics.
 
 use super::state::{Actor, Phase, RagdollState};
-use super::world::is_usable_point;
+use super::world::{Placement, is_usable_point};
 use crate::easing::smoothstep;
 use crate::ragdoll::BodyState;
 use crate::{PoseWrite, Refused, add_layer, make_additive};
@@ -71,10 +71,10 @@ impl Actor {
         Some(profile?.get_up(&self.ragdoll.bodies, self.placement())?.face_up)
     }
 
-    /// Brings the ragdoll's pose in line with its bodies, as seen from the present placement.
-    pub(super) fn pose_ragdoll(&mut self) {
+    /// Brings the ragdoll's pose in line with its bodies, as seen from a placement.
+    pub(super) fn pose_ragdoll(&mut self, placement: Placement) {
         if let Some(profile) = self.parts.pack.ragdoll() {
-            let placement = self.now.placement.to_transform();
+            let placement = placement.to_transform();
             // Bodies that cannot be used leave the last pose, which is all that there is to show.
             _ = profile.pose_from_bodies(&self.ragdoll.bodies, placement, &mut self.ragdoll.pose);
         }
@@ -82,7 +82,7 @@ impl Actor {
 
     /// Gives `pose` the ragdoll's, this many seconds into the fall.
     pub(super) fn show_fallen(&mut self, pose: &mut dyn PoseWrite, seconds: f32) {
-        self.pose_ragdoll();
+        self.pose_ragdoll(self.now.placement);
         for bone in self.parts.pack.skeleton().bones() {
             pose.set_local(bone, self.ragdoll.pose[bone]);
         }

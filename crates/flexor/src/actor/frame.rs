@@ -148,6 +148,7 @@ fn ground_feet(
             let weight = actor.feet_weight();
             let frame = GroundingFrame::after(seconds)
                 .with_placement(placement.to_transform())
+                .with_solid_floor()
                 .with_weight(weight);
             let frame = actor.contacts(solver).map_or(frame, |bits| frame.with_contacts(bits));
             let in_world = move |probe| ground.borrow_mut()(place, probe);

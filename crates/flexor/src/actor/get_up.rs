@@ -10,17 +10,19 @@ use glam::{Quat, Vec3};
 use super::state::{Actor, Phase, Rise};
 use super::world::{Ground, Placement};
 use crate::easing::smoothstep;
-use crate::ik::{Hit, Probe, RigidMotion};
+use crate::ik::{Goal, Hit, LimbSolver, Probe, RigidMotion};
 use crate::pack::Animation;
 use crate::player::{Play, find_clip};
 use crate::ragdoll::{Motion, Profile};
-use crate::{Error, PoseWrite, Transform, blend};
+use crate::{Bone, Error, PoseWrite, Transform, blend};
 
 /// How many poses of the clip are searched for the moment when it is half-way up.
 const SEARCHED_POSES: usize = 16;
 /// How much the way that the body faces counts, beside the way that it lies. It decides for a clip
 /// that starts on its feet.
 const FACING_WEIGHT: f32 = 0.1;
+/// A hand or foot that is right under its limb's top is lifted to this share of its distance, at most.
+const TIGHTEST_FOLD: f32 = 0.4;
 
 impl Actor {
     /// Gets up by a clip, and then goes back to what it was playing. The clip's first pose is laid
@@ -55,20 +57,18 @@ impl Actor {
         let half_up = self.fraction_half_up(profile, animation, start);
         animation.clip().sample(start, &mut self.previous_pose);
         let tilt = self.lay_clip_on_body(profile, ground);
-        self.pose_ragdoll();
+        self.pose_ragdoll(self.tilted_placement(tilt));
 
-        let hips = profile.bodies().iter().find(|body| body.motion == Motion::Dynamic);
-        let roll = hips.map_or(0.0, |hips| {
-            self.previous_pose[hips.bone]
-                .rotation
-                .angle_between(self.ragdoll.pose[hips.bone].rotation)
-        });
-        let joined = parts.settings.get_up_fade * (1.0 + roll / PI);
+        let roll =
+            self.roll_to_ragdoll(&self.previous_pose).map_or(Quat::IDENTITY, |(_, roll)| roll);
+        let roll = if roll.w < 0.0 { -roll } else { roll };
+        let joined = parts.settings.get_up_fade * (1.0 + roll.angle_between(Quat::IDENTITY) / PI);
         let end = duration.max(joined);
-        let rise = Rise { seconds: 0.0, joined, half_up: half_up * end, end, tilt };
+        let rise = Rise { seconds: 0.0, joined, half_up: half_up * end, end, tilt, roll };
         self.now.phase = Phase::GettingUp(rise);
 
         // Keep what shows in step with the new placement until the next update.
+        self.pose_ragdoll(self.now.placement);
         self.pose.copy_from_slice(&self.ragdoll.pose);
         self.model.update(parts.pack.skeleton(), &self.pose);
         self.now.shown_placement = self.now.placement;
@@ -163,21 +163,28 @@ impl Actor {
         (heading.inverse() * slope * heading).normalize()
     }
 
-    /// What is left of the tilt, as a move of the model about the point of the floor under it.
+    /// What is left of the tilt. It is about the point of the floor under the model's origin.
     fn tilt(&self) -> Option<Quat> {
         let Phase::GettingUp(rise) = self.now.phase else { return None };
         Some(rise.tilt.slerp(Quat::IDENTITY, self.now.phase.uprightness()).normalize())
     }
 
-    /// The placement that the solvers work in, which has the tilt.
-    pub(super) fn solving_placement(&self) -> Placement {
-        let Some(tilt) = self.tilt() else { return self.now.placement };
+    fn tilted_placement(&self, tilt: Quat) -> Placement {
         let floor = self.parts.floor_point();
         self.now.placement.moved(Transform::at(floor - tilt * floor).with_rotation(tilt))
     }
 
-    /// Tilts the solved pose, and blends it with the ragdoll's.
+    /// The placement that the solvers work in, which has the tilt.
+    pub(super) fn solving_placement(&self) -> Placement {
+        self.tilt().map_or(self.now.placement, |tilt| self.tilted_placement(tilt))
+    }
+
+    /// Blends the solved pose with the ragdoll's, and tilts it.
     pub(super) fn show_rising(&mut self, pose: &mut dyn PoseWrite, rise: Rise) {
+        if rise.seconds < rise.joined {
+            self.pose_ragdoll(self.solving_placement());
+            self.join_ragdoll(pose, rise);
+        }
         let skeleton = self.parts.pack.skeleton();
         if let Some(tilt) = self.tilt().filter(|&tilt| tilt != Quat::IDENTITY) {
             let motion = RigidMotion::new(tilt, self.parts.floor_point(), Vec3::ZERO);
@@ -185,9 +192,51 @@ impl Actor {
                 motion.carry(skeleton, pose, root);
             }
         }
-        if rise.seconds < rise.joined {
-            self.pose_ragdoll();
-            blend(pose, &self.ragdoll.pose, 1.0 - smoothstep(rise.seconds / rise.joined));
+    }
+
+    /// The ragdoll's top bone, and its rotation from a pose to the ragdoll's, about its own axes.
+    fn roll_to_ragdoll(&self, pose: &dyn PoseWrite) -> Option<(Bone, Quat)> {
+        let profile = self.pack().ragdoll()?;
+        let is_top =
+            |&(body, _): &(usize, f32)| profile.joint_bodies().all(|[_, child]| child != body);
+        let hips = profile.bodies()[Self::masses(profile).find(is_top)?.0].bone;
+        let roll = pose.local(hips).rotation.inverse() * self.ragdoll.pose[hips].rotation;
+        Some((hips, roll.normalize()))
+    }
+
+    /// Blends toward the ragdoll's pose. On the way between two lying poses a limb can swing through
+    /// the ground, so a hand or foot that goes lower than it is in both is lifted.
+    fn join_ragdoll(&mut self, pose: &mut dyn PoseWrite, rise: Rise) {
+        let weight = 1.0 - smoothstep(rise.seconds / rise.joined);
+        let hips_roll = self.roll_to_ragdoll(pose);
+        let skeleton = self.parts.pack.skeleton();
+        let up = self.parts.pack.anatomy().up;
+        let end_of = |pose: &dyn PoseWrite, limb: &LimbSolver| {
+            Vec3::from(skeleton.model_matrix(pose, limb.last_bone()).translation)
+        };
+        // The fall is over, so the pose that held its excess is free to work in.
+        let clip_pose = &mut self.ragdoll.excess;
+        clip_pose.copy_pose(pose);
+        blend(pose, &self.ragdoll.pose, weight);
+        if let Some((hips, roll)) = hips_roll {
+            // Near half a turn, the short way round would change sides as the clip moves.
+            let roll = if roll.dot(rise.roll) < 0.0 { -roll } else { roll };
+            let part = Quat::from_scaled_axis(roll.to_scaled_axis() * weight);
+            pose.set_rotation(hips, (clip_pose[hips].rotation * part).normalize());
+        }
+        for limb in &self.parts.limbs {
+            let in_clip = end_of(clip_pose, limb).dot(up);
+            let in_ragdoll = end_of(&self.ragdoll.pose, limb).dot(up);
+            let end = end_of(pose, limb);
+            let depth = in_clip.min(in_ragdoll) - end.dot(up);
+            // A limb whose end came up to its own first joint would spin round.
+            let to_top =
+                Vec3::from(skeleton.model_matrix(pose, limb.first_bone()).translation) - end;
+            let aside = to_top.reject_from_normalized(up).length();
+            let depth = depth.min(to_top.dot(up) + aside - TIGHTEST_FOLD * to_top.length());
+            if depth > 0.0 {
+                limb.solve(pose, Goal::at(end + up * depth));
+            }
         }
     }
 }

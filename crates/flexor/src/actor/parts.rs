@@ -6,7 +6,7 @@ use super::hand::Arm;
 use super::layer::BoundLayer;
 use super::settings::ActorSettings;
 use crate::anatomy::{Role, Side};
-use crate::ik::{Grounding, LookAt};
+use crate::ik::{Grounding, LimbSolver, LookAt};
 use crate::pack::Pack;
 use crate::{Error, ModelPose};
 
@@ -19,6 +19,8 @@ pub(super) struct SharedParts {
     pub(super) look: Option<LookAt>,
     /// Left and right.
     pub(super) arms: [Option<Arm>; 2],
+    /// Every limb that has a hand or a foot, to keep that out of the ground as the actor gets up.
+    pub(super) limbs: Vec<LimbSolver>,
     /// Why a part that the anatomy has could not be given a solver.
     pub(super) warnings: Vec<Error>,
     /// How far the actor looks for the ground, above and below its origin, in model units.
@@ -45,6 +47,8 @@ impl SharedParts {
             let main_arm = arms.min_by_key(|arm| arm.part);
             or_warn(main_arm.map(|arm| Arm::new(skeleton, anatomy, arm)), &mut warnings)
         });
+        let limbs = anatomy.limbs.iter().filter(|limb| limb.end_bone.is_some());
+        let limbs = limbs.filter_map(|limb| LimbSolver::from_anatomy(skeleton, anatomy, limb).ok());
 
         // A figure can step as high as its hips, and one with no legs by half its size.
         let rest = ModelPose::rest(skeleton);
@@ -60,6 +64,7 @@ impl SharedParts {
             feet,
             look,
             arms,
+            limbs: limbs.collect(),
             warnings,
             step_height: step_height.unwrap_or(half_size),
         }

@@ -107,6 +107,8 @@ pub(super) struct Rise {
     pub(super) end: f32,
     /// Lays the clip's floor on the slope, in model space.
     pub(super) tilt: Quat,
+    /// The hips' rotation from the clip's first pose to the ragdoll's. Its sign is the way round.
+    pub(super) roll: Quat,
 }
 
 impl Phase {

@@ -48,6 +48,8 @@ struct Gait {
 pub(super) struct GaitClock {
     phase: f64,
     standing_seconds: f64,
+    /// The speed that it last played at.
+    speed: Option<f32>,
 }
 
 impl Gaits {
@@ -91,7 +93,31 @@ impl Gaits {
 
     /// The clock that the slowest clips have after playing for this long.
     pub(super) fn clock_at(&self, seconds: f64) -> GaitClock {
-        GaitClock { phase: seconds / self.moving[0].stride_seconds, standing_seconds: seconds }
+        let phase = seconds / self.moving[0].stride_seconds;
+        GaitClock { phase, standing_seconds: seconds, speed: None }
+    }
+
+    /// The speed to play at: `wanted`, unless that goes more than `most` of the way from one clip to
+    /// the next. Two clips can be so near in speed that a smooth change would cross them in a frame.
+    pub(super) fn limit_speed(&self, clock: &mut GaitClock, wanted: f32, most: f32) -> f32 {
+        let speed = clock.speed.unwrap_or(wanted);
+        let mut allowance = most;
+        let is_faster = wanted > speed;
+        let count = self.moving.len();
+        for turn in 0..count {
+            let index = if is_faster { turn } else { count - 1 - turn };
+            let low = index.checked_sub(1).map_or(0.0, |slower| self.moving[slower].speed);
+            let high = self.moving[index].speed;
+            // The part of the way that lies between these two clips, as a share of their range.
+            let from = speed.clamp(low, high);
+            let share = (wanted.clamp(low, high) - from) / (high - low);
+            if share.abs() > allowance {
+                let limited = from + allowance.copysign(share) * (high - low);
+                return *clock.speed.insert(limited.clamp(low, high));
+            }
+            allowance -= share.abs();
+        }
+        *clock.speed.insert(wanted)
     }
 
     /// Moves the clock on, and gives what the two clips around this speed played, with their weights.

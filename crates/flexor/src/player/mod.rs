@@ -23,6 +23,8 @@ use crate::{Error, PoseWrite, Refused, Transform};
 
 /// The fastest speed that is taken, in model units a second.
 const MAX_SPEED: f32 = 1e9;
+/// Gaits take at least this share of the speed's smoothing to go from one clip to the next.
+const SHORTEST_CROSSING: f32 = 0.6;
 
 /// Plays the clips of a [`Pack`] by name, with cross-fades, one-shots and blends by speed.
 ///
@@ -89,7 +91,7 @@ impl Player {
     }
 
     /// The seconds in which gaits make nine tenths of a sudden change of speed. The default is 0.4.
-    /// Give 0 if your own speed is smooth already.
+    /// A change that passes several clips takes longer. Give 0 if your own speed is smooth already.
     ///
     /// # Errors
     /// The time is negative or not finite.
@@ -346,8 +348,12 @@ impl Player {
         let step = f64::from(seconds) * f64::from(playing.rate);
         Some(match playing.motion {
             Motion::Gaits(index) => {
-                let speed = self.speed.value.max(0.0);
-                self.gaits[index].advance(&self.pack, &mut playing.gait_clock, speed, step)
+                let gaits = &self.gaits[index];
+                let crossing = SHORTEST_CROSSING * self.speed_smoothing;
+                let most = if crossing > 0.0 { seconds / crossing } else { f32::INFINITY };
+                let speed =
+                    gaits.limit_speed(&mut playing.gait_clock, self.speed.value.max(0.0), most);
+                gaits.advance(&self.pack, &mut playing.gait_clock, speed, step)
             }
             Motion::Clip(index) => {
                 let length = self.pack.animations()[index].seconds().into();

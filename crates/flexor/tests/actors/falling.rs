@@ -64,8 +64,8 @@ fn it_gets_up_from_where_it_lies_on_any_slope_and_walks_on() {
                 let before = joints(&actor);
                 actor.update(FRAME, ground);
                 let now = joints(&actor);
-                // The quickest is a wrist, 0.7 from the spine, in a half roll that takes 0.8 s.
-                assert!(furthest(&before, &now) < 0.1, "{case}, frame {frame}");
+                // The quickest is an elbow, as the body rolls over it.
+                assert!(furthest(&before, &now) < 0.15, "{case}, frame {frame}");
                 // The clip lies still for a second, just as the body did.
                 if frame < 60 {
                     assert!(now[0].distance(fallen[0]) < 0.03, "{case}, frame {frame}");
@@ -74,6 +74,11 @@ fn it_gets_up_from_where_it_lies_on_any_slope_and_walks_on() {
                 let lowest = ANKLES.into_iter().chain([PELVIS, HEAD]);
                 let lowest = lowest.map(|bone| in_world(&actor, bone).dot(normal));
                 assert!(lowest.fold(1.0, f32::min) > 0.0, "{case}, frame {frame}");
+                // In a roll, an arm that stayed straight out would go 0.6 into the ground.
+                for wrist in WRISTS {
+                    let height = in_world(&actor, wrist).dot(normal);
+                    assert!(height > -0.35, "{case}, frame {frame}: {height}");
+                }
             }
             assert_eq!(actor.control(), Control::Animated);
             assert_near(

@@ -33,7 +33,7 @@ fn a_player_node_gives_the_bits_of_an_actor_and_does_not_allocate() {
         });
         assert_eq!(counted.count_total, 0);
         // Only the actor has springs, which swing the last two bones.
-        let body = |pose: &[Transform]| bits(&pose.split_at(HAIR.index()).0);
+        let body = |pose: &[Transform]| bits(pose.split_at(HAIR.index()).0);
         assert_eq!(body(instance.pose()), body(actor.pose()), "frame {frame}");
         assert_eq!(instance.root_motion(), actor.root_motion());
         assert!(instance.events().eq(actor.events()));

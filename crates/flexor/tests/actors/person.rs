@@ -21,6 +21,7 @@ pub(super) const ANKLES: [Bone; 2] = [Bone::new(4), Bone::new(7)];
 pub(super) const SPINE: Bone = Bone::new(8);
 pub(super) const CHEST: Bone = Bone::new(9);
 pub(super) const HEAD: Bone = Bone::new(11);
+pub(super) const WRISTS: [Bone; 2] = [Bone::new(14), Bone::new(17)];
 pub(super) const HAIR: Bone = Bone::new(18);
 pub(super) const ANKLE_HEIGHT: f32 = 0.08;
 pub(super) const WALK_SPEED: f32 = 1.0;

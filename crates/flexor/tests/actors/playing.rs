@@ -196,14 +196,49 @@ fn a_sudden_change_of_speed_is_eased_and_arrives() {
     let mut actor = walker();
     actor.play("move").unwrap();
     actor.update(FRAME, no_ground);
-    actor.set_speed(RUN_SPEED).unwrap();
+    actor.set_speed(WALK_SPEED).unwrap();
     actor.update(FRAME, no_ground);
-    assert!(actor.root_motion().translation.z < 0.05 * RUN_SPEED * FRAME);
+    assert!(actor.root_motion().translation.z < 0.05 * WALK_SPEED * FRAME);
     run_for(&mut actor, 0.4 - FRAME, no_ground);
-    assert!((actor.root_motion().translation.z / (RUN_SPEED * FRAME) - 0.9).abs() < 0.02);
+    assert!((actor.root_motion().translation.z / (WALK_SPEED * FRAME) - 0.9).abs() < 0.02);
     actor.set_speed(0.0).unwrap();
     run_for(&mut actor, 2.0, no_ground);
     assert_eq!(actor.root_motion(), Transform::IDENTITY);
+}
+
+#[test]
+fn no_change_of_speed_crosses_from_one_clip_to_the_next_in_under_a_fifth_of_a_second() {
+    let mut actor = walker();
+    actor.play("move").unwrap();
+    actor.update(FRAME, no_ground);
+    for wanted in [50.0, 0.0] {
+        actor.set_speed(wanted).unwrap();
+        let mut frames_between = 0;
+        for _ in 0..192 {
+            actor.update(FRAME, no_ground);
+            let speed = actor.root_motion().translation.z / FRAME;
+            frames_between += u8::from(WALK_SPEED < speed && speed < RUN_SPEED);
+        }
+        assert!(f32::from(frames_between) * FRAME > 0.2, "{frames_between}");
+        assert!((actor.root_motion().translation.z / FRAME - wanted).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_foot_that_a_blend_puts_in_a_flat_floor_is_lifted_out() {
+    let lowest_ankle = |is_grounded: bool| {
+        let mut actor = walker();
+        actor.set_grounded(is_grounded);
+        let mut crouch = skeleton().rest_pose();
+        crouch[PELVIS].translation.y -= 0.1;
+        actor.set_pose(&crouch).unwrap();
+        actor.play("Idle").unwrap();
+        actor.player_mut().set_weight(0.5).unwrap();
+        run_for(&mut actor, 0.1, plane(Vec3::Y));
+        in_world(&actor, ANKLES[0]).y
+    };
+    assert!((lowest_ankle(false) - (ANKLE_HEIGHT - 0.05)).abs() < 1e-3);
+    assert!((lowest_ankle(true) - ANKLE_HEIGHT).abs() < 1e-3);
 }
 
 #[test]

@@ -98,6 +98,7 @@ impl Grounding {
             None => SmoothingStep::AT_ONCE,
         });
         let unevenness = self.unevenness(legs, state, movement, quick);
+        let unevenness = if frame.has_solid_floor { 1.0 } else { unevenness };
 
         let mut feet = [FootPlacement::default(); N];
         let rays = Rays::new(settings, legs, 0);

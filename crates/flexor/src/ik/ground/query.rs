@@ -44,12 +44,21 @@ pub struct GroundingFrame {
     pub(super) placement: Option<Transform>,
     pub(super) contacts: Option<u32>,
     pub(super) weight: f32,
+    /// Whether a foot is lifted out of the animation's own floor, as it is out of other ground.
+    pub(super) has_solid_floor: bool,
 }
 
 impl GroundingFrame {
     /// A frame this many seconds after the last. A time that is negative or NaN counts as 0.
     pub fn after(seconds: f32) -> Self {
-        Self { seconds, elevation: 0.0, placement: None, contacts: None, weight: 1.0 }
+        Self {
+            seconds,
+            elevation: 0.0,
+            placement: None,
+            contacts: None,
+            weight: 1.0,
+            has_solid_floor: false,
+        }
     }
 
     /// How high the model's origin is in the world, in the model's units. Give it whenever the
@@ -78,6 +87,11 @@ impl GroundingFrame {
     #[must_use]
     pub fn with_weight(self, weight: f32) -> Self {
         Self { weight, ..self }
+    }
+
+    /// For a pose that is a blend, whose feet can be in the floor though no clip's are.
+    pub(crate) fn with_solid_floor(self) -> Self {
+        Self { has_solid_floor: true, ..self }
     }
 
     /// The frame with each number in its range. `None` if one cannot be used.
