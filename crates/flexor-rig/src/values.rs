@@ -445,9 +445,22 @@ impl ComponentChannels {
     /// Becomes a copy of `other`. It allocates nothing if they have as many joints.
     #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        let mut joints = std::mem::take(&mut self.joints);
-        joints.clone_from(&other.joints);
-        *self = Self { joints, ..*other };
+        let Self { joints, blade, overreach, fk_roll, offsets, settings, space, hold } = other;
+        if self.joints.len() == joints.len() {
+            self.joints.copy_from_slice(joints);
+        } else {
+            self.joints.clone_from(joints);
+        }
+        self.blade = *blade;
+        self.overreach = *overreach;
+        self.fk_roll = *fk_roll;
+        self.offsets = *offsets;
+        self.settings = *settings;
+        self.space = *space;
+        // A pin is large, and seldom there.
+        if self.hold.is_some() || hold.is_some() {
+            self.hold = *hold;
+        }
     }
 
     /// The base pose, keeping the space and the settings that say how the component travels.

@@ -77,7 +77,11 @@ impl ComponentContext {
         values: &ComponentChannels,
     ) -> IkTargets {
         match (&self.base, &component.mechanism) {
-            (ComponentBase::Limb(base), _) => base.neutral_targets(values),
+            (ComponentBase::Limb(base), _) => {
+                let end = base.neutral_end(values);
+                let pole = component.limb().map_or(end.position, |limb| base.neutral_pole(limb));
+                IkTargets { goal: end.position, frame: end.rotation, pole }
+            }
             (&ComponentBase::Single { position, frame }, Mechanism::Aim(..)) => {
                 let goal = position + frame * DVec3::Y * (GAZE_DISTANCE * component.size);
                 IkTargets { goal, frame, pole: position }

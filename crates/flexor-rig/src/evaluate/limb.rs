@@ -11,11 +11,12 @@ use super::limb_base::LimbBase;
 use super::limb_bones::{
     LimbBone, LimbPlacement, SolvedLimb, orient_adds_twist, place_bones, with_whole_turns,
 };
+use super::space::SpaceFrame;
 use super::table::{LimbTable, TableColumn, row};
 use crate::description::Mix;
 use crate::rig::{LimbSolver, RigLimb};
 use crate::rotation::{InDoubles, WITHIN_HALF_A_TURN, renormalized, twist_about, twist_spread};
-use crate::scene::{NEGLIGIBLE, ScenePose, is_sheared, stretch_along};
+use crate::scene::{NEGLIGIBLE, ScenePose, SceneTransform, is_sheared, stretch_along};
 use crate::values::{ComponentChannels, Setting};
 
 /// A point within this many limb lengths of the line to the end has no angle about that line.
@@ -35,7 +36,8 @@ pub(crate) enum SolvePurpose {
 }
 
 impl LimbBase {
-    /// Writes what the kernel reads, into a column of zeros.
+    /// Writes what the kernel reads, into a column of zeros. Only [`solve`](Self::solve) reports a pole
+    /// that does not hold, so that is left out.
     pub(super) fn load(
         &self,
         limb: &RigLimb,
@@ -45,14 +47,12 @@ impl LimbBase {
     ) {
         let geometry = &*self.geometry;
         let space = &context.space;
-        let neutral = self.neutral_targets(values);
-        let target_for = |neutral: DVec3, offset: Vec3| {
-            let target = self.point_from_scene(space.point(neutral, offset));
-            if limb.mix == Mix::IkOnFk { target - self.point_from_scene(neutral) } else { target }
-        };
-        column.set(row::GOAL, target_for(neutral.goal, values.offsets.goal));
-        column.set(row::POLE, target_for(neutral.pole, values.offsets.pole));
-        column.set(row::SPACE_FRAME, self.frame_from_scene(space.frame(neutral.frame)));
+        let neutral = self.neutral_end(values);
+        column.set(row::GOAL, self.target_for(limb, space, neutral.position, values.offsets.goal));
+        if limb.mix != Mix::Synced || values.settings[Setting::PoleHold] > 0.0 {
+            column.set(row::POLE, self.pole_for(limb, space, values));
+        }
+        column.set(row::SPACE_FRAME, self.frame_from_scene(space.frame(neutral.rotation)));
         column.set(row::ORIENT, values.offsets.orient);
         column.set(row::OVERREACH, [values.overreach]);
         column.set(row::SETTINGS, values.settings.0);
@@ -87,6 +87,17 @@ impl LimbBase {
         for (index, segment) in geometry.segments(|at| values.joints[at].scale.x).enumerate() {
             column.set(row::of_joint(index, row::SEGMENT), Vec3::from(segment.vector));
         }
+    }
+
+    /// A target as the kernel takes it, from its `neutral` place in the scene.
+    #[inline]
+    fn target_for(&self, limb: &RigLimb, space: &SpaceFrame, neutral: DVec3, offset: Vec3) -> Vec3 {
+        let target = self.point_from_scene(space.point(neutral, offset));
+        if limb.mix == Mix::IkOnFk { target - self.point_from_scene(neutral) } else { target }
+    }
+
+    fn pole_for(&self, limb: &RigLimb, space: &SpaceFrame, values: &ComponentChannels) -> Vec3 {
+        self.target_for(limb, space, self.neutral_pole(limb), values.offsets.pole)
     }
 
     /// Writes the bones, from the kernel's results. Returns whether a thickness came out sheared.
@@ -126,6 +137,7 @@ impl LimbBase {
         let mut table = LimbTable::default();
         table.reset(limb.segment_count(), 1, 1);
         self.load(limb, context, values, table.column(0));
+        table.column(0).set(row::POLE, self.pole_for(limb, &context.space, values));
         table.column(0).set(row::IS_DRAGGED, [f32::from(purpose == SolvePurpose::Drag)]);
         solve_limbs(limb, &mut table, InstructionSet::ONE_LANE);
         LimbPose::read(self, values, &table.column(0))
@@ -319,6 +331,15 @@ impl LimbWriter<'_> {
             return;
         }
         let end = self.limb.segment_count();
+        if self.scene.skeleton().parent(ball) == Some(self.limb.joints[end].bone) {
+            // The foot has taken its frame along, so this needs no bone in the scene.
+            let geometry = &*self.base.geometry;
+            let in_foot = geometry.bone_rotations[end].inverse() * geometry.joints[end].rotation;
+            let lift_undone = in_foot * heel_lift.as_dquat().inverse() * in_foot.inverse();
+            let toes = SceneTransform::from_local(&self.scene.pose()[ball]).rotation;
+            self.scene.set_local_rotation(ball, lift_undone * toes);
+            return;
+        }
         let end_frame = self.frame_in_scene(end, self.joint_change(end));
         let lift_undone = end_frame * heel_lift.as_dquat().inverse() * end_frame.inverse();
         let toes = self.scene.get(ball);

@@ -6,20 +6,23 @@
 
 use std::sync::Arc;
 
-use flexor::even_scale::{EVEN_TO_ROUNDING, is_even};
+use flexor::even_scale::{EVEN_TO_ROUNDING, is_even, unevenness};
 use flexor::glam::{DAffine3, DQuat, DVec3};
 use flexor::ik::kernel::{Segment, end_of};
 use flexor::{Bone, Quat, Transform, Vec3};
 
-use super::kernel::{SHORTEST_SEGMENT, length_of, resting_pole, unsoftened};
+use super::kernel::{SHORTEST_SEGMENT, TOLERANCE, length_of, resting_pole, unsoftened};
 use super::limb_bones::LimbPlacement;
-use super::space::{IkTargets, ScenePoses};
+use super::space::ScenePoses;
 use crate::rig::{Component, RigLimb};
-use crate::scene::{NEGLIGIBLE, SceneTransform, is_finite};
+use crate::scene::{SceneTransform, is_finite};
 use crate::values::{ComponentChannels, Setting};
 
 /// Points are brought within this many limb lengths, so that their squares are finite in `f32`.
 const FARTHEST_POINT: f64 = 1e12;
+
+/// Volumes within this share of each other differ only by what exporters leave in their scales.
+const SAME_VOLUME: f64 = 3e-6;
 
 /// A limb's [`LimbGeometry`], and where its limb space is in the scene.
 #[derive(Clone, Debug)]
@@ -68,7 +71,7 @@ impl LimbBase {
         let volume = axes.determinant().abs();
         let side = axes.x_axis.length();
         // The cube root is slow, and usually this side is already the answer.
-        if (side.powi(3) - volume).abs() <= NEGLIGIBLE * volume { side } else { volume.cbrt() }
+        if (side.powi(3) - volume).abs() <= SAME_VOLUME * volume { side } else { volume.cbrt() }
     }
 
     /// A joint's own frame, in limb space.
@@ -76,15 +79,21 @@ impl LimbBase {
         self.geometry.frame(joint)
     }
 
-    /// The goal and the pole at offset zero, in the scene.
+    /// The goal and its frame at offset zero, in the scene.
     #[inline]
-    pub(super) fn neutral_targets(&self, values: &ComponentChannels) -> IkTargets {
+    pub(super) fn neutral_end(&self, values: &ComponentChannels) -> LimbPlacement {
         let goal = self.geometry.neutral_goal(values.settings[Setting::Softness]);
-        IkTargets {
-            goal: self.point_in_scene(goal.position),
-            frame: self.frame_in_scene(goal.rotation),
-            pole: self.point_in_scene(self.geometry.pole.as_dvec3()),
+        LimbPlacement {
+            position: self.point_in_scene(goal.position),
+            rotation: self.frame_in_scene(goal.rotation),
         }
+    }
+
+    /// The pole at offset zero, in the scene.
+    pub(super) fn neutral_pole(&self, limb: &RigLimb) -> DVec3 {
+        let segments = &self.geometry.segments;
+        let pole = if limb.is_chain() { Vec3::ZERO } else { resting_pole(limb, segments).into() };
+        self.point_in_scene(pole.as_dvec3())
     }
 }
 
@@ -101,16 +110,14 @@ pub(crate) struct LimbGeometry {
     pub(super) blade: Option<LimbPlacement>,
     /// The direction of each segment, or zero if it has no length.
     pub(super) directions: Vec<DVec3>,
-    /// Whether every bone of the limb is evenly scaled, to rounding. This is far tighter than the usual
-    /// meaning of even, because it only picks a quicker way to write the very same pose.
+    /// Whether the limb's bones are so evenly scaled that rotating them takes no joint further from its
+    /// place than the kernel's tolerance. It only picks a quicker way to write the same pose.
     pub(super) is_exactly_even: bool,
     /// From each joint to the next, as the kernel takes them.
     segments: Vec<Segment<f32>>,
     /// The sum of the segments, and of their lengths.
     end: Vec3,
     length: f32,
-    /// Where the pole is when its offset is zero.
-    pole: Vec3,
     /// Limb space's origin and unit, in the parent's space. The unit is negative under a mirror.
     origin: DVec3,
     unit: f64,
@@ -237,8 +244,6 @@ impl LimbGeometry {
         refill(&mut self.directions, vectors.map(DVec3::normalize_or_zero));
         self.end = end_of(&self.segments).into();
         self.length = length_of(&self.segments);
-        self.pole =
-            if limb.is_chain() { Vec3::ZERO } else { resting_pole(limb, &self.segments).into() };
     }
 }
 
@@ -299,8 +304,10 @@ impl GeometryPool {
             is_self_contained: true,
         };
         geometry.measure(limb, handedness, &mut bones);
-        geometry.is_exactly_even =
-            bones.read.iter().all(|(_, local)| is_even(local.scale, EVEN_TO_ROUNDING));
+        let past_rounding =
+            bones.read.iter().filter(|(_, local)| !is_even(local.scale, EVEN_TO_ROUNDING));
+        let unevenness = past_rounding.map(|(_, local)| unevenness(local.scale));
+        geometry.is_exactly_even = unevenness.sum::<f32>() <= TOLERANCE;
         geometry.is_self_contained = bones.is_self_contained;
         geometry.measured_from = bones.read;
         Arc::clone(shared)

@@ -232,14 +232,14 @@ impl<'a> ScheduledComponent<'a> {
         if shared == 0 {
             return 0;
         }
-        let other = rig.component_at(other.id);
-        if self.component.hangs_from(rig.skeleton(), other) {
+        if rig.hangs_from(self.component, other.id) {
             return shared;
         }
+        let other = rig.component_at(other.id);
         let may_follow = self.follows_a_bone | if other.is_root() { self.in_world } else { 0 };
         let mut waiting = 0;
         for lane in lanes_of(shared & may_follow) {
-            let follows = self.component.waits_for(rig.skeleton(), self.channels[lane], other);
+            let follows = self.component.follows(rig.skeleton(), self.channels[lane], other);
             waiting |= u16::from(follows) << lane;
         }
         waiting

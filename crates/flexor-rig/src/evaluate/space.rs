@@ -47,6 +47,12 @@ pub(super) trait PosePair {
         self.motion(carrier) * self.in_base(bone)
     }
 
+    /// Where a bone's parent would be if it had the bone's motion.
+    #[inline(always)]
+    fn parent_with(&mut self, bone: Bone) -> Self::Transform {
+        self.motion(bone) * self.parent_in_base(bone)
+    }
+
     /// Where a space is, for a component whose [`attachment`] is `top`.
     #[inline(always)]
     fn locate(&mut self, space: ResolvedSpace, top: Option<Bone>) -> LocatedSpace<Self::Transform> {
@@ -67,10 +73,7 @@ pub(super) trait PosePair {
                 LocatedSpace { drift, transform: self.world_space() }
             }
             // The top bone's own motion, since a carrier or another component may have moved it.
-            (None, Some(top)) => LocatedSpace {
-                drift: identity,
-                transform: self.motion(top) * self.parent_in_base(top),
-            },
+            (None, Some(top)) => LocatedSpace { drift: identity, transform: self.parent_with(top) },
             (None, None) => LocatedSpace { drift: identity, transform: identity },
         }
     }
@@ -203,6 +206,15 @@ impl PosePair for ScenePoses {
     }
 
     #[inline]
+    fn parent_with(&mut self, bone: Bone) -> SceneTransform {
+        if self.moves_with_parent(bone) {
+            self.posed.parent_of(bone)
+        } else {
+            self.motion(bone) * self.base.parent_of(bone)
+        }
+    }
+
+    #[inline]
     fn inverse_motion(&mut self, bone: Bone) -> SceneTransform {
         if self.moves_with_parent(bone) {
             self.base.parent_of(bone) * self.posed.parent_of(bone).inverse()
@@ -254,7 +266,7 @@ impl SpaceFrame {
         let LocatedSpace { drift, transform } = scenes.locate(space, top);
         let mut since_rest = transform.matrix.matrix3;
         if let Some(bone) = bone_of_space(&figure.skeleton, space, top) {
-            since_rest *= figure.rest(bone).matrix.matrix3.inverse();
+            since_rest *= figure.rest_inverses[bone.index()];
         }
         let axes = since_rest * figure.axes;
         let is_usable = is_finite(&drift.matrix) && axes.determinant().is_normal();

@@ -18,6 +18,8 @@ pub(super) const SAME_PLACE: f64 = 1e-4;
 pub(crate) struct RestFigure {
     pub(crate) skeleton: Skeleton,
     rest: Vec<SceneTransform>,
+    /// The inverse of each one's axes.
+    pub(crate) rest_inverses: Vec<DMat3>,
     /// Its columns are the character's left, up and forward.
     pub(crate) axes: DMat3,
     /// The diagonal of the box round the hips and all bones below them, along those axes.
@@ -43,7 +45,8 @@ impl RestFigure {
             }
         }
         let axes = axes_of(description)?;
-        let mut figure = Self { skeleton, rest, axes, size: 1.0, holds_mesh };
+        let rest_inverses = rest.iter().map(|bone| bone.matrix.matrix3.inverse()).collect();
+        let mut figure = Self { skeleton, rest, rest_inverses, axes, size: 1.0, holds_mesh };
 
         let described = description.components.values().zip(parts);
         let mut hips = described.filter(|(_, part)| part.role == Role::Hips);

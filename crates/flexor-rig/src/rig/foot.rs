@@ -88,11 +88,16 @@ impl Foot {
             (if roll < 0.0 { self.heel } else { self.toe }, self.across, roll - on_ball),
             (if bank < 0.0 { self.inner_edge } else { self.outer_edge }, self.lengthwise, bank),
         ];
-        let heel_lift = Quat::from_axis_angle(self.across, on_ball.to_radians());
-        let mut rolled = FootRoll { heel_lift, ..FootRoll::NONE };
-        for (pivot, axis, degrees) in steps {
+        let mut rolled = FootRoll::NONE;
+        for (index, (pivot, axis, degrees)) in steps.into_iter().enumerate() {
+            if degrees == 0.0 {
+                continue;
+            }
             let pivot = pivot * scale;
             let rotation = Quat::from_axis_angle(axis, degrees.to_radians());
+            if index == 0 {
+                rolled.heel_lift = rotation;
+            }
             rolled.shift = pivot + rotation * (rolled.shift - pivot);
             rolled.rotation = rotation * rolled.rotation;
         }

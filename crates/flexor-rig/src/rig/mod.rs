@@ -43,6 +43,8 @@ struct RigData {
     figure: RestFigure,
     description: RigDescription,
     components: Vec<Component>,
+    /// For each of those, the ids of those that it [hangs from](Component::hangs_from).
+    hanging_from: Vec<Box<[ComponentId]>>,
     anatomy: Anatomy,
     face: Face,
     /// The anatomy's [`parents`](Anatomy::parents).
@@ -79,11 +81,18 @@ impl Rig {
             .map_err(|error| invalid("forward", error.to_string()))?;
         let bone_components = figure.skeleton.bones().map(|_| OnceLock::new()).collect();
         let body_parents = anatomy.parents(&figure.skeleton);
+        let hanging_from = |component: &Component| {
+            let above =
+                components.iter().filter(|other| component.hangs_from(&figure.skeleton, other));
+            above.map(|other| other.id).collect()
+        };
+        let hanging_from = components.iter().map(hanging_from).collect();
         let description = description.clone();
         Ok(Self(Arc::new(RigData {
             figure,
             description,
             components,
+            hanging_from,
             anatomy,
             face: character.face.clone(),
             body_parents,
@@ -232,6 +241,15 @@ impl Rig {
             Some(bone) => self.0.bone_components[bone].get_or_init(|| {
                 Box::new(build::bone_component(self.figure(), id, Bone::new(bone)))
             }),
+        }
+    }
+
+    /// [`Component::hangs_from`], which is known beforehand for two described components.
+    #[inline]
+    pub(crate) fn hangs_from(&self, component: &Component, other: ComponentId) -> bool {
+        match self.0.hanging_from.get(component.id) {
+            Some(above) if other < self.0.components.len() => above.contains(&other),
+            _ => component.hangs_from(self.skeleton(), self.component_at(other)),
         }
     }
 

@@ -21,18 +21,10 @@ use crate::{Channels, Ease};
 /// Supplies the curves between the keys of one layer of a track.
 trait SpanSource {
     /// The index of the first key after `frame`.
-    #[inline]
-    fn next_key(&self, keys: &[Keyframe], frame: f64) -> usize {
-        search_next_key(keys, frame)
-    }
+    fn next_key(&self, keys: &[Keyframe], frame: f64) -> usize;
 
     /// The curves from `keys[index]` to the key after it.
     fn curves(&mut self, keys: &[Keyframe], index: usize) -> &SpanCurves;
-}
-
-#[inline]
-fn search_next_key(keys: &[Keyframe], frame: f64) -> usize {
-    keys.partition_point(|key| key.frame.frames() <= frame)
 }
 
 /// Sets all of `values` from a track at a frame. `spans` are for its keys, and `fk_spans` for those
@@ -56,11 +48,11 @@ fn sample_track<S: SpanSource>(
         values.settings = settings;
         values.space = space;
     }
-    values.hold = hold_at(track, frame);
+    values.hold = if track.pins.is_empty() { None } else { hold_at(track, frame) };
 }
 
 /// Sets all of `values` from one list of keys. The first and the last key hold for ever.
-#[inline]
+#[inline(always)]
 fn sample_keys(
     keys: &[Keyframe],
     spans: &mut impl SpanSource,
@@ -120,7 +112,7 @@ impl SpanSource for LastSpan {
         let frame_of = |index: usize| keys[index].frame.frames();
         match self.index {
             Some(index) if frame_of(index) <= frame && frame < frame_of(index + 1) => index + 1,
-            _ => search_next_key(keys, frame),
+            _ => keys.partition_point(|key| key.frame.frames() <= frame),
         }
     }
 
@@ -134,11 +126,32 @@ impl SpanSource for LastSpan {
     }
 }
 
-/// The curves of every span, in order.
-impl SpanSource for &[SpanCurves] {
+/// The curves of every span of one layer, in order.
+struct PreparedSpans {
+    /// Those of the keys, which lie far apart in memory.
+    frames: Vec<f64>,
+    curves: Vec<SpanCurves>,
+}
+
+impl PreparedSpans {
+    fn new(keys: &[Keyframe], seam: Option<KeyExtent>) -> Self {
+        let fitted = |index| SpanCurves::fitted(&KeySpan::new(keys, index, seam));
+        Self {
+            frames: keys.iter().map(|key| key.frame.frames()).collect(),
+            curves: (0..keys.len().saturating_sub(1)).map(fitted).collect(),
+        }
+    }
+}
+
+impl SpanSource for &PreparedSpans {
+    #[inline]
+    fn next_key(&self, _: &[Keyframe], frame: f64) -> usize {
+        self.frames.partition_point(|&key| key <= frame)
+    }
+
     #[inline]
     fn curves(&mut self, _: &[Keyframe], index: usize) -> &SpanCurves {
-        &self[index]
+        &self.curves[index]
     }
 }
 
@@ -233,24 +246,18 @@ pub struct ShotSampler {
 struct PreparedTrack {
     id: ComponentId,
     track: Arc<KeyTrack>,
-    /// From each key to the next.
-    spans: Vec<SpanCurves>,
-    fk_spans: Vec<SpanCurves>,
+    spans: PreparedSpans,
+    fk_spans: PreparedSpans,
 }
 
 impl ShotSampler {
     /// Works out the curves from every key to the next.
     pub fn new(shot: &Shot) -> Self {
-        let curves_of = |keys: &[Keyframe], seam: Option<KeyExtent>| {
-            let span_count = keys.len().saturating_sub(1);
-            let fitted = |index| SpanCurves::fitted(&KeySpan::new(keys, index, seam));
-            (0..span_count).map(fitted).collect()
-        };
         let prepare = |(&id, track): (&ComponentId, &Arc<KeyTrack>)| PreparedTrack {
             id,
             track: track.clone(),
-            spans: curves_of(&track.keys, shot.seam_of(track)),
-            fk_spans: curves_of(&track.fk_keys, shot.seam_of(track)),
+            spans: PreparedSpans::new(&track.keys, shot.seam_of(track)),
+            fk_spans: PreparedSpans::new(&track.fk_keys, shot.seam_of(track)),
         };
         Self {
             rig: shot.rig.clone(),
@@ -284,8 +291,8 @@ impl ShotSampler {
 
 impl PreparedTrack {
     fn read(&self, component: &Component, time: LapTime<'_>, values: &mut ComponentChannels) {
-        let spans = &mut self.spans.as_slice();
-        let fk_spans = &mut self.fk_spans.as_slice();
+        let spans = &mut &self.spans;
+        let fk_spans = &mut &self.fk_spans;
         sample_track(
             &self.track,
             spans,

@@ -140,7 +140,7 @@ impl ChannelGroup {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(self, values: &mut ComponentChannels, to: Vec3) {
         match self {
             Self::Rotation(RotationSlot::Joint(joint)) => values.joints[joint].rotate = to,
