@@ -18,22 +18,25 @@ use crate::poses::characters;
 
 const FILES: [&str; 2] = ["AnimationLibrary_Godot_Standard.gltf", "mannequiny.glb"];
 /// Shorter clips are poses, which would flatter the size and the time.
-const SHORTEST_CLIP: f32 = 0.5;
+pub const SHORTEST_CLIP: f32 = 0.5;
 const FRAME_SECONDS: f32 = 1.0 / 60.0;
 const ROUNDS: usize = 100;
 
-pub fn run(bench: &Bench) -> Result {
+/// The name and path of each file that is there. `case` is named in a note about any that is not.
+pub fn real_files(case: &str) -> Vec<(&'static str, PathBuf)> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/characters/gltf");
     let folder = std::env::var_os("FLEXOR_CHARACTERS").map_or_else(beside, PathBuf::from);
-    for file in FILES {
-        let path = folder.join(file);
-        if path.exists() {
-            figures(bench, file, &Scene::open(&path)?)?;
-        } else {
-            eprintln!(
-                "real-frame: {file} is left out; set FLEXOR_CHARACTERS to the folder that has it"
-            );
-        }
+    let files = FILES.into_iter().map(|file| (file, folder.join(file)));
+    let (found, missing): (Vec<_>, Vec<_>) = files.partition(|(_, path)| path.exists());
+    for (file, _) in missing {
+        eprintln!("{case}: {file} is left out; set FLEXOR_CHARACTERS to the folder that has it");
+    }
+    found
+}
+
+pub fn run(bench: &Bench) -> Result {
+    for (file, path) in real_files("real-frame") {
+        figures(bench, file, &Scene::open(&path)?)?;
     }
     Ok(())
 }

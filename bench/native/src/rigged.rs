@@ -1,21 +1,26 @@
-//! How many fully rigged characters fit in a frame. Each samples a clip that turns every bone, samples
-//! a shot at a frame of its own, runs the whole rig, and makes its model matrices. The shot keys the
-//! hips, the spine, the head and all four limbs.
+//! How many fully rigged characters fit in a frame. Each samples a packed clip, samples a shot at a frame
+//! of its own, runs the whole rig, and makes its model matrices. The shot keys the hips, the spine, the
+//! head and all four limbs. A built-in figure plays a clip that turns every bone. Each character of a
+//! real file plays one of that file's clips.
 
 use std::time::Duration;
 
 use flexor::crowd::{Batch, Crowd};
-use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, Skeleton, Track, Vec3};
+use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, PackedClip, Skeleton, Track, Vec3};
+use flexor_io::{Asset, ReadOptions};
 use flexor_rig::{
     Channels, Character, Edit, Kind, Operation, Rig, Role, Scratch, Shot, ShotSampler, find_rig,
 };
 use harness::{Bench, Random, Result, nanoseconds, time, worst};
 
-/// Of the clip and of the shot, at 30 a second.
+use crate::real::{SHORTEST_CLIP, real_files};
+
+/// Of the made-up clip and of the shot, at 30 a second.
 const FRAMES: u32 = 60;
 const FRAME_AT_60_HZ: f64 = 1e9 / 60.0;
 
 struct Walker {
+    clip: usize,
     frame: f32,
     channels: Channels,
     model: ModelPose,
@@ -40,7 +45,6 @@ fn clip(skeleton: &Skeleton, random: &mut Random) -> Result<Clip> {
 fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
     let rig = Rig::new(character, &find_rig(character).description)?;
     let mut shot = Shot::new(rig.clone());
-    shot.set_base(Some(clip(rig.skeleton(), random)?));
     let resting = Shot::new(rig.clone()).evaluate(0.0);
     let keyed = rig.components().iter().filter(|component| {
         matches!(component.kind(), Kind::Limb | Kind::Fold | Kind::Aim)
@@ -70,30 +74,38 @@ fn shot(character: &Character, random: &mut Random) -> Result<Shot> {
     Ok(shot)
 }
 
-fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
+fn figures(bench: &Bench, name: &str, character: &Character, clips: &[Clip]) -> Result {
     let mut random = Random::new(60);
     let count = bench.size(1000, 20);
     let shot = shot(character, &mut random)?;
     let rig = shot.rig();
     let skeleton = rig.skeleton();
-    let clip = shot.base().ok_or("the clip is missing")?;
+    let packed = clips.iter().map(|clip| Ok(PackedClip::new(clip, skeleton)?));
+    let packed: Vec<PackedClip> = packed.collect::<Result<_>>()?;
     let sampler = ShotSampler::new(&shot);
-    let walker = |_| Walker {
-        frame: random.between(0.0, FRAMES as f32),
-        channels: Channels::new(rig),
-        model: ModelPose::rest(skeleton),
+    let walker = |_| {
+        let clip = random.below(clips.len());
+        Walker {
+            clip,
+            frame: random.between(0.0, (clips[clip].seconds() * 30.0).min(FRAMES as f32)),
+            channels: Channels::new(rig),
+            model: ModelPose::rest(skeleton),
+        }
     };
     let mut walkers: Vec<Walker> = (0..count).map(walker).collect();
     let mut crowd = Crowd::new(skeleton, count);
     let mut scratch = Scratch::new();
 
     let play = |batch: &mut Batch, walkers: &[Walker]| {
-        batch.rest();
-        batch.sample(walkers.iter().map(|walker| (clip, walker.frame / 30.0)));
+        batch.sample_packed(
+            walkers.iter().map(|walker| (&packed[walker.clip], walker.frame / 30.0)),
+        );
     };
     // The stages' times in the quickest whole frame.
     let mut least = [Duration::from_secs(3600); 4];
+    let mut out_of_lanes = 0;
     for _ in bench.rounds(100) {
+        let so_far = scratch.evaluated_alone();
         let mut totals = [Duration::ZERO; 4];
         for batch in crowd.batches_mut() {
             let walkers = &mut walkers[batch.characters()];
@@ -112,26 +124,20 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
             result?;
             totals.iter_mut().zip(stages).for_each(|(total, stage)| *total += stage);
         }
+        out_of_lanes = scratch.evaluated_alone() - so_far;
         if totals.iter().sum::<Duration>() < least.iter().sum() {
             least = totals;
         }
     }
-    if scratch.evaluated_alone() > 0 {
-        return Err("some characters did not share lanes".into());
-    }
     let stages = least.map(|stage| nanoseconds(stage, count));
 
     let mut model = ModelPose::rest(skeleton);
-    let alone = bench.least(5, || {
-        Ok(time(|| walkers.iter().for_each(|one| model.update(skeleton, &shot.pose(one.frame)))))
-    })?;
     let mut pose = skeleton.rest_pose();
     let in_place = bench.least(5, || {
         let mut result = Ok(());
         let elapsed = time(|| {
             for walker in &mut walkers {
-                pose.copy_from_slice(skeleton.rest());
-                clip.sample(walker.frame / 30.0, &mut pose);
+                packed[walker.clip].sample(walker.frame / 30.0, &mut pose);
                 sampler.sample(walker.frame, &mut walker.channels);
                 if let Err(error) = walker.channels.evaluate_in_place(&mut pose, &mut scratch) {
                     result = Err(error);
@@ -145,17 +151,17 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
 
     let mut errors = Vec::new();
     for walker in &walkers {
-        model.update(skeleton, &shot.pose(walker.frame));
+        packed[walker.clip].sample(walker.frame / 30.0, &mut pose);
+        walker.channels.evaluate_in_place(&mut pose, &mut scratch)?;
+        model.update(skeleton, &pose);
         let apart = |bone| f64::from(model.position(bone).distance(walker.model.position(bone)));
         errors.push(worst(skeleton.bones().map(apart)));
     }
 
     let name = format!("rigged {name}, {} bones", skeleton.bone_count());
-    for (way, each) in [
-        ("in a crowd", stages.iter().sum()),
-        ("one at a time", nanoseconds(alone, count)),
-        ("one at a time, in place", nanoseconds(in_place, count)),
-    ] {
+    for (way, each) in
+        [("in a crowd", stages.iter().sum()), ("one at a time", nanoseconds(in_place, count))]
+    {
         bench.figure(&format!("{name}, {way}"), each, "ns each");
         bench.figure(
             &format!("{name}, {way}, in a 60 Hz frame"),
@@ -166,11 +172,21 @@ fn figures(bench: &Bench, name: &str, character: &Character) -> Result {
     for (stage, each) in ["clip", "channels", "rig", "matrices"].into_iter().zip(stages) {
         bench.figure(&format!("{name}, in a crowd: {stage}"), each, "ns each");
     }
+    let share = 100.0 * out_of_lanes as f64 / count as f64;
+    bench.figure(&format!("{name}, in a crowd: stretched, and so not in lanes"), share, "%");
     bench.figure(&format!("{name}: the two ways differ by at most"), worst(errors) * 1e6, "µm");
     Ok(())
 }
 
 pub fn run(bench: &Bench) -> Result {
-    figures(bench, "mannequin", &flexor_io::mannequin())?;
-    figures(bench, "dog", &flexor_io::dog())
+    for (name, figure) in [("mannequin", flexor_io::mannequin()), ("dog", flexor_io::dog())] {
+        figures(bench, name, &figure, &[clip(&figure.skeleton, &mut Random::new(60))?])?;
+    }
+    for (name, path) in real_files("rigged") {
+        let asset = Asset::open(path, &ReadOptions::default())?;
+        let mut clips = asset.character().clips.clone();
+        clips.retain(|clip| clip.seconds() > SHORTEST_CLIP);
+        figures(bench, name, asset.character(), &clips)?;
+    }
+    Ok(())
 }

@@ -209,7 +209,9 @@ impl<'a> Walker<'a> {
     }
 
     /// A jump of one stair would be 9 m/s at 60 frames a second, and 36 m/s at 240.
-    fn takes_stairs(&self) {
+    /// Feet that floated over every step would neither jump nor sink, so one must also be on a tread
+    /// on a share of the frames.
+    fn takes_stairs(&self, least_touching: f32) {
         let headings = [0.0, 25.0, 80.0, 180.0, 215.0, 260.0];
         let paces = [1.0, 0.7, 1.25, 0.9, 1.1];
         let frame_rates = [60.0, 30.0, 60.0, 240.0, 60.0, 144.0, 60.0];
@@ -225,9 +227,7 @@ impl<'a> Walker<'a> {
             let found = self.measure(trip);
             assert!(found.deepest < 0.01, "{trip:?} {found:?}");
             assert!(found.fastest < 1.5 * found.fastest_animated + 3.0, "{trip:?} {found:?}");
-            // Feet that floated over every step would pass those two.
-            let is_walk = found.touching_animated > 0.9;
-            assert!(found.touching > if is_walk { 0.5 } else { 0.03 }, "{trip:?} {found:?}");
+            assert!(found.touching > least_touching, "{trip:?} {found:?}");
         }
     }
 
@@ -267,10 +267,12 @@ fn clip<'a>(figure: &'a RiggedFigure, name: &str) -> &'a Clip {
 #[test]
 fn the_built_in_figures_take_stairs_at_any_stride() {
     let mannequin = RiggedFigure::found(flexor_io::mannequin());
-    for (stride, stance) in [(0.5, 0.6), (0.93, 0.6), (1.3, 0.55), (2.2, 0.3)] {
-        Walker::with_gait(&mannequin, stride, stance).takes_stairs();
+    for (stride, stance) in [(0.5, 0.6), (0.93, 0.6), (1.3, 0.55)] {
+        Walker::with_gait(&mannequin, stride, stance).takes_stairs(0.7);
     }
-    Walker::with_gait(&RiggedFigure::found(flexor_io::dog()), 0.45, 0.6).takes_stairs();
+    // A run, whose feet are down for 0.6 of the time between them.
+    Walker::with_gait(&mannequin, 2.2, 0.3).takes_stairs(0.4);
+    Walker::with_gait(&RiggedFigure::found(flexor_io::dog()), 0.45, 0.6).takes_stairs(0.7);
 }
 
 #[test]
@@ -287,13 +289,14 @@ fn real_shoes_and_hooves_stay_out_of_stairs_and_slopes() {
     let horse = shared("horse-animations.glb");
     let [walk, jog] = ["Walk_Loop", "Jog_Fwd_Loop"]
         .map(|name| fit_clip(clip(&library, name), library.pair(), godette.pair()).unwrap().clip);
-    Walker::with_clip(&godette, &jog, 3.2).takes_stairs();
-    for walker in [
-        Walker::with_clip(&godette, &walk, 0.56),
-        Walker::with_clip(&library, clip(&library, "Walk_Loop"), 1.06),
-        Walker::with_clip(&horse, clip(&horse, "Walk"), 1.56),
+    // The jog is mostly in the air. The library's shoe is longer than a tread, so it rests on the edge.
+    Walker::with_clip(&godette, &jog, 3.2).takes_stairs(0.05);
+    for (walker, least_touching) in [
+        (Walker::with_clip(&godette, &walk, 0.56), 0.7),
+        (Walker::with_clip(&library, clip(&library, "Walk_Loop"), 1.06), 0.4),
+        (Walker::with_clip(&horse, clip(&horse, "Walk"), 1.56), 0.6),
     ] {
-        walker.takes_stairs();
+        walker.takes_stairs(least_touching);
         walker.takes_slopes();
     }
 }
