@@ -1,5 +1,6 @@
 //! Which of a character's clips are for what. Nothing here names a bone or an axis.
 
+use flexor::Vec3;
 use flexor_document::Document;
 
 pub(crate) struct Cast {
@@ -11,9 +12,10 @@ pub(crate) struct Cast {
     /// In metres a second.
     pub(crate) walk_speed: f32,
     pub(crate) run_speed: f32,
+    /// The velocity that the blow gives to each part of it, for each metre of that part's height.
+    pub(crate) blow: Vec3,
     /// Meshes of the file that are not to be shown.
     pub(crate) spare_props: &'static [&'static str],
-    pub(crate) frames: usize,
 }
 
 /// KayKit's knight.
@@ -23,19 +25,20 @@ const KNIGHT: Cast = Cast {
     get_up: "Lie_StandUp",
     walk_speed: 0.8,
     run_speed: 2.3,
+    blow: Vec3::new(0.0, 0.5, -5.0),
     spare_props: &["1H_Sword", "Shield"],
-    frames: 510,
 };
 
-/// Mesh2Motion's horse.
+/// Mesh2Motion's horse. It walks on a shortened `Trot`, since in its `Walk` one hind foot moves at half
+/// the speed of the others, and so skates by 40 cm.
 const HORSE: Cast = Cast {
-    gaits: &["Idle", "Walk", "Trot", "Run"],
+    gaits: &["Idle", "Trot", "Run"],
     guard: None,
     get_up: "lay_to_idle",
-    walk_speed: 1.2,
-    run_speed: 7.8,
+    walk_speed: 1.4,
+    run_speed: 5.0,
+    blow: Vec3::new(-2.0, 0.0, -1.5),
     spare_props: &[],
-    frames: 510,
 };
 
 impl Cast {

@@ -26,7 +26,8 @@ pub(crate) fn film(input: &Path, output: &Path) -> Result<Level> {
     let mut level = Level::new();
     super::scene::play(&pack, cast, &mut level)?;
 
-    let character = with_scenery(document.character().clone(), cast)?;
+    let end = level.frames.iter().map(|frame| frame.ball.z).fold(0.0, f32::max);
+    let character = with_scenery(document.character().clone(), cast, end)?;
     let mut recorder = PoseRecorder::new(&character.skeleton);
     for frame in &level.frames {
         let mut pose = frame.pose.to_vec();
@@ -43,7 +44,7 @@ pub(crate) fn film(input: &Path, output: &Path) -> Result<Level> {
 }
 
 /// The character with no clips or spare props, and two more nodes: `Level` and `Ball`.
-fn with_scenery(mut character: Character, cast: &Cast) -> Result<Character> {
+fn with_scenery(mut character: Character, cast: &Cast, end: f32) -> Result<Character> {
     let figure = character.skeleton.clone();
     let is_spare = |bone| cast.spare_props.iter().any(|prop| figure.name(bone).contains(prop));
     character.meshes.retain(|mesh| !is_spare(mesh.bone));
@@ -57,8 +58,8 @@ fn with_scenery(mut character: Character, cast: &Cast) -> Result<Character> {
     character.skeleton = Skeleton::named(&parents, &rest, &names)?;
 
     let [level, ball] = [0, 1].map(|added| Bone::new(figure.bone_count() + added));
-    // Only the stairs themselves are drawn, and a path along the top.
-    let drawn = blocks().skip(1).map(|[low, high]| [low.with_x(-1.0), high.with_x(1.0)]);
+    // The floor is not drawn, and the top stair only as far as it is used.
+    let drawn = blocks().skip(1).map(|[low, high]| [low, high.with_z(end)]);
     let character = with_boxes(character, level, drawn, [0.3, 0.33, 0.38, 1.0]);
     let corners = [Vec3::splat(-0.08), Vec3::splat(0.08)];
     Ok(with_boxes(character, ball, [corners], [0.9, 0.15, 0.05, 1.0]))

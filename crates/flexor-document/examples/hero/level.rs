@@ -10,18 +10,15 @@ use flexor_rapier::{Ragdoll, Settings};
 pub(crate) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The seconds from one frame to the next.
-pub(crate) const FRAME: f32 = 1.0 / 30.0;
-const PHYSICS_STEPS: usize = 4;
+pub(crate) const FRAME: f32 = 1.0 / 60.0;
+const PHYSICS_STEPS: usize = 2;
 
 const STAIRS: usize = 5;
 const RISE: f32 = 0.12;
 const TREAD: f32 = 0.4;
 const FOOT_OF_STAIRS: f32 = 2.0;
-const HALF_WIDTH: f32 = 5.0;
-const END: f32 = 45.0;
-
-/// The velocity that the blow gives the body, in metres a second.
-const BLOW: Vec3 = Vec3::new(0.0, 0.5, -3.0);
+const HALF_WIDTH: f32 = 4.0;
+const END: f32 = 30.0;
 
 pub(crate) struct Level {
     world: PhysicsWorld,
@@ -75,14 +72,16 @@ impl Level {
     }
 
     /// Puts the hero's ragdoll in the world, moving as the hero was, and strikes it.
-    pub(crate) fn knock_down(&mut self, hero: &mut Actor) -> Result<()> {
+    pub(crate) fn knock_down(&mut self, hero: &mut Actor, blow: Vec3) -> Result<()> {
         let mut bodies = hero.fall()?.to_vec();
         hero.set_speed(0.0)?;
         let profile = hero.pack().ragdoll().ok_or("the pack has no ragdoll")?;
         let settings = Settings::default();
         let mut ragdoll =
             Ragdoll::insert(&mut self.world, profile, hero.pose(), hero.placement(), &settings)?;
-        bodies.iter_mut().for_each(|body| body.linear_velocity += BLOW);
+        for body in &mut bodies {
+            body.linear_velocity += blow * (body.position - hero.placement().translation).y;
+        }
         ragdoll.set_velocities(&mut self.world, &bodies);
         self.ragdoll = Some(ragdoll);
         self.step_physics(hero)

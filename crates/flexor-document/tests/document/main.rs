@@ -1,6 +1,8 @@
 //! Scripts, rig files, shots and the document, through the public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
+#[cfg(feature = "physics")]
+mod actors;
 mod constraints;
 mod corrections;
 mod editing;
