@@ -35,9 +35,9 @@ const HORSE: Cast = Cast {
     gaits: &["Idle", "Trot", "Run"],
     guard: None,
     get_up: "lay_to_idle",
-    walk_speed: 1.4,
+    walk_speed: 1.5,
     run_speed: 5.0,
-    blow: Vec3::new(-2.0, 0.0, -1.5),
+    blow: Vec3::new(2.0, 0.0, -1.5),
     spare_props: &[],
 };
 

@@ -124,10 +124,12 @@ pub(super) struct Arm {
     shoulder: Bone,
     /// The hand, or the last joint of an arm that has none.
     hand: Bone,
-    /// The end that the solver places, and the grip, in that bone's space.
+    /// The end that the solver places, in that bone's space.
     wrist: Vec3,
+    /// The bone that the grip moves with: the hand, or one below it.
+    palm_bone: Bone,
+    /// The grip's position and rotation in that bone's space.
     palm: Vec3,
-    /// From the grip's axes to that bone's.
     grip_rotation: Quat,
     length: f32,
 }
@@ -158,6 +160,7 @@ impl Arm {
         let hand = solver.last_bone();
         let joints = limb.joints.iter().map(|joint| rest.position(joint.bone));
         let points: Vec<Vec3> = joints.chain([limb.end]).collect();
+        let grip = measure_grip(skeleton, &rest, anatomy, limb);
         let arm = Self {
             solver,
             shoulder: limb.bones().next().unwrap_or(hand),
@@ -166,16 +169,17 @@ impl Arm {
                 Some(_) => Vec3::ZERO,
                 None => rest[hand].inverse().transform_point3(limb.end),
             },
+            palm_bone: palm_bone(skeleton, &rest, anatomy, hand, grip),
             palm: Vec3::ZERO,
             grip_rotation: Quat::IDENTITY,
             length: points.windows(2).map(|pair| pair[0].distance(pair[1])).sum(),
         };
-        arm.with_grip(skeleton, measure_grip(skeleton, &rest, anatomy, limb))
+        arm.with_grip(skeleton, grip)
     }
 
     /// `grip` is in model space at rest.
     pub(super) fn with_grip(self, skeleton: &Skeleton, grip: Transform) -> Result<Self, Error> {
-        let at_rest = skeleton.model_matrix(skeleton.rest(), self.hand);
+        let at_rest = skeleton.model_matrix(skeleton.rest(), self.palm_bone);
         let palm = at_rest.inverse().transform_point3(grip.translation);
         let rotation = unit_rotation(grip.rotation).filter(|_| is_usable_point(palm));
         let rotation =
@@ -185,18 +189,9 @@ impl Arm {
 
     /// The grip in model space.
     pub(super) fn grip(&self, skeleton: &Skeleton, pose: &(impl PoseRead + ?Sized)) -> Transform {
-        self.grip_and_wrist(skeleton, pose).0
-    }
-
-    fn grip_and_wrist(
-        &self,
-        skeleton: &Skeleton,
-        pose: &(impl PoseRead + ?Sized),
-    ) -> (Transform, Vec3) {
-        let hand = skeleton.model_matrix(pose, self.hand);
-        let rotation = (rotation_of(hand.matrix3) * self.grip_rotation).normalize();
-        let grip = Transform::at(hand.transform_point3(self.palm)).with_rotation(rotation);
-        (grip, hand.transform_point3(self.wrist))
+        let palm = skeleton.model_matrix(pose, self.palm_bone);
+        let rotation = (rotation_of(palm.matrix3) * self.grip_rotation).normalize();
+        Transform::at(palm.transform_point3(self.palm)).with_rotation(rotation)
     }
 
     /// The solver's goal that puts the grip there, given how the hand is turned now.
@@ -207,7 +202,7 @@ impl Arm {
         goal: GripGoal,
         weight: f32,
     ) -> Goal {
-        let (grip, wrist) = self.grip_and_wrist(skeleton, pose);
+        let grip = self.grip(skeleton, pose);
         let rotation = match goal.facing {
             Facing::Free => grip.rotation,
             Facing::Fixed(rotation) => rotation,
@@ -215,9 +210,10 @@ impl Arm {
                 Quat::from_rotation_arc(grip.rotation * Vec3::Y, axis) * grip.rotation
             }
         };
-        let rotation = grip.rotation.slerp(rotation, weight).normalize();
-        let to_palm = rotation * (grip.rotation.inverse() * (grip.translation - wrist));
-        Goal::at(goal.position - to_palm).with_rotation(rotation * self.grip_rotation.inverse())
+        let turn = (grip.rotation.slerp(rotation, weight) * grip.rotation.inverse()).normalize();
+        let hand = skeleton.model_matrix(pose, self.hand);
+        let to_palm = turn * (grip.translation - hand.transform_point3(self.wrist));
+        Goal::at(goal.position - to_palm).with_rotation(turn * rotation_of(hand.matrix3))
     }
 
     /// The weight blends the goal and not the joints, so that the hand travels in a straight line.
@@ -300,6 +296,27 @@ fn grip_goal(target: Target, held: Transform, placement: Placement) -> GripGoal 
             facing: Facing::Fixed(held.rotation * grip.rotation),
         },
     }
+}
+
+/// Some rigs have a wrist, then a hand, and then a socket for props. The grip goes with the last such
+/// bone that is an only child, is no finger, and starts no further out than the grip.
+fn palm_bone(
+    skeleton: &Skeleton,
+    rest: &ModelPose,
+    anatomy: &Anatomy,
+    hand: Bone,
+    grip: Transform,
+) -> Bone {
+    let along = |point: Vec3| (point - rest.position(hand)).dot(grip.rotation * Vec3::Z);
+    let is_in_palm = |child: Bone| {
+        let is_finger = anatomy.chains_of(Role::Finger).any(|chain| chain.bones.contains(&child));
+        !is_finger && along(rest.position(child)) < 1.1 * along(grip.translation)
+    };
+    let only_child = |&bone: &Bone| match *skeleton.children(bone) {
+        [child] if is_in_palm(child) => Some(child),
+        _ => None,
+    };
+    std::iter::successors(Some(hand), only_child).last().unwrap_or(hand)
 }
 
 /// The grip in model space at rest. Knuckles show it best. Without them, the hand is taken to go on
