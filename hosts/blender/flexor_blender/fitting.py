@@ -15,7 +15,7 @@ from bpy.types import Context, FCurve, Object, Scene
 from mathutils import Matrix
 
 from . import bake, curves, rigging
-from .bones import Hierarchy, bones_of, fields_for, rig_frame
+from .bones import Hierarchy, bones_of, check_scale, fields_for
 from .built import skeleton_of
 from .errors import Refusal
 from .keys import Keys
@@ -23,7 +23,7 @@ from .rigged import Rigged, base_curves, is_live
 from .skin import skins_of
 
 # From Blender's axes to those of a file, in which Flexor looks for a figure.
-TO_Y_UP = Matrix.Rotation(-math.pi / 2, 3, "X")
+TO_Y_UP = Matrix.Rotation(-math.pi / 2, 4, "X")
 # A bone whose basis is this near the identity on every frame is left to the animator.
 AT_REST = 1e-5
 
@@ -43,13 +43,17 @@ def fit_from_armature(context: Context, obj: Object, other: Object) -> list[str]
     """Fits what another armature is seen to do, with its constraints and its NLA strips."""
     frames = _frames_of([*curves.assigned(other), *(base_curves(other) if is_live(other) else ())])
     frames = frames or range(context.scene.frame_start, context.scene.frame_end + 1)
+    places, bones = _played(context, other, frames)
     if is_live(other):
         built = Rigged(other).built
         hierarchy, skeleton = built.hierarchy, built.rig.skeleton
+        from_world = hierarchy.to_rig @ places[0].inverted_safe()
     else:
-        hierarchy = Hierarchy(other, TO_Y_UP @ rig_frame(other))
+        check_scale(other)
+        from_world, at_rest = _stage(places)
+        hierarchy = Hierarchy(other, from_world @ at_rest)
         skeleton = skeleton_of(bones_of(other).keys(), hierarchy)
-    matrices = _played(context, other, hierarchy.to_rig, frames)
+    matrices = np.array(from_world) @ np.array(places)[:, np.newaxis] @ bones
     if np.ptp(matrices, axis=0).max() == 0:
         raise Refusal(f'"{other.name}" does not move. Give it an action, and do not disable it')
 
@@ -127,23 +131,38 @@ def _frames_of(found: Iterable[FCurve]) -> range:
     return range(round(min(ends)), round(max(ends)) + 1)
 
 
-def _played(context: Context, obj: Object, to_rig: Matrix, frames: range) -> Any:
-    """Each bone's matrix on each frame, with the object's own motion since the first."""
+def _played(context: Context, obj: Object, frames: range) -> tuple[list[Matrix], Any]:
+    """On each frame, the object's matrix in the world, and each bone's in the object."""
     scene = context.scene
     now = scene.frame_current, scene.frame_subframe
     names = bones_of(obj).keys()
-    matrices = []
+    places, bones = [], []
     try:
-        scene.frame_set(frames.start)
-        from_world = to_rig @ obj.matrix_world.inverted_safe()
         for frame in frames:
             scene.frame_set(frame)
             shown = obj.evaluated_get(context.evaluated_depsgraph_get())
-            place = from_world @ shown.matrix_world
-            matrices.append([place @ shown.pose.bones[name].matrix for name in names])
+            places.append(shown.matrix_world.copy())
+            bones.append(np.array([shown.pose.bones[name].matrix for name in names]))
     finally:
         scene.frame_set(now[0], subframe=now[1])
-    return np.array(matrices)
+    return places, np.array(bones)
+
+
+def _stage(places: list[Matrix]) -> tuple[Matrix, Matrix]:
+    """From the world to where an armature starts, with Y up; and its object's matrix at rest.
+
+    An object that moves may itself be the hips, as Blender makes it of some FBX files. It then
+    starts in mid-stride and above the floor, so its rest is squared with the world's axes.
+    """
+    location, rotation, scale = places[0].decompose()
+    origin, axes = location.copy(), rotation.to_matrix()
+    if any(place != places[0] for place in places):
+        origin.z = 0
+        squared = np.rint(np.array(axes))
+        if np.allclose(squared @ squared.T, np.identity(3)):
+            axes = Matrix(squared.tolist())
+    from_world = TO_Y_UP @ Matrix.Translation(-origin)
+    return from_world, Matrix.LocRotScale(location, axes, scale)
 
 
 def _document_of(rigged: Rigged, clips: list[flexor.Clip]) -> flexor.Document:

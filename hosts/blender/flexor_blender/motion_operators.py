@@ -43,7 +43,7 @@ class FLEXOR_OT_fit_clip(Command):
         names = [self.source] if self.source else _other_armatures(context)
         if len(names) != 1:
             raise Refusal("Select the armature that has the motion, and then this one")
-        other = context.scene.objects.get(names[0])
+        other: Any = context.scene.objects.get(names[0])
         if not other or other.type != "ARMATURE" or other == context.object:
             raise Refusal(f'The scene has no other armature "{names[0]}"')
         return fitting.fit_from_armature(context, context.object, other)

@@ -111,3 +111,17 @@ def test_what_cannot_be_fitted_or_locked_is_refused_and_changes_nothing(figure, 
         with pytest.raises(RuntimeError, match=words):
             operator(**arguments)
     assert len(bpy.data.actions) == actions and not figure.flexor.base_action
+
+
+def test_an_fbx_that_blender_imported_gives_the_motion_of_its_file(figure):
+    """The importer makes the hips of this file the object, which is turned and in centimetres."""
+    path = str(CHARACTERS / "fbx/pab_run.fbx")
+    bpy.ops.flexor.fit_clip_file(filepath=path)
+    expected = {frame: joints(figure, frame) for frame in range(0, 20, 3)}
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
+    activate(figure)
+    assert bpy.ops.flexor.fit_clip() == {"FINISHED"}
+    assert figure.flexor.base_action.name.endswith("Fitted")
+    # Blender's armature rests in mid-stride, so the two fits start from different neutral poses.
+    assert worst(figure, expected) < 0.06

@@ -199,7 +199,7 @@ fn reduction(ui: &mut Ui, session: &mut Session) {
 fn own_clips(ui: &mut Ui, session: &mut Session) {
     let mut keeps = !session.document().only_new();
     if !session.document().character().clips.is_empty()
-        && widgets::row(ui, "Own clips", |ui| ui.checkbox(&mut keeps, "keep them")).changed()
+        && widgets::row(ui, "Own clips", |ui| ui.checkbox(&mut keeps, "export too")).changed()
     {
         session.alter(|document| document.set_only_new(!keeps));
     }

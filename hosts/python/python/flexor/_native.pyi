@@ -15,6 +15,7 @@ from ._types import Matrix, MatrixLike, Quaternion, Vector, VectorLike
 
 __all__ = [
     "Baked",
+    "BakedSet",
     "Camera",
     "Channels",
     "Clip",
