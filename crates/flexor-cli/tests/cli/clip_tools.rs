@@ -144,6 +144,75 @@ fn a_loop_stays_as_it_is_and_one_that_ends_short_gains_its_frame() {
 }
 
 #[test]
+fn a_loop_that_ends_short_with_an_arm_astray_is_closed_smoothly() {
+    let folder = with_walk(0.0);
+    let lift = "edit = [{ frame = 0, on = 'arm.L', key = true, ease = 'linear' },
+        { frame = 60, on = 'arm.L.shoulder', rotate_by = { axis = [0, 1, 0], degrees = 6 } }]";
+    folder.write("lift.toml", lift);
+    run(&folder, "bake walk.glb --clip Walk --edits lift.toml --name Walk -o walk.glb");
+    run(&folder, "bake walk.glb --clip Walk --range 6:34 --cycle -o cycle.glb");
+    let cycle = played(&folder, "cycle.glb");
+    assert_eq!(cycle.frames.len(), 31);
+    assert_near(assert_seamless(&cycle, &JOINTS), Vec3::Z * 0.6, 0.01, "the travel");
+    // The hand swings out by a millimetre a frame, and must not snap back on the added frames.
+    let from_hips = |frame: usize| cycle.at("Hand.L", frame) - cycle.at("Hips", frame);
+    assert_near(from_hips(30), from_hips(28), 0.003, "the hand");
+}
+
+#[test]
+fn a_coil_with_no_limbs_is_mirrored_along_its_whole_length() {
+    let parents: Vec<_> = (0..9_usize).map(|bone| bone.checked_sub(1)).collect();
+    let link = Transform {
+        rotation: Quat::from_scaled_axis(Vec3::new(0.2, 0.5, 0.0)),
+        ..Transform::at(Vec3::Z)
+    };
+    let names: Vec<String> = (0..9).map(|bone| format!("b{bone}")).collect();
+    let character = Character::new(Skeleton::named(&parents, &[link; 9], &names).unwrap());
+    let components = json!({
+        "hips": { "kind": "bone", "bones": names[..1] },
+        "spine": { "kind": "chain", "bones": names[1..4] },
+        "rest": { "kind": "chain", "bones": names[4..] },
+    });
+    let description = serde_json::from_value(json!({ "components": components })).unwrap();
+    let rig = Rig::new(&character, &description).unwrap();
+    let clip = Clip::new("", Vec::new());
+    let mirrored = mirror_clip(&character, &rig, &clip).unwrap();
+    let [before, after] = [&clip, &mirrored].map(|clip| model_at(&character.skeleton, clip, 0.0));
+    for bone in (2..9).map(Bone::new) {
+        let link =
+            |pose: &ModelPose| pose.position(bone) - pose.position(Bone::new(bone.index() - 1));
+        assert_near(
+            link(&after),
+            link(&before) * Vec3::new(-1.0, 1.0, 1.0),
+            1e-4,
+            &names[bone.index()],
+        );
+    }
+}
+
+#[test]
+fn a_bounce_on_the_spot_that_ends_short_does_not_climb() {
+    let character = flexor_io::mannequin();
+    let rig = Rig::new(&character, &find_rig(&character).description).unwrap();
+    let skeleton = &character.skeleton;
+    let [hips, arm] = ["Hips", "UpperArm.L"].map(|name| skeleton.find(name).unwrap());
+    let mut recorder = flexor::PoseRecorder::new(skeleton);
+    // Eighteen frames make a whole bounce, and the last two are missing.
+    for frame in 0..=16 {
+        let swing = (frame as f32 / 18.0 * std::f32::consts::TAU).sin();
+        let mut pose = skeleton.rest_pose();
+        pose[hips].translation.y += 0.4 * swing;
+        pose[arm].rotation *=
+            Quat::from_rotation_z(0.8 * (frame as f32 / 18.0 * std::f32::consts::TAU - 1.2).sin());
+        recorder.record(&pose);
+    }
+    let cycle = flexor_rig::cycle_clip(&rig, &recorder.into_clip("", 30.0).unwrap()).unwrap().clip;
+    let [first, last] =
+        [0.0, cycle.seconds()].map(|time| model_at(skeleton, &cycle, time).position(hips));
+    assert_near(last, first, 1e-5, "the hips");
+}
+
+#[test]
 fn check_judges_the_seam_of_a_cycle() {
     let folder = with_uneven_walk();
     let lift = "edit = [{ frame = 0, on = 'arm.L', key = true },

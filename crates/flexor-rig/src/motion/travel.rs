@@ -15,8 +15,11 @@ use crate::scene::{ScenePose, SceneTransform};
 const MIN_TURN_DEGREES: f64 = 25.0;
 /// A stretch of a clip that is to become a cycle goes straight if it turns by less than this,
 const MIN_CYCLE_TURN_DEGREES: f64 = 8.0;
-/// and is level if it climbs by less than this share of the rig's largest component.
-const MIN_CLIMB: f64 = 0.1;
+/// and is level if it climbs by less than this share of the rig's largest component, as on a stair.
+const MIN_CLIMB: f64 = 0.2;
+/// One that does not go this share along the floor must climb by as much, as on a ladder. Less is the
+/// bounce of a run in place.
+const MIN_CLIMB_IN_PLACE: f64 = 0.7;
 /// A clip is a cycle if every hand and foot ends this near to where it started, once the body's travel
 /// is taken out. It is a share of the rig's largest component.
 const CYCLE_TOLERANCE: f64 = 0.005;
@@ -146,7 +149,10 @@ pub(super) fn travel_of_cycle(
     end: &mut ScenePose,
 ) -> Option<SceneTransform> {
     let from = start.get(hips);
-    let min_climb = MIN_CLIMB * largest_size(rig);
+    let size = largest_size(rig);
+    let level = (end.get(hips).position() - from.position()).reject_from(rig.figure().up());
+    let goes_on = level.length() > MIN_CLIMB_IN_PLACE * size;
+    let min_climb = size * if goes_on { MIN_CLIMB } else { MIN_CLIMB_IN_PLACE };
     let travel = travel_beyond(rig, from, end.get(hips), MIN_CYCLE_TURN_DEGREES, min_climb);
     unless_in_place(rig, from, travel)
 }

@@ -7,15 +7,18 @@ use flexor::sort::CompactSort;
 use flexor::{Clip, Curve, Error, Interpolation, Quat, Track, Vec3};
 
 use crate::Rig;
-use crate::motion::curves::{CurveEdit, Frames, Key, constant, is_constant, scene_at};
+use crate::motion::curves::{CurveEdit, Frames, Key, ON_FRAME, constant, is_constant, scene_at};
 use crate::motion::travel::{TravellingBone, bones_going_with, travel_of_cycle};
 use crate::scene::SceneTransform;
 
 /// A difference in speed is eased out over this many seconds on each side of the seam.
 const EASE_SECONDS: f64 = 0.15;
+/// A curve reaches its first value smoothly if, on each added frame, its step need change by no more than
+/// this share of the most that it ever does.
+const SMOOTH: f32 = 0.75;
 
 /// The clip with its last pose equal to its first, moved on by each figure's travel. If any
-/// frames are `added`, they lead to that pose, and no other frame changes.
+/// frames are `added`, they lead to that pose, and a curve that gets there smoothly keeps its other keys.
 pub(super) fn closed(figures: &[&Rig], clip: &Clip, added: usize) -> Result<Clip, Error> {
     let rig = figures[0];
     let own = Frames::of(clip);
@@ -84,27 +87,36 @@ impl Closing {
         let own_times = curve.times().iter().map(|&time| frames.snapped(time.into()));
         let mut times: Vec<f32> = own_times.filter(|time| (0.0..seconds).contains(time)).collect();
         let step = if is_stepped { frames.last } else { 1 };
-        let own_frames = (0..=frames.last - self.added).step_by(step);
-        times.extend(own_frames.chain([frames.last]).map(|frame| frames.time(frame)));
+        times.extend((0..=frames.last).step_by(step).map(|frame| frames.time(frame)));
         times.order_by(f32::total_cmp);
         times.dedup();
 
         let first = curve.sample(0.0);
-        if is_stepped || self.added > 0 {
+        if is_stepped {
             // A stepped key whose time was rounded down must have changed by then.
-            let late = if is_stepped { frames.time(1) * 0.004 } else { 0.0 };
+            let late = frames.time(1) * 2.0 * ON_FRAME as f32;
             let mut values: Vec<T> = times.iter().map(|&time| curve.sample(time + late)).collect();
             values[times.len() - 1] = onward(first);
-            let interpolation =
-                if is_stepped { Interpolation::Step } else { Interpolation::Linear };
-            return Curve::new(interpolation, times, values);
+            return Curve::new(Interpolation::Step, times, values);
+        }
+
+        let own_end = frames.time(frames.last - self.added);
+        let last = curve.sample(own_end);
+        let (end, is_smooth) = self.end_of(curve, onward);
+        let sample = |time: f32| match time > own_end {
+            true => last.changed_by(last.change_to(end) * (time - own_end) / (seconds - own_end)),
+            false => curve.sample(time),
+        };
+        if is_smooth {
+            let values = times.iter().map(|&time| sample(time)).collect();
+            return Curve::new(Interpolation::Linear, times, values);
         }
 
         // Half of each change is made before the seam, and half after it, one cycle on.
         let changed = |time: f32, before: Vec3, after: Vec3| {
-            back(onward(curve.sample(time).changed_by(before)).changed_by(after))
+            back(onward(sample(time).changed_by(before)).changed_by(after))
         };
-        let half_gap = 0.5 * curve.sample(seconds).change_to(onward(first));
+        let half_gap = 0.5 * end.change_to(onward(first));
         let shares = |time: f32| [half_gap * time / seconds, half_gap * (time / seconds - 1.0)];
         let closed_in_pose = |frame: usize| {
             let [before, after] = shares(frames.time(frame));
@@ -127,6 +139,26 @@ impl Closing {
         let mut values: Vec<T> = times.iter().map(value).collect();
         values[times.len() - 1] = onward(values[0]);
         Curve::new(Interpolation::Linear, times, values)
+    }
+
+    /// Where a curve gets to by the end of any added frames, and whether that closes it smoothly.
+    fn end_of<T: Key>(&self, curve: &Curve<T>, onward: &dyn Fn(T) -> T) -> (T, bool) {
+        let at = |frame: usize| curve.sample(self.frames.time(frame));
+        let last = self.frames.last - self.added;
+        if self.added == 0 {
+            return (at(last), false);
+        }
+        let step = |frame: usize| at(frame).change_to(at(frame + 1));
+        let most_change =
+            (1..last).map(|frame| step(frame).distance(step(frame - 1))).fold(0.0, f32::max);
+        let first = onward(at(0));
+        let added = self.added as f32;
+        let reached =
+            at(last).changed_by(step(last - 1).midpoint(first.change_to(onward(at(1)))) * added);
+        match reached.change_to(first).length() <= SMOOTH * most_change * added {
+            true => (first, true),
+            false => (reached, false),
+        }
     }
 }
 

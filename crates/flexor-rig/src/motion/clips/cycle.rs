@@ -255,12 +255,11 @@ impl Search {
         distance(&self.poses[one], &self.poses[other])
     }
 
-    /// Whether the change of pose between one pair of frames goes the way that it does between another.
-    fn goes_same_way(&self, one: [usize; 2], other: [usize; 2]) -> bool {
+    /// The dot product of the change of pose between one pair of frames with that between another.
+    fn agreement(&self, one: [usize; 2], other: [usize; 2]) -> f32 {
         let change =
             |[from, to]: [usize; 2], point: usize| self.poses[to][point] - self.poses[from][point];
-        let points = 0..self.poses[0].len();
-        points.map(|point| change(one, point).dot(change(other, point))).sum::<f32>() > 0.0
+        (0..self.poses[0].len()).map(|point| change(one, point).dot(change(other, point))).sum()
     }
 
     /// How many frames at the start and at the end only repeat a pose, in the middle of a motion that goes
@@ -282,7 +281,7 @@ impl Search {
         let copies = [copies_from(&|frame| frame), copies_from(&|frame| last - frame)];
         let [start, end] = [copies[0], last - copies[1]];
         let is_open = self.apart(start, end) > 0.5 * self.apart(start, start + 1);
-        if is_open || self.goes_same_way([end - 1, end], [start, start + 1]) {
+        if is_open || self.agreement([end - 1, end], [start, start + 1]) > 0.0 {
             copies
         } else {
             [0; 2]
@@ -295,15 +294,20 @@ impl Search {
         let gap = self.apart(last, 0);
         let swing = (0..last).map(|frame| self.apart(0, frame)).fold(0.0, f32::max);
         let step = (0..last).map(|frame| self.apart(frame, frame + 1)).sum::<f32>() / last as f32;
-        let is_ahead = self.goes_same_way([last - 1, last], [last, 0])
-            || self.goes_same_way([last, 0], [0, 1]);
+        // How many times the mean of the two end steps goes into the gap, by least squares.
+        let ends = [[last - 1, last], [0, 1]];
+        let along_both = |change| ends.iter().map(|&end| self.agreement(change, end)).sum::<f32>();
+        let along = along_both([last, 0]);
+        let steps_ahead = 2.0 * along / (along_both(ends[0]) + along_both(ends[1]));
         let is_one_cycle =
             best.is_none_or(|(first, end)| (end - first) as f32 > SHORTER_CYCLE * last as f32);
         let most_steps = MOST_STEPS_SHORT.max((MOST_SECONDS_OFF * self.frames.fps) as f32);
         if gap > MOST_MISMATCH * swing {
             None
-        } else if gap < 0.5 * step || (is_ahead && is_one_cycle && gap < most_steps * step) {
-            Some((gap / step).round() as usize)
+        } else if gap < 0.5 * step {
+            Some(0)
+        } else if along > 0.0 && is_one_cycle && gap < most_steps * step {
+            Some(steps_ahead.round().clamp(1.0, most_steps) as usize)
         } else {
             (best.is_none() && gap <= NEARLY_CLOSED * swing).then_some(0)
         }

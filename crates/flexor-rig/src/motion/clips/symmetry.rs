@@ -81,7 +81,7 @@ impl Symmetry {
         for component in rig.components().iter().filter(|part| !part.is_root()) {
             let own = component.bones();
             let Some(partner) = rig.partner(component) else {
-                let is_central = component.side().is_none() && component.role() != Role::Other;
+                let is_central = component.side().is_none() && is_of_body(&rig, component);
                 pairs.extend(own.iter().filter(|_| is_central).map(|&bone| (bone, bone)));
                 continue;
             };
@@ -184,7 +184,7 @@ impl Symmetry {
         let figure = rig.figure();
         let other = self.other(bone)?;
         let is_known =
-            |part: &&Component| !part.is_root() && (part.role() != Role::Other || bone != other);
+            |part: &&Component| !part.is_root() && (is_of_body(rig, part) || bone != other);
         let component =
             rig.components().iter().filter(is_known).find(|part| part.bones().contains(&bone))?;
         // From the bone to a joint, and the image of the same on the other side.
@@ -195,9 +195,7 @@ impl Symmetry {
         let later = component.bones().iter().copied().skip_while(|&joint| joint != bone).skip(1);
         let children = self.body.children(bone).iter().copied();
         let starts_part = |&child: &Bone| {
-            rig.components()
-                .iter()
-                .any(|part| part.role() != Role::Other && part.bones()[0] == child)
+            rig.components().iter().any(|part| is_of_body(rig, part) && part.bones()[0] == child)
         };
         let parts = children.filter(starts_part);
 
@@ -255,6 +253,12 @@ impl Symmetry {
             self.reflect(tip(partner)? - figure.position(other)),
         ))
     }
+}
+
+/// Whether a component is surely part of the body, and no hair or cloth that is meant to hang to one side.
+/// On a figure with no limbs, such as a snake or a rope, every chain is.
+fn is_of_body(rig: &Rig, component: &Component) -> bool {
+    component.role() != Role::Other || rig.anatomy().limbs.is_empty()
 }
 
 /// The rotation about the direction `along` that best takes each point, once `swung`, onto its image.
