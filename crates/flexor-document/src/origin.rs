@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use flexor_io::{Asset, FileSystem, ReadOptions};
+use flexor_io::{Asset, Build, FileSystem, ReadOptions, mannequin_of};
 use flexor_rig::Character;
 
 use crate::Error;
@@ -16,9 +16,13 @@ pub(crate) struct DemoCharacter {
     build: fn() -> Character,
 }
 
-const DEMOS: [DemoCharacter; 2] = [
+const DEMOS: [DemoCharacter; 6] = [
     DemoCharacter { name: "demo:mannequin", build: flexor_io::mannequin },
     DemoCharacter { name: "demo:dog", build: flexor_io::dog },
+    DemoCharacter { name: "demo:stout", build: || mannequin_of(Build::Stout) },
+    DemoCharacter { name: "demo:toddler", build: || mannequin_of(Build::Toddler) },
+    DemoCharacter { name: "demo:lanky", build: || mannequin_of(Build::Lanky) },
+    DemoCharacter { name: "demo:brute", build: || mannequin_of(Build::Brute) },
 ];
 
 /// Where a character comes from.

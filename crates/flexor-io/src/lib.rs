@@ -55,7 +55,7 @@ pub use asset::Asset;
 pub use convert::t_pose::StandingBody;
 pub use error::{Error, ErrorKind};
 pub use export::Export;
-pub use figures::{dog, mannequin};
+pub use figures::{Build, dog, mannequin, mannequin_of};
 #[cfg(feature = "fs")]
 pub use file_system::Disk;
 pub use file_system::{FileSystem, MemoryFiles};

@@ -29,6 +29,7 @@
 // Some of what one character and a crowd share has only the crowd to call it.
 #![cfg_attr(not(feature = "crowd"), allow(dead_code))]
 
+mod body_shape;
 mod channels;
 mod description;
 mod edit;

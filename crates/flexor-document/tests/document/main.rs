@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests")]
 
 mod constraints;
+mod contacts;
 mod corrections;
 mod editing;
 mod faults;

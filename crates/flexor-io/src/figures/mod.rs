@@ -1,6 +1,7 @@
 //! The built-in figures, modelled in code from rounded shapes.
 
 mod blob;
+mod builds;
 mod dog;
 mod figure;
 mod mannequin;
@@ -10,6 +11,8 @@ mod surface;
 use std::sync::LazyLock;
 
 use flexor_character::Character;
+
+pub use self::builds::{Build, mannequin_of};
 
 /// A skinned artist's mannequin, 1.75 m tall, standing on the origin in an A-pose and facing +Z.
 ///

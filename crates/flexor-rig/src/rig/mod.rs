@@ -32,6 +32,7 @@ pub(crate) use figure::RestFigure;
 pub(crate) use limb::{InBetweenBone, LimbSolver, RigLimb};
 pub(crate) use mechanism::Mechanism;
 
+use crate::body_shape::BodyShape;
 use crate::{Character, EditError, Face, RigDescription, RigError};
 
 /// A character's components, ready to evaluate. It holds no pose, and clones share their data.
@@ -51,7 +52,12 @@ struct RigData {
     bone_components: Vec<OnceLock<Box<Component>>>,
     /// A point on the plane between left and right, at rest.
     centre: DVec3,
+    /// Measured when it is first needed, with the mark of the meshes that it was measured on.
+    body_shape: OnceLock<(MeshMark, Arc<BodyShape>)>,
 }
+
+/// Each mesh's number of vertices, and its last one.
+type MeshMark = Vec<(usize, Option<Vec3>)>;
 
 impl Rig {
     /// Builds the described components on a character at rest.
@@ -89,6 +95,7 @@ impl Rig {
             body_parents,
             bone_components,
             centre,
+            body_shape: OnceLock::new(),
         })))
     }
 
@@ -196,6 +203,16 @@ impl Rig {
     /// The way the character faces, at rest.
     pub fn forward(&self) -> Vec3 {
         self.figure().forward().as_vec3()
+    }
+
+    /// The shape of a character that has this rig. The first to be asked about is measured only once.
+    pub(crate) fn body_shape(&self, character: &Character) -> Arc<BodyShape> {
+        let meshes = character.meshes.iter();
+        let mark: MeshMark =
+            meshes.map(|mesh| (mesh.positions.len(), mesh.positions.last().copied())).collect();
+        let measure = || Arc::new(BodyShape::new(character, self.anatomy()));
+        let (known, shape) = self.0.body_shape.get_or_init(|| (mark.clone(), measure()));
+        if *known == mark { Arc::clone(shape) } else { measure() }
     }
 
     pub(crate) fn figure(&self) -> &RestFigure {

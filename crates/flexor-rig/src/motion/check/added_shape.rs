@@ -93,8 +93,8 @@ fn all_faults<'a>(
     is_flight: bool,
 ) -> (Vec<Fault>, Movement<'a>) {
     let motion = LegMotion::of_shot(shot, last_frame, &mut |_| {});
-    let ShapeFaults { tears: mut faults, off_floor, movement } =
-        ShapeFaults::find(subject, shot, last_frame, &motion, tolerance);
+    let ShapeFaults { of_skin: mut faults, off_floor, movement } =
+        ShapeFaults::find(character, subject, shot, last_frame, &motion, tolerance);
     faults.extend(
         off_floor
             .into_iter()

@@ -64,6 +64,8 @@ pub enum FaultKind {
     /// The figure floats throughout, or a part other than a foot is under the floor. The amount is a
     /// distance in the scene.
     OffFloor,
+    /// A forearm or a hand is buried in the trunk, the head or a leg. The amount is its depth in the scene.
+    InsideBody,
 }
 
 impl FaultKind {
@@ -84,6 +86,7 @@ impl FaultKind {
             Self::SkinTear => "skin-tear",
             Self::Frozen => "frozen",
             Self::OffFloor => "off-floor",
+            Self::InsideBody => "inside-body",
         }
     }
 }

@@ -7,6 +7,7 @@ mod fault;
 mod feet;
 mod floor;
 mod frozen;
+mod inside;
 mod joints;
 mod rig;
 mod seam;
@@ -51,7 +52,9 @@ pub fn check_shot(character: &Character, shot: &Shot, last_frame: u32) -> Checke
     faults.extend(feet::under_floor(character, shot.rig(), &motion));
     faults.extend(joints.faults(&motion));
     let subject = Subject::new(character, shot.rig());
-    faults.extend(ShapeFaults::find(&subject, shot, last_frame, &motion, 1.0).certain(shot));
+    faults.extend(
+        ShapeFaults::find(character, &subject, shot, last_frame, &motion, 1.0).certain(shot),
+    );
     faults.extend(lost_pins(shot, last_frame).iter().map(|lost| pin_fault(shot.rig(), lost)));
     faults.extend(Seam::of_loop(shot, last_frame).and_then(|seam| seam.worst_fault(shot)));
     faults.order_by_key(|fault| fault.frame);

@@ -1,15 +1,17 @@
-//! One pass over a shot that finds all that is judged on the surface: tears, stillness and the floor.
+//! One pass over a shot that finds all that is judged on the surface: tears, buried arms, stillness and the floor.
 
 use super::fault::Fault;
 use super::floor::{FloorChecker, FloorFault};
 use super::frozen::Movement;
+use super::inside::InsideChecker;
 use super::subject::Subject;
 use super::tears::TearChecker;
-use crate::Shot;
 use crate::motion::leg_motion::LegMotion;
+use crate::{Character, Shot};
 
 pub(super) struct ShapeFaults<'a> {
-    pub(super) tears: Vec<Fault>,
+    /// Tears and buried arms.
+    pub(super) of_skin: Vec<Fault>,
     pub(super) off_floor: Vec<FloorFault>,
     pub(super) movement: Movement<'a>,
 }
@@ -17,6 +19,7 @@ pub(super) struct ShapeFaults<'a> {
 impl<'a> ShapeFaults<'a> {
     /// `motion` is that of frames 0 to `last_frame`. Each limit is multiplied by `tolerance`.
     pub(super) fn find(
+        character: &Character,
         subject: &'a Subject,
         shot: &Shot,
         last_frame: u32,
@@ -24,14 +27,17 @@ impl<'a> ShapeFaults<'a> {
         tolerance: f32,
     ) -> Self {
         let mut tears = TearChecker::new(subject, shot, tolerance);
+        let mut inside = InsideChecker::new(character, &subject.rig, tolerance);
         let mut floor = FloorChecker::new(subject, tolerance);
         let mut movement = Movement::new(subject);
         subject.watch(shot, last_frame, &mut |sample| {
             tears.add(sample);
+            inside.add(sample);
             floor.add(sample);
             movement.add(sample);
         });
-        Self { tears: tears.faults(), off_floor: floor.faults(motion, movement.flies()), movement }
+        let of_skin = [tears.faults(), inside.faults()].concat();
+        Self { of_skin, off_floor: floor.faults(motion, movement.flies()), movement }
     }
 
     /// Those that are faults whatever the motion was made from.
@@ -41,6 +47,6 @@ impl<'a> ShapeFaults<'a> {
         let is_plain_clip = shot.base().is_some() && shot.last_key().is_none();
         let frozen =
             self.movement.of_whole().filter(|_| is_plain_clip && !self.movement.is_a_pose(shot));
-        self.tears.into_iter().chain(off_floor.map(|found| found.fault)).chain(frozen).collect()
+        self.of_skin.into_iter().chain(off_floor.map(|found| found.fault)).chain(frozen).collect()
     }
 }

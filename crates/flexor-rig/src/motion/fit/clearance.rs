@@ -3,17 +3,19 @@
 //! A part that can get clear by itself does so, and the whole body is raised only while it is off its
 //! feet. Every correction is smoothed over time. Poses are the target's puppet's.
 
+use std::collections::BTreeSet;
+
 use flexor::anatomy::Role;
 use flexor::{Bone, Pose};
 
 use super::cycle::Smoothing;
 use super::pairing::Pairing;
-use super::posture::Posture;
+use super::posture::{Posture, PostureGauge, trunk_bones};
 use super::puppet::{Puppet, PuppetLimb};
 use super::tail;
 use super::yielding::YieldingPart;
 use crate::Component;
-use crate::motion::sole::last_bone;
+use crate::motion::sole::{last_bone, rest_scene};
 use crate::scene::ScenePose;
 
 /// A part may touch the floor by this many leg lengths, so that a sole that lies on it lifts nothing.
@@ -67,6 +69,43 @@ pub(super) fn keep_above_floor(
         clearance.swing_clear(&loose, MAX_TAIL_TURN);
     } else if pairing.source.footing.as_ref().is_some_and(|footing| footing.stands) {
         clearance.swing_clear(&wings, MAX_TAIL_TURN);
+    }
+}
+
+/// For a copy of the source's skeleton that has another body: raises it until its trunk and head are clear.
+/// These poses are the characters' own, and `scale` is the target's size over the source's.
+pub(super) fn keep_copy_above_floor(
+    pairing: &Pairing<'_>,
+    scale: f64,
+    source_poses: &[Pose],
+    poses: &mut [Pose],
+    fps: f32,
+) {
+    let Pairing { source, target, puppet, up, .. } = *pairing;
+    let standing = pairing.source_height(source.puppet.hip_center(&mut rest_scene(&source.rig)));
+    let gauge = PostureGauge::new(pairing, scale, standing);
+    let surface = target.surface.with_bone_axes(&target.rig);
+    let trunk = trunk_bones(target);
+    let skeleton = target.rig.skeleton();
+    let needed = |(source_pose, pose): (&Pose, &Pose)| {
+        let posture =
+            gauge.measure(&mut ScenePose::new(source.rig.skeleton(), source_pose.clone()));
+        let lowest = surface.lowest(&mut ScenePose::new(skeleton, pose.clone()), &trunk);
+        posture.grounded * (posture.floor - TOUCH * target.leg_length() - lowest).max(0.0)
+    };
+    let needed: Vec<f64> = source_poses.iter().zip(&*poses).map(needed).collect();
+    let lifts = Smoothing::new(&source.leg_motion(fps), None).envelope(&needed);
+
+    let body: BTreeSet<Bone> = puppet.body_bones().collect();
+    let is_top = |bone: &Bone| skeleton.ancestors(*bone).all(|above| !body.contains(&above));
+    let tops: Vec<Bone> = body.iter().copied().filter(is_top).collect();
+    for (stored, lift) in poses.iter_mut().zip(lifts).filter(|(_, lift)| *lift > 0.0) {
+        let mut pose = ScenePose::new(skeleton, stored.clone());
+        for &top in &tops {
+            let placed = pose.get(top);
+            pose.place(top, placed.position() + up * lift, placed.rotation, 0.0);
+        }
+        *stored = pose.into_pose();
     }
 }
 

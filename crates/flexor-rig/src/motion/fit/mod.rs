@@ -12,6 +12,8 @@
 //!    loop closed.
 //! 5. `clearance`, `yielding` and `tail` keep the rest of the body's `surface` out of the floor, as far
 //!    as the source's `posture` is out of it.
+//!
+//! Either way, `touch` then keeps the hands' contacts, and the limbs out of the body.
 
 mod backbone;
 mod bind_pose;
@@ -38,11 +40,13 @@ mod squaring;
 mod standing;
 mod surface;
 mod tail;
+mod touch;
 mod travel;
 mod yielding;
 
 use std::sync::Arc;
 
+use flexor::glam::DQuat;
 use flexor::{Bone, Clip, Curve, Pose, PoseRecorder, Quat, Track};
 
 use self::cycle::{Cycle, Smoothing};
@@ -59,6 +63,7 @@ use self::puppet::Puppet;
 pub(super) use self::puppet::swing;
 use self::rotations::RotationMap;
 use self::same_skeleton::SameSkeleton;
+use self::touch::{Figure, keep_contacts};
 use self::travel::{Travel, travelling_root};
 use super::error::MotionError;
 use super::sides::as_seen;
@@ -135,7 +140,7 @@ pub fn fit_clip_with(
     clip: &Clip,
     source: (&Character, &Rig),
     target: (&Character, &Rig),
-    _options: &FitOptions,
+    options: &FitOptions,
 ) -> Result<Fitted, MotionError> {
     let (source_character, source_rig) = source;
     let (target_character, target_rig) = target;
@@ -152,14 +157,37 @@ pub fn fit_clip_with(
 
     let source = NeutralPose::of_source(source_character, source_rig, &source_poses, fps)?;
     let target = NeutralPose::of_target(target_character, target_rig)?;
-    let retargeted = match SameSkeleton::find((source_rig, &source), (target_rig, &target)) {
+    let same = SameSkeleton::find((source_rig, &source), (target_rig, &target));
+    let mut retargeted = match &same {
         Some(same) => RetargetedPoses {
-            poses: source_poses.into_iter().map(|pose| same.target_pose(pose)).collect(),
+            poses: source_poses.iter().map(|pose| same.target_pose(pose.clone())).collect(),
             scale: same.scale,
             used_bones: same.source_bones(),
+            to_target: same.to_target.rotation,
         },
         None => retarget(&source, &target, &source_poses, fps)?,
     };
+    if options.contacts && touch::has_limbs_to_correct(target_rig) {
+        let from = Figure { neutral: &source, shape: &source_rig.body_shape(source_character) };
+        let to = Figure { neutral: &target, shape: &target_rig.body_shape(target_character) };
+        // A clip on its own skeleton was made for this body, unless it comes with another.
+        let has_other_body =
+            from.shape.has_skin && to.shape.has_skin && !from.shape.is_like(to.shape);
+        if same.is_some() && has_other_body && !target.legs.is_empty() {
+            let pairing = Pairing::new(&source, &target, &target.puppet);
+            clearance::keep_copy_above_floor(
+                &pairing,
+                retargeted.scale,
+                &source_poses,
+                &mut retargeted.poses,
+                fps,
+            );
+        }
+        if same.is_none() || has_other_body {
+            let to_target = retargeted.to_target.as_quat();
+            keep_contacts(from, &source_poses, to, &mut retargeted.poses, to_target, fps);
+        }
+    }
 
     let mut recorder = PoseRecorder::new(target_rig.skeleton());
     for pose in &retargeted.poses {
@@ -197,6 +225,8 @@ struct RetargetedPoses {
     scale: f64,
     /// The source's bones whose motion was read.
     used_bones: Vec<Bone>,
+    /// From the source's scene to the target's.
+    to_target: DQuat,
 }
 
 /// The fit between two different skeletons.
@@ -270,6 +300,7 @@ fn retarget(
         poses: poses.into_iter().zip(source_poses).map(finish).collect(),
         scale: legs.scale,
         used_bones: mapped.chain(legs.source_bones()).collect(),
+        to_target: pairing.to_target,
     })
 }
 
@@ -277,7 +308,13 @@ fn retarget(
 fn unused_bones(clip: &Clip, rig: &Rig, used_bones: &[Bone]) -> Vec<String> {
     let skeleton = rig.skeleton();
     let mut is_accounted_for = vec![false; skeleton.bone_count()];
-    for &bone in used_bones.iter().chain(rig.components().iter().flat_map(Component::bones)) {
+    // The target's twist bones take their own share of each twist.
+    let twist_bones = rig.anatomy().limbs.iter().flat_map(|limb| &limb.twist_bones);
+    for &bone in used_bones
+        .iter()
+        .chain(twist_bones)
+        .chain(rig.components().iter().flat_map(Component::bones))
+    {
         for carrier in skeleton.ancestors(bone).chain([bone]) {
             is_accounted_for[carrier.index()] = true;
         }

@@ -33,7 +33,7 @@ pub(super) struct SameSkeleton<'a> {
     /// The length of the target's legs.
     size: f64,
     /// From the source's scene to the target's.
-    to_target: SceneTransform,
+    pub(super) to_target: SceneTransform,
     /// Parents first.
     pairs: Vec<CopiedBone>,
 }

@@ -4,8 +4,9 @@ use flexor::glam::{DVec3, Vec3A};
 use flexor::{Bone, ModelPose};
 
 use super::puppet::{Puppet, PuppetLimb};
+use crate::body_shape::main_bones;
 use crate::scene::ScenePose;
-use crate::{Character, Mesh, Rig};
+use crate::{Character, Rig};
 
 /// Each bone keeps its furthest vertex each way along this many axes. For a ball, the lowest of those
 /// is within 3% of the radius of the true lowest.
@@ -106,20 +107,6 @@ fn outermost_vertices(character: &Character) -> Vec<Vec<DVec3>> {
         }
     }
     vertices.iter().map(|of_bone| outermost(of_bone)).collect()
-}
-
-/// For each vertex, the bone that has most of its weight.
-fn main_bones(character: &Character, mesh: &Mesh) -> Vec<Option<Bone>> {
-    let skin = mesh.skin.and_then(|skin| character.skins.get(skin));
-    let Some((skin, influences)) = skin.zip(mesh.influences.as_ref()) else {
-        return vec![Some(mesh.bone); mesh.positions.len()];
-    };
-    let main_bone = |(joints, weights): (&[u16], &[f32])| {
-        let weighted = joints.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
-        let (&joint, _) = weighted.max_by(|one, other| one.1.total_cmp(other.1))?;
-        skin.joints().get(usize::from(joint)).copied()
-    };
-    influences.vertices().map(main_bone).collect()
 }
 
 fn outermost(vertices: &[Vec3A]) -> Vec<DVec3> {
