@@ -16,6 +16,8 @@ use crate::Character;
 const OVERLAP: f32 = 0.015;
 /// The nearest skin to a point this deep may be on the far side. The way out is then away from the core.
 const DEEP: f32 = 0.04;
+/// How much an ear or a braid counts toward a solid's middle and size.
+const LOOSE_WEIGHT: f32 = 0.01;
 /// How many marks a solid has. They are on skin that is no deeper in it than `OUTER_SKIN`.
 const MARKS: usize = 80;
 const OUTER_SKIN: f32 = 0.005;
@@ -57,6 +59,8 @@ struct Gathered {
     zone: Zone,
     from_scene: Affine3A,
     triangles: Vec<[Vec3A; 3]>,
+    /// By triangle, how much it counts toward the solid's middle and size.
+    weights: Vec<f32>,
     pieces: Vec<Piece>,
 }
 
@@ -88,6 +92,7 @@ pub(super) fn solids(
                             zone: owner.zone,
                             from_scene,
                             triangles: Vec::new(),
+                            weights: Vec::new(),
                             pieces: Vec::new(),
                         });
                     }
@@ -109,6 +114,7 @@ pub(super) fn solids(
                 piece.high = corners.into_iter().fold(piece.high, Vec3A::max);
                 if !added.contains(&solid) {
                     gathered.triangles.push(corners);
+                    gathered.weights.push(if owner.is_loose { LOOSE_WEIGHT } else { 1.0 });
                     added[corner] = solid;
                 }
             }
@@ -148,12 +154,12 @@ fn space_of(zone: Zone, anatomy: &Anatomy, rest: &ModelPose, height: f32) -> Aff
 impl Solid {
     /// `None` if it has no area.
     fn new(character: &Character, meshes: &[RestMesh<'_>], gathered: Gathered) -> Option<Self> {
-        let Gathered { zone, from_scene, triangles, mut pieces } = gathered;
+        let Gathered { zone, from_scene, triangles, weights, mut pieces } = gathered;
         let mut area = 0.0;
         let mut sum = Vec3A::ZERO;
         let mut squares = Vec3A::ZERO;
-        for &[a, b, c] in &triangles {
-            let own = (b - a).cross(c - a).length();
+        for (&[a, b, c], weight) in triangles.iter().zip(weights) {
+            let own = weight * (b - a).cross(c - a).length();
             area += own;
             sum += own * (a + b + c) / 3.0;
             // The mean of a square over a triangle.

@@ -55,6 +55,8 @@ impl Zone {
 pub(super) struct Owner {
     pub(super) joint: Bone,
     pub(super) zone: Zone,
+    /// Whether the skin is on a chain that only hangs from the joint, such as an ear or a braid.
+    pub(super) is_loose: bool,
 }
 
 /// One of the character's meshes at rest.
@@ -113,7 +115,7 @@ pub(super) fn rest_meshes<'a>(
         is_known[bone.index()] = true;
     }
     for (bone, slot) in owners.iter_mut().enumerate().filter(|(bone, _)| !is_known[*bone]) {
-        let Some(Owner { joint, zone }) = slot.filter(|owner| owner.zone.is_arm()) else {
+        let Some(Owner { joint, zone, .. }) = slot.filter(|owner| owner.zone.is_arm()) else {
             continue;
         };
         let Some(arm) = zone.limb().and_then(|part| anatomy.limb(part)) else { continue };
@@ -144,7 +146,7 @@ fn owners_by_bone(character: &Character, anatomy: &Anatomy) -> Vec<Option<Owner>
     let mut known: Vec<Option<Option<Owner>>> = vec![None; character.skeleton.bone_count()];
     let mut set = |joint: Bone, zone: Option<Zone>| {
         if let Some(slot) = known.get_mut(joint.index()) {
-            *slot = Some(zone.map(|zone| Owner { joint, zone }));
+            *slot = Some(zone.map(|zone| Owner { joint, zone, is_loose: false }));
         }
     };
     for joint in character.springs.chains.iter().flat_map(|chain| chain.swinging()) {
@@ -183,7 +185,11 @@ fn owners_by_bone(character: &Character, anatomy: &Anatomy) -> Vec<Option<Owner>
         let owner = above.and_then(|above| known[above.index()]).flatten();
         unknown.drain(..).for_each(|bone| known[bone.index()] = Some(owner));
     }
-    known.into_iter().map(Option::flatten).collect()
+    let mut owners: Vec<Option<Owner>> = known.into_iter().map(Option::flatten).collect();
+    for bone in anatomy.chains_of(Role::Other).flat_map(|chain| &chain.bones) {
+        owners[bone.index()].iter_mut().for_each(|owner| owner.is_loose = true);
+    }
+    owners
 }
 
 /// For each vertex, the bone that has most of its weight.

@@ -15,6 +15,8 @@ const EASY_REACH: f32 = 0.85;
 const BARE: f32 = 0.02;
 /// A hand would rather move this many times as far along the skin than fall short of either.
 const SHORTFALL: f32 = 4.0;
+/// How far an elbow's middle is from skin that it lies on.
+const ELBOW_ROOM: f32 = 0.03;
 /// The fingertips are beyond this share of the hand's length.
 const FINGERTIPS: f32 = 0.85;
 /// A hand may touch this share of its length nearer to the wrist than the source's does.
@@ -77,8 +79,7 @@ impl Reacher<'_> {
             Touched::Hand(other, apart) => (AimedAt::Hand(other, to_target * apart), 0.0),
             Touched::Body { zone, place, .. } => {
                 let solid = self.body.solid(zone)?;
-                let point = self.point_near(solid, place)?;
-                let level = solid.nearest(point, self.reach())?.distance;
+                let (point, level) = self.point_near(solid, place)?;
                 let cover = |other: PosedSolid<'_>| {
                     let beside = if other.solid.zone == solid.solid.zone { 0.0 } else { BARE };
                     Some((
@@ -88,7 +89,7 @@ impl Reacher<'_> {
                 };
                 let covers = self.body.solids().filter_map(cover).collect();
                 let at = AimedAt::Skin { zone: solid.solid.zone, point, level, covers };
-                (at, point.distance(self.shoulder))
+                (at, self.way_round(solid, point))
             }
         };
         let in_reach = ((REACH[1] - from_shoulder / self.reach()) / (REACH[1] - REACH[0])).min(1.0);
@@ -105,15 +106,22 @@ impl Reacher<'_> {
         (weight > 0.0).then_some(Aim { arm: touch.arm, at, gap: touch.gap, weight, probes })
     }
 
+    /// How long an arm must be to get to a point on a solid, with its elbow outside that.
+    fn way_round(&self, solid: PosedSolid<'_>, point: Vec3A) -> f32 {
+        let half_way = solid.nearest(point.midpoint(self.shoulder), ELBOW_ROOM);
+        let aside = half_way.map_or(0.0, |nearest| ELBOW_ROOM - nearest.distance);
+        point.distance(self.shoulder).hypot(2.0 * aside)
+    }
+
     /// The point of a solid's real skin that is nearest to a place on it, of those that are bare and in reach.
-    /// It is a weighted mean of the solid's marks, so it moves smoothly.
-    fn point_near(&self, solid: PosedSolid<'_>, place: Vec3A) -> Option<Vec3A> {
+    /// It is a weighted mean of the solid's marks, so it moves smoothly. The solid's distance there comes with it.
+    fn point_near(&self, solid: PosedSolid<'_>, place: Vec3A) -> Option<(Vec3A, f32)> {
         let marks = self.body.marks(solid.solid, self.model);
         let spacing = solid.solid.mark_spacing;
         let easy_reach = EASY_REACH * self.reach();
-        let too_far = |mark: &Vec3A| (mark.distance(self.shoulder) - easy_reach).max(0.0);
+        let too_far = |distance: f32| (distance - easy_reach).max(0.0);
         let mut costs: Vec<f32> = (solid.solid.distances_from(place).zip(&marks))
-            .map(|(off, mark)| off + SHORTFALL * too_far(mark))
+            .map(|(off, mark)| off + SHORTFALL * too_far(mark.distance(self.shoulder)))
             .collect();
         let covers = |other: &PosedSolid<'_>| {
             other.solid.zone != solid.solid.zone && !other.solid.zone.is_arm()
@@ -129,12 +137,23 @@ impl Reacher<'_> {
                 let clear = others.iter().filter_map(|other| other.nearest(marks[mark], BARE));
                 costs[mark] +=
                     SHORTFALL * (BARE - clear.map(|nearest| nearest.distance).fold(BARE, f32::min));
+                costs[mark] += SHORTFALL
+                    * (too_far(self.way_round(solid, marks[mark]))
+                        - too_far(marks[mark].distance(self.shoulder)));
                 least = least.min(costs[mark]);
             }
         }
         let weights = costs.iter().map(|cost| (least + spacing - cost).max(0.0).powi(2));
-        let sum: Vec3A = weights.clone().zip(&marks).map(|(weight, &mark)| weight * mark).sum();
-        Some(sum / weights.sum::<f32>()).filter(|point| point.is_finite())
+        let total: f32 = weights.clone().sum();
+        let mut mean = Vec3A::ZERO;
+        let mut level = 0.0;
+        for (weight, &mark) in weights.zip(&marks).filter(|(weight, _)| *weight > 0.0) {
+            mean += weight / total * mark;
+            level += weight / total * solid.nearest(mark, f32::INFINITY)?.distance;
+        }
+        // On curved skin the mean lies under the marks.
+        let nearest = solid.nearest(mean, f32::INFINITY)?;
+        Some((mean + nearest.outward * (level - nearest.distance), level))
     }
 }
 
