@@ -20,6 +20,7 @@ use flexor::glam::Vec3A;
 use flexor::{Affine3A, ModelPose};
 
 pub(crate) use self::field::Nearest;
+pub(crate) use self::points::outermost;
 pub(crate) use self::probes::{LimbProbes, Probe};
 pub(crate) use self::solid::PosedSolid;
 use self::solid::Solid;

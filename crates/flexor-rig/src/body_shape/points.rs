@@ -6,6 +6,10 @@ use flexor::{Affine3A, Bone, ModelPose};
 use super::zones::{RestMesh, Zone};
 use crate::Character;
 
+/// The outermost vertices are the furthest each way along this many axes. For a ball, the lowest of those
+/// is within 3% of the radius of the true lowest.
+const AXIS_COUNT: usize = 64;
+
 /// A point on a triangle, at rest.
 #[derive(Clone, Copy)]
 pub(super) struct Spot {
@@ -147,4 +151,27 @@ impl SkinPoint {
     pub(super) fn position(&self, model: &ModelPose) -> Vec3A {
         self.0.iter().map(|pull| model[pull.bone].transform_point3a(pull.local) * pull.weight).sum()
     }
+}
+
+/// Those that are enough to tell how low a rigid piece reaches.
+pub(crate) fn outermost(vertices: &[Vec3A]) -> Vec<Vec3A> {
+    let mut is_kept = vec![vertices.len() <= AXIS_COUNT; vertices.len()];
+    for index in (0..AXIS_COUNT).filter(|_| vertices.len() > AXIS_COUNT) {
+        // A Fibonacci spiral spreads the axes evenly over half a sphere. 2.4 is the golden angle.
+        let height = (index as f32 + 0.5) / AXIS_COUNT as f32;
+        let (sin, cos) = (2.399_963 * index as f32).sin_cos();
+        let radius = (1.0 - height * height).sqrt();
+        let axis = Vec3A::new(radius * cos, height, radius * sin);
+        let mut least = (f32::INFINITY, 0);
+        let mut most = (f32::NEG_INFINITY, 0);
+        for (at, vertex) in vertices.iter().enumerate() {
+            let along = vertex.dot(axis);
+            least = if along < least.0 { (along, at) } else { least };
+            most = if along > most.0 { (along, at) } else { most };
+        }
+        is_kept[least.1] = true;
+        is_kept[most.1] = true;
+    }
+    let kept = vertices.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+    kept.map(|(vertex, _)| *vertex).collect()
 }

@@ -6,7 +6,7 @@ use flexor::anatomy::{LimbAnatomy, Role};
 use flexor::glam::Vec3A;
 use flexor::{Bone, ModelPose};
 
-use super::points::{SkinPoint, Spot, furthest_apart, scattered};
+use super::points::{SkinPoint, Spot, furthest_apart, outermost, scattered};
 use super::zones::{RestMesh, Section, Zone};
 use crate::Character;
 
@@ -50,6 +50,8 @@ pub(crate) struct LimbProbes {
     /// From the body outward.
     pub(crate) probes: Vec<Probe>,
     sections: [Range<usize>; 3],
+    /// The outermost points of what it holds, in the space of its last bone.
+    held: Vec<Vec3A>,
 }
 
 impl LimbProbes {
@@ -81,7 +83,16 @@ impl LimbProbes {
             probes.extend(chosen.iter().map(probe));
             probes.len() - chosen.len()..probes.len()
         });
-        Self { limb: limb.clone(), probes, sections }
+        let to_bone = rest[joints[joints.len() - 1]].inverse();
+        let held = meshes.iter().flat_map(|mesh| &mesh.held).filter(|(arm, _)| *arm == limb.part);
+        let held: Vec<Vec3A> = held.map(|&(_, point)| to_bone.transform_point3a(point)).collect();
+        Self { limb: limb.clone(), probes, sections, held: outermost(&held) }
+    }
+
+    /// The outermost points of what it holds, in the scene.
+    pub(crate) fn held(&self, model: &ModelPose) -> impl Iterator<Item = Vec3A> {
+        let matrix = self.limb.bones().last().map(|bone| model[bone]).unwrap_or_default();
+        self.held.iter().map(move |&point| matrix.transform_point3a(point))
     }
 
     /// The indices of a section's probes.

@@ -66,6 +66,8 @@ pub(super) struct RestMesh<'a> {
     pub(super) positions: Vec<Vec3A>,
     /// By vertex, the owner of the bone that has most of its weight.
     pub(super) owners: Vec<Option<Owner>>,
+    /// The vertices of what an arm holds, each with that arm.
+    pub(super) held: Vec<(BodyPart, Vec3A)>,
     /// Those whose vertices all exist and are finite. Where two have the same owner, one of them is first.
     pub(super) triangles: Vec<[usize; 3]>,
 }
@@ -114,6 +116,7 @@ pub(super) fn rest_meshes<'a>(
     {
         is_known[bone.index()] = true;
     }
+    let mut holders: Vec<Option<BodyPart>> = vec![None; owners.len()];
     for (bone, slot) in owners.iter_mut().enumerate().filter(|(bone, _)| !is_known[*bone]) {
         let Some(Owner { joint, zone, .. }) = slot.filter(|owner| owner.zone.is_arm()) else {
             continue;
@@ -124,10 +127,16 @@ pub(super) fn rest_meshes<'a>(
         let is_rigid_on_skin = is_skinned[joint.index()] && !is_skinned[bone];
         if is_long || is_rigid_on_skin {
             *slot = None;
+            holders[bone] = Some(arm.part);
         }
     }
 
     let owned = |(mesh, positions, bones): (&'a Mesh, Vec<Vec3A>, Vec<Option<Bone>>)| {
+        let held = bones
+            .iter()
+            .zip(&positions)
+            .filter_map(|(bone, &at)| Some((holders[(*bone)?.index()]?, at)))
+            .collect();
         let owners: Vec<_> = bones.into_iter().map(|bone| owners[bone?.index()]).collect();
         let is_sound = |&vertex: &usize| {
             vertex < owners.len() && positions.get(vertex).is_some_and(|at| at.is_finite())
@@ -136,7 +145,7 @@ pub(super) fn rest_meshes<'a>(
         let ordered =
             |[a, b, c]: [usize; 3]| if owners[b] == owners[c] { [b, c, a] } else { [a, b, c] };
         let triangles = triangles.filter(|one| one.iter().all(is_sound)).map(ordered).collect();
-        RestMesh { mesh, positions, owners, triangles }
+        RestMesh { mesh, positions, owners, held, triangles }
     };
     meshes.into_iter().map(owned).collect()
 }

@@ -4,13 +4,9 @@ use flexor::glam::{DVec3, Vec3A};
 use flexor::{Bone, ModelPose};
 
 use super::puppet::{Puppet, PuppetLimb};
-use crate::body_shape::main_bones;
+use crate::body_shape::{main_bones, outermost};
 use crate::scene::ScenePose;
 use crate::{Character, Rig};
-
-/// Each bone keeps its furthest vertex each way along this many axes. For a ball, the lowest of those
-/// is within 3% of the radius of the true lowest.
-const AXIS_COUNT: usize = 64;
 
 pub(super) struct Surface {
     /// By bone, in its own space. Each vertex goes with the bone that has most of its weight.
@@ -106,27 +102,7 @@ fn outermost_vertices(character: &Character) -> Vec<Vec<DVec3>> {
             }
         }
     }
-    vertices.iter().map(|of_bone| outermost(of_bone)).collect()
-}
-
-fn outermost(vertices: &[Vec3A]) -> Vec<DVec3> {
-    let mut is_kept = vec![vertices.len() <= AXIS_COUNT; vertices.len()];
-    for index in (0..AXIS_COUNT).filter(|_| vertices.len() > AXIS_COUNT) {
-        // A Fibonacci spiral spreads the axes evenly over half a sphere. 2.4 is the golden angle.
-        let height = (index as f32 + 0.5) / AXIS_COUNT as f32;
-        let (sin, cos) = (2.399_963 * index as f32).sin_cos();
-        let radius = (1.0 - height * height).sqrt();
-        let axis = Vec3A::new(radius * cos, height, radius * sin);
-        let mut least = (f32::INFINITY, 0);
-        let mut most = (f32::NEG_INFINITY, 0);
-        for (at, vertex) in vertices.iter().enumerate() {
-            let along = vertex.dot(axis);
-            least = if along < least.0 { (along, at) } else { least };
-            most = if along > most.0 { (along, at) } else { most };
-        }
-        is_kept[least.1] = true;
-        is_kept[most.1] = true;
-    }
-    let kept = vertices.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
-    kept.map(|(vertex, _)| vertex.as_dvec3()).collect()
+    let in_scene =
+        |of_bone: &Vec<Vec3A>| outermost(of_bone).iter().map(|point| point.as_dvec3()).collect();
+    vertices.iter().map(in_scene).collect()
 }

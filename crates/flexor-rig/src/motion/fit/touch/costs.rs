@@ -23,10 +23,12 @@ struct Strength {
     yields_at: f32,
 }
 
-/// For each probe that is inside the body or under the floor.
+/// For each probe that is inside the body.
 const BURIED: Strength = Strength { weight: 80.0, yields_at: 0.02 };
 /// The share of that which is given up while the arm's hand rests on the body, as a sleeve gives way.
 const GIVE: f32 = 0.55;
+/// For the one point that is lowest under the floor, which must outweigh many that are buried.
+const UNDER_FLOOR: Strength = Strength { weight: 4000.0, yields_at: 0.05 };
 /// For a gap that should be closed.
 const GAP: Strength = Strength { weight: 300.0, yields_at: 0.012 };
 /// For a hand that is off its place on the body, and for one that lies otherwise on the other hand.
@@ -107,6 +109,8 @@ impl Instant<'_> {
 pub(super) struct PlainLimb {
     pub(super) placed: Placed,
     pub(super) probes: Vec<Vec3A>,
+    /// The outermost points of what it holds.
+    pub(super) held: Vec<Vec3A>,
     pub(super) is_planted: bool,
 }
 
@@ -282,20 +286,26 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// No lower than the floor, or than the plain fit has it if that is lower.
+    /// A limb, and what it holds, go no lower than the floor, or than the plain fit has them if that is lower.
     fn keep_above_floor(&mut self, instant: &Instant<'_>, index: usize) {
-        let Some(floor) = instant.floor.filter(|_| !self.moved[index].probes.is_empty()) else {
-            return;
-        };
+        let Some(floor) = instant.floor else { return };
+        let PlainLimb { probes, held, .. } = &instant.limbs[index];
         let (probe, height) = lowest(&self.moved[index].probes, self.up);
         if height < floor + HOLDING {
-            let limit = floor.min(lowest(&instant.limbs[index].probes, self.up).1);
+            let limit = floor.min(lowest(probes, self.up).1);
+            self.add_excess(self.probe(index, probe), None, -self.up, limit - height, UNDER_FLOOR);
+        }
+        let hand = self.limbs[index].joint_of(Section::End);
+        let motion = self.moved[index].turned.motions[hand];
+        let (point, _) = lowest(held, motion.matrix3.transpose() * self.up);
+        if let Some(position) = held.get(point).map(|&point| motion.transform_point3a(point)) {
+            let excess = floor.min(lowest(held, self.up).1) - position.dot(self.up);
             self.add_excess(
-                self.probe(index, probe),
+                Point { position, carrier: Some((index, hand)) },
                 None,
                 -self.up,
-                limit - height,
-                Strength { weight: GAP.weight, ..BURIED },
+                excess,
+                UNDER_FLOOR,
             );
         }
     }

@@ -208,6 +208,7 @@ impl<'a> Pass<'a> {
         let plain = |limb: &Limb<'_>| PlainLimb {
             placed: limb.chain.placed(&model, |point| body.point(point)),
             probes: body.probes(limb.skin, 0..limb.skin.probes.len(), &model),
+            held: limb.skin.held(&model).map(|point| body.point(point)).collect(),
             is_planted: planted.contains(&limb.part()),
         };
         let floor = self.target.floor().map(|floor| body.floor(floor, self.target.up()));
