@@ -4,6 +4,7 @@
 #[cfg(feature = "physics")]
 mod actors;
 mod constraints;
+mod contacts;
 mod corrections;
 mod editing;
 mod faults;
