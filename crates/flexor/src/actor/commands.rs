@@ -78,12 +78,16 @@ impl Actor {
         Ok(())
     }
 
-    /// Puts it somewhere new, with no swing of the hair or drag of the feet. That ends any fall.
+    /// Puts it somewhere new, with no swing of the hair or drag of the feet. That ends any fall, and
+    /// any clip by which it is getting up.
     ///
     /// # Errors
     /// As [`set_placement`](Self::set_placement).
     pub fn teleport(&mut self, placement: Transform) -> Result<(), Refused> {
         self.set_placement(placement)?;
+        if let Phase::GettingUp(_) = self.now.phase {
+            self.player_mut().cancel_one_shot(0.0);
+        }
         self.now.has_history = false;
         self.now.frame_seconds = 0.0;
         self.now.phase = Phase::Animated;

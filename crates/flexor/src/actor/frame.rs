@@ -18,6 +18,9 @@ use crate::player::{ClipSample, TravelSum};
 use crate::spring::Step;
 use crate::{Affine3A, PoseWrite, Transform};
 
+/// One update looks for the ground at no more than this many points along its way.
+const MAX_PACES: usize = 256;
+
 impl Actor {
     /// Moves on by `seconds`, and makes the new pose. A time that is negative or not finite counts
     /// as 0.
@@ -229,7 +232,11 @@ impl Actor {
         }
         let up = self.pack().anatomy().up;
         let floor = self.parts.floor_point();
-        let mut placement = self.now.placement.moved(self.now.root_motion);
+        let mut travel = self.now.root_motion;
+        if self.now.is_grounded {
+            travel.translation += up * self.climb_along(travel.translation, ground);
+        }
+        let mut placement = self.now.placement.moved(travel);
         if let (Phase::Fallen { .. }, Some(hips)) = (self.now.phase, self.fallen_hips()) {
             // Stay under the hips, and never far above or below them.
             let to_hips = placement.model_point(hips) - floor;
@@ -243,6 +250,19 @@ impl Actor {
             placement = placement.moved(Transform::at(up * height));
         }
         self.now.placement = placement;
+    }
+
+    /// How far the ground rises up to the last pace of a move, in model space. One ray finds the
+    /// ground only within a step's height, so a long move follows it a pace of that length at a time.
+    fn climb_along(&self, travel: Vec3, ground: &mut Ground<'_>) -> f32 {
+        let up = self.pack().anatomy().up;
+        let range = self.parts.step_height;
+        let paces = ((travel.length() / range).ceil() as usize).min(MAX_PACES);
+        (1..paces).fold(0.0, |climb, pace| {
+            let along = travel * (pace as f32 / paces as f32);
+            let point = self.parts.floor_point() + along + up * climb;
+            climb + self.now.placement.ground_above(point, up, range, ground).unwrap_or(0.0)
+        })
     }
 
     /// In the world.
@@ -311,7 +331,7 @@ impl Actor {
     fn contacts(&self, solver: &Grounding) -> Option<u32> {
         let covering = self.players_taking_over().filter(|&player| self.layer_weight(player) > 0.5);
         let player = &self.players[covering.last().unwrap_or(0)];
-        let known = || player.samples().filter(|sample| !sample.animation.contacts().is_empty());
+        let known = || player.footings().filter(|sample| !sample.animation.contacts().is_empty());
         let total: f32 = known().map(|sample| sample.weight).sum();
         let mut bits = 0;
         for (index, limb) in self.pack().anatomy().limbs.iter().enumerate() {

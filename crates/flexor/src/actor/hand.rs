@@ -8,7 +8,7 @@ use glam::{Mat3, Quat, Vec3};
 use super::world::{Placement, is_usable_point};
 use crate::anatomy::{Anatomy, LimbAnatomy, Place, Role, Side};
 use crate::easing::Fader;
-use crate::ik::{Goal, LimbSolver, Outcome};
+use crate::ik::{Goal, LimbSolver, Outcome, Status};
 use crate::model::rotation_of;
 use crate::transform::unit_rotation;
 use crate::{Bone, Error, ModelPose, PoseRead, PoseWrite, Refused, Skeleton, Transform};
@@ -17,6 +17,10 @@ use crate::{Bone, Error, ModelPose, PoseRead, PoseWrite, Refused, Skeleton, Tran
 const PASSES: usize = 3;
 /// A hand that follows the other straightens its arm to at most this fraction of its length.
 const FOLLOWING_REACH: f32 = 0.97;
+/// A held prop is brought nearer at most this many times in a frame.
+const PULLS: usize = 4;
+/// It is near enough within this fraction of the arm's length.
+const NEAR_ENOUGH: f32 = 1e-3;
 /// With no fingers to measure, the grip is this far along the hand, as fractions of the forearm.
 const PALM_LENGTHS: [f32; 2] = [0.3, 0.65];
 /// The grip is this far off the hand's bone, as a fraction of its distance from the wrist.
@@ -141,6 +145,15 @@ struct GripGoal {
     facing: Facing,
 }
 
+/// A hand as the animation has it. Every solve of a frame starts from this.
+#[derive(Clone, Copy)]
+struct AnimatedHand {
+    /// In model space.
+    grip: Transform,
+    /// The hand's local rotation.
+    wrist: Quat,
+}
+
 #[derive(Clone, Copy)]
 enum Facing {
     Free,
@@ -216,26 +229,73 @@ impl Arm {
         Goal::at(goal.position - to_palm).with_rotation(turn * rotation_of(hand.matrix3))
     }
 
+    fn animated(&self, skeleton: &Skeleton, pose: &dyn PoseWrite) -> AnimatedHand {
+        AnimatedHand { grip: self.grip(skeleton, pose), wrist: pose.local(self.hand).rotation }
+    }
+
     /// The weight blends the goal and not the joints, so that the hand travels in a straight line.
     fn solve(
         &self,
         skeleton: &Skeleton,
         pose: &mut dyn PoseWrite,
+        animated: AnimatedHand,
         goal: GripGoal,
         weight: f32,
     ) -> Outcome {
-        let animated = self.grip(skeleton, pose).translation;
-        let goal = GripGoal { position: animated.lerp(goal.position, weight), ..goal };
-        let animated_wrist = pose.local(self.hand).rotation;
+        let position = animated.grip.translation.lerp(goal.position, weight);
+        let goal = GripGoal { position, ..goal };
         let has_hand = self.wrist == Vec3::ZERO;
         let mut solve_once = || {
             if has_hand {
-                pose.set_rotation(self.hand, animated_wrist);
+                pose.set_rotation(self.hand, animated.wrist);
             }
             let wrist_goal = self.wrist_goal(skeleton, pose, goal, weight);
             self.solver.solve(pose, wrist_goal)
         };
         (1..PASSES).fold(solve_once(), |_, _| solve_once())
+    }
+
+    /// Puts the grip on a prop that `leader` holds, and has that arm bring the prop within reach.
+    ///
+    /// A hand that is free to turn about a handle does so as its arm swings there, and that moves the
+    /// wrist. So the pull is measured again after each solve.
+    fn follow(
+        &self,
+        skeleton: &Skeleton,
+        pose: &mut dyn PoseWrite,
+        leader: &Self,
+        goal_on: impl Fn(Transform) -> GripGoal,
+        weight: f32,
+    ) -> Outcome {
+        let animated = self.animated(skeleton, pose);
+        let leading = leader.animated(skeleton, pose);
+        let shoulder = Vec3::from(skeleton.model_matrix(pose, self.shoulder).translation);
+        let mut goal = goal_on(leading.grip);
+        // How far the prop moves at full weight.
+        let mut pull = Vec3::ZERO;
+        let mut shortfall = Vec3::ZERO;
+        let mut outcome = Outcome::from(Status::Skipped);
+        for round in 0..PULLS {
+            let wrist = self.wrist_goal(skeleton, pose, goal, 1.0).position;
+            let to_shoulder = shoulder - (wrist + pull * (1.0 - weight));
+            let excess = to_shoulder - to_shoulder.clamp_length_max(FOLLOWING_REACH * self.length);
+            // An arm also falls short if a clip has shrunk it, or if it cannot fold far enough.
+            let step = if shortfall.length() > excess.length() { shortfall } else { excess };
+            if round > 0 && step.length() <= NEAR_ENOUGH * self.length {
+                break;
+            }
+            if step != Vec3::ZERO {
+                pull += step;
+                let position = leading.grip.translation + pull;
+                let nearer = GripGoal { position, facing: Facing::Fixed(leading.grip.rotation) };
+                leader.solve(skeleton, pose, leading, nearer, weight);
+                goal = goal_on(leader.grip(skeleton, pose));
+            }
+            outcome = self.solve(skeleton, pose, animated, goal, weight);
+            let wanted = animated.grip.translation.lerp(goal.position, weight);
+            shortfall = self.grip(skeleton, pose).translation - wanted;
+        }
+        outcome
     }
 }
 
@@ -255,23 +315,13 @@ pub(super) fn solve_hands(
             continue;
         };
         let leader = arms[1 - side].as_ref().filter(|_| reach.follows_other_hand());
-        let goal_in = |pose: &dyn PoseWrite| {
-            let held = leader.map_or(Transform::IDENTITY, |leader| leader.grip(skeleton, pose));
-            grip_goal(reach.target, held, placement)
+        let goal_on = |held| grip_goal(reach.target, held, placement);
+        let outcome = if let Some(leader) = leader {
+            arm.follow(skeleton, pose, leader, goal_on, reach.weight)
+        } else {
+            let animated = arm.animated(skeleton, pose);
+            arm.solve(skeleton, pose, animated, goal_on(Transform::IDENTITY), reach.weight)
         };
-        if let Some(leader) = leader {
-            let wrist = arm.wrist_goal(skeleton, pose, goal_in(pose), 1.0).position;
-            let shoulder = Vec3::from(skeleton.model_matrix(pose, arm.shoulder).translation);
-            let excess = wrist.distance(shoulder) - FOLLOWING_REACH * arm.length;
-            if excess > 0.0 {
-                let held = leader.grip(skeleton, pose);
-                let position = held.translation + (shoulder - wrist).normalize() * excess;
-                let nearer = GripGoal { position, facing: Facing::Fixed(held.rotation) };
-                leader.solve(skeleton, pose, nearer, reach.weight);
-            }
-        }
-        let goal = goal_in(pose);
-        let outcome = arm.solve(skeleton, pose, goal, reach.weight);
         hands[side].outcome = Some(Outcome { miss: outcome.miss * placement.scale, ..outcome });
     }
 }

@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 
 use glam::Vec2;
 
-use super::span::{ClipSpan, MAX_LAPS};
+use super::span::{ClipSpan, MAX_LAPS, SpanShare};
 use crate::anatomy::Role;
 use crate::pack::{Animation, Pack};
 use crate::sort::CompactSort;
@@ -16,6 +16,8 @@ use crate::{Error, ModelPose};
 
 /// A clip stands still if it is slower than this fraction of the fastest.
 const STANDING: f32 = 0.01;
+/// From this fraction of the slowest moving clip's speed, the feet take steps, however short.
+const STEPPING: f32 = 0.1;
 /// A clip may hold this many strides.
 const MAX_STRIDES: usize = 8;
 /// The phase goes round at a number of strides that every count up to `MAX_STRIDES` divides.
@@ -69,7 +71,8 @@ impl Gaits {
             let [slower, faster] = [&animations[pair[0]], &animations[pair[1]]];
             if stands(pair[1]) || faster.speed() <= slower.speed() {
                 let names = format!("`{}` and `{}`", slower.name(), faster.name());
-                return Err(invalid(format!("have two clips for one speed: {names}")));
+                let cause = if stands(pair[1]) { ", of which neither has root motion" } else { "" };
+                return Err(invalid(format!("have two clips for one speed: {names}{cause}")));
             }
         }
 
@@ -127,7 +130,7 @@ impl Gaits {
         clock: &mut GaitClock,
         speed: f32,
         seconds: f64,
-    ) -> [(ClipSpan, f32); 2] {
+    ) -> [SpanShare; 2] {
         let span = |animation: usize, from: f64, step: f64| {
             ClipSpan::looping(animation, pack.animations()[animation].seconds().into(), from, step)
         };
@@ -154,9 +157,13 @@ impl Gaits {
         match standing {
             Some(standing) => {
                 let weight = speed / faster.speed;
-                [(standing, 1.0 - weight), (played(faster), weight)]
+                let footing = if weight >= STEPPING { 1.0 } else { 0.0 };
+                [
+                    SpanShare { span: standing, weight: 1.0 - weight, footing: 1.0 - footing },
+                    SpanShare { span: played(faster), weight, footing },
+                ]
             }
-            None => [(played(slower), 1.0 - weight), (played(faster), weight)],
+            None => [played(slower).with_share(1.0 - weight), played(faster).with_share(weight)],
         }
     }
 }

@@ -28,6 +28,8 @@ struct MixedClip {
     animation: usize,
     time: f32,
     weight: f32,
+    /// Its say in which feet are on the ground.
+    footing: f32,
 }
 
 impl Default for Mix {
@@ -52,10 +54,11 @@ impl Mix {
     }
 
     /// Shows a clip at the end of a span. One of no weight is left out, and so costs nothing.
-    pub(super) fn add(&mut self, pack: &Pack, span: ClipSpan, weight: f32) {
+    pub(super) fn add(&mut self, pack: &Pack, span: ClipSpan, weight: f32, footing: f32) {
         if weight > 0.0 {
             let animation = span.animation;
-            self.clips[self.count] = MixedClip { animation, time: span.end() as f32, weight };
+            self.clips[self.count] =
+                MixedClip { animation, time: span.end() as f32, weight, footing };
             self.count += 1;
             self.travel.add(span.travel(&pack.animations()[animation]), weight);
         }
@@ -71,6 +74,12 @@ impl Mix {
             time: clip.time,
             weight: clip.weight,
         })
+    }
+
+    /// The same clips, each weighted by its say in which feet are on the ground.
+    pub(super) fn footings<'a>(&'a self, pack: &'a Pack) -> impl Iterator<Item = ClipSample<'a>> {
+        let samples = self.samples(pack).zip(&self.clips);
+        samples.map(|(sample, clip)| ClipSample { weight: clip.footing, ..sample })
     }
 
     pub(super) fn events<'a>(&'a self, pack: &'a Pack) -> impl Iterator<Item = &'a Event> {

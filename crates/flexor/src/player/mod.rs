@@ -16,7 +16,7 @@ pub(crate) use span::TravelSum;
 use self::fades::{CrossFade, MAX_PLAYING, Motion, Playing};
 use self::gaits::{GaitClock, Gaits};
 use self::mix::Mix;
-use self::span::ClipSpan;
+use self::span::{ClipSpan, SpanShare};
 use crate::easing::{Damped, usable_seconds};
 use crate::pack::{Event, Pack};
 use crate::{Error, PoseWrite, Refused, Transform};
@@ -110,7 +110,7 @@ impl Player {
     /// Fades to a clip or to gaits, from whatever shows now. That cuts short any one-shot.
     ///
     /// Asking again for the same thing changes only its rate and looping, so it is safe on every
-    /// frame. A loop that is still fading out comes back without starting again.
+    /// frame, and a one-shot goes on. A loop that is still fading out comes back without starting again.
     ///
     /// # Errors
     /// There is nothing of that name, or a number is out of its range. Nothing changes.
@@ -229,13 +229,14 @@ impl Player {
         for slot in 0..MAX_PLAYING {
             let Some(spans) = self.advance_clock(slot, seconds) else { continue };
             let weight = self.weight * self.fades.weight(Some(slot));
-            for (span, share) in spans {
-                self.mix.add(&self.pack, span, weight * share);
+            for share in spans {
+                self.mix.add(&self.pack, share.span, weight * share.weight, weight * share.footing);
             }
             let is_heard = Some(slot) == one_shot || (Some(slot) == self.lasting && !is_covered);
             if is_heard && self.weight > 0.0 {
-                let [(first, first_share), (second, second_share)] = spans;
-                self.mix.add_events(if first_share >= second_share { first } else { second });
+                let [first, second] = spans;
+                let leading = if first.footing >= second.footing { first } else { second };
+                self.mix.add_events(leading.span);
             }
         }
 
@@ -258,7 +259,8 @@ impl Player {
     }
 
     /// The events that the last update passed. A clip gives none once it has been interrupted, or
-    /// while a one-shot hides it. Gaits give those of the clip that shows most.
+    /// while a one-shot hides it. Gaits give those of the moving clip that shows most, or of the
+    /// standing one below a tenth of the slowest's speed.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.mix.events(&self.pack)
     }
@@ -343,7 +345,7 @@ impl Player {
     }
 
     /// What a slot played in this step: two spans, with their shares of it.
-    fn advance_clock(&mut self, slot: usize, seconds: f32) -> Option<[(ClipSpan, f32); 2]> {
+    fn advance_clock(&mut self, slot: usize, seconds: f32) -> Option<[SpanShare; 2]> {
         let playing = self.fades.slots[slot].as_mut()?;
         let step = f64::from(seconds) * f64::from(playing.rate);
         Some(match playing.motion {
@@ -360,7 +362,7 @@ impl Player {
                 let span_of = if playing.is_looping { ClipSpan::looping } else { ClipSpan::once };
                 let span = span_of(index, length, playing.seconds, step);
                 playing.seconds = span.end();
-                [(span, 1.0), (span, 0.0)]
+                [span.with_share(1.0), span.with_share(0.0)]
             }
         })
     }
@@ -368,6 +370,11 @@ impl Player {
     /// The clips that show, each with its share of the final pose.
     pub(crate) fn samples(&self) -> impl Iterator<Item = ClipSample<'_>> {
         self.mix.samples(&self.pack)
+    }
+
+    /// The same clips, each weighted by its say in which feet are on the ground.
+    pub(crate) fn footings(&self) -> impl Iterator<Item = ClipSample<'_>> {
+        self.mix.footings(&self.pack)
     }
 
     /// The share of the pose beneath in the final pose. It is exactly 0 where that is hidden.

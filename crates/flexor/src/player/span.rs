@@ -88,6 +88,21 @@ impl ClipSpan {
     }
 }
 
+/// A span with its share of a motion's pose, and its say in that motion's contacts and events.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SpanShare {
+    pub(super) span: ClipSpan,
+    pub(super) weight: f32,
+    pub(super) footing: f32,
+}
+
+impl ClipSpan {
+    /// With the same share of the pose and of the contacts.
+    pub(super) fn with_share(self, weight: f32) -> SpanShare {
+        SpanShare { span: self, weight, footing: weight }
+    }
+}
+
 /// A weighted sum of root motions. Rotations add as axis times angle, which is exact about one axis.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TravelSum {

@@ -91,3 +91,17 @@ fn it_gets_up_from_where_it_lies_on_any_slope_and_walks_on() {
         }
     }
 }
+
+#[test]
+fn a_teleport_as_it_gets_up_leaves_it_standing() {
+    let mut actor = walker();
+    actor.play("move").unwrap();
+    run_for(&mut actor, 0.1, no_ground);
+    let standing = joints(&actor);
+    actor.fall().unwrap();
+    actor.get_up("Rise", no_ground).unwrap();
+    run_for(&mut actor, 0.5, no_ground);
+    actor.teleport(Transform::IDENTITY).unwrap();
+    actor.update(FRAME, no_ground);
+    assert!(furthest(&standing, &joints(&actor)) < 1e-3);
+}

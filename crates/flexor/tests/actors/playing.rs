@@ -299,3 +299,26 @@ fn morphs_fade_with_their_clips() {
     actor.update(0.5, no_ground);
     assert_eq!(actor.morph_weights(), [0.1]);
 }
+
+#[test]
+fn a_slow_walk_has_all_its_footfalls_and_drags_no_foot() {
+    for share in [0.15, 0.3, 0.45] {
+        let mut actor = walker();
+        actor.play("move").unwrap();
+        actor.set_speed(share * WALK_SPEED).unwrap();
+        let mut in_the_air = actor.clone();
+        in_the_air.set_grounded(false);
+        let mut events = Vec::new();
+        // Just under four strides.
+        for frame in 0..250 {
+            actor.update(FRAME, plane(Vec3::Y));
+            in_the_air.update(FRAME, no_ground);
+            events.extend(event_names(&actor));
+            for ankle in ANKLES {
+                let drag = in_world(&actor, ankle).distance(in_world(&in_the_air, ankle));
+                assert!(drag < 0.02, "{share}, frame {frame}: {drag}");
+            }
+        }
+        assert_eq!(events, ["left", "right"].repeat(4), "{share}");
+    }
+}

@@ -5,10 +5,10 @@ use flexor::anatomy::Side;
 use flexor::glam::Mat4;
 use flexor::ik::Status;
 use flexor::pack::Pack;
-use flexor::{Quat, Transform, Vec3};
+use flexor::{Bone, Quat, Transform, Vec3};
 
 use super::person::*;
-use crate::harness::{assert_near, bits, variants};
+use crate::harness::{Random, assert_near, bits, variants};
 
 /// Far from the origin, turned, and twice the size.
 fn elsewhere() -> Transform {
@@ -215,4 +215,41 @@ fn a_skinning_matrix_takes_a_point_of_the_bind_pose_along_with_its_joint() {
     let head = joints.iter().position(|&joint| joint == HEAD).unwrap();
     let crown = Mat4::from_cols_array(&matrices[head]).transform_point3(Vec3::new(0.0, 1.75, 0.0));
     assert_near(crown, [0.0, 1.05 + 0.7 * 1_f32.cos(), 0.7 * 1_f32.sin()], 3e-3);
+}
+
+#[test]
+fn a_long_frame_does_not_lose_the_ground() {
+    for (seconds, slope) in [(1.5, 0.7), (4.0, 0.7), (4.0, -0.7), (1e9, 0.3)] {
+        let normal = Vec3::new(0.0, 1.0, -slope).normalize();
+        let mut actor = walker();
+        actor.play("Run").unwrap();
+        actor.update(seconds, plane(normal));
+        let place = actor.placement().translation;
+        assert!(place.z > 2.9 && place.dot(normal).abs() < 1e-3, "{seconds} s: {place}");
+    }
+}
+
+#[test]
+fn the_second_hand_finds_the_handle_however_the_first_holds_it() {
+    let mut random = Random::new(3);
+    for case in 0..60 {
+        // Big hands, whose wrists move far as they turn about the handle.
+        let mut actor = walker();
+        for (side, outward) in [(Side::Left, 1.0), (Side::Right, -1.0)] {
+            let grip = actor.grip(side).unwrap().rotation;
+            let grip = Transform::at([0.85 * outward, 1.36, 0.0]).with_rotation(grip);
+            actor = actor.with_grip(side, grip).unwrap();
+        }
+        let mut pose = skeleton().rest_pose();
+        let mut turn = |range: f32| random.between(-range, range);
+        pose[Bone::new(15)].rotation = Quat::from_rotation_y(0.6 + turn(0.8));
+        pose[WRISTS[0]].rotation = Quat::from_rotation_y(turn(1.0));
+        pose[WRISTS[1]].rotation = Quat::from_rotation_x(turn(3.0));
+        actor.set_pose(&pose).unwrap();
+        actor.reach(Side::Left, Reach::on_handle(-0.1)).unwrap();
+        actor.update(FRAME, no_ground);
+        let [left, right] = [Side::Left, Side::Right].map(|side| actor.grip(side).unwrap());
+        let miss = left.translation.distance(right.translation - right.rotation * Vec3::Y * 0.1);
+        assert!(miss < 2e-3, "case {case}: {miss}");
+    }
 }
