@@ -122,9 +122,6 @@ impl ActorPoses for Batch {
 
     fn store(&mut self, actors: &mut [Actor]) {
         self.update_models(actors.iter_mut().map(|actor| &mut actor.model));
-        for actor in actors.iter_mut() {
-            std::mem::swap(&mut actor.pose, &mut actor.previous_pose);
-        }
         self.write_poses(actors.iter_mut().map(|actor| &mut *actor.pose));
     }
 }

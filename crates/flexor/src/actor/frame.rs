@@ -34,8 +34,10 @@ impl Actor {
     /// Not generic, so that it is compiled once, in this crate.
     pub(super) fn update_alone(&mut self, seconds: f32, ground: &mut Ground<'_>) {
         let parts = self.parts.clone();
-        // The pose of two frames ago is no longer needed, so the new one is made in its place.
-        let mut pose = std::mem::take(&mut self.previous_pose);
+        // The new pose is made in place of the one that is no longer needed.
+        let is_paused = usable_seconds(seconds) == 0.0;
+        let mut pose =
+            std::mem::take(if is_paused { &mut self.pose } else { &mut self.previous_pose });
         let mut spares = std::mem::take(&mut self.spare_poses);
         let actors = std::slice::from_mut(self);
         update(&parts, actors, &mut pose, &mut spares, seconds, &mut |_, probe| ground(probe));
@@ -75,6 +77,12 @@ pub(super) fn update<P: ActorPoses>(
     look(parts, actors, poses);
     for (place, actor) in actors.iter_mut().enumerate() {
         poses.visit(place, |pose| actor.finish_pose(pose, seconds));
+    }
+    // A pause keeps the last step's previous pose, so that a fall after a hit-stop has its speed.
+    if seconds > 0.0 {
+        for actor in actors.iter_mut() {
+            std::mem::swap(&mut actor.pose, &mut actor.previous_pose);
+        }
     }
     poses.store(actors);
     actors.iter_mut().for_each(Actor::replace_overflow);
@@ -378,8 +386,11 @@ impl Actor {
             springs.step(&mut self.springs, pose, step);
             springs.apply(&self.springs, pose);
         }
-        now.previous_placement = std::mem::replace(&mut now.shown_placement, now.placement);
-        now.frame_seconds = if now.has_history { seconds } else { 0.0 };
+        if seconds > 0.0 {
+            now.previous_placement = now.shown_placement;
+            now.frame_seconds = if now.has_history { seconds } else { 0.0 };
+        }
+        now.shown_placement = now.placement;
         now.has_history = true;
     }
 }

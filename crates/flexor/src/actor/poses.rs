@@ -29,7 +29,7 @@ pub(super) trait ActorPoses {
     /// Solves each actor's look, and notes its outcome.
     fn look(&mut self, solver: &LookAt, actors: &mut [Actor], goal_of: impl Fn(&Actor) -> Goal);
 
-    /// Gives each actor its model matrices and its pose, and keeps the old one as its previous pose.
+    /// Gives each actor its model matrices and its pose.
     fn store(&mut self, actors: &mut [Actor]);
 }
 
@@ -73,7 +73,7 @@ impl ActorPoses for Pose {
     fn store(&mut self, actors: &mut [Actor]) {
         for actor in actors {
             actor.model.update(actor.parts.pack.skeleton(), self);
-            actor.previous_pose = std::mem::replace(&mut actor.pose, std::mem::take(self));
+            actor.pose = std::mem::take(self);
         }
     }
 }

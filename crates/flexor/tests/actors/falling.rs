@@ -105,3 +105,19 @@ fn a_teleport_as_it_gets_up_leaves_it_standing() {
     actor.update(FRAME, no_ground);
     assert!(furthest(&standing, &joints(&actor)) < 1e-3);
 }
+
+#[test]
+fn a_fall_after_a_pause_has_the_speed_from_before_it() {
+    let mut actor = walker();
+    actor.play("Run").unwrap();
+    run_for(&mut actor, 0.3, no_ground);
+    let expected = actor.clone().fall().unwrap().to_vec();
+    for seconds in [0.0, -1.0, f32::NAN] {
+        actor.update(seconds, no_ground);
+    }
+    let bodies = actor.fall().unwrap();
+    assert_near(bodies[0].linear_velocity, Vec3::Z * RUN_SPEED, 1e-3);
+    for (body, expected) in bodies.iter().zip(expected) {
+        assert_near(body.angular_velocity, expected.angular_velocity, 1e-3);
+    }
+}
