@@ -313,3 +313,47 @@ fn a_big_head_stays_above_the_floor_on_the_same_skeleton_and_on_another() {
         assert!(lowest.abs() < 0.01 * skin.height, "{lowest}");
     }
 }
+
+#[test]
+fn someone_with_a_big_head_lies_with_their_hips_on_the_floor() {
+    let lying = on_mannequin(
+        r#"edit = [
+            { frame = 0, on = "pose", key = true },
+            { frame = 20, on = "root", rotate_by = { axis = [1, 0, 0], degrees = -90 } },
+            { frame = 20, on = "root", move_by = [0, 0.11, 0] },
+            { frame = 30, on = "pose", key = true },
+        ]"#,
+    );
+    let mut body = mannequin_of(Build::Toddler);
+    // Hair that is rigid would prop it up.
+    body.meshes.retain(|mesh| body.materials[mesh.material.unwrap()].name != "Hair");
+    let body = Body::new(body);
+    let [plain, fitted] =
+        [false, true].map(|contacts| body.fit(&lying, &Body::new(mannequin()), contacts));
+    let [before, after] = [&plain, &fitted].map(|clip| body.path(clip, "Hips", 30)[30].y);
+    // The pelvis is 0.1 m deep behind its joint.
+    assert!(before > 0.17 && after < 0.13, "{before} to {after}");
+    let skin = Skin::new(&body.0, &body.1).unwrap();
+    assert!(skin.posed(&body.model(&fitted, 30)).lowest() > -0.01 * skin.height);
+}
+
+#[test]
+fn an_arm_that_is_trapped_is_not_bent_backward() {
+    let source = Body::new(mannequin());
+    let mut huge = mannequin_of(Build::Toddler);
+    let neck = ModelPose::rest(&huge.skeleton).position(huge.skeleton.find("Neck").unwrap());
+    for position in huge
+        .meshes
+        .iter_mut()
+        .flat_map(|mesh| &mut mesh.positions)
+        .filter(|at| at.y > neck.y + 0.01)
+    {
+        *position = neck + (*position - neck) * Vec3::new(2.5, 1.5, 2.5);
+    }
+    let body = Body::new(huge);
+    let faults = body.faults(&body.fit(&touching_clip(), &source, true));
+    assert!(
+        !faults.contains(&FaultKind::BendsBackward) && !faults.contains(&FaultKind::Pop),
+        "{faults:?}"
+    );
+}

@@ -28,12 +28,15 @@ const MAX_HAND_LIFT: f64 = 0.7;
 const MAX_NECK_TURN: f64 = 1.0;
 const MAX_WRIST_TURN: f64 = 1.2;
 const MAX_TAIL_TURN: f64 = 2.2;
+/// The same for a lying person's neck and waist.
+const MAX_PILLOW_TURNS: [f64; 2] = [0.45, 0.5];
 
 pub(super) fn keep_above_floor(
     pairing: &Pairing<'_>,
     poses: &mut [Pose],
     postures: &[Posture],
     smoothing: &Smoothing<'_>,
+    keeps_contacts: bool,
 ) {
     let puppet = pairing.puppet;
     let touch = TOUCH * pairing.target.leg_length();
@@ -53,6 +56,9 @@ pub(super) fn keep_above_floor(
 
     if !pairing.target.is_upright {
         clearance.swing_clear(&necks, MAX_NECK_TURN);
+    } else if keeps_contacts {
+        clearance.raise_body(&[&arms[..], &loose, &tails, &necks].concat());
+        clearance.prop_up_head(&necks, &roots_of(Role::Spine));
     }
     clearance.raise_body(&[&arms[..], &loose, &tails].concat());
     for arm in puppet.limbs.iter().filter(|limb| limb.part.role == Role::Arm) {
@@ -146,8 +152,27 @@ struct Clearance<'a> {
 impl Clearance<'_> {
     fn swing_clear(&mut self, roots: &[Bone], max_radians: f64) {
         for &root in roots {
-            let part = YieldingPart { root, max_radians };
+            let part = YieldingPart { root, tested: root, max_radians };
             part.swing_clear(self.pairing, self.poses, &self.floors, self.smoothing);
+        }
+    }
+
+    /// A person who lies down on a large head bends at the neck and then at the waist, as on a pillow. The
+    /// hips and legs can then stay on the floor.
+    fn prop_up_head(&mut self, necks: &[Bone], spines: &[Bone]) {
+        let Some(head) = self.pairing.puppet.rig.anatomy().head else { return };
+        let length = self.pairing.target.leg_length();
+        let while_lying =
+            |(floor, posture): (&f64, &Posture)| floor - (1.0 - posture.lying) * length;
+        let floors: Vec<f64> = self.floors.iter().zip(self.postures).map(while_lying).collect();
+        for (roots, max_radians) in [necks, spines].into_iter().zip(MAX_PILLOW_TURNS) {
+            for &root in roots
+                .iter()
+                .filter(|&&root| self.pairing.puppet.skeleton.subtree(root).contains(&head))
+            {
+                let part = YieldingPart { root, tested: head, max_radians };
+                part.swing_clear(self.pairing, self.poses, &floors, self.smoothing);
+            }
         }
     }
 

@@ -165,7 +165,7 @@ pub fn fit_clip_with(
             used_bones: same.source_bones(),
             to_target: same.to_target.rotation,
         },
-        None => retarget(&source, &target, &source_poses, fps)?,
+        None => retarget(&source, &target, &source_poses, fps, options)?,
     };
     if options.contacts && touch::has_limbs_to_correct(target_rig) {
         let from = Figure { neutral: &source, shape: &source_rig.body_shape(source_character) };
@@ -235,6 +235,7 @@ fn retarget(
     target: &NeutralPose<'_>,
     source_poses: &[Pose],
     fps: f32,
+    options: &FitOptions,
 ) -> Result<RetargetedPoses, MotionError> {
     let in_scene = |pose: &Pose| ScenePose::new(source.rig.skeleton(), pose.clone());
     let source_root = target.puppet.body.root.and_then(|_| travelling_root(source, source_poses));
@@ -283,7 +284,7 @@ fn retarget(
         }
         planter.hold_feet(&motion, source_poses, cycle.as_ref());
         planter.solve(&mut poses, &postures, &smoothing, motion.cuts_after(0));
-        clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing);
+        clearance::keep_above_floor(&pairing, &mut poses, &postures, &smoothing, options.contacts);
     }
 
     let finish = |(pose, source_pose): (Pose, &Pose)| {

@@ -25,6 +25,8 @@ const AXIS_COUNT: usize = 6;
 /// A part that may be swung clear.
 pub(super) struct YieldingPart {
     pub(super) root: Bone,
+    /// The bone, at or below `root`, whose skin and all that it carries are to be clear.
+    pub(super) tested: Bone,
     pub(super) max_radians: f64,
 }
 
@@ -87,7 +89,7 @@ impl YieldingPart {
         floor: f64,
         axes: &[DVec3; AXIS_COUNT],
     ) -> Option<[Turn; AXIS_COUNT]> {
-        let bones = pairing.puppet.skeleton.subtree(self.root);
+        let bones = pairing.puppet.skeleton.subtree(self.tested);
         if pairing.target_surface.lowest(pose, bones) >= floor {
             return None;
         }

@@ -13,6 +13,13 @@ use crate::Rig;
 use crate::motion::fit::puppet::rotate_to;
 use crate::scene::ScenePose;
 
+/// In radians: the bends that a knee or an elbow may be given, and the most that a shoulder or a hip, and
+/// a wrist or an ankle, is rotated. A bend that the plain fit has is always allowed.
+const BENDS: [f32; 2] = [0.05, 2.6];
+const MAX_ROTATIONS: [f32; 2] = [1.7, 1.1];
+/// A joint's own plane counts for nothing at the first of these bends, and for all at the second.
+const CLEAR_BEND: [f32; 2] = [0.2, 0.5];
+
 pub(super) struct Chain {
     pub(super) joints: Vec<Joint>,
     /// The index of the joint that starts the last segment, and where that ends, in the space of its bone.
@@ -108,7 +115,7 @@ impl Chain {
                     .map(|&axis| (model[joint.carrier].matrix3 * axis).normalize_or_zero()),
             );
         }
-        Placed {
+        let mut placed = Placed {
             pivots: self
                 .joints
                 .iter()
@@ -116,7 +123,19 @@ impl Chain {
                 .collect(),
             axes,
             end: convert(model[self.joints[self.last_segment].bone].transform_point3a(self.tip)),
+        };
+        // Clips hold elbows far off their hinges, so a joint that is clearly bent bends in its own plane.
+        for (index, joint) in
+            self.joints.iter().enumerate().filter(|(_, joint)| joint.angles.len() == 1)
+        {
+            let [above, below] = placed.segments_at(index);
+            let [slight, clear] = CLEAR_BEND;
+            let share = ((above.angle_between(below) - slight) / (clear - slight)).clamp(0.0, 1.0);
+            let hinge = placed.axes[joint.angles.start];
+            placed.axes[joint.angles.start] =
+                hinge.lerp(above.cross(below).normalize_or(hinge), share).normalize_or(hinge);
         }
+        placed
     }
 
     /// Sets `turned` to the limb after these angles.
@@ -146,6 +165,38 @@ impl Chain {
 
     pub(super) fn end(&self, plain: &Placed, turned: &Turned) -> Vec3A {
         turned.motions[self.last_segment].transform_point3a(plain.end)
+    }
+
+    /// How far a joint is beyond its limit, which is negative if it is within it. With that comes the unit
+    /// direction, among the joint's own angles, that leads further out.
+    pub(super) fn beyond_limit(
+        &self,
+        plain: &Placed,
+        joint: usize,
+        angles: &[f32],
+    ) -> ([f32; 3], f32) {
+        let own = self.joints[joint].angles.clone();
+        if let [x, y, z] = angles[own.clone()] {
+            let (outward, radians) = Vec3A::new(x, y, z).normalize_and_length();
+            return (outward.to_array(), radians - MAX_ROTATIONS[joint.min(1)]);
+        }
+        let bend = plain.bend(joint, plain.axes[own.start]);
+        let too_straight = (BENDS[0] - bend).min(0.0) - angles[own.start];
+        let too_bent = angles[own.start] - (BENDS[1] - bend).max(0.0);
+        if too_straight > too_bent {
+            ([-1.0, 0.0, 0.0], too_straight)
+        } else {
+            ([1.0, 0.0, 0.0], too_bent)
+        }
+    }
+
+    pub(super) fn clamp(&self, plain: &Placed, angles: &mut [f32]) {
+        for (index, joint) in self.joints.iter().enumerate() {
+            let (outward, excess) = self.beyond_limit(plain, index, angles);
+            for (angle, rate) in angles[joint.angles.clone()].iter_mut().zip(outward) {
+                *angle -= rate * excess.max(0.0);
+            }
+        }
     }
 
     /// Adds to `row`, for each angle, how fast it moves a point on one joint along `direction`.
@@ -200,10 +251,15 @@ impl Placed {
         self.pivots.iter().zip(next).map(|(from, to)| from.distance(*to)).sum()
     }
 
-    /// The radians that a joint after the first is bent by, about an axis.
-    pub(super) fn bend(&self, joint: usize, axis: Vec3A) -> f32 {
-        let above = self.pivots[joint] - self.pivots[joint - 1];
-        let below = self.pivots.get(joint + 1).unwrap_or(&self.end) - self.pivots[joint];
+    /// The segments before and after a joint, which is not the first.
+    fn segments_at(&self, joint: usize) -> [Vec3A; 2] {
+        let next = self.pivots.get(joint + 1).unwrap_or(&self.end);
+        [self.pivots[joint] - self.pivots[joint - 1], next - self.pivots[joint]]
+    }
+
+    /// The radians that such a joint is bent by, about an axis.
+    fn bend(&self, joint: usize, axis: Vec3A) -> f32 {
+        let [above, below] = self.segments_at(joint);
         above.cross(below).dot(axis).atan2(above.dot(below))
     }
 }

@@ -34,9 +34,8 @@ const GAP: Strength = Strength { weight: 300.0, yields_at: 0.012 };
 /// For a hand that is off its place on the body, and for one that lies otherwise on the other hand.
 const PLACE: Strength = Strength { weight: 600.0, yields_at: 0.006 };
 const CLASP: Strength = Strength { weight: 8.0, yields_at: 0.02 };
-/// For a knee or an elbow that is taken beyond [`BENDS`], in radians.
-const OVERBENT: Strength = Strength { weight: 5.0, yields_at: 1.0 };
-const BENDS: [f32; 2] = [0.05, 2.6];
+/// The weight of each radian by which a joint is taken beyond its limit.
+const BEYOND_LIMIT: f32 = 500.0;
 
 /// By section, how far a probe is to be from the body. An upper arm or a thigh may press into it.
 const ARM_CLEARANCES: [f32; 3] = [-0.02, 0.002, 0.001];
@@ -49,6 +48,8 @@ const SLIDE: f32 = 0.02;
 const FIRM: f32 = 0.009;
 /// A cost that is met by less than this still resists a step, or the next step would undo the last.
 const HOLDING: f32 = 0.005;
+/// The same for a joint's limit, in radians.
+const LIMIT_HOLDING: f32 = 0.03;
 
 /// The weights of moving an elbow or a knee, and of any angle.
 const MIDDLE_JOINT: f32 = 0.25;
@@ -252,7 +253,7 @@ impl<'a> Judge<'a> {
     pub(super) fn price_faults(&mut self, instant: &Instant<'_>) {
         self.move_limbs(instant);
         for &index in self.solved {
-            self.limit_bends(instant, index);
+            self.limit_joints(instant, index);
             self.keep_above_floor(instant, index);
             if self.has_skin {
                 SECTIONS.into_iter().for_each(|section| self.keep_outside(instant, index, section));
@@ -263,25 +264,21 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn limit_bends(&mut self, instant: &Instant<'_>, index: usize) {
-        let placed = &instant.limbs[index].placed;
-        for (joint, hinge) in self.limbs[index]
-            .chain
-            .joints
-            .iter()
-            .enumerate()
-            .filter(|(_, joint)| joint.angles.len() == 1)
-        {
-            let angle = self.moved[index].angles.start + hinge.angles.start;
-            let bend = placed.bend(joint, placed.axes[hinge.angles.start]);
-            // The plain pose is always allowed.
-            let [least, most] = [(BENDS[0] - bend).min(0.0), (BENDS[1] - bend).max(0.0)];
-            for (limit, excess) in
-                [(least, least - self.angles[angle]), (most, self.angles[angle] - most)]
-            {
-                if excess > 0.0 {
-                    self.add_angle(angle, limit, OVERBENT.weight);
-                }
+    fn limit_joints(&mut self, instant: &Instant<'_>, index: usize) {
+        let own = self.moved[index].angles.clone();
+        let chain = &self.limbs[index].chain;
+        for (at, joint) in chain.joints.iter().enumerate() {
+            let angles = own.start + joint.angles.start..own.start + joint.angles.end;
+            let (outward, excess) =
+                chain.beyond_limit(&instant.limbs[index].placed, at, &self.angles[own.clone()]);
+            if excess > -LIMIT_HOLDING {
+                self.row.fill(0.0);
+                angles.clone().zip(outward).for_each(|(angle, rate)| self.row[angle] = rate);
+                let present: f32 =
+                    angles.zip(outward).map(|(angle, rate)| self.angles[angle] * rate).sum();
+                // Short of the limit it only slows a step toward it.
+                let weight = if excess > 0.0 { BEYOND_LIMIT } else { 1.0 + excess / LIMIT_HOLDING };
+                self.cost.add(&self.row, present - excess.max(0.0), weight);
             }
         }
     }

@@ -182,6 +182,7 @@ impl<'a> Pass<'a> {
             if limb.part().role == Role::Arm {
                 steady_wrist(&limb.chain, plain, angles, self.fps);
             }
+            plain.iter().zip(angles).for_each(|(plain, angles)| limb.chain.clamp(plain, angles));
         }
         for (step, (_, frames)) in self.take.poses().enumerate() {
             for pose in &mut poses[frames] {
