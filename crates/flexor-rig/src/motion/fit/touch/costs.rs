@@ -10,10 +10,11 @@ use flexor::anatomy::{BodyPart, Role};
 use flexor::glam::Vec3A;
 
 use super::aims::{Aim, AimedAt};
-use super::chain::{Chain, Placed, Turned};
+use super::chain::Turned;
+use super::instant::{Instant, Limb, PlainLimb};
 use super::spline::Cost;
 use super::touches::{PROBE_GAP, lowest, nearest_pair};
-use crate::body_shape::{Ball, LimbProbes, Nearest, PosedBody, PosedSolid, Section, Zone};
+use crate::body_shape::{Ball, Nearest, PosedSolid, Section, Zone};
 
 /// How much a cost counts.
 #[derive(Clone, Copy)]
@@ -63,57 +64,7 @@ const PLANTED: f32 = 3000.0;
 const FOOT_HEIGHT: f32 = 30.0;
 const FOOT: f32 = 1.0;
 
-pub(super) const SECTIONS: [Section; 3] = [Section::Upper, Section::Lower, Section::End];
-
-/// One of the limbs that are solved together.
-pub(super) struct Limb<'a> {
-    pub(super) skin: &'a LimbProbes,
-    pub(super) chain: Chain,
-}
-
-impl Limb<'_> {
-    pub(super) fn part(&self) -> BodyPart {
-        self.skin.limb.part
-    }
-
-    fn is_leg(&self) -> bool {
-        self.part().role == Role::Leg
-    }
-
-    /// The joint that moves a section.
-    fn joint_of(&self, section: Section) -> usize {
-        let last = self.chain.joints.len() - 1;
-        [0, 1.min(last), last][section as usize]
-    }
-}
-
-/// The target at one instant of the plain fit.
-pub(super) struct Instant<'a> {
-    pub(super) time: f64,
-    pub(super) body: PosedBody<'a>,
-    /// The floor's height in the body's space.
-    pub(super) floor: Option<f32>,
-    /// By limb.
-    pub(super) limbs: Vec<PlainLimb>,
-    pub(super) aims: Vec<Aim>,
-    /// By limb, where its end is from the scene's origin.
-    pub(super) ends: Vec<Vec3A>,
-}
-
-impl Instant<'_> {
-    /// The greatest weight of the aims that pass a test, or 0.
-    fn most(&self, passes: impl Fn(&Aim) -> bool) -> f32 {
-        self.aims.iter().filter(|aim| passes(aim)).map(|aim| aim.weight).fold(0.0, f32::max)
-    }
-}
-
-pub(super) struct PlainLimb {
-    pub(super) placed: Placed,
-    pub(super) probes: Vec<Vec3A>,
-    /// The outermost points of what it holds.
-    pub(super) held: Vec<Vec3A>,
-    pub(super) is_planted: bool,
-}
+const SECTIONS: [Section; 3] = [Section::Upper, Section::Lower, Section::End];
 
 /// One limb as its angles have it.
 #[derive(Default)]
@@ -134,9 +85,9 @@ struct Point {
 
 /// Works out costs. It holds only room to work in.
 pub(super) struct Judge<'a> {
-    limbs: &'a [Limb<'a>],
+    pub(super) limbs: &'a [Limb<'a>],
     /// The indices of those that are being solved.
-    solved: &'a [usize],
+    pub(super) solved: &'a [usize],
     up: Vec3A,
     has_skin: bool,
     /// By limb.

@@ -1,13 +1,16 @@
 //! Keeping contacts: hands touch what they touch in the source, and limbs stay out of the body.
 //!
 //! This corrects the poses of a plain fit, first the legs and then the arms. `touches` finds what the
-//! source's hands touch. A limb's `chain` is corrected by a few angles, which follow one `spline` through
-//! each of the clip's `takes`, and round the seam of a loop. So a correction cannot jitter. Gauss-Newton
-//! steps find the spline whose `costs` are least: those of what is wrong, of what is changed, and of haste.
+//! source's hands touch, and `aims` where that is on the target. A limb's `chain` is corrected by a few
+//! angles, which follow one `spline` through each of the clip's `takes`, and round the seam of a loop. So a
+//! correction cannot jitter. The `search` finds the spline whose `costs` are least: those of what is wrong
+//! at each `instant`, of what is changed, and of haste. Last, `steady` takes any tremor out of the wrists.
 
 mod aims;
 mod chain;
 mod costs;
+mod instant;
+mod search;
 mod spline;
 mod steady;
 mod takes;
@@ -19,7 +22,8 @@ use flexor::{ModelPose, Pose, Quat};
 
 use self::aims::{Reacher, share_each_hand};
 use self::chain::{Chain, Placed};
-use self::costs::{Instant, Judge, Limb, PlainLimb};
+use self::costs::Judge;
+use self::instant::{Instant, Limb, PlainLimb};
 use self::spline::Spline;
 use self::steady::steady_wrist;
 use self::takes::Take;
@@ -30,24 +34,8 @@ use crate::body_shape::{BodyShape, Section};
 use crate::motion::contacts::GroundContacts;
 use crate::scene::ScenePose;
 
-/// How many times a second the body is looked at, and how many spans a second a spline has.
+/// How many times a second the body is looked at.
 const LOOKS_PER_SECOND: f32 = 30.0;
-const SPANS_PER_SECOND: f32 = 10.0;
-/// The weights of the first, second and third differences of the control points, as the motion of the limb's end.
-const HASTE: [f32; 3] = [0.2, 2.0, 2.0];
-const DIFFERENCES: [&[f32]; 3] = [&[1.0, -1.0], &[1.0, -2.0, 1.0], &[1.0, -3.0, 3.0, -1.0]];
-/// A correction is to raise the jerk of a limb's end by no more than this factor. While it does, the last of
-/// those weights grows: by at most the first of `CALMING` in a step, and the second in all.
-const MAX_JERK: f32 = 1.12;
-/// That stops once the spline's own jerk is under this share of the motion's. The rest is then not its doing.
-const OWN_JERK: f32 = 0.3;
-const CALMING: [f32; 2] = [8.0, 1e5];
-/// The most steps, the most radians in one, and the radians under which a step is the last.
-const MAX_STEPS: usize = 14;
-const MAX_STEP: f32 = 0.35;
-const SETTLED: f32 = 0.008;
-/// The weight of a step, which each step adds to again. That brings a limb to rest between two costs.
-const DAMPING: f32 = 0.2;
 /// A clip is a loop if its limbs end within this many body heights of where they start, or within
 /// `LOOP_STEPS` times as far as they move in a frame.
 const LOOP_TOLERANCE: f32 = 0.015;
@@ -148,6 +136,7 @@ impl<'a> Pass<'a> {
                 self.instant(time, &poses[frame], &touches, &planted[frame])
             })
             .collect();
+        let seconds = self.take.steps() as f32 / self.fps;
         let is_loop = self.is_loop(poses);
 
         // Arms that never meet are solved apart, which is quicker, and leaves one that is right as it is.
@@ -160,7 +149,9 @@ impl<'a> Pass<'a> {
         for solved in all.chunks(if meet { all.len() } else { 1 }) {
             let mut judge =
                 Judge::new(self.limbs, solved, self.target.up(), self.target.shape.has_skin);
-            let Some(spline) = self.solve(&mut judge, solved, &instants, is_loop) else { continue };
+            let Some(spline) = search::solve(&mut judge, &instants, seconds, is_loop) else {
+                continue;
+            };
             self.apply(&spline, &mut judge, solved, poses);
         }
     }
@@ -262,86 +253,4 @@ impl<'a> Pass<'a> {
         distance(&last)
             < (LOOP_TOLERANCE * self.target.shape.height).max(LOOP_STEPS * distance(&second))
     }
-
-    /// `None` if nothing is wrong.
-    fn solve(
-        &self,
-        judge: &mut Judge<'_>,
-        solved: &[usize],
-        instants: &[Instant<'_>],
-        is_loop: bool,
-    ) -> Option<Spline> {
-        instants.iter().find(|instant| {
-            judge.price_faults(instant);
-            judge.has_found_fault
-        })?;
-        let spans =
-            ((self.take.steps() as f32 / self.fps * SPANS_PER_SECOND).round() as usize).max(1);
-        let mut spline = Spline::new(spans, is_loop, judge.angles.len());
-        let blends: Vec<_> = instants.iter().map(|instant| spline.blend(instant.time)).collect();
-        // Costs count for each span, however many looks it has.
-        let weight = spans as f32 / (instants.len() - 1).max(1) as f32;
-
-        // By angle, the square of how far a radian of it moves the limb's end.
-        let mut levers = Vec::new();
-        for &limb in solved {
-            let placed = &instants[0].limbs[limb].placed;
-            for (index, joint) in self.limbs[limb].chain.joints.iter().enumerate() {
-                levers.extend(
-                    joint.angles.clone().map(|_| (placed.length() / (index + 1) as f32).powi(2)),
-                );
-            }
-        }
-        let scaled = |weight: f32| levers.iter().map(|lever| weight * lever).collect::<Vec<f32>>();
-        let mut changes = spline.equations();
-        for (stencil, weight) in DIFFERENCES.into_iter().zip(HASTE) {
-            spline.add_differences(&mut changes, stencil, &scaled(weight));
-        }
-        for (instant, blend) in instants.iter().zip(&blends) {
-            judge.price_changes(instant);
-            changes.add(blend, &judge.cost, weight);
-        }
-
-        let mut paths: Vec<Vec<Vec3A>> =
-            solved.iter().map(|&limb| instants.iter().map(|at| at.ends[limb]).collect()).collect();
-        let plain_jerk = mean_jerk(&paths);
-        let mut calm = 1.0_f32;
-        let mut change = f32::INFINITY;
-        for step in 1..=MAX_STEPS {
-            let mut equations = changes.clone();
-            for (look, (instant, blend)) in instants.iter().zip(&blends).enumerate() {
-                spline.values(blend, &mut judge.angles);
-                judge.price_faults(instant);
-                if !judge.cost.is_empty {
-                    equations.add(blend, &judge.cost, weight);
-                }
-                for (path, &limb) in paths.iter_mut().zip(solved) {
-                    path[look] = instant.ends[limb] + judge.shift_of(instant, limb);
-                }
-            }
-            // The spline's differences are over a span, and the paths' over a look.
-            let own_jerk = spline.mean_square(DIFFERENCES[2], &levers).sqrt() * weight.powi(3);
-            let excess = ((mean_jerk(&paths) / plain_jerk - 1.0) / (MAX_JERK - 1.0))
-                .min(own_jerk / plain_jerk / OWN_JERK)
-                .max(1.0);
-            if change < SETTLED && (excess < 1.2 || calm == CALMING[1]) {
-                break;
-            }
-            calm = (calm * excess.powi(2).min(CALMING[0])).min(CALMING[1]);
-            spline.add_differences(
-                &mut equations,
-                DIFFERENCES[2],
-                &scaled(HASTE[2] * (calm - 1.0)),
-            );
-            change = spline.step(equations, &scaled(DAMPING * step as f32), MAX_STEP);
-        }
-        Some(spline)
-    }
-}
-
-/// The mean length of the third differences along some paths.
-fn mean_jerk(paths: &[Vec<Vec3A>]) -> f32 {
-    let jerk = |four: &[Vec3A]| (four[3] - four[0] + 3.0 * (four[1] - four[2])).length();
-    let of_path = |path: &Vec<Vec3A>| path.windows(4).map(jerk).sum::<f32>() / path.len() as f32;
-    paths.iter().map(of_path).sum::<f32>() / paths.len() as f32
 }
