@@ -357,3 +357,21 @@ fn an_arm_that_is_trapped_is_not_bent_backward() {
         "{faults:?}"
     );
 }
+
+#[test]
+#[ignore = "needs the shared characters"]
+fn real_bodies_keep_a_two_handed_grip_and_their_arms_outside() {
+    let open = |file: &str| Body::new(crate::physics_files::shared(file).1.character().clone());
+    let library = open("gltf/AnimationLibrary_Godot_Standard.gltf");
+    let clip = |name: &str| library.0.clips.iter().find(|clip| clip.name() == name).unwrap();
+    for file in ["gltf/Knight.glb", "wild/bunny.glb", "vrm/Godette_vrm_v4.vrm"] {
+        let body = open(file);
+        let skin = Skin::new(&body.0, &body.1).unwrap();
+        let aim = body.fit(clip("Pistol_Idle_Loop"), &library, true);
+        assert!(skin.posed(&body.model(&aim, 10)).touches(0, Part::Hand(1), 0.01, 0.0), "{file}");
+        let walk = body.fit(clip("Walk_Loop"), &library, true);
+        let buried: f32 =
+            (0..40).step_by(4).map(|frame| skin.posed(&body.model(&walk, frame)).buried()).sum();
+        assert!(buried / 10.0 < 0.03, "{file}: {buried}");
+    }
+}
