@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use flexor::{Clip, Curve, Interpolation, Keyable};
 use flexor_io::limits;
 use flexor_rig::{
-    FitOptions, MotionError, Plays, Rig, closing_gap, cycle_figures, fit_clip_with, is_loop,
-    mirror_clip, moved_bones, moves_named_curves, repeat_figures, speed_clip, trim_clip,
+    FitOptions, FoundCycle, MotionError, Plays, Rig, closing_gap, find_cycle, fit_clip_with,
+    is_loop, mirror_clip, moved_bones, moves_named_curves, repeat_figures, speed_clip, trim_clip,
 };
 use serde::{Deserialize, Serialize};
 
@@ -161,6 +161,11 @@ pub(crate) struct ClipPart {
 }
 
 impl ClipPart {
+    /// Whether it is a part of any clip. The default is not.
+    pub(crate) fn is_known(&self) -> bool {
+        self.speed > 0.0
+    }
+
     /// The same part of the clip that it was fitted from.
     pub(crate) fn of(&self, original: &Clip) -> Result<Clip, Error> {
         let trimmed = self.frames.clone().map(|frames| trim_clip(original, frames));
@@ -219,7 +224,13 @@ pub(crate) fn build(
     };
     // The lead-in is looked for on the clip's owner, since a fitted clip has keys on every frame.
     let lead_in_seconds = || flexor_rig::lead_in(&owner.rig, &in_range);
-    let (clip, part) = one_play(base, target, &others, clip, base.cycle.then(lead_in_seconds))?;
+    // So is the cycle, which is then the same on every body.
+    let cycle = base.cycle.then(|| {
+        let count = frames_in(in_range.seconds().into(), natural_fps(Some(&in_range)));
+        limits::check_output(count, owner.rig.skeleton().bone_count())?;
+        find_cycle(&owner.rig, &in_range, lead_in_seconds()).map_err(Error::new)
+    });
+    let (clip, part) = one_play(base, target, &others, clip, cycle.transpose()?)?;
     check_length(base, &clip, target)?;
 
     let mut plays = Plays::from(base.repeat);
@@ -268,14 +279,14 @@ fn check_length(base: &Base, play: &Clip, target: &RiggedCharacter) -> Result<()
         .map_err(|error| Error::new(format!("clip {:?} {how} is too long: {error}", play.name())))
 }
 
-/// Takes a clip of `target` through the range, the cycle, the mirror and the speed. A cycle is looked for
-/// from the time `cycle_from` of the range on. The clip also moves the figures of `others`.
+/// Takes a clip of `target` through the range, the cycle, the mirror and the speed. The `cycle` is one of
+/// the range. The clip also moves the figures of `others`.
 fn one_play(
     base: &Base,
     target: &RiggedCharacter,
     others: &[Rig],
     mut clip: Clip,
-    cycle_from: Option<f32>,
+    cycle: Option<FoundCycle>,
 ) -> Result<(Clip, ClipPart), Error> {
     let fps = natural_fps(Some(&clip));
     let mut frames = base.range.clone();
@@ -287,8 +298,8 @@ fn one_play(
         limits::check_output(count, target.rig.skeleton().bone_count())?;
     }
     let mut speed = base.speed;
-    if let Some(from) = cycle_from {
-        let cycled = cycle_figures(&target.rig, others, &clip, from).map_err(Error::new)?;
+    if let Some(cycle) = cycle {
+        let cycled = cycle.cut(&target.rig, others, &clip).map_err(Error::new)?;
         let skipped = frames.map_or(0, |range| *range.start());
         frames = Some(skipped + cycled.frames.start()..=skipped + cycled.frames.end());
         clip = cycled.clip;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flexor_io::{Asset, ReadOptions};
-use flexor_rig::{moved_bones, moves_named_curves};
+use flexor_rig::{check_body_plans, moved_bones, moves_named_curves};
 
 use crate::clip_files::{ClipFile, ClipFiles};
 use crate::ledger::{FileRole, Ledger};
@@ -114,8 +114,8 @@ impl Document {
     /// first clip gives way to them, unless it has been keyed, named or given a base.
     ///
     /// Each is named as it is in its file. A file's only clip is named after the file if its own name
-    /// says nothing, as `mixamo.com` does. A name that is taken gets a number. So does that of one of
-    /// the character's own clips, unless the new one is made from it or [`only_new`](Self::only_new) is set.
+    /// says nothing, as `mixamo.com` does. A name that is taken gets a number, or `-mirrored` for a mirror
+    /// image. So does that of one of the character's own clips, unless the new one is made from it or [`only_new`](Self::only_new) is set.
     ///
     /// A folder is searched with its sub-folders. Hidden files, the character itself and clips that the
     /// shot has already are passed over. A file or a clip that fails is in
@@ -158,10 +158,17 @@ impl Document {
         }
         let own_names = if batch.paths.is_empty() { Vec::new() } else { state.kept_clip_names() };
         let shot_names = clips.iter().map(|clip| clip.bake.name.as_str());
-        number_taken_names(&mut candidates, shot_names.chain(own_names).collect());
+        let taken: Vec<&str> = shot_names.chain(own_names).collect();
+        for candidate in &mut candidates {
+            if batch.base.mirror && taken.contains(&candidate.name.as_str()) {
+                candidate.name += "-mirrored";
+            }
+        }
+        number_taken_names(&mut candidates, taken);
 
         let making = |done: f32| progress(READING_SHARE + (1.0 - READING_SHARE) * done);
         let made = parallel::map_with_progress(&candidates, &making, |candidate| {
+            candidate.check_build(&state.rigged)?;
             candidate.make(&state.rigged, batch).map_err(|error| candidate.blame(error))
         });
         let first_new = clips.len();
@@ -171,6 +178,7 @@ impl Document {
                     clips.push(Arc::new(performance));
                     added.clips.push(clip);
                 }
+                Err(error) if added.failures.contains(&error) => {}
                 Err(error) => added.failures.push(error),
             }
         }
@@ -353,6 +361,21 @@ fn number_taken_names(candidates: &mut [Candidate], taken: Vec<&str>) {
 }
 
 impl Candidate {
+    /// Refuses a clip of another kind of animal. The error is the same for all of its file's clips.
+    fn check_build(&self, target: &Arc<RiggedCharacter>) -> Result<(), Error> {
+        if Arc::ptr_eq(&self.owner, target) {
+            return Ok(());
+        }
+        let moved_figure =
+            self.owner.following(Some(self.clip)).map_err(|error| self.blame(error))?;
+        let source = moved_figure.as_ref().unwrap_or(&self.owner);
+        let refusal = check_body_plans(&source.rig, &target.rig).err();
+        let Some(build) = refusal.and_then(|error| error.other_build()) else { return Ok(()) };
+        let cause =
+            format!("its clips are from a {build}, and only fit a character with as many legs");
+        Err(Error::new(cause).in_file(self.owner.origin.path()))
+    }
+
     /// The clip on the `target`, with all that the batch asks for.
     fn make(
         &self,

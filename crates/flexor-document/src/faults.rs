@@ -120,8 +120,9 @@ fn in_words(cause: &str, faults: &[Fault]) -> Vec<String> {
         let frame = fault.frame.unwrap_or(0);
         let kind = fault.kind.name();
         let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+        let article = if kind.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
         format!(
-            "{component} at frame {frame}: {cause} added a `{kind}` fault: {bone} {message}{more}"
+            "{component} at frame {frame}: {cause} added {article} `{kind}` fault: {bone} {message}{more}"
         )
     };
     firsts.into_iter().map(warning).collect()

@@ -77,6 +77,7 @@ mod origin;
 mod pack;
 mod parallel;
 mod performance;
+mod rebase;
 mod rest_pose;
 mod rig_file;
 mod rigging;

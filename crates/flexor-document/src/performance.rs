@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use flexor_io::limits;
-use flexor_rig::{Checked, Edit, Plays, Shot, Warning, check_rig, check_shot, lock_feet};
+use flexor_rig::{
+    Checked, Edit, Plays, Shot, Warning, before_lock, check_rig, check_shot, lock_feet,
+};
 
 use crate::base::{self, Base, ClipPart, LeadIn, natural_fps};
+use crate::rebase::{Playback, carried_keys};
 use crate::rigging::RiggedCharacter;
 use crate::{BakeSettings, Error};
 
@@ -62,10 +65,46 @@ impl Performance {
         rigged: &RiggedCharacter,
         base: Base,
     ) -> Result<Vec<String>, Error> {
+        // A foot lock belongs to one motion, so it is taken off and made again.
+        let unlocked = self
+            .base
+            .clip
+            .and_then(|_| before_lock(&self.shot, &|shot| self.bake.last_frame(shot)));
+        let locks_again = unlocked.is_some() && base.clip.is_some();
+        if let Some(unlocked) = unlocked {
+            self.shot = unlocked;
+        }
         // Keys stay on the poses that they were made on, however often the clip then plays.
-        let keeps_frames = self.has_keys() && base.clip == self.base.clip;
-        let lead_in = if keeps_frames { self.lead_in } else { LeadIn::usual_for(&base) };
-        self.set_base_with(rigged, base, lead_in)
+        let keeps_poses = self.has_keys() && base.clip == self.base.clip;
+        let lead_in = if keeps_poses { self.lead_in } else { LeadIn::usual_for(&base) };
+        let keyed = self.shot.clone();
+        let old = self.playback();
+        let mut notes = self.set_base_with(rigged, base, lead_in)?;
+        if keeps_poses && old.part.is_known() {
+            let clip = self.shot.base().cloned();
+            self.shot = carried_keys(keyed, &old, &self.playback())?;
+            self.shot.set_base(clip);
+        }
+        if locks_again {
+            notes.extend(self.lock_feet()?);
+        }
+        Ok(notes)
+    }
+
+    fn playback(&self) -> Playback {
+        Playback { base: self.base.clone(), part: self.part.clone(), plays: self.plays }
+    }
+
+    /// Has the next base chosen among the clips of `source`, or else of the character itself.
+    pub(crate) fn set_clip_source(&mut self, source: Option<Arc<RiggedCharacter>>) {
+        let is_same = match (&source, &self.clip_source) {
+            (Some(new), Some(old)) => new.origin.is_same(&old.origin),
+            (new, old) => new.is_none() && old.is_none(),
+        };
+        if !is_same {
+            self.part = ClipPart::default();
+        }
+        self.clip_source = source;
     }
 
     /// As [`set_base`](Self::set_base), with the lead-in given.

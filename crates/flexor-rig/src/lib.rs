@@ -82,7 +82,10 @@ pub use motion::{
     mirror_clip, move_travel, speed_clip, trim_clip,
 };
 #[doc(hidden)]
-pub use motion::{InPlace, check_cycle, cycle_figures, in_place, is_loop, place_for_root};
+pub use motion::{
+    FoundCycle, InPlace, before_lock, check_body_plans, check_cycle, find_cycle, in_place, is_loop,
+    place_for_root,
+};
 pub use ragdoll::fit_ragdoll;
 pub use rig::{Allowed, Component, Handle, Rig};
 pub use shot::{BakeOptions, BakedShot, KeyMark, Keys, PinMark, Shot, ShotSampler};

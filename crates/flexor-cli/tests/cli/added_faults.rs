@@ -12,7 +12,7 @@ fn snap(side: &str, inward: f32) -> String {
 }
 
 fn added(stderr: &str) -> Vec<&str> {
-    stderr.lines().filter(|line| line.contains(" added a ")).collect()
+    stderr.lines().filter(|line| line.contains(" added a")).collect()
 }
 
 #[test]

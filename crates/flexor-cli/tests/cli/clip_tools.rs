@@ -566,3 +566,156 @@ fn a_raw_capture_becomes_a_walk_with_root_motion_and_its_mirror() {
         assert_near(mirrored, travel * Vec3::new(-1.0, 1.0, 1.0), 1e-3, file);
     }
 }
+
+#[track_caller]
+fn assert_alike(found: &Played, expected: &Played, tolerance: f32, what: &str) {
+    assert_eq!(found.frames.len(), expected.frames.len(), "{what}");
+    for (frame, bone) in (0..found.frames.len()).flat_map(|frame| JOINTS.map(|bone| (frame, bone)))
+    {
+        let what = format!("{what}: {bone} at {frame}");
+        assert_near(found.at(bone, frame), expected.at(bone, frame), tolerance, &what);
+    }
+}
+
+#[test]
+fn a_clip_tool_on_a_saved_foot_lock_gives_what_one_command_does() {
+    let folder = with_walk(0.05);
+    run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb --save locked.shot");
+    for tool in ["--mirror-clip", "--speed 2", "--range 10:50", "--cycle", "--repeat 2"] {
+        run(&folder, &format!("bake locked.shot {tool} -o later.glb"));
+        run(&folder, &format!("bake walk.glb --clip Walk {tool} --lock-feet -o at-once.glb"));
+        assert_alike(&played(&folder, "later.glb"), &played(&folder, "at-once.glb"), 1e-5, tool);
+    }
+}
+
+#[test]
+fn keys_and_pins_follow_a_range_and_a_speed_and_refuse_a_mirror() {
+    let folder = with_walk(0.0);
+    let script = "edit = [
+        { frame = 0, on = 'arm.L', key = true, ease = 'linear' },
+        { frame = 60, on = 'arm.L.wrist', move_by = [-0.2, 0.2, 0.1], ease = 'linear' },
+        { frame = 6, on = 'arm.R', pin_until = 16 },
+    ]";
+    folder.write("reach.toml", script);
+    run(&folder, "bake walk.glb --clip Walk --edits reach.toml -o whole.glb --save keyed.shot");
+    let whole = played(&folder, "whole.glb");
+    for (tools, first, speed, last) in [
+        ("--speed 2", 0, 2, 30),
+        ("--range 10:50", 10, 1, 40),
+        ("--range 10:50 --speed 2", 10, 2, 20),
+    ] {
+        run(&folder, &format!("bake keyed.shot {tools} -o part.glb"));
+        let part = played(&folder, "part.glb");
+        assert_eq!(part.frames.len(), last + 1, "{tools}");
+        for (frame, bone) in (0..=last).flat_map(|frame| JOINTS.map(|bone| (frame, bone))) {
+            let what = format!("{tools}: {bone} at {frame}");
+            assert_near(part.at(bone, frame), whole.at(bone, first + speed * frame), 1e-3, &what);
+        }
+    }
+    for (tool, cause) in [("--mirror-clip", "keys made by hand"), ("--cycle", "a pin made by hand")]
+    {
+        folder.refuses(&["bake", "keyed.shot", tool, "-o", "no.glb"], &[cause]);
+    }
+}
+
+/// What `inspect` reports of the motion that these options give.
+fn motion_of(folder: &Folder, options: &str) -> Value {
+    let line = format!("inspect {options} --json");
+    let said = folder.run(0, &line.split(' ').collect::<Vec<_>>()).0;
+    serde_json::from_str::<Value>(&said).unwrap()["motion"].clone()
+}
+
+#[test]
+fn a_foot_that_bobs_in_its_stance_is_locked_through_it() {
+    let legs = [("leg.L.ankle", 0), ("leg.R.ankle", 15)];
+    let folder = with_gait("demo:mannequin", &legs, 0.6, |on, frame| match (on, frame) {
+        ("leg.R.ankle", 21..=26) => Vec3::Y * 0.04,
+        _ => Vec3::ZERO,
+    });
+    run(&folder, "bake walk.glb --clip Walk --lock-feet -o locked.glb");
+    let locked = played(&folder, "locked.glb");
+    for frame in 16..=32 {
+        assert_near(locked.at("Foot.R", frame), locked.at("Foot.R", 16), 1e-3, "the foot");
+    }
+}
+
+#[test]
+fn jumping_jacks_are_no_walk() {
+    let rest = flexor_document::Document::open("demo:mannequin", &ReadOptions::default());
+    let rest = rest.unwrap().shot().evaluate(0.0);
+    let mut script = String::new();
+    for frame in 0..=60 {
+        // The feet never quite stop, as in a capture.
+        let phase = frame as f32 / 30.0 * std::f32::consts::TAU;
+        let height = 0.08 * phase.sin().powi(2);
+        let apart = 0.15 * (1.0 - phase.cos());
+        let moves =
+            [("hips", 0.0, -0.12), ("leg.L.ankle", apart, 0.0), ("leg.R.ankle", -apart, 0.0)];
+        for (on, x, y) in moves {
+            let to = rest.handle(on).unwrap().position + Vec3::new(x, y + height, 0.0);
+            script += &format!("[[edit]]\nframe = {frame}\non = '{on}'\nmove_to = {to}\n");
+        }
+    }
+    let folder = Folder::new();
+    folder.write("jacks.toml", script);
+    let said = run(&folder, "bake demo:mannequin --edits jacks.toml --lock-feet -o jacks.glb");
+    assert!(!said.contains("walks in place"), "{said}");
+    assert_eq!(motion_of(&folder, "jacks.glb --clip flexor")["in_place_velocity"], Value::Null);
+}
+
+#[test]
+fn a_cycle_is_one_stride_though_two_close_better() {
+    // The hips are a little lower on every other stride.
+    let legs = [("leg.L.ankle", 0), ("leg.R.ankle", 15)];
+    let folder = with_gait("demo:mannequin", &legs, 0.6, |_, _| Vec3::ZERO);
+    let dip = "edit = [
+        { frame = 0, on = 'hips', key = true },
+        { frame = 60, on = 'hips', key = true },
+        { frame = 30, on = 'hips', move_by = [0, -0.03, 0] },
+    ]";
+    folder.write("dip.toml", dip);
+    run(&folder, "bake walk.glb --clip Walk --edits dip.toml --name Walk -o dip.glb");
+    run(&folder, "bake dip.glb --clip Walk --repeat 2 --name Walk -o long.glb");
+    run(&folder, "bake long.glb --clip Walk --range 5:110 --cycle -o cycle.glb");
+    assert_eq!(played(&folder, "cycle.glb").frames.len(), 31);
+}
+
+#[test]
+fn a_set_names_its_mirror_images_and_refuses_another_animal_once() {
+    let folder = with_walk(0.0);
+    let wag = "edit = [{ frame = 0, on = 'hips', key = true }, { frame = 9, on = 'hips', move_by = [0, -0.1, 0] }]";
+    folder.write("dip.toml", wag);
+    run(&folder, "bake demo:dog --edits dip.toml --name One -o one.glb");
+    run(&folder, "bake one.glb --edits dip.toml --name Two -o dog.glb");
+    run(&folder, "bake demo:mannequin --clip-from walk.glb --all-clips -o set.glb --save set.shot");
+    let line = "bake set.shot --clip-from walk.glb --clip-from dog.glb --all-clips --mirror-clip -o set.glb";
+    let said = folder.run(1, &line.split(' ').collect::<Vec<_>>()).1;
+    assert!(said.matches("quadruped").count() == 1 && !said.contains("rig file"), "{said}");
+    let set = opened(&folder, "set.glb");
+    let names: Vec<_> = set.character().clips.iter().map(Clip::name).collect();
+    assert_eq!(names, ["Walk", "Walk-mirrored"]);
+}
+
+#[test]
+#[ignore = "needs the shared characters"]
+fn real_clips_have_one_cycle_on_every_body_and_no_false_travel() {
+    let folder = Folder::new();
+    let capture = shared("bvh/cmu_walk.bvh");
+    let cycle_on = |args: &[&str]| {
+        let said = folder.run(0, &[&["bake", "--cycle", "-o", "walk.glb"], args].concat()).1;
+        said.lines().find(|line| line.starts_with("the cycle")).unwrap().to_owned()
+    };
+    let knight = shared("gltf/Knight.glb");
+    assert_eq!(cycle_on(&[&capture]), cycle_on(&[&knight, "--clip-from", &capture, "--lock-feet"]));
+
+    let horse = folder.inspect(&[&shared("gltf/horse-animations.glb"), "--clip", "Turn_Left"]);
+    assert_eq!(horse["motion"]["in_place_velocity"], Value::Null);
+
+    // Its keys start late, and end one short of its first pose.
+    folder.ok(&["bake", &shared("gltf/mannequiny.glb"), "-o", "pack.flexor"]);
+    let listed = folder.run(0, &["inspect", "pack.flexor"]).0;
+    assert!(
+        listed.lines().any(|line| line.contains("run_root") && line.contains("loops")),
+        "{listed}"
+    );
+}

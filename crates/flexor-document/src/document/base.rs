@@ -63,9 +63,13 @@ impl Document {
     /// Puts the keys on another motion. Frames are numbered at the clip's own rate, unless there are
     /// keys already or a rate was chosen.
     ///
+    /// A [foot lock](Self::lock_feet) is made again. On the same clip, other keys and pins follow its
+    /// range and its speed.
+    ///
     /// # Errors
     /// There is no such clip, it cannot be decoded, or it would be too long; or its range is outside
-    /// it, it has no cycle, or its speed is out of range.
+    /// it, it has no cycle, or its speed is out of range; or keys that were made by hand would have to
+    /// be mirrored, or such pins put on another cycle.
     pub fn set_base(&mut self, base: Base) -> Result<(), Error> {
         let result = self.history.step(|state| state.set_base(base).map(drop));
         result.map_err(|error| error.in_file(self.history.now().clip_owner().origin.path()))
@@ -87,7 +91,7 @@ impl Document {
     /// Those of [`fit_clip_from`](Self::fit_clip_from) and of [`set_base`](Self::set_base).
     pub fn fit_base_from(&mut self, source: &Self, base: Base) -> Result<Vec<String>, Error> {
         let notes = self.history.step(|state| {
-            state.performance.clip_source = Some(source.history.now().rigged.clone());
+            state.performance.set_clip_source(Some(source.history.now().rigged.clone()));
             state.set_base(base).map_err(|error| error.in_file(source.character_path()))
         })?;
         self.ledger.note_clip_source(&*self.files, &source.ledger);
@@ -100,7 +104,7 @@ impl Document {
     /// As [`set_base`](Self::set_base).
     pub fn use_own_clips(&mut self) -> Result<(), Error> {
         self.history.step(|state| {
-            state.performance.clip_source = None;
+            state.performance.set_clip_source(None);
             state.set_base(Base::default()).map(drop)
         })
     }

@@ -21,6 +21,7 @@ mod retime;
 mod spaces;
 mod timeline;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use flexor::Clip;
@@ -99,6 +100,29 @@ impl Shot {
         }
         *self = looping::closed(&changed)?;
         Ok(())
+    }
+
+    /// Internal: it may change in any release.
+    ///
+    /// Drops the keys outside `kept`, and cuts pins short there. A component that loses keys gets one
+    /// at that end, which holds its pose. Then frame `f` becomes `(f - origin) * ratio`.
+    ///
+    /// # Errors
+    /// A key would be past [`MAX_FRAME`](Self::MAX_FRAME), or two could not be told apart.
+    #[doc(hidden)]
+    pub fn cut_and_retime(
+        &mut self,
+        kept: RangeInclusive<u32>,
+        origin: f64,
+        ratio: f64,
+    ) -> Result<(), EditError> {
+        let mut open = Self { looping: false, ..looping::opened(self) };
+        retime::cut(&mut open, kept)?;
+        retime::shift(&mut open, -origin);
+        retime::change_rate(&mut open.tracks, ratio)?;
+        let face_keys = Arc::make_mut(&mut open.face_keys).iter_mut();
+        retime::renumber(face_keys.map(|key| &mut key.frame), ratio)?;
+        self.set_keys(&open.keys())
     }
 
     /// A loop is a way of reading the keys, and changes none. On its last frame each component shows

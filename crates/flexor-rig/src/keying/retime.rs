@@ -2,6 +2,7 @@
 //!
 //! An edit at a frame reaches every key that a timeline shows there.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::repair;
@@ -11,7 +12,7 @@ use crate::rig::Component;
 use crate::shot::time::KeyTime;
 use crate::shot::track::{KeyTrack, Keyframe, PinSpan, Tracks, find_key, key_indices};
 use crate::shot::turns::{insert_key, remove_key};
-use crate::{EditError, Shot};
+use crate::{Edit, EditError, Operation, Shot};
 
 /// Deletes these components' keys at `frame`. A pin goes with either of its end keys.
 pub(super) fn delete_keys(
@@ -130,6 +131,56 @@ fn keyed_at<'a>(
     };
     let keyed: Vec<_> = components.iter().copied().filter(has_key).collect();
     if keyed.is_empty() { Err(no_key_error(operation, frame.nearest_frame())) } else { Ok(keyed) }
+}
+
+/// Keeps only the keys, and the parts of pins, that are within these frames of a shot that does not loop.
+pub(super) fn cut(shot: &mut Shot, kept: RangeInclusive<u32>) -> Result<(), EditError> {
+    let (first, last) = kept.into_inner();
+    let names: Vec<String> = shot.keyed_components().map(str::to_owned).collect();
+    for name in names {
+        let marks = shot.key_marks(&name);
+        let before = marks.iter().rfind(|mark| mark.frame < first);
+        let after = marks.iter().find(|mark| mark.frame > last);
+        for (end, dropped) in [(first, before), (last, after)] {
+            if let Some(dropped) = dropped.filter(|_| marks.iter().all(|mark| mark.frame != end)) {
+                shot.apply(&Edit::new(end, &name, Operation::Key).with_ease(dropped.ease))?;
+            }
+        }
+    }
+    let kept = *KeyTime::from(first).shown_with().start()..=*KeyTime::from(last).shown_with().end();
+    for track in shot.tracks.values_mut().map(Arc::make_mut) {
+        for keys in [&mut track.keys, &mut track.fk_keys] {
+            // A long turn leads from the key before.
+            let first_kept = key_indices(keys, &kept).start;
+            if let Some(key) = keys.get_mut(first_kept).filter(|_| first_kept > 0) {
+                key.turns.clear();
+            }
+            keys.retain(|key| kept.contains(&key.frame));
+        }
+        track.pins.retain(|pin| pin.until >= *kept.start() && pin.from <= *kept.end());
+        // A pin starts on a key.
+        let first_key = track.keys.first().map_or(*kept.start(), |key| key.frame);
+        for pin in &mut track.pins {
+            pin.from = pin.from.max(first_key);
+            pin.until = pin.until.max(pin.from);
+            if pin.until > *kept.end() {
+                pin.until = pin.from.max(last.into());
+            }
+        }
+    }
+    let face_keys = shot.face_keys.iter().filter(|key| kept.contains(&key.frame));
+    shot.face_keys = face_keys.cloned().collect();
+    Ok(())
+}
+
+/// Makes every key and pin so many frames later.
+pub(super) fn shift(shot: &mut Shot, frames: f64) {
+    let delay = |time: &mut KeyTime| *time = KeyTime::from_frames(time.frames() + frames);
+    for track in shot.tracks.values_mut().map(Arc::make_mut) {
+        track.keys.iter_mut().chain(&mut track.fk_keys).for_each(|key| delay(&mut key.frame));
+        track.pins.iter_mut().flat_map(|pin| [&mut pin.from, &mut pin.until]).for_each(delay);
+    }
+    Arc::make_mut(&mut shot.face_keys).iter_mut().for_each(|key| delay(&mut key.frame));
 }
 
 /// Numbers every key and pin at `ratio` times the frame rate, so that each keeps its time.

@@ -41,6 +41,10 @@ const DRAGGED_SHARE: f64 = 0.9;
 const MIN_GROUND_SPEED: f64 = 0.12;
 /// A contact that is shorter than this, or a gap in one, is noise.
 const NOISE_SECONDS: f64 = 0.06;
+/// Under a body that walks, a foot that bobs up by less than this, for less than this long, and gets no
+/// further on, has taken no step.
+const BOB: f64 = 0.08;
+const BOB_SECONDS: f64 = 0.35;
 /// A change from one point of the sole to another must save this much movement.
 const PIVOT_CHANGE_COST: f64 = 0.002;
 
@@ -110,6 +114,7 @@ impl GroundContacts {
             ground_velocity,
             still: (STILL_SPEED * leg_length).max(STILL_SHARE * pace),
             dragged: DRAGGED_SHARE * pace,
+            is_under_way: pace > STILL_SPEED * leg_length,
         };
         Self {
             of_leg: feet.iter().map(|foot| foot.contacts(&limits)).collect(),
@@ -126,6 +131,8 @@ struct ContactSpeeds {
     still: f64,
     /// The same, for a sole that is level.
     dragged: f64,
+    /// Whether the body moves over the ground.
+    is_under_way: bool,
 }
 
 /// How the ground moves, going by the feet.
@@ -245,6 +252,20 @@ impl<'a> FootTrack<'a> {
         level_runs
     }
 
+    /// Whether the foot only bobs where it stands, on these steps between two stays on the ground.
+    fn only_bobs(&self, gap: Range<usize>, limits: &ContactSpeeds) -> bool {
+        let motion = self.motion;
+        let stays_near = |frame: usize| {
+            let carried = limits.ground_velocity * (frame - gap.start) as f64 / motion.fps;
+            let ball = |frame: usize| self.samples[frame].points[BALL];
+            (ball(frame) - ball(gap.start) - carried).length() < BOB * self.leg_length
+        };
+        limits.is_under_way
+            && !self.is_rigid
+            && gap.len() <= motion.frames_in(BOB_SECONDS)
+            && gap.clone().all(|frame| !motion.cuts_after(frame) && stays_near(frame + 1))
+    }
+
     fn contacts(&self, limits: &ContactSpeeds) -> Vec<FootContact> {
         // Each point's speed against the ground. It is infinite where the point is not low.
         let speeds_on = |frame: usize| {
@@ -253,7 +274,7 @@ impl<'a> FootTrack<'a> {
                 velocity.map_or(f64::INFINITY, |velocity| velocity.distance(limits.ground_velocity))
             })
         };
-        let speeds: Vec<[f64; 3]> = (0..self.samples.len()).map(speeds_on).collect();
+        let mut speeds: Vec<[f64; 3]> = (0..self.samples.len()).map(speeds_on).collect();
         let is_slower = |frame: usize, limit: f64| speeds[frame].iter().any(|&speed| speed < limit);
         let mut max_speeds = vec![limits.still; speeds.len()];
         for run in self.level_runs() {
@@ -272,6 +293,19 @@ impl<'a> FootTrack<'a> {
             }
         }
         stays.retain(|stay| stay.len() >= noise_frames);
+        stays.dedup_by(|next, stay| {
+            let is_same = self.only_bobs(stay.end..next.start, limits);
+            if is_same {
+                stay.end = next.end;
+            }
+            is_same
+        });
+        // Where no point is low, the foot is held by its ball.
+        for speeds in &mut speeds {
+            if speeds.iter().all(|speed| speed.is_infinite()) {
+                speeds[BALL] = 0.0;
+            }
+        }
 
         let change_cost = PIVOT_CHANGE_COST * self.leg_length * self.motion.fps;
         let contact = |stay: Range<usize>| FootContact {

@@ -79,6 +79,17 @@ impl From<flexor::Error> for MotionError {
     }
 }
 
+impl MotionError {
+    /// Internal: it may change in any release.
+    ///
+    /// What the clip's character is, such as "quadruped", if the other has another number of legs.
+    #[doc(hidden)]
+    pub fn other_build(&self) -> Option<String> {
+        let Self::OtherBuild { source_legs, .. } = self else { return None };
+        Some(figure_with(*source_legs))
+    }
+}
+
 fn figure_with(legs: usize) -> String {
     match legs {
         2 => "biped".to_owned(),

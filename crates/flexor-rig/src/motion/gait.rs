@@ -134,6 +134,7 @@ impl Gait {
             && correlation(&swings) < HOP_CORRELATION;
         let walks = hips_are_steady
             && !jumps
+            && !jump_on_the_spot(&swings, pace)
             && mean(swings.iter().map(Swing::lift)) < stride
             && all_stride(&swings, length)
             && (push_the_ground(&swings, pace) || take_turns(&swings, pace, length));
@@ -209,6 +210,25 @@ fn push_the_ground(swings: &[Swing], pace: f64) -> bool {
     share(swings.iter().flat_map(Swing::speeds_when_low).map(|speed| speed > IDLE * pace))
         > MIN_PUSHING
         && correlation(swings) > MIN_CORRELATION
+}
+
+/// Whether two feet leave the ground together, go opposite ways, and slow down as they land, as in jumping
+/// jacks. Stiff legs that walk rise together too, but they are fastest while low.
+fn jump_on_the_spot(swings: &[Swing], pace: f64) -> bool {
+    /// The least cosine between the feet's depths, and between one's speeds and the reverse of the other's.
+    const MIN_LIKENESS: f64 = 0.6;
+    /// The most that their mean speed is while low, in paces.
+    const MAX_LOW_SPEED: f64 = 0.7;
+
+    let [one, other] = swings else { return false };
+    let cosine = |first: &[f64], second: &[f64]| {
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        dot(first, second) / (dot(first, first) * dot(second, second)).sqrt().max(f64::MIN_POSITIVE)
+    };
+    let depths = [one, other].map(|swing| swing.depths().collect::<Vec<_>>());
+    cosine(&depths[0], &depths[1]) > MIN_LIKENESS
+        && cosine(&one.speeds, &other.speeds) < -MIN_LIKENESS
+        && mean(swings.iter().flat_map(Swing::speeds_when_low).map(f64::abs)) < MAX_LOW_SPEED * pace
 }
 
 /// How well the feet's speeds go with their depths, from 0 to 1.

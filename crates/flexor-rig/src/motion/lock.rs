@@ -7,8 +7,8 @@ use super::correction::{EASE_SECONDS, HeldContact, eased_offsets, hip_drop};
 use super::error::MotionError;
 use super::leg_motion::LegMotion;
 use super::series::{envelope, moving_max};
-use super::sole::PIVOTS;
-use crate::{Ease, Edit, EditError, Operation, Pin, Shot, Warning, WarningKind};
+use super::sole::{PIVOTS, TrackedLeg};
+use crate::{Component, Ease, Edit, EditError, Operation, Pin, Shot, Warning, WarningKind};
 
 /// A drop of the hips by less than this many leg lengths is rounding.
 const MIN_HIP_DROP: f64 = 1e-5;
@@ -74,6 +74,32 @@ pub fn lock_feet(shot: &mut Shot, last_frame: u32) -> Result<Locked, MotionError
         *shot = locker.shot;
     }
     Ok(locker.report)
+}
+
+/// Internal: it may change in any release.
+///
+/// The shot as it was before [`lock_feet`], if that made all the keys of its legs. A shot does not record
+/// who made a key. So they are taken off, and a new lock must give the very same ones.
+#[doc(hidden)]
+pub fn before_lock(shot: &Shot, last_frame_of: &dyn Fn(&Shot) -> u32) -> Option<Shot> {
+    let rig = shot.rig();
+    let legs = TrackedLeg::all(rig);
+    let legs: Vec<&str> = legs.iter().map(|leg| leg.component.name()).collect();
+    if !shot.keyed_components().any(|name| legs.contains(&name)) {
+        return None;
+    }
+    let keys = shot.keys();
+    let without = |names: &[&str]| {
+        let mut unlocked = shot.clone();
+        unlocked.set_keys(&keys.without(names)).ok()?;
+        let mut locked = unlocked.clone();
+        lock_feet(&mut locked, last_frame_of(&unlocked)).ok()?;
+        (locked.keys() == keys).then_some(unlocked)
+    };
+    // The hips' keys are the lock's if it lowered them, and else the user's.
+    let with_hips: Vec<&str> =
+        legs.iter().copied().chain(rig.hips().map(Component::name)).collect();
+    without(&with_hips).or_else(|| without(&legs))
 }
 
 /// Whether every leg ends as straight as it starts.

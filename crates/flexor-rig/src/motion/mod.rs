@@ -30,13 +30,13 @@ pub use clips::{
     mirror_clip, move_travel, speed_clip, trim_clip,
 };
 #[doc(hidden)]
-pub use clips::{InPlace, cycle_figures, in_place, is_loop, place_for_root};
+pub use clips::{FoundCycle, InPlace, find_cycle, in_place, is_loop, place_for_root};
 pub use error::MotionError;
 pub use fit::{FitOptions, Fitted, fit_clip, fit_clip_with};
 pub use lock::{Locked, lock_feet};
 pub use repeat::repeat_clip;
 #[doc(hidden)]
 pub use {
-    lead_in::closing_gap, lead_in::lead_in, moved::moved_bones, moved::moves_named_curves,
-    repeat::Plays, repeat::repeat_figures,
+    fit::check_body_plans, lead_in::closing_gap, lead_in::lead_in, lock::before_lock,
+    moved::moved_bones, moved::moves_named_curves, repeat::Plays, repeat::repeat_figures,
 };

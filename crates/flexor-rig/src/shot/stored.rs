@@ -31,6 +31,13 @@ impl Keys {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// The keys of all but these components.
+    pub(crate) fn without(&self, components: &[&str]) -> Self {
+        let mut others = self.clone();
+        others.0.retain(|name, _| !components.contains(&name.as_str()));
+        others
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

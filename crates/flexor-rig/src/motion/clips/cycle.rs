@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 
 use flexor::anatomy::Role;
 use flexor::glam::DVec3;
+use flexor::sort::CompactSort;
 use flexor::{Bone, Clip, Vec3};
 
 use super::closing::closed;
@@ -35,6 +36,11 @@ const MOST_MISMATCH: f32 = 0.4;
 const UNDER_WAY: f32 = 0.8;
 /// A cycle that is smaller than this share of the clip's usual motion is only a sway within it.
 const MIN_SWING: f32 = 0.5;
+/// A cycle is preferred to one that closes better, if it has under this share of that one's length, over
+/// this share of its swing, and a mismatch that is no more than this share of its own swing worse.
+const SINGLE_LENGTH: f32 = 0.7;
+const SINGLE_SWING: f32 = 0.7;
+const SINGLE_SLACK: f32 = 0.15;
 /// The shortest and the longest cycle that is looked for, in seconds.
 const MIN_SECONDS: f64 = 0.2;
 const MAX_SECONDS: f64 = 12.0;
@@ -79,51 +85,73 @@ pub struct Cycled {
 /// # Errors
 /// No pose of the clip comes round again, or the clip has too many frames.
 pub fn cycle_clip(rig: &Rig, clip: &Clip) -> Result<Cycled, MotionError> {
-    cycle_figures(rig, &[], clip, lead_in(rig, clip))
+    find_cycle(rig, clip, lead_in(rig, clip))?.cut(rig, &[], clip)
 }
 
 /// Internal: it may change in any release.
 ///
-/// As [`cycle_clip`], where the motion starts after `lead_in` seconds and also moves `others`.
+/// Where a clip's cycle is.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct FoundCycle {
+    frames: RangeInclusive<usize>,
+    /// How many frames it ends short of its first pose.
+    added: usize,
+}
+
+/// Internal: it may change in any release.
+///
+/// The cycle that [`cycle_clip`] cuts, where the motion starts after `lead_in` seconds.
 ///
 /// # Errors
 /// As [`cycle_clip`].
 #[doc(hidden)]
-pub fn cycle_figures(
-    rig: &Rig,
-    others: &[Rig],
-    clip: &Clip,
-    lead_in: f32,
-) -> Result<Cycled, MotionError> {
+pub fn find_cycle(rig: &Rig, clip: &Clip, lead_in: f32) -> Result<FoundCycle, MotionError> {
     let all = checked_frames(clip)?;
     let no_cycle = || MotionError::NoCycle(clip.name().to_owned());
-    let part = |frames: &RangeInclusive<usize>| match frames == &(0..=all.last) {
-        true => Ok(clip.clone()),
-        false => trim_clip(clip, *frames.start() as u32..=*frames.end() as u32),
-    };
     let mut frames = all.count_in(lead_in.into())..=all.last;
     if frames.start() + 2 > all.last {
         return Err(no_cycle());
     }
-    let mut search = Search::new(rig, &part(&frames)?);
+    let mut search = Search::new(rig, &part(clip, &frames)?);
     let copies = search.copied_ends();
     if copies != [0; 2] {
         frames = frames.start() + copies[0]..=all.last - copies[1];
-        search = Search::new(rig, &part(&frames)?);
+        search = Search::new(rig, &part(clip, &frames)?);
     }
+    if is_loop(rig, &part(clip, &frames)?) {
+        return Ok(FoundCycle { frames, added: 0 });
+    }
+    let best = search.best();
+    if let Some(added) = search.frames_short(best) {
+        return Ok(FoundCycle { frames, added });
+    }
+    let (first, last) = best.ok_or_else(no_cycle)?;
+    Ok(FoundCycle { frames: frames.start() + first..=frames.start() + last, added: 0 })
+}
 
-    let mut looped = part(&frames)?;
-    if !is_loop(rig, &looped) {
-        let best = search.best();
-        let added = search.frames_short(best);
-        if added.is_none() {
-            let (first, last) = best.ok_or_else(no_cycle)?;
-            frames = frames.start() + first..=frames.start() + last;
+impl FoundCycle {
+    /// Cuts it from the clip that it was found in, or from a fit of that, and closes the seam. The clip
+    /// is one of `rig`, and also moves `others`.
+    ///
+    /// # Errors
+    /// The clip lacks those frames, or has too many.
+    pub fn cut(&self, rig: &Rig, others: &[Rig], clip: &Clip) -> Result<Cycled, MotionError> {
+        let mut looped = part(clip, &self.frames)?;
+        if self.added > 0 || !is_loop(rig, &looped) {
+            let figures: Vec<&Rig> = [rig].into_iter().chain(others).collect();
+            looped = closed(&figures, &looped, self.added)?;
         }
-        let figures: Vec<&Rig> = [rig].into_iter().chain(others).collect();
-        looped = closed(&figures, &part(&frames)?, added.unwrap_or(0))?;
+        Ok(Cycled { clip: looped, frames: *self.frames.start() as u32..=*self.frames.end() as u32 })
     }
-    Ok(Cycled { clip: looped, frames: *frames.start() as u32..=*frames.end() as u32 })
+}
+
+/// Some of a clip's frames. All of them are the clip itself, key for key.
+fn part(clip: &Clip, frames: &RangeInclusive<usize>) -> Result<Clip, MotionError> {
+    if *frames == (0..=checked_frames(clip)?.last) {
+        return Ok(clip.clone());
+    }
+    trim_clip(clip, *frames.start() as u32..=*frames.end() as u32)
 }
 
 /// Internal: it may change in any release.
@@ -195,6 +223,12 @@ struct Candidate {
     /// How unlike its ends are, and the most that any of its poses differs from the first.
     mismatch: f32,
     swing: f32,
+}
+
+impl Candidate {
+    fn length(&self) -> f32 {
+        (self.last - self.first) as f32
+    }
 }
 
 impl Search {
@@ -335,8 +369,16 @@ impl Search {
             let is_cramped = self.is_near_step[cycle.first] || self.is_near_step[cycle.last];
             cycle.mismatch / cycle.swing + if is_cramped { STEP_PENALTY } else { 0.0 }
         };
-        let Candidate { first, last: rough, .. } =
-            found.into_iter().min_by(|one, other| cost(one).total_cmp(&cost(other)))?;
+        found.order_by(|one, other| cost(one).total_cmp(&cost(other)));
+        let closest = found.first()?;
+        // Several strides may close a little better than one, by chance.
+        let single = found.iter().fold(closest, |chosen, cycle| {
+            let is_better = cycle.length() < SINGLE_LENGTH * chosen.length()
+                && cycle.swing > SINGLE_SWING * closest.swing
+                && cost(cycle) < cost(closest) + SINGLE_SLACK;
+            if is_better { cycle } else { chosen }
+        });
+        let Candidate { first, last: rough, .. } = *single;
         let near =
             (rough + 1).saturating_sub(end_step).max(first + 2)..=last.min(rough + end_step - 1);
         let end = near.min_by(|&one, &other| {

@@ -25,6 +25,9 @@ const SLOWEST_GAIT: f64 = 0.1;
 const SPEEDS_AGREE: f64 = 0.25;
 /// A walk on the spot that is within this many degrees of an axis of the figure goes along it.
 const VEER_DEGREES: f64 = 8.0;
+/// On more than two legs, one that is further off than this, and slower than this, a second, is a turn.
+const ASLANT_DEGREES: f64 = 20.0;
+const SHUFFLE_SPEED: f64 = 0.5;
 /// A foot that keeps still for this share of a stance shows more exactly when that starts and ends,
 /// unless it takes more than this many seconds to come to rest.
 const MOSTLY_STILL: f64 = 0.8;
@@ -123,7 +126,7 @@ fn gait_of(
         let stances = Stances::of(motion, DVec3::ZERO, ahead)?;
         let agrees = (ground.length() - stances.speed).abs() < SPEEDS_AGREE * stances.speed;
         let treadmill = ahead * if agrees { ground.length() } else { stances.speed };
-        return Some((stances, treadmill));
+        return (!turns_on_the_spot(rig, motion, treadmill)).then_some((stances, treadmill));
     }
     let hip = |frame: usize| Some(motion.samples.first()?[frame].hip);
     let steps = motion.frame_count() - 1;
@@ -131,6 +134,17 @@ fn gait_of(
     let travels = is_looping && velocity.length() > SLOWEST_GAIT * motion.legs[0].length;
     let stances = Stances::of(motion, velocity, velocity.try_normalize().filter(|_| travels)?)?;
     Some((stances, DVec3::ZERO))
+}
+
+/// Whether an animal's feet only shuffle round, where they seem to carry it at this velocity. They then go
+/// slowly, and aslant of its body.
+fn turns_on_the_spot(rig: &Rig, motion: &LegMotion, velocity: DVec3) -> bool {
+    let anatomy = rig.anatomy();
+    let along = |axis: Vec3| axis.as_dvec3().dot(velocity).abs();
+    let nearest_axis = along(anatomy.forward).max(along(anatomy.left()));
+    motion.legs.len() > 2
+        && velocity.length() < SHUFFLE_SPEED * motion.legs[0].length
+        && nearest_axis < ASLANT_DEGREES.to_radians().cos() * velocity.length()
 }
 
 /// The unit direction, or the figure's forward, back, left or right if it is nearly that.

@@ -68,9 +68,13 @@ pub fn in_place(rig: &Rig, clip: &Clip) -> Result<InPlace, MotionError> {
     let from = lead_in(rig, clip);
     let as_keyed = clip.clone().with_frame_rate(keyed_rate(clip));
     let gap = closing_gap(rig, &as_keyed, from);
-    let closes_within = |frames: f64| closes(rig, &as_keyed, from, frames + f64::from(gap > 0.0));
-    let is_looping = closes_within(SEAM_FRAMES)
-        || (closes_within(GAIT_SEAM_FRAMES)
+    let closes_within = |frames: f64, step_of: fn(f64, f64) -> f64| {
+        closes(rig, &as_keyed, from, frames + f64::from(gap > 0.0), step_of)
+    };
+    // The step that a walk lacks lies between its last and its first, and may be like either.
+    let gait_step = if gap > 0.0 { f64::midpoint } else { f64::min };
+    let is_looping = closes_within(SEAM_FRAMES, f64::min)
+        || (closes_within(GAIT_SEAM_FRAMES, gait_step)
             && Footing::of(rig, clip, false).treadmill != Vec3::ZERO);
     let start = if is_looping { from } else { 0.0 };
     let clip = if start > 0.0 {
@@ -107,15 +111,12 @@ fn keyed_rate(clip: &Clip) -> f32 {
 }
 
 /// Whether the clip ends in the pose that it has at `from`, or within so many frames' movement of it.
-fn closes(rig: &Rig, clip: &Clip, from: f32, frames: f64) -> bool {
+/// `step_of` gives one frame's movement from those of the first frame and the last.
+fn closes(rig: &Rig, clip: &Clip, from: f32, frames: f64, step_of: fn(f64, f64) -> f64) -> bool {
     let end = clip.seconds();
     let frame = 1.0 / frame_rate(clip);
-    let step = pose_distance(rig, clip, from, from + frame).min(pose_distance(
-        rig,
-        clip,
-        end - frame,
-        end,
-    ));
+    let first_step = pose_distance(rig, clip, from, from + frame);
+    let step = step_of(first_step, pose_distance(rig, clip, end - frame, end));
     let frames_short = if end - from < FEWEST_FRAMES * frame { 0.0 } else { frames };
     let curve_closes =
         |curve: &Curve<f32>| (curve.sample(end) - curve.sample(from)).abs() < CURVE_SEAM;

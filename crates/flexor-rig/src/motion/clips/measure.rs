@@ -10,6 +10,9 @@ use super::root_path::RootPath;
 use crate::Rig;
 use crate::motion::sole::TrackedLeg;
 
+/// A speed or a rate of turn below this is rounding, and is given as 0.
+const ROUNDING: f32 = 1e-5;
+
 /// How a clip moves a figure. Vectors are in the scene, in its units a second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -49,8 +52,8 @@ pub fn measure_clip(rig: &Rig, clip: &Clip) -> ClipMotion {
     let per_second = if seconds > 0.0 { seconds.recip() } else { 0.0 };
     let last = path.positions.len() - 1;
     let mut motion = ClipMotion {
-        velocity: ((path.positions[last] - path.positions[0]) * per_second).as_vec3(),
-        turn_rate: ((path.yaws[last] - path.yaws[0]).to_degrees() * per_second) as f32,
+        velocity: ((path.positions[last] - path.positions[0]) * per_second).as_vec3().map(denoised),
+        turn_rate: denoised(((path.yaws[last] - path.yaws[0]).to_degrees() * per_second) as f32),
         loops: seconds > 0.0 && is_loop(rig, clip),
         ..ClipMotion::default()
     };
@@ -58,6 +61,10 @@ pub fn measure_clip(rig: &Rig, clip: &Clip) -> ClipMotion {
         add_contacts(rig, clip, &mut motion);
     }
     motion
+}
+
+fn denoised(rate: f32) -> f32 {
+    if rate.abs() < ROUNDING { 0.0 } else { rate }
 }
 
 fn add_contacts(rig: &Rig, clip: &Clip, motion: &mut ClipMotion) {

@@ -21,7 +21,7 @@ mod stances;
 mod symmetry;
 mod timing;
 
-pub use cycle::{Cycled, cycle_clip, cycle_figures, is_loop};
+pub use cycle::{Cycled, FoundCycle, cycle_clip, find_cycle, is_loop};
 pub use in_place::{InPlace, in_place};
 pub use measure::{ClipMotion, GroundContact, measure_clip};
 pub use mirror::mirror_clip;

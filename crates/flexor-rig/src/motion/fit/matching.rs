@@ -9,9 +9,15 @@ use crate::motion::error::{MotionError, usual_names};
 use crate::motion::sides::counterpart;
 use crate::{Component, Rig};
 
+/// Internal: it may change in any release.
+///
 /// Refuses two rigs that have too little in common. They must walk on the same plan of legs, or both
 /// have wings, or have no legs and share some other part.
-pub(super) fn check_body_plans(source: &Rig, target: &Rig) -> Result<(), MotionError> {
+///
+/// # Errors
+/// They do not.
+#[doc(hidden)]
+pub fn check_body_plans(source: &Rig, target: &Rig) -> Result<(), MotionError> {
     let source_plan = BodyPlan::of(source);
     let target_plan = BodyPlan::of(target);
     let has_wings = |rig: &Rig| rig.components_of(Role::Wing).next().is_some();
