@@ -27,6 +27,8 @@ const DEEPEST_BEND: f32 = 179.5 * PI / 180.0;
 const DEEPEST_FOLD: f32 = 175.0 * PI / 180.0;
 /// A joint may pass its limit by this much, so that rounding does not move one that is on it.
 const LIMIT_MARGIN: f32 = 2e-5;
+/// A `slack` of more degrees than this is on its way to setting no limit.
+const WIDE_SLACK: f32 = 90.0;
 /// A `plane` shorter than this has no direction.
 const NO_PLANE: f32 = 1e-3;
 /// Two bends whose axes have a larger dot product are on the same side.
@@ -41,6 +43,8 @@ const SIDEWAYS: f32 = 0.3;
 const SIDEWAYS_FADE: f32 = 0.6;
 /// A joint that is up to this far round has passed through shut, and not back through straight.
 const PAST_SHUT: f32 = 225.0 * PI / 180.0;
+/// A base pose that bends a joint by less than this beyond its rest bend is as good as the rest pose.
+const AS_AT_REST: f32 = 5.0 * PI / 180.0;
 /// A solve first opens a joint that is bent further than this.
 const NEARLY_SHUT: f32 = 150.0 * PI / 180.0;
 
@@ -133,6 +137,50 @@ impl<L: Lane> HingeJoint<L> {
         Q::select(corrects, Q::from_axis_angle(axis, correction) * rotation, rotation)
     }
 
+    /// The lanes that [`kept_open`](Self::kept_open) may change, found with no trigonometry.
+    #[inline(always)]
+    pub(super) fn may_pass_shut(&self, rotation: Q<L>, channels: V3<L>, rest_cos: f32) -> L::Mask {
+        let [forward, _, slack] = channels.to_array();
+        let is_more_bent = self.lower.dot(self.upper).below(rest_cos);
+        // Near shut, this sine is the angle that is left.
+        let sin = (rotation * self.lower).dot(self.base_axis.cross(self.upper));
+        is_more_bent & sin.below(PI - DEEPEST_FOLD) & forward.above(0.0) & slack.above(WIDE_SLACK)
+    }
+
+    /// The FK `rotation` of a key that was made over the rest pose, less whatever a more bent base pose
+    /// would carry it past shut. Such a key has a plane but no limit, and a crowd plays it over any clip.
+    /// Over the rest pose nothing changes. `rest_cos` is the cosine of the bend there.
+    #[inline(always)]
+    pub(super) fn kept_open(
+        &self,
+        limb: &RigLimb,
+        rotation: Q<L>,
+        channels: V3<L>,
+        rest_cos: f32,
+    ) -> Q<L> {
+        let [forward, _, slack] = channels.to_array();
+        let inward = self.base_axis.cross(self.upper);
+        let rotated = rotation * self.lower;
+        let (x, y) = (rotated.dot(self.upper), rotated.dot(inward));
+
+        // An offset is under half a turn, which tells a joint past shut from one past straight.
+        let base_bend = self.lower.dot(inward).atan2(self.lower.dot(self.upper));
+        let bend = y.atan2(x);
+        let bend = bend + ((base_bend - bend) * (1.0 / TAU)).round() * TAU;
+        let rest_sin = x.constant(1.0 - rest_cos * rest_cos).at_least(0.0).sqrt();
+        let from_clip = base_bend - rest_sin.atan2(x.constant(rest_cos)) - AS_AT_REST;
+        let most = base_bend.at_least(deepest_bend(limb)) + LIMIT_MARGIN;
+        let excess = (bend - most).min(from_clip);
+
+        // It fades for a key that is sideways, a segment along the axis, and a limit of the key's own.
+        let weight = (forward * (1.0 / SAME_HALF)).smoothstep()
+            * ((x * x + y * y).sqrt() * 2.0).smoothstep()
+            * ((slack - WIDE_SLACK) * (1.0 / (HingeValues::FREE - WIDE_SLACK))).smoothstep();
+        let opened = Q::from_axis_angle(self.base_axis, -excess * weight) * rotation;
+        let opens = self.may_pass_shut(rotation, channels, rest_cos) & excess.above(0.0);
+        Q::select(opens, opened, rotation)
+    }
+
     /// The joint may go from straight to shut, as far beyond those as the base pose does, and `slack`
     /// further.
     #[inline(always)]
@@ -155,9 +203,8 @@ impl<L: Lane> HingeJoint<L> {
 
         let [_, _, slack] = channels.to_array();
         let slack = slack * (PI / 180.0) + LIMIT_MARGIN;
-        let deepest = if limb.solver == LimbSolver::TwoBone { DEEPEST_BEND } else { DEEPEST_FOLD };
         let least = base_bend.at_most(0.0) * along_base.at_least(0.0) - slack;
-        let most = base_bend.at_least(deepest) + slack;
+        let most = base_bend.at_least(deepest_bend(limb)) + slack;
         let correction = bend.max(least).min(most) - bend;
         Overshoot { axis, correction, in_plane: (x * x + y * y).sqrt() }
     }
@@ -184,6 +231,12 @@ impl HingeJoint<f32> {
         let slack = self.overshoot(limb, rotation, with_no_slack).correction.abs().to_degrees();
         HingeValues { plane, slack: slack.min(HingeValues::FREE) }
     }
+}
+
+/// How far FK may bend a hinge of this limb.
+#[inline(always)]
+fn deepest_bend(limb: &RigLimb) -> f32 {
+    if limb.solver == LimbSolver::TwoBone { DEEPEST_BEND } else { DEEPEST_FOLD }
 }
 
 /// The axis of a `bend`, given as its axis times its sine, but never against `forward`. It goes over

@@ -322,6 +322,14 @@ impl<'a, L: Lane> LimbState<'a, L> {
                 if slack.below(HingeValues::FREE).any() {
                     own = outlined!(block.token, joint.kept_on_side(self.limb, own, channels));
                 }
+                // In `fk-on-ik` the joint is bent by the key's own solve, and not by a clip.
+                let rest_cos = self.limb.joints[index - 1].next_cos;
+                if self.limb.mix != Mix::FkOnIk
+                    && joint.may_pass_shut(own, channels, rest_cos).any()
+                {
+                    own =
+                        outlined!(block.token, joint.kept_open(self.limb, own, channels, rest_cos));
+                }
                 self.plane = joint.keyed_plane(channels);
                 if self.limb.solver == LimbSolver::Fold {
                     self.segments[index - 1].hinge =

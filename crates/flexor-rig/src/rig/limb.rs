@@ -67,6 +67,8 @@ pub(crate) struct LimbJoint {
     pub(crate) next_hinge: Vec3,
     /// The next joint's `tan(bend / 2)` about that hinge, at rest.
     pub(crate) next_bend: f32,
+    /// The cosine of the next joint's whole bend at rest, with any sideways kink.
+    pub(crate) next_cos: f32,
 }
 
 /// A bone that goes with one segment without being a joint.
@@ -181,6 +183,7 @@ impl RigLimb {
                 is_carried,
                 next_hinge: hinge.with_x(0.0).normalize_or(DVec3::Z).as_vec3(),
                 next_bend: half_bend_tan as f32,
+                next_cos: next.x as f32,
             });
         }
         let mut between = Vec::new();

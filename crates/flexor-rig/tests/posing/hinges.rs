@@ -1,7 +1,7 @@
 //! A hinge keeps the side that it was keyed on.
 
-use flexor::{Clip, Curve, Interpolation, Quat, Track, Vec3};
-use flexor_rig::{Ease, Mix};
+use flexor::{Clip, Curve, Interpolation, ModelPose, Quat, Track, Vec3};
+use flexor_rig::{Channels, Ease, Mix, ShotSampler};
 
 use super::fixture::*;
 
@@ -61,6 +61,39 @@ fn a_nudged_foot_keeps_its_offset_and_its_knee_forward() {
             assert!(puppet.at(frame, "Foot.L").distance(reached) < 1e-4);
             assert!(forward_bend(&puppet, frame) > -1e-4, "at {frame}");
             assert_close(puppet.at(frame, "Shin.L").x, 0.1, 1e-4);
+        }
+    }
+}
+
+/// As a crowd does, whose one shot was keyed with no clip.
+#[test]
+fn a_key_made_at_rest_does_not_fold_a_clips_knee_through_shut() {
+    for (mix, path) in [(Mix::Synced, 1.0), (Mix::Synced, 0.0), (Mix::IkOnFk, 1.0)] {
+        let mut puppet = bending(mix, [20.0, 170.0, 20.0]);
+        let clip = puppet.shot.base().unwrap().clone();
+        puppet.shot.set_base(None);
+        if mix == Mix::Synced {
+            puppet.set(0, "leg.L", "path", path);
+        }
+        puppet.turn(0, "leg.L.knee", Vec3::X, 70.0);
+        let skeleton = puppet.shot.rig().skeleton();
+        let mut channels = Channels::new(puppet.shot.rig());
+        ShotSampler::new(&puppet.shot).sample(0.0, &mut channels);
+
+        for frame in frames() {
+            let mut base = skeleton.rest_pose();
+            clip.sample(frame / 30.0, &mut base);
+            let mut model = ModelPose::rest(skeleton);
+            model.update(skeleton, channels.evaluate(&base).unwrap().pose());
+            let [hip, knee, foot] = LEG.map(|bone| model.position(puppet.bone(bone)));
+            let (thigh, shin) = (knee - hip, foot - knee);
+            let hinge = model.rotation(puppet.bone("Thigh.L")) * Vec3::X;
+            assert!(thigh.cross(shin).dot(hinge) > -1e-4, "{mix:?} at {frame}");
+            if path == 0.0 {
+                let in_clip = 170.0 - 15.0 * (frame - 10.0).abs();
+                let bend = thigh.angle_between(shin).to_degrees();
+                assert_close(bend, (in_clip + 70.0).min(179.5), 0.2);
+            }
         }
     }
 }
