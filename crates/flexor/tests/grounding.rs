@@ -309,6 +309,16 @@ fn a_foot_that_cannot_be_on_its_ground_says_how_far_off_it_is() {
     }
 }
 
+fn crouching(figure: &Skeleton) -> Pose {
+    let mut crouch = figure.rest_pose();
+    crouch[Bone::new(0)].translation.y -= 0.1;
+    for (hip, x) in [(1, 0.1), (5, -0.1)] {
+        biped_leg(figure, hip)
+            .solve(&mut crouch, Goal::at([x, 0.1, 0.0]).with_rotation(Quat::IDENTITY));
+    }
+    crouch
+}
+
 /// The left ankle in the world on each frame, as a figure in a fixed crouch slides along +Z.
 fn sliding(
     height: impl Fn(Vec3) -> f32,
@@ -318,12 +328,7 @@ fn sliding(
     let figure = biped();
     let grounding = biped_grounding(&figure);
     let mut state = grounding.state();
-    let mut crouch = figure.rest_pose();
-    crouch[Bone::new(0)].translation.y -= 0.1;
-    for (hip, x) in [(1, 0.1), (5, -0.1)] {
-        biped_leg(&figure, hip)
-            .solve(&mut crouch, Goal::at([x, 0.1, 0.0]).with_rotation(Quat::IDENTITY));
-    }
+    let crouch = crouching(&figure);
     let ankles = (0..frames).map(|index| {
         let origin = Vec3::Z * 0.005 * f32::from(index);
         let mut pose = crouch.clone();
@@ -360,6 +365,66 @@ fn a_foot_that_is_pushed_into_a_step_waits_and_climbs_it_with_no_placement_given
         assert!(pair[1].z + 0.15 < 0.3 || pair[1].y > 0.25 - 1e-4, "{pair:?}");
     }
     assert!((ankles[119].y - 0.25).abs() < 1e-4);
+}
+
+#[test]
+fn a_slow_foot_gains_speed_gradually_up_a_riser() {
+    let stair = |point: Vec3| if point.z > 0.3 { 0.15 } else { 0.0 };
+    let ankles = sliding(stair, 150, |origin| frame().with_placement(Transform::at(origin)));
+    let rises: Vec<f32> = ankles.windows(2).map(|pair| pair[1].y - pair[0].y).collect();
+    assert!(rises.windows(2).all(|pair| pair[1] - pair[0] < 0.025), "{rises:?}");
+    assert!((ankles[149].y - 0.25).abs() < 1e-4);
+}
+
+#[test]
+fn with_only_the_probes_hits_a_foot_still_waits_and_climbs() {
+    let figure = biped();
+    let grounding = biped_grounding(&figure);
+    let mut state = grounding.state();
+    let stair = |z: f32| if z > 0.3 { 0.15 } else { 0.0 };
+    let ankles = (0..60_u8).map(|index| {
+        let origin = Vec3::Z * 0.02 * f32::from(index);
+        let mut pose = crouching(&figure);
+        let hits: Vec<_> =
+            grounding.probes(&pose).map(steps(|point| stair(origin.z + point.z))).collect();
+        let frame = frame().with_placement(Transform::at(origin)).with_contacts(0);
+        grounding.solve_with_hits(&mut pose, &mut state, frame, &hits);
+        origin + ModelPose::new(&figure, &pose).position(Bone::new(3))
+    });
+    let ankles: Vec<Vec3> = ankles.collect();
+    for pair in ankles.windows(2) {
+        assert!(pair[0].distance(pair[1]) < 0.06, "{pair:?}");
+        assert!(pair[1].y > 0.1 + stair(pair[1].z - 1e-4) - 1e-4, "{pair:?}");
+    }
+    assert_near(ankles[59], [0.1, 0.25, 1.18], 1e-3);
+}
+
+#[test]
+fn a_foot_that_is_flicked_through_its_floor_turns_late_and_does_not_jerk_the_ankle() {
+    let figure = biped();
+    let grounding = biped_grounding(&figure);
+    let [ankle, toe] = [3, 4].map(Bone::new);
+    let flicked = Quat::from_rotation_x(1.0);
+    for frame_rate in [30_u8, 60, 240] {
+        let mut state = grounding.state();
+        let seconds = 1.0 / f32::from(frame_rate);
+        let models = (0..frame_rate).map(|index| {
+            let mut pose = crouching(&figure);
+            if index > frame_rate / 3 {
+                let goal = Goal::at([0.1, 0.1, 0.0]).with_rotation(flicked);
+                biped_leg(&figure, 1).solve(&mut pose, goal);
+            }
+            grounding.solve(&mut pose, &mut state, GroundingFrame::after(seconds), steps(|_| 0.1));
+            ModelPose::new(&figure, &pose)
+        });
+        let models: Vec<ModelPose> = models.collect();
+        for pair in models.windows(2) {
+            let speed = pair[0].position(ankle).distance(pair[1].position(ankle)) / seconds;
+            assert!(speed < 1.0, "{speed} at {frame_rate}");
+            assert!(pair[1].position(toe).y > 0.1);
+        }
+        assert!(models.last().unwrap().rotation(ankle).abs_diff_eq(flicked, 1e-4));
+    }
 }
 
 #[test]

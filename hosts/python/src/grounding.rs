@@ -166,7 +166,7 @@ impl PyGrounding {
                 let [x, y, z, normal @ ..] = *hits.get(probe.index)?;
                 Some(Hit::new([x, y, z], normal))
             };
-            (state, frame, ground)
+            (state, frame.with_few_hits(), ground)
         }))
     }
 }

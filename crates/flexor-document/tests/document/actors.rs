@@ -9,8 +9,10 @@ mod level;
 #[path = "../../examples/hero/scene.rs"]
 mod scene;
 
-use flexor::{ModelPose, Vec3};
+use flexor::actor::Actor;
+use flexor::{ModelPose, PoseRecorder, Transform, Vec3};
 use flexor_document::{Base, Document, ReadOptions};
+use flexor_io::Asset;
 
 use crate::physics_files::shared;
 
@@ -65,4 +67,43 @@ fn the_knight_climbs_runs_falls_and_gets_up_with_both_hands_on_his_sword() {
 #[ignore = "needs the shared characters"]
 fn the_horse_climbs_gallops_falls_and_gets_up() {
     filmed("gltf/horse-animations.glb", 5.0);
+}
+
+#[test]
+#[ignore = "needs the shared characters"]
+fn the_horses_legs_do_not_snap_on_stairs_at_any_pace_or_frame_rate() {
+    let file = shared("gltf/horse-animations.glb").0;
+    let horse = Document::open(&file, &ReadOptions::default()).unwrap();
+    let pack = horse.pack(&horse.bake().unwrap()).unwrap().0;
+    let skeleton = pack.skeleton();
+    let level = level::Level::new();
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("horse.glb");
+    for frame_rate in [30.0, 60.0] {
+        for speed in [1.4, 1.6, 1.7, 1.8, 1.9, 2.2] {
+            let mut actor = Actor::new(&pack).with_gaits("move", &["Idle", "Trot", "Run"]).unwrap();
+            actor.play("move").unwrap();
+            let mut recorder = PoseRecorder::new(skeleton);
+            for frame in 0..6 * frame_rate as usize {
+                if frame == frame_rate as usize / 2 {
+                    actor.set_speed(speed).unwrap();
+                }
+                actor.update(1.0 / frame_rate, |ray| level.cast_ray(ray));
+                let mut pose = actor.pose().clone();
+                for top in skeleton.bones().filter(|&bone| skeleton.parent(bone).is_none()) {
+                    pose[top] = Transform::from_matrix(
+                        actor.placement().to_matrix() * pose[top].to_matrix(),
+                    );
+                }
+                recorder.record(&pose);
+            }
+            let mut character = horse.character().clone();
+            character.clips = vec![recorder.into_clip("climb", frame_rate).unwrap()];
+            Asset::from_character(character).export().unwrap().save(&output).unwrap();
+            let mut document = Document::open(&output, &ReadOptions::default()).unwrap();
+            document.set_base(Base::clip(0)).unwrap();
+            let faults = document.check().faults;
+            assert!(faults.is_empty(), "{speed} m/s at {frame_rate} fps: {faults:#?}");
+        }
+    }
 }

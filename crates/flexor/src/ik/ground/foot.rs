@@ -30,6 +30,13 @@ const LONGEST_SIGHT: f32 = 1.3;
 const FASTEST_FOOT: f32 = 12.0;
 /// A foot goes up or down a step at up to this speed, and half of its speed over the ground.
 const CLIMB: f32 = 3.5;
+/// At a riser, its climb gains this much speed each second, or its speed squared over the run-up.
+const CLIMB_START: f32 = 15.0;
+const CLIMB_RUN_UP: f32 = 0.25;
+/// A foot that lifts takes this share of the body's smoothing time to start letting go in full.
+const RELEASE: f32 = 0.4;
+/// A foot that is slower than this, each second, has not walked into a step.
+const STILL_FOOT: f32 = 0.05;
 /// A planted foot is held up to this far from where the animation has it, and is then dragged.
 const LONGEST_HOLD: f32 = 0.15;
 /// Against a riser it is held up to this far, and then climbs it.
@@ -51,6 +58,10 @@ const DEEPEST_SINK: f32 = 0.2;
 pub(super) struct FootState {
     /// What it stands at, above the animation's floor.
     height: SmoothedValue,
+    /// How fast that rose on the last frame.
+    climb_speed: f32,
+    /// How far above that it had to be on the last frame, to be out of its ground.
+    lifted_out: f32,
     /// The ground's, along each axis of model space.
     slope: [SmoothedValue; 3],
     /// From where the animation has it. It is level.
@@ -62,6 +73,8 @@ pub(super) struct FootState {
     /// Over the ground: the ankle's or the toe's, whichever is faster.
     velocity: Vec3,
     is_planted: bool,
+    /// How long ago it was last planted.
+    seconds_up: f32,
     stride: Stride,
     seat: Option<Seat>,
     /// What was under it on the last frame, and when it was last planted.
@@ -92,6 +105,8 @@ pub(super) struct FootPlacement {
     pub(super) shift: Vec3,
     /// The slope that the foot tilts to.
     pub(super) slope: Vec3,
+    /// The turn that keeps it behind the clip's [roll](super::roll).
+    pub(super) lag: Quat,
     /// How far it could go down before it touched the ground.
     pub(super) clearance: f32,
     /// The height at which the body should be for this leg's sake, at its hip.
@@ -110,6 +125,7 @@ impl FootPlacement {
             rise: self.rise * weight,
             shift: self.shift * weight,
             slope: self.slope * weight,
+            lag: Quat::IDENTITY.lerp(self.lag, weight),
             ground_slope: self.ground_slope * weight,
             ..self
         }
@@ -136,6 +152,8 @@ pub(super) struct FootFrame<'a> {
     pub(super) contact: Option<bool>,
     /// From 0 on the animation's own floor to 1 on any other ground.
     pub(super) unevenness: f32,
+    /// Whether rays give only the ground under the animated ankle and toe.
+    pub(super) has_few_hits: bool,
 }
 
 impl FootState {
@@ -194,6 +212,10 @@ impl FootState {
         let ground = footing.map_or(Ground::default(), |footing| footing.ground);
         let target =
             ground.height + footing.map_or(0.0, |_| self.step_ahead(frame, terrain, ground, swing));
+        // A foot that was lifted out of a tread leaves its edge from that height.
+        if self.ground.is_some_and(|last| last.step_to(&ground) < -LOWEST_STEP * leg.length) {
+            self.height.nudge(self.lifted_out);
+        }
         let last_height = self.height.value();
         self.height.keep_up(target, -ramp_change, ramp_change);
         let smoothed = self.height.follow(target, frame.quick, NEGLIGIBLE * leg.length);
@@ -207,11 +229,18 @@ impl FootState {
         // 4. Where that leaves it inside a step, it climbs as fast as it may, and waits.
         let lift = foot.lift.max(0.0);
         let mut lowest = ground.height - lift;
-        if self.ground.is_some() {
+        if let Some(last_ground) = self.ground {
+            // A foot that is already over its tread has no riser to wait at.
+            if last_ground.step_to(&ground) > LOWEST_STEP * leg.length {
+                climb = climb.min(allowance + self.eased_climb(frame, last_height));
+            }
             let climbed = last_height + climb;
-            if let Some(waiting) =
+            let waiting = if frame.has_few_hits {
+                self.wait_where_it_was(frame, footing, climbed + lift)
+            } else {
                 self.wait_at_riser(frame, terrain, footing, last_place, climbed + lift)
-            {
+            };
+            if let Some(waiting) = waiting {
                 footing = Some(waiting);
                 lowest = climbed;
             }
@@ -223,6 +252,9 @@ impl FootState {
             if ground.at != leg.ankle + self.shift {
                 self.shift = (ground.at - leg.ankle).reject_from_normalized(frame.settings.up);
             }
+        }
+        if frame.seconds > 0.0 {
+            self.climb_speed = (self.height.value() - last_height) / frame.seconds;
         }
         if self.is_planted || frame.movement.is_none() {
             self.left_ground = self.ground.unwrap_or_default();
@@ -258,6 +290,7 @@ impl FootState {
             seat.expected = carry(seat.expected);
         }
 
+        let was_planted = self.is_planted;
         let moved = (leg.ankle - carry(self.ankle)).reject_from_normalized(settings.up);
         let slip = self.slip(foot, settings.up, carry);
         if (moved / seconds).is_finite() {
@@ -274,6 +307,8 @@ impl FootState {
         self.stride.stand(moved, settings.height_of(leg.ankle), foot.footprint);
         if movement.is_known && slip.length() > NEGLIGIBLE * leg.length {
             let longest = self.shift.length().max(LONGEST_HOLD * leg.length);
+            // A foot that has just landed was in the air for part of this frame.
+            let slip = if was_planted { slip } else { slip * 0.5 };
             let held = (self.shift - slip).clamp_length_max(longest);
             self.shift +=
                 leg.within_reach(held, settings.up) - leg.within_reach(self.shift, settings.up);
@@ -329,6 +364,19 @@ impl FootState {
         if self.is_planted { Some(stood) } else { Some(stood.max(self.seat?.ground.height)) }
     }
 
+    /// How far above `last_height` it may climb on this frame, so that its knee starts to bend
+    /// gradually. A fast foot has less time to wait at a riser, so it starts harder.
+    fn eased_climb(&self, frame: &FootFrame<'_>, last_height: f32) -> f32 {
+        if frame.slow.seconds <= 0.0 {
+            return f32::MAX;
+        }
+        let length = frame.leg.length;
+        let acceleration =
+            (CLIMB_START * length).max(self.velocity.length_squared() / (CLIMB_RUN_UP * length));
+        let speed = self.climb_speed.max(0.0) + acceleration * frame.seconds;
+        (speed * frame.seconds).max(self.height.value() - last_height)
+    }
+
     /// Notes that the leg could not reach down to where the foot was placed, by `height`. That is a
     /// miss if the foot should be planted, and the body can come no lower.
     pub(super) fn hang(&mut self, height: f32, is_body_lowest: bool) {
@@ -346,7 +394,12 @@ impl FootState {
             self.seat.map_or(Vec3::ZERO, |seat| seat.shift)
         };
         let wanted = frame.leg.within_reach(wanted, frame.settings.up);
-        let left = (self.shift - wanted) * frame.slow.decay;
+        // A foot that has just lifted lets go gradually, or its knee would jerk.
+        self.seconds_up = if self.is_planted { 0.0 } else { self.seconds_up + frame.seconds };
+        let release_seconds = RELEASE * frame.settings.smoothing;
+        let is_releasing = !self.is_planted && self.seconds_up < release_seconds;
+        let released = if is_releasing { self.seconds_up / release_seconds } else { 1.0 };
+        let left = (self.shift - wanted) * (1.0 - released + released * frame.slow.decay);
         self.shift =
             if left.length() > NEGLIGIBLE * frame.leg.length { wanted + left } else { wanted };
     }
@@ -391,6 +444,27 @@ impl FootState {
             }
         }
         Some(clear)
+    }
+
+    /// If `wanted` is above `highest`, the last frame's footing, which is the only other that is known
+    /// without rays. There is none if the ground has come up under a foot that is still.
+    fn wait_where_it_was(
+        &self,
+        frame: &FootFrame<'_>,
+        wanted: Option<Footing>,
+        highest: f32,
+    ) -> Option<Footing> {
+        let wanted = wanted.filter(|wanted| wanted.ground.height > highest)?;
+        let last = self.ground.filter(|last| last.height <= highest)?;
+        let back = (last.at - wanted.ground.at).reject_from_normalized(frame.settings.up);
+        let ground = Ground { at: wanted.ground.at + back, ..last };
+        let has_moved = back.length() > STILL_FOOT * frame.leg.length * frame.seconds;
+        let is_smoothed = frame.slow.seconds > 0.0;
+        (has_moved && is_smoothed).then_some(Footing {
+            ground,
+            top: f32::MAX,
+            downhill: Vec3::ZERO,
+        })
     }
 
     /// How far above `ground` a swinging foot should aim: up for a step that it is about to reach,
@@ -471,6 +545,7 @@ impl FootState {
             _ => ground.height + for_slope - lift,
         };
         let is_in_ground = footing.is_some() && touching > rise + NEGLIGIBLE * leg.length;
+        self.lifted_out = if is_in_ground { touching - rise } else { 0.0 };
         let rise = if is_in_ground { touching } else { rise };
         let clearance = rise - touching;
         FootPlacement {

@@ -68,6 +68,18 @@ pub(in crate::ik) struct LegPose {
 }
 
 impl LegPose {
+    /// The same leg, with its foot turned about the ankle.
+    pub(super) fn with_foot_turned(&self, turn: Quat) -> Self {
+        let about_ankle = Affine3A::from_rotation_translation(turn, self.ankle - turn * self.ankle);
+        Self {
+            toe: self.toe.map(|toe| about_ankle.transform_point3(toe)),
+            ankle_rotation: turn * self.ankle_rotation,
+            ankle_matrix: about_ankle * self.ankle_matrix,
+            toe_matrix: about_ankle * self.toe_matrix,
+            ..*self
+        }
+    }
+
     /// As much of a level shift of the ankle as leaves the leg pointing well downward, or no further
     /// out than it is animated.
     pub(super) fn within_reach(&self, shift: Vec3, up: Vec3) -> Vec3 {

@@ -2,13 +2,15 @@
 //!
 //! A solve measures the legs ([`leg`], [`sole`]) and how the model has moved ([`travel`]). It places
 //! each foot ([`foot`]) on the ground that rays find ([`terrain`]), where its [`stride`] is expected to
-//! end. It then moves the pelvis ([`body`]) and runs each leg's own solver. [`place`] has the order.
+//! end, and slows its [`roll`] through the floor. It then moves the pelvis ([`body`]) and runs each
+//! leg's own solver. [`place`] has the order.
 
 mod body;
 mod foot;
 pub(super) mod leg;
 mod place;
 mod query;
+mod roll;
 mod settings;
 mod smoothing;
 mod sole;
@@ -243,7 +245,7 @@ impl Grounding {
 
     /// As [`solve`](Self::solve), with hits that the program already has, in the order of
     /// [`Probe::index`]. Those that are left out count as no hit. These few do not show where a step
-    /// begins, so on stairs `solve` does better.
+    /// begins: a foot climbs one only once it is there, so on stairs `solve` does better.
     pub fn solve_with_hits(
         &self,
         pose: &mut (impl PoseWrite + ?Sized),
@@ -251,7 +253,9 @@ impl Grounding {
         frame: GroundingFrame,
         hits: &[Option<Hit>],
     ) -> Outcome {
-        self.solve(pose, state, frame, |probe| hits.get(probe.index).copied().flatten())
+        self.solve(pose, state, frame.with_few_hits(), |probe| {
+            hits.get(probe.index).copied().flatten()
+        })
     }
 
     pub(crate) fn skeleton(&self) -> &Skeleton {

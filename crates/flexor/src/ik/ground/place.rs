@@ -103,19 +103,24 @@ impl Grounding {
         let mut feet = [FootPlacement::default(); N];
         let rays = Rays::new(settings, legs, 0);
         for (index, leg) in legs.iter().enumerate() {
+            let roll = &mut state.rolls[index];
+            let foot =
+                roll.follow(posed[index], (leg, &self.soles[index]), settings, quick, unevenness);
             let foot_frame = FootFrame {
                 settings,
                 leg,
-                foot: &posed[index],
+                foot: &foot,
                 movement,
                 seconds: frame.seconds,
                 slow,
                 quick,
                 contact: frame.contacts.map(|bits| bits >> index & 1 == 1),
                 unevenness,
+                has_few_hits: frame.has_few_hits,
             };
             let mut terrain = Terrain { rays: Rays { leg: index, ..rays }, query, too_high: None };
-            feet[index] = state.feet[index].place(&foot_frame, &mut terrain);
+            let placement = state.feet[index].place(&foot_frame, &mut terrain);
+            feet[index] = FootPlacement { lag: roll.lag, ..placement };
         }
         (feet, slow)
     }
@@ -260,7 +265,7 @@ impl Grounding {
         let offset = up * foot.rise + foot.shift;
         let is_still =
             offset.length() <= NEGLIGIBLE * leg.length && foot.slope.length() <= NEGLIGIBLE;
-        if is_still && hip == leg.hip {
+        if is_still && foot.lag == Quat::IDENTITY && hip == leg.hip {
             return None;
         }
         let longest = leg.ankle.distance(leg.hip).max(HANGING_SPAN * leg.length);
@@ -278,7 +283,7 @@ impl Grounding {
             lowered = (leg.depth_at(level, span, up) - depth).min(furthest).max(-depth);
             position -= up * lowered;
         }
-        let rotation = tilt_to(foot.slope, up) * leg.ankle_rotation;
+        let rotation = tilt_to(foot.slope, up) * foot.lag * leg.ankle_rotation;
         Some((Goal::at(position).with_rotation(rotation), (-lowered).max(0.0)))
     }
 

@@ -46,6 +46,8 @@ pub struct GroundingFrame {
     pub(super) weight: f32,
     /// Whether a foot is lifted out of the animation's own floor, as it is out of other ground.
     pub(super) has_solid_floor: bool,
+    /// Whether the ground is known only under each ankle and toe, wherever a ray is cast.
+    pub(super) has_few_hits: bool,
 }
 
 impl GroundingFrame {
@@ -58,6 +60,7 @@ impl GroundingFrame {
             contacts: None,
             weight: 1.0,
             has_solid_floor: false,
+            has_few_hits: false,
         }
     }
 
@@ -87,6 +90,13 @@ impl GroundingFrame {
     #[must_use]
     pub fn with_weight(self, weight: f32) -> Self {
         Self { weight, ..self }
+    }
+
+    /// Says that every ray is answered with the hit of the [probe](super::Grounding::probes) that has
+    /// its index. [`solve_with_hits`](super::Grounding::solve_with_hits) says so itself.
+    #[must_use]
+    pub fn with_few_hits(self) -> Self {
+        Self { has_few_hits: true, ..self }
     }
 
     /// For a pose that is a blend, whose feet can be in the floor though no clip's are.

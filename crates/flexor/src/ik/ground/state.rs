@@ -2,6 +2,7 @@
 
 use super::Grounding;
 use super::foot::FootState;
+use super::roll::Roll;
 use super::smoothing::SmoothedValue;
 use super::travel::Travel;
 use crate::ik::Outcome;
@@ -19,6 +20,7 @@ pub struct GroundingState {
     /// How far the body is below those, for a foot that is downhill to be in reach.
     pub(super) stoop: SmoothedValue,
     pub(super) feet: [FootState; Grounding::MAX_LEGS],
+    pub(super) rolls: [Roll; Grounding::MAX_LEGS],
     pub(super) pelvis_offset: f32,
 }
 
