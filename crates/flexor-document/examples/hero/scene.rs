@@ -15,7 +15,8 @@ pub(crate) fn play(pack: &Pack, cast: &Cast, level: &mut Level) -> Result<()> {
         match (frame, cast.guard) {
             (30, _) => hero.set_speed(cast.walk_speed)?,
             (60, Some(guard)) => hero.layer("arms")?.play(guard)?,
-            (80, Some(_)) => hero.reach(Side::Left, Reach::on_handle(-0.16))?,
+            // The knight's arms are too short to meet before his chest, so one hand goes up the sword.
+            (80, Some(_)) => hero.reach(Side::Left, Reach::on_handle(0.3))?,
             (420, _) => hero.set_speed(cast.run_speed)?,
             (580, _) => level.knock_down(&mut hero, cast.blow)?,
             (760, _) => _ = hero.get_up(cast.get_up, |ray| level.cast_ray(ray))?,

@@ -59,7 +59,7 @@ fn the_knight_climbs_runs_falls_and_gets_up_with_both_hands_on_his_sword() {
     for frame in (110..580).chain(980..frames.len()) {
         let in_right =
             frames[frame][right].inverse().transform_point3(frames[frame].position(left));
-        assert!(in_right.distance(Vec3::Y * -0.16) < 0.03, "frame {frame}: {in_right}");
+        assert!(in_right.distance(Vec3::Y * 0.3) < 0.03, "frame {frame}: {in_right}");
     }
 }
 
