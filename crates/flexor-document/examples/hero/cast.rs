@@ -1,5 +1,7 @@
 //! Which of a character's clips are for what. Nothing here names a bone or an axis.
 
+use std::ops::RangeInclusive;
+
 use flexor::Vec3;
 use flexor_document::Document;
 
@@ -9,6 +11,8 @@ pub(crate) struct Cast {
     /// A pose for the upper body that holds a weapon. A figure with no hands has none.
     pub(crate) guard: Option<&'static str>,
     pub(crate) get_up: &'static str,
+    /// The frames of that which are used, if not all.
+    pub(crate) get_up_frames: Option<RangeInclusive<u32>>,
     /// In metres a second.
     pub(crate) walk_speed: f32,
     pub(crate) run_speed: f32,
@@ -23,6 +27,8 @@ const KNIGHT: Cast = Cast {
     gaits: &["Idle", "Walking_A", "Running_B"],
     guard: Some("2H_Melee_Idle"),
     get_up: "Lie_StandUp",
+    // Before these, his right arm passes through his chest.
+    get_up_frames: Some(15..=70),
     walk_speed: 0.8,
     run_speed: 2.3,
     blow: Vec3::new(0.0, 0.5, -5.0),
@@ -35,6 +41,7 @@ const HORSE: Cast = Cast {
     gaits: &["Idle", "Trot", "Run"],
     guard: None,
     get_up: "lay_to_idle",
+    get_up_frames: None,
     walk_speed: 1.5,
     run_speed: 5.0,
     blow: Vec3::new(2.0, 0.0, -1.5),

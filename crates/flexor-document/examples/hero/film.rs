@@ -17,7 +17,9 @@ pub(crate) fn film(input: &Path, output: &Path) -> Result<Level> {
     // Feet that slide as the figure gets up are locked in that bake.
     let mut document = Document::open(input, &ReadOptions::default())?;
     let cast = Cast::of(&document).ok_or("cast.rs does not say which of its clips are for what")?;
-    document.set_base(Base::clip(document.find_clip(cast.get_up)?))?;
+    document.set_base(
+        Base::clip(document.find_clip(cast.get_up)?).with_range(cast.get_up_frames.clone()),
+    )?;
     document.lock_feet()?;
     document.set_bake_settings(BakeSettings::default().with_name(cast.get_up))?;
     let bytes = document.pack(&document.bake()?)?.0.to_bytes();

@@ -14,10 +14,13 @@ pub(crate) fn play(pack: &Pack, cast: &Cast, level: &mut Level) -> Result<()> {
     for frame in 0..1020 {
         match (frame, cast.guard) {
             (30, _) => hero.set_speed(cast.walk_speed)?,
-            (60, Some(guard)) => hero.layer("arms")?.play(guard)?,
+            (60 | 880, Some(guard)) => hero.layer("arms")?.play(guard)?,
             // The knight's arms are too short to meet before his chest, so one hand goes up the sword.
-            (80, Some(_)) => hero.reach(Side::Left, Reach::on_handle(0.3))?,
+            (80 | 900, Some(_)) => hero.reach(Side::Left, Reach::on_handle(0.3))?,
             (420, _) => hero.set_speed(cast.run_speed)?,
+            // A ragdoll's arm passes through a chest that it starts against, so he lowers the sword first.
+            (540, _) => hero.let_go(Side::Left),
+            (545, _) => hero.layer("arms")?.stop(0.2),
             (580, _) => level.knock_down(&mut hero, cast.blow)?,
             (760, _) => _ = hero.get_up(cast.get_up, |ray| level.cast_ray(ray))?,
             _ => level.step_physics(&mut hero)?,

@@ -36,7 +36,9 @@ fn filmed(file: &str, run_speed: f32) -> (Document, Vec<ModelPose>) {
     // It ends standing on the top stair, after a run and a fall.
     let stature = |frame: usize| (frames[frame].position(hips).y - 0.6) / rest.position(hips).y;
     assert!((stature(frames.len() - 1) - 1.0).abs() < 0.15);
-    assert!(stature(750) < 0.75);
+    // Height does not show that a stout figure is down, since it is nearly as deep as its legs are long.
+    let fallen_up = frames[750].rotation(hips) * rest.rotation(hips).inverse() * Vec3::Y;
+    assert!(fallen_up.angle_between(Vec3::Y) > 60_f32.to_radians(), "{fallen_up}");
     let ran = frames[570].position(hips).z - frames[510].position(hips).z;
     assert!((ran / run_speed - 1.0).abs() < 0.05, "{ran}");
 
@@ -56,7 +58,7 @@ fn the_knight_climbs_runs_falls_and_gets_up_with_both_hands_on_his_sword() {
     // The file has a bone in each fist, whose Y axis runs along what it holds.
     let skeleton = document.rig().skeleton();
     let [left, right] = ["handslot.l", "handslot.r"].map(|name| skeleton.find(name).unwrap());
-    for frame in (110..580).chain(980..frames.len()) {
+    for frame in (110..540).chain(980..frames.len()) {
         let in_right =
             frames[frame][right].inverse().transform_point3(frames[frame].position(left));
         assert!(in_right.distance(Vec3::Y * 0.3) < 0.03, "frame {frame}: {in_right}");

@@ -6,11 +6,11 @@ mod skin;
 #[path = "../../../flexor-rig/benches/contacts/triangles.rs"]
 mod triangles;
 
-use flexor::{Clip, Curve, Interpolation, ModelPose, Pose, Quat, Transform, Vec3};
+use flexor::{Bone, Clip, Curve, Interpolation, ModelPose, Pose, Quat, Skeleton, Transform, Vec3};
 use flexor_document::{Document, ReadOptions, Script};
 use flexor_io::{Build, mannequin, mannequin_of};
 use flexor_rig::{
-    Character, FaultKind, FitOptions, Rig, Shot, check_shot, find_rig, fit_clip_with,
+    Character, FaultKind, FitOptions, Mesh, Rig, Shot, check_shot, find_rig, fit_clip_with,
 };
 use skin::{Part, Skin};
 
@@ -374,4 +374,26 @@ fn real_bodies_keep_a_two_handed_grip_and_their_arms_outside() {
             (0..40).step_by(4).map(|frame| skin.posed(&body.model(&walk, frame)).buried()).sum();
         assert!(buried / 10.0 < 0.03, "{file}: {buried}");
     }
+}
+
+#[test]
+fn an_arm_under_a_rigid_cloak_is_not_buried() {
+    let plain = mannequin();
+    let chest = plain.skeleton.find("Chest").unwrap();
+    let parents =
+        plain.skeleton.bones().map(|bone| plain.skeleton.parent(bone).map(|parent| parent.index()));
+    let parents: Vec<_> = parents.chain([Some(chest.index())]).collect();
+    let names: Vec<_> =
+        plain.skeleton.bones().map(|bone| plain.skeleton.name(bone)).chain(["Cloak"]).collect();
+    let rest = [plain.skeleton.rest(), &[Transform::IDENTITY]].concat();
+    // An open tube round the trunk, clear of the arms at rest but not as they hang.
+    let corners = [[-0.36, -0.3], [0.36, -0.3], [0.36, 0.3], [-0.36, 0.3]];
+    let points = corners.iter().flat_map(|&[x, z]| [-0.7, -0.05].map(|y| Vec3::new(x, y, z)));
+    let sides =
+        (0..4).flat_map(|side| [[0, 1, 2], [1, 3, 2]].map(|one| one.map(|at| (2 * side + at) % 8)));
+    let cloak =
+        Mesh::new(Bone::new(plain.skeleton.bone_count()), points.collect(), sides.collect());
+    let mut cloaked = plain.clone().with_mesh(cloak);
+    cloaked.skeleton = Skeleton::named(&parents, &rest, &names).unwrap();
+    assert!(!Body::new(cloaked).faults(&touching_clip()).contains(&FaultKind::InsideBody));
 }

@@ -72,7 +72,7 @@ pub(super) struct RestMesh<'a> {
     pub(super) triangles: Vec<[usize; 3]>,
 }
 
-/// Hair on springs, tails, wings and what the hands hold have no owner.
+/// Hair on springs, tails, wings, what the hands hold and rigid props on a skinned trunk have no owner.
 pub(super) fn rest_meshes<'a>(
     character: &'a Character,
     anatomy: &Anatomy,
@@ -118,13 +118,16 @@ pub(super) fn rest_meshes<'a>(
     }
     let mut holders: Vec<Option<BodyPart>> = vec![None; owners.len()];
     for (bone, slot) in owners.iter_mut().enumerate().filter(|(bone, _)| !is_known[*bone]) {
-        let Some(Owner { joint, zone, .. }) = slot.filter(|owner| owner.zone.is_arm()) else {
-            continue;
-        };
-        let Some(arm) = zone.limb().and_then(|part| anatomy.limb(part)) else { continue };
+        let Some(Owner { joint, zone, .. }) = *slot else { continue };
+        let is_rigid_on_skin = is_skinned[joint.index()] && !is_skinned[bone];
+        // The room under a cape, or beside a sheathed sword, is no part of the trunk.
+        if zone == Zone::Trunk && is_rigid_on_skin {
+            *slot = None;
+        }
+        let arm = zone.limb().filter(|_| zone.is_arm()).and_then(|part| anatomy.limb(part));
+        let Some(arm) = arm else { continue };
         let length = rest.position(arm.joints[0].bone).distance(arm.end);
         let is_long = Some(joint) == arm.end_bone && reaches[bone].sqrt() > HELD_REACH * length;
-        let is_rigid_on_skin = is_skinned[joint.index()] && !is_skinned[bone];
         if is_long || is_rigid_on_skin {
             *slot = None;
             holders[bone] = Some(arm.part);
