@@ -97,8 +97,6 @@ pub(super) struct Judge<'a> {
     pub(super) cost: Cost,
     /// Whether any cost has been found that was not met.
     pub(super) has_found_fault: bool,
-    /// The furthest that anything has been found too low.
-    pub(super) deepest_under_floor: f32,
 }
 
 impl<'a> Judge<'a> {
@@ -124,7 +122,6 @@ impl<'a> Judge<'a> {
             row: vec![0.0; count],
             cost: Cost::new(count),
             has_found_fault: false,
-            deepest_under_floor: 0.0,
         }
     }
 
@@ -244,7 +241,6 @@ impl<'a> Judge<'a> {
         let (probe, height) = lowest(&self.moved[index].probes, self.up);
         if height < floor + HOLDING {
             let limit = floor.min(lowest(probes, self.up).1);
-            self.deepest_under_floor = self.deepest_under_floor.max(limit - height);
             self.add_excess(self.probe(index, probe), None, -self.up, limit - height, UNDER_FLOOR);
         }
         let hand = self.limbs[index].joint_of(Section::End);
@@ -252,7 +248,6 @@ impl<'a> Judge<'a> {
         let (point, _) = lowest(held, motion.matrix3.transpose() * self.up);
         if let Some(position) = held.get(point).map(|&point| motion.transform_point3a(point)) {
             let excess = floor.min(lowest(held, self.up).1) - position.dot(self.up);
-            self.deepest_under_floor = self.deepest_under_floor.max(excess);
             self.add_excess(
                 Point { position, carrier: Some((index, hand)) },
                 None,

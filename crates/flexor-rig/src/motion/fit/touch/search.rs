@@ -20,8 +20,6 @@ const CALMING: [f32; 2] = [8.0, 1e5];
 const MAX_STEPS: usize = 14;
 const MAX_STEP: f32 = 0.35;
 const SETTLED: f32 = 0.008;
-/// While anything is this many heights under the floor, it takes up to three times as many steps.
-const FLOOR_TOLERANCE: f32 = 0.004;
 /// The weight of a step, which each step adds to again. That brings a limb to rest between two costs.
 const DAMPING: f32 = 0.2;
 
@@ -68,8 +66,7 @@ pub(super) fn solve(
     let plain_jerk = mean_jerk(&paths);
     let mut calm = 1.0_f32;
     let mut change = f32::INFINITY;
-    for step in 1..=3 * MAX_STEPS {
-        judge.deepest_under_floor = 0.0;
+    for step in 1..=MAX_STEPS {
         let mut equations = changes.clone();
         for (look, (instant, blend)) in instants.iter().zip(&blends).enumerate() {
             spline.values(blend, &mut judge.angles);
@@ -86,8 +83,7 @@ pub(super) fn solve(
         let excess = ((mean_jerk(&paths) / plain_jerk - 1.0) / (MAX_JERK - 1.0))
             .min(own_jerk / plain_jerk / OWN_JERK)
             .max(1.0);
-        let is_settled = change < SETTLED && (excess < 1.2 || calm == CALMING[1]);
-        if is_settled || (step >= MAX_STEPS && judge.deepest_under_floor < FLOOR_TOLERANCE) {
+        if change < SETTLED && (excess < 1.2 || calm == CALMING[1]) {
             break;
         }
         calm = (calm * excess.powi(2).min(CALMING[0])).min(CALMING[1]);
